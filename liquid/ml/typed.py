@@ -1,0 +1,348 @@
+"""The typed tree: what inference hands to normalisation.
+
+Modules, labels and overloaded names are gone. A program is a flat list of definitions, each
+variable points at its unique binder, and each use of a polymorphic value lists its instance.
+"""
+
+from __future__ import annotations
+
+from liquid.diagnostics import Diagnostic
+from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
+from liquid.record import Record
+from liquid.source import Span
+from liquid.syntax.formulas import Formula
+
+# Declared refinement types, with names resolved and abbreviations expanded.
+
+
+class SpecPlain(Record):
+    """A part that has no refinement and no name in it."""
+
+    type: Type
+
+
+class SpecCon(Record):
+    decl: TypeDecl
+    args: tuple[Spec, ...]
+
+
+class SpecArrow(Record):
+    label: str
+    param: Spec  # for `?x:t`, the option of `t`
+    result: Spec
+
+
+class SpecTuple(Record):
+    items: tuple[Spec, ...]
+
+
+class SpecNamed(Record):
+    """A parameter or component that later parts may mention, however it got its name."""
+
+    name: str
+    spec: Spec
+
+
+class SpecRefined(Record):
+    name: str
+    base: Spec
+    predicate: Formula
+
+
+Spec = SpecPlain | SpecCon | SpecArrow | SpecTuple | SpecNamed | SpecRefined
+
+
+class Declared(Record):
+    """A `val`. Its type variables are those of the value that it describes."""
+
+    spec: Spec
+    free: dict[str, Binder]  # the program's variables that its predicates can mean
+    attributes: tuple[str, ...]
+    span: Span
+
+
+class Binder(Record, frozen=False):
+    name: str  # qualified at module level: "Ring.push"
+    type: Type
+    span: Span
+    quantified: tuple[TypeVar, ...] = ()
+    declared: Declared | None = None
+
+
+class External(Record):
+    """A value whose code is not checked.
+
+    A library value has its trusted signature. Any other (an unknown `external`, a functor's
+    parameter) has none: nothing is known of it but its ML type.
+    """
+
+    name: str  # without "Stdlib.": "Array.get", "+", "Map.Make.add"
+    type: Type
+    quantified: tuple[TypeVar, ...]
+    declared: Declared | None
+
+
+class Constant(Record):
+    """Also a pattern. A format string is a constant of its format type."""
+
+    value: int | str
+    type: Type
+    span: Span
+
+
+# Patterns
+
+
+class PAny(Record):
+    pass
+
+
+class PBind(Record):
+    """`p as x`; a variable is `_ as x`. The sides of an or-pattern share their binders."""
+
+    binder: Binder
+    pattern: Pattern
+
+
+class PRange(Record):
+    low: int
+    high: int
+
+
+class PTuple(Record):
+    items: tuple[Pattern, ...]
+
+
+class PConstruct(Record):
+    constructor: Constructor
+    args: tuple[Pattern, ...]  # one for each of the constructor's
+
+
+class PTag(Record):
+    tag: str
+    arg: Pattern | None
+
+
+class PRecord(Record):
+    fields: tuple[tuple[Field, Pattern], ...]
+
+
+class PArray(Record):
+    items: tuple[Pattern, ...]
+
+
+class POr(Record):
+    alternatives: tuple[Pattern, ...]
+
+
+class PLazy(Record):
+    pattern: Pattern
+
+
+Pattern = (
+    PAny | PBind | Constant | PRange | PTuple | PConstruct | PTag | PRecord | PArray | POr | PLazy
+)
+
+# Expressions
+
+
+class Variable(Record):
+    """`instance` has a type for each quantified variable; it is empty at a monomorphic use."""
+
+    target: Binder | External
+    instance: tuple[Type, ...]
+    type: Type
+    span: Span
+
+
+class Apply(Record):
+    """Arguments are positional, in the function's order, and optional ones are options."""
+
+    function: Expr
+    args: tuple[Expr, ...]
+    type: Type
+    span: Span
+
+
+class Param(Record):
+    """With a default, `type` is an option and `pattern` matches what is in it."""
+
+    pattern: Pattern
+    default: Expr | None
+    type: Type
+    span: Span
+
+
+class Fun(Record):
+    """`function` is a `Fun` of a variable with an empty name, around a `Match`."""
+
+    params: tuple[Param, ...]
+    body: Expr
+    type: Type
+    span: Span
+
+
+class Arm(Record):
+    pattern: Pattern
+    guard: Expr | None
+    body: Expr
+
+
+class Match(Record):
+    """`try e with handlers` is a `Match` with no `arms`."""
+
+    scrutinee: Expr
+    arms: tuple[Arm, ...]
+    handlers: tuple[Arm, ...]
+    type: Type
+    span: Span
+
+
+class Block(Record):
+    items: tuple[Let, ...]
+    result: Expr
+    type: Type
+    span: Span
+
+
+class If(Record):
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+    type: Type
+    span: Span
+
+
+class While(Record):
+    condition: Expr
+    body: Expr
+    type: Type
+    span: Span
+
+
+class For(Record):
+    index: Binder
+    first: Expr
+    last: Expr
+    upward: bool
+    body: Expr
+    type: Type
+    span: Span
+
+
+class Tuple(Record):
+    items: tuple[Expr, ...]
+    type: Type
+    span: Span
+
+
+class Construct(Record):
+    constructor: Constructor
+    args: tuple[Expr, ...]
+    type: Type
+    span: Span
+
+
+class Tag(Record):
+    tag: str
+    arg: Expr | None
+    type: Type
+    span: Span
+
+
+class ListLiteral(Record):
+    items: tuple[Expr, ...]
+    tail: Expr | None
+    type: Type
+    span: Span
+
+
+class ArrayLiteral(Record):
+    items: tuple[Expr, ...]
+    type: Type
+    span: Span
+
+
+class RecordLiteral(Record):
+    fields: tuple[tuple[Field, Expr], ...]
+    base: Expr | None
+    type: Type
+    span: Span
+
+
+class GetField(Record):
+    record: Expr
+    field: Field
+    type: Type
+    span: Span
+
+
+class SetField(Record):
+    record: Expr
+    field: Field
+    value: Expr
+    type: Type
+    span: Span
+
+
+class Assert(Record):
+    condition: Expr
+    type: Type
+    span: Span
+
+
+class Lazy(Record):
+    body: Expr
+    type: Type
+    span: Span
+
+
+class Unknown(Record):
+    """Code that is not checked. It may do anything with `uses`, and yield any value of its type."""
+
+    uses: tuple[Variable, ...]
+    type: Type
+    span: Span
+
+
+Expr = (
+    Constant
+    | Variable
+    | Apply
+    | Fun
+    | Match
+    | Block
+    | If
+    | While
+    | For
+    | Tuple
+    | Construct
+    | Tag
+    | ListLiteral
+    | ArrayLiteral
+    | RecordLiteral
+    | GetField
+    | SetField
+    | Assert
+    | Lazy
+    | Unknown
+)
+
+
+class Binding(Record):
+    pattern: Pattern
+    value: Expr
+    span: Span
+
+
+class Let(Record):
+    """`e;` is `let _ = e`. In a recursive group, each binding is a variable and a `Fun`."""
+
+    recursive: bool
+    bindings: tuple[Binding, ...]
+
+
+class Program(Record):
+    items: tuple[Let, ...]
+    exported: dict[str, Binder]  # by qualified name, in order; neither shadowed nor hidden
+    unsupported: tuple[Diagnostic, ...]

@@ -1,0 +1,1 @@
+"""Parse: text to syntax trees, for programs, annotations and qualifier files."""
