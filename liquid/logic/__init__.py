@@ -1,0 +1,1 @@
+"""The logic in which `refine` states its constraints and `solve` answers them."""

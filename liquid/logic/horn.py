@@ -1,0 +1,157 @@
+"""Horn clauses over unknown relations, the κs: all that the solver knows of a program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from liquid.logic.terms import TRUE, Term, Var, Variables, conjoin
+from liquid.record import Record
+from liquid.source import Span
+
+
+class Context:
+    """What is known at a point of the program: its parent's facts, new variables and one more fact.
+
+    Contexts form a tree, so clauses share their premises. A fact is either free of unknowns or
+    a single application of one.
+    """
+
+    __slots__ = ("parent", "binds", "fact", "depth", "original")
+
+    def __init__(self, parent: Context | None, binds: tuple[Var, ...], fact: Term) -> None:
+        self.parent = parent
+        self.binds = binds
+        self.fact = fact
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.original: Context = self
+
+    def assume(self, fact: Term) -> Context:
+        return self if fact is TRUE else Context(self, (), fact)
+
+    def bind(self, variables: Sequence[Var]) -> Context:
+        if not variables:
+            return self
+        return Context(self, tuple(variables), conjoin([each.bounds for each in variables]))
+
+    def ancestry(self, stop: Context | None = None) -> Iterator[Context]:
+        """This context and those above it, short of `stop`."""
+        node: Context | None = self
+        while node is not stop and node is not None:
+            yield node
+            node = node.parent
+
+    def graft(self, branch: Context, fork: Context) -> Context:
+        """Add all that `branch` has learnt since `fork`."""
+        if self is fork:
+            return branch
+        grafted = self
+        for node in reversed(list(branch.ancestry(fork))):
+            grafted = Context(grafted, node.binds, node.fact)
+            grafted.original = node.original
+        return grafted
+
+    def beyond(self, scope: Context) -> list[Context]:
+        """The steps that lead here but not to `scope`, outermost first."""
+        steps, shared = [], set()
+        here, there = self, scope
+        while here is not there:
+            if here.depth >= there.depth:
+                steps.append(here)
+                here = here.parent or here
+            else:
+                shared.add(there.original)
+                there = there.parent or there
+        return [step for step in reversed(steps) if step.original not in shared]
+
+
+class Subject(Record):
+    """A value that a qualifier can speak of.
+
+    `facets` holds its terms by what they measure: "int", "bool", "len", "dim1", "tag", or a type
+    variable's key, which starts with a quote.
+    """
+
+    name: str
+    facets: dict[str, Term]
+
+
+class Region(Record, frozen=False):
+    """One top-level definition's guards, goals and constants, from which qualifiers are mined."""
+
+    formulas: list[Term]
+    constants: dict[int, None]
+    related: list[Region]  # itself and the definitions that it exchanges values with, nearest first
+
+
+# What an unknown stands for. To break a cycle, the solver cuts it at the lowest.
+RECURSION, CELL, INSTANCE, FUNCTION, JOIN, CONNECTIVE = range(6)
+
+
+class Unknown(Record):
+    """A κ: a relation on `params` and on the variables that `scope` binds.
+
+    Substitution never touches the variables of the scope, so applications leave them implicit.
+    """
+
+    number: int
+    role: int
+    params: tuple[Var, ...]  # the value's own come first
+    scope: Context
+    values: Sequence[Subject]  # what it describes
+    others: Sequence[Subject]  # the rest of its parameters
+    ambient: Callable[[], Sequence[Subject]]  # what it can mention in its scope, nearest first
+    given: tuple[Unknown, ...]  # preconditions, which hold wherever this result is assumed
+    region: Region
+
+    @property
+    def name(self) -> str:
+        return f"k{self.number}"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Application(Term):
+    __slots__ = ("unknown",)
+
+    def __init__(self, unknown: Unknown, args: Sequence[Term]) -> None:
+        super().__init__(unknown.name, tuple(args), True)
+        self.unknown = unknown
+
+    def with_args(self, args: Sequence[Term]) -> Term:
+        return Application(self.unknown, args)
+
+
+class Check(Record):
+    """A place where a run could fail."""
+
+    kind: str
+    span: Span
+    operation: str = ""  # the library function, the value with a `val`, or an unmatched case
+    unchecked: bool = False
+    handled: bool = False
+    required_by: Span | None = None
+
+
+class Clause(Record):
+    context: Context
+    head: Application
+
+
+class Goal(Record):
+    """One conjunct of a check, on one path to it."""
+
+    context: Context
+    claim: Term
+    check: Check
+
+
+class System:
+    """The constraints of one analysis."""
+
+    def __init__(self) -> None:
+        self.variables = Variables()
+        self.root = Context(None, (), TRUE)
+        self.unknowns: list[Unknown] = []
+        self.clauses: list[Clause] = []
+        self.goals: list[Goal] = []

@@ -1,0 +1,80 @@
+"""Linear facts about `*`, `/` and `mod` of two variables, which the solver leaves uninterpreted."""
+
+from __future__ import annotations
+
+from liquid.logic.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Term,
+    add,
+    at_most,
+    conjoin,
+    disjoin,
+    equal,
+    implies,
+    less,
+    multiply,
+    number,
+    subtract,
+)
+
+
+def linear_facts(term: Term) -> Term:
+    match term.op:
+        case "product":
+            return _product(term, *term.args)
+        case "quotient":
+            return _quotient(term, *term.args)
+        case "modulo":
+            return _modulo(term, *term.args)
+    return TRUE
+
+
+def _signed(term: Term, sign: int) -> Term:
+    return multiply(number(sign), term)
+
+
+def _product(product: Term, x: Term, y: Term) -> Term:
+    facts = [
+        equal(equal(product, ZERO), disjoin([equal(x, ZERO), equal(y, ZERO)])),
+        implies(equal(x, ONE), equal(product, y)),
+        implies(equal(y, ONE), equal(product, x)),
+    ]
+    for x_sign in 1, -1:
+        for y_sign in 1, -1:  # |x| + |y| - 1 <= |x * y|, since (|x| - 1) * (|y| - 1) >= 0
+            a, b = _signed(x, x_sign), _signed(y, y_sign)
+            least = at_most(subtract(add(a, b), ONE), _signed(product, x_sign * y_sign))
+            facts.append(implies(conjoin([less(ZERO, a), less(ZERO, b)]), least))
+    return conjoin(facts)
+
+
+def _quotient(quotient: Term, x: Term, y: Term) -> Term:
+    facts = []
+    for x_sign in 1, -1:
+        for y_sign in 1, -1:
+            a, b, q = _signed(x, x_sign), _signed(y, y_sign), _signed(quotient, x_sign * y_sign)
+            magnitudes = [
+                at_most(ZERO, q),
+                equal(less(a, b), equal(q, ZERO)),
+                implies(equal(b, ONE), equal(q, a)),
+                implies(less(ONE, b), at_most(add(q, q), a)),
+            ]
+            facts.append(implies(conjoin([at_most(ZERO, a), less(ZERO, b)]), conjoin(magnitudes)))
+    return conjoin(facts)
+
+
+def _modulo(rest: Term, x: Term, y: Term) -> Term:
+    facts = []
+    for x_sign in 1, -1:
+        for y_sign in 1, -1:  # the result has the sign of x
+            a, b, r = _signed(x, x_sign), _signed(y, y_sign), _signed(rest, x_sign)
+            magnitudes = [
+                at_most(ZERO, r),
+                less(r, b),
+                implies(less(a, b), equal(r, a)),
+                implies(at_most(b, a), at_most(r, subtract(a, b))),
+                implies(conjoin([at_most(b, a), less(a, add(b, b))]), equal(r, subtract(a, b))),
+            ]
+            facts.append(implies(conjoin([at_most(ZERO, a), less(ZERO, b)]), conjoin(magnitudes)))
+    return conjoin(facts)
