@@ -80,6 +80,7 @@ class External(Record):
     type: Type
     quantified: tuple[TypeVar, ...]
     declared: Declared | None
+    primitive: str | None = None  # of an unknown `external`
 
 
 class Constant(Record):
@@ -346,3 +347,4 @@ class Program(Record):
     items: tuple[Let, ...]
     exported: dict[str, Binder]  # by qualified name, in order; neither shadowed nor hidden
     unsupported: tuple[Diagnostic, ...]
+    exported_types: dict[str, Type] = {}  # as a client sees them: perhaps abstract or less general
