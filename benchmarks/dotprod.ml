@@ -1,0 +1,9 @@
+(* The dot product of two integer vectors of the same length. *)
+
+let dotprod u w =
+  let n = Array.length u in
+  if Array.length w <> n then invalid_arg "dotprod: the lengths differ";
+  let rec loop i sum =
+    if i >= n then sum
+    else loop (i + 1) (sum + (u.(i) * w.(i))) in
+  loop 0 0

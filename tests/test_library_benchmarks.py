@@ -1,0 +1,128 @@
+"""Under OCaml, each benchmark computes the right thing and its twin fails on the marked line."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import pytest
+from library_ocaml import needs_ocaml, run_in, run_on
+
+pytestmark = needs_ocaml
+
+BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
+TWINS = Path(__file__).parent / "programs" / "benchmarks"
+
+HELPERS = """
+let () = Random.init 1
+let close x y = abs_float (x -. y) < 1e-6
+let all_close a b = Array.for_all2 close a b
+let sorted a = Array.of_list (List.stable_sort compare (Array.to_list a))
+let for_arrays f =
+  for n = 0 to 130 do
+    List.iter (fun range -> f (Array.init n (fun _ -> Random.int range))) [1; 4; 1000];
+    f (Array.init n Fun.id);
+    f (Array.init n (fun i -> n - i))
+  done
+let for_sorting sort =
+  for_arrays (fun a -> let want = sorted a in sort compare a; assert (a = want))
+let erratic _ _ = Random.int 3 - 1
+;;
+"""
+
+DRIVERS = {
+    "dotprod": "assert (dotprod [|1; 2; 3|] [|4; 5; 6|] = 32 && dotprod [||] [||] = 0)",
+    "bcopy": """
+        (try bcopy [|1; 2|] [|0|] with Invalid_argument m when m <> "index out of bounds" -> ());
+        let dst = [|0; 0; 9|] in bcopy [|1; 2|] dst; assert (dst = [|1; 2; 9|])""",
+    "bsearch": """
+        for_arrays (fun a ->
+          let a = sorted a in
+          let numbered = List.mapi (fun i x -> (i, x)) (Array.to_list a) in
+          for key = -1 to 12 do
+            assert (bsearch compare key a = List.find_opt (fun (_, x) -> x = key) numbered)
+          done)""",
+    "queens": """
+        assert (List.init 8 (fun n -> queens (n < 5) (n + 1)) = [1; 0; 0; 2; 10; 4; 40; 92])""",
+    "isort": "for_sorting isort; for_arrays (isort erratic)",
+    "towers": "assert (towers true 4 = (15, [4; 3; 2; 1]) && towers true 0 = (0, []))",
+    "matmult": """
+        let matrix = Array2.of_array float64 c_layout in
+        assert (matmult (matrix [|[|1.; 2.; 3.|]; [|4.; 5.; 6.|]|])
+                        (matrix [|[|1.|]; [|0.|]; [|2.|]|]) = matrix [|[|7.|]; [|16.|]|]);
+        assert ((power (matrix [|[|1.; 1.|]; [|1.; 0.|]|]) 11).{0, 1} = 89.)""",
+    "heapsort": """
+        for_sorting heapsort;
+        for_arrays (heapsort erratic);
+        for_arrays (fun a ->
+          let k = Random.int (Array.length a + 1) in
+          assert (smallest compare k a = Array.sub (sorted a) 0 k))""",
+    "fft": """
+        for bits = 0 to 7 do
+          let n = 1 lsl bits in
+          let x = Array.init n (fun _ -> Random.float 1.) in
+          let sums wave = Array.init n (fun k ->
+            Array.mapi (fun j xj -> xj *. wave (-.two_pi *. float (j * k) /. float n)) x
+            |> Array.fold_left ( +. ) 0.) in
+          let re = Array.copy x and im = Array.make n 0. in
+          fft false re im;
+          assert (all_close re (sums cos) && all_close im (sums sin));
+          fft true re im;
+          assert (all_close re x)
+        done;
+        assert (all_close (convolve [|1.; 2.; 3.|] [|4.; 5.; 1.|]) [|4.; 13.; 23.; 17.; 3.|])""",
+    "simplex": """
+        let optimal outcome value point = match outcome with
+          | Optimal (z, x) -> assert (close z value && all_close x point)
+          | _ -> assert false in
+        optimal (simplex [|[|1.; 0.|]; [|0.; 2.|]; [|3.; 2.|]|] [|4.; 12.; 18.|] [|3.; 5.|])
+          36. [|2.; 6.|];
+        optimal (simplex [|[|-1.; -2.|]; [|-3.; -1.|]|] [|-4.; -7.|] [|-1.; -1.|]) (-3.) [|2.; 1.|];
+        optimal (simplex [||] [||] [||]) 0. [||];
+        assert (simplex [|[|1.|]; [|-1.|]|] [|1.; -2.|] [|1.|] = Infeasible);
+        assert (simplex [|[|1.; -1.|]|] [|1.|] [|1.; 1.|] = Unbounded)""",
+    "gauss": """
+        let times a x =
+          Array.map (fun row -> Array.fold_left ( +. ) 0. (Array.map2 ( *. ) row x)) a in
+        for n = 0 to 8 do
+          let vector _ = Array.init n (fun _ -> Random.float 2. -. 1.) in
+          let a = Array.init n vector and x = vector 0 in
+          assert (all_close (solve a (times a x)) x);
+          assert (all_close (times (inverse a) (times a x)) x && rank a = n)
+        done;
+        assert (close (determinant [|[|1.; 2.|]; [|3.; 4.|]|]) (-2.));
+        assert (determinant [|[|1.; 2.|]; [|2.; 4.|]|] = 0.);
+        assert (rank [|[|0.; 1.; 2.|]; [|0.; 2.; 4.|]|] = 1)""",
+    "quicksort": """
+        for_sorting quicksort;
+        for_sorting (fun cmp a -> sort_slice cmp a 0 (Array.length a));
+        for_sorting (fun cmp a -> sort_range cmp a 0 (Array.length a) 1);
+        for_arrays (quicksort erratic);
+        for_arrays (fun a ->
+          if a <> [||] then begin
+            let k = Random.int (Array.length a) in
+            let want = (sorted a).(k) in
+            assert (select compare a k = want)
+          end)""",
+}
+
+
+def driven(program: Path, name: str) -> str:
+    return f'{program.read_text()}\n# 1 "driver"{HELPERS}{DRIVERS[name]}'
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_benchmark_computes_the_right_thing(name: str, tmp_path: Path) -> None:
+    run = run_on(tmp_path / "program.ml", driven(BENCHMARKS / f"{name}.ml", name), "ocaml")
+    assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_twin_fails_on_its_marked_line(name: str, tmp_path: Path) -> None:
+    twin = TWINS / f"{name}_bug.ml"
+    built = run_on(tmp_path / "program.ml", driven(twin, name), "ocamlc", "-g", "-o", "program")
+    assert built.returncode == 0, built.stderr
+    run = run_in(tmp_path, "ocamlrun", "-b", "program")
+    failure = re.search(r'Invalid_argument.*?program\.ml", line (\d+)', run.stderr, re.DOTALL)
+    assert failure, run.stderr
+    assert twin.read_text().splitlines()[int(failure[1]) - 1].endswith("(* unproved: index *)")
