@@ -1,0 +1,1 @@
+"""What the grammars' rules build. `-> name` in a grammar calls the function of that name here."""

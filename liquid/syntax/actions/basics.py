@@ -1,0 +1,148 @@
+"""Lists, names and constants."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+from typing import TypeVar
+
+from liquid.source import Span
+from liquid.syntax import literals
+from liquid.syntax.tree import Constant, Path
+
+T = TypeVar("T")
+
+
+def present(items: Iterable[T | None]) -> tuple[T, ...]:
+    """The items, without the gaps that floating attributes leave."""
+    return tuple(item for item in items if item is not None)
+
+
+def cover(first: Span, last: Span) -> Span:
+    return Span(first.source, first.start, last.end)
+
+
+def nothing(_: Span, *_children: object) -> None:
+    return None
+
+
+def first(_: Span, value: T, *_rest: object) -> T:
+    return value
+
+
+def located(span: Span, value: T) -> tuple[T, Span]:
+    return value, span
+
+
+def enclosed(span: Span, node: T) -> T:
+    """As in OCaml, a node's span takes in its parentheses. Nothing else holds the node yet."""
+    object.__setattr__(node, "span", span)
+    return node
+
+
+# Lists
+
+
+def empty(_: Span) -> deque[object]:
+    return deque()
+
+
+def single(_: Span, item: T) -> deque[T]:
+    return deque((item,))
+
+
+def pair(_: Span, left: T, right: T) -> deque[T]:
+    return deque((left, right))
+
+
+def append(_: Span, items: deque[T], item: T) -> deque[T]:
+    items.append(item)
+    return items
+
+
+def append_last(span: Span, items: deque[T], _attributes: None, item: T) -> deque[T]:
+    return append(span, items, item)
+
+
+def prepend(_: Span, item: T, items: deque[T]) -> deque[T]:
+    items.appendleft(item)
+    return items
+
+
+# Names
+
+
+def text(_: Span, token: Span) -> str:
+    return token.text
+
+
+def joined(_: Span, *tokens: Span) -> str:
+    return "".join(token.text for token in tokens)
+
+
+def index_operator(_: Span, operator: Span, brackets: str, assignment: str) -> str:
+    return operator.text + brackets + assignment
+
+
+def label(_: Span, token: Span) -> str:
+    return token.text.removesuffix(":")
+
+
+def path(_: Span, name: Span) -> Path:
+    return (name.text,)
+
+
+def longer_path(_: Span, prefix: Path, name: Span) -> Path:
+    return (*prefix, name.text)
+
+
+def unqualified(_: Span, name: str) -> Path:
+    return (name,)
+
+
+def qualified_cons(_: Span, module: Path) -> Path:
+    return (*module, "::")
+
+
+def nil_name(_: Span) -> str:
+    return "[]"
+
+
+def unit_name(_: Span) -> str:
+    return "()"
+
+
+def cons_name(_: Span) -> str:
+    return "::"
+
+
+def boolean_name(span: Span) -> str:
+    return span.text
+
+
+# Constants
+
+
+def int_constant(span: Span, token: Span) -> Constant:
+    return Constant(*literals.integer(token), span)
+
+
+def float_constant(span: Span, token: Span) -> Constant:
+    return Constant("float", token.text, span)
+
+
+def char_constant(span: Span, token: Span) -> Constant:
+    return Constant("char", literals.character(token), span)
+
+
+def string_constant(span: Span, token: Span) -> Constant:
+    return Constant("string", literals.string(token), span)
+
+
+def signed_number(span: Span, sign: Span, number: Constant) -> Constant:
+    value = number.value
+    if sign.text.startswith("+"):
+        return Constant(number.type, value, span)
+    if isinstance(value, int):
+        return Constant(number.type, literals.wrap(number.type, -value), span)
+    return Constant(number.type, value[1:] if value.startswith("-") else "-" + value, span)

@@ -1,0 +1,265 @@
+"""Expressions and bindings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.source import Span
+from liquid.syntax import tree
+from liquid.syntax.actions.basics import cover, signed_number
+from liquid.syntax.tree import Arm, Binding, Expr, Label, Path, Pattern, TypeExpr, Unsupported
+
+Params = Sequence[tuple[tree.Param | tree.NewType, ...]]  # `(type a b)` is several
+Constraint = tuple[TypeExpr] | Unsupported  # `: t`, or a coercion
+
+_BIGARRAY_MODULES = {1: "Array1", 2: "Array2", 3: "Array3"}
+
+
+def variable(span: Span, name: str) -> tree.Variable:
+    return tree.Variable((name,), span)
+
+
+def qualified_variable(span: Span, module: Path, name: str) -> Expr:
+    return tree.Variable((*module, name), span)
+
+
+# Applications and operators
+
+
+def apply(span: Span, function: Expr, args: Sequence[tuple[Label, Expr]]) -> Expr:
+    return tree.Apply(function, tuple(args), span)
+
+
+def positional(_: Span, arg: Expr) -> tuple[Label, Expr]:
+    return "", arg
+
+
+def punned_argument(span: Span, name: Span) -> tuple[Label, Expr]:
+    return span.text[0] + name.text, variable(name, name.text)
+
+
+def infix(span: Span, left: Expr, operator: Span, right: Expr) -> Expr:
+    return tree.Apply(variable(operator, operator.text), (("", left), ("", right)), span)
+
+
+def prefix(span: Span, operator: Span, operand: Expr) -> Expr:
+    return tree.Apply(variable(operator, operator.text), (("", operand),), span)
+
+
+def signed(span: Span, sign: Span, operand: Expr) -> Expr:
+    if isinstance(operand, tree.Constant) and operand.type not in ("char", "string"):
+        is_float_sign = sign.text.endswith(".")
+        if operand.type == "float" or not is_float_sign:
+            return signed_number(span, sign, operand)
+    return tree.Apply(variable(sign, "~" + sign.text), (("", operand),), span)
+
+
+def _call(span: Span, function: Path, *args: Expr) -> Expr:
+    return tree.Apply(tree.Variable(function, span), tuple(("", arg) for arg in args), span)
+
+
+def array_index(span: Span, array: Expr, index: Expr) -> Expr:
+    return _call(span, ("Array", "get"), array, index)
+
+
+def string_index(span: Span, string: Expr, index: Expr) -> Expr:
+    return _call(span, ("String", "get"), string, index)
+
+
+def bigarray_index(span: Span, array: Expr, index: Expr) -> Expr:
+    indices = index.items if isinstance(index, tree.Tuple) else (index,)
+    if module := _BIGARRAY_MODULES.get(len(indices)):
+        return _call(span, ("Bigarray", module, "get"), array, *indices)
+    return _call(span, ("Bigarray", "Genarray", "get"), array, array_literal(index.span, indices))
+
+
+def user_index(
+    span: Span, array: Expr, module: Path | None, operator: Span, indices: Sequence[Expr]
+) -> Expr:
+    brackets = {")": "()", "]": "[]", "}": "{}"}[span.source.text[span.end - 1]]
+    index = indices[0]
+    if len(indices) > 1:
+        brackets = ";..".join(brackets)
+        index = array_literal(cover(index.span, indices[-1].span), indices)
+    return _call(span, (*(module or ()), operator.text + brackets), array, index)
+
+
+def set_index(span: Span, read: tree.Apply, value: Expr) -> Expr:
+    assert isinstance(read.function, tree.Variable)
+    *module, getter = read.function.path
+    setter = "set" if getter == "get" else getter + "<-"
+    return _call(span, (*module, setter), *(arg for _, arg in read.args), value)
+
+
+# Data
+
+
+def construct(span: Span, constructor: Path, arg: Expr | None = None) -> Expr:
+    return tree.Construct(constructor, arg, span)
+
+
+def tagged(span: Span, tag: str, arg: Expr | None = None) -> Expr:
+    return tree.Tag(tag, arg, span)
+
+
+# The grammar's precedence table tells these apart by name.
+constant_constructor = construct
+constant_tag = tagged
+
+
+def unit(span: Span) -> Expr:
+    return construct(span, ("()",))
+
+
+def nil(span: Span) -> Expr:
+    return construct(span, ("[]",))
+
+
+def tuple_of(span: Span, items: Sequence[Expr]) -> Expr:
+    return tree.Tuple(tuple(items), span)
+
+
+def list_literal(span: Span, items: Sequence[Expr]) -> Expr:
+    return tree.ListLiteral(tuple(items), None, span)
+
+
+def array_literal(span: Span, items: Sequence[Expr] | None) -> Expr:
+    return tree.ArrayLiteral(tuple(items or ()), span)
+
+
+def record_literal(span: Span, base: Expr | None, fields: Sequence[tuple[Path, Expr]]) -> Expr:
+    return tree.RecordLiteral(tuple(fields), base, span)
+
+
+def record_field(
+    span: Span, field: tuple[Path, Span], constraint: Constraint | None, value: Expr | None
+) -> tuple[Path, Expr]:
+    path, place = field
+    return path, typed(span, value or variable(place, path[-1]), constraint)
+
+
+def get_field(span: Span, record: Expr, field: Path) -> Expr:
+    return tree.GetField(record, field, span)
+
+
+def set_field(span: Span, read: tree.GetField, value: Expr) -> Expr:
+    return tree.SetField(read.record, read.field, value, span)
+
+
+def lazy(span: Span, body: Expr) -> Expr:
+    return tree.Lazy(body, span)
+
+
+def ascription(_: Span, type_: TypeExpr) -> Constraint:
+    return (type_,)
+
+
+def typed(span: Span, expr: Expr, constraint: Constraint | None) -> Expr:
+    if isinstance(constraint, Unsupported):
+        return Unsupported(constraint.what, span)
+    return tree.Typed(expr, constraint[0], span) if constraint else expr
+
+
+def local_open(span: Span, module: Path, body: Expr) -> Expr:
+    return tree.Block((tree.Open(tree.ModulePath(module, span), span),), body, span)
+
+
+# Control
+
+
+def fun(span: Span, params: Params, result: TypeExpr | None, body: Expr) -> Expr:
+    if result:
+        body = tree.Typed(body, result, cover(result.span, span))
+    return tree.Fun(tuple(param for group in params for param in group), body, span)
+
+
+def arm(_: Span, pattern: Pattern, guard: Expr | None, body: Expr) -> Arm:
+    return Arm(pattern, guard, body)
+
+
+def function(span: Span, arms: Sequence[Arm]) -> Expr:
+    return tree.Function(tuple(arms), span)
+
+
+def match(span: Span, scrutinee: Expr, arms: Sequence[Arm]) -> Expr:
+    return tree.Match(scrutinee, tuple(arms), span)
+
+
+def try_with(span: Span, body: Expr, arms: Sequence[Arm]) -> Expr:
+    return tree.Try(body, tuple(arms), span)
+
+
+def if_then(span: Span, condition: Expr, then: Expr, otherwise: Expr | None) -> Expr:
+    return tree.If(condition, then, otherwise, span)
+
+
+def while_loop(span: Span, condition: Expr, body: Expr) -> Expr:
+    return tree.While(condition, body, span)
+
+
+def for_loop(span: Span, index: Pattern, start: Expr, way: Span, stop: Expr, body: Expr) -> Expr:
+    return tree.For(index, start, stop, way.text == "to", body, span)
+
+
+def assertion(span: Span, condition: Expr) -> Expr:
+    return tree.Assert(condition, span)
+
+
+# Bindings
+
+
+def let(span: Span, group: Sequence[tuple[bool, Binding]]) -> tree.Let:
+    return tree.Let(group[0][0], tuple(binding for _, binding in group), span)
+
+
+def first_binding(
+    span: Span, rec: Span | None, sides: tuple[Pattern, Expr], _attributes: None
+) -> tuple[bool, Binding]:
+    return rec is not None, Binding(*sides, span)
+
+
+def next_binding(
+    span: Span, sides: tuple[Pattern, Expr], _attributes: None
+) -> tuple[bool, Binding]:
+    return False, Binding(*sides, span)
+
+
+def typed_binding(_: Span, pattern: Pattern, type_: TypeExpr, value: Expr) -> tuple[Pattern, Expr]:
+    return tree.PTyped(pattern, type_, cover(pattern.span, type_.span)), value
+
+
+def constrained_binding(
+    span: Span, pattern: Pattern, constraint: Constraint, value: Expr
+) -> tuple[Pattern, Expr]:
+    if isinstance(constraint, Unsupported):
+        return pattern, typed(cover(constraint.span, span), value, constraint)
+    return typed_binding(span, pattern, constraint[0], value)
+
+
+def function_body(span: Span, params: Params, constraint: Constraint | None, body: Expr) -> Expr:
+    if isinstance(constraint, Unsupported):
+        return fun(span, params, None, typed(cover(constraint.span, span), body, constraint))
+    return fun(span, params, constraint[0] if constraint else None, body)
+
+
+def binding(span: Span, pattern: Pattern, value: Expr) -> Binding:
+    return Binding(pattern, value, span)
+
+
+def punned_binding(span: Span, pattern: tree.PVariable) -> Binding:
+    return Binding(pattern, variable(span, pattern.name), span)
+
+
+def typed_operator_binding(span: Span, pattern: Pattern, type_: TypeExpr, value: Expr) -> Binding:
+    return Binding(*typed_binding(span, pattern, type_, value), span)
+
+
+def let_operator(
+    span: Span, operator: Span, head: Binding, rest: Sequence[tuple[Span, Binding]], body: Expr
+) -> Expr:
+    bindings = tuple((variable(op, op.text), bound) for op, bound in ((operator, head), *rest))
+    return tree.LetOperator(bindings, body, span)
+
+
+def top_expression(span: Span, expr: Expr, _attributes: None) -> tree.Eval:
+    return tree.Eval(expr, span)

@@ -1,0 +1,149 @@
+"""Modules and signatures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.source import Span
+from liquid.syntax import tree
+from liquid.syntax.actions import unsupported
+from liquid.syntax.actions.basics import present
+from liquid.syntax.actions.types import Attributes, TypeParams, is_applied
+from liquid.syntax.tree import ModuleExpr, ModuleType, Path, TypeDecl, TypeExpr, Unsupported
+
+FunctorParam = tuple[str | None, ModuleType | None]
+WithConstraint = tuple[Path, TypeDecl | Path, bool] | Unsupported  # what, as what, and if erased
+
+# Items
+
+
+def module(
+    span: Span, name: str | None, body: ModuleExpr, _attributes: Attributes = None
+) -> tree.Module:
+    return tree.Module(name, body, span)
+
+
+def module_declaration(
+    span: Span, name: str | None, type_: ModuleType, _attributes: Attributes
+) -> tree.ModuleDecl:
+    return tree.ModuleDecl(name, type_, span)
+
+
+def module_type_declaration(
+    span: Span, name: str, type_: ModuleType | None, _attributes: Attributes
+) -> tree.ModuleTypeDecl:
+    return tree.ModuleTypeDecl(name, type_, span)
+
+
+def open_module(span: Span, opened: ModuleExpr, _attributes: Attributes = None) -> tree.Open:
+    return tree.Open(opened, span)
+
+
+def include(span: Span, included: ModuleExpr, _attributes: Attributes) -> tree.Include:
+    return tree.Include(included, span)
+
+
+def include_signature(
+    span: Span, included: ModuleType, _attributes: Attributes
+) -> tree.IncludeSignature:
+    return tree.IncludeSignature(included, span)
+
+
+# Module expressions
+
+
+def module_path(span: Span, path: Path) -> ModuleExpr:
+    return unsupported.functor_in_path(span) if is_applied(path) else tree.ModulePath(path, span)
+
+
+def structure(span: Span, items: Sequence[tree.Item | None]) -> ModuleExpr:
+    return tree.Structure(present(items), span)
+
+
+def declared_functor_body(span: Span, param: FunctorParam, body: ModuleExpr) -> ModuleExpr:
+    return tree.Functor(*param, body, span)
+
+
+def functor(span: Span, params: Sequence[FunctorParam], body: ModuleExpr) -> ModuleExpr:
+    for param in reversed(params):
+        body = tree.Functor(*param, body, span)
+    return body
+
+
+def module_apply(span: Span, applied: ModuleExpr, arg: ModuleExpr | None = None) -> ModuleExpr:
+    return tree.ModuleApply(applied, arg, span)
+
+
+def sealed(span: Span, body: ModuleExpr, type_: ModuleType) -> ModuleExpr:
+    return tree.Sealed(body, type_, span)
+
+
+def sealed_binding(span: Span, type_: ModuleType, body: ModuleExpr) -> ModuleExpr:
+    return tree.Sealed(body, type_, span)
+
+
+# Module types
+
+
+def signature_path(span: Span, path: Path) -> ModuleType:
+    return unsupported.functor_in_path(span) if is_applied(path) else tree.SignaturePath(path, span)
+
+
+def signature(span: Span, items: Sequence[tree.SignatureItem | None]) -> ModuleType:
+    return tree.Signature(present(items), span)
+
+
+def declared_functor(span: Span, param: FunctorParam, result: ModuleType) -> ModuleType:
+    return tree.FunctorType(*param, result, span)
+
+
+def functor_type(span: Span, params: Sequence[FunctorParam], result: ModuleType) -> ModuleType:
+    for param in reversed(params):
+        result = tree.FunctorType(*param, result, span)
+    return result
+
+
+def arrow_functor_type(span: Span, param: ModuleType, result: ModuleType) -> ModuleType:
+    return tree.FunctorType(None, param, result, span)
+
+
+def type_of(span: Span, described: ModuleExpr) -> ModuleType:
+    return tree.TypeOf(described, span)
+
+
+def constrained_signature(
+    span: Span, base: ModuleType, constraints: Sequence[WithConstraint]
+) -> ModuleType:
+    for constraint in constraints:
+        if isinstance(constraint, Unsupported):
+            return Unsupported(constraint.what, span)
+        path, target, erased = constraint
+        if isinstance(target, TypeDecl):
+            base = tree.WithType(base, path, target, erased, span)
+        else:
+            base = tree.WithModule(base, path, target, erased, span)
+    return base
+
+
+def with_type(
+    span: Span,
+    params: TypeParams,
+    path: Path,
+    private: Span | None,
+    manifest: TypeExpr,
+    constraints: Unsupported | None,
+) -> WithConstraint:
+    decl = TypeDecl(path[-1], tuple(params), manifest, None, None, private is not None, span)
+    return constraints or (path, decl, False)
+
+
+def with_erased_type(
+    span: Span, params: TypeParams, path: Path, manifest: TypeExpr
+) -> WithConstraint:
+    return path, TypeDecl(path[-1], tuple(params), manifest, None, None, False, span), True
+
+
+def with_module(span: Span, path: Path, sign: Span, target: Path) -> WithConstraint:
+    if is_applied(target):
+        return unsupported.functor_in_path(span)
+    return path, target, sign.text == ":="

@@ -1,0 +1,119 @@
+"""Patterns and parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.diagnostics import InputError
+from liquid.source import Span
+from liquid.syntax import tree
+from liquid.syntax.actions.basics import cover
+from liquid.syntax.tree import Constant, Expr, Param, Path, Pattern, TypeExpr
+
+
+def p_any(span: Span) -> Pattern:
+    return tree.PAny(span)
+
+
+def p_variable(span: Span, name: str) -> Pattern:
+    return tree.PVariable(name, span)
+
+
+def p_alias(span: Span, pattern: Pattern, name: str) -> Pattern:
+    return tree.PAlias(pattern, name, span)
+
+
+def p_range(span: Span, low: Constant, high: Constant) -> Pattern:
+    if low.type != "char" or high.type != "char":
+        raise InputError("a range pattern must run from one character to another", span)
+    first, last = sorted((int(low.value), int(high.value)))
+    return tree.PRange(first, last, span)
+
+
+def p_tuple(span: Span, items: Sequence[Pattern]) -> Pattern:
+    return tree.PTuple(tuple(items), span)
+
+
+def p_construct(span: Span, constructor: Path, arg: Pattern | None = None) -> Pattern:
+    return tree.PConstruct(constructor, arg, span)
+
+
+def p_tag(span: Span, tag: str, arg: Pattern | None = None) -> Pattern:
+    return tree.PTag(tag, arg, span)
+
+
+# The grammar's precedence table tells these apart by name.
+p_constant_constructor = p_construct
+p_constant_tag = p_tag
+
+
+def p_unit(span: Span) -> Pattern:
+    return p_construct(span, ("()",))
+
+
+def p_nil(span: Span) -> Pattern:
+    return p_construct(span, ("[]",))
+
+
+def p_cons(span: Span, head: Pattern, tail: Pattern) -> Pattern:
+    return p_construct(span, ("::",), tree.PTuple((head, tail), span))
+
+
+def p_list(span: Span, items: Sequence[Pattern]) -> Pattern:
+    return tree.PList(tuple(items), span)
+
+
+def p_array(span: Span, items: Sequence[Pattern] | None) -> Pattern:
+    return tree.PArray(tuple(items or ()), span)
+
+
+def p_record(span: Span, fields: Sequence[tuple[Path, Pattern]]) -> Pattern:
+    return tree.PRecord(tuple(fields), span)
+
+
+def field_pattern(
+    span: Span, field: tuple[Path, Span], type_: TypeExpr | None, pattern: Pattern | None
+) -> tuple[Path, Pattern]:
+    path, place = field
+    pattern = pattern or tree.PVariable(path[-1], place)
+    return path, tree.PTyped(pattern, type_, span) if type_ else pattern
+
+
+def p_typed(span: Span, pattern: Pattern, type_: TypeExpr) -> Pattern:
+    return tree.PTyped(pattern, type_, span)
+
+
+def p_lazy(span: Span, pattern: Pattern) -> Pattern:
+    return tree.PLazy(pattern, span)
+
+
+def p_exception(span: Span, pattern: Pattern) -> Pattern:
+    return tree.PException(pattern, span)
+
+
+def p_open(span: Span, module: Path, pattern: Pattern) -> Pattern:
+    return tree.POpen(module, pattern, span)
+
+
+# Parameters. Each action gives a tuple, since `(type a b)` is two of them.
+
+
+def positional_param(_: Span, pattern: Pattern) -> tuple[Param]:
+    return (Param("", pattern, None),)
+
+
+def labelled_param(
+    _: Span, label: Span, pattern: Pattern, default: Expr | None = None
+) -> tuple[Param]:
+    return (Param(label.text.removesuffix(":"), pattern, default),)
+
+
+def punned_param(
+    span: Span, binder: tree.PVariable, type_: TypeExpr | None = None, default: Expr | None = None
+) -> tuple[Param]:
+    pattern = p_typed(cover(binder.span, type_.span), binder, type_) if type_ else binder
+    return (Param(span.text[0] + binder.name, pattern, default),)
+
+
+def new_types(_: Span, names: Sequence[Span]) -> tuple[tree.NewType, ...]:
+    return tuple(tree.NewType(name.text, name) for name in names)

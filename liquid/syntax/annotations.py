@@ -1,0 +1,122 @@
+"""Parses annotations, library signatures and qualifier files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise, takewhile
+from typing import Any
+
+from liquid.diagnostics import InputError
+from liquid.source import Source, Span
+from liquid.syntax.actions import basics, modules, refinements, types, unsupported
+from liquid.syntax.annotation_lexer import tokenize
+from liquid.syntax.driver import Parser, Table
+from liquid.syntax.formulas import QualifierDecl
+from liquid.syntax.tokens import CLOSERS, END, Token
+from liquid.syntax.tree import Annotation
+from liquid.syntax.unexpected import open_brackets
+
+_COMMENT_KEYWORDS = ("val", "type", "qualif", "measure", "module")
+_OPERANDS = frozenset(("LIDENT", "UIDENT", "INT", "CHAR", "true", "false", "_", "^"))
+_OPERAND_ENDS = _OPERANDS | {")", "]"}
+_OPERAND_STARTS = _OPERANDS | {"(", "[", "~", "?", "not", "if"}
+
+
+def parse_annotations(span: Span) -> tuple[Annotation, ...]:
+    """The declarations in a comment, in a `.mlq` file, or in any slice of one."""
+    tokens = tokenize(span)
+    try:
+        return basics.present(_parse("annotations", span.source, tokens, "the annotation"))
+    except InputError as error:
+        _reject_recursive_type(span.source, tokens, error.diagnostic.span.start)
+        _reject_measure(span.source, tokens, error.diagnostic.span.start)
+        raise
+
+
+def parse_comment(comment: Span) -> tuple[Annotation, ...]:
+    """The declarations in `(*@ ... *)`: none, unless it starts with the keyword of one."""
+    inside = Span(comment.source, comment.start + len("(*@"), comment.end - len("*)"))
+    text = inside.text.lstrip(" \t\r\n\f")
+    word = "".join(takewhile(lambda c: c.isalnum() or c in "_'", text))
+    if word in _COMMENT_KEYWORDS:
+        return parse_annotations(inside)
+    start = inside.end - len(text)
+    for keyword in _COMMENT_KEYWORDS:
+        if start > inside.start and _is_typo(word.lower(), keyword):
+            message = f"unknown annotation `{word}`: did you mean `{keyword}`?"
+            raise InputError(message, Span(comment.source, start, start + len(word)))
+    return ()
+
+
+def parse_qualifiers(source: Source) -> tuple[QualifierDecl, ...]:
+    qualifiers = []
+    for item in _split_qualifiers(source.text, tokenize(Span(source, 0, len(source.text)))):
+        end = item[-1][2]
+        whole = "the qualifier" if item[0][0] == "qualif" else "the line"
+        qualifiers.append(_parse("qualifier", source, [*item, (END, end, end)], whole))
+    return tuple(qualifiers)
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Table("annotation"), basics, refinements, types, modules, unsupported)
+
+
+def _parse(start: str, source: Source, tokens: list[Token], whole: str) -> Any:
+    return _parser().parse(start, source, tokens, whole)
+
+
+def _is_typo(word: str, keyword: str) -> bool:
+    """Whether one letter added, dropped, changed or swapped makes the word the keyword."""
+    same = sum(1 for _ in takewhile(lambda p: p[0] == p[1], zip(word, keyword, strict=False)))
+    word, rest = word[same:], keyword[same:]
+    swapped = word[1:2] + word[:1] + word[2:]
+    spelt_out = (keyword, rest, word) == ("qualif", "", "ier")
+    return spelt_out or rest in (word[1:], swapped) or rest[1:] in (word, word[1:])
+
+
+def _split_qualifiers(text: str, tokens: list[Token]) -> Iterator[list[Token]]:
+    """The tokens of each qualifier.
+
+    A bare predicate ends with its line. A `qualif` ends at the next one, or at a line that is not
+    indented beyond it and that starts an operand where a complete formula has just ended.
+    """
+    item = [tokens[0]]
+    depth, in_body = 0, False
+    for (previous, _, previous_end), token in pairwise(tokens):
+        kind, start, end = token
+        depth += (previous in CLOSERS) - (previous in (")", "]", "}"))
+        in_body = in_body or (previous == ":" and depth == 0)
+        ends = "\n" in text[previous_end:start]
+        if ends and item[0][0] == "qualif":
+            starts_operand = kind in _OPERAND_STARTS or (kind == "-" and text[end : end + 1] != " ")
+            ends = in_body and depth == 0 and previous in _OPERAND_ENDS and starts_operand
+            ends = ends and _column(text, start) <= _column(text, item[0][1])
+        if ends or kind in ("qualif", END):
+            yield item
+            item, depth, in_body = [], 0, False
+        item.append(token)
+
+
+def _column(text: str, offset: int) -> int:
+    return offset - text.rfind("\n", 0, offset) - 1
+
+
+def _reject_measure(source: Source, tokens: list[Token], error: int) -> None:
+    """`measure` is not reserved, so a declaration of one is known by the error that it causes."""
+    recent = [token for token in tokens if token[1] <= error][-5:]
+    for _, start, end in recent:
+        starts_line = not source.text[start - _column(source.text, start) : start].strip()
+        if source.text[start:end] == "measure" and (starts_line or start == tokens[0][1]):
+            message = "`measure` declarations are not supported yet"
+            raise InputError(message, Span(source, start, end)) from None
+
+
+def _reject_recursive_type(source: Source, tokens: list[Token], error: int) -> None:
+    """DSolve's notation starts with `[[], ...`, `[[v: ...`, `[t: ...` or `[(a: ...`."""
+    for index in open_brackets(tokens, error):
+        kinds = " ".join(kind for kind, _, _ in tokens[index : index + 4])
+        if kinds.startswith(("[ [ ]", "[ [ LIDENT :", "[ LIDENT :", "[ ( LIDENT :")):
+            message = "DSolve's notation for recursive refinements is not supported yet"
+            raise InputError(message, Span(source, *tokens[index][1:])) from None

@@ -1,0 +1,37 @@
+"""Parses programs and interfaces."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+from liquid.source import Source, Span
+from liquid.syntax import tree
+from liquid.syntax.actions import basics, expressions, modules, patterns, types, unsupported
+from liquid.syntax.actions.chains import Chains
+from liquid.syntax.annotations import parse_comment
+from liquid.syntax.driver import Parser, Table
+from liquid.syntax.lexer import tokenize
+
+
+def parse_program(source: Source) -> tree.File:
+    items, comments = _parse("implementation", source)
+    return tree.File(items, tuple(a for comment in comments for a in parse_comment(comment)))
+
+
+def parse_interface(source: Source) -> tuple[tree.SignatureItem, ...]:
+    return _parse("interface", source)[0]
+
+
+@cache
+def _table() -> Table:
+    return Table("program")
+
+
+def _parse(start: str, source: Source) -> tuple[tuple[Any, ...], list[Span]]:
+    tokens, comments = tokenize(source)
+    chains = Chains()
+    parser = Parser(_table(), basics, expressions, patterns, chains, types, modules, unsupported)
+    items = parser.parse(start, source, tokens, "the file")
+    chains.finish()
+    return basics.present(items), comments

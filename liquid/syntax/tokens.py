@@ -1,0 +1,34 @@
+"""What the two lexers produce."""
+
+Token = tuple[str, int, int]  # kind, start, end. The kind of a keyword or symbol is its spelling.
+
+END = "END"  # the kind of the last token
+
+# What closes each bracket.
+CLOSERS = {
+    "(": ")",
+    "[": "]",
+    "[<": "]",
+    "[>": "]",
+    "[|": "|]",
+    "{": "}",
+    "{<": ">}",
+    "begin": "end",
+    "BEGIN_EXTENDED": "end",
+    "struct": "end",
+    "sig": "end",
+    "object": "end",
+    "do": "done",
+}
+
+_RESERVED = """
+    and as assert begin class constraint do done downto else end exception external false for fun
+    function functor if in include inherit initializer lazy let match method module mutable new
+    nonrec object of open or private rec sig struct then to true try type val virtual when while
+    with _
+"""
+KEYWORDS = {
+    **{word: word for word in _RESERVED.split()},
+    **dict.fromkeys(("mod", "land", "lor", "lxor"), "INFIX3"),
+    **dict.fromkeys(("lsl", "lsr", "asr"), "INFIX4"),
+}
