@@ -51,7 +51,10 @@ _SOFT_KEYWORDS = {"not": "not", "iff": "<=>", "qualif": "qualif"}  # OCaml does 
 
 _TOKEN = r"(?a)\s*+(?:([A-Za-z_][\w']*)|(\d+(?![\w.']))|(.)|$)"
 _WORD, _DECIMAL = 1, 2
-_OPERATOR_NAME = r"\(\s*(?:[a-z]*[-!$%&*+./:<=>?@^|~#]*(?:\s*[(\[{][;. ]*[)\]}](?:\s*<-)?)?)\s*\)"
+_OPERATOR_NAME = (
+    r"\(\s*(?:mod|land|lx?or|ls[lr]|asr|or"
+    r"|(?:let|and)?[-!$%&*+./:<=>?@^|~#]++(?:\s*[(\[{][;. ]*[)\]}](?:\s*<-)?)?)\s*\)"
+)
 _OPERATOR_SET = r"\{[-+*/<>=!,\s\x80-\xff]+\}"
 
 

@@ -105,10 +105,14 @@ def _column(text: str, offset: int) -> int:
 
 def _reject_measure(source: Source, tokens: list[Token], error: int) -> None:
     """`measure` is not reserved, so a declaration of one is known by the error that it causes."""
-    recent = [token for token in tokens if token[1] <= error][-5:]
-    for _, start, end in recent:
-        starts_line = not source.text[start - _column(source.text, start) : start].strip()
-        if source.text[start:end] == "measure" and (starts_line or start == tokens[0][1]):
+    if any(tokens[index][0] == "{" for index in open_brackets(tokens, error)):
+        return
+    for (kind, start, end), (following, _, _) in reversed(list(pairwise(tokens))):
+        if start > error:
+            continue
+        if kind in _COMMENT_KEYWORDS:
+            return
+        if source.text[start:end] == "measure" and (following == "LIDENT" or start == error):
             message = "`measure` declarations are not supported yet"
             raise InputError(message, Span(source, start, end)) from None
 

@@ -28,8 +28,8 @@ class Table:
     """
 
     def __init__(self, name: str) -> None:
-        with open(os.path.join(GRAMMARS, f"{name}.table"), "rb") as file:
-            sections = [part.splitlines() for part in file.read().decode().split("\n%\n")]
+        with open(os.path.join(GRAMMARS, f"{name}.table"), encoding="utf-8") as file:
+            sections = [part.splitlines() for part in file.read().split("\n%\n")]
         _, names, (kept_tokens,), self._rules, self._sets, self._rows = sections
         self.starts, self._symbols, usual = (line.split() for line in names)
         self._usual = list(map(int, usual))
@@ -54,19 +54,25 @@ class Table:
 
     def expected(self, states: list[int]) -> set[str]:
         """The tokens that can follow, and the nonterminals that can start with no reduction."""
-        return {symbol for symbol in self.row(states[-1]) if self._can_follow(states, symbol)}
-
-    def _can_follow(self, states: list[int], symbol: str) -> bool:
-        top, depth = [states[-1]], len(states) - 1  # the stack is `states[:depth] + top`
-        while (action := self.row(top[-1]).get(symbol)) is not None and action < 0:
-            origin, length, _, _ = self.rule(action)
-            if length < len(top):
-                del top[len(top) - length :]
-            else:
-                depth -= length - len(top) + 1
-                top = [states[depth]]
-            top.append(self.row(top[-1])[origin])
-        return action is not None
+        viable = set()
+        # Symbols that take the same reductions go together, as the stack may be very deep.
+        # In each entry the stack is `states[:depth] + top`.
+        pending = [(len(states) - 1, states[-1:], list(self.row(states[-1])))]
+        while pending:
+            depth, top, symbols = pending.pop()
+            row = self.row(top[-1])
+            by_rule: dict[int, list[str]] = {}
+            for symbol in filter(row.__contains__, symbols):
+                if row[symbol] >= 0:
+                    viable.add(symbol)
+                else:
+                    by_rule.setdefault(row[symbol], []).append(symbol)
+            for rule, group in by_rule.items():
+                origin, length, _, _ = self.rule(rule)
+                below = min(depth, depth + len(top) - length - 1)
+                left = top[: len(top) - length] if below == depth else [states[below]]
+                pending.append((below, [*left, self.row(left[-1])[origin]], group))
+        return viable
 
 
 def _children(_span: Span, *children: object) -> object:
@@ -81,19 +87,19 @@ class Parser:
         self._namespaces = namespaces
         self._reductions: dict[int, Reduction] = {}
 
-    def action(self, name: str) -> Action:
-        found: Action = next(getattr(n, name) for n in self._namespaces if hasattr(n, name))
-        return found
-
     def _load_reduction(self, number: int) -> Reduction:
         origin, length, name, children = self._table.rule(number)
-        action = self.action(name) if name != "-" else None if len(children) == 1 else _children
+        action: Action | None = None  # the value is that of the only child
+        if name != "-":
+            action = next(getattr(n, name) for n in self._namespaces if hasattr(n, name))
+        elif len(children) != 1:
+            action = _children
         reduction = self._reductions[number] = origin, length, action, children
         return reduction
 
     def parse(self, start: str, source: Source, tokens: Sequence[Token], whole: str) -> Any:
         """The value of the start symbol. The tokens end with END, which is the end of `whole`."""
-        table, reductions = self._table, self._reductions
+        table, reductions, load = self._table, self._reductions, self._load_reduction
         rows, kept_tokens = table.rows, table.kept_tokens
         state = table.starts.index(start)
         states = [state]
@@ -108,9 +114,7 @@ class Parser:
                     raise syntax_error(table.expected(states), source, tokens, token, whole)
                 if step >= 0:
                     break
-                origin, length, action, children = reductions.get(step) or self._load_reduction(
-                    step
-                )
+                origin, length, action, children = reductions.get(step) or load(step)
                 if action is None:
                     value = values[children[0]]
                 else:

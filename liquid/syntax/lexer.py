@@ -174,8 +174,8 @@ def _undecorate(tokens: list[Token]) -> list[Token]:
     plain: list[Token] = []
     index = 0
     while index < len(tokens):
-        kind, _, _ = token = tokens[index]
-        plain.append(token)
+        kind = tokens[index][0]
+        plain.append(tokens[index])
         index += 1
         overriding = kind == "!" and len(plain) > 1 and plain[-2][0] in _DECORATED_KEYWORDS
         if kind not in _DECORATED_KEYWORDS and kind != ";" and not overriding:

@@ -45,9 +45,14 @@ def syntax_error(
     unclosed = open_brackets(tokens, start)
     wanted = _wanted(expected, source, tokens[unclosed[-1]] if unclosed else None, whole)
     if kind == END:
-        return InputError(f"syntax error: expected {wanted}, found the end of {whole}", span)
-    keyword = "the keyword " if kind in KEYWORDS and kind != "_" and "LIDENT" in expected else ""
-    return InputError(f"syntax error: expected {wanted}, found {keyword}{quote(span.text)}", span)
+        shown = f"the end of {whole}"
+    elif kind == "in" and "let" in expected and ";;" in expected:
+        shown = "`in` (the definition before this `let` may lack its `in` or a `;;`)"
+    elif kind in KEYWORDS and kind != "_" and "LIDENT" in expected and "=" not in expected:
+        shown = f"the keyword `{kind}`"
+    else:
+        shown = quote(span.text)
+    return InputError(f"syntax error: expected {wanted}, found {shown}", span)
 
 
 def quote(text: str) -> str:
@@ -83,13 +88,12 @@ def _wanted(expected: set[str], source: Source, opener: Token | None, whole: str
     if closing:
         return closing[0]
     if END in expected:
-        return (
-            f"a new definition or the end of {whole}" if ";;" in tokens else f"the end of {whole}"
-        )
+        item = "a declaration" if "val" in expected else "a definition"
+        return f"{item} or the end of {whole}" if ";;" in expected else f"the end of {whole}"
     in_expression = "||" in expected
     needed = [t for t in _CONTINUATIONS if t in expected and not (in_expression and t == "=")]
     if needed:
         return " or ".join(f"`{token}`" for token in needed[:2])
     named = [phrase for token, phrase in _TOKEN_CLASSES.items() if token in expected]
     spelt = [f"`{token}`" for token in tokens if not token.isupper()]
-    return " or ".join(named[:2] or spelt[:_MOST_ALTERNATIVES])
+    return " or ".join(named[:1] or spelt[:_MOST_ALTERNATIVES])

@@ -6,11 +6,14 @@ from collections import deque
 from collections.abc import Iterable
 from typing import TypeVar
 
+from liquid.diagnostics import InputError
 from liquid.source import Span
 from liquid.syntax import literals
 from liquid.syntax.tree import Constant, Path
 
 T = TypeVar("T")
+
+_LONGEST_PATH = 100  # each part copies the path so far
 
 
 def present(items: Iterable[T | None]) -> tuple[T, ...]:
@@ -92,7 +95,9 @@ def path(_: Span, name: Span) -> Path:
     return (name.text,)
 
 
-def longer_path(_: Span, prefix: Path, name: Span) -> Path:
+def longer_path(span: Span, prefix: Path, name: Span) -> Path:
+    if len(prefix) == _LONGEST_PATH:
+        raise InputError(f"a name may have at most {_LONGEST_PATH} parts", span)
     return (*prefix, name.text)
 
 

@@ -17,7 +17,7 @@ Chain = tuple[Formula, Formula]  # the comparisons so far, and their last operan
 
 
 def _name(token: Span) -> str:
-    return SYNONYMS.get(token.text, token.text) if not token.text.isascii() else token.text
+    return token.text if token.text.isascii() else SYNONYMS[token.text]  # `ν`
 
 
 def value_name(_: Span, token: Span) -> str:
