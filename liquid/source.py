@@ -44,6 +44,14 @@ class Span(Record):
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
+    @property
+    def snippet(self) -> str:
+        """An expression as a message can quote it."""
+        if self.end - self.start > 40:
+            return f"{readable(self.text[:40].split()[0].lstrip('('))} ..."
+        text = readable(" ".join(self.text.split()))
+        return text[1:-1] if text.startswith("(") and text.find(")") == len(text) - 1 else text
+
 
 def readable(text: str) -> str:
     """Source bytes as a person's editor shows them."""

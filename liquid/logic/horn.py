@@ -127,10 +127,12 @@ class Check(Record):
 
     kind: str
     span: Span
-    operation: str = ""  # the library function, the value with a `val`, or an unmatched case
+    operation: str = ""  # the library function, or the value with a `val`
     unchecked: bool = False
     handled: bool = False
     required_by: Span | None = None
+    arguments: tuple[Span, ...] = ()  # of the call, as far as they are written there
+    exact: bool = True  # or else a run may pass it without meeting its claim
 
 
 class Clause(Record):
@@ -144,6 +146,9 @@ class Goal(Record):
     context: Context
     claim: Term
     check: Check
+    case: str = ""  # for a match, the values that take this path
+    # The claim again, in the words of the call: its variables are defined in the context given.
+    reworded: Callable[[Context], tuple[Context, Term]] | None = None
 
 
 class System:

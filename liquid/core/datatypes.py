@@ -1,0 +1,69 @@
+"""How the program's variants and records refer to themselves."""
+
+from __future__ import annotations
+
+from liquid.graphs import components
+from liquid.ml.types import (
+    COVARIANT,
+    Arrow,
+    Con,
+    Type,
+    TypeDecl,
+    parts,
+    representation,
+    resolve,
+)
+from liquid.record import Record
+
+
+class Family(Record):
+    """Types that are defined in terms of each other, or a single type."""
+
+    members: tuple[TypeDecl, ...]
+    recursive: bool
+    regular: bool  # each member recurs only at its own parameters, so that it has a finite template
+    invariant: bool  # it recurs in a place that can be written to
+
+
+class Families:
+    def __init__(self) -> None:
+        self._known: dict[TypeDecl, Family] = {}
+
+    def of(self, decl: TypeDecl) -> Family:
+        if decl not in self._known:
+            for members in components([decl], self._unknown_mentions):
+                self._known.update(dict.fromkeys(members, _family(members)))
+        return self._known[decl]
+
+    def _unknown_mentions(self, decl: TypeDecl) -> list[TypeDecl]:
+        return [con.decl for con, _ in _mentions(decl) if con.decl not in self._known]
+
+
+def _family(members: list[TypeDecl]) -> Family:
+    recurrences = [
+        (decl, con, covariant)
+        for decl in members
+        for con, covariant in _mentions(decl)
+        if con.decl in members
+    ]
+    regular = all(tuple(map(resolve, con.args)) == decl.params for decl, con, _ in recurrences)
+    invariant = not all(covariant for _, _, covariant in recurrences)
+    return Family(tuple(members), bool(recurrences), regular, invariant)
+
+
+def _mentions(decl: TypeDecl) -> list[tuple[Con, bool]]:
+    """The applications of type constructors in a definition, and whether each is covariant."""
+    pending: list[tuple[Type, bool]] = [(f.type, not f.mutable) for f in decl.fields or ()]
+    pending += [(arg, True) for case in decl.constructors or () for arg in case.args]
+    found = []
+    for part, covariant in pending:
+        match type := representation(part):
+            case Con(head, args):
+                found.append((type, covariant))
+                for arg, variance in zip(args, head.variance, strict=True):
+                    pending.append((arg, covariant and variance == COVARIANT))
+            case Arrow(_, param, result):
+                pending += [(param, False), (result, covariant)]
+            case _:
+                pending += [(inner, covariant) for inner in parts(type)]
+    return found

@@ -1,0 +1,433 @@
+"""From the typed tree to the core language."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeGuard
+
+from liquid.core import tree as core
+from liquid.core.checks import Caught, caught_by, library_check, plain_check
+from liquid.core.patterns import Compiler, binders_of, get_field, is_inert
+from liquid.core.polymorphism import Polymorphism
+from liquid.core.refs import local_refs
+from liquid.logic.horn import Check
+from liquid.ml import typed
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import (
+    BOOL,
+    CONTENTS,
+    EXN,
+    FALSE,
+    NONE,
+    NOTHING,
+    SOME,
+    TRUE,
+    UNIT,
+    Arrow,
+    Con,
+    Product,
+    Type,
+    at_instance,
+    representation,
+)
+from liquid.source import Span
+
+COMPARISONS = ("=", "<>", "<", ">", "<=", ">=", "==", "!=", "compare", "min", "max")
+# Library values that become core constructs, by their arity.
+BUILT_IN = {
+    **dict.fromkeys((*COMPARISONS, "&&", "&", "||", "or", ":=", "|>", "@@"), 2),
+    **dict.fromkeys(("ref", "!", "incr", "decr", "raise", "raise_notrace", "fst", "snd"), 1),
+}
+_UNIT = core.Construct(NOTHING, (), Con(UNIT))
+_TRUTH = {True: core.Construct(TRUE, (), Con(BOOL)), False: core.Construct(FALSE, (), Con(BOOL))}
+
+
+def normalize(program: typed.Program) -> core.Program:
+    return _Normalizer().program(program)
+
+
+class _Normalizer:
+    def __init__(self) -> None:
+        self._checks: list[Check] = []
+        self._functions: dict[Binder, core.Lambda] = {}
+        self._polymorphism = Polymorphism()
+        self._externals: dict[External, None] = {}
+        self._module_level: set[Binder] = set()
+        self._uses: list[Binder] = []
+        self._caught: Caught = frozenset()
+        self._refs: set[Binder] = set()
+
+    def program(self, program: typed.Program) -> core.Program:
+        definitions = tuple([self._definition(item) for item in program.items])
+        return core.Program(
+            definitions,
+            tuple(self._checks),
+            self._functions,
+            local_refs(definitions, self._refs - self._module_level),
+            self._polymorphism.compared(),
+            self._polymorphism.forged(),
+            tuple(self._externals),
+        )
+
+    def _definition(self, item: typed.Let) -> core.Definition:
+        bound = [binders_of(binding.pattern) for binding in item.bindings]
+        self._module_level.update(*bound)
+        values, uses = [], dict[Binder | None, list[Binder]]()
+        for binding, binders in zip(item.bindings, bound, strict=True):
+            self._uses = []
+            values.append(self.expr(binding.value))
+            users: Sequence[Binder | None] = binders or (None,)
+            for user in users:
+                uses[user] = list(dict.fromkeys([*uses.get(user, ()), *self._uses]))
+        return core.Definition(tuple(self._let(item, values)), uses)
+
+    def expr(self, node: typed.Expr) -> core.Expr:
+        type = node.type
+        match node:
+            case typed.Variable():
+                return self._variable(node, node.span, ())
+            case typed.Apply():
+                return self._apply(node)
+            case typed.Constant(value):
+                self._polymorphism.forge(type)  # a format's type variables
+                return core.Constant(value, type)
+            case typed.Block(items, result):
+                statements: list[core.Statement] = []
+                for item in items:
+                    statements += self._let(item, [self.expr(b.value) for b in item.bindings])
+                return core.block(statements, self.expr(result))
+            case typed.If():
+                branches = []
+                rest: typed.Expr = node
+                while isinstance(rest, typed.If):
+                    branches.append((self.expr(rest.condition), self.expr(rest.then)))
+                    rest = rest.otherwise
+                return core.Cond(tuple(branches), self.expr(rest), type)
+            case typed.Fun():
+                return self._lambda(node.params, node.body, type)
+            case typed.Construct(head, args):
+                return self._pack(core.Construct(head, self._all(args), type), args)
+            case typed.Match():
+                return self._match(node)
+            case typed.Tuple(items):
+                return core.Tuple(self._all(items), type)
+            case typed.Assert(typed.Construct(constructor)) if constructor is FALSE:
+                return core.Fail(self._check("assert", node.span), type)
+            case typed.Assert(condition):
+                return _assertion(self.expr(condition), self._check("assert", node.span))
+            case typed.For(index, first, last, upward, body):
+                start, end = self._all((first, last))
+                return core.For(index, start, end, upward, self.expr(body), type)
+            case typed.While(condition, body):
+                return core.While(self.expr(condition), self.expr(body), type)
+            case typed.ListLiteral(items, tail):
+                return core.ListLiteral(self._all(items), self.expr(tail) if tail else None, type)
+            case typed.ArrayLiteral(items):
+                return core.ArrayLiteral(self._all(items), type)
+            case typed.RecordLiteral():
+                return self._record(node)
+            case typed.GetField(record, field):
+                self._polymorphism.pack(record.type, type)
+                return get_field(self.expr(record), field, type, node.span)
+            case typed.SetField(record, field, value):
+                self._polymorphism.pack(record.type, value.type)
+                return core.Write(self.expr(record), field, self.expr(value), type)
+            case typed.Tag(name, arg):
+                args = (arg,) if arg else ()
+                return self._pack(core.Construct(core.Tag(name), self._all(args), type), args)
+            case typed.Lazy(body):
+                unit = typed.Param(typed.PAny(), None, Con(UNIT), node.span)
+                thunk = self._lambda((unit,), body, Arrow("", unit.type, body.type), merge=False)
+                return core.Delay(thunk, type)
+            case typed.Unknown(uses):
+                self._polymorphism.forge(Product((type, *[each.type for each in uses])))
+                return core.Unknown(self._all(uses), type)
+
+    def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:
+        return tuple([self.expr(node) for node in nodes])
+
+    def _check(self, kind: str, span: Span) -> Check:
+        self._checks.append(plain_check(kind, span, self._caught))
+        return self._checks[-1]
+
+    def _pack(self, node: core.Expr, contents: Sequence[typed.Expr]) -> core.Expr:
+        if contents:
+            self._polymorphism.pack(node.type, Product(tuple([each.type for each in contents])))
+        return node
+
+    @contextmanager
+    def _catching(self, caught: Caught) -> Iterator[None]:
+        outer, self._caught = self._caught, caught
+        yield
+        self._caught = outer
+
+    # Variables and calls
+
+    def _variable(self, node: typed.Variable, span: Span, args: Sequence[typed.Expr]) -> core.Expr:
+        target, check, written = node.target, None, tuple([arg.span for arg in args])
+        self._polymorphism.instantiate(node)
+        if isinstance(target, Binder):
+            if target in self._module_level:
+                self._uses.append(target)
+            if target.declared:
+                check = Check("spec", span, target.name, required_by=target.declared.span, arguments=written)
+        elif target.declared and target.name in BUILT_IN:
+            return self.expr(_eta_expand(node, BUILT_IN[target.name]))
+        else:
+            self._externals[target] = None
+            # A function that is not called here and now may fail after the `try` is over.
+            caught = self._caught if len(args) >= library_arity(target) else frozenset()
+            if check := library_check(target, span, written, caught):
+                self._checks.append(check)
+        return core.Use(target, node.instance, node.type, check)
+
+    def _apply(self, node: typed.Apply) -> core.Expr:
+        function, args = node.function, node.args
+        if not isinstance(function, typed.Variable):
+            return core.Apply(self.expr(function), self._all(args), node.type, node.span)
+        target = function.target
+        library = isinstance(target, External) and target.declared is not None
+        arity = BUILT_IN.get(target.name, 0) if library else 0
+        if len(args) == arity:
+            return self._built_in(target.name, args, node.type, node.span)
+        if 0 < arity < len(args):
+            callee = self._built_in(
+                target.name, args[:arity], _after(function.type, arity), node.span
+            )
+            return core.Apply(callee, self._all(args[arity:]), node.type, node.span)
+        callee = self._variable(function, node.span, args)
+        return core.Apply(callee, self._all(args), node.type, node.span)
+
+    def _built_in(self, name: str, args: Sequence[typed.Expr], type: Type, span: Span) -> core.Expr:
+        first, last = args[0], args[-1]
+        match name:
+            case "&&" | "&":
+                return core.Cond(((self.expr(first), self.expr(last)),), _TRUTH[False], type, True)
+            case "||" | "or":
+                return core.Cond(((self.expr(first), _TRUTH[True]),), self.expr(last), type, True)
+            case "|>" | "@@":
+                function, arg = (last, first) if name == "|>" else (first, last)
+                return self._apply(typed.Apply(function, (arg,), type, span))
+            case "ref":
+                return core.Tuple(self._all(args), type)
+            case "!":
+                return core.Read(self.expr(first), CONTENTS, type, span)
+            case ":=":
+                return core.Write(self.expr(first), CONTENTS, self.expr(last), type)
+            case "incr" | "decr":
+                return core.Step(self.expr(first), 1 if name == "incr" else -1, type)
+            case "fst" | "snd":
+                return core.Project(self.expr(first), int(name == "snd"), type)
+            case "raise" | "raise_notrace":
+                return core.Raise(self.expr(first), type)
+        self._polymorphism.compare(first.type)
+        return core.Compare(name, self.expr(first), self.expr(last), first.type, type, span)
+
+    def _lambda(
+        self, params: Sequence[typed.Param], body: typed.Expr, type: Type, merge: bool = True
+    ) -> core.Lambda:
+        while merge and isinstance(body, typed.Fun):
+            params, body = (*params, *body.params), body.body
+        # A parameter's pattern is matched as soon as it is passed, so it ends the group.
+        count = next((i + 1 for i, p in enumerate(params) if not is_inert(p.pattern)), len(params))
+        binders, statements = [], []
+        with self._catching(frozenset()):
+            for param in params[:count]:
+                binder = None if param.default else _variable_of(param.pattern)
+                if binder is None:
+                    binder = Binder("", param.type, param.span)
+                    value = self._defaulted(binder, param.default)
+                    statements += self._destructure(param.pattern, value, param.span)
+                binders.append(binder)
+            if count < len(params):
+                result: core.Expr = self._lambda(params[count:], body, _after(type, count))
+            else:
+                result = self.expr(body)
+        names = tuple([_names(param.pattern) for param in params[:count]])
+        return core.Lambda(tuple(binders), names, core.block(statements, result), type)
+
+    def _defaulted(self, option: Binder, default: typed.Expr | None) -> core.Expr:
+        if default is None:
+            return core.use(option)
+        payload = core.Payload(option, SOME, Product((default.type,)))
+        absent = (core.Test(option, (NONE,), Con(BOOL)), self.expr(default))
+        return core.Cond((absent,), core.Project(payload, 0, default.type), default.type)
+
+    # Bindings and matches
+
+    def _let(self, item: typed.Let, values: list[core.Expr]) -> list[core.Statement]:
+        """Function definitions do nothing; the other values are evaluated in any order."""
+        functions, others = [], []
+        for binding, value in zip(item.bindings, values, strict=True):
+            self._polymorphism.define(binders_of(binding.pattern))
+            binder = _variable_of(binding.pattern)
+            if binder and isinstance(value, core.Lambda):
+                self._functions[binder] = value
+                functions.append((binder, value))
+            else:
+                others.append((binding, value))
+                if binder and _makes_ref(value) and not binder.declared:
+                    self._refs.add(binder)
+        if item.recursive:
+            return [core.LetRec(tuple(functions))]
+        statements: list[core.Statement] = [core.Let(*function) for function in functions]
+        if len(others) > 1:
+            evaluation, parts = _together([value for _, value in others], others[0][0].span)
+            statements.append(evaluation)
+            others = [(binding, part) for (binding, _), part in zip(others, parts, strict=True)]
+        for binding, value in others:
+            statements += self._destructure(binding.pattern, value, binding.span)
+        return statements
+
+    def _destructure(
+        self, pattern: typed.Pattern, value: core.Expr, span: Span
+    ) -> list[core.Statement]:
+        binder = _variable_of(pattern)
+        if binder or (is_inert(pattern) and not binders_of(pattern)):
+            return [core.Let(binder, value)]
+        whole = Binder("", value.type, span)
+        label = core.Label(tuple(binders_of(pattern)))
+        tree = self._decide(whole, [(pattern, None, label)], _UNIT.type, span)
+        return [
+            core.Let(whole, value),
+            core.Let(None, core.Dispatch(tree, ((label, _UNIT),), _UNIT.type)),
+        ]
+
+    def _match(self, node: typed.Match) -> core.Expr:
+        type, span = node.type, node.span
+        with self._catching(self._caught | caught_by(node.handlers)):
+            scrutinee = self.expr(node.scrutinee)
+        value = Binder("", scrutinee.type, span)
+        if not node.handlers:
+            return core.block(
+                [core.Let(value, scrutinee)], self._arms(value, node.arms, type, span)
+            )
+        caught = Binder("", Con(EXN), span)
+        handler = self._arms(caught, node.handlers, type, span, core.Raise(core.use(caught), type))
+        if not node.arms:
+            return core.Try(scrutinee, caught, handler, type)
+        returned = core.Label((value,))  # the arms for values lie outside the `try`
+        body = core.block([core.Let(value, scrutinee)], core.Jump(returned, type))
+        arms = self._arms(value, node.arms, type, span)
+        return core.Dispatch(core.Try(body, caught, handler, type), ((returned, arms),), type)
+
+    def _arms(
+        self,
+        value: Binder,
+        arms: Sequence[typed.Arm],
+        type: Type,
+        span: Span,
+        otherwise: core.Expr | None = None,
+    ) -> core.Expr:
+        cases, bodies = [], []
+        for arm in arms:
+            label = core.Label(tuple(binders_of(arm.pattern)))
+            cases.append((arm.pattern, self.expr(arm.guard) if arm.guard else None, label))
+            bodies.append((label, self.expr(arm.body)))
+        return core.Dispatch(self._decide(value, cases, type, span, otherwise), tuple(bodies), type)
+
+    def _decide(
+        self,
+        value: Binder,
+        cases: Sequence[tuple[typed.Pattern, core.Expr | None, core.Label]],
+        type: Type,
+        span: Span,
+        otherwise: core.Expr | None = None,
+    ) -> core.Expr:
+        checks: list[Check] = []
+
+        def unmatched(example: str) -> core.Expr:
+            if otherwise:
+                return otherwise
+            checks[:] = checks or [self._check("match", span)]
+            return core.Fail(checks[0], type, example)
+
+        return Compiler(value, type, span, unmatched, self._polymorphism.pack).compile(cases)
+
+    def _record(self, node: typed.RecordLiteral) -> core.Expr:
+        given = {field: self.expr(value) for field, value in node.fields}
+        fields = next(iter(given)).owner.fields or ()
+        self._polymorphism.pack(node.type, node.type)
+        if node.base is None:
+            return core.Tuple(tuple([given[field] for field in fields]), node.type)
+        type = representation(node.base.type)
+        assert isinstance(type, Con)
+        self._polymorphism.pack(type, type)
+        # The mutable fields that are kept may be read before or after the new values are made.
+        base = Binder("", type, node.span)
+        kept = [field for field in fields if field not in given]
+        reads = [get_field(core.use(base), f, at_instance(f.type, type), node.span) for f in kept]
+        copied = core.Tuple(tuple(reads), Product(tuple([read.type for read in reads])))
+        copy = core.block([core.Let(base, self.expr(node.base))], copied)
+        evaluation, (old, *new) = _together([copy, *given.values()], node.span)
+        items = dict(zip(given, new, strict=True))
+        items |= {field: core.Project(old, i, reads[i].type) for i, field in enumerate(kept)}
+        return core.block([evaluation], core.Tuple(tuple([items[f] for f in fields]), node.type))
+
+
+def _together(values: list[core.Expr], span: Span) -> tuple[core.Statement, list[core.Expr]]:
+    """A statement that evaluates the values in no particular order, and how to get each after it.
+
+    The making of a ref is left for after, where it can be seen to be a local one.
+    """
+    firsts = [value.items[0] if _makes_ref(value) else value for value in values]
+    whole = Binder("", Product(tuple([each.type for each in firsts])), span)
+    parts: list[core.Expr] = []
+    for index, (value, first) in enumerate(zip(values, firsts, strict=True)):
+        part = core.Project(core.use(whole), index, first.type)
+        parts.append(part if first is value else core.Tuple((part,), value.type))
+    return core.Let(whole, core.Tuple(tuple(firsts), whole.type)), parts
+
+
+def library_arity(value: Binder | External) -> int:
+    spec, arity = value.declared.spec if value.declared else None, 0
+    while isinstance(spec, typed.SpecArrow):
+        spec, arity = spec.result, arity + 1
+    return arity
+
+
+def _assertion(condition: core.Expr, check: Check) -> core.Expr:
+    """`assert (a && b)` is `assert a; assert b`, so that a finding can say which one fails."""
+    match condition:
+        case core.Cond(((left, right),), otherwise) if otherwise is _TRUTH[False]:
+            return core.block([core.Let(None, _assertion(left, check))], _assertion(right, check))
+    return core.Assert(condition, check, _UNIT.type)
+
+
+def _eta_expand(function: typed.Variable, arity: int) -> typed.Fun:
+    params, args, span = [], [], function.span
+    for index in range(arity):
+        arrow = representation(_after(function.type, index))
+        assert isinstance(arrow, Arrow)
+        binder = Binder("", arrow.param, span)
+        params.append(typed.Param(typed.PBind(binder, typed.PAny()), None, binder.type, span))
+        args.append(typed.Variable(binder, (), binder.type, span))
+    call = typed.Apply(function, tuple(args), _after(function.type, arity), span)
+    return typed.Fun(tuple(params), call, function.type, span)
+
+
+def _after(type: Type, count: int) -> Type:
+    """The type of a function once it has so many arguments."""
+    for _ in range(count):
+        arrow = representation(type)
+        assert isinstance(arrow, Arrow)
+        type = arrow.result
+    return type
+
+
+def _variable_of(pattern: typed.Pattern) -> Binder | None:
+    if isinstance(pattern, typed.PBind) and isinstance(pattern.pattern, typed.PAny):
+        return pattern.binder
+    return None
+
+
+def _names(pattern: typed.Pattern) -> core.Names:
+    if isinstance(pattern, typed.PTuple):
+        return tuple([_names(item) for item in pattern.items])
+    return pattern.binder.name if isinstance(pattern, typed.PBind) else ""
+
+
+def _makes_ref(value: core.Expr) -> TypeGuard[core.Tuple]:
+    type = representation(value.type)
+    return isinstance(value, core.Tuple) and isinstance(type, Con) and type.decl is CONTENTS.owner

@@ -1,0 +1,306 @@
+"""Compiling a match to a decision tree, which tests each part of the value at most once."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
+
+from liquid.core import tree as core
+from liquid.diagnostics import InputError
+from liquid.ml import typed
+from liquid.ml.typed import Binder, Pattern
+from liquid.ml.types import (
+    BOOL,
+    EXN,
+    Con,
+    Constructor,
+    Field,
+    Product,
+    Row,
+    Type,
+    at_instance,
+    representation,
+)
+from liquid.record import Record
+from liquid.source import Span
+
+MOST_BRANCHES = 20_000
+
+
+class Case(Record):
+    """What is left to test of one arm, and the variables that it has bound so far."""
+
+    tests: dict[Binder, Pattern]
+    bindings: tuple[tuple[Binder, Binder], ...]
+    guard: core.Expr | None
+    label: core.Label
+
+
+def binders_of(pattern: Pattern) -> list[Binder]:
+    match pattern:
+        case typed.PBind(binder, inner):
+            return [binder, *binders_of(inner)]
+        case typed.POr(alternatives):
+            return binders_of(alternatives[0])
+    return [binder for inner in _subpatterns(pattern) for binder in binders_of(inner)]
+
+
+def is_inert(pattern: Pattern) -> bool:
+    """Whether matching can neither fail, nor read or run anything."""
+    match pattern:
+        case typed.PBind(_, inner):
+            return is_inert(inner)
+        case typed.PRecord(fields):
+            return all(not field.mutable and is_inert(inner) for field, inner in fields)
+        case typed.PConstruct(constructor, args):
+            return len(constructor.owner.constructors or ()) == 1 and all(map(is_inert, args))
+    return isinstance(pattern, typed.PAny | typed.PTuple) and all(
+        map(is_inert, _subpatterns(pattern))
+    )
+
+
+class Compiler:
+    """`unmatched` makes the leaf for values that no arm takes, given an example of one.
+
+    `unpacks` is told of each container that is opened, and of what is taken from it.
+    """
+
+    def __init__(
+        self,
+        scrutinee: Binder,
+        type: Type,
+        span: Span,
+        unmatched: Callable[[str], core.Expr],
+        unpacks: Callable[[Type, Type], None],
+    ) -> None:
+        self._unpacks = unpacks
+        self._scrutinee = scrutinee
+        self._type = type
+        self._span = span
+        self._unmatched = unmatched
+        self._branches = 0
+        self._found: dict[Binder, tuple[str, Sequence[Binder]]] = {}  # on the way to this node
+
+    def compile(self, arms: Sequence[tuple[Pattern, core.Expr | None, core.Label]]) -> core.Expr:
+        cases = [(Case({}, (), guard, label), pattern) for pattern, guard, label in arms]
+        return self._tree([_extend(case, [(self._scrutinee, pattern)]) for case, pattern in cases])
+
+    def _tree(self, cases: list[Case]) -> core.Expr:
+        self._branches += 1
+        if self._branches > MOST_BRANCHES:
+            raise InputError(f"this match has more than {MOST_BRANCHES} cases", self._span)
+        if not cases:
+            return self._unmatched(self._example(self._scrutinee, nested=False))
+        first = cases[0]
+        if not first.tests:
+            lets: list[core.Statement] = [core.Let(x, core.use(at)) for x, at in first.bindings]
+            leaf: core.Expr = core.Jump(first.label, self._type)
+            if first.guard:  # a failed guard skips the arm's other alternatives too
+                rest = self._tree([case for case in cases if case.label is not first.label])
+                leaf = core.Cond(((first.guard, leaf),), rest, self._type)
+            return core.block(lets, leaf)
+        value = next(iter(first.tests))
+        cases = [each for case in cases for each in _alternatives(case, value)]
+        patterns = [case.tests[value] for case in cases if value in case.tests]
+        if patterns and isinstance(patterns[0], typed.PTuple | typed.PRecord | typed.PLazy):
+            return self._open(value, patterns, cases)
+        return self._switch(value, patterns, cases) if patterns else self._tree(cases)
+
+    def _open(self, value: Binder, patterns: list[Pattern], cases: list[Case]) -> core.Expr:
+        """A value that has only one shape is taken apart with no test."""
+        type, whole = representation(value.type), core.use(value)
+        reads: dict[Hashable, core.Expr] = {}
+        if isinstance(type, Product):
+            reads = {i: core.Project(whole, i, item) for i, item in enumerate(type.items)}
+        elif isinstance(type, Con) and isinstance(patterns[0], typed.PLazy):
+            reads = {0: core.Force(whole, type.args[0])}
+        elif isinstance(type, Con):
+            self._unpacks(type, type)
+            for field in {key: None for pattern in patterns for key in _keyed(pattern)}:
+                assert isinstance(field, Field)
+                reads[field] = get_field(whole, field, at_instance(field.type, type), self._span)
+        parts = {key: Binder("", read.type, self._span) for key, read in reads.items()}
+        opened = [
+            _extend(case, [(parts[key], p) for key, p in _keyed(case.tests[value]).items()], value)
+            if value in case.tests
+            else case
+            for case in cases
+        ]
+        self._found[value] = ("," if isinstance(type, Product) else "_", list(parts.values()))
+        return core.block([core.Let(parts[key], reads[key]) for key in parts], self._tree(opened))
+
+    def _switch(self, value: Binder, patterns: list[Pattern], cases: list[Case]) -> core.Expr:
+        heads = _Heads(patterns)
+        selected: dict[core.Head, list[Case]] = {head: [] for head in heads.all}
+        for case in cases:
+            for head in heads.of(case.tests[value]) if value in case.tests else heads.all:
+                selected[head].append(case)
+        groups: dict[
+            Hashable, list[core.Head]
+        ] = {}  # bare heads that lead the same way share a test
+        for head, chosen in selected.items():
+            way = tuple(
+                (case.label, case.bindings, *_without(case, value).items()) for case in chosen
+            )
+            groups.setdefault(head if _payload_types(head, value) else way, []).append(head)
+        branches = [
+            (
+                core.Test(value, tuple(group), Con(BOOL)),
+                self._under(value, group[0], selected[group[0]]),
+            )
+            for group in groups.values()
+        ]
+        missing = _missing(heads.all, value.type)
+        if missing is None:
+            _, otherwise = branches.pop()
+        else:
+            self._found[value] = (missing, ())
+            otherwise = self._tree([case for case in cases if value not in case.tests])
+        del self._found[value]
+        return core.Cond(tuple(branches), otherwise, self._type) if branches else otherwise
+
+    def _under(self, value: Binder, head: core.Head, cases: list[Case]) -> core.Expr:
+        types = _payload_types(head, value)
+        payload = Binder("", Product(types), self._span)
+        parts = [Binder("", type, self._span) for type in types]
+        self._unpacks(value.type, payload.type)
+        lets: list[core.Statement] = [core.Let(payload, core.Payload(value, head, payload.type))]
+        for index, part in enumerate(parts):
+            lets.append(core.Let(part, core.Project(core.use(payload), index, part.type)))
+        self._found[value] = (_spelling(head), parts)
+        opened = [
+            _extend(case, list(zip(parts, _subpatterns(case.tests[value]), strict=True)), value)
+            if value in case.tests
+            else case
+            for case in cases
+        ]
+        return core.block(lets if parts else [], self._tree(opened))
+
+    def _example(self, value: Binder, nested: bool) -> str:
+        head, parts = self._found.get(value, ("_", ()))
+        args = [self._example(part, nested=True) for part in parts]
+        if head == "_" or not args:
+            return head
+        if head in (",", "[||]"):
+            return f"({', '.join(args)})" if head == "," else f"[|{'; '.join(args)}|]"
+        if head == "::":
+            text = f"{args[0]} :: {self._example(parts[1], nested=False)}"
+        else:
+            text = f"{head} {args[0]}" if len(args) == 1 else f"{head} ({', '.join(args)})"
+        return f"({text})" if nested else text
+
+
+def get_field(record: core.Expr, field: Field, type: Type, span: Span) -> core.Expr:
+    if field.mutable:
+        return core.Read(record, field, type, span)
+    return core.Project(record, field.index, type)
+
+
+class _Heads:
+    """The distinct heads in a column of patterns. Overlapping ranges are cut into disjoint ones."""
+
+    def __init__(self, patterns: list[Pattern]) -> None:
+        ranges = [bounds for pattern in patterns if (bounds := _range(pattern))]
+        self._cuts = sorted({cut for low, high in ranges for cut in (low, high + 1)})
+        self._pieces = [core.Interval(low, after - 1) for low, after in pairwise(self._cuts)]
+        self._others: dict[Hashable, core.Head] = {}
+        self.all = list({head: None for pattern in patterns for head in self.of(pattern)})
+
+    def of(self, pattern: Pattern) -> Sequence[core.Head]:
+        if bounds := _range(pattern):
+            cuts = self._cuts
+            return self._pieces[bisect_left(cuts, bounds[0]) : bisect_left(cuts, bounds[1] + 1)]
+        match pattern:
+            case typed.PConstruct(constructor):
+                return [constructor]
+            case typed.PTag(name):
+                return [self._others.setdefault(name, core.Tag(name))]
+            case typed.PArray(items):
+                return [self._others.setdefault(len(items), core.Length(len(items)))]
+        assert isinstance(pattern, typed.Constant)
+        return [self._others.setdefault(pattern.value, core.Literal(str(pattern.value)))]
+
+
+def _range(pattern: Pattern) -> tuple[int, int] | None:
+    if isinstance(pattern, typed.PRange):
+        return min(pattern.low, pattern.high), max(pattern.low, pattern.high)
+    if isinstance(pattern, typed.Constant) and isinstance(pattern.value, int):
+        return pattern.value, pattern.value
+    return None
+
+
+def _extend(case: Case, tests: list[tuple[Binder, Pattern]], done: Binder | None = None) -> Case:
+    bindings, pending = list(case.bindings), {}
+    for value, pattern in tests:
+        while isinstance(pattern, typed.PBind):
+            bindings.append((pattern.binder, value))
+            pattern = pattern.pattern
+        if not isinstance(pattern, typed.PAny):
+            pending[value] = pattern
+    return Case(pending | _without(case, done), tuple(bindings), case.guard, case.label)
+
+
+def _without(case: Case, value: Binder | None) -> dict[Binder, Pattern]:
+    return {other: pattern for other, pattern in case.tests.items() if other is not value}
+
+
+def _alternatives(case: Case, value: Binder) -> list[Case]:
+    pattern = case.tests.get(value)
+    if not isinstance(pattern, typed.POr):
+        return [case]
+    split = [_extend(case, [(value, each)], value) for each in pattern.alternatives]
+    return [each for alternative in split for each in _alternatives(alternative, value)]
+
+
+def _subpatterns(pattern: Pattern) -> Sequence[Pattern]:
+    match pattern:
+        case typed.PTuple(items) | typed.PConstruct(_, items) | typed.PArray(items):
+            return items
+        case typed.PRecord(fields):
+            return [inner for _, inner in fields]
+        case typed.PTag(_, only) | typed.PLazy(only) if only:
+            return [only]
+    return ()
+
+
+def _keyed(pattern: Pattern) -> dict[Hashable, Pattern]:
+    if isinstance(pattern, typed.PRecord):
+        return dict(pattern.fields)
+    return dict(enumerate(_subpatterns(pattern)))
+
+
+def _payload_types(head: core.Head, value: Binder) -> tuple[Type, ...]:
+    match head, representation(value.type):
+        case Constructor(args=args), Con() as type:
+            return tuple(at_instance(arg, type) for arg in args)
+        case core.Length(count), Con(_, (element,)):
+            return (element,) * count
+        case core.Tag(name), Row(tags) if payload := tags.get(name):
+            return (payload,)
+    return ()
+
+
+def _missing(heads: list[core.Head], type: Type) -> str | None:
+    """A head that is not among these, as OCaml text."""
+    match heads[0], representation(type):
+        case Constructor(owner=owner), _ if owner is not EXN:
+            present = set(heads)
+            absent = [each for each in owner.constructors or () if each not in present]
+            if not absent:
+                return None
+            name = absent[0].name
+            return "_ :: _" if name == "::" else f"{name} _" if absent[0].args else name
+        case core.Tag(), Row(tags, True):
+            named = {head.name for head in heads if isinstance(head, core.Tag)}
+            return next((f"`{tag}" for tag in tags if tag not in named), None)
+    return "_"
+
+
+def _spelling(head: core.Head) -> str:
+    match head:
+        case Constructor(name):
+            return name
+        case core.Tag(name):
+            return f"`{name}"
+    return "[||]" if isinstance(head, core.Length) else "_"

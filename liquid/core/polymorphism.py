@@ -1,0 +1,66 @@
+"""The type variables at which a polymorphic value is not simply parametric."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from liquid.core.datatypes import Families
+from liquid.graphs import reachable
+from liquid.ml.typed import Binder, External, Variable
+from liquid.ml.types import EXN, Con, Row, Type, TypeVar, free_variables, representation
+
+
+def forges(value: External) -> bool:
+    return value.declared is None or "forges" in value.declared.attributes
+
+
+class Polymorphism:
+    """Both properties spread from a variable to the variables of the types that instantiate it."""
+
+    def __init__(self) -> None:
+        self._instances: dict[TypeVar, list[Type]] = defaultdict(list)
+        self._compared: list[Type] = []
+        self._forged: list[Type] = []
+        self._defined: set[Binder] = set()
+        self._recurring: set[TypeVar] = set()  # instantiated within their own definition
+        self._families = Families()
+
+    def define(self, binders: list[Binder]) -> None:
+        self._defined.update(binders)
+
+    def instantiate(self, variable: Variable) -> None:
+        target = variable.target
+        if isinstance(target, External):
+            self._forged += variable.instance if forges(target) else ()
+        elif variable.instance:
+            if target not in self._defined:
+                self._recurring.update(target.quantified)
+            for quantified, type in zip(target.quantified, variable.instance, strict=True):
+                self._instances[quantified].append(type)
+
+    def compare(self, type: Type) -> None:
+        self._compared.append(type)
+
+    def forge(self, type: Type) -> None:
+        self._forged.append(type)
+
+    def pack(self, container: Type, contents: Type) -> None:
+        """Values go into or come out of a container. Some containers keep no refinements."""
+        type = representation(container)
+        if isinstance(type, Row) or (
+            isinstance(type, Con) and (type.decl is EXN or not self._families.of(type.decl).regular)
+        ):
+            self._forged += [container, contents]
+
+    def compared(self) -> frozenset[TypeVar]:
+        def bare(types: list[Type]) -> list[TypeVar]:
+            return [each for each in map(representation, types) if isinstance(each, TypeVar)]
+
+        found = reachable(bare(self._compared), lambda each: bare(self._instances[each]))
+        return frozenset(found) - self._recurring  # of those, no order is ever assumed
+
+    def forged(self) -> frozenset[TypeVar]:
+        def inside(types: list[Type]) -> list[TypeVar]:
+            return [variable for type in types for variable in free_variables(type)]
+
+        return frozenset(reachable(inside(self._forged), lambda v: inside(self._instances[v])))

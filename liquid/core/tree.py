@@ -1,0 +1,335 @@
+"""The core language. Patterns are compiled, and each place that can fail carries its check.
+
+The operands of a node are evaluated in no particular order. Only `Block` sequences.
+"""
+
+from __future__ import annotations
+
+from liquid.logic.horn import Check
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import Constructor, Field, Type, TypeVar
+from liquid.record import Record
+from liquid.source import Span
+
+
+class Constant(Record):
+    value: int | str
+    type: Type
+
+
+class Use(Record):
+    """`check` is the precondition of a library function or of a value with a `val`."""
+
+    target: Binder | External
+    instance: tuple[Type, ...]
+    type: Type
+    check: Check | None = None
+
+
+Names = str | tuple["Names", ...]  # what the user calls a parameter, or its components
+
+
+class Lambda(Record):
+    """Nothing happens until it has all its parameters."""
+
+    params: tuple[Binder, ...]
+    names: tuple[Names, ...]
+    body: Expr
+    type: Type
+
+
+class Apply(Record):
+    function: Expr
+    args: tuple[Expr, ...]
+    type: Type
+    span: Span
+
+
+class Compare(Record):
+    """A polymorphic comparison, `compare`, `min` or `max`."""
+
+    operator: str
+    left: Expr
+    right: Expr
+    operands: Type
+    type: Type
+    span: Span
+
+
+class Let(Record):
+    binder: Binder | None
+    value: Expr
+
+
+class LetRec(Record):
+    functions: tuple[tuple[Binder, Lambda], ...]
+
+
+Statement = Let | LetRec
+
+
+class Block(Record):
+    statements: tuple[Statement, ...]
+    result: Expr
+    type: Type
+
+
+class Cond(Record):
+    """The first branch whose condition holds. It is a `connective` if it came from && or ||."""
+
+    branches: tuple[tuple[Expr, Expr], ...]
+    otherwise: Expr
+    type: Type
+    connective: bool = False
+
+
+class Label(Record):
+    """A point that several paths of a match may jump to, having bound `binders`."""
+
+    binders: tuple[Binder, ...]
+
+
+class Dispatch(Record):
+    body: Expr
+    arms: tuple[tuple[Label, Expr], ...]
+    type: Type
+
+
+class Jump(Record):
+    label: Label
+    type: Type
+
+
+class Interval(Record):
+    low: int
+    high: int
+
+
+class Literal(Record):
+    """A string or a float."""
+
+    value: str
+
+
+class Length(Record):
+    value: int
+
+
+class Tag(Record):
+    name: str
+
+
+Head = Constructor | Interval | Literal | Length | Tag
+
+
+class Test(Record):
+    """Whether a value has one of the heads."""
+
+    value: Binder
+    heads: tuple[Head, ...]
+    type: Type
+
+
+class Payload(Record):
+    """The tuple of what lies under a head that the value is known to have."""
+
+    value: Binder
+    head: Head
+    type: Type
+
+
+class Tuple(Record):
+    """A tuple, or a record's fields in their declared order."""
+
+    items: tuple[Expr, ...]
+    type: Type
+
+
+class Project(Record):
+    """A component of a tuple, or an immutable field."""
+
+    value: Expr
+    index: int
+    type: Type
+
+
+class Read(Record):
+    record: Expr
+    field: Field
+    type: Type
+    span: Span
+
+
+class Write(Record):
+    record: Expr
+    field: Field
+    value: Expr
+    type: Type
+
+
+class Step(Record):
+    """`incr` or `decr`."""
+
+    ref: Expr
+    amount: int
+    type: Type
+
+
+class Construct(Record):
+    head: Constructor | Tag
+    args: tuple[Expr, ...]
+    type: Type
+
+
+class ListLiteral(Record):
+    items: tuple[Expr, ...]
+    tail: Expr | None
+    type: Type
+
+
+class ArrayLiteral(Record):
+    items: tuple[Expr, ...]
+    type: Type
+
+
+class Delay(Record):
+    thunk: Lambda
+    type: Type
+
+
+class Force(Record):
+    value: Expr
+    type: Type
+
+
+class While(Record):
+    condition: Expr
+    body: Expr
+    type: Type
+
+
+class For(Record):
+    index: Binder
+    first: Expr
+    last: Expr
+    upward: bool
+    body: Expr
+    type: Type
+
+
+class Try(Record):
+    body: Expr
+    caught: Binder
+    handler: Expr
+    type: Type
+
+
+class Raise(Record):
+    exception: Expr
+    type: Type
+
+
+class Assert(Record):
+    condition: Expr
+    check: Check
+    type: Type
+
+
+class Fail(Record):
+    """`assert false`, or a case that a match leaves out."""
+
+    check: Check
+    type: Type
+    case: str = ""
+
+
+class Unknown(Record):
+    uses: tuple[Expr, ...]
+    type: Type
+
+
+Expr = (
+    Constant
+    | Use
+    | Lambda
+    | Apply
+    | Compare
+    | Block
+    | Cond
+    | Dispatch
+    | Jump
+    | Test
+    | Payload
+    | Tuple
+    | Project
+    | Read
+    | Write
+    | Step
+    | Construct
+    | ListLiteral
+    | ArrayLiteral
+    | Delay
+    | Force
+    | While
+    | For
+    | Try
+    | Raise
+    | Assert
+    | Fail
+    | Unknown
+)
+
+
+class Definition(Record):
+    """One module-level `let`. `uses` says, for each binder, which module-level values it mentions.
+
+    The key None stands for the part that binds nothing, as in `let () = ...`.
+    """
+
+    statements: tuple[Statement, ...]
+    uses: dict[Binder | None, list[Binder]]
+
+
+class Program(Record):
+    definitions: tuple[Definition, ...]
+    checks: tuple[Check, ...]  # but for those of `val`s, which generation finds
+    functions: dict[Binder, Lambda]  # all that a `let` names, local ones too
+    local_refs: frozenset[Binder]  # refs that are only read and written, and by no closure
+    compared: frozenset[TypeVar]  # type variables whose values are compared
+    forged: frozenset[TypeVar]  # type variables to which parametricity does not apply
+    externals: tuple[External, ...]
+
+
+def use(binder: Binder) -> Use:
+    return Use(binder, (), binder.type)
+
+
+def block(statements: list[Statement], result: Expr) -> Expr:
+    return Block(tuple(statements), result, result.type) if statements else result
+
+
+def children(node: Expr) -> list[Expr]:
+    """The expressions that evaluating the node may evaluate: not the bodies of functions."""
+    match node:
+        case Use() | Constant() | Lambda() | Jump() | Test() | Payload() | Fail() | Delay():
+            return []
+        case Apply(function, args):
+            return [function, *args]
+        case Compare(_, first, second) | While(first, second) | Write(first, _, second):
+            return [first, second]
+        case Block(statements, result):
+            return [*[each.value for each in statements if isinstance(each, Let)], result]
+        case Cond(branches, otherwise):
+            return [*[part for branch in branches for part in branch], otherwise]
+        case Dispatch(body, arms):
+            return [body, *[arm for _, arm in arms]]
+        case Tuple(items) | Construct(_, items) | ArrayLiteral(items) | Unknown(items):
+            return list(items)
+        case Project(only) | Read(only) | Step(only) | Force(only) | Raise(only) | Assert(only):
+            return [only]
+        case ListLiteral(items, tail):
+            return [*items, tail] if tail else list(items)
+        case For(_, first, last, _, body):
+            return [first, last, body]
+        case Try(body, _, handler):
+            return [body, handler]

@@ -1,0 +1,1 @@
+"""Explain: a solution in the user's own words."""

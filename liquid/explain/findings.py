@@ -1,0 +1,151 @@
+"""What an unproved check needed, and what was known instead."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.logic.horn import Application, Check, Context, Subject
+from liquid.logic.notation import fuse_equalities, show_all
+from liquid.logic.qualifiers import Qualifier, inequalities
+from liquid.logic.terms import (
+    FALSE,
+    ZERO,
+    Linear,
+    Term,
+    Var,
+    at_most,
+    conjuncts,
+    in_order,
+    less,
+    negate,
+    number,
+    subterms,
+)
+from liquid.solve.solver import Failure, Solver
+
+MOST_FACTS = 3
+MOST_NEIGHBOURS = 20
+_HEADLINES = {
+    "index": "this index may be out of bounds",
+    "range": "`{}` may get a range that is out of bounds",
+    "size": "`{}` may get a bad size",
+    "divisor": "this divisor may be zero",
+    "assert": "this assertion may fail",
+    "argument": "`{}` may get an argument that it rejects",
+}
+
+
+def explain(failures: Sequence[Failure], solver: Solver) -> str:
+    """`failures` are those of one check. The first path on which it fails is described."""
+    goal = failures[0].goal
+    check, context = goal.check, goal.context
+    claims = []
+    for failure in failures:
+        if failure.goal.context is goal.context:
+            claim = failure.goal.claim
+            if failure.goal.reworded:
+                context, claim = failure.goal.reworded(context)
+            claims.append(claim)
+    headline = _headline(check, goal.case)
+    if failures[0].gave_up:
+        return f"{headline}: Z3 gave up on `{_show(claims)}`"
+    if FALSE in claims:
+        if not check.exact:
+            return f"{headline}: its precondition is more than refinements can express"
+        guards = _guards(context)
+        reached = f"it fails when `{_show(guards)}`" if guards else "it fails whenever it is reached"
+        return f"{headline}: {reached}"
+    known = _known(context, claims, solver)
+    if known:
+        return f"{headline}: need `{_show(claims)}`, know only `{_show(known)}`"
+    return f"{headline}: need `{_show(claims)}`, know nothing that bears on it"
+
+
+def _headline(check: Check, case: str) -> str:
+    if check.kind == "match":
+        return "this match may miss a case" if case == "_" else f"this match may miss `{case}`"
+    if check.kind == "spec":
+        if check.span.text.strip("( )") == check.operation.rpartition(".")[2] and not check.arguments:
+            return f"`{check.operation}` may not have its declared type here"
+        return f"this use of `{check.operation}` may not fit its declared type"
+    return _HEADLINES[check.kind].format(check.operation)
+
+
+def _show(facts: Sequence[Term]) -> str:
+    """Variables that share a name, since one shadows or replaces the other, are told apart."""
+    names: dict[Var, str] = {}
+    for variable in reversed(in_order(frozenset().union(*[fact.variables for fact in facts]))):
+        name = variable.label or "v"
+        names[variable] = f"old({name})" if name in names.values() else name
+    return show_all(facts, names.__getitem__)
+
+
+def _sayable(context: Context) -> list[Term]:
+    """The facts on the way here that are wholly in the user's words, latest first."""
+    return [
+        fact
+        for step in context.ancestry()
+        if not step.binds and not isinstance(step.fact, Application)
+        for fact in conjuncts(step.fact)
+        if all(variable.label for variable in fact.variables) and len(subterms(fact)) < 12
+    ]
+
+
+def _guards(context: Context) -> list[Term]:
+    return list(dict.fromkeys(_sayable(context)))[:MOST_FACTS][::-1]
+
+
+def _known(context: Context, claims: list[Term], solver: Solver) -> list[Term]:
+    """For a bound, a slightly weaker one if that holds, or else what limits its variables."""
+    found: list[Term] = []
+    for claim in claims:
+        subjects = [Subject("", {"int": variable}) for variable in in_order(claim.variables)]
+        for guesses in _near_misses(claim), _related(context, claim):
+            qualifiers = [Qualifier(guess, ()) for guess in guesses]
+            facts = solver.implied(context, qualifiers, subjects, ())
+            if relevant := [f for f in facts if _bears_on(f, claim) or _pins(f, facts)]:
+                found += relevant
+                break
+    found = sorted(dict.fromkeys(found), key=lambda fact: len(subterms(fact)))
+    variables = in_order(frozenset().union(*[fact.variables for fact in found]))
+    needed = solver.irredundant(found, solver.root.bind(variables))
+    return fuse_equalities(needed)[:MOST_FACTS]
+
+
+def _near_misses(claim: Term) -> list[Term]:
+    if not isinstance(claim, Linear) or claim.op != "<=":
+        return []
+    return [Linear("<=", list(claim.parts), claim.constant + slack) for slack in (1, 2)]
+
+
+def _related(context: Context, claim: Term) -> list[Term]:
+    facts = _sayable(context)
+    guesses = [fact for fact in facts if fact.variables & claim.variables][:MOST_NEIGHBOURS]
+    named = [each for step in context.ancestry() for each in step.binds if each.named]
+    constants = {f.constant * s for f in facts[:MOST_NEIGHBOURS] if isinstance(f, Linear) for s in (1, -1)}
+    own = in_order(claim.variables)
+    others = [*own, *named[:MOST_NEIGHBOURS], ZERO, *map(number, sorted(constants))]
+    for variable in own:
+        if variable.is_bool:
+            guesses += [variable, negate(variable)]
+        elif not variable.cases:
+            for other in others:
+                if not other.is_bool and not (isinstance(other, Var) and other.cases):
+                    for relation in less, at_most:
+                        guesses += [relation(variable, other), relation(other, variable)]
+    return guesses + inequalities(claim)
+
+
+def _bears_on(fact: Term, claim: Term) -> bool:
+    """A lower bound is of no use to a claim that needs an upper one."""
+    if isinstance(fact, Linear) and isinstance(claim, Linear) and claim.op == "<=":
+        needs = dict(claim.parts)
+        return any(needs.get(atom, 0) * coefficient > 0 for atom, coefficient in fact.parts)
+    return bool(fact.variables)
+
+
+def _pins(fact: Term, facts: list[Term]) -> bool:
+    """Whether it is one half of an equation."""
+    if not isinstance(fact, Linear):
+        return False
+    return Linear("<=", [(atom, -c) for atom, c in fact.parts], -fact.constant) in facts

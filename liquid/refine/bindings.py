@@ -1,0 +1,122 @@
+"""The typing rules for functions and for `let`, with and without a `val`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from liquid.core import tree as core
+from liquid.logic.horn import FUNCTION, RECURSION, Check, System
+from liquid.ml.typed import Binder, Declared, SpecArrow
+from liquid.ml.types import TypeVar
+from liquid.refine.calls import Overloaded
+from liquid.refine.expressions import Expressions
+from liquid.refine.state import Setting, State
+from liquid.refine.types import Function, Refined, Tuple, Value, label
+
+_Group = Sequence[tuple[Binder, core.Lambda]]
+
+
+class Bindings(Expressions):
+    def __init__(self, program: core.Program, system: System, ideal: bool) -> None:
+        super().__init__(program, system, ideal)
+        self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
+        self.specs: dict[Binder, Check] = {}
+
+    def statement(self, statement: core.Statement, state: State) -> State:
+        match statement:
+            case core.LetRec(functions):
+                self._define(functions, RECURSION, state)
+            case core.Let(Binder() as binder, core.Lambda() as function):
+                self._define([(binder, function)], FUNCTION, state)
+            case core.Let(Binder() as ref, core.Tuple((first,))) if ref in self.program.local_refs:
+                state, value = self.value(first, state)
+                return self.assign(ref, value, first.type, state)
+            case core.Let(Binder() as binder, node):
+                state, value = self.value(node, state, binder.name)
+                if binder.declared:
+                    state, value = self._specify(binder, binder.declared, value, state)
+                return self.bind(binder, value, state)
+            case core.Let(_, node):
+                return self.value(node, state)[0]
+        return state
+
+    def bind(self, binder: Binder, value: Value, state: State) -> State:
+        if binder.name:
+            context, value = self.joins.abbreviate(state.context, value)
+            label(value, binder.name, named=True)
+            state = state.at(context).seeing(binder.name, value)
+        self.values[binder] = value
+        return state
+
+    def function(self, node: core.Lambda, state: State) -> Value:
+        template = self.templates.function(node.type, node.names, state.site(FUNCTION))
+        self._check_body(node, template, state)
+        return template
+
+    def _check_body(self, node: core.Lambda, template: Function, state: State) -> None:
+        """T-Fun: given any arguments of the domain, each path through the body fits the result."""
+        context, params, mapping = self.subtyping.unpack(state.context, template.domain)
+        assert isinstance(params, Tuple)
+        state = state.later().at(context)
+        for param, value in zip(node.params, params.items, strict=True):
+            state = self.bind(param, value, state)
+        for end, result in self.outcomes(node.body, state):
+            self.subtyping.conform(end.context, result, template.result, None, mapping)
+
+    def _define(self, group: _Group, role: int, state: State) -> None:
+        generics = [generic for binder, _ in group for generic in binder.quantified]
+        compared = self.program.compared.intersection(generics)
+        if not compared:
+            self.values.update(self._version(group, role, state))
+            return
+
+        @cache
+        def versions(ordered: frozenset[TypeVar]) -> dict[Binder, Value]:
+            setting = Setting(state.setting.region, state.setting.ordered | ordered, None)
+            made = self._version(group, role, state.but(setting=setting))
+            self.values.update(overloads)
+            return made
+
+        def overload(binder: Binder) -> Overloaded:
+            return Overloaded(compared, lambda ordered: versions(ordered)[binder])
+
+        overloads = {binder: overload(binder) for binder, _ in group}
+        self.values.update(overloads)
+        if any(binder.declared for binder, _ in group):
+            versions(compared)
+
+    def _version(self, group: _Group, role: int, state: State) -> dict[Binder, Value]:
+        """T-Rec: the functions of a group are checked assuming the templates of them all."""
+        site = state.site(role)
+        templates = {b: self.templates.function(f.type, f.names, site) for b, f in group}
+        public: dict[Binder, Value] = dict(templates)
+        for binder, template in templates.items():
+            self.inferred[binder].append((state, template))
+            if binder.declared:
+                _, public[binder] = self._specify(binder, binder.declared, template, state)
+        for binder, function in group:  # its own recursive calls get the inferred type
+            self.values.update(public | {binder: templates[binder]})
+            self._check_body(function, templates[binder], state)
+        return public
+
+    def _specify(
+        self, binder: Binder, declared: Declared, value: Value, state: State
+    ) -> tuple[State, Value]:
+        """T-Val: the inferred type is a subtype of the declared one, and users get both."""
+        type = self.declared_type(binder, declared)
+        check = Check("spec", binder.span, binder.name, required_by=declared.span)
+        check = self.specs.setdefault(binder, check)
+        self.subtyping.conform(state.context, value, type, check)
+        context, both = self.subtyping.meet(state.context, value, type, None)
+        return state.at(context), both
+
+    def declared_type(self, binder: Binder, declared: Declared) -> Refined:
+        function = self.program.functions.get(binder)
+        arity, spec = 0, declared.spec
+        while function and arity < len(function.params) and isinstance(spec, SpecArrow):
+            arity, spec = arity + 1, spec.result
+        free = {name: self.values.get(variable) for name, variable in declared.free.items()}
+        visible = {name: value for name, value in free.items() if isinstance(value, Value)}
+        return self.templates.declared(declared.spec, arity, visible)

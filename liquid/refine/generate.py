@@ -1,0 +1,151 @@
+"""The constraints of a whole program: its top-level effects, then any calls to its entries."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+from liquid.core import tree as core
+from liquid.logic.horn import Check, Context, Region, System
+from liquid.logic.terms import FALSE, TRUE
+from liquid.ml.typed import Binder
+from liquid.ml.types import Type, TypeVar, free_variables, parts, representation
+from liquid.record import Record
+from liquid.refine.bindings import Bindings
+from liquid.refine.calls import Overloaded
+from liquid.refine.state import Scope, Setting, State, Unreachable
+from liquid.refine.types import Value
+
+# A definition takes variables and qualifiers from this many others at most, the nearest in the use
+# graph, so that the work for each does not grow with the file.
+MOST_RELATED = 32
+
+
+class Entry(Record):
+    binder: Binder
+    type: Type  # as its callers see it, which a signature may have made less general
+
+
+class Inferred(Record):
+    """A template or value, and where it holds."""
+
+    value: Value
+    context: Context
+
+
+class Constraints(Record):
+    system: System
+    checks: list[Check]
+    values: dict[Binder, Inferred]  # those asked for
+    functions: dict[Binder, list[Inferred]]  # each version of each named function, local ones too
+    regions: list[Region]
+
+
+def generate(
+    program: core.Program, entries: Sequence[Entry], ideal: bool, wanted: Sequence[Binder] = (), pinned: Collection[str] = ()
+) -> Constraints:
+    """`wanted` are the values whose types will be asked for. Every unknown can mention the
+    module-level values that are named in `pinned`."""
+    system = System()
+    rules = Bindings(program, system, ideal)
+    context = system.root
+    for external in program.externals:
+        context = rules.calls.library.load(external, context)
+    related = _related(program.definitions)
+    regions = [Region([], {}, []) for _ in program.definitions]
+    state = State(context, None, {}, {}, {}, Setting(Region([], {}, []), frozenset(), None))
+    defined_in: dict[Binder, Context] = {}
+    always: dict[str, Binder] = {}
+    for definition, region, nearby in zip(program.definitions, regions, related, strict=True):
+        region.related = [regions[index] for index in nearby]
+        scope = None
+        visible = [binder for index in nearby for binder in _binders(program.definitions[index])]
+        specs = [binder.declared for binder in _binders(definition) if binder.declared]
+        mentioned = [variable for spec in specs for variable in spec.free.values()]
+        for binder in reversed([*always.values(), *mentioned, *visible]):
+            if isinstance(value := rules.values.get(binder), Value):
+                scope = Scope(binder.name, value, scope)
+        setting = Setting(region, frozenset(), None)
+        state = _define(rules, definition, State(state.context, scope, {}, state.heap, {}, setting))
+        defined_in.update(dict.fromkeys(_binders(definition), state.context))
+        always.update({each.name: each for each in _binders(definition) if each.name in pinned})
+    for entry in entries:
+        _expose(rules, entry, state)
+    values = {each: Inferred(_any_version(rules, each), defined_in[each]) for each in wanted}
+    functions = {
+        binder: [Inferred(value, state.context) for state, value in versions]
+        for binder, versions in rules.inferred.items()
+    }
+    obliged = [goal.check for goal in system.goals]
+    checks = list(dict.fromkeys([*program.checks, *rules.specs.values(), *obliged]))
+    return Constraints(system, checks, values, functions, regions)
+
+
+def _define(rules: Bindings, definition: core.Definition, state: State) -> State:
+    try:
+        for statement in definition.statements:
+            state = rules.statement(statement, state)
+    except Unreachable:  # the rest never runs, but its annotations and types are still looked at
+        state = State(Context(state.context.assume(FALSE), (), TRUE), None, {}, {}, {}, state.setting)
+        for binder in _binders(definition):
+            state, rules.values[binder] = rules.containers.arbitrary(state, binder.type)
+    return state
+
+
+def _expose(rules: Bindings, entry: Entry, state: State) -> None:
+    """A function with a `val` has been checked for just the arguments that it admits."""
+    if not entry.binder.declared:
+        ordered = frozenset(free_variables(entry.type))
+        state = state.but(setting=Setting(state.setting.region, ordered, None))
+        use = core.Use(entry.binder, _instance(entry), entry.type)
+        state, value = rules.calls.use(use, state)
+        rules.containers.escape(state, value, entry.type)
+
+
+def _instance(entry: Entry) -> tuple[Type, ...]:
+    found: dict[TypeVar, Type] = {}
+    pairs = [(entry.binder.type, entry.type)]
+    for general, specific in pairs:
+        head = representation(general)
+        if isinstance(head, TypeVar):
+            found.setdefault(head, specific)
+        else:
+            pairs += zip(parts(head), parts(representation(specific)), strict=False)
+    return tuple([found.get(generic, generic) for generic in entry.binder.quantified])
+
+
+def _any_version(rules: Bindings, binder: Binder) -> Value:
+    value = rules.values[binder]
+    if not isinstance(value, Overloaded):
+        return value
+    versions = rules.inferred[binder]
+    ordered = [state.setting.ordered & value.compared for state, _ in versions]
+    return value.version(max(ordered, key=len, default=value.compared))
+
+
+def _binders(definition: core.Definition) -> list[Binder]:
+    return [binder for binder in definition.uses if binder]
+
+
+def _related(definitions: Sequence[core.Definition]) -> list[list[int]]:
+    """For each definition: itself, all that it uses, and then others by their distance."""
+    home = {binder: index for index, each in enumerate(definitions) for binder in _binders(each)}
+    uses = [
+        list({home[binder]: None for used in each.uses.values() for binder in used})
+        for each in definitions
+    ]
+    users: dict[int, list[int]] = defaultdict(list)
+    for index, used in enumerate(uses):
+        for other in used:
+            users[other].append(index)
+    related = []
+    for index, used in enumerate(uses):
+        found = list(dict.fromkeys([index, *used]))
+        for near in found:
+            if len(found) >= MOST_RELATED:
+                break
+            others = [*islice(uses[near], MOST_RELATED), *islice(users[near], MOST_RELATED)]
+            found += [other for other in dict.fromkeys(others) if other not in found]
+        related.append(found)
+    return related

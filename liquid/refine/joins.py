@@ -1,0 +1,170 @@
+"""Where paths meet: after branches, and at the head of a loop."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from liquid.core.effects import Effect
+from liquid.core.tree import Names
+from liquid.logic.horn import RECURSION, Application, Context
+from liquid.logic.terms import Term, Var, choose, conjoin, disjoin, equal, negate
+from liquid.ml.typed import Binder
+from liquid.ml.types import Product, Type
+from liquid.refine.state import Known, Outcome, State, Unreachable
+from liquid.refine.subtyping import Subtyping
+from liquid.refine.templates import Templates
+from liquid.refine.types import Cell, Data, Scalar, Tuple, Value, label, principal
+
+# Beyond this many paths, a chain of conditionals is larger than an unknown's definition.
+MOST_CHOICES = 6
+LONGEST_TERM = 80  # in characters of SMT-LIB
+
+
+class Joins:
+    def __init__(self, templates: Templates, subtyping: Subtyping) -> None:
+        self.templates = templates
+        self.subtyping = subtyping
+
+    def join(
+        self, fork: State, outcomes: Sequence[Outcome], type: Type, role: int, name: Names = "v"
+    ) -> Outcome:
+        """T-If: what differs between the paths gets a template, to which each path conforms."""
+        if not outcomes:
+            raise Unreachable
+        if len(outcomes) == 1:
+            return outcomes[0]
+        states = [state for state, _ in outcomes]
+        refs = [ref for ref in fork.refs if any(s.refs[ref] is not fork.refs[ref] for s in states)]
+        shared = [key for key in states[0].heap if all(key in state.heap for state in states)]
+        heap = {k: fork.heap[k] for k in shared if all(s.heap[k] is fork.heap.get(k) for s in states)}
+        cells = [key for key in shared if key not in heap and isinstance(key, Cell)]
+        places = [*[fork.refs[ref] for ref in refs], *[states[0].heap[cell] for cell in cells]]
+        rows: list[Value] = [
+            Tuple((value, *[s.refs[r].value for r in refs], *[s.heap[c].value for c in cells]))
+            for s, value in outcomes
+        ]
+        chosen = _choice(fork.context, [state.context for state in states], rows)
+        if chosen:
+            context, merged = self.abbreviate(*chosen) if places else chosen
+        else:
+            types = Product((type, *[place.type for place in places]))
+            names = (name, *[place.name for place in places])
+            template = self.templates.value(types, fork.site(role), names, always=True)
+            for state, row in zip(states, rows, strict=True):
+                self.subtyping.conform(state.context, row, template)
+            context, merged, _ = self.subtyping.unpack(fork.context, template)
+        assert isinstance(merged, Tuple)
+        value, *contents = merged.items
+        known = [_holding(place, content) for place, content in zip(places, contents, strict=True)]
+        heap.update(zip(cells, known[len(refs) :], strict=True))
+        return fork.at(context).but(fork.refs | dict(zip(refs, known, strict=False)), heap), value
+
+    def abbreviate(self, context: Context, value: Value) -> tuple[Context, Value]:
+        """Give a variable to each term that is too involved to be copied to all its uses."""
+
+        def shorten(term: Term) -> Term:
+            nonlocal context
+            plain = term.is_bool or all(isinstance(atom, Var) for atom in _atoms(term))
+            if plain and len(term.text) <= LONGEST_TERM:
+                return term
+            variable = self.templates.system.variables.fresh(term.is_bool)
+            context = context.bind([variable]).assume(equal(variable, term))
+            return variable
+
+        def within(part: Value) -> Value:
+            match part:
+                case Scalar(term, generic):
+                    return Scalar(shorten(term), generic)
+                case Tuple(items, fields):
+                    return Tuple(tuple([within(item) for item in items]), fields)
+                case Data(decl, measures, slots, family):
+                    short = {name: shorten(term) for name, term in measures.items()}
+                    return part if short == measures else Data(decl, short, slots, family)
+            return part
+
+        shortened = within(value)
+        return context, shortened
+
+
+class Invariant:
+    """A template for the local refs that a loop writes, and for its counter if it has one."""
+
+    def __init__(
+        self,
+        joins: Joins,
+        entry: State,
+        effects: Collection[Effect],
+        counter: Sequence[Binder] = (),
+        nearby: Sequence[Value] = (),
+    ) -> None:
+        self._subtyping = joins.subtyping
+        self._refs = [ref for ref in entry.refs if ref in effects]
+        self._entry = entry.forgetting(effects)
+        places = [entry.refs[ref] for ref in self._refs]
+        types = Product(tuple([each.type for each in (*counter, *places)]))
+        names = tuple([each.name for each in (*counter, *places)])
+        self._template = None
+        if places:
+            self._template = joins.templates.value(types, entry.site(RECURSION, nearby), names)
+
+    def establish(self, state: State, counter: Sequence[Value] = ()) -> None:
+        if self._template:
+            row = Tuple((*counter, *[state.refs[ref].value for ref in self._refs]))
+            self._subtyping.conform(state.context, row, self._template)
+
+    def assume(self, counter: Sequence[Value] = (), context: Context | None = None) -> State:
+        """The state at the loop's head, when the counter has this value."""
+        state = self._entry.at(context or self._entry.context)
+        if self._template is None:
+            return state
+        context, row, _ = self._subtyping.unpack(state.context, self._template)
+        assert isinstance(row, Tuple)
+        for given, own in zip(counter, row.items, strict=False):
+            context = context.assume(equal(principal(given), principal(own)))
+        contents = zip(self._refs, row.items[len(counter) :], strict=True)
+        refs = {ref: _holding(state.refs[ref], content) for ref, content in contents}
+        return state.at(context).but(refs=state.refs | refs)
+
+
+def _atoms(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op == "+" else (term,)
+
+
+def _holding(place: Known, value: Value) -> Known:
+    label(value, place.name, named=True)
+    return Known(value, place.type, place.effect, place.name)
+
+
+def _choice(fork: Context, ends: list[Context], rows: list[Value]) -> tuple[Context, Value] | None:
+    """Paths that learn nothing but their conditions exclude each other, so they need no unknown."""
+    if len(ends) > MOST_CHOICES:
+        return None
+    guards = []
+    for end in ends:
+        steps = end.beyond(fork)
+        if any(step.binds or isinstance(step.fact, Application) for step in steps):
+            return None
+        guards.append(conjoin([step.fact for step in steps]))
+    merged: Value | None = rows[-1]
+    for guard, row in zip(guards[-2::-1], rows[-2::-1], strict=True):
+        merged = _select(guard, row, merged) if merged else None
+    if merged is None:
+        return None
+    exhaustive = len(guards) == 2 and guards[0] == negate(guards[1])
+    return fork if exhaustive else fork.assume(disjoin(guards)), merged
+
+
+def _select(condition: Term, then: Value, otherwise: Value) -> Value | None:
+    match then, otherwise:
+        case _ if then is otherwise:
+            return then
+        case Scalar(first, generic), Scalar(second):
+            return Scalar(choose(condition, first, second), generic)
+        case Tuple(firsts, fields), Tuple(seconds):
+            items = [_select(condition, *pair) for pair in zip(firsts, seconds, strict=True)]
+            selected = tuple([item for item in items if item])
+            return Tuple(selected, fields) if len(selected) == len(items) else None
+        case Data(decl, firsts, slots, family), Data(_, seconds) if slots == otherwise.slots:
+            measures = {name: choose(condition, firsts[name], seconds[name]) for name in firsts}
+            return Data(decl, measures, slots, family)
+    return None

@@ -1,0 +1,59 @@
+"""The types of values whose code is not checked, from their signatures."""
+
+from __future__ import annotations
+
+from liquid.core.normalize import library_arity
+from liquid.logic.horn import Context
+from liquid.logic.terms import Term, Var, isolate, substitute
+from liquid.ml.typed import External
+from liquid.ml.types import COVARIANT
+from liquid.refine.subtyping import Subtyping
+from liquid.refine.templates import Templates
+from liquid.refine.types import Data, Function, Refined, Rewrite, Scalar, label, leaves
+
+
+class Library:
+    def __init__(self, templates: Templates, subtyping: Subtyping) -> None:
+        self._templates = templates
+        self._subtyping = subtyping
+        self.types: dict[External, Refined] = {}
+
+    def load(self, external: External, context: Context) -> Context:
+        """A constant such as `Sys.argv` is unpacked once, so that all its uses agree."""
+        if external.declared:
+            type = self._templates.declared(external.declared.spec, library_arity(external), {})
+        else:
+            type = self._templates.unrefined(external.type)
+        if isinstance(type.shape, Function):
+            type.shape.result = _solved(type.shape.result)
+        elif not external.quantified:
+            context, value, _ = self._subtyping.unpack(context, _solved(type))
+            label(value, external.name, named=True)
+            type = Refined((), (), value)
+        self.types[external] = type
+        return context
+
+    def makes_refined_container(self, external: External) -> bool:
+        """Whether its result is mutable and yet says something of what it holds, as a matrix does."""
+        function = self.types[external].shape
+        made = function.result.shape if isinstance(function, Function) else None
+        return isinstance(made, Data) and any(
+            slot.facts and made.variance(key) != COVARIANT for key, slot in made.slots.items()
+        )
+
+
+def _solved(type: Refined) -> Refined:
+    """`{v | v = x + 1}` is the value `x + 1` itself, which needs no variable and no fact."""
+    generic = [leaf.term for leaf in leaves(type.shape) if isinstance(leaf, Scalar) and leaf.generic]
+    binders = list(type.binders)
+    solution: dict[Var, Term] = {}
+    facts = []
+    for fact in type.facts:
+        definition = isolate(fact, [binder for binder in binders if binder not in generic])
+        if definition and definition[1].variables.isdisjoint(type.binders):
+            solution[definition[0]] = definition[1]
+            binders.remove(definition[0])
+        else:
+            facts.append(fact)
+    rest = tuple([substitute(fact, solution) for fact in facts])
+    return Refined(tuple(binders), rest, Rewrite(solution).value(type.shape))

@@ -1,0 +1,44 @@
+"""What the logic can measure of a value that is not a number."""
+
+from __future__ import annotations
+
+from liquid.logic.terms import TRUE, ZERO, Term, Var, Variables, equal, less, number
+from liquid.ml.types import LIST, Constructor, TypeDecl
+
+_ABSTRACT = {
+    **dict.fromkeys(("array", "floatarray", "string", "bytes", "list"), ("len",)),
+    "Bigarray.Array1.t": ("dim", "origin"),
+    "Bigarray.Array2.t": ("dim1", "dim2", "origin"),
+    "Bigarray.Array3.t": ("dim1", "dim2", "dim3", "origin"),
+    "Bigarray.layout": ("origin",),
+}
+_ORIGINS = {"Bigarray.c_layout": 0, "Bigarray.fortran_layout": 1}
+_NAMES = ("len", "dim", "dim1", "dim2", "dim3", "origin", "tag")
+
+
+def measure_named(function: str) -> str | None:
+    """A measure goes by its own name, or by that of the library function that computes it."""
+    name = function.rpartition(".")[2]
+    return "len" if name == "length" else name if name in _NAMES else None
+
+
+def fresh_measures(decl: TypeDecl, last_argument: str, variables: Variables) -> dict[str, Var]:
+    """`last_argument` names the type's last argument, which for a Bigarray is its layout."""
+    if decl is not LIST and decl.constructors:
+        if len(decl.constructors) == 1:
+            return {}
+        tag = variables.fresh(False, 0, len(decl.constructors) - 1)
+        tag.cases = tuple([constructor.name for constructor in decl.constructors])
+        return {"tag": tag}
+    origin = _ORIGINS.get(last_argument)
+    origins = (0, 1) if origin is None else (origin, origin)
+    return {
+        name: variables.fresh(False, *origins) if name == "origin" else variables.fresh(False, 0)
+        for name in (() if decl.fields else _ABSTRACT.get(decl.name, ()))
+    }
+
+
+def has_constructor(measures: dict[str, Term], constructor: Constructor) -> Term:
+    if constructor.owner is LIST:
+        return less(ZERO, measures["len"]) if constructor.args else equal(measures["len"], ZERO)
+    return equal(measures["tag"], number(constructor.index)) if measures else TRUE

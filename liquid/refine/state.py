@@ -1,0 +1,113 @@
+"""What generation knows at one point of one path through the program."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Sequence
+from functools import cache
+
+from liquid.core.effects import ANYTHING, Effect
+from liquid.core.tree import Names
+from liquid.logic.horn import Context, Region, Subject
+from liquid.logic.terms import FALSE, Term
+from liquid.ml.typed import Binder
+from liquid.ml.types import Type, TypeVar
+from liquid.record import Record
+from liquid.refine.templates import Site
+from liquid.refine.types import Value, subjects
+
+# An unknown's candidates grow with the square of this, or faster.
+MOST_SUBJECTS = 48
+
+
+class Unreachable(Exception):
+    """No run gets past the expression at hand."""
+
+
+class Scope(Record):
+    name: Names
+    value: Value
+    parent: Scope | None
+
+
+class Known(Record):
+    """The last value seen in a mutable place. It is forgotten at any `effect` of that kind."""
+
+    value: Value
+    type: Type
+    effect: Effect
+    name: str
+
+
+class Setting(Record):
+    region: Region
+    ordered: frozenset[TypeVar]  # the type variables that stand for totally ordered types here
+    raises: list[tuple[State, Term]] | None  # in a `try`: the ways to its handler, with their tags
+
+
+class State(Record):
+    context: Context
+    scope: Scope | None
+    refs: dict[Binder, Known]  # the local ones
+    heap: dict[Hashable, Known]  # by cell, or by array and index
+    opened: dict[Hashable, Value]  # immutable payloads, so that each look at one sees the same
+    setting: Setting
+
+    def at(self, context: Context) -> State:
+        if context is self.context:
+            return self
+        if context.fact is FALSE:
+            raise Unreachable
+        return State(context, self.scope, self.refs, self.heap, self.opened, self.setting)
+
+    def assume(self, fact: Term) -> State:
+        return self.at(self.context.assume(fact))
+
+    def but(
+        self,
+        refs: dict[Binder, Known] | None = None,
+        heap: dict[Hashable, Known] | None = None,
+        opened: dict[Hashable, Value] | None = None,
+        setting: Setting | None = None,
+    ) -> State:
+        return State(
+            self.context,
+            self.scope,
+            self.refs if refs is None else refs,
+            self.heap if heap is None else heap,
+            self.opened if opened is None else opened,
+            setting or self.setting,
+        )
+
+    def seeing(self, name: Names, value: Value) -> State:
+        """From here on, unknowns can mention the value."""
+        scope = Scope(name, value, self.scope)
+        return State(self.context, scope, self.refs, self.heap, self.opened, self.setting)
+
+    def forgetting(self, effects: Collection[Effect]) -> State:
+        if ANYTHING in effects:
+            return self.but(heap={})
+        return self.but(heap={k: v for k, v in self.heap.items() if v.effect not in effects})
+
+    def later(self) -> State:
+        """The state in which a function that is made here starts, whenever it is called."""
+        setting = Setting(self.setting.region, self.setting.ordered, None)
+        return State(self.context, self.scope, {}, {}, self.opened, setting)
+
+    def site(self, role: int, nearby: Sequence[Value] = ()) -> Site:
+        """`nearby` are values with no name that a template made here should be able to mention."""
+
+        @cache
+        def ambient() -> list[Subject]:
+            found = [subject for value in nearby for subject in subjects(value, "")]
+            for known in (*self.refs.values(), *self.heap.values()):
+                found += subjects(known.value, known.name)
+            scope = self.scope
+            while scope and len(found) < MOST_SUBJECTS:
+                found += subjects(scope.value, scope.name)
+                scope = scope.parent
+            return found[:MOST_SUBJECTS]
+
+        return Site(role, self.context, ambient, self.setting.region)
+
+
+Outcome = tuple[State, Value]

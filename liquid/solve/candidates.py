@@ -1,0 +1,77 @@
+"""An unknown's candidates, and which of them are still believed, as a bit vector."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+
+from liquid.logic.terms import FALSE, Linear, Term
+
+# Candidates that differ only in their bound, `x - y <= k`, are a family; the key is the left side.
+# Any other formula is a family of its own, which counts as 0 when it holds and has the bound 0.
+Parts = tuple[tuple[Term, int], ...]
+Families = Mapping[Parts, Iterable[int]]
+
+
+class Candidates:
+    """Bit 0 is `false`. Then comes each family, from its strongest member to its weakest."""
+
+    def __init__(self, families: Families) -> None:
+        self._members: list[tuple[Parts, list[int], int]] = [((), [], 0)]
+        firsts = ["1"]
+        for parts, unsorted in families.items():
+            bounds = sorted(unsorted)
+            self._members += [(parts, bounds, index) for index in range(len(bounds))]
+            firsts.append("1".ljust(len(bounds), "0") if bounds else "")
+        self._firsts = int("".join(firsts)[::-1], 2)
+        self._formulas: dict[int, Term] = {0: FALSE}
+        self.alive = (1 << len(self._members)) - 1
+        self._front = [0]
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    @property
+    def is_false(self) -> bool:
+        return bool(self.alive & 1)
+
+    def strongest(self) -> list[Term]:
+        """Formulas whose conjunction is the current solution."""
+        return [self._formulas.get(bit) or self.formula(bit) for bit in self._front]
+
+    def formula(self, bit: int) -> Term:
+        if bit not in self._formulas:
+            parts, bounds, index = self._members[bit]
+            irregular = parts[0][0].is_bool
+            self._formulas[bit] = parts[0][0] if irregular else Linear("<=", parts, bounds[index])
+        return self._formulas[bit]
+
+    def probes(self) -> list[Term]:
+        """The terms whose values decide the candidates that are alive."""
+        members = self._members
+        return list({term: None for bit in self._leaders() for term, _ in members[bit][0]})
+
+    def refute(self, model: Mapping[Term, int]) -> None:
+        """Drop every candidate that is false in the model."""
+        dead = 1
+        for bit in self._leaders():
+            parts, bounds, index = self._members[bit]
+            value = 0
+            for term, coefficient in parts:
+                value += coefficient * model[term]
+            if value > bounds[index]:
+                dead |= ((1 << (bisect_left(bounds, value) - index)) - 1) << bit
+        self.keep(~dead)
+
+    def keep(self, bits: int) -> None:
+        self.alive &= bits
+        self._front = [0] if self.is_false else self._living_leaders()
+
+    def _leaders(self) -> list[int]:
+        return self._living_leaders() if self.is_false else self._front
+
+    def _living_leaders(self) -> list[int]:
+        """The strongest living member of each family."""
+        hidden = self.alive << 1 & ~self._firsts
+        digits = bin(self.alive & ~hidden & ~1)[::-1]
+        return [bit for bit, digit in enumerate(digits) if digit == "1"]

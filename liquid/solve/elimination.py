@@ -1,0 +1,170 @@
+"""Exact solutions for the unknowns that lie on no cycle (Cosman and Jhala, Local Refinement Typing).
+
+Such an unknown holds just where one of its clauses makes it hold, so each use can be replaced by
+the disjunction of their premises. The other unknowns, the cut, are left to the fixpoint.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from liquid.graphs import components
+from liquid.logic.horn import CONNECTIVE, JOIN, Application, Clause, Context, System, Unknown
+from liquid.logic.terms import (
+    Term,
+    Var,
+    conjoin,
+    disjoin,
+    equal,
+    in_order,
+    isolate,
+    substitute,
+)
+from liquid.record import Record
+
+# Sizes are in characters of SMT-LIB. A join is used once, so copying it costs little.
+LARGEST_DEFINITION = 4_000
+LARGEST_JOIN = 100_000
+SIZE_OF_A_SOLUTION = 300
+LONGEST_PATH = 400
+
+
+class Premise(Record):
+    """A formula in which only unknowns of the cut remain, applied to all their formals."""
+
+    formula: Term
+    locals: tuple[Var, ...] = ()  # existentially quantified
+    reads: tuple[Unknown, ...] = ()
+    uses: int = 0  # how many applications it holds
+
+
+class Premises:
+    """Decides which unknowns to eliminate, only as their uses are asked for."""
+
+    def __init__(self, system: System, may_eliminate: Callable[[Unknown], bool]) -> None:
+        self._variables = system.variables
+        self._may_eliminate = may_eliminate
+        self.clauses: dict[Unknown, list[Clause]] = defaultdict(list)
+        for clause in system.clauses:
+            self.clauses[clause.head.unknown].append(clause)
+        self._positions = {clause: index for index, clause in enumerate(system.clauses)}
+        self._definitions: dict[Unknown, Premise | None] = {}  # None for the cut
+        self._paths: dict[Unknown, list[list[Context]]] = {}
+        self._premises: dict[Context, Premise] = {}
+        self._formals: dict[Unknown, tuple[Var, ...]] = {}
+
+    @property
+    def eliminated(self) -> int:
+        return sum(definition is not None for definition in self._definitions.values())
+
+    def in_program_order(self, heads: list[Unknown]) -> list[Clause]:
+        clauses = [clause for head in heads for clause in self.clauses[head]]
+        return sorted(clauses, key=self._positions.__getitem__)
+
+    def formals(self, unknown: Unknown) -> tuple[Var, ...]:
+        """The parameters, then the scope's variables: elimination may have to rename those too."""
+        if unknown not in self._formals:
+            terms = [term for subject in unknown.ambient() for term in subject.facets.values()]
+            ambient = in_order({variable for term in terms for variable in term.variables})
+            self._formals[unknown] = (*unknown.params, *ambient)
+        return self._formals[unknown]
+
+    def of(self, step: Context) -> Premise:
+        step = step.original
+        if step not in self._premises:
+            fact = step.fact
+            premise = self._expand(fact) if isinstance(fact, Application) else Premise(fact)
+            self._premises[step] = premise
+        return self._premises[step]
+
+    def _expand(self, use: Application) -> Premise:
+        unknown = use.unknown
+        if unknown not in self._definitions:
+            self._decide([unknown])
+        definition = self._definitions[unknown]
+        if definition is None:
+            args = (*use.args, *self.formals(unknown)[len(use.args) :])
+            return Premise(Application(unknown, args), (), (unknown,), 1)
+        fresh = tuple([self._variables.like(local) for local in definition.locals])
+        mapping = dict(zip(unknown.params + definition.locals, use.args + fresh, strict=True))
+        formula = substitute(definition.formula, mapping)
+        return Premise(formula, fresh, definition.reads, definition.uses)
+
+    def _decide(self, roots: list[Unknown]) -> None:
+        pending = components(roots, self._undecided_inputs)[::-1]
+        while pending:
+            group = [unknown for unknown in pending.pop() if unknown not in self._definitions]
+            looping = [each for each in group if each in self._undecided_inputs(each)]
+            if looping or len(group) > 1:
+                cut = looping or [min(group, key=lambda each: (each.role, each.number))]
+                self._definitions.update(dict.fromkeys(cut))
+                rest = [unknown for unknown in group if unknown not in self._definitions]
+                pending += components(rest, self._undecided_inputs)[::-1]
+            elif group:
+                self._definitions[group[0]] = self._define(group[0])
+
+    def _undecided_inputs(self, unknown: Unknown) -> list[Unknown]:
+        if unknown not in self._paths and unknown not in self._definitions:
+            clauses = self.clauses[unknown]
+            longest = max([clause.context.depth for clause in clauses], default=0)
+            if unknown.role == CONNECTIVE or (
+                self._may_eliminate(unknown)
+                and (unknown.role == JOIN or longest - unknown.scope.depth <= LONGEST_PATH)
+            ):
+                self._paths[unknown] = [self._path(clause) for clause in clauses]
+            else:
+                self._definitions[unknown] = None
+        if unknown in self._definitions:
+            return []
+        facts = [step.fact for path in self._paths[unknown] for step in path]
+        inputs = dict.fromkeys([fact.unknown for fact in facts if isinstance(fact, Application)])
+        return [each for each in inputs if each not in self._definitions]
+
+    @staticmethod
+    def _path(clause: Clause) -> list[Context]:
+        """What the clause assumes that is not known anyway wherever its head is used.
+
+        Leaving out a function's precondition makes its result a summary of its body alone, which
+        keeps `f x; f y` from being a cycle.
+        """
+        unknown = clause.head.unknown
+        return [
+            step
+            for step in clause.context.beyond(unknown.scope)
+            if not (isinstance(step.fact, Application) and step.fact.unknown in unknown.given)
+        ]
+
+    def _define(self, unknown: Unknown) -> Premise | None:
+        limit = LARGEST_JOIN if unknown.role >= JOIN else LARGEST_DEFINITION
+        cases, hidden, size, uses = [], set[Var](), 0, 0
+        reads: dict[Unknown, None] = {}
+        for clause, path in zip(self.clauses[unknown], self._paths.pop(unknown), strict=True):
+            premises = [self.of(step) for step in path]
+            uses += sum([premise.uses for premise in premises])
+            size += sum([len(premise.formula.text) for premise in premises])
+            if size + uses * SIZE_OF_A_SOLUTION > limit:
+                return None
+            bound = {variable for step in path for variable in step.binds}
+            bound.update(*[premise.locals for premise in premises])
+            hidden |= bound
+            reads.update({read: None for premise in premises for read in premise.reads})
+            cases.append(_case(clause.head, [premise.formula for premise in premises], bound))
+        formula = disjoin(cases)
+        return Premise(formula, tuple(in_order(hidden & formula.variables)), tuple(reads), uses)
+
+
+def _case(head: Application, facts: list[Term], bound: set[Var]) -> Term:
+    """The facts, and that the parameters equal the head's arguments; solved for locals if simple."""
+    solved: dict[Var, Term] = {}
+    equations = []
+    for param, arg in zip(head.unknown.params, head.args, strict=True):
+        equation = equal(param, arg)
+        simple = len(arg.variables) == 1 and arg.variables <= bound
+        if simple and arg.variables.isdisjoint(solved):
+            solution = isolate(equation, arg.variables)
+            if solution:
+                solved[solution[0]] = solution[1]
+                continue
+        equations.append(equation)
+    return conjoin([substitute(fact, solved) for fact in (*facts, *equations)])

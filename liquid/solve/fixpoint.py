@@ -1,0 +1,114 @@
+"""The strongest solution over given candidates, by weakening with counter-models."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from heapq import heappop, heappush
+
+from liquid.graphs import components
+from liquid.logic.horn import Clause, Context, Unknown
+from liquid.logic.terms import Substitution, Term, Var, in_order
+from liquid.solve.candidates import Candidates
+from liquid.solve.elimination import Premises
+from liquid.solve.prover import Prover, conjunction
+from liquid.solve.smt import Smt
+
+_Node = Context | Unknown
+
+
+class Fixpoint:
+    """Solves only the slice that is asked for: the unknowns on which some contexts depend."""
+
+    def __init__(
+        self, smt: Smt, premises: Premises, candidates: Callable[[Unknown], Candidates]
+    ) -> None:
+        self._premises = premises
+        self._candidates = candidates
+        self._settled: set[_Node] = set()
+        self.solution: dict[Unknown, Candidates] = {}
+        self.prover = Prover(smt, premises, lambda unknown: self.solution[unknown].strongest())
+
+    def settle(self, roots: Iterable[_Node]) -> None:
+        """Each component is finished before any that depends on it is begun."""
+        for component in components(roots, self._inputs):
+            unknowns = [node for node in component if isinstance(node, Unknown)]
+            if unknowns and unknowns[0] not in self._settled:
+                self._solve(unknowns, set(component))
+            self._settled.update(component)
+
+    def _inputs(self, node: _Node) -> list[_Node]:
+        if isinstance(node, Unknown):
+            inputs: list[_Node] = [clause.context for clause in self._premises.clauses[node]]
+        else:
+            inputs = [node.parent, *self._premises.of(node).reads] if node.parent else []
+        return [each for each in inputs if each not in self._settled]
+
+    def _solve(self, unknowns: list[Unknown], component: set[_Node]) -> None:
+        unknowns.sort(key=lambda unknown: unknown.number)
+        for unknown in unknowns:
+            self.solution[unknown] = self._candidates(unknown)
+        clauses = self._premises.in_program_order(unknowns)
+        readers: dict[Unknown, list[int]] = defaultdict(list)
+        for index, clause in enumerate(clauses):
+            for step in clause.context.ancestry():
+                if step not in component:
+                    break
+                for unknown in self._premises.of(step).reads:
+                    readers[unknown].append(index)
+        # Sweeps, so that a clause sees all the changes that were pending before it runs again.
+        queue = [(0, index) for index in range(len(clauses))]
+        queued = set(range(len(clauses)))
+        while queue:
+            sweep, index = heappop(queue)
+            queued.remove(index)
+            clause = clauses[index]
+            if self._enforce(clause):
+                for reader in readers[clause.head.unknown]:
+                    if reader not in queued:
+                        queued.add(reader)
+                        heappush(queue, (sweep + (reader <= index), reader))
+
+    def _enforce(self, clause: Clause) -> bool:
+        unknown = clause.head.unknown
+        actuals = dict(zip(unknown.params, clause.head.args, strict=True))
+        changed = weaken(self.prover, clause.context, self.solution[unknown], actuals)
+        if changed:
+            self.prover.forget(unknown)
+        return changed
+
+
+def weaken(prover: Prover, context: Context, candidates: Candidates, actuals: Substitution) -> bool:
+    """Drop the candidates that the context does not imply, and say whether there were any."""
+    before = candidates.alive
+    if not before:
+        return False
+    smt = prover.smt
+    prover.focus(context)
+    smt.push()
+    while candidates.alive:
+        claim = conjunction(candidates.strongest())
+        smt.send(f"(assert (not {_under(actuals, actuals, claim)}))")
+        refutable = smt.satisfiable()
+        if refutable is False:
+            break
+        alive = candidates.alive
+        if refutable:
+            probes = candidates.probes()
+            values = smt.values([_actual(probe, actuals) for probe in probes])
+            candidates.refute(dict(zip(probes, values, strict=True)))
+        if candidates.alive == alive:  # Z3 gave up, so nothing may be believed
+            candidates.keep(0)
+    smt.pop()
+    return candidates.alive != before
+
+
+def _actual(probe: Term, actuals: Substitution) -> str:
+    if isinstance(probe, Var):
+        return actuals.get(probe, probe).text
+    return _under(in_order(probe.variables & actuals.keys()), actuals, probe.text)
+
+
+def _under(formals: Iterable[Var], actuals: Substitution, text: str) -> str:
+    bindings = "".join([f"({formal.text} {actuals[formal].text})" for formal in formals])
+    return f"(let ({bindings}) {text})" if bindings else text

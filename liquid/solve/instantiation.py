@@ -1,0 +1,141 @@
+"""Filling the holes of qualifiers, by sort, with what an unknown can mention."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import gcd
+
+from liquid.logic.horn import Subject
+from liquid.logic.qualifiers import ORDERED, SIZE, SIZES, Hole, Qualifier, inequalities
+from liquid.logic.terms import FALSE, Linear, Term, Var, collect, substitute
+from liquid.solve.candidates import Parts
+
+# A qualifier with many holes is filled from the nearest subjects only, to stay within this.
+MOST_INSTANCES = 2_000
+
+_Fit = tuple[tuple[str, ...], bool, str | None]  # what a hole asks of its subject
+_Filler = tuple[Term, ...]
+
+
+class _Pattern:
+    """Qualifiers that are filled together: `c1 * _ + c2 * _ <= k` for several k, or a lone other."""
+
+    def __init__(self, holes: Sequence[Hole], formula: Term) -> None:
+        weights = dict(formula.parts) if isinstance(formula, Linear) else {}
+        holes = sorted(
+            holes, key=lambda hole: (not hole.is_value, weights.get(hole.facets[0][1], 0))
+        )
+        self.fits: tuple[_Fit, ...] = tuple(
+            (tuple(facet for facet, _ in hole.facets), hole.is_value, hole.name) for hole in holes
+        )
+        self.variables = [variable for hole in holes for _, variable in hole.facets]
+        self.formula = formula
+        self.weights: tuple[int, ...] = ()
+        self.bound = 0
+        if isinstance(formula, Linear) and all(isinstance(atom, Var) for atom in formula.args):
+            self.weights = tuple(weights.get(variable, 0) for variable in self.variables)
+            self.bound = formula.constant
+        self.key = (self.fits, self.weights or formula.text)
+
+
+class Instantiator:
+    def __init__(self) -> None:
+        self._patterns: dict[Qualifier, list[_Pattern]] = {}
+
+    def families(
+        self, qualifiers: Iterable[Qualifier], values: Sequence[Subject], others: Sequence[Subject]
+    ) -> dict[Parts, set[int]]:
+        """The instances in which `v` is one of the values."""
+        filling = _Filling(values, others)
+        if values:
+            merged: dict[object, tuple[_Pattern, set[int]]] = {}
+            for qualifier in qualifiers:
+                if qualifier not in self._patterns:
+                    parts = inequalities(qualifier.formula)
+                    self._patterns[qualifier] = [_Pattern(qualifier.holes, p) for p in parts]
+                for pattern in self._patterns[qualifier]:
+                    merged.setdefault(pattern.key, (pattern, set()))[1].add(pattern.bound)
+            for pattern, bounds in merged.values():
+                filling.add(pattern, bounds)
+        return filling.families
+
+
+class _Filling:
+    def __init__(self, values: Sequence[Subject], others: Sequence[Subject]) -> None:
+        self._values = values
+        self._subjects = [*values, *others]
+        own = [(facet, term) for subject in values for facet, term in subject.facets.items()]
+        self._own = frozenset().union(*[term.variables for _, term in own])
+        self._orders = list(dict.fromkeys(f for f, _ in own if f == "int" or f.startswith("'")))
+        self._fillers: dict[tuple[_Fit, str], list[_Filler]] = {}
+        self.families: dict[Parts, set[int]] = defaultdict(set)
+
+    def add(self, pattern: _Pattern, bounds: set[int]) -> None:
+        generic = any(ORDERED in facets for facets, _, _ in pattern.fits)
+        for order in self._orders if generic else ["int"]:
+            for fillers in product(*_limited([self._fill(fit, order) for fit in pattern.fits])):
+                terms = sum(fillers, ())
+                if pattern.weights:
+                    self._add_bounds(zip(terms, pattern.weights, strict=True), bounds)
+                else:
+                    mapping = dict(zip(pattern.variables, terms, strict=True))
+                    self._add_formula(substitute(pattern.formula, mapping))
+
+    def _add_formula(self, formula: Term) -> None:
+        for part in inequalities(formula):
+            if isinstance(part, Linear):
+                self._add_bounds(part.parts, {part.constant})
+            elif part is not FALSE and not self._own.isdisjoint(part.variables):
+                self.families[((part, 1),)].add(0)
+
+    def _add_bounds(self, weighted: Iterable[tuple[Term, int]], bounds: set[int]) -> None:
+        parts, offset = collect(weighted)
+        if all(self._own.isdisjoint(atom.variables) for atom, _ in parts):
+            return
+        factor = gcd(*[coefficient for _, coefficient in parts])
+        if factor != 1 or offset:
+            parts = [(atom, coefficient // factor) for atom, coefficient in parts]
+            bounds = {(bound - offset) // factor for bound in bounds}
+        atom, sign = parts[0]
+        if len(parts) == 1 and isinstance(atom, Var):  # leave out what the variable's type says
+            most = atom.high if sign > 0 else atom.low
+            if most is not None:
+                bounds = {bound for bound in bounds if bound < sign * most}
+        if bounds:
+            self.families[tuple(parts)] |= bounds
+
+    def _fill(self, fit: _Fit, order: str) -> list[_Filler]:
+        if (fit, order) not in self._fillers:
+            facets, is_value, name = fit
+            found: dict[_Filler, None] = {}
+            for subject in self._values if is_value else self._subjects:
+                if name is None or _is_called(subject, name):
+                    choices = [
+                        [subject.facets[f] for f in _meanings(facet, order) if f in subject.facets]
+                        for facet in facets
+                    ]
+                    found.update(dict.fromkeys(product(*choices)))
+            self._fillers[fit, order] = list(found)
+        return self._fillers[fit, order]
+
+
+def _meanings(facet: str, order: str) -> tuple[str, ...]:
+    return SIZES if facet == SIZE else (order,) if facet == ORDERED else (facet,)
+
+
+def _is_called(subject: Subject, name: str) -> bool:
+    return subject.name.endswith(name) if name.startswith(".") else subject.name == name
+
+
+def _limited(choices: list[list[_Filler]]) -> list[list[_Filler]]:
+    """Shorten the longest lists until their product is small enough."""
+    most = max(map(len, choices), default=0)
+    while True:
+        count = 1
+        for fillers in choices:
+            count *= min(len(fillers), most)
+        if count <= MOST_INSTANCES:
+            return [fillers[:most] for fillers in choices]
+        most -= 1 + most // 16

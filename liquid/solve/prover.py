@@ -1,0 +1,89 @@
+"""Queries under a context. Z3's assertion stack follows the tree of contexts, so the premises that
+two clauses share are asserted once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from liquid.logic.horn import Context, Unknown
+from liquid.logic.terms import TRUE, Term
+from liquid.solve.elimination import Premises
+from liquid.solve.smt import Smt
+
+
+def conjunction(formulas: Sequence[Term]) -> str:
+    return f"(and {' '.join([each.text for each in formulas])})" if formulas else "true"
+
+
+class Prover:
+    def __init__(
+        self, smt: Smt, premises: Premises, solution: Callable[[Unknown], Sequence[Term]]
+    ) -> None:
+        self.smt = smt
+        self._premises = premises
+        self._solution = solution
+        self._frames: list[list[Context]] = []  # together, a path from the root
+        self._asserted: dict[Context, int] = {}  # the frame that each step is in
+        self._defined: dict[Unknown, int] = {}
+
+    def focus(self, context: Context) -> None:
+        """Make the assertions those of the context, under the current solution."""
+        missing = []
+        frames_kept = 0
+        shared: list[Context] = []
+        for step in context.ancestry():
+            if step in self._asserted:
+                frames_kept = self._asserted[step]
+                frame = self._frames[frames_kept]
+                if frame[-1] is step:
+                    frames_kept += 1
+                else:  # a fork: from now on, what lies above it has a frame of its own
+                    shared = frame[: frame.index(step) + 1]
+                break
+            missing.append(step)
+        self.unwind(frames_kept)
+        self._assert(shared)
+        self._assert(missing[::-1])
+
+    def forget(self, unknown: Unknown) -> None:
+        """Retract what was asserted under a solution that has since changed."""
+        if unknown in self._defined:
+            self.unwind(self._defined[unknown])
+
+    def unwind(self, frames_kept: int = 0) -> None:
+        if frames_kept < len(self._frames):
+            self.smt.pop(len(self._frames) - frames_kept)
+            del self._frames[frames_kept:]
+            for table in self._asserted, self._defined:  # both are in the order of their frames
+                while table and next(reversed(table.values())) >= frames_kept:
+                    table.popitem()
+
+    def implies(self, context: Context, claim: Term) -> bool | None:
+        self.focus(context)
+        self.smt.push()
+        self.smt.send(f"(assert (not {claim.text}))")
+        refutable = self.smt.satisfiable()
+        self.smt.pop()
+        return None if refutable is None else not refutable
+
+    def _assert(self, steps: list[Context]) -> None:
+        for index, step in enumerate(steps):
+            premise = self._premises.of(step)
+            undefined = [unknown for unknown in premise.reads if unknown not in self._defined]
+            if index == 0 or undefined:
+                self.smt.push()
+                self._frames.append([])
+            for unknown in undefined:
+                self._define(unknown)
+            if premise.formula is not TRUE:
+                self.smt.send(f"(assert {premise.formula.text})")
+            self._frames[-1].append(step)
+            self._asserted[step] = len(self._frames) - 1
+
+    def _define(self, unknown: Unknown) -> None:
+        formals = "".join(
+            [f"({each.text} {each.sort})" for each in self._premises.formals(unknown)]
+        )
+        body = conjunction(self._solution(unknown))
+        self.smt.send(f"(define-fun {unknown.name} ({formals}) Bool {body})")
+        self._defined[unknown] = len(self._frames) - 1
