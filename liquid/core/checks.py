@@ -31,11 +31,13 @@ def caught_by(handlers: Sequence[typed.Arm]) -> Caught:
     return frozenset(caught)
 
 
-def plain_check(kind: str, span: Span, caught: Caught) -> Check:
-    return Check(kind, span, handled=_excused(_EXCEPTIONS[kind], caught))
+def plain_check(kind: str, span: Span, caught: Caught, operation: str = "") -> Check:
+    return Check(kind, span, operation, handled=_excused(_EXCEPTIONS[kind], caught))
 
 
-def library_check(value: typed.External, span: Span, args: tuple[Span, ...], caught: Caught) -> Check | None:
+def library_check(
+    value: typed.External, span: Span, args: tuple[Span, ...], caught: Caught
+) -> Check | None:
     attributes = value.declared.attributes if value.declared else ()
     kind = next((each for each in attributes if each in LIBRARY_KINDS), None)
     if kind is None:
@@ -44,7 +46,9 @@ def library_check(value: typed.External, span: Span, args: tuple[Span, ...], cau
     exception = raises[0] if raises else _EXCEPTIONS.get(kind, "Invalid_argument")
     unchecked = "unchecked" in attributes
     handled = not unchecked and _excused(exception, caught)
-    return Check(kind, span, value.name, unchecked, handled, None, args, "sufficient" not in attributes)
+    return Check(
+        kind, span, value.name, unchecked, handled, None, args, "sufficient" not in attributes
+    )
 
 
 def _excused(exception: str, caught: Caught) -> bool:

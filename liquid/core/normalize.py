@@ -113,7 +113,7 @@ class _Normalizer:
             case typed.Tuple(items):
                 return core.Tuple(self._all(items), type)
             case typed.Assert(typed.Construct(constructor)) if constructor is FALSE:
-                return core.Fail(self._check("assert", node.span), type)
+                return core.Fail(self._check("assert", node.span, "false"), type)
             case typed.Assert(condition):
                 return _assertion(self.expr(condition), self._check("assert", node.span))
             case typed.For(index, first, last, upward, body):
@@ -147,8 +147,8 @@ class _Normalizer:
     def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:
         return tuple([self.expr(node) for node in nodes])
 
-    def _check(self, kind: str, span: Span) -> Check:
-        self._checks.append(plain_check(kind, span, self._caught))
+    def _check(self, kind: str, span: Span, operation: str = "") -> Check:
+        self._checks.append(plain_check(kind, span, self._caught, operation))
         return self._checks[-1]
 
     def _pack(self, node: core.Expr, contents: Sequence[typed.Expr]) -> core.Expr:
@@ -171,7 +171,9 @@ class _Normalizer:
             if target in self._module_level:
                 self._uses.append(target)
             if target.declared:
-                check = Check("spec", span, target.name, required_by=target.declared.span, arguments=written)
+                check = Check(
+                    "spec", span, target.name, required_by=target.declared.span, arguments=written
+                )
         elif target.declared and target.name in BUILT_IN:
             return self.expr(_eta_expand(node, BUILT_IN[target.name]))
         else:

@@ -53,7 +53,9 @@ def explain(failures: Sequence[Failure], solver: Solver) -> str:
         if not check.exact:
             return f"{headline}: its precondition is more than refinements can express"
         guards = _guards(context)
-        reached = f"it fails when `{_show(guards)}`" if guards else "it fails whenever it is reached"
+        reached = (
+            f"it fails when `{_show(guards)}`" if guards else "it fails whenever it is reached"
+        )
         return f"{headline}: {reached}"
     known = _known(context, claims, solver)
     if known:
@@ -65,7 +67,10 @@ def _headline(check: Check, case: str) -> str:
     if check.kind == "match":
         return "this match may miss a case" if case == "_" else f"this match may miss `{case}`"
     if check.kind == "spec":
-        if check.span.text.strip("( )") == check.operation.rpartition(".")[2] and not check.arguments:
+        if (
+            check.span.text.strip("( )") == check.operation.rpartition(".")[2]
+            and not check.arguments
+        ):
             return f"`{check.operation}` may not have its declared type here"
         return f"this use of `{check.operation}` may not fit its declared type"
     return _HEADLINES[check.kind].format(check.operation)
@@ -122,7 +127,9 @@ def _related(context: Context, claim: Term) -> list[Term]:
     facts = _sayable(context)
     guesses = [fact for fact in facts if fact.variables & claim.variables][:MOST_NEIGHBOURS]
     named = [each for step in context.ancestry() for each in step.binds if each.named]
-    constants = {f.constant * s for f in facts[:MOST_NEIGHBOURS] if isinstance(f, Linear) for s in (1, -1)}
+    constants = {
+        f.constant * s for f in facts[:MOST_NEIGHBOURS] if isinstance(f, Linear) for s in (1, -1)
+    }
     own = in_order(claim.variables)
     others = [*own, *named[:MOST_NEIGHBOURS], ZERO, *map(number, sorted(constants))]
     for variable in own:

@@ -27,7 +27,9 @@ from liquid.refine.types import (
     subjects,
 )
 
-_RESERVED = frozenset("v len not min max abs fst snd iff tag size origin dim dim1 dim2 dim3".split())
+_RESERVED = frozenset(
+    "v len not min max abs fst snd iff tag size origin dim dim1 dim2 dim3".split()
+)
 
 
 class _Place(Record, frozen=False):
@@ -64,10 +66,13 @@ class Signatures:
 
     def show(self, type: Refined, ml_type: Type, context: Context, outer: dict[Var, str]) -> str:
         """`outer` names the program's variables that the type may mention."""
-        self._printer.next_value()
-        self._printer.show(ml_type)  # so that its variables are lettered as in the ML type
+        self.plain(ml_type)  # so that its variables are lettered as in the ML type
         taken = frozenset([name.split()[-1] for name in outer.values()])
         return self._refined(type, ml_type, _View(context, outer, taken), ANYWHERE)
+
+    def plain(self, ml_type: Type) -> str:
+        self._printer.next_value()
+        return self._printer.show(ml_type)
 
     def _refined(self, type: Refined, ml_type: Type, view: _View, level: int) -> str:
         places: list[_Place] = []
@@ -129,7 +134,9 @@ class Signatures:
         if place.facts:
             self._refinements += 1
             base = self._inside(place.value, place.type, inside, PARAMETER)
-            predicate = show_all(sorted(place.facts, key=_reading_order(own)), view.names.__getitem__)
+            predicate = show_all(
+                sorted(place.facts, key=_reading_order(own)), view.names.__getitem__
+            )
             return f"{{{place.name}:{base} | {predicate}}}"
         base = self._inside(place.value, place.type, inside, level)
         if label or place.name == "v" or not (place.given or self._mentioned.intersection(own)):
@@ -169,7 +176,9 @@ class Signatures:
         view = self._assign(function.domain, places, view)
         parts = [self._refined(function.result, type, view, ANYWHERE)]
         for label, layout in reversed(params):
-            text = layout if isinstance(layout, str) else self._layout(layout, view, PARAMETER, label)
+            text = (
+                layout if isinstance(layout, str) else self._layout(layout, view, PARAMETER, label)
+            )
             parts.append(f"{label}:{text}" if label else text)
         return " -> ".join(reversed(parts))
 

@@ -48,7 +48,9 @@ def _generalise(
     terms: dict[Var, Term] = {}
 
     def binder(term: Term, low: int | None = None) -> Var:
-        variable = variables.like(term) if isinstance(term, Var) else variables.fresh(term.is_bool, low)
+        variable = (
+            variables.like(term) if isinstance(term, Var) else variables.fresh(term.is_bool, low)
+        )
         terms[variable] = term
         return variable
 

@@ -32,7 +32,9 @@ def horn_clauses(system: System) -> str:
         if goal.claim is not TRUE:
             line, column = goal.check.span.source.position(goal.check.span.start)
             lines.append(f"; {goal.check.kind} at line {line}, column {column}")
-            lines.append(_Clause(system, ambient).text(goal.context.assume(negate(goal.claim)), FALSE))
+            lines.append(
+                _Clause(system, ambient).text(goal.context.assume(negate(goal.claim)), FALSE)
+            )
     return "\n".join([*lines, "(check-sat)", ""])
 
 

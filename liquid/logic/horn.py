@@ -127,7 +127,7 @@ class Check(Record):
 
     kind: str
     span: Span
-    operation: str = ""  # the library function, or the value with a `val`
+    operation: str = ""  # the library function, the value with a `val`, or "false" for an assert
     unchecked: bool = False
     handled: bool = False
     required_by: Span | None = None

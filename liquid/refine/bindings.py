@@ -8,12 +8,13 @@ from functools import cache
 
 from liquid.core import tree as core
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
+from liquid.logic.terms import Term
 from liquid.ml.typed import Binder, Declared, SpecArrow
 from liquid.ml.types import TypeVar
 from liquid.refine.calls import Overloaded
 from liquid.refine.expressions import Expressions
 from liquid.refine.state import Setting, State
-from liquid.refine.types import Function, Refined, Tuple, Value, label
+from liquid.refine.types import Function, Refined, Tuple, Value, facts_within, label
 
 _Group = Sequence[tuple[Binder, core.Lambda]]
 
@@ -23,6 +24,7 @@ class Bindings(Expressions):
         super().__init__(program, system, ideal)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.specs: dict[Binder, Check] = {}
+        self.declared_facts: list[Term] = []
 
     def statement(self, statement: core.Statement, state: State) -> State:
         match statement:
@@ -106,6 +108,7 @@ class Bindings(Expressions):
     ) -> tuple[State, Value]:
         """T-Val: the inferred type is a subtype of the declared one, and users get both."""
         type = self.declared_type(binder, declared)
+        self.declared_facts += facts_within(type)
         check = Check("spec", binder.span, binder.name, required_by=declared.span)
         check = self.specs.setdefault(binder, check)
         self.subtyping.conform(state.context, value, type, check)

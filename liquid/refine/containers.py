@@ -64,7 +64,7 @@ class Containers:
     def exception_tag(self, constructor: Constructor) -> Term:
         """Tags below zero are those of exceptions that the library may raise by itself."""
         index = self._exceptions.setdefault(constructor, len(self._exceptions) + 1)
-        return number(index if constructor.name == "Exit" or constructor.own else -index)
+        return number(index if constructor.name == "Exit" else -index)
 
     # Introduction
 
@@ -158,7 +158,9 @@ class Containers:
 
     def _representatives(self, items: Sequence[Value], state: State) -> Sequence[Outcome]:
         """Values that stand for all the items of a literal, which may be a table of thousands."""
-        constants = {constant_value(item.term) if isinstance(item, Scalar) else None for item in items}
+        constants = {
+            constant_value(item.term) if isinstance(item, Scalar) else None for item in items
+        }
         values = sorted([each for each in constants if each is not None])
         if None in constants:
             return [(state, item) for item in items]

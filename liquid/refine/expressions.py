@@ -257,7 +257,10 @@ class Expressions:
                 label(short, node.span.snippet, named=False)
                 return state.at(context), short
             state, coin = self.containers.arbitrary(state, ml.Con(ml.BOOL))
-            sides = [(state.assume(term_of(coin)), left), (state.assume(negate(term_of(coin))), right)]
+            sides = [
+                (state.assume(term_of(coin)), left),
+                (state.assume(negate(term_of(coin))), right),
+            ]
             return self.joins.join(state, sides, node.type, JOIN)
         context, term = compare(
             state.context, operator, left, right, node.operands, ordered, self.variables
@@ -283,7 +286,12 @@ class Expressions:
         return state, [*values]
 
     def _read(
-        self, target: Binder | Value, field: ml.Field, type: ml.Type, span: Span | None, state: State
+        self,
+        target: Binder | Value,
+        field: ml.Field,
+        type: ml.Type,
+        span: Span | None,
+        state: State,
     ) -> Outcome:
         if isinstance(target, Binder):
             return state, state.refs[target].value
@@ -366,7 +374,9 @@ class Expressions:
         state, ends = self.operands([node.first, node.last], state)
         first, last = map(term_of, ends)
         step = number(1 if node.upward else -1)
-        within: Callable[[Term, Term], Term] = at_most if node.upward else lambda a, b: at_most(b, a)
+        within: Callable[[Term, Term], Term] = (
+            at_most if node.upward else lambda a, b: at_most(b, a)
+        )
         invariant = Invariant(self.joins, state, self.effects.of(node.body), [node.index], ends)
         invariant.establish(state, [ends[0]])
         with suppress(Unreachable):
@@ -397,8 +407,12 @@ class Expressions:
         setting = state.setting
         raises: list[tuple[State, Term]] = []
         traced = any(ref in effects for ref in state.refs)
-        inner = state.but(setting=Setting(setting.region, setting.ordered, raises if traced else None))
-        found = [(end.but(setting=setting), value) for end, value in self.outcomes(node.body, inner)]
+        inner = state.but(
+            setting=Setting(setting.region, setting.ordered, raises if traced else None)
+        )
+        found = [
+            (end.but(setting=setting), value) for end, value in self.outcomes(node.body, inner)
+        ]
         raises.append(self._some_exception(state, () if traced else effects))
         ends: list[Outcome] = [(end.but(heap={}), Scalar(tag)) for end, tag in raises]
         start, tag = self.joins.join(state, ends, _INT, JOIN)
@@ -417,7 +431,9 @@ class Expressions:
         if ANYTHING in effects or RAISES in effects:
             return state, tag
         raised = [each for each in effects if isinstance(each, ml.Constructor)]
-        tags = [self.containers.exception_tag(each) for each in sorted(raised, key=lambda c: c.name)]
+        tags = [
+            self.containers.exception_tag(each) for each in sorted(raised, key=lambda c: c.name)
+        ]
         return state.assume(disjoin([less(tag, ZERO), *[equal(tag, each) for each in tags]])), tag
 
 

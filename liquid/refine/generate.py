@@ -8,7 +8,7 @@ from itertools import islice
 
 from liquid.core import tree as core
 from liquid.logic.horn import Check, Context, Region, System
-from liquid.logic.terms import FALSE, TRUE
+from liquid.logic.terms import FALSE, TRUE, Term
 from liquid.ml.typed import Binder
 from liquid.ml.types import Type, TypeVar, free_variables, parts, representation
 from liquid.record import Record
@@ -40,10 +40,15 @@ class Constraints(Record):
     values: dict[Binder, Inferred]  # those asked for
     functions: dict[Binder, list[Inferred]]  # each version of each named function, local ones too
     regions: list[Region]
+    declared: list[Term]  # the conjuncts of the program's `val`s
 
 
 def generate(
-    program: core.Program, entries: Sequence[Entry], ideal: bool, wanted: Sequence[Binder] = (), pinned: Collection[str] = ()
+    program: core.Program,
+    entries: Sequence[Entry],
+    ideal: bool,
+    wanted: Sequence[Binder] = (),
+    pinned: Collection[str] = (),
 ) -> Constraints:
     """`wanted` are the values whose types will be asked for. Every unknown can mention the
     module-level values that are named in `pinned`."""
@@ -79,7 +84,7 @@ def generate(
     }
     obliged = [goal.check for goal in system.goals]
     checks = list(dict.fromkeys([*program.checks, *rules.specs.values(), *obliged]))
-    return Constraints(system, checks, values, functions, regions)
+    return Constraints(system, checks, values, functions, regions, rules.declared_facts)
 
 
 def _define(rules: Bindings, definition: core.Definition, state: State) -> State:
@@ -87,7 +92,9 @@ def _define(rules: Bindings, definition: core.Definition, state: State) -> State
         for statement in definition.statements:
             state = rules.statement(statement, state)
     except Unreachable:  # the rest never runs, but its annotations and types are still looked at
-        state = State(Context(state.context.assume(FALSE), (), TRUE), None, {}, {}, {}, state.setting)
+        state = State(
+            Context(state.context.assume(FALSE), (), TRUE), None, {}, {}, {}, state.setting
+        )
         for binder in _binders(definition):
             state, rules.values[binder] = rules.containers.arbitrary(state, binder.type)
     return state

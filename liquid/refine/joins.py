@@ -36,7 +36,9 @@ class Joins:
         states = [state for state, _ in outcomes]
         refs = [ref for ref in fork.refs if any(s.refs[ref] is not fork.refs[ref] for s in states)]
         shared = [key for key in states[0].heap if all(key in state.heap for state in states)]
-        heap = {k: fork.heap[k] for k in shared if all(s.heap[k] is fork.heap.get(k) for s in states)}
+        heap = {
+            k: fork.heap[k] for k in shared if all(s.heap[k] is fork.heap.get(k) for s in states)
+        }
         cells = [key for key in shared if key not in heap and isinstance(key, Cell)]
         places = [*[fork.refs[ref] for ref in refs], *[states[0].heap[cell] for cell in cells]]
         rows: list[Value] = [
@@ -101,8 +103,9 @@ class Invariant:
         self._refs = [ref for ref in entry.refs if ref in effects]
         self._entry = entry.forgetting(effects)
         places = [entry.refs[ref] for ref in self._refs]
-        types = Product(tuple([each.type for each in (*counter, *places)]))
-        names = tuple([each.name for each in (*counter, *places)])
+        variables: list[Binder | Known] = [*counter, *places]
+        types = Product(tuple([each.type for each in variables]))
+        names = tuple([each.name for each in variables])
         self._template = None
         if places:
             self._template = joins.templates.value(types, entry.site(RECURSION, nearby), names)

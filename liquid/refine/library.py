@@ -44,7 +44,9 @@ class Library:
 
 def _solved(type: Refined) -> Refined:
     """`{v | v = x + 1}` is the value `x + 1` itself, which needs no variable and no fact."""
-    generic = [leaf.term for leaf in leaves(type.shape) if isinstance(leaf, Scalar) and leaf.generic]
+    generic = [
+        leaf.term for leaf in leaves(type.shape) if isinstance(leaf, Scalar) and leaf.generic
+    ]
     binders = list(type.binders)
     solution: dict[Var, Term] = {}
     facts = []

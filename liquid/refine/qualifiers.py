@@ -33,6 +33,23 @@ def compile_qualifier(
     return [pattern.qualifier(body) for body in bodies]
 
 
+def names_in(formula: Formula) -> set[str]:
+    match formula:
+        case syntax.Name(name):
+            return {name}
+        case syntax.Choice(parts) | syntax.Call(_, parts):
+            pass
+        case syntax.Unary(_, only) | syntax.Projection(only):
+            parts = (only,)
+        case syntax.Binary(_, left, right):
+            parts = (left, right)
+        case syntax.Conditional(condition, then, otherwise):
+            parts = (condition, then, otherwise)
+        case _:
+            parts = ()
+    return set[str]().union(*map(names_in, parts))
+
+
 def _alternatives(formula: Formula, constants: Sequence[int]) -> Iterator[Formula]:
     def each(*parts: Formula) -> Iterator[tuple[Formula, ...]]:
         return product(*[islice(_alternatives(p, constants), MOST_ALTERNATIVES + 1) for p in parts])
@@ -49,7 +66,9 @@ def _alternatives(formula: Formula, constants: Sequence[int]) -> Iterator[Formul
             for first, second in each(left, right):
                 yield from (syntax.Binary((op,), first, second, span) for op in operators)
         case syntax.Conditional(condition, then, otherwise):
-            yield from (syntax.Conditional(c, t, e, span) for c, t, e in each(condition, then, otherwise))
+            yield from (
+                syntax.Conditional(c, t, e, span) for c, t, e in each(condition, then, otherwise)
+            )
         case syntax.Call(function, args):
             yield from (syntax.Call(function, chosen, span) for chosen in each(*args))
         case syntax.Projection(record, field):

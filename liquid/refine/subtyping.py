@@ -98,7 +98,7 @@ class Subtyping:
         """T-App: the arguments conform to the domain, and take its binders' place in the result."""
         while args:
             if isinstance(function, Partial):
-                function, args = function.function, (*function.args, *args)
+                args, function = (*function.args, *args), function.function
             assert isinstance(function, Function | Specified)
             type = function if isinstance(function, Function) else function.declared
             count = len(type.names)
@@ -133,7 +133,12 @@ class Subtyping:
         return _assume(context, declared.facts, mapping), value
 
     def _reword(
-        self, fact: Term, mapping: Substitution, shape: Value, args: Sequence[Span], context: Context
+        self,
+        fact: Term,
+        mapping: Substitution,
+        shape: Value,
+        args: Sequence[Span],
+        context: Context,
     ) -> tuple[Context, Term]:
         """A call's claim says `len a`, or the name that was passed, whatever terms they stand for."""
         worded = dict(mapping)
@@ -188,7 +193,7 @@ def applied_to(function: Function, args: Sequence[Value]) -> Function:
 
 def _match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Value, Value]]:
     """Map the shape's binders to the value's terms, and pair up the parts that hold types."""
-    pairs, nested = [(value, shape)], []
+    pairs, nested = [(value, shape)], list[tuple[Value, Value]]()
     for actual, formal in pairs:
         match formal:
             case Scalar(binder):
@@ -217,4 +222,6 @@ def _assume(context: Context, facts: Sequence[Term], mapping: Substitution) -> C
 def _occupied(data: Data, slot: Hashable) -> Term:
     """What must hold of a value if anything lies in that slot."""
     exposed = data.decl is LIST or (data.family and not data.family.recursive)
-    return has_constructor(data.measures, slot) if exposed and isinstance(slot, Constructor) else TRUE
+    return (
+        has_constructor(data.measures, slot) if exposed and isinstance(slot, Constructor) else TRUE
+    )

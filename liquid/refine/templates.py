@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from typing import TypeGuard
 
 from liquid.core.datatypes import Families, Family
 from liquid.core.tree import Names
@@ -220,7 +221,9 @@ class _Builder:
                 fill(member, partial(self._record, member, inner))
             for constructor in member.constructors or ():
                 if constructor.args:
-                    fill(constructor, partial(self._shape, inner.like(ml.Product(constructor.args))))
+                    fill(
+                        constructor, partial(self._shape, inner.like(ml.Product(constructor.args)))
+                    )
 
     def _fill_function(self, function: Function, part: _Part, parent: _Layer) -> None:
         domain = _Layer(parent, parent.role, ())
@@ -242,11 +245,11 @@ class _Builder:
     ) -> Refined:
         facts: list[Term] = []
         if self._site:
-            own = [leaf for leaf in leaves(shape) if not _is_tail(leaf)]
-            ignored = [leaf.measures for leaf in leaves(shape) if _is_tail(leaf)]
-            found = [s for s in subjects(shape, name) if all(s.facets is not m for m in ignored)]
+            # A list's tail has the length that the list gives it, so no unknown describes that.
+            tails = [each.measures for each in leaves(shape) if _is_tail(each)]
+            found = [s for s in subjects(shape, name) if all(s.facets is not m for m in tails)]
             layer.subjects = found[::-1]  # of a function's parameters, the last is the value
-            if always or any(map(self._is_informative, own)):
+            if always or any(self._is_informative(each) for each in leaves(shape)):
                 facts.append(self._unknown(layer, self._site))
         for refinement, value in layer.refinements:
             scope = _Layer(layer, 0, ())
@@ -260,7 +263,7 @@ class _Builder:
         """Parametricity already says all that can be said of values that are never compared."""
         if isinstance(leaf, Scalar):
             return leaf.generic is None or leaf.generic in self._templates.compared
-        return isinstance(leaf, Data | Recursive) and bool(leaf.measures)
+        return isinstance(leaf, Data | Recursive) and bool(leaf.measures) and not _is_tail(leaf)
 
     def _unknown(self, layer: _Layer, site: Site) -> Application:
         system = self._templates.system
@@ -282,8 +285,7 @@ class _Builder:
         return Application(unknown, params)
 
 
-def _is_tail(leaf: Value) -> bool:
-    """A list's tail has the length that the list gives it, so no unknown need describe it."""
+def _is_tail(leaf: Value) -> TypeGuard[Recursive]:
     return isinstance(leaf, Recursive) and leaf.decl is ml.LIST
 
 

@@ -7,7 +7,7 @@ sometimes, or may hold later, is described by a type nested in it.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
 from liquid.core.datatypes import Family
@@ -136,6 +136,22 @@ def _mentions(value: Value) -> set[Mention]:
             case Specified(declared, inferred):
                 found |= _mentions(Tuple((declared, inferred)))
     return found
+
+
+def facts_within(type: Refined) -> Iterator[Term]:
+    """The facts of a type and of all the types nested in it."""
+    yield from type.facts
+    for leaf in leaves(type.shape):
+        nested: Iterable[Refined] = ()
+        match leaf:
+            case Data(_, _, slots):
+                nested = slots.values()
+            case Cell(content):
+                nested = [content]
+            case Function(domain, result):
+                nested = [domain, result]
+        for each in nested:
+            yield from facts_within(each)
 
 
 def leaves(value: Value) -> Iterator[Value]:

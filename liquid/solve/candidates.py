@@ -39,6 +39,9 @@ class Candidates:
         """Formulas whose conjunction is the current solution."""
         return [self._formulas.get(bit) or self.formula(bit) for bit in self._front]
 
+    def living(self) -> list[Term]:
+        return [self.formula(bit) for bit in range(len(self)) if self.alive >> bit & 1]
+
     def formula(self, bit: int) -> Term:
         if bit not in self._formulas:
             parts, bounds, index = self._members[bit]

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-import z3
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from liquid.logic.terms import PRELUDE, Variables
 
@@ -14,7 +13,6 @@ QUERY_BUDGET = 3_000_000
 
 class Smt:
     def __init__(self, variables: Variables) -> None:
-        self._context = z3.Context()
         self._variables = variables
         self._declared = 0
         self._pending = [f"(set-option :reproducible-resource-limit {QUERY_BUDGET})", PRELUDE]
@@ -56,5 +54,11 @@ class Smt:
     def _ask(self, command: str) -> str:
         script = "".join(self._pending) + command
         self._pending.clear()
-        answer: str = z3.Z3_eval_smtlib2_string(self._context.ref(), script)
-        return answer
+        return self._evaluate(script)
+
+    @cached_property
+    def _evaluate(self) -> Callable[[str], str]:
+        import z3  # at the first query: a file that has no checks needs none
+
+        context = z3.Context()
+        return lambda script: z3.Z3_eval_smtlib2_string(context.ref(), script)

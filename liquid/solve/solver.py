@@ -34,6 +34,7 @@ class Solver:
     ) -> None:
         self._system = system
         self.root = system.root
+        self.variables = system.variables
         self._defaults = defaults
         self._supplied = supplied
         self._miner = Miner(system.variables) if discover else None

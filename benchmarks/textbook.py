@@ -1,0 +1,56 @@
+"""The paper's solver, as the tests' oracle and the benchmark's baseline.
+
+Each unknown starts as all its candidates. While a clause is invalid, its head keeps those that the
+body implies, at one query for each. It shares no code with the package's solver but the link to Z3.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from liquid.logic.horn import Application, Clause, Context, System, Unknown
+from liquid.logic.terms import Term, substitute
+from liquid.solve.smt import Smt
+
+Solution = dict[Unknown, list[Term]]
+
+
+class Textbook:
+    def __init__(self, system: System, candidates: Callable[[Unknown], list[Term]]) -> None:
+        self.smt = Smt(system.variables)
+        self.solution: Solution = {unknown: candidates(unknown) for unknown in system.unknowns}
+
+    def solve(self, clauses: Sequence[Clause]) -> Solution:
+        pending = list(clauses)
+        while pending:
+            clause = pending.pop(0)
+            unknown = clause.head.unknown
+            holds = self.implied(clause.context, self._applied(clause.head))
+            if not all(holds):
+                candidates = zip(self.solution[unknown], holds, strict=True)
+                self.solution[unknown] = [candidate for candidate, kept in candidates if kept]
+                pending += [c for c in clauses if c not in pending and _reads(c.context, unknown)]
+        return self.solution
+
+    def implied(self, context: Context, claims: Sequence[Term]) -> list[bool]:
+        self.smt.push()
+        for step in context.ancestry():
+            facts = self._applied(step.fact) if isinstance(step.fact, Application) else [step.fact]
+            self.smt.send("".join(f"(assert {fact.text})" for fact in facts))
+        answers = []
+        for claim in claims:
+            self.smt.push()
+            self.smt.send(f"(assert (not {claim.text}))")
+            answers.append(self.smt.satisfiable() is False)
+            self.smt.pop()
+        self.smt.pop()
+        return answers
+
+    def _applied(self, use: Application) -> list[Term]:
+        actuals = dict(zip(use.unknown.params, use.args, strict=True))
+        return [substitute(candidate, actuals) for candidate in self.solution[use.unknown]]
+
+
+def _reads(context: Context, unknown: Unknown) -> bool:
+    facts = (step.fact for step in context.ancestry())
+    return any(isinstance(fact, Application) and fact.unknown is unknown for fact in facts)

@@ -1,0 +1,3 @@
+from liquid.cli import main
+
+main()

@@ -1,0 +1,188 @@
+"""The command line."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from liquid import __version__, inputs
+from liquid.options import Options
+from liquid.report import EXIT_STATUS, Report
+
+INTERNAL_FAULT = 3
+
+
+def main() -> NoReturn:
+    # Ctrl-C and a closed pipe end the process at once, as they do for any other command.
+    for name in "SIGINT", "SIGPIPE":
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    gc.set_threshold(200_000, 50)  # nearly all that a check allocates lives until it ends
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except OSError as error:
+        print(f"liquid: {error}", file=sys.stderr)
+        status = EXIT_STATUS["error"]
+    except Exception as fault:
+        print(f"liquid: internal fault, please report it: {fault!r}", file=sys.stderr)
+        if os.environ.get("LIQUID_DEBUG"):
+            sys.excepthook(type(fault), fault, fault.__traceback__)
+        status = INTERNAL_FAULT
+    os._exit(status)  # tearing the interpreter down would take as long as a small check
+
+
+def run(argv: Sequence[str]) -> int:
+    args = _parser().parse_args(argv)
+    options = Options(
+        **{name: getattr(args, name) for name in Options.__match_args__ if name in args}
+    )
+    status: int = args.command(args, options)
+    return status
+
+
+def _check(args: argparse.Namespace, options: Options) -> int:
+    from liquid.analysis import check_file
+
+    files = []
+    for path in inputs.programs(args.paths):
+        files.append(check_file(path, options))
+        if args.format == "text":
+            from liquid.render.text import Text
+
+            print(Text(_wants_colour(args)).file(files[-1], args.stats), end="", flush=True)
+    report = Report(tuple(files))
+    if args.format == "json":
+        from liquid.render.json import render
+
+        print(render(report, args.stats), end="")
+    return report.exit_status
+
+
+def _horn(args: argparse.Namespace, options: Options) -> int:
+    from liquid.analysis import messages
+    from liquid.diagnostics import InputError
+    from liquid.logic.chc import horn_clauses
+    from liquid.pipeline import Pipeline, deep_recursion
+    from liquid.render.text import Text
+
+    try:
+        with deep_recursion(args.path):
+            pipeline = Pipeline(inputs.load(args.path, options), options)
+            if pipeline.typed.unsupported:  # the clauses would say nothing of that part
+                skipped = pipeline.typed.unsupported[0]
+                raise InputError(skipped.message, skipped.span)
+            print(horn_clauses(pipeline.constraints.system), end="")
+    except InputError as error:
+        print(Text(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
+        return EXIT_STATUS["error"]
+    return 0
+
+
+def _overhead(args: argparse.Namespace, options: Options) -> int:
+    from liquid.overhead import measure
+    from liquid.render.overhead import render
+    from liquid.render.text import Text
+
+    rows = [measure(path, options) for path in inputs.programs(args.paths)]
+    print(Text(False).errors([e for row in rows for e in row.errors]), end="", file=sys.stderr)
+    print(render(rows, args.format), end="")
+    return max(EXIT_STATUS[row.verdict] for row in rows)
+
+
+def _wants_colour(args: argparse.Namespace) -> bool:
+    welcome = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return bool(
+        args.color == "always" or (args.color == "auto" and sys.stdout.isatty() and welcome)
+    )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="liquid",
+        description="Prove that an OCaml program never indexes out of bounds, fails an assertion, "
+        "divides by zero or misses a match.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"liquid {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, epilog: str = "") -> argparse.ArgumentParser:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        return commands.add_parser(
+            name, help=summary, description=description, epilog=epilog, allow_abbrev=False
+        )
+
+    check = command(
+        "check",
+        "check files and folders",
+        "Exit status: 0 if all is safe, 1 if a check is unproved, 2 for bad input, 3 for a fault.",
+    )
+    check.set_defaults(command=_check)
+    check.add_argument("paths", nargs="+", metavar="PATH", help="an .ml file, or a folder of them")
+    _add_program_flags(check)
+    _add_qualifier_flags(check)
+    check.add_argument("--types", action="store_true", help="print each top-level value's type")
+    check.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    check.add_argument("--stats", action="store_true", help="report time per phase and work done")
+    check.add_argument(
+        "--color",
+        choices=("auto", "always", "never"),
+        default="auto",
+        help="default: on a terminal, unless NO_COLOR is set",
+    )
+
+    horn = command("horn", "print a program's constraints as SMT-LIB Horn clauses")
+    horn.set_defaults(command=_horn)
+    horn.add_argument("path", metavar="FILE", help="an .ml file")
+    _add_program_flags(horn)
+
+    overhead = command("overhead", "measure the annotation that was written, and that was saved")
+    overhead.set_defaults(command=_overhead)
+    overhead.add_argument("paths", nargs="+", metavar="PATH", help="an .ml file, or a folder of them")
+    _add_program_flags(overhead)
+    _add_qualifier_flags(overhead)
+    overhead.add_argument(
+        "--format", choices=("table", "json", "csv"), default="table", help="default: table"
+    )
+    return parser
+
+
+def _add_program_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--entry",
+        action="append",
+        default=[],
+        dest="entries",
+        metavar="NAME",
+        help="a value that may be called with any arguments; repeatable "
+        "(default: those of the .mli, or else those that nothing uses)",
+    )
+    parser.add_argument("--library", action="store_true", help="make every exported value an entry")
+    parser.add_argument("--ideal", action="store_true", help="take integers to be unbounded")
+
+
+def _add_qualifier_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-q",
+        "--qualifiers",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add a qualifier file, or a built-in set such as `paper`; repeatable",
+    )
+    for flag, field, summary in (
+        ("--no-default-qualifiers", "default_qualifiers", "leave out the built-in default set"),
+        ("--no-side-qualifiers", "side_qualifiers", "ignore .quals and .hquals beside the source"),
+        ("--no-discover", "discover", "the paper's algorithm alone: no elimination or mining"),
+    ):
+        parser.add_argument(flag, action="store_false", dest=field, help=summary)

@@ -1,0 +1,85 @@
+"""Finding and reading the files that a check needs. Nothing else touches the user's files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from liquid.diagnostics import InputError
+from liquid.options import Options
+from liquid.record import Record
+from liquid.source import Source, Span
+
+LARGEST_FILE = 8 * 2**20
+_PACKAGE = os.path.dirname(__file__)
+
+
+class Input(Record):
+    """A program and the files that go with it."""
+
+    program: Source
+    interface: Source | None
+    annotations: Source | None
+    qualifiers: tuple[Source, ...]  # the user's
+    defaults: Source | None
+
+
+def programs(paths: Iterable[str]) -> list[str]:
+    """A folder stands for the `.ml` files under it, leaving out hidden folders and build output."""
+    found = []
+    for path in paths:
+        inside = []
+        for folder, subfolders, names in os.walk(path):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "_")))
+            inside += [os.path.join(folder, name) for name in sorted(names) if name.endswith(".ml")]
+        found += inside or [path]
+    return list(dict.fromkeys(found))
+
+
+def load(path: str, options: Options, text: str | None = None) -> Input:
+    """With `text`, that is the program, and the path only names it and places its side files."""
+    stem = os.path.splitext(path)[0]
+
+    def beside(*suffixes: str) -> list[Source]:
+        return [read(stem + suffix) for suffix in suffixes if os.path.isfile(stem + suffix)]
+
+    program = read(path) if text is None else Source(path, text.encode())
+    qualifiers = [read(_qualifier_file(name)) for name in options.qualifiers]
+    return Input(
+        program,
+        next(iter(beside(".mli")), None),
+        next(iter(beside(".mlq")), None),
+        (*qualifiers, *(beside(".quals", ".hquals") if options.side_qualifiers else ())),
+        read(_built_in("default.quals")) if options.default_qualifiers else None,
+    )
+
+
+def read(path: str) -> Source:
+    try:
+        with open(path, "rb") as file:
+            content = file.read(LARGEST_FILE + 1)
+    except IsADirectoryError:
+        raise file_error(path, "this folder has no .ml file") from None
+    except OSError as error:
+        raise file_error(path, f"cannot read this file: {error.strerror}") from None
+    if len(content) > LARGEST_FILE:
+        raise file_error(path, f"this file is larger than the limit of {LARGEST_FILE >> 20} MiB")
+    return Source(path, content)
+
+
+def file_error(path: str, message: str) -> InputError:
+    return InputError(message, Span(Source(path, b""), 0, 0))
+
+
+def _qualifier_file(name: str) -> str:
+    shipped = _built_in(name.removesuffix(".quals") + ".quals")
+    return shipped if not os.path.exists(name) and os.path.isfile(shipped) else name
+
+
+def _built_in(name: str) -> str:
+    """A wheel has the folder inside the package, and a checkout has it beside."""
+    inside = os.path.join(_PACKAGE, "qualifiers")
+    folder = (
+        inside if os.path.isdir(inside) else os.path.join(os.path.dirname(_PACKAGE), "qualifiers")
+    )
+    return os.path.join(folder, name)

@@ -1,0 +1,20 @@
+"""What the user can choose about a check."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.record import Record
+
+
+class Options(Record):
+    """Each field is a flag of `liquid check`."""
+
+    qualifiers: Sequence[str] = ()  # paths, or the names of the sets that come with liquid
+    default_qualifiers: bool = True
+    side_qualifiers: bool = True
+    discover: bool = True
+    entries: Sequence[str] = ()
+    library: bool = False
+    ideal: bool = False
+    types: bool = False

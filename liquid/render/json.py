@@ -1,0 +1,54 @@
+"""A report as JSON."""
+
+from __future__ import annotations
+
+import json
+
+from liquid.report import CheckResult, FileReport, Location, Message, Report
+
+
+def render(report: Report, statistics: bool) -> str:
+    return json.dumps({"files": [_file(file, statistics) for file in report.files]}) + "\n"
+
+
+def _file(file: FileReport, statistics: bool) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "path": file.path,
+        "verdict": file.verdict,
+        "entries": file.entries,
+        "helpers": file.helpers,
+        "assumptions": file.assumptions,
+        "errors": [_message(each) for each in file.errors],
+        "unsupported": [_message(each) for each in file.unsupported],
+        "warnings": [_message(each) for each in file.warnings],
+        "types": [{"name": t.name, "ml": t.ml, "refined": t.refined} for t in file.types],
+        "checks": [_check(each) for each in file.checks],
+    }
+    if statistics and file.statistics:
+        fields["stats"] = {"seconds": file.statistics.seconds, **file.statistics.counts}
+    return fields
+
+
+def _check(check: CheckResult) -> dict[str, object]:
+    return {
+        "kind": check.kind,
+        "status": check.status,
+        "unchecked": check.unchecked,
+        **_location(check.location),
+        "message": check.message,
+        **({"required_by": _location(check.required_by)} if check.required_by else {}),
+    }
+
+
+def _message(message: Message) -> dict[str, object]:
+    return {**_location(message.location), "message": message.text}
+
+
+def _location(at: Location) -> dict[str, object]:
+    return {
+        "path": at.path,
+        "line": at.line,
+        "column": at.column,
+        "end_line": at.end_line,
+        "end_column": at.end_column,
+    }

@@ -1,0 +1,66 @@
+"""Annotation overhead as a table, JSON or CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+
+from liquid.overhead import Overhead, Size, total
+
+_GROUPS = (("", 2), ("code", 2), ("checks", 2), ("written", 3), ("saved", 3), ("", 1))
+_HEADINGS = "program verdict lines chars all proved lines chars % lines chars % seconds".split()
+
+
+def render(rows: Sequence[Overhead], format: str) -> str:
+    records = [_fields(row) for row in (*rows, total(rows))]
+    if format == "json":
+        programs = [
+            record | {"saved_annotation": row.signatures, "errors": [e.text for e in row.errors]}
+            for row, record in zip(rows, records, strict=False)
+        ]
+        return json.dumps({"programs": programs, "total": records[-1]}) + "\n"
+    if format == "csv":
+        out = io.StringIO()
+        writer = csv.DictWriter(out, list(records[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(records)
+        return out.getvalue()
+    return _table(records)
+
+
+def _fields(row: Overhead) -> dict[str, object]:
+    def annotation(name: str, size: Size) -> dict[str, object]:
+        percent = round(100 * size.characters / (row.code.characters or 1), 1)
+        return {f"{name}_lines": size.lines, f"{name}_characters": size.characters, f"{name}_percent": percent}
+
+    return {
+        "program": row.path,
+        "verdict": row.verdict,
+        "code_lines": row.code.lines,
+        "code_characters": row.code.characters,
+        "checks": row.checks,
+        "proved": row.proved,
+        **annotation("written", row.written),
+        **annotation("saved", row.saved),
+        "seconds": round(row.seconds, 3),
+    }
+
+
+def _table(records: list[dict[str, object]]) -> str:
+    def cell(name: str, value: object) -> str:
+        return f"{value:.2f}" if name == "seconds" else str(value)
+
+    body = [_HEADINGS, *[[cell(*field) for field in record.items()] for record in records]]
+    widths = [max(map(len, column)) for column in zip(*body, strict=True)]
+    titles, start = [], 0
+    for title, count in _GROUPS:
+        width = sum(widths[start : start + count]) + 2 * (count - 1)
+        titles.append((f" {title} " if title else "").center(width, "-" if title else " "))
+        start += count
+    lines = [titles] + [
+        [text.ljust(w) if i < 2 else text.rjust(w) for i, (text, w) in enumerate(zip(row, widths, strict=True))]
+        for row in body
+    ]
+    return "".join("  ".join(line).rstrip() + "\n" for line in lines)

@@ -1,0 +1,122 @@
+"""A report as text, in the form of OCaml's own messages, which editors can follow."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from liquid.report import FileReport, Location, Message, Statistics
+
+MOST_WARNINGS = 10
+MOST_NAMES = 40
+WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
+_STYLES = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "magenta": "1;35"}
+_VERDICT_STYLES = {"safe": "green", "unknown": "yellow", "unsafe": "red", "error": "red"}
+# Control characters in a file must not reach the terminal.
+_PRINTABLE = {code: "?" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
+
+
+class Text:
+    def __init__(self, colour: bool) -> None:
+        self._colour = colour
+
+    def file(self, file: FileReport, statistics: bool = False) -> str:
+        parts = [*self._findings(file), *self._types(file), *self._summary(file)]
+        if statistics and file.statistics:
+            parts += _statistics(file.statistics)
+        return "".join(f"{part}\n" for part in parts)
+
+    def errors(self, errors: Sequence[Message]) -> str:
+        return "".join(f"{self._message(m.location, 'Error', 'red', m.text)}\n" for m in errors)
+
+    def _findings(self, file: FileReport) -> Iterator[str]:
+        for error in file.errors:
+            yield self._message(error.location, "Error", "red", error.text)
+        for skipped in file.unsupported:
+            yield self._message(skipped.location, "Unsupported", "yellow", skipped.text)
+        for check in file.checks:
+            if check.status == "unproved":
+                text = check.message
+                if check.required_by:
+                    at = check.required_by
+                    text += f"\n  The type is declared in {at.path}, line {at.line}."
+                yield self._message(check.location, f"Unproved ({check.kind})", "red", text)
+        for warning in file.warnings[:MOST_WARNINGS]:
+            yield self._message(warning.location, "Warning", "magenta", warning.text)
+        if len(file.warnings) > MOST_WARNINGS:
+            yield f"{len(file.warnings) - MOST_WARNINGS} more warnings are in the JSON report.\n"
+
+    def _message(self, at: Location, title: str, style: str, text: str) -> str:
+        place = f'File "{at.path}", line {at.line}, characters {at.column}-{at.column + at.length}:'
+        lines = [self._styled(place, "bold")]
+        before, marked, after = at.excerpt
+        if len(before) > WIDEST_MARGIN:
+            before = "..." + before[-WIDEST_MARGIN:]
+        if len(marked) > WIDEST_MARGIN:
+            marked, after = marked[:WIDEST_MARGIN], "..."
+        if len(after) > WIDEST_MARGIN:
+            after = after[:WIDEST_MARGIN] + "..."
+        if before or marked or after:
+            margin = f"{at.line} | "
+            indent = "".join(c if c == "\t" else " " for c in margin + before)
+            lines.append((margin + before + marked + after).translate(_PRINTABLE))
+            lines.append(indent + self._styled("^" * max(len(marked), 1), style))
+        return "\n".join(
+            [*lines, f"{self._styled(title, style)}: {text.translate(_PRINTABLE)}", ""]
+        )
+
+    def _types(self, file: FileReport) -> Iterator[str]:
+        for each in file.types:
+            yield f"val {self._styled(value_name(each.name), 'bold')} : {each.refined}"
+        if file.types:
+            yield ""
+
+    def _summary(self, file: FileReport) -> Iterator[str]:
+        verdict = self._styled(file.verdict, _VERDICT_STYLES[file.verdict])
+        if file.errors:
+            yield f"{file.path}: {verdict}"
+            return
+        safe = file.verdict == "safe"
+        trusts = f", assuming {file.assumptions[0]}" if safe and file.assumptions else ""
+        yield f"{file.path}: {verdict}{trusts} ({_tally(file)})"
+        for assumption in file.assumptions[safe:]:
+            yield f"  {'also ' if safe else ''}assuming {assumption}"
+        yield f"  entries: {_names(file.entries) or 'none, only the top level runs'}"
+        if file.helpers:
+            yield f"  checked only for their callers here: {_names(file.helpers)}"
+
+    def _styled(self, text: str, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour else text
+
+
+def value_name(name: str) -> str:
+    """An operator stands in parentheses."""
+    modules = ""
+    while name[0].isupper():
+        module, _, name = name.partition(".")
+        modules += f"{module}."
+    word = name.replace("'", "").isidentifier()
+    infix = name in ("mod", "land", "lor", "lxor", "lsl", "lsr", "asr", "or")
+    return modules + (name if word and not infix else f"( {name} )")
+
+
+def _tally(file: FileReport) -> str:
+    total = len(file.checks)
+    statuses = Counter(check.status for check in file.checks)
+    parts = [f"{total} check{'' if total == 1 else 's'}"]
+    parts += [f"{statuses[each]} {each}" for each in ("unproved", "handled") if statuses[each]]
+    return ", ".join(parts + [f"{len(file.unsupported)} unsupported"] * bool(file.unsupported))
+
+
+def _names(names: Sequence[str]) -> str:
+    more = f", and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
+    return ", ".join(map(value_name, names[:MOST_NAMES])) + more
+
+
+def _statistics(statistics: Statistics) -> Iterator[str]:
+    phases = [f"{name} {seconds * 1000:.1f} ms" for name, seconds in statistics.seconds.items()]
+    yield f"  time: {', '.join(phases)}"
+    yield (
+        "  {unknowns} κs ({eliminated} eliminated, {weakened} weakened over {candidates} "
+        "candidates), {clauses} clauses, {goals} goals, {queries} queries"
+    ).format(**statistics.counts)

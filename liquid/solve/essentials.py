@@ -1,0 +1,58 @@
+"""The part of a solution that its proof needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from liquid.logic.horn import Context, Goal, Unknown
+from liquid.logic.terms import Term, Var, conjoin, implies, substitute
+from liquid.solve.prover import Prover
+from liquid.solve.solver import Solver
+
+
+def essentials(solver: Solver, proved: Sequence[Goal]) -> dict[Unknown, list[Term]]:
+    """Works back from the goals: a conjunct is needed if some goal or needed conjunct rests on it.
+
+    Each conjunct is put behind a switch, so that a query can say which ones it may use.
+    """
+    solver.fixpoint.settle([goal.context for goal in proved])
+    solver.fixpoint.prover.unwind()
+    switches: dict[Unknown, list[Var]] = {}
+    behind: dict[Var, tuple[Unknown, Term]] = {}
+    for unknown, candidates in solver.fixpoint.solution.items():
+        conjuncts = sorted(candidates.strongest(), key=lambda conjunct: len(conjunct.text))
+        switches[unknown] = [solver.variables.fresh(True) for _ in conjuncts]
+        behind.update(zip(switches[unknown], [(unknown, each) for each in conjuncts], strict=True))
+    prover = Prover(
+        solver.smt, solver.premises, lambda k: [implies(on, behind[on][1]) for on in switches[k]]
+    )
+    needed: dict[Var, None] = {}
+    obligations = [(goal.context, goal.claim) for goal in proved]
+    for context, claim in obligations:
+        reads = {k: None for step in context.ancestry() for k in solver.premises.of(step).reads}
+        available = [switch for unknown in reads for switch in switches[unknown]]
+        spare = [switch for switch in available if switch not in needed]
+        given = [switch for switch in available if switch in needed]
+        for switch in _fewest(spare, given, _suffices(prover, context, claim)):
+            needed[switch] = None
+            unknown, conjunct = behind[switch]
+            for clause in solver.premises.clauses[unknown]:
+                actuals = dict(zip(unknown.params, clause.head.args, strict=True))
+                obligations.append((clause.context, substitute(conjunct, actuals)))
+    prover.unwind()
+    return {k: [behind[on][1] for on in own if on in needed] for k, own in switches.items()}
+
+
+def _suffices(prover: Prover, context: Context, claim: Term) -> Callable[[list[Var]], bool]:
+    return lambda switches: bool(prover.implies(context, implies(conjoin(switches), claim)))
+
+
+def _fewest(spare: list[Var], given: list[Var], suffices: Callable[[list[Var]], bool]) -> list[Var]:
+    """A minimal subset of `spare` that suffices with `given`, favouring early ones (QuickXplain)."""
+    if not spare or suffices(given):
+        return []
+    if len(spare) == 1:
+        return spare
+    early, late = spare[: len(spare) // 2], spare[len(spare) // 2 :]
+    of_late = _fewest(late, given + early, suffices)
+    return _fewest(early, given + of_late, suffices) + of_late

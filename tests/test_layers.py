@@ -1,0 +1,52 @@
+"""The package is layered as docs/architecture.md draws it."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parent.parent / "liquid"
+BASE = {"record", "graphs", "source", "diagnostics"}
+PASSES = {"logic", "syntax", "ml", "core", "refine", "solve"}
+DRIVING = {"options", "inputs", "pipeline", "report", "explain"}
+ALLOWED = {
+    **{name: set() for name in BASE | {"logic", "syntax", "options", "report"}},
+    "ml": {"syntax"},
+    "core": {"logic", "ml"},
+    "refine": {"logic", "syntax", "ml", "core"},
+    "solve": {"logic"},
+    "explain": PASSES,
+    "inputs": {"options"},
+    "pipeline": PASSES | {"options", "inputs"},
+    "analysis": PASSES | DRIVING,
+    "overhead": PASSES | DRIVING | {"analysis"},
+    "render": {"report", "overhead"},
+    "cli": DRIVING | {"__version__", "logic", "analysis", "overhead", "render"},
+    "__main__": {"cli"},
+    "__init__": {"analysis"},
+}
+MODULES = sorted(PACKAGE.rglob("*.py"))
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+@pytest.mark.parametrize("name", sorted({layer(path) for path in MODULES}))
+def test_a_layer_imports_only_those_above_it(name):
+    modules = [each for path in MODULES if layer(path) == name for each in imported(path)]
+    layers = {each.split(".")[1] for each in modules if each.startswith("liquid.")}
+    assert layers <= ALLOWED[name] | BASE | {name}
+
+
+def test_only_one_module_talks_to_z3():
+    users = [path for path in MODULES if any(each.split(".")[0] == "z3" for each in imported(path))]
+    assert users == [PACKAGE / "solve" / "smt.py"]

@@ -1,0 +1,116 @@
+"""Each program under tests/programs and benchmarks gives exactly the findings marked in it.
+
+A mark is a comment at the end of the line where the finding starts:
+
+    (* unproved: index *)      (* handled: divisor *)      (* unproved: index "need `0 <= i`" *)
+    (* error: "text" *)        (* warning: "text" *)       (* unsupported: "text" *)
+
+A quoted text must occur in the message. Other comments say how to run the file and what to expect:
+
+    (* flags: --ideal --entry main *)
+    (* type: max : x:'a -> y:'a -> {v:'a | x <= v && y <= v} *)
+    (* entries: main, reset *)
+    (* fails: main [||] 0 *)     in a twin, NAME_bug.ml: a call that fails under `ocaml`
+"""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from liquid import cli
+from liquid.render.text import value_name
+
+ROOT = Path(__file__).parent.parent
+PROGRAMS = sorted([*(ROOT / "tests" / "programs").rglob("*.ml"), *(ROOT / "benchmarks").glob("*.ml")])
+MARK = re.compile(r'\(\* (unproved|handled|error|warning|unsupported):(?: (\w+))?(?: "(.*?)")? \*\)')
+FAILURE = re.compile(r"Assert_failure|Division_by_zero|Match_failure|Invalid_argument|Failure \"(hd|tl|nth)")
+
+
+def name_of(path):
+    return str(path.relative_to(ROOT))
+
+
+def directives(path, name):
+    return re.findall(rf"\(\* {name}: (.*?) \*\)$", path.read_text(encoding="utf-8"), re.MULTILINE)
+
+
+def marks(path):
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [(number, *mark) for number, line in enumerate(lines, 1) for mark in MARK.findall(line)]
+
+
+def run(path, capsys, *extra):
+    flags = [flag for line in directives(path, "flags") for flag in shlex.split(line)]
+    status = cli.run(["check", "--format", "json", *flags, *extra, str(path)])
+    (report,) = json.loads(capsys.readouterr().out)["files"]
+    return status, report
+
+
+def findings(report):
+    for check in report["checks"]:
+        if check["status"] in ("unproved", "handled"):
+            yield check["line"], check["status"], check["kind"], check["message"]
+    for key, name in ("errors", "error"), ("warnings", "warning"), ("unsupported", "unsupported"):
+        yield from ((each["line"], name, "", each["message"]) for each in report[key])
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=name_of)
+def test_findings_are_those_marked(path, capsys, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    types = directives(path, "type")
+    status, report = run(path, capsys, *["--types"] * bool(types))
+    found, expected = list(findings(report)), marks(path)
+    assert Counter(each[:3] for each in found) == Counter(each[:3] for each in expected), found
+    for *place, text in expected:
+        assert any(text in each[3] for each in found if list(each[:3]) == place), found
+    kinds = {mark[1] for mark in expected}
+    assert status == (2 if "error" in kinds else 1 if kinds & {"unproved", "unsupported"} else 0)
+    printed = [f"{each['name']} : {each['refined']}" for each in report["types"]]
+    assert [line for line in types if line not in printed] == [], printed
+    for line in directives(path, "entries"):
+        assert ", ".join(report["entries"]) == line
+
+
+def is_safe(path):
+    return not any(mark[1] in ("unproved", "error", "unsupported") for mark in marks(path))
+
+
+@pytest.mark.parametrize("path", filter(is_safe, PROGRAMS), ids=name_of)
+def test_each_safe_program_has_an_unsafe_twin(path):
+    (twin,) = [
+        other
+        for other in PROGRAMS
+        if other.name == f"{path.stem}_bug.ml" and other.parent.name == path.parent.name
+    ]
+    assert any(mark[1] == "unproved" for mark in marks(twin))
+
+
+@pytest.mark.parametrize("path", filter(is_safe, PROGRAMS), ids=name_of)
+def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    _, report = run(path, capsys, "--types")
+    source = path.read_text(encoding="utf-8")
+    copy = tmp_path / path.name
+    copy.write_text(source, encoding="utf-8")
+    types = [each for each in report["types"] if not re.search(rf"val\W+{re.escape(each['name'])}\s", source)]
+    text = "".join(f"val {value_name(each['name'])} : {each['refined']}\n" for each in types)
+    copy.with_suffix(".mlq").write_text(text, encoding="utf-8")
+    assert run(copy, capsys)[1]["errors"] == [], text
+
+
+@pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
+@pytest.mark.parametrize("path", [each for each in PROGRAMS if directives(each, "fails")], ids=name_of)
+def test_each_twin_really_fails(path, tmp_path):
+    (call,) = directives(path, "fails")
+    source = path.read_text(encoding="utf-8").replace(".unsafe_", ".")
+    (tmp_path / "twin.ml").write_text(f"{source}\n;;\nlet _ = ({call})\n", encoding="utf-8")
+    done = subprocess.run(
+        ["ocaml", "-w", "-a", "twin.ml"], cwd=tmp_path, capture_output=True, text=True, timeout=60
+    )
+    assert FAILURE.search(" ".join(done.stderr.partition("Exception:")[2].split())), done.stderr

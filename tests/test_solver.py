@@ -1,0 +1,126 @@
+"""The tuned solver against the textbook loop, on random Horn systems and on real programs."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from benchmarks.textbook import Textbook
+from liquid import inputs
+from liquid.logic import terms
+from liquid.logic.horn import FUNCTION, Application, Check, Clause, Goal, Region, Subject, System, Unknown
+from liquid.logic.qualifiers import Hole, Qualifier
+from liquid.options import Options
+from liquid.pipeline import Pipeline
+from liquid.solve.solver import Solver
+from liquid.source import Source, Span
+
+BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
+
+
+def random_system(rng):
+    """Unknowns over one or two integers and a shared variable, with random affine flows."""
+    system = System()
+    fresh, region = system.variables.fresh, Region([], {}, [])
+    n = fresh()
+    scope = system.root.bind([n]).assume(terms.at_most(terms.ZERO, n))
+    for index in range(rng.randint(1, 4)):
+        params = tuple(fresh() for _ in range(rng.randint(1, 2)))
+        values = [Subject("", {"int": param}) for param in params]
+        ambient = [Subject("n", {"int": n})]
+        unknown = Unknown(index, FUNCTION, params, scope, values, [], ambient.copy, (), region)
+        system.unknowns.append(unknown)
+
+    def term(known):
+        parts = [(each, rng.choice([1, 1, 1, -1, 2])) for each in rng.sample(known, rng.randint(0, 1))]
+        return terms.weighted_sum(parts, rng.randint(-1, 2))
+
+    def comparison(known):
+        return terms.relate(rng.choice(["<", "<=", "=", "<>", ">="]), rng.choice(known), term(known))
+
+    def body(uses):
+        context, known = scope, [n]
+        for unknown in rng.choices(system.unknowns, k=uses):
+            args = [fresh() for _ in unknown.params]
+            context, known = context.bind(args).assume(Application(unknown, args)), known + args
+        return context.assume(comparison(known) if rng.random() < 0.7 else terms.TRUE), known
+
+    for index in range(rng.randint(2, 8)):
+        context, known = body(rng.randint(0, 2) if index else 0)
+        head = rng.choice(system.unknowns)
+        system.clauses.append(Clause(context, Application(head, [term(known) for _ in head.params])))
+    check = Check("assert", Span(Source("random", b""), 0, 0))
+    for _ in range(4):
+        context, known = body(1)
+        system.goals.append(Goal(context, comparison(known), check))
+    return system
+
+
+def qualifiers(system):
+    v, x = system.variables.fresh(), system.variables.fresh()
+    value, other = Hole((("int", v),), is_value=True), Hole((("int", x),))
+    operators = ["<", "<=", "<>", ">=", ">"]
+    found = [Qualifier(terms.relate(op, v, x), (value, other)) for op in operators]
+    found += [Qualifier(terms.relate(op, v, terms.number(c)), (value,)) for op in operators for c in (0, 2)]
+    return [*found, Qualifier(terms.equal(terms.modulo(v, terms.number(2)), terms.ZERO), (value,))]
+
+
+def assert_same_solution(system, make_solver, rng):
+    rng.shuffle(system.clauses)
+    solver = make_solver()
+    textbook = Textbook(system, lambda unknown: solver.candidates(unknown, False).living())
+    assert all(terms.FALSE in candidates for candidates in textbook.solution.values())
+    expected = textbook.solve(rng.sample(system.clauses, len(system.clauses)))
+    solver.fixpoint.settle(system.unknowns)  # all of them: no slicing
+    for unknown in system.unknowns:
+        tuned = terms.conjoin(solver.solution(unknown))
+        same = terms.equal(tuned, terms.conjoin(expected[unknown]))
+        assert textbook.implied(system.root, [same]) == [True], unknown
+    return solver, textbook
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_both_solvers_agree_on_random_systems_in_any_order(seed):
+    rng = random.Random(seed)
+    system = random_system(rng)
+    candidates = qualifiers(system)
+    for _ in range(2):
+        assert_same_solution(system, lambda: Solver(system, candidates, [], discover=False), rng)
+
+
+@pytest.mark.parametrize("name", ["dotprod", "bcopy", "bsearch", "isort", "queens"])
+def test_both_solvers_agree_on_programs(name):
+    options = Options(discover=False, ideal=True)
+    pipeline = Pipeline(inputs.load(str(BENCHMARKS / f"{name}.ml"), options), options)
+    system = pipeline.constraints.system
+    solver, textbook = assert_same_solution(
+        system, lambda: pipeline.solver(keep=lambda _: True), random.Random(name)
+    )
+    assert solver.smt.queries < textbook.smt.queries
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_slicing_changes_no_answer_and_elimination_loses_none(seed):
+    system = random_system(random.Random(seed))
+    candidates = qualifiers(system)
+    sliced = Solver(system, candidates, [], discover=False)
+    failed = {failure.goal for failure in sliced.prove()}
+    textbook = Textbook(system, lambda unknown: sliced.candidates(unknown, True).living())
+    textbook.solve(system.clauses)
+    assert failed == {g for g in system.goals if textbook.implied(g.context, [g.claim]) != [True]}
+    assert {failure.goal for failure in Solver(system, candidates, []).prove()} <= failed
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_spacer_never_refutes_what_elimination_proves(seed):
+    import z3
+
+    from liquid.logic.chc import horn_clauses
+
+    system = random_system(random.Random(seed))
+    failed = {failure.goal for failure in Solver(system, qualifiers(system), []).prove()}
+    system.goals = [goal for goal in system.goals if goal not in failed]
+    spacer = z3.SolverFor("HORN", ctx=z3.Context())
+    spacer.set("rlimit", 300_000)
+    spacer.from_string(horn_clauses(system))
+    assert spacer.check() != z3.unsat
