@@ -80,6 +80,7 @@ class TypeDecl(Record, frozen=False):
     fields: tuple[Field, ...] | None = None
     hidden: Type | None = None  # what a signature made abstract; inference never looks at it
     private: bool = False
+    inline: bool = False  # the record of `A of { ... }`
 
 
 def resolve(type: Type) -> Type:
@@ -132,8 +133,8 @@ def substitute(type: Type, mapping: dict[TypeVar, Type]) -> Type:
         return Arrow(type.label, substitute(type.param, mapping), substitute(type.result, mapping))
     if isinstance(type, Product):
         return Product(tuple([substitute(item, mapping) for item in type.items]))
-    rest = type.rest and substitute(type.rest, mapping)
-    if rest and not isinstance(rest := resolve(rest), TypeVar):
+    rest = resolve(substitute(type.rest, mapping)) if type.rest else None
+    if rest is not None and not isinstance(rest, TypeVar):
         return rest
     tags = {tag: payload and substitute(payload, mapping) for tag, payload in type.tags.items()}
     return Row(tags, type.closed, type.required, rest)

@@ -1,0 +1,179 @@
+"""The typing rules of application. They leave no labels behind: arguments become positional."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from liquid.diagnostics import InputError
+from liquid.ml import typed
+from liquid.ml.patterns import ANY
+from liquid.ml.scope import Scope
+from liquid.ml.typed import Binder
+from liquid.ml.types import NONE, OPTION, SOME, Arrow, Con, Type, TypeVar, expand
+from liquid.ml.unification import describe, expect, unify
+from liquid.ml.variables import mention
+from liquid.source import Span
+from liquid.syntax import tree
+
+Check = Callable[[tree.Expr, Type, Scope], typed.Expr]
+Argument = tuple[tree.Label, tree.Expr]
+Slot = tuple[Arrow, typed.Expr | None]  # a parameter, and its argument unless that comes later
+
+
+def apply(
+    function: typed.Expr, args: Sequence[Argument], scope: Scope, check: Check, span: Span
+) -> typed.Expr:
+    arrows = _positional(function.type, args)
+    if arrows is not None:
+        given = [
+            check_argument(arg, arrow.param, scope, check)
+            for arrow, (_, arg) in zip(arrows, args, strict=True)
+        ]
+        return typed.Apply(function, tuple(given), arrows[-1].result, span)
+    slots: list[Slot] = []
+    for arrow, argument in _assign(function, list(args), scope.level, span):
+        slots.append((arrow, argument and _pass(argument, arrow, scope, check)))
+    return _saturate(function, slots, slots[-1][0].result, span)
+
+
+def _positional(type: Type, args: Sequence[Argument]) -> list[Arrow] | None:
+    """The usual case: the function is known to take the arguments, and nothing has a label."""
+    arrows = []
+    for label, _ in args:
+        if not isinstance(type, Arrow):
+            type = expand(type)
+        if label or not isinstance(type, Arrow) or type.label:
+            return None
+        arrows.append(type)
+        type = type.result
+    return arrows
+
+
+def _labels(type: Type) -> tuple[list[str], bool]:
+    """The labels of a function's parameters, and whether it might have more."""
+    labels = []
+    while isinstance(type := expand(type), Arrow):
+        labels.append(type.label)
+        type = type.result
+    return labels, isinstance(type, TypeVar)
+
+
+def _assign(
+    function: typed.Expr, args: list[Argument], level: int, span: Span
+) -> list[tuple[Arrow, Argument | None]]:
+    """Each parameter, up to the last that is given, with its argument."""
+    labels, extensible = _labels(function.type)
+    mandatory = sum(not label.startswith("?") for label in labels)
+    in_order = not extensible and len(args) == mandatory and not any(label for label, _ in args)
+    assigned: list[tuple[Arrow, Argument | None]] = []
+    type = function.type
+    while args:
+        arrow = expand(type)
+        if isinstance(arrow, TypeVar):
+            label = args[0][0]
+            param = Con(OPTION, (TypeVar(level),)) if label.startswith("?") else TypeVar(level)
+            arrow = Arrow(label, param, TypeVar(level))
+            unify(arrow, type)
+        elif not isinstance(arrow, Arrow):
+            raise _surplus(function, args[0], labels)
+        names = [label[1:] for label, _ in args]
+        optional = arrow.label.startswith("?")
+        argument: Argument | None = None
+        if arrow.label[1:] in names:
+            argument = args.pop(names.index(arrow.label[1:]))
+        elif optional and "" in names:
+            argument = arrow.label, tree.Construct(("None",), None, span)
+        elif in_order:
+            argument = args.pop(0)
+        assigned.append((arrow, argument))
+        type = arrow.result
+    return assigned
+
+
+def _surplus(function: typed.Expr, argument: Argument, labels: list[str]) -> InputError:
+    (shown,), (label, arg) = describe(function.type), argument
+    if not labels:
+        return InputError(f"this has type {shown}, so it cannot be applied", function.span)
+    if label:
+        return InputError(f"a function of type {shown} cannot take the label `{label}`", arg.span)
+    return InputError(
+        f"this function has type {shown}, and is given too many arguments", function.span
+    )
+
+
+def _pass(argument: Argument, arrow: Arrow, scope: Scope, check: Check) -> typed.Expr:
+    label, arg = argument
+    if arrow.label.startswith("?") and not label.startswith("?"):
+        option = expand(arrow.param)
+        assert isinstance(option, Con)
+        inner = check_argument(arg, option.args[0], scope, check)
+        return typed.Construct(SOME, (inner,), option, arg.span)
+    return check_argument(arg, arrow.param, scope, check)
+
+
+def _saturate(function: typed.Expr, slots: list[Slot], result: Type, span: Span) -> typed.Expr:
+    """Applies the arguments up to the first gap at once, and waits for the rest in a `fun`."""
+    gap = next((index for index, (_, arg) in enumerate(slots) if arg is None), len(slots))
+    if gap == len(slots) or not all(arrow.label.startswith("?") for arrow, _ in slots[:gap]):
+        args = tuple(arg for _, arg in slots[:gap] if arg)
+        function = typed.Apply(function, args, slots[gap - 1][0].result, span)
+        slots, gap = slots[gap:], 0
+    if not slots:
+        return function
+    lets: list[typed.Let] = []
+    slots = [(arrow, arg and _evaluated(arg, lets)) for arrow, arg in slots[::-1]][::-1]
+    function = _evaluated(function, lets)
+    missing = slots[gap][0]
+    param = Binder("", missing.param, span)
+    slots[gap] = missing, mention(param, span)
+    body = _saturate(function, slots, result, span)
+    waiting = lambda_of(param, body, Arrow(missing.label, missing.param, body.type), span)
+    return typed.Block(tuple(lets), waiting, waiting.type, span) if lets else waiting
+
+
+def _evaluated(expr: typed.Expr, lets: list[typed.Let]) -> typed.Expr:
+    if isinstance(expr, typed.Variable | typed.Constant):
+        return expr
+    binder = Binder("", expr.type, expr.span)
+    lets.append(typed.Let(False, (typed.Binding(typed.PBind(binder, ANY), expr, expr.span),)))
+    return mention(binder, expr.span)
+
+
+def lambda_of(param: Binder, body: typed.Expr, type: Type, span: Span) -> typed.Fun:
+    only = typed.Param(typed.PBind(param, ANY), None, param.type, span)
+    return typed.Fun((only,), body, type, span)
+
+
+def check_argument(arg: tree.Expr, expected: Type, scope: Scope, check: Check) -> typed.Expr:
+    """A function passed where an unlabelled one is expected loses its optional parameters."""
+    wanted = expand(expected)
+    if not isinstance(wanted, Arrow) or wanted.label or not is_inferred(arg):
+        return check(arg, expected, scope)
+    function = check(arg, TypeVar(scope.level), scope)
+    omitted: list[typed.Expr] = []
+    type = expand(function.type)
+    while isinstance(type, Arrow) and type.label.startswith("?"):
+        omitted.append(typed.Construct(NONE, (), type.param, arg.span))
+        type = expand(type.result)
+    if not omitted or (isinstance(type, Arrow) and type.label):
+        expect(function.type, expected, arg.span)
+        return function
+    expect(type, expected, arg.span)
+    lets: list[typed.Let] = []
+    param = Binder("", wanted.param, arg.span)
+    args = (*omitted, mention(param, arg.span))
+    call = typed.Apply(_evaluated(function, lets), args, wanted.result, arg.span)
+    wrapper = lambda_of(param, call, expected, arg.span)
+    return typed.Block(tuple(lets), wrapper, expected, arg.span) if lets else wrapper
+
+
+def is_inferred(expr: tree.Expr) -> bool:
+    """Whether OCaml finds the type of an expression before it looks at what is expected."""
+    match expr:
+        case tree.Variable() | tree.Apply() | tree.GetField() | tree.Typed():
+            return True
+        case tree.Block(items, result):
+            return all(isinstance(i, tree.Eval | tree.Open) for i in items) and is_inferred(result)
+        case tree.If(_, then, otherwise) if otherwise:
+            return is_inferred(then) and is_inferred(otherwise)
+    return False

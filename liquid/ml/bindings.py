@@ -1,0 +1,173 @@
+"""The typing rules of `let`: generalisation, the value restriction and recursive groups."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from liquid.diagnostics import InputError
+from liquid.ml import typed
+from liquid.ml.annotations import Annotations
+from liquid.ml.applications import Check
+from liquid.ml.errors import unsupported
+from liquid.ml.patterns import Patterns, settle_rows
+from liquid.ml.scope import TYPE, VALUE, Entries, Scope, TypeVariables
+from liquid.ml.type_expressions import read_type
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import GENERIC, OPTION, Arrow, Con, Type, TypeDecl, TypeVar
+from liquid.ml.unification import describe, expect, still_general, variables_deeper_than, weaken
+from liquid.ml.walking import nodes
+from liquid.record import Record
+from liquid.syntax import tree
+
+DISCARDED = typed.PAny()  # the pattern of `e;`, which unlike `let _ = e` keeps a value a value
+
+
+class _Pending(Record):
+    """A binding whose pattern is checked."""
+
+    syntax: tree.Binding
+    pattern: typed.Pattern
+    type: Type
+    binders: list[Binder]
+    rigid: list[TypeVar]  # of `let f : 'a. ...`
+    types: Entries  # of `let f : type a. ...`
+
+
+def infer_let(
+    let: tree.Let, scope: Scope, path: tree.Path, check: Check, annotations: Annotations
+) -> tuple[list[typed.Let], Entries]:
+    inner = scope.deeper()
+    patterns = Patterns(path)
+    group = [_pattern(binding, patterns, inner) for binding in let.bindings]
+    entries: Entries = {(VALUE, name): binder for name, binder in patterns.binders.items()}
+    if let.recursive:
+        values = _recursive_values(group, inner.extended(entries), check)
+    else:
+        values = [_value(pending, inner, check) for pending in group]
+    for pending in group:
+        if isinstance(pending.pattern, typed.PBind):
+            annotations.attach(pending.syntax, pending.pattern.binder, inner)
+    _generalise(group, values, scope.level)
+    bindings = [
+        typed.Binding(pending.pattern, value, pending.syntax.span)
+        for pending, value in zip(group, values, strict=True)
+    ]
+    if let.recursive:
+        return _split(bindings, patterns.binders.values()), entries
+    return [typed.Let(False, tuple(bindings))], entries
+
+
+def _pattern(binding: tree.Binding, patterns: Patterns, scope: Scope) -> _Pending:
+    pattern = binding.pattern
+    type: Type = TypeVar(scope.level)
+    rigid: list[TypeVar] = []
+    types: Entries = {}
+    if isinstance(pattern, tree.PTyped) and isinstance(scheme := pattern.type, tree.TypeForall):
+        assert scope.variables
+        rigid = [TypeVar(scope.level, None, name) for name in scheme.names]
+        names: dict[str, Type] = dict(zip(scheme.names, rigid, strict=True))
+        variables = scope.variables
+        if scheme.abstract:
+            types = {(TYPE, name): TypeDecl(name, manifest=names[name]) for name in names}
+        else:
+            variables = TypeVariables(variables.level, variables.names | names)
+        type = read_type(scheme.body, scope.extended(types), variables)
+        pattern = pattern.pattern
+    earlier = len(patterns.binders)
+    checked = patterns.check(pattern, type, scope)
+    if patterns.rows:
+        settle_rows([checked], patterns.rows)
+    return _Pending(binding, checked, type, [*patterns.binders.values()][earlier:], rigid, types)
+
+
+def _value(pending: _Pending, scope: Scope, check: Check) -> typed.Expr:
+    scope = scope.extended(pending.types) if pending.types else scope
+    return check(pending.syntax.value, pending.type, scope)
+
+
+def _recursive_values(group: list[_Pending], scope: Scope, check: Check) -> list[typed.Expr]:
+    for pending in group:
+        syntax = pending.syntax
+        match pending.pattern:
+            case typed.PBind(_, typed.PAny()):
+                expect(_outline(syntax.value, scope), pending.type, syntax.value.span)
+            case _:
+                raise InputError("`let rec` can define only variables", syntax.pattern.span)
+    schemes = [pending for pending in group if pending.rigid]
+    try:
+        values = [_value(pending, scope, check) for pending in group]
+    except InputError:
+        if not schemes:
+            raise
+    else:
+        if all(still_general(pending.rigid, scope.level - 1) for pending in schemes):
+            return values
+    raise unsupported("polymorphically recursive functions", schemes[0].syntax.pattern.span)
+
+
+def _outline(value: tree.Expr, scope: Scope) -> Type:
+    """What the syntax tells of a type. Recursive calls need the labels before the body is seen."""
+    match value:
+        case tree.Fun(params, body) if all(isinstance(param, tree.Param) for param in params):
+            type = _outline(body, scope)
+            for label in reversed([p.label for p in params if isinstance(p, tree.Param)]):
+                param = TypeVar(scope.level)
+                type = Arrow(label, Con(OPTION, (param,)) if label[:1] == "?" else param, type)
+            return type
+        case tree.Typed(_, annotation):
+            assert scope.variables
+            return read_type(annotation, scope, scope.variables)
+    return TypeVar(scope.level)
+
+
+def _generalise(group: list[_Pending], values: list[typed.Expr], level: int) -> None:
+    for pending, value in zip(group, values, strict=True):
+        if variables_deeper_than(level, pending.type) and not is_value(value):
+            weaken(pending.type, level)
+    for pending in group:
+        if pending.rigid and not still_general(pending.rigid, level):
+            message = f"this definition has type {describe(pending.type)[0]}, which is less general"
+            raise InputError(f"{message} than its annotation", pending.syntax.span)
+        for binder in pending.binders:
+            binder.quantified = tuple(variables_deeper_than(level, binder.type))
+            for variable in binder.quantified:
+                variable.level = GENERIC
+
+
+def _split(bindings: list[typed.Binding], binders: Iterable[Binder]) -> list[typed.Let]:
+    """What is not a function comes first, and must not depend on the group."""
+    functions = tuple(b for b in bindings if isinstance(b.value, typed.Fun))
+    others = tuple(b for b in bindings if not isinstance(b.value, typed.Fun))
+    group = set(binders)
+    for binding in others:
+        if any(isinstance(n, typed.Variable) and n.target in group for n in nodes(binding.value)):
+            raise unsupported("recursive values other than functions", binding.span)
+    lets = typed.Let(False, others), typed.Let(True, functions)
+    return [let for let in lets if let.bindings]
+
+
+def is_value(expr: typed.Expr | None) -> bool:
+    """OCaml's non-expansive expressions: the result cannot hold a cell that evaluation creates."""
+    match expr:
+        case None | typed.Fun() | typed.Variable() | typed.Constant():
+            return True
+        case typed.Apply(typed.Variable(External("raise" | "raise_notrace") as raise_), (arg,)):
+            return raise_.declared is not None and is_value(arg)
+        case typed.Tuple(items) | typed.Construct(_, items):
+            return all(map(is_value, items))
+        case typed.ListLiteral(items, tail):
+            return all(map(is_value, items)) and is_value(tail)
+        case typed.ArrayLiteral(items):
+            return not items
+        case typed.RecordLiteral(fields, base):
+            return is_value(base) and all(not f.mutable and is_value(e) for f, e in fields)
+        case typed.Tag(_, inner) | typed.GetField(inner) | typed.Lazy(inner) | typed.Assert(inner):
+            return is_value(inner)
+        case typed.If(_, then, otherwise):
+            return is_value(then) and is_value(otherwise)
+        case typed.Match(scrutinee, arms, ()):
+            return is_value(scrutinee) and all(is_value(a.guard) and is_value(a.body) for a in arms)
+        case typed.Block(lets, result):
+            bindings = [b for let in lets for b in let.bindings if b.pattern is not DISCARDED]
+            return is_value(result) and all(is_value(binding.value) for binding in bindings)
+    return False

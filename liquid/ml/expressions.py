@@ -1,0 +1,368 @@
+"""The typing rules of expressions.
+
+As in OCaml, each rule is given the type that its context expects, which may still be a variable.
+That is what tells overloaded constructors and fields apart, and formats from strings.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from liquid.diagnostics import InputError
+from liquid.ml import typed
+from liquid.ml.annotations import Annotations
+from liquid.ml.applications import apply, check_argument, is_inferred, lambda_of
+from liquid.ml.bindings import DISCARDED, infer_let
+from liquid.ml.errors import unsupported
+from liquid.ml.formats import format_type
+from liquid.ml.members import arity_error, check_public, find_constructor, find_fields, owner_at
+from liquid.ml.patterns import CONSTANT_TYPES, Patterns, components_of, settle_rows
+from liquid.ml.scope import TYPE, VALUE, Scope
+from liquid.ml.type_expressions import read_type
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import (
+    ARRAY,
+    FALSE,
+    FORMAT6,
+    LAZY,
+    LIST,
+    NOTHING,
+    OPTION,
+    Arrow,
+    Con,
+    Field,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    at_instance,
+    expand,
+)
+from liquid.ml.unification import expect, fresh_instance, still_general
+from liquid.ml.variables import mention, use
+from liquid.source import Span
+from liquid.syntax import tree
+
+_BOOL, _EXN, _INT, _UNIT = (CONSTANT_TYPES[name] for name in ("bool", "exn", "int", "unit"))
+
+# Infers `let open`, `let module` or `let exception` into a list, and gives the scope after it.
+LocalItem = Callable[[tree.Item, Scope, list[typed.Let]], Scope]
+
+
+class Expressions:
+    def __init__(self, annotations: Annotations, local_item: LocalItem) -> None:
+        self._annotations = annotations
+        self._local_item = local_item
+
+    def infer(self, expr: tree.Expr, scope: Scope) -> typed.Expr:
+        if isinstance(expr, tree.Variable):
+            return use(scope.lookup(VALUE, expr.path, expr.span), scope.level, expr.span)
+        return self.check(expr, TypeVar(scope.level), scope)
+
+    def check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
+        """The arms that return pass `expected` down; the others find a type, to compare with it."""
+        span = expr.span
+        found: typed.Expr
+        match expr:
+            case tree.Variable():
+                found = use(scope.lookup(VALUE, expr.path, span), scope.level, span)
+            case tree.Apply():
+                found = self._apply(expr, scope)
+            case tree.Constant():
+                found = typed.Constant(expr.value, _constant_type(expr, expected, scope), span)
+            case tree.Block():
+                return self._block(expr, expected, scope)
+            case tree.Fun():
+                return self._fun(expr, expected, scope)
+            case tree.Construct():
+                return self._construct(expr, expected, scope)
+            case tree.If(condition, then, None):
+                test, branch = self.check(condition, _BOOL, scope), self.check(then, _UNIT, scope)
+                found = typed.If(
+                    test, branch, typed.Construct(NOTHING, (), _UNIT, span), _UNIT, span
+                )
+            case tree.If(condition, then, otherwise):
+                assert otherwise
+                test = self.check(condition, _BOOL, scope)
+                first = self.check(then, expected, scope)
+                return typed.If(test, first, self.check(otherwise, expected, scope), expected, span)
+            case tree.Match(scrutinee, arms):
+                return self._match(self.infer(scrutinee, scope), arms, expected, scope, span)
+            case tree.Tuple(items):
+                types = components_of(expected, len(items), scope.level, span, "expression")
+                checked = [self.check(e, type, scope) for e, type in zip(items, types, strict=True)]
+                return typed.Tuple(tuple(checked), expected, span)
+            case tree.GetField(record, path):
+                subject, field, type = self._field(record, path, scope, span)
+                found = typed.GetField(subject, field.original or field, type, span)
+            case tree.ListLiteral(items, tail):
+                elements = self._elements(LIST, items, expected, scope, span)
+                rest = self.check(tail, expected, scope) if tail else None
+                return typed.ListLiteral(elements, rest, expected, span)
+            case tree.Function(arms):
+                arrow = _as_arrow(expected, "", scope.level, span)
+                param = Binder("", arrow.param, span)
+                patterns = self._arms(arms, arrow.param, arrow.result, scope)
+                cases = typed.Match(mention(param, span), patterns, (), arrow.result, span)
+                return lambda_of(param, cases, expected, span)
+            case tree.Assert(condition):
+                test = self.check(condition, _BOOL, scope)
+                never = isinstance(test, typed.Construct) and test.constructor is FALSE
+                found = typed.Assert(test, expected if never else _UNIT, span)
+            case tree.Typed(inner, annotation):
+                assert scope.variables
+                type = read_type(annotation, scope, scope.variables)
+                found = check_argument(inner, type, scope, self.check)
+                expect(type, expected, span)
+                return found
+            case tree.RecordLiteral():
+                return self._record(expr, expected, scope)
+            case tree.SetField(record, path, value):
+                subject, field, type = self._field(record, path, scope, span)
+                if not field.mutable:
+                    raise InputError(f"the field `{field.name}` is not mutable", span)
+                check_public(field.owner, span)
+                stored = check_argument(value, type, scope, self.check)
+                found = typed.SetField(subject, field.original or field, stored, _UNIT, span)
+            case tree.For():
+                found = self._for(expr, scope)
+            case tree.While(condition, body):
+                test = self.check(condition, _BOOL, scope)
+                found = typed.While(test, self.infer(body, scope), _UNIT, span)
+            case tree.ArrayLiteral(items):
+                elements = self._elements(ARRAY, items, expected, scope, span)
+                return typed.ArrayLiteral(elements, expected, span)
+            case tree.Try(body, arms):
+                tried = self.check(body, expected, scope)
+                return typed.Match(
+                    tried, (), self._arms(arms, _EXN, expected, scope), expected, span
+                )
+            case tree.Tag(tag, arg):
+                payload = TypeVar(scope.level) if arg else None
+                row = Row({tag: payload}, False, frozenset([tag]), TypeVar(scope.level))
+                expect(row, expected, span)
+                carried = self.check(arg, payload, scope) if arg and payload else None
+                return typed.Tag(tag, carried, expected, span)
+            case tree.Lazy(body):
+                (delayed,) = self._elements(LAZY, [body], expected, scope, span)
+                return typed.Lazy(delayed, expected, span)
+            case tree.LetOperator():
+                return self.check(_without_let_operators(expr), expected, scope)
+            case tree.Unsupported(what):
+                raise unsupported(what, span)
+        if found.type is not expected:
+            expect(found.type, expected, span)
+        return found
+
+    def _apply(self, expr: tree.Apply, scope: Scope) -> typed.Expr:
+        function = self.infer(expr.function, scope)
+        target = function.target if isinstance(function, typed.Variable) else None
+        if isinstance(target, External) and target.name in ("|>", "@@") and target.declared:
+            match target.name, expr.args:
+                case ("|>", (("", arg), ("", callee))) | ("@@", (("", callee), ("", arg))):
+                    return self._pipe(callee, arg, scope, expr.span)
+        return apply(function, expr.args, scope, self.check, expr.span)
+
+    def _pipe(self, callee: tree.Expr, arg: tree.Expr, scope: Scope, span: Span) -> typed.Expr:
+        """`x |> f a` and `f a @@ x` are `f a x`."""
+        if is_inferred(callee) or callee.span.start < arg.span.start:
+            call = apply(self.infer(callee, scope), [("", arg)], scope, self.check, span)
+        else:
+            value, result = self.infer(arg, scope), TypeVar(scope.level)
+            function = self.check(callee, Arrow("", value.type, result), scope)
+            call = typed.Apply(function, (value,), result, span)
+        if isinstance(call, typed.Apply) and isinstance(partial := call.function, typed.Apply):
+            return typed.Apply(partial.function, partial.args + call.args, call.type, span)
+        return call
+
+    def _block(self, block: tree.Block, expected: Type, scope: Scope) -> typed.Expr:
+        lets: list[typed.Let] = []
+        scope = scope.extended({})
+        for item in block.items:
+            if isinstance(item, tree.Let):
+                inferred, entries = infer_let(item, scope, (), self.check, self._annotations)
+                lets += inferred
+                scope.entries.update(entries)
+            elif isinstance(item, tree.Eval):
+                binding = typed.Binding(DISCARDED, self.infer(item.expr, scope), item.span)
+                lets.append(typed.Let(False, (binding,)))
+            else:
+                scope = self._local_item(item, scope, lets)
+        result = self.check(block.result, expected, scope)
+        return typed.Block(tuple(lets), result, expected, block.span) if lets else result
+
+    def _fun(self, fun: tree.Fun, expected: Type, scope: Scope) -> typed.Expr:
+        params: list[typed.Param] = []
+        abstract: list[TypeVar] = []
+        result = expected
+        scope = scope.extended({})
+        for param in fun.params:
+            if isinstance(param, tree.NewType):
+                abstract.append(TypeVar(scope.level, None, param.name))
+                scope.entries[TYPE, param.name] = TypeDecl(f"'{param.name}", manifest=abstract[-1])
+                continue
+            arrow = _as_arrow(result, param.label, scope.level, fun.span)
+            matched, result, default = arrow.param, arrow.result, None
+            if param.default:
+                (matched,) = owner_at(OPTION, matched, scope.level, fun.span, "parameter").args
+            patterns = Patterns()
+            pattern = patterns.check(param.pattern, matched, scope)
+            if patterns.rows:
+                settle_rows([pattern], patterns.rows)
+            if param.default:
+                default = self.check(param.default, matched, scope)
+            scope.entries.update(patterns.entries())
+            params.append(typed.Param(pattern, default, arrow.param, param.pattern.span))
+        body = self.check(fun.body, result, scope)
+        if abstract and not still_general(abstract, -1):
+            raise InputError("this function does not keep its `(type ...)` abstract", fun.span)
+        return typed.Fun(tuple(params), body, expected, fun.span) if params else body
+
+    def _construct(self, expr: tree.Construct, expected: Type, scope: Scope) -> typed.Expr:
+        constructor = find_constructor(expr.path, expected, scope, expr.span)
+        args: Sequence[tree.Expr] = [expr.arg] if expr.arg else []
+        if isinstance(expr.arg, tree.Tuple) and len(constructor.args) > 1:
+            args = expr.arg.items
+        if len(args) != len(constructor.args):
+            raise arity_error(constructor, len(args), expr.span)
+        check_public(constructor.owner, expr.span)
+        owner = owner_at(constructor.owner, expected, scope.level, expr.span, "expression")
+        checked = [
+            check_argument(arg, at_instance(type, owner), scope, self.check)
+            for arg, type in zip(args, constructor.args, strict=True)
+        ]
+        return typed.Construct(
+            constructor.original or constructor, tuple(checked), owner, expr.span
+        )
+
+    def _elements(
+        self,
+        container: TypeDecl,
+        items: Sequence[tree.Expr],
+        expected: Type,
+        scope: Scope,
+        span: Span,
+    ) -> tuple[typed.Expr, ...]:
+        (element,) = owner_at(container, expected, scope.level, span, "expression").args
+        return tuple([self.check(item, element, scope) for item in items])
+
+    def _field(
+        self, record: tree.Expr, path: tree.Path, scope: Scope, span: Span
+    ) -> tuple[typed.Expr, Field, Type]:
+        subject = self.infer(record, scope)
+        (field,) = find_fields([path], subject.type, scope, span)
+        owner = fresh_instance(field.owner, scope.level)
+        expect(subject.type, owner, record.span)
+        return subject, field, at_instance(field.type, owner)
+
+    def _record(self, expr: tree.RecordLiteral, expected: Type, scope: Scope) -> typed.Expr:
+        """In `{ r with ... }`, only the fields that are kept tie the type to that of `r`."""
+        base = self.infer(expr.base, scope) if expr.base else None
+        hint = base.type if base and isinstance(expand(expected), TypeVar) else expected
+        paths = [path for path, _ in expr.fields]
+        fields = find_fields(paths, hint, scope, expr.span, complete=base is None)
+        decl = fields[0].owner
+        check_public(decl, expr.span)
+        owner = owner_at(decl, expected, scope.level, expr.span, "expression")
+        if base:
+            old = fresh_instance(decl, scope.level)
+            expect(base.type, old, base.span)
+            for kept in decl.fields or ():
+                if decl.params and kept not in fields:
+                    expect(at_instance(kept.type, old), at_instance(kept.type, owner), base.span)
+        values = [
+            (f.original or f, check_argument(value, at_instance(f.type, owner), scope, self.check))
+            for f, (_, value) in zip(fields, expr.fields, strict=True)
+        ]
+        return typed.RecordLiteral(tuple(values), base, owner, expr.span)
+
+    def _for(self, loop: tree.For, scope: Scope) -> typed.Expr:
+        if not isinstance(loop.index, tree.PVariable | tree.PAny):
+            raise InputError("the index of a `for` loop must be a variable", loop.index.span)
+        name = loop.index.name if isinstance(loop.index, tree.PVariable) else ""
+        index = Binder(name, _INT, loop.index.span)
+        first, last = self.check(loop.first, _INT, scope), self.check(loop.last, _INT, scope)
+        body = self.infer(loop.body, scope.extended({(VALUE, name): index}))
+        return typed.For(index, first, last, loop.upward, body, _UNIT, loop.span)
+
+    def _match(
+        self,
+        subject: typed.Expr,
+        arms: Sequence[tree.Arm],
+        expected: Type,
+        scope: Scope,
+        span: Span,
+    ) -> typed.Expr:
+        on_value, on_exception = [], []
+        for arm in arms:
+            value, exception = _split_exceptions(arm.pattern)
+            on_value += [tree.Arm(value, arm.guard, arm.body)] if value else []
+            on_exception += [tree.Arm(exception, arm.guard, arm.body)] if exception else []
+        if not on_value:
+            raise InputError("this `match` has no arm for a value", span)
+        cases = self._arms(on_value, subject.type, expected, scope)
+        handlers = self._arms(on_exception, _EXN, expected, scope) if on_exception else ()
+        return typed.Match(subject, cases, handlers, expected, span)
+
+    def _arms(
+        self, arms: Sequence[tree.Arm], matched: Type, expected: Type, scope: Scope
+    ) -> tuple[typed.Arm, ...]:
+        """All the patterns come first, so that each body knows all that they tell."""
+        checkers = [Patterns() for _ in arms]
+        column = [
+            c.check(arm.pattern, matched, scope) for c, arm in zip(checkers, arms, strict=True)
+        ]
+        if rows := {tag: row for checker in checkers for tag, row in checker.rows.items()}:
+            settle_rows(column, rows)
+        checked = []
+        for arm, checker, pattern in zip(arms, checkers, column, strict=True):
+            inner = scope.extended(checker.entries()) if checker.binders else scope
+            guard = self.check(arm.guard, _BOOL, inner) if arm.guard else None
+            checked.append(typed.Arm(pattern, guard, self.check(arm.body, expected, inner)))
+        return tuple(checked)
+
+
+def _constant_type(constant: tree.Constant, expected: Type, scope: Scope) -> Type:
+    if isinstance(constant.value, str) and constant.type == "string":
+        known = expand(expected)
+        if isinstance(known, Con) and known.decl is FORMAT6:
+            return format_type(constant.value, scope.level, constant.span)
+    return CONSTANT_TYPES[constant.type]
+
+
+def _as_arrow(expected: Type, label: str, level: int, span: Span) -> Arrow:
+    known = expand(expected)
+    if isinstance(known, Arrow) and known.label == label:
+        return known
+    param = Con(OPTION, (TypeVar(level),)) if label.startswith("?") else TypeVar(level)
+    arrow = Arrow(label, param, TypeVar(level))
+    expect(arrow, expected, span, "function")
+    return arrow
+
+
+def _split_exceptions(pattern: tree.Pattern) -> tuple[tree.Pattern | None, tree.Pattern | None]:
+    """The part of a `match` arm's pattern that is for values, and the part for exceptions."""
+    if isinstance(pattern, tree.PException):
+        return None, pattern.pattern
+    if not isinstance(pattern, tree.POr):
+        return pattern, None
+    halves = [_split_exceptions(alternative) for alternative in pattern.alternatives]
+    sides = [tuple(half[side] for half in halves) for side in (0, 1)]
+    value, exception = (_any_of([p for p in side if p], pattern.span) for side in sides)
+    return value, exception
+
+
+def _any_of(patterns: list[tree.Pattern], span: Span) -> tree.Pattern | None:
+    return tree.POr(tuple(patterns), span) if len(patterns) > 1 else next(iter(patterns), None)
+
+
+def _without_let_operators(expr: tree.LetOperator) -> tree.Expr:
+    """`let* p = e and* q = f in b` is `( let* ) (( and* ) e f) (fun (p, q) -> b)`."""
+    (let, first), *others = expr.bindings
+    pattern, value = first.pattern, first.value
+    for operator, binding in others:
+        span = Span(expr.span.source, first.span.start, binding.span.end)
+        pattern = tree.PTuple((pattern, binding.pattern), span)
+        value = tree.Apply(operator, (("", value), ("", binding.value)), span)
+    body = tree.Fun((tree.Param("", pattern, None),), expr.body, expr.span)
+    return tree.Apply(let, (("", value), ("", body)), expr.span)

@@ -1,0 +1,133 @@
+"""The standard library's signatures. A declaration is parsed only if the program uses it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from liquid.ml.declarations import type_entries
+from liquid.ml.errors import UnsupportedError
+from liquid.ml.scope import (
+    CONSTRUCTOR,
+    EXCEPTION,
+    FIELD,
+    MODULE,
+    SIGNATURE,
+    TYPE,
+    VALUE,
+    Deferred,
+    Entries,
+    Functor,
+    Key,
+    Module,
+    Scope,
+    Value,
+)
+from liquid.ml.signatures import Reading, read_item
+from liquid.ml.types import PREDEFINED_EXCEPTIONS, PREDEFINED_TYPES
+from liquid.source import Source, Span
+from liquid.syntax import tree
+from liquid.syntax.annotations import parse_annotations
+from liquid.syntax.formulas import QualifierDecl
+
+_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "library")
+_SUFFIX = ".mlq"
+
+# A declaration starts at column 0. The second group is its name, unless it is a type.
+_DECLARATION = re.compile(r"\n(val|type|exception|module type|module) (?:\( )?([^ \n]+)")
+
+
+class Library:
+    """One for each analysis, so that each library value is one object within it."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, Source] = {}
+        self._hidden: dict[tree.Path, Deferred] = {}  # only an `external` can reach these
+        stems = sorted(n.removesuffix(_SUFFIX) for n in os.listdir(_FOLDER) if n.endswith(_SUFFIX))
+        self._modules = {stem[0].upper() + stem[1:]: stem for stem in stems}
+        entries: Entries = {}
+        self.scope = Scope(entries)
+        for name in self._modules:
+            entries[MODULE, name] = Deferred(partial(self._load, name))
+        self._index("Stdlib", self.scope, ())
+        for name, decl in PREDEFINED_TYPES.items():
+            entries |= type_entries(name, decl)
+        for name, exception in PREDEFINED_EXCEPTIONS.items():
+            entries[CONSTRUCTOR, name] = entries[EXCEPTION, name] = exception
+
+    def bound_to(self, primitive: str, span: Span) -> Iterator[Value]:
+        """The values that are marked `[@@primitive "..."]`."""
+        mark = f'[@@primitive "{primitive}"]'
+        for module in sorted(self._modules, key=lambda name: name != "Stdlib"):
+            text = self._source(module).text
+            at = 0
+            while at := text.find(mark, at) + 1:
+                *_, declaration = _DECLARATION.finditer(text, 0, at)
+                path: tree.Path = module, declaration[2]
+                if declaration[1] == "module":
+                    path += (text[text.rfind(" val ", 0, at) : at].replace("( ", "").split()[1],)
+                self.scope.structure((module,), span)  # indexes its file
+                hidden = self._hidden.get(path)
+                yield (
+                    hidden.get((VALUE, path[1])) if hidden else self.scope.lookup(VALUE, path, span)
+                )
+
+    def _source(self, module: str) -> Source:
+        if module not in self._sources:
+            path = os.path.join(_FOLDER, self._modules[module] + _SUFFIX)
+            with open(path, "rb") as file:
+                self._sources[module] = Source(path, file.read())
+        return self._sources[module]
+
+    def _load(self, name: str) -> Entries:
+        if name == "Stdlib":
+            return {(MODULE, name): Module(self.scope.entries)}
+        scope = self.scope.extended({})
+        self._index(name, scope, (name,))
+        return {(MODULE, name): Module(scope.entries)}
+
+    def _index(self, module: str, scope: Scope, path: tree.Path) -> None:
+        source = self._source(module)
+        text = source.text
+        reading = Reading(path, _never_skip, library=path)
+        matches = list(_DECLARATION.finditer(text))
+        ends = [*(match.start() for match in matches[1:]), len(text)]
+        for match, end in zip(matches, ends, strict=True):
+            start, (keyword, name) = match.start(), match.groups()
+            declaration = Deferred(partial(_read, source, start, end, scope, reading))
+            if keyword != "val":
+                keys = _keys(keyword, name, text[start:end])
+                scope.entries |= dict.fromkeys(keys, declaration)
+            elif text.find("[@@hidden]", start, end) < 0:
+                scope.entries[VALUE, name] = declaration
+            else:
+                self._hidden[module, name] = declaration
+
+
+def _read(source: Source, start: int, end: int, scope: Scope, reading: Reading) -> Entries:
+    entries: Entries = {}
+    for item in parse_annotations(Span(source, start, end)):
+        assert not isinstance(item, QualifierDecl)
+        entries |= read_item(item, scope, reading, {})
+    return entries
+
+
+def _keys(keyword: str, name: str, text: str) -> list[Key]:
+    """The names that a declaration may define. One that it does not is looked up further out."""
+    if keyword == "exception":
+        return [(CONSTRUCTOR, name), (EXCEPTION, name)]
+    if keyword != "type":
+        return [(MODULE if keyword == "module" else SIGNATURE, name)]
+    keys: list[Key] = []
+    for definition in text.partition("(*")[0].split("\nand "):
+        head, _, body = definition.partition("=")
+        keys.append((TYPE, head.split()[-1]))
+        keys += [(CONSTRUCTOR, word) for word in body.split() if word[0].isupper()]
+        keys += [(FIELD, before.split()[-1]) for before in body.split(" : ")[:-1]]
+    return keys
+
+
+def _never_skip(error: UnsupportedError, _: Module | Functor | None) -> None:
+    raise error

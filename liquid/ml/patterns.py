@@ -1,0 +1,257 @@
+"""The typing rules of patterns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.diagnostics import InputError
+from liquid.ml import typed
+from liquid.ml.declarations import inline_record
+from liquid.ml.errors import unsupported
+from liquid.ml.members import arity_error, find_constructor, find_fields, owner_at
+from liquid.ml.scope import VALUE, Entries, Narrowed, Scope, qualified
+from liquid.ml.type_expressions import read_type
+from liquid.ml.typed import Binder
+from liquid.ml.types import (
+    ARRAY,
+    CHAR,
+    CONS,
+    LAZY,
+    LIST,
+    NIL,
+    PREDEFINED_TYPES,
+    Con,
+    Constructor,
+    Product,
+    Row,
+    Type,
+    TypeVar,
+    at_instance,
+    expand,
+    free_variables,
+)
+from liquid.ml.unification import expect, unify
+from liquid.source import Span
+from liquid.syntax import tree
+
+ANY = typed.PAny()
+CONSTANT_TYPES = {name: Con(decl) for name, decl in PREDEFINED_TYPES.items() if not decl.params}
+
+Case = tuple[Constructor | str, tuple[Type, ...]]
+
+
+class Patterns:
+    """Checks patterns that bind their variables together, and collects those."""
+
+    def __init__(self, path: tree.Path = ()) -> None:
+        self.binders: dict[str, Binder] = {}
+        self._path = path
+        self._shared: dict[str, Binder] = {}  # those of an or-pattern's first alternative
+        self._cases: dict[typed.Pattern, Case] = {}
+        self._aliased: dict[Binder, list[typed.Pattern]] = {}
+        self.rows: dict[typed.PTag, Type] = {}
+
+    def entries(self) -> Entries:
+        entries: Entries = {}
+        for name, binder in self.binders.items():
+            entries[VALUE, name] = self._narrowed(binder) or binder if self._cases else binder
+        return entries
+
+    def check(self, pattern: tree.Pattern, expected: Type, scope: Scope) -> typed.Pattern:
+        match pattern:
+            case tree.PVariable():
+                return self._bind(pattern.name, ANY, expected, pattern.span)
+            case tree.PAny():
+                return ANY
+            case tree.PConstruct():
+                return self._construct(pattern, expected, scope)
+            case tree.PTuple(items, span):
+                types = components_of(expected, len(items), scope.level, span, "pattern")
+                return typed.PTuple(self._check_all(items, types, scope))
+            case tree.Constant(type, value, span):
+                expect(CONSTANT_TYPES[type], expected, span, "pattern")
+                return typed.Constant(value, CONSTANT_TYPES[type], span)
+            case tree.PTyped(inner, type, span):
+                assert scope.variables
+                annotated = read_type(type, scope, scope.variables)
+                expect(annotated, expected, span, "pattern")
+                return self.check(inner, annotated, scope)
+            case tree.PAlias(inner, name, span):
+                return self._bind(name, self.check(inner, expected, scope), expected, span)
+            case tree.POr():
+                return self._alternatives(pattern, expected, scope)
+            case tree.PList(items, span):
+                (element,) = owner_at(LIST, expected, scope.level, span, "pattern").args
+                chain = typed.PConstruct(NIL, ())
+                for item in reversed(self._check_all(items, [element] * len(items), scope)):
+                    chain = typed.PConstruct(CONS, (item, chain))
+                return chain
+            case tree.PRecord(named, span):
+                fields = find_fields([path for path, _ in named], expected, scope, span)
+                record = owner_at(fields[0].owner, expected, scope.level, span, "pattern")
+                return typed.PRecord(
+                    tuple(
+                        (
+                            field.original or field,
+                            self.check(p, at_instance(field.type, record), scope),
+                        )
+                        for field, (_, p) in zip(fields, named, strict=True)
+                    )
+                )
+            case tree.PArray(items, span):
+                (element,) = owner_at(ARRAY, expected, scope.level, span, "pattern").args
+                return typed.PArray(self._check_all(items, [element] * len(items), scope))
+            case tree.PRange(low, high, span):
+                expect(Con(CHAR), expected, span, "pattern")
+                return typed.PRange(min(low, high), max(low, high))
+            case tree.PTag():
+                return self._tag(pattern, expected, scope)
+            case tree.PLazy(inner, span):
+                (forced,) = owner_at(LAZY, expected, scope.level, span, "pattern").args
+                return typed.PLazy(self.check(inner, forced, scope))
+            case tree.POpen(path, inner, span):
+                return self.check(inner, expected, scope.opened(scope.structure(path, span)))
+            case tree.PException(span=span):
+                raise InputError("an exception pattern is allowed only in a `match` arm", span)
+            case tree.Unsupported(what, span):
+                raise unsupported(what, span)
+
+    def _check_all(
+        self, patterns: Sequence[tree.Pattern], types: Sequence[Type], scope: Scope
+    ) -> tuple[typed.Pattern, ...]:
+        return tuple([self.check(p, type, scope) for p, type in zip(patterns, types, strict=True)])
+
+    def _bind(self, name: str, inner: typed.Pattern, type: Type, span: Span) -> typed.Pattern:
+        if name in self.binders:
+            raise InputError(f"the variable `{name}` is bound twice", span)
+        if binder := self._shared.get(name):
+            expect(binder.type, type, span, "variable")
+        else:
+            binder = Binder(qualified(self._path, name) if self._path else name, type, span)
+        self.binders[name] = binder
+        self._aliased.setdefault(binder, []).append(inner)
+        return typed.PBind(binder, inner)
+
+    def _construct(self, pattern: tree.PConstruct, expected: Type, scope: Scope) -> typed.Pattern:
+        constructor = find_constructor(pattern.path, expected, scope, pattern.span)
+        arity, arg = len(constructor.args), pattern.arg
+        args: Sequence[tree.Pattern] = [arg] if arg else []
+        if isinstance(arg, tree.PAny):
+            args = [arg] * arity
+        elif isinstance(arg, tree.PTuple) and arity > 1:
+            args = arg.items
+        if len(args) != arity:
+            raise arity_error(constructor, len(args), pattern.span)
+        owner = owner_at(constructor.owner, expected, scope.level, pattern.span, "pattern")
+        types = tuple([at_instance(type, owner) for type in constructor.args])
+        checked = self._check_all(args, types, scope)
+        result = typed.PConstruct(constructor.original or constructor, checked)
+        if owner.args and not constructor.owner.private and not inline_record(constructor):
+            self._cases[result] = constructor, types
+        return result
+
+    def _tag(self, pattern: tree.PTag, expected: Type, scope: Scope) -> typed.Pattern:
+        """The tag is allowed, but not yet required: `settle_rows` decides that."""
+        payload = TypeVar(scope.level) if pattern.arg else None
+        known = expand(expected)
+        lacking = isinstance(known, Row) and known.closed and pattern.tag not in known.tags
+        required = frozenset([pattern.tag] if lacking else [])  # to make that an error
+        row = Row({pattern.tag: payload}, False, required, TypeVar(scope.level))
+        expect(row, expected, pattern.span, "pattern")
+        arg = self.check(pattern.arg, payload, scope) if pattern.arg and payload else None
+        result = typed.PTag(pattern.tag, arg)
+        self.rows[result] = expected
+        self._cases[result] = pattern.tag, (payload,) if payload else ()
+        return result
+
+    def _alternatives(self, pattern: tree.POr, expected: Type, scope: Scope) -> typed.Pattern:
+        outer, outer_shared = self.binders, self._shared
+        first: dict[str, Binder] | None = None
+        checked = []
+        for alternative in pattern.alternatives:
+            self.binders = dict(outer)
+            checked.append(self.check(alternative, expected, scope))
+            if first is None:
+                first = self.binders
+                self._shared = outer_shared | first
+            for name in sorted(first.keys() ^ self.binders.keys()):
+                message = f"the variable `{name}` must occur on both sides of this | pattern"
+                raise InputError(message, pattern.span)
+        self._shared = outer_shared
+        return typed.POr(tuple(checked))
+
+    def _narrowed(self, binder: Binder) -> Narrowed | None:
+        """The alias of cases that leave a type parameter, or the other tags, undecided."""
+        heads = _heads(self._aliased[binder])
+        if not all(head in self._cases for head in heads):
+            return None
+        cases = {self._cases[head][0]: self._cases[head][1] for head in heads}
+        constructors = [case for case in cases if isinstance(case, Constructor)]
+        used = {v for case in constructors for arg in case.args for v in free_variables(arg)}
+        if constructors and len(used) == len(constructors[0].owner.params):
+            return None
+        return Narrowed(binder, tuple(cases.items()))
+
+
+def components_of(type: Type, count: int, level: int, span: Span, what: str) -> tuple[Type, ...]:
+    known = expand(type)
+    if isinstance(known, Product) and len(known.items) == count:
+        return known.items
+    items = tuple([TypeVar(level) for _ in range(count)])
+    expect(Product(items), type, span, what)
+    return items
+
+
+def _heads(patterns: Sequence[typed.Pattern]) -> list[typed.Pattern]:
+    """The patterns, without their aliases and with their alternatives apart."""
+    heads: list[typed.Pattern] = []
+    pending = list(reversed(patterns))
+    while pending:
+        match pending.pop():
+            case typed.PBind(_, inner):
+                pending.append(inner)
+            case typed.POr(alternatives):
+                pending += reversed(alternatives)
+            case head:
+                heads.append(head)
+    return heads
+
+
+def settle_rows(
+    column: Sequence[typed.Pattern], rows: dict[typed.PTag, Type], covered: bool = False
+) -> None:
+    """Where patterns test tags, their type is closed to those, unless a wildcard covers the rest.
+
+    `column` holds the patterns that are tried on one value, and `rows` the type of each tag.
+    """
+    heads = _heads(column)
+    covered |= any(isinstance(head, typed.PAny) for head in heads)
+    if tags := [head for head in heads if isinstance(head, typed.PTag)]:
+        row = expand(rows[tags[0]])
+        assert isinstance(row, Row)
+        if row.rest and not (covered and row.closed):
+            tested = row.required.union(head.tag for head in tags)
+            payloads = {tag: payload for tag, payload in row.tags.items() if tag in tested}
+            required = tested if covered else row.required
+            unify(Row(payloads, not covered, required, TypeVar(row.rest.level)), row)
+    inner: dict[object, list[typed.Pattern]] = {}
+    for head in heads:
+        for position, part in _parts(head):
+            inner.setdefault(position, []).append(part)
+    for patterns in inner.values():
+        settle_rows(patterns, rows, covered)
+
+
+def _parts(pattern: typed.Pattern) -> Sequence[tuple[object, typed.Pattern]]:
+    match pattern:
+        case typed.PTuple(items) | typed.PArray(items):
+            return list(enumerate(items))
+        case typed.PConstruct(constructor, args):
+            return [((constructor, index), arg) for index, arg in enumerate(args)]
+        case typed.PTag(tag, arg) if arg:
+            return [(tag, arg)]
+        case typed.PRecord(named):
+            return [*(dict.fromkeys(named[0][0].owner.fields or (), ANY) | dict(named)).items()]
+        case typed.PLazy(inner):
+            return [(None, inner)]
+    return []

@@ -1,0 +1,220 @@
+"""What names mean: namespaces, modules and scopes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, cast
+from typing import TypeVar as TypeParameter
+
+from liquid.diagnostics import InputError
+from liquid.ml.errors import UnsupportedError
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
+from liquid.record import Record
+from liquid.source import Span
+from liquid.syntax import tree
+
+T = TypeParameter("T")
+
+
+class Namespace(Generic[T]):
+    def __init__(self, noun: str) -> None:
+        self.noun = noun
+
+
+Key = tuple[Namespace[Any], str]
+Entries = dict[Key, Any]  # under a `Namespace[T]`: a `T`, a `Deferred`, or `SKIPPED`
+
+SKIPPED = object()  # the meaning of a name whose definition is unsupported
+
+
+class Deferred:
+    """A declaration that is read when one of its names is first used, or never."""
+
+    __slots__ = ("_entries", "_read")
+
+    def __init__(self, read: Callable[[], Entries]) -> None:
+        self._read = read
+        self._entries: Entries | None = None
+
+    def get(self, key: Key) -> Any:
+        if self._entries is None:
+            self._entries = {}  # while it is read, its names mean what they did before it
+            self._entries = self._read()
+        entry = self._entries.get(key)
+        return entry.get(key) if isinstance(entry, Deferred) else entry
+
+
+class Restricted(Record):
+    """A value seen at another type than its own, through a signature or an `external`."""
+
+    target: Binder | External
+    type: Type
+    quantified: tuple[TypeVar, ...]
+    instance: tuple[Type, ...]  # for the target's quantified variables, over these
+
+
+class Narrowed(Record):
+    """The `e` of `Error _ as e`, which has every type that its cases can have."""
+
+    target: Binder
+    cases: tuple[tuple[Constructor | str, tuple[Type, ...]], ...]  # or a tag; and its arguments
+
+
+Value = Binder | External | Restricted | Narrowed
+
+
+class Module(Record):
+    entries: Entries
+
+    def find(self, namespace: Namespace[T], name: str, span: Span) -> T | None:
+        return Scope(self.entries).find(namespace, name, span)
+
+
+class Functor(Record, frozen=False):
+    """A closure. One that comes from a signature has a `result`, and any other a `body`."""
+
+    name: str | None
+    param: tree.ModuleType | None
+    scope: Scope
+    span: Span
+    body: tree.ModuleExpr | None = None
+    result: tree.ModuleType | None = None
+    sealed: Functor | None = None  # its implementation, if that is known
+    abstracted: list[TypeDecl] | None = None  # what the same signature hides from others
+    library: tree.Path | None = None
+    applied: bool = False
+
+
+class Signature(Record):
+    """A closure: a module type is read afresh at each use, so that its abstract types are new."""
+
+    type: tree.ModuleType
+    scope: Scope
+
+
+VALUE: Namespace[Value] = Namespace("value")
+TYPE: Namespace[TypeDecl] = Namespace("type")
+CONSTRUCTOR: Namespace[Constructor] = Namespace("constructor")
+EXCEPTION: Namespace[Constructor] = Namespace("exception")  # those constructors, less shadowed
+FIELD: Namespace[Field] = Namespace("record field")
+MODULE: Namespace[Module | Functor] = Namespace("module")
+SIGNATURE: Namespace[Signature] = Namespace("module type")
+
+# These have one entry each, under the empty name.
+ANYTHING: Namespace[object] = Namespace("")  # `SKIPPED` where unsupported code may bind any name
+FINDER: Namespace[Callable[[str], object]] = Namespace("")  # finds a module in another file
+ENCLOSING: Namespace[tuple[tuple[str, Module], ...]] = Namespace("")  # the unfinished modules
+
+
+class TypeVariables(Record):
+    """The named type variables of one definition or declaration."""
+
+    level: int
+    names: dict[str, Type]
+    closed: bool = False  # a type declaration may use only its parameters
+
+
+class Scope:
+    """A chain of layers of entries, with the `let` depth and the type variables in force."""
+
+    __slots__ = ("entries", "level", "parent", "variables")
+
+    def __init__(
+        self,
+        entries: Entries,
+        parent: Scope | None = None,
+        level: int = 0,
+        variables: TypeVariables | None = None,
+    ) -> None:
+        self.entries = entries
+        self.parent = parent
+        self.level = level
+        self.variables = variables
+
+    def extended(self, entries: Entries) -> Scope:
+        return Scope(entries, self, self.level, self.variables)
+
+    def opened(self, module: Module) -> Scope:
+        """With a layer of its own on top, since a module's entries must not change."""
+        return self.extended(module.entries).extended({})
+
+    def deeper(self) -> Scope:
+        return Scope(self.entries, self.parent, self.level + 1, self.variables)
+
+    def for_definition(self) -> Scope:
+        """The same names, with type variables that only this definition's `let` generalises."""
+        return Scope(self.entries, self.parent, self.level, TypeVariables(self.level + 1, {}))
+
+    def layers(self) -> Iterator[Entries]:
+        """Innermost first."""
+        scope: Scope | None = self
+        while scope:
+            yield scope.entries
+            scope = scope.parent
+
+    def frozen(self) -> Scope:
+        """A copy for a closure, which must not see later definitions."""
+        *inner, outermost = self.layers()
+        copy = Scope(outermost, None, self.level)
+        for entries in reversed(inner):
+            copy = copy.extended(entries.copy())
+        return copy
+
+    def find(self, namespace: Namespace[T], name: str, span: Span) -> T | None:
+        key = namespace, name
+        scope: Scope | None = self
+        while scope:
+            if key in scope.entries:
+                entry = scope.entries[key]
+                if type(entry) is Deferred:
+                    entry = entry.get(key)
+                if entry is SKIPPED:
+                    raise _depends_on_skipped(name, span)
+                if entry:
+                    return cast("T", entry)
+            scope = scope.parent
+        return None
+
+    def lookup(self, namespace: Namespace[T], path: tree.Path, span: Span) -> T:
+        scope = self if len(path) == 1 else Scope(self.structure(path[:-1], span).entries)
+        entry = scope.find(namespace, path[-1], span)
+        if entry is not None:
+            return entry
+        if (
+            namespace is MODULE
+            and (find := scope.find(FINDER, "", span))
+            and (file := find(path[0]))
+        ):
+            return cast("T", file)
+        if any((ANYTHING, "") in entries for entries in scope.layers()):
+            raise _depends_on_skipped(".".join(path), span)
+        raise InputError(f"unbound {namespace.noun} `{'.'.join(path)}`", span)
+
+    def structure(self, path: tree.Path, span: Span) -> Module:
+        return as_structure(self.lookup(MODULE, path, span), span)
+
+
+def _depends_on_skipped(name: str, span: Span) -> UnsupportedError:
+    return UnsupportedError(f"`{name}` comes from a definition that is not supported", span)
+
+
+def as_structure(module: Module | Functor, span: Span) -> Module:
+    if isinstance(module, Functor):
+        raise InputError("this is a functor, but a structure is expected", span)
+    return module
+
+
+def define(target: Entries, entries: Entries) -> None:
+    """Keeps `target` in the order of definition, even when a name is shadowed."""
+    for key, entry in entries.items():
+        target.pop(key, None)
+        target[key] = entry
+
+
+def qualified(path: tree.Path, name: str) -> str:
+    return ".".join((*path, name))
+
+
+def target_of(value: Value) -> Binder | External:
+    return value.target if isinstance(value, Restricted | Narrowed) else value

@@ -1,0 +1,217 @@
+"""The typing rules of modules, which flatten a file into one list of definitions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.diagnostics import Diagnostic, InputError
+from liquid.ml import typed
+from liquid.ml.annotations import Annotations
+from liquid.ml.bindings import infer_let
+from liquid.ml.declarations import (
+    declare_exception,
+    declare_types,
+    exception_entries,
+    group_entries,
+)
+from liquid.ml.errors import UnsupportedError, unsupported
+from liquid.ml.expressions import Expressions
+from liquid.ml.library import Library
+from liquid.ml.patterns import ANY
+from liquid.ml.scope import (
+    ENCLOSING,
+    MODULE,
+    VALUE,
+    Entries,
+    Functor,
+    Module,
+    Scope,
+    Value,
+    as_structure,
+    define,
+)
+from liquid.ml.signatures import (
+    Reading,
+    assumed,
+    read_module_type,
+    restrict,
+    revealed,
+    seal,
+    signature_entries,
+)
+from liquid.ml.skipping import escape, skip_item
+from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
+from liquid.record import Record
+from liquid.source import Span
+from liquid.syntax import tree
+
+Applications = dict[tuple[Functor, Module | Functor], Module | Functor]
+
+
+class Site(Record):
+    """Where definitions go."""
+
+    path: tree.Path
+    lets: list[typed.Let]
+    unsupported: list[Diagnostic] | None  # None inside an expression, which fails as a whole
+
+    def inside(self, name: str) -> Site:
+        return Site((*self.path, name), self.lets, self.unsupported)
+
+    def skip(self, error: UnsupportedError, lost: Module | Functor | None) -> None:
+        if self.unsupported is None:
+            raise error
+        self.unsupported.append(error.diagnostic)
+        self.lets.extend(escape(lost, error.diagnostic.span) if lost else ())
+
+
+class Structures:
+    def __init__(self, library: Library, annotations: Annotations, shared: Applications) -> None:
+        self._library = library
+        self._annotations = annotations
+        self._applications = shared  # of functors without code: `F (X)` is one module
+        self._expressions = Expressions(annotations, self._local_item)
+
+    def structure(
+        self, items: Sequence[tree.Item], scope: Scope, site: Site
+    ) -> tuple[Module, Scope]:
+        """The module, and the scope at its end."""
+        module = Module({})
+        scope = scope.extended({})
+        if site.path and items:
+            enclosing = scope.find(ENCLOSING, "", items[0].span) or ()
+            scope.entries[ENCLOSING, ""] = (
+                *enclosing[: len(site.path) - 1],
+                (site.path[-1], module),
+            )
+        for item in items:
+            entries = self._item_or_skip(item, scope.for_definition(), site)
+            if isinstance(item, tree.Open):
+                scope = scope.opened(Module(entries))
+            else:
+                define(scope.entries, entries)
+                define(module.entries, entries)
+        return module, scope
+
+    def _item_or_skip(self, item: tree.Item, scope: Scope, site: Site) -> Entries:
+        done = len(site.lets)
+        try:
+            return self._item(item, scope, site)
+        except TypeTooLarge:
+            message = f"a type in this definition passes the limit of {SIZE_LIMIT:,} parts"
+            raise InputError(message, item.span) from None
+        except UnsupportedError as error:
+            site.skip(error, None)
+            site.lets[done:], entries = skip_item(item, scope, site.path)
+            return entries
+
+    def _local_item(self, item: tree.Item, scope: Scope, lets: list[typed.Let]) -> Scope:
+        entries = self._item(item, scope, Site((), lets, None))
+        return scope.opened(Module(entries))
+
+    def _item(self, item: tree.Item, scope: Scope, site: Site) -> Entries:
+        match item:
+            case tree.Let():
+                check = self._expressions.check
+                lets, entries = infer_let(item, scope, site.path, check, self._annotations)
+                site.lets.extend(lets)
+                return entries
+            case tree.Eval(expr, span):
+                value = self._expressions.infer(expr, scope.deeper())
+                site.lets.append(typed.Let(False, (typed.Binding(ANY, value, span),)))
+                return {}
+            case tree.Types():
+                return group_entries(item, declare_types(item, scope, site.path))
+            case tree.ExceptionDecl():
+                return exception_entries(item, declare_exception(item, scope, site.path))
+            case tree.Val(name):
+                return {(VALUE, name): self._external(item, scope, site)}
+            case tree.Module(name, body):
+                module = self._module(body, scope, site.inside(name or "_"))
+                return {(MODULE, name): module} if name else {}
+            case tree.ModuleTypeDecl():
+                return signature_entries(item, scope)
+            case tree.Open(body, span) | tree.Include(body, span):
+                return as_structure(self._module(body, scope, site), span).entries
+            case tree.Unsupported(what, span):
+                raise unsupported(what, span)
+
+    def _external(self, item: tree.Val, scope: Scope, site: Site) -> Value:
+        if item.primitive is None:
+            raise InputError("`val` is allowed only in a signature or an annotation", item.span)
+        for known in self._library.bound_to(item.primitive, item.span):
+            if value := restrict(known, item, scope):
+                return value
+        return assumed(item, scope, site.path)
+
+    def _module(self, module: tree.ModuleExpr, scope: Scope, site: Site) -> Module | Functor:
+        match module:
+            case tree.ModulePath(path, span):
+                return scope.lookup(MODULE, path, span)
+            case tree.Structure(items, span):
+                structure, inside = self.structure(items, scope, site)
+                self._annotations.check_abbreviations(inside, span)
+                return structure
+            case tree.Sealed(body, type):
+                return seal(self._module(body, scope, site), type, scope, site.path, site.skip)
+            case tree.Functor(name, param, body, span):
+                return Functor(name, param, scope.frozen(), span, body)
+            case tree.ModuleApply(applied, arg, span):
+                functor = self._module(applied, scope, site)
+                if not isinstance(functor, Functor):
+                    raise InputError("this module is not a functor", applied.span)
+                if (arg is None) != (functor.param is None) and not isinstance(arg, tree.Structure):
+                    raise InputError("this is the wrong kind of argument for the functor", span)
+                arg = arg or tree.Structure((), span)
+                actual = self._module(arg, scope, site.inside(functor.name or "_"))
+                return self._apply(functor, actual, scope.level, site, arg.span)
+            case tree.Unsupported(what, span):
+                raise unsupported(what, span)
+
+    def _apply(
+        self, functor: Functor, arg: Module | Functor, level: int, site: Site, span: Span
+    ) -> Module | Functor:
+        """A functor's body is inferred again for each application, as if it stood there."""
+        if known := self._applications.get((functor, arg)):
+            return known
+        scope = Scope({}, functor.scope, level)
+        param = arg
+        if functor.param:
+            reading = Reading((functor.name or "_",), site.skip, arg)
+            try:
+                param = read_module_type(functor.param, scope, reading, {})
+            except InputError as error:
+                raise InputError(f"this argument does not fit the functor: {error}", span) from None
+        if functor.name:
+            scope = scope.extended({(MODULE, functor.name): param})
+        functor.applied = True
+        if functor.body:
+            return self._module(functor.body, scope, site)
+        assert functor.result
+        if functor.sealed:
+            actual = self._apply(functor.sealed, param, level, site, span)
+            if functor.abstracted is None:
+                reading = Reading(site.path, site.skip, actual)
+                return read_module_type(functor.result, scope, reading, {})
+            with revealed(functor.abstracted):
+                return seal(actual, functor.result, scope, site.path, site.skip)
+        site.lets.extend(escape(param, span))
+        reading = Reading(site.path, site.skip, library=functor.library)
+        result = read_module_type(functor.result, scope, reading, {})
+        if site.unsupported is not None:
+            self._applications[functor, arg] = result
+        return result
+
+    def apply_to_unknown(self, functor: Functor, site: Site) -> Module | Functor:
+        """What a client gets, who may pass any module of the parameter's type."""
+        arg: Module | Functor = Module({})
+        done = len(site.lets)
+        try:
+            if functor.param:
+                reading = Reading((functor.name or "_",), site.skip)
+                arg = read_module_type(functor.param, functor.scope, reading, {})
+            return self._apply(functor, arg, 0, site, functor.span)
+        except UnsupportedError as error:
+            del site.lets[done:]
+            site.skip(error, functor)
+            return Module({})

@@ -1,0 +1,24 @@
+"""A walk over any tree of records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import Arrow, Con, Constructor, Field, Product, Row, TypeVar
+from liquid.record import Record
+from liquid.source import Span
+
+_LEAVES = (Span, Binder, External, Constructor, Field, TypeVar, Con, Arrow, Product, Row)
+
+
+def nodes(root: object) -> Iterator[Record]:
+    """The nodes of a syntax tree, a formula or a typed tree, each before those inside it."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, tuple):
+            pending += node[::-1]
+        elif isinstance(node, Record) and type(node) not in _LEAVES:
+            yield node
+            pending += [getattr(node, field) for field in node.__match_args__[::-1]]
