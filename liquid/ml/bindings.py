@@ -167,7 +167,7 @@ def is_value(expr: typed.Expr | None) -> bool:
             return is_value(then) and is_value(otherwise)
         case typed.Match(scrutinee, arms, ()):
             return is_value(scrutinee) and all(is_value(a.guard) and is_value(a.body) for a in arms)
-        case typed.Block(lets, result):
+        case typed.Block(lets, result, generative=False):
             bindings = [b for let in lets for b in let.bindings if b.pattern is not DISCARDED]
             return is_value(result) and all(is_value(binding.value) for binding in bindings)
     return False

@@ -40,10 +40,12 @@ from liquid.ml.types import (
 )
 from liquid.ml.unification import expect, fresh_instance, still_general
 from liquid.ml.variables import mention, use
+from liquid.ml.walking import nodes
 from liquid.source import Span
 from liquid.syntax import tree
 
 _BOOL, _EXN, _INT, _UNIT = (CONSTANT_TYPES[name] for name in ("bool", "exn", "int", "unit"))
+_GENERATIVE = tree.ExceptionDecl, tree.ModuleApply
 
 # Infers `let open`, `let module` or `let exception` into a list, and gives the scope after it.
 LocalItem = Callable[[tree.Item, Scope, list[typed.Let]], Scope]
@@ -177,6 +179,7 @@ class Expressions:
 
     def _block(self, block: tree.Block, expected: Type, scope: Scope) -> typed.Expr:
         lets: list[typed.Let] = []
+        generative = False
         scope = scope.extended({})
         for item in block.items:
             if isinstance(item, tree.Let):
@@ -188,8 +191,11 @@ class Expressions:
                 lets.append(typed.Let(False, (binding,)))
             else:
                 scope = self._local_item(item, scope, lets)
+                generative |= any(isinstance(node, _GENERATIVE) for node in nodes(item))
         result = self.check(block.result, expected, scope)
-        return typed.Block(tuple(lets), result, expected, block.span) if lets else result
+        if not lets and not generative:
+            return result
+        return typed.Block(tuple(lets), result, expected, block.span, generative)
 
     def _fun(self, fun: tree.Fun, expected: Type, scope: Scope) -> typed.Expr:
         params: list[typed.Param] = []
@@ -199,7 +205,7 @@ class Expressions:
         for param in fun.params:
             if isinstance(param, tree.NewType):
                 abstract.append(TypeVar(scope.level, None, param.name))
-                scope.entries[TYPE, param.name] = TypeDecl(f"'{param.name}", manifest=abstract[-1])
+                scope.entries[TYPE, param.name] = TypeDecl(param.name, manifest=abstract[-1])
                 continue
             arrow = _as_arrow(result, param.label, scope.level, fun.span)
             matched, result, default = arrow.param, arrow.result, None

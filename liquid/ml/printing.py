@@ -10,7 +10,9 @@ from liquid.ml.types import (
     Product,
     Row,
     Type,
+    TypeDecl,
     TypeVar,
+    at_instance,
     free_variables,
     parts,
     resolve,
@@ -50,6 +52,8 @@ class TypePrinter:
         match resolve(type):
             case TypeVar() as variable:
                 return self._name(variable)
+            case Con(TypeDecl(nameless=True, manifest=body)) as instance if body:
+                return self._show(at_instance(body, instance), precedence, outermost)
             case Con(decl, ()):
                 return decl.name
             case Con(decl, (arg,)):

@@ -67,9 +67,6 @@ Value = Binder | External | Restricted | Narrowed
 class Module(Record):
     entries: Entries
 
-    def find(self, namespace: Namespace[T], name: str, span: Span) -> T | None:
-        return Scope(self.entries).find(namespace, name, span)
-
 
 class Functor(Record, frozen=False):
     """A closure. One that comes from a signature has a `result`, and any other a `body`."""

@@ -43,7 +43,17 @@ from liquid.ml.scope import (
 )
 from liquid.ml.specs import SpecReader, erase
 from liquid.ml.typed import Declared, External
-from liquid.ml.types import EXN, GENERIC, Con, Type, TypeDecl, TypeVar, at_instance, free_variables
+from liquid.ml.types import (
+    EXN,
+    GENERIC,
+    Con,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    applied,
+    at_instance,
+)
 from liquid.ml.unification import (
     Mismatch,
     describe,
@@ -172,18 +182,12 @@ def read_item(
     item: tree.SignatureItem, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Entries:
     match item:
+        case tree.Val(name) if reading.library is not None:
+            return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
+        case tree.Val(name) if reading.actual is None:
+            return {(VALUE, name): assumed(item, scope, reading.path)}
         case tree.Val(name):
-            if reading.library is not None:
-                return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
-            if reading.actual is None:
-                return {(VALUE, name): assumed(item, scope, reading.path)}
-            actual = _implementation(VALUE, name, reading, item.span)
-            if value := restrict(actual, item, scope):
-                return {(VALUE, name): value}
-            assert not isinstance(actual, Narrowed)
-            shown = describe(actual.type) + describe(assumed(item, scope, ()).type)
-            message = f"`{name}` has type {shown[0]}, but its signature says {shown[1]}"
-            raise InputError(message, item.span)
+            return {(VALUE, name): _match_value(item, scope, reading)}
         case tree.Types():
             return _read_types(item, scope, reading, constraints)
         case tree.ExceptionDecl(constructor):
@@ -252,13 +256,13 @@ def _differs(noun: str, name: str, span: Span) -> InputError:
 def _read_module(
     name: str, type: tree.ModuleType, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Module | Functor:
-    actual = _implementation(MODULE, name, reading, type.span) if reading.actual else None
     inner = {path[1:]: constraints.pop(path) for path in list(constraints) if path[0] == name}
     match inner.pop((), None):
-        case tree.WithModule(_, _, path, _, span), outer:
-            equal = outer.lookup(MODULE, path, span)
-            showing = Reading((*reading.path, name), reading.skip, actual or equal)
-            return read_module_type(type, scope, showing, inner) if actual else equal
+        case tree.WithModule(_, _, path, erased, span), outer:
+            if erased or not reading.actual:
+                return outer.lookup(MODULE, path, span)
+            reading = Reading(reading.path, reading.skip, reading.actual)  # its types show
+    actual = _implementation(MODULE, name, reading, type.span) if reading.actual else None
     module = read_module_type(type, scope, reading.inside(name, actual), inner)
     constraints |= {(name, *path): unused for path, unused in inner.items()}
     return module
@@ -268,54 +272,69 @@ def _read_types(
     item: tree.Types, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Entries:
     decls = declare_types(item, scope, reading.path)
-    for syntax, decl in zip(item.decls, decls, strict=True):
+    required = dict(zip(item.decls, decls, strict=True))
+    for syntax, decl in list(required.items()):
         match constraints.pop((syntax.name,), None):
-            case tree.WithType(_, _, equal, erased, span), outer:
-                (other,) = declare_types(tree.Types(False, (equal,), span), outer, reading.path)
-                if len(other.params) != len(decl.params):
-                    raise InputError(f"`{syntax.name}` has another number of parameters", span)
-                body = other.manifest or other.hidden
-                assert body
-                decl.manifest = at_instance(body, Con(other, decl.params))
-                decl.variance = other.variance
-                if erased and isinstance(body, Con) and body.args == other.params:
-                    decl.name = body.decl.name
-                if not reading.actual and (decl.constructors or decl.fields):
-                    repeat_definition(decl, decl.manifest)
+            case tree.WithType() as constraint, outer:
+                _constrain(decl, constraint, outer)
+                if constraint.erased:
+                    del required[syntax]
     if reading.actual:
-        _match_types(item, decls, reading)
+        _match_types(required, reading)
     elif reading.library and reading.library != reading.path:
-        for syntax, decl in zip(item.decls, decls, strict=True):
+        for syntax, decl in required.items():  # `M.t` is a `Map.Make.t` of its own
             if not (decl.manifest or decl.constructors or decl.fields):
                 name = qualified(reading.library, syntax.name)
                 decl.hidden = Con(TypeDecl(name, decl.params, decl.variance), decl.params)
     return group_entries(item, decls)
 
 
-def _match_types(item: tree.Types, decls: list[TypeDecl], reading: Reading) -> None:
+def _constrain(decl: TypeDecl, constraint: tree.WithType, scope: Scope) -> None:
+    (equal,) = declare_types(tree.Types(False, (constraint.decl,), constraint.span), scope, ())
+    if len(equal.params) != len(decl.params):
+        raise InputError(f"`{equal.name}` has another number of parameters", constraint.span)
+    body = equal.manifest or equal.hidden
+    assert body
+    decl.manifest, decl.variance = at_instance(body, Con(equal, decl.params)), equal.variance
+    decl.nameless = constraint.erased
+    if (decl.constructors or decl.fields) and not repeat_definition(decl, decl.manifest):
+        raise _differs("type", equal.name, constraint.span)
+
+
+def _match_types(group: dict[tree.TypeDecl, TypeDecl], reading: Reading) -> None:
     """Each declaration becomes an abbreviation of its implementation, and is compared with it."""
-    actuals = [_implementation(TYPE, d.name, reading, d.span) for d in item.decls]
-    claims: list[Type | None] = []
-    for syntax, decl, actual in zip(item.decls, decls, actuals, strict=True):
-        if len(actual.params) != len(decl.params):
+    actuals = {syntax: _implementation(TYPE, syntax.name, reading, syntax.span) for syntax in group}
+    claims = {syntax: decl.manifest or decl.hidden for syntax, decl in group.items()}
+    for syntax, decl in group.items():
+        if len(actuals[syntax].params) != len(decl.params):
             raise _differs("type", syntax.name, syntax.span)
-        claims.append(decl.manifest or decl.hidden)
         if not decl.manifest:
-            decl.manifest, decl.hidden = Con(actual, decl.params), None
+            decl.manifest, decl.hidden = applied(actuals[syntax], decl.params), None
             if reading.abstracted is not None:
                 reading.abstracted.append(decl)
-    for syntax, decl, actual, claim in zip(item.decls, decls, actuals, claims, strict=True):
-        type = Con(actual, decl.params)
-        concrete = decl.constructors is not None or decl.fields
-        variances = zip(actual.variance, decl.variance, strict=True)
-        if (
-            (claim and not same_types([claim], [type], decl))
-            or (concrete and not repeat_definition(decl, type))
-            or (not claim and not concrete and any(real & ~told for real, told in variances))
-        ):
+    for syntax, decl in group.items():
+        actual, claim = Con(actuals[syntax], decl.params), claims[syntax]
+        equal: Type = actual
+        if decl.private and actual.decl.private and actual.decl.hidden:  # both are `private int`
+            equal = at_instance(actual.decl.hidden, actual)
+        fits = not claim or same_types([claim], [equal], decl)
+        if decl.constructors is not None or decl.fields:
+            fits = fits and repeat_definition(decl, actual)
+        elif not claim:
+            variances = zip(actual.decl.variance, decl.variance, strict=True)
+            fits = not any(real & ~declared for real, declared in variances)
+        if not fits:
             raise _differs("type", syntax.name, syntax.span)
-        if reading.abstracted is None and not concrete:
-            decl.name = actual.name
+        decl.nameless = reading.abstracted is None and not isinstance(decl.manifest, Row)
+
+
+def _match_value(val: tree.Val, scope: Scope, reading: Reading) -> Restricted:
+    actual = _implementation(VALUE, val.name, reading, val.span)
+    assert not isinstance(actual, Narrowed)
+    if value := restrict(actual, val, scope):
+        return value
+    has, says = describe(actual.type) + describe(assumed(val, scope, ()).type)
+    raise InputError(f"`{val.name}` has type {has}, but its signature says {says}", val.span)
 
 
 def _trusted(val: tree.Val, scope: Scope, reading: Reading) -> Entries:
@@ -323,14 +342,18 @@ def _trusted(val: tree.Val, scope: Scope, reading: Reading) -> Entries:
     spec = SpecReader(scope, TypeVariables(GENERIC, {})).read(val.type)
     type, declared = erase(spec), Declared(spec, {}, val.attributes, val.span)
     name = qualified(reading.library, val.name)
-    return {(VALUE, val.name): External(name, type, tuple(free_variables(type)), declared)}
+    return {(VALUE, val.name): External(name, type, _generic_variables(type), declared)}
 
 
 def assumed(val: tree.Val, scope: Scope, path: tree.Path) -> External:
     """A value of which only the ML type is known."""
     type = erase(SpecReader(scope, TypeVariables(GENERIC, {})).read(val.type))
-    quantified = tuple(variables_deeper_than(GENERIC - 1, type))
-    return External(qualified(path, val.name), type, quantified, None, val.primitive)
+    return External(qualified(path, val.name), type, _generic_variables(type), None, val.primitive)
+
+
+def _generic_variables(type: Type) -> tuple[TypeVar, ...]:
+    """Any other is the `(type a)` of a function around the module."""
+    return tuple(variables_deeper_than(GENERIC - 1, type))
 
 
 def restrict(value: Value, val: tree.Val, scope: Scope) -> Restricted | None:

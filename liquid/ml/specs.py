@@ -14,6 +14,7 @@ from liquid.ml.types import (
     Type,
     TypeDecl,
     TypeVar,
+    applied,
     parts,
     resolve,
 )
@@ -49,7 +50,7 @@ class SpecReader(Record):
                     return self.expand(found, [self.read(arg) for arg in args])
                 decl = self.scope.lookup(TYPE, path, span)
                 if len(args) == len(decl.params):
-                    return _applied(decl, [self.read(arg) for arg in args])
+                    return _constructed(decl, [self.read(arg) for arg in args])
             case tree.TypeTuple(items):
                 return _tuple([self._component(item) for item in items])
             case tree.TypeVariable(name) if name and name in self.arguments:
@@ -66,8 +67,8 @@ class SpecReader(Record):
     def _param(self, label: str, type: tree.TypeExpr) -> Spec:
         if not label:
             return self._component(type)
-        spec = self.read(type)
-        return SpecNamed(label[1:], _applied(OPTION, [spec]) if label[0] == "?" else spec)
+        spec = self.read(type.type if isinstance(type, tree.TypeNamed) else type)
+        return SpecNamed(label[1:], _constructed(OPTION, [spec]) if label[0] == "?" else spec)
 
     def _component(self, type: tree.TypeExpr) -> Spec:
         spec = self.read(type)
@@ -85,7 +86,7 @@ def erase(spec: Spec) -> Type:
         case SpecNamed(_, inner) | SpecRefined(_, inner):
             return erase(inner)
         case SpecCon(decl, args):
-            return Con(decl, tuple([erase(arg) for arg in args]))
+            return applied(decl, tuple([erase(arg) for arg in args]))
         case SpecTuple(items):
             return Product(tuple([erase(item) for item in items]))
 
@@ -95,7 +96,7 @@ def _tuple(items: list[Spec]) -> Spec:
     return SpecPlain(erase(spec)) if all(isinstance(item, SpecPlain) for item in items) else spec
 
 
-def _applied(decl: TypeDecl, args: list[Spec]) -> Spec:
+def _constructed(decl: TypeDecl, args: list[Spec]) -> Spec:
     """Around refined arguments an abbreviation is expanded, so that they land where they belong."""
     spec = SpecCon(decl, tuple(args))
     if all(isinstance(arg, SpecPlain) for arg in args):
@@ -116,4 +117,4 @@ def _substituted(type: Type, arguments: dict[TypeVar, Spec]) -> Spec | None:
         return None
     if isinstance(type, Arrow):
         return SpecArrow(type.label, inside[0], inside[1])
-    return _applied(type.decl, inside) if isinstance(type, Con) else _tuple(inside)
+    return _constructed(type.decl, inside) if isinstance(type, Con) else _tuple(inside)

@@ -21,6 +21,7 @@ from liquid.ml.patterns import ANY
 from liquid.ml.scope import (
     ENCLOSING,
     MODULE,
+    TYPE,
     VALUE,
     Entries,
     Functor,
@@ -40,6 +41,7 @@ from liquid.ml.signatures import (
     signature_entries,
 )
 from liquid.ml.skipping import escape, skip_item
+from liquid.ml.types import Row, TypeDecl
 from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
 from liquid.record import Record
 from liquid.source import Span
@@ -164,6 +166,8 @@ class Structures:
                     raise InputError("this is the wrong kind of argument for the functor", span)
                 arg = arg or tree.Structure((), span)
                 actual = self._module(arg, scope, site.inside(functor.name or "_"))
+                if isinstance(arg, tree.Structure):
+                    _forget_type_names(arg, as_structure(actual, span))
                 return self._apply(functor, actual, scope.level, site, arg.span)
             case tree.Unsupported(what, span):
                 raise unsupported(what, span)
@@ -215,3 +219,12 @@ class Structures:
             del site.lets[done:]
             site.skip(error, functor)
             return Module({})
+
+
+def _forget_type_names(syntax: tree.Structure, module: Module) -> None:
+    """No path leads into the argument of `F (struct type t = int end)`, so `t` is just `int`."""
+    for item in syntax.items:
+        for name in [decl.name for decl in item.decls] if isinstance(item, tree.Types) else []:
+            decl = module.entries[TYPE, name]
+            if isinstance(decl, TypeDecl):
+                decl.nameless = not isinstance(decl.manifest, Row)  # a row may be recursive

@@ -5,7 +5,7 @@ from __future__ import annotations
 from liquid.diagnostics import InputError
 from liquid.ml.errors import unsupported
 from liquid.ml.scope import TYPE, Scope, TypeVariables
-from liquid.ml.types import OPTION, Arrow, Con, Product, Row, Type, TypeVar, expand
+from liquid.ml.types import OPTION, Arrow, Con, Product, Row, Type, TypeVar, applied, expand
 from liquid.ml.unification import expect
 from liquid.source import Span
 from liquid.syntax import tree
@@ -18,7 +18,7 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
             if len(args) == 1 and isinstance(args[0], tree.TypeVariable) and not args[0].name:
                 args *= len(decl.params)  # `_ t` will do for any number of parameters
             check_arity(type, len(args), len(decl.params))
-            return Con(decl, tuple([read_type(arg, scope, variables) for arg in args]))
+            return applied(decl, tuple([read_type(arg, scope, variables) for arg in args]))
         case tree.TypeVariable(name, span):
             return _variable(name, scope, variables, span)
         case tree.TypeArrow(label, param, result):
@@ -57,10 +57,11 @@ def _variable(name: str | None, scope: Scope, variables: TypeVariables, span: Sp
     if name in variables.names:
         return variables.names[name]
     if variables.closed:
-        raise InputError(f"unbound type variable `{name and repr(name)[:-1] or '_'}`", span)
+        shown = f"'{name}" if name else "_"
+        raise InputError(f"unbound type variable `{shown}`", span)
     if name is None:
         return TypeVar(max(scope.level, variables.level))
-    variable = variables.names[name] = TypeVar(variables.level, None, name.lstrip("_"))
+    variable = variables.names[name] = TypeVar(variables.level, None, name.lstrip("_") or None)
     return variable
 
 

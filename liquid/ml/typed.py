@@ -204,6 +204,7 @@ class Block(Record):
     result: Expr
     type: Type
     span: Span
+    generative: bool = False  # it may declare an exception, which is a new one on each run of it
 
 
 class If(Record):

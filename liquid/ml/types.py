@@ -81,6 +81,7 @@ class TypeDecl(Record, frozen=False):
     hidden: Type | None = None  # what a signature made abstract; inference never looks at it
     private: bool = False
     inline: bool = False  # the record of `A of { ... }`
+    nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
 
 
 def resolve(type: Type) -> Type:
@@ -118,6 +119,14 @@ def at_instance(part: Type, instance: Con) -> Type:
     if not instance.args:
         return part
     return substitute(part, dict(zip(instance.decl.params, instance.args, strict=True)))
+
+
+def applied(decl: TypeDecl, args: tuple[Type, ...]) -> Type:
+    """A local abbreviation is expanded if it hides a `(type a)`, which generalisation must see."""
+    type = Con(decl, args)
+    if decl.manifest and any(v not in decl.params for v in free_variables(decl.manifest)):
+        return at_instance(decl.manifest, type)
+    return type
 
 
 def substitute(type: Type, mapping: dict[TypeVar, Type]) -> Type:

@@ -196,7 +196,7 @@ def weaken(type: Type, level: int) -> None:
     safe: Collection[Type] = parts(type)
     if isinstance(type, Arrow):
         unsafe, safe = (type.param,), (type.result,)
-    elif isinstance(type, Con):
+    elif isinstance(type, Con) and type.args:
         expanded = expand(type)
         if expanded is not type and not isinstance(expanded, Row):  # a named row may be recursive
             safe = (expanded,)
