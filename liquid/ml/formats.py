@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from liquid.diagnostics import InputError
 from liquid.ml.errors import unsupported
 from liquid.ml.patterns import CONSTANT_TYPES
 from liquid.ml.types import FORMAT6, Arrow, Con, Type, TypeVar
 from liquid.source import Span
 
+_MODIFIERS = r"_?[-+ #0]*(\*|\d*)(\.(\*|\d*))?"  # flags, width and precision
 _INTEGERS = "diuxXo"
 _CONVERSIONS = {
     conversion: CONSTANT_TYPES[name]
@@ -31,14 +34,13 @@ def format_type(text: str, level: int, span: Span) -> Type:
     readers: list[Type] = []
     at = 0
     while at := text.find("%", at) + 1:
-        start = at
-        while text[at : at + 1] and text[at] in "_-+ #0123456789*.":
-            at += 1
-        flags = text[start:at]
+        modifiers = re.compile(_MODIFIERS).match(text, at)
+        assert modifiers  # every part is optional
+        flags, at = modifiers[0], modifiers.end()
         conversion = text[at : at + 2] if text[at : at + 2] in _CONVERSIONS else text[at : at + 1]
         at += len(conversion)
         taken: list[Type] = [CONSTANT_TYPES["int"]] * flags.count("*")
-        if conversion in _CONVERSIONS:
+        if conversion in _CONVERSIONS and not (taken and conversion in ("c", "C", "[")):
             taken.append(_CONVERSIONS[conversion])
         elif conversion == "a":
             value = TypeVar(level)
