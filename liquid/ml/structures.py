@@ -125,7 +125,9 @@ class Structures:
             case tree.Types():
                 return group_entries(item, declare_types(item, scope, site.path))
             case tree.ExceptionDecl():
-                return exception_entries(item, declare_exception(item, scope, site.path))
+                exception = declare_exception(item, scope, site.path)
+                exception.own |= not item.same_as
+                return exception_entries(item, exception)
             case tree.Val(name):
                 return {(VALUE, name): self._external(item, scope, site)}
             case tree.Module(name, body):

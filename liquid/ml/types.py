@@ -67,6 +67,7 @@ class Constructor(Record, frozen=False):
     args: tuple[Type, ...]  # over the parameters of `owner`
     owner: TypeDecl
     original: Constructor | None = None  # the one that this one repeats; None in a typed tree
+    own: bool = False  # an exception that a checked file declares, so no library can name it
 
 
 class TypeDecl(Record, frozen=False):
