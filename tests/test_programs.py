@@ -27,9 +27,15 @@ from liquid import cli
 from liquid.render.text import value_name
 
 ROOT = Path(__file__).parent.parent
-PROGRAMS = sorted([*(ROOT / "tests" / "programs").rglob("*.ml"), *(ROOT / "benchmarks").glob("*.ml")])
-MARK = re.compile(r'\(\* (unproved|handled|error|warning|unsupported):(?: (\w+))?(?: "(.*?)")? \*\)')
-FAILURE = re.compile(r"Assert_failure|Division_by_zero|Match_failure|Invalid_argument|Failure \"(hd|tl|nth)")
+PROGRAMS = sorted(
+    [*(ROOT / "tests" / "programs").rglob("*.ml"), *(ROOT / "benchmarks").glob("*.ml")]
+)
+MARK = re.compile(
+    r'\(\* (unproved|handled|error|warning|unsupported):(?: (\w+))?(?: "(.*?)")? \*\)'
+)
+FAILURE = re.compile(
+    r"Assert_failure|Division_by_zero|Match_failure|Invalid_argument|Failure \"(hd|tl|nth)"
+)
 
 
 def name_of(path):
@@ -95,22 +101,30 @@ def test_each_safe_program_has_an_unsafe_twin(path):
 def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(path.parent)
     _, report = run(path, capsys, "--types")
-    source = path.read_text(encoding="utf-8")
+    for file in path.parent.glob(f"{path.stem}.*"):
+        shutil.copy(file, tmp_path)
     copy = tmp_path / path.name
-    copy.write_text(source, encoding="utf-8")
-    types = [each for each in report["types"] if not re.search(rf"val\W+{re.escape(each['name'])}\s", source)]
-    text = "".join(f"val {value_name(each['name'])} : {each['refined']}\n" for each in types)
-    copy.with_suffix(".mlq").write_text(text, encoding="utf-8")
+    side = copy.with_suffix(".mlq")
+    text = side.read_text(encoding="utf-8") if side.exists() else ""
+    written = text + path.read_text(encoding="utf-8")
+    for each in report["types"]:
+        if not re.search(rf"val\W+{re.escape(each['name'])}\s", written):
+            text += f"val {value_name(each['name'])} : {each['refined']}\n"
+    side.write_text(text, encoding="utf-8")
     assert run(copy, capsys)[1]["errors"] == [], text
 
 
+def exception_under_ocaml(path, call, folder):
+    source = path.read_text(encoding="utf-8").replace(".unsafe_", ".")
+    (folder / "program.ml").write_text(f"{source}\n;;\nlet _ = ({call})\n", encoding="utf-8")
+    command = ["ocaml", "-w", "-a", "program.ml"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
+    assert "Error:" not in done.stderr, done.stderr
+    return " ".join(done.stderr.partition("Exception:")[2].split())
+
+
 @pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
-@pytest.mark.parametrize("path", [each for each in PROGRAMS if directives(each, "fails")], ids=name_of)
+@pytest.mark.parametrize("path", [p for p in PROGRAMS if directives(p, "fails")], ids=name_of)
 def test_each_twin_really_fails(path, tmp_path):
     (call,) = directives(path, "fails")
-    source = path.read_text(encoding="utf-8").replace(".unsafe_", ".")
-    (tmp_path / "twin.ml").write_text(f"{source}\n;;\nlet _ = ({call})\n", encoding="utf-8")
-    done = subprocess.run(
-        ["ocaml", "-w", "-a", "twin.ml"], cwd=tmp_path, capture_output=True, text=True, timeout=60
-    )
-    assert FAILURE.search(" ".join(done.stderr.partition("Exception:")[2].split())), done.stderr
+    assert FAILURE.search(exception_under_ocaml(path, call, tmp_path))

@@ -1,0 +1,4 @@
+(*@ val next : {n:int | 0 <= n} -> int *)
+let next n = n + 1
+
+let main n = if n >= 0 then 10 / next n else 0

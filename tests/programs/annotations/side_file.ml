@@ -1,0 +1,1 @@
+let last a = a.(Array.length a - 1)

@@ -1,0 +1,4 @@
+type price = Free | Split of { total : int; ways : int }
+
+let each = function Free -> 0 | Split { total; ways } -> total / ways
+let main n = each (if n > 0 then Split { total = 90; ways = n } else Free)

@@ -1,0 +1,7 @@
+(* fails: width Dot *)
+type shape = Dot | Square of int | Circle of int
+
+let width shape =
+  match shape with (* unproved: match "Dot" *)
+  | Square side -> side
+  | Circle radius -> 2 * radius

@@ -1,0 +1,6 @@
+let trace n =
+  if n < 0 then failwith "trace";
+  let m = Array.make_matrix n n 1 in
+  let sum = ref 0 in
+  Array.iteri (fun i row -> sum := !sum + row.(i)) m;
+  !sum

@@ -1,0 +1,3 @@
+(* entries: first *)
+let get a i = a.(i)
+let first a = if Array.length a > 0 then get a 0 else 0

@@ -1,0 +1,2 @@
+val get : int array -> int -> int
+val first : int array -> int

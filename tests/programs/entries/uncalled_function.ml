@@ -1,0 +1,3 @@
+(* flags: --entry main *)
+let first a = a.(0) (* warning: "reach" *)
+let main d = if d <> 0 then 1 / d else 0

@@ -1,0 +1,4 @@
+let main n =
+  if n > 0 && n < 0 then
+    10 / n (* warning: "reach" *)
+  else n

@@ -1,0 +1,1 @@
+let broken n = n + "one" (* error: "string" *)

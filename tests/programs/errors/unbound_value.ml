@@ -1,0 +1,1 @@
+let broken a = Array.lenght a (* error: "lenght" *)

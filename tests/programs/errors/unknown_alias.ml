@@ -1,0 +1,2 @@
+(*@ val next : natural -> int *) (* error: "natural" *)
+let next i = i + 1

@@ -1,0 +1,1 @@
+let rec ones = 1 :: ones (* unsupported: "recursive value" *)

@@ -1,0 +1,1 @@
+let broken = (* error: "string" *) "no end

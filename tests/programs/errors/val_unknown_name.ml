@@ -1,0 +1,2 @@
+(*@ val get : {i:int | i < limit} -> int *) (* error: "limit" *)
+let get i = i

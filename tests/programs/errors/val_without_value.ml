@@ -1,0 +1,2 @@
+(*@ val missing : int -> int *) (* error: "missing" *)
+let present i = i + 1

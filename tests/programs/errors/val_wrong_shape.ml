@@ -1,0 +1,2 @@
+(*@ val next : bool -> int *) (* error: "bool" *)
+let next i = i + 1

@@ -1,0 +1,8 @@
+(* fails: divide 1 0 *)
+let get a i = try a.(i) with Invalid_argument _ -> 0 (* handled: index *)
+let cut s n = try String.sub s 0 n with Invalid_argument _ -> s (* handled: range *)
+let make n = try Array.make n 0 with _ -> [||] (* handled: size *)
+let insist b = try assert b with Assert_failure _ -> () (* handled: assert *)
+let unwrap o = try (match o with Some x -> x) with Match_failure _ -> 0 (* handled: match *)
+let head l = try List.hd l with Failure _ -> 0 (* handled: argument *)
+let divide x y = try x / y with Not_found -> 0 (* unproved: divisor *)

@@ -1,0 +1,3 @@
+let get a i =
+  try a.(i) with (* handled: index *)
+  | Invalid_argument _ -> 0

@@ -1,0 +1,3 @@
+let choose pick a =
+  let i = pick (Array.length a) in
+  if i >= 0 && i < Array.length a then Some a.(i) else None

@@ -1,0 +1,5 @@
+let split n = (n / 2, n - (n / 2))
+
+let halves a =
+  let left, right = split (Array.length a) in
+  (Array.sub a 0 left, Array.sub a left right)

@@ -1,0 +1,4 @@
+let area = function
+  | [| width; height |] -> width * height
+  | [||] -> 0
+  | sides -> sides.(0)

@@ -1,0 +1,5 @@
+(* fails: area [| 1 |] *)
+let area = function
+  | [| width; height |] -> width * height
+  | [||] -> 0
+  | sides -> sides.(1) (* unproved: index *)

@@ -1,0 +1,1 @@
+let trichotomy (x : int) y = assert (x < y || x >= y)

@@ -1,0 +1,2 @@
+(* fails: trichotomy nan 0.0 *)
+let trichotomy (x : float) y = assert (x < y || x >= y) (* unproved: assert *)

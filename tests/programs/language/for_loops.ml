@@ -1,0 +1,11 @@
+let sorted a =
+  let ok = ref true in
+  for i = 0 to Array.length a - 2 do
+    if a.(i) > a.(i + 1) then ok := false
+  done;
+  !ok
+
+let print_backwards a =
+  for i = Array.length a - 1 downto 0 do
+    print_int a.(i)
+  done

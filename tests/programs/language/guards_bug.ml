@@ -1,0 +1,4 @@
+(* fails: share 1 (Some 0) *)
+let share total = function
+  | Some people when people >= 0 -> total / people (* unproved: divisor *)
+  | Some _ | None -> total

@@ -1,0 +1,3 @@
+let middle a =
+  let position = lazy (Array.length a / 2) in
+  if Array.length a > 0 then a.(Lazy.force position) else 0

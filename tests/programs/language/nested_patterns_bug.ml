@@ -1,0 +1,6 @@
+(* fails: merge ([ 1 ], []) *)
+let rec merge = function (* unproved: match *)
+  | [], rest -> rest
+  | (_ :: _ :: _ as rest), [] -> rest
+  | (x :: xs as left), (y :: ys as right) ->
+    if x < y then x :: merge (xs, right) else y :: merge (left, ys)

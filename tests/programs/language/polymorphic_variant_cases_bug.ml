@@ -1,0 +1,6 @@
+(* fails: scale `Down 0 *)
+let scale direction d =
+  match direction with
+  | `Up -> 10 * d
+  | `Down -> if d < 0 then 0 else 10 / d (* unproved: divisor *)
+  | `By n -> n

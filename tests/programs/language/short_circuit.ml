@@ -1,0 +1,1 @@
+let is_zero_at a i = 0 <= i && (i >= Array.length a || a.(i) = 0)

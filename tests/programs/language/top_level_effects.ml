@@ -1,0 +1,7 @@
+let squares = Array.make 4 0;;
+
+for i = 0 to 3 do
+  squares.(i) <- i * i
+done;;
+
+let () = Printf.printf "%d %s %.1f\n" squares.(3) "is" 9.0

@@ -1,0 +1,1 @@
+let number items = List.combine (List.init (List.length items) succ) (List.rev items)

@@ -1,0 +1,1 @@
+let value o = if Option.is_some o then Option.get o else 0

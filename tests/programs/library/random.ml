@@ -1,0 +1,3 @@
+let sample a =
+  let n = Array.length a in
+  if n > 0 && n < 1000 then Some a.(Random.int n) else None

@@ -1,0 +1,4 @@
+let extension name =
+  match String.rindex_opt name '.' with
+  | Some dot -> String.sub name (dot + 1) (String.length name - dot - 1)
+  | None -> ""

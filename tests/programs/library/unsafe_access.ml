@@ -1,0 +1,6 @@
+let checksum s =
+  let sum = ref 0 in
+  for i = 0 to String.length s - 1 do
+    sum := !sum lxor Char.code (String.unsafe_get s i)
+  done;
+  !sum

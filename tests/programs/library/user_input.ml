@@ -1,0 +1,3 @@
+let main names =
+  let choice = read_int () in
+  if 1 <= choice && choice <= Array.length names then names.(choice - 1) else ""

@@ -1,0 +1,4 @@
+(* flags: --no-discover --no-default-qualifiers *)
+let clear a =
+  let rec down i = if i >= 0 then (a.(i) <- 0; down (i - 1)) in
+  down (Array.length a - 1)

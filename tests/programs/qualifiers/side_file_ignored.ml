@@ -1,0 +1,3 @@
+(* flags: --no-discover --no-side-qualifiers *)
+let rec triple n = if n <= 0 then 0 else 3 + triple (n - 1)
+let main n = if n >= 0 then assert (triple n = 3 * n) (* unproved: assert *)

@@ -1,0 +1,8 @@
+(* fails: let d = ref 1 in share d (fun () -> d := 0) *)
+let share d notify =
+  if !d <> 0 then begin
+    notify ();
+    let result = 10 / !d in (* unproved: divisor *)
+    result
+  end
+  else 0

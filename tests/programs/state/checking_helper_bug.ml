@@ -1,0 +1,9 @@
+(* fails: swap [| 1 |] 0 1 *)
+let check a i = if i < 0 || i >= Array.length a then failwith "no such position"
+
+let swap a i j =
+  check a i;
+  check a i;
+  let x = a.(i) in
+  a.(i) <- a.(j); (* unproved: index *)
+  a.(j) <- x

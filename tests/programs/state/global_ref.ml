@@ -1,0 +1,3 @@
+let scale = ref 1
+let set_scale n = if n > 0 then scale := n
+let scaled x = x / !scale

@@ -1,0 +1,7 @@
+let sum a =
+  let i = ref 0 and total = ref 0 in
+  while !i < Array.length a do
+    total := !total + a.(!i);
+    incr i
+  done;
+  !total

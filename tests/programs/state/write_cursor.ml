@@ -1,0 +1,6 @@
+let keep_positive a =
+  let kept = ref 0 in
+  for i = 0 to Array.length a - 1 do
+    if a.(i) > 0 then incr kept
+  done;
+  Array.sub a 0 !kept
