@@ -71,7 +71,9 @@ def time_solvers(group: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("groups", nargs="*", metavar="PATH", default=[os.path.dirname(__file__)])
     parser.add_argument("--flags", default="", help="more flags for `liquid check`")
     parser.add_argument("--solvers", action="store_true", help="also time the textbook loop")

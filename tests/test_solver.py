@@ -8,7 +8,17 @@ import pytest
 from benchmarks.textbook import Textbook
 from liquid import inputs
 from liquid.logic import terms
-from liquid.logic.horn import FUNCTION, Application, Check, Clause, Goal, Region, Subject, System, Unknown
+from liquid.logic.horn import (
+    FUNCTION,
+    Application,
+    Check,
+    Clause,
+    Goal,
+    Region,
+    Subject,
+    System,
+    Unknown,
+)
 from liquid.logic.qualifiers import Hole, Qualifier
 from liquid.options import Options
 from liquid.pipeline import Pipeline
@@ -32,11 +42,15 @@ def random_system(rng):
         system.unknowns.append(unknown)
 
     def term(known):
-        parts = [(each, rng.choice([1, 1, 1, -1, 2])) for each in rng.sample(known, rng.randint(0, 1))]
+        parts = [
+            (each, rng.choice([1, 1, 1, -1, 2])) for each in rng.sample(known, rng.randint(0, 1))
+        ]
         return terms.weighted_sum(parts, rng.randint(-1, 2))
 
     def comparison(known):
-        return terms.relate(rng.choice(["<", "<=", "=", "<>", ">="]), rng.choice(known), term(known))
+        return terms.relate(
+            rng.choice(["<", "<=", "=", "<>", ">="]), rng.choice(known), term(known)
+        )
 
     def body(uses):
         context, known = scope, [n]
@@ -48,7 +62,9 @@ def random_system(rng):
     for index in range(rng.randint(2, 8)):
         context, known = body(rng.randint(0, 2) if index else 0)
         head = rng.choice(system.unknowns)
-        system.clauses.append(Clause(context, Application(head, [term(known) for _ in head.params])))
+        system.clauses.append(
+            Clause(context, Application(head, [term(known) for _ in head.params]))
+        )
     check = Check("assert", Span(Source("random", b""), 0, 0))
     for _ in range(4):
         context, known = body(1)
@@ -61,7 +77,11 @@ def qualifiers(system):
     value, other = Hole((("int", v),), is_value=True), Hole((("int", x),))
     operators = ["<", "<=", "<>", ">=", ">"]
     found = [Qualifier(terms.relate(op, v, x), (value, other)) for op in operators]
-    found += [Qualifier(terms.relate(op, v, terms.number(c)), (value,)) for op in operators for c in (0, 2)]
+    found += [
+        Qualifier(terms.relate(op, v, terms.number(c)), (value,))
+        for op in operators
+        for c in (0, 2)
+    ]
     return [*found, Qualifier(terms.equal(terms.modulo(v, terms.number(2)), terms.ZERO), (value,))]
 
 

@@ -7,13 +7,15 @@ from liquid.ml.types import (
     COVARIANT,
     Arrow,
     Con,
+    Product,
     Type,
     TypeDecl,
-    parts,
     representation,
     resolve,
 )
 from liquid.record import Record
+
+LARGEST_TEMPLATE = 200
 
 
 class Family(Record):
@@ -21,7 +23,8 @@ class Family(Record):
 
     members: tuple[TypeDecl, ...]
     recursive: bool
-    regular: bool  # each member recurs only at its own parameters, so that it has a finite template
+    size: int  # of its template, in types; 1 if it is not tracked
+    tracked: bool  # it has a template: it recurs only at its own parameters, and is not too large
     invariant: bool  # it recurs in a place that can be written to
 
 
@@ -32,23 +35,21 @@ class Families:
     def of(self, decl: TypeDecl) -> Family:
         if decl not in self._known:
             for members in components([decl], self._unknown_mentions):
-                self._known.update(dict.fromkeys(members, _family(members)))
+                self._known.update(dict.fromkeys(members, self._family(members)))
         return self._known[decl]
 
     def _unknown_mentions(self, decl: TypeDecl) -> list[TypeDecl]:
         return [con.decl for con, _ in _mentions(decl) if con.decl not in self._known]
 
-
-def _family(members: list[TypeDecl]) -> Family:
-    recurrences = [
-        (decl, con, covariant)
-        for decl in members
-        for con, covariant in _mentions(decl)
-        if con.decl in members
-    ]
-    regular = all(tuple(map(resolve, con.args)) == decl.params for decl, con, _ in recurrences)
-    invariant = not all(covariant for _, _, covariant in recurrences)
-    return Family(tuple(members), bool(recurrences), regular, invariant)
+    def _family(self, members: list[TypeDecl]) -> Family:
+        mentions = [(decl, *mention) for decl in members for mention in _mentions(decl)]
+        recurrences = [mention for mention in mentions if mention[1].decl in members]
+        regular = all(tuple(map(resolve, con.args)) == decl.params for decl, con, _ in recurrences)
+        invariant = not all(covariant for _, _, covariant in recurrences)
+        others = [self._known[con.decl] for _, con, _ in mentions if con.decl not in members]
+        size = 1 + sum(family.size for family in others)
+        tracked = regular and size <= LARGEST_TEMPLATE
+        return Family(tuple(members), bool(recurrences), size if tracked else 1, tracked, invariant)
 
 
 def _mentions(decl: TypeDecl) -> list[tuple[Con, bool]]:
@@ -64,6 +65,6 @@ def _mentions(decl: TypeDecl) -> list[tuple[Con, bool]]:
                     pending.append((arg, covariant and variance == COVARIANT))
             case Arrow(_, param, result):
                 pending += [(param, False), (result, covariant)]
-            case _:
-                pending += [(inner, covariant) for inner in parts(type)]
+            case Product(items):
+                pending += [(item, covariant) for item in items]
     return found

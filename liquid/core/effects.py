@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 
 from liquid.core import tree as core
-from liquid.core.normalize import library_arity
-from liquid.ml import typed
+from liquid.core.signatures import arrows, has, is_array, parameters, spec_arrows
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import CONTENTS, Arrow, Constructor, Field, Type, representation
+from liquid.ml.types import CONTENTS, Arrow, Con, Field, Product, Type, TypeDecl, representation
 from liquid.record import Record
 
-ELEMENTS = "elements"  # writes to an array
-RAISES = "raises"  # raises an exception that was made elsewhere
 ANYTHING = "anything"
+REJECTS = "rejects"  # may stop the run on purpose, as code that validates something does
+ELEMENTS = "elements"  # writes to an array, whose elements may be of any type
+_OTHER_ELEMENTS = "tuples"
+_PRINTERS = frozenset(f"Printf.{each}printf" for each in ("", "e", "s", "f", "b"))
 
 
 class Calls(Record):
@@ -22,13 +24,39 @@ class Calls(Record):
     param: Binder
 
 
-# A write to a field or to a local ref, the raising of an exception, or one of the above.
-Effect = Field | Binder | Constructor | Calls | str
+# A write to a field, to a local ref or to an array of some type; a `raise`; or one of the above.
+Effect = Field | Binder | TypeDecl | core.Raise | Calls | str
+
+
+def elements_of(array: Type) -> Effect:
+    """Arrays of different types are different arrays, so their writes are told apart."""
+    head = representation(array)
+    element = representation(head.args[0]) if isinstance(head, Con) else None
+    if isinstance(element, Con):
+        return element.decl
+    return _OTHER_ELEMENTS if isinstance(element, Product) else ELEMENTS
+
+
+def disturbs(effects: Collection[Effect], write: Effect) -> bool:
+    """Whether the effects may include a write of that kind."""
+    if write in effects or ANYTHING in effects:
+        return True
+    if write == ELEMENTS:
+        return any(map(_is_array_write, effects))
+    return ELEMENTS in effects and _is_array_write(write)
+
+
+def _is_array_write(effect: Effect) -> bool:
+    return isinstance(effect, TypeDecl) or effect == _OTHER_ELEMENTS
+
+
+_Latent = dict[Binder, set[Effect]]
 
 
 class Effects:
     def __init__(self, program: core.Program) -> None:
         self._program = program
+        self._reraised: dict[core.Expr, core.Raise] = {}
         self._calls = {
             param: Calls(param) for each in program.functions.values() for param in each.params
         }
@@ -38,12 +66,12 @@ class Effects:
 
     def of_call(self, node: core.Apply) -> set[Effect]:
         """Those of the call itself, once its operands are evaluated."""
-        return _closed(self._call(node, self._latent))
+        return _closed(self._invoke(node.function, node.args, len(node.args), self._latent))
 
     @cached_property
-    def _latent(self) -> dict[Binder, set[Effect]]:
+    def _latent(self) -> _Latent:
         """What calling each named function does: the least solution, since they may recurse."""
-        latent: dict[Binder, set[Effect]] = {binder: set() for binder in self._program.functions}
+        latent: _Latent = {binder: set() for binder in self._program.functions}
         changed = True
         while changed:
             changed = False
@@ -53,18 +81,18 @@ class Effects:
                 latent[binder] = found
         return latent
 
-    def _body(self, function: core.Lambda, latent: dict[Binder, set[Effect]]) -> set[Effect]:
+    def _body(self, function: core.Lambda, latent: _Latent) -> set[Effect]:
         return {each for each in self._walk(function.body, latent) if not isinstance(each, Binder)}
 
-    def _walk(self, root: core.Expr, latent: dict[Binder, set[Effect]]) -> set[Effect]:
+    def _walk(self, root: core.Expr, latent: _Latent) -> set[Effect]:
         found: set[Effect] = set()
         handled = set()
         nodes = [root]
         for node in nodes:
-            nodes += core.children(node)
+            nodes += [node.handler] if isinstance(node, core.Try) else core.children(node)
             match node:
-                case core.Apply():
-                    found |= self._call(node, latent)
+                case core.Apply(function, args):
+                    found |= self._invoke(function, args, len(args), latent)
                 case core.Write(core.Use(Binder() as ref)) | core.Step(
                     core.Use(Binder() as ref)
                 ) if ref in self._program.local_refs:
@@ -73,45 +101,48 @@ class Effects:
                     found.add(field)
                 case core.Step():
                     found.add(CONTENTS)
-                case core.Try(_, caught):
+                case core.Try(body, caught):
                     handled.add(caught)
-                case core.Raise(core.Construct(Constructor() as constructor)):
-                    found.add(constructor)
+                    found.update(map(self._passed_on, self._walk(body, latent)))
                 case core.Raise(core.Use(exception)) if exception in handled:
                     pass  # what no arm catches was raised by the body, and is counted there
                 case core.Raise():
-                    found.add(RAISES)
-                case core.Force() | core.Unknown():
+                    found.update((node, REJECTS))
+                case core.Assert() | core.Fail():
+                    found.add(REJECTS)
+                case core.Unknown():
                     found.add(ANYTHING)
         return found
 
-    def _call(self, node: core.Apply, latent: dict[Binder, set[Effect]]) -> set[Effect]:
-        return self._invoke(node.function, node.args, len(node.args), latent)
+    def _passed_on(self, effect: Effect) -> Effect:
+        """A `raise` that has got past its `try` is another: a recursive call may have made it."""
+        if not isinstance(effect, core.Raise):
+            return effect
+        return self._reraised.setdefault(
+            effect.exception, core.Raise(effect.exception, effect.type)
+        )
 
     def _invoke(
-        self,
-        function: core.Expr,
-        args: tuple[core.Expr, ...],
-        count: int,
-        latent: dict[Binder, set[Effect]],
+        self, function: core.Expr, args: tuple[core.Expr, ...], count: int, latent: _Latent
     ) -> set[Effect]:
         """Calling a function on `count` arguments, of which the first few are known."""
         callbacks: list[int]
         match function:
-            case core.Use(External(declared=declared) as target) if declared:
-                arity = library_arity(target)
-                found: set[Effect] = {ELEMENTS} if "writes" in declared.attributes else set()
-                found |= {ANYTHING} if "reentrant" in declared.attributes else set()
-                callbacks = _function_params(declared.spec)
+            case core.Use(External() as target) if target.name in _PRINTERS and target.declared:
+                arity, found = count, set[Effect]()
+                callbacks = [i for i in range(count) if i >= len(args) or arrows(args[i].type)]
+            case core.Use(External() as target, _, type) if target.declared:
+                params = parameters(target)
+                arity, found = len(params), _declared_effects(target, type)
+                callbacks = [index for index, param in enumerate(params) if spec_arrows(param)]
             case core.Use(Binder() as target) if target in self._calls:
                 return {self._calls[target]}
             case core.Use(Binder() as target) if target in latent:
-                params = self._program.functions[target].params
-                own = [self._calls[param] for param in params]
-                arity, found = len(params), latent[target].difference(own)
+                own = [self._calls[param] for param in self._program.functions[target].params]
+                arity, found = len(own), latent[target].difference(own)
                 callbacks = [index for index, calls in enumerate(own) if calls in latent[target]]
-            case core.Lambda(params):
-                arity, found, callbacks = len(params), self._body(function, latent), []
+            case core.Lambda(binders):
+                arity, found, callbacks = len(binders), self._body(function, latent), []
             case core.Apply(inner, earlier):
                 return self._invoke(inner, (*earlier, *args), len(earlier) + count, latent)
             case _:
@@ -119,30 +150,22 @@ class Effects:
         if count != arity:
             return set() if count < arity else {ANYTHING}
         for index in callbacks:
-            found |= self._callback(args[index], latent) if index < len(args) else {ANYTHING}
+            if index >= len(args):
+                return {ANYTHING}
+            found |= self._invoke(args[index], (), arrows(args[index].type), latent)
         return found
 
-    def _callback(self, function: core.Expr, latent: dict[Binder, set[Effect]]) -> set[Effect]:
-        return self._invoke(function, (), _arrows(function.type), latent)
+
+def _declared_effects(function: External, type: Type) -> set[Effect]:
+    if has(function, "reentrant"):
+        return {ANYTHING}
+    found: set[Effect] = {REJECTS} if function.name in ("failwith", "invalid_arg") else set()
+    while has(function, "writes") and isinstance(arrow := representation(type), Arrow):
+        if is_array(arrow.param):
+            found.add(elements_of(arrow.param))
+        type = arrow.result
+    return found
 
 
 def _closed(effects: set[Effect]) -> set[Effect]:
     return {ANYTHING if isinstance(each, Calls) else each for each in effects}
-
-
-def _arrows(type: Type) -> int:
-    count = 0
-    while isinstance(arrow := representation(type), Arrow):
-        type, count = arrow.result, count + 1
-    return count
-
-
-def _function_params(spec: typed.Spec) -> list[int]:
-    positions, index = [], 0
-    while isinstance(spec, typed.SpecArrow):
-        param = spec.param.spec if isinstance(spec.param, typed.SpecNamed) else spec.param
-        plain_arrow = isinstance(param, typed.SpecPlain) and _arrows(param.type)
-        if plain_arrow or isinstance(param, typed.SpecArrow):
-            positions.append(index)
-        spec, index = spec.result, index + 1
-    return positions

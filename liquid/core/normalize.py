@@ -11,6 +11,7 @@ from liquid.core.checks import Caught, caught_by, library_check, plain_check
 from liquid.core.patterns import Compiler, binders_of, get_field, is_inert
 from liquid.core.polymorphism import Polymorphism
 from liquid.core.refs import local_refs
+from liquid.core.signatures import library_arity
 from liquid.logic.horn import Check
 from liquid.ml import typed
 from liquid.ml.typed import Binder, External
@@ -274,13 +275,31 @@ class _Normalizer:
         if item.recursive:
             return [core.LetRec(tuple(functions))]
         statements: list[core.Statement] = [core.Let(*function) for function in functions]
-        if len(others) > 1:
-            evaluation, parts = _together([value for _, value in others], others[0][0].span)
-            statements.append(evaluation)
-            others = [(binding, part) for (binding, _), part in zip(others, parts, strict=True)]
-        for binding, value in others:
-            statements += self._destructure(binding.pattern, value, binding.span)
-        return statements
+        if len(others) == 1:
+            ((binding, value),) = others
+            return statements + self._destructure(binding.pattern, value, binding.span)
+        return statements + self._simultaneous(others) if others else statements
+
+    def _simultaneous(
+        self, bindings: list[tuple[typed.Binding, core.Expr]]
+    ) -> list[core.Statement]:
+        """`let p = e and q = f`: either pattern may be matched before the other value is made."""
+        patterns, values = [], []
+        for binding, value in bindings:
+            pattern = binding.pattern
+            if not is_inert(pattern):
+                binders = binders_of(pattern)
+                bound = core.Tuple(
+                    tuple(map(core.use, binders)), Product(tuple(b.type for b in binders))
+                )
+                value = core.block(self._destructure(pattern, value, binding.span), bound)
+                pattern = typed.PTuple(tuple(typed.PBind(each, typed.PAny()) for each in binders))
+            patterns.append(pattern)
+            values.append(value)
+        span = bindings[0][0].span
+        evaluation, parts = _together(values, span)
+        matches = [self._destructure(*pair, span) for pair in zip(patterns, parts, strict=True)]
+        return [evaluation, *[statement for each in matches for statement in each]]
 
     def _destructure(
         self, pattern: typed.Pattern, value: core.Expr, span: Span
@@ -345,7 +364,7 @@ class _Normalizer:
             checks[:] = checks or [self._check("match", span)]
             return core.Fail(checks[0], type, example)
 
-        return Compiler(value, type, span, unmatched, self._polymorphism.pack).compile(cases)
+        return Compiler(value, type, span, unmatched, self._polymorphism).compile(cases)
 
     def _record(self, node: typed.RecordLiteral) -> core.Expr:
         given = {field: self.expr(value) for field, value in node.fields}
@@ -380,13 +399,6 @@ def _together(values: list[core.Expr], span: Span) -> tuple[core.Statement, list
         part = core.Project(core.use(whole), index, first.type)
         parts.append(part if first is value else core.Tuple((part,), value.type))
     return core.Let(whole, core.Tuple(tuple(firsts), whole.type)), parts
-
-
-def library_arity(value: Binder | External) -> int:
-    spec, arity = value.declared.spec if value.declared else None, 0
-    while isinstance(spec, typed.SpecArrow):
-        spec, arity = spec.result, arity + 1
-    return arity
 
 
 def _assertion(condition: core.Expr, check: Check) -> core.Expr:

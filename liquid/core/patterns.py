@@ -7,12 +7,14 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 
 from liquid.core import tree as core
+from liquid.core.polymorphism import Polymorphism
 from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.typed import Binder, Pattern
 from liquid.ml.types import (
     BOOL,
     EXN,
+    FLOAT,
     Con,
     Constructor,
     Field,
@@ -46,6 +48,20 @@ def binders_of(pattern: Pattern) -> list[Binder]:
     return [binder for inner in _subpatterns(pattern) for binder in binders_of(inner)]
 
 
+def _mutable_places(pattern: Pattern) -> list[Field | None]:
+    """The mutable fields that matching reads, with None for the elements of an array."""
+    own: list[Field | None] = [None] if isinstance(pattern, typed.PArray) and pattern.items else []
+    inner = _subpatterns(pattern)
+    match pattern:
+        case typed.PRecord(fields):
+            own += [field for field, _ in fields if field.mutable]
+        case typed.PBind(_, only):
+            inner = [only]
+        case typed.POr(alternatives):
+            inner = alternatives
+    return own + [place for each in inner for place in _mutable_places(each)]
+
+
 def is_inert(pattern: Pattern) -> bool:
     """Whether matching can neither fail, nor read or run anything."""
     match pattern:
@@ -61,10 +77,7 @@ def is_inert(pattern: Pattern) -> bool:
 
 
 class Compiler:
-    """`unmatched` makes the leaf for values that no arm takes, given an example of one.
-
-    `unpacks` is told of each container that is opened, and of what is taken from it.
-    """
+    """`unmatched` makes the leaf for values that no arm takes, given an example of one."""
 
     def __init__(
         self,
@@ -72,9 +85,11 @@ class Compiler:
         type: Type,
         span: Span,
         unmatched: Callable[[str], core.Expr],
-        unpacks: Callable[[Type, Type], None],
+        polymorphism: Polymorphism,
     ) -> None:
-        self._unpacks = unpacks
+        self._unpacks = polymorphism.pack
+        self._forges = polymorphism.forge
+        self._retries: dict[core.Label, tuple[core.Expr, core.Expr]] = {}
         self._scrutinee = scrutinee
         self._type = type
         self._span = span
@@ -83,8 +98,18 @@ class Compiler:
         self._found: dict[Binder, tuple[str, Sequence[Binder]]] = {}  # on the way to this node
 
     def compile(self, arms: Sequence[tuple[Pattern, core.Expr | None, core.Label]]) -> core.Expr:
-        cases = [(Case({}, (), guard, label), pattern) for pattern, guard, label in arms]
-        return self._tree([_extend(case, [(self._scrutinee, pattern)]) for case, pattern in cases])
+        start = [(Case({}, (), guard, label), pattern) for pattern, guard, label in arms]
+        cases = [_extend(case, [(self._scrutinee, pattern)]) for case, pattern in start]
+        restarts: list[tuple[core.Label, core.Expr]] = []
+        places: dict[Field | None, None] = {}  # that the later arms read
+        for index, (pattern, guard, label) in reversed(list(enumerate(arms))):
+            if guard and places:
+                restarts.insert(0, (core.Label(()), self._tree(cases[index + 1 :])))
+                interferes = core.Interferes(guard, tuple(places), Con(BOOL))
+                self._retries[label] = interferes, core.Jump(restarts[0][0], self._type)
+            places.update(dict.fromkeys(_mutable_places(pattern)))
+        tree = self._tree(cases)
+        return core.Dispatch(tree, tuple(restarts), self._type) if restarts else tree
 
     def _tree(self, cases: list[Case]) -> core.Expr:
         self._branches += 1
@@ -98,14 +123,18 @@ class Compiler:
             leaf: core.Expr = core.Jump(first.label, self._type)
             if first.guard:  # a failed guard skips the arm's other alternatives too
                 rest = self._tree([case for case in cases if case.label is not first.label])
+                if first.label in self._retries:
+                    rest = core.Cond((self._retries[first.label],), rest, self._type)
                 leaf = core.Cond(((first.guard, leaf),), rest, self._type)
             return core.block(lets, leaf)
         value = next(iter(first.tests))
         cases = [each for case in cases for each in _alternatives(case, value)]
+        if value not in cases[0].tests:
+            return self._tree(cases)
         patterns = [case.tests[value] for case in cases if value in case.tests]
-        if patterns and isinstance(patterns[0], typed.PTuple | typed.PRecord | typed.PLazy):
+        if isinstance(patterns[0], typed.PTuple | typed.PRecord | typed.PLazy):
             return self._open(value, patterns, cases)
-        return self._switch(value, patterns, cases) if patterns else self._tree(cases)
+        return self._switch(value, patterns, cases)
 
     def _open(self, value: Binder, patterns: list[Pattern], cases: list[Case]) -> core.Expr:
         """A value that has only one shape is taken apart with no test."""
@@ -114,7 +143,8 @@ class Compiler:
         if isinstance(type, Product):
             reads = {i: core.Project(whole, i, item) for i, item in enumerate(type.items)}
         elif isinstance(type, Con) and isinstance(patterns[0], typed.PLazy):
-            reads = {0: core.Force(whole, type.args[0])}
+            self._forges(type)  # when it is forced is not fixed, so nothing is learnt from that
+            reads = {0: core.Unknown((whole,), type.args[0])}
         elif isinstance(type, Con):
             self._unpacks(type, type)
             for field in {key: None for pattern in patterns for key in _keyed(pattern)}:
@@ -185,7 +215,10 @@ class Compiler:
         if head in (",", "[||]"):
             return f"({', '.join(args)})" if head == "," else f"[|{'; '.join(args)}|]"
         if head == "::":
-            text = f"{args[0]} :: {self._example(parts[1], nested=False)}"
+            tail = self._example(parts[1], nested=False)
+            if tail.startswith("["):
+                return f"[{args[0]}{'' if tail == '[]' else '; '}{tail[1:]}"
+            text = f"{args[0]} :: {tail}"
         else:
             text = f"{head} {args[0]}" if len(args) == 1 else f"{head} ({', '.join(args)})"
         return f"({text})" if nested else text
@@ -219,7 +252,14 @@ class _Heads:
             case typed.PArray(items):
                 return [self._others.setdefault(len(items), core.Length(len(items)))]
         assert isinstance(pattern, typed.Constant)
-        return [self._others.setdefault(pattern.value, core.Literal(str(pattern.value)))]
+        is_float = isinstance(type := representation(pattern.type), Con) and type.decl is FLOAT
+        text = str(pattern.value)
+        return [self._others.setdefault(_float(text) if is_float else text, core.Literal(text))]
+
+
+def _float(literal: str) -> float:
+    digits = literal.replace("_", "")
+    return float.fromhex(digits) if "x" in digits.lower() else float(digits)
 
 
 def _range(pattern: Pattern) -> tuple[int, int] | None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 
 from liquid.core.datatypes import Families
+from liquid.core.signatures import has
 from liquid.graphs import reachable
 from liquid.ml.typed import Binder, External, Variable
 from liquid.ml.types import EXN, Con, Row, Type, TypeVar, free_variables, representation
 
 
 def forges(value: External) -> bool:
-    return value.declared is None or "forges" in value.declared.attributes
+    return value.declared is None or has(value, "forges")
 
 
 class Polymorphism:
@@ -48,7 +49,7 @@ class Polymorphism:
         """Values go into or come out of a container. Some containers keep no refinements."""
         type = representation(container)
         if isinstance(type, Row) or (
-            isinstance(type, Con) and (type.decl is EXN or not self._families.of(type.decl).regular)
+            isinstance(type, Con) and (type.decl is EXN or not self._families.of(type.decl).tracked)
         ):
             self._forged += [container, contents]
 

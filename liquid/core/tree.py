@@ -5,6 +5,8 @@ The operands of a node are evaluated in no particular order. Only `Block` sequen
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from liquid.logic.horn import Check
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import Constructor, Field, Type, TypeVar
@@ -197,8 +199,12 @@ class Delay(Record):
     type: Type
 
 
-class Force(Record):
-    value: Expr
+class Interferes(Record):
+    """Whether a guard that has failed may have written a field, or an array (None), so that the
+    match may read it again. OCaml does not say which it does."""
+
+    guard: Expr
+    places: tuple[Field | None, ...]
     type: Type
 
 
@@ -269,7 +275,7 @@ Expr = (
     | ListLiteral
     | ArrayLiteral
     | Delay
-    | Force
+    | Interferes
     | While
     | For
     | Try
@@ -304,6 +310,12 @@ def use(binder: Binder) -> Use:
     return Use(binder, (), binder.type)
 
 
+def bindings(statement: Statement) -> Sequence[tuple[Binder | None, Expr]]:
+    return (
+        [(statement.binder, statement.value)] if isinstance(statement, Let) else statement.functions
+    )
+
+
 def block(statements: list[Statement], result: Expr) -> Expr:
     return Block(tuple(statements), result, result.type) if statements else result
 
@@ -311,7 +323,9 @@ def block(statements: list[Statement], result: Expr) -> Expr:
 def children(node: Expr) -> list[Expr]:
     """The expressions that evaluating the node may evaluate: not the bodies of functions."""
     match node:
-        case Use() | Constant() | Lambda() | Jump() | Test() | Payload() | Fail() | Delay():
+        case Use() | Constant() | Lambda() | Jump() | Test() | Payload() | Fail():
+            return []
+        case Delay() | Interferes():
             return []
         case Apply(function, args):
             return [function, *args]
@@ -325,7 +339,7 @@ def children(node: Expr) -> list[Expr]:
             return [body, *[arm for _, arm in arms]]
         case Tuple(items) | Construct(_, items) | ArrayLiteral(items) | Unknown(items):
             return list(items)
-        case Project(only) | Read(only) | Step(only) | Force(only) | Raise(only) | Assert(only):
+        case Project(only) | Read(only) | Step(only) | Raise(only) | Assert(only):
             return [only]
         case ListLiteral(items, tail):
             return [*items, tail] if tail else list(items)

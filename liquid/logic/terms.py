@@ -113,7 +113,7 @@ class Variables:
 
 
 class Linear(Term):
-    """With s the sum of `coefficients` times `args`: `s + constant`, `s <= constant` or `s = ...`."""
+    """`s + constant`, `s <= constant` or `s = constant`; s sums `coefficients` times `args`."""
 
     __slots__ = ("coefficients", "constant")
 

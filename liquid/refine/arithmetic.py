@@ -55,7 +55,9 @@ class Arithmetic:
         """The real result of a library function, given the one that its signature states."""
         context = context.assume(linear_facts(result))
         if operation in _BITWISE:
-            return context.assume(self._bitwise(_BITWISE[operation], args[0], args[1], result)), result
+            return context.assume(
+                self._bitwise(_BITWISE[operation], args[0], args[1], result)
+            ), result
         if self._ideal or not wraps:
             return context, result
         if (value := constant_value(result)) is not None:

@@ -5,33 +5,38 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import dropwhile
 
 from liquid.core import tree as core
+from liquid.core.effects import ANYTHING
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
 from liquid.logic.terms import Term
 from liquid.ml.typed import Binder, Declared, SpecArrow
 from liquid.ml.types import TypeVar
 from liquid.refine.calls import Overloaded
-from liquid.refine.expressions import Expressions
+from liquid.refine.control import Control
 from liquid.refine.state import Setting, State
 from liquid.refine.types import Function, Refined, Tuple, Value, facts_within, label
 
 _Group = Sequence[tuple[Binder, core.Lambda]]
 
 
-class Bindings(Expressions):
+class Bindings(Control):
     def __init__(self, program: core.Program, system: System, ideal: bool) -> None:
         super().__init__(program, system, ideal)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.specs: dict[Binder, Check] = {}
         self.declared_facts: list[Term] = []
 
-    def statement(self, statement: core.Statement, state: State) -> State:
+    def statement(
+        self, statement: core.Statement, state: State, block: core.Block | None = None
+    ) -> State:
         match statement:
             case core.LetRec(functions):
-                self._define(functions, RECURSION, state)
+                self._define(functions, RECURSION, self._start(functions, block, state), state)
             case core.Let(Binder() as binder, core.Lambda() as function):
-                self._define([(binder, function)], FUNCTION, state)
+                group = [(binder, function)]
+                self._define(group, FUNCTION, self._start(group, block, state), state)
             case core.Let(Binder() as ref, core.Tuple((first,))) if ref in self.program.local_refs:
                 state, value = self.value(first, state)
                 return self.assign(ref, value, first.type, state)
@@ -52,32 +57,47 @@ class Bindings(Expressions):
         self.values[binder] = value
         return state
 
-    def function(self, node: core.Lambda, state: State) -> Value:
+    def function(self, node: core.Lambda, start: State, state: State) -> Value:
         template = self.templates.function(node.type, node.names, state.site(FUNCTION))
-        self._check_body(node, template, state)
+        self._check_body(node, template, start)
         return template
 
-    def _check_body(self, node: core.Lambda, template: Function, state: State) -> None:
+    def _start(self, group: _Group, block: core.Block | None, state: State) -> State:
+        """Functions that do not outlive their block still know what the rest of it leaves alone."""
+        if (
+            block
+            and state.heap
+            and all(self.calls.ownership.is_borrowed(each) for _, each in group)
+        ):
+            later = dropwhile(lambda each: core.bindings(each)[0] != group[0], block.statements)
+            rest = core.Block(tuple(later), block.result, block.type)
+            return state.later(self.effects.of(rest))
+        return state.later([ANYTHING])
+
+    def _check_body(self, node: core.Lambda, template: Function, start: State) -> None:
         """T-Fun: given any arguments of the domain, each path through the body fits the result."""
-        context, params, mapping = self.subtyping.unpack(state.context, template.domain)
+        context, params, mapping = self.subtyping.unpack(start.context, template.domain)
         assert isinstance(params, Tuple)
-        state = state.later().at(context)
+        state = start.at(context)
         for param, value in zip(node.params, params.items, strict=True):
             state = self.bind(param, value, state)
-        for end, result in self.outcomes(node.body, state):
+        ends = self.outcomes(node.body, state)
+        for end, result in ends:
             self.subtyping.conform(end.context, result, template.result, None, mapping)
+        self.calls.views.record(template, params, ends, start)
 
-    def _define(self, group: _Group, role: int, state: State) -> None:
+    def _define(self, group: _Group, role: int, start: State, state: State) -> None:
         generics = [generic for binder, _ in group for generic in binder.quantified]
         compared = self.program.compared.intersection(generics)
         if not compared:
-            self.values.update(self._version(group, role, state))
+            self.values.update(self._version(group, role, start, state))
             return
 
         @cache
         def versions(ordered: frozenset[TypeVar]) -> dict[Binder, Value]:
-            setting = Setting(state.setting.region, state.setting.ordered | ordered, None)
-            made = self._version(group, role, state.but(setting=setting))
+            outer = start.setting
+            setting = Setting(outer.region, outer.ordered | ordered, None, outer.catchers)
+            made = self._version(group, role, start.but(setting=setting), state)
             self.values.update(overloads)
             return made
 
@@ -89,18 +109,18 @@ class Bindings(Expressions):
         if any(binder.declared for binder, _ in group):
             versions(compared)
 
-    def _version(self, group: _Group, role: int, state: State) -> dict[Binder, Value]:
+    def _version(self, group: _Group, role: int, start: State, state: State) -> dict[Binder, Value]:
         """T-Rec: the functions of a group are checked assuming the templates of them all."""
         site = state.site(role)
         templates = {b: self.templates.function(f.type, f.names, site) for b, f in group}
         public: dict[Binder, Value] = dict(templates)
         for binder, template in templates.items():
-            self.inferred[binder].append((state, template))
+            self.inferred[binder].append((start, template))
             if binder.declared:
                 _, public[binder] = self._specify(binder, binder.declared, template, state)
         for binder, function in group:  # its own recursive calls get the inferred type
             self.values.update(public | {binder: templates[binder]})
-            self._check_body(function, templates[binder], state)
+            self._check_body(function, templates[binder], start)
         return public
 
     def _specify(

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from liquid.core import tree as core
-from liquid.core.effects import ELEMENTS, Effects
-from liquid.core.normalize import library_arity
+from liquid.core.effects import ANYTHING, REJECTS, Effect, Effects, disturbs, elements_of
+from liquid.core.ownership import Ownership
 from liquid.core.polymorphism import forges
-from liquid.logic.horn import INSTANCE
+from liquid.core.signatures import has, is_array, library_function
+from liquid.logic.horn import INSTANCE, Application
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import TypeVar
+from liquid.ml.types import ARRAY, TypeVar
 from liquid.record import Record
 from liquid.refine.arithmetic import Arithmetic
 from liquid.refine.comparison import is_ordered
@@ -21,14 +22,15 @@ from liquid.refine.library import Library
 from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import Data, Function, Refined, Scalar, Specified, Value, label
+from liquid.refine.types import Data, Function, Refined, Scalar, Specified, Value, exactly, label
+from liquid.refine.views import Views, current, is_validator, narrowed
 
 _READS = ("Array.get", "Array.unsafe_get")
 _WRITES = ("Array.set", "Array.unsafe_set")
 
 
 class Overloaded(Record):
-    """A function that compares values of a variable type, which means less at `float` than at `int`.
+    """A function that compares values of a variable type, which says less at `float` than at `int`.
 
     It is checked once for each set of such variables that some use of it makes ordered.
     """
@@ -46,14 +48,19 @@ class Calls:
         containers: Containers,
         arithmetic: Arithmetic,
     ) -> None:
-        self._forged = program.forged
+        self._program = program
         self._templates = templates
         self._subtyping = subtyping
         self._containers = containers
         self._arithmetic = arithmetic
         self.effects = Effects(program)
         self.library = Library(templates, subtyping)
+        self.views = Views(templates, subtyping)
         self.values: dict[Binder, Value | Overloaded] = {}
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        return Ownership(self._program)
 
     def use(self, node: core.Use, state: State, args: Sequence[Value] = ()) -> Outcome:
         """T-Var and T-Inst: each type variable gets a template, unless the arguments settle it."""
@@ -61,12 +68,12 @@ class Calls:
         if isinstance(target, External):
             type = self.library.types[target]
         else:
-            value = self.values[target]
-            if isinstance(value, Overloaded):
-                value = value.version(_ordered(node, value.compared, state))
+            value = self._general(target, node, state)
+            if isinstance(value, Data) and value.decl is ARRAY and self.ownership.releases(node):
+                return state, self._containers.widened(value, node.type, state, ())
             if not node.instance and not node.check:
-                return state, value
-            type = Refined((), (), value)
+                return state, narrowed(value, state)
+            type = exactly(value)
         if node.instance:
             type = self._instantiate(node, type, state, args)
         state, value = self._containers.unpack(state, type)
@@ -75,17 +82,56 @@ class Calls:
         return state, _blaming(value, node) if isinstance(value, Function) and node.check else value
 
     def call(
-        self, node: core.Apply, function: Value, args: Sequence[Value], state: State
+        self, node: core.Apply, function: Value | None, args: Sequence[Value], state: State
     ) -> Outcome:
-        context, result = self._subtyping.apply(state.context, function, args)
-        before, state = state, state.at(context)
-        if state.heap:
-            state = state.forgetting(self.effects.of_call(node))
-        external = saturated_library_function(node)
+        """With no `function`, it is the variable that the node names."""
+        callee, external = node.function, library_function(node)
+        arrays = any(isinstance(arg, Data) and arg.decl is ARRAY for arg in args)
+        effects = self.effects.of_call(node) if state.heap or arrays else set()
+        passed = [self._passed(node, i, arg, effects, state) for i, arg in enumerate(args)]
+        if function is None:
+            assert isinstance(callee, core.Use)
+            state, function = self.use(callee, state, passed)
+        context, result = self._subtyping.apply(state.context, function, passed)
+        before, state = state, state.at(context).forgetting(effects)
+        if isinstance(result, Data) and result.decl is ARRAY:
+            bare = external and _is_bare(result, passed)
+            if not bare and self.ownership.is_fresh(node):
+                result = self._containers.widened(result, node.type, state, args)
         if external:
             state, result = self._library_result(external, node, args, result, before, state)
+            if is_validator(external.name) and self._validates(external, node, effects):
+                state = self.views.after_library_call(external.name, node, args, result, state)
+        elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
+            general = self._general(callee.target, callee, state)
+            state = self.views.after_call(general, args, result, state)
         label(result, node.span.snippet, named=False)
         return state, result
+
+    def _general(self, binder: Binder, node: core.Use, state: State) -> Value:
+        value = self.values[binder]
+        if isinstance(value, Overloaded):
+            return value.version(_ordered(node, value.compared, state))
+        return value
+
+    def _passed(
+        self, call: core.Apply, index: int, arg: Value, effects: set[Effect], state: State
+    ) -> Value:
+        """An array that is only read, and not kept, is passed as what it holds now."""
+        if not isinstance(arg, Data) or arg.decl is not ARRAY:
+            return arg
+        if disturbs(effects, elements_of(call.args[index].type)) or not self.ownership.lends(
+            call, index
+        ):
+            return arg
+        return Data(ARRAY, arg.measures, current(arg, state).slots, read_only=True)
+
+    def _validates(self, function: External, call: core.Apply, effects: set[Effect]) -> bool:
+        """An `iter` teaches something only if it may stop, and nothing lasts that it may write."""
+        effects = effects or self.effects.of_call(call)
+        if is_array(call.args[1].type) and disturbs(effects, elements_of(call.args[1].type)):
+            return False
+        return ".iter" not in function.name or REJECTS in effects or ANYTHING in effects
 
     def _instantiate(
         self, node: core.Use, type: Refined, state: State, args: Sequence[Value]
@@ -97,7 +143,7 @@ class Calls:
 
         @cache
         def instance(generic: TypeVar) -> Refined:
-            if forged or generic in self._forged:
+            if forged or generic in self._program.forged:
                 return self._templates.unrefined(instances[generic])
             if generic in forced:
                 return forced[generic]
@@ -119,28 +165,24 @@ class Calls:
         if name in _READS or name in _WRITES:
             assert isinstance(args[1], Scalar)
             place = (args[0], args[1].term)
-            if name in _WRITES:
-                known = Known(args[2], node.args[2].type, ELEMENTS, "")
-            elif place in before.heap:
+            if name in _READS and place in before.heap:
                 return state, before.heap[place].value
-            else:
-                known = Known(result, node.type, ELEMENTS, "")
+            held, type = (result, node.type) if name in _READS else (args[2], node.args[2].type)
+            known = Known(held, type, elements_of(node.args[0].type), "")
             return state.but(heap={**state.heap, place: known}), result
         if isinstance(result, Scalar) and external.declared and not result.term.is_bool:
             terms = [arg.term for arg in args if isinstance(arg, Scalar)]
-            wraps = "wraps" in external.declared.attributes
+            wraps = has(external, "wraps")
             context, term = self._arithmetic.result(state.context, name, terms, result.term, wraps)
             return state.at(context), Scalar(term, result.generic)
-        if isinstance(result, Data) and self.library.makes_refined_container(external):
-            return state, self._containers.widened(result, node.type, state, args)
         return state, result
 
 
-def saturated_library_function(node: core.Apply) -> External | None:
-    target = node.function.target if isinstance(node.function, core.Use) else None
-    if isinstance(target, External) and len(node.args) == library_arity(target):
-        return target
-    return None
+def _is_bare(array: Data, args: Sequence[Value]) -> bool:
+    """Whether a library function's new array has a template of its own, and nothing else."""
+    slot = array.slots[0]
+    shared = any(isinstance(arg, Data) and slot in arg.slots.values() for arg in args)
+    return not shared and all(isinstance(fact, Application) for fact in slot.facts)
 
 
 def _ordered(node: core.Use, compared: frozenset[TypeVar], state: State) -> frozenset[TypeVar]:

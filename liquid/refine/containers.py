@@ -35,6 +35,7 @@ from liquid.refine.types import (
     Scalar,
     Tuple,
     Value,
+    exactly,
     unfolded,
 )
 
@@ -64,7 +65,7 @@ class Containers:
     def exception_tag(self, constructor: Constructor) -> Term:
         """Tags below zero are those of exceptions that the library may raise by itself."""
         index = self._exceptions.setdefault(constructor, len(self._exceptions) + 1)
-        return number(index if constructor.name == "Exit" else -index)
+        return number(index if constructor.own or constructor.name == "Exit" else -index)
 
     # Introduction
 
@@ -84,7 +85,9 @@ class Containers:
             for arg, value in zip(node.args, args, strict=True):
                 self.escape(state, value, arg.type)
             if isinstance(head, Constructor) and head.owner is ml.EXN:
-                return Data(ml.EXN, {"tag": self.exception_tag(head)}, {})
+                return Data(
+                    ml.EXN, {"tag": self.exception_tag(head)}, {head: exactly(Tuple(tuple(args)))}
+                )
             return OPAQUE
         if head.owner is ml.LIST:
             return self.list(node.type, args[:1], args[1] if args else None, state)
@@ -93,7 +96,7 @@ class Containers:
         if not args:
             return Data(head.owner, tag, {}, family)
         if not family.recursive:  # its type can say exactly what it holds
-            return Data(head.owner, tag, {head: Refined((), (), Tuple(tuple(args)))}, family)
+            return Data(head.owner, tag, {head: exactly(Tuple(tuple(args)))}, family)
         return self._fold(node.type, tag, head, Tuple(tuple(args)), state)
 
     def list(self, type: Type, items: Sequence[Value], tail: Value | None, state: State) -> Value:
@@ -196,7 +199,7 @@ class Containers:
         return state, disjoin(cases)
 
     def payload(self, value: Value, head: core.Head, type: Type, state: State) -> Outcome:
-        if not isinstance(value, Data) or value.decl is ml.EXN:
+        if not isinstance(value, Data) or (value.decl is ml.EXN and head not in value.slots):
             return self.arbitrary(state, type)
         if isinstance(head, core.Length):
             items = []
@@ -207,7 +210,7 @@ class Containers:
         return self._open(value, head, state)
 
     def field(self, record: Value, index: int, state: State) -> tuple[State, Value | None]:
-        """A component or a field: for a mutable one, its cell. None if the record is not tracked."""
+        """A component or a field: for a mutable one, its cell. None in an untracked record."""
         if isinstance(record, Data):
             state, record = self._open(record, record.decl, state)
         return state, record.items[index] if isinstance(record, Tuple) else None
@@ -251,7 +254,7 @@ class Containers:
         return state.but(opened={**state.opened, (data, slot): payload}), payload
 
     def _is_tracked(self, decl: ml.TypeDecl) -> bool:
-        return decl is not ml.EXN and self._templates.families.of(decl).regular
+        return decl is not ml.EXN and self._templates.families.of(decl).tracked
 
 
 def _con(type: Type) -> ml.Con:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from liquid.core.normalize import library_arity
+from liquid.core.signatures import library_arity
 from liquid.logic.horn import Context
 from liquid.logic.terms import Term, Var, isolate, substitute
 from liquid.ml.typed import External
-from liquid.ml.types import COVARIANT
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import Data, Function, Refined, Rewrite, Scalar, label, leaves
+from liquid.refine.types import Function, Refined, Rewrite, Scalar, exactly, label, leaves
 
 
 class Library:
@@ -26,20 +25,13 @@ class Library:
             type = self._templates.unrefined(external.type)
         if isinstance(type.shape, Function):
             type.shape.result = _solved(type.shape.result)
+            type = exactly(type.shape)
         elif not external.quantified:
             context, value, _ = self._subtyping.unpack(context, _solved(type))
             label(value, external.name, named=True)
-            type = Refined((), (), value)
+            type = exactly(value)
         self.types[external] = type
         return context
-
-    def makes_refined_container(self, external: External) -> bool:
-        """Whether its result is mutable and yet says something of what it holds, as a matrix does."""
-        function = self.types[external].shape
-        made = function.result.shape if isinstance(function, Function) else None
-        return isinstance(made, Data) and any(
-            slot.facts and made.variance(key) != COVARIANT for key, slot in made.slots.items()
-        )
 
 
 def _solved(type: Refined) -> Refined:

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Sequence
 from functools import cache
 
-from liquid.core.effects import ANYTHING, Effect
-from liquid.core.tree import Names
+from liquid.core.effects import Effect, disturbs
+from liquid.core.tree import Names, Raise
 from liquid.logic.horn import Context, Region, Subject
 from liquid.logic.terms import FALSE, Term
 from liquid.ml.typed import Binder
-from liquid.ml.types import Type, TypeVar
+from liquid.ml.types import Constructor, Type, TypeVar
 from liquid.record import Record
 from liquid.refine.templates import Site
-from liquid.refine.types import Value, subjects
+from liquid.refine.types import Cell, Refined, Value, subjects
 
 # An unknown's candidates grow with the square of this, or faster.
 MOST_SUBJECTS = 48
+MOST_CELLS = 8
 
 
 class Unreachable(Exception):
@@ -38,10 +39,19 @@ class Known(Record):
     name: str
 
 
+class Catcher(Record):
+    """A `try` around the code at hand, and the payloads that have been raised at it."""
+
+    site: Site
+    payloads: dict[Constructor, Refined]
+    seen: set[Raise]
+
+
 class Setting(Record):
     region: Region
     ordered: frozenset[TypeVar]  # the type variables that stand for totally ordered types here
     raises: list[tuple[State, Term]] | None  # in a `try`: the ways to its handler, with their tags
+    catchers: tuple[Catcher, ...] = ()
 
 
 class State(Record):
@@ -84,14 +94,17 @@ class State(Record):
         return State(self.context, scope, self.refs, self.heap, self.opened, self.setting)
 
     def forgetting(self, effects: Collection[Effect]) -> State:
-        if ANYTHING in effects:
-            return self.but(heap={})
-        return self.but(heap={k: v for k, v in self.heap.items() if v.effect not in effects})
+        if not self.heap or not effects:
+            return self
+        return self.but(
+            heap={k: v for k, v in self.heap.items() if not disturbs(effects, v.effect)}
+        )
 
-    def later(self) -> State:
-        """The state in which a function that is made here starts, whenever it is called."""
-        setting = Setting(self.setting.region, self.setting.ordered, None)
-        return State(self.context, self.scope, {}, {}, self.opened, setting)
+    def later(self, meanwhile: Collection[Effect]) -> State:
+        """The state in which a function made here starts, given what may happen till then."""
+        setting = Setting(self.setting.region, self.setting.ordered, None, self.setting.catchers)
+        heap = self.forgetting(meanwhile).heap
+        return State(self.context, self.scope, {}, heap, self.opened, setting)
 
     def site(self, role: int, nearby: Sequence[Value] = ()) -> Site:
         """`nearby` are values with no name that a template made here should be able to mention."""
@@ -99,7 +112,8 @@ class State(Record):
         @cache
         def ambient() -> list[Subject]:
             found = [subject for value in nearby for subject in subjects(value, "")]
-            for known in (*self.refs.values(), *self.heap.values()):
+            cells = [known for key, known in self.heap.items() if isinstance(key, Cell)]
+            for known in (*self.refs.values(), *cells[-MOST_CELLS:]):
                 found += subjects(known.value, known.name)
             scope = self.scope
             while scope and len(found) < MOST_SUBJECTS:

@@ -24,6 +24,7 @@ from liquid.refine.types import (
     Value,
     describe,
     label,
+    principal,
     subjects,
 )
 from liquid.source import Span
@@ -47,6 +48,14 @@ class Subtyping:
                 self._system.goals.append(Goal(context, claim, check, case, wording))
         return context.assume(conjoin(claims)) if check.exact else context
 
+    def derive(self, context: Context, head: Term) -> None:
+        assert isinstance(head, Application)
+        self._system.clauses.append(Clause(context, head))
+
+    def strengthen(self, context: Context, value: Value, type: Refined) -> None:
+        """The value has the type, of which all but the last fact is known already."""
+        self.derive(context, substitute(type.facts[-1], match_terms(value, type.shape)))
+
     def unpack(
         self, context: Context, type: Refined, outer: Substitution | None = None
     ) -> tuple[Context, Value, Substitution]:
@@ -54,7 +63,8 @@ class Subtyping:
         fresh = [self._system.variables.like(binder) for binder in type.binders]
         mapping: dict[Var, Term] = {**(outer or {}), **dict(zip(type.binders, fresh, strict=True))}
         context = _assume(context.bind(fresh), type.facts, mapping)
-        return context, Rewrite(mapping).value(type.shape) if mapping else type.shape, mapping
+        # The copy is what tells this value from any other of the type, in what is known of cells.
+        return context, type.shape if type.exact else Rewrite(mapping).value(type.shape), mapping
 
     def conform(
         self,
@@ -78,8 +88,7 @@ class Subtyping:
                 context = after
         for fact in type.facts:
             if isinstance(fact, Application):
-                head = Application(fact.unknown, [substitute(arg, mapping) for arg in fact.args])
-                self._system.clauses.append(Clause(context, head))
+                self.derive(context, substitute(fact, mapping))
         rewrite = Rewrite(mapping)
         for actual, formal in nested:
             self._nested(context, actual, formal, rewrite, blame)
@@ -140,7 +149,7 @@ class Subtyping:
         args: Sequence[Span],
         context: Context,
     ) -> tuple[Context, Term]:
-        """A call's claim says `len a`, or the name that was passed, whatever terms they stand for."""
+        """A call's claim says `len a`, or the name that was passed, whatever they stand for."""
         worded = dict(mapping)
         for param, arg in zip(shape.items if isinstance(shape, Tuple) else (), args, strict=False):
             plain = arg.snippet.replace("'", "").isidentifier()
@@ -183,12 +192,17 @@ def applied_to(function: Function, args: Sequence[Value]) -> Function:
     """The type of a function that has been given its first arguments."""
     domain, count = function.domain, len(args)
     assert isinstance(domain.shape, Tuple)
-    mapping: dict[Var, Term] = {}
-    _match(Tuple(tuple(args)), Tuple(domain.shape.items[:count]), mapping)
+    mapping = match_terms(Tuple(tuple(args)), Tuple(domain.shape.items[:count]))
     rewrite = Rewrite(mapping)
     binders = tuple([binder for binder in domain.binders if binder not in mapping])
     rest = Refined(binders, rewrite.facts(domain), rewrite.value(Tuple(domain.shape.items[count:])))
     return Function(rest, rewrite.refined(function.result), function.names[count:], function.blame)
+
+
+def match_terms(value: Value, shape: Value) -> Substitution:
+    mapping: dict[Var, Term] = {}
+    _match(value, shape, mapping)
+    return mapping
 
 
 def _match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Value, Value]]:
@@ -196,9 +210,13 @@ def _match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[V
     pairs, nested = [(value, shape)], list[tuple[Value, Value]]()
     for actual, formal in pairs:
         match formal:
-            case Scalar(binder):
-                assert isinstance(actual, Scalar) and isinstance(binder, Var)
-                mapping[binder] = actual.term
+            case Scalar(binder, generic):
+                assert isinstance(binder, Var) and (generic or isinstance(actual, Scalar))
+                mapping[binder] = (
+                    actual.term
+                    if binder.is_bool and isinstance(actual, Scalar)
+                    else principal(actual)
+                )
             case Tuple(items):
                 assert isinstance(actual, Tuple)
                 pairs += zip(actual.items, items, strict=True)

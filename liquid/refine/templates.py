@@ -93,6 +93,36 @@ class Templates:
         """Templates for what a new container holds. Its own measures are known already."""
         return _Builder(self, site).slots(_Part(type))
 
+    def relation(
+        self,
+        values: Sequence[Subject],
+        others: Sequence[Subject],
+        site: Site,
+        given: tuple[Unknown, ...] = (),
+    ) -> Application:
+        """A new unknown, applied to the subjects' variables."""
+        terms = [term for subject in (*values, *others) for term in subject.facets.values()]
+        params = tuple([term for term in terms if isinstance(term, Var)])
+        number = len(self.system.unknowns)
+        unknown = Unknown(
+            number,
+            site.role,
+            params,
+            site.context,
+            values,
+            others,
+            site.ambient,
+            given,
+            site.region,
+        )
+        self.system.unknowns.append(unknown)
+        return Application(unknown, params)
+
+    def strengthened(self, type: Refined, site: Site) -> Refined:
+        """The type with one more fact, its last, which is unknown."""
+        fact = self.relation(subjects(type.shape, "v"), [], site)
+        return Refined(type.binders, (*type.facts, fact), type.shape)
+
     def unrefined(self, type: Type) -> Refined:
         return _Builder(self, None).top(_Part(type), "v", False)
 
@@ -176,7 +206,7 @@ class _Builder:
         if body := decl.manifest or decl.hidden:
             return self._shape(_Part(body, arguments), layer)
         family = self._templates.families.of(decl)
-        if decl in _UNTRACKED or not family.regular:
+        if decl in _UNTRACKED or not family.tracked:
             return OPAQUE
         if decl.fields and not family.recursive:
             return self._record(decl, _Part(ml.Con(decl), arguments), layer)
@@ -250,7 +280,9 @@ class _Builder:
             found = [s for s in subjects(shape, name) if all(s.facets is not m for m in tails)]
             layer.subjects = found[::-1]  # of a function's parameters, the last is the value
             if always or any(self._is_informative(each) for each in leaves(shape)):
-                facts.append(self._unknown(layer, self._site))
+                site = Site(layer.role, self._site.context, self._site.ambient, self._site.region)
+                others = layer.outer_subjects()
+                facts.append(self._templates.relation(layer.subjects, others, site, layer.given))
         for refinement, value in layer.refinements:
             scope = _Layer(layer, 0, ())
             scope.names[refinement.name] = value
@@ -264,25 +296,6 @@ class _Builder:
         if isinstance(leaf, Scalar):
             return leaf.generic is None or leaf.generic in self._templates.compared
         return isinstance(leaf, Data | Recursive) and bool(leaf.measures) and not _is_tail(leaf)
-
-    def _unknown(self, layer: _Layer, site: Site) -> Application:
-        system = self._templates.system
-        values, others = layer.subjects, layer.outer_subjects()
-        terms = [term for subject in (*values, *others) for term in subject.facets.values()]
-        params = tuple([term for term in terms if isinstance(term, Var)])
-        unknown = Unknown(
-            len(system.unknowns),
-            layer.role,
-            params,
-            site.context,
-            values,
-            others,
-            site.ambient,
-            layer.given,
-            site.region,
-        )
-        system.unknowns.append(unknown)
-        return Application(unknown, params)
 
 
 def _is_tail(leaf: Value) -> TypeGuard[Recursive]:

@@ -54,10 +54,11 @@ class Data(Record):
     measures: dict[str, Term]
     slots: dict[Hashable, Refined]
     family: Family | None = None
+    read_only: bool = False  # an array, as it is lent to a call that does not write to it
 
     def variance(self, slot: Hashable) -> int:
         if isinstance(slot, int):
-            return self.decl.variance[slot]
+            return COVARIANT if self.read_only else self.decl.variance[slot]
         return INVARIANT if self.family and self.family.invariant else COVARIANT
 
 
@@ -103,6 +104,7 @@ class Refined(Record):
     binders: tuple[Var, ...]
     facts: tuple[Term, ...]
     shape: Value
+    exact: bool = False  # it has just one value, which is its shape
 
     @cached_property
     def mentions(self) -> frozenset[Mention]:
@@ -113,6 +115,10 @@ class Refined(Record):
 
 OPAQUE = Opaque()
 ANYTHING = Refined((), (), OPAQUE)
+
+
+def exactly(value: Value) -> Refined:
+    return Refined((), (), value, exact=True)
 
 
 def _mentions(value: Value) -> set[Mention]:

@@ -1,1 +1,1 @@
-"""Solve: Horn clauses and qualifiers in, the strongest solution and the goals that it proves out."""
+"""Solve: Horn clauses and qualifiers in, the strongest solution and what it proves out."""

@@ -1,4 +1,4 @@
-"""Exact solutions for the unknowns that lie on no cycle (Cosman and Jhala, Local Refinement Typing).
+"""Exact solutions for unknowns that lie on no cycle (Cosman and Jhala, Local Refinement Typing).
 
 Such an unknown holds just where one of its clauses makes it hold, so each use can be replaced by
 the disjunction of their premises. The other unknowns, the cut, are left to the fixpoint.
@@ -155,7 +155,7 @@ class Premises:
 
 
 def _case(head: Application, facts: list[Term], bound: set[Var]) -> Term:
-    """The facts, and that the parameters equal the head's arguments; solved for locals if simple."""
+    """The facts, and that the parameters equal the head's arguments, solved for locals."""
     solved: dict[Var, Term] = {}
     equations = []
     for param, arg in zip(head.unknown.params, head.args, strict=True):

@@ -48,7 +48,7 @@ def _suffices(prover: Prover, context: Context, claim: Term) -> Callable[[list[V
 
 
 def _fewest(spare: list[Var], given: list[Var], suffices: Callable[[list[Var]], bool]) -> list[Var]:
-    """A minimal subset of `spare` that suffices with `given`, favouring early ones (QuickXplain)."""
+    """A minimal subset of `spare` that suffices with `given`, early ones first (QuickXplain)."""
     if not spare or suffices(given):
         return []
     if len(spare) == 1:

@@ -20,7 +20,7 @@ _Filler = tuple[Term, ...]
 
 
 class _Pattern:
-    """Qualifiers that are filled together: `c1 * _ + c2 * _ <= k` for several k, or a lone other."""
+    """Qualifiers that are filled together: `c1 * _ + c2 * _ <= k` for several k, or one other."""
 
     def __init__(self, holes: Sequence[Hole], formula: Term) -> None:
         weights = dict(formula.parts) if isinstance(formula, Linear) else {}

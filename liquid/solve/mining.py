@@ -45,7 +45,7 @@ class Miner:
 
 
 def _vary(formula: Term) -> list[Term]:
-    """A loop runs while its guard holds and stops a step later; the guard may be either way round."""
+    """A loop runs while its guard holds and stops a step later; the guard may be negated."""
     if formula.op in ("and", "or", "not", "iff"):
         return [variant for part in formula.args for variant in _vary(part)]
     variants: list[Term] = []

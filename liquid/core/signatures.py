@@ -1,0 +1,105 @@
+"""What the shape of a library signature says about a call."""
+
+from __future__ import annotations
+
+from liquid.core import tree as core
+from liquid.ml import typed
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import ARRAY, Arrow, Con, Type, TypeDecl, representation
+
+# Their functions are done with their arguments when they return, unless they return a function.
+_PROMPT_MODULES = frozenset(
+    [
+        "Array",
+        "ArrayLabels",
+        "List",
+        "ListLabels",
+        "String",
+        "StringLabels",
+        "Bytes",
+        "BytesLabels",
+        "Option",
+        "Result",
+        "Hashtbl",
+        "Queue",
+        "Stack",
+    ]
+)
+
+
+def parameters(value: Binder | External) -> list[typed.Spec]:
+    spec, found = value.declared.spec if value.declared else None, []
+    while isinstance(spec, typed.SpecArrow):
+        found.append(spec.param)
+        spec = spec.result
+    return found
+
+
+def library_arity(value: Binder | External) -> int:
+    return len(parameters(value))
+
+
+def library_function(call: core.Apply) -> External | None:
+    """The library function that is called, if it gets exactly its arguments."""
+    target = call.function.target if isinstance(call.function, core.Use) else None
+    if isinstance(target, External) and len(call.args) == library_arity(target):
+        return target
+    return None
+
+
+def has(value: External, attribute: str) -> bool:
+    return value.declared is not None and attribute in value.declared.attributes
+
+
+def arrows(type: Type) -> int:
+    count = 0
+    while isinstance(arrow := representation(type), Arrow):
+        type, count = arrow.result, count + 1
+    return count
+
+
+def spec_arrows(spec: typed.Spec) -> int:
+    match spec:
+        case typed.SpecNamed(_, inner):
+            return spec_arrows(inner)
+        case typed.SpecArrow(_, _, result):
+            return 1 + spec_arrows(result)
+    return arrows(spec.type) if isinstance(spec, typed.SpecPlain) else 0
+
+
+def is_array(type: Type) -> bool:
+    head = representation(type)
+    return isinstance(head, Con) and head.decl is ARRAY
+
+
+def borrows(function: External, index: int, call: core.Apply) -> bool:
+    """Whether nothing that outlives the call can hold that argument, an array or a function."""
+    if function.name.partition(".")[0] not in _PROMPT_MODULES or arrows(_result(function)):
+        return False
+    param = parameters(function)[index]
+    return _head(param) is ARRAY or 0 < arrows(call.args[index].type) <= spec_arrows(param)
+
+
+def makes_array(function: External) -> bool:
+    """Whether it returns an array that nothing else has."""
+    return function.name.startswith(("Array.", "ArrayLabels.")) and is_array(_result(function))
+
+
+def _result(function: External) -> Type:
+    type = function.type
+    for _ in parameters(function):
+        arrow = representation(type)
+        assert isinstance(arrow, Arrow)
+        type = arrow.result
+    return type
+
+
+def _head(spec: typed.Spec) -> TypeDecl | None:
+    match spec:
+        case typed.SpecNamed(_, inner) | typed.SpecRefined(_, inner):
+            return _head(inner)
+        case typed.SpecCon(decl):
+            return decl
+        case typed.SpecPlain(type) if isinstance(head := representation(type), Con):
+            return head.decl
+    return None

@@ -1,0 +1,182 @@
+"""What validation teaches about all the elements of a list or an array.
+
+A sequence's type says what it may ever hold. A view of it says more: what it holds now. A list's
+view lasts for ever, and an array's until something may write to the array.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.core import tree as core
+from liquid.core.effects import ELEMENTS, Effect, disturbs, elements_of
+from liquid.logic.horn import JOIN, Application, Context
+from liquid.logic.terms import Term, less, negate, substitute
+from liquid.ml import types as ml
+from liquid.record import Record
+from liquid.refine.state import Known, Outcome, State
+from liquid.refine.subtyping import Subtyping, match_terms
+from liquid.refine.templates import Templates
+from liquid.refine.types import Data, Function, Refined, Scalar, Tuple, Value, leaves, subjects
+
+# The result, if any, with which each says that its function was run on every element and gave that.
+_VALIDATORS = {
+    f"{module}{labels}.{name}": verdict
+    for module in ("List", "Array")
+    for labels in ("", "Labels")
+    for name, verdict in (("for_all", True), ("exists", False), ("iter", None), ("iteri", None))
+}
+_VIEW = "view"
+
+
+class _Lesson(Record):
+    """What a function's return says of the elements of one of its arguments."""
+
+    leaf: int  # of its domain
+    element: Value
+    fact: Application  # over the binders of the element, the result and the domain
+    write: Effect
+
+
+class Views:
+    def __init__(self, templates: Templates, subtyping: Subtyping) -> None:
+        self._templates = templates
+        self._subtyping = subtyping
+        self._lessons: dict[Function, list[_Lesson]] = {}
+
+    def after_library_call(
+        self, name: str, node: core.Apply, args: Sequence[Value], result: Value, state: State
+    ) -> State:
+        """`for_all p l` being true means that `p` returned true of each element, and so on."""
+        test, sequence = args
+        verdict = _VALIDATORS[name]
+        if not isinstance(sequence, Data) or not (slot := _slot(current(sequence, state))):
+            return state
+        stronger = self._templates.strengthened(slot, state.site(JOIN))
+        start, payload, _ = self._subtyping.unpack(state.context, slot)
+        passed = [_element(sequence, payload)]
+        if name.endswith("iteri"):
+            start, index = self._position(start, sequence)
+            passed.insert(0, index)
+        if verdict is not None:
+            assert isinstance(result, Scalar)
+            decided = result.term if verdict else negate(result.term)
+            self._subtyping.strengthen(start.assume(negate(decided)), payload, stronger)
+            start = start.assume(decided)
+        end, answer = self._subtyping.apply(start, test, passed)
+        if isinstance(answer, Scalar):
+            end = end.assume(answer.term if verdict else negate(answer.term))
+        self._subtyping.strengthen(end, payload, stronger)
+        return _with_view(sequence, stronger, elements_of(node.args[1].type), state)
+
+    def after_loop(
+        self, index: Term, count: Term, ends: Sequence[State], effects: set[Effect], state: State
+    ) -> State:
+        """A `for` that runs through the first `count` indices of an array, and leaves it as it is,
+        knows of each element what it knew of `a.(i)` at the end of that turn."""
+        for place, known in ends[0].heap.items():
+            array = place[0] if isinstance(place, tuple) and place[1] == index else None
+            if not isinstance(array, Data) or disturbs(effects, known.effect):
+                continue
+            if array.measures["len"] == count and all(place in end.heap for end in ends):
+                stronger = self._templates.strengthened(
+                    current(array, state).slots[0], state.site(JOIN)
+                )
+                for end in ends:
+                    self._subtyping.strengthen(end.context, end.heap[place].value, stronger)
+                state = _with_view(array, stronger, known.effect, state)
+        return state
+
+    def record(self, function: Function, params: Tuple, ends: Sequence[Outcome], at: State) -> None:
+        """A checking helper passes on what it has learnt of its arguments."""
+        pairs = zip(leaves(function.domain.shape), leaves(params), strict=True)
+        for leaf, (formal, param) in enumerate(pairs):
+            if not isinstance(param, Data) or all(current(param, end) is param for end, _ in ends):
+                continue
+            slot = _slot(formal) if isinstance(formal, Data) else None
+            assert slot
+            around = subjects(Tuple((function.result.shape, function.domain.shape)), "")
+            given = tuple([f.unknown for f in function.domain.facts if isinstance(f, Application)])
+            fact = self._templates.relation(subjects(slot.shape, "v"), around, at.site(JOIN), given)
+            lesson = _Lesson(leaf, slot.shape, fact, _written_by(param, [end for end, _ in ends]))
+            self._lessons.setdefault(function, []).append(lesson)
+            for end, result in ends:
+                held = _slot(current(param, end))
+                assert held
+                context, element, _ = self._subtyping.unpack(end.context, held)
+                self._subtyping.derive(context, _taught(function, lesson, params, result, element))
+
+    def after_call(
+        self, function: Value, args: Sequence[Value], result: Value, state: State
+    ) -> State:
+        if not isinstance(function, Function) or len(args) != len(function.names):
+            return state
+        for lesson in self._lessons.get(function, ()):
+            sequence = _corresponding(function.domain.shape, Tuple(tuple(args)))[lesson.leaf]
+            if isinstance(sequence, Data) and (slot := _slot(current(sequence, state))):
+                fact = _taught(function, lesson, Tuple(tuple(args)), result, slot.shape)
+                stronger = Refined(slot.binders, (*slot.facts, fact), slot.shape)
+                state = _with_view(sequence, stronger, lesson.write, state)
+        return state
+
+    def _position(self, context: Context, sequence: Data) -> tuple[Context, Value]:
+        index = self._templates.system.variables.fresh(False, 0)
+        return context.bind([index]).assume(less(index, sequence.measures["len"])), Scalar(index)
+
+
+def is_validator(name: str) -> bool:
+    return name in _VALIDATORS
+
+
+def narrowed(value: Value, state: State) -> Value:
+    """A list is always seen through its view. An array's serves only for reading."""
+    while (value, _VIEW) in state.opened:
+        value = state.opened[value, _VIEW]
+    return value
+
+
+def current(sequence: Data, state: State) -> Data:
+    """The best view that there is of a value."""
+    key = (sequence, _VIEW)
+    view = state.heap[key].value if key in state.heap else narrowed(sequence, state)
+    assert isinstance(view, Data)
+    return view
+
+
+def _with_view(sequence: Data, slot: Refined, write: Effect, state: State) -> State:
+    is_list = sequence.decl is ml.LIST
+    view = Data(
+        sequence.decl, sequence.measures, {ml.CONS if is_list else 0: slot}, sequence.family
+    )
+    if is_list:
+        return state.but(opened={**state.opened, (narrowed(sequence, state), _VIEW): view})
+    known = Known(view, ml.Con(ml.UNIT), write, "")
+    return state.but(heap={**state.heap, (sequence, _VIEW): known})
+
+
+def _slot(sequence: Data) -> Refined | None:
+    return sequence.slots.get(ml.CONS if sequence.decl is ml.LIST else 0)
+
+
+def _element(sequence: Data, payload: Value) -> Value:
+    return payload.items[0] if sequence.decl is ml.LIST and isinstance(payload, Tuple) else payload
+
+
+def _written_by(array: Data, states: Sequence[State]) -> Effect:
+    key = (array, _VIEW)
+    return next((state.heap[key].effect for state in states if key in state.heap), ELEMENTS)
+
+
+def _taught(
+    function: Function, lesson: _Lesson, args: Value, result: Value, element: Value
+) -> Term:
+    formal = Tuple((function.domain.shape, function.result.shape, lesson.element))
+    return substitute(lesson.fact, match_terms(Tuple((args, result, element)), formal))
+
+
+def _corresponding(formal: Value, actual: Value) -> list[Value]:
+    """The part of `actual` at each leaf of `formal`, which may be more general."""
+    if isinstance(formal, Tuple) and isinstance(actual, Tuple):
+        pairs = zip(formal.items, actual.items, strict=True)
+        return [part for pair in pairs for part in _corresponding(*pair)]
+    return [actual]
