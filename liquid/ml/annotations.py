@@ -39,12 +39,14 @@ class Annotations:
         self._by_binding: dict[tree.Binding, _Val] = {}
         self._by_name: dict[str, _Val] = {}  # for the results of functors, which have no binding
         self._named: set[str] = set()
+        self._attached: dict[Binder, _Val] = {}
         self._unread: list[Abbreviation] = []
         self._claims: list[tuple[list[TypeVar], InputError]] = []  # variables that must stay so
 
     def for_another_file(self) -> Annotations:
         other = Annotations()
         other._by_binding = self._by_binding
+        other._attached = self._attached
         return other
 
     def place(self, file: tree.File, side: Sequence[tree.Annotation]) -> None:
@@ -72,9 +74,9 @@ class Annotations:
                 candidates = sorted(anywhere[val.name], key=lambda b: b.span.start)
                 later = (b for b in candidates if b.span.start >= val.span.end)
                 binding = next(later, candidates[-1])
-            if binding in self._by_binding or val.name in self._by_name:
-                raise InputError(f"this definition of `{val.name}` already has a `val`", val.span)
-            if binding:
+            if earlier := (binding and self._by_binding.get(binding)) or self._by_name.get(val.name):
+                _check_repeats(val, earlier)
+            elif binding:
                 self._by_binding[binding] = _Val(val, abbreviations)
             else:
                 self._by_name[val.name] = _Val(val, abbreviations)
@@ -102,6 +104,7 @@ class Annotations:
         self._claims.append(([v for v in named if isinstance(v, TypeVar)], too_general))
         free = _free(syntax, val.abbreviations, scope)
         binder.declared = Declared(spec, free, syntax.attributes, syntax.span)
+        self._attached[binder] = val
 
     def check_abbreviations(self, scope: Scope, within: Span | None) -> None:
         """Reads those that stand in a structure, or all, so that even an unused one is checked."""
@@ -119,14 +122,26 @@ class Annotations:
             except UnsupportedError:
                 continue
 
-    def finish(self, scope: Scope) -> None:
+    def finish(self, scope: Scope, exported: dict[str, Binder]) -> None:
+        """`include` gives a definition a second name, under which its `val` may be repeated."""
         self.check_abbreviations(scope, None)
         for name, val in self._by_name.items():
-            if name not in self._named:
-                raise InputError(f"this `val` has no definition of `{name}`", val.syntax.span)
+            if name in self._named:
+                continue
+            binder = exported.get(name)
+            if binder and binder in self._attached:
+                _check_repeats(val.syntax, self._attached[binder])
+                continue
+            hint = f": it is defined elsewhere, as `{binder.name}`" if binder else ""
+            raise InputError(f"this `val` has no definition of `{name}`{hint}", val.syntax.span)
         for variables, error in self._claims:
             if not still_general(variables, WEAK):
                 raise error
+
+
+def _check_repeats(val: tree.Val, earlier: _Val) -> None:
+    if val.type.span.text.split() != earlier.syntax.type.span.text.split():
+        raise InputError(f"this definition of `{val.name}` already has a `val`", val.span)
 
 
 def _abbreviation(decl: tree.TypeDecl, earlier: dict[str, Abbreviation]) -> Abbreviation:

@@ -112,7 +112,10 @@ def _pass(argument: Argument, arrow: Arrow, scope: Scope, check: Check) -> typed
 
 
 def _saturate(function: typed.Expr, slots: list[Slot], result: Type, span: Span) -> typed.Expr:
-    """Applies the arguments up to the first gap at once, and waits for the rest in a `fun`."""
+    """Applies the arguments up to the first gap at once, and waits for the rest in a `fun`.
+
+    If those before the gap are all optional, OCaml leaves them to be evaluated at each later call.
+    """
     gap = next((index for index, (_, arg) in enumerate(slots) if arg is None), len(slots))
     if gap == len(slots) or not all(arrow.label.startswith("?") for arrow, _ in slots[:gap]):
         args = tuple(arg for _, arg in slots[:gap] if arg)
@@ -120,22 +123,29 @@ def _saturate(function: typed.Expr, slots: list[Slot], result: Type, span: Span)
         slots, gap = slots[gap:], 0
     if not slots:
         return function
-    lets: list[typed.Let] = []
-    slots = [(arrow, arg and _evaluated(arg, lets)) for arrow, arg in slots[::-1]][::-1]
-    function = _evaluated(function, lets)
+    now: list[typed.Binding] = []
+    function = _evaluated(function, now)
+    slots[gap:] = [(arrow, arg and _evaluated(arg, now)) for arrow, arg in slots[gap:]]
     missing = slots[gap][0]
     param = Binder("", missing.param, span)
     slots[gap] = missing, mention(param, span)
     body = _saturate(function, slots, result, span)
     waiting = lambda_of(param, body, Arrow(missing.label, missing.param, body.type), span)
-    return typed.Block(tuple(lets), waiting, waiting.type, span) if lets else waiting
+    return _after(now, waiting)
 
 
-def _evaluated(expr: typed.Expr, lets: list[typed.Let]) -> typed.Expr:
+def _after(bindings: list[typed.Binding], function: typed.Fun) -> typed.Expr:
+    """The bindings are those of one `let`, so they are evaluated in any order."""
+    if not bindings:
+        return function
+    return typed.Block((typed.Let(False, tuple(bindings)),), function, function.type, function.span)
+
+
+def _evaluated(expr: typed.Expr, bindings: list[typed.Binding]) -> typed.Expr:
     if isinstance(expr, typed.Variable | typed.Constant):
         return expr
     binder = Binder("", expr.type, expr.span)
-    lets.append(typed.Let(False, (typed.Binding(typed.PBind(binder, ANY), expr, expr.span),)))
+    bindings.append(typed.Binding(typed.PBind(binder, ANY), expr, expr.span))
     return mention(binder, expr.span)
 
 
@@ -159,12 +169,11 @@ def check_argument(arg: tree.Expr, expected: Type, scope: Scope, check: Check) -
         expect(function.type, expected, arg.span)
         return function
     expect(type, expected, arg.span)
-    lets: list[typed.Let] = []
+    now: list[typed.Binding] = []
     param = Binder("", wanted.param, arg.span)
     args = (*omitted, mention(param, arg.span))
-    call = typed.Apply(_evaluated(function, lets), args, wanted.result, arg.span)
-    wrapper = lambda_of(param, call, expected, arg.span)
-    return typed.Block(tuple(lets), wrapper, expected, arg.span) if lets else wrapper
+    call = typed.Apply(_evaluated(function, now), args, wanted.result, arg.span)
+    return _after(now, lambda_of(param, call, expected, arg.span))
 
 
 def is_inferred(expr: tree.Expr) -> bool:

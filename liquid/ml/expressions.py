@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from liquid.diagnostics import InputError
-from liquid.ml import typed
+from liquid.ml import defaults, typed
 from liquid.ml.annotations import Annotations
 from liquid.ml.applications import apply, check_argument, is_inferred, lambda_of
 from liquid.ml.bindings import DISCARDED, infer_let
@@ -39,7 +39,7 @@ from liquid.ml.types import (
     expand,
 )
 from liquid.ml.unification import expect, fresh_instance, still_general
-from liquid.ml.variables import mention, use
+from liquid.ml.variables import is_short_circuit, mention, use
 from liquid.ml.walking import nodes
 from liquid.source import Span
 from liquid.syntax import tree
@@ -102,11 +102,7 @@ class Expressions:
                 rest = self.check(tail, expected, scope) if tail else None
                 return typed.ListLiteral(elements, rest, expected, span)
             case tree.Function(arms):
-                arrow = _as_arrow(expected, "", scope.level, span)
-                param = Binder("", arrow.param, span)
-                patterns = self._arms(arms, arrow.param, arrow.result, scope)
-                cases = typed.Match(mention(param, span), patterns, (), arrow.result, span)
-                return lambda_of(param, cases, expected, span)
+                return self._function(arms, expected, scope, span)
             case tree.Assert(condition):
                 test = self.check(condition, _BOOL, scope)
                 never = isinstance(test, typed.Construct) and test.constructor is FALSE
@@ -166,15 +162,16 @@ class Expressions:
         return apply(function, expr.args, scope, self.check, expr.span)
 
     def _pipe(self, callee: tree.Expr, arg: tree.Expr, scope: Scope, span: Span) -> typed.Expr:
-        """`x |> f a` and `f a @@ x` are `f a x`."""
+        """`x |> f a` and `f a @@ x` are `f a x`, but for `(&&) a`, which is a strict function."""
         if is_inferred(callee) or callee.span.start < arg.span.start:
             call = apply(self.infer(callee, scope), [("", arg)], scope, self.check, span)
         else:
             value, result = self.infer(arg, scope), TypeVar(scope.level)
             function = self.check(callee, Arrow("", value.type, result), scope)
             call = typed.Apply(function, (value,), result, span)
-        if isinstance(call, typed.Apply) and isinstance(partial := call.function, typed.Apply):
-            return typed.Apply(partial.function, partial.args + call.args, call.type, span)
+        match call:
+            case typed.Apply(typed.Apply(head, first), last) if not is_short_circuit(head):
+                return typed.Apply(head, first + last, call.type, span)
         return call
 
     def _block(self, block: tree.Block, expected: Type, scope: Scope) -> typed.Expr:
@@ -193,7 +190,7 @@ class Expressions:
                 scope = self._local_item(item, scope, lets)
                 generative |= any(isinstance(node, _GENERATIVE) for node in nodes(item))
         result = self.check(block.result, expected, scope)
-        if not lets and not generative:
+        if not lets and not generative and not is_short_circuit(result):
             return result
         return typed.Block(tuple(lets), result, expected, block.span, generative)
 
@@ -222,7 +219,25 @@ class Expressions:
         body = self.check(fun.body, result, scope)
         if abstract and not still_general(abstract, -1):
             raise InputError("this function does not keep its `(type ...)` abstract", fun.span)
-        return typed.Fun(tuple(params), body, expected, fun.span) if params else body
+        if not params:
+            return body
+        if isinstance(body, typed.Fun) and not defaults.is_written_function(fun.body):
+            body = defaults.barrier(body)
+        return defaults.function(params, body, expected, fun.span)
+
+    def _function(
+        self, arms: Sequence[tree.Arm], expected: Type, scope: Scope, span: Span
+    ) -> typed.Expr:
+        arrow = _as_arrow(expected, "", scope.level, span)
+        checked = self._arms(arms, arrow.param, arrow.result, scope)
+        match checked:
+            case (typed.Arm(pattern, None, body),) if defaults.is_written_function(arms[0].body):
+                if defaults.is_trivial(pattern):  # a default is put off through it
+                    only = typed.Param(pattern, None, arrow.param, arms[0].pattern.span)
+                    return typed.Fun((only,), body, expected, span)
+        param = Binder("", arrow.param, span)
+        cases = typed.Match(mention(param, span), checked, (), arrow.result, span)
+        return lambda_of(param, cases, expected, span)
 
     def _construct(self, expr: tree.Construct, expected: Type, scope: Scope) -> typed.Expr:
         constructor = find_constructor(expr.path, expected, scope, expr.span)

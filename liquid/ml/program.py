@@ -72,13 +72,14 @@ class Project:
                 seal(module, signature, self._scope, (), site.skip), signature.span
             )
         exports = dict(_exports(module, structures, site))
-        annotations.finish(scope)
+        targets = {export: target_of(value) for export, value in exports.items()}
+        binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
+        annotations.finish(scope, binders)
         self._files[MODULE, name] = module
-        binders = {export: target_of(value) for export, value in exports.items()}
         distinct = {(d.span.source, d.span.start, d.message): d for d in unsupported}
         return typed.Program(
             tuple(site.lets),
-            {name: binder for name, binder in binders.items() if isinstance(binder, Binder)},
+            binders,
             tuple(distinct.values()),
             {name: value.type for name, value in exports.items()},
         )

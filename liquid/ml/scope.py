@@ -52,6 +52,7 @@ class Restricted(Record):
     type: Type
     quantified: tuple[TypeVar, ...]
     instance: tuple[Type, ...]  # for the target's quantified variables, over these
+    primitive: bool  # declared with `external`, not `val`
 
 
 class Narrowed(Record):

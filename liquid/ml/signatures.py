@@ -373,4 +373,4 @@ def restrict(value: Value, val: tree.Val, scope: Scope) -> Restricted | None:
     quantified = tuple(variables_deeper_than(level, type))
     for variable in quantified:
         variable.level = GENERIC
-    return Restricted(use.target, type, quantified, use.instance)
+    return Restricted(use.target, type, quantified, use.instance, val.primitive is not None)

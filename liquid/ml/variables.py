@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from liquid.ml import typed
+from liquid.ml.defaults import barrier
 from liquid.ml.patterns import ANY
 from liquid.ml.scope import Narrowed, Restricted, Value, target_of
 from liquid.ml.typed import Binder, External
@@ -14,7 +15,16 @@ from liquid.source import Span
 def use(value: Value, level: int, span: Span) -> typed.Expr:
     if isinstance(value, Narrowed):
         return _rebuilt(value, level, span)
-    return instantiate(value, level, span)
+    variable = instantiate(value, level, span)
+    if isinstance(value, Restricted) and not value.primitive and is_short_circuit(variable):
+        return barrier(variable)  # a `val` is an ordinary function, which gets both its arguments
+    return variable
+
+
+def is_short_circuit(expr: typed.Expr) -> bool:
+    """Whether it is a primitive that is lazy when one written application has both arguments."""
+    target = expr.target if isinstance(expr, typed.Variable) else None
+    return isinstance(target, External) and target.name in ("&&", "&", "||", "or")
 
 
 def instantiate(value: Binder | External | Restricted, level: int, span: Span) -> typed.Variable:

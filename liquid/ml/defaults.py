@@ -1,0 +1,78 @@
+"""When the default of an optional parameter is evaluated.
+
+OCaml puts it off through the `fun`s that are written directly inside one another, as far as the
+first parameter with a pattern that is not trivial. In the typed tree it is put off through directly
+nested `Fun`s, so an empty `Block` marks each place where OCaml stops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.ml import typed
+from liquid.ml.errors import unsupported
+from liquid.ml.types import Arrow, Type, expand
+from liquid.ml.walking import nodes
+from liquid.source import Span
+from liquid.syntax import tree
+
+
+def is_written_function(expr: tree.Expr) -> bool:
+    match expr:
+        case tree.Typed(inner, _):
+            return is_written_function(inner)
+        case tree.Fun(params, body) if all(isinstance(each, tree.NewType) for each in params):
+            return is_written_function(body)
+    return isinstance(expr, tree.Fun | tree.Function)
+
+
+def is_trivial(pattern: typed.Pattern) -> bool:
+    match pattern:
+        case typed.PBind(_, inner):
+            return is_trivial(inner)
+        case typed.PTuple(items):
+            return all(map(is_trivial, items))
+        case typed.PConstruct(constructor, ()):
+            return len(constructor.owner.constructors or ()) == 1
+    return isinstance(pattern, typed.PAny)
+
+
+def barrier(expr: typed.Expr) -> typed.Block:
+    """The same value, which no later pass takes for a part of the construct around it."""
+    return typed.Block((), expr, expr.type, expr.span)
+
+
+def function(params: Sequence[typed.Param], body: typed.Expr, type: Type, span: Span) -> typed.Fun:
+    """`fun params -> body`, where a `body` that is a `Fun` was written as one."""
+    if not any(param.default for param in params):
+        return typed.Fun(tuple(params), body, type, span)
+    group, inner = list(params), body
+    while isinstance(inner, typed.Fun):
+        group, inner = [*group, *inner.params], inner.body
+    waiting, rest = False, type
+    for count, param in enumerate(group[:-1], 1):
+        arrow = expand(rest)
+        assert isinstance(arrow, Arrow)
+        waiting, rest = waiting or param.default is not None, arrow.result
+        if waiting and _stops(param):
+            later = function(group[count:], inner, rest, span)
+            return typed.Fun(tuple(group[:count]), barrier(later), type, span)
+    return typed.Fun(tuple(params), body, type, span)
+
+
+def _stops(param: typed.Param) -> bool:
+    """With a default, the pattern is that of a `let`, which a constructor makes a `match`."""
+    if param.default is None:
+        return not is_trivial(param.pattern)
+    parts = list(nodes(param.pattern))
+    if any(isinstance(part, typed.PConstruct) for part in parts):
+        return True
+    if not all(map(_only_names, parts)):
+        raise unsupported("defaults for a pattern that tests or reads its value", param.span)
+    return False
+
+
+def _only_names(part: object) -> bool:
+    if isinstance(part, typed.PRecord):
+        return not any(field.mutable for field, _ in part.fields)
+    return isinstance(part, typed.PAny | typed.PBind | typed.PTuple)

@@ -1,0 +1,3 @@
+(* A mandatory argument before the first gap is evaluated at once. *)
+let f ~a ~b ~c () = b + c
+let g () = let _ = f ~a:(raise Exit) ~c:1 in assert false

@@ -1,0 +1,2 @@
+(* `||` stays lazy inside a local `open`. *)
+let f () = let r = ref 1 in let _ = Stdlib.(true || (r := 0; true)) in 10 / !r

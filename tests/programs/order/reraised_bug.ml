@@ -1,0 +1,3 @@
+(* fails: f () *)
+let f () =
+  try Printexc.raise_with_backtrace Exit (Printexc.get_callstack 1) with Exit -> 10 / 0 (* unproved: divisor *)
