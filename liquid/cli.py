@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from liquid import __version__, inputs
+from liquid import __version__
 from liquid.options import Options
 from liquid.report import EXIT_STATUS, Report
 
@@ -51,15 +51,15 @@ def run(argv: Sequence[str]) -> int:
 
 
 def _check(args: argparse.Namespace, options: Options) -> int:
-    from liquid.analysis import check_file
+    from liquid.analysis import check_files
 
     files = []
-    for path in inputs.programs(args.paths):
-        files.append(check_file(path, options))
+    for file in check_files(args.paths, options):
+        files.append(file)
         if args.format == "text":
             from liquid.render.text import Text
 
-            print(Text(_wants_colour(args)).file(files[-1], args.stats), end="", flush=True)
+            print(Text(_wants_colour(args)).file(file, args.stats), end="", flush=True)
     report = Report(tuple(files))
     if args.format == "json":
         from liquid.render.json import render
@@ -69,23 +69,26 @@ def _check(args: argparse.Namespace, options: Options) -> int:
 
 
 def _horn(args: argparse.Namespace, options: Options) -> int:
-    from liquid.analysis import messages
+    from liquid.analysis import each_file
     from liquid.diagnostics import InputError
     from liquid.logic.chc import horn_clauses
-    from liquid.pipeline import Pipeline, deep_recursion
+    from liquid.pipeline import Pipeline
+    from liquid.project import Project
     from liquid.render.text import Text
+    from liquid.results import rejected
+    from liquid.units import Unit
 
-    try:
-        with deep_recursion(args.path):
-            pipeline = Pipeline(inputs.load(args.path, options), options)
-            if pipeline.typed.unsupported:  # the clauses would say nothing of that part
-                skipped = pipeline.typed.unsupported[0]
-                raise InputError(skipped.message, skipped.span)
-            print(horn_clauses(pipeline.constraints.system), end="")
-    except InputError as error:
-        print(Text(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
+    def emit(pipeline: Pipeline) -> list[int]:
+        for skipped in pipeline.units[0].typed.unsupported:  # the clauses would leave that out
+            raise InputError(skipped.message, skipped.span)
+        print(horn_clauses(pipeline.constraints.system), end="")
+        return [0]
+
+    def complain(unit: Unit) -> int:
+        print(Text(False).errors(rejected(unit).errors), end="", file=sys.stderr)
         return EXIT_STATUS["error"]
-    return 0
+
+    return next(each_file(Project([args.path], options), emit, complain))
 
 
 def _overhead(args: argparse.Namespace, options: Options) -> int:
@@ -93,7 +96,7 @@ def _overhead(args: argparse.Namespace, options: Options) -> int:
     from liquid.render.overhead import render
     from liquid.render.text import Text
 
-    rows = [measure(path, options) for path in inputs.programs(args.paths)]
+    rows = measure(args.paths, options)
     print(Text(False).errors([e for row in rows for e in row.errors]), end="", file=sys.stderr)
     print(render(rows, args.format), end="")
     return max(EXIT_STATUS[row.verdict] for row in rows)
@@ -148,7 +151,9 @@ def _parser() -> argparse.ArgumentParser:
 
     overhead = command("overhead", "measure the annotation that was written, and that was saved")
     overhead.set_defaults(command=_overhead)
-    overhead.add_argument("paths", nargs="+", metavar="PATH", help="an .ml file, or a folder of them")
+    overhead.add_argument(
+        "paths", nargs="+", metavar="PATH", help="an .ml file, or a folder of them"
+    )
     _add_program_flags(overhead)
     _add_qualifier_flags(overhead)
     overhead.add_argument(
@@ -159,12 +164,20 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_program_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
+        "-I",
+        action="append",
+        default=[],
+        dest="include",
+        metavar="DIR",
+        help="a folder with other libraries' .mli files, whose values are trusted; repeatable",
+    )
+    parser.add_argument(
         "--entry",
         action="append",
         default=[],
         dest="entries",
         metavar="NAME",
-        help="a value that may be called with any arguments; repeatable "
+        help="a value, `f` or `Module.f`, that may be called with any arguments; repeatable "
         "(default: those of the .mli, or else those that nothing uses)",
     )
     parser.add_argument("--library", action="store_true", help="make every exported value an entry")

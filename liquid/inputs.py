@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from liquid.diagnostics import InputError
 from liquid.options import Options
@@ -43,6 +43,9 @@ def load(path: str, options: Options, text: str | None = None) -> Input:
     def beside(*suffixes: str) -> list[Source]:
         return [read(stem + suffix) for suffix in suffixes if os.path.isfile(stem + suffix)]
 
+    for folder in options.include:
+        if not os.path.isdir(folder):
+            raise file_error(os.fspath(folder), "there is no such folder to take .mli files from")
     program = read(path) if text is None else Source(path, text.encode())
     qualifiers = [read(_qualifier_file(name)) for name in options.qualifiers]
     return Input(
@@ -52,6 +55,15 @@ def load(path: str, options: Options, text: str | None = None) -> Input:
         (*qualifiers, *(beside(".quals", ".hquals") if options.side_qualifiers else ())),
         read(_built_in("default.quals")) if options.default_qualifiers else None,
     )
+
+
+def module_file(
+    folders: Iterable[str], module: str, suffixes: Sequence[str] = (".ml", ".mli")
+) -> str | None:
+    """The first file that OCaml would take for the module."""
+    stems = module[0].lower() + module[1:], module
+    paths = [os.path.join(f, stem + s) for f in folders for s in suffixes for stem in stems]
+    return next(filter(os.path.isfile, paths), None)
 
 
 def read(path: str) -> Source:

@@ -15,6 +15,7 @@ class Options(Record):
     side_qualifiers: bool = True
     discover: bool = True
     entries: Sequence[str] = ()
+    include: Sequence[str] = ()  # folders of other libraries' .mli files
     library: bool = False
     ideal: bool = False
     types: bool = False

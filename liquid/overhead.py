@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from liquid import inputs
-from liquid.analysis import analyse, messages
-from liquid.diagnostics import InputError
+from liquid.analysis import each_file
 from liquid.explain.signatures import Signatures
 from liquid.logic.horn import Application, Unknown
 from liquid.options import Options
-from liquid.pipeline import Pipeline, deep_recursion
+from liquid.pipeline import Pipeline
+from liquid.project import Project
 from liquid.record import Record
 from liquid.refine.types import Refined, facts_within
-from liquid.report import Message
+from liquid.report import FileReport, Message
+from liquid.results import analyse, rejected
 from liquid.solve.essentials import essentials
 from liquid.source import Source, readable
 from liquid.syntax.annotation_lexer import tokenize as tokenize_annotation
 from liquid.syntax.lexer import tokenize
 from liquid.syntax.tokens import Token
+from liquid.units import Unit
 
 
 class Size(Record):
@@ -41,29 +42,39 @@ class Overhead(Record):
     proved: int = 0
     written: Size = Size()
     saved: Size = Size()
-    seconds: float = 0.0  # of CPU time, for the check alone
+    seconds: float = (
+        0.0  # of CPU time, for the check alone; files checked together share theirs evenly
+    )
     signatures: tuple[str, ...] = ()  # the saved annotation itself
     errors: tuple[Message, ...] = ()
 
 
-def measure(path: str, options: Options) -> Overhead:
-    try:
-        with deep_recursion(path):
-            start = time.process_time()
-            given = inputs.load(path, options)
-            pipeline = Pipeline(given, options)
-            report = analyse(path, pipeline)
-            seconds = time.process_time() - start
-            signatures = _saved(pipeline)
-    except InputError as error:
-        return Overhead(path, "error", errors=messages([error.diagnostic]))
+def measure(paths: Iterable[str], options: Options) -> list[Overhead]:
+    return list(each_file(Project(inputs.programs(paths), options), _measure_group, _rejected))
+
+
+def _rejected(unit: Unit) -> Overhead:
+    return Overhead(unit.path, "error", errors=rejected(unit).errors)
+
+
+def _measure_group(pipeline: Pipeline) -> list[Overhead]:
+    reports = analyse(pipeline)
+    seconds = sum(pipeline.seconds.values()) / len(reports)
+    saved = _saved(pipeline)
+    return [
+        _row(unit, report, tuple(saved[unit]), seconds)
+        for unit, report in zip(pipeline.units, reports, strict=True)
+    ]
+
+
+def _row(unit: Unit, report: FileReport, signatures: tuple[str, ...], seconds: float) -> Overhead:
     written: dict[Source, list[Token]] = defaultdict(list)
-    for declaration in {*pipeline.file.annotations, *pipeline.side, *pipeline.declared}:
+    for declaration in {*unit.file.annotations, *unit.side, *unit.qualifiers}:
         written[declaration.span.source] += tokenize_annotation(declaration.span)
     return Overhead(
-        path,
+        unit.path,
         report.verdict,
-        _size(given.program, tokenize(given.program)[0]),
+        _size(unit.given.program, tokenize(unit.given.program)[0]),
         len(report.checks),
         sum(check.status != "unproved" for check in report.checks),
         sum([_size(source, tokens) for source, tokens in written.items()], Size()),
@@ -97,7 +108,7 @@ def _size(source: Source, tokens: Iterable[Token]) -> Size:
     return Size(len(lines), characters)
 
 
-def _saved(pipeline: Pipeline) -> tuple[str, ...]:
+def _saved(pipeline: Pipeline) -> dict[Unit | None, list[str]]:
     """A `val` for each function that has none, with only the conjuncts that the proof needs.
 
     The proof is made again with no function's unknowns eliminated, as it would be from such `val`s.
@@ -107,19 +118,22 @@ def _saved(pipeline: Pipeline) -> tuple[str, ...]:
     unknowns = {f: [each for type in types[f] for each in _unknowns(type)] for f in versions}
     kept = {unknown for own in unknowns.values() for unknown in own}
     solver = pipeline.solver(kept.__contains__)
-    failed = {failure.goal for failure in solver.prove()}
-    needed = essentials(solver, [g for g in pipeline.constraints.system.goals if g not in failed])
+    solver.prove()
+    needed = essentials(solver, solver.proofs)
     signatures = Signatures(lambda unknown: needed.get(unknown, ()), lambda facts, _: facts)
-    lines = []
+    lines: dict[Unit | None, list[str]] = defaultdict(list)
     for function in sorted(pipeline.core.functions, key=lambda binder: binder.span.start):
         if function.declared:
             continue
         facts = [fact for unknown in unknowns.get(function, ()) for fact in needed.get(unknown, ())]
         outer = {each: each.label for fact in facts for each in fact.variables if each.label}
-        shown = [signatures.show(type, function.type, solver.root, outer) for type in types.get(function, ())]
+        shown = [
+            signatures.show(type, function.type, solver.root, outer)
+            for type in types.get(function, ())
+        ]
         text = max(shown, key=len) if shown else signatures.plain(function.type)
-        lines.append(f"val {function.span.text} : {text}")
-    return tuple(lines)
+        lines[pipeline.owner(function.span)].append(f"val {function.span.text} : {text}")
+    return lines
 
 
 def _unknowns(type: Refined) -> list[Unknown]:

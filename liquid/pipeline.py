@@ -1,84 +1,77 @@
-"""The passes, from the text of a program to its constraints and their solver."""
+"""The passes from the typed trees of a group of files to their constraints and their solver."""
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
-from liquid.core.entries import unused_values
+from liquid.core.entries import used_values
 from liquid.core.normalize import normalize
 from liquid.diagnostics import Diagnostic
-from liquid.inputs import Input, file_error
+from liquid.graphs import reachable
+from liquid.inputs import Input
 from liquid.logic.horn import Unknown
 from liquid.logic.qualifiers import Generaliser, Qualifier
-from liquid.ml.program import infer_program
+from liquid.ml import typed
 from liquid.ml.typed import Binder
 from liquid.options import Options
-from liquid.refine.generate import Entry, generate
+from liquid.refine.generate import Entry, File, generate
 from liquid.refine.qualifiers import UnknownName, compile_qualifier, names_in
 from liquid.solve.solver import Solver
 from liquid.source import Span
-from liquid.syntax.annotations import parse_annotations, parse_qualifiers
+from liquid.syntax.annotations import parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
-from liquid.syntax.parser import parse_interface, parse_program
+from liquid.units import Unit
 
-MOST_FRAMES = 30_000
 MOST_CONSTANTS = 32  # that `^` stands for
 
 
-@contextmanager
-def deep_recursion(path: str) -> Iterator[None]:
-    """The passes recurse as deep as the program is nested."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, MOST_FRAMES))
-    try:
-        yield
-    except RecursionError:
-        raise file_error(path, "this program is nested too deeply to be checked") from None
-    finally:
-        sys.setrecursionlimit(limit)
-
-
 class Pipeline:
-    """Parses, infers, normalizes and generates when it is made."""
+    """Normalizes and generates when it is made.
 
-    def __init__(self, given: Input, options: Options) -> None:
+    It takes the files of one program, each after those that it uses, or the input of a lone file.
+    """
+
+    def __init__(self, given: Sequence[Unit] | Input, options: Options) -> None:
+        self.units = units = [Unit.alone(given)] if isinstance(given, Input) else given
         self.options = options
-        self.seconds: dict[str, float] = {}
+        self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
         self.warnings: list[Diagnostic] = []
+        self.needs = {unit: _needs(unit, units) for unit in units}
+        # A qualifier file that they share is read for each, and counts as the first one's.
+        self._owners = {source.path: unit for unit in reversed(units) for source in unit.sources}
+        declared = [q for unit in units for q in unit.qualifiers if self.owner(q.span) is unit]
         with self.phase("parse"):
-            self.file = parse_program(given.program)
-            side = given.annotations
-            self.side = parse_annotations(Span(side, 0, len(side.text))) if side else ()
-            interface = parse_interface(given.interface) if given.interface else None
-            self.declared = [each for file in given.qualifiers for each in parse_qualifiers(file)]
-            annotations = (*self.file.annotations, *self.side)
-            self.declared += [each for each in annotations if isinstance(each, QualifierDecl)]
-            defaults = parse_qualifiers(given.defaults) if given.defaults else ()
-        with self.phase("infer"):
-            self.typed = infer_program(self.file, self.side, interface)
+            shipped = units[0].given.defaults
+            defaults = parse_qualifiers(shipped) if shipped else ()
         with self.phase("normalize"):
-            self.core = normalize(self.typed)
-            self.entries = self._entries(given)
+            items = tuple([item for unit in units for item in unit.typed.items])
+            self.core = normalize(typed.Program(items, {}, ()))
+            rest = iter(self.core.definitions)
+            self.definitions = {u: tuple(islice(rest, len(u.typed.items))) for u in units}
+            self.entries = self._entries()
         with self.phase("generate"):
-            types = self.typed.exported_types
             self.constraints = generate(
                 self.core,
-                [Entry(binder, types[name]) for name, binder in self.entries.items()],
+                self._files(),
                 options.ideal,
-                list(self.typed.exported.values()) if options.types else (),
-                {name for each in self.declared for name in names_in(each.body)},
+                [b for unit in units for b in unit.typed.exported.values() if options.types],
+                {name for each in declared for name in names_in(each.body)},
             )
             self.defaults = [each for group in self._compile(defaults).values() for each in group]
-            self.supplied = self._compile(self.declared)
+            self.supplied = self._compile(declared)
+
+    def owner(self, span: Span) -> Unit | None:
+        """None for a place in a file with an error, whose stand-in is a part of this program."""
+        return self._owners.get(span.source.path)
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
         start = time.process_time()
         yield
-        self.seconds[name] = time.process_time() - start
+        self.seconds[name] = self.seconds.get(name, 0.0) + time.process_time() - start
 
     def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
@@ -88,18 +81,31 @@ class Pipeline:
         supplied += [q for fact in self.constraints.declared for q in generaliser.qualifiers(fact)]
         return Solver(system, self.defaults, supplied, self.options.discover, keep)
 
-    def _entries(self, given: Input) -> dict[str, Binder]:
-        exported = self.typed.exported
-        for name in self.options.entries:
-            if name not in exported:
-                raise file_error(
-                    given.program.path, f"there is no top-level value `{name}` to be an entry"
-                )
+    def _entries(self) -> dict[Unit, dict[str, Binder]]:
+        """`--entry` leaves the usual entries to a program in which it names nothing."""
         if self.options.library:
-            return exported
-        if self.options.entries:
-            return {name: exported[name] for name in self.options.entries}
-        return exported if given.interface else unused_values(self.core, exported)
+            return {unit: unit.typed.exported for unit in self.units}
+        named = {unit: unit.named(self.options.entries) for unit in self.units}
+        if any(named.values()):
+            return named
+        used = used_values(self.core)
+        return {
+            unit: {
+                name: binder
+                for name, binder in unit.typed.exported.items()
+                if unit.interface is not None or binder not in used
+            }
+            for unit in self.units
+        }
+
+    def _files(self) -> list[File]:
+        files: dict[Unit, File] = {}
+        for unit in self.units:
+            types = unit.typed.exported_types
+            entries = [Entry(binder, types[name]) for name, binder in self.entries[unit].items()]
+            needs = [files[each] for each in self.needs[unit]]
+            files[unit] = File(self.definitions[unit], needs, entries)
+        return list(files.values())
 
     def _compile(self, decls: Sequence[QualifierDecl]) -> dict[QualifierDecl, list[Qualifier]]:
         regions = self.constraints.regions
@@ -114,3 +120,9 @@ class Pipeline:
                 message = f"{problem.message}, so this qualifier is not used"
                 self.warnings.append(Diagnostic(message, problem.span))
         return compiled
+
+
+def _needs(unit: Unit, units: Sequence[Unit]) -> list[Unit]:
+    """The files that must be linked before this one, in order."""
+    needed = set(reachable(unit.uses, lambda each: each.uses))
+    return [each for each in units if each in needed]

@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "liquid"
 BASE = {"record", "graphs", "source", "diagnostics"}
 PASSES = {"logic", "syntax", "ml", "core", "refine", "solve"}
-DRIVING = {"options", "inputs", "pipeline", "report", "explain"}
+DRIVING = {"options", "inputs", "units", "project", "pipeline", "results", "report", "explain"}
 ALLOWED = {
     **{name: set() for name in BASE | {"logic", "syntax", "options", "report"}},
     "ml": {"syntax"},
@@ -17,7 +17,10 @@ ALLOWED = {
     "solve": {"logic"},
     "explain": PASSES,
     "inputs": {"options"},
-    "pipeline": PASSES | {"options", "inputs"},
+    "units": {"syntax", "ml", "inputs"},
+    "project": {"syntax", "ml", "options", "inputs", "units"},
+    "pipeline": PASSES | {"options", "inputs", "units"},
+    "results": PASSES | {"units", "pipeline", "report", "explain"},
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
     "render": {"report", "overhead"},

@@ -55,7 +55,7 @@ module A = Set.Make (Int) module B = Set.Make (struct include Int end)
   let x = A.cardinal <<B.empty>> ==> has type B.t, but A.t is expected
 module M = <<List>> (Int) ==> not a functor
 (*@ <<val g : int>> *) let f = 1 ==> no definition of `g`
-(*@ val f : int *) (*@ <<val f : int>> *) let f = 1 ==> already has a `val`
+(*@ val f : int *) (*@ <<val f : bool>> *) let f = 1 ==> already has a `val`
 (*@ <<val f : bool -> int>> *) let f x = x + 1
   ==> has the ML type bool -> int, but `f` has type int -> int
 (*@ <<val f : 'a -> int>> *) let f x = x + 1 ==> less general

@@ -9,6 +9,7 @@ from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.printing import TypePrinter
 from liquid.ml.program import Project
+from liquid.ml.scope import Neighbours
 from liquid.ml.types import INT, PREDEFINED_EXCEPTIONS, Con, representation
 from liquid.ml.walking import nodes
 from liquid.source import Source
@@ -153,21 +154,21 @@ def test_externals(declaration: str, name: str) -> None:
 
 
 def test_files_find_each_other_and_share_binders() -> None:
-    files = {"A": "let one = Lib.get ()", "Loop": "let x = Back.x", "Back": "let x = Loop.x"}
-    programs = {}
+    project = Project()
+    items = parse_interface(Source("", b"val get : unit -> int"))
+    modules = {"Lib": project.add_interface("Lib", items, Neighbours())}
+    neighbours = Neighbours(lambda name, _: modules.get(name, "try another"))
 
-    def add(name: str) -> None:
-        if name == "Lib":
-            project.add_interface(name, parse_interface(Source("", b"val get : unit -> int")))
-        elif name in files:
-            programs[name] = project.add_file(name, parse_program(Source("", files[name].encode())))
+    def add(name: str, text: str) -> typed.Program:
+        file = parse_program(Source("", text.encode()))
+        modules[name], program = project.add_file(file, neighbours=neighbours)
+        return program
 
-    project = Project(add)
-    main = project.add_file("Main", parse_program(Source("", b"let x = A.one")))
+    first, main = add("A", "let one = Lib.get ()"), add("Main", "let x = A.one")
     (use,) = (node for node in nodes(main.items) if isinstance(node, typed.Variable))
-    assert use.target is programs["A"].exported["one"]
-    with pytest.raises(InputError, match="unbound module `Loop`"):
-        add("Loop")
+    assert use.target is first.exported["one"]
+    with pytest.raises(InputError, match="unbound module `B`: try another"):
+        add("C", "let x = B.x")
 
 
 # Annotations

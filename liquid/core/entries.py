@@ -7,8 +7,8 @@ from liquid.graphs import components
 from liquid.ml.typed import Binder
 
 
-def unused_values(program: Program, exported: dict[str, Binder]) -> dict[str, Binder]:
-    """The exported values in the components of the use graph that nothing else uses."""
+def used_values(program: Program) -> set[Binder]:
+    """All but the values in the components of the use graph that nothing else uses."""
     uses = {user: used for each in program.definitions for user, used in each.uses.items() if user}
     used = {value for each in program.definitions for value in each.uses.get(None, ())}
     for component in reversed(components(uses, uses.__getitem__)):  # users come first
@@ -16,4 +16,4 @@ def unused_values(program: Program, exported: dict[str, Binder]) -> dict[str, Bi
         if not used.isdisjoint(members):
             used |= members
         used.update(value for user in component for value in uses[user] if value not in members)
-    return {name: binder for name, binder in exported.items() if binder not in used}
+    return used

@@ -74,7 +74,9 @@ class Annotations:
                 candidates = sorted(anywhere[val.name], key=lambda b: b.span.start)
                 later = (b for b in candidates if b.span.start >= val.span.end)
                 binding = next(later, candidates[-1])
-            if earlier := (binding and self._by_binding.get(binding)) or self._by_name.get(val.name):
+            if earlier := (binding and self._by_binding.get(binding)) or self._by_name.get(
+                val.name
+            ):
                 _check_repeats(val, earlier)
             elif binding:
                 self._by_binding[binding] = _Val(val, abbreviations)

@@ -47,6 +47,7 @@ class Library:
         self._hidden: dict[tree.Path, Deferred] = {}  # only an `external` can reach these
         stems = sorted(n.removesuffix(_SUFFIX) for n in os.listdir(_FOLDER) if n.endswith(_SUFFIX))
         self._modules = {stem[0].upper() + stem[1:]: stem for stem in stems}
+        self.modules = self._modules.keys()
         entries: Entries = {}
         self.scope = Scope(entries)
         for name in self._modules:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from liquid.diagnostics import Diagnostic
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
 from liquid.ml.library import Library
 from liquid.ml.scope import (
-    FINDER,
+    ELSEWHERE,
     MODULE,
+    NEIGHBOURS,
     Entries,
     Functor,
     Module,
+    Neighbours,
     Restricted,
     Scope,
     as_structure,
@@ -23,6 +26,7 @@ from liquid.ml.scope import (
 from liquid.ml.signatures import Reading, read_module_type, seal
 from liquid.ml.structures import Applications, Site, Structures
 from liquid.ml.typed import Binder
+from liquid.ml.types import PREDEFINED_TYPES, TypeDecl
 from liquid.source import Source, Span
 from liquid.syntax import tree
 
@@ -33,69 +37,87 @@ def infer_program(
     interface: Sequence[tree.SignatureItem] | None = None,
 ) -> typed.Program:
     """Infers `foo.ml`, with the annotations of `foo.mlq` and sealed by `foo.mli`."""
-    return Project().add_file("", file, side, interface)
+    return Project().add_file(file, side, interface)[1]
 
 
 class Project:
-    """Files that see those added before them as modules, and share their binders.
+    """Files that share one library, and the binders of those that they find as modules."""
 
-    `find_module` is told the name of a module that is unknown, and may add it to the project.
-    """
-
-    def __init__(self, find_module: Callable[[str], object] | None = None) -> None:
+    def __init__(self) -> None:
         self._library = Library()
         self._annotations = Annotations()
         self._applications: Applications = {}
-        self._find_module = find_module
-        self._sought: set[str] = set()
-        self._files: Entries = {(FINDER, ""): self._find}
-        self._scope = Scope(self._files, self._library.scope)
+        self.library_modules = self._library.modules
 
     def add_file(
         self,
-        name: str,
         file: tree.File,
         side: Sequence[tree.Annotation] = (),
         interface: Sequence[tree.SignatureItem] | None = None,
-    ) -> typed.Program:
-        """Infers the module `name`. The program holds the definitions of this file alone."""
-        self._sought.add(name)
+        neighbours: Neighbours | None = None,
+    ) -> tuple[Module, typed.Program]:
+        """The file as others see it, and a program with the definitions of this file alone."""
+        outside = self._scope(neighbours or Neighbours())
         annotations = self._annotations.for_another_file()
         annotations.place(file, side)
         structures = Structures(self._library, annotations, self._applications)
         unsupported: list[Diagnostic] = []
         site = Site((), [], unsupported)
-        module, scope = structures.structure(file.items, self._scope, site)
+        module, scope = structures.structure(file.items, outside, site)
         if interface is not None:
             signature = _signature(interface)
-            module = as_structure(
-                seal(module, signature, self._scope, (), site.skip), signature.span
-            )
+            module = as_structure(seal(module, signature, outside, (), site.skip), signature.span)
         exports = dict(_exports(module, structures, site))
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
         annotations.finish(scope, binders)
-        self._files[MODULE, name] = module
         distinct = {(d.span.source, d.span.start, d.message): d for d in unsupported}
-        return typed.Program(
+        return module, typed.Program(
             tuple(site.lets),
             binders,
             tuple(distinct.values()),
             {name: value.type for name, value in exports.items()},
         )
 
-    def add_interface(self, name: str, items: Sequence[tree.SignatureItem]) -> None:
-        """Adds another library's module, of whose values only the ML types are known."""
-        self._sought.add(name)
+    def add_interface(
+        self, name: str, items: Sequence[tree.SignatureItem], neighbours: Neighbours
+    ) -> Module:
+        """Another library's module, of whose values only the ML types are known."""
         reading = Reading((name,), lambda error, lost: None)  # what is unsupported fails when used
-        self._files[MODULE, name] = read_module_type(_signature(items), self._scope, reading, {})
+        signature = _signature(items)
+        module = read_module_type(signature, self._scope(neighbours), reading, {})
+        return as_structure(module, signature.span)
 
-    def _find(self, name: str) -> Module | Functor | None:
-        """Each name is sought once, so that files that need each other are an error, not a loop."""
-        if self._find_module and name not in self._sought:
-            self._sought.add(name)
-            self._find_module(name)
-        return self._files.get((MODULE, name))
+    def _scope(self, neighbours: Neighbours) -> Scope:
+        entries: Entries = {(MODULE, name): ELSEWHERE for name in neighbours.shadowed}
+        return Scope(entries | {(NEIGHBOURS, ""): neighbours}, self._library.scope)
+
+
+@contextmanager
+def qualifying(files: Sequence[tuple[str, Module]]) -> Iterator[None]:
+    """Meanwhile, the types that these files declare have the names that their clients use."""
+    names = {
+        decl: f"{name}.{decl.name}"
+        for name, other in reversed(files)
+        for path, decl in _types_in(other, ())
+        if path == decl.name
+    }
+    old = {decl: decl.name for decl in names}
+    for decl, name in names.items():
+        decl.name = name
+    try:
+        yield
+    finally:
+        for decl, name in old.items():
+            decl.name = name
+
+
+def _types_in(module: Module, path: tree.Path) -> Iterator[tuple[str, TypeDecl]]:
+    for (_, name), entry in module.entries.items():
+        if isinstance(entry, TypeDecl) and entry is not PREDEFINED_TYPES.get(name):
+            yield qualified(path, name), entry
+        elif isinstance(entry, Module):
+            yield from _types_in(entry, (*path, name))
 
 
 def _signature(items: Sequence[tree.SignatureItem]) -> tree.Signature:

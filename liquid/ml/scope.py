@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, cast
 from typing import TypeVar as TypeParameter
 
@@ -26,6 +26,7 @@ Key = tuple[Namespace[Any], str]
 Entries = dict[Key, Any]  # under a `Namespace[T]`: a `T`, a `Deferred`, or `SKIPPED`
 
 SKIPPED = object()  # the meaning of a name whose definition is unsupported
+ELSEWHERE = object()  # that of a library module's name, when a neighbouring file has taken it
 
 
 class Deferred:
@@ -91,6 +92,15 @@ class Signature(Record):
     scope: Scope
 
 
+class Neighbours(Record):
+    """A file's way to the other files."""
+
+    # The module of an unknown name, or else a hint, which may be empty.
+    find: Callable[[str, Span], Module | str] = lambda name, span: ""
+    shadowed: Sequence[str] = ()  # the library's modules that are sought there too
+    unchecked: Callable[[Span], None] = lambda span: None  # told of code that may use any of them
+
+
 VALUE: Namespace[Value] = Namespace("value")
 TYPE: Namespace[TypeDecl] = Namespace("type")
 CONSTRUCTOR: Namespace[Constructor] = Namespace("constructor")
@@ -101,7 +111,7 @@ SIGNATURE: Namespace[Signature] = Namespace("module type")
 
 # These have one entry each, under the empty name.
 ANYTHING: Namespace[object] = Namespace("")  # `SKIPPED` where unsupported code may bind any name
-FINDER: Namespace[Callable[[str], object]] = Namespace("")  # finds a module in another file
+NEIGHBOURS: Namespace[Neighbours] = Namespace("")
 ENCLOSING: Namespace[tuple[tuple[str, Module], ...]] = Namespace("")  # the unfinished modules
 
 
@@ -169,6 +179,8 @@ class Scope:
                     entry = entry.get(key)
                 if entry is SKIPPED:
                     raise _depends_on_skipped(name, span)
+                if entry is ELSEWHERE:
+                    return None
                 if entry:
                     return cast("T", entry)
             scope = scope.parent
@@ -179,15 +191,15 @@ class Scope:
         entry = scope.find(namespace, path[-1], span)
         if entry is not None:
             return entry
-        if (
-            namespace is MODULE
-            and (find := scope.find(FINDER, "", span))
-            and (file := find(path[0]))
-        ):
-            return cast("T", file)
+        hint = ""
+        if namespace is MODULE and (neighbours := scope.find(NEIGHBOURS, "", span)):
+            found = neighbours.find(path[0], span)
+            if isinstance(found, Module):
+                return cast("T", found)
+            hint = found and f": {found}"
         if any((ANYTHING, "") in entries for entries in scope.layers()):
             raise _depends_on_skipped(".".join(path), span)
-        raise InputError(f"unbound {namespace.noun} `{'.'.join(path)}`", span)
+        raise InputError(f"unbound {namespace.noun} `{'.'.join(path)}`{hint}", span)
 
     def structure(self, path: tree.Path, span: Span) -> Module:
         return as_structure(self.lookup(MODULE, path, span), span)

@@ -11,6 +11,7 @@ from liquid.ml.patterns import ANY
 from liquid.ml.scope import (
     ANYTHING,
     MODULE,
+    NEIGHBOURS,
     SIGNATURE,
     SKIPPED,
     VALUE,
@@ -67,6 +68,12 @@ def escape(module: Module | Functor, span: Span) -> list[typed.Let]:
     return [_unknown(ANY, uses, span)] if uses else []
 
 
+def unknown_client(name: str, module: Module, span: Span) -> typed.Unknown:
+    """What the unchecked code at `span` may do with the module that it knows by this name."""
+    uses = _variables(_Mentions().in_text(span, Scope({(MODULE, name): module})), span)
+    return typed.Unknown(uses, Con(UNIT), span)
+
+
 def _anything(name: str, span: Span) -> Binder:
     variable = TypeVar(GENERIC)
     return Binder(name, variable, span, (variable,))
@@ -88,6 +95,8 @@ class _Mentions:
         self._seen: set[Module | Functor] = set()
 
     def in_text(self, span: Span, scope: Scope) -> Iterator[Binder]:
+        if neighbours := scope.find(NEIGHBOURS, "", span):
+            neighbours.unchecked(span)
         text = span.text
         words = dict.fromkeys(re.findall(_WORD, text))
         words |= {module: None for module, opening in _INDEXERS.items() if opening in text}

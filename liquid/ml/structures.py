@@ -178,8 +178,6 @@ class Structures:
         self, functor: Functor, arg: Module | Functor, level: int, site: Site, span: Span
     ) -> Module | Functor:
         """A functor's body is inferred again for each application, as if it stood there."""
-        if known := self._applications.get((functor, arg)):
-            return known
         scope = Scope({}, functor.scope, level)
         param = arg
         if functor.param:
@@ -202,6 +200,8 @@ class Structures:
             with revealed(functor.abstracted):
                 return seal(actual, functor.result, scope, site.path, site.skip)
         site.lets.extend(escape(param, span))
+        if known := self._applications.get((functor, arg)):
+            return known
         reading = Reading(site.path, site.skip, library=functor.library)
         result = read_module_type(functor.result, scope, reading, {})
         if site.unsupported is not None:

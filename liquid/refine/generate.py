@@ -10,7 +10,7 @@ from liquid.core import tree as core
 from liquid.logic.horn import Check, Context, Region, System
 from liquid.logic.terms import FALSE, TRUE, Term
 from liquid.ml.typed import Binder
-from liquid.ml.types import Type, TypeVar, free_variables, parts, representation
+from liquid.ml.types import Con, Row, Type, TypeVar, free_variables, parts, representation, resolve
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
@@ -25,6 +25,12 @@ MOST_RELATED = 32
 class Entry(Record):
     binder: Binder
     type: Type  # as its callers see it, which a signature may have made less general
+
+
+class File(Record):
+    definitions: Sequence[core.Definition]
+    needs: Sequence[File]  # all that it depends on, directly or not, each after its own needs
+    entries: Sequence[Entry]
 
 
 class Inferred(Record):
@@ -45,7 +51,7 @@ class Constraints(Record):
 
 def generate(
     program: core.Program,
-    entries: Sequence[Entry],
+    files: Sequence[File],
     ideal: bool,
     wanted: Sequence[Binder] = (),
     pinned: Collection[str] = (),
@@ -57,26 +63,31 @@ def generate(
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)
-    related = _related(program.definitions)
-    regions = [Region([], {}, []) for _ in program.definitions]
-    state = State(context, None, {}, {}, {}, Setting(Region([], {}, []), frozenset(), None))
+    regions = {each: Region([], {}, []) for each in program.definitions}
+    related = dict(zip(program.definitions, _related(program.definitions), strict=True))
     defined_in: dict[Binder, Context] = {}
-    always: dict[str, Binder] = {}
-    for definition, region, nearby in zip(program.definitions, regions, related, strict=True):
-        region.related = [regions[index] for index in nearby]
-        scope = None
-        visible = [binder for index in nearby for binder in _binders(program.definitions[index])]
-        specs = [binder.declared for binder in _binders(definition) if binder.declared]
-        mentioned = [variable for spec in specs for variable in spec.free.values()]
-        for binder in reversed([*always.values(), *mentioned, *visible]):
-            if isinstance(value := rules.values.get(binder), Value):
-                scope = Scope(binder.name, value, scope)
-        setting = Setting(region, frozenset(), None)
-        state = _define(rules, definition, State(state.context, scope, {}, state.heap, {}, setting))
-        defined_in.update(dict.fromkeys(_binders(definition), state.context))
-        always.update({each.name: each for each in _binders(definition) if each.name in pinned})
-    for entry in entries:
-        _expose(rules, entry, state)
+    runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
+    for file in files:
+        start = _linked(context, file, runs)
+        state = State(start, None, {}, {}, {}, Setting(Region([], {}, []), frozenset(), None))
+        before = [definition for each in file.needs for definition in each.definitions]
+        linked = {*before, *file.definitions}
+        always = {b.name: b for each in before for b in _binders(each) if b.name in pinned}
+        for definition in file.definitions:
+            nearby = [program.definitions[index] for index in related[definition]]
+            regions[definition].related = [regions[each] for each in nearby]
+            visible = [binder for each in nearby if each in linked for binder in _binders(each)]
+            specs = [binder.declared for binder in _binders(definition) if binder.declared]
+            mentioned = [variable for spec in specs for variable in spec.free.values()]
+            scope = _scope(rules, [*always.values(), *mentioned, *visible])
+            setting = Setting(regions[definition], frozenset(), None)
+            state = State(state.context, scope, {}, state.heap, {}, setting)
+            state = _define(rules, definition, state)
+            defined_in.update(dict.fromkeys(_binders(definition), state.context))
+            always.update({each.name: each for each in _binders(definition) if each.name in pinned})
+        runs[file] = start, state.context
+        for entry in file.entries:
+            _expose(rules, entry, state)
     values = {each: Inferred(_any_version(rules, each), defined_in[each]) for each in wanted}
     functions = {
         binder: [Inferred(value, state.context) for state, value in versions]
@@ -84,7 +95,28 @@ def generate(
     }
     obliged = [goal.check for goal in system.goals]
     checks = list(dict.fromkeys([*program.checks, *rules.specs.values(), *obliged]))
-    return Constraints(system, checks, values, functions, regions, rules.declared_facts)
+    return Constraints(system, checks, values, functions, [*regions.values()], rules.declared_facts)
+
+
+def _linked(root: Context, file: File, runs: dict[File, tuple[Context, Context]]) -> Context:
+    """Only the files that it needs are sure to have run before a file, and any others may have."""
+    if not file.needs:
+        return root
+    base = max(file.needs, key=lambda each: len(each.needs))
+    context, known = runs[base][1], {base, *base.needs}
+    for each in file.needs:
+        if each not in known:
+            start, end = runs[each]
+            context = context.graft(end, start)
+    return context
+
+
+def _scope(rules: Bindings, binders: Sequence[Binder]) -> Scope | None:
+    scope = None
+    for binder in reversed(binders):
+        if isinstance(value := rules.values.get(binder), Value):
+            scope = Scope(binder.name, value, scope)
+    return scope
 
 
 def _define(rules: Bindings, definition: core.Definition, state: State) -> State:
@@ -114,11 +146,21 @@ def _instance(entry: Entry) -> tuple[Type, ...]:
     found: dict[TypeVar, Type] = {}
     pairs = [(entry.binder.type, entry.type)]
     for general, specific in pairs:
-        head = representation(general)
-        if isinstance(head, TypeVar):
-            found.setdefault(head, specific)
-        else:
-            pairs += zip(parts(head), parts(representation(specific)), strict=False)
+        match (
+            representation(general),
+            representation(specific),
+            resolve(general),
+            resolve(specific),
+        ):
+            case TypeVar() as variable, _, _, _:
+                found.setdefault(variable, specific)
+            case Row(), _, Con() as named, Con() as same if named.decl is same.decl:
+                pairs += zip(named.args, same.args, strict=True)  # its expansion may never end
+            case Row(tags, rest=rest), Row(others), _, _:
+                pairs += [(a, b) for tag, a in tags.items() if a and (b := others.get(tag))]
+                pairs += [(rest, specific)] if rest else []
+            case head, other, _, _:
+                pairs += zip(parts(head), parts(other), strict=False)
     return tuple([found.get(generic, generic) for generic in entry.binder.quantified])
 
 

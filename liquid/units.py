@@ -1,0 +1,87 @@
+"""One checked file, on its way from text to a typed tree."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from liquid.diagnostics import Diagnostic
+from liquid.inputs import Input, file_error
+from liquid.ml.program import Project
+from liquid.ml.scope import Module
+from liquid.ml.typed import Binder, Binding, Let, PAny, Program, Unknown
+from liquid.source import Source, Span
+from liquid.syntax.annotations import parse_annotations, parse_qualifiers
+from liquid.syntax.formulas import QualifierDecl
+from liquid.syntax.parser import parse_interface, parse_program
+
+MOST_FRAMES = 30_000
+
+
+@contextmanager
+def deep_recursion(path: str) -> Iterator[None]:
+    """The passes recurse as deep as the program is nested."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, MOST_FRAMES))
+    try:
+        yield
+    except RecursionError:
+        raise file_error(path, "this program is nested too deeply to be checked") from None
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+class Unit:
+    """Once it has an `error`, the fields of the later steps may be missing."""
+
+    module: Module
+    typed: Program
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        stem = os.path.basename(path).partition(".")[0]
+        self.name = stem[:1].upper() + stem[1:]
+        self.folder = os.path.realpath(os.path.dirname(path))
+        self.error: Diagnostic | None = None
+        self.sources: list[Source] = []  # the program, then the files that go with it
+        self.uses: dict[Unit, Span] = {}  # each with its first mention
+        self.exposed: dict[str, dict[Binder, None]] = {}  # to unchecked code elsewhere, by cause
+        self.seconds = {"parse": 0.0, "infer": 0.0}
+
+    @staticmethod
+    def alone(given: Input) -> Unit:
+        """A file that uses no other. An error in it is raised."""
+        unit = Unit(given.program.path)
+        unit.parse(given)
+        unit.module, unit.typed = Project().add_file(unit.file, unit.side, unit.interface)
+        return unit
+
+    def parse(self, given: Input) -> None:
+        start = time.process_time()
+        self.given, side = given, given.annotations
+        self.sources = [s for s in (given.program, given.interface, side, *given.qualifiers) if s]
+        self.file = parse_program(given.program)
+        self.side = parse_annotations(Span(side, 0, len(side.text))) if side else ()
+        self.interface = parse_interface(given.interface) if given.interface else None
+        self.qualifiers = [each for file in given.qualifiers for each in parse_qualifiers(file)]
+        annotations = (*self.file.annotations, *self.side)
+        self.qualifiers += [each for each in annotations if isinstance(each, QualifierDecl)]
+        self.seconds["parse"] = time.process_time() - start
+
+    def named(self, names: Iterable[str]) -> dict[str, Binder]:
+        """The exported values among the names, each of which may start with this module's."""
+        exported = self.typed.exported
+        local = [n if n in exported else n.removeprefix(f"{self.name}.") for n in names]
+        return {name: exported[name] for name in local if name in exported}
+
+    def hand_over(self, client: Unknown, cause: str) -> None:
+        """Ends the top level with unchecked code, which stands for that of another file."""
+        if client.uses:
+            binders = [each.target for each in client.uses if isinstance(each.target, Binder)]
+            self.exposed.setdefault(cause, {}).update(dict.fromkeys(binders))
+            old, run = self.typed, Binding(PAny(), client, client.span)
+            items = (*old.items, Let(False, (run,)))
+            self.typed = Program(items, old.exported, old.unsupported, old.exported_types)

@@ -1,0 +1,238 @@
+"""Several files at once: what they share, and what they must not."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import liquid
+from liquid import analysis, cli
+
+SHARE = "let share d = 10 / d\n"
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    """Writes the files and checks their folder, or else `paths`. Gives the reports by path."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, paths=(".",), **options):
+        for name, text in files.items():
+            Path(name).parent.mkdir(exist_ok=True)
+            Path(name).write_text(text)
+        return {f.path.removeprefix("./"): f for f in liquid.check(*paths, **options).files}
+
+    return run
+
+
+def verdicts(reports):
+    return {path: report.verdict for path, report in reports.items()}
+
+
+def unproved(report):
+    return [(each.location.line, each.kind) for each in report.checks if each.status == "unproved"]
+
+
+def error(report):
+    (only,) = report.errors
+    return only.location.line, only.text
+
+
+def test_a_precondition_is_inferred_from_callers_in_other_files(check):
+    reports = check({"util.ml": SHARE, "main.ml": "let main () = Util.share 2"})
+    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "safe"}
+    assert (reports["util.ml"].entries, reports["util.ml"].helpers) == ((), ("share",))
+    assert (reports["main.ml"].entries, reports["main.ml"].checks) == (("main",), ())
+
+
+def test_a_bad_call_is_found_at_the_check(check):
+    reports = check({"util.ml": SHARE, "main.ml": "let main () = Util.share 0"})
+    assert (unproved(reports["util.ml"]), unproved(reports["main.ml"])) == ([(1, "divisor")], [])
+
+
+def test_a_val_puts_the_blame_on_the_caller(check):
+    spec = "val share : {d:int | 0 < d} -> int"
+    reports = check({"util.ml": SHARE, "util.mlq": spec, "main.ml": "let x = Util.share 0"})
+    assert (unproved(reports["util.ml"]), unproved(reports["main.ml"])) == ([], [(1, "spec")])
+
+
+def test_results_carry_through_an_interface_whose_values_are_entries(check):
+    files = {
+        "util.ml": SHARE + "let last a = Array.length a - 1",
+        "util.mli": "val share : int -> int val last : 'a array -> int",
+        "main.ml": "let f a = if Array.length a > 0 then a.(Util.last a) else Util.share 1",
+    }
+    reports = check(files)
+    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unknown"}
+    assert reports["util.ml"].entries == ("share", "last")
+
+
+def test_reports_come_in_the_order_given_and_groups_are_checked_on_demand(check):
+    files = {"main.ml": "let x = Util.share 1", "other.ml": "", "util.ml": SHARE}
+    assert list(check(files, list(files))) == list(files)
+    groups = []
+
+    def work(pipeline):
+        groups.append([unit.path for unit in pipeline.units])
+        return groups[-1]
+
+    project = analysis.Project(list(files), analysis.Options())
+    results = analysis.each_file(project, work, repr)
+    assert (next(results), groups) == ("main.ml", [["util.ml", "main.ml"]])
+    assert list(results) == ["other.ml", "util.ml"] and len(groups) == 2
+
+
+def test_a_module_is_sought_in_the_folder_first(check):
+    files = {
+        "a/util.ml": "let n = 1",
+        "a/main.ml": "let x = 1 / Util.n",
+        "b/util.ml": "let n = 0",
+        "b/main.ml": "let x = 1 / Util.n + Only.n",
+        "c/only.ml": "let n = 0",
+        "c/main.ml": "let x = Util.n",
+    }
+    reports = check(files)
+    assert [reports[f"{each}/main.ml"].verdict for each in "abc"] == ["safe", "unknown", "error"]
+    assert "./a/util.ml or ./b/util.ml" in error(reports["c/main.ml"])[1]
+
+
+def test_a_file_takes_a_library_name_only_in_its_folder(check):
+    files = {
+        "a/list.ml": "let mine = List.length [ 1 ]",
+        "a/main.ml": "let x = 1 / List.mine + Stdlib.List.length []",
+        "b/main.ml": "let x = List.length []",
+    }
+    assert set(verdicts(check(files)).values()) == {"safe"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let x = Util.share (",
+        "let x = Util.share 1 + true",
+        "open Util let x = share true",
+        "let x = Util.share 1 (*@ val x : {v:int | v < nothing} *)",
+        "let x = object method m = Util.share 0 end",
+        "module rec M : sig end = struct include Util end",
+    ],
+)
+def test_code_that_is_not_checked_may_call_what_it_mentions(text, check):
+    files = {"util.ml": SHARE, "good.ml": "let x = Util.share 1", "bad.ml": text, "other.ml": ""}
+    reports = check(files)
+    assert reports["bad.ml"].verdict != "safe"
+    assert reports["good.ml"].verdict == reports["other.ml"].verdict == "safe"
+    assert unproved(reports["util.ml"]) == [(1, "divisor")]
+    assert "bad.ml has" in reports["util.ml"].warnings[0].text
+
+
+def test_it_leaves_the_other_values_alone(check):
+    files = {"util.ml": SHARE + "let n = 1", "a.ml": "let x = Util.share 1", "b.ml": "Util.n +"}
+    assert verdicts(check(files)) == {"a.ml": "safe", "b.ml": "error", "util.ml": "safe"}
+
+
+@pytest.mark.parametrize("text", ["let n = (", "let n = 1 (*@ val n : {v:int | v < nothing} *)"])
+def test_the_users_of_a_wrong_file_are_told(text, check):
+    reports = check({"util.ml": text, "a.ml": "\nlet x = Util.n", "b.ml": "let x = A.x"})
+    assert error(reports["a.ml"]) == (2, "`Util` comes from ./util.ml, which has an error")
+    assert "a.ml" in error(reports["b.ml"])[1]
+
+
+def test_a_cycle_is_an_error(check):
+    reports = check({"a.ml": "let x = B.x", "b.ml": "\nlet x = A.x"})
+    assert error(reports["b.ml"]) == (
+        2,
+        "these files depend on each other: ./a.ml -> ./b.ml -> ./a.ml",
+    )
+    assert reports["a.ml"].verdict == "error"
+
+
+@pytest.mark.parametrize(("name", "hint"), [("util.ml", "name it too"), ("util.mli", "`-I .`")])
+def test_a_neighbour_that_is_not_checked_gets_a_hint(name, hint, check):
+    reports = check({name: "", "main.ml": "let x = Util.n"}, ["main.ml"])
+    assert hint in error(reports["main.ml"])[1]
+
+
+def test_other_libraries_are_trusted_and_said_to_be(check):
+    files = {
+        "lib/base.mli": "type t val make : int -> t",
+        "lib/ext.mli": "val size : Base.t -> int",
+        "lib/broken.mli": "val (",
+        "src/util.ml": "let n = Ext.size (Base.make 1)",
+        "src/main.ml": 'external c : int -> int = "c"\nlet x = c 1 / Util.n',
+        "src/other.ml": "let x = Broken.x",
+    }
+    reports = check(files, ["src"], include=["lib"], ideal=True)
+    assert set(reports["src/util.ml"].assumptions) == {
+        "`Ext.size` does not fail",
+        "`Base.make` does not fail",
+    }
+    assert reports["src/main.ml"].assumptions == ("`c` does not fail",)
+    assert unproved(reports["src/main.ml"]) == [(2, "divisor")]
+    assert "lib/broken.mli, which has an error in line 1" in error(reports["src/other.ml"])[1]
+    assert "no such folder" in error(check({}, ["src/util.ml"], include=["no"])["src/util.ml"])[1]
+
+
+@pytest.mark.parametrize("entry", ["share", "Util.share"])
+def test_an_entry_may_be_in_any_file(entry, check):
+    reports = check({"util.ml": SHARE, "main.ml": "let f () = Util.share 1"}, entries=[entry])
+    assert (reports["util.ml"].entries, reports["main.ml"].entries) == (("share",), ())
+    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unknown"}
+    assert set(verdicts(check({}, entries=["Main.share"])).values()) == {"error"}
+
+
+def test_a_file_knows_only_what_the_files_that_it_needs_have_found(check):
+    files = {
+        "base.ml": "let n = read_int ()",
+        "a.ml": "let () = if Base.n < 1 then exit 1\nlet ok = ()",
+        "b.ml": "let () = if Base.n > 9 then exit 1\nlet x = 1 / Base.n",
+        "both.ml": "let () = A.ok; ignore B.x; assert (0 < Base.n && Base.n < 10)",
+    }
+    assert [path for path, report in check(files).items() if unproved(report)] == ["b.ml"]
+
+
+def test_another_file_may_have_written_to_a_cell_first(check):
+    files = {"base.ml": "let r = ref 1", "a.ml": "let x = 1 / !Base.r", "z.ml": "Base.r := 0"}
+    assert unproved(check(files)["a.ml"]) == [(1, "divisor")]
+
+
+def test_entries_do_not_wait_for_the_files_that_use_them(check):
+    files = {"util.ml": SHARE, "main.ml": "let () = ignore Util.share; exit 0"}
+    assert unproved(check(files, library=True)["util.ml"]) == [(1, "divisor")]
+
+
+def test_a_functor_keeps_its_checks(check):
+    files = {
+        "make.ml": "module F (X : sig val n : int end) = struct let x = 1 / X.n end",
+        "main.ml": "module M = Make.F (struct let n = 0 end)",
+    }
+    reports = check(files)
+    assert (reports["make.ml"].verdict, reports["main.ml"].checks) == ("unknown", ())
+
+
+def test_qualifiers_apply_to_the_group(check):
+    files = {"util.ml": SHARE, "main.ml": "let f () = Util.share 2"}
+    bare = {"default_qualifiers": False, "discover": False}
+    assert check(files, **bare)["util.ml"].verdict == "unknown"
+    assert check({"main.quals": "0 < v"}, **bare)["util.ml"].verdict == "safe"
+
+
+def test_types_have_the_names_that_they_go_by_in_each_file(check):
+    files = {"util.ml": "type t = A let a = A", "main.ml": "let b = Util.a"}
+    reports = check(files, types=True)
+    assert [(t.name, t.ml) for r in reports.values() for t in r.types] == [
+        ("b", "Util.t"),
+        ("a", "t"),
+    ]
+
+
+def test_overhead_has_a_row_for_each_file(check, capsys):
+    check({"util.ml": SHARE, "main.ml": "let f () = Util.share 2"})
+    assert cli.run(["overhead", "--format", "json", "."]) == 0
+    rows = json.loads(capsys.readouterr().out)["files"]
+    assert [(row["path"], row["checks"]) for row in rows] == [("./main.ml", 0), ("./util.ml", 1)]
+
+
+def test_horn_reads_other_libraries(check, capsys):
+    check({"lib/ext.mli": "val n : int", "main.ml": "let x = 1 / Ext.n"})
+    assert cli.run(["horn", "-I", "lib", "main.ml"]) == 0
+    assert "(check-sat)" in capsys.readouterr().out
