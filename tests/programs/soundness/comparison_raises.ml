@@ -1,0 +1,8 @@
+let f (g : int -> int) =
+  let r = ref 1 in
+  try
+    r := 2;
+    let _ = g = g in
+    r := 1;
+    0
+  with _ -> 10 / !r

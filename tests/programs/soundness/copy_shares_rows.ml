@@ -1,0 +1,5 @@
+let f () =
+  let m = Array.make 2 [| 1 |] in
+  let copy = Array.copy m in
+  copy.(0).(0) <- 2;
+  10 / m.(1).(0)

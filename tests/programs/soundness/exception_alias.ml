@@ -1,0 +1,9 @@
+exception Missing
+
+let f () =
+  let r = ref 0 in
+  try
+    ignore (List.assoc 1 []);
+    r := 1;
+    raise Missing
+  with Missing -> 10 / !r

@@ -1,0 +1,3 @@
+let f a =
+  if Array.length a > 1 && Array.for_all (fun x -> x > 0) a then
+    Array.iter (fun x -> print_int (10 / x)) a

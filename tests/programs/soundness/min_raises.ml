@@ -1,0 +1,7 @@
+let f (g : int -> int) =
+  let r = ref 1 in
+  try
+    let _ = min g g in
+    r := 2;
+    0
+  with _ -> 10 / !r

@@ -1,0 +1,7 @@
+exception Found of int
+
+let give_up () = raise Exit
+
+let f stuck =
+  try if stuck then give_up () else raise (Found 1)
+  with Found n -> 10 / n

@@ -1,0 +1,4 @@
+type row = [ `X of row | `Y ]
+type t = A of row | B
+
+let f t = 10 / match t with A _ -> 1 | B -> 2

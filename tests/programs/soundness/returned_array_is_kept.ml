@@ -1,0 +1,10 @@
+let kept = ref [| 1 |]
+
+let make () =
+  let a = Array.make 1 1 in
+  kept := Array.copy a;
+  a
+
+let f () =
+  (make ()).(0) <- 0;
+  10 / !kept.(0)

@@ -1,0 +1,6 @@
+(* fails: f [| ref 0; ref 0 |] *)
+let f = function
+  | [| a; b |] ->
+      a := 1;
+      10 / !b + !a (* unproved: divisor *)
+  | _ -> 0

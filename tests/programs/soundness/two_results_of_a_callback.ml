@@ -1,0 +1,5 @@
+let f (make : unit -> int ref) =
+  let a = make () in
+  let b = make () in
+  a := 1;
+  10 / !a + !b

@@ -1,0 +1,7 @@
+let make () = ref 0
+
+let f () =
+  let a = make () in
+  let b = make () in
+  a := 1;
+  assert (!a = 1)
