@@ -27,6 +27,16 @@ let for_arrays f =
 let for_sorting sort =
   for_arrays (fun a -> let want = sorted a in sort compare a; assert (a = want))
 let erratic _ _ = Random.int 3 - 1
+let rejects f =
+  try ignore (f ()); false with Invalid_argument m when m <> "index out of bounds" -> true
+let for_graphs f =
+  for n = 1 to 8 do
+    for m = 0 to 24 do f n (List.init m (fun _ -> (Random.int n, Random.int n))) done
+  done
+let hops n edges source =
+  let d = Array.init n (fun v -> if v = source then 0 else n) in
+  for _ = 1 to n do List.iter (fun (u, v) -> d.(v) <- min d.(v) (d.(u) + 1)) edges done;
+  Array.map (fun k -> if k = n then -1 else k) d
 ;;
 """
 
@@ -104,6 +114,68 @@ DRIVERS = {
             let want = (sorted a).(k) in
             assert (select compare a k = want)
           end)""",
+    "bfs": """
+        assert (rejects (fun () -> shortest_path 2 [(0, 1)] 0 2));
+        for_graphs (fun n edges ->
+          let want = hops n edges 0 in
+          assert (distances n edges 0 = want);
+          let rec ends_at t = function
+            | u :: (v :: _ as rest) -> List.mem (u, v) edges && ends_at t rest
+            | path -> path = [t] in
+          want |> Array.iteri (fun t d ->
+            match shortest_path n edges 0 t with
+            | None -> assert (d = -1)
+            | Some path -> assert (List.hd path = 0 && ends_at t path && List.length path = d + 1)
+          ))""",
+    "dfs": """
+        for_graphs (fun n edges ->
+          let leads = Array.init n (fun u -> Array.map (fun d -> d >= 0) (hops n edges u)) in
+          let leader = strong_components n edges in
+          for u = 0 to n - 1 do
+            assert (reachable n edges u = leads.(u));
+            for v = 0 to n - 1 do
+              assert ((leader.(u) = leader.(v)) = (leads.(u).(v) && leads.(v).(u)))
+            done
+          done;
+          match topological_sort n edges with
+          | Error c -> assert (List.exists (fun (u, v) -> u = c && leads.(v).(u)) edges)
+          | Ok order ->
+            let place v = List.assoc v (List.mapi (fun i u -> (u, i)) order) in
+            assert (List.sort compare order = List.init n Fun.id);
+            assert (List.for_all (fun (u, v) -> place u < place v) edges))""",
+    "edmonds_karp": """
+        assert (rejects (fun () -> max_flow 2 [(0, 1, 1)] 0 2));
+        for_graphs (fun n edges ->
+          if n > 1 then begin
+            let edges = List.map (fun (u, v) -> (u, v, Random.int 10)) edges in
+            let cut inside = List.fold_left (fun sum (u, v, c) ->
+              if inside u && not (inside v) then sum + c else sum) 0 edges in
+            let cuts = List.init (1 lsl (n - 2)) (fun k ->
+              cut (fun v -> (4 * k + 1) land (1 lsl v) <> 0)) in
+            let value, side = max_flow n edges 0 1 in
+            assert (value = List.fold_left min max_int cuts);
+            assert (value = cut (fun v -> List.mem v side))
+          end)""",
+    "bitvector": """
+        assert (primes_below 30 = [2; 3; 5; 7; 11; 13; 17; 19; 23; 29] && primes_below 0 = []);
+        let digit b = if b then '1' else '0' in
+        let gives e s =
+          assert (evaluate e = (s, List.length (String.split_on_char '1' s) - 1)) in
+        for n = 0 to 40 do for _ = 1 to 20 do
+          let random () = String.init n (fun _ -> digit (Random.bool ())) in
+          let s = random () and t = random () and k = Random.int (n + 1) in
+          let p = Random.int (n - k + 1) and q = Random.int (n - k + 1) in
+          let zip op = String.init n (fun i -> digit (op (s.[i] = '1') (t.[i] = '1'))) in
+          let edited change = let b = Bytes.of_string s in change b; Bytes.to_string b in
+          gives (Not (Bits s)) (zip (fun x _ -> not x));
+          gives (And (Bits s, Bits t)) (zip ( && ));
+          gives (Or (Bits s, Bits t)) (zip ( || ));
+          gives (Xor (Bits s, Bits t)) (zip ( <> ));
+          gives (Append (Bits s, Bits t)) (s ^ t);
+          gives (Sub (Bits s, p, k)) (String.sub s p k);
+          gives (Fill (Bits s, p, k, p < q)) (edited (fun b -> Bytes.fill b p k (digit (p < q))));
+          gives (Move (Bits s, p, q, k)) (edited (fun b -> Bytes.blit b p b q k))
+        done done""",
 }
 
 
