@@ -1,0 +1,45 @@
+"""OCaml's own library, as it is installed, is checked as it stands."""
+
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import liquid
+from liquid import inputs
+from liquid.options import Options
+from liquid.pipeline import Pipeline
+
+MODULES = "array list bytes string buffer char queue stack option result seq map set"
+
+pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="OCaml is not installed")
+
+
+@cache
+def source(module):
+    where = subprocess.run(["ocamlc", "-where"], capture_output=True, text=True, check=True)
+    path = Path(where.stdout.strip()) / f"{module}.ml"
+    if not path.exists():
+        pytest.skip("the sources of OCaml's library are not installed")
+    return str(path)
+
+
+@cache
+def report(module):
+    return liquid.check(source(module)).files[0]
+
+
+@pytest.mark.parametrize("module", MODULES.split())
+def test_all_of_a_module_is_supported(module):
+    """Errors are raised by the time that the constraints are made, so they are left unsolved."""
+    (unit,) = Pipeline(inputs.load(source(module), Options()), Options()).units
+    assert [each.message for each in unit.typed.unsupported] == []
+
+
+@pytest.mark.parametrize(("modules", "share"), [("array", 0.9), ("array bytes string", 0.75)])
+def test_most_unchecked_operations_are_proved(modules, share):
+    checks = [each for name in modules.split() for each in report(name).checks if each.unchecked]
+    assert checks
+    assert sum(each.status != "unproved" for each in checks) >= share * len(checks)
