@@ -229,7 +229,7 @@ def test_overhead_has_a_row_for_each_file(check, capsys):
     check({"util.ml": SHARE, "main.ml": "let f () = Util.share 2"})
     assert cli.run(["overhead", "--format", "json", "."]) == 0
     rows = json.loads(capsys.readouterr().out)["programs"]
-    assert [(row["path"], row["checks"]) for row in rows] == [("./main.ml", 0), ("./util.ml", 1)]
+    assert [(row["program"], row["checks"]) for row in rows] == [("./main.ml", 0), ("./util.ml", 1)]
 
 
 def test_horn_reads_other_libraries(check, capsys):
