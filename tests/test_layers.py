@@ -16,15 +16,18 @@ ALLOWED = {
     "refine": {"logic", "syntax", "ml", "core"},
     "solve": {"logic"},
     "explain": PASSES,
+    "witness": {"logic", "syntax", "ml", "core", "solve"},
     "inputs": {"options"},
     "units": {"syntax", "ml", "inputs"},
     "project": {"syntax", "ml", "options", "inputs", "units"},
     "pipeline": PASSES | {"options", "inputs", "units"},
-    "results": PASSES | {"units", "pipeline", "report", "explain"},
+    "verification": PASSES | {"pipeline", "witness"},
+    "value_types": PASSES | {"units", "pipeline", "report", "explain"},
+    "results": PASSES | {"units", "pipeline", "report", "explain", "verification", "value_types"},
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
     "render": {"report", "overhead"},
-    "cli": DRIVING | {"__version__", "logic", "analysis", "overhead", "render"},
+    "cli": DRIVING | {"__version__", "logic", "refine", "analysis", "overhead", "render"},
     "__main__": {"cli"},
     "__init__": {"analysis"},
 }
@@ -50,6 +53,6 @@ def test_a_layer_imports_only_those_above_it(name):
     assert layers <= ALLOWED[name] | BASE | {name}
 
 
-def test_only_one_module_talks_to_z3():
+def test_only_the_solver_talks_to_z3():
     users = [path for path in MODULES if any(each.split(".")[0] == "z3" for each in imported(path))]
-    assert users == [PACKAGE / "solve" / "smt.py"]
+    assert {layer(path) for path in users} == {"solve"}

@@ -8,10 +8,10 @@ from typing import TypeGuard
 
 from liquid.core import tree as core
 from liquid.core.checks import Caught, caught_by, library_check, plain_check
-from liquid.core.patterns import Compiler, binders_of, get_field, is_inert
+from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
 from liquid.core.refs import local_refs
-from liquid.core.signatures import library_arity
+from liquid.core.signatures import has, library_arity
 from liquid.logic.horn import Check
 from liquid.ml import typed
 from liquid.ml.typed import Binder, External
@@ -58,6 +58,8 @@ class _Normalizer:
         self._uses: list[Binder] = []
         self._caught: Caught = frozenset()
         self._refs: set[Binder] = set()
+        self._orders: dict[core.Expr, tuple[int, ...]] = {}
+        self._generative: set[core.Expr] = set()
 
     def program(self, program: typed.Program) -> core.Program:
         definitions = tuple([self._definition(item) for item in program.items])
@@ -69,6 +71,8 @@ class _Normalizer:
             self._polymorphism.compared(),
             self._polymorphism.forged(),
             tuple(self._externals),
+            self._orders,
+            frozenset(self._generative),
         )
 
     def _definition(self, item: typed.Let) -> core.Definition:
@@ -81,7 +85,7 @@ class _Normalizer:
             users: Sequence[Binder | None] = binders or (None,)
             for user in users:
                 uses[user] = list(dict.fromkeys([*uses.get(user, ()), *self._uses]))
-        return core.Definition(tuple(self._let(item, values)), uses)
+        return core.Definition(tuple(self._let(item, values)), uses, item.bindings[0].span)
 
     def expr(self, node: typed.Expr) -> core.Expr:
         type = node.type
@@ -96,8 +100,14 @@ class _Normalizer:
             case typed.Block(items, result):
                 statements: list[core.Statement] = []
                 for item in items:
-                    statements += self._let(item, [self.expr(b.value) for b in item.bindings])
-                return core.block(statements, self.expr(result))
+                    values = [self.expr(binding.value) for binding in item.bindings]
+                    if len(values) == 1 and has_constructor(item.bindings[0].pattern):
+                        self._left_to_right(values[0])  # OCaml reads such a `let` as a `match`
+                    statements += self._let(item, values)
+                whole = core.block(statements, self.expr(result))
+                if node.generative:
+                    self._generative.add(whole)
+                return whole
             case typed.If():
                 branches = []
                 rest: typed.Expr = node
@@ -143,7 +153,7 @@ class _Normalizer:
                 return core.Delay(thunk, type)
             case typed.Unknown(uses):
                 self._polymorphism.forge(Product((type, *[each.type for each in uses])))
-                return core.Unknown(self._all(uses), type)
+                return core.Unknown(self._all(uses), type, node.span)
 
     def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:
         return tuple([self.expr(node) for node in nodes])
@@ -156,6 +166,10 @@ class _Normalizer:
         if contents:
             self._polymorphism.pack(node.type, Product(tuple([each.type for each in contents])))
         return node
+
+    def _left_to_right(self, node: core.Expr) -> None:
+        if isinstance(node, core.Tuple) and isinstance(representation(node.type), Product):
+            self._orders[node] = tuple(range(len(node.items)))
 
     @contextmanager
     def _catching(self, caught: Caught) -> Iterator[None]:
@@ -177,6 +191,10 @@ class _Normalizer:
                 )
         elif target.declared and target.name in BUILT_IN:
             return self.expr(_eta_expand(node, BUILT_IN[target.name]))
+        elif (has(target, "wraps") or has(target, "bounded")) and len(args) < library_arity(target):
+            return self.expr(
+                _eta_expand(node, library_arity(target))
+            )  # its call has a rule of its own
         else:
             self._externals[target] = None
             # A function that is not called here and now may fail after the `try` is over.
@@ -298,6 +316,7 @@ class _Normalizer:
             values.append(value)
         span = bindings[0][0].span
         evaluation, parts = _together(values, span)
+        self._left_to_right(evaluation.value)
         matches = [self._destructure(*pair, span) for pair in zip(patterns, parts, strict=True)]
         return [evaluation, *[statement for each in matches for statement in each]]
 
@@ -321,6 +340,7 @@ class _Normalizer:
             scrutinee = self.expr(node.scrutinee)
         value = Binder("", scrutinee.type, span)
         if not node.handlers:
+            self._left_to_right(scrutinee)
             return core.block(
                 [core.Let(value, scrutinee)], self._arms(value, node.arms, type, span)
             )
@@ -382,12 +402,14 @@ class _Normalizer:
         copied = core.Tuple(tuple(reads), Product(tuple([read.type for read in reads])))
         copy = core.block([core.Let(base, self.expr(node.base))], copied)
         evaluation, (old, *new) = _together([copy, *given.values()], node.span)
+        places = {field: place for place, field in enumerate(given, 1)}
+        self._orders[evaluation.value] = (0, *[places[f] for f in reversed(fields) if f in given])
         items = dict(zip(given, new, strict=True))
         items |= {field: core.Project(old, i, reads[i].type) for i, field in enumerate(kept)}
         return core.block([evaluation], core.Tuple(tuple([items[f] for f in fields]), node.type))
 
 
-def _together(values: list[core.Expr], span: Span) -> tuple[core.Statement, list[core.Expr]]:
+def _together(values: list[core.Expr], span: Span) -> tuple[core.Let, list[core.Expr]]:
     """A statement that evaluates the values in no particular order, and how to get each after it.
 
     The making of a ref is left for after, where it can be seen to be a local one.

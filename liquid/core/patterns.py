@@ -62,6 +62,15 @@ def _mutable_places(pattern: Pattern) -> list[Field | None]:
     return own + [place for each in inner for place in _mutable_places(each)]
 
 
+def has_constructor(pattern: Pattern) -> bool:
+    match pattern:
+        case typed.PBind(_, inner):
+            return has_constructor(inner)
+        case typed.POr(alternatives):
+            return any(map(has_constructor, alternatives))
+    return isinstance(pattern, typed.PConstruct) or any(map(has_constructor, _subpatterns(pattern)))
+
+
 def is_inert(pattern: Pattern) -> bool:
     """Whether matching can neither fail, nor read or run anything."""
     match pattern:

@@ -252,6 +252,7 @@ class Fail(Record):
 class Unknown(Record):
     uses: tuple[Expr, ...]
     type: Type
+    span: Span | None = None  # None for the forcing of a `lazy` pattern
 
 
 Expr = (
@@ -294,6 +295,7 @@ class Definition(Record):
 
     statements: tuple[Statement, ...]
     uses: dict[Binder | None, list[Binder]]
+    span: Span | None = None
 
 
 class Program(Record):
@@ -304,6 +306,9 @@ class Program(Record):
     compared: frozenset[TypeVar]  # type variables whose values are compared
     forged: frozenset[TypeVar]  # type variables to which parametricity does not apply
     externals: tuple[External, ...]
+    # For running the program, never for proving it:
+    orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
+    generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception
 
 
 def use(binder: Binder) -> Use:

@@ -1,0 +1,1 @@
+"""An interpreter for the core language, and the search for runs that fail."""

@@ -1,0 +1,186 @@
+"""All that a run leaves to its caller or to chance, as integers under keys.
+
+A key is a path such as "s.0.a1.2": the first step, its second argument, that one's third element.
+So a change to one choice leaves the meaning of the others alone, and the same table serves random
+testing, the solver and shrinking. Zero is always the simplest choice.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from liquid.logic.terms import Var, Variables, weighted_sum
+from liquid.witness.values import MAX_INT, MIN_INT, Symbolic, Text, Value, symbolic, text
+
+LONGEST_INPUT = 5_000  # array, list or string
+LONGEST_LISTED = 24  # the elements of a longer one are all the same
+LENGTH = ".n"  # ends the key of a sequence's length; its elements are under ".0", ".1", ...
+_A = ord("a")
+_BOUNDARIES = (MAX_INT, MIN_INT, MAX_INT, MAX_INT - 1, MIN_INT + 1, 1 << 61, 1 << 60, 1 << 31)
+_LARGE = (255, 256, 1 << 16, 1 << 30, 1 << 32, -(1 << 61), 100, 64, 1000)
+
+
+class Literals:
+    """The program's constants, each with the name of its type, which inputs are likely to need."""
+
+    def __init__(self, found: Iterable[tuple[str, Value]] = ()) -> None:
+        kinds: dict[str, list[Value]] = {"int": [], "char": [], "string": [], "float": []}
+        for kind, value in found:
+            kinds.get(kind, []).append(value)
+        self.integers = kinds["int"]
+        self.strings = [each for each in kinds["string"] if len(each) <= LONGEST_LISTED]
+        self.floats = [0.0, 1.0, 2.0, -1.0, 0.5, *kinds["float"], math.nan, math.inf, -math.inf]
+        spelt = [ord(letter) for each in self.strings for letter in each]
+        self.letters = [*b"aaab0 A\xff", *kinds["char"] * 3, *dict.fromkeys(spelt[:24])]
+
+
+class Symbols:
+    """A variable for each choice, the same in every run. Terms model wrap-around if `wrapping`."""
+
+    def __init__(self, wrapping: bool) -> None:
+        self.variables = Variables()
+        self.keys: dict[Var, str] = {}
+        self.wrapping = wrapping
+        self._known: dict[tuple[str, int, int], Var] = {}
+
+    def variable(self, key: str, low: int, high: int) -> Var:
+        variable = self._known.get((key, low, high))
+        if variable is None:
+            variable = self._known[key, low, high] = self.variables.fresh(False, low, high)
+            self.keys[variable] = key
+        return variable
+
+
+class Dice:
+    """A generator of its own, so that the numbers are the same under any version of Python."""
+
+    def __init__(self) -> None:
+        self._state = 1
+
+    def below(self, bound: int) -> int:
+        self._state = (self._state * 6364136223846793005 + 1442695040888963407) % (1 << 64)
+        return (self._state >> 33) % bound
+
+    def chance(self, percent: int) -> bool:
+        return self.below(100) < percent
+
+    def pick(self, items: Sequence[int]) -> int:
+        return items[self.below(len(items))]
+
+
+class Sampler:
+    """The random choices of one run. Each run has its own habits, so that together they reach
+    inputs that are all in range, all of one length, or all of few letters."""
+
+    def __init__(self, dice: Dice, literals: Literals, scale: int, wild: int = 0) -> None:
+        integers, letters = literals.integers, literals.letters
+        self.dice = dice
+        self.scale = scale
+        self._integers = integers
+        self._wild = wild  # how many integers in a hundred are huge
+        self._negative = dice.pick((0, 0, 10, 30))
+        self._literal = dice.pick((0, 15, 50)) if integers else 0
+        self._repeat = dice.pick((10, 50, 100))
+        self._long = dice.pick((0, 0, 0, 0, 0, 0, 0, 50)) if scale > 2 else 0
+        self._alphabet = [dice.pick(letters) for _ in range(dice.pick((1, 2, 3, 8)))]
+        self._lengths: list[int] = []
+
+    def integer(self) -> int:
+        dice = self.dice
+        if self._wild and dice.chance(self._wild):
+            return dice.pick(_BOUNDARIES if dice.chance(75) else _LARGE)
+        if self._literal and dice.chance(self._literal):
+            return dice.pick(self._integers) + dice.pick((0, 0, 1, -1))
+        if self._negative and dice.chance(self._negative):
+            return -1 - dice.below(self.scale)
+        return dice.below(self.scale + 1)
+
+    def length(self) -> int:
+        dice = self.dice
+        if self._lengths and dice.chance(self._repeat):
+            return dice.pick(self._lengths)
+        if self._long and dice.chance(self._long):
+            return self.count()
+        self._lengths.append(max(dice.below(self.scale + 1), dice.below(self.scale + 1)))
+        return self._lengths[-1]
+
+    def count(self) -> int:
+        """More than a few: often just more than some constant of the program."""
+        near = [each + 1 for each in self._integers if 2 < each <= 1024]
+        return self.dice.pick(near) if near and self.dice.chance(50) else 3 + self.dice.below(30)
+
+    def letter(self) -> int:
+        return self.dice.below(256) if self.dice.chance(4) else self.dice.pick(self._alphabet)
+
+
+class Choices:
+    """Those of one run: as `given`, or else from the sampler, or else zero."""
+
+    def __init__(
+        self,
+        given: Mapping[str, int],
+        sampler: Sampler | None = None,
+        symbols: Symbols | None = None,
+        literals: Literals | None = None,
+    ) -> None:
+        self._literals = literals or Literals()
+        self._given = given
+        self._sampler = sampler
+        self.symbols = symbols
+        self.made: dict[str, int] = {}
+
+    def choose(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:
+        value = self.made.get(key)
+        if value is None:
+            value = self._given.get(key)
+        if value is None:
+            value = sample(self._sampler) if self._sampler else 0
+        if not low <= value <= high:
+            value = low + (value - low) % (high - low + 1)
+        self.made[key] = value
+        return value
+
+    def number(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:
+        """A choice that the solver may make too."""
+        value = self.choose(key, low, high, sample)
+        return symbolic(value, self.symbols.variable(key, low, high)) if self.symbols else value
+
+    def integer(self, key: str) -> int:
+        return self.number(key, MIN_INT, MAX_INT, Sampler.integer)
+
+    def length(self, key: str, longest: int = LONGEST_INPUT) -> int:
+        return self.number(key + LENGTH, 0, longest, Sampler.length)
+
+    def index(self, key: str, count: int) -> int:
+        return self.choose(key, 0, count - 1, lambda sampler: sampler.dice.below(count))
+
+    def rarely(self, key: str, percent: int) -> bool:
+        return bool(self.choose(key, 0, 1, lambda sampler: int(sampler.dice.chance(percent))))
+
+    def letter(self, key: str) -> int:
+        """Zero stands for 'a', which reads better than the character 0."""
+        offset = self.number(key, -_A, 255 - _A, lambda sampler: sampler.letter() - _A)
+        if type(offset) is not Symbolic:
+            return offset + _A
+        return symbolic(offset + _A, weighted_sum([(offset.term, 1)], _A))
+
+    def real(self, key: str) -> float:
+        floats = self._literals.floats
+
+        def sample(sampler: Sampler) -> int:
+            return sampler.dice.below(len(floats) if sampler.dice.chance(50) else 3)
+
+        return float(floats[self.choose(key, 0, len(floats) - 1, sample)])
+
+    def text(self, key: str) -> Text:
+        known = self._literals.strings
+        if known and self.rarely(f"{key}.known", 25):
+            return text(known[self.index(f"{key}.which", len(known))])
+        length = self.length(key)
+        if length > LONGEST_LISTED:
+            result = Text([self.letter(f"{key}.0")] * length)
+        else:
+            result = Text([self.letter(f"{key}.{index}") for index in range(length)])
+        result.size = length
+        return result

@@ -1,0 +1,64 @@
+"""From a failure to what a person needs to know of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from liquid.ml.typed import Binder
+from liquid.source import Span
+from liquid.witness.notation import integer_text, show
+from liquid.witness.values import Activation, Failure, Function, Value, Wrap
+from liquid.witness.witness import Witness
+
+MOST_CALLS = 8
+MOST_VALUES = 5
+
+
+def explain(failure: Failure, setup: str, call: str) -> Witness:
+    message = failure.message
+    if failure.wraps:
+        message += f", after {_wrap_around(failure.wraps[0])}"
+    return Witness(
+        setup, call, message, _calls(failure.stack), _values(failure), bool(failure.wraps)
+    )
+
+
+def _wrap_around(wrap: Wrap) -> str:
+    span, result = wrap.site.span, integer_text(wrap.result)
+    if span is None:
+        return f"`{wrap.site.name}` wraps around to {result}"
+    line = span.source.position(span.start)[0]
+    return f"`{span.snippet}` on line {line} wraps around: {wrap.operation} is {result}"
+
+
+def _calls(stack: Sequence[Activation]) -> tuple[tuple[str, Span], ...]:
+    """A function appears once, where it was first called. An entry is placed at its definition."""
+    calls: dict[object, tuple[str, Span]] = {}
+    for each in stack:
+        if each.layout.span:
+            calls.setdefault(
+                each.layout, (each.layout.name or "fun", each.called_at or each.layout.span)
+            )
+    chain = list(calls.values())
+    return tuple(chain if len(chain) <= MOST_CALLS else [*chain[:2], *chain[2 - MOST_CALLS :]])
+
+
+def _values(failure: Failure) -> tuple[tuple[str, str], ...]:
+    """The variables that the failing expression mentions."""
+    span = failure.check.span
+    if not failure.stack or (failure.check.kind == "spec" and not failure.check.arguments):
+        return ()
+    innermost, text = failure.stack[-1], span.text
+    if failure.check.kind == "match":
+        text = re.split(r"\bwith\b|\|", text)[0]
+    visible: dict[str, tuple[Binder, Value]] = {}
+    for binder, slot in sorted(innermost.layout.slots.items(), key=lambda item: item[0].span.start):
+        value = innermost.frame[slot]
+        before = binder.span.source is not span.source or binder.span.end <= span.start
+        if binder.name and before and value is not None:
+            visible[binder.name.rpartition(".")[2]] = binder, value
+    words = dict.fromkeys(re.findall(r"[\w']+", text))
+    found = [visible[word] for word in words if word in visible]
+    shown = [(b.name, show(x, b.type)) for b, x in found if not isinstance(x, Function)]
+    return tuple(shown[:MOST_VALUES])

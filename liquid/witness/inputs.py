@@ -1,0 +1,269 @@
+"""Values of a given ML type, each with its OCaml text, as the run's choices say."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from liquid.logic import terms
+from liquid.ml import types
+from liquid.ml.types import (
+    Arrow,
+    Con,
+    Constructor,
+    Product,
+    Row,
+    Type,
+    TypeVar,
+    at_instance,
+    expand,
+)
+from liquid.witness.choices import LONGEST_INPUT, LONGEST_LISTED, Sampler
+from liquid.witness.handles import reachable, same_type
+from liquid.witness.library_inputs import CONTAINERS
+from liquid.witness.machine import Machine, term_of
+from liquid.witness.notation import (
+    atom,
+    char_text,
+    constructed,
+    float_text,
+    integer_text,
+    string_text,
+)
+from liquid.witness.script import Handle, Line, Script, Spelling, annotation, member_name
+from liquid.witness.values import (
+    Abandon,
+    CountedList,
+    Data,
+    Shape,
+    Suspension,
+    Symbolic,
+    Value,
+    Vector,
+    linked,
+    shape_of,
+    shape_of_tag,
+    struct,
+)
+
+Made = tuple[Value, str]
+
+DEEPEST_VALUE = 14
+_WORDS = {types.INT32: "l", types.INT64: "L", types.NATIVEINT: "n"}
+_INT = Con(types.INT)
+# What a type variable may stand for: only `int` is ordered and immutable.
+INSTANCES = (_INT, Con(types.FLOAT), Con(types.REF, (_INT,)))
+
+
+class Inputs:
+    """Subclasses make what takes a call: functions, and the values of abstract types."""
+
+    def __init__(self, m: Machine, spelling: Spelling, generic: Type) -> None:
+        self.m = m
+        self.choices = m.choices
+        self.spelling = spelling
+        self.generic = generic
+        self.script = Script()
+        self._names: dict[str, int] = {}
+        self._depth = 0
+
+    def function(self, type: Arrow, key: str) -> Made:
+        raise NotImplementedError
+
+    def abstract(self, type: Con, key: str) -> Made:
+        raise NotImplementedError
+
+    def name(self, stem: str) -> str:
+        self._names[stem] = self._names.get(stem, 0) + 1
+        return self.spelling.fresh(stem, self._names[stem])
+
+    def make(self, type: Type, key: str) -> Made:
+        self.m.spend(2)
+        head = expand(type)
+        if isinstance(head, TypeVar):
+            head = self.generic
+        if isinstance(head, Con) and (scalar := self._scalar(head, key)):
+            return scalar
+        if self._depth > DEEPEST_VALUE:
+            raise Abandon("the input is too deep")
+        self._depth += 1
+        try:
+            return self._shared(head, key) if _has_identity(head) else self._fresh(head, key)
+        finally:
+            self._depth -= 1
+
+    def existing(self, type: Type, key: str) -> Made | None:
+        """One of the values of that type that the caller has."""
+        handles = reachable(self.script.handles, self.spelling)
+        self.m.spend(len(handles))
+        fitting = [each for each in handles if same_type(each.type, type, self.generic)]
+        if not fitting:
+            return None
+        handle = fitting[self.choices.choose(f"{key}.had", 0, len(fitting) - 1, _mostly_first)]
+        return handle.value, self.fixed(handle)
+
+    def fixed(self, handle: Handle) -> str:
+        """A name for the value, since a path to it may come to lead elsewhere."""
+        if handle in self.script.handles:
+            return handle.text
+        self.script.lines.append(Line(handle.text, self.name("x")))
+        return self.script.lines[-1].name
+
+    def _shared(self, type: Type, key: str) -> Made:
+        """The same value may be passed twice, or be kept and written to later."""
+        reusable = self.script.handles and self.choices.rarely(f"{key}.again", 40)
+        if reusable and (made := self.existing(type, key)):
+            return made
+        value, text = self._fresh(type, key)
+        if self._depth > 2 or not self.choices.rarely(f"{key}.kept", 25):
+            return value, text
+        ambiguous = "{" in text or any(letter.isupper() for letter in text.partition('"')[0])
+        name = self.name("x")
+        self.script.lines.append(Line(text, name, annotation=f" : {annotation(type)}" * ambiguous))
+        self.script.handles.append(Handle(name, value, type))
+        return value, name
+
+    def _scalar(self, type: Con, key: str) -> Made | None:
+        decl, choices, prefix = type.decl, self.choices, self.spelling.prefix
+        if decl is types.INT:
+            number = choices.integer(key)
+            return number, integer_text(number, prefix=prefix)
+        if decl is types.UNIT:
+            return None, "()"
+        if decl is types.BOOL:
+            truth = self._alternative(key, 2, lambda sampler: sampler.dice.below(2)) == 1
+            return truth, str(truth).lower()
+        if decl is types.CHAR:
+            code = choices.letter(key)
+            return code, char_text(code)
+        if decl is types.FLOAT:
+            real = choices.real(key)
+            return real, float_text(real, prefix)
+        if decl is types.STRING:
+            return self._text(key, "String")
+        if decl in _WORDS:
+            word = choices.number(key, -(1 << 31), (1 << 31) - 1, Sampler.integer)
+            return word, f"{word:d}{_WORDS[decl]}"
+        return None
+
+    def _text(self, key: str, module: str) -> Made:
+        content = self.choices.text(key)
+        self.m.spend(min(len(content), LONGEST_LISTED))
+        library = self.spelling.library
+        if len(content) > LONGEST_LISTED:
+            return content, f"{library(f'{module}.make')} {len(content)} {char_text(content[0])}"
+        literal = string_text(content)
+        return content, f"{library('Bytes.of_string')} {literal}" if module == "Bytes" else literal
+
+    def _alternative(self, key: str, count: int, sample: Callable[[Sampler], int]) -> int:
+        index = self.choices.number(key, 0, count - 1, sample)
+        if self.m.tracing and type(index) is Symbolic:
+            self.m.note(terms.equal(term_of(index), terms.number(+index)), (count, +index))
+        return +index
+
+    def _fresh(self, type: Type, key: str) -> Made:
+        if isinstance(type, Arrow):
+            return self.function(type, key)
+        if isinstance(type, Product):
+            values, texts = self._several(type.items, key)
+            return tuple(values), f"({', '.join(texts)})"
+        if isinstance(type, Row):
+            return self._tagged(type, key)
+        assert isinstance(type, Con)
+        decl = type.decl
+        if decl in (types.ARRAY, types.LIST):
+            return self._sequence(type, key)
+        if decl is types.BYTES:
+            return self._text(key, "Bytes")
+        if decl is types.EXN:
+            return Data(Shape("Exit", "Exit", None)), self.spelling.library("Exit")
+        if decl is types.LAZY:
+            value, text = self.make(type.args[0], key)
+            return Suspension(None, value), f"lazy {atom(text)}"
+        if decl.private or not (decl.fields or decl.constructors):
+            return self.abstract(type, key)
+        return self._record(type, key) if decl.fields else self._variant(type, key)
+
+    def _several(self, wanted: Sequence[Type], key: str) -> tuple[list[Value], list[str]]:
+        made = [self.make(type, f"{key}.{index}") for index, type in enumerate(wanted)]
+        return [value for value, _ in made], [text for _, text in made]
+
+    def _sequence(self, type: Con, key: str) -> Made:
+        library, is_list = self.spelling.library, type.decl is types.LIST
+        length = self.choices.length(key, 1 if self._depth > 4 else LONGEST_INPUT)
+        if length > LONGEST_LISTED:
+            value, text = self.make(type.args[0], f"{key}.0")
+            self.m.spend(length // 8)
+            values, text = [value] * length, f"{library('Array.make')} {length:d} {atom(text)}"
+            text = f"{library('Array.to_list')} ({text})" if is_list else text
+        else:
+            values, texts = self._several(type.args * length, key)
+            text = f"[{'; '.join(texts)}]" if is_list else f"[|{'; '.join(texts)}|]"
+        if not is_list:
+            array = Vector(values)
+            array.size = length
+            return array, text
+        cells = linked(values)
+        if isinstance(length, Symbolic):
+            self.m.branch(">", length, 0, length > 0, type)
+            cells = CountedList(cells.shape, cells.args)
+            cells.size = length
+        return cells, text
+
+    def _record(self, type: Con, key: str) -> Made:
+        fields = type.decl.fields or ()
+        values, texts = self._several([at_instance(field.type, type) for field in fields], key)
+        if type.decl is types.REF:
+            return struct(type.decl, values), f"{self.spelling.library('ref')} {atom(texts[0])}"
+        names = [member_name(type.decl, fields[0].name), *[field.name for field in fields[1:]]]
+        pairs = [f"{name} = {text}" for name, text in zip(names, texts, strict=True)]
+        return struct(type.decl, values), f"{{ {'; '.join(pairs)} }}"
+
+    def _variant(self, type: Con, key: str) -> Made:
+        cases = sorted(type.decl.constructors or (), key=_weight)
+        leaves = sum(_weight(case)[0] == _weight(cases[0])[0] for case in cases)
+
+        def sample(sampler: Sampler) -> int:
+            deep = self._depth > min(sampler.scale, 4)
+            return sampler.dice.below(leaves if deep else len(cases))
+
+        case = cases[self._alternative(f"{key}.case", len(cases), sample)]
+        values, texts = self._several([at_instance(arg, type) for arg in case.args], key)
+        name = member_name(type.decl, case.name)
+        return Data(shape_of(case), tuple(values)), constructed(name, texts)
+
+    def _tagged(self, type: Row, key: str) -> Made:
+        tags = list(type.tags.items())
+        if not type.closed and "Other" not in type.tags:
+            tags.append(("Other", None))
+        index = self._alternative(f"{key}.case", len(tags), lambda s: s.dice.below(len(tags)))
+        name, payload = tags[index]
+        values, texts = self._several([payload] if payload else [], key)
+        return Data(shape_of_tag(name), tuple(values)), constructed(f"`{name}", texts)
+
+
+def _mostly_first(sampler: Sampler) -> int:
+    return sampler.dice.pick((0, 0, 0, 1, 1, 2, 3, 5))
+
+
+def _has_identity(type: Type) -> bool:
+    if not isinstance(type, Con):
+        return False
+    decl = type.decl
+    if decl.fields:
+        return not decl.inline and not decl.private
+    return decl in (types.ARRAY, types.BYTES) or decl.name in CONTAINERS
+
+
+def _weight(case: Constructor) -> tuple[int, int]:
+    """The simplest constructor is the one that holds the fewest other constructed values."""
+    heads = [expand(arg) for arg in case.args]
+    heads += [expand(part) for head in heads if isinstance(head, Product) for part in head.items]
+    decls = [head.decl for head in heads if isinstance(head, Con)]
+    decls += [
+        t.decl
+        for d in decls
+        if d.inline
+        for f in d.fields or ()
+        if isinstance(t := expand(f.type), Con)
+    ]
+    return decls.count(case.owner), len(heads)

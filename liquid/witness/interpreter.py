@@ -1,0 +1,131 @@
+"""Running a program: its top level, and then whatever a caller does with it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from liquid.core import tree as core
+from liquid.logic.horn import Check
+from liquid.ml.typed import Binder
+from liquid.record import Record
+from liquid.witness.choices import Choices
+from liquid.witness.compiler import Compiler
+from liquid.witness.functors import executed
+from liquid.witness.machine import Machine
+from liquid.witness.values import (
+    Abandon,
+    Activation,
+    Broken,
+    Exited,
+    Failed,
+    Failure,
+    Frame,
+    Layout,
+    Thrown,
+    Value,
+)
+
+MOST_PYTHON_FRAMES = 100_000
+DEFAULT_STEPS = 2_000_000
+
+
+class Outcome(Record):
+    """How a run ended: it `returned`, `exited`, `raised` an exception, `failed` a check, or was
+    `abandoned` because the interpreter could not go on as `ocaml` would."""
+
+    ending: str
+    detail: str  # the exception's name, or why the run was abandoned
+    output: str  # one character for each byte written to standard output
+    steps: int
+    failure: Failure | None = None
+    value: Value = None
+
+
+class Interpreter:
+    """Compiles the program once, for any number of runs. Use it within `deep_stack`.
+
+    `checks` may hold those that `val`s set their definitions, so that failures can name them.
+    """
+
+    def __init__(
+        self,
+        program: core.Program,
+        entries: Iterable[Binder] = (),
+        checks: Iterable[Check] = (),
+        ideal: bool = False,
+    ) -> None:
+        self.machine = Machine(ideal)
+        specs = {check.span: check for check in checks if check.kind == "spec"}
+        compiler = Compiler(program, self.machine, specs)
+        self._statements = []
+        self.checks: dict[core.Definition, list[Check]] = {}
+        for definition in executed(program.definitions):
+            self._statements += [compiler.statement(each) for each in definition.statements]
+            self.checks[definition], compiler.checks = compiler.checks, []
+        self.entries = {each: compiler.entry(each) for each in entries if compiler.top.sees(each)}
+        self.literals = list(compiler.literals)
+        self._layout = Layout("", None, compiler.top.slots)
+
+    def run(
+        self,
+        choices: Choices,
+        steps: int,
+        caller: Callable[[Frame], Value] = lambda _: None,
+        explaining: bool = False,
+    ) -> Outcome:
+        """`caller` is given the frame of the top level, from which `entries` fetch their values."""
+        m = self.machine
+        m.reset(choices, steps, explaining)
+        frame: Frame = [None] * len(self._layout.slots)
+        if m.stack is not None:
+            m.stack.append(Activation(self._layout, None, frame))
+        ending, detail, failure, value = "returned", "", None, None
+        try:
+            m.spend(len(self._statements) // 4)
+            for statement in self._statements:
+                statement(frame)
+            value = caller(frame)
+        except Thrown as thrown:
+            exception = thrown.exception
+            failure = exception.failure if isinstance(exception, Failed) else None
+            ending, detail = "failed" if failure else "raised", exception.shape.name
+        except Broken as broken:
+            ending, failure = "failed", broken.failure
+        except Exited:
+            ending = "exited"
+        except Abandon as reason:
+            ending, detail = "abandoned", str(reason)
+        except (TypeError, AttributeError, ValueError, RecursionError) as error:
+            # A native was given an unspecified value, or one that `Obj.magic` has disguised.
+            ending, detail = "abandoned", f"a value cannot be used so: {error}"
+        return Outcome(ending, detail, "".join(m.output), steps - max(m.steps, 0), failure, value)
+
+
+@contextmanager
+def deep_stack() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, MOST_PYTHON_FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def run_program(
+    program: core.Program, steps: int = DEFAULT_STEPS, choices: Mapping[str, int] | None = None
+) -> Outcome:
+    """Runs the top level. Input and `Random` give their simplest values, but for `choices`."""
+    with deep_stack():
+        return Interpreter(program).run(Choices(choices or {}), steps)
+
+
+def run_call(
+    program: core.Program, entry: Binder, args: Sequence[Value], steps: int = DEFAULT_STEPS
+) -> Outcome:
+    """Runs the top level and then one call. The arguments are as `values` represents them."""
+    with deep_stack():
+        interpreter = Interpreter(program, [entry])
+        fetch, m = interpreter.entries[entry], interpreter.machine
+        return interpreter.run(Choices({}), steps, lambda top: m.call(fetch(top), list(args)))

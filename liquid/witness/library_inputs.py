@@ -1,0 +1,89 @@
+"""Inputs of the library's abstract types, made from lists and arrays by its own functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from liquid.ml import types
+from liquid.ml.types import Con, Product, Type, TypeVar, expand
+from liquid.witness.machine import Machine
+from liquid.witness.notation import atom
+from liquid.witness.script import Spelling
+from liquid.witness.values import Abandon, Value, elements
+
+CONTAINERS = frozenset(
+    "Buffer.t Queue.t Stack.t Hashtbl.t Bigarray.Array1.t Bigarray.Array2.t".split()
+)
+_KINDS = {"int": "int", "float": "float64", "char": "char", "int32": "int32", "int64": "int64"}
+_WIDEST_GRID = 64
+
+
+def library_input(
+    m: Machine,
+    type: Con,
+    key: str,
+    generic: Type,
+    spelling: Spelling,
+    make: Callable[[Type, str], tuple[Value, str]],
+) -> tuple[Value, str] | None:
+    """The natives are imported here because most programs need none of them."""
+    name, library = type.decl.name, spelling.library
+    if name in ("in_channel", "out_channel"):
+        return (0, library("stdin")) if name == "in_channel" else (2, library("stderr"))
+    if name not in CONTAINERS:
+        return None
+    if name.startswith("Bigarray"):
+        return _bigarray(m, type, key, generic, spelling, make)
+    if name == "Buffer.t":
+        from liquid.witness.natives.strings import Buffer
+
+        buffer, (content, text) = Buffer(), make(Con(types.STRING), key)
+        buffer.content += content
+        return buffer, f"{library('Buffer.of_seq')} ({library('String.to_seq')} {atom(text)})"
+    item = Product(type.args) if name == "Hashtbl.t" else type.args[0]
+    items, text = make(Con(types.LIST, (item,)), key)
+    text = f"{library(name[:-1] + 'of_seq')} ({library('List.to_seq')} {atom(text)})"
+    if name == "Hashtbl.t":
+        from liquid.witness.natives.tables import Table, filled
+
+        return filled(m, Table(m, 16), elements(items)), text
+    from liquid.witness.natives.containers import Line
+
+    return Line(list(elements(items))[:: 1 if name == "Queue.t" else -1]), text
+
+
+def _bigarray(
+    m: Machine,
+    type: Con,
+    key: str,
+    generic: Type,
+    spelling: Spelling,
+    make: Callable[[Type, str], tuple[Value, str]],
+) -> tuple[Value, str]:
+    from liquid.witness.natives.bigarrays import KINDS, create, fill
+
+    element, stored, layout = [expand(arg) for arg in type.args]
+    element = generic if isinstance(element, TypeVar) else element
+    kind = _KINDS.get(element.decl.name) if isinstance(element, Con) else None
+    if isinstance(stored, Con) and kind != "char":
+        kind = stored.decl.name.removeprefix("Bigarray.").removesuffix("_elt")
+    if kind not in KINDS or (isinstance(stored, Con) and isinstance(type.args[0], TypeVar)):
+        raise Abandon("no Bigarray of this kind can be made")
+    if isinstance(layout, Con):
+        fortran = "fortran" in layout.decl.name
+    else:
+        fortran = m.choices.rarely("fortran", 20)
+    module = spelling.library(type.decl.name.removesuffix(".t"))
+    if module.endswith("1"):
+        dims = [m.choices.length(key)]
+    else:
+        dims = [m.choices.length(f"{key}.{axis}", _WIDEST_GRID) for axis in ("rows", "columns")]
+    value, text = make(element, f"{key}.0")
+    array = create(m, KINDS[kind], int(fortran), *dims)
+    fill(m, array, value)
+    home, order = spelling.library("Bigarray"), "fortran" if fortran else "c"
+    sizes, blanks = " ".join([f"{dim:d}" for dim in dims]), " _" * len(dims)
+    return (
+        array,
+        f"{module}.init {home}.{kind} {home}.{order}_layout {sizes} (fun{blanks} -> {text})",
+    )

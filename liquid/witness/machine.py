@@ -1,0 +1,239 @@
+"""The state of a run: its budgets, its calls, and what it has learnt of its inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from liquid.logic import terms
+from liquid.logic.horn import Check
+from liquid.logic.terms import Term
+from liquid.record import Record
+from liquid.source import Span
+from liquid.witness.choices import Choices
+from liquid.witness.values import (
+    Abandon,
+    Activation,
+    Broken,
+    Data,
+    Failed,
+    Failure,
+    Frame,
+    Function,
+    Shape,
+    Site,
+    Suspension,
+    Symbolic,
+    Thrown,
+    Value,
+    Wrap,
+    text,
+    throw,
+)
+
+DEEPEST_CALL = 4_000  # far short of where `ocaml` or Python runs out of stack
+LARGEST_BLOCK = 1 << 21  # elements
+ELEMENTS_A_STEP = 32  # that a native makes or copies in bulk
+LONGEST_PATH = 120  # conditions on the inputs; after so many, the run is only concrete
+MOST_WRAPS = 8  # that are remembered
+
+
+class TailCall:
+    __slots__ = ("function", "args", "span")
+
+    def __init__(self, function: Function, args: list[Value], span: Span | None) -> None:
+        self.function = function
+        self.args = args
+        self.span = span
+
+
+class Condition(Record):
+    """A fact about the inputs that the run depended on. Without it, `check` would have failed."""
+
+    fact: Term
+    place: Hashable  # None if it is not worth negating
+    check: Check | None = None
+
+
+def term_of(value: int) -> Term:
+    return value.term if type(value) is Symbolic else terms.number(+value)
+
+
+class Machine:
+    """Compiled code is tied to one machine, which is reset for each run."""
+
+    def __init__(self, ideal: bool) -> None:
+        self.ideal = ideal
+        self.reset(Choices({}), 0)
+
+    def reset(self, choices: Choices, steps: int, explaining: bool = False) -> None:
+        self.choices = choices
+        self.steps = steps  # that are left
+        self.depth = 0
+        self.site = Site("", None, None)
+        self.path: dict[Term, Condition] = {}
+        self.tracing = choices.symbols is not None
+        self.models_wrap = choices.symbols is not None and choices.symbols.wrapping
+        self.covered: set[int] = set()
+        self.wraps: list[Wrap] = []
+        self.writes = 0
+        self.output: list[str] = []
+        self.stack: list[Activation] | None = [] if explaining else None
+        self.inputs: dict[str, list[Value]] = {}  # what each source of input has given
+        self.modules: dict[str, dict[str, Value]] = {}  # the arguments of library functors
+        self.declaring: set[Hashable] = set()  # the running blocks that declare an exception
+
+    # Budgets
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise Abandon("the run takes too many steps")
+
+    def allocate(self, count: int) -> None:
+        if count > LARGEST_BLOCK:
+            raise Abandon("the run takes too much memory")
+        self.spend(count // ELEMENTS_A_STEP)
+
+    # Faithfulness
+
+    def insist(self, condition: bool) -> None:
+        if not condition:
+            raise Abandon(f"`{self.site.name}` is used in a way that the interpreter cannot follow")
+
+    @contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """For a native that calls back in another order than OCaml's, which must not show."""
+        effects = self.writes, len(self.output), len(self.choices.made)
+        try:
+            yield
+        except (Thrown, Broken):
+            self.insist(False)
+        self.insist(effects == (self.writes, len(self.output), len(self.choices.made)))
+
+    # Calls
+
+    def call(self, function: Function, args: list[Value], span: Span | None = None) -> Value:
+        depth, stack = self.depth, self.stack
+        if depth > DEEPEST_CALL:
+            raise Abandon("the run recurses too deeply")
+        height = len(stack) if stack else 0
+        self.depth = depth + 1
+        try:
+            while True:
+                self.steps -= 1
+                if self.steps < 0:
+                    self.spend(0)
+                arity = function.arity
+                if len(args) != arity:
+                    if len(args) < arity:
+                        return _partial(function, args)
+                    function, args = self.call(function, args[:arity], span), args[arity:]
+                    continue
+                if function.rest is None:
+                    self.site = function.origin or self.site
+                    result = function.code(self, *args)
+                else:
+                    frame = args + function.rest
+                    if stack is not None:
+                        _enter(stack, height, Activation(function.origin, span, frame))
+                    result = function.code(frame)
+                if type(result) is not TailCall:
+                    return result
+                function, args, span = result.function, result.args, result.span or span
+        finally:
+            self.depth = depth
+            if stack:
+                del stack[height:]
+
+    def apply(self, function: Function, *args: Value) -> Value:
+        """A call back from a native."""
+        site = self.site
+        result = self.call(function, list(args), site.span)
+        self.site = site
+        return result
+
+    def force(self, lazy: Suspension) -> Value:
+        if lazy.running:
+            throw("Lazy.Undefined")
+        if lazy.thunk:
+            thunk, lazy.thunk, lazy.running = lazy.thunk, None, True
+            try:
+                lazy.value = self.apply(thunk, None)
+            except Thrown as thrown:
+                lazy.thrown = thrown.exception
+            lazy.running = False
+        if lazy.thrown:
+            raise Thrown(lazy.thrown)
+        return lazy.value
+
+    # Conditions on the inputs
+
+    def note(self, fact: Term, place: Hashable, check: Check | None = None) -> None:
+        if fact.variables and fact not in self.path:
+            self.path[fact] = Condition(fact, place, check)
+            self.tracing = len(self.path) < LONGEST_PATH
+
+    def branch(self, operator: str, left: int, right: int, holds: bool, place: Hashable) -> None:
+        """Notes how a comparison came out."""
+        if self.tracing and (type(left) is Symbolic or type(right) is Symbolic):
+            fact = terms.relate(operator, term_of(left), term_of(right))
+            self.note(fact if holds else terms.negate(fact), (place, holds))
+
+    def at_most(self, low: int, high: int, gap: int = 0) -> bool:
+        """Whether `low + gap <= high`, which the current library call needs."""
+        holds = low + gap <= high
+        if self.tracing and holds and (type(low) is Symbolic or type(high) is Symbolic):
+            self.claim(terms.compare("<=", [(term_of(low), 1), (term_of(high), -1)], -gap))
+        return holds
+
+    def assume_less(self, low: int, high: int) -> None:
+        if self.tracing:
+            self.note(terms.less(term_of(low), term_of(high)), None)
+
+    def claim(self, fact: Term) -> None:
+        self.note(fact, self.site, self.site.check)
+
+    # Failures
+
+    def failure(self, check: Check, message: str) -> Failure:
+        stack = [Activation(a.layout, a.called_at, list(a.frame)) for a in self.stack or ()]
+        return Failure(check, message, tuple(stack), tuple(self.wraps))
+
+    def fail(self, check: Check, message: str, name: str, *args: Value) -> NoReturn:
+        exception = Failed(Shape(name, name, None), args)
+        exception.failure = self.failure(check, message)
+        raise Thrown(exception)
+
+    def reject(self, message: str, complaint: str, name: str = "Invalid_argument") -> NoReturn:
+        """The current library call fails. `complaint` is OCaml's own text, if it has any."""
+        if self.site.check is None:
+            raise Abandon(f"`{self.site.name}` fails where it has no check")
+        self.fail(self.site.check, message, name, *([text(complaint)] if complaint else []))
+
+    def wrapped(self, operation: str, result: int) -> None:
+        if self.ideal:
+            raise Abandon("an integer wraps around")
+        if len(self.wraps) < MOST_WRAPS:
+            self.wraps.append(Wrap(self.site, operation, result))
+
+    def caught(self, exception: Data) -> None:
+        if type(exception) is Failed and exception.failure.check.unchecked:
+            raise Abandon("OCaml does not raise an exception here, so no handler runs")
+
+
+def _partial(function: Function, given: Frame) -> Function:
+    return Function(
+        function.arity - len(given), lambda _, *more: TailCall(function, [*given, *more], None)
+    )
+
+
+def _enter(stack: list[Activation], height: int, activation: Activation) -> None:
+    """Tail calls stay on the stack for the explanation, but a loop of them only once."""
+    for index in range(height, len(stack)):
+        if stack[index].layout is activation.layout:
+            activation = Activation(activation.layout, stack[index].called_at, activation.frame)
+            del stack[index:]
+            break
+    stack.append(activation)

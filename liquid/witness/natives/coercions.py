@@ -1,0 +1,104 @@
+"""`Obj.magic` and `Marshal`, where the value is plainly one of the type that it is taken for."""
+
+from __future__ import annotations
+
+from liquid.ml.types import (
+    ARRAY,
+    BOOL,
+    BYTES,
+    CHAR,
+    FLOAT,
+    INT,
+    LIST,
+    STRING,
+    Arrow,
+    Con,
+    Product,
+    Type,
+    representation,
+)
+from liquid.witness.machine import Machine
+from liquid.witness.values import (
+    CELL,
+    EMPTY,
+    UNSPECIFIED,
+    Data,
+    Native,
+    Text,
+    Value,
+    Vector,
+    elements,
+)
+
+
+class Marshalled(Text):
+    """Its bytes and its length are not modelled, only what it gives back."""
+
+    value: Value
+    size = UNSPECIFIED  # type: ignore[assignment]
+
+
+def _coerce(m: Machine, value: Value, type: Type) -> Value:
+    """A value that does not fit can still be passed around, as a dummy element is."""
+    head = representation(type)
+    if isinstance(head, Con) and head.decl is INT and not isinstance(value, Marshalled):
+        if value is None or isinstance(value, bool):
+            return int(bool(value))
+        if isinstance(value, Data) and not value.args and value.shape.rank is not None:
+            return value.shape.rank
+    return value if _fits(value, head) else UNSPECIFIED
+
+
+def _fits(value: Value, declared: Type) -> bool:
+    head = representation(declared)
+    if isinstance(head, Product):
+        shaped = isinstance(value, tuple) and len(value) == len(head.items)
+        return shaped and all(map(_fits, value, head.items))
+    if not isinstance(head, Con):
+        return False
+    if head.decl in (INT, CHAR):
+        is_integer = isinstance(value, int) and not isinstance(value, bool)
+        return is_integer and (head.decl is INT or 0 <= value <= 255)
+    if head.decl is LIST and isinstance(value, Data):
+        is_list = value.shape.name in (CELL.name, EMPTY.shape.name)
+        return is_list and all(_fits(item, head.args[0]) for item in elements(value))
+    if head.decl is ARRAY and type(value) is Vector:
+        return all(_fits(item, head.args[0]) for item in value)
+    kind = {BOOL: bool, FLOAT: float, STRING: Text, BYTES: Text}.get(head.decl)
+    return kind is not None and isinstance(value, kind)
+
+
+def _result(type: Type, count: int) -> Type:
+    for _ in range(count):
+        arrow = representation(type)
+        assert isinstance(arrow, Arrow)
+        type = arrow.result
+    return type
+
+
+def _marshal(m: Machine, value: Value, flags: Data) -> Marshalled:
+    m.insist(isinstance(value, int | float))  # anything else would have to be copied
+    result = Marshalled([UNSPECIFIED])
+    result.value = value
+    return result
+
+
+def _unmarshal(type: Type) -> Native:
+    def unmarshal(m: Machine, content: Value, start: int) -> Value:
+        m.insist(isinstance(content, Marshalled) and start == 0)
+        return _coerce(m, content.value, _result(type, 2))
+
+    return unmarshal
+
+
+def _magic(type: Type) -> Native:
+    return lambda m, value: _coerce(m, value, _result(type, 1))
+
+
+NATIVES = {"Obj.repr": lambda m, x: x, "Marshal.to_string": _marshal, "Marshal.to_bytes": _marshal}
+BY_TYPE = {
+    "Obj.magic": _magic,
+    "Obj.obj": _magic,
+    "Marshal.from_string": _unmarshal,
+    "Marshal.from_bytes": _unmarshal,
+}

@@ -1,0 +1,201 @@
+"""Options, results, sequences, queues and stacks."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+
+from liquid.witness.machine import Machine
+from liquid.witness.natives import named
+from liquid.witness.natives.basics import optional
+from liquid.witness.natives.sequences import END, delayed, drain, node, sequence
+from liquid.witness.natives.vectors import consume, fold
+from liquid.witness.values import (
+    NOTHING,
+    Data,
+    Function,
+    Native,
+    Shape,
+    Value,
+    linked,
+    some,
+    throw,
+)
+
+_OK, _ERROR = Shape("Ok", 0, 0), Shape("Error", 1, 1)
+_LEFT, _RIGHT = Shape("Left", 0, 0), Shape("Right", 1, 1)
+
+
+class Line(deque[Value]):
+    """A queue or a stack. What comes out next is on the left."""
+
+
+def _get(tag: int, message: str, complaint: str) -> Native:
+    return lambda m, x: x.args[0] if x.shape.tag == tag else m.reject(message, complaint)
+
+
+def _case(shape: Shape, name: str) -> dict[str, Native]:
+    """The natives for one constructor of a result or an either."""
+
+    def has(value: Data) -> bool:
+        return value.shape.tag == shape.tag
+
+    return {
+        name: lambda m, x: Data(shape, (x,)),
+        f"is_{name}": lambda m, x: has(x),
+        f"find_{name}": lambda m, x: some(x.args[0]) if has(x) else NOTHING,
+        f"map_{name}": lambda m, f, x: Data(shape, (m.apply(f, x.args[0]),)) if has(x) else x,
+        f"iter_{name}": lambda m, f, x: m.apply(f, x.args[0]) if has(x) else None,
+    }
+
+
+def _append(m: Machine, first: Function, second: Function) -> Function:
+    def step(m: Machine) -> Value:
+        args = m.apply(first, None).args
+        return node(args[0], _append(m, args[1], second)) if args else m.apply(second, None)
+
+    return delayed(step)
+
+
+def _filter_map(items: Function, select: Native) -> Function:
+    def step(m: Machine) -> Data:
+        rest = items
+        while args := m.apply(rest, None).args:
+            rest = args[1]
+            if kept := select(args[0]).args:
+                return node(kept[0], _filter_map(rest, select))
+        return END
+
+    return delayed(step)
+
+
+def _flat_map(items: Function, expand: Native) -> Function:
+    def step(m: Machine) -> Value:
+        args = m.apply(items, None).args
+        return (
+            m.apply(_append(m, expand(args[0]), _flat_map(args[1], expand)), None) if args else END
+        )
+
+    return delayed(step)
+
+
+def _unfold(m: Machine, f: Function, seed: Value) -> Function:
+    def step(m: Machine) -> Data:
+        args = m.apply(f, seed).args
+        return node(args[0][0], _unfold(m, f, args[0][1])) if args else END
+
+    return delayed(step)
+
+
+def _transfer(m: Machine, source: Line, target: Line) -> None:
+    m.insist(source is not target)
+    target.extend(source)
+    source.clear()
+
+
+def _waiting(m: Machine, queue: Line) -> Iterator[Value]:
+    """OCaml would see the changes that the traversal itself makes to a queue."""
+    items = list(queue)
+    for item in items:
+        yield item
+        m.insist(len(queue) == len(items) and queue[-1] is items[-1])
+
+
+def _lines(empty: str) -> dict[str, Native]:
+    def take(m: Machine, line: Line) -> Value:
+        return line.popleft() if line else throw(empty)
+
+    def peek(m: Machine, line: Line) -> Value:
+        return line[0] if line else throw(empty)
+
+    return {
+        "create": lambda m, _: Line(),
+        "take pop": take,
+        "peek top": peek,
+        "take_opt pop_opt": lambda m, line: optional(lambda: take(m, line), empty),
+        "peek_opt top_opt": lambda m, line: optional(lambda: peek(m, line), empty),
+        "clear": lambda m, line: line.clear(),
+        "copy": lambda m, line: Line(line),
+        "is_empty": lambda m, line: not line,
+        "length": lambda m, line: len(line),
+        "to_seq": lambda m, line: sequence(list(line)),
+    }
+
+
+_OPTIONS: dict[str, Native] = {
+    "none": lambda m: NOTHING,
+    "some": lambda m, x: some(x),
+    "is_none": lambda m, o: not o.args,
+    "is_some": lambda m, o: bool(o.args),
+    "get": _get(1, "the option is None", "option is None"),
+    "value": lambda m, o, default: o.args[0] if o.args else default,
+    "bind": lambda m, o, f: m.apply(f, *o.args) if o.args else o,
+    "join": lambda m, o: o.args[0] if o.args else o,
+    "map": lambda m, f, o: some(m.apply(f, *o.args)) if o.args else o,
+    "fold": lambda m, none, f, o: m.apply(f, *o.args) if o.args else none,
+    "iter": lambda m, f, o: m.apply(f, *o.args) if o.args else None,
+    "equal": lambda m, f, o, p: (
+        m.apply(f, *o.args, *p.args) if o.args and p.args else not (o.args or p.args)
+    ),
+    "compare": lambda m, f, o, p: (
+        m.apply(f, *o.args, *p.args) if o.args and p.args else len(o.args) - len(p.args)
+    ),
+    "to_result": lambda m, none, o: Data(_OK, o.args) if o.args else Data(_ERROR, (none,)),
+    "to_list": lambda m, o: linked(o.args),
+    "to_seq": lambda m, o: sequence(o.args),
+}
+_SUCCESS = _case(_OK, "ok")
+_RESULTS: dict[str, Native] = {
+    **_SUCCESS,
+    **_case(_ERROR, "error"),
+    "get_ok": _get(0, "the result is an Error", "result is Error _"),
+    "get_error": _get(1, "the result is Ok", "result is Ok _"),
+    "value": lambda m, r, default: default if r.shape.tag else r.args[0],
+    "bind": lambda m, r, f: r if r.shape.tag else m.apply(f, *r.args),
+    "join": lambda m, r: r if r.shape.tag else r.args[0],
+    "map": _SUCCESS["map_ok"],
+    "iter": _SUCCESS["iter_ok"],
+    "to_option": _SUCCESS["find_ok"],
+    "to_list": lambda m, r: linked(() if r.shape.tag else r.args),
+}
+_SEQUENCES: dict[str, Native] = {
+    "empty": lambda m: sequence(()),
+    "return": lambda m, x: sequence((x,)),
+    "cons": lambda m, x, rest: delayed(lambda _: node(x, rest)),
+    "append": _append,
+    "map": lambda m, f, s: _filter_map(s, lambda x: some(m.apply(f, x))),
+    "filter": lambda m, f, s: _filter_map(s, lambda x: some(x) if m.apply(f, x) else NOTHING),
+    "filter_map": lambda m, f, s: _filter_map(s, lambda x: m.apply(f, x)),
+    "concat": lambda m, s: _flat_map(s, lambda x: x),
+    "flat_map concat_map": lambda m, f, s: _flat_map(s, lambda x: m.apply(f, x)),
+    "unfold": _unfold,
+    "fold_left": lambda m, f, start, s: fold(m, f, start, drain(m, s)),
+    "iter": lambda m, f, s: consume(m.apply(f, x) for x in drain(m, s)),
+}
+_QUEUES: dict[str, Native] = {
+    **_lines("Queue.Empty"),
+    "add push": lambda m, x, queue: queue.append(x),
+    "iter": lambda m, f, queue: consume(m.apply(f, x) for x in _waiting(m, queue)),
+    "fold": lambda m, f, start, queue: fold(m, f, start, _waiting(m, queue)),
+    "transfer": _transfer,
+    "add_seq": lambda m, queue, items: queue.extend(drain(m, items)),
+    "of_seq": lambda m, items: Line(drain(m, items)),
+}
+_STACKS: dict[str, Native] = {
+    **_lines("Stack.Empty"),
+    "push": lambda m, x, stack: stack.appendleft(x),
+    "iter": lambda m, f, stack: consume(m.apply(f, x) for x in list(stack)),
+    "fold": lambda m, f, start, stack: fold(m, f, start, list(stack)),
+    "add_seq": lambda m, stack, items: stack.extendleft(drain(m, items)),
+    "of_seq": lambda m, items: Line(reversed(list(drain(m, items)))),
+}
+
+NATIVES = (
+    named("Option", _OPTIONS)
+    | named("Result", _RESULTS)
+    | named("Either", _case(_LEFT, "left") | _case(_RIGHT, "right"))
+    | named("Result Either", {"fold": lambda m, f, g, x: m.apply(g if x.shape.tag else f, *x.args)})
+    | named("Seq", _SEQUENCES)
+    | named("Queue", _QUEUES)
+    | named("Stack", _STACKS)
+)

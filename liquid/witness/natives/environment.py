@@ -1,0 +1,140 @@
+"""`Random`, standard input and `Sys`: values that the search chooses, and `setup` then fixes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from liquid.witness.choices import Sampler
+from liquid.witness.machine import Machine
+from liquid.witness.natives import named
+from liquid.witness.natives.basics import STDIN
+from liquid.witness.notation import integer_text
+from liquid.witness.values import (
+    MAX_INT,
+    NOTHING,
+    UNSPECIFIED,
+    Abandon,
+    Native,
+    Text,
+    Value,
+    Vector,
+    some,
+    text,
+    throw,
+)
+
+RANDOM_LIMIT = (1 << 30) - 1
+FLOAT_STEPS = 8  # `Random.float` gives a multiple of its bound over this
+MOST_READS = 200
+
+
+def _next(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
+    given = m.inputs.setdefault(source, [])
+    m.spend(2)
+    given.append(choose(f"{source}.{len(given)}"))
+    return given[-1]
+
+
+def _below(m: Machine, bound: int) -> int:
+    def sample(sampler: Sampler) -> int:
+        if sampler.dice.chance(15):
+            return bound - 1
+        return sampler.dice.below(bound) if bound <= 16 else abs(sampler.integer())
+
+    def choose(key: str) -> int:
+        m.choices.choose(key, 0, bound - 1, sample)
+        return m.choices.number(key, 0, MAX_INT, sample)
+
+    value: int = _next(m, "Random", choose)
+    m.assume_less(value, bound)
+    return value
+
+
+def _integer(limit: int, complaint: str) -> Native:
+    def integer(m: Machine, bound: int) -> int:
+        if m.ideal and bound > limit:
+            raise Abandon("only a real machine limits the bound")
+        if not (m.at_most(1, bound) and (m.ideal or m.at_most(bound, limit))):
+            m.reject(f"the bound is {integer_text(bound)}", complaint)
+        return _below(m, bound)
+
+    return integer
+
+
+def _boolean(m: Machine) -> bool:
+    value = _below(m, 2)
+    m.branch("=", value, 1, value == 1, m.site)
+    return value == 1
+
+
+def _read(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
+    """Once the input has ended, it stays so."""
+    count = len(m.inputs.setdefault(source, []))
+    if "ended" in m.inputs or count >= MOST_READS or not _goes_on(m, f"{source}.{count}.more"):
+        m.inputs["ended"] = []
+        throw("End_of_file")
+    return _next(m, source, choose)
+
+
+def _goes_on(m: Machine, key: str) -> bool:
+    return bool(m.choices.choose(key, 0, 1, lambda sampler: int(sampler.dice.chance(85))))
+
+
+def _line(m: Machine, key: str) -> Text:
+    line = m.choices.text(key)
+    m.insist(10 not in line)
+    return line
+
+
+def _read_line(m: Machine, channel: int | None) -> Value:
+    m.insist(channel in (None, STDIN))
+    return _read(m, "read_line", lambda key: _line(m, key))
+
+
+def _read_int(m: Machine, _: None) -> Value:
+    return _read(m, "read_int", m.choices.integer)
+
+
+def _read_int_opt(m: Machine, _: None) -> Value:
+    def choose(key: str) -> Value:
+        return NOTHING if m.choices.rarely(f"{key}.none", 20) else some(m.choices.integer(key))
+
+    return _read(m, "read_int_opt", choose)
+
+
+def _arguments(m: Machine) -> Value:
+    if "argv" not in m.inputs:
+        rest = [m.choices.text(f"argv.{index}") for index in range(m.choices.length("argv", 8))]
+        m.insist(not any(0 in each for each in rest))
+        m.inputs["argv"] = [text("program"), *rest]
+        m.inputs["the array"] = [Vector(m.inputs["argv"])]
+    return m.inputs["the array"][0]
+
+
+_int, _full_int = _integer(RANDOM_LIMIT, "Random.int"), _integer(MAX_INT, "Random.full_int")
+
+NATIVES = named(
+    "",
+    {
+        "Random.init Random.full_init Random.self_init": lambda m, _: None,
+        "Random.int": _int,
+        "Random.full_int": _full_int,
+        "Random.bits": lambda m, _: _below(m, RANDOM_LIMIT + 1),
+        "Random.bool": lambda m, _: _boolean(m),
+        "Random.float": lambda m, bound: bound * _below(m, FLOAT_STEPS) / FLOAT_STEPS,
+        "Random.State.make Random.State.make_self_init Random.get_state": lambda m, _: UNSPECIFIED,
+        "Random.State.int": lambda m, _, bound: _int(m, bound),
+        "Random.State.bool": lambda m, _: _boolean(m),
+        "read_line input_line": _read_line,
+        "read_int": _read_int,
+        "read_int_opt": _read_int_opt,
+        "read_float": lambda m, _: _read(m, "read_float", m.choices.real),
+        "Sys.argv": _arguments,
+        "Sys.time": lambda m, _: UNSPECIFIED,
+        "Sys.opaque_identity": lambda m, x: x,
+        "Sys.word_size": lambda m: 64,
+        "Sys.int_size": lambda m: 63,
+        "Sys.max_array_length Sys.max_floatarray_length": lambda m: (1 << 54) - 1,
+        "Sys.max_string_length": lambda m: (1 << 57) - 9,
+    },
+)

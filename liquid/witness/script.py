@@ -1,0 +1,153 @@
+"""The OCaml text of a caller, written while it runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+
+from liquid.ml.types import Con, Product, Type, TypeDecl, resolve
+from liquid.record import Record
+from liquid.source import Source
+from liquid.witness.values import Value
+
+MARK = "\0"  # around the number of a callback, whose text is known only after the run
+_KEYWORDS = frozenset("mod land lor lxor lsl lsr asr or".split())
+_FEWEST_REPEATS = 3  # of a statement, for it to be written as a loop
+
+
+class Spelling:
+    """How to name things after the file, which may have redefined the library's names."""
+
+    def __init__(self, defined: Collection[str], sources: Iterable[Source]) -> None:
+        whole = "\n".join([source.text for source in sources])
+        self._taken = {*defined, *re.findall(r"\b(?:module|exception)\s+(\w+)", whole)}
+        self._taken |= {name.rpartition(".")[2] for name in defined}
+        self._opens = re.search(r"\b(open|include)\b!?\s+[A-Z(]", whole) is not None
+        self.mentions_stdlib = "Stdlib" in whole
+        numeric = ("max_int", "min_int", "nan", "infinity", "neg_infinity", "+", "-", "lsl")
+        self.prefix = "Stdlib." if any(map(self.hides, numeric)) else ""
+
+    def hides(self, name: str) -> bool:
+        return self._opens or name.partition(".")[0] in self._taken
+
+    def library(self, name: str) -> str:
+        return f"Stdlib.{name}" if self.hides(name) else name
+
+    def fresh(self, stem: str, number: int) -> str:
+        name = f"{stem}{number}"
+        while name in self._taken:
+            name += "'"
+        return name
+
+    def infix(self, operator: str) -> bool:
+        return operator not in self._taken
+
+
+def value_name(name: str) -> str:
+    """`M.+` is written `M.( + )`."""
+    path = re.match(r"(?:[A-Z][\w']*\.)*", name)
+    assert path
+    last = name[path.end() :]
+    plain = re.fullmatch(r"[a-z_][\w']*", last) and last not in _KEYWORDS
+    return name if plain else f"{path[0]}( {last} )"
+
+
+def member_name(owner: TypeDecl, name: str) -> str:
+    """A constructor or a field, in the module of its type."""
+    module = "" if owner.inline else owner.name.rpartition(".")[0]
+    return f"{module}.{name}" if module else name
+
+
+def annotation(type: Type) -> str:
+    """Enough of a type to say whose constructors and fields a literal has."""
+    type = resolve(type)
+    if isinstance(type, Product):
+        return f"({' * '.join(map(annotation, type.items))})"
+    if not isinstance(type, Con) or type.decl.nameless:
+        return "_"
+    args = f"({', '.join(map(annotation, type.args))}) " if type.args else ""
+    return args + type.decl.name
+
+
+class Handle(Record):
+    """A value that the caller has, and an expression for it."""
+
+    text: str
+    value: Value
+    type: Type
+
+
+class Line(Record, frozen=False):
+    text: str
+    name: str = ""  # of its result
+    is_unit: bool = False
+    raised: bool = False
+    annotation: str = ""
+
+
+class Script:
+    """Statements, and the values in scope after them. A callback's body is a script of its own."""
+
+    def __init__(self, handles: Sequence[Handle] = (), nesting: int = 0) -> None:
+        self.lines: list[Line] = []
+        self.handles = list(handles)
+        self.nesting = nesting
+        self.result = ""
+
+    def render(self, spelling: Spelling, callbacks: Sequence[Callback]) -> str:
+        def expand(text: str) -> str:
+            parts = text.split(MARK)
+            parts[1::2] = [callbacks[int(at)].render(spelling, callbacks) for at in parts[1::2]]
+            return "".join(parts)
+
+        result = expand(self.result)
+        later, statements = set(_words(result)), []
+        for line in reversed(self.lines):
+            text = expand(line.text)
+            if not result:
+                result = text
+            elif line.name in later:
+                statements.append(f"let {line.name}{line.annotation} = {text} in")
+            else:
+                effect = text if line.is_unit else f"{spelling.library('ignore')} ({text})"
+                statements.append(f"(try {effect} with _ -> ());" if line.raised else f"{effect};")
+            later.update(_words(text))
+        pieces = []
+        for statement, copies in groupby(reversed(statements)):
+            count = len(list(copies))
+            loop = f"for _ = 1 to {count} do {statement[:-1]} done;"
+            pieces += [loop] if count >= _FEWEST_REPEATS else [statement] * count
+        return " ".join([*pieces, result or "()"]).removesuffix("; ()")
+
+
+class Callback(Record):
+    """A function that the caller passed, with what it did at each call."""
+
+    params: Sequence[tuple[str, str]]  # their labels and names
+    counter: str
+    unused: str  # a body for the case that it is never called
+    calls: list[Script]
+
+    def render(self, spelling: Spelling, callbacks: Sequence[Callback]) -> str:
+        for call in self.calls:
+            call.result = call.result or self.unused  # the run failed before it returned
+        bodies = [call.render(spelling, callbacks) for call in self.calls] or [self.unused]
+        while len(bodies) > 1 and bodies[-1] == bodies[-2]:
+            bodies.pop()
+        used = {word for body in bodies for word in _words(body)}
+        names = [(label, name if name in used else "_") for label, name in self.params]
+        head = "fun " + " ".join([f"{label}:{name}" if label else name for label, name in names])
+        if len(bodies) == 1:
+            return f"{head} -> {bodies[0]}"
+        counter, library = self.counter, spelling.library
+        arms = [f"{number} -> {body}" for number, body in enumerate(bodies[:-1], 1)]
+        count = f"!{counter}" if spelling.infix("!") else f"Stdlib.( ! ) {counter}"
+        return (
+            f"let {counter} = {library('ref')} 0 in {head} -> {library('incr')} {counter};"
+            f" match {count} with {' | '.join(arms)} | _ -> {bodies[-1]}"
+        )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\b[a-z]\d+'*", text)

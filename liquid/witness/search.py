@@ -1,0 +1,170 @@
+"""The search for runs that fail: small inputs, then the solver's, then larger and stranger ones.
+
+Budgets are in the interpreter's steps. A step is a call or a turn of a loop, and about 3 µs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+
+from liquid.core import tree as core
+from liquid.logic.horn import Check
+from liquid.witness.choices import Dice, Sampler, Symbols
+from liquid.witness.concolic import Explorer
+from liquid.witness.explanation import explain
+from liquid.witness.interpreter import deep_stack
+from liquid.witness.shrinking import shrink
+from liquid.witness.trials import Entry, Trial, Trials
+from liquid.witness.values import Abandon
+from liquid.witness.witness import Witness
+
+FIRST_RUN_STEPS = 120_000  # for the top level, which has to finish before any call
+RUN_STEPS = 2_500  # for the rest of a run
+STEPS_AFTER_A_FINDING = 5_000  # the other unproved checks often have the same cause
+# Each round samples inputs up to a scale for so many steps, and then solves for so many.
+ROUNDS = ((1, 800, 0), (3, 5_000, 6_000), (4, 25_000, 15_000), (6, 45_000, 15_000), (9, 45_000, 0))
+WRAP_SAMPLING_STEPS = 3_000
+WRAP_SOLVING_STEPS = 5_000
+_MOST_REPEATED = 60  # runs in a row that are not new, after which sampling stops
+
+
+def find_witnesses(
+    program: core.Program,
+    entries: Sequence[Entry],
+    unproved: Collection[Check],
+    assumed: Collection[Check],
+    ideal: bool,
+    thorough: bool = True,
+) -> dict[Check, Witness]:
+    """Runs that fail, by the check that they fail at.
+
+    An entry is its name after the file, its binder and its type as callers see it. Pass every
+    exported value with a `val` as one, since it is checked for all that it admits. `unproved`
+    checks may fail over unbounded integers, and `assumed` ones only on a real machine. If a run
+    fails at any other check, the proof was wrong, and that is returned too. Unless
+    `thorough`, only the first and cheapest rounds are tried.
+    """
+    if not unproved and (ideal or not assumed):
+        return {}
+    with deep_stack():
+        try:
+            trials = Trials(program, entries, [*unproved, *assumed], ideal)
+        except (Abandon, RecursionError):
+            return {}
+        return _Search(trials, unproved, () if ideal else assumed, ideal).run(thorough)
+
+
+class _Search:
+    def __init__(
+        self, trials: Trials, unproved: Collection[Check], assumed: Collection[Check], ideal: bool
+    ) -> None:
+        self._trials = trials
+        self._ideal = ideal
+        self._unproved = set(unproved)
+        self._assumed = set(assumed)
+        self._open = self._unproved | self._assumed
+        self._dice = Dice()
+        self._found: dict[Check, Witness] = {}
+        self._causes: set[Hashable] = set()
+        self._covered: set[int] = set()
+        self._corpus: list[Trial] = []  # the runs that took a new branch
+        self._seen: set[int] = set()
+        self._run_steps = RUN_STEPS
+        self._deadline = float("inf")
+
+    def run(self, thorough: bool) -> dict[Check, Witness]:
+        trials = self._trials
+        steps = FIRST_RUN_STEPS if self._unproved else 2 * RUN_STEPS
+        first = self._try({}, steps)
+        if not first.choices:  # nothing that the search can choose makes a difference
+            return self._found
+        if first.caller:
+            self._run_steps += steps - first.caller.steps_left
+        for index in range(1, len(trials.callable)):
+            self._try({"s.0.entry": index}, self._run_steps)
+        explorer = Explorer(wrapping=False)
+        for number, (scale, sampling, solving) in enumerate(ROUNDS if thorough else ROUNDS[:2]):
+            if self._unproved & self._open:
+                self._sample(scale, sampling, wild=0 if self._ideal or number < 2 else 10)
+            if self._unproved & self._open and solving:
+                self._solve(explorer, solving, most_tries=4 * number)
+            if number == 1 and self._open and not self._ideal:
+                self._seek_wrap_around()
+        return self._found
+
+    def _seek_wrap_around(self) -> None:
+        self._sample(3, WRAP_SAMPLING_STEPS // 3, wild=0)
+        self._sample(3, WRAP_SAMPLING_STEPS * 2 // 3, wild=50)
+        self._solve(Explorer(wrapping=True), WRAP_SOLVING_STEPS, most_tries=3)
+
+    def _goes_on(self, limit: int) -> bool:
+        return bool(self._open) and self._trials.spent < min(limit, self._deadline)
+
+    def _sample(self, scale: int, steps: int, wild: int) -> None:
+        """Half of the runs are new, and half change a little in one that took a new branch."""
+        dice, limit, repeated = self._dice, self._trials.spent + steps, 0
+        while self._goes_on(limit) and repeated < _MOST_REPEATED:
+            given: dict[str, int] = {}
+            if self._corpus and dice.chance(50):
+                parent = self._corpus[-1 - dice.below(1 + dice.below(len(self._corpus)))].choices
+                keys = list(parent)
+                changed = [keys[dice.below(len(keys))] for _ in range(1 + dice.below(4)) if keys]
+                given = {key: value for key, value in parent.items() if key not in changed}
+            sampler = Sampler(
+                dice, self._trials.literals, scale - dice.below(2) * (scale // 3), wild
+            )
+            choices = self._try(
+                given, self._run_steps - max(0, RUN_STEPS - 300 - steps // 8), sampler
+            ).choices
+            signature = hash(tuple(choices.values()))
+            repeated = repeated + 1 if signature in self._seen else 0
+            self._seen.add(signature)
+
+    def _solve(self, explorer: Explorer, steps: int, most_tries: int) -> None:
+        trials = self._trials
+        limit, seeding = trials.spent + steps, trials.spent + steps // 3
+        for seed in self._corpus[::-1]:
+            if self._goes_on(seeding):
+                explorer.learn(self._try(seed.choices, self._run_steps, None, explorer.symbols))
+        suggestions = explorer.suggestions(self._open, self._assumed, most_tries)
+        while self._goes_on(limit):
+            before = explorer.spent
+            given = next(suggestions, False)
+            trials.spent += explorer.spent - before
+            if given is False:
+                break
+            if isinstance(given, dict):
+                explorer.learn(self._try(given, self._run_steps, None, explorer.symbols))
+
+    def _try(
+        self,
+        given: Mapping[str, int],
+        steps: int,
+        sampler: Sampler | None = None,
+        symbols: Symbols | None = None,
+    ) -> Trial:
+        trial = self._trials.run(given, steps, sampler, symbols)
+        failure = trial.outcome.failure
+        if failure and not failure.check.handled and failure.check not in self._causes:
+            self._report(trial)
+        elif not failure and (not trial.covered <= self._covered or not self._corpus):
+            self._covered |= trial.covered
+            self._corpus.append(trial)
+        return trial
+
+    def _report(self, trial: Trial) -> None:
+        trials, before = self._trials, self._trials.spent
+        assert trial.outcome.failure
+        check = trial.outcome.failure.check
+        simplest = shrink(trials, trial)
+        confirmed = trials.run(simplest.choices, simplest.outcome.steps + 100, explaining=True)
+        failure, trials.spent = confirmed.outcome.failure, before
+        if failure is None or failure.check is not check:
+            return
+        self._causes.add(check)
+        self._open.discard(check)
+        self._deadline = trials.spent + STEPS_AFTER_A_FINDING
+        cause = (failure.wraps[0].site.span or check) if failure.wraps else check
+        if cause is check or cause not in self._causes:
+            self._found[check] = explain(failure, *trials.text(confirmed))
+        self._causes.add(cause)

@@ -1,0 +1,76 @@
+"""Making a failing run simpler, while it fails at the same check."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from liquid.witness.choices import LENGTH
+from liquid.witness.trials import Trial, Trials
+from liquid.witness.values import MAX_INT, MIN_INT
+
+SHRINKING_STEPS = 9_000
+
+
+def shrink(trials: Trials, best: Trial) -> Trial:
+    assert best.outcome.failure
+    check, limit = best.outcome.failure.check, trials.spent + SHRINKING_STEPS
+    cost, tried = _cost(best), set()
+    improved = True
+    while improved:
+        improved = False
+        for key in sorted(best.choices, key=lambda key: (not key.endswith(LENGTH), key.count("."))):
+            candidates = _simpler(best.choices, key)
+            while trials.spent < limit and (given := next(candidates, None)) is not None:
+                signature = frozenset([item for item in given.items() if item[1]])
+                if signature in tried:
+                    continue
+                tried.add(signature)
+                trial = trials.run(given, 2 * best.outcome.steps + 200)
+                failure = trial.outcome.failure
+                if failure and failure.check is check and _cost(trial) < cost:
+                    best, cost, improved = trial, _cost(trial), True
+                    candidates = _simpler(best.choices, key)
+    return best
+
+
+def _cost(trial: Trial) -> tuple[bool, int, int]:
+    failure = trial.outcome.failure
+    sizes = [value for key, value in trial.choices.items() if key.endswith(LENGTH)]
+    return bool(failure and failure.wraps), sum(sizes), sum(map(_size, trial.choices.values()))
+
+
+def _size(value: int) -> int:
+    """Among huge numbers, those with names count as the small ones."""
+    if value in (MAX_INT, MIN_INT):
+        return (1 << 20) + (value < 0)
+    if value > 1 << 24 and value & (value - 1) == 0:
+        return (1 << 21) + value.bit_length()
+    return 2 * abs(value) + (value < 0) + (1 << 22 if abs(value) > 1 << 19 else 0)
+
+
+def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
+    value = choices.get(key, 0)
+    values = [0, 1, -1, int(value / 2), int(value * 7 / 8), value - 1 if value > 0 else value + 1]
+    if abs(value) > 1 << 24:
+        values[3:] = [MAX_INT, MIN_INT, 1 << value.bit_length() - 1, value >> 32, value // 2]
+    if key.endswith(LENGTH):
+        values.remove(-1)
+    yield from (choices | {key: each} for each in values if _size(each) < _size(value))
+    if key.endswith(LENGTH):
+        yield from (_without(choices, key, index) for index in range(min(value - 1, 12)))
+        # Lengths that have to agree can only shrink together.
+        alike = [other for other in choices if other.endswith(LENGTH) and choices[other] == value]
+        if value and len(alike) > 1:
+            yield choices | dict.fromkeys(alike, value - 1)
+
+
+def _without(choices: dict[str, int], length: str, index: int) -> dict[str, int]:
+    """Drops one element of a sequence, and moves the later ones up."""
+    prefix, result = length.removesuffix(LENGTH) + ".", {}
+    for key, value in choices.items():
+        place, dot, rest = key.removeprefix(prefix).partition(".")
+        if not key.startswith(prefix) or not place.isdigit() or int(place) < index:
+            result[key] = value
+        elif int(place) > index:
+            result[f"{prefix}{int(place) - 1}{dot}{rest}"] = value
+    return result | {length: choices[length] - 1}

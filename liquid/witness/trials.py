@@ -1,0 +1,116 @@
+"""One run of the program and a caller, from a table of choices."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+from liquid.core import tree as core
+from liquid.logic.horn import Check
+from liquid.ml import typed
+from liquid.ml.typed import Binder
+from liquid.ml.types import Arrow, Type, free_variables, representation
+from liquid.ml.walking import nodes
+from liquid.record import Record
+from liquid.witness.caller import Caller, Powers
+from liquid.witness.choices import Choices, Literals, Sampler, Symbols
+from liquid.witness.handles import is_plain_data
+from liquid.witness.inputs import INSTANCES
+from liquid.witness.interpreter import Interpreter, Outcome
+from liquid.witness.machine import Condition
+from liquid.witness.script import Handle, Spelling, value_name
+from liquid.witness.values import Frame, Value
+
+Entry = tuple[str, Binder, Type]
+RUN_OVERHEAD = 12  # steps
+
+
+class Trial(Record):
+    choices: dict[str, int]
+    outcome: Outcome
+    covered: set[int]
+    path: list[Condition]
+    inputs: dict[str, list[Value]]
+    caller: Caller | None  # None if the top level did not finish
+
+
+class Trials:
+    """`spent` counts the steps of all runs."""
+
+    def __init__(
+        self,
+        program: core.Program,
+        entries: Sequence[Entry],
+        checks: Collection[Check],
+        ideal: bool,
+    ) -> None:
+        self._program = program
+        self.interpreter = Interpreter(program, [binder for _, binder, _ in entries], checks, ideal)
+        self.literals = Literals(self.interpreter.literals)
+        self._entries = [
+            (value_name(name), self.interpreter.entries[binder], type)
+            for name, binder, type in entries
+            if binder in self.interpreter.entries
+        ]
+        self.callable = [
+            binder
+            for _, binder, type in entries
+            if binder in self.interpreter.entries and isinstance(representation(type), Arrow)
+        ]
+        self.powers = _powers(program, entries, ideal)
+        self.spent = 0
+
+    def run(
+        self,
+        given: Mapping[str, int],
+        steps: int,
+        sampler: Sampler | None = None,
+        symbols: Symbols | None = None,
+        explaining: bool = False,
+    ) -> Trial:
+        m, callers = self.interpreter.machine, []
+
+        def call(top: Frame) -> None:
+            entries = [Handle(name, fetch(top), type) for name, fetch, type in self._entries]
+            callers.append(Caller(m, self.powers, entries))
+            callers[0].run()
+
+        choices = Choices(given, sampler, symbols, self.literals)
+        outcome = self.interpreter.run(choices, steps, call, explaining)
+        self.spent += RUN_OVERHEAD + outcome.steps + 4 * len(m.path)
+        caller = callers[0] if callers else None
+        return Trial(choices.made, outcome, m.covered, list(m.path.values()), m.inputs, caller)
+
+    def text(self, trial: Trial) -> tuple[str, str]:
+        """Its `setup` and its `call`."""
+        call = trial.caller.text() if trial.caller else "()"
+        if not trial.inputs:
+            return "", call
+        from liquid.witness.prelude import setup
+
+        used = [each.name for each in self._program.externals]
+        return setup(trial.inputs, used, self.powers.spelling.mentions_stdlib), call
+
+
+def _powers(program: core.Program, entries: Sequence[Entry], ideal: bool) -> Powers:
+    defined = [binder for each in program.definitions for binder in each.uses if binder]
+    sources = {each.span.source: None for each in program.definitions if each.span}
+    names = [*[each.name for each in defined], *[name for name, _, _ in entries]]
+    generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
+    specs = tuple([binder.declared.spec for binder in defined if binder.declared])
+    values = [binder.type for binder in defined if binder not in program.functions]
+    return Powers(
+        Spelling(names, sources),
+        1 if ideal or program.compared.isdisjoint(generics) else len(INSTANCES),
+        not all(is_plain_data(type, mutable=False) for type in values)
+        or not all(is_plain_data(_result(program, b, t), mutable=True) for _, b, t in entries),
+        not any(isinstance(node, typed.SpecCon) for node in nodes(specs)),
+    )
+
+
+def _result(program: core.Program, entry: Binder, type: Type) -> Type:
+    """What an entry gives once its code has run."""
+    function = program.functions.get(entry)
+    for _ in function.params if function else ():
+        arrow = representation(type)
+        type = arrow.result if isinstance(arrow, Arrow) else type
+    return type

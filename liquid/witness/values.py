@@ -1,0 +1,248 @@
+"""How a run represents OCaml's values, and the ways in which it can be cut short.
+
+Integers, characters, floats, booleans and tuples are Python's own, and `()` is None.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NoReturn
+
+from liquid.logic.horn import Check
+from liquid.logic.terms import Term
+from liquid.ml.typed import Binder
+from liquid.ml.types import EXN, Constructor, TypeDecl
+from liquid.record import Record
+from liquid.source import Span
+
+Value = Any
+Frame = list[Value]
+Code = Callable[[Frame], Value]
+Native = Callable[..., Value]  # takes the machine, then its arguments
+
+MAX_INT = (1 << 62) - 1
+MIN_INT = -(1 << 62)
+
+
+class Abandon(Exception):
+    """The run cannot go on as `ocaml` would, so it shows nothing."""
+
+
+class Exited(Exception):
+    """The program called `exit`."""
+
+
+class Thrown(Exception):
+    """An OCaml exception on its way to a handler."""
+
+    def __init__(self, exception: Data) -> None:
+        self.exception = exception
+
+
+class Broken(Exception):
+    """A value does not have its declared type. No handler sees that."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Symbolic(int):
+    """An integer that knows how it depends on the inputs. Python's own operators forget that."""
+
+    term: Term
+
+
+def symbolic(value: int, term: Term) -> int:
+    result = Symbolic(value)
+    result.term = term
+    return result
+
+
+class Unspecified:
+    """What OCaml leaves open, such as a byte of `Bytes.create`: it can be moved but not used."""
+
+    def _use(self, *_: object) -> NoReturn:
+        raise Abandon("a value that OCaml does not specify is used")
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __hash__ = _use
+    __index__ = __float__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _use
+
+
+UNSPECIFIED = Unspecified()
+
+
+class Vector(list[Value]):
+    """An array. `size` is its length, if that is symbolic."""
+
+    size: int | None = None
+
+    @property
+    def length(self) -> int:
+        return len(self) if self.size is None else self.size
+
+
+class Text(Vector):
+    """A string or bytes: the codes of its characters."""
+
+    def __str__(self) -> str:
+        return bytes(self).decode("latin-1")
+
+
+class LiteralText(Text):
+    """It outlives the run, so the run may not change it."""
+
+    def __setitem__(self, *_: Any) -> NoReturn:
+        raise Abandon("a string literal is overwritten")
+
+
+def text(content: str) -> Text:
+    return Text(content.encode("latin-1"))
+
+
+class Struct(list[Value]):
+    """A record or a ref."""
+
+    __slots__ = ("decl",)
+    decl: TypeDecl
+
+
+def struct(decl: TypeDecl, fields: Iterable[Value]) -> Struct:
+    result = Struct(fields)
+    result.decl = decl
+    return result
+
+
+class Shape(Record):
+    """A constructor, a polymorphic variant's tag or an exception."""
+
+    name: str
+    tag: Hashable  # what tells it from the others of its type
+    rank: int | None  # the number that OCaml gives it; None for an exception
+
+
+def shape_of(constructor: Constructor) -> Shape:
+    name, owner = constructor.name, constructor.owner
+    if owner is EXN:
+        return Shape(name, constructor if constructor.own else name, None)
+    before = (owner.constructors or ())[: constructor.index]
+    rank = sum(bool(each.args) == bool(constructor.args) for each in before)
+    return Shape(name, constructor.index, rank)
+
+
+def shape_of_tag(name: str) -> Shape:
+    digest = 0
+    for letter in name:
+        digest = (223 * digest + ord(letter)) & 0x7FFFFFFF
+    return Shape(f"`{name}", name, digest - (1 << 31) if digest >> 30 else digest)
+
+
+class Data:
+    """A constructor and its arguments."""
+
+    __slots__ = ("shape", "args")
+
+    def __init__(self, shape: Shape, args: tuple[Value, ...] = ()) -> None:
+        self.shape = shape
+        self.args = args
+
+
+class Failed(Data):
+    """The exception of a failed check. It stays one when a handler raises it again."""
+
+    __slots__ = ("failure",)
+    failure: Failure
+
+
+class CountedList(Data):
+    """The first cell of a list whose length is symbolic."""
+
+    __slots__ = ("size",)
+    size: int
+
+
+EMPTY, NOTHING = Data(Shape("[]", 0, 0)), Data(Shape("None", 0, 0))
+CELL, SOMETHING = Shape("::", 1, 0), Shape("Some", 1, 0)
+
+
+def some(value: Value) -> Data:
+    return Data(SOMETHING, (value,))
+
+
+def linked(items: Sequence[Value], tail: Data = EMPTY) -> Data:
+    for item in reversed(items):
+        tail = Data(CELL, (item, tail))
+    return tail
+
+
+def elements(cell: Data) -> Iterator[Value]:
+    while cell.args:
+        item, cell = cell.args
+        yield item
+
+
+def throw(name: str, message: str | None = None) -> NoReturn:
+    """Raises one of the library's exceptions, where that is no failure."""
+    raise Thrown(Data(Shape(name, name, None), () if message is None else (text(message),)))
+
+
+class Site(Record):
+    """A place that uses a library function."""
+
+    name: str
+    span: Span | None
+    check: Check | None
+
+
+class Layout(Record):
+    """A function's name, and where its frames keep its variables."""
+
+    name: str
+    span: Span | None
+    slots: dict[Binder, int]
+
+
+class Function:
+    """The program's `code` runs on a frame: the arguments, then `rest`. A native has no `rest`."""
+
+    __slots__ = ("arity", "code", "rest", "origin")
+
+    def __init__(
+        self, arity: int, code: Native, rest: Frame | None = None, origin: Any = None
+    ) -> None:
+        self.arity = arity
+        self.code = code
+        self.rest = rest
+        self.origin = origin  # a Layout, or else a Site or None
+
+
+class Suspension:
+    """A lazy value. `force` gives its value, or raises what its computation raised."""
+
+    __slots__ = ("thunk", "value", "thrown", "running")
+
+    def __init__(self, thunk: Function | None, value: Value = None) -> None:
+        self.thunk = thunk
+        self.value = value
+        self.thrown: Data | None = None
+        self.running = False
+
+
+class Activation(Record):
+    layout: Layout
+    called_at: Span | None
+    frame: Frame
+
+
+class Wrap(Record):
+    """An operation whose true result is not an OCaml integer."""
+
+    site: Site
+    operation: str
+    result: int
+
+
+class Failure(Record):
+    check: Check
+    message: str
+    stack: tuple[Activation, ...]  # empty unless the machine keeps one
+    wraps: tuple[Wrap, ...]
