@@ -20,10 +20,11 @@ import sys
 import time
 
 import liquid
-from benchmarks.textbook import Textbook
+from benchmarks.textbook import Textbook, living
 from liquid import inputs
 from liquid.options import Options
 from liquid.pipeline import Pipeline
+from liquid.refine.model import Model
 
 FLOOR = ["-c", "import z3, lark; z3.SimpleSolver().check()"]
 
@@ -55,12 +56,12 @@ def time_solvers(group: str) -> None:
     options = Options(discover=False, ideal=True)
     seconds, queries = [0.0, 0.0], [0, 0]
     for path in inputs.programs([group]):
-        pipeline = Pipeline(inputs.load(path, options), options)
-        system, solver = pipeline.constraints.system, pipeline.solver()
+        solver = Pipeline(inputs.load(path, options), options).problem(Model(ideal=True)).solver()
+        system = solver.system
         start = time.process_time()
         solver.fixpoint.settle(system.unknowns)
         middle = time.process_time()
-        textbook = Textbook(system, lambda k, solver=solver: solver.candidates(k, False).living())
+        textbook = Textbook(system, lambda k, solver=solver: living(solver.ladder.simple(k)))
         textbook.solve(system.clauses)
         seconds = [seconds[0] + middle - start, seconds[1] + time.process_time() - middle]
         queries = [queries[0] + solver.smt.queries, queries[1] + textbook.smt.queries]

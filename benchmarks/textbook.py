@@ -10,9 +10,16 @@ from collections.abc import Callable, Sequence
 
 from liquid.logic.horn import Application, Clause, Context, System, Unknown
 from liquid.logic.terms import Term, substitute
+from liquid.solve.beliefs import Beliefs
 from liquid.solve.smt import Smt
 
 Solution = dict[Unknown, list[Term]]
+
+
+def living(beliefs: Beliefs) -> list[Term]:
+    """Every candidate that the package's solver would start from, `false` included."""
+    (case,) = beliefs.cases
+    return [case.candidates.formula(bit) for bit in range(len(case.candidates))]
 
 
 class Textbook:

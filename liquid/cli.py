@@ -65,6 +65,9 @@ def _check(args: argparse.Namespace, options: Options) -> int:
         from liquid.render.json import render
 
         print(render(report, args.stats), end="")
+    if args.certificate:
+        with open(args.certificate, "w", encoding="utf-8") as out:
+            out.writelines([file.certificate for file in files])
     return report.exit_status
 
 
@@ -74,6 +77,7 @@ def _horn(args: argparse.Namespace, options: Options) -> int:
     from liquid.logic.chc import horn_clauses
     from liquid.pipeline import Pipeline
     from liquid.project import Project
+    from liquid.refine.model import Model
     from liquid.render.text import Text
     from liquid.results import rejected
     from liquid.units import Unit
@@ -81,7 +85,7 @@ def _horn(args: argparse.Namespace, options: Options) -> int:
     def emit(pipeline: Pipeline) -> list[int]:
         for skipped in pipeline.units[0].typed.unsupported:  # the clauses would leave that out
             raise InputError(skipped.message, skipped.span)
-        print(horn_clauses(pipeline.constraints.system), end="")
+        print(horn_clauses(pipeline.problem(Model(ideal=True)).constraints.system), end="")
         return [0]
 
     def complain(unit: Unit) -> int:
@@ -100,6 +104,15 @@ def _overhead(args: argparse.Namespace, options: Options) -> int:
     print(Text(False).errors([e for row in rows for e in row.errors]), end="", file=sys.stderr)
     print(render(rows, args.format), end="")
     return max(EXIT_STATUS[row.verdict] for row in rows)
+
+
+def _not_a_source(path: str) -> str:
+    """`--certificate a.ml b.ml` is a slip, and must not overwrite a.ml."""
+    if path.endswith((".ml", ".mli", ".mlq", ".quals", ".hquals")):
+        raise argparse.ArgumentTypeError(
+            f"{path} would be overwritten; name a file such as proof.smt2"
+        )
+    return path
 
 
 def _wants_colour(args: argparse.Namespace) -> bool:
@@ -128,7 +141,7 @@ def _parser() -> argparse.ArgumentParser:
     check = command(
         "check",
         "check files and folders",
-        "Exit status: 0 if all is safe, 1 if a check is unproved, 2 for bad input, 3 for a fault.",
+        "Exit status: 0 if safe, 1 if unsafe or unknown, 2 for bad input, 3 for a fault in liquid.",
     )
     check.set_defaults(command=_check)
     check.add_argument("paths", nargs="+", metavar="PATH", help="an .ml file, or a folder of them")
@@ -136,6 +149,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_qualifier_flags(check)
     check.add_argument("--types", action="store_true", help="print each top-level value's type")
     check.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    check.add_argument(
+        "--certificate",
+        type=_not_a_source,
+        metavar="FILE",
+        help="write the proof as an SMT-LIB script",
+    )
     check.add_argument("--stats", action="store_true", help="report time per phase and work done")
     check.add_argument(
         "--color",
@@ -181,7 +200,11 @@ def _add_program_flags(parser: argparse.ArgumentParser) -> None:
         "(default: those of the .mli, or else those that nothing uses)",
     )
     parser.add_argument("--library", action="store_true", help="make every exported value an entry")
-    parser.add_argument("--ideal", action="store_true", help="take integers to be unbounded")
+    model = parser.add_mutually_exclusive_group()
+    model.add_argument("--ideal", action="store_true", help="take integers to be unbounded")
+    model.add_argument(
+        "--strict", action="store_true", help="trust nothing about overflow or order"
+    )
 
 
 def _add_qualifier_flags(parser: argparse.ArgumentParser) -> None:

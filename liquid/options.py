@@ -18,4 +18,6 @@ class Options(Record):
     include: Sequence[str] = ()  # folders of other libraries' .mli files
     library: bool = False
     ideal: bool = False
+    strict: bool = False
     types: bool = False
+    certificate: bool = False

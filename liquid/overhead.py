@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from liquid import inputs
 from liquid.analysis import each_file
 from liquid.explain.signatures import Signatures
-from liquid.logic.horn import Application, Unknown
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.record import Record
-from liquid.refine.types import Refined, facts_within
+from liquid.refine.model import Model
+from liquid.refine.types import exactly, unknowns_within
 from liquid.report import FileReport, Message
 from liquid.results import analyse, rejected
 from liquid.solve.essentials import essentials
@@ -42,9 +42,7 @@ class Overhead(Record):
     proved: int = 0
     written: Size = Size()
     saved: Size = Size()
-    seconds: float = (
-        0.0  # of CPU time, for the check alone; files checked together share theirs evenly
-    )
+    seconds: float = 0.0  # of CPU time for the check; files checked together share it evenly
     signatures: tuple[str, ...] = ()  # the saved annotation itself
     errors: tuple[Message, ...] = ()
 
@@ -76,7 +74,7 @@ def _row(unit: Unit, report: FileReport, signatures: tuple[str, ...], seconds: f
         report.verdict,
         _size(unit.given.program, tokenize(unit.given.program)[0]),
         len(report.checks),
-        sum(check.status != "unproved" for check in report.checks),
+        sum(check.status not in ("unproved", "refuted") for check in report.checks),
         sum([_size(source, tokens) for source, tokens in written.items()], Size()),
         Size(len(signatures), sum(len("".join(each.split())) for each in signatures)),
         seconds,
@@ -113,14 +111,15 @@ def _saved(pipeline: Pipeline) -> dict[Unit | None, list[str]]:
 
     The proof is made again with no function's unknowns eliminated, as it would be from such `val`s.
     """
-    versions = pipeline.constraints.functions
-    types = {f: [Refined((), (), each.value) for each in versions[f]] for f in versions}
-    unknowns = {f: [each for type in types[f] for each in _unknowns(type)] for f in versions}
+    problem = pipeline.problem(Model(ideal=True))
+    versions = problem.constraints.functions
+    types = {f: [exactly(each.value) for each in versions[f]] for f in versions}
+    unknowns = {f: [each for type in types[f] for each in unknowns_within(type)] for f in versions}
     kept = {unknown for own in unknowns.values() for unknown in own}
-    solver = pipeline.solver(kept.__contains__)
+    solver = problem.solver(kept.__contains__)
     solver.prove()
     needed = essentials(solver, solver.proofs)
-    signatures = Signatures(lambda unknown: needed.get(unknown, ()), lambda facts, _: facts)
+    signatures = Signatures(lambda unknown, _: needed.get(unknown, ()), lambda facts, _: facts)
     lines: dict[Unit | None, list[str]] = defaultdict(list)
     for function in sorted(pipeline.core.functions, key=lambda binder: binder.span.start):
         if function.declared:
@@ -134,7 +133,3 @@ def _saved(pipeline: Pipeline) -> dict[Unit | None, list[str]]:
         text = max(shown, key=len) if shown else signatures.plain(function.type)
         lines[pipeline.owner(function.span)].append(f"val {function.span.text} : {text}")
     return lines
-
-
-def _unknowns(type: Refined) -> list[Unknown]:
-    return [fact.unknown for fact in facts_within(type) if isinstance(fact, Application)]

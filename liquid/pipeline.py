@@ -12,12 +12,14 @@ from liquid.core.normalize import normalize
 from liquid.diagnostics import Diagnostic
 from liquid.graphs import reachable
 from liquid.inputs import Input
-from liquid.logic.horn import Unknown
+from liquid.logic.horn import Check, Unknown
 from liquid.logic.qualifiers import Generaliser, Qualifier
 from liquid.ml import typed
 from liquid.ml.typed import Binder
 from liquid.options import Options
-from liquid.refine.generate import Entry, File, generate
+from liquid.record import Record
+from liquid.refine.generate import Constraints, Entry, File, generate
+from liquid.refine.model import Model
 from liquid.refine.qualifiers import UnknownName, compile_qualifier, names_in
 from liquid.solve.solver import Solver
 from liquid.source import Span
@@ -28,8 +30,26 @@ from liquid.units import Unit
 MOST_CONSTANTS = 32  # that `^` stands for
 
 
+class Problem(Record):
+    """A program's constraints under one model, and the qualifiers compiled for them."""
+
+    model: Model
+    constraints: Constraints
+    defaults: list[Qualifier]
+    supplied: dict[QualifierDecl, list[Qualifier]]
+    discover: bool
+
+    def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
+        system = self.constraints.system
+        supplied = [each for group in self.supplied.values() for each in group]
+        # What a `val` says is a qualifier too, so that inference can arrive at it.
+        generaliser = Generaliser(system.variables)
+        supplied += [q for fact in self.constraints.declared for q in generaliser.qualifiers(fact)]
+        return Solver(system, self.defaults, supplied, self.discover, keep)
+
+
 class Pipeline:
-    """Normalizes and generates when it is made.
+    """Normalizes when it is made, and generates for each model that it is asked about.
 
     It takes the files of one program, each after those that it uses, or the input of a lone file.
     """
@@ -38,30 +58,36 @@ class Pipeline:
         self.units = units = [Unit.alone(given)] if isinstance(given, Input) else given
         self.options = options
         self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
-        self.warnings: list[Diagnostic] = []
+        self.warnings: dict[QualifierDecl, Diagnostic] = {}
         self.needs = {unit: _needs(unit, units) for unit in units}
         # A qualifier file that they share is read for each, and counts as the first one's.
         self._owners = {source.path: unit for unit in reversed(units) for source in unit.sources}
-        declared = [q for unit in units for q in unit.qualifiers if self.owner(q.span) is unit]
+        self._declared = [
+            q for unit in units for q in unit.qualifiers if self.owner(q.span) is unit
+        ]
         with self.phase("parse"):
             shipped = units[0].given.defaults
-            defaults = parse_qualifiers(shipped) if shipped else ()
+            self._defaults = parse_qualifiers(shipped) if shipped else ()
         with self.phase("normalize"):
             items = tuple([item for unit in units for item in unit.typed.items])
             self.core = normalize(typed.Program(items, {}, ()))
             rest = iter(self.core.definitions)
             self.definitions = {u: tuple(islice(rest, len(u.typed.items))) for u in units}
             self.entries = self._entries()
+        self._specs: dict[Binder, Check] = {}
+
+    def problem(self, model: Model, typed_values: bool = False) -> Problem:
+        """With `typed_values`, every exported value has a type, even if nothing uses it."""
         with self.phase("generate"):
-            self.constraints = generate(
-                self.core,
-                self._files(),
-                options.ideal,
-                [b for unit in units for b in unit.typed.exported.values() if options.types],
-                {name for each in declared for name in names_in(each.body)},
-            )
-            self.defaults = [each for group in self._compile(defaults).values() for each in group]
-            self.supplied = self._compile(declared)
+            wanted = [
+                b for unit in self.units for b in unit.typed.exported.values() if typed_values
+            ]
+            pinned = {name for each in self._declared for name in names_in(each.body)}
+            constraints = generate(self.core, self._files(), model, self._specs, wanted, pinned)
+            groups = self._compile(self._defaults, constraints).values()
+            defaults = [each for group in groups for each in group]
+            supplied = self._compile(self._declared, constraints)
+        return Problem(model, constraints, defaults, supplied, self.options.discover)
 
     def owner(self, span: Span) -> Unit | None:
         """None for a place in a file with an error, whose stand-in is a part of this program."""
@@ -72,14 +98,6 @@ class Pipeline:
         start = time.process_time()
         yield
         self.seconds[name] = self.seconds.get(name, 0.0) + time.process_time() - start
-
-    def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
-        system = self.constraints.system
-        supplied = [each for group in self.supplied.values() for each in group]
-        # What a `val` says is a qualifier too, so that inference can arrive at it.
-        generaliser = Generaliser(system.variables)
-        supplied += [q for fact in self.constraints.declared for q in generaliser.qualifiers(fact)]
-        return Solver(system, self.defaults, supplied, self.options.discover, keep)
 
     def _entries(self) -> dict[Unit, dict[str, Binder]]:
         """`--entry` leaves the usual entries to a program in which it names nothing."""
@@ -107,10 +125,12 @@ class Pipeline:
             files[unit] = File(self.definitions[unit], needs, entries)
         return list(files.values())
 
-    def _compile(self, decls: Sequence[QualifierDecl]) -> dict[QualifierDecl, list[Qualifier]]:
-        regions = self.constraints.regions
+    def _compile(
+        self, decls: Sequence[QualifierDecl], constraints: Constraints
+    ) -> dict[QualifierDecl, list[Qualifier]]:
+        regions = constraints.regions
         constants = sorted({each for region in regions for each in region.constants} | {0}, key=abs)
-        variables = self.constraints.system.variables
+        variables = constraints.system.variables
         compiled = {}
         for decl in decls:
             try:
@@ -118,7 +138,7 @@ class Pipeline:
             except UnknownName as unknown:
                 problem = unknown.diagnostic
                 message = f"{problem.message}, so this qualifier is not used"
-                self.warnings.append(Diagnostic(message, problem.span))
+                self.warnings[decl] = Diagnostic(message, problem.span)
         return compiled
 
 

@@ -8,7 +8,17 @@ from liquid.source import Span, readable
 EXIT_STATUS = {"safe": 0, "unsafe": 1, "unknown": 1, "error": 2}
 
 
-class Location(Record):
+class Plain(Record):
+    """Compared by value."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+
+class Location(Plain):
     """Lines count from 1 and columns from 0, in bytes."""
 
     path: str
@@ -33,32 +43,46 @@ class Location(Record):
         return Location(source.path, line, column, *source.position(span.end), length, excerpt)
 
 
-class Message(Record):
+class Message(Plain):
     text: str
     location: Location
 
 
-class CheckResult(Record):
+class Witness(Plain):
+    """A run that was executed and failed: `setup`, then the file, then `let _ = (call)`."""
+
+    setup: str
+    call: str
+    values: tuple[tuple[str, str], ...]  # of some variables at the failure
+    calls: tuple[tuple[str, Location], ...]  # that lead to it, outermost first
+    wrapped: bool  # whether it fails because an integer wrapped around
+
+
+class CheckResult(Plain):
     kind: str  # index, range, size, divisor, assert, match, argument or spec
-    status: str  # proved, assumed, handled or unproved
+    status: str  # proved, assumed, handled, unproved or refuted
     unchecked: bool  # an `unsafe_*` operation, which OCaml does not test at run time
     location: Location
     message: str
     required_by: Location | None = None  # the `val` behind a spec check
+    assumptions: tuple[str, ...] = ()  # what it trusts, if it is assumed
+    witness: Witness | None = None
 
 
-class ValueType(Record):
+class ValueType(Plain):
     name: str
     ml: str
     refined: str
+    ideal_only: bool  # it holds over unbounded integers and total orders, but not as OCaml runs
 
 
-class Statistics(Record):
+class Statistics(Plain):
     seconds: dict[str, float]  # of CPU time, by phase
     counts: dict[str, int]
+    rungs: tuple[str, ...]  # those that proved something
 
 
-class FileReport(Record):
+class FileReport(Plain):
     path: str
     checks: tuple[CheckResult, ...] = ()
     entries: tuple[str, ...] = ()
@@ -68,17 +92,21 @@ class FileReport(Record):
     errors: tuple[Message, ...] = ()
     unsupported: tuple[Message, ...] = ()
     warnings: tuple[Message, ...] = ()
+    tried: tuple[str, ...] = ()  # the rungs of the ladder
     statistics: Statistics | None = None
+    certificate: str = ""  # SMT-LIB, if it was asked for; the first file of a program has it all
 
     @property
     def verdict(self) -> str:
         if self.errors:
             return "error"
-        unproved = any(check.status == "unproved" for check in self.checks)
-        return "unknown" if unproved or self.unsupported else "safe"
+        statuses = {check.status for check in self.checks}
+        if "refuted" in statuses:
+            return "unsafe"
+        return "unknown" if "unproved" in statuses or self.unsupported else "safe"
 
 
-class Report(Record):
+class Report(Plain):
     files: tuple[FileReport, ...]
 
     @property

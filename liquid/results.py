@@ -8,52 +8,55 @@ from collections.abc import Iterable, Iterator, Sequence
 from liquid.diagnostics import Diagnostic
 from liquid.logic.horn import Check
 from liquid.ml import typed
-from liquid.ml.program import qualifying
-from liquid.ml.types import Arrow, free_variables, representation
+from liquid.ml.types import Arrow, representation
 from liquid.ml.walking import nodes
 from liquid.pipeline import Pipeline
-from liquid.report import CheckResult, FileReport, Location, Message, Statistics, ValueType
-from liquid.solve.solver import Failure, Solver
+from liquid.report import CheckResult, FileReport, Location, Message, Statistics, ValueType, Witness
+from liquid.solve.solver import RUNGS
 from liquid.units import Unit
-
-NO_OVERFLOW = "no overflow"
+from liquid.verification import PER_CALL, Attempt, Verification
 
 
 def analyse(pipeline: Pipeline) -> list[FileReport]:
     """A report for each of its files. A finding belongs to the file where it stands."""
-    solver = pipeline.solver()
-    with pipeline.phase("solve"):
-        failures: dict[Check, list[Failure]] = defaultdict(list)
-        for failure in solver.prove():
-            failures[failure.goal.check].append(failure)
-        unreachable = _unreachable(pipeline, solver)
+    verification = Verification(pipeline)
+    attempt = verification.trusting
     with pipeline.phase("explain"):
         checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
-        for check in pipeline.constraints.checks:
-            result = _result(check, failures.get(check), pipeline, solver)
+        trusted: dict[Unit | None, list[str]] = defaultdict(list)
+        for check in attempt.problem.constraints.checks:
+            result = _result(check, verification, pipeline.options.strict)
             checks[pipeline.owner(check.span)].append(result)
+            trusted[pipeline.owner(check.span)] += result.assumptions
         warnings: dict[Unit | None, list[Diagnostic]] = defaultdict(list)
         exposures = [each for unit in pipeline.units for each in _exposures(unit)]
-        idle = _idle_qualifiers(pipeline, solver)
-        for warning in (*exposures, *pipeline.warnings, *idle, *unreachable):
+        idle, unreachable = _idle_qualifiers(attempt), _unreachable(attempt)
+        for warning in (*exposures, *pipeline.warnings.values(), *idle, *unreachable):
             warnings[pipeline.owner(warning.span)].append(warning)
-        types = {unit: _types(unit, pipeline, solver) for unit in pipeline.units}
-    externals, statistics = _externals(pipeline), _statistics(pipeline, solver)
+    types = _types(pipeline) if pipeline.options.types else {}
+    externals, statistics = _externals(pipeline), _statistics(pipeline, verification)
+    certificate = _certificate(verification) if pipeline.options.certificate else ""
     reports = []
     for unit in pipeline.units:
-        own = sorted(checks[unit], key=lambda each: (each.location.line, each.location.column))
-        assumed = any(result.status == "assumed" for result in own)
+        unknown = [f"`{each.name}` does not fail" for each in externals[unit] if not each.declared]
         report = FileReport(
             unit.path,
-            tuple(own),
+            tuple(
+                sorted(checks[unit], key=lambda each: (each.location.line, each.location.column))
+            ),
             tuple(pipeline.entries[unit]),
             _helpers(unit, pipeline),
-            tuple(_assumptions(unit, pipeline, externals[unit], assumed)),
-            types[unit],
+            tuple(dict.fromkeys([*trusted[unit], *unknown])),
+            types.get(unit, ()),
             (),
             messages(unit.typed.unsupported),
             messages(warnings[unit]),
+            tuple(
+                rung if done else f"{rung} (out of budget)"
+                for rung, done in verification.tried.items()
+            ),
             statistics,
+            certificate if unit is pipeline.units[0] else "",
         )
         reports.append(report)
     return reports
@@ -68,33 +71,48 @@ def messages(diagnostics: Iterable[Diagnostic]) -> tuple[Message, ...]:
     return tuple([Message(each.message, Location.of(each.span)) for each in diagnostics])
 
 
-def _result(
-    check: Check, failures: list[Failure] | None, pipeline: Pipeline, solver: Solver
-) -> CheckResult:
-    if failures:
-        from liquid.explain.findings import explain  # a proof pays nothing for explanations
-
-        status, message = "unproved", explain(failures, solver)
+def _result(check: Check, verification: Verification, strict: bool) -> CheckResult:
+    status, message, witness = "proved", "", None
+    trusted = tuple(verification.assumed.get(check, ()))
+    if found := verification.witnesses.get(check):
+        status, message, trusted = "refuted", found.message, ()
+        calls = tuple([(name, Location.of(span)) for name, span in found.calls])
+        witness = Witness(found.setup, found.call, found.values, calls, found.wrapped)
+    elif check in verification.unproved:
+        status, message = "unproved", _explain(check, verification.trusting)
+    elif trusted:
+        status, message = "assumed", f"it holds, assuming {' and that '.join(trusted)}"
+        if strict:
+            status, message, trusted = (
+                "unproved",
+                f"it holds only if one assumes {' and that '.join(trusted)}",
+                (),
+            )
     elif check.handled:
         status, message = "handled", "the enclosing `try` catches its failure"
-    elif pipeline.options.ideal:
-        status, message = "proved", ""
-    else:
-        status, message = "assumed", f"it holds, assuming {NO_OVERFLOW}"
     required_by = Location.of(check.required_by) if check.required_by else None
     location = Location.of(check.span)
-    return CheckResult(check.kind, status, check.unchecked, location, message, required_by)
+    return CheckResult(
+        check.kind, status, check.unchecked, location, message, required_by, trusted, witness
+    )
 
 
-def _unreachable(pipeline: Pipeline, solver: Solver) -> list[Diagnostic]:
+def _explain(check: Check, attempt: Attempt) -> str:
+    from liquid.explain.findings import explain  # a proof pays nothing for explanations
+
+    return explain(attempt.failures[check], attempt.solver)
+
+
+def _unreachable(attempt: Attempt) -> list[Diagnostic]:
     """Checks that hold only because no run gets to them, unless that is all that they claim."""
+    constraints = attempt.problem.constraints
     checks = {
         each: None
-        for each in pipeline.constraints.checks
+        for each in constraints.checks
         if not each.handled and each.kind not in ("match", "spec") and each.operation != "false"
     }
-    goals = [goal for goal in pipeline.constraints.system.goals if goal.check in checks]
-    alive = solver.reachable([goal.context for goal in goals])
+    goals = [goal for goal in constraints.system.goals if goal.check in checks]
+    alive = attempt.solver.reachable([goal.context for goal in goals])
     reached = {goal.check for goal in goals if goal.context in alive}
     spans = [check.span for check in reversed(checks) if check not in reached]
     lines = {(span.source.path, span.source.position(span.start)[0]): span for span in spans}
@@ -102,13 +120,10 @@ def _unreachable(pipeline: Pipeline, solver: Solver) -> list[Diagnostic]:
     return [Diagnostic(text, lines[line]) for line in sorted(lines)]
 
 
-def _idle_qualifiers(pipeline: Pipeline, solver: Solver) -> Iterator[Diagnostic]:
-    for decl, qualifiers in pipeline.supplied.items():
-        if (
-            qualifiers
-            and all(q.formula.variables for q in qualifiers)
-            and not solver.fits(qualifiers)
-        ):
+def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:
+    for decl, qualifiers in attempt.problem.supplied.items():
+        constant = not qualifiers or not all(each.formula.variables for each in qualifiers)
+        if not constant and not attempt.solver.fits(qualifiers):
             names = sorted({hole.name for q in qualifiers for hole in q.holes if hole.name})
             needs = f", where `{'` and `'.join(names)}` is in scope" if names else ""
             text = f"this qualifier is not used: the program has no value that it fits{needs}"
@@ -145,51 +160,38 @@ def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
     return dict(found)
 
 
-def _assumptions(
-    unit: Unit, pipeline: Pipeline, externals: Sequence[typed.External], assumed: bool
-) -> Iterator[str]:
-    if assumed:
-        yield NO_OVERFLOW
-        if any(each.declared and "bounded" in each.declared.attributes for each in externals):
-            yield "the bound of `Random.int` is below 2^30"
-        declared = [
-            each
-            for each in pipeline.core.functions
-            if each.declared and pipeline.owner(each.span) is unit
+def _types(pipeline: Pipeline) -> dict[Unit, tuple[ValueType, ...]]:
+    from liquid.value_types import value_types
+
+    return value_types(pipeline)
+
+
+def _certificate(verification: Verification) -> str:
+    from liquid.solve.certificate import HEADER, certificate
+
+    parts = [HEADER, certificate(verification.real.solver)]
+    if verification.assumed and verification.real is not verification.trusting:
+        parts += [
+            "; The rest takes arithmetic to be exact.\n",
+            certificate(verification.trusting.solver),
         ]
-        for binder in dict.fromkeys([*pipeline.entries[unit].values(), *declared]):
-            if not pipeline.core.compared.isdisjoint(free_variables(binder.type)):
-                yield f"the values that `{binder.name}` compares are totally ordered and immutable"
-    for name in dict.fromkeys([each.name for each in externals if each.declared is None]):
-        yield f"`{name}` does not fail"
+    return "".join([*parts, "(reset)\n"])
 
 
-def _types(unit: Unit, pipeline: Pipeline, solver: Solver) -> tuple[ValueType, ...]:
-    if not pipeline.options.types:
-        return ()
-    from liquid.explain.values import refined_types
-    from liquid.ml.printing import TypePrinter
-
-    exported, types = unit.typed.exported, unit.typed.exported_types
-    values = [(binder, binder.type) for binder in exported.values()]
-    printer, found = TypePrinter(), []
-    with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
-        refined = refined_types(values, pipeline.constraints, solver, pipeline.defaults)
-        for name, text in zip(exported, refined, strict=True):
-            printer.next_value()
-            found.append(ValueType(name, printer.show(types[name]), text))
-    return tuple(found)
-
-
-def _statistics(pipeline: Pipeline, solver: Solver) -> Statistics:
-    system = pipeline.constraints.system
+def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
+    solver = verification.trusting.solver
     counts = {
-        "unknowns": len(system.unknowns),
+        "unknowns": len(solver.system.unknowns),
         "eliminated": solver.premises.eliminated,
         "weakened": len(solver.fixpoint.solution),
         "candidates": sum(map(len, solver.fixpoint.solution.values())),
-        "clauses": len(system.clauses),
-        "goals": len(system.goals),
-        "queries": solver.smt.queries,
+        "clauses": len(solver.system.clauses),
+        "goals": len(solver.system.goals),
+        "queries": sum(each.solver.smt.queries for each in verification.attempts),
     }
-    return Statistics(pipeline.seconds, counts)
+    helped = (
+        verification.trusting.rungs | {PER_CALL}
+        if verification.per_call
+        else verification.trusting.rungs
+    )
+    return Statistics(pipeline.seconds, counts, tuple(r for r in (*RUNGS, PER_CALL) if r in helped))

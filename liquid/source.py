@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from functools import cached_property
+from itertools import accumulate
 
 from liquid.record import Record
 
@@ -50,7 +51,8 @@ class Span(Record):
         if self.end - self.start > 40:
             return f"{readable(self.text[:40].split()[0].lstrip('('))} ..."
         text = readable(" ".join(self.text.split()))
-        return text[1:-1] if text.startswith("(") and text.find(")") == len(text) - 1 else text
+        depths = list(accumulate((c == "(") - (c == ")") for c in text))
+        return text[1:-1].strip() if len(text) > 2 and 0 not in depths[:-1] else text
 
 
 def readable(text: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.textbook import Textbook
+from benchmarks.textbook import Textbook, living
 from liquid import inputs
 from liquid.logic import terms
 from liquid.logic.horn import (
@@ -22,6 +22,7 @@ from liquid.logic.horn import (
 from liquid.logic.qualifiers import Hole, Qualifier
 from liquid.options import Options
 from liquid.pipeline import Pipeline
+from liquid.refine.model import Model
 from liquid.solve.solver import Solver
 from liquid.source import Source, Span
 
@@ -31,7 +32,7 @@ BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 def random_system(rng):
     """Unknowns over one or two integers and a shared variable, with random affine flows."""
     system = System()
-    fresh, region = system.variables.fresh, Region([], {}, [])
+    fresh, region = system.variables.fresh, Region()
     n = fresh()
     scope = system.root.bind([n]).assume(terms.at_most(terms.ZERO, n))
     for index in range(rng.randint(1, 4)):
@@ -88,7 +89,7 @@ def qualifiers(system):
 def assert_same_solution(system, make_solver, rng):
     rng.shuffle(system.clauses)
     solver = make_solver()
-    textbook = Textbook(system, lambda unknown: solver.candidates(unknown, False).living())
+    textbook = Textbook(system, lambda unknown: living(solver.ladder.simple(unknown)))
     assert all(terms.FALSE in candidates for candidates in textbook.solution.values())
     expected = textbook.solve(rng.sample(system.clauses, len(system.clauses)))
     solver.fixpoint.settle(system.unknowns)  # all of them: no slicing
@@ -112,9 +113,10 @@ def test_both_solvers_agree_on_random_systems_in_any_order(seed):
 def test_both_solvers_agree_on_programs(name):
     options = Options(discover=False, ideal=True)
     pipeline = Pipeline(inputs.load(str(BENCHMARKS / f"{name}.ml"), options), options)
-    system = pipeline.constraints.system
+    problem = pipeline.problem(Model(ideal=True))
+    system = problem.constraints.system
     solver, textbook = assert_same_solution(
-        system, lambda: pipeline.solver(keep=lambda _: True), random.Random(name)
+        system, lambda: problem.solver(keep=lambda _: True), random.Random(name)
     )
     assert solver.smt.queries < textbook.smt.queries
 
@@ -125,7 +127,7 @@ def test_slicing_changes_no_answer_and_elimination_loses_none(seed):
     candidates = qualifiers(system)
     sliced = Solver(system, candidates, [], discover=False)
     failed = {failure.goal for failure in sliced.prove()}
-    textbook = Textbook(system, lambda unknown: sliced.candidates(unknown, True).living())
+    textbook = Textbook(system, lambda unknown: living(sliced.ladder.exhaustive(unknown)))
     textbook.solve(system.clauses)
     assert failed == {g for g in system.goals if textbook.implied(g.context, [g.claim]) != [True]}
     assert {failure.goal for failure in Solver(system, candidates, []).prove()} <= failed

@@ -8,7 +8,17 @@ from functools import cached_property
 from liquid.core import tree as core
 from liquid.core.signatures import arrows, has, is_array, parameters, spec_arrows
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import CONTENTS, Arrow, Con, Field, Product, Type, TypeDecl, representation
+from liquid.ml.types import (
+    CONTENTS,
+    Arrow,
+    Con,
+    Field,
+    Product,
+    Type,
+    TypeDecl,
+    TypeVar,
+    representation,
+)
 from liquid.record import Record
 
 ANYTHING = "anything"
@@ -56,20 +66,31 @@ _Latent = dict[Binder, set[Effect]]
 class Effects:
     def __init__(self, program: core.Program) -> None:
         self._program = program
+        # After a cast, a write at one type may show at any other.
+        self.casts = any(
+            v.name.startswith("Obj.") or v.primitive == "%identity" for v in program.externals
+        )
         self._reraised: dict[core.Expr, core.Raise] = {}
         self._calls = {
             param: Calls(param) for each in program.functions.values() for param in each.params
         }
 
     def of(self, node: core.Expr) -> set[Effect]:
-        return _closed(self._walk(node, self._latent))
+        return self._closed(self._walk(node, self.latent))
 
     def of_call(self, node: core.Apply) -> set[Effect]:
         """Those of the call itself, once its operands are evaluated."""
-        return _closed(self._invoke(node.function, node.args, len(node.args), self._latent))
+        return self._closed(self._invoke(node.function, node.args, len(node.args), self.latent))
+
+    def _closed(self, effects: set[Effect]) -> set[Effect]:
+        writes = self.casts and any(
+            isinstance(e, Field) or disturbs([e], ELEMENTS) for e in effects
+        )
+        unknown = writes or any(isinstance(each, Calls) for each in effects)
+        return {*effects, ANYTHING} if unknown else effects
 
     @cached_property
-    def _latent(self) -> _Latent:
+    def latent(self) -> _Latent:
         """What calling each named function does: the least solution, since they may recurse."""
         latent: _Latent = {binder: set() for binder in self._program.functions}
         changed = True
@@ -130,7 +151,7 @@ class Effects:
         match function:
             case core.Use(External() as target) if target.name in _PRINTERS and target.declared:
                 arity, found = count, set[Effect]()
-                callbacks = [i for i in range(count) if i >= len(args) or arrows(args[i].type)]
+                callbacks = [i for i in range(count) if i >= len(args) or _may_be_function(args[i])]
             case core.Use(External() as target, _, type) if target.declared:
                 params = parameters(target)
                 arity, found = len(params), _declared_effects(target, type)
@@ -152,7 +173,7 @@ class Effects:
         for index in callbacks:
             if index >= len(args):
                 return {ANYTHING}
-            found |= self._invoke(args[index], (), arrows(args[index].type), latent)
+            found |= self._invoke(args[index], (), max(arrows(args[index].type), 1), latent)
         return found
 
 
@@ -167,5 +188,5 @@ def _declared_effects(function: External, type: Type) -> set[Effect]:
     return found
 
 
-def _closed(effects: set[Effect]) -> set[Effect]:
-    return {ANYTHING if isinstance(each, Calls) else each for each in effects}
+def _may_be_function(node: core.Expr) -> bool:
+    return isinstance(representation(node.type), Arrow | TypeVar)

@@ -42,7 +42,7 @@ def library_arity(value: Binder | External) -> int:
 def library_function(call: core.Apply) -> External | None:
     """The library function that is called, if it gets exactly its arguments."""
     target = call.function.target if isinstance(call.function, core.Use) else None
-    if isinstance(target, External) and len(call.args) == library_arity(target):
+    if isinstance(target, External) and target.declared and len(call.args) == library_arity(target):
         return target
     return None
 

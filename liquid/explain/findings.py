@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from liquid.logic.horn import Application, Check, Context, Subject
@@ -52,15 +53,20 @@ def explain(failures: Sequence[Failure], solver: Solver) -> str:
     if FALSE in claims:
         if not check.exact:
             return f"{headline}: its precondition is more than refinements can express"
+        if check.kind == "match" and goal.case != "_":
+            return headline
         guards = _guards(context)
         reached = (
             f"it fails when `{_show(guards)}`" if guards else "it fails whenever it is reached"
         )
         return f"{headline}: {reached}"
     known = _known(context, claims, solver)
+    needed = _show(claims)
+    if check.kind == "index":  # of the two ways to say it, the one that has the index in it
+        needed = re.sub(r"(?<!\S)(\d+) <= (len|dim)", lambda m: f"{int(m[1]) - 1} < {m[2]}", needed)
     if known:
-        return f"{headline}: need `{_show(claims)}`, know only `{_show(known)}`"
-    return f"{headline}: need `{_show(claims)}`, know nothing that bears on it"
+        return f"{headline}: need `{needed}`, know only `{_show(known)}`"
+    return f"{headline}: need `{needed}`, know nothing that bears on it"
 
 
 def _headline(check: Check, case: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence, Set
 from itertools import chain, count
 
 from liquid.core.tree import Names
@@ -51,11 +51,14 @@ class _View(Record):
 
 
 class Signatures:
-    """`solution` gives an unknown's conjuncts. `simplify` drops those that a context implies."""
+    """`solution` gives an unknown's conjuncts, and is told which of its variables have names.
+
+    `simplify` drops those that a context implies.
+    """
 
     def __init__(
         self,
-        solution: Callable[[Unknown], Sequence[Term]],
+        solution: Callable[[Unknown, Collection[Var]], Sequence[Term]],
         simplify: Callable[[Sequence[Term], Context], Sequence[Term]],
     ) -> None:
         self._solution = solution
@@ -102,7 +105,7 @@ class Signatures:
             for variable, name in _facets(place.value, place.type, place.name):
                 names[variable], home[variable] = name, index
         context = view.context.bind(type.binders)
-        facts = [fact for each in type.facts for fact in self._solved(each)]
+        facts = [fact for each in type.facts for fact in self._solved(each, names.keys())]
         sayable = [fact for fact in facts if fact.variables <= names.keys()]
         sayable.sort(key=lambda fact: (len(fact.variables), len(fact.text)))
         kept = self._simplify(sayable, context) if FALSE not in sayable else [FALSE]
@@ -115,11 +118,12 @@ class Signatures:
         taken = view.taken | {place.name for place in places}
         return _View(context.assume(conjoin(kept)), names, taken)
 
-    def _solved(self, fact: Term) -> Iterable[Term]:
+    def _solved(self, fact: Term, named: Set[Var]) -> Iterable[Term]:
         if not isinstance(fact, Application):
             return [fact]
         actuals = dict(zip(fact.unknown.params, fact.args, strict=True))
-        return [substitute(each, actuals) for each in self._solution(fact.unknown)]
+        formals = {formal for formal, actual in actuals.items() if actual.variables <= named}
+        return [substitute(each, actuals) for each in self._solution(fact.unknown, formals | named)]
 
     def _layout(self, layout: _Layout, view: _View, level: int, label: str = "") -> str:
         if isinstance(layout, list):  # from the right, since a name is shown only if it is used
@@ -162,13 +166,13 @@ class Signatures:
     def _function(self, function: Function, type: Type, view: _View) -> str:
         assert isinstance(function.domain.shape, Tuple)
         places: list[_Place] = []
-        params: list[tuple[str, _Layout | str]] = []
+        params: list[tuple[str, _Layout | tuple[Refined | None, Type]]] = []
         for value, name in zip(function.domain.shape.items, function.names, strict=True):
             arrow = ml.representation(type)
             assert isinstance(arrow, ml.Arrow)
             option = expand(arrow.param)
             if arrow.label.startswith("?") and isinstance(option, ml.Con):
-                params.append((arrow.label, self._printer.show(option.args[0], PARAMETER)))
+                params.append((arrow.label, (_arguments(value, option)[0], option.args[0])))
             else:
                 name = arrow.label[1:] or name
                 params.append((arrow.label, self._lay_out(value, arrow.param, name, places, view)))
@@ -176,9 +180,17 @@ class Signatures:
         view = self._assign(function.domain, places, view)
         parts = [self._refined(function.result, type, view, ANYWHERE)]
         for label, layout in reversed(params):
-            text = (
-                layout if isinstance(layout, str) else self._layout(layout, view, PARAMETER, label)
-            )
+            if isinstance(
+                layout, tuple
+            ):  # an optional parameter has the type of what is in its option
+                given, plain = layout
+                text = (
+                    self._refined(given, plain, view, PARAMETER)
+                    if given
+                    else self._printer.show(plain, PARAMETER)
+                )
+            else:
+                text = self._layout(layout, view, PARAMETER, label)
             parts.append(f"{label}:{text}" if label else text)
         return " -> ".join(reversed(parts))
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 from liquid.logic.horn import Application, Context, System, Unknown
+from liquid.logic.nonlinear import lemmas, nonlinear_terms
 from liquid.logic.terms import (
     DIVISION_BY_CONSTANTS,
     FALSE,
-    NONLINEAR,
     TRUE,
     Term,
     Var,
+    Variables,
     conjuncts,
     in_order,
     negate,
@@ -22,49 +24,53 @@ from liquid.logic.terms import (
 def horn_clauses(system: System) -> str:
     """They are satisfiable if some solution, over any qualifiers at all, proves every goal."""
     ambient = _ambient_variables(system)
+
+    def explicit(fact: Term) -> Term:
+        if isinstance(fact, Application):
+            return Application(fact.unknown, [*fact.args, *ambient[fact.unknown]])
+        return fact
+
+    def clause(context: Context, head: Term) -> str:
+        body = [explicit(step.fact) for step in context.ancestry()]
+        return rule(body[::-1], explicit(head), system.variables)
+
     lines = ["(set-logic HORN)", DIVISION_BY_CONSTANTS.rstrip()]
-    for unknown in system.unknowns:
-        sorts = " ".join(each.sort for each in (*unknown.params, *ambient[unknown]))
-        lines.append(f"(declare-fun {unknown.name} ({sorts}) Bool)")
-    for clause in system.clauses:
-        lines.append(_Clause(system, ambient).text(clause.context, clause.head))
+    lines += [declaration(each, [*each.params, *ambient[each]]) for each in system.unknowns]
+    lines += [clause(each.context, each.head) for each in system.clauses]
     for goal in system.goals:
         if goal.claim is not TRUE:
             line, column = goal.check.span.source.position(goal.check.span.start)
             lines.append(f"; {goal.check.kind} at line {line}, column {column}")
-            lines.append(
-                _Clause(system, ambient).text(goal.context.assume(negate(goal.claim)), FALSE)
-            )
+            lines.append(clause(goal.context.assume(negate(goal.claim)), FALSE))
     return "\n".join([*lines, "(check-sat)", ""])
 
 
-class _Clause:
-    def __init__(self, system: System, ambient: dict[Unknown, list[Var]]) -> None:
-        self._supply = system.variables
-        self._ambient = ambient
-        self._stand_ins: dict[Term, Var] = {}
+def declaration(unknown: Unknown, formals: Sequence[Var]) -> str:
+    return f"(declare-fun {unknown.name} ({' '.join(each.sort for each in formals)}) Bool)"
 
-    def text(self, context: Context, head: Term) -> str:
-        steps = list(context.ancestry())[::-1]
-        body = [self._linear(fact) for step in steps for fact in conjuncts(step.fact)]
-        head = self._linear(head)
-        variables = in_order(head.variables.union(*[fact.variables for fact in body]))
-        premise = "\n         ".join([fact.text for fact in body] + ["true"] * (2 - len(body)))
-        formula = f"(=> (and {premise})\n    {head.text})"
-        if variables:
-            binders = " ".join(f"({each.text} {each.sort})" for each in variables)
-            formula = f"(forall ({binders})\n {formula})"
-        names = {each.text: _symbol(each) for each in variables}
-        return f"(assert {re.sub('x[0-9]+', lambda found: names[found[0]], formula)})"
 
-    def _linear(self, term: Term) -> Term:
-        """With the scope's variables as arguments, and a new variable for each non-linear term."""
-        if term.op in NONLINEAR:
-            return self._stand_ins.setdefault(term, self._supply.fresh())
-        args = [self._linear(arg) for arg in term.args]
-        if isinstance(term, Application):
-            return Application(term.unknown, [*args, *self._ambient[term.unknown]])
-        return term.with_args(args) if args else term
+def rule(body: Sequence[Term], head: Term, supply: Variables) -> str:
+    """A Horn solver takes no uninterpreted functions, so each non-linear term becomes a variable,
+    with its linear facts."""
+    hard = list({term: None for each in (*body, head) for term in nonlinear_terms(each)})
+    stand_ins = {term: supply.fresh() for term in hard}
+    known = [lemmas(term, hard[:index]) for index, term in enumerate(hard)]
+
+    def linear(term: Term) -> Term:
+        if term in stand_ins or not nonlinear_terms(term):
+            return stand_ins.get(term, term)
+        return term.with_args([linear(arg) for arg in term.args])
+
+    facts = [linear(each) for fact in (*body, *known) for each in conjuncts(fact)]
+    head = linear(head)
+    variables = in_order(head.variables.union(*[fact.variables for fact in facts]))
+    premise = "\n         ".join([fact.text for fact in facts] + ["true"] * (2 - len(facts)))
+    formula = f"(=> (and {premise})\n    {head.text})"
+    if variables:
+        binders = " ".join(f"({each.text} {each.sort})" for each in variables)
+        formula = f"(forall ({binders})\n {formula})"
+    names = {each.text: _symbol(each) for each in variables}
+    return f"(assert {re.sub('x[0-9]+', lambda found: names[found[0]], formula)})"
 
 
 def _symbol(variable: Var) -> str:

@@ -75,19 +75,21 @@ class Subject(Record):
     facets: dict[str, Term]
 
 
-class Region(Record, frozen=False):
+class Region:
     """One top-level definition's guards, goals and constants, from which qualifiers are mined."""
 
-    formulas: list[Term]
-    constants: dict[int, None]
-    related: list[Region]  # itself and the definitions that it exchanges values with, nearest first
+    def __init__(self) -> None:
+        self.formulas: list[Term] = []
+        self.constants: dict[int, None] = {}
+        self.scales: list[int] = []  # the constants by which it multiplies and divides
+        self.related: list[Region] = []  # itself and those it exchanges values with, nearest first
 
 
 # What an unknown stands for. To break a cycle, the solver cuts it at the lowest.
 RECURSION, CELL, INSTANCE, FUNCTION, JOIN, CONNECTIVE = range(6)
 
 
-class Unknown(Record):
+class Unknown(Record, frozen=False):
     """A κ: a relation on `params` and on the variables that `scope` binds.
 
     Substitution never touches the variables of the scope, so applications leave them implicit.

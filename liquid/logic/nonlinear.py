@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from liquid.logic.terms import (
+    NONLINEAR,
     ONE,
     TRUE,
     ZERO,
@@ -16,8 +19,24 @@ from liquid.logic.terms import (
     less,
     multiply,
     number,
+    subterms,
     subtract,
 )
+
+MOST_PRODUCTS = 6
+_SCALES = (2**10, 2**20, 2**31 - 1)  # enough to show that a product of bounded numbers fits
+
+
+def nonlinear_terms(formula: Term) -> list[Term]:
+    if not any(f"({op} " in formula.text for op in NONLINEAR):
+        return []
+    return list({each: None for each in subterms(formula) if each.op in NONLINEAR})
+
+
+def lemmas(term: Term, earlier: Sequence[Term]) -> Term:
+    """What is known of a non-linear term, by itself and beside the latest of some others."""
+    products = [each for each in earlier if each.op == term.op == "product"][-MOST_PRODUCTS:]
+    return conjoin([linear_facts(term), *[_monotonicity(term, other) for other in products]])
 
 
 def linear_facts(term: Term) -> Term:
@@ -29,6 +48,20 @@ def linear_facts(term: Term) -> Term:
         case "modulo":
             return _modulo(term, *term.args)
     return TRUE
+
+
+def _monotonicity(first: Term, second: Term) -> Term:
+    """Of two products with a common factor w: if x < y and 0 <= w, then x * w + w <= y * w."""
+    facts = []
+    for w, x in first.args, first.args[::-1]:
+        for u, y in second.args, second.args[::-1]:
+            same = conjoin([equal(w, u), at_most(ZERO, w)])
+            facts += [
+                implies(conjoin([same, less(x, y)]), at_most(add(first, w), second)),
+                implies(conjoin([same, less(y, x)]), at_most(add(second, w), first)),
+                implies(conjoin([equal(w, u), equal(x, y)]), equal(first, second)),
+            ]
+    return conjoin(facts)
 
 
 def _signed(term: Term, sign: int) -> Term:
@@ -45,7 +78,13 @@ def _product(product: Term, x: Term, y: Term) -> Term:
         for y_sign in 1, -1:  # |x| + |y| - 1 <= |x * y|, since (|x| - 1) * (|y| - 1) >= 0
             a, b = _signed(x, x_sign), _signed(y, y_sign)
             least = at_most(subtract(add(a, b), ONE), _signed(product, x_sign * y_sign))
-            facts.append(implies(conjoin([less(ZERO, a), less(ZERO, b)]), least))
+            size = _signed(product, x_sign * y_sign)
+            most = [
+                implies(at_most(one, number(limit)), at_most(size, multiply(number(limit), other)))
+                for limit in _SCALES
+                for one, other in ((a, b), (b, a))
+            ]
+            facts.append(implies(conjoin([less(ZERO, a), less(ZERO, b)]), conjoin([least, *most])))
     return conjoin(facts)
 
 

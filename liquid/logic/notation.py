@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from liquid.logic.terms import Linear, Term, Var, conjoin, conjuncts, equal, weighted_sum
+from liquid.logic.terms import (
+    TRUE,
+    Linear,
+    Term,
+    Var,
+    conjoin,
+    conjuncts,
+    equal,
+    number,
+    substitute,
+    weighted_sum,
+)
 
 Namer = Callable[[Var], str]
 _IF, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _ATOM = range(7)
@@ -39,14 +50,18 @@ def _show(term: Term, name: Namer) -> tuple[str, int]:
     if isinstance(term, Linear):
         if term.op == "+":
             return _sum(list(term.parts), term.constant, name), _SUM if args else _ATOM
-        return _comparison(term, term.op, name), _COMPARISON
+        return _constructor_test(term, False, name) or (
+            _comparison(term, term.op, name),
+            _COMPARISON,
+        )
     match term.op:
         case "and":
             return " && ".join(show(arg, name, _AND) for arg in args), _AND
         case "or":
             return " || ".join(show(arg, name, _OR) for arg in args), _OR
         case "not" if isinstance(args[0], Linear):
-            return _comparison(args[0], "<>", name), _COMPARISON
+            tested = _constructor_test(args[0], True, name)
+            return tested or (_comparison(args[0], "<>", name), _COMPARISON)
         case "not":
             operand = show(args[0], name)
             return (f"not {operand}" if operand.isidentifier() else f"not ({operand})"), _COMPARISON
@@ -62,8 +77,6 @@ def _show(term: Term, name: Namer) -> tuple[str, int]:
 
 def _comparison(term: Linear, op: str, name: Namer) -> str:
     """Sides are chosen so that no coefficient is negative: `i + 1 < n`, not `i - n <= -2`."""
-    if op != "<=" and (tested := _constructor_test(term, op, name)):
-        return tested
     left = [(atom, c) for atom, c in term.parts if c > 0]
     right = [(atom, -c) for atom, c in term.parts if c < 0]
     bound = term.constant
@@ -78,15 +91,22 @@ def _comparison(term: Linear, op: str, name: Namer) -> str:
     return f"{_sum(left, 0, name)} {op} {_sum(right, bound, name)}"
 
 
-def _constructor_test(term: Linear, op: str, name: Namer) -> str | None:
+def _constructor_test(term: Linear, negated: bool, name: Namer) -> tuple[str, int] | None:
+    """A fact about a variant's tag, as the constructors that it allows."""
     tag = term.args[0]
-    if len(term.args) > 1 or not isinstance(tag, Var) or not 0 <= term.constant < len(tag.cases):
+    if len(term.args) > 1 or not isinstance(tag, Var) or not tag.cases:
         return None
-    index = term.constant
-    if op == "<>" and len(tag.cases) == 2:
-        op, index = "=", 1 - index
-    test = f"is_{tag.cases[index]} {name(tag)}"
-    return test if op == "=" else f"not ({test})"
+    tests: dict[bool, list[str]] = {True: [], False: []}
+    for index, case in enumerate(tag.cases):
+        holds = substitute(term, {tag: number(index)}) is TRUE
+        tests[holds != negated].append(f"is_{case} {as_argument(name(tag))}")
+    if len(tests[True]) > len(tests[False]):
+        return " && ".join(f"not ({test})" for test in tests[False]) or "true", _AND
+    return " || ".join(tests[True]) or "false", _OR if len(tests[True]) > 1 else _COMPARISON
+
+
+def as_argument(text: str) -> str:
+    return f"({text})" if " " in text and not text.startswith("[") else text
 
 
 def _age(part: tuple[Term, int]) -> int:

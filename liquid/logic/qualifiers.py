@@ -68,6 +68,13 @@ class Generaliser:
         """`v <= constant`, or `constant <= v` for the sign -1."""
         return self.qualifiers(compare("<=", [(self._pool[False][0], sign)], sign * constant))
 
+    def scaled(self, factor: int) -> list[Qualifier]:
+        """`factor * x` against `y`: at most, or less, or short of it by less than the factor."""
+        x, y = self._pool[False][:2]
+        bounds = ((1, 0), (1, -1), (-1, 0), (-1, factor - 1))
+        formulas = [compare("<=", [(x, sign * factor), (y, -sign)], k) for sign, k in bounds]
+        return [qualifier for formula in formulas for qualifier in self.qualifiers(formula)]
+
     @staticmethod
     def _canonical_order(formula: Term) -> list[Var]:
         weights = dict(formula.parts) if isinstance(formula, Linear) else {}

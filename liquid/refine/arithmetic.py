@@ -9,17 +9,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.logic.horn import Context
-from liquid.logic.nonlinear import linear_facts
+from liquid.core.signatures import has
+from liquid.core.tree import Apply
+from liquid.logic.horn import Check, Context, Goal, System
 from liquid.logic.terms import (
     ONE,
     TRUE,
     ZERO,
     Linear,
     Term,
-    Variables,
+    Var,
     add,
     at_most,
+    collect,
     conjoin,
     constant_value,
     equal,
@@ -29,11 +31,11 @@ from liquid.logic.terms import (
     multiply,
     number,
     subtract,
+    truth,
 )
+from liquid.ml.typed import External
+from liquid.refine.model import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Model
 
-BITS = 63
-MAX_INT = 2 ** (BITS - 1) - 1
-MIN_INT = -MAX_INT - 1
 _PRODUCTS = ("*", "Int.mul")
 _BITWISE = {
     **{name: name for name in ("lsl", "lsr", "asr", "land")},
@@ -45,31 +47,42 @@ _BITWISE = {
 
 
 class Arithmetic:
-    def __init__(self, variables: Variables, ideal: bool) -> None:
-        self._variables = variables
-        self._ideal = ideal
+    def __init__(self, system: System, model: Model) -> None:
+        self._variables = system.variables
+        self._model = model
+        self.overflows: dict[Goal, Apply] = {}  # that each operation taken to be exact does fit
+        self.limits: list[Goal] = []  # what a library function needs only on a real machine
 
     def result(
-        self, context: Context, operation: str, args: Sequence[Term], result: Term, wraps: bool
+        self, context: Context, call: Apply, function: External, args: Sequence[Term], result: Term
     ) -> tuple[Context, Term]:
         """The real result of a library function, given the one that its signature states."""
-        context = context.assume(linear_facts(result))
-        if operation in _BITWISE:
-            return context.assume(
-                self._bitwise(_BITWISE[operation], args[0], args[1], result)
-            ), result
-        if self._ideal or not wraps:
+        name = function.name
+        if name in _BITWISE:
+            return context.assume(self._bitwise(_BITWISE[name], args[0], args[1], result)), result
+        if self._model.ideal or not has(function, "wraps") or _surely_fits(result):
             return context, result
         if (value := constant_value(result)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
-        if operation in _PRODUCTS and not _is_one_scaling(*args):
-            real = self._variables.fresh()
-            return context.bind([real]).assume(self._unless_it_overflows(real, result)), real
-        return context, result
+        if call not in self._model.wrapping and (name not in _PRODUCTS or _is_one_scaling(*args)):
+            self.overflows[Goal(context, _fits(result), Check("overflow", call.span, name))] = call
+            return context, result
+        real = self._variables.fresh(False, MIN_INT, MAX_INT)
+        facts = [self._unless_it_overflows(real, result)]
+        if name not in _PRODUCTS:  # the others are out by less than one turn
+            turn = number(2**BITS)
+            facts.append(
+                implies(less(number(MAX_INT), result), equal(real, subtract(result, turn)))
+            )
+            facts.append(implies(less(result, number(MIN_INT)), equal(real, add(result, turn))))
+        return context.bind([real]).assume(conjoin(facts)), real
+
+    def limit(self, context: Context, bound: Term, check: Check) -> None:
+        if not self._model.ideal and not check.handled:
+            self.limits.append(Goal(context, at_most(bound, number(MAX_RANDOM_BOUND)), check))
 
     def _unless_it_overflows(self, real: Term, ideal: Term) -> Term:
-        fits = conjoin([at_most(number(MIN_INT), ideal), at_most(ideal, number(MAX_INT))])
-        return implies(TRUE if self._ideal else fits, equal(real, ideal))
+        return implies(TRUE if self._model.ideal else _fits(ideal), equal(real, ideal))
 
     def _bitwise(self, operation: str, x: Term, y: Term, result: Term) -> Term:
         if operation == "land":
@@ -82,7 +95,38 @@ class Arithmetic:
             return self._unless_it_overflows(result, multiply(x, scale))
         scaled = multiply(result, scale)
         floor = conjoin([at_most(scaled, x), less(x, add(scaled, scale))])
-        return floor if operation == "asr" else implies(at_most(ZERO, x), floor)
+        if operation == "asr":
+            return floor
+        unsigned = add(x, number(2**BITS))
+        high = conjoin([at_most(scaled, unsigned), less(unsigned, add(scaled, scale))])
+        negative = conjoin([at_most(number(MIN_INT), x), less(x, ZERO), truth(count > 0)])
+        return conjoin([implies(at_most(ZERO, x), floor), implies(negative, high)])
+
+
+def _fits(term: Term) -> Term:
+    return conjoin([at_most(number(MIN_INT), term), at_most(term, number(MAX_INT))])
+
+
+def _surely_fits(term: Term) -> bool:
+    """Whether the types of its variables alone keep it in range, as with `len a - 1`."""
+    if term.op in ("quot", "remainder"):
+        return constant_value(term.args[1]) != -1
+    parts, least = collect([(term, 1)])
+    most = least
+    for atom, coefficient in parts:
+        if not isinstance(atom, Var) or atom.low is None or atom.high is None:
+            return False
+        ends = coefficient * atom.low, coefficient * atom.high
+        least, most = least + min(ends), most + max(ends)
+    return MIN_INT <= least <= most <= MAX_INT
+
+
+def scale_of(operation: str, args: Sequence[Term]) -> int | None:
+    """The constant by which the operation multiplies or divides, if it does."""
+    constants = [constant_value(arg) for arg in args]
+    if _BITWISE.get(operation, "land") != "land":
+        return 2 ** constants[1] if constants[1] and 0 < constants[1] < BITS else None
+    return constants[1] or constants[0] if operation in (*_PRODUCTS, "/", "Int.div") else None
 
 
 def _is_one_scaling(x: Term, y: Term) -> bool:

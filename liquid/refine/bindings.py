@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import dropwhile
 
@@ -12,20 +13,24 @@ from liquid.core.effects import ANYTHING
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
 from liquid.logic.terms import Term
 from liquid.ml.typed import Binder, Declared, SpecArrow
-from liquid.ml.types import TypeVar
+from liquid.ml.types import Type, TypeVar
 from liquid.refine.calls import Overloaded
 from liquid.refine.control import Control
-from liquid.refine.state import Setting, State
+from liquid.refine.model import Model
+from liquid.refine.state import Catcher, Outcome, Setting, State
 from liquid.refine.types import Function, Refined, Tuple, Value, facts_within, label
 
 _Group = Sequence[tuple[Binder, core.Lambda]]
 
 
 class Bindings(Control):
-    def __init__(self, program: core.Program, system: System, ideal: bool) -> None:
-        super().__init__(program, system, ideal)
+    def __init__(
+        self, program: core.Program, system: System, model: Model, specs: dict[Binder, Check]
+    ) -> None:
+        super().__init__(program, system, model)
+        self._catchers: dict[Binder, tuple[Catcher, ...]] = {}
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
-        self.specs: dict[Binder, Check] = {}
+        self.specs = specs
         self.declared_facts: list[Term] = []
 
     def statement(
@@ -62,6 +67,29 @@ class Bindings(Control):
         self._check_body(node, template, start)
         return template
 
+    def inlined(self, call: core.Apply, args: Sequence[Value], state: State) -> Outcome | None:
+        """A function may be checked anew at each call, with all that the caller knows."""
+        use = call.function
+        if not isinstance(use, core.Use) or not isinstance(use.target, Binder):
+            return None
+        function = self.program.functions[use.target] if use.target in self.model.inline else None
+        if function is None or len(args) < len(function.params):
+            return None
+        outer, inside = state.setting, state
+        _ = self.effects.latent, self.calls.ownership  # these are to see the general types
+        with _instantiated(use.target.quantified, use.instance):
+            for param, arg in zip(function.params, args, strict=False):
+                inside = self.bind(param, arg, inside)
+            setting = Setting(outer.region, outer.ordered, outer.raises, self._catchers[use.target])
+            end, result = self.value(function.body, inside.but(setting=setting))
+        label(result, call.span.snippet, named=False)
+        end = State(end.context, state.scope, end.refs, end.heap, end.opened, outer)
+        if rest := args[len(function.params) :]:
+            self.may_raise(end, [ANYTHING])
+            context, result = self.subtyping.apply(end.context, result, rest)
+            end = end.at(context).forgetting([ANYTHING])
+        return end, result
+
     def _start(self, group: _Group, block: core.Block | None, state: State) -> State:
         """Functions that do not outlive their block still know what the rest of it leaves alone."""
         if (
@@ -89,7 +117,10 @@ class Bindings(Control):
     def _define(self, group: _Group, role: int, start: State, state: State) -> None:
         generics = [generic for binder, _ in group for generic in binder.quantified]
         compared = self.program.compared.intersection(generics)
-        if not compared:
+        inline = group[0][0] in self.model.inline
+        if inline:
+            self._catchers[group[0][0]] = state.setting.catchers
+        elif not compared:
             self.values.update(self._version(group, role, start, state))
             return
 
@@ -107,7 +138,7 @@ class Bindings(Control):
         overloads = {binder: overload(binder) for binder, _ in group}
         self.values.update(overloads)
         if any(binder.declared for binder, _ in group):
-            versions(compared)
+            versions(compared if self.model.ordered_entries else frozenset())
 
     def _version(self, group: _Group, role: int, start: State, state: State) -> dict[Binder, Value]:
         """T-Rec: the functions of a group are checked assuming the templates of them all."""
@@ -143,3 +174,15 @@ class Bindings(Control):
         free = {name: self.values.get(variable) for name, variable in declared.free.items()}
         visible = {name: value for name, value in free.items() if isinstance(value, Value)}
         return self.templates.declared(declared.spec, arity, visible)
+
+
+@contextmanager
+def _instantiated(generics: Sequence[TypeVar], instance: Sequence[Type]) -> Iterator[None]:
+    """While it lasts, the types in a function's body are those of one use of it."""
+    for generic, type in zip(generics, instance, strict=False):
+        generic.link = type
+    try:
+        yield
+    finally:
+        for generic in generics:
+            generic.link = None

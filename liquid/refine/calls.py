@@ -14,7 +14,7 @@ from liquid.logic.horn import INSTANCE, Application
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import ARRAY, TypeVar
 from liquid.record import Record
-from liquid.refine.arithmetic import Arithmetic
+from liquid.refine.arithmetic import Arithmetic, scale_of
 from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
 from liquid.refine.instances import Instantiation, forced_instances
@@ -23,7 +23,7 @@ from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import Data, Function, Refined, Scalar, Specified, Value, exactly, label
-from liquid.refine.views import Views, current, is_validator, narrowed
+from liquid.refine.views import Views, current, is_selector, is_validator, narrowed
 
 _READS = ("Array.get", "Array.unsafe_get")
 _WRITES = ("Array.set", "Array.unsafe_set")
@@ -32,7 +32,8 @@ _WRITES = ("Array.set", "Array.unsafe_set")
 class Overloaded(Record):
     """A function that compares values of a variable type, which says less at `float` than at `int`.
 
-    It is checked once for each set of such variables that some use of it makes ordered.
+    It is checked once for each set of such variables that some use of it makes ordered. So is one
+    that is inlined at its calls: it needs a template only if it is also used in some other way.
     """
 
     compared: frozenset[TypeVar]
@@ -100,7 +101,9 @@ class Calls:
                 result = self._containers.widened(result, node.type, state, args)
         if external:
             state, result = self._library_result(external, node, args, result, before, state)
-            if is_validator(external.name) and self._validates(external, node, effects):
+            if is_selector(external.name):
+                state, result = self.views.selected(external.name, args[0], result, state)
+            elif is_validator(external.name) and self._validates(external, node, effects):
                 state = self.views.after_library_call(external.name, node, args, result, state)
         elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
             general = self._general(callee.target, callee, state)
@@ -172,8 +175,17 @@ class Calls:
             return state.but(heap={**state.heap, place: known}), result
         if isinstance(result, Scalar) and external.declared and not result.term.is_bool:
             terms = [arg.term for arg in args if isinstance(arg, Scalar)]
-            wraps = has(external, "wraps")
-            context, term = self._arithmetic.result(state.context, name, terms, result.term, wraps)
+            if scale := scale_of(name, terms):
+                state.setting.region.scales.append(abs(scale))
+            if (
+                has(external, "bounded")
+                and isinstance(node.function, core.Use)
+                and node.function.check
+            ):
+                self._arithmetic.limit(before.context, terms[0], node.function.check)
+            context, term = self._arithmetic.result(
+                state.context, node, external, terms, result.term
+            )
             return state.at(context), Scalar(term, result.generic)
         return state, result
 

@@ -28,6 +28,7 @@ from liquid.ml import types as ml
 from liquid.refine.comparison import term_of
 from liquid.refine.expressions import Expressions
 from liquid.refine.joins import Invariant
+from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Outcome, Setting, State, Unreachable
 from liquid.refine.types import OPAQUE, Data, Refined, Scalar, Tuple
 
@@ -36,8 +37,8 @@ _INT = ml.Con(ml.INT)
 
 
 class Control(Expressions):
-    def __init__(self, program: core.Program, system: System, ideal: bool) -> None:
-        super().__init__(program, system, ideal)
+    def __init__(self, program: core.Program, system: System, model: Model) -> None:
+        super().__init__(program, system, model)
         self._arrivals: dict[core.Label, list[Outcome]] = {}
 
     def statement(

@@ -32,6 +32,7 @@ from liquid.refine.calls import Calls
 from liquid.refine.comparison import compare, is_ordered, term_of
 from liquid.refine.containers import Containers
 from liquid.refine.joins import Joins
+from liquid.refine.model import Model
 from liquid.refine.state import Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -45,15 +46,18 @@ _INT = ml.Con(ml.INT)
 class Expressions:
     """Subclasses have the rules for control and for bindings."""
 
-    def __init__(self, program: core.Program, system: System, ideal: bool) -> None:
+    def __init__(self, program: core.Program, system: System, model: Model) -> None:
         self.program = program
         self.variables = system.variables
-        self.templates = Templates(system, program.compared)
+        self.templates = Templates(system, program.compared, bounded=not model.ideal)
         self.subtyping = Subtyping(system)
         self.joins = Joins(self.templates, self.subtyping)
         self.containers = Containers(self.templates, self.subtyping)
-        arithmetic = Arithmetic(system.variables, ideal)
-        self.calls = Calls(program, self.templates, self.subtyping, self.containers, arithmetic)
+        self.model = model
+        self.arithmetic = Arithmetic(system, model)
+        self.calls = Calls(
+            program, self.templates, self.subtyping, self.containers, self.arithmetic
+        )
         self.values = self.calls.values
         self.effects = self.calls.effects
 
@@ -64,6 +68,9 @@ class Expressions:
         raise NotImplementedError
 
     def function(self, node: core.Lambda, start: State, state: State) -> Value:
+        raise NotImplementedError
+
+    def inlined(self, call: core.Apply, args: Sequence[Value], state: State) -> Outcome | None:
         raise NotImplementedError
 
     def bind(self, binder: Binder, value: Value, state: State) -> State:
@@ -209,6 +216,8 @@ class Expressions:
             state, args = self.operands(node.args, state, node)
         else:
             state, (function, *args) = self.operands([node.function, *node.args], state)
+        if inlined := self.inlined(node, args, state):
+            return inlined
         if state.setting.raises is not None and not _is_total(node):
             self.may_raise(state, self.effects.of_call(node))
         return self.calls.call(node, function, args, state)
@@ -275,6 +284,7 @@ class Expressions:
         if isinstance(target, Binder):
             return self.assign(target, value, type, state)
         context, value = self.joins.abbreviate(state.context, value)
+        state = state.forgetting([ANYTHING] if self.effects.casts else [])
         return self.containers.write(target, field, value, type, state.at(context))
 
     def assign(self, ref: Binder, value: Value, type: ml.Type, state: State) -> State:

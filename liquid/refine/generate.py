@@ -7,13 +7,14 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from liquid.core import tree as core
-from liquid.logic.horn import Check, Context, Region, System
+from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.terms import FALSE, TRUE, Term
 from liquid.ml.typed import Binder
 from liquid.ml.types import Con, Row, Type, TypeVar, free_variables, parts, representation, resolve
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
+from liquid.refine.model import Model
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
 
@@ -47,29 +48,33 @@ class Constraints(Record):
     functions: dict[Binder, list[Inferred]]  # each version of each named function, local ones too
     regions: list[Region]
     declared: list[Term]  # the conjuncts of the program's `val`s
+    overflows: dict[Goal, core.Apply]  # that each operation that is taken to be exact does fit
+    limits: list[Goal]  # what checks need only on a real machine
 
 
 def generate(
     program: core.Program,
     files: Sequence[File],
-    ideal: bool,
+    model: Model,
+    specs: dict[Binder, Check],
     wanted: Sequence[Binder] = (),
     pinned: Collection[str] = (),
 ) -> Constraints:
     """`wanted` are the values whose types will be asked for. Every unknown can mention the
-    module-level values that are named in `pinned`."""
+    module-level values that are named in `pinned`. `specs` gets the check of each `val`,
+    and keeps it the same from one model to the next."""
     system = System()
-    rules = Bindings(program, system, ideal)
+    rules = Bindings(program, system, model, specs)
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)
-    regions = {each: Region([], {}, []) for each in program.definitions}
+    regions = {each: Region() for each in program.definitions}
     related = dict(zip(program.definitions, _related(program.definitions), strict=True))
     defined_in: dict[Binder, Context] = {}
     runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
     for file in files:
         start = _linked(context, file, runs)
-        state = State(start, None, {}, {}, {}, Setting(Region([], {}, []), frozenset(), None))
+        state = State(start, None, {}, {}, {}, Setting(Region(), frozenset(), None))
         before = [definition for each in file.needs for definition in each.definitions]
         linked = {*before, *file.definitions}
         always = {b.name: b for each in before for b in _binders(each) if b.name in pinned}
@@ -77,8 +82,8 @@ def generate(
             nearby = [program.definitions[index] for index in related[definition]]
             regions[definition].related = [regions[each] for each in nearby]
             visible = [binder for each in nearby if each in linked for binder in _binders(each)]
-            specs = [binder.declared for binder in _binders(definition) if binder.declared]
-            mentioned = [variable for spec in specs for variable in spec.free.values()]
+            vals = [binder.declared for binder in _binders(definition) if binder.declared]
+            mentioned = [variable for val in vals for variable in val.free.values()]
             scope = _scope(rules, [*always.values(), *mentioned, *visible])
             setting = Setting(regions[definition], frozenset(), None)
             state = State(state.context, scope, {}, state.heap, {}, setting)
@@ -95,7 +100,16 @@ def generate(
     }
     obliged = [goal.check for goal in system.goals]
     checks = list(dict.fromkeys([*program.checks, *rules.specs.values(), *obliged]))
-    return Constraints(system, checks, values, functions, [*regions.values()], rules.declared_facts)
+    return Constraints(
+        system,
+        checks,
+        values,
+        functions,
+        [*regions.values()],
+        rules.declared_facts,
+        rules.arithmetic.overflows,
+        rules.arithmetic.limits,
+    )
 
 
 def _linked(root: Context, file: File, runs: dict[File, tuple[Context, Context]]) -> Context:
@@ -135,7 +149,7 @@ def _define(rules: Bindings, definition: core.Definition, state: State) -> State
 def _expose(rules: Bindings, entry: Entry, state: State) -> None:
     """A function with a `val` has been checked for just the arguments that it admits."""
     if not entry.binder.declared:
-        ordered = frozenset(free_variables(entry.type))
+        ordered = frozenset(free_variables(entry.type) if rules.model.ordered_entries else ())
         state = state.but(setting=Setting(state.setting.region, ordered, None))
         use = core.Use(entry.binder, _instance(entry), entry.type)
         state, value = rules.calls.use(use, state)

@@ -9,8 +9,8 @@ from liquid.core.tree import Names
 from liquid.logic.horn import RECURSION, Application, Context
 from liquid.logic.terms import Term, Var, choose, conjoin, disjoin, equal, negate
 from liquid.ml.typed import Binder
-from liquid.ml.types import Product, Type
-from liquid.refine.state import Known, Outcome, State, Unreachable
+from liquid.ml.types import INT64, Con, Product, Type
+from liquid.refine.state import MOST_CELLS, Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import Cell, Data, Scalar, Tuple, Value, label, principal
@@ -89,7 +89,7 @@ class Joins:
 
 
 class Invariant:
-    """A template for the local refs that a loop writes, and for its counter if it has one."""
+    """A template for the known places that a loop writes, and for its counter if it has one."""
 
     def __init__(
         self,
@@ -100,20 +100,37 @@ class Invariant:
         nearby: Sequence[Value] = (),
     ) -> None:
         self._subtyping = joins.subtyping
-        self._refs = [ref for ref in entry.refs if ref in effects]
         self._entry = entry.forgetting(effects)
-        places = [entry.refs[ref] for ref in self._refs]
-        variables: list[Binder | Known] = [*counter, *places]
-        types = Product(tuple([each.type for each in variables]))
+        self._refs = {ref: known for ref, known in entry.refs.items() if ref in effects}
+        lost = [
+            (cell, known)
+            for cell, known in entry.heap.items()
+            if isinstance(cell, Cell)
+            and cell not in self._entry.heap
+            and isinstance(known.value, Scalar)
+        ]
+        self._cells = dict(lost[-MOST_CELLS:])
+        variables: list[Binder | Known] = [*counter, *self._refs.values(), *self._cells.values()]
+        # After the last turn the counter may be past max_int, so its type is one with no bounds.
+        types = Product(
+            (*[Con(INT64) for _ in counter], *[v.type for v in variables[len(counter) :]])
+        )
         names = tuple([each.name for each in variables])
         self._template = None
-        if places:
+        if self._refs or self._cells:
             self._template = joins.templates.value(types, entry.site(RECURSION, nearby), names)
 
     def establish(self, state: State, counter: Sequence[Value] = ()) -> None:
-        if self._template:
-            row = Tuple((*counter, *[state.refs[ref].value for ref in self._refs]))
-            self._subtyping.conform(state.context, row, self._template)
+        if self._template is None:
+            return
+        context, row = state.context, [*counter, *[state.refs[ref].value for ref in self._refs]]
+        for cell in self._cells:
+            if cell in state.heap:
+                content = state.heap[cell].value
+            else:
+                context, content, _ = self._subtyping.unpack(context, cell.content)
+            row.append(content)
+        self._subtyping.conform(context, Tuple(tuple(row)), self._template)
 
     def assume(self, counter: Sequence[Value] = (), context: Context | None = None) -> State:
         """The state at the loop's head, when the counter has this value."""
@@ -122,11 +139,15 @@ class Invariant:
             return state
         context, row, _ = self._subtyping.unpack(state.context, self._template)
         assert isinstance(row, Tuple)
-        for given, own in zip(counter, row.items, strict=False):
-            context = context.assume(equal(principal(given), principal(own)))
-        contents = zip(self._refs, row.items[len(counter) :], strict=True)
-        refs = {ref: _holding(state.refs[ref], content) for ref, content in contents}
-        return state.at(context).but(refs=state.refs | refs)
+        contents = iter(row.items)
+        for given in counter:
+            context = context.assume(equal(principal(given), principal(next(contents))))
+        refs = {ref: _holding(known, next(contents)) for ref, known in self._refs.items()}
+        heap = dict(state.heap)
+        for cell, known in self._cells.items():  # the cell's own type holds of it as well
+            heap[cell] = _holding(known, next(contents))
+            context, _ = self._subtyping.meet(context, heap[cell].value, cell.content, None)
+        return state.at(context).but(state.refs | refs, heap)
 
 
 def _atoms(term: Term) -> tuple[Term, ...]:

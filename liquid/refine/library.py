@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from liquid.core.signatures import library_arity
 from liquid.logic.horn import Context
-from liquid.logic.terms import Term, Var, isolate, substitute
+from liquid.logic.terms import Term, Var, at_most, isolate, number, substitute
 from liquid.ml.typed import External
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -47,6 +47,8 @@ def _solved(type: Refined) -> Refined:
         if definition and definition[1].variables.isdisjoint(type.binders):
             solution[definition[0]] = definition[1]
             binders.remove(definition[0])
+            if definition[0].low == 0 and (most := definition[0].high):  # or it would have raised
+                facts.append(at_most(definition[0], number(most)))
         else:
             facts.append(fact)
     rest = tuple([substitute(fact, solution) for fact in facts])

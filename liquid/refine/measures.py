@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from liquid.logic.terms import TRUE, ZERO, Term, Var, Variables, equal, less, number
 from liquid.ml.types import LIST, Constructor, TypeDecl
+from liquid.refine.model import MAX_ARRAY_LENGTH, MAX_INT, MAX_STRING_LENGTH
 
 _ABSTRACT = {
     **dict.fromkeys(("array", "floatarray", "string", "bytes", "list"), ("len",)),
@@ -11,6 +12,10 @@ _ABSTRACT = {
     "Bigarray.Array2.t": ("dim1", "dim2", "origin"),
     "Bigarray.Array3.t": ("dim1", "dim2", "dim3", "origin"),
     "Bigarray.layout": ("origin",),
+}
+_LONGEST = {
+    **dict.fromkeys(("array", "floatarray", "list"), MAX_ARRAY_LENGTH),
+    **dict.fromkeys(("string", "bytes"), MAX_STRING_LENGTH),
 }
 _ORIGINS = {"Bigarray.c_layout": 0, "Bigarray.fortran_layout": 1}
 _NAMES = ("len", "dim", "dim1", "dim2", "dim3", "origin", "tag")
@@ -22,7 +27,9 @@ def measure_named(function: str) -> str | None:
     return "len" if name == "length" else name if name in _NAMES else None
 
 
-def fresh_measures(decl: TypeDecl, last_argument: str, variables: Variables) -> dict[str, Var]:
+def fresh_measures(
+    decl: TypeDecl, last_argument: str, bounded: bool, variables: Variables
+) -> dict[str, Var]:
     """`last_argument` names the type's last argument, which for a Bigarray is its layout."""
     if decl is not LIST and decl.constructors:
         if len(decl.constructors) == 1:
@@ -31,9 +38,12 @@ def fresh_measures(decl: TypeDecl, last_argument: str, variables: Variables) -> 
         tag.cases = tuple([constructor.name for constructor in decl.constructors])
         return {"tag": tag}
     origin = _ORIGINS.get(last_argument)
+    most = _LONGEST.get(decl.name, MAX_INT) if bounded else None
     origins = (0, 1) if origin is None else (origin, origin)
     return {
-        name: variables.fresh(False, *origins) if name == "origin" else variables.fresh(False, 0)
+        name: variables.fresh(False, *origins)
+        if name == "origin"
+        else variables.fresh(False, 0, most)
         for name in (() if decl.fields else _ABSTRACT.get(decl.name, ()))
     }
 

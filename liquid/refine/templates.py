@@ -17,6 +17,7 @@ from liquid.ml.types import Type, TypeDecl, TypeVar, representation
 from liquid.record import Record
 from liquid.refine.formulas import Refinement
 from liquid.refine.measures import fresh_measures
+from liquid.refine.model import MAX_INT, MIN_INT
 from liquid.refine.types import (
     ANYTHING,
     OPAQUE,
@@ -77,7 +78,8 @@ class _Layer:
 
 
 class Templates:
-    def __init__(self, system: System, compared: frozenset[TypeVar]) -> None:
+    def __init__(self, system: System, compared: frozenset[TypeVar], bounded: bool) -> None:
+        self.bounded = bounded
         self.system = system
         self.families = Families()
         self.compared = compared
@@ -198,6 +200,8 @@ class _Builder:
         return layer.binders[-1]
 
     def _constructed(self, decl: TypeDecl, args: list[_Part], part: _Part, layer: _Layer) -> Value:
+        if decl is ml.INT and self._templates.bounded:
+            return Scalar(self._binder(layer, False, MIN_INT, MAX_INT))
         if decl in _INTEGERS or decl is ml.BOOL:
             return Scalar(self._binder(layer, decl is ml.BOOL))
         if decl is ml.CHAR:
@@ -210,7 +214,8 @@ class _Builder:
             return OPAQUE
         if decl.fields and not family.recursive:
             return self._record(decl, _Part(ml.Con(decl), arguments), layer)
-        measures = fresh_measures(decl, _head_name(args[-1]) if args else "", self._variables)
+        layout = _head_name(args[-1]) if args else ""
+        measures = fresh_measures(decl, layout, self._templates.bounded, self._variables)
         layer.binders += measures.values()
         if family is part.inside:
             return Recursive(decl, dict(measures), family)

@@ -12,7 +12,8 @@ from functools import cached_property
 
 from liquid.core.datatypes import Family
 from liquid.core.tree import Names
-from liquid.logic.horn import Check, Subject
+from liquid.logic.horn import Application, Check, Subject, Unknown
+from liquid.logic.notation import as_argument
 from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
 from liquid.ml.types import COVARIANT, INVARIANT, TypeDecl, TypeVar
 from liquid.record import Record
@@ -160,6 +161,10 @@ def facts_within(type: Refined) -> Iterator[Term]:
             yield from facts_within(each)
 
 
+def unknowns_within(type: Refined) -> list[Unknown]:
+    return [fact.unknown for fact in facts_within(type) if isinstance(fact, Application)]
+
+
 def leaves(value: Value) -> Iterator[Value]:
     if isinstance(value, Tuple):
         for item in value.items:
@@ -272,7 +277,7 @@ def _component_names(value: Tuple, name: str) -> tuple[str, ...]:
 
 
 def applied(function: str, argument: str) -> str:
-    return f"{function} ({argument})" if " " in argument else f"{function} {argument}"
+    return f"{function} {as_argument(argument)}"
 
 
 def describe(facet: str, name: str) -> str:

@@ -26,6 +26,12 @@ _VALIDATORS = {
     for labels in ("", "Labels")
     for name, verdict in (("for_all", True), ("exists", False), ("iter", None), ("iteri", None))
 }
+_SELECTORS = frozenset(
+    f"{module}{labels}.{name}"
+    for module in ("List", "Array")
+    for labels in ("", "Labels")
+    for name in ("filter", "find_all", "find", "find_opt", "partition")
+)
 _VIEW = "view"
 
 
@@ -68,6 +74,27 @@ class Views:
             end = end.assume(answer.term if verdict else negate(answer.term))
         self._subtyping.strengthen(end, payload, stronger)
         return _with_view(sequence, stronger, elements_of(node.args[1].type), state)
+
+    def selected(self, name: str, test: Value, result: Value, state: State) -> Outcome:
+        """What `filter p` and its kin yield has passed `p`, but for the rest of a partition."""
+        if name.endswith(".find"):
+            return state.at(self._passes(state.context, test, result, True)), result
+        halves = list(result.items) if isinstance(result, Tuple) else [result]
+        for index, data in enumerate(halves):
+            assert isinstance(data, Data)
+            ((key, slot),) = data.slots.items()
+            stronger = self._templates.strengthened(slot, state.site(JOIN))
+            start, payload, _ = self._subtyping.unpack(state.context, slot)
+            assert isinstance(payload, Tuple)
+            end = self._passes(start, test, payload.items[0], index == 0)
+            self._subtyping.strengthen(end, payload, stronger)
+            halves[index] = Data(data.decl, data.measures, {key: stronger}, data.family)
+        return state, Tuple(tuple(halves)) if isinstance(result, Tuple) else halves[0]
+
+    def _passes(self, context: Context, test: Value, element: Value, verdict: bool) -> Context:
+        context, answer = self._subtyping.apply(context, test, [element])
+        assert isinstance(answer, Scalar)
+        return context.assume(answer.term if verdict else negate(answer.term))
 
     def after_loop(
         self, index: Term, count: Term, ends: Sequence[State], effects: set[Effect], state: State
@@ -126,6 +153,10 @@ class Views:
 
 def is_validator(name: str) -> bool:
     return name in _VALIDATORS
+
+
+def is_selector(name: str) -> bool:
+    return name in _SELECTORS
 
 
 def narrowed(value: Value, state: State) -> Value:

@@ -21,23 +21,43 @@ def _file(file: FileReport, statistics: bool) -> dict[str, object]:
         "errors": [_message(each) for each in file.errors],
         "unsupported": [_message(each) for each in file.unsupported],
         "warnings": [_message(each) for each in file.warnings],
-        "types": [{"name": t.name, "ml": t.ml, "refined": t.refined} for t in file.types],
+        "types": [
+            {"name": t.name, "ml": t.ml, "refined": t.refined, "ideal_only": t.ideal_only}
+            for t in file.types
+        ],
+        "tried": file.tried,
         "checks": [_check(each) for each in file.checks],
     }
     if statistics and file.statistics:
-        fields["stats"] = {"seconds": file.statistics.seconds, **file.statistics.counts}
+        fields["stats"] = {
+            "seconds": file.statistics.seconds,
+            **file.statistics.counts,
+            "rungs": file.statistics.rungs,
+        }
     return fields
 
 
 def _check(check: CheckResult) -> dict[str, object]:
-    return {
+    fields: dict[str, object] = {
         "kind": check.kind,
         "status": check.status,
         "unchecked": check.unchecked,
         **_location(check.location),
         "message": check.message,
-        **({"required_by": _location(check.required_by)} if check.required_by else {}),
     }
+    if check.required_by:
+        fields["required_by"] = _location(check.required_by)
+    if check.assumptions:
+        fields["assumptions"] = check.assumptions
+    if witness := check.witness:
+        fields["witness"] = {
+            "setup": witness.setup,
+            "call": witness.call,
+            "values": dict(witness.values),
+            "calls": [{"function": name, **_location(at)} for name, at in witness.calls],
+            "wrapped": witness.wrapped,
+        }
+    return fields
 
 
 def _message(message: Message) -> dict[str, object]:

@@ -33,7 +33,11 @@ def render(rows: Sequence[Overhead], format: str) -> str:
 def _fields(row: Overhead) -> dict[str, object]:
     def annotation(name: str, size: Size) -> dict[str, object]:
         percent = round(100 * size.characters / (row.code.characters or 1), 1)
-        return {f"{name}_lines": size.lines, f"{name}_characters": size.characters, f"{name}_percent": percent}
+        return {
+            f"{name}_lines": size.lines,
+            f"{name}_characters": size.characters,
+            f"{name}_percent": percent,
+        }
 
     return {
         "program": row.path,
@@ -60,7 +64,10 @@ def _table(records: list[dict[str, object]]) -> str:
         titles.append((f" {title} " if title else "").center(width, "-" if title else " "))
         start += count
     lines = [titles] + [
-        [text.ljust(w) if i < 2 else text.rjust(w) for i, (text, w) in enumerate(zip(row, widths, strict=True))]
+        [
+            text.ljust(w) if i < 2 else text.rjust(w)
+            for i, (text, w) in enumerate(zip(row, widths, strict=True))
+        ]
         for row in body
     ]
     return "".join("  ".join(line).rstrip() + "\n" for line in lines)

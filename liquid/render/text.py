@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from liquid.report import FileReport, Location, Message, Statistics
+from liquid.report import CheckResult, FileReport, Location, Message, Statistics
 
 MOST_WARNINGS = 10
 MOST_NAMES = 40
@@ -35,12 +35,10 @@ class Text:
         for skipped in file.unsupported:
             yield self._message(skipped.location, "Unsupported", "yellow", skipped.text)
         for check in file.checks:
-            if check.status == "unproved":
-                text = check.message
-                if check.required_by:
-                    at = check.required_by
-                    text += f"\n  The type is declared in {at.path}, line {at.line}."
-                yield self._message(check.location, f"Unproved ({check.kind})", "red", text)
+            if check.status in ("unproved", "refuted"):
+                title = f"{check.status.capitalize()} ({check.kind})"
+                text = "\n  ".join([check.message, *_details(check)])
+                yield self._message(check.location, title, "red", text)
         for warning in file.warnings[:MOST_WARNINGS]:
             yield self._message(warning.location, "Warning", "magenta", warning.text)
         if len(file.warnings) > MOST_WARNINGS:
@@ -67,7 +65,8 @@ class Text:
 
     def _types(self, file: FileReport) -> Iterator[str]:
         for each in file.types:
-            yield f"val {self._styled(value_name(each.name), 'bold')} : {each.refined}"
+            mark = "  (* in the ideal model only *)" * each.ideal_only
+            yield f"val {self._styled(value_name(each.name), 'bold')} : {each.refined}{mark}"
         if file.types:
             yield ""
 
@@ -79,6 +78,8 @@ class Text:
         safe = file.verdict == "safe"
         trusts = f", assuming {file.assumptions[0]}" if safe and file.assumptions else ""
         yield f"{file.path}: {verdict}{trusts} ({_tally(file)})"
+        if len(file.tried) > 1 and any(check.status == "unproved" for check in file.checks):
+            yield f"  tried: {', '.join(file.tried)}"
         for assumption in file.assumptions[safe:]:
             yield f"  {'also ' if safe else ''}assuming {assumption}"
         yield f"  entries: {_names(file.entries) or 'none, only the top level runs'}"
@@ -87,6 +88,24 @@ class Text:
 
     def _styled(self, text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour else text
+
+
+def _details(check: CheckResult) -> Iterator[str]:
+    if at := check.required_by:
+        yield f"The type is declared in {at.path}, line {at.line}."
+    if witness := check.witness:
+        if witness.setup:
+            yield "with, before the file:"
+            yield from (f"    {line}" for line in witness.setup.splitlines())
+        yield (
+            "it fails at the top level" if witness.call == "()" else f"failing call: {witness.call}"
+        )
+        if witness.values:
+            yield f"where {', '.join(f'{name} = {value}' for name, value in witness.values)}"
+        if witness.calls:
+            yield f"by way of {', '.join(f'{name} (line {at.line})' for name, at in witness.calls)}"
+        if witness.wrapped:
+            yield "--ideal ignores failures by overflow."
 
 
 def value_name(name: str) -> str:
@@ -104,7 +123,11 @@ def _tally(file: FileReport) -> str:
     total = len(file.checks)
     statuses = Counter(check.status for check in file.checks)
     parts = [f"{total} check{'' if total == 1 else 's'}"]
-    parts += [f"{statuses[each]} {each}" for each in ("unproved", "handled") if statuses[each]]
+    parts += [
+        f"{statuses[each]} {each}"
+        for each in ("refuted", "unproved", "assumed", "handled")
+        if statuses[each]
+    ]
     return ", ".join(parts + [f"{len(file.unsupported)} unsupported"] * bool(file.unsupported))
 
 

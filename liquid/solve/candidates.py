@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from liquid.logic.qualifiers import inequalities
 from liquid.logic.terms import FALSE, Linear, Term
 
 # Candidates that differ only in their bound, `x - y <= k`, are a family; the key is the left side.
 # Any other formula is a family of its own, which counts as 0 when it holds and has the bound 0.
 Parts = tuple[tuple[Term, int], ...]
 Families = Mapping[Parts, Iterable[int]]
+
+
+def families_of(formulas: Iterable[Term]) -> dict[Parts, set[int]]:
+    families: dict[Parts, set[int]] = defaultdict(set)
+    for part in (each for formula in formulas for each in inequalities(formula)):
+        if isinstance(part, Linear):
+            families[tuple(part.parts)].add(part.constant)
+        elif part is not FALSE:
+            families[((part, 1),)].add(0)
+    return families
 
 
 class Candidates:
@@ -39,9 +51,6 @@ class Candidates:
         """Formulas whose conjunction is the current solution."""
         return [self._formulas.get(bit) or self.formula(bit) for bit in self._front]
 
-    def living(self) -> list[Term]:
-        return [self.formula(bit) for bit in range(len(self)) if self.alive >> bit & 1]
-
     def formula(self, bit: int) -> Term:
         if bit not in self._formulas:
             parts, bounds, index = self._members[bit]
@@ -64,11 +73,9 @@ class Candidates:
                 value += coefficient * model[term]
             if value > bounds[index]:
                 dead |= ((1 << (bisect_left(bounds, value) - index)) - 1) << bit
-        self.keep(~dead)
-
-    def keep(self, bits: int) -> None:
-        self.alive &= bits
-        self._front = [0] if self.is_false else self._living_leaders()
+        if self.alive & dead:
+            self.alive &= ~dead
+            self._front = self._living_leaders()
 
     def _leaders(self) -> list[int]:
         return self._living_leaders() if self.is_false else self._front

@@ -70,6 +70,9 @@ class Premises:
             self._formals[unknown] = (*unknown.params, *ambient)
         return self._formals[unknown]
 
+    def explicit(self, use: Application) -> Application:
+        return Application(use.unknown, (*use.args, *self.formals(use.unknown)[len(use.args) :]))
+
     def of(self, step: Context) -> Premise:
         step = step.original
         if step not in self._premises:
@@ -84,8 +87,7 @@ class Premises:
             self._decide([unknown])
         definition = self._definitions[unknown]
         if definition is None:
-            args = (*use.args, *self.formals(unknown)[len(use.args) :])
-            return Premise(Application(unknown, args), (), (unknown,), 1)
+            return Premise(self.explicit(use), (), (unknown,), 1)
         fresh = tuple([self._variables.like(local) for local in definition.locals])
         mapping = dict(zip(unknown.params + definition.locals, use.args + fresh, strict=True))
         formula = substitute(definition.formula, mapping)

@@ -2,32 +2,40 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from liquid.logic.horn import Context, Goal, Unknown
+from liquid.logic.horn import Context, Unknown
 from liquid.logic.terms import Term, Var, conjoin, implies, substitute
 from liquid.solve.prover import Prover
-from liquid.solve.solver import Solver
+from liquid.solve.solver import Proof, Solver
 
 
-def essentials(solver: Solver, proved: Sequence[Goal]) -> dict[Unknown, list[Term]]:
+def essentials(solver: Solver, proofs: Sequence[Proof]) -> dict[Unknown, list[Term]]:
+    solver.fixpoint.prover.unwind()
+    found: dict[Unknown, list[Term]] = defaultdict(list)
+    for proof in proofs:
+        for unknown, needed in _needed(solver, proof).items():
+            found[unknown] += [each for each in needed if each not in found[unknown]]
+    return found
+
+
+def _needed(solver: Solver, proof: Proof) -> dict[Unknown, list[Term]]:
     """Works back from the goals: a conjunct is needed if some goal or needed conjunct rests on it.
 
     Each conjunct is put behind a switch, so that a query can say which ones it may use.
     """
-    solver.fixpoint.settle([goal.context for goal in proved])
-    solver.fixpoint.prover.unwind()
     switches: dict[Unknown, list[Var]] = {}
     behind: dict[Var, tuple[Unknown, Term]] = {}
-    for unknown, candidates in solver.fixpoint.solution.items():
-        conjuncts = sorted(candidates.strongest(), key=lambda conjunct: len(conjunct.text))
-        switches[unknown] = [solver.variables.fresh(True) for _ in conjuncts]
+    for unknown, beliefs in proof.fixpoint.solution.items():
+        conjuncts = sorted(beliefs.conjuncts(), key=lambda conjunct: len(conjunct.text))
+        switches[unknown] = [solver.system.variables.fresh(True) for _ in conjuncts]
         behind.update(zip(switches[unknown], [(unknown, each) for each in conjuncts], strict=True))
     prover = Prover(
         solver.smt, solver.premises, lambda k: [implies(on, behind[on][1]) for on in switches[k]]
     )
     needed: dict[Var, None] = {}
-    obligations = [(goal.context, goal.claim) for goal in proved]
+    obligations = [(goal.context, goal.claim) for goal in proof.goals]
     for context, claim in obligations:
         reads = {k: None for step in context.ancestry() for k in solver.premises.of(step).reads}
         available = [switch for unknown in reads for switch in switches[unknown]]

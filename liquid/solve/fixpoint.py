@@ -8,8 +8,9 @@ from heapq import heappop, heappush
 
 from liquid.graphs import components
 from liquid.logic.horn import Clause, Context, Unknown
+from liquid.logic.nonlinear import nonlinear_terms
 from liquid.logic.terms import Substitution, Term, Var, in_order
-from liquid.solve.candidates import Candidates
+from liquid.solve.beliefs import Beliefs
 from liquid.solve.elimination import Premises
 from liquid.solve.prover import Prover, conjunction
 from liquid.solve.smt import Smt
@@ -20,13 +21,11 @@ _Node = Context | Unknown
 class Fixpoint:
     """Solves only the slice that is asked for: the unknowns on which some contexts depend."""
 
-    def __init__(
-        self, smt: Smt, premises: Premises, candidates: Callable[[Unknown], Candidates]
-    ) -> None:
+    def __init__(self, smt: Smt, premises: Premises, initial: Callable[[Unknown], Beliefs]) -> None:
         self._premises = premises
-        self._candidates = candidates
+        self._initial = initial
         self._settled: set[_Node] = set()
-        self.solution: dict[Unknown, Candidates] = {}
+        self.solution: dict[Unknown, Beliefs] = {}
         self.prover = Prover(smt, premises, lambda unknown: self.solution[unknown].strongest())
 
     def settle(self, roots: Iterable[_Node]) -> None:
@@ -36,6 +35,10 @@ class Fixpoint:
             if unknowns and unknowns[0] not in self._settled:
                 self._solve(unknowns, set(component))
             self._settled.update(component)
+
+    def settled(self, unknown: Unknown) -> list[Term]:
+        """Its solution, or nothing if it has none yet."""
+        return self.solution[unknown].strongest() if unknown in self._settled else []
 
     def _inputs(self, node: _Node) -> list[_Node]:
         if isinstance(node, Unknown):
@@ -47,7 +50,7 @@ class Fixpoint:
     def _solve(self, unknowns: list[Unknown], component: set[_Node]) -> None:
         unknowns.sort(key=lambda unknown: unknown.number)
         for unknown in unknowns:
-            self.solution[unknown] = self._candidates(unknown)
+            self.solution[unknown] = self._initial(unknown)
         clauses = self._premises.in_program_order(unknowns)
         readers: dict[Unknown, list[int]] = defaultdict(list)
         for index, clause in enumerate(clauses):
@@ -78,29 +81,27 @@ class Fixpoint:
         return changed
 
 
-def weaken(prover: Prover, context: Context, candidates: Candidates, actuals: Substitution) -> bool:
-    """Drop the candidates that the context does not imply, and say whether there were any."""
-    before = candidates.alive
+def weaken(prover: Prover, context: Context, beliefs: Beliefs, actuals: Substitution) -> bool:
+    """Drop what the context does not imply, and say whether there was anything."""
+    before = beliefs.strongest()
     if not before:
         return False
     smt = prover.smt
     prover.focus(context)
-    smt.push()
-    while candidates.alive:
-        claim = conjunction(candidates.strongest())
-        smt.send(f"(assert (not {_under(actuals, actuals, claim)}))")
-        refutable = smt.satisfiable()
-        if refutable is False:
-            break
-        alive = candidates.alive
-        if refutable:
-            probes = candidates.probes()
-            values = smt.values([_actual(probe, actuals) for probe in probes])
-            candidates.refute(dict(zip(probes, values, strict=True)))
-        if candidates.alive == alive:  # Z3 gave up, so nothing may be believed
-            candidates.keep(0)
-    smt.pop()
-    return candidates.alive != before
+    with smt.scope():
+        prover.explain([term for actual in actuals.values() for term in nonlinear_terms(actual)])
+        while claims := beliefs.strongest():
+            smt.send(f"(assert (not {_under(actuals, actuals, conjunction(claims))}))")
+            refutable = smt.satisfiable()
+            if refutable is False:
+                break
+            if refutable:
+                probes = beliefs.probes()
+                values = smt.values([_actual(probe, actuals) for probe in probes])
+                beliefs.refute(dict(zip(probes, values, strict=True)))
+            if beliefs.strongest() == claims:  # Z3 gave up, so nothing may be believed
+                beliefs.abandon()
+    return beliefs.strongest() is not before
 
 
 def _actual(probe: Term, actuals: Substitution) -> str:

@@ -9,8 +9,8 @@ from math import gcd
 
 from liquid.logic.horn import Subject
 from liquid.logic.qualifiers import ORDERED, SIZE, SIZES, Hole, Qualifier, inequalities
-from liquid.logic.terms import FALSE, Linear, Term, Var, collect, substitute
-from liquid.solve.candidates import Parts
+from liquid.logic.terms import Linear, Term, Var, collect, substitute
+from liquid.solve.candidates import Parts, families_of
 
 # A qualifier with many holes is filled from the nearest subjects only, to stay within this.
 MOST_INSTANCES = 2_000
@@ -84,11 +84,11 @@ class _Filling:
                     self._add_formula(substitute(pattern.formula, mapping))
 
     def _add_formula(self, formula: Term) -> None:
-        for part in inequalities(formula):
-            if isinstance(part, Linear):
-                self._add_bounds(part.parts, {part.constant})
-            elif part is not FALSE and not self._own.isdisjoint(part.variables):
-                self.families[((part, 1),)].add(0)
+        for parts, bounds in families_of([formula]).items():
+            if not parts[0][0].is_bool:
+                self._add_bounds(parts, bounds)
+            elif not self._own.isdisjoint(parts[0][0].variables):
+                self.families[parts] = bounds
 
     def _add_bounds(self, weighted: Iterable[tuple[Term, int]], bounds: set[int]) -> None:
         parts, offset = collect(weighted)

@@ -9,6 +9,7 @@ from liquid.logic.terms import Linear, Term, Variables, negate
 # Nearer definitions come first, so these keep a long file from flooding each of its unknowns.
 MOST_FORMULAS = 300
 MOST_CONSTANTS = 24
+MOST_SCALES = 2
 
 
 class Miner:
@@ -33,6 +34,12 @@ class Miner:
             )
             for qualifier in self._generaliser.bound(sign, bound)
         ]
+
+    def scalings(self, region: Region) -> list[Qualifier]:
+        scales = dict.fromkeys(
+            [each for near in region.related for each in near.scales if each > 1]
+        )
+        return [q for scale in list(scales)[:MOST_SCALES] for q in self._generaliser.scaled(scale)]
 
     def _mine(self, region: Region) -> list[Qualifier]:
         if region not in self._own:

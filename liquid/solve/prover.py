@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from liquid.logic.horn import Context, Unknown
+from liquid.logic.nonlinear import MOST_PRODUCTS, lemmas, nonlinear_terms
 from liquid.logic.terms import TRUE, Term
 from liquid.solve.elimination import Premises
 from liquid.solve.smt import Smt
@@ -25,6 +26,8 @@ class Prover:
         self._frames: list[list[Context]] = []  # together, a path from the root
         self._asserted: dict[Context, int] = {}  # the frame that each step is in
         self._defined: dict[Unknown, int] = {}
+        self._explained: dict[Term, int] = {}  # non-linear terms whose lemmas are asserted
+        self._lemmas: dict[tuple[Term, ...], Term] = {}
 
     def focus(self, context: Context) -> None:
         """Make the assertions those of the context, under the current solution."""
@@ -54,17 +57,31 @@ class Prover:
         if frames_kept < len(self._frames):
             self.smt.pop(len(self._frames) - frames_kept)
             del self._frames[frames_kept:]
-            for table in self._asserted, self._defined:  # both are in the order of their frames
+            for table in (
+                self._asserted,
+                self._defined,
+                self._explained,
+            ):  # each is in the order of their frames
                 while table and next(reversed(table.values())) >= frames_kept:
                     table.popitem()
 
     def implies(self, context: Context, claim: Term) -> bool | None:
         self.focus(context)
-        self.smt.push()
-        self.smt.send(f"(assert (not {claim.text}))")
-        refutable = self.smt.satisfiable()
-        self.smt.pop()
+        with self.smt.scope():
+            self.explain(nonlinear_terms(claim))
+            self.smt.send(f"(assert (not {claim.text}))")
+            refutable = self.smt.satisfiable()
         return None if refutable is None else not refutable
+
+    def explain(self, terms: Sequence[Term]) -> list[Term]:
+        """Assert the lemmas of those non-linear terms that are new, and return them."""
+        new = [term for term in terms if term not in self._explained]
+        for index, term in enumerate(new):
+            key = (term, *[*self._explained, *new[:index]][-MOST_PRODUCTS:])
+            if key not in self._lemmas:
+                self._lemmas[key] = lemmas(term, key[1:])
+            self.smt.send(f"(assert {self._lemmas[key].text})")
+        return new
 
     def _assert(self, steps: list[Context]) -> None:
         for index, step in enumerate(steps):
@@ -77,6 +94,8 @@ class Prover:
                 self._define(unknown)
             if premise.formula is not TRUE:
                 self.smt.send(f"(assert {premise.formula.text})")
+                new = self.explain(nonlinear_terms(premise.formula))
+                self._explained.update(dict.fromkeys(new, len(self._frames) - 1))
             self._frames[-1].append(step)
             self._asserted[step] = len(self._frames) - 1
 

@@ -2,27 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 from liquid.logic.terms import PRELUDE, Variables
 
 # In Z3's units of work, so that the same query gives up at the same point on any machine.
 QUERY_BUDGET = 3_000_000
+_OPENING = f"(set-option :reproducible-resource-limit {QUERY_BUDGET}){PRELUDE}"
+# The queries are many, small and linear. These make the harder ones four times as fast.
+_SETTINGS = {
+    "smt.arith.solver": 2,
+    "smt.arith.propagation_mode": 0,
+    "smt.arith.propagate_eqs": False,
+    "smt.relevancy": 0,
+}
+
+
+class OutOfBudget(Exception):
+    pass
 
 
 class Smt:
     def __init__(self, variables: Variables) -> None:
         self._variables = variables
         self._declared = 0
-        self._pending = [f"(set-option :reproducible-resource-limit {QUERY_BUDGET})", PRELUDE]
+        self._pending = list[str]()
         self._scopes: list[int] = []  # how many variables were declared when each was opened
         self.queries = 0
+        self._sent = 0
+        self._deadline: int | None = None
+
+    @contextmanager
+    def budget(self, work: int) -> Iterator[None]:
+        """Queries raise `OutOfBudget` once so much work is done. Open scopes are the caller's."""
+        self._deadline = self.work() + work
+        try:
+            yield
+        finally:
+            self._deadline = None
+
+    def work(self) -> int:
+        """Z3 does not count reading a query, which takes it about as long as a unit a character."""
+        return self._sent + int(self._ask("(get-info :rlimit)").split()[1].rstrip(")"))
 
     def push(self) -> None:
         self._declare()
+        self.open()
+
+    def open(self) -> None:
+        """A scope that takes with it even the variables that are not yet declared."""
         self._scopes.append(self._declared)
         self._pending.append("(push)")
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        self.push()
+        try:
+            yield
+        finally:
+            self.pop()
 
     def pop(self, count: int = 1) -> None:
         if count:
@@ -37,6 +77,8 @@ class Smt:
     def satisfiable(self) -> bool | None:
         """None if Z3 gave up."""
         self.queries += 1
+        if self._deadline and self.queries % 4 == 0 and self.work() > self._deadline:
+            raise OutOfBudget
         return {"sat": True, "unsat": False, "unknown": None}[self._ask("(check-sat)").strip()]
 
     def values(self, terms: Sequence[str]) -> list[int]:
@@ -54,11 +96,17 @@ class Smt:
     def _ask(self, command: str) -> str:
         script = "".join(self._pending) + command
         self._pending.clear()
+        self._sent += len(script)
         return self._evaluate(script)
 
     @cached_property
     def _evaluate(self) -> Callable[[str], str]:
         import z3  # at the first query: a file that has no checks needs none
 
+        # These are process-wide, but a solver reads them when it is made, so they can be put back.
+        before = {name: z3.get_param(name) for name in _SETTINGS}
+        z3.set_param(**_SETTINGS)
         context = z3.Context()
+        z3.Z3_eval_smtlib2_string(context.ref(), f"{_OPENING}(push)(check-sat)")
+        z3.set_param(**before)
         return lambda script: z3.Z3_eval_smtlib2_string(context.ref(), script)

@@ -1,19 +1,29 @@
-"""Proving a system's goals: with the cheap qualifiers first, and all of them for what remains."""
+"""Proving a system's goals, by a ladder of ever richer candidates.
+
+Each rung works only on the slice of the goals that still fail, and whatever it proposes goes
+through the same fixpoint.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-from liquid.logic.horn import Context, Goal, Subject, System, Unknown
+from liquid.logic.horn import Check, Context, Goal, Subject, System, Unknown
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin
 from liquid.record import Record
-from liquid.solve.candidates import Candidates
+from liquid.solve.beliefs import Beliefs
 from liquid.solve.elimination import Premises
 from liquid.solve.fixpoint import Fixpoint, weaken
-from liquid.solve.instantiation import Instantiator
-from liquid.solve.mining import Miner
-from liquid.solve.smt import Smt
+from liquid.solve.ladder import Ladder, believing
+from liquid.solve.smt import OutOfBudget, Smt
+
+# In Z3's units of work, of which it does a few million in a second.
+RUNG_BUDGET = 6_000_000
+SPACER_BUDGET = 3_000_000
+MOST_SPACER_RUNS = 3
+RUNGS = ("qualifiers", "affine relations", "Spacer's lemmas", "case splits", "sums of three")
 
 
 class Failure(Record):
@@ -21,8 +31,16 @@ class Failure(Record):
     gave_up: bool  # Z3 ran out of budget, rather than finding the claim not implied
 
 
+class Proof(Record):
+    """A solution, and the goals that it was the first to prove."""
+
+    rung: str
+    fixpoint: Fixpoint
+    goals: list[Goal]
+
+
 class Solver:
-    """`discover` turns on elimination and mining. `keep` names unknowns never to eliminate."""
+    """`discover` turns on all that goes beyond the paper. `keep` says what not to eliminate."""
 
     def __init__(
         self,
@@ -32,51 +50,57 @@ class Solver:
         discover: bool = True,
         keep: Callable[[Unknown], bool] = lambda _: False,
     ) -> None:
-        self._system = system
+        self.system = system
         self.root = system.root
-        self.variables = system.variables
-        self._defaults = defaults
-        self._supplied = supplied
-        self._miner = Miner(system.variables) if discover else None
-        self._instantiator = Instantiator()
+        self._discover = discover
         self.premises = Premises(system, lambda unknown: discover and not keep(unknown))
+        self.ladder = Ladder(self.premises, system.variables, defaults, supplied, discover)
         self.smt = Smt(system.variables)
-        self.fixpoint = self._start(thorough=False)
+        self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.simple)
+        self.proofs: list[Proof] = []
+        self.tried: dict[str, bool] = {}  # whether each rung finished within its budget
+        self._finished: dict[str, Fixpoint] = {}
+
+    def use_constants(self) -> None:
+        """Give even the first rung the program's constants, for types that say all they can."""
+        self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.with_constants)
 
     def prove(self) -> list[Failure]:
-        """The goals that the solution does not imply."""
-        failures = self._attempt(self._system.goals)
-        if failures and self.fixpoint.solution:
-            first, failed = self.fixpoint, len(failures)
-            first.prover.unwind()
-            self.fixpoint = self._start(thorough=True)
-            failures = self._attempt([failure.goal for failure in failures])
-            if len(failures) == failed:  # the simpler solution explains as much
-                self.fixpoint.prover.unwind()
-                self.fixpoint = first
-        return failures
+        """The goals that no rung proves."""
+        return self.climb(self.first_rung(self.system.goals))
 
-    def candidates(self, unknown: Unknown, thorough: bool) -> Candidates:
-        general = list(self._defaults)
-        if self._miner:
-            general += self._miner.formulas(unknown.region)
-            general += self._miner.constants(unknown.region) if thorough else []
-        if not thorough:
-            general = [qualifier for qualifier in general if len(qualifier.holes) <= 2]
-        values, others = unknown.values, [*unknown.others, *unknown.ambient()]
-        if thorough and not values:  # a unit result can still tell what its arguments were
-            values, others = unknown.others, list(unknown.ambient())
-        return Candidates(self._instantiator.families([*self._supplied, *general], values, others))
+    def first_rung(self, goals: Sequence[Goal]) -> list[Failure]:
+        return self._attempt(RUNGS[0], self.fixpoint, [g for g in goals if g.claim is not TRUE])
+
+    def follows(self, goals: Sequence[Goal]) -> set[Goal]:
+        """Those that the solutions found so far imply, at no cost but that of extending them."""
+        proved: set[Goal] = set()
+        for rung, fixpoint in {
+            RUNGS[0]: self.fixpoint,
+            **{p.rung: p.fixpoint for p in self.proofs},
+        }.items():
+            rest = [goal for goal in goals if goal not in proved]
+            proved.update(rest)
+            proved.difference_update([each.goal for each in self._guarded(rung, fixpoint, rest)])
+        return proved
+
+    def climb(self, failures: list[Failure], rungs: Collection[str] = RUNGS) -> list[Failure]:
+        """Try the higher rungs. A failure keeps the verdict of the first, which explains it."""
+        remaining = [failure.goal for failure in failures]
+        hopeful = [goal for goal in remaining if self._depends_on_candidates(goal)]
+        for rung in [each for each in RUNGS[1:] if each in rungs]:
+            if hopeful and (initial := self._initial(rung, hopeful)):
+                fixpoint = Fixpoint(self.smt, self.premises, initial)
+                hopeful = [failure.goal for failure in self._guarded(rung, fixpoint, hopeful)]
+        proved = {goal for proof in self.proofs for goal in proof.goals}
+        return [failure for failure in failures if failure.goal not in proved]
 
     def fits(self, qualifiers: Sequence[Qualifier]) -> bool:
         """Whether any unknown has an instance of one of them."""
-        return any(
-            self._instantiator.families(qualifiers, each.values, [*each.others, *each.ambient()])
-            for each in self._system.unknowns
-        )
+        return any(self.ladder.fits(qualifiers, unknown) for unknown in self.system.unknowns)
 
     def solution(self, unknown: Unknown) -> list[Term]:
-        """The strongest conjunction of candidates, for an eliminated unknown too."""
+        """The first rung's conjunction of candidates, for an eliminated unknown too."""
         self.fixpoint.settle([unknown])
         return self.fixpoint.solution[unknown].strongest()
 
@@ -101,9 +125,9 @@ class Solver:
     ) -> list[Term]:
         """The strongest instances of the qualifiers that hold in a context."""
         self.fixpoint.settle([context])
-        candidates = Candidates(self._instantiator.families(qualifiers, values, others))
-        weaken(self.fixpoint.prover, context, candidates, {})
-        return candidates.strongest()
+        beliefs = self.ladder.beliefs(qualifiers, values, others)
+        weaken(self.fixpoint.prover, context, beliefs, {})
+        return beliefs.strongest()
 
     def irredundant(self, facts: Sequence[Term], context: Context) -> list[Term]:
         """Without those that follow from the context and the rest; later ones are dropped first."""
@@ -115,11 +139,63 @@ class Solver:
                 kept = rest
         return kept
 
-    def _start(self, thorough: bool) -> Fixpoint:
-        return Fixpoint(self.smt, self.premises, lambda each: self.candidates(each, thorough))
+    def _initial(self, rung: str, goals: list[Goal]) -> Callable[[Unknown], Beliefs] | None:
+        _, affine, spacer, split, exhaustive = RUNGS
+        if rung == exhaustive:
+            return self.ladder.exhaustive
+        if not self._discover:
+            return None
+        if rung != spacer:
+            return {affine: self.ladder.affine, split: self.ladder.split}[rung]
+        self.tried[rung] = True
+        lemmas = self._lemmas(goals)
+        return (lambda k: believing([*self._known(k), *lemmas[k]])) if lemmas else None
 
-    def _attempt(self, goals: Sequence[Goal]) -> list[Failure]:
-        goals = [goal for goal in goals if goal.claim is not TRUE]
-        self.fixpoint.settle([goal.context for goal in goals])
-        answers = [(goal, self.fixpoint.prover.implies(goal.context, goal.claim)) for goal in goals]
+    def _guarded(self, rung: str, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
+        """An attempt within a rung's budget, which leaves Z3's stack empty for the next."""
+        if fixpoint is self.fixpoint or not goals:
+            return self._attempt(rung, fixpoint, goals)
+        self.fixpoint.prover.unwind()
+        try:
+            with self.smt.budget(RUNG_BUDGET):
+                return self._attempt(rung, fixpoint, goals)
+        except OutOfBudget:
+            self.tried[rung] = False
+            return [Failure(goal, True) for goal in goals]
+        finally:
+            fixpoint.prover.unwind()
+
+    def _lemmas(self, goals: Sequence[Goal]) -> dict[Unknown, list[Term]]:
+        """A goal that is false would spoil it for the others, so the checks are put one by one."""
+        from liquid.solve.spacer import Spacer
+
+        spacer = Spacer(self.premises, self._known, self.system.variables)
+        by_check: dict[Check, list[Goal]] = defaultdict(list)
+        for goal in goals:
+            by_check[goal.check].append(goal)
+        batches = [list(goals)] * (len(by_check) > 1) + list(by_check.values())
+        found: dict[Unknown, list[Term]] = defaultdict(list)
+        for batch in batches[:MOST_SPACER_RUNS]:
+            lemmas = spacer.lemmas(batch, SPACER_BUDGET)
+            for unknown, facts in (lemmas or {}).items():
+                found[unknown] += facts
+            if lemmas and len(batch) == len(goals):
+                break
+        return found
+
+    def _known(self, unknown: Unknown) -> list[Term]:
+        """What the first rung and the second have found, whether or not it proved anything."""
+        affine = self._finished.get(RUNGS[1])
+        return (affine.settled(unknown) if affine else []) or self.fixpoint.settled(unknown)
+
+    def _depends_on_candidates(self, goal: Goal) -> bool:
+        return any(self.premises.of(step).reads for step in goal.context.ancestry())
+
+    def _attempt(self, rung: str, fixpoint: Fixpoint, goals: Sequence[Goal]) -> list[Failure]:
+        self.tried.setdefault(rung, True)
+        fixpoint.settle([goal.context for goal in goals])
+        self._finished[rung] = fixpoint
+        answers = [(goal, fixpoint.prover.implies(goal.context, goal.claim)) for goal in goals]
+        if proved := [goal for goal, holds in answers if holds]:
+            self.proofs.append(Proof(rung, fixpoint, proved))
         return [Failure(goal, holds is None) for goal, holds in answers if not holds]

@@ -1,0 +1,76 @@
+"""Which functions to check anew at each call, rather than once for all their callers."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from liquid.core import tree as core
+from liquid.ml.typed import Binder
+
+# In nodes of the core language, with the functions that it calls inlined in turn.
+SMALL = 80
+LARGE = 1_500
+MOST_GROWTH = 20_000
+_ON_DATA = (core.Read, core.Write, core.Step, core.Payload)
+_LOOPS = (core.For, core.While, core.Lambda, core.Delay)
+
+
+def accessors(program: core.Program) -> set[Binder]:
+    """Small functions on data, with no loop in them. No refinement can speak of a mutable field's
+    present value, so `let at_end r = r.pos >= r.size` has no useful type."""
+    sizes: dict[Binder, int] = {}
+    for name, nodes in _candidates(program):
+        inlined = [sizes[callee] for callee in _named(nodes) if callee in sizes]
+        small = len(nodes) + sum(inlined) <= SMALL and not any(isinstance(n, _LOOPS) for n in nodes)
+        if small and (inlined or any(isinstance(node, _ON_DATA) for node in nodes)):
+            sizes[name] = len(nodes) + sum(inlined)
+    return set(sizes)
+
+
+def as_many_as_fit(program: core.Program) -> set[Binder]:
+    """Each call then has templates of its own, for the function's loops and closures too."""
+    uses = Counter(_named(_everything(program)))
+    sizes: dict[Binder, int] = {}
+    growth = 0
+    for name, nodes in _candidates(program):
+        size = len(nodes) + sum(sizes.get(callee, 0) for callee in _named(nodes))
+        if size <= LARGE and growth + size * (uses[name] - 1) <= MOST_GROWTH:
+            sizes[name], growth = size, growth + size * max(uses[name] - 1, 0)
+    return set(sizes)
+
+
+def _candidates(program: core.Program) -> Iterator[tuple[Binder, list[core.Expr]]]:
+    """A function comes after those that it calls."""
+    statements = [each for definition in program.definitions for each in definition.statements]
+    blocks = [n for n in _everything(program) if isinstance(n, core.Block)]
+    statements += [each for block in blocks for each in block.statements]
+    groups = [each.functions for each in statements if isinstance(each, core.LetRec)]
+    recursive = {name for group in groups for name, _ in group}
+    for name, function in program.functions.items():
+        if name not in recursive and not name.declared:
+            yield name, _nodes([function.body])
+
+
+def _everything(program: core.Program) -> list[core.Expr]:
+    statements = [each for definition in program.definitions for each in definition.statements]
+    return _nodes([value for each in statements for _, value in core.bindings(each)])
+
+
+def _nodes(roots: list[core.Expr]) -> list[core.Expr]:
+    for node in roots:
+        match node:
+            case core.Block(statements, result):
+                roots += [
+                    *[value for each in statements for _, value in core.bindings(each)],
+                    result,
+                ]
+            case core.Lambda(_, _, body) | core.Delay(body):
+                roots.append(body)
+            case _:
+                roots += core.children(node)
+    return roots
+
+
+def _named(nodes: list[core.Expr]) -> list[Binder]:
+    return [n.target for n in nodes if isinstance(n, core.Use) and isinstance(n.target, Binder)]

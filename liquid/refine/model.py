@@ -1,0 +1,34 @@
+"""The choices that decide which constraints a program has."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container
+
+from liquid.core.tree import Apply
+from liquid.ml.typed import Binder
+from liquid.record import Record
+
+BITS = 63
+MAX_INT: int = 2 ** (BITS - 1) - 1
+MIN_INT = -MAX_INT - 1
+MAX_ARRAY_LENGTH = 2**54 - 1
+MAX_STRING_LENGTH = 8 * MAX_ARRAY_LENGTH - 1
+MAX_RANDOM_BOUND = 2**30 - 1
+
+
+class _Everything(Container[Apply]):
+    def __contains__(self, _: object, /) -> bool:
+        return True
+
+
+EVERY_OPERATION: Container[Apply] = _Everything()
+
+
+class Model(Record):
+    """Unless it is `ideal`, integers and lengths are bounded, and an operation that may overflow
+    is either among those `wrapping` or taken to be exact, with a goal that says that it fits."""
+
+    ideal: bool
+    wrapping: Container[Apply] = ()
+    ordered_entries: bool = True  # whether a type variable that callers choose is totally ordered
+    inline: Collection[Binder] = ()  # the functions that are checked anew at each call

@@ -1,0 +1,59 @@
+"""Proofs as a plain SMT-LIB script, which any solver can confirm: every answer must be `unsat`."""
+
+from __future__ import annotations
+
+from liquid.logic.horn import Context, Unknown
+from liquid.logic.terms import PRELUDE, Term, conjoin, substitute
+from liquid.solve.fixpoint import Fixpoint
+from liquid.solve.prover import Prover
+from liquid.solve.smt import Smt
+from liquid.solve.solver import Solver
+
+HEADER = f"""\
+; A proof by liquid. Each (check-sat) is one obligation, and must be answered with unsat.
+; Each define-fun of a k is the solution of an unknown. The others are written out in place.
+; product, quotient and modulo are *, / and mod of two variables; linear facts of them are given.
+(set-logic ALL)
+{PRELUDE}"""
+
+
+class _Transcript(Smt):
+    """Writes down what would have been asked."""
+
+    def satisfiable(self) -> bool:
+        self.send("(check-sat)")
+        return False
+
+    def text(self) -> str:
+        return "\n".join(self._pending) + "\n"
+
+
+def certificate(solver: Solver) -> str:
+    """The solver's proofs, each with all the clauses that its solution must satisfy."""
+    script = _Transcript(solver.system.variables)
+    script.open()
+    for fixpoint in dict.fromkeys([proof.fixpoint for proof in solver.proofs]):
+        prover = Prover(script, solver.premises, fixpoint.settled)
+        for name, context, claim in _obligations(solver, fixpoint):
+            prover.focus(context)
+            script.send(f"; {name}")
+            prover.implies(context, claim)
+        prover.unwind()
+    script.pop()
+    return script.text()
+
+
+def _obligations(solver: Solver, fixpoint: Fixpoint) -> list[tuple[str, Context, Term]]:
+    found = []
+    unknowns: list[Unknown] = [each for each in fixpoint.solution if fixpoint.settled(each)]
+    for clause in solver.premises.in_program_order(unknowns):
+        unknown = clause.head.unknown
+        actuals = dict(zip(unknown.params, clause.head.args, strict=True))
+        claim = substitute(conjoin(fixpoint.settled(unknown)), actuals)
+        found.append((f"a clause for {unknown.name}", clause.context, claim))
+    for goal in [g for proof in solver.proofs if proof.fixpoint is fixpoint for g in proof.goals]:
+        line, column = goal.check.span.source.position(goal.check.span.start)
+        found.append(
+            (f"{goal.check.kind} at line {line}, column {column}", goal.context, goal.claim)
+        )
+    return found

@@ -1,0 +1,80 @@
+"""Guesses about an unknown that are read off its own clauses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import gcd
+
+from liquid.logic.horn import Application, Clause, Subject, Unknown
+from liquid.logic.qualifiers import SIZES
+from liquid.logic.terms import (
+    Linear,
+    Term,
+    Var,
+    conjoin,
+    constant_value,
+    negate,
+    substitute,
+    subterms,
+    subtract,
+    weighted_sum,
+)
+
+MOST_GUARDS = 8
+MOST_FORMS = 6
+
+
+def guards(unknown: Unknown, clauses: Sequence[Clause], formals: Sequence[Var]) -> list[Term]:
+    """The conditions that its clauses branch on, as far as they can be said of its formals."""
+    flags: list[Term] = [each for each in unknown.params if each.is_bool]
+    atoms, paths = dict.fromkeys(flags), dict[Term, None]()
+    for clause in clauses:
+        steps = clause.context.beyond(unknown.scope)
+        for use in (clause.head, *_uses(unknown, clause)):
+            names = {
+                a: p for p, a in zip(unknown.params, use.args, strict=True) if isinstance(a, Var)
+            }
+            visible = names.keys() | formals[len(unknown.params) :]
+            facts = [s.fact for s in steps if not s.binds and not isinstance(s.fact, Application)]
+            sayable = [substitute(fact, names) for fact in facts if fact.variables <= visible]
+            for atom in (each for fact in sayable for each in _atoms(fact)):
+                if negate(atom) not in atoms:
+                    atoms[atom] = None
+            if len(sayable) > 1:
+                paths[conjoin(sayable)] = None
+    both_ways = [side for atom in atoms for side in (atom, negate(atom))]
+    return list(dict.fromkeys([*both_ways[: MOST_GUARDS - 2], *paths]))[:MOST_GUARDS]
+
+
+def conserved(unknown: Unknown, clauses: Sequence[Clause]) -> list[Subject]:
+    """Sums that a turn of a loop leaves as they are: `i + n`, if it adds one to i and takes one
+    from n."""
+    forms: dict[Term, None] = {}
+    for clause in clauses:
+        for use in _uses(unknown, clause):
+            changes = zip(unknown.params, clause.head.args, use.args, strict=True)
+            steps = [
+                (p, constant_value(subtract(new, old))) for p, new, old in changes if not p.is_bool
+            ]
+            for (x, a), (y, b) in combinations([(p, step) for p, step in steps if step], 2):
+                factor = gcd(a, b) * (1 if b > 0 else -1)
+                forms[weighted_sum([(x, b // factor), (y, -a // factor)])] = None
+    signed = [weighted_sum([(form, sign)]) for form in list(forms)[:MOST_FORMS] for sign in (1, -1)]
+    return [Subject("", {"int": form}) for form in signed]
+
+
+def integers(subjects: Sequence[Subject]) -> list[Term]:
+    terms = [term for each in subjects for facet, term in each.facets.items() if facet in SIZES]
+    atoms = [atom for term in terms for atom in (term.args if term.op == "+" else [term])]
+    return list(dict.fromkeys(atoms))
+
+
+def _uses(unknown: Unknown, clause: Clause) -> Iterator[Application]:
+    for step in clause.context.beyond(unknown.scope):
+        if isinstance(step.fact, Application) and step.fact.unknown is unknown:
+            yield step.fact
+
+
+def _atoms(fact: Term) -> list[Term]:
+    return [each for each in subterms(fact) if each.is_bool and isinstance(each, Linear | Var)]

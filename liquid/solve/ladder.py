@@ -1,0 +1,113 @@
+"""What to believe of an unknown at first, on each rung of the ladder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from liquid.logic.horn import Subject, Unknown
+from liquid.logic.qualifiers import Qualifier
+from liquid.logic.terms import TRUE, Term, Variables
+from liquid.solve import discovery
+from liquid.solve.beliefs import Beliefs, Case
+from liquid.solve.candidates import Candidates, Families, families_of
+from liquid.solve.elimination import Premises
+from liquid.solve.hull import Hull
+from liquid.solve.instantiation import Instantiator
+from liquid.solve.mining import Miner
+
+MOST_DIMENSIONS = 16  # of a hull
+
+
+class Ladder:
+    def __init__(
+        self,
+        premises: Premises,
+        variables: Variables,
+        defaults: Sequence[Qualifier],
+        supplied: Sequence[Qualifier],
+        discover: bool,
+    ) -> None:
+        self._premises = premises
+        self._defaults = defaults
+        self._supplied = supplied
+        self._miner = Miner(variables) if discover else None
+        self._instantiator = Instantiator()
+
+    def simple(self, unknown: Unknown) -> Beliefs:
+        """The user's qualifiers, and the default and mined ones that relate at most two values."""
+        return self.beliefs(self._qualifiers(unknown, holes=2), unknown.values, _others(unknown))
+
+    def with_constants(self, unknown: Unknown) -> Beliefs:
+        qualifiers = self._qualifiers(unknown, holes=2, constants=True)
+        return self.beliefs(qualifiers, unknown.values, _others(unknown))
+
+    def affine(self, unknown: Unknown) -> Beliefs:
+        """Also the program's constants, affine equations, and bounds on what a loop conserves."""
+        return Beliefs([self._case(unknown, TRUE, self._wider(unknown))])
+
+    def split(self, unknown: Unknown) -> Beliefs:
+        """The same, but apart for each condition that the unknown's clauses branch on."""
+        families = self._wider(unknown)
+        formals = self._premises.formals(unknown)
+        guards = discovery.guards(unknown, self._premises.clauses[unknown], formals)
+        return Beliefs([self._case(unknown, guard, families) for guard in (TRUE, *guards)])
+
+    def exhaustive(self, unknown: Unknown) -> Beliefs:
+        """All the qualifiers, however many values they relate."""
+        qualifiers = self._qualifiers(unknown, holes=None, constants=False)
+        return self.beliefs(qualifiers, *_described(unknown))
+
+    def beliefs(
+        self, qualifiers: Iterable[Qualifier], values: Sequence[Subject], others: Sequence[Subject]
+    ) -> Beliefs:
+        return Beliefs(
+            [Case(TRUE, Candidates(self._instantiator.families(qualifiers, values, others)))]
+        )
+
+    def fits(self, qualifiers: Sequence[Qualifier], unknown: Unknown) -> bool:
+        return bool(self._instantiator.families(qualifiers, unknown.values, _others(unknown)))
+
+    def _qualifiers(
+        self, unknown: Unknown, holes: int | None, constants: bool = False
+    ) -> list[Qualifier]:
+        general = list(self._defaults)
+        if self._miner:
+            general += self._miner.formulas(unknown.region)
+            general += self._miner.constants(unknown.region) if constants else []
+        return [
+            *self._supplied,
+            *[each for each in general if not holes or len(each.holes) <= holes],
+        ]
+
+    def _wider(self, unknown: Unknown) -> Families:
+        values, others = _described(unknown)
+        forms = discovery.conserved(unknown, self._premises.clauses[unknown])
+        qualifiers = self._qualifiers(unknown, holes=2, constants=True)
+        scalings = self._miner.scalings(unknown.region) if self._miner else []
+        families = self._instantiator.families([*qualifiers, *scalings], values, others)
+        for form in forms:
+            more = self._instantiator.families(qualifiers, [form], [*values, *others])
+            for parts, bounds in more.items():
+                families[parts] |= bounds
+        return families
+
+    def _case(self, unknown: Unknown, guard: Term, families: Families) -> Case:
+        values, others = _described(unknown)
+        own = discovery.integers(values)
+        rest = [term for term in discovery.integers(others) if term not in own]
+        return Case(guard, Candidates(families), Hull(own, rest[:MOST_DIMENSIONS]) if own else None)
+
+
+def believing(formulas: Iterable[Term]) -> Beliefs:
+    return Beliefs([Case(TRUE, Candidates(families_of(formulas)))])
+
+
+def _others(unknown: Unknown) -> list[Subject]:
+    return [*unknown.others, *unknown.ambient()]
+
+
+def _described(unknown: Unknown) -> tuple[Sequence[Subject], Sequence[Subject]]:
+    """A result that is no number can still tell what its arguments were."""
+    if discovery.integers(unknown.values):
+        return unknown.values, _others(unknown)
+    return [*unknown.values, *unknown.others], unknown.ambient()

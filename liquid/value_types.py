@@ -1,0 +1,48 @@
+"""`--types`: each exported value's type in the paper's model, and whether OCaml's bears it out."""
+
+from __future__ import annotations
+
+from liquid.explain.values import ValueTypes
+from liquid.ml.printing import TypePrinter
+from liquid.ml.program import qualifying
+from liquid.ml.types import TypeVar, resolve
+from liquid.pipeline import Pipeline
+from liquid.refine.model import EVERY_OPERATION, Model
+from liquid.report import ValueType
+from liquid.units import Unit
+
+
+def value_types(pipeline: Pipeline) -> dict[Unit, tuple[ValueType, ...]]:
+    ideal = _refined(pipeline, Model(ideal=True))
+    real = (
+        ideal
+        if pipeline.options.ideal
+        else _refined(pipeline, Model(False, EVERY_OPERATION, False))
+    )
+    found = {}
+    for unit in pipeline.units:
+        printer, types = TypePrinter(), []
+        with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
+            for name, shown, true in zip(unit.typed.exported, ideal[unit], real[unit], strict=True):
+                printer.next_value()
+                type = unit.typed.exported_types[name]
+                if not (
+                    unit.typed.unsupported and isinstance(resolve(type), TypeVar)
+                ):  # not skipped
+                    types.append(ValueType(name, printer.show(type), shown, shown != true))
+        found[unit] = tuple(types)
+    return found
+
+
+def _refined(pipeline: Pipeline, model: Model) -> dict[Unit, list[str]]:
+    problem = pipeline.problem(model, typed_values=True)
+    exported = {unit: list(unit.typed.exported.values()) for unit in pipeline.units}
+    with pipeline.phase("types"):
+        types = ValueTypes(
+            problem.constraints, problem.defaults, problem.solver, [*exported.values()]
+        )
+        found = {}
+        for unit, binders in exported.items():
+            with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
+                found[unit] = types.show(binders)
+    return found

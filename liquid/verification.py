@@ -1,0 +1,143 @@
+"""Deciding each check of a program: which models to try, and how hard."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import count
+from typing import TYPE_CHECKING
+
+from liquid.core import inlining
+from liquid.core.tree import Apply
+from liquid.logic.horn import Check, Goal
+from liquid.ml.typed import Binder
+from liquid.ml.types import free_variables
+from liquid.pipeline import Pipeline, Problem
+from liquid.refine.model import EVERY_OPERATION, Model
+from liquid.solve.solver import RUNGS, Failure, Solver
+
+if TYPE_CHECKING:
+    from liquid.witness.witness import Witness
+
+NO_OVERFLOW = "no overflow"
+RANDOM_BOUND = "the bound of `Random.int` is below 2^30"
+TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
+PER_CALL = "templates per call"
+# Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap.
+MOST_ROUNDS = 2
+
+
+class Attempt:
+    """The first rung's answer under one model, which `climb` can improve."""
+
+    def __init__(self, pipeline: Pipeline, model: Model) -> None:
+        self.problem: Problem = pipeline.problem(model)
+        self._pipeline = pipeline
+        with pipeline.phase("solve"):
+            self.solver: Solver = self.problem.solver()
+            self._failures = self.solver.first_rung(self.problem.constraints.system.goals)
+
+    @property
+    def failures(self) -> dict[Check, list[Failure]]:
+        by_check: dict[Check, list[Failure]] = defaultdict(list)
+        for failure in self._failures:
+            by_check[failure.goal.check].append(failure)
+        return dict(by_check)
+
+    @property
+    def rungs(self) -> set[str]:
+        """Those that proved something."""
+        return {proof.rung for proof in self.solver.proofs}
+
+    def climb(self, rungs: Collection[str], hopeless: Collection[Check]) -> None:
+        left = [each for each in self._failures if each.goal.check in hopeless]
+        tried = [each for each in self._failures if each.goal.check not in hopeless]
+        with self._pipeline.phase("solve"):
+            self._failures = left + self.solver.climb(tried, rungs)
+
+    def unproved(self, goals: Sequence[Goal], thorough: bool) -> list[Goal]:
+        """Side conditions are worth the higher rungs only if the user insists on them."""
+        with self._pipeline.phase("solve"):
+            proved = self.solver.follows(goals)
+            failures = [Failure(goal, False) for goal in goals if goal not in proved]
+            return [each.goal for each in self.solver.climb(failures, RUNGS if thorough else ())]
+
+
+class Verification:
+    """`trusting` is the attempt that takes arithmetic to be exact; `real` trusts nothing.
+
+    A check that the first proves and the second does not is assumed.
+    """
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        options = pipeline.options
+        self.witnesses: dict[Check, Witness] = {}
+        self.assumed: dict[Check, list[str]] = defaultdict(list)
+        self.tried: dict[str, bool] = {}
+        self.attempts: list[Attempt] = []
+        inline = inlining.accessors(pipeline.core) if options.discover else ()
+        self.real = self.trusting = self._best(self._attempt(Model(options.ideal, inline=inline)))
+        self.per_call = self.trusting is not self.attempts[0]
+        self.unproved = self.trusting.failures
+        if not options.ideal:
+            self._distrust()
+        self._refute(self.unproved, self.assumed, thorough=True)
+
+    def _attempt(self, model: Model) -> Attempt:
+        self.attempts.append(Attempt(self._pipeline, model))
+        return self.attempts[-1]
+
+    def _best(self, attempt: Attempt) -> Attempt:
+        """The ladder. A real bug ends the climb for its check."""
+        self._refute(attempt.failures, (), thorough=False)
+        attempt.climb(RUNGS, self.witnesses)
+        self.tried = dict(attempt.solver.tried)
+        model = attempt.problem.model
+        if not self._pipeline.options.discover or attempt.failures.keys() <= self.witnesses.keys():
+            return attempt
+        inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
+        if len(inline) == len(model.inline):
+            return attempt
+        self.tried[PER_CALL] = True
+        again = self._attempt(Model(model.ideal, inline=inline))
+        again.climb({*RUNGS[:3], *attempt.rungs}, self.witnesses)
+        return again if len(again.failures) < len(attempt.failures) else attempt
+
+    def _distrust(self) -> None:
+        """Model as wrapping just the operations that cannot be shown to fit.
+
+        If all the others fit, then no run has a first overflow among them, and they are exact.
+        """
+        strict, model = self._pipeline.options.strict, self.trusting.problem.model
+        compares = self._entries_compare()
+        wrapping: set[Apply] = set()
+        for round in count():
+            overflows = self.real.problem.constraints.overflows
+            failed = {overflows[goal] for goal in self.real.unproved(list(overflows), strict)}
+            if not failed and (round or not compares):
+                break
+            wrapping = wrapping | failed
+            operations = wrapping if round < MOST_ROUNDS else EVERY_OPERATION
+            self.real = self._attempt(Model(False, operations, False, model.inline))
+            self.real.climb(RUNGS if strict else self.trusting.rungs, self.unproved)
+        trusted = [NO_OVERFLOW] * bool(wrapping) + [TOTAL_ORDER] * compares
+        for check in self.real.failures:
+            if check not in self.unproved:
+                self.assumed[check] += trusted
+        for goal in self.real.unproved(self.real.problem.constraints.limits, strict):
+            if goal.check not in self.unproved and RANDOM_BOUND not in self.assumed[goal.check]:
+                self.assumed[goal.check].append(RANDOM_BOUND)
+
+    def _entries_compare(self) -> bool:
+        core = self._pipeline.core
+        exposed: list[Binder] = [
+            b for each in self._pipeline.entries.values() for b in each.values()
+        ]
+        exposed += [function for function in core.functions if function.declared]
+        return any(not core.compared.isdisjoint(free_variables(each.type)) for each in exposed)
+
+    def _refute(
+        self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
+    ) -> None:
+        pass
