@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from liquid.ml import types
 from liquid.ml.types import Arrow, Con, Type, at_instance, expand
@@ -14,7 +14,7 @@ from liquid.witness.library_inputs import library_input
 from liquid.witness.machine import Machine
 from liquid.witness.notation import atom
 from liquid.witness.script import MARK, Callback, Handle, Line, Script, Spelling
-from liquid.witness.values import Abandon, Failed, Function, Thrown, Value, throw
+from liquid.witness.values import Abandon, Failed, Function, Suspension, Thrown, Value, throw
 
 MOST_STEPS = 12
 MOST_REPEATS = 1_100
@@ -74,15 +74,23 @@ class Caller(Inputs):
         if places and self.choices.rarely(f"{key}.writes", 35):
             self._write(places[self.choices.index(f"{key}.place", len(places))], key)
             return
-        closures = [each for each in held if isinstance(expand(each.type), Arrow)]
+        closures = [each for each in held if isinstance(each.value, Function | Suspension)]
+        closures = [each for each in closures if _arrows(each.type) or _is(each.type, types.LAZY)]
         if closures and (not self._entries or self.choices.rarely(f"{key}.closure", 60)):
             closure = closures[self.choices.index(f"{key}.held", len(closures))]
             self._call(Handle(self.fixed(closure), closure.value, closure.type), key)
         elif self._entries:
-            self._call(self._entries[self.choices.index(f"{key}.entry", len(self._entries))], key)
+            index = self.choices.index(f"{key}.entry", len(self._entries))
+            self.m.covered.add(~index)
+            self._call(self._entries[index], key)
 
     def _call(self, callee: Handle, key: str) -> None:
-        arrows = _arrows(callee.type)
+        head = expand(callee.type)
+        if isinstance(head, Con):
+            text = f"{self.spelling.library('Lazy.force')} {callee.text}"
+            self._perform(text, head.args[0], lambda: self.m.force(callee.value))
+            return
+        arrows = _arrows(head)
         arity = callee.value.arity
         if arity < len(arrows) and self.choices.rarely(f"{key}.early", 50):
             arrows = arrows[:arity]  # so that the closure that it returns can be called twice
@@ -97,18 +105,21 @@ class Caller(Inputs):
                 words.append(f"~{arrow.label[1:]}:{text.removeprefix('Some ')}")
             elif all(later.label for later in arrows[index:]):
                 words.append(f"{arrow.label}:None")
-        type = expand(arrows[-1].result)
-        line = Line(" ".join(words), self.name("r"), _is(type, types.UNIT))
+        args = [value for value, _ in made]
+        self._perform(" ".join(words), arrows[-1].result, lambda: self.m.call(callee.value, args))
+
+    def _perform(self, text: str, type: Type, action: Callable[[], Value]) -> None:
+        line = Line(text, self.name("r"), _is(type, types.UNIT))
         script = self.script
         script.lines.append(line)
         try:
-            result = self.m.call(callee.value, [value for value, _ in made])
+            result = action()
         except Thrown as thrown:
             if isinstance(thrown.exception, Failed):
                 raise
             line.raised = True
         else:
-            if not isinstance(result, int | float | None) or _is_abstract(type):
+            if not isinstance(result, int | float | None) or _is_abstract(expand(type)):
                 script.handles.append(Handle(line.name, result, type))
 
     def _write(self, place: Handle, key: str) -> None:
@@ -185,7 +196,7 @@ class Caller(Inputs):
         script, choices = self.script, self.choices
 
         def sample(sampler: Sampler) -> int:
-            return sampler.dice.pick((0, 0, 0, 1, 1, 2)) if script.nesting == 1 else 0
+            return sampler.dice.pick((0, 0, 1, 1, 2)) if script.nesting == 1 else 0
 
         if script.nesting <= DEEPEST_CALLBACK:
             for step in range(choices.choose(f"{key}.s{LENGTH}", 0, 3, sample)):
@@ -208,7 +219,7 @@ def _arrows(type: Type) -> list[Arrow]:
 
 
 def _is(type: Type, decl: types.TypeDecl) -> bool:
-    return isinstance(type, Con) and type.decl is decl
+    return isinstance(head := expand(type), Con) and head.decl is decl
 
 
 def _is_abstract(type: Type) -> bool:

@@ -73,17 +73,18 @@ class Sampler:
     """The random choices of one run. Each run has its own habits, so that together they reach
     inputs that are all in range, all of one length, or all of few letters."""
 
-    def __init__(self, dice: Dice, literals: Literals, scale: int, wild: int = 0) -> None:
+    def __init__(self, dice: Dice, literals: Literals, scale: int, wild: int, long: int) -> None:
         integers, letters = literals.integers, literals.letters
         self.dice = dice
         self.scale = scale
         self._integers = integers
         self._wild = wild  # how many integers in a hundred are huge
+        self._long = dice.pick((40, 80)) if dice.chance(long) else 0  # likewise, of lengths
         self._negative = dice.pick((0, 0, 10, 30))
         self._literal = dice.pick((0, 15, 50)) if integers else 0
         self._repeat = dice.pick((10, 50, 100))
-        self._long = dice.pick((0, 0, 0, 0, 0, 0, 0, 50)) if scale > 2 else 0
         self._alphabet = [dice.pick(letters) for _ in range(dice.pick((1, 2, 3, 8)))]
+        self._daring = dice.pick((1, 1, 1, 3))
         self._lengths: list[int] = []
 
     def integer(self) -> int:
@@ -98,17 +99,37 @@ class Sampler:
 
     def length(self) -> int:
         dice = self.dice
+        if self._long and dice.chance(self._long):
+            self._long //= 4  # long sequences of long sequences cost too much
+            return self.count()
         if self._lengths and dice.chance(self._repeat):
             return dice.pick(self._lengths)
-        if self._long and dice.chance(self._long):
-            return self.count()
         self._lengths.append(max(dice.below(self.scale + 1), dice.below(self.scale + 1)))
         return self._lengths[-1]
+
+    def dares(self, percent: int) -> int:
+        return int(self.dice.chance(min(percent * self._daring, max(percent, 75))))
 
     def count(self) -> int:
         """More than a few: often just more than some constant of the program."""
         near = [each + 1 for each in self._integers if 2 < each <= 1024]
         return self.dice.pick(near) if near and self.dice.chance(50) else 3 + self.dice.below(30)
+
+    def mutated(self, choices: Mapping[str, int]) -> dict[str, int]:
+        """Forgets a few choices, or else makes some sequence many copies of its first element."""
+        dice, keys = self.dice, list(choices)
+        filled = [key for key in keys if key.endswith(LENGTH) and choices[key]]
+        if filled and (self._long or (self.scale > 3 and dice.chance(15))):
+            stem, count = filled[dice.below(len(filled))].removesuffix(LENGTH), self.count()
+            first = [key[len(stem) + 2 :] for key in keys if f"{key}.".startswith(f"{stem}.0.")]
+            copies = {
+                f"{stem}.{index}{rest}": choices[f"{stem}.0{rest}"]
+                for index in range(min(count, LONGEST_LISTED))
+                for rest in first
+            }
+            return {**choices, **copies, stem + LENGTH: count}
+        forgotten = [keys[dice.below(len(keys))] for _ in range(1 + dice.below(4)) if keys]
+        return {key: value for key, value in choices.items() if key not in forgotten}
 
     def letter(self) -> int:
         return self.dice.below(256) if self.dice.chance(4) else self.dice.pick(self._alphabet)
@@ -156,7 +177,7 @@ class Choices:
         return self.choose(key, 0, count - 1, lambda sampler: sampler.dice.below(count))
 
     def rarely(self, key: str, percent: int) -> bool:
-        return bool(self.choose(key, 0, 1, lambda sampler: int(sampler.dice.chance(percent))))
+        return bool(self.choose(key, 0, 1, lambda sampler: sampler.dares(percent)))
 
     def letter(self, key: str) -> int:
         """Zero stands for 'a', which reads better than the character 0."""

@@ -100,10 +100,10 @@ def _order(m: Machine, x: Value, y: Value, place: Hashable, total: bool, equalit
             if len(x) != len(y):
                 return -1 if len(x) < len(y) else 1
             pending += zip(x[::-1], y[::-1], strict=True)
-        elif isinstance(x, Function) and x is not y:
+        elif isinstance(x, Function) and not total:
             throw("Invalid_argument", "compare: functional value")
         else:
-            raise Abandon("values of an abstract type are compared")
+            raise Abandon("an abstract value, or one that OCaml does not specify, is compared")
     return 0
 
 

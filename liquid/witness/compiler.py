@@ -330,8 +330,7 @@ class Compiler:
     def _unknown(self, node: core.Unknown) -> Code:
         m = self._m
         if node.span is None:
-            lazy = self.expr(node.uses[0])
-            return lambda frame: m.force(lazy(frame))
+            return control.lazy_pattern(m, self.expr(node.uses[0]))
         module = library_application(node.span)
         if module is None:
             return _abandoning("the run reaches code that is not supported")

@@ -177,7 +177,7 @@ class _Evaluator:
             return first.shape.name == function.removeprefix("is_")
         if measure in ("len", "length") and isinstance(first, Vector):
             return first.length
-        if measure in ("len", "length") and isinstance(first, Data):
+        if measure in ("len", "length") and first.shape.name in ("[]", "::"):
             return first.size if isinstance(first, CountedList) else len(list(elements(first)))
         if measure in ("dim", "dim1", "dim2"):
             return first.dims[measure == "dim2"]

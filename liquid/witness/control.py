@@ -189,6 +189,14 @@ def without_writes(m: Machine, code: Code, unless: bool = False) -> Code:
     return run
 
 
+def lazy_pattern(m: Machine, lazy: Code) -> Code:
+    def run(frame: Frame) -> Value:
+        with m.undisturbed():  # OCaml may force it earlier or later in the match
+            return m.force(lazy(frame))
+
+    return run
+
+
 def declaring(m: Machine, code: Code, place: Hashable) -> Code:
     """The core language has one exception where each run of this block has its own."""
 

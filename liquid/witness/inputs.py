@@ -114,7 +114,8 @@ class Inputs:
         if reusable and (made := self.existing(type, key)):
             return made
         value, text = self._fresh(type, key)
-        if self._depth > 2 or not self.choices.rarely(f"{key}.kept", 25):
+        often = 80 if type is self.generic else 25  # a generic ref is there to be written to
+        if self._depth > 2 or not self.choices.rarely(f"{key}.kept", often):
             return value, text
         ambiguous = "{" in text or any(letter.isupper() for letter in text.partition('"')[0])
         name = self.name("x")
@@ -223,7 +224,7 @@ class Inputs:
         leaves = sum(_weight(case)[0] == _weight(cases[0])[0] for case in cases)
 
         def sample(sampler: Sampler) -> int:
-            deep = self._depth > min(sampler.scale, 4)
+            deep = self._depth > min(sampler.scale, 3) and sampler.dice.chance(60)
             return sampler.dice.below(leaves if deep else len(cases))
 
         case = cases[self._alternative(f"{key}.case", len(cases), sample)]

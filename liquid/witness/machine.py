@@ -13,6 +13,7 @@ from liquid.record import Record
 from liquid.source import Span
 from liquid.witness.choices import Choices
 from liquid.witness.values import (
+    UNSPECIFIED,
     Abandon,
     Activation,
     Broken,
@@ -34,7 +35,8 @@ from liquid.witness.values import (
 
 DEEPEST_CALL = 4_000  # far short of where `ocaml` or Python runs out of stack
 LARGEST_BLOCK = 1 << 21  # elements
-ELEMENTS_A_STEP = 32  # that a native makes or copies in bulk
+MOST_ELEMENTS = 1 << 24  # in all the blocks of a run
+ELEMENTS_A_STEP = 128  # that a native makes or copies in bulk
 LONGEST_PATH = 120  # conditions on the inputs; after so many, the run is only concrete
 MOST_WRAPS = 8  # that are remembered
 
@@ -70,6 +72,7 @@ class Machine:
     def reset(self, choices: Choices, steps: int, explaining: bool = False) -> None:
         self.choices = choices
         self.steps = steps  # that are left
+        self.allocated = 0
         self.depth = 0
         self.site = Site("", None, None)
         self.path: dict[Term, Condition] = {}
@@ -81,6 +84,7 @@ class Machine:
         self.output: list[str] = []
         self.stack: list[Activation] | None = [] if explaining else None
         self.inputs: dict[str, list[Value]] = {}  # what each source of input has given
+        self.globals: dict[str, Value] = {}  # the library's own state
         self.modules: dict[str, dict[str, Value]] = {}  # the arguments of library functors
         self.declaring: set[Hashable] = set()  # the running blocks that declare an exception
 
@@ -92,7 +96,8 @@ class Machine:
             raise Abandon("the run takes too many steps")
 
     def allocate(self, count: int) -> None:
-        if count > LARGEST_BLOCK:
+        self.allocated += count
+        if count > LARGEST_BLOCK or self.allocated > MOST_ELEMENTS:
             raise Abandon("the run takes too much memory")
         self.spend(count // ELEMENTS_A_STEP)
 
@@ -100,7 +105,7 @@ class Machine:
 
     def insist(self, condition: bool) -> None:
         if not condition:
-            raise Abandon(f"`{self.site.name}` is used in a way that the interpreter cannot follow")
+            raise Abandon(f"the interpreter cannot follow this `{self.site.name or 'match'}`")
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
@@ -111,6 +116,15 @@ class Machine:
         except (Thrown, Broken):
             self.insist(False)
         self.insist(effects == (self.writes, len(self.output), len(self.choices.made)))
+
+    def uninitialised(self, operation: str, zero: Value) -> Value:
+        """What fresh memory holds. If the run needs to look at it, `setup` can clear it."""
+        span = self.site.span
+        reachable = "Labels" not in self.site.name and span and "external" not in span.source.text
+        if not (reachable and self.choices.rarely("cleared", 50)):
+            return UNSPECIFIED
+        self.inputs[operation] = []
+        return zero
 
     # Calls
 

@@ -22,6 +22,21 @@ _READERS: dict[str, Callable[[Value], str]] = {
     "read_float": float_text,
     "read_int_opt": lambda o: constructed(o.shape.name, [integer_text(x) for x in o.args]),
 }
+_ZERO = (
+    "let zero : type a b. (a, b) kind -> a = function Float32 -> 0. | Float64 -> 0. | Int32 -> 0l"
+    " | Int64 -> 0L | Nativeint -> 0n | Char -> '\\000' | Complex32 -> Complex.zero"
+    " | Complex64 -> Complex.zero | _ -> Obj.magic 0"
+)
+_CLEARED = {
+    "Bytes.create": "let create n = make n '\\000'",
+    "Array.create_float": "let create_float n = make n 0.",
+    "Bigarray.create": f"open struct {_ZERO} end"
+    + "".join(
+        f" module {name} = struct include {name} let create k l {dims} ="
+        f" let a = create k l {dims} in fill a (zero k); a end"
+        for name, dims in (("Array1", "n"), ("Array2", "n m"))
+    ),
+}
 
 
 def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], mentions_stdlib: bool) -> str:
@@ -32,6 +47,10 @@ def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], mentions_stdli
     if "argv" in inputs:
         words = "; ".join(map(string_text, inputs["argv"]))
         definitions["module Sys"] = f"struct include Sys let argv = [|{words}|] end"
+    for operation, text in _CLEARED.items():
+        if operation in inputs:
+            module = operation.partition(".")[0]
+            definitions[f"module {module}"] = f"struct include {module} {text} end"
     for name, show in _READERS.items():
         if name in inputs:
             supply = _supply(list(map(show, inputs[name])), "raise End_of_file")
@@ -41,7 +60,8 @@ def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], mentions_stdli
     lines = [f"{head} = {body}" for head, body in definitions.items()]
     if lines and mentions_stdlib:
         again = " ".join([f"{head} = {head.split()[1]}" for head in definitions])
-        lines.append(f"module Stdlib = struct include Stdlib {again} end")
+        lines.append(f"module Fixed' = struct {again} end")
+        lines.append("module Stdlib = struct include Stdlib include Fixed' end")
     return "\n".join(lines)
 
 

@@ -55,7 +55,7 @@ def value_name(name: str) -> str:
 
 def member_name(owner: TypeDecl, name: str) -> str:
     """A constructor or a field, in the module of its type."""
-    module = "" if owner.inline else owner.name.rpartition(".")[0]
+    module = "" if owner.inline or owner.nameless else owner.name.rpartition(".")[0]
     return f"{module}.{name}" if module else name
 
 

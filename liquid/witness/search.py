@@ -23,8 +23,8 @@ RUN_STEPS = 2_500  # for the rest of a run
 STEPS_AFTER_A_FINDING = 5_000  # the other unproved checks often have the same cause
 # Each round samples inputs up to a scale for so many steps, and then solves for so many.
 ROUNDS = ((1, 800, 0), (3, 5_000, 6_000), (4, 25_000, 15_000), (6, 45_000, 15_000), (9, 45_000, 0))
-WRAP_SAMPLING_STEPS = 3_000
-WRAP_SOLVING_STEPS = 5_000
+WRAP_SAMPLING_STEPS = 1_800
+WRAP_SOLVING_STEPS = 6_000
 _MOST_REPEATED = 60  # runs in a row that are not new, after which sampling stops
 
 
@@ -69,54 +69,57 @@ class _Search:
         self._covered: set[int] = set()
         self._corpus: list[Trial] = []  # the runs that took a new branch
         self._seen: set[int] = set()
-        self._run_steps = RUN_STEPS
+        self._top_level_steps = 0
         self._deadline = float("inf")
 
     def run(self, thorough: bool) -> dict[Check, Witness]:
         trials = self._trials
-        steps = FIRST_RUN_STEPS if self._unproved else 2 * RUN_STEPS
+        steps = FIRST_RUN_STEPS if self._unproved else 4 * RUN_STEPS
         first = self._try({}, steps)
         if not first.choices:  # nothing that the search can choose makes a difference
             return self._found
         if first.caller:
-            self._run_steps += steps - first.caller.steps_left
+            self._top_level_steps = steps - first.caller.steps_left
         for index in range(1, len(trials.callable)):
-            self._try({"s.0.entry": index}, self._run_steps)
+            self._try({"s.0.entry": index}, self._top_level_steps + RUN_STEPS)
         explorer = Explorer(wrapping=False)
         for number, (scale, sampling, solving) in enumerate(ROUNDS if thorough else ROUNDS[:2]):
             if self._unproved & self._open:
-                self._sample(scale, sampling, wild=0 if self._ideal or number < 2 else 10)
+                self._sample(scale, sampling, 0 if self._ideal or number < 2 else 10, 6 * number)
             if self._unproved & self._open and solving:
                 self._solve(explorer, solving, most_tries=4 * number)
             if number == 1 and self._open and not self._ideal:
-                self._seek_wrap_around()
+                self._distrust()
         return self._found
 
-    def _seek_wrap_around(self) -> None:
-        self._sample(3, WRAP_SAMPLING_STEPS // 3, wild=0)
-        self._sample(3, WRAP_SAMPLING_STEPS * 2 // 3, wild=50)
+    def _distrust(self) -> None:
+        """Ordinary runs find the paths, and huge integers or long inputs may overflow on them.
+
+        Then type variables stand for floats, and for refs.
+        """
+        for wild, long in (0, 0), (50, 0), (0, 100):
+            self._sample(3, WRAP_SAMPLING_STEPS, wild, long)
+        for instance in range(1, self._trials.powers.instances):
+            self._sample(2, 2 * WRAP_SAMPLING_STEPS, 0, 0, instance)
         self._solve(Explorer(wrapping=True), WRAP_SOLVING_STEPS, most_tries=3)
 
     def _goes_on(self, limit: int) -> bool:
         return bool(self._open) and self._trials.spent < min(limit, self._deadline)
 
-    def _sample(self, scale: int, steps: int, wild: int) -> None:
+    def _sample(self, scale: int, steps: int, wild: int, long: int, instance: int = 0) -> None:
         """Half of the runs are new, and half change a little in one that took a new branch."""
         dice, limit, repeated = self._dice, self._trials.spent + steps, 0
+        allowance = self._top_level_steps + min(RUN_STEPS, 300 + steps // 8)
         while self._goes_on(limit) and repeated < _MOST_REPEATED:
+            size = scale - dice.below(2) * (scale // 3)
+            sampler = Sampler(dice, self._trials.literals, size, wild, long)
             given: dict[str, int] = {}
             if self._corpus and dice.chance(50):
-                parent = self._corpus[-1 - dice.below(1 + dice.below(len(self._corpus)))].choices
-                keys = list(parent)
-                changed = [keys[dice.below(len(keys))] for _ in range(1 + dice.below(4)) if keys]
-                given = {key: value for key, value in parent.items() if key not in changed}
-            sampler = Sampler(
-                dice, self._trials.literals, scale - dice.below(2) * (scale // 3), wild
-            )
-            choices = self._try(
-                given, self._run_steps - max(0, RUN_STEPS - 300 - steps // 8), sampler
-            ).choices
-            signature = hash(tuple(choices.values()))
+                parent = self._corpus[-1 - dice.below(1 + dice.below(len(self._corpus)))]
+                given = sampler.mutated(parent.choices)
+            if instance:
+                given["instance"] = instance
+            signature = hash(tuple(self._try(given, allowance, sampler).choices.values()))
             repeated = repeated + 1 if signature in self._seen else 0
             self._seen.add(signature)
 
@@ -125,7 +128,11 @@ class _Search:
         limit, seeding = trials.spent + steps, trials.spent + steps // 3
         for seed in self._corpus[::-1]:
             if self._goes_on(seeding):
-                explorer.learn(self._try(seed.choices, self._run_steps, None, explorer.symbols))
+                explorer.learn(
+                    self._try(
+                        seed.choices, self._top_level_steps + RUN_STEPS, None, explorer.symbols
+                    )
+                )
         suggestions = explorer.suggestions(self._open, self._assumed, most_tries)
         while self._goes_on(limit):
             before = explorer.spent
@@ -134,7 +141,9 @@ class _Search:
             if given is False:
                 break
             if isinstance(given, dict):
-                explorer.learn(self._try(given, self._run_steps, None, explorer.symbols))
+                explorer.learn(
+                    self._try(given, self._top_level_steps + RUN_STEPS, None, explorer.symbols)
+                )
 
     def _try(
         self,
@@ -164,7 +173,8 @@ class _Search:
         self._causes.add(check)
         self._open.discard(check)
         self._deadline = trials.spent + STEPS_AFTER_A_FINDING
-        cause = (failure.wraps[0].site.span or check) if failure.wraps else check
+        # One operation that wraps is one finding, however many checks trusted it.
+        cause = failure.wraps[0].site if failure.wraps and check in self._assumed else check
         if cause is check or cause not in self._causes:
             self._found[check] = explain(failure, *trials.text(confirmed))
         self._causes.add(cause)

@@ -33,10 +33,11 @@ def shrink(trials: Trials, best: Trial) -> Trial:
     return best
 
 
-def _cost(trial: Trial) -> tuple[bool, int, int]:
+def _cost(trial: Trial) -> tuple[int, ...]:
     failure = trial.outcome.failure
     sizes = [value for key, value in trial.choices.items() if key.endswith(LENGTH)]
-    return bool(failure and failure.wraps), sum(sizes), sum(map(_size, trial.choices.values()))
+    wraps, total = bool(failure and failure.wraps), sum(map(_size, trial.choices.values()))
+    return wraps, sum(sizes), total, len(trial.choices)
 
 
 def _size(value: int) -> int:
@@ -58,10 +59,19 @@ def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
     yield from (choices | {key: each} for each in values if _size(each) < _size(value))
     if key.endswith(LENGTH):
         yield from (_without(choices, key, index) for index in range(min(value - 1, 12)))
+        if ".c." in key and key.endswith(f".s{LENGTH}"):
+            yield _hoisted(choices, key.removesuffix(f"s{LENGTH}"))
         # Lengths that have to agree can only shrink together.
         alike = [other for other in choices if other.endswith(LENGTH) and choices[other] == value]
         if value and len(alike) > 1:
             yield choices | dict.fromkeys(alike, value - 1)
+
+
+def _hoisted(choices: dict[str, int], callback: str) -> dict[str, int]:
+    """What a callback did, done by the caller itself."""
+    outside = {key: value for key, value in choices.items() if not key.startswith("s.")}
+    inside = {k.removeprefix(callback): x for k, x in choices.items() if k.startswith(callback)}
+    return outside | inside
 
 
 def _without(choices: dict[str, int], length: str, index: int) -> dict[str, int]:

@@ -22,6 +22,8 @@ from liquid.witness.values import Frame, Value
 
 Entry = tuple[str, Binder, Type]
 RUN_OVERHEAD = 12  # steps
+# What inputs are made of, besides the program's own constants, if it reads numbers from strings.
+_NUMERALS = [("string", each) for each in ("0", "1", "-1", "1000")] + [("char", c) for c in b"019-"]
 
 
 class Trial(Record):
@@ -45,7 +47,10 @@ class Trials:
     ) -> None:
         self._program = program
         self.interpreter = Interpreter(program, [binder for _, binder, _ in entries], checks, ideal)
-        self.literals = Literals(self.interpreter.literals)
+        parses = any(
+            "of_string" in each.name and "Bytes" not in each.name for each in program.externals
+        )
+        self.literals = Literals([*self.interpreter.literals, *(_NUMERALS if parses else ())])
         self._entries = [
             (value_name(name), self.interpreter.entries[binder], type)
             for name, binder, type in entries

@@ -25,7 +25,7 @@ _HOMES = {
         "floats": "Float",
         "words": "Int32 Int64 Nativeint",
         "bigarrays": "Bigarray",
-        "environment": "Random Sys",
+        "environment": "Random Sys Filename",
         "coercions": "Obj Marshal",
         "basics": "Int Char Bool Fun Lazy Unit",
     }.items()

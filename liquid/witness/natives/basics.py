@@ -31,6 +31,7 @@ from liquid.witness.values import (
 )
 
 STDIN, STDOUT, STDERR = range(3)
+LONGEST_LIST = 50_000  # on a much longer one, some of OCaml's functions overflow its stack
 _INTEGER = r"[-+]?(?:0[xX][\da-fA-F][\da-fA-F_]*|0[oO][0-7][0-7_]*|0[bB][01][01_]*|\d[\d_]*)"
 
 
@@ -44,6 +45,7 @@ def write(m: Machine, channel: int, content: object) -> None:
 def listed(m: Machine, cell: Data) -> list[Value]:
     items = list(elements(cell))
     m.spend(len(items) // 4)
+    m.insist(len(items) < LONGEST_LIST)
     return items
 
 

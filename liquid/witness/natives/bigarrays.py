@@ -17,7 +17,8 @@ from liquid.witness.values import UNSPECIFIED, Function, Native, Value, Vector
 Kind = Callable[[Value], Value]
 
 KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("float64", "int", "int32", "int64", "nativeint", "char"), lambda x: x),
+    **dict.fromkeys(("int", "int32", "int64", "nativeint", "char"), lambda x: x),
+    "float64": lambda x: x if x is UNSPECIFIED else float(x),
     "float32": lambda x: (
         struct.unpack("f", struct.pack("f", x))[0] if abs(x) < 1e38 else UNSPECIFIED
     ),
@@ -59,6 +60,12 @@ def create(m: Machine, kind: Kind, origin: int, *dims: int) -> Bigarray:
         check_size(m, dim, "Bigarray.create: negative dimension")
     m.allocate(prod(dims))
     return Bigarray(kind, origin, dims, [UNSPECIFIED] * prod(dims))
+
+
+def _blank(m: Machine, kind: Kind, origin: int, *dims: int) -> Bigarray:
+    array = create(m, kind, origin, *dims)
+    array.cells = [m.uninitialised("Bigarray.create", kind(0))] * prod(dims)
+    return array
 
 
 def _store(m: Machine, array: Bigarray, value: Value, *indices: int) -> None:
@@ -117,14 +124,14 @@ _EITHER: dict[str, Native] = {
     "blit": _blit,
 }
 _LINES: dict[str, Native] = {
-    "create": lambda m, kind, origin, n: create(m, kind, origin, n),
+    "create": lambda m, kind, origin, n: _blank(m, kind, origin, n),
     "init": lambda m, kind, origin, n, f: _init(m, create(m, kind, origin, n), f),
     "of_array": lambda m, kind, origin, a: Bigarray(kind, origin, [a.length], list(map(kind, a))),
     "get unsafe_get": lambda m, a, i: a.cells[a.place(m, i)],
     "set unsafe_set": lambda m, a, i, value: _store(m, a, value, i),
 }
 _GRIDS: dict[str, Native] = {
-    "create": lambda m, kind, origin, n, k: create(m, kind, origin, n, k),
+    "create": lambda m, kind, origin, n, k: _blank(m, kind, origin, n, k),
     "init": lambda m, kind, origin, n, k, f: _init(m, create(m, kind, origin, n, k), f),
     "of_array": _of_rows,
     "get unsafe_get": lambda m, a, i, j: a.cells[a.place(m, i, j)],

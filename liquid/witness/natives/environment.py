@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from liquid.ml.types import REF
 from liquid.witness.choices import Sampler
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
@@ -19,6 +20,7 @@ from liquid.witness.values import (
     Value,
     Vector,
     some,
+    struct,
     text,
     throw,
 )
@@ -70,8 +72,8 @@ def _boolean(m: Machine) -> bool:
 def _read(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
     """Once the input has ended, it stays so."""
     count = len(m.inputs.setdefault(source, []))
-    if "ended" in m.inputs or count >= MOST_READS or not _goes_on(m, f"{source}.{count}.more"):
-        m.inputs["ended"] = []
+    if "ended" in m.globals or count >= MOST_READS or not _goes_on(m, f"{source}.{count}.more"):
+        m.globals["ended"] = True
         throw("End_of_file")
     return _next(m, source, choose)
 
@@ -107,8 +109,16 @@ def _arguments(m: Machine) -> Value:
         rest = [m.choices.text(f"argv.{index}") for index in range(m.choices.length("argv", 8))]
         m.insist(not any(0 in each for each in rest))
         m.inputs["argv"] = [text("program"), *rest]
-        m.inputs["the array"] = [Vector(m.inputs["argv"])]
-    return m.inputs["the array"][0]
+        m.globals["argv"] = Vector(m.inputs["argv"])
+    return m.globals["argv"]
+
+
+def _interactive(m: Machine) -> Value:
+    return m.globals.setdefault("interactive", struct(REF, [False]))
+
+
+def _basename(m: Machine, path: Text) -> Text:
+    return text(str(path).rstrip("/").rpartition("/")[2] or str(path)[:1] or ".")
 
 
 _int, _full_int = _integer(RANDOM_LIMIT, "Random.int"), _integer(MAX_INT, "Random.full_int")
@@ -130,7 +140,10 @@ NATIVES = named(
         "read_int_opt": _read_int_opt,
         "read_float": lambda m, _: _read(m, "read_float", m.choices.real),
         "Sys.argv": _arguments,
-        "Sys.time": lambda m, _: UNSPECIFIED,
+        "Sys.interactive": _interactive,
+        "Filename.basename": _basename,
+        "Filename.check_suffix": lambda m, path, suffix: str(path).endswith(str(suffix)),
+        "Sys.time Sys.executable_name": lambda m, _: UNSPECIFIED,
         "Sys.opaque_identity": lambda m, x: x,
         "Sys.word_size": lambda m: 64,
         "Sys.int_size": lambda m: 63,

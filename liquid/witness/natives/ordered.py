@@ -30,10 +30,11 @@ class Sorted:
     def compare(self, m: Machine, x: Value, y: Value) -> int:
         if self.order is None:
             return compare(m, x, y)
+        wraps = len(m.wraps)
         with m.undisturbed():
             result: int = m.apply(self.order, x, y)
             opposite = m.apply(self.order, y, x)
-        m.insist((result > 0, result < 0) == (opposite < 0, opposite > 0) and not m.wraps)
+        m.insist((result > 0, result < 0) == (opposite < 0, opposite > 0) and len(m.wraps) == wraps)
         return result
 
     def locate(self, m: Machine, key: Value) -> tuple[int, int]:

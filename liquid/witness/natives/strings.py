@@ -30,7 +30,7 @@ class Buffer:
 
 def _create(m: Machine, size: int) -> Vector:
     check_size(m, size, "Bytes.create")
-    return sized(Text, [UNSPECIFIED] * size, size)
+    return sized(Text, [m.uninitialised("Bytes.create", 0)] * size, size)
 
 
 def _extend(m: Machine, content: Text, left: int, right: int) -> Text:
@@ -157,7 +157,6 @@ _TEXTS: dict[str, Native] = {
     **_searches("index", 1),
     **_searches("rindex", -1),
     "empty": lambda m: Text(),
-    "create": _create,
     "extend": _extend,
     "concat": _concat,
     "split_on_char": _split,
@@ -204,7 +203,7 @@ _INTEGERS = {
 
 NATIVES = (
     named("String Bytes", _TEXTS)
-    | {"String.blit": _blit_string}
+    | {"String.blit": _blit_string, "Bytes.create": _create}
     | named("Buffer", _BUFFERS)
     | named("", _INTEGERS)
 )

@@ -13,7 +13,6 @@ from liquid.witness.natives.sequences import drain, sequence
 from liquid.witness.notation import integer_text
 from liquid.witness.values import (
     NOTHING,
-    UNSPECIFIED,
     Function,
     Native,
     Symbolic,
@@ -167,7 +166,7 @@ def _matrix(m: Machine, rows: int, columns: int, value: Value) -> Vector:
 
 def _floats(m: Machine, size: int) -> Vector:
     check_size(m, size, "Array.create_float")
-    return sized(Vector, [UNSPECIFIED] * size, size)
+    return sized(Vector, [m.uninitialised("Array.create_float", 0.0)] * size, size)
 
 
 def _pairs(m: Machine, a: Vector, b: Vector, complaint: str) -> Iterator[tuple[Value, Value]]:
@@ -194,7 +193,7 @@ NATIVES = named(
     shared(Vector, {name: f"Array.{name}" for name in ("make", "init", "sub", "fill", "blit")})
     | {
         "make_matrix create_matrix": _matrix,
-        "create_float make_float": _floats,
+        "create_float": _floats,
         "concat": _concat,
         "to_list": _to_list,
         "of_list": lambda m, items: sized(Vector, listed(m, items), getattr(items, "size", None)),
