@@ -16,6 +16,7 @@ from liquid.logic.horn import Check, Unknown
 from liquid.logic.qualifiers import Generaliser, Qualifier
 from liquid.ml import typed
 from liquid.ml.typed import Binder
+from liquid.ml.types import Type
 from liquid.options import Options
 from liquid.record import Record
 from liquid.refine.generate import Constraints, Entry, File, generate
@@ -88,6 +89,15 @@ class Pipeline:
             defaults = [each for group in groups for each in group]
             supplied = self._compile(self._declared, constraints)
         return Problem(model, constraints, defaults, supplied, self.options.discover)
+
+    def callable(self) -> list[tuple[str, Binder, Type]]:
+        """The entries and the values with a `val`, as a call after the program would name them."""
+        return [
+            (f"{unit.name}.{name}" if len(self.units) > 1 else name, binder, unit.typed.exported_types[name])
+            for unit in self.units
+            for name, binder in unit.typed.exported.items()
+            if name in self.entries[unit] or binder.declared
+        ]
 
     def owner(self, span: Span) -> Unit | None:
         """None for a place in a file with an error, whose stand-in is a part of this program."""

@@ -76,6 +76,8 @@ def _result(check: Check, verification: Verification, strict: bool) -> CheckResu
     trusted = tuple(verification.assumed.get(check, ()))
     if found := verification.witnesses.get(check):
         status, message, trusted = "refuted", found.message, ()
+        if check in verification.unproved:
+            message = _explain(check, verification.trusting, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
         witness = Witness(found.setup, found.call, found.values, calls, found.wrapped)
     elif check in verification.unproved:
@@ -97,10 +99,10 @@ def _result(check: Check, verification: Verification, strict: bool) -> CheckResu
     )
 
 
-def _explain(check: Check, attempt: Attempt) -> str:
+def _explain(check: Check, attempt: Attempt, seen: str = "") -> str:
     from liquid.explain.findings import explain  # a proof pays nothing for explanations
 
-    return explain(attempt.failures[check], attempt.solver)
+    return explain(attempt.failures[check], attempt.solver, seen)
 
 
 def _unreachable(attempt: Attempt) -> list[Diagnostic]:

@@ -2,7 +2,7 @@
 
 A mark is a comment at the end of the line where the finding starts:
 
-    (* unproved: index *)      (* handled: divisor *)      (* unproved: index "need `0 <= i`" *)
+    (* refuted: index *)       (* handled: divisor *)      (* unproved: index "need `0 <= i`" *)
     (* error: "text" *)        (* warning: "text" *)       (* unsupported: "text" *)
 
 A quoted text must occur in the message. Other comments say how to run the file and what to expect:
@@ -31,7 +31,7 @@ PROGRAMS = sorted(
     [*(ROOT / "tests" / "programs").rglob("*.ml"), *(ROOT / "benchmarks").glob("*.ml")]
 )
 MARK = re.compile(
-    r'\(\* (unproved|handled|error|warning|unsupported):(?: (\w+))?(?: "(.*?)")? \*\)'
+    r'\(\* (refuted|unproved|handled|error|warning|unsupported):(?: (\w+))?(?: "(.*?)")? \*\)'
 )
 FAILURE = re.compile(
     r"Assert_failure|Division_by_zero|Match_failure|Invalid_argument|Failure \"(hd|tl|nth)"
@@ -58,16 +58,31 @@ def run(path, capsys, *extra):
     return status, report
 
 
+def assert_fails(path, setup, call, folder):
+    source = re.sub(r"\.unsafe_(?=get|set|blit|fill|chr)", ".", path.read_text(encoding="utf-8"))
+    script = f"{setup}\n;;\n{source}\n;;\nlet _ = ({call})\n"
+    (folder / "replay.ml").write_text(script, encoding="utf-8")
+    done = subprocess.run(
+        ["ocaml", "-w", "-a", "replay.ml"],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert FAILURE.search(" ".join(done.stderr.partition("Exception:")[2].split())), done.stderr
+
+
 def findings(report):
     for check in report["checks"]:
-        if check["status"] in ("unproved", "handled"):
+        if check["status"] in ("refuted", "unproved", "handled"):
             yield check["line"], check["status"], check["kind"], check["message"]
     for key, name in ("errors", "error"), ("warnings", "warning"), ("unsupported", "unsupported"):
         yield from ((each["line"], name, "", each["message"]) for each in report[key])
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=name_of)
-def test_findings_are_those_marked(path, capsys, monkeypatch):
+def test_findings_are_those_marked(path, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(path.parent)
     types = directives(path, "type")
     status, report = run(path, capsys, *["--types"] * bool(types))
@@ -76,15 +91,18 @@ def test_findings_are_those_marked(path, capsys, monkeypatch):
     for *place, text in expected:
         assert any(text in each[3] for each in found if list(each[:3]) == place), found
     kinds = {mark[1] for mark in expected}
-    assert status == (2 if "error" in kinds else 1 if kinds & {"unproved", "unsupported"} else 0)
+    assert status == (2 if "error" in kinds else 1 if kinds & {"refuted", "unproved", "unsupported"} else 0)
     printed = [f"{each['name']} : {each['refined']}" for each in report["types"]]
     assert [line for line in types if line not in printed] == [], printed
     for line in directives(path, "entries"):
         assert ", ".join(report["entries"]) == line
+    for check in report["checks"]:
+        if "witness" in check and check["kind"] != "spec" and shutil.which("ocaml"):
+            assert_fails(path, check["witness"]["setup"], check["witness"]["call"], tmp_path)
 
 
 def is_safe(path):
-    return not any(mark[1] in ("unproved", "error", "unsupported") for mark in marks(path))
+    return not any(mark[1] in ("refuted", "unproved", "error", "unsupported") for mark in marks(path))
 
 
 @pytest.mark.parametrize("path", filter(is_safe, PROGRAMS), ids=name_of)
@@ -94,7 +112,7 @@ def test_each_safe_program_has_an_unsafe_twin(path):
         for other in PROGRAMS
         if other.name == f"{path.stem}_bug.ml" and other.parent.name == path.parent.name
     ]
-    assert any(mark[1] == "unproved" for mark in marks(twin))
+    assert any(mark[1] in ("refuted", "unproved") for mark in marks(twin))
 
 
 @pytest.mark.parametrize("path", filter(is_safe, PROGRAMS), ids=name_of)
@@ -115,16 +133,4 @@ def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatc
 
 
 def exception_under_ocaml(path, call, folder):
-    source = path.read_text(encoding="utf-8").replace(".unsafe_", ".")
-    (folder / "program.ml").write_text(f"{source}\n;;\nlet _ = ({call})\n", encoding="utf-8")
-    command = ["ocaml", "-w", "-a", "program.ml"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
-    assert "Error:" not in done.stderr, done.stderr
-    return " ".join(done.stderr.partition("Exception:")[2].split())
-
-
-@pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
-@pytest.mark.parametrize("path", [p for p in PROGRAMS if directives(p, "fails")], ids=name_of)
-def test_each_twin_really_fails(path, tmp_path):
-    (call,) = directives(path, "fails")
-    assert FAILURE.search(exception_under_ocaml(path, call, tmp_path))
+    assert_fails(path, "", call, tmp_path)

@@ -36,8 +36,11 @@ _HEADLINES = {
 }
 
 
-def explain(failures: Sequence[Failure], solver: Solver) -> str:
-    """`failures` are those of one check. The first path on which it fails is described."""
+def explain(failures: Sequence[Failure], solver: Solver, seen: str = "") -> str:
+    """`failures` are those of one check. The first path on which it fails is described.
+
+    `seen` is what a failing run showed, if there is one.
+    """
     goal = failures[0].goal
     check, context = goal.check, goal.context
     claims = []
@@ -47,10 +50,12 @@ def explain(failures: Sequence[Failure], solver: Solver) -> str:
             if failure.goal.reworded:
                 context, claim = failure.goal.reworded(context)
             claims.append(claim)
-    headline = _headline(check, goal.case)
+    headline = seen or _headline(check, goal.case)
     if failures[0].gave_up:
-        return f"{headline}: Z3 gave up on `{_show(claims)}`"
+        return f"{headline}: need `{_show(claims)}`, and Z3 ran out of its budget for a query"
     if FALSE in claims:
+        if seen:
+            return seen
         if not check.exact:
             return f"{headline}: its precondition is more than refinements can express"
         if check.kind == "match" and goal.case != "_":

@@ -1,2 +1,2 @@
 (* fails: last [||] *)
-let last a = a.(Array.length a - 1) (* unproved: index *)
+let last a = a.(Array.length a - 1) (* refuted: index *)

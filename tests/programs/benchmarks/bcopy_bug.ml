@@ -4,7 +4,7 @@
 
 let copy_prefix n src dst =
   for i = 0 to n - 1 do
-    dst.(i) <- src.(i) (* unproved: index *)
+    dst.(i) <- src.(i) (* refuted: index *)
   done
 
 let bcopy src dst =

@@ -51,7 +51,7 @@ let shortest_path size edges source target =
   let parent = Array.make g.size None in
   search g source (fun u v -> parent.(v) <- Some u);
   let rec walk_back v path =
-    match parent.(v) with (* unproved: index *)
+    match parent.(v) with (* refuted: index *)
     | Some u -> walk_back u (v :: path)
     | None -> if v = source then Some (v :: path) else None
   in

@@ -7,7 +7,7 @@ let rec search cmp key a lo hi =
   if lo > hi then None
   else begin
     let mid = lo + ((hi + lo) / 2) in
-    let order = cmp key a.(mid) in (* unproved: index *)
+    let order = cmp key a.(mid) in (* refuted: index *)
     if order < 0 then search cmp key a lo (mid - 1)
     else if order > 0 then search cmp key a (mid + 1) hi
     else Some mid

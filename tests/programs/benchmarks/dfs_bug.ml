@@ -51,7 +51,7 @@ let topological_sort size edges =
   let colour = Array.make g.size Unseen in
   let order = ref [] in
   let rec visit u =
-    match colour.(u) with (* unproved: index *)
+    match colour.(u) with (* refuted: index *)
     | Closed -> ()
     | Open -> raise (Cycle u)
     | Unseen ->

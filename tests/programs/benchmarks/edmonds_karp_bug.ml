@@ -44,7 +44,7 @@ let search g source =
   via
 
 let rec path_to via v path =
-  match via.(v) with None -> path | Some arc -> path_to via arc.src (arc :: path) (* unproved: index *)
+  match via.(v) with None -> path | Some arc -> path_to via arc.src (arc :: path) (* refuted: index *)
 
 (* The value of a maximum flow, and the vertices on the source's side of a minimum cut. *)
 let max_flow size edges source sink =

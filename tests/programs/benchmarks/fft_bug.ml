@@ -102,7 +102,7 @@ let fft inverse re im =
 let spectrum n signal =
   let re = Array.make n 0.0 and im = Array.make n 0.0 in
   for i = 0 to n - 1 do
-    re.(i) <- signal.(i) (* unproved: index *)
+    re.(i) <- signal.(i) (* refuted: index *)
   done;
   forward re im;
   (re, im)

@@ -149,7 +149,7 @@ let inverse rows =
 (* The number of pivots in the row echelon form of a matrix of any shape. *)
 let rank rows =
   let height = Array.length rows in
-  let width = Array.length rows.(0) in (* unproved: index *)
+  let width = Array.length rows.(0) in (* refuted: index *)
   let m = copy_matrix width rows in
   let tolerance = epsilon *. largest_entry (Array.map largest_entry m) in
   let rec reduce r c =

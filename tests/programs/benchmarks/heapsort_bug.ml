@@ -73,7 +73,7 @@ let sort_heap cmp a size = count_down size 2 (fun remaining -> pop cmp a remaini
 let is_heap cmp a =
   let n = Array.length a in
   let rec holds_from i =
-    i > n || (cmp a.(parent i) a.(i) >= 0 && holds_from (i + 1)) in (* unproved: index *)
+    i > n || (cmp a.(parent i) a.(i) >= 0 && holds_from (i + 1)) in (* refuted: index *)
   holds_from 1
 
 let heapsort cmp a =

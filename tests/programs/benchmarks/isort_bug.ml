@@ -16,7 +16,7 @@ let rec bisect cmp a x lo hi =
 let rec gallop cmp a x hi step =
   let probe = hi - step in
   if hi <= 0 then bisect cmp a x 0 hi
-  else if cmp a.(probe) x > 0 then gallop cmp a x probe (2 * step) (* unproved: index *)
+  else if cmp a.(probe) x > 0 then gallop cmp a x probe (2 * step) (* refuted: index *)
   else bisect cmp a x (probe + 1) hi
 
 (* Move the elements from [first] up to the one before [last] one place to the right. *)

@@ -29,7 +29,7 @@ let transpose (m : matrix) =
 let multiply (a : matrix) (b : matrix) =
   let inner = Array2.dim2 a in
   let bt = transpose b in
-  let cell i j = fold_range 0 inner (fun k sum -> sum +. (a.{i, k} *. bt.{k, j})) 0.0 in (* unproved: index *)
+  let cell i j = fold_range 0 inner (fun k sum -> sum +. (a.{i, k} *. bt.{k, j})) 0.0 in (* refuted: index *)
   tabulate (Array2.dim1 a) (Array2.dim2 b) cell
 
 let matmult (a : matrix) (b : matrix) =

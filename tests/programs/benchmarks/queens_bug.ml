@@ -16,7 +16,7 @@ let draw board =
 let is_free board row column =
   let rec clear_of r =
     r < -1
-    || (let c = board.(r) in (* unproved: index *)
+    || (let c = board.(r) in (* refuted: index *)
         c <> column && abs (c - column) <> row - r && clear_of (r - 1)) in
   clear_of (row - 1)
 

@@ -147,7 +147,7 @@ let rec sort_range cmp a lo hi depth =
 (* Whether every two neighbours in the range are [related]. *)
 let all_neighbours related a lo hi =
   let rec holds_from i =
-    i >= hi || (related a.(i) a.(i + 1) && holds_from (i + 1)) in (* unproved: index *)
+    i >= hi || (related a.(i) a.(i + 1) && holds_from (i + 1)) in (* refuted: index *)
   holds_from lo
 
 let sort_adaptively cmp a lo hi =

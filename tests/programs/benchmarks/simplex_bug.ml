@@ -116,7 +116,7 @@ let read_solution m n (t : tableau) basic =
   let x = Array.make n 0.0 in
   for i = 0 to m - 1 do
     let variable = basic.(i) in
-    if variable <= n then x.(variable) <- t.{i, n} (* unproved: index *)
+    if variable <= n then x.(variable) <- t.{i, n} (* refuted: index *)
   done;
   Optimal (t.{m, n}, x)
 

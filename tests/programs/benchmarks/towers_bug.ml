@@ -21,7 +21,7 @@ let rec move after_step n src s dst d tmp t =
   if n = 0 then 0
   else begin
     let before = move after_step (n - 1) src s tmp t dst d in
-    dst.(d + 1) <- src.(s - n); (* unproved: index *)
+    dst.(d + 1) <- src.(s - n); (* refuted: index *)
     src.(s - n) <- 0;
     after_step ();
     let after = move after_step (n - 1) tmp (t + n - 1) dst (d + 1) src (s - n) in

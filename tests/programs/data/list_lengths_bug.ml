@@ -2,7 +2,7 @@
 let rec double = function [] -> [] | x :: rest -> x :: x :: double rest
 
 let rec zip xs ys =
-  match (xs, ys) with (* unproved: match *)
+  match (xs, ys) with (* refuted: match *)
   | [], [] -> []
   | x :: xs, y :: ys -> (x, y) :: zip xs ys
 

@@ -2,6 +2,6 @@
 type shape = Dot | Square of int | Circle of int
 
 let width shape =
-  match shape with (* unproved: match "Dot" *)
+  match shape with (* refuted: match "Dot" *)
   | Square side -> side
   | Circle radius -> 2 * radius

@@ -1,3 +1,3 @@
 (* fails: diagonal [| [||] |] *)
 let diagonal m =
-  Array.mapi (fun i row -> if i < Array.length m then row.(i) else 0) m (* unproved: index *)
+  Array.mapi (fun i row -> if i < Array.length m then row.(i) else 0) m (* refuted: index *)

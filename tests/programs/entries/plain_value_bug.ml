@@ -1,5 +1,5 @@
 (* fails: () *)
 (* flags: --entry answer *)
 (* entries: answer *)
-let share d = 84 / d (* unproved: divisor *)
+let share d = 84 / d (* refuted: divisor *)
 let answer = share 0

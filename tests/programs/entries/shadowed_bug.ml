@@ -1,4 +1,4 @@
 (* fails: () *)
 (* entries: rate *)
-let rate = 100 / (4 - 4) (* unproved: divisor *)
+let rate = 100 / (4 - 4) (* refuted: divisor *)
 let rate x = x + 1

@@ -2,4 +2,4 @@
 let main n =
   if n > 0 && n < 0 then
     10 / n (* warning: "reach" *)
-  else 1 / n (* unproved: divisor *)
+  else 1 / n (* refuted: divisor *)

@@ -1,3 +1,3 @@
 (* fails: getter [||] 0 *)
 let getter a =
-  try fun i -> a.(i) with Invalid_argument _ -> fun _ -> 0 (* unproved: index *)
+  try fun i -> a.(i) with Invalid_argument _ -> fun _ -> 0 (* refuted: index *)

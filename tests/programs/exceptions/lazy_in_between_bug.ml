@@ -1,3 +1,3 @@
 (* fails: Lazy.force (later 0) *)
 let later d =
-  try lazy (1 / d) with Division_by_zero -> lazy 0 (* unproved: divisor *)
+  try lazy (1 / d) with Division_by_zero -> lazy 0 (* refuted: divisor *)

@@ -1,4 +1,4 @@
 (* fails: get [||] 0 *)
 let get a i =
-  try a.(i) with (* unproved: index *)
+  try a.(i) with (* refuted: index *)
   | Invalid_argument _ as failure -> raise failure

@@ -6,4 +6,4 @@ let main work =
     work ();
     d := 1;
     0
-  with Exit -> 10 / !d (* unproved: divisor *)
+  with Exit -> 10 / !d (* refuted: divisor *)

@@ -5,4 +5,4 @@ let index_of a x =
 
 let replace a old fresh =
   let i = index_of a old in
-  if i <> 0 then a.(i) <- fresh (* unproved: index *)
+  if i <> 0 then a.(i) <- fresh (* refuted: index *)

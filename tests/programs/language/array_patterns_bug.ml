@@ -2,4 +2,4 @@
 let area = function
   | [| width; height |] -> width * height
   | [||] -> 0
-  | sides -> sides.(1) (* unproved: index *)
+  | sides -> sides.(1) (* refuted: index *)

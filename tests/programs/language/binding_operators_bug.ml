@@ -6,4 +6,4 @@ let ratio top bottom =
   let* x = top in
   let* y = bottom in
   let* d = nonzero y in
-  Some (x / d) (* unproved: divisor *)
+  Some (x / d) (* refuted: divisor *)

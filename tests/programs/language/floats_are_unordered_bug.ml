@@ -1,2 +1,2 @@
 (* fails: trichotomy nan 0.0 *)
-let trichotomy (x : float) y = assert (x < y || x >= y) (* unproved: assert *)
+let trichotomy (x : float) y = assert (x < y || x >= y) (* refuted: assert *)

@@ -3,4 +3,4 @@ let[@inline] scale (x : float) (n : int) : int = int_of_float (x *. float_of_int
 
 let bucket a x =
   let i = scale x (Array.length a) in
-  if 0 <= i && i <= Array.length a then a.(i) else 0 (* unproved: index *)
+  if 0 <= i && i <= Array.length a then a.(i) else 0 (* refuted: index *)

@@ -2,7 +2,7 @@
 let sorted a =
   let ok = ref true in
   for i = 0 to Array.length a - 1 do
-    if a.(i) > a.(i + 1) then ok := false (* unproved: index "need `i + 1 < len a`" *)
+    if a.(i) > a.(i + 1) then ok := false (* refuted: index "need `i + 1 < len a`" *)
   done;
   !ok
 

@@ -3,4 +3,4 @@ module Text = struct
   include String
 end
 
-let initial s = if Text.length s >= 0 then Text.get s 0 else ' ' (* unproved: index *)
+let initial s = if Text.length s >= 0 then Text.get s 0 else ' ' (* refuted: index *)

@@ -4,4 +4,4 @@ let clamp_get a i =
   if n = 0 then 0
   else
     let j = if i < 0 then 0 else if i >= n then n else i in
-    a.(j) (* unproved: index *)
+    a.(j) (* refuted: index *)

@@ -13,4 +13,4 @@ open Ends
 
 let corner a =
   let open Test in
-  if has_items a then A.get a (last a) else 0 (* unproved: index *)
+  if has_items a then A.get a (last a) else 0 (* refuted: index *)

@@ -1,5 +1,5 @@
 (* fails: merge ([ 1 ], []) *)
-let rec merge = function (* unproved: match *)
+let rec merge = function (* refuted: match *)
   | [], rest -> rest
   | (_ :: _ :: _ as rest), [] -> rest
   | (x :: xs as left), (y :: ys as right) ->

@@ -2,5 +2,5 @@
 let scale direction d =
   match direction with
   | `Up -> 10 * d
-  | `Down -> if d < 0 then 0 else 10 / d (* unproved: divisor *)
+  | `Down -> if d < 0 then 0 else 10 / d (* refuted: divisor *)
   | `By n -> n

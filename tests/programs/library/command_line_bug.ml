@@ -1,3 +1,3 @@
 (* fails: () *)
 let program = Sys.argv.(0)
-let input = if Array.length Sys.argv >= 1 then Sys.argv.(1) else program (* unproved: index *)
+let input = if Array.length Sys.argv >= 1 then Sys.argv.(1) else program (* refuted: index *)

@@ -6,4 +6,4 @@ let main n =
   if n >= 0 then Hashtbl.replace table "n" n;
   Hashtbl.iter (fun _ d -> Queue.add d queue) table;
   let map = Names.singleton "first" (Queue.pop queue) in
-  10 / Names.find "first" map (* unproved: divisor *)
+  10 / Names.find "first" map (* refuted: divisor *)

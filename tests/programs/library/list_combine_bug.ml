@@ -1,2 +1,2 @@
 (* fails: number [ 1 ] *)
-let number items = List.combine (List.init (List.length items + 1) succ) (List.rev items) (* unproved: argument *)
+let number items = List.combine (List.init (List.length items + 1) succ) (List.rev items) (* refuted: argument *)

@@ -1,3 +1,3 @@
 (* fails: gaps [||] *)
 let gaps a =
-  Array.init (Array.length a - 1) (fun i -> a.(i + 1) - a.(i)) (* unproved: size *)
+  Array.init (Array.length a - 1) (fun i -> a.(i + 1) - a.(i)) (* refuted: size *)

@@ -1,2 +1,2 @@
 (* fails: f () *)
-let f () = let r = ref 1 in let _ = (r := 0; true) |> (&&) false in 10 / !r (* unproved: divisor *)
+let f () = let r = ref 1 in let _ = (r := 0; true) |> (&&) false in 10 / !r (* refuted: divisor *)

@@ -2,4 +2,4 @@
 module M : sig val ( && ) : bool -> bool -> bool end = struct
   external ( && ) : bool -> bool -> bool = "%sequand"
 end
-let f () = M.(false && assert false) (* unproved: assert *)
+let f () = M.(false && assert false) (* refuted: assert *)

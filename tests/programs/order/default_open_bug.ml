@@ -1,3 +1,3 @@
 (* fails: g () *)
-let f d ?(x = 10 / d) () = let open List in fun z -> x + z (* unproved: divisor *)
+let f d ?(x = 10 / d) () = let open List in fun z -> x + z (* refuted: divisor *)
 let g () = let _ = f 0 () in ()

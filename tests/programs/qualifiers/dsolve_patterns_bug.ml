@@ -7,4 +7,4 @@ let rec climb i = if i >= 7 then i else climb (i + 1)
 let main n =
   assert (positive n);
   assert (climb 0 = 7);
-  if n >= 0 then assert (add n 5 = n + 5) (* unproved: assert *)
+  if n >= 0 then assert (add n 5 = n + 5) (* refuted: assert *)

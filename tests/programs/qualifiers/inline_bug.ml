@@ -2,4 +2,4 @@
 (* flags: --no-discover *)
 (*@ qualif Triple(v) : v = 3 * _ *)
 let rec triple n = if n <= 0 then 0 else 2 + triple (n - 1)
-let main n = if n >= 0 then assert (triple n = 3 * n) (* unproved: assert *)
+let main n = if n >= 0 then assert (triple n = 3 * n) (* refuted: assert *)

@@ -15,4 +15,4 @@ let f a =
   let counts = Count.of_ints a in
   if Array.length a = 0 || a.(0) = 0 then invalid_arg "f";
   Array.fill counts 0 (Array.length counts) Count.zero;
-  10 / a.(0) (* unproved: divisor *)
+  10 / a.(0) (* refuted: divisor *)

@@ -6,4 +6,4 @@ let f (g : int -> int) =
     let _ = g = g in
     r := 1;
     0
-  with _ -> 10 / !r (* unproved: divisor *)
+  with _ -> 10 / !r (* refuted: divisor *)

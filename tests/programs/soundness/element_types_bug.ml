@@ -2,4 +2,4 @@
 let f a marks =
   if Array.length a = 0 || Array.length marks = 0 || a.(0) = 0 then invalid_arg "f";
   a.(0) <- 0;
-  10 / a.(0) (* unproved: divisor *)
+  10 / a.(0) (* refuted: divisor *)

@@ -7,4 +7,4 @@ let f () =
     ignore (List.assoc 1 []);
     r := 1;
     raise Missing
-  with Missing -> 10 / !r (* unproved: divisor *)
+  with Missing -> 10 / !r (* refuted: divisor *)

@@ -8,4 +8,4 @@ type t6 = A6 of t5 | B6 of t5 | C6 of t5 * t5
 type t7 = A7 of t6 | B7 of t6 | C7 of t6 * t6
 type t8 = A8 of t7 | B8 of t7 | C8 of t7 * t7
 
-let f (x : t8) = (x, 10 / match x with A8 _ -> 0 | _ -> 2) (* unproved: divisor *)
+let f (x : t8) = (x, 10 / match x with A8 _ -> 0 | _ -> 2) (* refuted: divisor *)

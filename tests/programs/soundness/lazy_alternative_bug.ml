@@ -1,2 +1,2 @@
 (* fails: f false *)
-let f b = match lazy (raise Exit) with _ | (lazy 1) -> assert (b) (* unproved: assert *)
+let f b = match lazy (raise Exit) with _ | (lazy 1) -> assert (b) (* refuted: assert *)

@@ -5,4 +5,4 @@ let f (g : int -> int) =
     let _ = min g g in
     r := 2;
     0
-  with _ -> 10 / !r (* unproved: divisor *)
+  with _ -> 10 / !r (* refuted: divisor *)

@@ -8,4 +8,4 @@ let make () =
 
 let f () =
   (make ()).(0) <- 0;
-  10 / !kept.(0) (* unproved: divisor *)
+  10 / !kept.(0) (* refuted: divisor *)

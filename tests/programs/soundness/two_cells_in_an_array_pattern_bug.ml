@@ -2,5 +2,5 @@
 let f = function
   | [| a; b |] ->
       a := 1;
-      10 / !b + !a (* unproved: divisor *)
+      10 / !b + !a (* refuted: divisor *)
   | _ -> 0

@@ -8,4 +8,4 @@ let f () =
   let first = next () in
   let (Ticket a) = first in
   let (Ticket b) = next () in
-  assert (a = b) (* unproved: assert *)
+  assert (a = b) (* refuted: assert *)

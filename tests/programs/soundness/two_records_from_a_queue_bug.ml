@@ -7,4 +7,4 @@ let f () =
   Queue.add { value = 0; next = None } queue;
   let a = Queue.pop queue in
   let b = Queue.pop queue in
-  if a.value > 0 then a.value / b.value else 0 (* unproved: divisor *)
+  if a.value > 0 then a.value / b.value else 0 (* refuted: divisor *)

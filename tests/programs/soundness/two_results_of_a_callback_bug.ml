@@ -3,4 +3,4 @@ let f (make : unit -> int ref) =
   let a = make () in
   let b = make () in
   a := 1;
-  10 / !b + !a (* unproved: divisor *)
+  10 / !b + !a (* refuted: divisor *)

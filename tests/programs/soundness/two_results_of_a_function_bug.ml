@@ -5,4 +5,4 @@ let f () =
   let a = make () in
   let b = make () in
   a := 1;
-  assert (!b = 1) (* unproved: assert *)
+  assert (!b = 1) (* refuted: assert *)

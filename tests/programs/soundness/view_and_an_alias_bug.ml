@@ -4,4 +4,4 @@ let check a = Array.iter (fun x -> if x = 0 then invalid_arg "check") a
 let f a b =
   check a;
   Array.fill b 0 (Array.length b) 0;
-  Array.map (fun x -> 10 / x) a (* unproved: divisor *)
+  Array.map (fun x -> 10 / x) a (* refuted: divisor *)

@@ -2,7 +2,7 @@
 let share d notify =
   if !d <> 0 then begin
     notify ();
-    let result = 10 / !d in (* unproved: divisor *)
+    let result = 10 / !d in (* refuted: divisor *)
     result
   end
   else 0

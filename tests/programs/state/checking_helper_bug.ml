@@ -5,5 +5,5 @@ let swap a i j =
   check a i;
   check a i;
   let x = a.(i) in
-  a.(i) <- a.(j); (* unproved: index *)
+  a.(i) <- a.(j); (* refuted: index *)
   a.(j) <- x

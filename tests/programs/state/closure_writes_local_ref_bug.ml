@@ -2,4 +2,4 @@
 let main items =
   let d = ref 1 in
   List.iter (fun _ -> decr d) items;
-  10 / !d (* unproved: divisor *)
+  10 / !d (* refuted: divisor *)

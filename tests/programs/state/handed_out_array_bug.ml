@@ -1,4 +1,4 @@
 (* fails: ((table ()).(0) <- 0; weigh 1) *)
 let weights = [| 1; 2 |]
 let table () = weights
-let weigh x = x / weights.(0) (* unproved: divisor *)
+let weigh x = x / weights.(0) (* refuted: divisor *)

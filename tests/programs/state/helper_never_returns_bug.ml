@@ -4,4 +4,4 @@ let die message =
 
 let mean total count =
   if count = 0 then die "nothing to average";
-  total / count (* unproved: divisor *)
+  total / count (* refuted: divisor *)

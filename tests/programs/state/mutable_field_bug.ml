@@ -5,7 +5,7 @@ let stack = { cells = Array.make 2 0; top = 0 }
 
 let push x =
   if stack.top <= Array.length stack.cells then begin
-    stack.cells.(stack.top) <- x; (* unproved: index *)
+    stack.cells.(stack.top) <- x; (* refuted: index *)
     stack.top <- stack.top + 1
   end
 

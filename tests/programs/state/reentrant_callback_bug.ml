@@ -6,4 +6,4 @@ let visit notify =
     notify ();
     decr stock
   end;
-  assert (!stock >= 0) (* unproved: assert *)
+  assert (!stock >= 0) (* refuted: assert *)

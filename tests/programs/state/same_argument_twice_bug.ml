@@ -2,4 +2,4 @@
 let reset x y =
   x := 1;
   y := 0;
-  10 / !x (* unproved: divisor *)
+  10 / !x (* refuted: divisor *)

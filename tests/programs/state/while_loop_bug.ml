@@ -2,7 +2,7 @@
 let sum a =
   let i = ref 0 and total = ref 0 in
   while !i <= Array.length a do
-    total := !total + a.(!i); (* unproved: index *)
+    total := !total + a.(!i); (* refuted: index *)
     incr i
   done;
   !total

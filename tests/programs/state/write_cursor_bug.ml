@@ -4,4 +4,4 @@ let keep_positive a =
   for i = 0 to Array.length a - 1 do
     if a.(i) > 0 then incr kept
   done;
-  Array.sub a 0 !kept (* unproved: range *)
+  Array.sub a 0 !kept (* refuted: range *)

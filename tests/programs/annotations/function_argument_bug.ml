@@ -1,0 +1,5 @@
+(*@ val each : n:int -> ({i:int | 0 <= i && i < n} -> unit) -> unit *)
+let each n visit =
+  for i = 0 to n do
+    visit i (* unproved: spec *)
+  done

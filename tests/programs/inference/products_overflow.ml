@@ -1,0 +1,1 @@
+let square n = if 0 <= n && n < 1000 then assert (n * n >= 0)

@@ -1,0 +1,7 @@
+(* fails: pick [| 1 |] 1 *)
+let locate a i = if 0 <= i && i <= Array.length a then `Inside i else `Outside
+
+let pick a i =
+  match locate a i with
+  | `Inside j -> a.(j) (* refuted: index *)
+  | `Outside -> 0
