@@ -93,7 +93,11 @@ class Pipeline:
     def callable(self) -> list[tuple[str, Binder, Type]]:
         """The entries and the values with a `val`, as a call after the program would name them."""
         return [
-            (f"{unit.name}.{name}" if len(self.units) > 1 else name, binder, unit.typed.exported_types[name])
+            (
+                f"{unit.name}.{name}" if len(self.units) > 1 else name,
+                binder,
+                unit.typed.exported_types[name],
+            )
             for unit in self.units
             for name, binder in unit.typed.exported.items()
             if name in self.entries[unit] or binder.declared

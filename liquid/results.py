@@ -30,7 +30,9 @@ def analyse(pipeline: Pipeline) -> list[FileReport]:
             trusted[pipeline.owner(check.span)] += result.assumptions
         warnings: dict[Unit | None, list[Diagnostic]] = defaultdict(list)
         exposures = [each for unit in pipeline.units for each in _exposures(unit)]
-        idle, unreachable = _idle_qualifiers(attempt), _unreachable(attempt)
+        idle = _idle_qualifiers(attempt)
+        # What lies behind a check that always fails is unreachable too, which is no news.
+        unreachable = [] if verification.witnesses else _unreachable(attempt)
         for warning in (*exposures, *pipeline.warnings.values(), *idle, *unreachable):
             warnings[pipeline.owner(warning.span)].append(warning)
     types = _types(pipeline) if pipeline.options.types else {}

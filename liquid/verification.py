@@ -137,7 +137,9 @@ class Verification:
         exposed += [function for function in core.functions if function.declared]
         return any(not core.compared.isdisjoint(free_variables(each.type)) for each in exposed)
 
-    def _refute(self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool) -> None:
+    def _refute(
+        self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
+    ) -> None:
         unproved = [check for check in unproved if check not in self.witnesses]
         if not unproved and not assumed:
             return
@@ -146,5 +148,7 @@ class Verification:
             from liquid.witness.search import find_witnesses  # a proof pays nothing for it
 
             ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
-            found = find_witnesses(pipeline.core, pipeline.callable(), unproved, assumed, ideal, thorough)
+            found = find_witnesses(
+                pipeline.core, pipeline.callable(), unproved, assumed, ideal, thorough
+            )
         self.witnesses = found | self.witnesses

@@ -91,7 +91,9 @@ def test_findings_are_those_marked(path, capsys, monkeypatch, tmp_path):
     for *place, text in expected:
         assert any(text in each[3] for each in found if list(each[:3]) == place), found
     kinds = {mark[1] for mark in expected}
-    assert status == (2 if "error" in kinds else 1 if kinds & {"refuted", "unproved", "unsupported"} else 0)
+    assert status == (
+        2 if "error" in kinds else 1 if kinds & {"refuted", "unproved", "unsupported"} else 0
+    )
     printed = [f"{each['name']} : {each['refined']}" for each in report["types"]]
     assert [line for line in types if line not in printed] == [], printed
     for line in directives(path, "entries"):
@@ -102,7 +104,9 @@ def test_findings_are_those_marked(path, capsys, monkeypatch, tmp_path):
 
 
 def is_safe(path):
-    return not any(mark[1] in ("refuted", "unproved", "error", "unsupported") for mark in marks(path))
+    return not any(
+        mark[1] in ("refuted", "unproved", "error", "unsupported") for mark in marks(path)
+    )
 
 
 @pytest.mark.parametrize("path", filter(is_safe, PROGRAMS), ids=name_of)

@@ -68,7 +68,7 @@ class Term:
 class Var(Term):
     """A variable. It lies within `low` and `high` by its very type, as a length or a char does."""
 
-    __slots__ = ("number", "low", "high", "cases", "label", "named")
+    __slots__ = ("number", "low", "high", "limits", "cases", "label", "named")
 
     __hash__ = object.__hash__  # there is one object for each text, and this is the fast way
 
@@ -81,6 +81,7 @@ class Var(Term):
         self.number = number
         self.low = low
         self.high = high
+        self.limits: tuple[int, int] | None = None  # the machine's, which most proofs do not need
         self.cases: tuple[str, ...] = ()  # the constructors' names, if this is a variant's tag
         self.label = ""  # how a message refers to it: "i", "len a", "a.(i)"
         self.named = False  # whether the label comes from a name that the user chose
@@ -106,9 +107,14 @@ class Variables:
         self.all.append(Var(len(self.all), is_bool, low, high))
         return self.all[-1]
 
+    def limited(self, least: int, most: int, low: int | None = None) -> Var:
+        variable = self.fresh(False, low)
+        variable.limits = least, most
+        return variable
+
     def like(self, model: Var) -> Var:
         copy = self.fresh(model.is_bool, model.low, model.high)
-        copy.cases = model.cases
+        copy.cases, copy.limits = model.cases, model.limits
         return copy
 
 

@@ -67,7 +67,7 @@ class Arithmetic:
         if call not in self._model.wrapping and (name not in _PRODUCTS or _is_one_scaling(*args)):
             self.overflows[Goal(context, _fits(result), Check("overflow", call.span, name))] = call
             return context, result
-        real = self._variables.fresh(False, MIN_INT, MAX_INT)
+        real = self._variables.limited(MIN_INT, MAX_INT)
         facts = [self._unless_it_overflows(real, result)]
         if name not in _PRODUCTS:  # the others are out by less than one turn
             turn = number(2**BITS)
@@ -114,9 +114,10 @@ def _surely_fits(term: Term) -> bool:
     parts, least = collect([(term, 1)])
     most = least
     for atom, coefficient in parts:
-        if not isinstance(atom, Var) or atom.low is None or atom.high is None:
+        low, high = atom.limits or (atom.low, atom.high) if isinstance(atom, Var) else (None, None)
+        if low is None or high is None:
             return False
-        ends = coefficient * atom.low, coefficient * atom.high
+        ends = coefficient * low, coefficient * high
         least, most = least + min(ends), most + max(ends)
     return MIN_INT <= least <= most <= MAX_INT
 

@@ -47,8 +47,8 @@ def _solved(type: Refined) -> Refined:
         if definition and definition[1].variables.isdisjoint(type.binders):
             solution[definition[0]] = definition[1]
             binders.remove(definition[0])
-            if definition[0].low == 0 and (most := definition[0].high):  # or it would have raised
-                facts.append(at_most(definition[0], number(most)))
+            if definition[0].low == 0 and (limits := definition[0].limits):  # or it would raise
+                facts.append(at_most(definition[0], number(limits[1])))
         else:
             facts.append(fact)
     rest = tuple([substitute(fact, solution) for fact in facts])

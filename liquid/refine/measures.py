@@ -38,12 +38,14 @@ def fresh_measures(
         tag.cases = tuple([constructor.name for constructor in decl.constructors])
         return {"tag": tag}
     origin = _ORIGINS.get(last_argument)
-    most = _LONGEST.get(decl.name, MAX_INT) if bounded else None
     origins = (0, 1) if origin is None else (origin, origin)
+
+    def size() -> Var:
+        most = _LONGEST.get(decl.name, MAX_INT)
+        return variables.limited(0, most, low=0) if bounded else variables.fresh(False, 0)
+
     return {
-        name: variables.fresh(False, *origins)
-        if name == "origin"
-        else variables.fresh(False, 0, most)
+        name: variables.fresh(False, *origins) if name == "origin" else size()
         for name in (() if decl.fields else _ABSTRACT.get(decl.name, ()))
     }
 

@@ -201,7 +201,8 @@ class _Builder:
 
     def _constructed(self, decl: TypeDecl, args: list[_Part], part: _Part, layer: _Layer) -> Value:
         if decl is ml.INT and self._templates.bounded:
-            return Scalar(self._binder(layer, False, MIN_INT, MAX_INT))
+            layer.binders.append(self._variables.limited(MIN_INT, MAX_INT))
+            return Scalar(layer.binders[-1])
         if decl in _INTEGERS or decl is ml.BOOL:
             return Scalar(self._binder(layer, decl is ml.BOOL))
         if decl is ml.CHAR:

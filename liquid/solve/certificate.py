@@ -37,7 +37,7 @@ def certificate(solver: Solver) -> str:
         for name, context, claim in _obligations(solver, fixpoint):
             prover.focus(context)
             script.send(f"; {name}")
-            prover.implies(context, claim)
+            prover.implies(context, claim, limits=True)
         prover.unwind()
     script.pop()
     return script.text()

@@ -52,7 +52,7 @@ def _needed(solver: Solver, proof: Proof) -> dict[Unknown, list[Term]]:
 
 
 def _suffices(prover: Prover, context: Context, claim: Term) -> Callable[[list[Var]], bool]:
-    return lambda switches: bool(prover.implies(context, implies(conjoin(switches), claim)))
+    return lambda switches: bool(prover.implies(context, implies(conjoin(switches), claim), True))
 
 
 def _fewest(spare: list[Var], given: list[Var], suffices: Callable[[list[Var]], bool]) -> list[Var]:

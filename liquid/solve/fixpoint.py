@@ -21,9 +21,16 @@ _Node = Context | Unknown
 class Fixpoint:
     """Solves only the slice that is asked for: the unknowns on which some contexts depend."""
 
-    def __init__(self, smt: Smt, premises: Premises, initial: Callable[[Unknown], Beliefs]) -> None:
+    def __init__(
+        self,
+        smt: Smt,
+        premises: Premises,
+        initial: Callable[[Unknown], Beliefs],
+        limits: bool = False,
+    ) -> None:
         self._premises = premises
         self._initial = initial
+        self._limits = limits
         self._settled: set[_Node] = set()
         self.solution: dict[Unknown, Beliefs] = {}
         self.prover = Prover(smt, premises, lambda unknown: self.solution[unknown].strongest())
@@ -75,13 +82,15 @@ class Fixpoint:
     def _enforce(self, clause: Clause) -> bool:
         unknown = clause.head.unknown
         actuals = dict(zip(unknown.params, clause.head.args, strict=True))
-        changed = weaken(self.prover, clause.context, self.solution[unknown], actuals)
+        changed = weaken(self.prover, clause.context, self.solution[unknown], actuals, self._limits)
         if changed:
             self.prover.forget(unknown)
         return changed
 
 
-def weaken(prover: Prover, context: Context, beliefs: Beliefs, actuals: Substitution) -> bool:
+def weaken(
+    prover: Prover, context: Context, beliefs: Beliefs, actuals: Substitution, limits: bool = False
+) -> bool:
     """Drop what the context does not imply, and say whether there was anything."""
     before = beliefs.strongest()
     if not before:
@@ -89,6 +98,8 @@ def weaken(prover: Prover, context: Context, beliefs: Beliefs, actuals: Substitu
     smt = prover.smt
     prover.focus(context)
     with smt.scope():
+        if limits:
+            prover.limit(context, actuals.values())
         prover.explain([term for actual in actuals.values() for term in nonlinear_terms(actual)])
         while claims := beliefs.strongest():
             smt.send(f"(assert (not {_under(actuals, actuals, conjunction(claims))}))")

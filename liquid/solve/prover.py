@@ -3,13 +3,16 @@ two clauses share are asserted once."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 from liquid.logic.horn import Context, Unknown
 from liquid.logic.nonlinear import MOST_PRODUCTS, lemmas, nonlinear_terms
-from liquid.logic.terms import TRUE, Term
+from liquid.logic.terms import TRUE, Term, in_order, numeral
 from liquid.solve.elimination import Premises
 from liquid.solve.smt import Smt
+
+LATEST = 60  # how many steps back the variables go whose limits a goal may use
 
 
 def conjunction(formulas: Sequence[Term]) -> str:
@@ -65,9 +68,19 @@ class Prover:
                 while table and next(reversed(table.values())) >= frames_kept:
                     table.popitem()
 
-    def implies(self, context: Context, claim: Term) -> bool | None:
+    def limit(self, context: Context, terms: Iterable[Term]) -> None:
+        """Assert the limits of the terms' variables, and of those in the latest facts."""
+        formulas = [self._premises.of(step).formula for step in islice(context.ancestry(), LATEST)]
+        for each in in_order(frozenset().union(*[term.variables for term in (*terms, *formulas)])):
+            if each.limits:
+                least, most = map(numeral, each.limits)
+                self.smt.send(f"(assert (<= {least} {each.text} {most}))")
+
+    def implies(self, context: Context, claim: Term, limits: bool = False) -> bool | None:
         self.focus(context)
         with self.smt.scope():
+            if limits:
+                self.limit(context, [claim])
             self.explain(nonlinear_terms(claim))
             self.smt.send(f"(assert (not {claim.text}))")
             refutable = self.smt.satisfiable()

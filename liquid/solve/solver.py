@@ -62,8 +62,8 @@ class Solver:
         self._finished: dict[str, Fixpoint] = {}
 
     def use_constants(self) -> None:
-        """Give even the first rung the program's constants, for types that say all they can."""
-        self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.with_constants)
+        """Give even the first rung the program's constants, and the limits, for fuller types."""
+        self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.with_constants, limits=True)
 
     def prove(self) -> list[Failure]:
         """The goals that no rung proves."""
@@ -195,7 +195,9 @@ class Solver:
         self.tried.setdefault(rung, True)
         fixpoint.settle([goal.context for goal in goals])
         self._finished[rung] = fixpoint
-        answers = [(goal, fixpoint.prover.implies(goal.context, goal.claim)) for goal in goals]
+        answers = [
+            (goal, fixpoint.prover.implies(goal.context, goal.claim, limits=True)) for goal in goals
+        ]
         if proved := [goal for goal, holds in answers if holds]:
             self.proofs.append(Proof(rung, fixpoint, proved))
         return [Failure(goal, holds is None) for goal, holds in answers if not holds]

@@ -29,9 +29,10 @@ class Literals:
         for kind, value in found:
             kinds.get(kind, []).append(value)
         self.integers = kinds["int"]
-        self.strings = [each for each in kinds["string"] if len(each) <= LONGEST_LISTED]
+        strings = [each for each in kinds["string"] if len(each) <= LONGEST_LISTED]
+        self.words = [*strings, *map(chr, kinds["char"])]
         self.floats = [0.0, 1.0, 2.0, -1.0, 0.5, *kinds["float"], math.nan, math.inf, -math.inf]
-        spelt = [ord(letter) for each in self.strings for letter in each]
+        spelt = [ord(letter) for each in strings for letter in each]
         self.letters = [*b"aaab0 A\xff", *kinds["char"] * 3, *dict.fromkeys(spelt[:24])]
 
 
@@ -195,9 +196,15 @@ class Choices:
         return float(floats[self.choose(key, 0, len(floats) - 1, sample)])
 
     def text(self, key: str) -> Text:
-        known = self._literals.strings
-        if known and self.rarely(f"{key}.known", 25):
-            return text(known[self.index(f"{key}.which", len(known))])
+        """Letters, or else a few of the program's own words."""
+        words = self._literals.words
+        if words and self.rarely(f"{key}.known", 25):
+            count = self.choose(
+                f"{key}.w{LENGTH}", 0, 6, lambda s: s.dice.pick((1, 1, 1, 2, 3, 3, 5))
+            )
+            return text(
+                "".join([words[self.index(f"{key}.w.{i}", len(words))] for i in range(count)])
+            )
         length = self.length(key)
         if length > LONGEST_LISTED:
             result = Text([self.letter(f"{key}.0")] * length)

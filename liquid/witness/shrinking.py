@@ -9,6 +9,7 @@ from liquid.witness.trials import Trial, Trials
 from liquid.witness.values import MAX_INT, MIN_INT
 
 SHRINKING_STEPS = 9_000
+_WIDEST = 12  # parts of one value that are tried
 
 
 def shrink(trials: Trials, best: Trial) -> Trial:
@@ -57,21 +58,25 @@ def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
     if key.endswith(LENGTH):
         values.remove(-1)
     yield from (choices | {key: each} for each in values if _size(each) < _size(value))
+    if key.endswith(".case") and value:  # a tree may give way to a subtree
+        stem = key.removesuffix("case")
+        children = [f"{stem}{i}." for i in range(_WIDEST) if f"{stem}{i}.case" in choices]
+        yield from (_hoisted(choices, child, stem) for child in children)
     if key.endswith(LENGTH):
-        yield from (_without(choices, key, index) for index in range(min(value - 1, 12)))
+        yield from (_without(choices, key, index) for index in range(min(value - 1, _WIDEST)))
         if ".c." in key and key.endswith(f".s{LENGTH}"):
-            yield _hoisted(choices, key.removesuffix(f"s{LENGTH}"))
+            # What a callback did, the caller may do itself.
+            yield _hoisted(choices, key.removesuffix(LENGTH) + ".", "s.")
         # Lengths that have to agree can only shrink together.
         alike = [other for other in choices if other.endswith(LENGTH) and choices[other] == value]
         if value and len(alike) > 1:
             yield choices | dict.fromkeys(alike, value - 1)
 
 
-def _hoisted(choices: dict[str, int], callback: str) -> dict[str, int]:
-    """What a callback did, done by the caller itself."""
-    outside = {key: value for key, value in choices.items() if not key.startswith("s.")}
-    inside = {k.removeprefix(callback): x for k, x in choices.items() if k.startswith(callback)}
-    return outside | inside
+def _hoisted(choices: dict[str, int], inner: str, outer: str) -> dict[str, int]:
+    """The choices under one prefix take the place of those under another."""
+    kept = {key: value for key, value in choices.items() if not key.startswith(outer)}
+    return kept | {outer + k[len(inner) :]: x for k, x in choices.items() if k.startswith(inner)}
 
 
 def _without(choices: dict[str, int], length: str, index: int) -> dict[str, int]:

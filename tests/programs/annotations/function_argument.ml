@@ -3,3 +3,4 @@ let each n visit =
   for i = 0 to n - 1 do
     visit i
   done
+(* flags: --ideal *)

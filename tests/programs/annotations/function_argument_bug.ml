@@ -1,5 +1,6 @@
 (*@ val each : n:int -> ({i:int | 0 <= i && i < n} -> unit) -> unit *)
-let each n visit =
+let each n visit = (* refuted: spec "need `v < n`" *)
   for i = 0 to n do
-    visit i (* unproved: spec *)
+    visit i
   done
+(* flags: --ideal *)

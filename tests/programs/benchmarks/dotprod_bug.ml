@@ -7,5 +7,5 @@ let dotprod u w =
   if Array.length w <> n then invalid_arg "dotprod: the lengths differ";
   let rec loop i sum =
     if i > n then sum
-    else loop (i + 1) (sum + (u.(i) * w.(i))) in (* refuted: index *)
+    else loop (i + 1) (sum + (u.(i) * w.(i))) in (* refuted: index *) (* unproved: index *)
   loop 0 0

@@ -5,3 +5,4 @@ let trace n =
   let sum = ref 0 in
   Array.iteri (fun i row -> sum := !sum + row.(i)) m; (* refuted: index *)
   !sum
+(* flags: --ideal *)

@@ -1,6 +1,6 @@
-let locate a i = if 0 <= i && i < Array.length a then `Inside i else `Outside
+let side i = if i < 0 then `Before else `From i
 
 let pick a i =
-  match locate a i with
-  | `Inside j -> a.(j)
-  | `Outside -> 0
+  match side i with
+  | `From j when 0 <= j && j < Array.length a -> a.(j)
+  | `From _ | `Before -> 0

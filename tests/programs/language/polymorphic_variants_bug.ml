@@ -1,7 +1,7 @@
-(* fails: pick [| 1 |] 1 *)
-let locate a i = if 0 <= i && i <= Array.length a then `Inside i else `Outside
+(* fails: pick [||] 0 *)
+let side i = if i < 0 then `Before else `From i
 
 let pick a i =
-  match locate a i with
-  | `Inside j -> a.(j) (* refuted: index *)
-  | `Outside -> 0
+  match side i with
+  | `From j when 0 <= j && j <= Array.length a -> a.(j) (* refuted: index *)
+  | `From _ | `Before -> 0
