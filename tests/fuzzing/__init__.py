@@ -1,0 +1,1 @@
+"""Fuzzing the checker against real OCaml. Run `python -m tests.fuzzing --help`."""

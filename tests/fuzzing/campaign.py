@@ -1,0 +1,43 @@
+"""A range of numbered cases. Each depends only on the seed and its number."""
+
+from __future__ import annotations
+
+from collections import Counter
+from random import Random
+
+from tests.fuzzing.faults import Case, Fault
+from tests.fuzzing.generator import generate
+from tests.fuzzing.judge import judge
+from tests.fuzzing.mutator import mutate
+from tests.fuzzing.parsers import fuzz_parsers
+from tests.fuzzing.plants import planted
+
+BATCH = 50
+MUTANTS = 0.02
+_MODES = ("default",) * 8 + ("ideal", "strict")
+
+Findings = tuple[Counter[str], list[tuple[int, Fault]]]  # each fault with the number of its case
+
+
+def case(seed: int, number: int, mutants: float = MUTANTS) -> Case:
+    random = Random(f"{seed} {number}")
+    mode = random.choice(_MODES)
+    if random.random() < mutants:
+        return Case(mutate(random), mode, "mutated")
+    return Case(generate(random), mode)
+
+
+def programs(
+    seed: int, numbers: range, mutants: float = MUTANTS, plant: str | None = None
+) -> Findings:
+    counts: Counter[str] = Counter()
+    cases = [case(seed, number, mutants) for number in numbers]
+    with planted(plant):
+        faults = judge(cases, counts)
+    found = [(numbers[cases.index(fault.case)], fault) for fault in faults]
+    return counts, sorted(found, key=lambda each: each[0])
+
+
+def damaged_inputs(seed: int, numbers: range) -> Findings:
+    counts: Counter[str] = Counter()
+    return counts, [(n, f) for n in numbers for f in fuzz_parsers(Random(f"{seed} {n}"), counts)]

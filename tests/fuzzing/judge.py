@@ -1,0 +1,145 @@
+"""Holding the checker's reports against what OCaml does."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from random import Random
+
+import liquid
+from liquid.core.normalize import normalize
+from liquid.inputs import Input
+from liquid.ml import types as ml
+from liquid.report import CheckResult
+from liquid.source import Source
+from liquid.units import Unit
+from liquid.witness.interpreter import run_program
+from tests.fuzzing import oracle, shapes
+from tests.fuzzing.faults import Case, Fault, watched
+
+_CALLS = 4  # on which the interpreter is compared
+_STEPS = 20_000
+_ENDINGS = (
+    'Assert_failure _ -> "assert" | Match_failure _ -> "match" | Division_by_zero -> "divisor"'
+    ' | Invalid_argument text | Failure text -> text | Exit -> "exit" | _ -> "other"'
+)
+
+Complaints = Iterator[tuple[str, str]]  # each a kind of fault, and its detail
+
+
+def judge(cases: Sequence[Case], counts: Counter[str]) -> list[Fault]:
+    """Checks each program, runs them all in one `ocaml`, and adds to the counts."""
+    batch = _Batch(counts)
+    for case in cases:
+        counts[f"programs {case.origin}"] += 1
+        with watched(case, batch.faults):
+            batch.add(case)
+    return batch.finish()
+
+
+class _Batch:
+    def __init__(self, counts: Counter[str]) -> None:
+        self.faults: list[Fault] = []
+        self._counts = counts
+        self._phrases: list[str] = []
+        self._readers: list[tuple[Case, Callable[[list[str]], Complaints]]] = []
+
+    def add(self, case: Case) -> None:
+        options = {} if case.mode == "default" else {case.mode: True}
+        (report,) = liquid.check(text=case.text, **options).files
+        self._counts[f"verdict {report.verdict}"] += 1
+        if report.errors or report.unsupported:
+            if case.origin == "generated":
+                problem = (*report.errors, *report.unsupported)[0]
+                detail = f"{problem.text}: {problem.location.excerpt[1]}"
+                self.faults.append(Fault("rejected", detail, case))
+            return
+        self._counts.update(f"checks {check.status}" for check in report.checks)
+        types = _typed(case.text).exported_types
+        entries = {name: types[name] for name in report.entries}
+        drive = partial(oracle.driven, text=case.text, checks=report.checks, entries=entries)
+        self._ask(case, drive, partial(self._failures, case, report.checks))
+        for check in report.checks:
+            if check.witness and check.kind != "spec":
+                setup, call = check.witness.setup, check.witness.call
+                replay = partial(oracle.replayed, text=case.text, setup=setup, call=call)
+                self._ask(case, replay, partial(self._witness, check))
+        if entries and "Random." not in case.text:
+            self._compare(case, entries)
+
+    def finish(self) -> list[Fault]:
+        answers = oracle.run(self._phrases)
+        for number, (case, read) in enumerate(self._readers):
+            complaints = read(answers[number]) if number in answers else [("no-answer", "")]
+            for kind, detail in complaints:
+                self.faults.append(Fault(kind, detail or self._phrases[number], case))
+        return self.faults
+
+    def _ask(
+        self, case: Case, phrase: Callable[[int], str], read: Callable[[list[str]], Complaints]
+    ) -> None:
+        self._phrases.append(phrase(len(self._phrases)))
+        self._readers.append((case, read))
+
+    def _failures(self, case: Case, checks: Sequence[CheckResult], lines: list[str]) -> Complaints:
+        failed = set()
+        for line in lines[:-1]:
+            place, real, run = line.split(" ", 2)
+            suspects = _suspects(place, checks)
+            failed.update(suspects)
+            if not suspects:
+                yield "no-check", f"a failure at {place} on {run}"
+            elif not any(_may_fail(each, case.mode, real == "true") for each in suspects):
+                yield f"{suspects[0].status}-fails", f"{_describe(suspects[0])} on {run}"
+        self._counts.update(f"failed {check.status}" for check in failed)
+
+    def _witness(self, check: CheckResult, lines: list[str]) -> Complaints:
+        assert check.witness
+        self._counts["compared witnesses"] += 1
+        if lines[0].split(" ")[0] != oracle.RAISES[check.kind]:
+            yield "bad-witness", f"{_describe(check)}: `{check.witness.call}` gave {lines[0]}"
+
+    def _compare(self, case: Case, entries: Mapping[str, ml.Type]) -> None:
+        """Appends some calls that print how they end, for the interpreter and for OCaml."""
+        random, calls = Random(case.text), []
+        for name in random.choices(list(entries), k=_CALLS):
+            call, type = shapes.call(random, name, entries[name])
+            shown = isinstance(type, ml.Con) and type.decl is ml.INT
+            calls.append(f"string_of_int ({call})" if shown else f'ignore ({call}); "returned"')
+        text = f'{case.text}\nlet show f = print_string ((try f () with {_ENDINGS}) ^ ";")\n'
+        text += "".join(f"let () = show (fun () -> {call})\n" for call in calls)
+        outcome = run_program(normalize(_typed(text)), _STEPS)
+        if outcome.ending == "abandoned" or "print_" in case.text or "printf" in case.text:
+            return
+
+        def agree(lines: list[str]) -> Complaints:
+            self._counts["compared interpreter runs"] += 1
+            if lines[0] != outcome.output:
+                yield "interpreter", f"{outcome.output} but OCaml has {lines[0]} for {calls}"
+
+        self._ask(case, partial(oracle.printed, text=text), agree)
+
+
+def _typed(text: str):
+    return Unit.alone(Input(Source("program.ml", text.encode()), None, None, (), None)).typed
+
+
+def _suspects(place: str, checks: Sequence[CheckResult]) -> list[CheckResult]:
+    """The checks that may be the one that failed there."""
+    if place.isdigit():
+        return [checks[int(place)]]
+    kind, line = place.split(":")
+    matches = [each for each in checks if each.kind == "match" and kind == "line"]
+    starting = [each for each in matches if each.location.line == int(line)]
+    return starting or [m for m in matches if m.location.line <= int(line) <= m.location.end_line]
+
+
+def _may_fail(check: CheckResult, mode: str, left_ideal_model: bool) -> bool:
+    if check.status == "assumed" or (check.status == "proved" and mode == "ideal"):
+        return left_ideal_model
+    return check.status != "proved"
+
+
+def _describe(check: CheckResult) -> str:
+    return f"{check.kind} `{check.location.excerpt[1]}` at line {check.location.line}"

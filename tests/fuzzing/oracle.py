@@ -1,0 +1,98 @@
+"""Running many programs in one `ocaml`, and reading what became of each."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from liquid.ml.types import Type
+from liquid.report import CheckResult
+from tests.fuzzing.shapes import Table
+
+RUNS = 150  # of each program; a long run counts as several
+SECONDS = 60  # for a batch
+# The exception that each kind of check raises, as the harness's `kind_of` names it.
+RAISES = {kind: kind for kind in ("assert", "match", "divisor", "index")}
+RAISES |= dict.fromkeys(("range", "size", "argument"), "library")
+
+_HARNESS = Path(__file__).with_name("harness.ml")
+_UNCHECKED = re.compile(r"\b(Array|String|Bytes|Char)\.unsafe_(get|set|blit|fill|chr)\b")
+_TURN = re.compile(r'"(?:[^"\\]|\\.)*"|\b(do|if)\b')
+
+
+def driven(
+    number: int, text: str, checks: Sequence[CheckResult], entries: Mapping[str, Type]
+) -> str:
+    """Calls the entries. For each place that fails it prints the place, whether the run had left
+    the ideal model, and the run. A place is the index of a check, `line:N` for a match, or
+    `nowhere:KIND` for a failure at no check."""
+    table = Table()
+    values = "; ".join(f"{table.number(t)}, Obj.repr M.({name})" for name, t in entries.items())
+    names = "; ".join(f'"{name}"' for name in entries)
+    return (
+        f"let () = Harness.drive {number} {RUNS} {table} [{names}] (fun () ->\n"
+        f'let module M = struct open Harness.Watched\n# 1 "program"\n{_instrument(text, checks)}\n'
+        f"end in [{values}])"
+    )
+
+
+def replayed(number: int, text: str, setup: str, call: str) -> str:
+    """Runs a witness on the program as it is written, and prints the kind of its failure."""
+    return (
+        f'let () = Printf.eprintf "@@ {number} %s\\n%!" (try let module M = struct\n'
+        f"{setup}\n;;\n{text}\n;;\nlet _ = ({call}) end in"
+        ' "returned" with error -> Harness.kind_of error ^ " " ^ Printexc.to_string error)'
+    )
+
+
+def printed(number: int, text: str) -> str:
+    """Runs the top level, and prints what it gave to `print_string`."""
+    return (
+        "let () = let output = Buffer.create 9 in let print_string = Buffer.add_string output in\n"
+        f"(try let module M = struct\n{text}\nend in () with _ -> ());\n"
+        f'Printf.eprintf "@@ {number} %s\\n%!" (Buffer.contents output)'
+    )
+
+
+def run(phrases: Sequence[str]) -> dict[int, list[str]]:
+    """The lines that each phrase printed after its number. One that OCaml rejects prints none."""
+    script = "\n;;\n".join([f"module Harness = struct\n{_HARNESS.read_text()}\nend", *phrases, ""])
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            output = subprocess.run(
+                ["ocaml", "-noinit", "-noprompt", "-w", "-a", "-alert", "-all"],
+                input=_UNCHECKED.sub(r"\1.\2", script).encode(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                cwd=folder,
+                timeout=SECONDS,
+                check=True,
+            ).stderr
+        except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+            if len(phrases) == 1:
+                return {}
+            return {number: lines for each in phrases for number, lines in run([each]).items()}
+    lines = defaultdict(list)
+    for number, line in re.findall(r"@+ (\d+) (.*)", output.decode("latin-1")):
+        lines[int(number)].append(line)
+    return dict(lines)
+
+
+def _instrument(text: str, checks: Sequence[CheckResult]) -> str:
+    """Wraps each check in a `site`, and spends fuel at each branch and turn. No line moves."""
+    starts = [0, *[each.end() for each in re.finditer("\n", text)]]
+    edits = [(each.end(), 1, 0, " Harness.tick ();") for each in _TURN.finditer(text) if each[1]]
+    for index, check in enumerate(checks):
+        if check.kind not in ("match", "spec"):
+            at = check.location
+            start = starts[at.line - 1] + at.column
+            site = f'"{index}" "{RAISES[check.kind]}" {str(check.unchecked).lower()}'
+            edits.append((start, 2, -at.length, f"(Harness.site {site} (fun () -> "))
+            edits.append((start + at.length, 0, 0, "))"))
+    for offset, _, _, insertion in sorted(edits, reverse=True):
+        text = text[:offset] + insertion + text[offset:]
+    return text
