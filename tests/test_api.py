@@ -14,10 +14,11 @@ def test_text_is_checked_without_a_file(capsys):
     assert (report.safe, report.exit_status) == (False, 1)
     (file,) = report.files
     (check,) = file.checks
-    assert (file.verdict, file.entries) == ("unknown", ("last",))
-    assert (check.kind, check.status, check.unchecked) == ("index", "unproved", False)
+    assert (file.verdict, file.entries) == ("unsafe", ("last",))
+    assert (check.kind, check.status, check.unchecked) == ("index", "refuted", False)
     assert (check.location.line, check.location.column, check.location.end_column) == (2, 2, 24)
     assert "0 < len a" in check.message
+    assert (check.witness.setup, check.witness.call) == ("", "last [||]")
     assert capsys.readouterr() == ("", "")
 
 
@@ -26,7 +27,7 @@ def test_paths_may_be_strings_or_path_objects(tmp_path):
     (tmp_path / "more").mkdir()
     (tmp_path / "more" / "bad.ml").write_text("let share d = 10 / d\n")
     report = liquid.check(tmp_path / "good.ml", str(tmp_path / "more"))
-    assert [file.verdict for file in report.files] == ["safe", "unknown"]
+    assert [file.verdict for file in report.files] == ["safe", "unsafe"]
 
 
 def test_text_stands_in_for_the_file_and_keeps_its_side_files(tmp_path):
@@ -71,4 +72,7 @@ def test_one_check_leaves_nothing_behind_for_the_next():
 
 def test_a_long_program_does_not_exhaust_the_stack():
     steps = "".join(f"let x{i + 1} = x{i} + 1 in\n" for i in range(500))
-    assert liquid.check(text=f"let main x0 =\n{steps}assert (x500 > x0)").safe
+    program = f"let main x0 =\n{steps}assert (x500 > x0)"
+    assert liquid.check(text=program, ideal=True).safe
+    (check,) = liquid.check(text=program).files[0].checks
+    assert check.status == "refuted" and check.witness.wrapped

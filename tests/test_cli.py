@@ -14,7 +14,9 @@ from liquid import cli
 
 ROOT = Path(__file__).parent.parent
 SAFE = "let first a = if Array.length a > 0 then a.(0) else 0\n"
-UNPROVED = "let next a i =\n  if 0 <= i && i < Array.length a then a.(i + 1) else 0\n"
+UNSAFE = "let next a i =\n  if 0 <= i && i < Array.length a then a.(i + 1) else 0\n"
+# Safe, since no cube is 2 modulo 7, but beyond linear arithmetic.
+UNPROVABLE = "let cubes n =\n  if 0 <= n && n < 100_000 then assert (n * n * n mod 7 <> 2)\n"
 BROKEN = "let x = 1 +\nlet\n"
 ESCAPE = "\x1b["
 
@@ -26,7 +28,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.delenv("LIQUID_DEBUG", raising=False)
-    for name, text in ("safe", SAFE), ("next", UNPROVED), ("broken", BROKEN):
+    for name, text in ("safe", SAFE), ("next", UNSAFE), ("cubes", UNPROVABLE), ("broken", BROKEN):
         Path(f"{name}.ml").write_text(text)
 
 
@@ -67,7 +69,18 @@ def test_a_finding_has_a_place_an_excerpt_and_a_reason(text):
     ]
     assert "index" in lines[3]
     assert "need `i + 1 < len a`, know only `i < len a`" in lines[3]
-    assert any(line.startswith("next.ml: unknown") for line in lines)
+    assert any(line.endswith("next [|0|] 0") for line in lines)
+    assert "next.ml: unsafe (1 check, 1 refuted)" in lines
+
+
+def test_an_unproved_check_says_what_was_tried_and_shows_no_run(text, files):
+    status, shown = text("cubes.ml")
+    assert status == 1 and shown.startswith('File "cubes.ml", line 2, characters 32-61:')
+    assert "cubes.ml: unknown (2 checks, 1 unproved)\n  tried: qualifiers, " in shown
+    (file,) = files("cubes.ml")
+    (check,) = [each for each in file["checks"] if each["status"] != "proved"]
+    assert (file["verdict"], check["kind"], check["status"]) == ("unknown", "assert", "unproved")
+    assert "may" in check["message"] and check["message"] in shown and "witness" not in check
 
 
 def test_the_summary_names_entries_and_helpers(text):
@@ -79,7 +92,7 @@ def test_the_summary_names_entries_and_helpers(text):
 
 
 def test_trust_in_arithmetic_is_stated_unless_integers_are_ideal(text, files):
-    Path("grow.ml").write_text("let grow n = assert (n + 1 > n)\n")
+    Path("grow.ml").write_text("let grow a = assert (1024 * Array.length a >= 0)\n")
     assert "grow.ml: safe, assuming no overflow" in text("grow.ml")[1]
     assert "assuming" not in text("--ideal", "grow.ml")[1]
     (default,), (ideal,) = files("grow.ml"), files("--ideal", "grow.ml")
@@ -104,7 +117,7 @@ def test_a_terminal_gets_colour():
 def test_no_color_turns_it_off(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     shown = on_a_terminal("check", "next.ml")
-    assert "next.ml: unknown" in shown and ESCAPE not in shown
+    assert "next.ml: unsafe" in shown and ESCAPE not in shown
 
 
 def test_colour_changes_nothing_else(text):
@@ -121,7 +134,7 @@ def test_control_characters_in_a_file_do_not_reach_the_terminal(text):
 
 @pytest.mark.parametrize(
     ("name", "verdict", "status"),
-    [("safe", "safe", 0), ("next", "unknown", 1), ("broken", "error", 2)],
+    [("safe", "safe", 0), ("next", "unsafe", 1), ("cubes", "unknown", 1), ("broken", "error", 2)],
 )
 def test_a_pipe_gets_plain_text_and_the_exit_status(name, verdict, status):
     done = process("check", f"{name}.ml")
@@ -151,7 +164,7 @@ def test_the_output_does_not_depend_on_hashing(monkeypatch):
         program = ROOT / "tests" / "programs" / "benchmarks" / "bsearch_bug.ml"
         outputs.add(process("check", "--types", str(program)).stdout)
     (output,) = outputs
-    assert "unknown" in output
+    assert "bsearch_bug.ml: unsafe" in output
 
 
 def test_version():
@@ -166,7 +179,7 @@ def test_version():
         (
             "check",
             "--qualifiers --no-default-qualifiers --no-side-qualifiers --no-discover --entry "
-            "--library --ideal --types --format --stats",
+            "--library --ideal --strict --types --format --certificate --stats",
         ),
         ("horn", "FILE --entry"),
         ("overhead", "PATH table json csv"),
@@ -198,7 +211,7 @@ def test_json_has_the_promised_keys(files):
     (file,) = files("--types", "next.ml")
     expected = {
         "path": "next.ml",
-        "verdict": "unknown",
+        "verdict": "unsafe",
         "entries": ["next"],
         "assumptions": [],
         "errors": [],
@@ -208,9 +221,10 @@ def test_json_has_the_promised_keys(files):
     assert (type["name"], type["ml"]) == ("next", "int array -> int -> int")
     assert type["refined"] == "a:int array -> i:int -> int"
     (check,) = file["checks"]
-    assert {"kind": "index", "status": "unproved", "unchecked": False}.items() <= check.items()
+    assert {"kind": "index", "status": "refuted", "unchecked": False}.items() <= check.items()
     assert [check[key] for key in ("line", "column", "end_line", "end_column")] == [2, 39, 2, 48]
     assert "i + 1 < len a" in check["message"]
+    assert {"setup": "", "call": "next [|0|] 0"}.items() <= check["witness"].items()
 
 
 def test_json_lists_proved_checks_and_tells_unchecked_ones(files):
@@ -272,7 +286,7 @@ def test_one_bad_input_does_not_stop_the_others(name, text, files):
     Path("binary.ml").write_bytes(bytes(range(256)))
     Path("loop.ml").symlink_to("loop.ml")
     found = files("next.ml", name, "safe.ml")
-    assert [file["verdict"] for file in found] == ["unknown", "error", "safe"]
+    assert [file["verdict"] for file in found] == ["unsafe", "error", "safe"]
     assert {"line", "column", "message"} <= found[1]["errors"][0].keys()
     status, shown = text(name, "safe.ml")
     assert status == 2 and f'File "{name}"' in shown and "safe.ml: safe" in shown
@@ -296,11 +310,11 @@ def test_an_empty_program_is_safe(content, files):
 @pytest.mark.parametrize(
     "content",
     [
-        UNPROVED.replace("\n", "\r\n").encode(),
-        UNPROVED.encode("utf-8-sig"),
-        UNPROVED.replace(" ", "\t").encode(),
-        f"(* café *) {UNPROVED}".encode("latin-1"),
-        UNPROVED.rstrip().encode(),
+        UNSAFE.replace("\n", "\r\n").encode(),
+        UNSAFE.encode("utf-8-sig"),
+        UNSAFE.replace(" ", "\t").encode(),
+        UNSAFE.replace("\n", " (* café *)\n", 1).encode("latin-1"),
+        UNSAFE.rstrip().encode(),
     ],
     ids=["CRLF", "BOM", "tabs", "Latin-1", "no last newline"],
 )

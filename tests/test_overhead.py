@@ -107,7 +107,7 @@ def test_the_three_formats_agree_and_add_up(overhead):
     status, output = overhead("--format", "json", *paths)
     data = json.loads(output)
     total = data["total"]
-    assert (status, total["verdict"], total["checks"], total["proved"]) == (1, "unknown", 2, 1)
+    assert (status, total["verdict"], total["checks"], total["proved"]) == (1, "unsafe", 2, 1)
     assert size(total, "code") == (3, 44)
     records = list(csv.DictReader(overhead("--format", "csv", *paths)[1].splitlines()))
     table = overhead(*paths)[1].splitlines()[-3:]

@@ -29,8 +29,9 @@ def verdicts(reports):
     return {path: report.verdict for path, report in reports.items()}
 
 
-def unproved(report):
-    return [(each.location.line, each.kind) for each in report.checks if each.status == "unproved"]
+def findings(report):
+    failed = [each for each in report.checks if each.status in ("unproved", "refuted")]
+    return [(each.location.line, each.kind) for each in failed]
 
 
 def error(report):
@@ -47,13 +48,15 @@ def test_a_precondition_is_inferred_from_callers_in_other_files(check):
 
 def test_a_bad_call_is_found_at_the_check(check):
     reports = check({"util.ml": SHARE, "main.ml": "let main () = Util.share 0"})
-    assert (unproved(reports["util.ml"]), unproved(reports["main.ml"])) == ([(1, "divisor")], [])
+    assert (findings(reports["util.ml"]), findings(reports["main.ml"])) == ([(1, "divisor")], [])
+    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unsafe"}
 
 
 def test_a_val_puts_the_blame_on_the_caller(check):
     spec = "val share : {d:int | 0 < d} -> int"
     reports = check({"util.ml": SHARE, "util.mlq": spec, "main.ml": "let x = Util.share 0"})
-    assert (unproved(reports["util.ml"]), unproved(reports["main.ml"])) == ([], [(1, "spec")])
+    assert (findings(reports["util.ml"]), findings(reports["main.ml"])) == ([], [(1, "spec")])
+    assert verdicts(reports) == {"main.ml": "unsafe", "util.ml": "safe"}
 
 
 def test_results_carry_through_an_interface_whose_values_are_entries(check):
@@ -63,7 +66,7 @@ def test_results_carry_through_an_interface_whose_values_are_entries(check):
         "main.ml": "let f a = if Array.length a > 0 then a.(Util.last a) else Util.share 1",
     }
     reports = check(files)
-    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unknown"}
+    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unsafe"}
     assert reports["util.ml"].entries == ("share", "last")
 
 
@@ -121,7 +124,7 @@ def test_code_that_is_not_checked_may_call_what_it_mentions(text, check):
     reports = check(files)
     assert reports["bad.ml"].verdict != "safe"
     assert reports["good.ml"].verdict == reports["other.ml"].verdict == "safe"
-    assert unproved(reports["util.ml"]) == [(1, "divisor")]
+    assert findings(reports["util.ml"]) == [(1, "divisor")]
     assert "bad.ml has" in reports["util.ml"].warnings[0].text
 
 
@@ -167,7 +170,7 @@ def test_other_libraries_are_trusted_and_said_to_be(check):
         "`Base.make` does not fail",
     }
     assert reports["src/main.ml"].assumptions == ("`c` does not fail",)
-    assert unproved(reports["src/main.ml"]) == [(2, "divisor")]
+    assert findings(reports["src/main.ml"]) == [(2, "divisor")]
     assert "lib/broken.mli, which has an error in line 1" in error(reports["src/other.ml"])[1]
     assert "no such folder" in error(check({}, ["src/util.ml"], include=["no"])["src/util.ml"])[1]
 
@@ -176,7 +179,7 @@ def test_other_libraries_are_trusted_and_said_to_be(check):
 def test_an_entry_may_be_in_any_file(entry, check):
     reports = check({"util.ml": SHARE, "main.ml": "let f () = Util.share 1"}, entries=[entry])
     assert (reports["util.ml"].entries, reports["main.ml"].entries) == (("share",), ())
-    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unknown"}
+    assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unsafe"}
     assert set(verdicts(check({}, entries=["Main.share"])).values()) == {"error"}
 
 
@@ -187,17 +190,17 @@ def test_a_file_knows_only_what_the_files_that_it_needs_have_found(check):
         "b.ml": "let () = if Base.n > 9 then exit 1\nlet x = 1 / Base.n",
         "both.ml": "let () = A.ok; ignore B.x; assert (0 < Base.n && Base.n < 10)",
     }
-    assert [path for path, report in check(files).items() if unproved(report)] == ["b.ml"]
+    assert [path for path, report in check(files).items() if findings(report)] == ["b.ml"]
 
 
 def test_another_file_may_have_written_to_a_cell_first(check):
     files = {"base.ml": "let r = ref 1", "a.ml": "let x = 1 / !Base.r", "z.ml": "Base.r := 0"}
-    assert unproved(check(files)["a.ml"]) == [(1, "divisor")]
+    assert findings(check(files)["a.ml"]) == [(1, "divisor")]
 
 
 def test_entries_do_not_wait_for_the_files_that_use_them(check):
     files = {"util.ml": SHARE, "main.ml": "let () = ignore Util.share; exit 0"}
-    assert unproved(check(files, library=True)["util.ml"]) == [(1, "divisor")]
+    assert findings(check(files, library=True)["util.ml"]) == [(1, "divisor")]
 
 
 def test_a_functor_keeps_its_checks(check):
@@ -206,7 +209,7 @@ def test_a_functor_keeps_its_checks(check):
         "main.ml": "module M = Make.F (struct let n = 0 end)",
     }
     reports = check(files)
-    assert (reports["make.ml"].verdict, reports["main.ml"].checks) == ("unknown", ())
+    assert (reports["make.ml"].verdict, reports["main.ml"].checks) == ("unsafe", ())
 
 
 def test_qualifiers_apply_to_the_group(check):
