@@ -1,5 +1,6 @@
 """Qualifier files, under the paper's algorithm alone: each proof is owed to the file."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -146,3 +147,34 @@ def test_an_idle_qualifier_gets_a_warning_and_the_rest_still_work(idle):
         "program.quals",
         2,
     )
+
+
+DISCOVERY = sorted((Path(__file__).parent / "programs" / "discovery").glob("*.ml"))
+UNRELATED = """
+let rec spare_count k = if k >= 37 then k else spare_count (k + 5)
+let spare_table = Array.init 11 (fun k -> spare_count k)
+"""
+
+
+def renamed(program):
+    """Each name that a `let` or a `for` binds gets a new one, in reverse alphabetical order."""
+    heads = re.findall(r"\b(?:let rec|let|and|for) ([\w, ]+) =", program)
+    names = sorted({name for head in heads for name in re.findall(r"\w+", head)}, reverse=True)
+    new = {name: f"name{index:02}" for index, name in enumerate(names)}
+    return re.sub(r"(?<![.\w])\w+", lambda word: new.get(word[0], word[0]), program)
+
+
+@pytest.mark.parametrize("path", DISCOVERY, ids=lambda path: path.stem)
+def test_discovery_does_not_depend_on_names_or_on_unrelated_definitions(path):
+    program = path.read_text()
+    verdict = "unsafe" if path.stem.endswith("_bug") else "safe"
+    assert renamed(program) != program
+    for variant in UNRELATED + renamed(program), program + UNRELATED:
+        assert liquid.check(text=variant).files[0].verdict == verdict, variant
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_discovery_does_not_depend_on_the_order_of_definitions(order):
+    programs = [path.read_text() for path in DISCOVERY if not path.stem.endswith("_bug")]
+    (file,) = liquid.check(text="\n".join(order(programs))).files
+    assert file.verdict == "safe", [each for each in file.checks if each.message]

@@ -1,0 +1,6 @@
+(* fails: check 1 *)
+let rec steps n = if n <= 1 then 0 else 1 + steps (n - 1)
+
+let check n =
+  let taken = steps n in
+  assert (if n < 0 then taken = 0 else taken = n) (* refuted: assert *)

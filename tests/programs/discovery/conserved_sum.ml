@@ -1,0 +1,7 @@
+(* Each element is counted on exactly one side. *)
+let tally a =
+  let low = ref 0 and high = ref 0 in
+  for i = 0 to Array.length a - 1 do
+    if a.(i) < 0 then incr low else incr high
+  done;
+  assert (!low + !high = Array.length a)

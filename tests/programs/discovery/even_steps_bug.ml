@@ -1,0 +1,9 @@
+(* fails: sum_pairs [| 1 |] *)
+let sum_pairs a =
+  let n = Array.length a in
+  if n mod 2 <> 1 then invalid_arg "sum_pairs";
+  let rec go i sum =
+    if i >= n then sum
+    else go (i + 2) (sum + a.(i + 1)) (* refuted: index *)
+  in
+  go 0 0

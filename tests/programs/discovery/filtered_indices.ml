@@ -1,0 +1,4 @@
+(* What List.filter keeps has passed its test. *)
+let pick a indices =
+  let valid = List.filter (fun i -> 0 <= i && i < Array.length a) indices in
+  List.map (fun i -> a.(i)) valid

@@ -1,0 +1,187 @@
+"""OCaml's integers and order: what is proved, what is trusted, and what is refuted."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+import liquid
+from liquid import cli
+
+NO_OVERFLOW = "no overflow"
+RANDOM_BOUND = "the bound of `Random.int` is below 2^30"
+TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
+
+# Each of these fails, if at all, only in a run that is too large to be made.
+SCALED = "let f a = assert (1024 * Array.length a >= 0)"
+COUNTER = "let count = ref 0\nlet f () = count := !count + 1; assert (!count > 0)"
+PICK = "let f a = if Array.length a > 0 then Random.int (Array.length a) else 0"
+ORDERED = "let f a x = if Array.length a > 1 lsl 40 then assert (x = x)"
+
+WRAPPING = [
+    "let f x = assert (x + 1 > x)",
+    "let f x = assert (pred x < x)",
+    "let f x y = if x > y then assert (x - y > 0)",
+    "let f x = assert (abs x >= 0)",
+    "let f x = assert (Int.abs x >= 0)",
+    "let f x = if x < 0 then assert (-x > 0)",
+    "let f x = if x < 0 then assert (x / -1 > 0)",
+    "let f x y = if x < 0 && y < 0 then assert (x / y >= 0)",
+    "let f x = if x > 0 then assert (4 * x <> 0)",
+    "let f x = assert (x * 3 mod 3 = 0)",
+    "let f x = if x > 0 then assert (x * x > 0)",
+    "let f x = if x > 0 then assert (x lsl 1 > 0)",
+    "let f () = assert (max_int + 1 > 0)",
+    "let f x = let next = ( + ) 1 in assert (next x > x)",
+    "let f x = List.iter (fun y -> assert (y > x)) (List.map succ [ x ])",
+    'external plus : int -> int -> int = "%addint"\nlet f x = assert (plus x 1 > x)',
+    "type t = { mutable n : int }\nlet f t = let n = t.n in t.n <- n + 1; assert (t.n > n)",
+    "let f x = match x + 1 with y when y > x -> ()",
+    "let f n = if n > 0 then Array.make (2 * n) 0 else [||]",
+    'let f s i n = if i >= 0 && n >= 0 && i + n <= String.length s then String.sub s i n else ""',
+]
+UNORDERED = [
+    "let f x = assert (x = x)",
+    "let f x y = assert (max x y >= x)",
+    "let same x = assert (x = x)\nlet f y = same y",
+    "let f make = let x = make () in assert (x = x)",
+    "let f x y between = if x < y then (between (); assert (x < y))",
+]
+LARGE_BOUNDS = [
+    "let f n = if n > 0 then Random.int n else 0",
+    "let f () = Random.int 0x4000_0000",
+    "let f n = if n > 0 then List.map Random.int [ n ] else []",
+]
+
+
+def report(program, **options):
+    (file,) = liquid.check(text=program, **options).files
+    assert file.checks and not file.unsupported, file
+    return file
+
+
+def outcome(program, **options):
+    """The verdict, and the statuses of the checks that are not proved."""
+    file = report(program, **options)
+    return file.verdict, *[check.status for check in file.checks if check.status != "proved"]
+
+
+@pytest.fixture
+def shown(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(program, *flags):
+        (tmp_path / "f.ml").write_text(program)
+        cli.run(["check", *flags, "f.ml"])
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "let f a = for i = 0 to Array.length a - 2 do a.(i) <- a.(i + 1) done",
+        "let f a i = if 0 <= i && i < Array.length a / 2 then a.((2 * i) + 1) else 0",
+        "let f a i j = if 0 <= i && i < j && j <= Array.length a then a.((i + j) / 2) else 0",
+        "let f a b = Array.make (Array.length a + Array.length b + 1) 0",
+        "let f s = Bytes.create (4 * String.length s)",
+        "let f l = assert (List.length l + 1 > 0)",
+        "let f a h = if Array.length a > 0 then a.((h land max_int) mod Array.length a) else 0",
+        "let f x = assert (x + 1 - 1 = x)",
+        "let f x = if x < max_int then assert (x + 1 > x)",
+        "let f () = assert (-7 / 2 = -3 && -7 mod 2 = -1)",
+        "let f () = Random.int 0x3fff_ffff",
+        "let same x = assert (x = x)\nlet f n = same (n : int)",
+    ],
+)
+def test_what_holds_in_ocaml_is_proved_in_every_mode(program):
+    for options in {}, {"ideal": True}, {"strict": True}:
+        assert outcome(program, **options) == ("safe",), options
+    assert report(program).assumptions == ()
+
+
+@pytest.mark.parametrize("program", [SCALED, PICK, ORDERED])
+def test_what_holds_ideally_and_was_not_seen_to_fail_is_assumed(program):
+    assert outcome(program) == ("safe", "assumed")
+    assert outcome(program, ideal=True) == ("safe",)
+    assert outcome(program, strict=True) == ("unknown", "unproved")
+
+
+def test_a_counter_is_assumed_not_to_overflow():
+    assert report(COUNTER).checks[0].assumptions == (NO_OVERFLOW,)
+
+
+@pytest.mark.parametrize("program", [*WRAPPING, *UNORDERED, *LARGE_BOUNDS])
+def test_what_holds_ideally_but_really_fails_is_refuted(program, tmp_path):
+    assert outcome(program, ideal=True) == ("safe",)
+    assert outcome(program, strict=True) == ("unsafe", "refuted")
+    (check,) = [each for each in report(program).checks if each.status != "proved"]
+    assert (check.status, check.assumptions) == ("refuted", ())
+    if shutil.which("ocaml"):
+        script = tmp_path / "replay.ml"
+        script.write_text(f"{check.witness.setup}\n;;\n{program}\nlet _ = ({check.witness.call})")
+        done = subprocess.run(["ocaml", "-w", "-a", script], capture_output=True, text=True)
+        failure = {"assert": "Assert_failure", "match": "Match_failure"}
+        assert failure.get(check.kind, "Invalid_argument") in done.stderr
+
+
+@pytest.mark.parametrize(
+    "size",
+    ["Array.length a * Array.length a", "Array.length a lsl 10", "Array.length a * 32 * 32"],
+)
+def test_products_and_shifts_are_never_trusted(size):
+    program = f"let f a = assert ({size} >= 0)"
+    assert outcome(program) == ("unknown", "unproved")
+    assert outcome(program, ideal=True) == ("safe",)
+
+
+@pytest.mark.parametrize("options", [{}, {"ideal": True}, {"strict": True}], ids=str)
+def test_floats_are_unordered_in_every_mode(options):
+    assert outcome("let f (x : float) = assert (x = x)", **options) == ("unsafe", "refuted")
+
+
+@pytest.mark.parametrize(
+    ("program", "trusted"), [(SCALED, NO_OVERFLOW), (PICK, RANDOM_BOUND), (ORDERED, TOTAL_ORDER)]
+)
+def test_what_is_trusted_is_named(program, trusted, shown):
+    (file,) = json.loads(shown(program, "--format", "json"))["files"]
+    (check,) = file["checks"]
+    assert file["assumptions"] == check["assumptions"] == [trusted]
+    assert trusted in check["message"]
+    assert f"f.ml: safe, assuming {trusted} (1 check, 1 assumed)" in shown(program)
+    assert "assum" not in shown(program, "--ideal")
+    strict = report(program, strict=True)
+    assert strict.assumptions == () and trusted in strict.checks[0].message
+
+
+def test_only_the_checks_that_need_trust_are_assumed(shown):
+    program = f"{SCALED}\nlet g a = if Array.length a > 0 then a.(0) else 0\n"
+    program += PICK.replace("let f", "let h")
+    found = [check.assumptions for check in report(program).checks]
+    assert found == [(NO_OVERFLOW,), (), (RANDOM_BOUND,)]
+    assert f"also assuming {RANDOM_BOUND}" in shown(program)
+
+
+def test_a_failure_by_overflow_says_so(shown):
+    wraps, plain = "let f x = assert (x + 1 > x)", "let f x = assert (x + 1 > 5)"
+    (check,) = report(wraps).checks
+    assert (check.witness.call, check.witness.wrapped) == ("f max_int", True)
+    assert "x + 1" in check.message and "--ideal ignores" in shown(wraps)
+    assert not report(plain).checks[0].witness.wrapped and "--ideal" not in shown(plain)
+
+
+def test_types_that_hold_only_ideally_are_marked(shown):
+    program = "let next n = n + 1\nlet last a = Array.length a - 1\n"
+    (file,) = json.loads(shown(program, "--types", "--format", "json"))["files"]
+    assert [each["ideal_only"] for each in file["types"]] == [True, False]
+    next, last = shown(program, "--types").splitlines()[:2]
+    assert next == "val next : n:int -> {v:int | v = n + 1}  (* in the ideal model only *)"
+    assert last == "val last : a:'a array -> {v:int | v = len a - 1}"
+    assert "ideal model" not in shown(program, "--types", "--ideal")
+
+
+def test_ideal_and_strict_exclude_each_other(shown):
+    with pytest.raises(SystemExit, match="2"):
+        shown(SCALED, "--ideal", "--strict")
