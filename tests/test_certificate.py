@@ -149,6 +149,11 @@ def test_a_weakened_solution_fails(certify):
     assert count and "sat" in answers(script)
 
 
+def test_a_solution_that_is_strengthened_in_the_script_fails(certify):
+    script, count = DEFINITION.subn(r"\1 false)", certify(main=CLEAR)[0])
+    assert count and "sat" in answers(script)
+
+
 def test_a_solver_that_believes_too_much_is_caught(certify, monkeypatch):
     honest = certificate.certificate
 
@@ -189,3 +194,19 @@ def test_a_source_file_is_never_overwritten(suffix, certify, capsys):
     with pytest.raises(SystemExit, match="2"):
         certify("--certificate", str(source), main=CLEAR)
     assert source.read_text() == "(* mine *)" and "overwritten" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("case", ["link", "program", "qualifiers"])
+def test_an_input_is_not_overwritten_under_another_name(case, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inputs = {"main.ml": CLEAR, "script": CLEAR, "hints.txt": "0 <= v\n"}
+    for name, text in inputs.items():
+        Path(name).write_text(text)
+    Path("link.smt2").symlink_to("main.ml")
+    target = {"link": "link.smt2", "program": "script", "qualifiers": "hints.txt"}[case]
+    try:
+        status = cli.run(["check", "--certificate", target, "-q", "hints.txt", "main.ml", "script"])
+    except SystemExit as exit:
+        status = exit.code
+    assert {name: Path(name).read_text() for name in inputs} == inputs
+    assert status == 2

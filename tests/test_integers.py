@@ -41,6 +41,11 @@ WRAPPING = [
     "let f n = if n > 0 then Array.make (2 * n) 0 else [||]",
     'let f s i n = if i >= 0 && n >= 0 && i + n <= String.length s then String.sub s i n else ""',
 ]
+COUNTING = [
+    "let f x = let r = ref x in incr r; assert (!r > x)",
+    "let f x = let r = ref x in decr r; assert (!r < x)",
+    "let f r = let x = !r and bump = incr in bump r; assert (!r > x)",
+]
 UNORDERED = [
     "let f x = assert (x = x)",
     "let f x y = assert (max x y >= x)",
@@ -113,7 +118,7 @@ def test_a_counter_is_assumed_not_to_overflow():
     assert report(COUNTER).checks[0].assumptions == (NO_OVERFLOW,)
 
 
-@pytest.mark.parametrize("program", [*WRAPPING, *UNORDERED, *LARGE_BOUNDS])
+@pytest.mark.parametrize("program", [*WRAPPING, *COUNTING, *UNORDERED, *LARGE_BOUNDS])
 def test_what_holds_ideally_but_really_fails_is_refuted(program, tmp_path):
     assert outcome(program, ideal=True) == ("safe",)
     assert outcome(program, strict=True) == ("unsafe", "refuted")
