@@ -92,7 +92,10 @@ class _Batch:
                 yield "no-check", f"a failure at {place} on {run}"
             elif not any(_may_fail(each, case.mode, real == "true") for each in suspects):
                 yield f"{suspects[0].status}-fails", f"{_describe(suspects[0])} on {run}"
-        self._counts.update(f"failed {check.status}" for check in failed)
+        ideal = " (ideal)" if case.mode == "ideal" else ""
+        self._counts.update(
+            f"failed {each.status}{ideal * (each.status == 'proved')}" for each in failed
+        )
 
     def _witness(self, check: CheckResult, lines: list[str]) -> Complaints:
         assert check.witness
