@@ -106,12 +106,22 @@ def _overhead(args: argparse.Namespace, options: Options) -> int:
     return max(EXIT_STATUS[row.verdict] for row in rows)
 
 
-def _not_a_source(path: str) -> str:
-    """`--certificate a.ml b.ml` is a slip, and must not overwrite a.ml."""
-    if path.endswith((".ml", ".mli", ".mlq", ".quals", ".hquals")):
-        raise argparse.ArgumentTypeError(
-            f"{path} would be overwritten; name a file such as proof.smt2"
-        )
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
+    return float(text)
+
+
+def _replaceable(path: str) -> str:
+    """`--certificate a.ml b.ml` is a slip, and must not cost the user a.ml."""
+    from liquid.solve.certificate import HEADER
+
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if not HEADER.encode().startswith(file.readline(200)):
+                raise argparse.ArgumentTypeError(
+                    f"{path} is no certificate, and would be overwritten"
+                )
     return path
 
 
@@ -151,9 +161,16 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     check.add_argument(
         "--certificate",
-        type=_not_a_source,
+        type=_replaceable,
         metavar="FILE",
         help="write the proof as an SMT-LIB script",
+    )
+    check.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=Options.timeout,
+        metavar="SECONDS",
+        help="give up on a program after this long (default: %(default)g)",
     )
     check.add_argument("--stats", action="store_true", help="report time per phase and work done")
     check.add_argument(

@@ -21,3 +21,4 @@ class Options(Record):
     strict: bool = False
     types: bool = False
     certificate: bool = False
+    timeout: float = 300.0  # seconds for one program, after which its verdict is unknown

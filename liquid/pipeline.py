@@ -39,6 +39,7 @@ class Problem(Record):
     defaults: list[Qualifier]
     supplied: dict[QualifierDecl, list[Qualifier]]
     discover: bool
+    last_resort: float
 
     def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
@@ -46,7 +47,7 @@ class Problem(Record):
         # What a `val` says is a qualifier too, so that inference can arrive at it.
         generaliser = Generaliser(system.variables)
         supplied += [q for fact in self.constraints.declared for q in generaliser.qualifiers(fact)]
-        return Solver(system, self.defaults, supplied, self.discover, keep)
+        return Solver(system, self.defaults, supplied, self.discover, keep, self.last_resort)
 
 
 class Pipeline:
@@ -58,6 +59,7 @@ class Pipeline:
     def __init__(self, given: Sequence[Unit] | Input, options: Options) -> None:
         self.units = units = [Unit.alone(given)] if isinstance(given, Input) else given
         self.options = options
+        self._last_resort = time.monotonic() + options.timeout
         self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
         self.warnings: dict[QualifierDecl, Diagnostic] = {}
         self.needs = {unit: _needs(unit, units) for unit in units}
@@ -88,7 +90,9 @@ class Pipeline:
             groups = self._compile(self._defaults, constraints).values()
             defaults = [each for group in groups for each in group]
             supplied = self._compile(self._declared, constraints)
-        return Problem(model, constraints, defaults, supplied, self.options.discover)
+        return Problem(
+            model, constraints, defaults, supplied, self.options.discover, self._last_resort
+        )
 
     def callable(self) -> list[tuple[str, Binder, Type]]:
         """The entries and the values with a `val`, as a call after the program would name them."""
@@ -102,6 +106,12 @@ class Pipeline:
             for name, binder in unit.typed.exported.items()
             if name in self.entries[unit] or binder.declared
         ]
+
+    def definition_at(self, span: Span) -> str:
+        """The name of the last module-level value that starts before the place."""
+        binders = [binder for each in self.core.definitions for binder in each.uses if binder]
+        before = [b for b in binders if b.span.source is span.source and b.span.start <= span.start]
+        return max(before, key=lambda binder: binder.span.start).name if before else ""
 
     def owner(self, span: Span) -> Unit | None:
         """None for a place in a file with an error, whose stand-in is a part of this program."""

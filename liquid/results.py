@@ -12,20 +12,41 @@ from liquid.ml.types import Arrow, representation
 from liquid.ml.walking import nodes
 from liquid.pipeline import Pipeline
 from liquid.report import CheckResult, FileReport, Location, Message, Statistics, ValueType, Witness
+from liquid.solve.smt import OutOfTime
 from liquid.solve.solver import RUNGS
+from liquid.source import Span
 from liquid.units import Unit
 from liquid.verification import PER_CALL, Attempt, Verification
 
 
 def analyse(pipeline: Pipeline) -> list[FileReport]:
     """A report for each of its files. A finding belongs to the file where it stands."""
-    verification = Verification(pipeline)
+    try:
+        return _reports(pipeline, Verification(pipeline))
+    except OutOfTime:
+        return [_timed_out(unit, pipeline) for unit in pipeline.units]
+
+
+def _timed_out(unit: Unit, pipeline: Pipeline) -> FileReport:
+    message = f"the time limit of {pipeline.options.timeout:g} s ran out; --timeout sets it"
+    own = [check for check in pipeline.core.checks if pipeline.owner(check.span) is unit]
+    checks = [
+        CheckResult(c.kind, "unproved", c.unchecked, Location.of(c.span), "not decided")
+        for c in own
+    ]
+    skipped = (*unit.typed.unsupported, Diagnostic(message, Span(unit.given.program, 0, 0)))
+    return FileReport(
+        unit.path, tuple(checks), tuple(pipeline.entries[unit]), unsupported=messages(skipped)
+    )
+
+
+def _reports(pipeline: Pipeline, verification: Verification) -> list[FileReport]:
     attempt = verification.trusting
     with pipeline.phase("explain"):
         checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
         trusted: dict[Unit | None, list[str]] = defaultdict(list)
         for check in attempt.problem.constraints.checks:
-            result = _result(check, verification, pipeline.options.strict)
+            result = _result(check, verification, pipeline)
             checks[pipeline.owner(check.span)].append(result)
             trusted[pipeline.owner(check.span)] += result.assumptions
         warnings: dict[Unit | None, list[Diagnostic]] = defaultdict(list)
@@ -73,20 +94,20 @@ def messages(diagnostics: Iterable[Diagnostic]) -> tuple[Message, ...]:
     return tuple([Message(each.message, Location.of(each.span)) for each in diagnostics])
 
 
-def _result(check: Check, verification: Verification, strict: bool) -> CheckResult:
+def _result(check: Check, verification: Verification, pipeline: Pipeline) -> CheckResult:
     status, message, witness = "proved", "", None
     trusted = tuple(verification.assumed.get(check, ()))
     if found := verification.witnesses.get(check):
         status, message, trusted = "refuted", found.message, ()
         if check in verification.unproved:
-            message = _explain(check, verification.trusting, found.message)
+            message = _explain(check, verification.trusting, pipeline, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
         witness = Witness(found.setup, found.call, found.values, calls, found.wrapped)
     elif check in verification.unproved:
-        status, message = "unproved", _explain(check, verification.trusting)
+        status, message = "unproved", _explain(check, verification.trusting, pipeline, "")
     elif trusted:
         status, message = "assumed", f"it holds, assuming {' and that '.join(trusted)}"
-        if strict:
+        if pipeline.options.strict:
             status, message, trusted = (
                 "unproved",
                 f"it holds only if one assumes {' and that '.join(trusted)}",
@@ -101,10 +122,12 @@ def _result(check: Check, verification: Verification, strict: bool) -> CheckResu
     )
 
 
-def _explain(check: Check, attempt: Attempt, seen: str = "") -> str:
+def _explain(check: Check, attempt: Attempt, pipeline: Pipeline, seen: str) -> str:
     from liquid.explain.findings import explain  # a proof pays nothing for explanations
 
-    return explain(attempt.failures[check], attempt.solver, seen)
+    failures = attempt.failures[check]
+    within = pipeline.definition_at(check.span) if failures[0].gave_up else ""
+    return explain(failures, attempt.solver, within, seen)
 
 
 def _unreachable(attempt: Attempt) -> list[Diagnostic]:

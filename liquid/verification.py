@@ -8,12 +8,11 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from liquid.core import inlining
-from liquid.core.tree import Apply
-from liquid.logic.horn import Check, Goal
+from liquid.logic.horn import JOIN, Check, Goal
 from liquid.ml.typed import Binder
 from liquid.ml.types import free_variables
 from liquid.pipeline import Pipeline, Problem
-from liquid.refine.model import EVERY_OPERATION, Model
+from liquid.refine.model import EVERY_OPERATION, Model, Operation
 from liquid.solve.solver import RUNGS, Failure, Solver
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ TOTAL_ORDER = "compared values of an entry's type variables are totally ordered 
 PER_CALL = "templates per call"
 # Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap.
 MOST_ROUNDS = 2
+DEEPEST_RETRY = 2_000  # in facts on the way to a check
 
 
 class Attempt:
@@ -35,14 +35,17 @@ class Attempt:
         self._pipeline = pipeline
         with pipeline.phase("solve"):
             self.solver: Solver = self.problem.solver()
-            self._failures = self.solver.first_rung(self.problem.constraints.system.goals)
+            self.failures = _by_check(self.solver.first_rung(self.problem.constraints.system.goals))
+            hard = [each.goal for own in self.failures.values() for each in own if each.gave_up]
+            if any(goal.context.depth <= DEEPEST_RETRY for goal in hard):
+                self._try_without_joins()
 
-    @property
-    def failures(self) -> dict[Check, list[Failure]]:
-        by_check: dict[Check, list[Failure]] = defaultdict(list)
-        for failure in self._failures:
-            by_check[failure.goal.check].append(failure)
-        return dict(by_check)
+    def _try_without_joins(self) -> None:
+        """Many branches in a row make one hard query if eliminated, and easy ones if not."""
+        solver = self.problem.solver(lambda unknown: unknown.role == JOIN)
+        failures = _by_check(solver.first_rung(solver.system.goals))
+        if len(failures) < len(self.failures):
+            self.solver, self.failures = solver, failures
 
     @property
     def rungs(self) -> set[str]:
@@ -50,10 +53,10 @@ class Attempt:
         return {proof.rung for proof in self.solver.proofs}
 
     def climb(self, rungs: Collection[str], hopeless: Collection[Check]) -> None:
-        left = [each for each in self._failures if each.goal.check in hopeless]
-        tried = [each for each in self._failures if each.goal.check not in hopeless]
+        left = {check: own for check, own in self.failures.items() if check in hopeless}
+        tried = [each for check, own in self.failures.items() if check not in left for each in own]
         with self._pipeline.phase("solve"):
-            self._failures = left + self.solver.climb(tried, rungs)
+            self.failures = left | _by_check(self.solver.climb(tried, rungs))
 
     def unproved(self, goals: Sequence[Goal], thorough: bool) -> list[Goal]:
         """Side conditions are worth the higher rungs only if the user insists on them."""
@@ -61,6 +64,13 @@ class Attempt:
             proved = self.solver.follows(goals)
             failures = [Failure(goal, False) for goal in goals if goal not in proved]
             return [each.goal for each in self.solver.climb(failures, RUNGS if thorough else ())]
+
+
+def _by_check(failures: Sequence[Failure]) -> dict[Check, list[Failure]]:
+    by_check: dict[Check, list[Failure]] = defaultdict(list)
+    for failure in failures:
+        by_check[failure.goal.check].append(failure)
+    return dict(by_check)
 
 
 class Verification:
@@ -89,20 +99,30 @@ class Verification:
         return self.attempts[-1]
 
     def _best(self, attempt: Attempt) -> Attempt:
-        """The ladder. A real bug ends the climb for its check."""
+        """The ladder, cheap rungs first. A real bug ends the climb for its own check, and since it
+        settles the verdict, cuts it short for the rest."""
         self._refute(attempt.failures, (), thorough=False)
-        attempt.climb(RUNGS, self.witnesses)
-        self.tried = dict(attempt.solver.tried)
-        model = attempt.problem.model
-        if not self._pipeline.options.discover or attempt.failures.keys() <= self.witnesses.keys():
-            return attempt
+        self.tried = attempt.solver.tried
+        attempt.climb(RUNGS[:2], self.witnesses)
+        again = None if self._is_settled(attempt) else self._per_call(attempt.problem.model)
+        if again and self._is_settled(again):
+            return again
+        attempt.climb(RUNGS[2:3] if self.witnesses else RUNGS[2:], self.witnesses)
+        if again and not self._is_settled(attempt) and not self.witnesses:
+            again.climb({*RUNGS[:3], *attempt.rungs}, self.witnesses)
+        return again if again and len(again.failures) < len(attempt.failures) else attempt
+
+    def _is_settled(self, attempt: Attempt) -> bool:
+        return attempt.failures.keys() <= self.witnesses.keys()
+
+    def _per_call(self, model: Model) -> Attempt | None:
+        if not self._pipeline.options.discover:
+            return None
         inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
         if len(inline) == len(model.inline):
-            return attempt
+            return None
         self.tried[PER_CALL] = True
-        again = self._attempt(Model(model.ideal, inline=inline))
-        again.climb({*RUNGS[:3], *attempt.rungs}, self.witnesses)
-        return again if len(again.failures) < len(attempt.failures) else attempt
+        return self._attempt(Model(model.ideal, inline=inline))
 
     def _distrust(self) -> None:
         """Model as wrapping just the operations that cannot be shown to fit.
@@ -111,15 +131,19 @@ class Verification:
         """
         strict, model = self._pipeline.options.strict, self.trusting.problem.model
         compares = self._entries_compare()
-        wrapping: set[Apply] = set()
+        wrapping: set[Operation] = set()
+        doubted: set[Check] = set()
         for round in count():
             overflows = self.real.problem.constraints.overflows
             failed = {overflows[goal] for goal in self.real.unproved(list(overflows), strict)}
-            if not failed and (round or not compares):
+            # No exception stops a run at these, so what follows them is assumed as well.
+            silent = {each for each in self.real.failures if each.unchecked or each.kind == "spec"}
+            silent.difference_update(self.unproved, doubted)
+            if not failed and not silent and (round or not compares):
                 break
-            wrapping = wrapping | failed
+            wrapping, doubted = wrapping | failed, doubted | silent
             operations = wrapping if round < MOST_ROUNDS else EVERY_OPERATION
-            self.real = self._attempt(Model(False, operations, False, model.inline))
+            self.real = self._attempt(Model(False, operations, False, model.inline, doubted))
             self.real.climb(RUNGS if strict else self.trusting.rungs, self.unproved)
         trusted = [NO_OVERFLOW] * bool(wrapping) + [TOTAL_ORDER] * compares
         for check in self.real.failures:

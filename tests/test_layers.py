@@ -27,7 +27,7 @@ ALLOWED = {
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
     "render": {"report", "overhead"},
-    "cli": DRIVING | {"__version__", "logic", "refine", "analysis", "overhead", "render"},
+    "cli": DRIVING | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "render"},
     "__main__": {"cli"},
     "__init__": {"analysis"},
 }

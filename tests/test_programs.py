@@ -136,5 +136,8 @@ def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatc
     assert run(copy, capsys)[1]["errors"] == [], text
 
 
-def exception_under_ocaml(path, call, folder):
+@pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
+@pytest.mark.parametrize("path", [p for p in PROGRAMS if directives(p, "fails")], ids=name_of)
+def test_each_twin_really_fails(path, tmp_path):
+    (call,) = directives(path, "fails")
     assert_fails(path, "", call, tmp_path)

@@ -20,10 +20,15 @@ def accessors(program: core.Program) -> set[Binder]:
     """Small functions on data, with no loop in them. No refinement can speak of a mutable field's
     present value, so `let at_end r = r.pos >= r.size` has no useful type."""
     sizes: dict[Binder, int] = {}
+    recursive = _recursive(program)
     for name, nodes in _candidates(program):
         inlined = [sizes[callee] for callee in _named(nodes) if callee in sizes]
         small = len(nodes) + sum(inlined) <= SMALL and not any(isinstance(n, _LOOPS) for n in nodes)
-        if small and (inlined or any(isinstance(node, _ON_DATA) for node in nodes)):
+        if (
+            small
+            and name not in recursive
+            and (inlined or any(isinstance(node, _ON_DATA) for node in nodes))
+        ):
             sizes[name] = len(nodes) + sum(inlined)
     return set(sizes)
 
@@ -41,15 +46,18 @@ def as_many_as_fit(program: core.Program) -> set[Binder]:
 
 
 def _candidates(program: core.Program) -> Iterator[tuple[Binder, list[core.Expr]]]:
-    """A function comes after those that it calls."""
+    """A function comes after those that it calls, unless they call it too."""
+    for name, function in program.functions.items():
+        if not name.declared:
+            yield name, _nodes([function.body])
+
+
+def _recursive(program: core.Program) -> set[Binder]:
     statements = [each for definition in program.definitions for each in definition.statements]
-    blocks = [n for n in _everything(program) if isinstance(n, core.Block)]
+    blocks = [node for node in _everything(program) if isinstance(node, core.Block)]
     statements += [each for block in blocks for each in block.statements]
     groups = [each.functions for each in statements if isinstance(each, core.LetRec)]
-    recursive = {name for group in groups for name, _ in group}
-    for name, function in program.functions.items():
-        if name not in recursive and not name.declared:
-            yield name, _nodes([function.body])
+    return {name for group in groups for name, _ in group}
 
 
 def _everything(program: core.Program) -> list[core.Expr]:

@@ -237,7 +237,7 @@ class _Normalizer:
             case ":=":
                 return core.Write(self.expr(first), CONTENTS, self.expr(last), type)
             case "incr" | "decr":
-                return core.Step(self.expr(first), 1 if name == "incr" else -1, type)
+                return core.Step(self.expr(first), 1 if name == "incr" else -1, type, span)
             case "fst" | "snd":
                 return core.Project(self.expr(first), int(name == "snd"), type)
             case "raise" | "raise_notrace":

@@ -175,6 +175,7 @@ class Step(Record):
     ref: Expr
     amount: int
     type: Type
+    span: Span
 
 
 class Construct(Record):

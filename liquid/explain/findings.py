@@ -36,10 +36,10 @@ _HEADLINES = {
 }
 
 
-def explain(failures: Sequence[Failure], solver: Solver, seen: str = "") -> str:
+def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str) -> str:
     """`failures` are those of one check. The first path on which it fails is described.
 
-    `seen` is what a failing run showed, if there is one.
+    `within` names the definition that it is in, and `seen` is what a failing run showed, if any.
     """
     goal = failures[0].goal
     check, context = goal.check, goal.context
@@ -51,8 +51,11 @@ def explain(failures: Sequence[Failure], solver: Solver, seen: str = "") -> str:
                 context, claim = failure.goal.reworded(context)
             claims.append(claim)
     headline = seen or _headline(check, goal.case)
-    if failures[0].gave_up:
-        return f"{headline}: need `{_show(claims)}`, and Z3 ran out of its budget for a query"
+    spent = [unknown.region.name for unknown in solver.fixpoint.spent_on(goal.context)]
+    if not seen and (spent or failures[0].gave_up):
+        name = spent[0] if spent else within
+        place = f"`{name}`" if name else "the top level"
+        return f"{headline}: need `{_show(claims)}`, but the solver's budget ran out in {place}"
     if FALSE in claims:
         if seen:
             return seen

@@ -78,7 +78,8 @@ class Subject(Record):
 class Region:
     """One top-level definition's guards, goals and constants, from which qualifiers are mined."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = "") -> None:
+        self.name = name
         self.formulas: list[Term] = []
         self.constants: dict[int, None] = {}
         self.scales: list[int] = []  # the constants by which it multiplies and divides

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from liquid.logic.terms import (
     NONLINEAR,
     ONE,
     TRUE,
     ZERO,
+    Substitution,
     Term,
     add,
     at_most,
@@ -19,18 +21,26 @@ from liquid.logic.terms import (
     less,
     multiply,
     number,
+    substitute,
     subterms,
     subtract,
 )
 
 MOST_PRODUCTS = 6
+_MENTION = re.compile("|".join(NONLINEAR))
 _SCALES = (2**10, 2**20, 2**31 - 1)  # enough to show that a product of bounded numbers fits
 
 
 def nonlinear_terms(formula: Term) -> list[Term]:
-    if not any(f"({op} " in formula.text for op in NONLINEAR):
+    if not _MENTION.search(formula.text):
         return []
     return list({each: None for each in subterms(formula) if each.op in NONLINEAR})
+
+
+def instances(terms: Iterable[Term], actuals: Substitution) -> list[Term]:
+    return list(
+        {each: None for term in terms for each in nonlinear_terms(substitute(term, actuals))}
+    )
 
 
 def lemmas(term: Term, earlier: Sequence[Term]) -> Term:
@@ -60,6 +70,12 @@ def _monotonicity(first: Term, second: Term) -> Term:
                 implies(conjoin([same, less(x, y)]), at_most(add(first, w), second)),
                 implies(conjoin([same, less(y, x)]), at_most(add(second, w), first)),
                 implies(conjoin([equal(w, u), equal(x, y)]), equal(first, second)),
+                implies(
+                    conjoin([equal(w, u), equal(add(x, ONE), y)]), equal(add(first, w), second)
+                ),
+                implies(
+                    conjoin([equal(w, u), equal(add(y, ONE), x)]), equal(add(second, w), first)
+                ),
             ]
     return conjoin(facts)
 

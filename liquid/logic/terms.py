@@ -15,7 +15,11 @@ DIVISION_BY_CONSTANTS = (
     "(define-fun remainder ((x Int) (c Int)) Int (ite (>= x 0) (mod x c) (- (mod (- x) c))))\n"
 )
 NONLINEAR = ("product", "quotient", "modulo")
-PRELUDE = DIVISION_BY_CONSTANTS + "".join(f"(declare-fun {f} (Int Int) Int)\n" for f in NONLINEAR)
+PRELUDE = (
+    DIVISION_BY_CONSTANTS
+    + "".join(f"(declare-fun {f} (Int Int) Int)\n" for f in ("times", "quotient", "modulo"))
+    + "(define-fun product ((x Int) (y Int)) Int (ite (<= x y) (times x y) (times y x)))\n"
+)
 
 
 class Term:

@@ -34,7 +34,7 @@ from liquid.logic.terms import (
     truth,
 )
 from liquid.ml.typed import External
-from liquid.refine.model import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Model
+from liquid.refine.model import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Model, Operation
 
 _PRODUCTS = ("*", "Int.mul")
 _BITWISE = {
@@ -50,7 +50,7 @@ class Arithmetic:
     def __init__(self, system: System, model: Model) -> None:
         self._variables = system.variables
         self._model = model
-        self.overflows: dict[Goal, Apply] = {}  # that each operation taken to be exact does fit
+        self.overflows: dict[Goal, Operation] = {}  # that each operation taken to be exact does fit
         self.limits: list[Goal] = []  # what a library function needs only on a real machine
 
     def result(
@@ -60,21 +60,34 @@ class Arithmetic:
         name = function.name
         if name in _BITWISE:
             return context.assume(self._bitwise(_BITWISE[name], args[0], args[1], result)), result
-        if self._model.ideal or not has(function, "wraps") or _surely_fits(result):
+        if not has(function, "wraps"):
             return context, result
-        if (value := constant_value(result)) is not None:
+        if name not in _PRODUCTS:
+            return self.wrapped(context, call, result)
+        return self.wrapped(context, call, result, _is_one_scaling(*args), by_one_turn=False)
+
+    def wrapped(
+        self,
+        context: Context,
+        at: Operation,
+        exact: Term,
+        trusted: bool = True,
+        by_one_turn: bool = True,
+    ) -> tuple[Context, Term]:
+        """What an operation gives whose mathematical result is `exact`."""
+        if self._model.ideal or _surely_fits(exact):
+            return context, exact
+        if (value := constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
-        if call not in self._model.wrapping and (name not in _PRODUCTS or _is_one_scaling(*args)):
-            self.overflows[Goal(context, _fits(result), Check("overflow", call.span, name))] = call
-            return context, result
+        if trusted and at not in self._model.wrapping:
+            self.overflows[Goal(context, _fits(exact), Check("overflow", at.span))] = at
+            return context, exact
         real = self._variables.limited(MIN_INT, MAX_INT)
-        facts = [self._unless_it_overflows(real, result)]
-        if name not in _PRODUCTS:  # the others are out by less than one turn
+        facts = [self._unless_it_overflows(real, exact)]
+        if by_one_turn:  # a sum is never out by more
             turn = number(2**BITS)
-            facts.append(
-                implies(less(number(MAX_INT), result), equal(real, subtract(result, turn)))
-            )
-            facts.append(implies(less(result, number(MIN_INT)), equal(real, add(result, turn))))
+            facts.append(implies(less(number(MAX_INT), exact), equal(real, subtract(exact, turn))))
+            facts.append(implies(less(exact, number(MIN_INT)), equal(real, add(exact, turn))))
         return context.bind([real]).assume(conjoin(facts)), real
 
     def limit(self, context: Context, bound: Term, check: Check) -> None:

@@ -14,7 +14,7 @@ from liquid.logic.horn import FUNCTION, RECURSION, Check, System
 from liquid.logic.terms import Term
 from liquid.ml.typed import Binder, Declared, SpecArrow
 from liquid.ml.types import Type, TypeVar
-from liquid.refine.calls import Overloaded
+from liquid.refine.calls import Overloaded, ordered_at
 from liquid.refine.control import Control
 from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Outcome, Setting, State
@@ -28,7 +28,7 @@ class Bindings(Control):
         self, program: core.Program, system: System, model: Model, specs: dict[Binder, Check]
     ) -> None:
         super().__init__(program, system, model)
-        self._catchers: dict[Binder, tuple[Catcher, ...]] = {}
+        self._per_call: dict[Binder, tuple[_Group, int, tuple[Catcher, ...]]] = {}
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.specs = specs
         self.declared_facts: list[Term] = []
@@ -72,15 +72,25 @@ class Bindings(Control):
         use = call.function
         if not isinstance(use, core.Use) or not isinstance(use.target, Binder):
             return None
-        function = self.program.functions[use.target] if use.target in self.model.inline else None
-        if function is None or len(args) < len(function.params):
+        name, general = use.target, self.values[use.target]
+        if name not in self._per_call or not isinstance(general, Overloaded):
             return None
+        group, role, catchers = self._per_call[name]
+        function = self.program.functions[name]
+        if len(args) < len(function.params):
+            return None
+        if role == RECURSION:
+            ordered = state.setting.ordered | ordered_at(use, general.compared, state)
+            start = state.later([ANYTHING]).but(
+                setting=Setting(state.setting.region, ordered, None, catchers)
+            )
+            return self._call_own_version(call, group, args, start, state)
         outer, inside = state.setting, state
         _ = self.effects.latent, self.calls.ownership  # these are to see the general types
-        with _instantiated(use.target.quantified, use.instance):
+        with _instantiated(name.quantified, use.instance):
             for param, arg in zip(function.params, args, strict=False):
                 inside = self.bind(param, arg, inside)
-            setting = Setting(outer.region, outer.ordered, outer.raises, self._catchers[use.target])
+            setting = Setting(outer.region, outer.ordered, outer.raises, catchers)
             end, result = self.value(function.body, inside.but(setting=setting))
         label(result, call.span.snippet, named=False)
         end = State(end.context, state.scope, end.refs, end.heap, end.opened, outer)
@@ -89,6 +99,20 @@ class Bindings(Control):
             context, result = self.subtyping.apply(end.context, result, rest)
             end = end.at(context).forgetting([ANYTHING])
         return end, result
+
+    def _call_own_version(
+        self, call: core.Apply, group: _Group, args: Sequence[Value], start: State, state: State
+    ) -> Outcome:
+        """A recursive function cannot be inlined, but each call can have templates of its own."""
+        general = {binder: self.values[binder] for binder, _ in group}
+        for arg in args:
+            start = start.seeing("", arg)
+        self.values.update(self._version(group, RECURSION, start, start))
+        self.may_raise(state, self.effects.of_call(call))
+        try:
+            return self.calls.call(call, None, args, state)
+        finally:
+            self.values.update(general)
 
     def _start(self, group: _Group, block: core.Block | None, state: State) -> State:
         """Functions that do not outlive their block still know what the rest of it leaves alone."""
@@ -117,9 +141,8 @@ class Bindings(Control):
     def _define(self, group: _Group, role: int, start: State, state: State) -> None:
         generics = [generic for binder, _ in group for generic in binder.quantified]
         compared = self.program.compared.intersection(generics)
-        inline = group[0][0] in self.model.inline
-        if inline:
-            self._catchers[group[0][0]] = state.setting.catchers
+        if all(binder in self.model.inline for binder, _ in group):
+            self._per_call.update({b: (group, role, state.setting.catchers) for b, _ in group})
         elif not compared:
             self.values.update(self._version(group, role, start, state))
             return

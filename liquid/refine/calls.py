@@ -114,7 +114,7 @@ class Calls:
     def _general(self, binder: Binder, node: core.Use, state: State) -> Value:
         value = self.values[binder]
         if isinstance(value, Overloaded):
-            return value.version(_ordered(node, value.compared, state))
+            return value.version(ordered_at(node, value.compared, state))
         return value
 
     def _passed(
@@ -197,7 +197,7 @@ def _is_bare(array: Data, args: Sequence[Value]) -> bool:
     return not shared and all(isinstance(fact, Application) for fact in slot.facts)
 
 
-def _ordered(node: core.Use, compared: frozenset[TypeVar], state: State) -> frozenset[TypeVar]:
+def ordered_at(node: core.Use, compared: frozenset[TypeVar], state: State) -> frozenset[TypeVar]:
     instances = dict(zip(node.target.quantified, node.instance, strict=False))
     ordered = state.setting.ordered
     return frozenset([v for v in compared if v in instances and is_ordered(instances[v], ordered)])

@@ -13,7 +13,6 @@ from liquid.logic.terms import (
     add,
     at_most,
     conjoin,
-    constant_value,
     disjoin,
     equal,
     negate,
@@ -25,6 +24,7 @@ from liquid.ml.types import Constructor, Field, Type, at_instance, representatio
 from liquid.refine.measures import has_constructor
 from liquid.refine.state import Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
+from liquid.refine.summary import Summary
 from liquid.refine.templates import Templates
 from liquid.refine.types import (
     OPAQUE,
@@ -39,8 +39,8 @@ from liquid.refine.types import (
     unfolded,
 )
 
-# More distinct constants than this in one literal are summarised by their range.
-MOST_CONSTANTS = 16
+# A longer literal of constants is summarised by their ranges.
+MOST_ITEMS = 16
 
 
 class Containers:
@@ -157,21 +157,14 @@ class Containers:
         return data
 
     def _slots(self, type: Type, state: State, nearby: Sequence[Value]) -> dict[Hashable, Refined]:
-        return self._templates.slots(type, state.site(INSTANCE, nearby[:MOST_CONSTANTS]))
+        return self._templates.slots(type, state.site(INSTANCE, nearby[:MOST_ITEMS]))
 
     def _representatives(self, items: Sequence[Value], state: State) -> Sequence[Outcome]:
         """Values that stand for all the items of a literal, which may be a table of thousands."""
-        constants = {
-            constant_value(item.term) if isinstance(item, Scalar) else None for item in items
-        }
-        values = sorted([each for each in constants if each is not None])
-        if None in constants:
-            return [(state, item) for item in items]
-        if len(values) <= MOST_CONSTANTS:
-            return [(state, Scalar(number(value))) for value in values]
-        item = self._variables.fresh(False, values[0], values[-1])
-        nonzero = TRUE if 0 in constants else negate(equal(item, ZERO))
-        return [(state.at(state.context.bind([item]).assume(nonzero)), Scalar(item))]
+        summary = Summary(self._variables)
+        if len(items) > MOST_ITEMS and (merged := summary.of(items)):
+            return [(state.at(summary.define(state.context)), merged)]
+        return [(state, item) for item in items]
 
     # Elimination
 

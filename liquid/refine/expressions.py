@@ -50,7 +50,7 @@ class Expressions:
         self.program = program
         self.variables = system.variables
         self.templates = Templates(system, program.compared, bounded=not model.ideal)
-        self.subtyping = Subtyping(system)
+        self.subtyping = Subtyping(system, model.doubted)
         self.joins = Joins(self.templates, self.subtyping)
         self.containers = Containers(self.templates, self.subtyping)
         self.model = model
@@ -119,8 +119,10 @@ class Expressions:
             case core.Step(ref, amount):
                 state, (target,) = self._targets([ref], state)
                 state, old = self._read(target, ml.CONTENTS, _INT, None, state)
-                stepped = Scalar(add(term_of(old), number(amount)))
-                return self._write(target, ml.CONTENTS, stepped, _INT, state), OPAQUE
+                exact = add(term_of(old), number(amount))
+                context, new_value = self.arithmetic.wrapped(state.context, node, exact)
+                state = self._write(target, ml.CONTENTS, Scalar(new_value), _INT, state.at(context))
+                return state, OPAQUE
             case core.ListLiteral(items, tail, type):
                 state, values = self.operands([*items, tail] if tail else items, state)
                 rest = values.pop() if tail else None

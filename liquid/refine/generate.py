@@ -14,7 +14,7 @@ from liquid.ml.types import Con, Row, Type, TypeVar, free_variables, parts, repr
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
-from liquid.refine.model import Model
+from liquid.refine.model import Model, Operation
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
 
@@ -48,7 +48,7 @@ class Constraints(Record):
     functions: dict[Binder, list[Inferred]]  # each version of each named function, local ones too
     regions: list[Region]
     declared: list[Term]  # the conjuncts of the program's `val`s
-    overflows: dict[Goal, core.Apply]  # that each operation that is taken to be exact does fit
+    overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     limits: list[Goal]  # what checks need only on a real machine
 
 
@@ -68,7 +68,9 @@ def generate(
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)
-    regions = {each: Region() for each in program.definitions}
+    regions = {
+        each: Region(", ".join(b.name for b in _binders(each))) for each in program.definitions
+    }
     related = dict(zip(program.definitions, _related(program.definitions), strict=True))
     defined_in: dict[Binder, Context] = {}
     runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container
 
-from liquid.core.tree import Apply
+from liquid.core.tree import Apply, Step
+from liquid.logic.horn import Check
 from liquid.ml.typed import Binder
 from liquid.record import Record
 
@@ -15,13 +16,15 @@ MAX_ARRAY_LENGTH = 2**54 - 1
 MAX_STRING_LENGTH = 8 * MAX_ARRAY_LENGTH - 1
 MAX_RANDOM_BOUND = 2**30 - 1
 
+Operation = Apply | Step
 
-class _Everything(Container[Apply]):
+
+class _Everything(Container[Operation]):
     def __contains__(self, _: object, /) -> bool:
         return True
 
 
-EVERY_OPERATION: Container[Apply] = _Everything()
+EVERY_OPERATION: Container[Operation] = _Everything()
 
 
 class Model(Record):
@@ -29,6 +32,8 @@ class Model(Record):
     is either among those `wrapping` or taken to be exact, with a goal that says that it fits."""
 
     ideal: bool
-    wrapping: Container[Apply] = ()
+    wrapping: Container[Operation] = ()
     ordered_entries: bool = True  # whether a type variable that callers choose is totally ordered
     inline: Collection[Binder] = ()  # the functions that are checked anew at each call
+    # Checks that a run may get past without meeting them, and that must not be relied on after.
+    doubted: Collection[Check] = ()

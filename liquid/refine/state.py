@@ -12,11 +12,9 @@ from liquid.logic.terms import FALSE, Term
 from liquid.ml.typed import Binder
 from liquid.ml.types import Constructor, Type, TypeVar
 from liquid.record import Record
-from liquid.refine.templates import Site
+from liquid.refine.templates import MOST_SUBJECTS, Site
 from liquid.refine.types import Cell, Refined, Value, subjects
 
-# An unknown's candidates grow with the square of this, or faster.
-MOST_SUBJECTS = 48
 MOST_CELLS = 8
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
 from itertools import zip_longest
 
@@ -31,7 +31,8 @@ from liquid.source import Span
 
 
 class Subtyping:
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, doubted: Collection[Check]) -> None:
+        self._doubted = doubted
         self._system = system
 
     def require(
@@ -46,7 +47,11 @@ class Subtyping:
         if not check.handled:
             for claim, wording in zip_longest(claims, wordings):
                 self._system.goals.append(Goal(context, claim, check, case, wording))
-        return context.assume(conjoin(claims)) if check.exact else context
+        return (
+            context.assume(conjoin(claims))
+            if check.exact and check not in self._doubted
+            else context
+        )
 
     def derive(self, context: Context, head: Term) -> None:
         assert isinstance(head, Application)
@@ -139,7 +144,9 @@ class Subtyping:
             function = Rewrite(mapping).function(declared.shape)
             function.blame = blame
             value = Specified(function, value)
-        return _assume(context, declared.facts, mapping), value
+        doubted = any(check.kind == "spec" for check in self._doubted)
+        facts = [fact for fact in declared.facts if isinstance(fact, Application) or not doubted]
+        return _assume(context, facts, mapping), value
 
     def _reword(
         self,

@@ -33,6 +33,8 @@ from liquid.refine.types import (
     subjects,
 )
 
+# An unknown's candidates grow with the square of this, or faster.
+MOST_SUBJECTS = 48
 _INTEGERS = (ml.INT, ml.INT32, ml.INT64, ml.NATIVEINT)
 _UNTRACKED = (ml.UNIT, ml.FLOAT, ml.EXN)
 
@@ -106,6 +108,7 @@ class Templates:
         terms = [term for subject in (*values, *others) for term in subject.facets.values()]
         params = tuple([term for term in terms if isinstance(term, Var)])
         number = len(self.system.unknowns)
+        values, others = values[:MOST_SUBJECTS], others[:MOST_SUBJECTS]
         unknown = Unknown(
             number,
             site.role,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from liquid.logic.nonlinear import nonlinear_terms
 from liquid.logic.terms import TRUE, Term, conjoin, implies
 from liquid.record import Record
 from liquid.solve.candidates import Candidates
@@ -26,6 +27,7 @@ class Beliefs:
     def __init__(self, cases: Sequence[Case]) -> None:
         self.cases = list(cases)
         self._state()
+        self.nonlinear = [term for probe in self.probes() for term in nonlinear_terms(probe)]
 
     def __len__(self) -> int:
         return sum(len(case.candidates) for case in self.cases)

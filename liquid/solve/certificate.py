@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from liquid.logic.horn import Context, Unknown
-from liquid.logic.terms import PRELUDE, Term, conjoin, substitute
+from liquid.logic.terms import PRELUDE, Term
 from liquid.solve.fixpoint import Fixpoint
 from liquid.solve.prover import Prover
 from liquid.solve.smt import Smt
@@ -34,23 +34,24 @@ def certificate(solver: Solver) -> str:
     script.open()
     for fixpoint in dict.fromkeys([proof.fixpoint for proof in solver.proofs]):
         prover = Prover(script, solver.premises, fixpoint.settled)
-        for name, context, claim in _obligations(solver, fixpoint):
-            prover.focus(context)
-            script.send(f"; {name}")
-            prover.implies(context, claim, limits=True)
-        prover.unwind()
+        with script.scope():
+            for unknown in fixpoint.solution:
+                prover.define(unknown)
+            for name, context, claim in _obligations(solver, fixpoint):
+                prover.focus(context)
+                script.send(f"; {name}")
+                prover.implies(context, claim, limits=True)
+            prover.unwind()
     script.pop()
     return script.text()
 
 
 def _obligations(solver: Solver, fixpoint: Fixpoint) -> list[tuple[str, Context, Term]]:
-    found = []
+    found: list[tuple[str, Context, Term]] = []
     unknowns: list[Unknown] = [each for each in fixpoint.solution if fixpoint.settled(each)]
     for clause in solver.premises.in_program_order(unknowns):
-        unknown = clause.head.unknown
-        actuals = dict(zip(unknown.params, clause.head.args, strict=True))
-        claim = substitute(conjoin(fixpoint.settled(unknown)), actuals)
-        found.append((f"a clause for {unknown.name}", clause.context, claim))
+        head = solver.premises.explicit(clause.head)
+        found.append((f"a clause for {head.unknown.name}", clause.context, head))
     for goal in [g for proof in solver.proofs if proof.fixpoint is fixpoint for g in proof.goals]:
         line, column = goal.check.span.source.position(goal.check.span.start)
         found.append(

@@ -41,8 +41,8 @@ def guards(unknown: Unknown, clauses: Sequence[Clause], formals: Sequence[Var]) 
             for atom in (each for fact in sayable for each in _atoms(fact)):
                 if negate(atom) not in atoms:
                     atoms[atom] = None
-            if len(sayable) > 1:
-                paths[conjoin(sayable)] = None
+            if (path := conjoin(sayable)).op == "and":
+                paths[path] = None
     both_ways = [side for atom in atoms for side in (atom, negate(atom))]
     return list(dict.fromkeys([*both_ways[: MOST_GUARDS - 2], *paths]))[:MOST_GUARDS]
 

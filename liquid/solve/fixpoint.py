@@ -6,14 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from heapq import heappop, heappush
 
-from liquid.graphs import components
+from liquid.graphs import components, reachable
 from liquid.logic.horn import Clause, Context, Unknown
-from liquid.logic.nonlinear import nonlinear_terms
+from liquid.logic.nonlinear import instances
 from liquid.logic.terms import Substitution, Term, Var, in_order
 from liquid.solve.beliefs import Beliefs
 from liquid.solve.elimination import Premises
 from liquid.solve.prover import Prover, conjunction
-from liquid.solve.smt import Smt
+from liquid.solve.smt import OutOfBudget, Smt
+
+COMPONENT_BUDGET = 40_000_000  # in Z3's units of work, of which it does a few million a second
 
 _Node = Context | Unknown
 
@@ -32,6 +34,7 @@ class Fixpoint:
         self._initial = initial
         self._limits = limits
         self._settled: set[_Node] = set()
+        self.abandoned: list[Unknown] = []
         self.solution: dict[Unknown, Beliefs] = {}
         self.prover = Prover(smt, premises, lambda unknown: self.solution[unknown].strongest())
 
@@ -40,7 +43,7 @@ class Fixpoint:
         for component in components(roots, self._inputs):
             unknowns = [node for node in component if isinstance(node, Unknown)]
             if unknowns and unknowns[0] not in self._settled:
-                self._solve(unknowns, set(component))
+                self._solve_within_budget(unknowns, set(component))
             self._settled.update(component)
 
     def settled(self, unknown: Unknown) -> list[Term]:
@@ -48,11 +51,31 @@ class Fixpoint:
         return self.solution[unknown].strongest() if unknown in self._settled else []
 
     def _inputs(self, node: _Node) -> list[_Node]:
+        return [each for each in self._all_inputs(node) if each not in self._settled]
+
+    def _all_inputs(self, node: _Node) -> list[_Node]:
         if isinstance(node, Unknown):
-            inputs: list[_Node] = [clause.context for clause in self._premises.clauses[node]]
-        else:
-            inputs = [node.parent, *self._premises.of(node).reads] if node.parent else []
-        return [each for each in inputs if each not in self._settled]
+            return [clause.context for clause in self._premises.clauses[node]]
+        return [node.parent, *self._premises.of(node).reads] if node.parent else []
+
+    def _solve_within_budget(self, unknowns: list[Unknown], component: set[_Node]) -> None:
+        """Believing nothing of them is always a solution. A rung's own budget ends the rung."""
+        smt = self.prover.smt
+        try:
+            with smt.budget(COMPONENT_BUDGET):
+                self._solve(unknowns, component)
+        except OutOfBudget:
+            if smt.has_budget:
+                raise
+            self.prover.unwind()
+            self.abandoned += unknowns
+            for unknown in unknowns:
+                self.solution[unknown].abandon()
+
+    def spent_on(self, context: Context) -> list[Unknown]:
+        """The unknowns that a context depends on, and whose budget ran out."""
+        slice = set(reachable(list[_Node]([context]), self._all_inputs)) if self.abandoned else ()
+        return [unknown for unknown in self.abandoned if unknown in slice]
 
     def _solve(self, unknowns: list[Unknown], component: set[_Node]) -> None:
         unknowns.sort(key=lambda unknown: unknown.number)
@@ -100,7 +123,7 @@ def weaken(
     with smt.scope():
         if limits:
             prover.limit(context, actuals.values())
-        prover.explain([term for actual in actuals.values() for term in nonlinear_terms(actual)])
+        prover.explain(instances([*actuals, *beliefs.nonlinear], actuals))
         while claims := beliefs.strongest():
             smt.send(f"(assert (not {_under(actuals, actuals, conjunction(claims))}))")
             refutable = smt.satisfiable()

@@ -8,17 +8,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from math import gcd
 
-from liquid.logic.terms import ZERO, Term, add, compare, equal, modulo, number
+from liquid.logic.terms import ZERO, Term, Var, add, compare, equal, modulo, number
 
-LARGEST_MODULUS = 64
+MODULUS = 24  # only its divisors are stated: larger ones are mostly accidents, and slow Z3 down
 
 _Equation = tuple[dict[Term, int], int]  # a weighted sum, and what it equals
 
 
 class Hull:
     def __init__(self, own: Sequence[Term], others: Sequence[Term]) -> None:
-        """Only what concerns the terms in `own` is stated."""
-        self._own = list(own)
         self._terms = [*others[::-1], *own[::-1]]  # the earlier, the sooner it is taken to be free
         self._first: dict[Term, int] | None = None
         self._equations: list[_Equation] = []
@@ -35,7 +33,7 @@ class Hull:
         if self._first is None:
             self._first = {term: model[term] for term in self._terms}
             self._equations = [({term: 1}, value) for term, value in self._first.items()]
-            self._strides = dict.fromkeys(self._own, 0)
+            self._strides = dict.fromkeys(self._terms, MODULUS)
         errors = [
             sum([c * model[t] for t, c in weights.items()]) - k for weights, k in self._equations
         ]
@@ -47,10 +45,10 @@ class Hull:
                 _combine(e, scale, pivot, -error) if error else e for e, error in pairs
             ]
         self._strides = {t: gcd(n, model[t] - self._first[t]) for t, n in self._strides.items()}
-        own = [each for each in self._equations if not each[0].keys().isdisjoint(self._own)]
-        self._formulas = [compare("=", weights.items(), value) for weights, value in own]
+        self._formulas = [compare("=", weights.items(), k) for weights, k in self._equations]
+        constant = {next(iter(weights)) for weights, _ in self._equations if len(weights) == 1}
         for term, stride in self._strides.items():
-            if 1 < stride <= LARGEST_MODULUS:
+            if stride > 1 and term not in constant and isinstance(term, Var):
                 shifted = add(term, number(-self._first[term] % stride))
                 self._formulas.append(equal(modulo(shifted, number(stride)), ZERO))
 

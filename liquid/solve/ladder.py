@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 from liquid.logic.horn import Subject, Unknown
 from liquid.logic.qualifiers import Qualifier
-from liquid.logic.terms import TRUE, Term, Variables
+from liquid.logic.terms import TRUE, Term, Variables, multiply
 from liquid.solve import discovery
 from liquid.solve.beliefs import Beliefs, Case
 from liquid.solve.candidates import Candidates, Families, families_of
@@ -16,6 +17,7 @@ from liquid.solve.instantiation import Instantiator
 from liquid.solve.mining import Miner
 
 MOST_DIMENSIONS = 16  # of a hull
+MOST_FACTORS = 4
 
 
 class Ladder:
@@ -51,6 +53,19 @@ class Ladder:
         formals = self._premises.formals(unknown)
         guards = discovery.guards(unknown, self._premises.clauses[unknown], formals)
         return Beliefs([self._case(unknown, guard, families) for guard in (TRUE, *guards)])
+
+    def products(self, unknown: Unknown) -> Beliefs:
+        """Equations in which two of its nearest integers are multiplied, split by case."""
+        own = discovery.integers(unknown.values)
+        factors = discovery.integers(unknown.others) or own
+        products = [multiply(*pair) for pair in combinations(factors[:MOST_FACTORS], 2)]
+        families = self._instantiator.families(
+            self._qualifiers(unknown, 2, True), *_described(unknown)
+        )
+        guards = discovery.guards(
+            unknown, self._premises.clauses[unknown], self._premises.formals(unknown)
+        )
+        return Beliefs([self._case(unknown, each, families, products) for each in (TRUE, *guards)])
 
     def exhaustive(self, unknown: Unknown) -> Beliefs:
         """All the qualifiers, however many values they relate."""
@@ -91,11 +106,17 @@ class Ladder:
                 families[parts] |= bounds
         return families
 
-    def _case(self, unknown: Unknown, guard: Term, families: Families) -> Case:
+    def _case(
+        self, unknown: Unknown, guard: Term, families: Families, more: Sequence[Term] = ()
+    ) -> Case:
         values, others = _described(unknown)
         own = discovery.integers(values)
         rest = [term for term in discovery.integers(others) if term not in own]
-        return Case(guard, Candidates(families), Hull(own, rest[:MOST_DIMENSIONS]) if own else None)
+        return Case(
+            guard,
+            Candidates(families),
+            Hull(own, [*more, *rest[:MOST_DIMENSIONS]]) if own else None,
+        )
 
 
 def believing(formulas: Iterable[Term]) -> Beliefs:

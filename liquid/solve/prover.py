@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from liquid.logic.horn import Context, Unknown
-from liquid.logic.nonlinear import MOST_PRODUCTS, lemmas, nonlinear_terms
-from liquid.logic.terms import TRUE, Term, in_order, numeral
+from liquid.logic.horn import Application, Context, Unknown
+from liquid.logic.nonlinear import MOST_PRODUCTS, instances, lemmas, nonlinear_terms
+from liquid.logic.terms import TRUE, Term, in_order, numeral, subterms
 from liquid.solve.elimination import Premises
 from liquid.solve.smt import Smt
 
@@ -81,7 +81,9 @@ class Prover:
         with self.smt.scope():
             if limits:
                 self.limit(context, [claim])
-            self.explain(nonlinear_terms(claim))
+            self.explain(
+                self._nonlinear(claim, [claim.unknown] if isinstance(claim, Application) else ())
+            )
             self.smt.send(f"(assert (not {claim.text}))")
             refutable = self.smt.satisfiable()
         return None if refutable is None else not refutable
@@ -96,6 +98,18 @@ class Prover:
             self.smt.send(f"(assert {self._lemmas[key].text})")
         return new
 
+    def _nonlinear(self, formula: Term, reads: Sequence[Unknown]) -> list[Term]:
+        """Those in a formula, and in the solutions of the unknowns that it applies."""
+        found = nonlinear_terms(formula)
+        inside = {
+            k: [t for fact in self._solution(k) for t in nonlinear_terms(fact)] for k in reads
+        }
+        for use in subterms(formula) if any(inside.values()) else ():
+            if isinstance(use, Application):
+                actuals = dict(zip(self._premises.formals(use.unknown), use.args, strict=True))
+                found += instances(inside[use.unknown], actuals)
+        return list(dict.fromkeys(found))
+
     def _assert(self, steps: list[Context]) -> None:
         for index, step in enumerate(steps):
             premise = self._premises.of(step)
@@ -104,15 +118,15 @@ class Prover:
                 self.smt.push()
                 self._frames.append([])
             for unknown in undefined:
-                self._define(unknown)
+                self.define(unknown)
             if premise.formula is not TRUE:
                 self.smt.send(f"(assert {premise.formula.text})")
-                new = self.explain(nonlinear_terms(premise.formula))
+                new = self.explain(self._nonlinear(premise.formula, premise.reads))
                 self._explained.update(dict.fromkeys(new, len(self._frames) - 1))
             self._frames[-1].append(step)
             self._asserted[step] = len(self._frames) - 1
 
-    def _define(self, unknown: Unknown) -> None:
+    def define(self, unknown: Unknown) -> None:
         formals = "".join(
             [f"({each.text} {each.sort})" for each in self._premises.formals(unknown)]
         )

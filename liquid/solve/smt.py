@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,8 +26,15 @@ class OutOfBudget(Exception):
     pass
 
 
+class OutOfTime(Exception):
+    pass
+
+
 class Smt:
-    def __init__(self, variables: Variables) -> None:
+    """Past `last_resort`, a reading of the monotonic clock, every query raises `OutOfTime`."""
+
+    def __init__(self, variables: Variables, last_resort: float = math.inf) -> None:
+        self._last_resort = last_resort
         self._variables = variables
         self._declared = 0
         self._pending = list[str]()
@@ -37,15 +46,22 @@ class Smt:
     @contextmanager
     def budget(self, work: int) -> Iterator[None]:
         """Queries raise `OutOfBudget` once so much work is done. Open scopes are the caller's."""
+        if self._deadline is not None:  # the outer budget stands
+            yield
+            return
         self._deadline = self.work() + work
         try:
             yield
         finally:
             self._deadline = None
 
+    @property
+    def has_budget(self) -> bool:
+        return self._deadline is not None
+
     def work(self) -> int:
-        """Z3 does not count reading a query, which takes it about as long as a unit a character."""
-        return self._sent + int(self._ask("(get-info :rlimit)").split()[1].rstrip(")"))
+        """Z3 does not count reading a query, which takes it a unit for every few characters."""
+        return self._sent // 4 + int(self._ask("(get-info :rlimit)").split()[1].rstrip(")"))
 
     def push(self) -> None:
         self._declare()
@@ -77,7 +93,9 @@ class Smt:
     def satisfiable(self) -> bool | None:
         """None if Z3 gave up."""
         self.queries += 1
-        if self._deadline and self.queries % 4 == 0 and self.work() > self._deadline:
+        if time.monotonic() > self._last_resort:
+            raise OutOfTime
+        if self._deadline and self.queries % 8 == 0 and self.work() > self._deadline:
             raise OutOfBudget
         return {"sat": True, "unsat": False, "unknown": None}[self._ask("(check-sat)").strip()]
 

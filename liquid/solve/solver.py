@@ -6,6 +6,7 @@ through the same fixpoint.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
@@ -23,7 +24,14 @@ from liquid.solve.smt import OutOfBudget, Smt
 RUNG_BUDGET = 6_000_000
 SPACER_BUDGET = 3_000_000
 MOST_SPACER_RUNS = 3
-RUNGS = ("qualifiers", "affine relations", "Spacer's lemmas", "case splits", "sums of three")
+RUNGS = (
+    "qualifiers",
+    "affine relations",
+    "Spacer's lemmas",
+    "case splits",
+    "sums of three",
+    "products",
+)
 
 
 class Failure(Record):
@@ -49,13 +57,14 @@ class Solver:
         supplied: Sequence[Qualifier],
         discover: bool = True,
         keep: Callable[[Unknown], bool] = lambda _: False,
+        last_resort: float = math.inf,
     ) -> None:
         self.system = system
         self.root = system.root
         self._discover = discover
         self.premises = Premises(system, lambda unknown: discover and not keep(unknown))
         self.ladder = Ladder(self.premises, system.variables, defaults, supplied, discover)
-        self.smt = Smt(system.variables)
+        self.smt = Smt(system.variables, last_resort)
         self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.simple)
         self.proofs: list[Proof] = []
         self.tried: dict[str, bool] = {}  # whether each rung finished within its budget
@@ -140,13 +149,17 @@ class Solver:
         return kept
 
     def _initial(self, rung: str, goals: list[Goal]) -> Callable[[Unknown], Beliefs] | None:
-        _, affine, spacer, split, exhaustive = RUNGS
+        _, affine, spacer, split, exhaustive, products = RUNGS
         if rung == exhaustive:
             return self.ladder.exhaustive
         if not self._discover:
             return None
         if rung != spacer:
-            return {affine: self.ladder.affine, split: self.ladder.split}[rung]
+            return {
+                affine: self.ladder.affine,
+                split: self.ladder.split,
+                products: self.ladder.products,
+            }[rung]
         self.tried[rung] = True
         lemmas = self._lemmas(goals)
         return (lambda k: believing([*self._known(k), *lemmas[k]])) if lemmas else None
