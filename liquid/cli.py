@@ -8,12 +8,16 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NoReturn
 
 from liquid import __version__
 from liquid.options import Options
 from liquid.report import EXIT_STATUS, Report
+
+if TYPE_CHECKING:
+    from liquid.pipeline import Pipeline
+    from liquid.units import Unit
 
 INTERNAL_FAULT = 3
 
@@ -30,7 +34,7 @@ def main() -> NoReturn:
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
-    except OSError as error:
+    except OSError as error:  # TimeoutError too
         print(f"liquid: {error}", file=sys.stderr)
         status = EXIT_STATUS["error"]
     except Exception as fault:
@@ -72,27 +76,46 @@ def _check(args: argparse.Namespace, options: Options) -> int:
 
 
 def _horn(args: argparse.Namespace, options: Options) -> int:
+    from liquid.logic.chc import horn_clauses
+    from liquid.refine.model import Model
+
+    def emit(pipeline: Pipeline) -> int:
+        print(horn_clauses(pipeline.problem(Model(ideal=True)).constraints.system), end="")
+        return 0
+
+    return _on_one_file(args.path, options, emit)
+
+
+def _qualifiers(args: argparse.Namespace, options: Options) -> int:
+    from liquid.render.qualifiers import render
+    from liquid.suggestions import suggest
+
+    def emit(pipeline: Pipeline) -> int:
+        suggestions = suggest(pipeline)
+        print(render(suggestions), end="")
+        return EXIT_STATUS["unknown" if suggestions.unproved else "safe"]
+
+    return _on_one_file(args.path, options, emit)
+
+
+def _on_one_file(path: str, options: Options, emit: Callable[[Pipeline], int]) -> int:
+    """Standard output is a file for some other tool, so errors go elsewhere."""
     from liquid.analysis import each_file
     from liquid.diagnostics import InputError
-    from liquid.logic.chc import horn_clauses
-    from liquid.pipeline import Pipeline
     from liquid.project import Project
-    from liquid.refine.model import Model
     from liquid.render.text import Text
     from liquid.results import rejected
-    from liquid.units import Unit
 
-    def emit(pipeline: Pipeline) -> list[int]:
-        for skipped in pipeline.units[0].typed.unsupported:  # the clauses would leave that out
+    def work(pipeline: Pipeline) -> list[int]:
+        for skipped in pipeline.units[0].typed.unsupported:  # the output would leave that out
             raise InputError(skipped.message, skipped.span)
-        print(horn_clauses(pipeline.problem(Model(ideal=True)).constraints.system), end="")
-        return [0]
+        return [emit(pipeline)]
 
     def complain(unit: Unit) -> int:
         print(Text(False).errors(rejected(unit).errors), end="", file=sys.stderr)
         return EXIT_STATUS["error"]
 
-    return next(each_file(Project([args.path], options), emit, complain))
+    return next(each_file(Project([path], options), work, complain))
 
 
 def _overhead(args: argparse.Namespace, options: Options) -> int:
@@ -184,6 +207,16 @@ def _parser() -> argparse.ArgumentParser:
     horn.set_defaults(command=_horn)
     horn.add_argument("path", metavar="FILE", help="an .ml file")
     _add_program_flags(horn)
+
+    qualifiers = command(
+        "qualifiers",
+        "print the fewest qualifiers with which --no-discover proves a program",
+        "Exit status: 0 if they prove every check, 1 if not, 2 for bad input.",
+    )
+    qualifiers.set_defaults(command=_qualifiers)
+    qualifiers.add_argument("path", metavar="FILE", help="an .ml file")
+    _add_program_flags(qualifiers)
+    _add_qualifier_flags(qualifiers)
 
     overhead = command("overhead", "measure the annotation that was written, and that was saved")
     overhead.set_defaults(command=_overhead)

@@ -65,7 +65,7 @@ class Pipeline:
         self.needs = {unit: _needs(unit, units) for unit in units}
         # A qualifier file that they share is read for each, and counts as the first one's.
         self._owners = {source.path: unit for unit in reversed(units) for source in unit.sources}
-        self._declared = [
+        self.qualifiers = [
             q for unit in units for q in unit.qualifiers if self.owner(q.span) is unit
         ]
         with self.phase("parse"):
@@ -85,11 +85,11 @@ class Pipeline:
             wanted = [
                 b for unit in self.units for b in unit.typed.exported.values() if typed_values
             ]
-            pinned = {name for each in self._declared for name in names_in(each.body)}
+            pinned = {name for each in self.qualifiers for name in names_in(each.body)}
             constraints = generate(self.core, self._files(), model, self._specs, wanted, pinned)
-            groups = self._compile(self._defaults, constraints).values()
+            groups = self.compile(self._defaults, constraints).values()
             defaults = [each for group in groups for each in group]
-            supplied = self._compile(self._declared, constraints)
+            supplied = self.compile(self.qualifiers, constraints)
         return Problem(
             model, constraints, defaults, supplied, self.options.discover, self._last_resort
         )
@@ -149,7 +149,7 @@ class Pipeline:
             files[unit] = File(self.definitions[unit], needs, entries)
         return list(files.values())
 
-    def _compile(
+    def compile(
         self, decls: Sequence[QualifierDecl], constraints: Constraints
     ) -> dict[QualifierDecl, list[Qualifier]]:
         regions = constraints.regions

@@ -26,8 +26,10 @@ ALLOWED = {
     "results": PASSES | {"units", "pipeline", "report", "explain", "verification", "value_types"},
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
-    "render": {"report", "overhead"},
-    "cli": DRIVING | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "render"},
+    "suggestions": PASSES | {"pipeline", "report", "explain"},
+    "render": {"report", "overhead", "suggestions"},
+    "cli": DRIVING
+    | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
     "__main__": {"cli"},
     "__init__": {"analysis"},
 }

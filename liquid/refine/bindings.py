@@ -11,7 +11,7 @@ from itertools import dropwhile
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
-from liquid.logic.terms import Term
+from liquid.logic.terms import FALSE, Term
 from liquid.ml.typed import Binder, Declared, SpecArrow
 from liquid.ml.types import Type, TypeVar
 from liquid.refine.calls import Overloaded, ordered_at
@@ -136,6 +136,8 @@ class Bindings(Control):
         ends = self.outcomes(node.body, state)
         for end, result in ends:
             self.subtyping.conform(end.context, result, template.result, None, mapping)
+        if not ends:  # it never returns, so no path through a call of it has to be joined
+            template.result = Refined(template.result.binders, (FALSE,), template.result.shape)
         self.calls.views.record(template, params, ends, start)
 
     def _define(self, group: _Group, role: int, start: State, state: State) -> None:

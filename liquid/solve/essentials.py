@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from liquid.logic.horn import Context, Unknown
 from liquid.logic.terms import Term, Var, conjoin, implies, substitute
 from liquid.solve.prover import Prover
 from liquid.solve.solver import Proof, Solver
+
+Item = TypeVar("Item")
 
 
 def essentials(solver: Solver, proofs: Sequence[Proof]) -> dict[Unknown, list[Term]]:
@@ -41,7 +44,7 @@ def _needed(solver: Solver, proof: Proof) -> dict[Unknown, list[Term]]:
         available = [switch for unknown in reads for switch in switches[unknown]]
         spare = [switch for switch in available if switch not in needed]
         given = [switch for switch in available if switch in needed]
-        for switch in _fewest(spare, given, _suffices(prover, context, claim)):
+        for switch in fewest(spare, given, _suffices(prover, context, claim)):
             needed[switch] = None
             unknown, conjunct = behind[switch]
             for clause in solver.premises.clauses[unknown]:
@@ -55,12 +58,14 @@ def _suffices(prover: Prover, context: Context, claim: Term) -> Callable[[list[V
     return lambda switches: bool(prover.implies(context, implies(conjoin(switches), claim), True))
 
 
-def _fewest(spare: list[Var], given: list[Var], suffices: Callable[[list[Var]], bool]) -> list[Var]:
+def fewest(
+    spare: list[Item], given: list[Item], suffices: Callable[[list[Item]], bool]
+) -> list[Item]:
     """A minimal subset of `spare` that suffices with `given`, early ones first (QuickXplain)."""
     if not spare or suffices(given):
         return []
     if len(spare) == 1:
         return spare
     early, late = spare[: len(spare) // 2], spare[len(spare) // 2 :]
-    of_late = _fewest(late, given + early, suffices)
-    return _fewest(early, given + of_late, suffices) + of_late
+    of_late = fewest(late, given + early, suffices)
+    return fewest(early, given + of_late, suffices) + of_late

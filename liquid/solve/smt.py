@@ -19,6 +19,7 @@ _SETTINGS = {
     "smt.arith.propagation_mode": 0,
     "smt.arith.propagate_eqs": False,
     "smt.relevancy": 0,
+    "ctrl_c": False,  # or Z3 would take the signal for itself, and answer `unknown`
 }
 
 
@@ -26,7 +27,7 @@ class OutOfBudget(Exception):
     pass
 
 
-class OutOfTime(Exception):
+class OutOfTime(TimeoutError):
     pass
 
 
@@ -94,7 +95,7 @@ class Smt:
         """None if Z3 gave up."""
         self.queries += 1
         if time.monotonic() > self._last_resort:
-            raise OutOfTime
+            raise OutOfTime("the time limit ran out")
         if self._deadline and self.queries % 8 == 0 and self.work() > self._deadline:
             raise OutOfBudget
         return {"sat": True, "unsat": False, "unknown": None}[self._ask("(check-sat)").strip()]

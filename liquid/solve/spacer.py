@@ -53,7 +53,7 @@ class Spacer:
         if sum(map(len, lines)) > LARGEST_PROBLEM:
             return None
         solver = z3.SolverFor("HORN", ctx=z3.Context())
-        solver.set(rlimit=budget, **{f"fp.{name}": value for name, value in _SETTINGS.items()})
+        solver.set(rlimit=budget, ctrl_c=False, **{f"fp.{name}": value for name, value in _SETTINGS.items()})
         solver.from_string("\n".join(lines))
         if solver.check() != z3.sat:
             return None

@@ -1,0 +1,38 @@
+"""A conjunct of a solution, written as a qualifier that would have suggested it."""
+
+from __future__ import annotations
+
+from string import ascii_uppercase
+
+from liquid.logic.horn import Unknown
+from liquid.logic.notation import show
+from liquid.logic.terms import Term, Var, in_order, subterms
+from liquid.refine.types import describe
+
+# With more variables than this, placeholders would have too many instances, so names are used.
+MOST_PLACEHOLDERS = 2
+
+
+def as_qualifier(conjunct: Term, unknown: Unknown) -> str | None:
+    """None if it mentions something that no qualifier can."""
+    everything = [*unknown.values, *unknown.others, *unknown.ambient()]
+    homes = {
+        term: (index, facet)
+        for index, subject in reversed(list(enumerate(everything)))
+        for facet, term in subject.facets.items()
+    }
+    if not conjunct.variables or not conjunct.variables <= homes.keys():
+        return None
+    uses = [homes[each][0] for each in subterms(conjunct) if isinstance(each, Var)]
+    value, *others = sorted(set(uses))
+    names = {value: "v"}
+    for index, letter in zip(others, ascii_uppercase, strict=False):
+        name = everything[index].name
+        if len(others) > MOST_PLACEHOLDERS and name.isidentifier() and name != "v":
+            names[index] = name
+        else:
+            names[index] = "_" if uses.count(index) == 1 else f"~{letter}"
+    if len(names) <= len(others):
+        return None
+    spelling = {x: describe(homes[x][1], names[homes[x][0]]) for x in in_order(conjunct.variables)}
+    return show(conjunct, spelling.__getitem__)
