@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import compileall
+import json
 import os
 import resource
 import shlex
@@ -18,6 +19,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 
 import liquid
 from benchmarks.textbook import Textbook, living
@@ -29,27 +31,37 @@ from liquid.refine.model import Model
 FLOOR = ["-c", "import z3, lark; z3.SimpleSolver().check()"]
 
 
-def cpu_seconds(arguments: list[str]) -> tuple[float, int]:
+def cpu_seconds(arguments: list[str]) -> tuple[float, bytes]:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    status = subprocess.run([sys.executable, *arguments], capture_output=True).returncode
+    output = subprocess.run([sys.executable, *arguments], capture_output=True).stdout
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, status
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
 
 def time_processes(group: str, flags: list[str]) -> None:
-    floors, times, safe = [], {}, 0
+    floors, times = [], {}
+    verdicts, last_rungs = Counter[str](), Counter[str]()
     for path in inputs.programs([group]):  # interleaved, so that a change of load hits both alike
         floors.append(cpu_seconds(FLOOR)[0])
-        times[path], status = cpu_seconds(["-m", "liquid", "check", *flags, path])
-        safe += status == 0
+        command = ["-m", "liquid", "check", "--format=json", "--stats", *flags, path]
+        times[path], output = cpu_seconds(command)
+        (report,) = json.loads(output)["files"]
+        verdicts[report["verdict"]] += 1
+        if report["verdict"] == "safe":
+            last_rungs[["qualifiers", *report["stats"]["rungs"]][-1]] += 1
     floor = statistics.median(floors)
     slowest = max(times, key=times.__getitem__)
     print(
-        f"{group}: {safe} of {len(times)} safe; F = {floor:.3f} s; "
-        f"median {statistics.median(times.values()) / floor:.1f} F, "
+        f"{group}: {tally(verdicts)}\n"
+        f"  F = {floor:.3f} s; median {statistics.median(times.values()) / floor:.1f} F, "
         f"total {sum(times.values()) / floor:.0f} F, "
-        f"slowest {times[slowest] / floor:.1f} F ({os.path.basename(slowest)})"
+        f"slowest {times[slowest] / floor:.1f} F ({os.path.basename(slowest)})\n"
+        f"  the last rung that each proof needed: {tally(last_rungs)}"
     )
+
+
+def tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "none"
 
 
 def time_solvers(group: str) -> None:

@@ -19,7 +19,6 @@ _SETTINGS = {
     "smt.arith.propagation_mode": 0,
     "smt.arith.propagate_eqs": False,
     "smt.relevancy": 0,
-    "ctrl_c": False,  # or Z3 would take the signal for itself, and answer `unknown`
 }
 
 
@@ -127,5 +126,6 @@ class Smt:
         z3.set_param(**_SETTINGS)
         context = z3.Context()
         z3.Z3_eval_smtlib2_string(context.ref(), f"{_OPENING}(push)(check-sat)")
-        z3.set_param(**before)
+        # This one is read at each query. Without it Z3 would swallow Ctrl-C and answer `unknown`.
+        z3.set_param(**before, ctrl_c=False)
         return lambda script: z3.Z3_eval_smtlib2_string(context.ref(), script)
