@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from liquid.core import tree as core
-from liquid.core.signatures import arrows, has, is_array, parameters, spec_arrows
+from liquid.core.ownership import Ownership
+from liquid.core.signatures import arrows, has, is_array, is_text, parameters, spec_arrows
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import (
+    BYTES,
     CONTENTS,
     Arrow,
     Con,
@@ -34,13 +36,21 @@ class Calls(Record):
     param: Binder
 
 
+class OwnArray(Record):
+    """A write to an array that has no alias."""
+
+    name: Binder
+
+
 # A write to a field, to a local ref or to an array of some type; a `raise`; or one of the above.
-Effect = Field | Binder | TypeDecl | core.Raise | Calls | str
+Effect = Field | Binder | TypeDecl | OwnArray | core.Raise | Calls | str
 
 
-def elements_of(array: Type) -> Effect:
+def _elements_of(array: Type) -> Effect:
     """Arrays of different types are different arrays, so their writes are told apart."""
     head = representation(array)
+    if is_text(head):  # a string may be some bytes under another name
+        return BYTES
     element = representation(head.args[0]) if isinstance(head, Con) else None
     if isinstance(element, Con):
         return element.decl
@@ -70,6 +80,7 @@ class Effects:
         self.casts = any(
             v.name.startswith("Obj.") or v.primitive == "%identity" for v in program.externals
         )
+        self._own_arrays: dict[Binder, OwnArray] = {}
         self._reraised: dict[core.Expr, core.Raise] = {}
         self._calls = {
             param: Calls(param) for each in program.functions.values() for param in each.params
@@ -81,6 +92,17 @@ class Effects:
     def of_call(self, node: core.Apply) -> set[Effect]:
         """Those of the call itself, once its operands are evaluated."""
         return self._closed(self._invoke(node.function, node.args, len(node.args), self.latent))
+
+    def write_to(self, array: core.Expr) -> Effect:
+        """The kind of write that may change the array, or the bytes, that the expression yields."""
+        name = array.target if isinstance(array, core.Use) else None
+        if isinstance(name, Binder) and is_array(array.type) and self.ownership.has_one_name(name):
+            return self._own_arrays.setdefault(name, OwnArray(name))
+        return _elements_of(array.type)
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        return Ownership(self._program)
 
     def _closed(self, effects: set[Effect]) -> set[Effect]:
         writes = self.casts and any(
@@ -135,6 +157,18 @@ class Effects:
                     found.add(ANYTHING)
         return found
 
+    def _declared(self, function: External, type: Type, args: Sequence[core.Expr]) -> set[Effect]:
+        if has(function, "reentrant"):
+            return {ANYTHING}
+        found: set[Effect] = {REJECTS} if function.name in ("failwith", "invalid_arg") else set()
+        given = iter(args)
+        while has(function, "writes") and isinstance(arrow := representation(type), Arrow):
+            arg = next(given, None)
+            if is_array(arrow.param) or is_text(arrow.param):
+                found.add(self.write_to(arg) if arg else _elements_of(arrow.param))
+            type = arrow.result
+        return found
+
     def _passed_on(self, effect: Effect) -> Effect:
         """A `raise` that has got past its `try` is another: a recursive call may have made it."""
         if not isinstance(effect, core.Raise):
@@ -154,7 +188,7 @@ class Effects:
                 callbacks = [i for i in range(count) if i >= len(args) or _may_be_function(args[i])]
             case core.Use(External() as target, _, type) if target.declared:
                 params = parameters(target)
-                arity, found = len(params), _declared_effects(target, type)
+                arity, found = len(params), self._declared(target, type, args)
                 callbacks = [index for index, param in enumerate(params) if spec_arrows(param)]
             case core.Use(Binder() as target) if target in self._calls:
                 return {self._calls[target]}
@@ -175,17 +209,6 @@ class Effects:
                 return {ANYTHING}
             found |= self._invoke(args[index], (), max(arrows(args[index].type), 1), latent)
         return found
-
-
-def _declared_effects(function: External, type: Type) -> set[Effect]:
-    if has(function, "reentrant"):
-        return {ANYTHING}
-    found: set[Effect] = {REJECTS} if function.name in ("failwith", "invalid_arg") else set()
-    while has(function, "writes") and isinstance(arrow := representation(type), Arrow):
-        if is_array(arrow.param):
-            found.add(elements_of(arrow.param))
-        type = arrow.result
-    return found
 
 
 def _may_be_function(node: core.Expr) -> bool:

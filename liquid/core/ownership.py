@@ -25,6 +25,8 @@ class Ownership:
         self._functions = program.functions
         self._holds: dict[_Holder, list[_Holder]] = defaultdict(list)
         self._results: dict[core.Use, core.Expr] = {}  # arrays as results, with what made them
+        self._made: dict[Binder, core.Expr] = {}
+        self._passed: set[Binder] = set()  # to a function of the program, which gives it a name
         self._closures: list[core.Lambda] = []  # those around this point
         self._depth: dict[Binder, int] = {}
         self._fresh_results: dict[Binder, bool] = {}
@@ -40,6 +42,12 @@ class Ownership:
 
     def lends(self, call: core.Apply, index: int) -> bool:
         return self._holder(call, index) not in self._leaked
+
+    def has_one_name(self, array: Binder) -> bool:
+        """Whether it is a fresh array that is lent only to the library, and so has no alias."""
+        if array not in self._made or array in self._leaked or array in self._passed:
+            return False
+        return self.is_fresh(self._made[array])
 
     def releases(self, use: core.Use) -> bool:
         """Whether this is the last that its block sees of an array that nothing else has."""
@@ -77,6 +85,7 @@ class Ownership:
         match node:
             case core.Use(Binder() as binder):
                 self._holds[NO_ONE if node in self._results else holder].append(binder)
+                self._passed.update([binder] if isinstance(holder, Binder) else ())
                 for closure in self._closures[self._depth.get(binder, 0) :]:
                     self._holds[closure].append(binder)
             case core.Lambda(params, _, body):
@@ -117,6 +126,7 @@ class Ownership:
     def _find_results(self, block: core.Block) -> None:
         lets = [each for statement in block.statements for each in core.bindings(statement)]
         made = {binder: value for binder, value in lets if binder and is_array(binder.type)}
+        self._made.update(made)
         for result in _results(block.result) if made else ():
             uses = list(_packed(result))
             counts = Counter([use.target for use in uses])

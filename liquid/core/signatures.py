@@ -5,7 +5,7 @@ from __future__ import annotations
 from liquid.core import tree as core
 from liquid.ml import typed
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import ARRAY, Arrow, Con, Type, TypeDecl, representation
+from liquid.ml.types import ARRAY, BYTES, STRING, Arrow, Con, Type, TypeDecl, representation
 
 # Their functions are done with their arguments when they return, unless they return a function.
 _PROMPT_MODULES = frozenset(
@@ -70,6 +70,11 @@ def spec_arrows(spec: typed.Spec) -> int:
 def is_array(type: Type) -> bool:
     head = representation(type)
     return isinstance(head, Con) and head.decl is ARRAY
+
+
+def is_text(type: Type) -> bool:
+    head = representation(type)
+    return isinstance(head, Con) and head.decl in (STRING, BYTES)
 
 
 def borrows(function: External, index: int, call: core.Apply) -> bool:

@@ -13,11 +13,11 @@ from liquid.core.effects import ANYTHING
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
 from liquid.logic.terms import FALSE, Term
 from liquid.ml.typed import Binder, Declared, SpecArrow
-from liquid.ml.types import Type, TypeVar
+from liquid.ml.types import Type, TypeVar, substitute
 from liquid.refine.calls import Overloaded, ordered_at
 from liquid.refine.control import Control
 from liquid.refine.model import Model
-from liquid.refine.state import Catcher, Outcome, Setting, State
+from liquid.refine.state import Catcher, Known, Outcome, Setting, State
 from liquid.refine.types import Function, Refined, Tuple, Value, facts_within, label
 
 _Group = Sequence[tuple[Binder, core.Lambda]]
@@ -86,14 +86,18 @@ class Bindings(Control):
             )
             return self._call_own_version(call, group, args, start, state)
         outer, inside = state.setting, state
-        _ = self.effects.latent, self.calls.ownership  # these are to see the general types
+        _ = self.effects.latent, self.effects.ownership  # these are to see the general types
         with _instantiated(name.quantified, use.instance):
             for param, arg in zip(function.params, args, strict=False):
                 inside = self.bind(param, arg, inside)
             setting = Setting(outer.region, outer.ordered, outer.raises, catchers)
             end, result = self.value(function.body, inside.but(setting=setting))
+            heap = {
+                at: old if state.heap.get(at) is old else _settled(old)
+                for at, old in end.heap.items()
+            }
         label(result, call.span.snippet, named=False)
-        end = State(end.context, state.scope, end.refs, end.heap, end.opened, outer)
+        end = State(end.context, state.scope, state.refs, heap, end.opened, outer)
         if rest := args[len(function.params) :]:
             self.may_raise(end, [ANYTHING])
             context, result = self.subtyping.apply(end.context, result, rest)
@@ -119,7 +123,7 @@ class Bindings(Control):
         if (
             block
             and state.heap
-            and all(self.calls.ownership.is_borrowed(each) for _, each in group)
+            and all(self.effects.ownership.is_borrowed(each) for _, each in group)
         ):
             later = dropwhile(lambda each: core.bindings(each)[0] != group[0], block.statements)
             rest = core.Block(tuple(later), block.result, block.type)
@@ -199,6 +203,11 @@ class Bindings(Control):
         free = {name: self.values.get(variable) for name, variable in declared.free.items()}
         visible = {name: value for name, value in free.items() if isinstance(value, Value)}
         return self.templates.declared(declared.spec, arity, visible)
+
+
+def _settled(known: Known) -> Known:
+    """With the type that it has at this instance, which is about to be forgotten."""
+    return Known(known.value, substitute(known.type, {}), known.effect, known.name)
 
 
 @contextmanager

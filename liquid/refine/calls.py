@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache
 
 from liquid.core import tree as core
-from liquid.core.effects import ANYTHING, REJECTS, Effect, Effects, disturbs, elements_of
-from liquid.core.ownership import Ownership
+from liquid.core.effects import ANYTHING, REJECTS, Effect, Effects, disturbs
 from liquid.core.polymorphism import forges
 from liquid.core.signatures import has, is_array, library_function
 from liquid.logic.horn import INSTANCE, Application
@@ -25,8 +24,11 @@ from liquid.refine.templates import Templates
 from liquid.refine.types import Data, Function, Refined, Scalar, Specified, Value, exactly, label
 from liquid.refine.views import Views, current, is_selector, is_validator, narrowed
 
-_READS = ("Array.get", "Array.unsafe_get")
-_WRITES = ("Array.set", "Array.unsafe_set")
+_SEQUENCES = [
+    f"{module}.{unsafe}" for module in ("Array", "String", "Bytes") for unsafe in ("", "unsafe_")
+]
+_READS = frozenset(f"{prefix}get" for prefix in _SEQUENCES)
+_WRITES = frozenset(f"{prefix}set" for prefix in _SEQUENCES)
 
 
 class Overloaded(Record):
@@ -59,10 +61,6 @@ class Calls:
         self.views = Views(templates, subtyping)
         self.values: dict[Binder, Value | Overloaded] = {}
 
-    @cached_property
-    def ownership(self) -> Ownership:
-        return Ownership(self._program)
-
     def use(self, node: core.Use, state: State, args: Sequence[Value] = ()) -> Outcome:
         """T-Var and T-Inst: each type variable gets a template, unless the arguments settle it."""
         target = node.target
@@ -70,7 +68,11 @@ class Calls:
             type = self.library.types[target]
         else:
             value = self._general(target, node, state)
-            if isinstance(value, Data) and value.decl is ARRAY and self.ownership.releases(node):
+            if (
+                isinstance(value, Data)
+                and value.decl is ARRAY
+                and self.effects.ownership.releases(node)
+            ):
                 return state, self._containers.widened(value, node.type, state, ())
             if not node.instance and not node.check:
                 return state, narrowed(value, state)
@@ -97,14 +99,15 @@ class Calls:
         before, state = state, state.at(context).forgetting(effects)
         if isinstance(result, Data) and result.decl is ARRAY:
             bare = external and _is_bare(result, passed)
-            if not bare and self.ownership.is_fresh(node):
+            if not bare and self.effects.ownership.is_fresh(node):
                 result = self._containers.widened(result, node.type, state, args)
         if external:
             state, result = self._library_result(external, node, args, result, before, state)
             if is_selector(external.name):
                 state, result = self.views.selected(external.name, args[0], result, state)
             elif is_validator(external.name) and self._validates(external, node, effects):
-                state = self.views.after_library_call(external.name, node, args, result, state)
+                write = self.effects.write_to(node.args[1])
+                state = self.views.after_library_call(external.name, write, args, result, state)
         elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
             general = self._general(callee.target, callee, state)
             state = self.views.after_call(general, args, result, state)
@@ -123,16 +126,16 @@ class Calls:
         """An array that is only read, and not kept, is passed as what it holds now."""
         if not isinstance(arg, Data) or arg.decl is not ARRAY:
             return arg
-        if disturbs(effects, elements_of(call.args[index].type)) or not self.ownership.lends(
-            call, index
-        ):
+        if disturbs(
+            effects, self.effects.write_to(call.args[index])
+        ) or not self.effects.ownership.lends(call, index):
             return arg
         return Data(ARRAY, arg.measures, current(arg, state).slots, read_only=True)
 
     def _validates(self, function: External, call: core.Apply, effects: set[Effect]) -> bool:
         """An `iter` teaches something only if it may stop, and nothing lasts that it may write."""
         effects = effects or self.effects.of_call(call)
-        if is_array(call.args[1].type) and disturbs(effects, elements_of(call.args[1].type)):
+        if is_array(call.args[1].type) and disturbs(effects, self.effects.write_to(call.args[1])):
             return False
         return ".iter" not in function.name or REJECTS in effects or ANYTHING in effects
 
@@ -171,7 +174,7 @@ class Calls:
             if name in _READS and place in before.heap:
                 return state, before.heap[place].value
             held, type = (result, node.type) if name in _READS else (args[2], node.args[2].type)
-            known = Known(held, type, elements_of(node.args[0].type), "")
+            known = Known(held, type, self.effects.write_to(node.args[0]), "")
             return state.but(heap={**state.heap, place: known}), result
         if isinstance(result, Scalar) and external.declared and not result.term.is_bool:
             terms = [arg.term for arg in args if isinstance(arg, Scalar)]

@@ -178,7 +178,7 @@ class Expressions:
                 call
                 and state.heap
                 and isinstance(node, core.Lambda)
-                and self.calls.ownership.is_borrowed(node)
+                and self.effects.ownership.is_borrowed(node)
             ):
                 values[index] = self.function(node, state.later(self.effects.of_call(call)), state)
             elif index not in values:

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.core import tree as core
-from liquid.core.effects import ELEMENTS, Effect, disturbs, elements_of
+from liquid.core.effects import ELEMENTS, Effect, disturbs
 from liquid.logic.horn import JOIN, Application, Context
 from liquid.logic.terms import Term, less, negate, substitute
 from liquid.ml import types as ml
@@ -51,7 +50,7 @@ class Views:
         self._lessons: dict[Function, list[_Lesson]] = {}
 
     def after_library_call(
-        self, name: str, node: core.Apply, args: Sequence[Value], result: Value, state: State
+        self, name: str, write: Effect, args: Sequence[Value], result: Value, state: State
     ) -> State:
         """`for_all p l` being true means that `p` returned true of each element, and so on."""
         test, sequence = args
@@ -73,7 +72,7 @@ class Views:
         if isinstance(answer, Scalar):
             end = end.assume(answer.term if verdict else negate(answer.term))
         self._subtyping.strengthen(end, payload, stronger)
-        return _with_view(sequence, stronger, elements_of(node.args[1].type), state)
+        return _with_view(sequence, stronger, write, state)
 
     def selected(self, name: str, test: Value, result: Value, state: State) -> Outcome:
         """What `filter p` and its kin yield has passed `p`, but for the rest of a partition."""
@@ -103,7 +102,7 @@ class Views:
         knows of each element what it knew of `a.(i)` at the end of that turn."""
         for place, known in ends[0].heap.items():
             array = place[0] if isinstance(place, tuple) and place[1] == index else None
-            if not isinstance(array, Data) or disturbs(effects, known.effect):
+            if not isinstance(array, Data) or not array.slots or disturbs(effects, known.effect):
                 continue
             if array.measures["len"] == count and all(place in end.heap for end in ends):
                 stronger = self._templates.strengthened(

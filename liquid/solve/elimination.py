@@ -70,6 +70,10 @@ class Premises:
             self._formals[unknown] = (*unknown.params, *ambient)
         return self._formals[unknown]
 
+    def reads(self, context: Context) -> list[Unknown]:
+        """The unknowns of the cut that its facts apply."""
+        return [read for step in context.ancestry() for read in self.of(step).reads]
+
     def explicit(self, use: Application) -> Application:
         return Application(use.unknown, (*use.args, *self.formals(use.unknown)[len(use.args) :]))
 

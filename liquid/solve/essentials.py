@@ -40,7 +40,7 @@ def _needed(solver: Solver, proof: Proof) -> dict[Unknown, list[Term]]:
     needed: dict[Var, None] = {}
     obligations = [(goal.context, goal.claim) for goal in proof.goals]
     for context, claim in obligations:
-        reads = {k: None for step in context.ancestry() for k in solver.premises.of(step).reads}
+        reads = dict.fromkeys(solver.premises.reads(context))
         available = [switch for unknown in reads for switch in switches[unknown]]
         spare = [switch for switch in available if switch not in needed]
         given = [switch for switch in available if switch in needed]

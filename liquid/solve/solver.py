@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from liquid.graphs import components
 from liquid.logic.horn import Check, Context, Goal, Subject, System, Unknown
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin
@@ -68,7 +69,7 @@ class Solver:
         self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.simple)
         self.proofs: list[Proof] = []
         self.tried: dict[str, bool] = {}  # whether each rung finished within its budget
-        self._finished: dict[str, Fixpoint] = {}
+        self._affine: dict[Unknown, list[Term]] = {}
 
     def use_constants(self) -> None:
         """Give even the first rung the program's constants, and the limits, for fuller types."""
@@ -82,25 +83,27 @@ class Solver:
         return self._attempt(RUNGS[0], self.fixpoint, [g for g in goals if g.claim is not TRUE])
 
     def follows(self, goals: Sequence[Goal]) -> set[Goal]:
-        """Those that the solutions found so far imply, at no cost but that of extending them."""
-        proved: set[Goal] = set()
-        for rung, fixpoint in {
-            RUNGS[0]: self.fixpoint,
-            **{p.rung: p.fixpoint for p in self.proofs},
-        }.items():
-            rest = [goal for goal in goals if goal not in proved]
-            proved.update(rest)
-            proved.difference_update([each.goal for each in self._guarded(rung, fixpoint, rest)])
-        return proved
+        """Those that the first rung proves, or a solution that a higher one has already found."""
+        rest = [failure.goal for failure in self.first_rung(goals)]
+        for proof in [each for each in self.proofs if each.fixpoint is not self.fixpoint]:
+            solved = proof.fixpoint.solution.keys()
+            near = {
+                goal: None
+                for goal in rest
+                if not solved.isdisjoint(self.premises.reads(goal.context))
+            }
+            failed = {each.goal for each in self._guarded(proof.rung, proof.fixpoint, list(near))}
+            rest = [goal for goal in rest if goal in failed or goal not in near]
+        return set(goals).difference(rest)
 
     def climb(self, failures: list[Failure], rungs: Collection[str] = RUNGS) -> list[Failure]:
         """Try the higher rungs. A failure keeps the verdict of the first, which explains it."""
-        remaining = [failure.goal for failure in failures]
-        hopeful = [goal for goal in remaining if self._depends_on_candidates(goal)]
-        for rung in [each for each in RUNGS[1:] if each in rungs]:
-            if hopeful and (initial := self._initial(rung, hopeful)):
-                fixpoint = Fixpoint(self.smt, self.premises, initial)
-                hopeful = [failure.goal for failure in self._guarded(rung, fixpoint, hopeful)]
+        higher = [rung for rung in RUNGS[1:] if rung in rungs]
+        for goals in self._slices([failure.goal for failure in failures]) if higher else ():
+            for rung in higher:
+                if goals and (initial := self._initial(rung, goals)):
+                    fixpoint = Fixpoint(self.smt, self.premises, initial)
+                    goals = [failure.goal for failure in self._guarded(rung, fixpoint, goals)]
         proved = {goal for proof in self.proofs for goal in proof.goals}
         return [failure for failure in failures if failure.goal not in proved]
 
@@ -160,7 +163,7 @@ class Solver:
                 split: self.ladder.split,
                 products: self.ladder.products,
             }[rung]
-        self.tried[rung] = True
+        self.tried.setdefault(rung, True)
         lemmas = self._lemmas(goals)
         return (lambda k: believing([*self._known(k), *lemmas[k]])) if lemmas else None
 
@@ -198,16 +201,29 @@ class Solver:
 
     def _known(self, unknown: Unknown) -> list[Term]:
         """What the first rung and the second have found, whether or not it proved anything."""
-        affine = self._finished.get(RUNGS[1])
-        return (affine.settled(unknown) if affine else []) or self.fixpoint.settled(unknown)
+        return self._affine.get(unknown) or self.fixpoint.settled(unknown)
 
-    def _depends_on_candidates(self, goal: Goal) -> bool:
-        return any(self.premises.of(step).reads for step in goal.context.ancestry())
+    def _slices(self, goals: Sequence[Goal]) -> list[list[Goal]]:
+        """Goals that depend on no unknown in common have budgets of their own, so that one function
+        cannot spoil the proof of another. Those that depend on none at all are left out."""
+        links: dict[Goal | Unknown, list[Goal | Unknown]] = defaultdict(list)
+        nodes: list[Goal | Unknown] = list(goals)
+        for node in nodes:
+            sources = [node] if isinstance(node, Goal) else self.premises.clauses[node]
+            for read in {
+                read: None for each in sources for read in self.premises.reads(each.context)
+            }:
+                nodes += [] if read in links else [read]
+                links[node].append(read)
+                links[read].append(node)
+        groups = map(set, components([node for node in nodes if node in links], links.__getitem__))
+        return [[goal for goal in goals if goal in group] for group in groups]
 
     def _attempt(self, rung: str, fixpoint: Fixpoint, goals: Sequence[Goal]) -> list[Failure]:
         self.tried.setdefault(rung, True)
         fixpoint.settle([goal.context for goal in goals])
-        self._finished[rung] = fixpoint
+        if rung == RUNGS[1]:
+            self._affine.update({each: fixpoint.settled(each) for each in fixpoint.solution})
         answers = [
             (goal, fixpoint.prover.implies(goal.context, goal.claim, limits=True)) for goal in goals
         ]

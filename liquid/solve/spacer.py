@@ -42,9 +42,9 @@ class Spacer:
     def lemmas(self, goals: Sequence[Goal], budget: int) -> dict[Unknown, list[Term]] | None:
         """None if it found no solution within so many of Z3's units of work."""
         premises = self._premises
-        roots = [unknown for goal in goals for unknown in self._reads(goal.context)]
+        roots = [unknown for goal in goals for unknown in premises.reads(goal.context)]
         unknowns = reachable(
-            roots, lambda k: [r for c in premises.clauses[k] for r in self._reads(c.context)]
+            roots, lambda k: [r for c in premises.clauses[k] for r in premises.reads(c.context)]
         )
         lines = [DIVISION_BY_CONSTANTS, *[declaration(k, premises.formals(k)) for k in unknowns]]
         for clause in premises.in_program_order(unknowns):
@@ -53,7 +53,11 @@ class Spacer:
         if sum(map(len, lines)) > LARGEST_PROBLEM:
             return None
         solver = z3.SolverFor("HORN", ctx=z3.Context())
-        solver.set(rlimit=budget, ctrl_c=False, **{f"fp.{name}": value for name, value in _SETTINGS.items()})
+        solver.set(
+            rlimit=budget,
+            ctrl_c=False,
+            **{f"fp.{name}": value for name, value in _SETTINGS.items()},
+        )
         solver.from_string("\n".join(lines))
         if solver.check() != z3.sat:
             return None
@@ -62,9 +66,6 @@ class Spacer:
         return {
             k: _conjuncts(found[k.name], premises.formals(k)) for k in unknowns if k.name in found
         }
-
-    def _reads(self, context: Context) -> list[Unknown]:
-        return [read for step in context.ancestry() for read in self._premises.of(step).reads]
 
     def _rule(self, context: Context, more: list[Term], head: Term) -> str:
         body = [self._informed(self._premises.of(step).formula) for step in context.ancestry()]

@@ -1,0 +1,7 @@
+(* fails: main 1 *)
+let print format x = Printf.printf format x
+
+let main x =
+  let d = ref 1 in
+  print "%t" (fun _ -> d := 0);
+  x / !d (* refuted: divisor *)

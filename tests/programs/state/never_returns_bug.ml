@@ -1,0 +1,8 @@
+(* fails: share [0] *)
+let usage () = prerr_endline "usage"
+
+let share xs =
+  let count = ref 1 in
+  List.iter (fun x -> count := x) xs;
+  if !count <= 0 then usage ();
+  100 / !count (* refuted: divisor *)

@@ -1,0 +1,7 @@
+(* fails: main 0 *)
+let set r x = r := x
+
+let main c =
+  let r = ref [ 1 ] in
+  if c > Random.int 3 then set r [ 1; 2 ] else (ignore (Random.int 4); set r []);
+  List.hd !r (* refuted: argument *)
