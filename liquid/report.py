@@ -49,13 +49,24 @@ class Message(Plain):
 
 
 class Witness(Plain):
-    """A run that was executed and failed: `setup`, then the file, then `let _ = (call)`."""
+    """A run that was executed and failed: `setup`, then the file, then `let _ = (call)`.
+
+    With `files`, `setup` is a first file that the others open, and the call is in a last one.
+    """
 
     setup: str
     call: str
     values: tuple[tuple[str, str], ...]  # of some variables at the failure
     calls: tuple[tuple[str, Location], ...]  # that lead to it, outermost first
     wrapped: bool  # whether it fails because an integer wrapped around
+    files: tuple[str, ...] = ()  # in the order of linking, if the program has several
+
+
+class Caught(Plain):
+    """A run on which a check fails, but which a handler keeps from ending in that failure."""
+
+    run: Witness
+    handler: Location  # the whole `try` or `match`
 
 
 class CheckResult(Plain):
@@ -67,6 +78,8 @@ class CheckResult(Plain):
     required_by: Location | None = None  # the `val` behind a spec check
     assumptions: tuple[str, ...] = ()  # what it trusts, if it is assumed
     witness: Witness | None = None
+    caught: Caught | None = None  # only if it is unproved
+    same_cause_as: Location | None = None  # of the finding of its kind and file that stands for it
 
 
 class ValueType(Plain):

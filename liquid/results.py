@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from liquid.diagnostics import Diagnostic
 from liquid.logic.horn import Check
@@ -11,7 +11,16 @@ from liquid.ml import typed
 from liquid.ml.types import Arrow, representation
 from liquid.ml.walking import nodes
 from liquid.pipeline import Pipeline
-from liquid.report import CheckResult, FileReport, Location, Message, Statistics, ValueType, Witness
+from liquid.report import (
+    Caught,
+    CheckResult,
+    FileReport,
+    Location,
+    Message,
+    Statistics,
+    ValueType,
+    Witness,
+)
 from liquid.solve.smt import OutOfTime
 from liquid.solve.solver import RUNGS
 from liquid.source import Span
@@ -45,15 +54,17 @@ def _reports(pipeline: Pipeline, verification: Verification) -> list[FileReport]
     with pipeline.phase("explain"):
         checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
         trusted: dict[Unit | None, list[str]] = defaultdict(list)
+        leaders = _leaders(verification)
         for check in attempt.problem.constraints.checks:
-            result = _result(check, verification, pipeline)
+            result = _result(check, verification, pipeline, leaders.get(check))
             checks[pipeline.owner(check.span)].append(result)
             trusted[pipeline.owner(check.span)] += result.assumptions
         warnings: dict[Unit | None, list[Diagnostic]] = defaultdict(list)
         exposures = [each for unit in pipeline.units for each in _exposures(unit)]
         idle = _idle_qualifiers(attempt)
         # What lies behind a check that always fails is unreachable too, which is no news.
-        unreachable = [] if verification.witnesses else _unreachable(attempt)
+        refuted = any(not each.caught for each in verification.witnesses.values())
+        unreachable = [] if refuted else _unreachable(attempt)
         for warning in (*exposures, *pipeline.warnings.values(), *idle, *unreachable):
             warnings[pipeline.owner(warning.span)].append(warning)
     types = _types(pipeline) if pipeline.options.types else {}
@@ -94,15 +105,48 @@ def messages(diagnostics: Iterable[Diagnostic]) -> tuple[Message, ...]:
     return tuple([Message(each.message, Location.of(each.span)) for each in diagnostics])
 
 
-def _result(check: Check, verification: Verification, pipeline: Pipeline) -> CheckResult:
-    status, message, witness = "proved", "", None
+def _leaders(verification: Verification) -> dict[Check, Check]:
+    """For each finding that repeats the cause of another, that other: the one with the best run.
+
+    They need the same claim about the same variables, or are operands that fail on one input, of
+    which OCaml's order of evaluation lets only one be seen to.
+    """
+    runs, unproved = verification.witnesses, verification.unproved
+
+    def rank(check: Check) -> tuple[int, int]:
+        return (bool(runs[check].caught) if check in runs else 2), check.span.start
+
+    leaders: dict[Check, Check] = {}
+    firsts: dict[Hashable, Check] = {}
+    for check in sorted(unproved, key=rank):
+        place = check.kind, check.span.source
+        claims = frozenset([each.goal.claim for each in unproved[check]])
+        if check not in leaders and all(claim.variables for claim in claims):
+            leaders[check] = firsts.setdefault((place, claims), check)
+        for rival in runs[check].rivals if check in runs else ():
+            if rival in unproved and rival not in runs and (rival.kind, rival.span.source) == place:
+                leaders.setdefault(rival, leaders.get(check, check))
+    return {check: leader for check, leader in leaders.items() if leader is not check}
+
+
+def _result(
+    check: Check, verification: Verification, pipeline: Pipeline, leader: Check | None
+) -> CheckResult:
+    status, message, witness, caught = "proved", "", None, None
     trusted = tuple(verification.assumed.get(check, ()))
     if found := verification.witnesses.get(check):
         status, message, trusted = "refuted", found.message, ()
         if check in verification.unproved:
             message = _explain(check, verification.trusting, pipeline, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
-        witness = Witness(found.setup, found.call, found.values, calls, found.wrapped)
+        run = witness = Witness(
+            found.setup, found.call, found.values, calls, found.wrapped, found.files
+        )
+        if found.caught:
+            handler, fate = found.caught
+            when = "at the top level" if found.call == "()" else f"on `{found.call}`"
+            status, message = "unproved", f"{message}; it fails {when}, and {fate}"
+            witness, caught = None, Caught(run, Location.of(handler))
     elif check in verification.unproved:
         status, message = "unproved", _explain(check, verification.trusting, pipeline, "")
     elif trusted:
@@ -117,8 +161,18 @@ def _result(check: Check, verification: Verification, pipeline: Pipeline) -> Che
         status, message = "handled", "the enclosing `try` catches its failure"
     required_by = Location.of(check.required_by) if check.required_by else None
     location = Location.of(check.span)
+    same = Location.of(leader.span) if leader else None
     return CheckResult(
-        check.kind, status, check.unchecked, location, message, required_by, trusted, witness
+        check.kind,
+        status,
+        check.unchecked,
+        location,
+        message,
+        required_by,
+        trusted,
+        witness,
+        caught,
+        same,
     )
 
 

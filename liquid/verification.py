@@ -169,10 +169,18 @@ class Verification:
             return
         pipeline = self._pipeline
         with pipeline.phase("refute"):
-            from liquid.witness.search import find_witnesses  # a proof pays nothing for it
+            from liquid.witness.linking import File  # a proof pays nothing for these
+            from liquid.witness.search import find_witnesses
 
             ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
+            files = [
+                File(u.name, u.given.program, u.module, own, [each.path for each in u.uses])
+                for u, own in pipeline.definitions.items()
+                if len(pipeline.units) > 1
+            ]
             found = find_witnesses(
-                pipeline.core, pipeline.callable(), unproved, assumed, ideal, thorough
+                pipeline.core, pipeline.callable(), unproved, assumed, ideal, thorough, files
             )
-        self.witnesses = found | self.witnesses
+        # A failure that was caught settles nothing while there is still a search to come.
+        kept = {check: each for check, each in found.items() if thorough or not each.caught}
+        self.witnesses = kept | self.witnesses

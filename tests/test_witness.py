@@ -154,7 +154,10 @@ def test_the_ideal_model_has_no_such_run(name):
 @pytest.mark.parametrize(
     "text",
     [
-        "let f a i = try (fun () -> a.(i)) () with Invalid_argument _ -> 0",
+        "open struct let d = ref 0 end module F (X : sig end) = struct let () = d := 1 end"
+        " module G (X : sig end) = struct end let f () = 1 / !d module M = F (struct end)",
+        "module Stack : sig type 'a t val make : 'a -> 'a t val f : 'a t -> int end ="
+        " struct type 'a t = int let make _ = 1 let f t = 1 / t end",
         "let f n = if n >= 0 then Array.make n 0 else [||]",
         "module M : sig type t = private int val make : int -> t val f : t -> int end ="
         " struct type t = int let make n = max n 1 let f t = 1 / t end",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from liquid.report import CheckResult, FileReport, Location, Message, Report
+from liquid.report import CheckResult, FileReport, Location, Message, Report, Witness
 
 
 def render(report: Report, statistics: bool) -> str:
@@ -49,14 +49,25 @@ def _check(check: CheckResult) -> dict[str, object]:
         fields["required_by"] = _location(check.required_by)
     if check.assumptions:
         fields["assumptions"] = check.assumptions
-    if witness := check.witness:
-        fields["witness"] = {
-            "setup": witness.setup,
-            "call": witness.call,
-            "values": dict(witness.values),
-            "calls": [{"function": name, **_location(at)} for name, at in witness.calls],
-            "wrapped": witness.wrapped,
-        }
+    if check.witness:
+        fields["witness"] = _run(check.witness)
+    if caught := check.caught:
+        fields["caught"] = {**_run(caught.run), "handler": _location(caught.handler)}
+    if check.same_cause_as:
+        fields["same_cause_as"] = _location(check.same_cause_as)
+    return fields
+
+
+def _run(witness: Witness) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "setup": witness.setup,
+        "call": witness.call,
+        "values": dict(witness.values),
+        "calls": [{"function": name, **_location(at)} for name, at in witness.calls],
+        "wrapped": witness.wrapped,
+    }
+    if witness.files:
+        fields["files"] = witness.files
     return fields
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from liquid.report import CheckResult, FileReport, Location, Message, Statistics
@@ -10,6 +10,7 @@ from liquid.report import CheckResult, FileReport, Location, Message, Statistics
 MOST_WARNINGS = 10
 MOST_NAMES = 40
 WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
+WIDEST_ALSO = 40  # characters of a finding that is folded into another
 _STYLES = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "magenta": "1;35"}
 _VERDICT_STYLES = {"safe": "green", "unknown": "yellow", "unsafe": "red", "error": "red"}
 # Control characters in a file must not reach the terminal.
@@ -34,10 +35,15 @@ class Text:
             yield self._message(error.location, "Error", "red", error.text)
         for skipped in file.unsupported:
             yield self._message(skipped.location, "Unsupported", "yellow", skipped.text)
+        folded: dict[tuple[str, Location], list[str]] = defaultdict(list)
         for check in file.checks:
-            if check.status in ("unproved", "refuted"):
+            if check.same_cause_as:
+                folded[check.kind, check.same_cause_as].append(_also(check))
+        for check in file.checks:
+            if check.status in ("unproved", "refuted") and not check.same_cause_as:
+                also = folded.pop((check.kind, check.location), [])
                 title = f"{check.status.capitalize()} ({check.kind})"
-                text = "\n  ".join([check.message, *_details(check)])
+                text = "\n  ".join([check.message, *_details(check), *also])
                 yield self._message(check.location, title, "red", text)
         for warning in file.warnings[:MOST_WARNINGS]:
             yield self._message(warning.location, "Warning", "magenta", warning.text)
@@ -93,19 +99,35 @@ class Text:
 def _details(check: CheckResult) -> Iterator[str]:
     if at := check.required_by:
         yield f"The type is declared in {at.path}, line {at.line}."
-    if witness := check.witness:
-        if witness.setup:
-            yield "with, before the file:"
-            yield from (f"    {line}" for line in witness.setup.splitlines())
-        yield (
-            "it fails at the top level" if witness.call == "()" else f"failing call: {witness.call}"
-        )
-        if witness.values:
-            yield f"where {', '.join(f'{name} = {value}' for name, value in witness.values)}"
-        if witness.calls:
-            yield f"by way of {', '.join(f'{name} (line {at.line})' for name, at in witness.calls)}"
-        if witness.wrapped:
+    if run := check.caught.run if check.caught else check.witness:
+        if run.setup:
+            first = "in a first file that the others open (`ocamlc -open`)"
+            yield f"with, {first if run.files else 'before the file'}:"
+            yield from (f"    {line}" for line in run.setup.splitlines())
+        if not check.caught:  # or else the message has the call
+            yield "it fails at the top level" if run.call == "()" else f"failing call: {run.call}"
+        if run.files:
+            last = ", then a file with the call" * (run.call != "()")
+            yield f"linking {', '.join(run.files)}{last}"
+        if run.values:
+            yield f"where {', '.join(f'{name} = {value}' for name, value in run.values)}"
+        if run.calls:
+            steps = [f"{name} ({_line(at, check.location)})" for name, at in run.calls]
+            yield f"by way of {', '.join(steps)}"
+        if run.wrapped:
             yield "--ideal ignores failures by overflow."
+
+
+def _line(at: Location, seen_from: Location) -> str:
+    return f"line {at.line}" + f" of {at.path}" * (at.path != seen_from.path)
+
+
+def _also(check: CheckResult) -> str:
+    at, code = check.location, check.location.excerpt[1]
+    if len(code) > WIDEST_ALSO or at.end_line > at.line:
+        code = code[:WIDEST_ALSO] + "..."
+    place = f"line {at.line}, characters {at.column}-{at.column + at.length}"
+    return f"also `{code}` ({place}), {check.status} for the same cause"
 
 
 def value_name(name: str) -> str:

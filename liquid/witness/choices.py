@@ -78,6 +78,7 @@ class Sampler:
         integers, letters = literals.integers, literals.letters
         self.dice = dice
         self.scale = scale
+        self.unordered = 0  # how many floats in a hundred are `nan`, besides the usual few
         self._integers = integers
         self._wild = wild  # how many integers in a hundred are huge
         self._long = dice.pick((40, 80)) if dice.chance(long) else 0  # likewise, of lengths
@@ -122,18 +123,23 @@ class Sampler:
         filled = [key for key in keys if key.endswith(LENGTH) and choices[key]]
         if filled and (self._long or (self.scale > 3 and dice.chance(15))):
             stem, count = filled[dice.below(len(filled))].removesuffix(LENGTH), self.count()
-            first = [key[len(stem) + 2 :] for key in keys if f"{key}.".startswith(f"{stem}.0.")]
-            copies = {
-                f"{stem}.{index}{rest}": choices[f"{stem}.0{rest}"]
-                for index in range(min(count, LONGEST_LISTED))
-                for rest in first
-            }
-            return {**choices, **copies, stem + LENGTH: count}
+            return with_copies(choices, stem, count)
         forgotten = [keys[dice.below(len(keys))] for _ in range(1 + dice.below(4)) if keys]
         return {key: value for key, value in choices.items() if key not in forgotten}
 
     def letter(self) -> int:
         return self.dice.below(256) if self.dice.chance(4) else self.dice.pick(self._alphabet)
+
+
+def with_copies(choices: Mapping[str, int], stem: str, count: int) -> dict[str, int]:
+    """The sequence under `stem` becomes so many copies of its first element."""
+    first = [key[len(stem) + 2 :] for key in choices if f"{key}.".startswith(f"{stem}.0.")]
+    copies = {
+        f"{stem}.{index}{rest}": choices[f"{stem}.0{rest}"]
+        for index in range(min(count, LONGEST_LISTED))
+        for rest in first
+    }
+    return {**choices, **copies, stem + LENGTH: count}
 
 
 class Choices:
@@ -171,6 +177,13 @@ class Choices:
     def integer(self, key: str) -> int:
         return self.number(key, MIN_INT, MAX_INT, Sampler.integer)
 
+    def word(self, key: str, bits: int) -> int:
+        """These wrap in every model, so their ends are always worth a try."""
+        low, high = -(1 << bits - 1), (1 << bits - 1) - 1
+        return self.number(
+            key, low, high, lambda s: s.dice.pick((low, high)) if s.dice.chance(15) else s.integer()
+        )
+
     def length(self, key: str, longest: int = LONGEST_INPUT) -> int:
         return self.number(key + LENGTH, 0, longest, Sampler.length)
 
@@ -191,6 +204,8 @@ class Choices:
         floats = self._literals.floats
 
         def sample(sampler: Sampler) -> int:
+            if sampler.unordered and sampler.dice.chance(sampler.unordered):
+                return floats.index(math.nan)
             return sampler.dice.below(len(floats) if sampler.dice.chance(50) else 3)
 
         return float(floats[self.choose(key, 0, len(floats) - 1, sample)])

@@ -181,7 +181,7 @@ class Compiler:
                 return control.for_loop(m, slot, ends, upward, self.expr(body))
             case core.Try(body, caught, handler):
                 first, slot = self.expr(body), self._scope.bind(caught)
-                return control.handle(m, first, slot, self.expr(handler, tail))
+                return control.handle(m, first, slot, self.expr(handler, tail), caught.span)
             case core.Raise(exception):
                 return _raising(self.expr(exception))
             case core.Assert(condition, check):
@@ -215,7 +215,7 @@ class Compiler:
         return self._constant(value)
 
     def _operands(self, nodes: Sequence[core.Expr]) -> Callable[[Frame], list[Value]]:
-        return control.operands([self.expr(node) for node in nodes])
+        return control.operands(self._m, [self.expr(node) for node in nodes])
 
     def _build(
         self, nodes: Sequence[core.Expr], make: Callable[[list[Value]], Value], fresh: bool = False
@@ -224,7 +224,7 @@ class Compiler:
         codes = [self.expr(node) for node in nodes]
         if not fresh and all(code in self._constants for code in codes):
             return self._constant(make([self._constants[code] for code in codes]))
-        operands = control.operands(codes)
+        operands = control.operands(self._m, codes)
         return lambda frame: make(operands(frame))
 
     def _tuple(self, node: core.Tuple) -> Code:
@@ -362,19 +362,25 @@ class Compiler:
             holds = RELATIONS[name]
 
             def related(frame: Frame) -> bool:
-                y, x = right(frame), left(frame)
+                try:
+                    y = right(frame)
+                except Thrown as thrown:
+                    m.probe(thrown, (left,), frame)
+                    raise
+                x = left(frame)
                 return holds(x, y) if type(x) is int is type(y) else relate(m, name, x, y, node)
 
             return related
         combinations: dict[str, Callable[[Value, Value], Value]] = {
-            "==": lambda y, x: identical(m, x, y, node),
-            "!=": lambda y, x: not identical(m, x, y, node),
-            "compare": lambda y, x: compare(m, x, y, node),
-            "min": lambda y, x: x if relate(m, "<=", x, y, node) else y,
-            "max": lambda y, x: x if relate(m, ">=", x, y, node) else y,
+            "==": lambda x, y: identical(m, x, y, node),
+            "!=": lambda x, y: not identical(m, x, y, node),
+            "compare": lambda x, y: compare(m, x, y, node),
+            "min": lambda x, y: x if relate(m, "<=", x, y, node) else y,
+            "max": lambda x, y: x if relate(m, ">=", x, y, node) else y,
         }
         combine = combinations[name]
-        return lambda frame: combine(right(frame), left(frame))
+        operands = control.operands(m, (left, right))
+        return lambda frame: combine(*operands(frame))
 
     def _test(self, node: core.Test) -> Code:
         m, slot, heads = self._m, self._scope.find(node.value), node.heads

@@ -7,12 +7,13 @@ from itertools import islice
 
 from liquid.core.tree import Label
 from liquid.logic.horn import Check
+from liquid.source import Span
 from liquid.witness import integers
 from liquid.witness.machine import Condition, Machine
 from liquid.witness.values import Abandon, Code, Frame, Function, Site, Thrown, Value
 
 
-def operands(codes: Sequence[Code]) -> Callable[[Frame], list[Value]]:
+def operands(m: Machine, codes: Sequence[Code]) -> Callable[[Frame], list[Value]]:
     """Evaluates from right to left."""
     if len(codes) == 1:
         (only,) = codes
@@ -21,8 +22,12 @@ def operands(codes: Sequence[Code]) -> Callable[[Frame], list[Value]]:
 
     def evaluate(frame: Frame) -> list[Value]:
         values = []
-        for code in backward:
-            values.append(code(frame))
+        try:
+            for code in backward:
+                values.append(code(frame))
+        except Thrown as thrown:
+            m.probe(thrown, backward[len(values) + 1 :], frame)
+            raise
         values.reverse()
         return values
 
@@ -46,7 +51,7 @@ def primitive(m: Machine, native: Function, args: Sequence[Code]) -> Code:
         native.origin,
         args[0],
         args[-1],
-        operands(args),
+        operands(m, args),
     )
 
     def unary(frame: Frame) -> Value:
@@ -55,7 +60,12 @@ def primitive(m: Machine, native: Function, args: Sequence[Code]) -> Code:
         return code(m, x)
 
     def binary(frame: Frame) -> Value:
-        y, x = last(frame), first(frame)
+        try:
+            y = last(frame)
+        except Thrown as thrown:
+            m.probe(thrown, (first,), frame)
+            raise
+        x = first(frame)
         m.site = site
         return code(m, x, y)
 
@@ -131,13 +141,13 @@ def for_loop(m: Machine, slot: int, ends: tuple[Code, Code], upward: bool, body:
     return run
 
 
-def handle(m: Machine, body: Code, slot: int, handler: Code) -> Code:
+def handle(m: Machine, body: Code, slot: int, handler: Code, span: Span) -> Code:
     def run(frame: Frame) -> Value:
         try:
             return body(frame)
         except Thrown as thrown:
             frame[slot] = thrown.exception
-        m.caught(frame[slot])
+        m.caught(frame[slot], span)
         return handler(frame)
 
     return run

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from liquid.logic.horn import Check
 from liquid.ml.typed import Binder
 from liquid.source import Span
 from liquid.witness.notation import integer_text, show
@@ -15,21 +16,42 @@ MOST_CALLS = 8
 MOST_VALUES = 5
 
 
-def explain(failure: Failure, setup: str, call: str) -> Witness:
+def explain(
+    failure: Failure,
+    text: tuple[str, str],
+    files: tuple[str, ...],
+    handler: Span | None,
+    rivals: tuple[Check, ...],
+) -> Witness:
+    """`text` is the run's `setup` and `call`."""
     message = failure.message
     if failure.wraps:
-        message += f", after {_wrap_around(failure.wraps[0])}"
-    return Witness(
-        setup, call, message, _calls(failure.stack), _values(failure), bool(failure.wraps)
-    )
+        message += f", after {_wrap_around(failure.wraps[0], failure.check.span)}"
+    calls, values = _calls(failure.stack), _values(failure)
+    catch = (handler, _interception(failure.check, handler)) if handler else None
+    return Witness(*text, message, calls, values, bool(failure.wraps), files, catch, rivals)
 
 
-def _wrap_around(wrap: Wrap) -> str:
+def _interception(check: Check, handler: Span) -> str:
+    """What becomes of a failure that does not end the run."""
+    keyword = re.search(r"\b(try|match)\b", handler.text)
+    place = f"the `{keyword[1] if keyword else 'try'}` on {_line(handler, check.span)}"
+    if check.unchecked:
+        return f"OCaml does not test this operation, so {place} cannot catch that"
+    return f"{place} catches that"
+
+
+def _line(span: Span, seen_from: Span) -> str:
+    file = f" of {span.source.path}" * (span.source is not seen_from.source)
+    return f"line {span.source.position(span.start)[0]}{file}"
+
+
+def _wrap_around(wrap: Wrap, seen_from: Span) -> str:
     span, result = wrap.site.span, integer_text(wrap.result)
     if span is None:
         return f"`{wrap.site.name}` wraps around to {result}"
-    line = span.source.position(span.start)[0]
-    return f"`{span.snippet}` on line {line} wraps around: {wrap.operation} is {result}"
+    line = _line(span, seen_from)
+    return f"`{span.snippet}` on {line} wraps around: {wrap.operation} is {result}"
 
 
 def _calls(stack: Sequence[Activation]) -> tuple[tuple[str, Span], ...]:

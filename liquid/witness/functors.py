@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
 
 from liquid.core.tree import Definition
 from liquid.ml.walking import nodes
 from liquid.source import Source, Span
 from liquid.syntax import tree
 from liquid.syntax.parser import parse_program
+from liquid.witness.values import Abandon
 
 _APPLICATION = r"\bmodule\s+([\w']+)\s*=\s*(?:Stdlib\.)?(?:Map|Set|Hashtbl)\.Make\s*\(?\s*\Z"
+_LIBRARY = ("Map.Make", "Set.Make", "Hashtbl.Make")
 _DECLARATION = r"\bfunctor\b|\bmodule\s+(?:rec\s+)?[\w']+\s*\("
 
 
@@ -22,31 +23,36 @@ def library_application(argument: Span) -> str | None:
     return found[1] if found else None
 
 
-def executed(definitions: Sequence[Definition]) -> list[Definition]:
-    """A functor that is never applied is checked after the rest of its file, but it never runs."""
-    result: list[Definition] = []
-    seen = set()
-    for source, group in groupby(definitions, lambda each: each.span and each.span.source):
-        own = list(group)
-        if source and source not in seen and re.search(_DECLARATION, source.text):
-            bodies = _bodies_unless_all_applied(source)
-            while own and any(_within(own[-1].span, body) for body in bodies):
-                own.pop()
-        seen.add(source)
-        result += own
-    return result
-
-
-def _bodies_unless_all_applied(source: Source) -> list[Span]:
+def executed(definitions: Sequence[Definition], source: Source | None = None) -> list[Definition]:
+    """Those of one file that run. A functor that the file never applies is checked after the rest
+    of it, as are the functors that this one applies, but none of that runs."""
+    own = list(definitions)
+    source = source or next((each.span.source for each in own if each.span), None)
+    if source is None or not re.search(_DECLARATION, source.text):
+        return own
     parts = list(nodes(parse_program(source).items))
+    functors = [p for p in parts if isinstance(p, tree.Module) and _is_functor(p.body)]
+    applications = [p for p in parts if isinstance(p, tree.ModuleApply) and not _is_library(p)]
+    applied = {p.functor.path[-1] for p in applications if isinstance(p.functor, tree.ModulePath)}
+    mentioned = {p.path[-1] for p in parts if isinstance(p, tree.ModulePath) and len(p.path) == 1}
+    names = [each.name for each in functors]
+    idle = [each.body.span for each in functors if each.name not in applied | mentioned]
+    unclear = len(set(names)) < len(names) or not applied.issuperset(mentioned.intersection(names))
+    unclear = unclear or any(_within(each.span, idle) for each in applications)
     bodies = [part.body.span for part in parts if isinstance(part, tree.Functor)]
-    applied = {
-        part.functor.path[-1]
-        for part in parts
-        if isinstance(part, tree.ModuleApply) and isinstance(part.functor, tree.ModulePath)
-    }
-    names = [p.name for p in parts if isinstance(p, tree.Module) and _is_functor(p.body)]
-    return [] if len(set(names)) == len(names) and applied.issuperset(names) else bodies
+    applies = not all(_within(each.span, bodies) for each in applications)
+    while own and (span := own[-1].span) and (span.source is not source or _within(span, bodies)):
+        if applies and not _within(span, idle):
+            if unclear:
+                raise Abandon("it is not clear whether this instance of a functor runs")
+            break
+        own.pop()
+    return own
+
+
+def _is_library(application: tree.ModuleApply) -> bool:
+    functor = application.functor
+    return isinstance(functor, tree.ModulePath) and ".".join(functor.path[-2:]) in _LIBRARY
 
 
 def _is_functor(module: tree.ModuleExpr) -> bool:
@@ -55,5 +61,8 @@ def _is_functor(module: tree.ModuleExpr) -> bool:
     return isinstance(module, tree.Functor)
 
 
-def _within(inner: Span | None, outer: Span) -> bool:
-    return inner is not None and outer.start <= inner.start <= inner.end <= outer.end
+def _within(inner: Span, outers: Sequence[Span]) -> bool:
+    return any(
+        inner.source is outer.source and outer.start <= inner.start <= inner.end <= outer.end
+        for outer in outers
+    )

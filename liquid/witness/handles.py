@@ -23,7 +23,7 @@ from liquid.ml.types import (
     parts,
 )
 from liquid.witness.notation import atom, constructed
-from liquid.witness.script import Handle, Spelling, member_name
+from liquid.witness.script import Handle, Spelling
 from liquid.witness.values import UNSPECIFIED, elements
 
 MOST_REACHED = 40
@@ -91,7 +91,9 @@ def reachable(roots: Sequence[Handle], spelling: Spelling) -> list[Handle]:
 
 
 def field_text(record: str, owner: TypeDecl, name: str, spelling: Spelling) -> str:
-    return f"{atom(record)}.{spelling.library(name) if owner is REF else member_name(owner, name)}"
+    return (
+        f"{atom(record)}.{spelling.library(name) if owner is REF else spelling.member(owner, name)}"
+    )
 
 
 def _parts(handle: Handle, spelling: Spelling) -> Iterator[Handle]:
@@ -115,7 +117,7 @@ def _parts(handle: Handle, spelling: Spelling) -> Iterator[Handle]:
             yield Handle(text, value[field.index], at_instance(field.type, head))
     elif head.decl.constructors and getattr(value, "args", ()):
         constructor = head.decl.constructors[value.shape.tag]
-        name, otherwise = member_name(head.decl, constructor.name), leaving(spelling)
+        name, otherwise = spelling.member(head.decl, constructor.name), leaving(spelling)
         for index, declared in enumerate(constructor.args):
             type = expand(at_instance(declared, head))
             if not (isinstance(type, Con) and type.decl.inline):

@@ -29,7 +29,7 @@ from liquid.witness.notation import (
     integer_text,
     string_text,
 )
-from liquid.witness.script import Handle, Line, Script, Spelling, annotation, member_name
+from liquid.witness.script import Handle, Line, Script, Spelling
 from liquid.witness.values import (
     Abandon,
     CountedList,
@@ -48,10 +48,12 @@ from liquid.witness.values import (
 Made = tuple[Value, str]
 
 DEEPEST_VALUE = 14
-_WORDS = {types.INT32: "l", types.INT64: "L", types.NATIVEINT: "n"}
+_WORDS = {types.INT32: ("l", 32), types.INT64: ("L", 64), types.NATIVEINT: ("n", 64)}
 _INT = Con(types.INT)
-# What a type variable may stand for: only `int` is ordered and immutable.
-INSTANCES = (_INT, Con(types.FLOAT), Con(types.REF, (_INT,)))
+_FLOAT = Con(types.FLOAT)
+# What a type variable may stand for: only `int` is ordered and immutable. A ref of `nan` is
+# physically equal to itself and yet not equal.
+INSTANCES = (_INT, _FLOAT, Con(types.REF, (_INT,)), Con(types.REF, (_FLOAT,)))
 
 
 class Inputs:
@@ -119,7 +121,9 @@ class Inputs:
             return value, text
         ambiguous = "{" in text or any(letter.isupper() for letter in text.partition('"')[0])
         name = self.name("x")
-        self.script.lines.append(Line(text, name, annotation=f" : {annotation(type)}" * ambiguous))
+        self.script.lines.append(
+            Line(text, name, annotation=f" : {self.spelling.annotation(type)}" * ambiguous)
+        )
         self.script.handles.append(Handle(name, value, type))
         return value, name
 
@@ -142,8 +146,9 @@ class Inputs:
         if decl is types.STRING:
             return self._text(key, "String")
         if decl in _WORDS:
-            word = choices.number(key, -(1 << 31), (1 << 31) - 1, Sampler.integer)
-            return word, f"{word:d}{_WORDS[decl]}"
+            suffix, bits = _WORDS[decl]
+            word = choices.word(key, bits)
+            return word, f"{word:d}{suffix}"
         return None
 
     def _text(self, key: str, module: str) -> Made:
@@ -215,7 +220,10 @@ class Inputs:
         values, texts = self._several([at_instance(field.type, type) for field in fields], key)
         if type.decl is types.REF:
             return struct(type.decl, values), f"{self.spelling.library('ref')} {atom(texts[0])}"
-        names = [member_name(type.decl, fields[0].name), *[field.name for field in fields[1:]]]
+        names = [
+            self.spelling.member(type.decl, fields[0].name),
+            *[field.name for field in fields[1:]],
+        ]
         pairs = [f"{name} = {text}" for name, text in zip(names, texts, strict=True)]
         return struct(type.decl, values), f"{{ {'; '.join(pairs)} }}"
 
@@ -229,7 +237,7 @@ class Inputs:
 
         case = cases[self._alternative(f"{key}.case", len(cases), sample)]
         values, texts = self._several([at_instance(arg, type) for arg in case.args], key)
-        name = member_name(type.decl, case.name)
+        name = self.spelling.member(type.decl, case.name)
         return Data(shape_of(case), tuple(values)), constructed(name, texts)
 
     def _tagged(self, type: Row, key: str) -> Made:

@@ -13,11 +13,13 @@ from liquid.record import Record
 from liquid.witness.choices import Choices
 from liquid.witness.compiler import Compiler
 from liquid.witness.functors import executed
+from liquid.witness.linking import File
 from liquid.witness.machine import Machine
 from liquid.witness.values import (
     Abandon,
     Activation,
     Broken,
+    Catch,
     Exited,
     Failed,
     Failure,
@@ -41,12 +43,19 @@ class Outcome(Record):
     steps: int
     failure: Failure | None = None
     value: Value = None
+    catches: Mapping[Check, Catch] = {}  # the failures that did not end the run
+
+    def failure_at(self, check: Check, caught: bool) -> Failure | None:
+        if caught:
+            return self.catches[check].failure if check in self.catches else None
+        return self.failure if self.failure and self.failure.check is check else None
 
 
 class Interpreter:
     """Compiles the program once, for any number of runs. Use it within `deep_stack`.
 
     `checks` may hold those that `val`s set their definitions, so that failures can name them.
+    Of a program of several files, only `files` run.
     """
 
     def __init__(
@@ -55,13 +64,15 @@ class Interpreter:
         entries: Iterable[Binder] = (),
         checks: Iterable[Check] = (),
         ideal: bool = False,
+        files: Sequence[File] = (),
     ) -> None:
         self.machine = Machine(ideal)
         specs = {check.span: check for check in checks if check.kind == "spec"}
         compiler = Compiler(program, self.machine, specs)
         self._statements = []
         self.checks: dict[core.Definition, list[Check]] = {}
-        for definition in executed(program.definitions):
+        linked = [each for file in files for each in executed(file.definitions, file.source)]
+        for definition in linked if files else executed(program.definitions):
             self._statements += [compiler.statement(each) for each in definition.statements]
             self.checks[definition], compiler.checks = compiler.checks, []
         self.entries = {each: compiler.entry(each) for each in entries if compiler.top.sees(each)}
@@ -100,7 +111,15 @@ class Interpreter:
         except (TypeError, AttributeError, ValueError, RecursionError) as error:
             # A native was given an unspecified value, or one that `Obj.magic` has disguised.
             ending, detail = "abandoned", f"a value cannot be used so: {error}"
-        return Outcome(ending, detail, "".join(m.output), steps - max(m.steps, 0), failure, value)
+        # A run that was cut short does not show that a handler keeps what it got.
+        catches = {} if ending == "abandoned" else m.catches
+        if failure:
+            catches.pop(failure.check, None)
+        if m.undefined and not (failure and failure.check is m.undefined):
+            ending, failure, value = "abandoned", None, None
+            detail = "OCaml does not raise an exception here, so no handler runs"
+        spent = steps - max(m.steps, 0)
+        return Outcome(ending, detail, "".join(m.output), spent, failure, value, catches)
 
 
 @contextmanager

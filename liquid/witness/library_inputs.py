@@ -9,7 +9,7 @@ from liquid.ml.types import Con, Product, Type, TypeVar, expand
 from liquid.witness.machine import Machine
 from liquid.witness.notation import atom
 from liquid.witness.script import Spelling
-from liquid.witness.values import Abandon, Value, elements
+from liquid.witness.values import UNSPECIFIED, Abandon, Value, elements
 
 CONTAINERS = frozenset(
     "Buffer.t Queue.t Stack.t Hashtbl.t Bigarray.Array1.t Bigarray.Array2.t".split()
@@ -28,6 +28,10 @@ def library_input(
 ) -> tuple[Value, str] | None:
     """The natives are imported here because most programs need none of them."""
     name, library = type.decl.name, spelling.library
+    if type.decl.hidden:  # the program's own, though it may be called `Stack.t`
+        return None
+    if name == "Random.State.t":  # `setup` fixes what it gives
+        return UNSPECIFIED, f"{library('Random.get_state')} ()"
     if name in ("in_channel", "out_channel"):
         return (0, library("stdin")) if name == "in_channel" else (2, library("stderr"))
     if name not in CONTAINERS:

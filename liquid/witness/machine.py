@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -17,6 +17,8 @@ from liquid.witness.values import (
     Abandon,
     Activation,
     Broken,
+    Catch,
+    Code,
     Data,
     Failed,
     Failure,
@@ -67,6 +69,7 @@ class Machine:
 
     def __init__(self, ideal: bool) -> None:
         self.ideal = ideal
+        self.probing = False  # whether to look for `rivals`, which no real run does
         self.reset(Choices({}), 0)
 
     def reset(self, choices: Choices, steps: int, explaining: bool = False) -> None:
@@ -87,6 +90,10 @@ class Machine:
         self.globals: dict[str, Value] = {}  # the library's own state
         self.modules: dict[str, dict[str, Value]] = {}  # the arguments of library functors
         self.declaring: set[Hashable] = set()  # the running blocks that declare an exception
+        self.catches: dict[Check, Catch] = {}
+        # An `unsafe_*` that failed and met a handler. The run goes on as if it were checked.
+        self.undefined: Check | None = None
+        self.rivals: dict[Check, list[Check]] = {}  # by the check that OCaml comes to first
 
     # Budgets
 
@@ -232,9 +239,25 @@ class Machine:
         if len(self.wraps) < MOST_WRAPS:
             self.wraps.append(Wrap(self.site, operation, result))
 
-    def caught(self, exception: Data) -> None:
-        if type(exception) is Failed and exception.failure.check.unchecked:
-            raise Abandon("OCaml does not raise an exception here, so no handler runs")
+    def caught(self, exception: Data, handler: Span) -> None:
+        """The handler may yet pass the exception on."""
+        if type(exception) is Failed:
+            check = exception.failure.check
+            if not check.handled and self.undefined in (None, check):
+                self.catches[check] = Catch(exception.failure, handler)
+                self.undefined = check if check.unchecked else None
+
+    def probe(self, thrown: Thrown, skipped: Sequence[Code], frame: Frame) -> None:
+        """An operand has failed. Notes which of the others would have, had they come first."""
+        if self.probing and type(thrown.exception) is Failed:
+            rivals = self.rivals.setdefault(thrown.exception.failure.check, [])
+            for code in skipped:
+                try:
+                    code(frame)
+                except Thrown as other:
+                    if type(other.exception) is Failed:
+                        check = other.exception.failure.check
+                        rivals += {check, *self.rivals.get(check, ())}.difference(rivals)
 
 
 def _partial(function: Function, given: Frame) -> Function:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 
 from liquid.ml.types import Con, Product, Type, TypeDecl, resolve
@@ -19,9 +19,18 @@ _FEWEST_REPEATS = 3  # of a statement, for it to be written as a loop
 class Spelling:
     """How to name things after the file, which may have redefined the library's names."""
 
-    def __init__(self, defined: Collection[str], sources: Iterable[Source]) -> None:
+    def __init__(
+        self,
+        defined: Collection[str],
+        sources: Iterable[Source],
+        files: Collection[str],
+        types: Mapping[TypeDecl, str],
+    ) -> None:
+        """Of a program of several `files`, `types` names the types as another file does."""
+        self._files = files
+        self._types = types
         whole = "\n".join([source.text for source in sources])
-        self._taken = {*defined, *re.findall(r"\b(?:module|exception)\s+(\w+)", whole)}
+        self._taken = {*defined, *files, *re.findall(r"\b(?:module|exception)\s+(\w+)", whole)}
         self._taken |= {name.rpartition(".")[2] for name in defined}
         self._opens = re.search(r"\b(open|include)\b!?\s+[A-Z(]", whole) is not None
         self.mentions_stdlib = "Stdlib" in whole
@@ -43,6 +52,25 @@ class Spelling:
     def infix(self, operator: str) -> bool:
         return operator not in self._taken
 
+    def member(self, owner: TypeDecl, name: str) -> str:
+        """A constructor or a field, in the module of its type."""
+        module = "" if owner.inline or owner.nameless else self._type(owner).rpartition(".")[0]
+        return f"{module}.{name}" if module else name
+
+    def annotation(self, type: Type) -> str:
+        """Enough of a type to say whose constructors and fields a literal has."""
+        type = resolve(type)
+        if isinstance(type, Product):
+            return f"({' * '.join(map(self.annotation, type.items))})"
+        if not isinstance(type, Con) or type.decl.nameless:
+            return "_"
+        args = f"({', '.join(map(self.annotation, type.args))}) " if type.args else ""
+        return args + self._type(type.decl)
+
+    def _type(self, decl: TypeDecl) -> str:
+        shadowed = decl.name.partition(".")[0] in self._files
+        return self._types.get(decl) or "Stdlib." * shadowed + decl.name
+
 
 def value_name(name: str) -> str:
     """`M.+` is written `M.( + )`."""
@@ -51,23 +79,6 @@ def value_name(name: str) -> str:
     last = name[path.end() :]
     plain = re.fullmatch(r"[a-z_][\w']*", last) and last not in _KEYWORDS
     return name if plain else f"{path[0]}( {last} )"
-
-
-def member_name(owner: TypeDecl, name: str) -> str:
-    """A constructor or a field, in the module of its type."""
-    module = "" if owner.inline or owner.nameless else owner.name.rpartition(".")[0]
-    return f"{module}.{name}" if module else name
-
-
-def annotation(type: Type) -> str:
-    """Enough of a type to say whose constructors and fields a literal has."""
-    type = resolve(type)
-    if isinstance(type, Product):
-        return f"({' * '.join(map(annotation, type.items))})"
-    if not isinstance(type, Con) or type.decl.nameless:
-        return "_"
-    args = f"({', '.join(map(annotation, type.args))}) " if type.args else ""
-    return args + type.decl.name
 
 
 class Handle(Record):

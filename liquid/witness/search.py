@@ -13,9 +13,10 @@ from liquid.witness.choices import Dice, Sampler, Symbols
 from liquid.witness.concolic import Explorer
 from liquid.witness.explanation import explain
 from liquid.witness.interpreter import deep_stack
+from liquid.witness.linking import File, executables
 from liquid.witness.shrinking import shrink
 from liquid.witness.trials import Entry, Trial, Trials
-from liquid.witness.values import Abandon
+from liquid.witness.values import Abandon, Failure
 from liquid.witness.witness import Witness
 
 FIRST_RUN_STEPS = 120_000  # for the top level, which has to finish before any call
@@ -35,6 +36,7 @@ def find_witnesses(
     assumed: Collection[Check],
     ideal: bool,
     thorough: bool = True,
+    files: Sequence[File] = (),
 ) -> dict[Check, Witness]:
     """Runs that fail, by the check that they fail at.
 
@@ -43,15 +45,24 @@ def find_witnesses(
     checks may fail over unbounded integers, and `assumed` ones only on a real machine. If a run
     fails at any other check, the proof was wrong, and that is returned too. Unless
     `thorough`, only the first and cheapest rounds are tried.
+
+    A check whose failure was only ever caught gets such a run. `files` are those of the program,
+    each after those that it uses, if there are several.
     """
     if not unproved and (ideal or not assumed):
         return {}
+    found: dict[Check, Witness] = {}
     with deep_stack():
-        try:
-            trials = Trials(program, entries, [*unproved, *assumed], ideal)
-        except (Abandon, RecursionError):
-            return {}
-        return _Search(trials, unproved, () if ideal else assumed, ideal).run(thorough)
+        for linked in executables(files):
+            try:
+                trials = Trials(program, entries, [*unproved, *assumed], ideal, linked)
+            except (Abandon, RecursionError):
+                continue
+            search = _Search(trials, unproved, () if ideal else assumed, ideal)
+            for check, witness in search.run(thorough).items():
+                if check not in found or found[check].caught:
+                    found[check] = witness
+    return found
 
 
 class _Search:
@@ -65,19 +76,28 @@ class _Search:
         self._open = self._unproved | self._assumed
         self._dice = Dice()
         self._found: dict[Check, Witness] = {}
+        self._caught: dict[Check, Trial] = {}  # they stay open, since another run may not catch it
         self._causes: set[Hashable] = set()
         self._covered: set[int] = set()
         self._corpus: list[Trial] = []  # the runs that took a new branch
         self._seen: set[int] = set()
         self._top_level_steps = 0
         self._deadline = float("inf")
+        self._insisting = False  # an assumed check is shown as no finding, so it gets its full turn
 
     def run(self, thorough: bool) -> dict[Check, Witness]:
+        self._explore(thorough)
+        for check, trial in self._caught.items():
+            if check not in self._causes:
+                self._report(trial, check, caught=True)
+        return self._found
+
+    def _explore(self, thorough: bool) -> None:
         trials = self._trials
         steps = FIRST_RUN_STEPS if self._unproved else 4 * RUN_STEPS
         first = self._try({}, steps)
         if not first.choices:  # nothing that the search can choose makes a difference
-            return self._found
+            return
         if first.caller:
             self._top_level_steps = steps - first.caller.steps_left
         for index in range(1, len(trials.callable)):
@@ -90,20 +110,23 @@ class _Search:
                 self._solve(explorer, solving, most_tries=4 * number)
             if number == 1 and self._open and not self._ideal:
                 self._distrust()
-        return self._found
 
     def _distrust(self) -> None:
         """Ordinary runs find the paths, and huge integers or long inputs may overflow on them.
 
         Then type variables stand for floats, and for refs.
         """
+        self._insisting = True
         for wild, long in (0, 0), (50, 0), (0, 100):
             self._sample(3, WRAP_SAMPLING_STEPS, wild, long)
         for instance in range(1, self._trials.powers.instances):
             self._sample(2, 2 * WRAP_SAMPLING_STEPS, 0, 0, instance)
         self._solve(Explorer(wrapping=True), WRAP_SOLVING_STEPS, most_tries=3)
+        self._insisting = False
 
     def _goes_on(self, limit: int) -> bool:
+        if self._insisting and self._assumed & self._open:
+            return self._trials.spent < limit
         return bool(self._open) and self._trials.spent < min(limit, self._deadline)
 
     def _sample(self, scale: int, steps: int, wild: int, long: int, instance: int = 0) -> None:
@@ -119,6 +142,7 @@ class _Search:
                 given = sampler.mutated(parent.choices)
             if instance:
                 given["instance"] = instance
+                sampler.unordered = dice.pick((0, 70))
             signature = hash(tuple(self._try(given, allowance, sampler).choices.values()))
             repeated = repeated + 1 if signature in self._seen else 0
             self._seen.add(signature)
@@ -154,21 +178,21 @@ class _Search:
     ) -> Trial:
         trial = self._trials.run(given, steps, sampler, symbols)
         failure = trial.outcome.failure
+        for check in trial.outcome.catches:
+            self._caught.setdefault(check, trial)
         if failure and not failure.check.handled and failure.check not in self._causes:
-            self._report(trial)
+            self._report(trial, failure.check, caught=False)
         elif not failure and (not trial.covered <= self._covered or not self._corpus):
             self._covered |= trial.covered
             self._corpus.append(trial)
         return trial
 
-    def _report(self, trial: Trial) -> None:
+    def _report(self, trial: Trial, check: Check, caught: bool) -> None:
         trials, before = self._trials, self._trials.spent
-        assert trial.outcome.failure
-        check = trial.outcome.failure.check
-        simplest = shrink(trials, trial)
+        simplest = shrink(trials, trial, check, caught)
         confirmed = trials.run(simplest.choices, simplest.outcome.steps + 100, explaining=True)
-        failure, trials.spent = confirmed.outcome.failure, before
-        if failure is None or failure.check is not check:
+        failure, trials.spent = confirmed.outcome.failure_at(check, caught), before
+        if failure is None:
             return
         self._causes.add(check)
         self._open.discard(check)
@@ -176,5 +200,12 @@ class _Search:
         # One operation that wraps is one finding, however many checks trusted it.
         cause = failure.wraps[0].site if failure.wraps and check in self._assumed else check
         if cause is check or cause not in self._causes:
-            self._found[check] = explain(failure, *trials.text(confirmed))
+            self._keep(confirmed, failure, caught)
         self._causes.add(cause)
+
+    def _keep(self, trial: Trial, failure: Failure, caught: bool) -> None:
+        trials, check = self._trials, failure.check
+        if text := trials.text(trial):
+            handler = trial.outcome.catches[check].handler if caught else None
+            rivals = trials.rivals(trial, check) if self._unproved - {check} else ()
+            self._found[check] = explain(failure, text, trials.paths, handler, rivals)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from liquid.witness.choices import LENGTH
+from liquid.logic.horn import Check
+from liquid.witness.choices import LENGTH, LONGEST_LISTED, with_copies
 from liquid.witness.trials import Trial, Trials
-from liquid.witness.values import MAX_INT, MIN_INT
+from liquid.witness.values import MAX_INT, MIN_INT, Failure
 
 SHRINKING_STEPS = 9_000
 _WIDEST = 12  # parts of one value that are tried
 
 
-def shrink(trials: Trials, best: Trial) -> Trial:
-    assert best.outcome.failure
-    check, limit = best.outcome.failure.check, trials.spent + SHRINKING_STEPS
-    cost, tried = _cost(best), set()
+def shrink(trials: Trials, best: Trial, check: Check, caught: bool) -> Trial:
+    first, limit = best.outcome.failure_at(check, caught), trials.spent + SHRINKING_STEPS
+    assert first
+    cost, tried = _cost(best, first), set()
     improved = True
     while improved:
         improved = False
@@ -27,17 +28,16 @@ def shrink(trials: Trials, best: Trial) -> Trial:
                     continue
                 tried.add(signature)
                 trial = trials.run(given, 2 * best.outcome.steps + 200)
-                failure = trial.outcome.failure
-                if failure and failure.check is check and _cost(trial) < cost:
-                    best, cost, improved = trial, _cost(trial), True
+                failure = trial.outcome.failure_at(check, caught)
+                if failure and _cost(trial, failure) < cost:
+                    best, cost, improved = trial, _cost(trial, failure), True
                     candidates = _simpler(best.choices, key)
     return best
 
 
-def _cost(trial: Trial) -> tuple[int, ...]:
-    failure = trial.outcome.failure
+def _cost(trial: Trial, failure: Failure) -> tuple[int, ...]:
     sizes = [value for key, value in trial.choices.items() if key.endswith(LENGTH)]
-    wraps, total = bool(failure and failure.wraps), sum(map(_size, trial.choices.values()))
+    wraps, total = bool(failure.wraps), sum(map(_size, trial.choices.values()))
     return wraps, sum(sizes), total, len(trial.choices)
 
 
@@ -62,6 +62,8 @@ def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
         stem = key.removesuffix("case")
         children = [f"{stem}{i}." for i in range(_WIDEST) if f"{stem}{i}.case" in choices]
         yield from (_hoisted(choices, child, stem) for child in children)
+    if key.endswith(LENGTH) and value > LONGEST_LISTED:  # only its first element has choices
+        yield with_copies(choices, key.removesuffix(LENGTH), LONGEST_LISTED)
     if key.endswith(LENGTH):
         yield from (_without(choices, key, index) for index in range(min(value - 1, _WIDEST)))
         if ".c." in key and key.endswith(f".s{LENGTH}"):

@@ -16,6 +16,7 @@ from liquid.witness.choices import Choices, Literals, Sampler, Symbols
 from liquid.witness.handles import is_plain_data
 from liquid.witness.inputs import INSTANCES
 from liquid.witness.interpreter import Interpreter, Outcome
+from liquid.witness.linking import File, clashes, type_names
 from liquid.witness.machine import Condition
 from liquid.witness.script import Handle, Spelling, value_name
 from liquid.witness.values import Frame, Value
@@ -24,6 +25,8 @@ Entry = tuple[str, Binder, Type]
 RUN_OVERHEAD = 12  # steps
 # What inputs are made of, besides the program's own constants, if it reads numbers from strings.
 _NUMERALS = [("string", each) for each in ("0", "1", "-1", "1000")] + [("char", c) for c in b"019-"]
+# The count that shifts a 1 into the sign.
+_SHIFTS = {"lsl": 62, "Int.shift_left": 62, "Int32.shift_left": 31, "Int64.shift_left": 63}
 
 
 class Trial(Record):
@@ -44,13 +47,24 @@ class Trials:
         entries: Sequence[Entry],
         checks: Collection[Check],
         ideal: bool,
+        files: Sequence[File] = (),
     ) -> None:
         self._program = program
-        self.interpreter = Interpreter(program, [binder for _, binder, _ in entries], checks, ideal)
+        self._files = files
+        self.paths = tuple([file.source.path for file in files])
+        if files:
+            modules = {file.name for file in files if file.nameable}
+            entries = [each for each in entries if each[0].partition(".")[0] in modules]
+        self.interpreter = Interpreter(
+            program, [binder for _, binder, _ in entries], checks, ideal, files
+        )
         parses = any(
             "of_string" in each.name and "Bytes" not in each.name for each in program.externals
         )
-        self.literals = Literals([*self.interpreter.literals, *(_NUMERALS if parses else ())])
+        widths = [("int", _SHIFTS[e.name]) for e in program.externals if e.name in _SHIFTS]
+        self.literals = Literals(
+            [*self.interpreter.literals, *(_NUMERALS if parses else ()), *dict.fromkeys(widths)]
+        )
         self._entries = [
             (value_name(name), self.interpreter.entries[binder], type)
             for name, binder, type in entries
@@ -61,7 +75,7 @@ class Trials:
             for _, binder, type in entries
             if binder in self.interpreter.entries and isinstance(representation(type), Arrow)
         ]
-        self.powers = _powers(program, entries, ideal)
+        self.powers = _powers(program, entries, ideal, files)
         self.spent = 0
 
     def run(
@@ -85,26 +99,38 @@ class Trials:
         caller = callers[0] if callers else None
         return Trial(choices.made, outcome, m.covered, list(m.path.values()), m.inputs, caller)
 
-    def text(self, trial: Trial) -> tuple[str, str]:
-        """Its `setup` and its `call`."""
+    def rivals(self, trial: Trial, check: Check) -> tuple[Check, ...]:
+        """The checks that the same input fails at, if operands are evaluated in another order."""
+        m, spent = self.interpreter.machine, self.spent
+        m.probing = True
+        self.run(trial.choices, 2 * trial.outcome.steps + 200)
+        m.probing, self.spent = False, spent
+        return tuple(m.rivals.get(check, ()))
+
+    def text(self, trial: Trial) -> tuple[str, str] | None:
+        """Its `setup` and its `call`, unless they could not be compiled with the program."""
         call = trial.caller.text() if trial.caller else "()"
         if not trial.inputs:
             return "", call
         from liquid.witness.prelude import setup
 
         used = [each.name for each in self._program.externals]
-        return setup(trial.inputs, used, self.powers.spelling.mentions_stdlib), call
+        text = setup(trial.inputs, used, self.powers.spelling.mentions_stdlib)
+        return None if clashes(text, self._files) else (text, call)
 
 
-def _powers(program: core.Program, entries: Sequence[Entry], ideal: bool) -> Powers:
+def _powers(
+    program: core.Program, entries: Sequence[Entry], ideal: bool, files: Sequence[File]
+) -> Powers:
     defined = [binder for each in program.definitions for binder in each.uses if binder]
     sources = {each.span.source: None for each in program.definitions if each.span}
+    sources.update({file.source: None for file in files})
     names = [*[each.name for each in defined], *[name for name, _, _ in entries]]
     generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
     specs = tuple([binder.declared.spec for binder in defined if binder.declared])
     values = [binder.type for binder in defined if binder not in program.functions]
     return Powers(
-        Spelling(names, sources),
+        Spelling(names, sources, [file.name for file in files], type_names(files)),
         1 if ideal or program.compared.isdisjoint(generics) else len(INSTANCES),
         not all(is_plain_data(type, mutable=False) for type in values)
         or not all(is_plain_data(_result(program, b, t), mutable=True) for _, b, t in entries),

@@ -246,3 +246,10 @@ class Failure(Record):
     message: str
     stack: tuple[Activation, ...]  # empty unless the machine keeps one
     wraps: tuple[Wrap, ...]
+
+
+class Catch(Record):
+    """A failure, and the last `try` or `match` whose handler got its exception."""
+
+    failure: Failure
+    handler: Span

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from liquid.logic.horn import Check
 from liquid.record import Record
 from liquid.source import Span
 
 
 class Witness(Record):
-    """Under `ocaml`, `setup`, then the file, then `let _ = (call)` fails."""
+    """Under `ocaml`, `setup`, then the file, then `let _ = (call)` fails.
+
+    With `files`, `setup` is a first file that the others open, and the call is in a last one.
+    If `caught`, the check fails on that run but the run does not, so it refutes nothing.
+    """
 
     setup: str
     call: str
@@ -15,3 +20,6 @@ class Witness(Record):
     calls: tuple[tuple[str, Span], ...]  # who was called and where, outermost first
     values: tuple[tuple[str, str], ...]  # variables that matter at the failure
     wrapped: bool  # whether an integer operation wrapped around on the way
+    files: tuple[str, ...]  # in the order of linking, if there are several
+    caught: tuple[Span, str] | None  # the `try` or `match` that gets the failure, and in words
+    rivals: tuple[Check, ...]  # that fail instead if operands are evaluated in another order

@@ -106,7 +106,7 @@ let ones_in_byte =
   done;
   table
 
-let pop_count v = Bytes.fold_left (fun sum c -> sum + ones_in_byte.(Char.code c)) 0 v.bits (* unproved: index *)
+let pop_count v = Bytes.fold_left (fun sum c -> sum + ones_in_byte.(Char.code c)) 0 v.bits (* refuted: index *)
 
 let iteri f v =
   for i = 0 to v.length - 1 do
