@@ -15,6 +15,7 @@ from liquid.ml.scope import (
     FIELD,
     MODULE,
     SIGNATURE,
+    SKIPPED,
     TYPE,
     VALUE,
     Deferred,
@@ -37,6 +38,7 @@ _SUFFIX = ".mlq"
 
 # A declaration starts at column 0. The second group is its name, unless it is a type.
 _DECLARATION = re.compile(r"\n(val|type|exception|module type|module) (?:\( )?([^ \n]+)")
+_OMITTED = re.compile(r"\n\(\* omitted: (.*) \*\)")
 
 
 class Library:
@@ -105,6 +107,8 @@ class Library:
                 scope.entries[VALUE, name] = declaration
             else:
                 self._hidden[module, name] = declaration
+        for name in " ".join(_OMITTED.findall(text)).split():
+            scope.entries[MODULE if name[0].isupper() else VALUE, name] = SKIPPED
 
 
 def _read(source: Source, start: int, end: int, scope: Scope, reading: Reading) -> Entries:

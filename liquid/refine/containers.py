@@ -30,6 +30,7 @@ from liquid.refine.types import (
     OPAQUE,
     Cell,
     Data,
+    Opaque,
     Recursive,
     Refined,
     Scalar,
@@ -206,6 +207,7 @@ class Containers:
         """A component or a field: for a mutable one, its cell. None in an untracked record."""
         if isinstance(record, Data):
             state, record = self._open(record, record.decl, state)
+        assert isinstance(record, Tuple | Opaque)
         return state, record.items[index] if isinstance(record, Tuple) else None
 
     def read(self, record: Value, field: Field, type: Type, name: str, state: State) -> Outcome:

@@ -25,6 +25,7 @@ from liquid.solve.smt import OutOfBudget, Smt
 RUNG_BUDGET = 6_000_000
 SPACER_BUDGET = 3_000_000
 MOST_SPACER_RUNS = 3
+MOST_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
 RUNGS = (
     "qualifiers",
     "affine relations",
@@ -99,11 +100,15 @@ class Solver:
     def climb(self, failures: list[Failure], rungs: Collection[str] = RUNGS) -> list[Failure]:
         """Try the higher rungs. A failure keeps the verdict of the first, which explains it."""
         higher = [rung for rung in RUNGS[1:] if rung in rungs]
+        lost = 0
         for goals in self._slices([failure.goal for failure in failures]) if higher else ():
             for rung in higher:
                 if goals and (initial := self._initial(rung, goals)):
                     fixpoint = Fixpoint(self.smt, self.premises, initial)
                     goals = [failure.goal for failure in self._guarded(rung, fixpoint, goals)]
+            lost += bool(goals)
+            if lost == MOST_LOST_SLICES and len(higher) > 1:
+                break
         proved = {goal for proof in self.proofs for goal in proof.goals}
         return [failure for failure in failures if failure.goal not in proved]
 
