@@ -20,10 +20,8 @@ from liquid.source import Source, Span
 from liquid.syntax.parser import parse_interface
 from liquid.units import Unit, deep_recursion
 
-# Where a capitalised word can be a module: before a dot, or after one of these.
-_MODULE = re.compile(
-    r"(?<![\w'.])([A-Z][\w']*)(?=\s*\.)|(?:\b(?:open|include|module|of)\b!?|[=(])\s*([A-Z][\w']*)"
-)
+# In code that is not understood, any capitalised word may be a module.
+_MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 
 
 class Project:
@@ -179,7 +177,7 @@ class Project:
             if (span.source, span.start, span.end) in seen:
                 continue
             seen.add((span.source, span.start, span.end))
-            for name in dict.fromkeys([a or b for a, b in _MODULE.findall(span.text)]):
+            for name in dict.fromkeys(_MODULE.findall(span.text)):
                 for used in self._candidates(user, name):
                     if not used.error:
                         why = "has an error" if user.error else "has a part that is not supported"

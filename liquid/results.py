@@ -62,12 +62,12 @@ def _reports(pipeline: Pipeline, verification: Verification) -> list[FileReport]
         warnings: dict[Unit | None, list[Diagnostic]] = defaultdict(list)
         exposures = [each for unit in pipeline.units for each in _exposures(unit)]
         idle = _idle_qualifiers(attempt)
-        # What lies behind a check that always fails is unreachable too, which is no news.
-        refuted = any(not each.caught for each in verification.witnesses.values())
-        unreachable = [] if refuted else _unreachable(attempt)
+        unreachable = _unreachable(attempt)
+        if unreachable and verification.unproved:  # behind a check that always fails, it is no news
+            unreachable = _unreachable(verification.heedless())
         for warning in (*exposures, *pipeline.warnings.values(), *idle, *unreachable):
             warnings[pipeline.owner(warning.span)].append(warning)
-    types = _types(pipeline) if pipeline.options.types else {}
+    types = _types(pipeline, attempt.rungs) if pipeline.options.types else {}
     externals, statistics = _externals(pipeline), _statistics(pipeline, verification)
     certificate = _certificate(verification) if pipeline.options.certificate else ""
     reports = []
@@ -241,10 +241,10 @@ def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
     return dict(found)
 
 
-def _types(pipeline: Pipeline) -> dict[Unit, tuple[ValueType, ...]]:
+def _types(pipeline: Pipeline, rungs: set[str]) -> dict[Unit, tuple[ValueType, ...]]:
     from liquid.value_types import value_types
 
-    return value_types(pipeline)
+    return value_types(pipeline, rungs)
 
 
 def _certificate(verification: Verification) -> str:

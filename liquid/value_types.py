@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from liquid.explain.values import ValueTypes
 from liquid.ml.printing import TypePrinter
 from liquid.ml.program import qualifying
@@ -12,12 +14,13 @@ from liquid.report import ValueType
 from liquid.units import Unit
 
 
-def value_types(pipeline: Pipeline) -> dict[Unit, tuple[ValueType, ...]]:
-    ideal = _refined(pipeline, Model(ideal=True))
+def value_types(pipeline: Pipeline, rungs: Collection[str]) -> dict[Unit, tuple[ValueType, ...]]:
+    """`rungs` are those that the verdict needed. OCaml's model gets only the first."""
+    ideal = _refined(pipeline, Model(ideal=True), rungs)
     real = (
         ideal
         if pipeline.options.ideal
-        else _refined(pipeline, Model(False, EVERY_OPERATION, False))
+        else _refined(pipeline, Model(False, EVERY_OPERATION, False), ())
     )
     found = {}
     for unit in pipeline.units:
@@ -34,12 +37,12 @@ def value_types(pipeline: Pipeline) -> dict[Unit, tuple[ValueType, ...]]:
     return found
 
 
-def _refined(pipeline: Pipeline, model: Model) -> dict[Unit, list[str]]:
+def _refined(pipeline: Pipeline, model: Model, rungs: Collection[str]) -> dict[Unit, list[str]]:
     problem = pipeline.problem(model, typed_values=True)
     exported = {unit: list(unit.typed.exported.values()) for unit in pipeline.units}
     with pipeline.phase("types"):
         types = ValueTypes(
-            problem.constraints, problem.defaults, problem.solver, [*exported.values()]
+            problem.constraints, problem.defaults, problem.solver, [*exported.values()], rungs
         )
         found = {}
         for unit, binders in exported.items():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from liquid.core import inlining
 from liquid.logic.horn import JOIN, Check, Goal
+from liquid.logic.terms import FALSE
 from liquid.ml.typed import Binder
 from liquid.ml.types import free_variables
 from liquid.pipeline import Pipeline, Problem
@@ -94,23 +95,32 @@ class Verification:
             self._distrust()
         self._refute(self.unproved, self.assumed, thorough=True)
 
+    def heedless(self) -> Attempt:
+        """An attempt in which runs go on past the checks that fail."""
+        model = self.trusting.problem.model
+        return self._attempt(Model(model.ideal, inline=model.inline, doubted=self.unproved))
+
     def _attempt(self, model: Model) -> Attempt:
         self.attempts.append(Attempt(self._pipeline, model))
         return self.attempts[-1]
 
     def _best(self, attempt: Attempt) -> Attempt:
-        """The ladder, cheap rungs first. A real bug ends the climb for its own check, and since it
-        settles the verdict, cuts it short for the rest."""
+        """The ladder, cheap rungs first. A real bug ends the climb for its check."""
         self._refute(attempt.failures, (), thorough=False)
         self.tried = attempt.solver.tried
         attempt.climb(RUNGS[:2], self.witnesses)
         again = None if self._is_settled(attempt) else self._per_call(attempt.problem.model)
         if again and self._is_settled(again):
             return again
-        attempt.climb(RUNGS[2:3] if self.witnesses else RUNGS[2:], self.witnesses)
+        attempt.climb(RUNGS[2:], self._not_worth_more(attempt))
         if again and not self._is_settled(attempt) and not self.witnesses:
             again.climb({*RUNGS[:3], *attempt.rungs}, self.witnesses)
         return again if again and len(again.failures) < len(attempt.failures) else attempt
+
+    def _not_worth_more(self, attempt: Attempt) -> set[Check]:
+        """Once the verdict is settled, an `assert false` or a missing case is likely reachable."""
+        dead_ends = [check for check, own in attempt.failures.items() if own[0].goal.claim is FALSE]
+        return {*self.witnesses, *(dead_ends if self.witnesses else ())}
 
     def _is_settled(self, attempt: Attempt) -> bool:
         return attempt.failures.keys() <= self.witnesses.keys()

@@ -177,7 +177,6 @@ DRIVERS = {
           gives (Move (Bits s, p, q, k)) (edited (fun b -> Bytes.blit b p b q k))
         done done""",
 }
-WITHOUT_WITNESS = {"bitvector"}  # the search does not find the run that its driver makes
 
 
 def driven(program: Path, name: str) -> str:
@@ -199,4 +198,4 @@ def test_twin_fails_on_its_marked_line(name: str, tmp_path: Path) -> None:
     failure = re.search(r'Invalid_argument.*?program\.ml", line (\d+)', run.stderr, re.DOTALL)
     assert failure, run.stderr
     line = twin.read_text().splitlines()[int(failure[1]) - 1]
-    assert f"(* {'unproved' if name in WITHOUT_WITNESS else 'refuted'}: index *)" in line
+    assert "(* refuted: index *)" in line

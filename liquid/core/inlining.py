@@ -48,8 +48,10 @@ def as_many_as_fit(program: core.Program) -> set[Binder]:
 def _candidates(program: core.Program) -> Iterator[tuple[Binder, list[core.Expr]]]:
     """A function comes after those that it calls, unless they call it too."""
     for name, function in program.functions.items():
-        if not name.declared:
-            yield name, _nodes([function.body])
+        nodes = _nodes([function.body])
+        # Copies of a local exception would be taken for one, where each call declares its own.
+        if not name.declared and program.generative.isdisjoint(nodes):
+            yield name, nodes
 
 
 def _recursive(program: core.Program) -> set[Binder]:

@@ -41,13 +41,15 @@ class ValueTypes:
         qualifiers: Sequence[Qualifier],
         solver: Callable[[Callable[[Unknown], bool]], Solver],
         files: Sequence[Sequence[Binder]],
+        rungs: Collection[str],
     ) -> None:
         self._constraints = constraints
         self._qualifiers = [qualifier for qualifier in qualifiers if len(qualifier.holes) <= 2]
         kept = {unknown for binders in files for unknown in self._limit_to_the_sayable(binders)}
         self._solver = solver(kept.__contains__)
         self._solver.use_constants()
-        self._solver.prove()
+        if not {RUNGS[0]}.issuperset(rungs):
+            self._solver.climb(self._solver.first_rung(constraints.system.goals), rungs)
         self._discovered = essentials(
             self._solver, [p for p in self._solver.proofs if p.rung != RUNGS[0]]
         )

@@ -20,6 +20,9 @@ from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Known, Outcome, Setting, State
 from liquid.refine.types import Function, Refined, Tuple, Value, facts_within, label
 
+# Copies of functions can multiply with each layer of calls. After so many, templates are shared.
+FEWEST_COPIES, COPIES_PER_FUNCTION = 300, 10
+
 _Group = Sequence[tuple[Binder, core.Lambda]]
 
 
@@ -29,6 +32,7 @@ class Bindings(Control):
     ) -> None:
         super().__init__(program, system, model)
         self._per_call: dict[Binder, tuple[_Group, int, tuple[Catcher, ...]]] = {}
+        self._copies_left = FEWEST_COPIES + COPIES_PER_FUNCTION * len(program.functions)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.specs = specs
         self.declared_facts: list[Term] = []
@@ -77,8 +81,9 @@ class Bindings(Control):
             return None
         group, role, catchers = self._per_call[name]
         function = self.program.functions[name]
-        if len(args) < len(function.params):
+        if len(args) < len(function.params) or self._copies_left == 0:
             return None
+        self._copies_left -= 1
         if role == RECURSION:
             ordered = state.setting.ordered | ordered_at(use, general.compared, state)
             start = state.later([ANYTHING]).but(

@@ -133,13 +133,11 @@ class Expressions:
             case core.Assert(condition, check):  # T-Assert
                 state, value = self.value(condition, state)
                 label(value, check.span.snippet.removeprefix("assert").strip(), named=False)
-                if check.handled:
-                    self.may_raise(state, ())
+                self.may_raise(state, ())
                 claims = conjuncts(term_of(value)) or (TRUE,)  # which still shows reachability
                 return state.at(self.subtyping.require(state.context, claims, check)), OPAQUE
             case core.Fail(check, _, case):
-                if check.handled:
-                    self.may_raise(state, ())
+                self.may_raise(state, ())
                 self.subtyping.require(state.context, [FALSE], check, case)
                 raise Unreachable
             case core.Interferes(guard, places):
@@ -297,8 +295,7 @@ class Expressions:
 
 
 def _is_total(call: core.Apply) -> bool:
-    """Whether it is arithmetic or an access, which raises nothing unless its check fails."""
+    """Whether it is arithmetic that has no check, and so raises nothing."""
     function = library_function(call)
-    check = call.function.check if isinstance(call.function, core.Use) else None
-    plain = function and any(has(function, each) for each in ("wraps", "index", "divisor"))
-    return bool(plain) and not (check and check.handled)
+    checked = isinstance(call.function, core.Use) and call.function.check
+    return function is not None and has(function, "wraps") and not checked

@@ -11,7 +11,16 @@ from liquid.graphs import reachable
 from liquid.logic import terms
 from liquid.logic.chc import declaration, rule
 from liquid.logic.horn import Application, Context, Goal, Unknown
-from liquid.logic.terms import DIVISION_BY_CONSTANTS, FALSE, Term, Var, Variables, conjoin, negate
+from liquid.logic.terms import (
+    DIVISION_BY_CONSTANTS,
+    FALSE,
+    TRUE,
+    Term,
+    Var,
+    Variables,
+    conjoin,
+    negate,
+)
 from liquid.solve.elimination import Premises
 
 LARGEST_PROBLEM = 400_000  # in characters of SMT-LIB
@@ -47,11 +56,18 @@ class Spacer:
             roots, lambda k: [r for c in premises.clauses[k] for r in premises.reads(c.context)]
         )
         lines = [DIVISION_BY_CONSTANTS, *[declaration(k, premises.formals(k)) for k in unknowns]]
-        for clause in premises.in_program_order(unknowns):
-            lines.append(self._rule(clause.context, [], premises.explicit(clause.head)))
-        lines += [self._rule(goal.context, [negate(goal.claim)], FALSE) for goal in goals]
-        if sum(map(len, lines)) > LARGEST_PROBLEM:
-            return None
+        rules = [
+            (c.context, TRUE, premises.explicit(c.head))
+            for c in premises.in_program_order(unknowns)
+        ]
+        size = 0
+        for context, condition, head in (
+            *rules,
+            *[(g.context, negate(g.claim), FALSE) for g in goals],
+        ):
+            lines.append(self._rule(context, condition, head))
+            if (size := size + len(lines[-1])) > LARGEST_PROBLEM:
+                return None
         solver = z3.SolverFor("HORN", ctx=z3.Context())
         solver.set(
             rlimit=budget,
@@ -67,9 +83,9 @@ class Spacer:
             k: _conjuncts(found[k.name], premises.formals(k)) for k in unknowns if k.name in found
         }
 
-    def _rule(self, context: Context, more: list[Term], head: Term) -> str:
+    def _rule(self, context: Context, condition: Term, head: Term) -> str:
         body = [self._informed(self._premises.of(step).formula) for step in context.ancestry()]
-        return rule([*body[::-1], *more], head, self._variables)
+        return rule([*body[::-1], condition], head, self._variables)
 
     def _informed(self, formula: Term) -> Term:
         if isinstance(formula, Application):

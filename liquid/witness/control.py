@@ -211,12 +211,9 @@ def declaring(m: Machine, code: Code, place: Hashable) -> Code:
     """The core language has one exception where each run of this block has its own."""
 
     def run(frame: Frame) -> Value:
-        if place in m.declaring:
-            raise Abandon("two instances of a local exception are alive")
+        if place in m.declaring:  # a value of the earlier one may still be about
+            raise Abandon("a local exception is declared twice")
         m.declaring.add(place)
-        try:
-            return code(frame)
-        finally:
-            m.declaring.remove(place)
+        return code(frame)
 
     return run

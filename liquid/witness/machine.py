@@ -89,7 +89,7 @@ class Machine:
         self.inputs: dict[str, list[Value]] = {}  # what each source of input has given
         self.globals: dict[str, Value] = {}  # the library's own state
         self.modules: dict[str, dict[str, Value]] = {}  # the arguments of library functors
-        self.declaring: set[Hashable] = set()  # the running blocks that declare an exception
+        self.declaring: set[Hashable] = set()  # the blocks that have declared an exception
         self.catches: dict[Check, Catch] = {}
         # An `unsafe_*` that failed and met a handler. The run goes on as if it were checked.
         self.undefined: Check | None = None
