@@ -14,7 +14,7 @@ from liquid.ml.typed import Binder
 from liquid.ml.types import free_variables
 from liquid.pipeline import Pipeline, Problem
 from liquid.refine.model import EVERY_OPERATION, Model, Operation
-from liquid.solve.solver import RUNGS, Failure, Solver
+from liquid.solve.solver import AFFINE, QUALIFIERS, RUNGS, SPACER, Failure, Solver
 
 if TYPE_CHECKING:
     from liquid.witness.witness import Witness
@@ -114,7 +114,7 @@ class Verification:
             return again
         attempt.climb(RUNGS[2:], self._not_worth_more(attempt))
         if again and not self._is_settled(attempt) and not self.witnesses:
-            again.climb({*RUNGS[:3], *attempt.rungs}, self.witnesses)
+            again.climb({QUALIFIERS, AFFINE, SPACER, *attempt.rungs}, self.witnesses)
         return again if again and len(again.failures) < len(attempt.failures) else attempt
 
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:

@@ -10,7 +10,7 @@ import pytest
 from liquid import cli
 from liquid.logic.terms import FALSE
 from liquid.solve import certificate
-from liquid.solve.solver import RUNGS
+from liquid.solve.solver import AFFINE, QUALIFIERS, SPACER, SPLITS, SUMS
 from liquid.verification import PER_CALL
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -66,10 +66,10 @@ def assert_confirmed(script, files):
 @pytest.mark.parametrize(
     ("name", "rung"),
     [
-        ("captured_cursor", RUNGS[0]),
-        ("affine_cursor", RUNGS[1]),
-        ("clamped_countdown", RUNGS[2]),
-        ("two_phases", RUNGS[3]),
+        ("captured_cursor", QUALIFIERS),
+        ("affine_cursor", AFFINE),
+        ("clamped_countdown", SPACER),
+        ("two_phases", SPLITS),
         ("helper_per_call", PER_CALL),
     ],
 )
@@ -80,7 +80,7 @@ def test_a_proof_on_each_rung_is_confirmed(name, rung, certify):
 
 
 def test_a_proof_by_sums_of_three_is_confirmed(certify, monkeypatch):
-    monkeypatch.setattr("liquid.verification.RUNGS", (RUNGS[0], RUNGS[4]))  # or Spacer is first
+    monkeypatch.setattr("liquid.verification.RUNGS", (QUALIFIERS, SUMS))  # or Spacer is first
     program = """\
 let split (a : int array) =
   let rec go i n m =
@@ -94,7 +94,7 @@ let split (a : int array) =
   go 0 (Array.length a) 3
 """
     script, (file,) = certify(main=program)
-    assert file["verdict"] == "safe" and RUNGS[4] in file["stats"]["rungs"]
+    assert file["verdict"] == "safe" and SUMS in file["stats"]["rungs"]
     assert_confirmed(script, [file])
 
 

@@ -23,7 +23,7 @@ from liquid.refine.types import (
     unknowns_within,
 )
 from liquid.solve.essentials import essentials
-from liquid.solve.solver import RUNGS, Solver
+from liquid.solve.solver import QUALIFIERS, Solver
 
 MOST_NEIGHBOURS = 24
 
@@ -48,10 +48,10 @@ class ValueTypes:
         kept = {unknown for binders in files for unknown in self._limit_to_the_sayable(binders)}
         self._solver = solver(kept.__contains__)
         self._solver.use_constants()
-        if not {RUNGS[0]}.issuperset(rungs):
+        if not {QUALIFIERS}.issuperset(rungs):
             self._solver.climb(self._solver.first_rung(constraints.system.goals), rungs)
         self._discovered = essentials(
-            self._solver, [p for p in self._solver.proofs if p.rung != RUNGS[0]]
+            self._solver, [p for p in self._solver.proofs if p.rung != QUALIFIERS]
         )
 
     def show(self, binders: Sequence[Binder]) -> list[str]:

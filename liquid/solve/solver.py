@@ -26,14 +26,14 @@ RUNG_BUDGET = 6_000_000
 SPACER_BUDGET = 3_000_000
 MOST_SPACER_RUNS = 3
 MOST_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
-RUNGS = (
-    "qualifiers",
-    "affine relations",
-    "Spacer's lemmas",
-    "case splits",
-    "sums of three",
-    "products",
-)
+
+QUALIFIERS = "qualifiers"
+AFFINE = "affine relations"
+SPACER = "Spacer's lemmas"
+SPLITS = "case splits"
+SUMS = "sums of three"
+PRODUCTS = "products"
+RUNGS = (QUALIFIERS, AFFINE, SPACER, SPLITS, SUMS, PRODUCTS)
 
 
 class Failure(Record):
@@ -81,7 +81,7 @@ class Solver:
         return self.climb(self.first_rung(self.system.goals))
 
     def first_rung(self, goals: Sequence[Goal]) -> list[Failure]:
-        return self._attempt(RUNGS[0], self.fixpoint, [g for g in goals if g.claim is not TRUE])
+        return self._attempt(QUALIFIERS, self.fixpoint, [g for g in goals if g.claim is not TRUE])
 
     def follows(self, goals: Sequence[Goal]) -> set[Goal]:
         """Those that the first rung proves, or a solution that a higher one has already found."""
@@ -157,16 +157,15 @@ class Solver:
         return kept
 
     def _initial(self, rung: str, goals: list[Goal]) -> Callable[[Unknown], Beliefs] | None:
-        _, affine, spacer, split, exhaustive, products = RUNGS
-        if rung == exhaustive:
+        if rung == SUMS:
             return self.ladder.exhaustive
         if not self._discover:
             return None
-        if rung != spacer:
+        if rung != SPACER:
             return {
-                affine: self.ladder.affine,
-                split: self.ladder.split,
-                products: self.ladder.products,
+                AFFINE: self.ladder.affine,
+                SPLITS: self.ladder.split,
+                PRODUCTS: self.ladder.products,
             }[rung]
         self.tried.setdefault(rung, True)
         lemmas = self._lemmas(goals)
@@ -227,7 +226,7 @@ class Solver:
     def _attempt(self, rung: str, fixpoint: Fixpoint, goals: Sequence[Goal]) -> list[Failure]:
         self.tried.setdefault(rung, True)
         fixpoint.settle([goal.context for goal in goals])
-        if rung == RUNGS[1]:
+        if rung == AFFINE:
             self._affine.update({each: fixpoint.settled(each) for each in fixpoint.solution})
         answers = [
             (goal, fixpoint.prover.implies(goal.context, goal.claim, limits=True)) for goal in goals
