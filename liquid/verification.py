@@ -23,8 +23,9 @@ NO_OVERFLOW = "no overflow"
 RANDOM_BOUND = "the bound of `Random.int` is below 2^30"
 TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
 PER_CALL = "templates per call"
-# Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap.
-MOST_ROUNDS = 2
+# Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap,
+# which costs proofs all over the program: real code settles in about three.
+MOST_ROUNDS = 6
 DEEPEST_RETRY = 2_000  # in facts on the way to a check
 
 
@@ -165,9 +166,8 @@ class Verification:
 
     def _entries_compare(self) -> bool:
         core = self._pipeline.core
-        exposed: list[Binder] = [
-            b for each in self._pipeline.entries.values() for b in each.values()
-        ]
+        entries = self._pipeline.entries.values()
+        exposed: list[Binder] = [binder for each in entries for binder in each.values()]
         exposed += [function for function in core.functions if function.declared]
         return any(not core.compared.isdisjoint(free_variables(each.type)) for each in exposed)
 

@@ -42,4 +42,4 @@ def test_all_of_a_module_is_supported(module):
 def test_most_unchecked_operations_are_proved(modules, share):
     checks = [each for name in modules.split() for each in report(name).checks if each.unchecked]
     assert checks
-    assert sum(each.status in ("proved", "assumed") for each in checks) >= share * len(checks)
+    assert sum(each.status == "proved" for each in checks) >= share * len(checks)
