@@ -109,7 +109,10 @@ def is_safe(path):
     )
 
 
-@pytest.mark.parametrize("path", filter(is_safe, PROGRAMS), ids=name_of)
+SAFE_PROGRAMS = [path for path in PROGRAMS if is_safe(path)]
+
+
+@pytest.mark.parametrize("path", SAFE_PROGRAMS, ids=name_of)
 def test_each_safe_program_has_an_unsafe_twin(path):
     (twin,) = [
         other
@@ -119,7 +122,7 @@ def test_each_safe_program_has_an_unsafe_twin(path):
     assert any(mark[1] in ("refuted", "unproved") for mark in marks(twin))
 
 
-@pytest.mark.parametrize("path", filter(is_safe, PROGRAMS), ids=name_of)
+@pytest.mark.parametrize("path", SAFE_PROGRAMS, ids=name_of)
 def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(path.parent)
     _, report = run(path, capsys, "--types")
