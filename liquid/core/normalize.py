@@ -31,6 +31,7 @@ from liquid.ml.types import (
     Type,
     at_instance,
     representation,
+    result_after,
 )
 from liquid.source import Span
 
@@ -214,7 +215,7 @@ class _Normalizer:
             return self._built_in(target.name, args, node.type, node.span)
         if 0 < arity < len(args):
             callee = self._built_in(
-                target.name, args[:arity], _after(function.type, arity), node.span
+                target.name, args[:arity], result_after(function.type, arity), node.span
             )
             return core.Apply(callee, self._all(args[arity:]), node.type, node.span)
         callee = self._variable(function, node.span, args)
@@ -262,7 +263,7 @@ class _Normalizer:
                     statements += self._destructure(param.pattern, value, param.span)
                 binders.append(binder)
             if count < len(params):
-                result: core.Expr = self._lambda(params[count:], body, _after(type, count))
+                result: core.Expr = self._lambda(params[count:], body, result_after(type, count))
             else:
                 result = self.expr(body)
         names = tuple([_names(param.pattern) for param in params[:count]])
@@ -434,22 +435,13 @@ def _assertion(condition: core.Expr, check: Check) -> core.Expr:
 def _eta_expand(function: typed.Variable, arity: int) -> typed.Fun:
     params, args, span = [], [], function.span
     for index in range(arity):
-        arrow = representation(_after(function.type, index))
+        arrow = representation(result_after(function.type, index))
         assert isinstance(arrow, Arrow)
         binder = Binder("", arrow.param, span)
         params.append(typed.Param(typed.PBind(binder, typed.PAny()), None, binder.type, span))
         args.append(typed.Variable(binder, (), binder.type, span))
-    call = typed.Apply(function, tuple(args), _after(function.type, arity), span)
+    call = typed.Apply(function, tuple(args), result_after(function.type, arity), span)
     return typed.Fun(tuple(params), call, function.type, span)
-
-
-def _after(type: Type, count: int) -> Type:
-    """The type of a function once it has so many arguments."""
-    for _ in range(count):
-        arrow = representation(type)
-        assert isinstance(arrow, Arrow)
-        type = arrow.result
-    return type
 
 
 def _variable_of(pattern: typed.Pattern) -> Binder | None:

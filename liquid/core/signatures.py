@@ -5,7 +5,17 @@ from __future__ import annotations
 from liquid.core import tree as core
 from liquid.ml import typed
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import ARRAY, BYTES, STRING, Arrow, Con, Type, TypeDecl, representation
+from liquid.ml.types import (
+    ARRAY,
+    BYTES,
+    STRING,
+    Arrow,
+    Con,
+    Type,
+    TypeDecl,
+    representation,
+    result_after,
+)
 
 # Their functions are done with their arguments when they return, unless they return a function.
 _PROMPT_MODULES = frozenset(
@@ -91,12 +101,7 @@ def makes_array(function: External) -> bool:
 
 
 def _result(function: External) -> Type:
-    type = function.type
-    for _ in parameters(function):
-        arrow = representation(type)
-        assert isinstance(arrow, Arrow)
-        type = arrow.result
-    return type
+    return result_after(function.type, len(parameters(function)))
 
 
 def _head(spec: typed.Spec) -> TypeDecl | None:

@@ -115,6 +115,15 @@ def representation(type: Type) -> Type:
     return type
 
 
+def result_after(type: Type, count: int) -> Type:
+    """The type of a function once it has so many arguments."""
+    for _ in range(count):
+        arrow = representation(type)
+        assert isinstance(arrow, Arrow)
+        type = arrow.result
+    return type
+
+
 def at_instance(part: Type, instance: Con) -> Type:
     """A part of a declaration, such as a field's type, at the arguments of `instance`."""
     if not instance.args:

@@ -11,11 +11,11 @@ from liquid.ml.types import (
     INT,
     LIST,
     STRING,
-    Arrow,
     Con,
     Product,
     Type,
     representation,
+    result_after,
 )
 from liquid.witness.machine import Machine
 from liquid.witness.values import (
@@ -68,14 +68,6 @@ def _fits(value: Value, declared: Type) -> bool:
     return kind is not None and isinstance(value, kind)
 
 
-def _result(type: Type, count: int) -> Type:
-    for _ in range(count):
-        arrow = representation(type)
-        assert isinstance(arrow, Arrow)
-        type = arrow.result
-    return type
-
-
 def _marshal(m: Machine, value: Value, flags: Data) -> Marshalled:
     m.insist(isinstance(value, int | float))  # anything else would have to be copied
     result = Marshalled([UNSPECIFIED])
@@ -86,13 +78,13 @@ def _marshal(m: Machine, value: Value, flags: Data) -> Marshalled:
 def _unmarshal(type: Type) -> Native:
     def unmarshal(m: Machine, content: Value, start: int) -> Value:
         m.insist(isinstance(content, Marshalled) and start == 0)
-        return _coerce(m, content.value, _result(type, 2))
+        return _coerce(m, content.value, result_after(type, 2))
 
     return unmarshal
 
 
 def _magic(type: Type) -> Native:
-    return lambda m, value: _coerce(m, value, _result(type, 1))
+    return lambda m, value: _coerce(m, value, result_after(type, 1))
 
 
 NATIVES = {"Obj.repr": lambda m, x: x, "Marshal.to_string": _marshal, "Marshal.to_bytes": _marshal}
