@@ -73,7 +73,9 @@ class Pipeline:
             self._defaults = parse_qualifiers(shipped) if shipped else ()
         with self.phase("normalize"):
             items = tuple([item for unit in units for item in unit.typed.items])
-            self.core = normalize(typed.Program(items, {}, ()))
+            measures = tuple([each for unit in units for each in unit.typed.measures])
+            invariants = tuple([each for unit in units for each in unit.typed.invariants])
+            self.core = normalize(typed.Program(items, {}, (), {}, measures, invariants))
             rest = iter(self.core.definitions)
             self.definitions = {u: tuple(islice(rest, len(u.typed.items))) for u in units}
             self.entries = self._entries()

@@ -8,6 +8,7 @@ from typing import TypeGuard
 
 from liquid.core import tree as core
 from liquid.core.checks import Caught, caught_by, library_check, plain_check
+from liquid.core.measures import Measures
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
 from liquid.core.refs import local_refs
@@ -72,6 +73,9 @@ class _Normalizer:
             self._polymorphism.compared(),
             self._polymorphism.forged(),
             tuple(self._externals),
+            Measures(program.measures, ()),
+            {each.decl: each for each in program.invariants},
+            {},
             self._orders,
             frozenset(self._generative),
         )
@@ -450,7 +454,7 @@ def _variable_of(pattern: typed.Pattern) -> Binder | None:
     return None
 
 
-def _names(pattern: typed.Pattern) -> core.Names:
+def _names(pattern: typed.Pattern) -> typed.Names:
     if isinstance(pattern, typed.PTuple):
         return tuple([_names(item) for item in pattern.items])
     return pattern.binder.name if isinstance(pattern, typed.PBind) else ""

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from liquid.core.measures import Measures
 from liquid.logic.horn import Check
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import Constructor, Field, Type, TypeVar
+from liquid.ml.typed import Binder, External, Invariant, Names
+from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
 from liquid.source import Span
 
@@ -26,9 +27,6 @@ class Use(Record):
     instance: tuple[Type, ...]
     type: Type
     check: Check | None = None
-
-
-Names = str | tuple["Names", ...]  # what the user calls a parameter, or its components
 
 
 class Lambda(Record):
@@ -307,6 +305,9 @@ class Program(Record):
     compared: frozenset[TypeVar]  # type variables whose values are compared
     forged: frozenset[TypeVar]  # type variables to which parametricity does not apply
     externals: tuple[External, ...]
+    measures: Measures
+    invariants: dict[TypeDecl, Invariant]
+    upheld: dict[Expr, Check]  # the constructions and writes after which one of those must hold
     # For running the program, never for proving it:
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence, Set
 from itertools import chain, count
 
-from liquid.core.tree import Names
 from liquid.logic.horn import Application, Context, Unknown
 from liquid.logic.notation import show_all
 from liquid.logic.terms import FALSE, Term, Var, conjoin, substitute
 from liquid.ml import types as ml
 from liquid.ml.printing import ANYWHERE, ARGUMENT, PARAMETER, TypePrinter
+from liquid.ml.typed import Names
 from liquid.ml.types import Type, expand
 from liquid.record import Record
 from liquid.refine.subtyping import applied_to

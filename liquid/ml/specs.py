@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from liquid.ml.scope import TYPE, Scope, TypeVariables
 from liquid.ml.type_expressions import check_arity, read_type
-from liquid.ml.typed import Spec, SpecArrow, SpecCon, SpecNamed, SpecPlain, SpecRefined, SpecTuple
+from liquid.ml.typed import (
+    Spec,
+    SpecArrow,
+    SpecCon,
+    SpecNamed,
+    SpecNodes,
+    SpecPlain,
+    SpecRefined,
+    SpecTuple,
+)
 from liquid.ml.types import (
     OPTION,
     Arrow,
@@ -83,7 +92,7 @@ def erase(spec: Spec) -> Type:
             return type
         case SpecArrow(label, param, result):
             return Arrow(label, erase(param), erase(result))
-        case SpecNamed(_, inner) | SpecRefined(_, inner):
+        case SpecNamed(_, inner) | SpecRefined(_, inner) | SpecNodes(inner):
             return erase(inner)
         case SpecCon(decl, args):
             return applied(decl, tuple([erase(arg) for arg in args]))

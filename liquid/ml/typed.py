@@ -6,6 +6,8 @@ variable points at its unique binder, and each use of a polymorphic value lists 
 
 from __future__ import annotations
 
+from typing import Literal
+
 from liquid.diagnostics import Diagnostic
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
@@ -49,7 +51,46 @@ class SpecRefined(Record):
     predicate: Formula
 
 
-Spec = SpecPlain | SpecCon | SpecArrow | SpecTuple | SpecNamed | SpecRefined
+class SpecNodes(Record):
+    """A variant, each of whose nodes, at any depth, has the fields that `cases` describes.
+
+    A field's spec adds to what `base` says, and may mention any other field of its node. Where
+    the type recurs, it is said of all the nodes below. It has no refined function in it.
+    """
+
+    base: Spec
+    cases: dict[Constructor, tuple[Spec, ...]]  # one spec for each of the constructor's arguments
+
+
+Spec = SpecPlain | SpecCon | SpecArrow | SpecTuple | SpecNamed | SpecRefined | SpecNodes
+
+Names = str | tuple["Names", ...]  # what the user calls a value, or its components; "" for nothing
+Sort = Literal["int", "bool", "set", "element"]  # the last is a value of a type parameter
+
+
+class MeasureCase(Record):
+    names: tuple[Names, ...]  # one for each of the constructor's arguments
+    body: Formula
+
+
+class Measure(Record):
+    """A total function on a variant. A case applies measures only to its constructor's arguments,
+    or to immutable parts of them, so it terminates."""
+
+    name: str
+    decl: TypeDecl
+    sort: Sort
+    cases: dict[Constructor, MeasureCase]
+    span: Span
+
+
+class Invariant(Record):
+    """What holds of every value of a record or variant type, which the predicate calls `name`."""
+
+    decl: TypeDecl
+    name: str
+    predicate: Formula
+    span: Span
 
 
 class Declared(Record):
@@ -349,3 +390,5 @@ class Program(Record):
     exported: dict[str, Binder]  # by qualified name, in order; neither shadowed nor hidden
     unsupported: tuple[Diagnostic, ...]
     exported_types: dict[str, Type] = {}  # as a client sees them: perhaps abstract or less general
+    measures: tuple[Measure, ...] = ()  # the declared ones
+    invariants: tuple[Invariant, ...] = ()

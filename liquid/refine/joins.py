@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from liquid.core.effects import Effect
-from liquid.core.tree import Names
 from liquid.logic.horn import RECURSION, Application, Context
 from liquid.logic.terms import Term, Var, choose, conjoin, disjoin, equal, negate
-from liquid.ml.typed import Binder
+from liquid.ml.typed import Binder, Names
 from liquid.ml.types import INT64, Con, Product, Type
 from liquid.refine.state import MOST_CELLS, Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping

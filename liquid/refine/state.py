@@ -6,10 +6,10 @@ from collections.abc import Collection, Hashable, Sequence
 from functools import cache
 
 from liquid.core.effects import Effect, disturbs
-from liquid.core.tree import Names, Raise
+from liquid.core.tree import Raise
 from liquid.logic.horn import Context, Region, Subject
 from liquid.logic.terms import FALSE, Term
-from liquid.ml.typed import Binder
+from liquid.ml.typed import Binder, Names
 from liquid.ml.types import Constructor, Type, TypeVar
 from liquid.record import Record
 from liquid.refine.templates import MOST_SUBJECTS, Site

@@ -8,11 +8,11 @@ from functools import partial
 from typing import TypeGuard
 
 from liquid.core.datatypes import Families, Family
-from liquid.core.tree import Names
 from liquid.logic.horn import CELL, Application, Context, Region, Subject, System, Unknown
 from liquid.logic.terms import Term, Var, conjuncts
 from liquid.ml import typed
 from liquid.ml import types as ml
+from liquid.ml.typed import Names
 from liquid.ml.types import Type, TypeDecl, TypeVar, representation
 from liquid.record import Record
 from liquid.refine.formulas import Refinement
@@ -169,7 +169,7 @@ class _Builder:
     def _shape(self, part: _Part, layer: _Layer) -> Value:
         type = part.type
         match type:
-            case typed.SpecPlain(plain):
+            case typed.SpecPlain(plain) | typed.SpecNodes(plain):
                 return self._shape(part.like(plain), layer)
             case typed.SpecNamed(name, spec):
                 layer.names[name] = value = self._shape(part.like(spec), layer)

@@ -11,10 +11,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
 from liquid.core.datatypes import Family
-from liquid.core.tree import Names
 from liquid.logic.horn import Application, Check, Subject, Unknown
 from liquid.logic.notation import as_argument
 from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
+from liquid.ml.typed import Names
 from liquid.ml.types import COVARIANT, INVARIANT, TypeDecl, TypeVar
 from liquid.record import Record
 
