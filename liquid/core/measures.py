@@ -2,19 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from liquid.ml.typed import Measure
-from liquid.ml.types import TypeDecl
+from liquid.ml.types import Con, TypeDecl
+from liquid.record import Record
+
+
+class Derived(Record):
+    """What the program's functions give."""
+
+    arguments: dict[Measure, Con]  # each measure, and the type of what it applies to
+    spellings: dict[tuple[TypeDecl, str], Measure]
+    obstacles: dict[str, str]
 
 
 class Measures:
     """No two measures of one type have the same name, and a declared one hides a derived one."""
 
-    def __init__(self, declared: Sequence[Measure], derived: Sequence[Measure]) -> None:
+    def __init__(self, declared: Sequence[Measure], derive: Callable[[], Derived]) -> None:
         self.declared = declared
-        self._by_name = {(each.decl, each.name): each for each in (*derived, *declared)}
-        self.all = list(self._by_name.values())
+        self._declared = {(each.decl, each.name): each for each in declared}
+        self._derive = derive
+
+    @cached_property
+    def _derived(self) -> Derived:
+        return self._derive()
+
+    @cached_property
+    def all(self) -> list[Measure]:
+        return [*self._declared.values(), *self._derived.arguments]
 
     def named(self, name: str, decl: TypeDecl) -> Measure | None:
-        return self._by_name.get((decl, name))
+        """What a formula means by the name, of a value of that type. None leaves it a built-in."""
+        if name == "List.length" or not decl.constructors:
+            return None
+        return self._declared.get((decl, name)) or self._derived.spellings.get((decl, name))
+
+    def argument(self, measure: Measure) -> Con:
+        """A derived measure may apply only to an instance of its type, as `sum` to `int list`."""
+        generic = Con(measure.decl, measure.decl.params)
+        return generic if measure in self.declared else self._derived.arguments[measure]
+
+    def obstacle(self, name: str) -> str:
+        """Why the function of that name is not a measure, as in "it reads mutable data"."""
+        return self._derived.obstacles.get(name, "")

@@ -8,6 +8,7 @@ from typing import TypeGuard
 
 from liquid.core import tree as core
 from liquid.core.checks import Caught, caught_by, library_check, plain_check
+from liquid.core.derivation.functions import derive
 from liquid.core.measures import Measures
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
@@ -73,7 +74,7 @@ class _Normalizer:
             self._polymorphism.compared(),
             self._polymorphism.forged(),
             tuple(self._externals),
-            Measures(program.measures, ()),
+            Measures(program.measures, lambda: derive(definitions, program.measures)),
             {each.decl: each for each in program.invariants},
             {},
             self._orders,

@@ -1,0 +1,1 @@
+"""Functions as measures: each is evaluated symbolically, once for each constructor."""
