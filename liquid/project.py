@@ -13,6 +13,7 @@ from liquid import inputs
 from liquid.diagnostics import Diagnostic, InputError
 from liquid.graphs import reachable
 from liquid.ml import program as ml
+from liquid.ml.placement import check_agreement
 from liquid.ml.scope import Module, Neighbours
 from liquid.ml.skipping import unknown_client
 from liquid.options import Options
@@ -46,6 +47,7 @@ class Project:
                 unit.parse(inputs.load(unit.path, options, text))
         for unit in self.units:
             self._infer(unit)
+        self._check_declarations()
         self._expose()
         self._check_entries()
 
@@ -61,10 +63,13 @@ class Project:
         path = error.diagnostic.span.source.path
         culprit = next((u for u in group if any(s.path == path for s in u.sources)), group[0])
         self._fail(culprit, error.diagnostic)
+        self._fail_users(group)
+        self._expose()
+
+    def _fail_users(self, group: Sequence[Unit]) -> None:
         for unit in group:
             if not unit.error and (used := next((u for u in unit.uses if u.error), None)):
                 self._fail(unit, Diagnostic(_depends_on(used), unit.uses[used]))
-        self._expose()
 
     @contextmanager
     def _attempt(self, unit: Unit) -> Iterator[None]:
@@ -97,6 +102,9 @@ class Project:
             lambda name, span: self._find(unit, name, span),
             shadowed,
             lambda span: self._unchecked.append((unit, span)),
+            lambda: [
+                m for used in reachable(unit.uses, lambda u: u.uses) for m in used.typed.measures
+            ],
         )
         start = time.process_time()
         self._waiting.append(unit)
@@ -183,6 +191,18 @@ class Project:
                         why = "has an error" if user.error else "has a part that is not supported"
                         code = unknown_client(name, used.module, span)
                         used.hand_over(code, f"{user.path} {why}")
+
+    def _check_declarations(self) -> None:
+        """The files of one program must agree on its measures and invariants."""
+        for unit in self.units:
+            if unit.error or not (unit.typed.measures or unit.typed.invariants):
+                continue
+            group = self.group(unit)
+            try:
+                check_agreement(unit.typed, [each.typed for each in group[: group.index(unit)]])
+            except InputError as error:
+                self._fail(unit, error.diagnostic)
+                self._fail_users(group)
 
     def _check_entries(self) -> None:
         broken = [source.text for unit in self.units if unit.error for source in unit.sources[:1]]

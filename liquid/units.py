@@ -84,4 +84,11 @@ class Unit:
             self.exposed.setdefault(cause, {}).update(dict.fromkeys(binders))
             old, run = self.typed, Binding(PAny(), client, client.span)
             items = (*old.items, Let(False, (run,)))
-            self.typed = Program(items, old.exported, old.unsupported, old.exported_types)
+            self.typed = Program(
+                items,
+                old.exported,
+                old.unsupported,
+                old.exported_types,
+                old.measures,
+                old.invariants,
+            )

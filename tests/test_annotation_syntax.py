@@ -218,10 +218,9 @@ def test_a_bare_predicate_ends_with_its_line() -> None:
         ("let x = 1", "let", "expected a declaration"),
         ("val x : int [@@a", "[@", "this attribute is never closed"),
         ("qualif A(v) : v { <, + } 0", "{ <, + }", "expected a set of operators"),
-        ("measure size : t -> int", "measure", "not supported yet"),
-        ("type t = int measure size = | [] -> 0", "measure", "not supported yet"),
-        ("val x : [[], [v: v > 0]] int list", "[", "recursive refinements is not supported yet"),
-        ("val x : [t: list . || e0: int]", "[", "recursive refinements is not supported yet"),
+        ("measure size : t -> int", ":", "expected `=`"),
+        ("type t = int measure size = | -> 0", "->", "expected a pattern"),
+        ("val x : [t: list . || e0: int", "", "expected `]` to close the `[` on line 1"),
     ],
 )
 def test_errors(text: str, place: str, message: str) -> None:

@@ -6,16 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from liquid.diagnostics import InputError
 from liquid.ml.errors import UnsupportedError
+from liquid.ml.placement import Placement
 from liquid.ml.scope import (
-    ENCLOSING,
-    MODULE,
     VALUE,
-    Entries,
-    Module,
     Scope,
     TypeVariables,
     qualified,
     target_of,
+    with_enclosing_modules,
 )
 from liquid.ml.specs import Abbreviation, SpecReader, erase
 from liquid.ml.typed import Binder, Declared, Spec, SpecPlain
@@ -35,7 +33,8 @@ class _Val(Record):
 class Annotations:
     """Those of all the files of one analysis, since a functor's body is inferred in its callers."""
 
-    def __init__(self) -> None:
+    def __init__(self, placement: Placement | None = None) -> None:
+        self.placement = placement or Placement()
         self._by_binding: dict[tree.Binding, _Val] = {}
         self._by_name: dict[str, _Val] = {}  # for the results of functors, which have no binding
         self._named: set[str] = set()
@@ -44,7 +43,7 @@ class Annotations:
         self._claims: list[tuple[list[TypeVar], InputError]] = []  # variables that must stay so
 
     def for_another_file(self) -> Annotations:
-        other = Annotations()
+        other = Annotations(self.placement.for_another_file())
         other._by_binding = self._by_binding
         other._attached = self._attached
         return other
@@ -56,8 +55,13 @@ class Annotations:
                 for decl in item.decls:
                     abbreviations[decl.name] = _abbreviation(decl, dict(abbreviations))
                     self._unread.append(abbreviations[decl.name])
+                    if decl.constructors:
+                        self.placement.add(abbreviations[decl.name], file)
+            elif isinstance(item, tree.Measure | tree.Invariant):
+                self.placement.add(item, file)
             elif not isinstance(item, tree.Val | formulas.QualifierDecl):
-                raise InputError("an annotation must be a `val`, a `type` or a `qualif`", item.span)
+                kinds = "a `val`, a `type`, a `qualif`, a `measure` or an `invariant`"
+                raise InputError(f"an annotation must be {kinds}", item.span)
         inline = [item for item in file.annotations if isinstance(item, tree.Val)]
         outside = [item for item in side if isinstance(item, tree.Val)]
         if not inline and not outside:
@@ -91,9 +95,9 @@ class Annotations:
         if val is None:
             return
         syntax = val.syntax
-        scope = _with_enclosing_modules(scope, syntax.span)
+        scope = with_enclosing_modules(scope, syntax.span)
         variables = TypeVariables(scope.level, {})
-        spec = SpecReader(scope, variables, val.abbreviations).read(syntax.type)
+        spec = SpecReader(scope, variables, val.abbreviations, whole=syntax.type).read(syntax.type)
         declared = erase(spec)
         wanted, actual = describe(declared) + describe(binder.type)
         message = f"this `val` has the ML type {wanted}, but `{syntax.name}` has type {actual}"
@@ -118,7 +122,7 @@ class Annotations:
                 continue
             self._unread.remove(abbreviation)
             args: list[Spec] = [SpecPlain(TypeVar(1)) for _ in abbreviation.params]
-            reader = SpecReader(_with_enclosing_modules(scope, span), TypeVariables(1, {}))
+            reader = SpecReader(with_enclosing_modules(scope, span), TypeVariables(1, {}))
             try:
                 reader.expand(abbreviation, args)
             except UnsupportedError:
@@ -147,9 +151,14 @@ def _check_repeats(val: tree.Val, earlier: _Val) -> None:
 
 
 def _abbreviation(decl: tree.TypeDecl, earlier: dict[str, Abbreviation]) -> Abbreviation:
+    params = tuple(name for _, name in decl.params)
+    if decl.constructors and not decl.manifest:
+        body = tree.TypeNodes(tree.TypeVariable(None, decl.span), decl.constructors, decl.span)
+        return Abbreviation(params, body, earlier, decl.name)
     if decl.manifest is None or decl.constructors is not None or decl.fields:
-        raise InputError("a `type` annotation must be an abbreviation", decl.span)
-    return Abbreviation(tuple(name for _, name in decl.params), decl.manifest, earlier)
+        message = "a `type` annotation must be an abbreviation, or refine a variant's constructors"
+        raise InputError(message, decl.span)
+    return Abbreviation(params, decl.manifest, earlier)
 
 
 def _defined(binding: tree.Binding) -> str | None:
@@ -176,14 +185,6 @@ def _items_of(module: tree.ModuleExpr) -> Sequence[tree.Item]:
     while isinstance(module, tree.Sealed | tree.Functor):
         module = module.module if isinstance(module, tree.Sealed) else module.body
     return module.items if isinstance(module, tree.Structure) else ()
-
-
-def _with_enclosing_modules(scope: Scope, span: Span) -> Scope:
-    """A `val` for `M.f` may say `M.t`, though inside `M` the program cannot."""
-    entries: Entries = {}
-    for name, module in reversed(scope.find(ENCLOSING, "", span) or ()):
-        entries = {(MODULE, name): Module(module.entries | entries)}
-    return scope.extended(entries)
 
 
 def _free(val: tree.Val, abbreviations: dict[str, Abbreviation], scope: Scope) -> dict[str, Binder]:

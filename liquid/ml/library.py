@@ -114,7 +114,7 @@ class Library:
 def _read(source: Source, start: int, end: int, scope: Scope, reading: Reading) -> Entries:
     entries: Entries = {}
     for item in parse_annotations(Span(source, start, end)):
-        assert not isinstance(item, QualifierDecl)
+        assert not isinstance(item, QualifierDecl | tree.Measure | tree.Invariant)
         entries |= read_item(item, scope, reading, {})
     return entries
 

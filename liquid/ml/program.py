@@ -57,19 +57,21 @@ class Project:
         neighbours: Neighbours | None = None,
     ) -> tuple[Module, typed.Program]:
         """The file as others see it, and a program with the definitions of this file alone."""
-        outside = self._scope(neighbours or Neighbours())
+        neighbours = neighbours or Neighbours()
+        outside = self._scope(neighbours)
         annotations = self._annotations.for_another_file()
         annotations.place(file, side)
         structures = Structures(self._library, annotations, self._applications)
         unsupported: list[Diagnostic] = []
         site = Site((), [], unsupported)
-        module, scope = structures.structure(file.items, outside, site)
+        module, scope = structures.structure(file, outside, site)
         if interface is not None:
             signature = _signature(interface)
             module = as_structure(seal(module, signature, outside, (), site.skip), signature.span)
         exports = dict(_exports(module, structures, site))
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
+        measures, invariants = annotations.placement.finish(scope, neighbours.measures)
         annotations.finish(scope, binders)
         distinct = {(d.span.source, d.span.start, d.message): d for d in unsupported}
         return module, typed.Program(
@@ -77,6 +79,8 @@ class Project:
             binders,
             tuple(distinct.values()),
             {name: value.type for name, value in exports.items()},
+            measures,
+            invariants,
         )
 
     def add_interface(

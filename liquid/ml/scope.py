@@ -8,7 +8,7 @@ from typing import TypeVar as TypeParameter
 
 from liquid.diagnostics import InputError
 from liquid.ml.errors import UnsupportedError
-from liquid.ml.typed import Binder, External
+from liquid.ml.typed import Binder, External, Measure
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
 from liquid.source import Span
@@ -99,6 +99,7 @@ class Neighbours(Record):
     find: Callable[[str, Span], Module | str] = lambda name, span: ""
     shadowed: Sequence[str] = ()  # the library's modules that are sought there too
     unchecked: Callable[[Span], None] = lambda span: None  # told of code that may use any of them
+    measures: Callable[[], Sequence[Measure]] = lambda: ()  # of those that it has used so far
 
 
 VALUE: Namespace[Value] = Namespace("value")
@@ -213,6 +214,14 @@ def as_structure(module: Module | Functor, span: Span) -> Module:
     if isinstance(module, Functor):
         raise InputError("this is a functor, but a structure is expected", span)
     return module
+
+
+def with_enclosing_modules(scope: Scope, span: Span) -> Scope:
+    """A `val` for `M.f` may say `M.t`, though inside `M` the program cannot."""
+    entries: Entries = {}
+    for name, module in reversed(scope.find(ENCLOSING, "", span) or ()):
+        entries = {(MODULE, name): Module(module.entries | entries)}
+    return scope.extended(entries)
 
 
 def define(target: Entries, entries: Entries) -> None:

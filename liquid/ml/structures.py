@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from liquid.diagnostics import Diagnostic, InputError
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
@@ -75,10 +73,12 @@ class Structures:
         self._expressions = Expressions(annotations, self._local_item)
 
     def structure(
-        self, items: Sequence[tree.Item], scope: Scope, site: Site
+        self, syntax: tree.File | tree.Structure, scope: Scope, site: Site
     ) -> tuple[Module, Scope]:
         """The module, and the scope at its end."""
-        module = Module({})
+        module, items = Module({}), syntax.items
+        placement = self._annotations.placement
+        visit = placement.enter(syntax)
         scope = scope.extended({})
         if site.path and items:
             enclosing = scope.find(ENCLOSING, "", items[0].span) or ()
@@ -87,12 +87,15 @@ class Structures:
                 (site.path[-1], module),
             )
         for item in items:
+            placement.reach(visit, item.span, scope)
             entries = self._item_or_skip(item, scope.for_definition(), site)
             if isinstance(item, tree.Open):
                 scope = scope.opened(Module(entries))
             else:
                 define(scope.entries, entries)
                 define(module.entries, entries)
+        if isinstance(syntax, tree.Structure):
+            placement.leave(visit, scope)
         return module, scope
 
     def _item_or_skip(self, item: tree.Item, scope: Scope, site: Site) -> Entries:
@@ -123,7 +126,9 @@ class Structures:
                 site.lets.append(typed.Let(False, (typed.Binding(ANY, value, span),)))
                 return {}
             case tree.Types():
-                return group_entries(item, declare_types(item, scope, site.path))
+                decls = declare_types(item, scope, site.path)
+                self._annotations.placement.declare(item, decls)
+                return group_entries(item, decls)
             case tree.ExceptionDecl():
                 exception = declare_exception(item, scope, site.path)
                 exception.own |= not item.same_as
@@ -152,8 +157,8 @@ class Structures:
         match module:
             case tree.ModulePath(path, span):
                 return scope.lookup(MODULE, path, span)
-            case tree.Structure(items, span):
-                structure, inside = self.structure(items, scope, site)
+            case tree.Structure(_, span):
+                structure, inside = self.structure(module, scope, site)
                 self._annotations.check_abbreviations(inside, span)
                 return structure
             case tree.Sealed(body, type):

@@ -40,8 +40,8 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
             return body
         case tree.TypeForall(span=span):
             raise unsupported("polymorphic fields and parameters", span)
-        case tree.TypeNamed(span=span) | tree.TypeRefined(span=span):
-            raise InputError("a refinement is not allowed in this part of a type", span)
+        case tree.TypeNamed() | tree.TypeRefined() | tree.TypeNodes() | tree.TypeUnfolded():
+            raise InputError("a refinement is not allowed in this part of a type", type.span)
         case tree.Unsupported(what, span):
             raise unsupported(what, span)
 

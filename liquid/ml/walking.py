@@ -22,3 +22,5 @@ def nodes(root: object) -> Iterator[Record]:
         elif isinstance(node, Record) and type(node) not in _LEAVES:
             yield node
             pending += [getattr(node, field) for field in node.__match_args__[::-1]]
+        elif isinstance(node, dict):
+            pending += reversed(node.values())

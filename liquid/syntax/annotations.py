@@ -9,15 +9,16 @@ from typing import Any
 
 from liquid.diagnostics import InputError
 from liquid.source import Source, Span
-from liquid.syntax.actions import basics, modules, refinements, types, unsupported
+from liquid.syntax.actions import basics, modules, refinements, structures, types, unsupported
+from liquid.syntax.aliases import without_aliases
 from liquid.syntax.annotation_lexer import tokenize
+from liquid.syntax.contextual import with_context
 from liquid.syntax.driver import Parser, Table
 from liquid.syntax.formulas import QualifierDecl
 from liquid.syntax.tokens import CLOSERS, END, Token
 from liquid.syntax.tree import Annotation
-from liquid.syntax.unexpected import open_brackets
 
-_COMMENT_KEYWORDS = ("val", "type", "qualif", "measure", "module")
+_COMMENT_KEYWORDS = ("val", "type", "qualif", "measure", "invariant", "module")
 _OPERANDS = frozenset(("LIDENT", "UIDENT", "INT", "CHAR", "true", "false", "_", "^"))
 _OPERAND_ENDS = _OPERANDS | {")", "]"}
 _OPERAND_STARTS = _OPERANDS | {"(", "[", "~", "?", "not", "if"}
@@ -25,13 +26,10 @@ _OPERAND_STARTS = _OPERANDS | {"(", "[", "~", "?", "not", "if"}
 
 def parse_annotations(span: Span) -> tuple[Annotation, ...]:
     """The declarations in a comment, in a `.mlq` file, or in any slice of one."""
-    tokens = tokenize(span)
-    try:
-        return basics.present(_parse("annotations", span.source, tokens, "the annotation"))
-    except InputError as error:
-        _reject_recursive_type(span.source, tokens, error.diagnostic.span.start)
-        _reject_measure(span.source, tokens, error.diagnostic.span.start)
-        raise
+    tokens = with_context(span.source.text, tokenize(span))
+    return without_aliases(
+        basics.present(_parse("annotations", span.source, tokens, "the annotation"))
+    )
 
 
 def parse_comment(comment: Span) -> tuple[Annotation, ...]:
@@ -39,7 +37,7 @@ def parse_comment(comment: Span) -> tuple[Annotation, ...]:
     inside = Span(comment.source, comment.start + len("(*@"), comment.end - len("*)"))
     text = inside.text.lstrip(" \t\r\n\f")
     word = "".join(takewhile(lambda c: c.isalnum() or c in "_'", text))
-    if word in _COMMENT_KEYWORDS:
+    if word in _COMMENT_KEYWORDS or word == "pred":  # too many words are one letter from `pred`
         return parse_annotations(inside)
     start = inside.end - len(text)
     for keyword in _COMMENT_KEYWORDS:
@@ -60,7 +58,7 @@ def parse_qualifiers(source: Source) -> tuple[QualifierDecl, ...]:
 
 @cache
 def _parser() -> Parser:
-    return Parser(Table("annotation"), basics, refinements, types, modules, unsupported)
+    return Parser(Table("annotation"), basics, refinements, structures, types, modules, unsupported)
 
 
 def _parse(start: str, source: Source, tokens: list[Token], whole: str) -> Any:
@@ -101,26 +99,3 @@ def _split_qualifiers(text: str, tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _column(text: str, offset: int) -> int:
     return offset - text.rfind("\n", 0, offset) - 1
-
-
-def _reject_measure(source: Source, tokens: list[Token], error: int) -> None:
-    """`measure` is not reserved, so a declaration of one is known by the error that it causes."""
-    if any(tokens[index][0] == "{" for index in open_brackets(tokens, error)):
-        return
-    for (kind, start, end), (following, _, _) in reversed(list(pairwise(tokens))):
-        if start > error:
-            continue
-        if kind in _COMMENT_KEYWORDS:
-            return
-        if source.text[start:end] == "measure" and (following == "LIDENT" or start == error):
-            message = "`measure` declarations are not supported yet"
-            raise InputError(message, Span(source, start, end)) from None
-
-
-def _reject_recursive_type(source: Source, tokens: list[Token], error: int) -> None:
-    """DSolve's notation starts with `[[], ...`, `[[v: ...`, `[t: ...` or `[(a: ...`."""
-    for index in open_brackets(tokens, error):
-        kinds = " ".join(kind for kind, _, _ in tokens[index : index + 4])
-        if kinds.startswith(("[ [ ]", "[ [ LIDENT :", "[ LIDENT :", "[ ( LIDENT :")):
-            message = "DSolve's notation for recursive refinements is not supported yet"
-            raise InputError(message, Span(source, *tokens[index][1:])) from None

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 from liquid.record import Record
 from liquid.source import Span
+
+T = TypeVar("T")
 
 
 class Literal(Record):
@@ -106,3 +111,28 @@ class QualifierDecl(Record):
     sorts: tuple[tuple[str, str], ...]  # a named placeholder, and its type's outermost constructor
     body: Formula
     span: Span
+
+
+def rewritten(root: T, replace: Callable[[Record], Record]) -> T:
+    """A copy of a syntax tree, with each node replaced after those inside it."""
+
+    def copy(node: Any) -> Any:
+        if isinstance(node, tuple):
+            return tuple([copy(item) for item in node])
+        if not isinstance(node, Record) or isinstance(node, Span):
+            return node
+        return replace(type(node)(*[copy(getattr(node, f)) for f in node.__match_args__]))
+
+    result: T = copy(root)
+    return result
+
+
+def substituted(formula: Formula, name: str, value: Callable[[Span], Formula]) -> Formula:
+    """`value` is given the place of each mention."""
+    return rewritten(
+        formula, lambda n: value(n.span) if isinstance(n, Name) and n.name == name else n
+    )
+
+
+def renamed(formula: Formula, old: str, new: str) -> Formula:
+    return substituted(formula, old, lambda span: Name(new, span))

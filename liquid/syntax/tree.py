@@ -97,6 +97,27 @@ class TypeRefined(Record):
     span: Span
 
 
+class TypeNodes(Record):
+    """In annotations only: `(t with C of ...)`.
+
+    In DSolve's `[[], [v: p]] t`, the cases have no names and go by position.
+    """
+
+    base: TypeExpr
+    cases: tuple[ConstructorDecl, ...]
+    span: Span
+
+
+class TypeUnfolded(Record):
+    """DSolve's `[(b: 'a) t . || e0: 'b]` or `[self: t . || e0: self]`. Cases go by position."""
+
+    recursion: str | None
+    params: tuple[str, ...]  # what the cases call each argument of `base`
+    base: TypeName
+    cases: tuple[ConstructorDecl, ...]
+    span: Span
+
+
 TypeExpr = (
     TypeVariable
     | TypeName
@@ -107,6 +128,8 @@ TypeExpr = (
     | TypeRow
     | TypeNamed
     | TypeRefined
+    | TypeNodes
+    | TypeUnfolded
     | Unsupported
 )
 
@@ -430,7 +453,7 @@ class FieldDecl(Record):
 
 
 class ConstructorDecl(Record):
-    name: str
+    name: str  # in an annotation it may be qualified
     args: tuple[TypeExpr, ...]
     fields: tuple[FieldDecl, ...] | None  # an inline record
     result: TypeExpr | None  # GADT syntax
@@ -502,6 +525,27 @@ class IncludeSignature(Record):
     span: Span
 
 
+class MeasureCase(Record):
+    patterns: tuple[Pattern, ...]  # the sides of an or-pattern
+    body: Formula
+
+
+class Measure(Record):
+    name: str
+    cases: tuple[MeasureCase, ...]
+    name_span: Span
+    span: Span
+
+
+class Invariant(Record):
+    """`invariant path(name) : predicate`"""
+
+    path: Path
+    name: str
+    predicate: Formula
+    span: Span
+
+
 # In a signature, `module M = N` is a `Module` whose body is a `ModulePath`.
 Item = (
     Let
@@ -526,7 +570,7 @@ SignatureItem = (
     | IncludeSignature
     | Unsupported
 )
-Annotation = SignatureItem | QualifierDecl
+Annotation = SignatureItem | QualifierDecl | Measure | Invariant
 
 # Modules
 

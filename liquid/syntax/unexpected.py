@@ -14,6 +14,7 @@ _PHRASES = {
     "<formula>": "a formula",
     "<let_pattern>": "a name or a pattern",
     "<pattern>": "a pattern",
+    "<case_pattern>": "a pattern",
     "<atomic_type>": "a type",
     "<module_expr>": "a module",
     "<module_type>": "a module type",

@@ -16,7 +16,7 @@ Component = tuple[Span | None, TypeExpr, Span]  # the name in front of it, its t
 Chain = tuple[Formula, Formula]  # the comparisons so far, and their last operand
 
 
-def _name(token: Span) -> str:
+def variable_name(token: Span) -> str:
     return token.text if token.text.isascii() else SYNONYMS[token.text]  # `ν`
 
 
@@ -39,7 +39,7 @@ def component(span: Span, name: Span | None, type_: TypeExpr) -> Component:
 
 def product(_: Span, components: Sequence[Component]) -> TypeExpr:
     items = tuple(
-        tree.TypeNamed(_name(name), type_, place) if name else type_
+        tree.TypeNamed(variable_name(name), type_, place) if name else type_
         for name, type_, place in components
     )
     if len(items) == 1:
@@ -47,26 +47,36 @@ def product(_: Span, components: Sequence[Component]) -> TypeExpr:
     return tree.TypeTuple(items, cover(components[0][2], components[-1][2]))
 
 
-def named_arrow(span: Span, components: Sequence[Component], result: TypeExpr) -> TypeExpr:
+def whole(span: Span, components: Sequence[Component]) -> TypeExpr:
     """In `x:t * u -> w`, `x` names the whole tuple. In `x:t * y:u -> w`, each names its part."""
     (name, head, _), *rest = components
     if name and not any(other for other, _, _ in rest):
-        whole = product(span, [(None, head, head.span), *rest])
-        param: TypeExpr = tree.TypeNamed(_name(name), whole, cover(name, components[-1][2]))
-    else:
-        param = product(span, components)
-    return tree.TypeArrow("", param, result, span)
+        type_ = product(span, [(None, head, head.span), *rest])
+        return tree.TypeNamed(variable_name(name), type_, cover(name, components[-1][2]))
+    return product(span, components)
+
+
+def named_arrow(span: Span, components: Sequence[Component], result: TypeExpr) -> TypeExpr:
+    return tree.TypeArrow("", whole(span, components), result, span)
 
 
 def labelled_named_arrow(
     span: Span, name: Span, components: Sequence[Component], result: TypeExpr
 ) -> TypeExpr:
-    param = tree.TypeNamed(_name(name), product(span, components), cover(name, components[-1][2]))
+    param = tree.TypeNamed(
+        variable_name(name), product(span, components), cover(name, components[-1][2])
+    )
     return tree.TypeArrow(span.source.text[span.start] + param.name, param, result, span)
 
 
 def refined(span: Span, name: Span, base: TypeExpr, predicate: Formula | None) -> TypeExpr:
-    return tree.TypeRefined(_name(name), base, predicate or formulas.Literal(True, span), span)
+    return tree.TypeRefined(
+        variable_name(name), base, predicate or formulas.Literal(True, span), span
+    )
+
+
+def refined_value(span: Span, base: TypeExpr, predicate: Formula) -> TypeExpr:
+    return tree.TypeRefined("v", base, predicate, span)
 
 
 # Qualifiers
@@ -76,7 +86,7 @@ def named_qualifier(
     span: Span, name: str, value: Span, sorts: Sequence[tuple[str, TypeExpr]] | None, body: Formula
 ) -> QualifierDecl:
     heads = tuple((hole, head) for hole, type_ in sorts or () if (head := _outermost(type_)))
-    return QualifierDecl(name, _name(value), heads, body, span)
+    return QualifierDecl(name, variable_name(value), heads, body, span)
 
 
 def _outermost(type_: TypeExpr) -> str | None:
@@ -101,7 +111,7 @@ def bare_qualifier(span: Span, body: Formula) -> QualifierDecl:
 
 
 def formula_variable(span: Span, token: Span) -> Formula:
-    return formulas.Name(_name(token), span)
+    return formulas.Name(variable_name(token), span)
 
 
 def formula_name(span: Span, module: Path, last: Span | None = None) -> Formula:
