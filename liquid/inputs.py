@@ -57,6 +57,10 @@ def load(path: str, options: Options, text: str | None = None) -> Input:
     )
 
 
+def structural_qualifiers() -> Source:
+    return read(_built_in("measures.quals"))
+
+
 def module_file(
     folders: Iterable[str], module: str, suffixes: Sequence[str] = (".ml", ".mli")
 ) -> str | None:

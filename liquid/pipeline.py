@@ -11,21 +11,22 @@ from liquid.core.entries import used_values
 from liquid.core.normalize import normalize
 from liquid.diagnostics import Diagnostic
 from liquid.graphs import reachable
-from liquid.inputs import Input
+from liquid.inputs import Input, structural_qualifiers
 from liquid.logic.horn import Check, Unknown
-from liquid.logic.qualifiers import Generaliser, Qualifier
+from liquid.logic.qualifiers import Qualifier
 from liquid.ml import typed
 from liquid.ml.typed import Binder
 from liquid.ml.types import Type
+from liquid.ml.walking import nodes
 from liquid.options import Options
 from liquid.record import Record
-from liquid.refine.generate import Constraints, Entry, File, generate
+from liquid.refine.generate import Constraints, Entry, File, generate, needs_depth
 from liquid.refine.model import Model
-from liquid.refine.qualifiers import UnknownName, compile_qualifier, names_in
+from liquid.refine.qualifiers import UnknownName, compile_qualifier
 from liquid.solve.solver import Solver
 from liquid.source import Span
 from liquid.syntax.annotations import parse_qualifiers
-from liquid.syntax.formulas import QualifierDecl
+from liquid.syntax.formulas import Call, Name, QualifierDecl
 from liquid.units import Unit
 
 MOST_CONSTANTS = 32  # that `^` stands for
@@ -40,13 +41,12 @@ class Problem(Record):
     supplied: dict[QualifierDecl, list[Qualifier]]
     discover: bool
     last_resort: float
+    structural: Sequence[Qualifier] = ()
 
     def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
         supplied = [each for group in self.supplied.values() for each in group]
-        # What a `val` says is a qualifier too, so that inference can arrive at it.
-        generaliser = Generaliser(system.variables)
-        supplied += [q for fact in self.constraints.declared for q in generaliser.qualifiers(fact)]
+        supplied += [*self.constraints.declared, *self.structural]
         return Solver(system, self.defaults, supplied, self.discover, keep, self.last_resort)
 
 
@@ -73,28 +73,48 @@ class Pipeline:
             self._defaults = parse_qualifiers(shipped) if shipped else ()
         with self.phase("normalize"):
             items = tuple([item for unit in units for item in unit.typed.items])
-            measures = tuple([each for unit in units for each in unit.typed.measures])
+            measures = tuple(
+                {(m.decl, m.name): m for u in units for m in u.typed.measures}.values()
+            )
             invariants = tuple([each for unit in units for each in unit.typed.invariants])
             self.core = normalize(typed.Program(items, {}, (), {}, measures, invariants))
             rest = iter(self.core.definitions)
             self.definitions = {u: tuple(islice(rest, len(u.typed.items))) for u in units}
             self.entries = self._entries()
+        self._needs_depth = needs_depth(self.core)
         self._specs: dict[Binder, Check] = {}
 
     def problem(self, model: Model, typed_values: bool = False) -> Problem:
         """With `typed_values`, every exported value has a type, even if nothing uses it."""
+        model = model.but(deep=True) if self._needs_depth else model
         with self.phase("generate"):
             wanted = [
                 b for unit in self.units for b in unit.typed.exported.values() if typed_values
             ]
-            pinned = {name for each in self.qualifiers for name in names_in(each.body)}
+            pinned = {
+                node.name if isinstance(node, Name) else node.function
+                for node in nodes(tuple(self.qualifiers))
+                if isinstance(node, Name | Call)
+            }
             constraints = generate(self.core, self._files(), model, self._specs, wanted, pinned)
             groups = self.compile(self._defaults, constraints).values()
             defaults = [each for group in groups for each in group]
             supplied = self.compile(self.qualifiers, constraints)
+            groups = self.compile(self._structural(constraints), constraints).values()
+            structural = [each for group in groups for each in group]
         return Problem(
-            model, constraints, defaults, supplied, self.options.discover, self._last_resort
+            model,
+            constraints,
+            defaults,
+            supplied,
+            self.options.discover,
+            self._last_resort,
+            structural,
         )
+
+    def _structural(self, constraints: Constraints) -> Sequence[QualifierDecl]:
+        wanted = constraints.facets.of and self.options.default_qualifiers
+        return parse_qualifiers(structural_qualifiers()) if wanted else ()
 
     def callable(self) -> list[tuple[str, Binder, Type]]:
         """The entries and the values with a `val`, as a call after the program would name them."""
@@ -160,7 +180,9 @@ class Pipeline:
         compiled = {}
         for decl in decls:
             try:
-                compiled[decl] = compile_qualifier(decl, constants[:MOST_CONSTANTS], variables)
+                compiled[decl] = compile_qualifier(
+                    decl, constants[:MOST_CONSTANTS], variables, constraints.facets
+                )
             except UnknownName as unknown:
                 problem = unknown.diagnostic
                 message = f"{problem.message}, so this qualifier is not used"

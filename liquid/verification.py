@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -99,7 +99,7 @@ class Verification:
     def heedless(self) -> Attempt:
         """An attempt in which runs go on past the checks that fail."""
         model = self.trusting.problem.model
-        return self._attempt(Model(model.ideal, inline=model.inline, doubted=self.unproved))
+        return self._attempt(model.but(doubted=self.unproved))
 
     def _attempt(self, model: Model) -> Attempt:
         self.attempts.append(Attempt(self._pipeline, model))
@@ -110,13 +110,32 @@ class Verification:
         self._refute(attempt.failures, (), thorough=False)
         self.tried = attempt.solver.tried
         attempt.climb(RUNGS[:2], self.witnesses)
-        again = None if self._is_settled(attempt) else self._per_call(attempt.problem.model)
-        if again and self._is_settled(again):
-            return again
+        attempts = [attempt]
+        for model in self._richer(attempt.problem.model):
+            if self._is_settled(attempts[-1]):
+                return attempts[-1]
+            attempts.append(self._attempt(model))
+            if model.deep:
+                attempts[-1].climb(RUNGS[:2], self.witnesses)
+        if self._is_settled(attempts[-1]):
+            return attempts[-1]
         attempt.climb(RUNGS[2:], self._not_worth_more(attempt))
-        if again and not self._is_settled(attempt) and not self.witnesses:
-            again.climb({QUALIFIERS, AFFINE, SPACER, *attempt.rungs}, self.witnesses)
-        return again if again and len(again.failures) < len(attempt.failures) else attempt
+        for again in attempts[1:]:
+            if not any(map(self._is_settled, attempts)) and not self.witnesses:
+                again.climb({QUALIFIERS, AFFINE, SPACER, *attempt.rungs}, self.witnesses)
+        return min(attempts, key=lambda each: len(each.failures))
+
+    def _richer(self, model: Model) -> Iterator[Model]:
+        if not self._pipeline.options.discover:
+            return
+        if not model.deep:
+            yield model.but(deep=True)
+        inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
+        if len(inline) > len(model.inline):
+            self.tried[PER_CALL] = True
+            yield model.but(inline=inline)
+            if not model.deep:
+                yield model.but(inline=inline, deep=True)
 
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:
         """Once the verdict is settled, an `assert false` or a missing case is likely reachable."""
@@ -125,15 +144,6 @@ class Verification:
 
     def _is_settled(self, attempt: Attempt) -> bool:
         return attempt.failures.keys() <= self.witnesses.keys()
-
-    def _per_call(self, model: Model) -> Attempt | None:
-        if not self._pipeline.options.discover:
-            return None
-        inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
-        if len(inline) == len(model.inline):
-            return None
-        self.tried[PER_CALL] = True
-        return self._attempt(Model(model.ideal, inline=inline))
 
     def _distrust(self) -> None:
         """Model as wrapping just the operations that cannot be shown to fit.
@@ -154,7 +164,9 @@ class Verification:
                 break
             wrapping, doubted = wrapping | failed, doubted | silent
             operations = wrapping if round < MOST_ROUNDS else EVERY_OPERATION
-            self.real = self._attempt(Model(False, operations, False, model.inline, doubted))
+            self.real = self._attempt(
+                model.but(wrapping=operations, ordered_entries=False, doubted=doubted)
+            )
             self.real.climb(RUNGS if strict else self.trusting.rungs, self.unproved)
         trusted = [NO_OVERFLOW] * bool(wrapping) + [TOTAL_ORDER] * compares
         for check in self.real.failures:

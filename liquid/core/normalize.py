@@ -9,6 +9,7 @@ from typing import TypeGuard
 from liquid.core import tree as core
 from liquid.core.checks import Caught, caught_by, library_check, plain_check
 from liquid.core.derivation.functions import derive
+from liquid.core.lapses import find_lapses
 from liquid.core.measures import Measures
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
@@ -31,6 +32,7 @@ from liquid.ml.types import (
     Con,
     Product,
     Type,
+    TypeDecl,
     at_instance,
     representation,
     result_after,
@@ -48,11 +50,15 @@ _TRUTH = {True: core.Construct(TRUE, (), Con(BOOL)), False: core.Construct(FALSE
 
 
 def normalize(program: typed.Program) -> core.Program:
-    return _Normalizer().program(program)
+    return _Normalizer(program.invariants).program(program)
 
 
 class _Normalizer:
-    def __init__(self) -> None:
+    def __init__(self, invariants: Sequence[typed.Invariant]) -> None:
+        self._invariants = {each.decl: each for each in invariants}
+        self._obliged: dict[core.Expr, Check] = {}  # to leave a declared invariant true
+        self._blocks: list[core.Block] = []
+        self._vals: list[typed.Declared] = []
         self._checks: list[Check] = []
         self._functions: dict[Binder, core.Lambda] = {}
         self._polymorphism = Polymorphism()
@@ -66,17 +72,21 @@ class _Normalizer:
 
     def program(self, program: typed.Program) -> core.Program:
         definitions = tuple([self._definition(item) for item in program.items])
+        lapses = find_lapses(self._blocks)
+        upheld = {at: check for at, check in self._obliged.items() if at not in lapses.opening}
         return core.Program(
             definitions,
-            tuple(self._checks),
+            (*self._checks, *upheld.values()),
             self._functions,
             local_refs(definitions, self._refs - self._module_level),
             self._polymorphism.compared(),
             self._polymorphism.forged(),
             tuple(self._externals),
             Measures(program.measures, lambda: derive(definitions, program.measures)),
-            {each.decl: each for each in program.invariants},
-            {},
+            self._invariants,
+            upheld,
+            lapses,
+            tuple(self._vals),
             self._orders,
             frozenset(self._generative),
         )
@@ -113,6 +123,8 @@ class _Normalizer:
                 whole = core.block(statements, self.expr(result))
                 if node.generative:
                     self._generative.add(whole)
+                if isinstance(whole, core.Block):
+                    self._blocks.append(whole)
                 return whole
             case typed.If():
                 branches = []
@@ -124,7 +136,8 @@ class _Normalizer:
             case typed.Fun():
                 return self._lambda(node.params, node.body, type)
             case typed.Construct(head, args):
-                return self._pack(core.Construct(head, self._all(args), type), args)
+                made = self._pack(core.Construct(head, self._all(args), type), args)
+                return self._oblige(made, head.owner, node.span)
             case typed.Match():
                 return self._match(node)
             case typed.Tuple(items):
@@ -149,7 +162,8 @@ class _Normalizer:
                 return get_field(self.expr(record), field, type, node.span)
             case typed.SetField(record, field, value):
                 self._polymorphism.pack(record.type, value.type)
-                return core.Write(self.expr(record), field, self.expr(value), type)
+                write = core.Write(self.expr(record), field, self.expr(value), type)
+                return self._oblige(write, field.owner, node.span)
             case typed.Tag(name, arg):
                 args = (arg,) if arg else ()
                 return self._pack(core.Construct(core.Tag(name), self._all(args), type), args)
@@ -171,6 +185,13 @@ class _Normalizer:
     def _pack(self, node: core.Expr, contents: Sequence[typed.Expr]) -> core.Expr:
         if contents:
             self._polymorphism.pack(node.type, Product(tuple([each.type for each in contents])))
+        return node
+
+    def _oblige(self, node: core.Expr, decl: TypeDecl, span: Span) -> core.Expr:
+        if invariant := self._invariants.get(decl):
+            self._obliged[node] = Check(
+                "spec", span, f"type {decl.name}", required_by=invariant.span
+            )
         return node
 
     def _left_to_right(self, node: core.Expr) -> None:
@@ -288,6 +309,7 @@ class _Normalizer:
         functions, others = [], []
         for binding, value in zip(item.bindings, values, strict=True):
             self._polymorphism.define(binders_of(binding.pattern))
+            self._vals += [each.declared for each in binders_of(binding.pattern) if each.declared]
             binder = _variable_of(binding.pattern)
             if binder and isinstance(value, core.Lambda):
                 self._functions[binder] = value
@@ -394,10 +416,12 @@ class _Normalizer:
 
     def _record(self, node: typed.RecordLiteral) -> core.Expr:
         given = {field: self.expr(value) for field, value in node.fields}
-        fields = next(iter(given)).owner.fields or ()
+        decl = next(iter(given)).owner
+        fields = decl.fields or ()
         self._polymorphism.pack(node.type, node.type)
         if node.base is None:
-            return core.Tuple(tuple([given[field] for field in fields]), node.type)
+            made = core.Tuple(tuple([given[field] for field in fields]), node.type)
+            return self._oblige(made, decl, node.span)
         type = representation(node.base.type)
         assert isinstance(type, Con)
         self._polymorphism.pack(type, type)
@@ -412,7 +436,8 @@ class _Normalizer:
         self._orders[evaluation.value] = (0, *[places[f] for f in reversed(fields) if f in given])
         items = dict(zip(given, new, strict=True))
         items |= {field: core.Project(old, i, reads[i].type) for i, field in enumerate(kept)}
-        return core.block([evaluation], core.Tuple(tuple([items[f] for f in fields]), node.type))
+        made = core.Tuple(tuple([items[field] for field in fields]), node.type)
+        return core.block([evaluation], self._oblige(made, decl, node.span))
 
 
 def _together(values: list[core.Expr], span: Span) -> tuple[core.Let, list[core.Expr]]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from liquid.core.measures import Measures
 from liquid.logic.horn import Check
-from liquid.ml.typed import Binder, External, Invariant, Names
+from liquid.ml.typed import Binder, Declared, External, Invariant, Names
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
 from liquid.source import Span
@@ -297,6 +297,13 @@ class Definition(Record):
     span: Span | None = None
 
 
+class Lapses(Record):
+    """The stretches of code in which the invariant of a record need not hold."""
+
+    opening: set[Expr]  # the writes that another one follows
+    during: dict[Expr, Write]  # what is evaluated from then on, up to and with that other write
+
+
 class Program(Record):
     definitions: tuple[Definition, ...]
     checks: tuple[Check, ...]  # but for those of `val`s, which generation finds
@@ -308,6 +315,8 @@ class Program(Record):
     measures: Measures
     invariants: dict[TypeDecl, Invariant]
     upheld: dict[Expr, Check]  # the constructions and writes after which one of those must hold
+    lapses: Lapses
+    vals: tuple[Declared, ...]
     # For running the program, never for proving it:
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception

@@ -80,6 +80,8 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
 def _headline(check: Check, case: str) -> str:
     if check.kind == "match":
         return "this match may miss a case" if case == "_" else f"this match may miss `{case}`"
+    if check.kind == "spec" and check.operation.startswith("type "):
+        return f"this may break the invariant of `{check.operation.removeprefix('type ')}`"
     if check.kind == "spec":
         if (
             check.span.text.strip("( )") == check.operation.rpartition(".")[2]
@@ -149,9 +151,9 @@ def _related(context: Context, claim: Term) -> list[Term]:
     for variable in own:
         if variable.is_bool:
             guesses += [variable, negate(variable)]
-        elif not variable.cases:
+        elif not variable.cases and not variable.is_set:
             for other in others:
-                if not other.is_bool and not (isinstance(other, Var) and other.cases):
+                if other.is_integer and not (isinstance(other, Var) and other.cases):
                     for relation in less, at_most:
                         guesses += [relation(variable, other), relation(other, variable)]
     return guesses + inequalities(claim)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 
 from liquid.logic.terms import TRUE, Term, Var, Variables, conjoin
 from liquid.record import Record
@@ -27,6 +28,9 @@ class Context:
 
     def assume(self, fact: Term) -> Context:
         return self if fact is TRUE else Context(self, (), fact)
+
+    def assume_all(self, facts: Sequence[Term]) -> Context:
+        return reduce(Context.assume, facts, self)
 
     def bind(self, variables: Sequence[Var]) -> Context:
         if not variables:

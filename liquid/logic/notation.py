@@ -65,11 +65,13 @@ def _show(term: Term, name: Namer) -> tuple[str, int]:
         case "not":
             operand = show(args[0], name)
             return (f"not {operand}" if operand.isidentifier() else f"not ({operand})"), _COMPARISON
-        case "iff":
+        case "singleton" | "union" | "inter" | "diff" | "mem":
+            return " ".join([term.op, *[as_argument(show(arg, name)) for arg in args]]), _PRODUCT
+        case "iff" | "same":
             return " = ".join(show(arg, name, _SUM) for arg in args), _COMPARISON
         case "ite":
             return "if {} then {} else {}".format(*[show(arg, name, _OR) for arg in args]), _IF
-        case "true" | "false":
+        case "true" | "false" | "empty":
             return term.op, _ATOM
     left, right = show(args[0], name, _PRODUCT), show(args[1], name, _ATOM)
     return f"{left} {_OPERATORS[term.op]} {right}", _PRODUCT

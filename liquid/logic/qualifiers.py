@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from liquid.logic.terms import Linear, Term, Var, Variables, compare, conjuncts, negate, substitute
 from liquid.record import Record
 
 # Facets that stand for several: a hole takes each that its subject has.
-SIZE = "size"  # an integer, a length or a dimension
-ORDERED = "ordered"  # an integer or a type variable's value, the same in all holes of a qualifier
-SIZES = ("int", "len", "dim", "dim1", "dim2", "dim3")
+SIZE = "<size>"  # an integer, a length, a dimension or an integer measure
+ORDERED = "<ordered>"  # an integer or a type variable's value, the same in all holes of a qualifier
+FLAG = "<flag>"  # a boolean, or a boolean measure
+SET = "<set>"  # a set measure
+ELEMENT = "@"  # starts the facet of a measure that gives one of a container's elements
+
+
+def is_size(facet: str, term: Term) -> bool:
+    return facet[0] not in ("'", ELEMENT) and facet not in ("tag", "origin") and term.is_integer
 
 
 class Hole(Record):
-    """Stands for one subject. `facets` says which variable of the formula takes which term."""
+    """Stands for one subject. `facets` says which variable of the formula takes which term.
+
+    A measure may go by several names, so a facet may list alternatives, with "|" between them.
+    """
 
     facets: tuple[tuple[str, Var], ...]
     is_value: bool = False
@@ -43,34 +54,40 @@ class Generaliser:
 
     def __init__(self, variables: Variables) -> None:
         self._pool = {
-            is_bool: [variables.fresh(is_bool) for _ in range(self.MOST_VARIABLES)]
-            for is_bool in (False, True)
+            facet: [fresh() for _ in range(self.MOST_VARIABLES)]
+            for facet, fresh in (
+                (SIZE, variables.fresh),
+                (FLAG, partial(variables.fresh, True)),
+                (SET, variables.set),
+            )
         }
-        self._made: dict[tuple[Term, int], Qualifier] = {}
+        self._made: dict[tuple[Term, tuple[str, ...], int], Qualifier] = {}
 
     def qualifiers(self, formula: Term) -> list[Qualifier]:
         """One for each variable as the value. Alike formulas give the very same objects."""
         originals = self._canonical_order(formula)
         if len(originals) > self.MOST_VARIABLES:
             return []
-        renaming = {old: self._pool[old.is_bool][index] for index, old in enumerate(originals)}
+        renaming = {old: self._pool[_kind(old)][index] for index, old in enumerate(originals)}
         pattern = substitute(formula, renaming)
+        plain = ORDERED if any(each.is_set or ELEMENT in each.facet for each in originals) else SIZE
+        kinds = tuple([old.facet or _kind(old).replace(SIZE, plain) for old in originals])
         for value in range(len(originals)):
-            if (pattern, value) not in self._made:
+            if (pattern, kinds, value) not in self._made:
                 holes = [
-                    Hole((("bool" if new.is_bool else SIZE, new),), index == value)
+                    Hole(((kinds[index], new),), index == value)
                     for index, new in enumerate(renaming.values())
                 ]
-                self._made[pattern, value] = Qualifier(pattern, tuple(holes))
-        return [self._made[pattern, value] for value in range(len(originals))]
+                self._made[pattern, kinds, value] = Qualifier(pattern, tuple(holes))
+        return [self._made[pattern, kinds, value] for value in range(len(originals))]
 
     def bound(self, sign: int, constant: int) -> list[Qualifier]:
         """`v <= constant`, or `constant <= v` for the sign -1."""
-        return self.qualifiers(compare("<=", [(self._pool[False][0], sign)], sign * constant))
+        return self.qualifiers(compare("<=", [(self._pool[SIZE][0], sign)], sign * constant))
 
     def scaled(self, factor: int) -> list[Qualifier]:
         """`factor * x` against `y`: at most, or less, or short of it by less than the factor."""
-        x, y = self._pool[False][:2]
+        x, y = self._pool[SIZE][:2]
         bounds = ((1, 0), (1, -1), (-1, 0), (-1, factor - 1))
         formulas = [compare("<=", [(x, sign * factor), (y, -sign)], k) for sign, k in bounds]
         return [qualifier for formula in formulas for qualifier in self.qualifiers(formula)]
@@ -79,3 +96,7 @@ class Generaliser:
     def _canonical_order(formula: Term) -> list[Var]:
         weights = dict(formula.parts) if isinstance(formula, Linear) else {}
         return sorted(formula.variables, key=lambda each: (weights.get(each, 0), each.number))
+
+
+def _kind(variable: Var) -> str:
+    return FLAG if variable.is_bool else SET if variable.is_set else SIZE

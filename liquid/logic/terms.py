@@ -19,7 +19,10 @@ PRELUDE = (
     DIVISION_BY_CONSTANTS
     + "".join(f"(declare-fun {f} (Int Int) Int)\n" for f in ("times", "quotient", "modulo"))
     + "(define-fun product ((x Int) (y Int)) Int (ite (<= x y) (times x y) (times y x)))\n"
+    + "(declare-const element Int)\n"
 )
+SET_SORT = "(Array Int Bool)"
+_SET_OPERATIONS = ("empty", "singleton", "union", "inter", "diff")
 
 
 class Term:
@@ -40,6 +43,14 @@ class Term:
             self._variables = frozenset().union(*[arg.variables for arg in self.args])
         return self._variables
 
+    @property
+    def is_set(self) -> bool:
+        return self.args[1].is_set if self.op == "ite" else self.op in _SET_OPERATIONS
+
+    @property
+    def is_integer(self) -> bool:
+        return not self.is_bool and not self.is_set
+
     def with_args(self, args: Sequence[Term]) -> Term:
         match self.op:
             case "and":
@@ -48,7 +59,7 @@ class Term:
                 return disjoin(args)
             case "not":
                 return negate(args[0])
-            case "iff":
+            case "iff" | "same":
                 return equal(*args)
             case "ite":
                 return choose(*args)
@@ -72,7 +83,7 @@ class Term:
 class Var(Term):
     """A variable. It lies within `low` and `high` by its very type, as a length or a char does."""
 
-    __slots__ = ("number", "low", "high", "limits", "cases", "label", "named")
+    __slots__ = ("number", "sort", "low", "high", "limits", "cases", "facet", "label", "named")
 
     __hash__ = object.__hash__  # there is one object for each text, and this is the fast way
 
@@ -83,16 +94,18 @@ class Var(Term):
         self.text = f"x{number}"
         self._variables = frozenset([self])
         self.number = number
+        self.sort = "Bool" if is_bool else "Int"
         self.low = low
         self.high = high
         self.limits: tuple[int, int] | None = None  # the machine's, which most proofs do not need
         self.cases: tuple[str, ...] = ()  # the constructors' names, if this is a variant's tag
+        self.facet = ""  # which of the program's measures it is, if any
         self.label = ""  # how a message refers to it: "i", "len a", "a.(i)"
         self.named = False  # whether the label comes from a name that the user chose
 
     @property
-    def sort(self) -> str:
-        return "Bool" if self.is_bool else "Int"
+    def is_set(self) -> bool:
+        return self.sort is SET_SORT
 
     @property
     def bounds(self) -> Term:
@@ -118,8 +131,18 @@ class Variables:
 
     def like(self, model: Var) -> Var:
         copy = self.fresh(model.is_bool, model.low, model.high)
-        copy.cases, copy.limits = model.cases, model.limits
+        copy.sort, copy.cases, copy.limits = model.sort, model.cases, model.limits
+        copy.facet = model.facet
         return copy
+
+    def set(self) -> Var:
+        variable = self.fresh()
+        variable.sort = SET_SORT
+        return variable
+
+    def for_term(self, term: Term) -> Var:
+        """One of its sort."""
+        return self.set() if term.is_set else self.fresh(term.is_bool)
 
 
 class Linear(Term):
@@ -253,14 +276,14 @@ def less(left: Term, right: Term) -> Term:
 
 
 def equal(left: Term, right: Term) -> Term:
-    if not left.is_bool:
+    if left.is_integer:
         return compare("=", [(left, 1), (right, -1)], 0)
     for side, other in (left, right), (right, left):
         if side is TRUE or side is FALSE:
             return other if side is TRUE else negate(other)
     if left == right:
         return TRUE
-    return Term("iff", (left, right), True, f"(= {left.text} {right.text})")
+    return Term("iff" if left.is_bool else "same", (left, right), True, f"(= {left} {right})")
 
 
 def relate(operator: str, left: Term, right: Term) -> Term:
@@ -362,7 +385,7 @@ def isolate(fact: Term, variables: Iterable[Var]) -> tuple[Var, Term] | None:
             continue
         if fact is variable or (fact.op == "not" and fact.args[0] is variable):
             return variable, truth(fact is variable)
-        if fact.op == "iff" and variable in fact.args:
+        if fact.op in ("iff", "same") and variable in fact.args:
             definition = fact.args[fact.args[0] is variable]
         elif isinstance(fact, Linear) and fact.op == "=":
             sign = dict(fact.parts).get(variable, 0)

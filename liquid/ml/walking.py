@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import Arrow, Con, Constructor, Field, Product, Row, TypeVar
+from liquid.ml.types import Arrow, Con, Constructor, Field, Product, Row, TypeDecl, TypeVar
 from liquid.record import Record
 from liquid.source import Span
 
-_LEAVES = (Span, Binder, External, Constructor, Field, TypeVar, Con, Arrow, Product, Row)
+_LEAVES = (Span, Binder, External, Constructor, Field, TypeDecl, TypeVar, Con, Arrow, Product, Row)
 
 
 def nodes(root: object) -> Iterator[Record]:

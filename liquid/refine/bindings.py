@@ -11,14 +11,15 @@ from itertools import dropwhile
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
-from liquid.logic.terms import FALSE, Term
+from liquid.logic.terms import FALSE
 from liquid.ml.typed import Binder, Declared, SpecArrow
 from liquid.ml.types import Type, TypeVar, substitute
 from liquid.refine.calls import Overloaded, ordered_at
 from liquid.refine.control import Control
+from liquid.refine.facets import Facets
 from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Known, Outcome, Setting, State
-from liquid.refine.types import Function, Refined, Tuple, Value, facts_within, label
+from liquid.refine.types import Function, Refined, Tuple, Value, label
 
 # Copies of functions can multiply with each layer of calls. After so many, templates are shared.
 FEWEST_COPIES, COPIES_PER_FUNCTION = 300, 10
@@ -28,14 +29,19 @@ _Group = Sequence[tuple[Binder, core.Lambda]]
 
 class Bindings(Control):
     def __init__(
-        self, program: core.Program, system: System, model: Model, specs: dict[Binder, Check]
+        self,
+        program: core.Program,
+        system: System,
+        model: Model,
+        facets: Facets,
+        specs: dict[Binder, Check],
     ) -> None:
-        super().__init__(program, system, model)
+        super().__init__(program, system, model, facets)
         self._per_call: dict[Binder, tuple[_Group, int, tuple[Catcher, ...]]] = {}
         self._copies_left = FEWEST_COPIES + COPIES_PER_FUNCTION * len(program.functions)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.specs = specs
-        self.declared_facts: list[Term] = []
+        self.declared_types: list[Refined] = []
 
     def statement(
         self, statement: core.Statement, state: State, block: core.Block | None = None
@@ -193,7 +199,7 @@ class Bindings(Control):
     ) -> tuple[State, Value]:
         """T-Val: the inferred type is a subtype of the declared one, and users get both."""
         type = self.declared_type(binder, declared)
-        self.declared_facts += facts_within(type)
+        self.declared_types.append(type)
         check = Check("spec", binder.span, binder.name, required_by=declared.span)
         check = self.specs.setdefault(binder, check)
         self.subtyping.conform(state.context, value, type, check)

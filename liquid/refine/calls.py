@@ -18,10 +18,21 @@ from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
 from liquid.refine.instances import Instantiation, forced_instances
 from liquid.refine.library import Library
+from liquid.refine.relations import facts_of
 from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import Data, Function, Refined, Scalar, Specified, Value, exactly, label
+from liquid.refine.types import (
+    Data,
+    Function,
+    Refined,
+    Scalar,
+    Specified,
+    Tuple,
+    Value,
+    exactly,
+    label,
+)
 from liquid.refine.views import Views, current, is_selector, is_validator, narrowed
 
 _SEQUENCES = [
@@ -74,6 +85,9 @@ class Calls:
                 and self.effects.ownership.releases(node)
             ):
                 return state, self._containers.widened(value, node.type, state, ())
+            if self._templates.deep and target in self._program.functions and not node.instance:
+                # T-Mycroft: each recursive call may refine the type variables in its own way.
+                node = core.Use(target, target.quantified, node.type, node.check)
             if not node.instance and not node.check:
                 return state, narrowed(value, state)
             type = exactly(value)
@@ -98,8 +112,10 @@ class Calls:
         context, result = self._subtyping.apply(state.context, function, passed)
         before, state = state, state.at(context).forgetting(effects)
         if isinstance(result, Data) and result.decl is ARRAY:
-            bare = external and _is_bare(result, passed)
+            bare = external and _is_bare(result, passed) and not self._templates.deep
             if not bare and self.effects.ownership.is_fresh(node):
+                if external and self._templates.deep:
+                    result = self.views.tabulated(external.name, args, result, state)
                 result = self._containers.widened(result, node.type, state, args)
         if external:
             state, result = self._library_result(external, node, args, result, before, state)
@@ -126,11 +142,15 @@ class Calls:
         """An array that is only read, and not kept, is passed as what it holds now."""
         if not isinstance(arg, Data) or arg.decl is not ARRAY:
             return arg
+        if index == 0 and (function := library_function(call)) and function.name in _WRITES:
+            return Data(ARRAY, arg.measures, arg.slots)  # its one position is seen to afterwards
         if disturbs(
             effects, self.effects.write_to(call.args[index])
         ) or not self.effects.ownership.lends(call, index):
             return arg
-        return Data(ARRAY, arg.measures, current(arg, state).slots, read_only=True)
+        lent = arg.but(slots=current(arg, state).slots)
+        lent.read_only = True
+        return lent
 
     def _validates(self, function: External, call: core.Apply, effects: set[Effect]) -> bool:
         """An `iter` teaches something only if it may stop, and nothing lasts that it may write."""
@@ -174,6 +194,13 @@ class Calls:
             if name in _READS and place in before.heap:
                 return state, before.heap[place].value
             held, type = (result, node.type) if name in _READS else (args[2], node.args[2].type)
+            assert isinstance(args[0], Data)
+            facts = facts_of(Tuple((args[1], held)), args[0].positions)
+            if name in _READS:
+                state = state.at(state.context.assume_all(facts))
+            else:
+                blame = node.function.check if isinstance(node.function, core.Use) else None
+                self._subtyping.establish(state.context, facts, blame)
             known = Known(held, type, self.effects.write_to(node.args[0]), "")
             return state.but(heap={**state.heap, place: known}), result
         if isinstance(result, Scalar) and external.declared and not result.term.is_bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from liquid.core import tree as core
-from liquid.logic.horn import CELL, INSTANCE
+from liquid.logic.horn import INSTANCE, Check
 from liquid.logic.terms import (
+    ONE,
     TRUE,
     ZERO,
     Term,
@@ -20,32 +21,39 @@ from liquid.logic.terms import (
     truth,
 )
 from liquid.ml import types as ml
-from liquid.ml.types import Constructor, Field, Type, at_instance, representation
+from liquid.ml.types import Constructor, Type, representation
+from liquid.refine.joins import LONGEST_TERM
 from liquid.refine.measures import has_constructor
-from liquid.refine.state import Known, Outcome, State, Unreachable
+from liquid.refine.relations import facts_of, unfolded
+from liquid.refine.state import Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.summary import Summary
 from liquid.refine.templates import Templates
 from liquid.refine.types import (
     OPAQUE,
-    Cell,
     Data,
-    Opaque,
     Recursive,
     Refined,
     Scalar,
     Tuple,
     Value,
     exactly,
-    unfolded,
+    leaves,
+    principal,
 )
 
 # A longer literal of constants is summarised by their ranges.
 MOST_ITEMS = 16
+MOST_MEASURED = 200  # of a longer list literal, only the length is known
+MOST_NODES = 16  # that a value's type spells out, which sharing could make exponentially many
 
 
 class Containers:
-    def __init__(self, templates: Templates, subtyping: Subtyping) -> None:
+    def __init__(
+        self, templates: Templates, subtyping: Subtyping, upheld: Mapping[core.Expr, Check]
+    ) -> None:
+        self._laws = templates.laws
+        self._upheld = upheld
         self._templates = templates
         self._subtyping = subtyping
         self._variables = templates.system.variables
@@ -78,87 +86,110 @@ class Containers:
             return state, Data(decl, {"len": number(len(node.value))}, {})
         return (state, OPAQUE) if decl is ml.FLOAT else self.arbitrary(state, node.type)
 
-    def construct(self, node: core.Construct, args: Sequence[Value], state: State) -> Value:
+    def construct(self, node: core.Construct, args: Sequence[Value], state: State) -> Outcome:
         head = node.head
         if isinstance(head, Constructor) and head.owner in (ml.BOOL, ml.UNIT):
-            return OPAQUE if head.owner is ml.UNIT else Scalar(truth(head is ml.TRUE))
-        if isinstance(head, core.Tag) or not self._is_tracked(head.owner):
+            return state, OPAQUE if head.owner is ml.UNIT else Scalar(truth(head is ml.TRUE))
+        if isinstance(head, core.Tag) or not self.is_tracked(head.owner):
             for arg, value in zip(node.args, args, strict=True):
                 self.escape(state, value, arg.type)
             if isinstance(head, Constructor) and head.owner is ml.EXN:
-                return Data(
+                return state, Data(
                     ml.EXN, {"tag": self.exception_tag(head)}, {head: exactly(Tuple(tuple(args)))}
                 )
-            return OPAQUE
+            return state, OPAQUE
         if head.owner is ml.LIST:
             return self.list(node.type, args[:1], args[1] if args else None, state)
-        family = self._templates.families.of(head.owner)
-        tag = {"tag": number(head.index)} if len(head.owner.constructors or ()) > 1 else {}
-        if not args:
-            return Data(head.owner, tag, {}, family)
-        if not family.recursive:  # its type can say exactly what it holds
-            return Data(head.owner, tag, {head: exactly(Tuple(tuple(args)))}, family)
-        return self._fold(node.type, tag, head, Tuple(tuple(args)), state)
+        state, data = self.node(node.type, head, Tuple(tuple(args)), state)
+        if check := self._upheld.get(node):
+            claims = self._laws.invariant(head.owner, data)
+            state = state.at(self._subtyping.require(state.context, claims, check))
+        return state, data
 
-    def list(self, type: Type, items: Sequence[Value], tail: Value | None, state: State) -> Value:
-        family = self._templates.families.of(ml.LIST)
-        assert tail is None or isinstance(tail, Data)
-        measures = {"len": add(number(len(items)), tail.measures["len"] if tail else ZERO)}
-        if not items:
-            return Data(ml.LIST, measures, {}, family)
-        slots = self._slots(type, state, items)
-        rest = Recursive(ml.LIST, {"len": ZERO}, family)
+    def node(
+        self, type: Type, head: Constructor | ml.TypeDecl, payload: Tuple, state: State
+    ) -> tuple[State, Data]:
+        """T-Con: its type says exactly what it holds, unless that has grown too large."""
+        decl = _con(type).decl
+        family = self._templates.families.of(decl)
+        measures: dict[str, Term] = {}
+        if isinstance(head, Constructor):
+            state, measures = self._measures(head, payload, state)
+        if not payload.items:
+            return state, Data(decl, measures, {}, family)
+        data = Data(decl, measures, {head: exactly(payload)}, family, outermost=family.recursive)
+        if family.invariant or (family.recursive and _weight(data) > MOST_NODES):
+            data = self.widened(data, type, state, [payload])
+        return state, data
+
+    def list(self, type: Type, items: Sequence[Value], tail: Value | None, state: State) -> Outcome:
+        if tail is None:
+            state, tail = self.node(type, ml.NIL, Tuple(()), state)
+        assert isinstance(tail, Data)
+        if self._templates.deep and len(items) <= MOST_ITEMS or not items:
+            for item in reversed(items):
+                state, tail = self.node(type, ml.CONS, Tuple((item, tail)), state)
+            return state, tail
+        # Nothing relates its elements, so they all flow to one slot.
+        state, measures = self._list_measures(items, tail, state)
+        site = state.site(INSTANCE, items[:MOST_ITEMS])
+        whole = self._templates.container(type, site, measures, related=False)
+        assert whole.family
+        rest = Recursive(ml.LIST, tail.measures, whole.family, {})
         for inner, item in self._representatives(items, state):
-            self._subtyping.conform(inner.context, Tuple((item, rest)), slots[ml.CONS])
-        if tail:
-            self._subtyping.conform(state.context, tail, Refined((), (), Data(ml.LIST, {}, slots)))
-        return Data(ml.LIST, measures, slots, family)
+            self._subtyping.conform(inner.context, Tuple((item, rest)), whole.slots[ml.CONS])
+        self._subtyping.conform(state.context, tail, Refined((), (), whole.but({})))
+        return state, whole
 
     def array(self, type: Type, items: Sequence[Value], state: State) -> Value:
-        slots = self._slots(type, state, items)
-        for inner, item in self._representatives(items, state):
-            self._subtyping.conform(inner.context, item, slots[0])
-        return Data(ml.ARRAY, {"len": number(len(items))}, slots)
+        site = state.site(INSTANCE, items[:MOST_ITEMS])
+        short = len(items) <= MOST_ITEMS
+        array = self._templates.container(type, site, {"len": number(len(items))}, related=short)
+        for index, (inner, item) in enumerate(self._representatives(items, state)):
+            self._subtyping.conform(inner.context, item, array.slots[0])
+            facts = facts_of(Tuple((Scalar(number(index)), item)), array.positions)
+            self._subtyping.establish(inner.context, facts, None)
+        return array
 
-    def record(self, type: Type, items: Sequence[Value], state: State) -> Outcome:
-        """T-Ref: a mutable field gets a template, which its first value must already fit."""
-        instance = _con(type)
-        fields = instance.decl.fields or ()
-        if not self._is_tracked(instance.decl):
-            for field, item in zip(fields, items, strict=True):
-                self.escape(state, item, at_instance(field.type, instance))
-            return state, OPAQUE
-        parts, known = list(items), dict(state.heap)
-        for field, item in zip(fields, items, strict=True):
-            if field.mutable:
-                held = at_instance(field.type, instance)
-                content = self._templates.value(held, state.site(CELL, items))
-                self._subtyping.conform(state.context, item, content)
-                parts[field.index] = cell = Cell(content, fresh=True)
-                known[cell] = Known(item, held, field, "")
-        record = Tuple(tuple(parts), tuple([field.name for field in fields]))
-        if self._templates.families.of(instance.decl).recursive:
-            return state, self._fold(type, {}, instance.decl, record, state)
-        return state.but(heap=known), record
-
-    def widened(self, data: Data, type: Type, state: State, nearby: Sequence[Value]) -> Value:
+    def widened(self, data: Data, type: Type, state: State, nearby: Sequence[Value]) -> Data:
         """A container that was just made may take any type that its contents fit."""
-        slots = self._slots(type, state, nearby)
-        for key, slot in data.slots.items():
-            self._subtyping.subtype(state.context, slot, slots[key])
-        return Data(data.decl, data.measures, slots)
+        site = state.site(INSTANCE, nearby[:MOST_ITEMS])
+        wider = self._templates.container(type, site, data.measures)
+        lent = data.but()
+        lent.read_only = data.decl is ml.ARRAY
+        self._subtyping.conform(state.context, lent, Refined((), (), wider.but({})))
+        return wider
 
-    def _fold(
-        self, type: Type, measures: dict[str, Term], slot: Hashable, payload: Tuple, state: State
-    ) -> Data:
-        decl = _con(type).decl
-        slots = self._slots(type, state, [payload])
-        data = Data(decl, measures, slots, self._templates.families.of(decl))
-        self._subtyping.conform(state.context, payload, unfolded(data, slot))
-        return data
+    def _measures(
+        self, head: Constructor, payload: Tuple, state: State
+    ) -> tuple[State, dict[str, Term]]:
+        decl = head.owner
+        own = self._templates.facets.fresh(decl, self._variables)
+        measures: dict[str, Term] = {}
+        if decl is ml.LIST:
+            measures["len"] = add(ONE, principal(payload.items[1])) if head.args else ZERO
+        elif own or len(decl.constructors or ()) > 1:
+            measures["tag"] = number(head.index)
+        defined = self._laws.equations(head, payload)
+        for facet, variable in own.items():
+            term = defined.get(facet)
+            if term is None or len(term.text) > LONGEST_TERM:
+                state = state.at(state.context.bind([variable]))
+                state, term = state.assume(equal(variable, term or variable)), variable
+            measures[facet] = term
+        return state, measures
 
-    def _slots(self, type: Type, state: State, nearby: Sequence[Value]) -> dict[Hashable, Refined]:
-        return self._templates.slots(type, state.site(INSTANCE, nearby[:MOST_ITEMS]))
+    def _list_measures(
+        self, items: Sequence[Value], tail: Data, state: State
+    ) -> tuple[State, dict[str, Term]]:
+        length = add(number(len(items)), tail.measures["len"])
+        if len(tail.measures) == 1 or len(items) > MOST_MEASURED:
+            own = self._templates.facets.fresh(ml.LIST, self._variables)
+            return state.at(state.context.bind(list(own.values()))), {"len": length, **own}
+        for item in reversed(items):
+            state, measures = self._measures(ml.CONS, Tuple((item, tail)), state)
+            tail = tail.but(measures)
+        return state, tail.measures
 
     def _representatives(self, items: Sequence[Value], state: State) -> Sequence[Outcome]:
         """Values that stand for all the items of a literal, which may be a table of thousands."""
@@ -201,55 +232,29 @@ class Containers:
                 state, item = self.unpack(state, value.slots[0])
                 items.append(item)
             return state, Tuple(tuple(items))
-        return self._open(value, head, state)
+        return self.open(value, head, state)
 
-    def field(self, record: Value, index: int, state: State) -> tuple[State, Value | None]:
-        """A component or a field: for a mutable one, its cell. None in an untracked record."""
-        if isinstance(record, Data):
-            state, record = self._open(record, record.decl, state)
-        assert isinstance(record, Tuple | Opaque)
-        return state, record.items[index] if isinstance(record, Tuple) else None
-
-    def read(self, record: Value, field: Field, type: Type, name: str, state: State) -> Outcome:
-        state, cell = self.field(record, field.index, state)
-        if not isinstance(cell, Cell):
-            return self.arbitrary(state, type)
-        if cell in state.heap:
-            value = state.heap[cell].value
-        else:
-            state, value = self.unpack(state, cell.content)
-        return state.but(heap={**state.heap, cell: Known(value, type, field, name)}), value
-
-    def write(self, record: Value, field: Field, value: Value, type: Type, state: State) -> State:
-        """T-Assign: the value fits the cell's type, and any cell that may be this one changes."""
-        state, cell = self.field(record, field.index, state)
-        fresh = isinstance(cell, Cell) and cell.fresh
-        heap = {
-            other: known
-            for other, known in state.heap.items()
-            if known.effect is not field or (fresh and isinstance(other, Cell) and other.fresh)
-        }
-        if isinstance(cell, Cell):
-            self._subtyping.conform(state.context, value, cell.content)
-            name = state.heap[cell].name if cell in state.heap else ""
-            heap[cell] = Known(value, type, field, name)
-        else:
-            self.escape(state, value, type)
-        return state.but(heap=heap)
-
-    def _open(self, data: Data, slot: Hashable, state: State) -> Outcome:
+    def open(self, data: Data, slot: Hashable, state: State) -> Outcome:
+        """T-Case: what lies under the outermost constructor, of which the measures are made."""
         if (data, slot) in state.opened:
             return state, state.opened[data, slot]
         if slot not in data.slots:
             raise Unreachable
-        state, payload = self.unpack(state, unfolded(data, slot))
-        if slot is ml.CONS and isinstance(payload, Tuple) and isinstance(payload.items[1], Data):
-            longer = add(payload.items[1].measures["len"], number(1))
-            state = state.assume(equal(data.measures["len"], longer))
+        state, payload = self.unpack(state, unfolded(data, slot, self._variables))
+        if isinstance(slot, Constructor) and isinstance(payload, Tuple) and not data.outermost:
+            state = state.assume(self._laws.opened(data, slot, payload))
+            if slot is ml.CONS:
+                state = state.assume(equal(principal(data), add(principal(payload.items[1]), ONE)))
         return state.but(opened={**state.opened, (data, slot): payload}), payload
 
-    def _is_tracked(self, decl: ml.TypeDecl) -> bool:
+    def is_tracked(self, decl: ml.TypeDecl) -> bool:
         return decl is not ml.EXN and self._templates.families.of(decl).tracked
+
+
+def _weight(value: Value) -> int:
+    built = [leaf for leaf in leaves(value) if isinstance(leaf, Data) and leaf.family]
+    payloads = [slot.shape for data in built for slot in data.slots.values() if slot.exact]
+    return sum(1 + _weight(payload) for payload in payloads)
 
 
 def _con(type: Type) -> ml.Con:

@@ -27,6 +27,7 @@ from liquid.logic.terms import (
 from liquid.ml import types as ml
 from liquid.refine.comparison import term_of
 from liquid.refine.expressions import Expressions
+from liquid.refine.facets import Facets
 from liquid.refine.joins import Invariant
 from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Outcome, Setting, State, Unreachable
@@ -37,8 +38,8 @@ _INT = ml.Con(ml.INT)
 
 
 class Control(Expressions):
-    def __init__(self, program: core.Program, system: System, model: Model) -> None:
-        super().__init__(program, system, model)
+    def __init__(self, program: core.Program, system: System, model: Model, facets: Facets) -> None:
+        super().__init__(program, system, model, facets)
         self._arrivals: dict[core.Label, list[Outcome]] = {}
 
     def statement(

@@ -12,15 +12,20 @@ from contextlib import suppress
 
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, ELEMENTS, Effect, disturbs
+from liquid.core.lapses import ALLOCATIONS
 from liquid.core.refs import active
 from liquid.core.signatures import has, library_function
-from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, System
+from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, Goal, System
 from liquid.logic.terms import (
     FALSE,
     TRUE,
+    Term,
     add,
     choose,
+    conjoin,
     conjuncts,
+    equal,
+    less,
     negate,
     number,
     relate,
@@ -31,14 +36,15 @@ from liquid.refine.arithmetic import Arithmetic
 from liquid.refine.calls import Calls
 from liquid.refine.comparison import compare, is_ordered, term_of
 from liquid.refine.containers import Containers
+from liquid.refine.facets import Facets
 from liquid.refine.joins import Joins
-from liquid.refine.model import Model
+from liquid.refine.model import MAX_ARRAY_LENGTH, Model
+from liquid.refine.records import Records
 from liquid.refine.state import Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import OPAQUE, Data, Scalar, Tuple, Value, label
+from liquid.refine.types import OPAQUE, Scalar, Tuple, Value, label, subjects
 from liquid.refine.views import narrowed
-from liquid.source import Span
 
 _INT = ml.Con(ml.INT)
 
@@ -46,13 +52,15 @@ _INT = ml.Con(ml.INT)
 class Expressions:
     """Subclasses have the rules for control and for bindings."""
 
-    def __init__(self, program: core.Program, system: System, model: Model) -> None:
+    def __init__(self, program: core.Program, system: System, model: Model, facets: Facets) -> None:
         self.program = program
         self.variables = system.variables
-        self.templates = Templates(system, program.compared, bounded=not model.ideal)
-        self.subtyping = Subtyping(system, model.doubted)
+        self.system = system
+        self.templates = Templates(system, program, model, facets)
+        self.subtyping = Subtyping(system, self.templates.laws, model)
         self.joins = Joins(self.templates, self.subtyping)
-        self.containers = Containers(self.templates, self.subtyping)
+        self.containers = Containers(self.templates, self.subtyping, program.upheld)
+        self.records = Records(program, self.templates, self.subtyping, self.containers)
         self.model = model
         self.arithmetic = Arithmetic(system, model)
         self.calls = Calls(
@@ -93,15 +101,15 @@ class Expressions:
                 return state, self.function(node, state.later([ANYTHING]), state)
             case core.Construct(_, args):
                 state, values = self.operands(args, state)
-                return state, containers.construct(node, values, state)
+                return containers.construct(node, values, state)
             case core.Tuple(items, type):
                 state, values = self.operands(items, state)
                 if isinstance(ml.representation(type), ml.Product):
                     return state, Tuple(tuple(values))
-                return containers.record(type, values, state)
-            case core.Project(whole, index, type):
+                return self.records.make(node, values, state)
+            case core.Project(whole, _, type):
                 state, record = self.value(whole, state)
-                state, part = containers.field(record, index, state)
+                state, part = self.records.project(node, record, state)
                 return (state, narrowed(part, state)) if part else containers.arbitrary(state, type)
             case core.Test(tested, heads):
                 state, holds = containers.test(self.bound(tested), heads, state)
@@ -109,24 +117,23 @@ class Expressions:
                 return state, Scalar(holds)
             case core.Payload(tested, head, type):
                 return containers.payload(self.bound(tested), head, type, state)
-            case core.Read(record, field, type, span):
+            case core.Read(record):
                 state, (target,) = self._targets([record], state)
-                return self._read(target, field, type, span, state)
-            case core.Write(record, field, new):
+                return self._read(node, target, state)
+            case core.Write(record, _, new):
                 state, (target, value) = self._targets([record, new], state)
                 assert not isinstance(value, Binder)
-                return self._write(target, field, value, new.type, state), OPAQUE
+                return self._write(node, target, value, state), OPAQUE
             case core.Step(ref, amount):
                 state, (target,) = self._targets([ref], state)
-                state, old = self._read(target, ml.CONTENTS, _INT, None, state)
+                state, old = self._read(node, target, state)
                 exact = add(term_of(old), number(amount))
                 context, new_value = self.arithmetic.wrapped(state.context, node, exact)
-                state = self._write(target, ml.CONTENTS, Scalar(new_value), _INT, state.at(context))
-                return state, OPAQUE
+                return self._write(node, target, Scalar(new_value), state.at(context)), OPAQUE
             case core.ListLiteral(items, tail, type):
                 state, values = self.operands([*items, tail] if tail else items, state)
                 rest = values.pop() if tail else None
-                return state, containers.list(type, values, rest, state)
+                return containers.list(type, values, rest, state)
             case core.ArrayLiteral(items, type):
                 state, values = self.operands(items, state)
                 return state, containers.array(type, values, state)
@@ -146,11 +153,11 @@ class Expressions:
                     return containers.arbitrary(state, node.type)
                 return state, Scalar(FALSE)
             case core.Delay(thunk, type):  # a thunk's result flows to the slot as if it ran now
-                slots = self.templates.slots(type, state.site(INSTANCE))
+                lazy = self.templates.container(type, state.site(INSTANCE), {})
                 _, function = self.value(thunk, state)
                 context, result = self.subtyping.apply(state.context, function, [OPAQUE])
-                self.subtyping.conform(context, result, slots[0])
-                return state, Data(ml.LAZY, {}, slots)
+                self.subtyping.conform(context, result, lazy.slots[0])
+                return state, lazy
             case core.Unknown(uses, type):
                 state, values = self.operands(uses, state)
                 for use, value in zip(uses, values, strict=True):
@@ -199,6 +206,8 @@ class Expressions:
         for state, _ in ends:
             if state is not merged:
                 context = context.graft(state.context, fork.context)
+                for place in [each for each in state.heap if each in heap]:  # both have read it
+                    context = context.assume(_agree(heap[place].value, state.heap[place].value))
                 heap.update(state.heap)
                 opened.update(state.opened)
         return fork.at(context).but(heap=heap, opened=opened), [value for _, value in ends]
@@ -220,7 +229,29 @@ class Expressions:
             return inlined
         if state.setting.raises is not None and not _is_total(node):
             self.may_raise(state, self.effects.of_call(node))
-        return self.calls.call(node, function, args, state)
+        known = len(self.system.goals)
+        outcome = self.calls.call(node, function, args, state)
+        if closing := self.program.lapses.during.get(node):
+            self._interrupt(node, args, closing, self.system.goals[known:], state)
+        return outcome
+
+    def _interrupt(
+        self,
+        call: core.Apply,
+        args: Sequence[Value],
+        closing: core.Write,
+        goals: Sequence[Goal],
+        state: State,
+    ) -> None:
+        """The call may raise while an invariant has lapsed."""
+        exits = [goal.context.assume(negate(goal.claim)) for goal in goals]
+        function = library_function(call)
+        if function and function.name in ALLOCATIONS and not self.model.ideal:
+            exits.append(state.context.assume(less(number(MAX_ARRAY_LENGTH), term_of(args[0]))))
+        for context in exits:
+            with suppress(Unreachable):
+                inside, record = self.value(closing.record, state.at(context))
+                self.records.interrupted(closing, record, inside)
 
     def _compare(self, node: core.Compare, state: State) -> Outcome:
         state, (left, right) = self.operands([node.left, node.right], state)
@@ -263,35 +294,41 @@ class Expressions:
         state, values = self.operands(nodes, state)
         return state, [*values]
 
-    def _read(
-        self,
-        target: Binder | Value,
-        field: ml.Field,
-        type: ml.Type,
-        span: Span | None,
-        state: State,
-    ) -> Outcome:
+    def _read(self, node: core.Read | core.Step, target: Binder | Value, state: State) -> Outcome:
         if isinstance(target, Binder):
             return state, state.refs[target].value
-        name = span.snippet if span else ""
-        state, value = self.containers.read(target, field, type, name, state)
-        label(value, name, named=True)
-        return state, value
+        return self.records.read(node, target, state)
 
     def _write(
-        self, target: Binder | Value, field: ml.Field, value: Value, type: ml.Type, state: State
+        self, node: core.Write | core.Step, target: Binder | Value, value: Value, state: State
     ) -> State:
         if isinstance(target, Binder):
+            type = node.value.type if isinstance(node, core.Write) else _INT
             return self.assign(target, value, type, state)
         context, value = self.joins.abbreviate(state.context, value)
         state = state.forgetting([ANYTHING] if self.effects.casts else [])
-        return self.containers.write(target, field, value, type, state.at(context))
+        return self.records.write(node, target, value, state.at(context))
 
     def assign(self, ref: Binder, value: Value, type: ml.Type, state: State) -> State:
         context, value = self.joins.abbreviate(state.context, value)
         label(value, f"!{ref.name}", named=True)
         known = Known(value, type, ref, f"!{ref.name}")
         return state.at(context).but(refs={**state.refs, ref: known})
+
+
+def _agree(first: Value, second: Value) -> Term:
+    """That two readings of one place have the same terms."""
+    pairs = (
+        zip(subjects(first, ""), subjects(second, ""), strict=False) if first is not second else ()
+    )
+    return conjoin(
+        [
+            equal(term, other.facets[facet])
+            for one, other in pairs
+            if one.facets.keys() == other.facets.keys()
+            for facet, term in one.facets.items()
+        ]
+    )
 
 
 def _is_total(call: core.Apply) -> bool:

@@ -5,16 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from liquid.diagnostics import InputError
-from liquid.logic import terms
+from liquid.logic import sets, terms
+from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Term
 from liquid.ml.types import TypeVar
+from liquid.refine.facets import Facets
 from liquid.refine.measures import has_constructor, measure_named
 from liquid.refine.types import Cell, Data, Recursive, Scalar, Tuple, Value
 from liquid.source import readable
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
 
-Sort = str | TypeVar  # "int", "bool", or a type variable, whose values can only be compared
+Sort = str | TypeVar  # "int", "bool", "set", or a type variable, whose values can only be compared
+ANY_ELEMENT = "element"  # what a set holds: an integer, or a value of any variable type
+
+# The sorts of their operands, and then of their results.
+_SET_FUNCTIONS = {
+    "singleton": (ANY_ELEMENT, "set"),
+    **dict.fromkeys(("union", "inter", "diff"), ("set", "set", "set")),
+    "mem": (ANY_ELEMENT, "set", "bool"),
+    "subset": ("set", "set", "bool"),
+}
+Lookup = Callable[[str], Value | None]
 
 _ARITHMETIC = {
     "+": terms.add,
@@ -35,7 +47,11 @@ class Translator:
     """Subclasses say what the names mean."""
 
     def term(self, formula: Formula, sort: Sort) -> Term:
+        if sort == "set" and _is_empty_set(formula):
+            return sets.EMPTY
         actual = self.sort_of(formula)
+        if sort == ANY_ELEMENT and actual not in ("bool", "set"):
+            sort = actual or self.default_sort()
         if actual is not None and actual != sort:
             raise error(formula, f"is {_article(actual)}, but {_article(sort)} is needed here")
         match formula:
@@ -51,7 +67,10 @@ class Translator:
                 combine = _ARITHMETIC.get(operator) or _CONNECTIVES.get(operator)
                 if combine:
                     return combine(self.term(left, sort), self.term(right, sort))
-                operands = self.sort_of(left) or self.sort_of(right) or self.default_sort()
+                first, second = (right, left) if _is_empty_set(left) else (left, right)
+                operands = self.sort_of(first) or self.sort_of(second) or self.default_sort()
+                if operands == "set" and operator not in ("=", "<>"):
+                    raise error(formula, "orders sets: say `subset a b`")
                 return terms.relate(operator, self.term(left, operands), self.term(right, operands))
             case syntax.Conditional(condition, then, otherwise):
                 branches = self.term(then, sort), self.term(otherwise, sort)
@@ -62,10 +81,15 @@ class Translator:
             case syntax.Call("abs", (operand,)):
                 x = self.term(operand, sort)
                 return terms.choose(terms.at_most(ZERO, x), x, terms.subtract(ZERO, x))
-            case syntax.Call(function, (operand,)) if function.startswith("is_"):
+            case syntax.Call(function, args) if len(args) + 1 == len(
+                _SET_FUNCTIONS.get(function, ())
+            ):
+                operands_ = map(self.term, args, _SET_FUNCTIONS[function])
+                return sets.OPERATIONS[function](*operands_)
+            case syntax.Call(function, (operand,)) if _tests_constructor(function):
                 return self.is_constructor(operand, function.removeprefix("is_"), formula)
             case syntax.Call(function, (operand,)) if function not in ("fst", "snd"):
-                return self.measure(operand, function, formula)
+                return self.measure(operand, function, formula, sort)
         return self.scalar(formula, sort)
 
     def sort_of(self, formula: Formula) -> Sort | None:
@@ -77,9 +101,19 @@ class Translator:
             case syntax.Binary(operators):
                 return "int" if operators[0] in _ARITHMETIC else "bool"
             case syntax.Conditional(_, then, otherwise):
-                return self.sort_of(then) or self.sort_of(otherwise)
+                first, second = (otherwise, then) if _is_empty_set(then) else (then, otherwise)
+                return self.sort_of(first) or self.sort_of(second)
+            case syntax.Call(function) if function in _SET_FUNCTIONS:
+                return _SET_FUNCTIONS[function][-1]
+            case syntax.Call(function) if _tests_constructor(function):
+                return "bool"
+            case syntax.Call("min" | "max", (left, right)):
+                sort = self.sort_of(left) or self.sort_of(right)
+                return "int" if sort in ("bool", "set") else sort
+            case syntax.Call(function, (operand,)) if function not in ("fst", "snd", "abs"):
+                return self.sort_of_measure(operand, function, formula)
             case syntax.Call(function) if function not in ("fst", "snd"):
-                return "bool" if function.startswith("is_") else "int"
+                return "int"
         return self.sort_of_scalar(formula)
 
     def default_sort(self) -> Sort:
@@ -91,7 +125,10 @@ class Translator:
     def scalar(self, formula: Formula, sort: Sort) -> Term:
         raise NotImplementedError
 
-    def measure(self, operand: Formula, function: str, whole: Formula) -> Term:
+    def sort_of_measure(self, operand: Formula, function: str, whole: Formula) -> Sort | None:
+        raise NotImplementedError
+
+    def measure(self, operand: Formula, function: str, whole: Formula, sort: Sort) -> Term:
         raise NotImplementedError
 
     def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term:
@@ -99,26 +136,45 @@ class Translator:
 
 
 class Refinement(Translator):
-    """The predicate of a refinement type, whose names are values."""
+    """The predicate of a refinement type, whose names are values. The library's has no `facets`."""
 
-    def __init__(self, lookup: Callable[[str], Value | None]) -> None:
+    def __init__(self, lookup: Lookup, facets: Facets | None) -> None:
         self._lookup = lookup
+        self._facets = facets
+        self.measured: list[tuple[Data | Recursive, str, Formula]] = []
 
-    def sort_of_scalar(self, formula: Formula) -> Sort:
+    def sort_of_scalar(self, formula: Formula) -> Sort | None:
         value = self._scalar(formula)
-        return value.generic or ("bool" if value.term.is_bool else "int")
+        return value.generic or _sort(value.term)
 
     def scalar(self, formula: Formula, sort: Sort) -> Term:
         return self._scalar(formula).term
 
-    def measure(self, operand: Formula, function: str, whole: Formula) -> Term:
-        measure = measure_named(function)
-        if measure is None:
-            raise InputError(f"`{function}` is not a measure", whole.span)
+    def sort_of_measure(self, operand: Formula, function: str, whole: Formula) -> Sort | None:
+        value, facet = self._facet(operand, function, whole)
+        term = value.measures[facet]
+        return None if facet[0] == ELEMENT else _sort(term)
+
+    def measure(self, operand: Formula, function: str, whole: Formula, sort: Sort) -> Term:
+        value, facet = self._facet(operand, function, whole)
+        self.measured.append((value, facet, whole))
+        return coerced(value.measures[facet], sort, whole)
+
+    def _facet(
+        self, operand: Formula, function: str, whole: Formula
+    ) -> tuple[Data | Recursive, str]:
+        facets, built_in = self._facets, measure_named(function)
+        if not (facets.meanings(function) if facets else built_in):
+            raise InputError(facets.complaint(function) if facets else function, whole.span)
         value = self._value(operand)
-        if not isinstance(value, Data | Recursive) or measure not in value.measures:
-            raise error(operand, f"has no `{measure}`")
-        return value.measures[measure]
+        if isinstance(value, Data | Recursive):
+            facet = facets.named(function, value.decl) if facets else built_in
+            if facet and facet in value.measures:
+                return value, facet
+        raise self.misfit(operand, value, f"has no `{built_in or function}`")
+
+    def misfit(self, formula: Formula, value: Value, complaint: str) -> InputError:
+        return error(formula, complaint)
 
     def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term:
         value = self._value(operand)
@@ -126,7 +182,7 @@ class Refinement(Translator):
             for constructor in value.decl.constructors or ():
                 if constructor.name == name:
                     return has_constructor(value.measures, constructor)
-        raise error(operand, f"has no constructor `{name}`")
+        raise self.misfit(operand, value, f"has no constructor `{name}`")
 
     def _scalar(self, formula: Formula) -> Scalar:
         value = self._value(formula)
@@ -144,7 +200,8 @@ class Refinement(Translator):
             case syntax.Projection(record, field):
                 whole = self._value(record)
                 if not isinstance(whole, Tuple) or field not in whole.fields:
-                    raise error(record, f"has no field `{field}` that a refinement can mention")
+                    complaint = f"has no field `{field}` that a refinement can mention"
+                    raise self.misfit(record, whole, complaint)
                 value = whole.items[whole.fields.index(field)]
                 if isinstance(value, Cell):
                     raise error(formula, "is mutable, so a refinement cannot mention it")
@@ -152,11 +209,32 @@ class Refinement(Translator):
             case syntax.Call("fst" | "snd" as function, (pair,)):
                 whole = self._value(pair)
                 if not isinstance(whole, Tuple) or whole.fields or len(whole.items) != 2:
-                    raise error(pair, "is not a pair")
+                    raise self.misfit(pair, whole, "is not a pair")
                 return whole.items[function == "snd"]
             case syntax.Call(function):
                 raise InputError(f"`{function}` cannot be applied so in a refinement", formula.span)
         raise error(formula, "cannot stand here: a refinement needs a variable")
+
+
+def coerced(term: Term, sort: Sort, formula: Formula) -> Term:
+    """An element of a container is known by its principal, which for a boolean is 0 or 1."""
+    if term.is_set != (sort == "set"):
+        raise error(formula, f"is {_article(_sort(term))}, but {_article(sort)} is needed here")
+    if sort == "bool" and not term.is_bool:
+        return terms.negate(terms.equal(term, ZERO))
+    return term if sort == "bool" else terms.as_integer(term)
+
+
+def _sort(term: Term) -> str:
+    return "bool" if term.is_bool else "set" if term.is_set else "int"
+
+
+def _is_empty_set(formula: Formula) -> bool:
+    return isinstance(formula, syntax.Name) and formula.name == "empty"
+
+
+def _tests_constructor(function: str) -> bool:
+    return function.startswith("is_") and function[3:4].isupper()
 
 
 def error(formula: Formula, complaint: str) -> InputError:
@@ -164,5 +242,5 @@ def error(formula: Formula, complaint: str) -> InputError:
 
 
 def _article(sort: Sort) -> str:
-    names = {"int": "an integer", "bool": "a boolean"}
-    return names[sort] if isinstance(sort, str) else "a value of a variable type"
+    names = {"int": "an integer", "bool": "a boolean", "set": "a set", ANY_ELEMENT: "an element"}
+    return names.get(sort if isinstance(sort, str) else "", "a value of a variable type")

@@ -8,15 +8,21 @@ from itertools import islice
 
 from liquid.core import tree as core
 from liquid.logic.horn import Check, Context, Goal, Region, System
-from liquid.logic.terms import FALSE, TRUE, Term
-from liquid.ml.typed import Binder
+from liquid.logic.qualifiers import Qualifier
+from liquid.logic.terms import FALSE, TRUE
+from liquid.ml.typed import Binder, SpecCon, SpecNodes
 from liquid.ml.types import Con, Row, Type, TypeVar, free_variables, parts, representation, resolve
+from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
+from liquid.refine.facets import Facets
+from liquid.refine.hints import declared_qualifiers
 from liquid.refine.model import Model, Operation
 from liquid.refine.state import Scope, Setting, State, Unreachable
+from liquid.refine.templates import INDEX
 from liquid.refine.types import Value
+from liquid.syntax.formulas import Call, Name
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
 # graph, so that the work for each does not grow with the file.
@@ -47,7 +53,8 @@ class Constraints(Record):
     values: dict[Binder, Inferred]  # those asked for
     functions: dict[Binder, list[Inferred]]  # each version of each named function, local ones too
     regions: list[Region]
-    declared: list[Term]  # the conjuncts of the program's `val`s
+    declared: list[Qualifier]  # what the program's `val`s say, so that inference can arrive at it
+    facets: Facets
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     limits: list[Goal]  # what checks need only on a real machine
 
@@ -64,7 +71,9 @@ def generate(
     module-level values that are named in `pinned`. `specs` gets the check of each `val`,
     and keeps it the same from one model to the next."""
     system = System()
-    rules = Bindings(program, system, model, specs)
+    facets = Facets(program.measures, {*pinned, *_measures_mentioned(program)}, model.deep)
+    rules = Bindings(program, system, model, facets, specs)
+    rules.templates.laws.validate()
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)
@@ -108,10 +117,25 @@ def generate(
         values,
         functions,
         [*regions.values()],
-        rules.declared_facts,
+        declared_qualifiers(rules.declared_types, system.variables),
+        facets,
         rules.arithmetic.overflows,
         rules.arithmetic.limits,
     )
+
+
+def needs_depth(program: core.Program) -> bool:
+    """Whether a `val` relates a node to those below it, or an element to its index."""
+    said = list(nodes(tuple([val.spec for val in program.vals])))
+    fields = tuple([each.cases for each in said if isinstance(each, SpecNodes)])
+    return any(isinstance(each, SpecCon | SpecNodes) for each in nodes(fields)) or any(
+        isinstance(each, Name) and each.name == INDEX for each in said
+    )
+
+
+def _measures_mentioned(program: core.Program) -> set[str]:
+    said = (*[val.spec for val in program.vals], *program.invariants.values())
+    return {node.function for node in nodes(said) if isinstance(node, Call)}
 
 
 def _linked(root: Context, file: File, runs: dict[File, tuple[Context, Context]]) -> Context:

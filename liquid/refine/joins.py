@@ -65,10 +65,10 @@ class Joins:
 
         def shorten(term: Term) -> Term:
             nonlocal context
-            plain = term.is_bool or all(isinstance(atom, Var) for atom in _atoms(term))
+            plain = not term.is_integer or all(isinstance(atom, Var) for atom in _atoms(term))
             if plain and len(term.text) <= LONGEST_TERM:
                 return term
-            variable = self.templates.system.variables.fresh(term.is_bool)
+            variable = self.templates.system.variables.for_term(term)
             context = context.bind([variable]).assume(equal(variable, term))
             return variable
 
@@ -78,9 +78,9 @@ class Joins:
                     return Scalar(shorten(term), generic)
                 case Tuple(items, fields):
                     return Tuple(tuple([within(item) for item in items]), fields)
-                case Data(decl, measures, slots, family):
+                case Data(_, measures):
                     short = {name: shorten(term) for name, term in measures.items()}
-                    return part if short == measures else Data(decl, short, slots, family)
+                    return part if short == measures else part.but(short)
             return part
 
         shortened = within(value)
@@ -187,7 +187,10 @@ def _select(condition: Term, then: Value, otherwise: Value) -> Value | None:
             items = [_select(condition, *pair) for pair in zip(firsts, seconds, strict=True)]
             selected = tuple([item for item in items if item])
             return Tuple(selected, fields) if len(selected) == len(items) else None
-        case Data(decl, firsts, slots, family), Data(_, seconds) if slots == otherwise.slots:
-            measures = {name: choose(condition, firsts[name], seconds[name]) for name in firsts}
-            return Data(decl, measures, slots, family)
+        case Data(_, firsts, slots), Data(_, seconds) if (
+            slots == otherwise.slots and then.positions is otherwise.positions
+        ):
+            return then.but(
+                {name: choose(condition, firsts[name], seconds[name]) for name in firsts}
+            )
     return None

@@ -20,7 +20,7 @@ class Library:
     def load(self, external: External, context: Context) -> Context:
         """A constant such as `Sys.argv` is unpacked once, so that all its uses agree."""
         if external.declared:
-            type = self._templates.declared(external.declared.spec, library_arity(external), {})
+            type = self._templates.declared(external.declared.spec, library_arity(external), None)
         else:
             type = self._templates.unrefined(external.type)
         if isinstance(type.shape, Function):

@@ -28,11 +28,12 @@ def measure_named(function: str) -> str | None:
 
 
 def fresh_measures(
-    decl: TypeDecl, last_argument: str, bounded: bool, variables: Variables
+    decl: TypeDecl, last_argument: str, bounded: bool, variables: Variables, measured: bool
 ) -> dict[str, Var]:
-    """`last_argument` names the type's last argument, which for a Bigarray is its layout."""
+    """The built-in ones. `last_argument` names the type's last argument, which for a Bigarray is
+    its layout. A variant that is otherwise `measured` always has a tag, as its principal."""
     if decl is not LIST and decl.constructors:
-        if len(decl.constructors) == 1:
+        if len(decl.constructors) == 1 and not measured:
             return {}
         tag = variables.fresh(False, 0, len(decl.constructors) - 1)
         tag.cases = tuple([constructor.name for constructor in decl.constructors])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Container
+from typing import Any
 
 from liquid.core.tree import Apply, Step
 from liquid.logic.horn import Check
@@ -37,3 +38,13 @@ class Model(Record):
     inline: Collection[Binder] = ()  # the functions that are checked anew at each call
     # Checks that a run may get past without meeting them, and that must not be relied on after.
     doubted: Collection[Check] = ()
+    # Whether templates also relate a node to those below it, an element to its index and a
+    # record's cells to each other, and every function that can be a measure is one.
+    deep: bool = False
+
+    @property
+    def doubts_specs(self) -> bool:
+        return any(check.kind == "spec" for check in self.doubted)
+
+    def but(self, **changes: Any) -> Model:
+        return Model(**vars(self) | changes)

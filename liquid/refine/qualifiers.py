@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from liquid.diagnostics import InputError
-from liquid.logic.qualifiers import ORDERED, SIZE, Hole, Qualifier
+from liquid.logic.qualifiers import FLAG, ORDERED, SET, SIZE, Hole, Qualifier
 from liquid.logic.terms import Term, Var, Variables, equal, number
+from liquid.refine.facets import Facets
 from liquid.refine.formulas import Sort, Translator, error
-from liquid.refine.measures import measure_named
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula, QualifierDecl
 
 MOST_PLACEHOLDERS = 6
 MOST_ALTERNATIVES = 10_000
 _SORTS = {"int": "int", "char": "int", "bool": "bool"}
+_WILDCARDS = {"size": {SIZE: "int"}, "set": {SET: "set"}}  # each stands for many measures
 
 
 class UnknownName(InputError):
@@ -23,31 +24,14 @@ class UnknownName(InputError):
 
 
 def compile_qualifier(
-    decl: QualifierDecl, constants: Sequence[int], variables: Variables
+    decl: QualifierDecl, constants: Sequence[int], variables: Variables, facets: Facets
 ) -> list[Qualifier]:
     """One qualifier for each way of making the declaration's choices."""
     bodies = list(islice(_alternatives(decl.body, constants), MOST_ALTERNATIVES + 1))
     if len(bodies) > MOST_ALTERNATIVES:
         raise InputError(f"this qualifier has more than {MOST_ALTERNATIVES} variants", decl.span)
-    pattern = _Pattern(decl, variables)
+    pattern = _Pattern(decl, variables, facets)
     return [pattern.qualifier(body) for body in bodies]
-
-
-def names_in(formula: Formula) -> set[str]:
-    match formula:
-        case syntax.Name(name):
-            return {name}
-        case syntax.Choice(parts) | syntax.Call(_, parts):
-            pass
-        case syntax.Unary(_, only) | syntax.Projection(only):
-            parts = (only,)
-        case syntax.Binary(_, left, right):
-            parts = (left, right)
-        case syntax.Conditional(condition, then, otherwise):
-            parts = (condition, then, otherwise)
-        case _:
-            parts = ()
-    return set[str]().union(*map(names_in, parts))
 
 
 def _alternatives(formula: Formula, constants: Sequence[int]) -> Iterator[Formula]:
@@ -83,7 +67,8 @@ _Key = tuple[bool, str | None, object]  # whether it is `v`, the name it needs, 
 class _Pattern(Translator):
     """A name or placeholder has whatever sort its place in the formula asks for."""
 
-    def __init__(self, decl: QualifierDecl, variables: Variables) -> None:
+    def __init__(self, decl: QualifierDecl, variables: Variables, facets: Facets) -> None:
+        self._facets = facets
         self._decl = decl
         self._supply = variables
         self._variables: dict[tuple[_Key, str], Var] = {}
@@ -96,7 +81,8 @@ class _Pattern(Translator):
             message = f"this qualifier has more than {MOST_PLACEHOLDERS} placeholders and names"
             raise InputError(message, self._decl.span)
         facets = {facet for hole in self._holes.values() for facet in hole}
-        common = ORDERED if facets == {ORDERED} else "int"  # one integer makes them all integers
+        sets = any(each.is_set for each in formula.variables)
+        common = ORDERED if facets == {ORDERED} or sets else "int"  # one integer makes them all so
         holes = [
             Hole(tuple([(common if f == ORDERED else f, var) for f, var in hole.items()]), *key[:2])
             for key, hole in self._holes.items()
@@ -111,13 +97,22 @@ class _Pattern(Translator):
         return _SORTS.get(dict(self._decl.sorts).get(name or "", ""))
 
     def scalar(self, formula: Formula, sort: Sort) -> Term:
-        return self._hole(formula, str(sort))
+        return self._hole(formula, {"bool": FLAG, "set": SET}.get(str(sort), str(sort)), sort)
 
-    def measure(self, operand: Formula, function: str, whole: Formula) -> Term:
-        facet = SIZE if function == SIZE else measure_named(function)
-        if facet is None:
-            raise UnknownName(f"`{function}` is not a measure", whole.span)
-        return self._hole(operand, facet)
+    def sort_of_measure(self, operand: Formula, function: str, whole: Formula) -> Sort | None:
+        sort = next(iter(self._meanings(function, whole).values()))
+        return ORDERED if sort == "element" else sort
+
+    def measure(self, operand: Formula, function: str, whole: Formula, sort: Sort) -> Term:
+        return self._hole(operand, "|".join(self._meanings(function, whole)), sort)
+
+    def _meanings(self, function: str, whole: Formula) -> dict[str, str]:
+        found = self._facets.meanings(function)
+        if function in _WILDCARDS and {*found.values()} <= {*_WILDCARDS[function].values()}:
+            return _WILDCARDS[function]
+        if not found:
+            raise UnknownName(self._facets.complaint(function), whole.span)
+        return found
 
     def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term:
         cases = next((each.cases for each in self._supply.all if name in each.cases), None)
@@ -125,10 +120,13 @@ class _Pattern(Translator):
             raise UnknownName(f"no value has the constructor `{name}`", whole.span)
         return equal(self._hole(operand, "tag"), number(cases.index(name)))
 
-    def _hole(self, formula: Formula, facet: str) -> Var:
+    def _hole(self, formula: Formula, facet: str, sort: Sort = "int") -> Var:
         key = self._key(formula)
         if (key, facet) not in self._variables:
-            self._variables[key, facet] = self._supply.fresh(facet == "bool")
+            supply = self._supply
+            self._variables[key, facet] = (
+                supply.set() if sort == "set" else supply.fresh(sort == "bool")
+            )
         return self._holes.setdefault(key, {}).setdefault(facet, self._variables[key, facet])
 
     def _key(self, formula: Formula) -> _Key:

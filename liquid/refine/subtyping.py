@@ -2,14 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from liquid.logic.horn import Application, Check, Clause, Context, Goal, System
-from liquid.logic.terms import TRUE, Substitution, Term, Var, conjoin, equal, substitute
-from liquid.ml.types import CONTRAVARIANT, COVARIANT, LIST, Constructor
+from liquid.logic.terms import (
+    TRUE,
+    Substitution,
+    Term,
+    Var,
+    conjoin,
+    equal,
+    less,
+    negate,
+    substitute,
+)
+from liquid.ml.types import CONTRAVARIANT, COVARIANT, Constructor
+from liquid.refine.laws import Laws
 from liquid.refine.measures import has_constructor
+from liquid.refine.model import Model
+from liquid.refine.relations import (
+    bond_of,
+    cells_of,
+    facts_of,
+    has_below,
+    match,
+    match_terms,
+    unfolded,
+)
 from liquid.refine.types import (
     Cell,
     Data,
@@ -17,6 +38,7 @@ from liquid.refine.types import (
     Partial,
     Recursive,
     Refined,
+    Relation,
     Rewrite,
     Scalar,
     Specified,
@@ -24,15 +46,17 @@ from liquid.refine.types import (
     Value,
     describe,
     label,
-    principal,
     subjects,
 )
 from liquid.source import Span
 
+LATEST_FACTS = 8  # a clause is left out if its head is among so many of its own premises
+
 
 class Subtyping:
-    def __init__(self, system: System, doubted: Collection[Check]) -> None:
-        self._doubted = doubted
+    def __init__(self, system: System, laws: Laws, model: Model) -> None:
+        self._laws = laws
+        self._model = model
         self._system = system
 
     def require(
@@ -49,13 +73,23 @@ class Subtyping:
                 self._system.goals.append(Goal(context, claim, check, case, wording))
         return (
             context.assume(conjoin(claims))
-            if check.exact and check not in self._doubted
+            if check.exact and check not in self._model.doubted
             else context
         )
 
     def derive(self, context: Context, head: Term) -> None:
         assert isinstance(head, Application)
-        self._system.clauses.append(Clause(context, head))
+        if all(step.fact != head for step in islice(context.ancestry(), LATEST_FACTS)):
+            self._system.clauses.append(Clause(context, head))
+
+    def establish(self, context: Context, facts: Sequence[Term], blame: Check | None) -> None:
+        """Derive those that are unknown, and require the rest."""
+        for fact in facts:
+            if isinstance(fact, Application):
+                self.derive(context, fact)
+            else:
+                assert blame, "only a declared type has concrete facts, and it comes with a check"
+                self.require(context, [fact], blame)
 
     def strengthen(self, context: Context, value: Value, type: Refined) -> None:
         """The value has the type, of which all but the last fact is known already."""
@@ -68,8 +102,11 @@ class Subtyping:
         fresh = [self._system.variables.like(binder) for binder in type.binders]
         mapping: dict[Var, Term] = {**(outer or {}), **dict(zip(type.binders, fresh, strict=True))}
         context = _assume(context.bind(fresh), type.facts, mapping)
+        if type.exact:
+            return context, type.shape, mapping
         # The copy is what tells this value from any other of the type, in what is known of cells.
-        return context, type.shape if type.exact else Rewrite(mapping).value(type.shape), mapping
+        value = Rewrite(mapping).value(type.shape)
+        return self._laws.assume(context, value) if fresh else context, value, mapping
 
     def conform(
         self,
@@ -82,7 +119,7 @@ class Subtyping:
     ) -> tuple[Context, Substitution]:
         """Sub-Base: the value's terms, put for the type's binders, satisfy its facts."""
         mapping = dict(outer or {})
-        nested = _match(value, type.shape, mapping)
+        nested = match(value, type.shape, mapping)
         after = context
         if concrete := [fact for fact in type.facts if not isinstance(fact, Application)]:
             assert blame, "only a declared type has concrete facts, and it comes with a check"
@@ -139,12 +176,12 @@ class Subtyping:
     ) -> tuple[Context, Value]:
         """Add what a `val` declares, and has been obliged to prove, to what was inferred."""
         mapping = dict(outer or {})
-        _match(value, declared.shape, mapping)
+        match(value, declared.shape, mapping)
         if isinstance(declared.shape, Function):
             function = Rewrite(mapping).function(declared.shape)
             function.blame = blame
             value = Specified(function, value)
-        doubted = any(check.kind == "spec" for check in self._doubted)
+        doubted = self._model.doubts_specs
         facts = [fact for fact in declared.facts if isinstance(fact, Application) or not doubted]
         return _assume(context, facts, mapping), value
 
@@ -186,13 +223,70 @@ class Subtyping:
                 content = rewrite.refined(formal.content)
                 self.subtype(context, actual.content, content, blame)
                 self.subtype(context, content, actual.content, blame)
-            case Data(), Data():  # Sub-Con: slot by slot, as its variance says
-                for key, slot in actual.slots.items():
-                    expected, variance = rewrite.refined(formal.slots[key]), actual.variance(key)
-                    if variance & COVARIANT:
-                        self.subtype(context.assume(_occupied(actual, key)), slot, expected, blame)
-                    if variance & CONTRAVARIANT:
-                        self.subtype(context, expected, slot, blame)
+            case Data(), Data():
+                self._slots(context, actual, formal, rewrite, blame)
+                if actual.positions or formal.positions:
+                    wanted = formal.positions and rewrite.relation(formal.positions)
+                    self._positions(context, actual, wanted, blame)
+            case Data(), Recursive():  # Sub-Below: each node of a part bears on the node above it
+                for key, relation in formal.below.items():
+                    start = context.assume(_occupied(actual, key))
+                    inside, node, _ = self.unpack(start, actual.slots[key])
+                    self.establish(inside, facts_of(node, rewrite.relation(relation)), blame)
+            case Tuple(), Tuple():  # Sub-Bond: the cells are read and written
+                contents = []
+                for cell in cells_of(actual):
+                    context, held, _ = self.unpack(context, cell.content)
+                    contents.append(held)
+                bond = bond_of(formal)
+                bonds = bond_of(actual), bond and rewrite.relation(bond)
+                for given, wanted in bonds, bonds[::-1]:
+                    self._entails(context, Tuple(tuple(contents)), given, wanted, blame)
+
+    def _slots(
+        self, context: Context, actual: Data, formal: Data, rewrite: Rewrite, blame: Check | None
+    ) -> None:
+        """Sub-Con: slot by slot, as its variance says. A node that was just built is compared with
+        the supertype's first node, and so on down."""
+        variables = self._system.variables
+        for key, slot in actual.slots.items():
+            occupied = context.assume(_occupied(actual, key))
+            if actual.outermost:
+                whole = rewrite.value(formal)
+                assert isinstance(whole, Data)
+                self.subtype(occupied, slot, unfolded(whole, key, variables), blame)
+                continue
+            expected, variance = rewrite.refined(formal.slots[key]), actual.variance(key)
+            if slot is not expected and has_below(expected, actual.family):
+                slot = unfolded(actual, key, variables)
+            if variance & COVARIANT:
+                self.subtype(occupied, slot, expected, blame)
+            if variance & CONTRAVARIANT:
+                self.subtype(context, expected, slot, blame)
+
+    def _positions(
+        self, context: Context, array: Data, wanted: Relation | None, blame: Check | None
+    ) -> None:
+        """Sub-Index: at any index, the element is read, and perhaps written."""
+        context, index = self.some_index(context, array)
+        context, element, _ = self.unpack(context, array.slots[0])
+        self._entails(context, Tuple((index, element)), array.positions, wanted, blame)
+        if not array.read_only:
+            self._entails(context, Tuple((index, element)), wanted, array.positions, blame)
+
+    def some_index(self, context: Context, sequence: Data) -> tuple[Context, Value]:
+        index = self._system.variables.fresh(False, 0)
+        return context.bind([index]).assume(less(index, sequence.measures["len"])), Scalar(index)
+
+    def _entails(
+        self,
+        context: Context,
+        value: Value,
+        given: Relation | None,
+        wanted: Relation | None,
+        blame: Check | None,
+    ) -> None:
+        self.establish(context.assume_all(facts_of(value, given)), facts_of(value, wanted), blame)
 
 
 def applied_to(function: Function, args: Sequence[Value]) -> Function:
@@ -206,47 +300,15 @@ def applied_to(function: Function, args: Sequence[Value]) -> Function:
     return Function(rest, rewrite.refined(function.result), function.names[count:], function.blame)
 
 
-def match_terms(value: Value, shape: Value) -> Substitution:
-    mapping: dict[Var, Term] = {}
-    _match(value, shape, mapping)
-    return mapping
-
-
-def _match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Value, Value]]:
-    """Map the shape's binders to the value's terms, and pair up the parts that hold types."""
-    pairs, nested = [(value, shape)], list[tuple[Value, Value]]()
-    for actual, formal in pairs:
-        match formal:
-            case Scalar(binder, generic):
-                assert isinstance(binder, Var) and (generic or isinstance(actual, Scalar))
-                mapping[binder] = (
-                    actual.term
-                    if binder.is_bool and isinstance(actual, Scalar)
-                    else principal(actual)
-                )
-            case Tuple(items):
-                assert isinstance(actual, Tuple)
-                pairs += zip(actual.items, items, strict=True)
-            case Data(_, measures) | Recursive(_, measures):
-                assert isinstance(actual, Data | Recursive)
-                for name, binder in measures.items():
-                    assert isinstance(binder, Var)
-                    mapping[binder] = actual.measures[name]
-                nested.append((actual, formal))
-            case Function() | Cell():
-                nested.append((actual, formal))
-    return nested
-
-
 def _assume(context: Context, facts: Sequence[Term], mapping: Substitution) -> Context:
-    for fact in facts:
-        context = context.assume(substitute(fact, mapping))
-    return context
+    return context.assume_all([substitute(fact, mapping) for fact in facts])
 
 
 def _occupied(data: Data, slot: Hashable) -> Term:
     """What must hold of a value if anything lies in that slot."""
-    exposed = data.decl is LIST or (data.family and not data.family.recursive)
-    return (
-        has_constructor(data.measures, slot) if exposed and isinstance(slot, Constructor) else TRUE
-    )
+    if not data.family or not isinstance(slot, Constructor):
+        return TRUE
+    if data.outermost or not data.family.recursive:
+        return has_constructor(data.measures, slot)
+    leaves = [each for each in data.decl.constructors or () if not each.args]
+    return conjoin([negate(has_constructor(data.measures, each)) for each in leaves])

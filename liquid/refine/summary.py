@@ -48,7 +48,8 @@ class Summary:
             if not all(s.exact for s in held) or not (payload := self.of([s.shape for s in held])):
                 return None
             slots[key] = exactly(payload)
-        return Data(first.decl, measures, slots, first.family)
+        outermost = any(each.outermost for each in values)
+        return Data(first.decl, measures, slots, first.family, outermost=outermost)
 
     def _range(self, terms: Sequence[Term]) -> Term | None:
         if terms[0].is_bool:

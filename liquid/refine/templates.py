@@ -8,16 +8,22 @@ from functools import partial
 from typing import TypeGuard
 
 from liquid.core.datatypes import Families, Family
+from liquid.core.tree import Program
 from liquid.logic.horn import CELL, Application, Context, Region, Subject, System, Unknown
-from liquid.logic.terms import Term, Var, conjuncts
+from liquid.logic.qualifiers import is_size
+from liquid.logic.terms import Term, Var, conjuncts, substitute
 from liquid.ml import typed
 from liquid.ml import types as ml
 from liquid.ml.typed import Names
 from liquid.ml.types import Type, TypeDecl, TypeVar, representation
 from liquid.record import Record
-from liquid.refine.formulas import Refinement
+from liquid.refine.facets import Facets
+from liquid.refine.formulas import Lookup, Refinement
+from liquid.refine.laws import Laws
 from liquid.refine.measures import fresh_measures
-from liquid.refine.model import MAX_INT, MIN_INT
+from liquid.refine.model import MAX_INT, MIN_INT, Model
+from liquid.refine.nodes import Overlay
+from liquid.refine.relations import cells_of, match_terms, outline, recurrences
 from liquid.refine.types import (
     ANYTHING,
     OPAQUE,
@@ -26,6 +32,7 @@ from liquid.refine.types import (
     Function,
     Recursive,
     Refined,
+    Relation,
     Scalar,
     Tuple,
     Value,
@@ -35,6 +42,7 @@ from liquid.refine.types import (
 
 # An unknown's candidates grow with the square of this, or faster.
 MOST_SUBJECTS = 48
+INDEX = "index"  # in the type of an array's elements, the position of one
 _INTEGERS = (ml.INT, ml.INT32, ml.INT64, ml.NATIVEINT)
 _UNTRACKED = (ml.UNIT, ml.FLOAT, ml.EXN)
 
@@ -70,6 +78,8 @@ class _Layer:
         self.subjects: list[Subject] = []
         self.names: dict[str, Value] = {}
         self.refinements: list[tuple[typed.SpecRefined, Value]] = []
+        self.overlays: list[tuple[typed.SpecNodes, Value]] = []
+        self.array: Data | None = None  # of which it is the type of the elements
         self.nested: list[Callable[[], None]] = []
 
     def outer_subjects(self) -> list[Subject]:
@@ -80,11 +90,16 @@ class _Layer:
 
 
 class Templates:
-    def __init__(self, system: System, compared: frozenset[TypeVar], bounded: bool) -> None:
-        self.bounded = bounded
+    def __init__(self, system: System, program: Program, model: Model, facets: Facets) -> None:
+        self.bounded = not model.ideal
+        self.deep = model.deep
         self.system = system
         self.families = Families()
-        self.compared = compared
+        self.compared = program.compared
+        self.facets = facets
+        self.laws = Laws(
+            facets, program.invariants, not model.doubts_specs, self._prototype, system.variables
+        )
 
     def value(self, type: Type, site: Site, name: Names = "v", always: bool = False) -> Refined:
         """Unless `always`, a value that has no terms gets no unknown."""
@@ -93,9 +108,32 @@ class Templates:
     def function(self, type: Type, names: tuple[Names, ...], site: Site) -> Function:
         return _Builder(self, site).function(_Part(type), names)
 
-    def slots(self, type: Type, site: Site) -> dict[Hashable, Refined]:
-        """Templates for what a new container holds. Its own measures are known already."""
-        return _Builder(self, site).slots(_Part(type))
+    def container(
+        self, type: Type, site: Site, measures: dict[str, Term], related: bool = True
+    ) -> Data:
+        """A new container, with templates for what it holds. Unless they are to be `related`, its
+        elements have no relation to each other or to their indices."""
+        data = _Builder(self, site).container(_Part(type)).but(measures)
+        if not related:
+            data.positions = None
+            for slot in data.slots.values():
+                for part in recurrences(slot.shape, data.family) if data.family else ():
+                    part.below.clear()
+        return data
+
+    def bond(self, record: Tuple, others: Sequence[Subject], site: Site) -> Relation | None:
+        """An unknown that relates a record's cells, if several of them have terms."""
+        if not self.deep:
+            return None
+        variables = self.system.variables
+        cells = [
+            (name, c)
+            for name, c in zip(record.fields, record.items, strict=True)
+            if isinstance(c, Cell)
+        ]
+        shapes = Tuple(tuple([outline(cell.content.shape, variables) for _, cell in cells]))
+        found = subjects(shapes, tuple([f"v.{name}" for name, _ in cells]))
+        return Relation(shapes, (self.relation(found, others, site),)) if len(found) > 1 else None
 
     def relation(
         self,
@@ -131,12 +169,22 @@ class Templates:
     def unrefined(self, type: Type) -> Refined:
         return _Builder(self, None).top(_Part(type), "v", False)
 
-    def declared(self, spec: typed.Spec, arity: int, free: dict[str, Value]) -> Refined:
-        """The first `arity` parameters are taken together, so each may mention the others."""
+    def declared(self, spec: typed.Spec, arity: int, free: dict[str, Value] | None) -> Refined:
+        """The first `arity` parameters are taken together, so each may mention the others.
+
+        The library has no `free` names, not even those of the program's measures.
+        """
         builder = _Builder(self, None, free)
         if arity:
-            return Refined((), (), builder.function(_Part(spec), ("",) * arity))
-        return builder.top(_Part(spec), "v", False)
+            type = Refined((), (), builder.function(_Part(spec), ("",) * arity))
+        else:
+            type = builder.top(_Part(spec), "v", False)
+        for refinement in builder.refinements:
+            self.laws.check(refinement)
+        return type
+
+    def _prototype(self, decl: TypeDecl) -> Value:
+        return self.unrefined(ml.Con(decl, decl.params)).shape
 
 
 class _Builder:
@@ -148,18 +196,20 @@ class _Builder:
         self._site = site
         self._root = _Layer(None, site.role if site else 0, ())
         self._root.names = free or {}
+        self._facets = None if free is None else templates.facets
+        self.refinements: list[Refinement] = []
 
     def top(self, part: _Part, name: Names, always: bool) -> Refined:
         layer = _Layer(self._root, self._root.role, ())
         return self._finish(layer, self._shape(part, layer), name, always)
 
-    def slots(self, part: _Part) -> dict[Hashable, Refined]:
+    def container(self, part: _Part) -> Data:
         layer = _Layer(self._root, self._root.role, ())
         data = self._shape(part, layer)
         assert isinstance(data, Data)
         for build in layer.nested:
             build()
-        return data.slots
+        return data
 
     def function(self, part: _Part, names: tuple[Names, ...]) -> Function:
         function = Function(ANYTHING, ANYTHING, names)
@@ -169,8 +219,12 @@ class _Builder:
     def _shape(self, part: _Part, layer: _Layer) -> Value:
         type = part.type
         match type:
-            case typed.SpecPlain(plain) | typed.SpecNodes(plain):
+            case typed.SpecPlain(plain):
                 return self._shape(part.like(plain), layer)
+            case typed.SpecNodes(base):
+                value = self._shape(part.like(base), layer)
+                layer.overlays.append((type, value))
+                return value
             case typed.SpecNamed(name, spec):
                 layer.names[name] = value = self._shape(part.like(spec), layer)
                 return value
@@ -219,10 +273,12 @@ class _Builder:
         if decl.fields and not family.recursive:
             return self._record(decl, _Part(ml.Con(decl), arguments), layer)
         layout = _head_name(args[-1]) if args else ""
-        measures = fresh_measures(decl, layout, self._templates.bounded, self._variables)
+        own = self._templates.facets.fresh(decl, self._variables)
+        measures = fresh_measures(decl, layout, self._templates.bounded, self._variables, bool(own))
+        measures |= own
         layer.binders += measures.values()
         if family is part.inside:
-            return Recursive(decl, dict(measures), family)
+            return Recursive(decl, dict(measures), family, {})
         data = Data(decl, dict(measures), {}, family if decl.constructors or decl.fields else None)
         if args or data.family:
             layer.nested.append(partial(self._fill_slots, data, args, layer))
@@ -236,7 +292,15 @@ class _Builder:
                 layer.nested.append(partial(self._fill_cell, cell, part.like(field.type), layer))
             else:
                 items.append(self._shape(part.like(field.type), layer))
-        return Tuple(tuple(items), tuple([field.name for field in decl.fields or ()]))
+        record = Tuple(tuple(items), tuple([field.name for field in decl.fields or ()]))
+        if self._site and self._templates.deep and len(cells_of(record)) > 1:
+            layer.nested.append(partial(self._fill_bond, record, layer))
+        return record
+
+    def _fill_bond(self, record: Tuple, layer: _Layer) -> None:
+        others = [*layer.subjects, *layer.outer_subjects()]
+        site = self._site_for(min(layer.role, CELL))
+        cells_of(record)[0].bond = self._templates.bond(record, others, site)
 
     def _fill_cell(self, cell: Cell, part: _Part, parent: _Layer) -> None:
         layer = _Layer(parent, min(parent.role, CELL), ())
@@ -248,7 +312,10 @@ class _Builder:
                 layer = _Layer(parent, parent.role, parent.given)
             else:
                 layer = _Layer(parent, min(parent.role, CELL), ())
-            data.slots[key] = self._finish(layer, shape(layer))
+            layer.array = data if data.decl is ml.ARRAY else None
+            held = shape(layer)
+            name = field_names(key) if isinstance(key, ml.Constructor) else "v"
+            data.slots[key] = self._finish(layer, held, name)
 
         if data.family is None:
             for index, arg in enumerate(args):
@@ -263,6 +330,30 @@ class _Builder:
                     fill(
                         constructor, partial(self._shape, inner.like(ml.Product(constructor.args)))
                     )
+        if self._site and self._templates.deep and not data.family.invariant:
+            self._fill_below(data, data.family, parent.role)
+
+    def _fill_below(self, data: Data, family: Family, role: int) -> None:
+        """An unknown relates the keys of each node to those of any node below it. Constructors
+        that have like fields, as a red and a black node do, share their unknowns."""
+        site = self._site_for(role)
+        site = Site(role, site.context, tuple, site.region)
+        lower = {key: outline(slot.shape, self._variables) for key, slot in data.slots.items()}
+        shared: dict[Hashable, Unknown] = {}
+        for upper, slot in data.slots.items():
+            above = _keys(
+                slot.shape, field_names(upper) if isinstance(upper, ml.Constructor) else ""
+            )
+            for position, part in enumerate(recurrences(slot.shape, family)):
+                for key, node in lower.items():
+                    below = _keys(node, "")
+                    kinds = [tuple([f for s in side for f in s.facets]) for side in (above, below)]
+                    if set(kinds[0]).isdisjoint(kinds[1]):
+                        continue
+                    if (likeness := (position, *kinds)) not in shared:
+                        shared[likeness] = self._templates.relation(below, above, site).unknown
+                    terms = [term for each in (*below, *above) for term in each.facets.values()]
+                    part.below[key] = Relation(node, (Application(shared[likeness], terms),))
 
     def _fill_function(self, function: Function, part: _Part, parent: _Layer) -> None:
         domain = _Layer(parent, parent.role, ())
@@ -289,22 +380,68 @@ class _Builder:
             found = [s for s in subjects(shape, name) if all(s.facets is not m for m in tails)]
             layer.subjects = found[::-1]  # of a function's parameters, the last is the value
             if always or any(self._is_informative(each) for each in leaves(shape)):
-                site = Site(layer.role, self._site.context, self._site.ambient, self._site.region)
+                site = self._site_for(layer.role)
                 others = layer.outer_subjects()
                 facts.append(self._templates.relation(layer.subjects, others, site, layer.given))
+        lookup, index = layer.lookup, None
+        if layer.array and layer.refinements and not lookup(INDEX):
+            index = self._variables.fresh(False, 0)
+            lookup = lambda name: Scalar(index) if name == INDEX else layer.lookup(name)  # noqa: E731
         for refinement, value in layer.refinements:
-            scope = _Layer(layer, 0, ())
-            scope.names[refinement.name] = value
-            facts += conjuncts(Refinement(scope.lookup).term(refinement.predicate, "bool"))
+            facts += self._predicate(refinement, value, lookup)
+        if layer.array:
+            layer.array.positions = self._positions(layer, shape, index, facts)
+            facts = [fact for fact in facts if index not in fact.variables]
         for build in layer.nested:
             build()
+        for spec, value in layer.overlays:
+            Overlay(self._predicate, self._variables).refine(value, spec, layer.lookup)
         return Refined(tuple(layer.binders), tuple(facts), shape)
+
+    def _predicate(self, spec: typed.SpecRefined, value: Value, outer: Lookup) -> tuple[Term, ...]:
+        refinement = Refinement(
+            lambda name: value if name == spec.name else outer(name), self._facets
+        )
+        self.refinements.append(refinement)
+        return conjuncts(refinement.term(spec.predicate, "bool"))
+
+    def _positions(
+        self, layer: _Layer, element: Value, index: Var | None, facts: Sequence[Term]
+    ) -> Relation | None:
+        """What ties an array's elements to their indices: the declared facts, or an unknown."""
+        tied = [fact for fact in facts if index in fact.variables]
+        sized = any(is_size(*facet) for each in layer.subjects for facet in each.facets.items())
+        if not tied and not (self._site and self._templates.deep and sized):
+            return None
+        index = index or self._variables.fresh(False, 0)
+        own = outline(element, self._variables)
+        if self._site:
+            others = [Subject(INDEX, {"int": index}), *layer.outer_subjects()]
+            tied = [
+                self._templates.relation(subjects(own, "v"), others, self._site_for(layer.role))
+            ]
+        renaming = match_terms(own, element)
+        return Relation(Tuple((Scalar(index), own)), tuple([substitute(f, renaming) for f in tied]))
+
+    def _site_for(self, role: int) -> Site:
+        assert self._site
+        return Site(role, self._site.context, self._site.ambient, self._site.region)
 
     def _is_informative(self, leaf: Value) -> bool:
         """Parametricity already says all that can be said of values that are never compared."""
         if isinstance(leaf, Scalar):
-            return leaf.generic is None or leaf.generic in self._templates.compared
+            templates = self._templates
+            return leaf.generic is None or templates.deep or leaf.generic in templates.compared
         return isinstance(leaf, Data | Recursive) and bool(leaf.measures) and not _is_tail(leaf)
+
+
+def field_names(head: ml.Constructor) -> tuple[str, ...]:
+    """What a qualifier calls a node's fields, as DSolve's do."""
+    return tuple([f"e{index}" for index in range(len(head.args))])
+
+
+def _keys(node: Value, name: Names) -> list[Subject]:
+    return [s for s in subjects(node, name) if all(f == "int" or f[0] == "'" for f in s.facets)]
 
 
 def _is_tail(leaf: Value) -> TypeGuard[Recursive]:

@@ -13,6 +13,7 @@ from functools import cached_property
 from liquid.core.datatypes import Family
 from liquid.logic.horn import Application, Check, Subject, Unknown
 from liquid.logic.notation import as_argument
+from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
 from liquid.ml.typed import Names
 from liquid.ml.types import COVARIANT, INVARIANT, TypeDecl, TypeVar
@@ -38,13 +39,29 @@ class Tuple(Record):
 
 
 class Cell(Record, frozen=False):
-    """A mutable field. A `fresh` one was made here, so it is no other fresh cell."""
+    """A mutable field. A `fresh` one was made here, so it is no other fresh cell.
+
+    A record's first cell may have a `bond`, which relates the contents of all its cells.
+    """
 
     content: Refined
     fresh: bool = False
+    bond: Relation | None = None
 
 
-class Data(Record):
+class Relation(Record):
+    """Facts about any value that is put for the `outline`, which has variables but no types."""
+
+    outline: Value
+    facts: tuple[Term, ...]
+
+    @cached_property
+    def mentions(self) -> frozenset[Var]:
+        found = frozenset[Var]().union(*[fact.variables for fact in self.facts])
+        return found.difference(_mentions(self.outline))
+
+
+class Data(Record, frozen=False):
     """A variant, a recursive record or an abstract container.
 
     A slot is the type of what lies under a constructor (or in the record), at any depth, or of an
@@ -56,6 +73,22 @@ class Data(Record):
     slots: dict[Hashable, Refined]
     family: Family | None = None
     read_only: bool = False  # an array, as it is lent to a call that does not write to it
+    outermost: bool = False  # it was just built, and its one slot is only that of its first node
+    positions: Relation | None = None  # between any index of an array and the element there
+
+    def but(
+        self,
+        measures: dict[str, Term] | None = None,
+        slots: dict[Hashable, Refined] | None = None,
+    ) -> Data:
+        return Data(
+            self.decl,
+            self.measures if measures is None else measures,
+            self.slots if slots is None else slots,
+            self.family,
+            outermost=self.outermost,
+            positions=self.positions,
+        )
 
     def variance(self, slot: Hashable) -> int:
         if isinstance(slot, int):
@@ -64,11 +97,15 @@ class Data(Record):
 
 
 class Recursive(Record):
-    """Within a slot, a value that has the slots of the nearest enclosing `Data` of its family."""
+    """Within a slot, a value that has the slots of the nearest enclosing `Data` of its family.
+
+    `below` says more of each of its nodes, at any depth, and may mention the node that holds it.
+    """
 
     decl: TypeDecl
     measures: dict[str, Term]
     family: Family
+    below: dict[Hashable, Relation]
 
 
 class Function(Record, frozen=False):
@@ -130,12 +167,14 @@ def _mentions(value: Value) -> set[Mention]:
                 found |= term.variables
                 found.update([generic] if generic else ())
             case Data(_, measures, slots, family):
+                found.update(leaf.positions.mentions if leaf.positions else ())
                 found.update(*[term.variables for term in measures.values()])
                 found.update(*[slot.mentions - {family} for slot in slots.values()])
-            case Recursive(_, measures, family):
+            case Recursive(_, measures, family, below):
                 found.update([family], *[term.variables for term in measures.values()])
-            case Cell(content):
-                found |= content.mentions
+                found.update(*[relation.mentions for relation in below.values()])
+            case Cell(content, _, bond):
+                found.update(content.mentions, bond.mentions if bond else ())
             case Function(domain, result):
                 found |= domain.mentions | result.mentions.difference(domain.binders)
             case Partial(function, args):
@@ -145,9 +184,9 @@ def _mentions(value: Value) -> set[Mention]:
     return found
 
 
-def facts_within(type: Refined) -> Iterator[Term]:
-    """The facts of a type and of all the types nested in it."""
-    yield from type.facts
+def types_within(type: Refined) -> Iterator[Refined]:
+    """A type and all the types nested in it."""
+    yield type
     for leaf in leaves(type.shape):
         nested: Iterable[Refined] = ()
         match leaf:
@@ -158,7 +197,24 @@ def facts_within(type: Refined) -> Iterator[Term]:
             case Function(domain, result):
                 nested = [domain, result]
         for each in nested:
-            yield from facts_within(each)
+            yield from types_within(each)
+
+
+def facts_within(type: Refined) -> Iterator[Term]:
+    for each in types_within(type):
+        yield from each.facts
+        for leaf in leaves(each.shape):
+            yield from (
+                fact for relation in _relations(leaf) if relation for fact in relation.facts
+            )
+
+
+def _relations(leaf: Value) -> Iterable[Relation | None]:
+    if isinstance(leaf, Recursive):
+        return leaf.below.values()
+    return [
+        leaf.positions if isinstance(leaf, Data) else leaf.bond if isinstance(leaf, Cell) else None
+    ]
 
 
 def unknowns_within(type: Refined) -> list[Unknown]:
@@ -193,6 +249,12 @@ class Rewrite:
     def measures(self, measures: dict[str, Term]) -> dict[str, Term]:
         return {name: substitute(term, self.mapping) for name, term in measures.items()}
 
+    def relation(self, relation: Relation) -> Relation:
+        if self.mapping.keys().isdisjoint(relation.mentions):
+            return relation
+        facts = [substitute(fact, self.mapping) for fact in relation.facts]
+        return Relation(relation.outline, tuple(facts))
+
     def function(self, value: Function) -> Function:
         domain = self.refined(value.domain)
         return Function(domain, self.refined(value.result), value.names, value.blame)
@@ -205,41 +267,24 @@ class Rewrite:
                 return value
             case Tuple(items, fields):
                 return Tuple(tuple([self.value(item) for item in items]), fields)
-            case Data(decl, measures, slots, family):
+            case Data(_, measures, slots):
                 slots = {key: self.refined(slot) for key, slot in slots.items()}
-                return Data(decl, self.measures(measures), slots, family)
+                data = value.but(self.measures(measures), slots)
+                data.positions = data.positions and self.relation(data.positions)
+                return data
             case Function():
                 return self.function(value)
-            case Recursive(decl, measures, family):
-                return Recursive(decl, self.measures(measures), family)
-            case Cell(content):
-                return Cell(self.refined(content))
+            case Recursive(decl, measures, family, below):
+                below = {key: self.relation(each) for key, each in below.items()}
+                return Recursive(decl, self.measures(measures), family, below)
+            case Cell(content, _, bond):
+                return Cell(self.refined(content), bond=bond and self.relation(bond))
             case Partial(function, args):
                 rewritten = self.value(function)
                 assert isinstance(rewritten, Function | Specified)
                 return Partial(rewritten, tuple([self.value(arg) for arg in args]))
             case Specified(declared, inferred):
                 return Specified(self.function(declared), self.value(inferred))
-
-
-class _Unfolding(Rewrite):
-    def __init__(self, data: Data) -> None:
-        super().__init__({})
-        self._data = data
-
-    def affects(self, type: Refined) -> bool:
-        return self._data.family in type.mentions
-
-    def value(self, value: Value) -> Value:
-        if isinstance(value, Data | Recursive) and value.family is self._data.family:
-            slots = value.slots if isinstance(value, Data) else self._data.slots
-            return Data(value.decl, value.measures, slots, value.family)
-        return super().value(value)
-
-
-def unfolded(data: Data, slot: Hashable) -> Refined:
-    """The type of what lies directly under the outermost constructor."""
-    return _Unfolding(data).refined(data.slots[slot])
 
 
 def principal(value: Value) -> Term:
@@ -282,7 +327,9 @@ def applied(function: str, argument: str) -> str:
 
 def describe(facet: str, name: str) -> str:
     """How to say a facet of something: `len a`. A tag is said with the constructor that it has."""
-    return name if facet in ("int", "bool", "tag") or facet[0] == "'" else applied(facet, name)
+    if facet in ("int", "bool", "tag") or facet[0] == "'":
+        return name
+    return applied(facet.removeprefix(ELEMENT).rstrip(), name)
 
 
 def label(value: Value, name: Names, named: bool) -> None:

@@ -10,13 +10,24 @@ from collections.abc import Sequence
 
 from liquid.core.effects import ELEMENTS, Effect, disturbs
 from liquid.logic.horn import JOIN, Application, Context
-from liquid.logic.terms import Term, less, negate, substitute
+from liquid.logic.terms import Term, negate, substitute
 from liquid.ml import types as ml
 from liquid.record import Record
+from liquid.refine.relations import facts_of, match_terms, outline
 from liquid.refine.state import Known, Outcome, State
-from liquid.refine.subtyping import Subtyping, match_terms
+from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import Data, Function, Refined, Scalar, Tuple, Value, leaves, subjects
+from liquid.refine.types import (
+    Data,
+    Function,
+    Refined,
+    Relation,
+    Scalar,
+    Tuple,
+    Value,
+    leaves,
+    subjects,
+)
 
 # The result, if any, with which each says that its function was run on every element and gave that.
 _VALIDATORS = {
@@ -61,7 +72,7 @@ class Views:
         start, payload, _ = self._subtyping.unpack(state.context, slot)
         passed = [_element(sequence, payload)]
         if name.endswith("iteri"):
-            start, index = self._position(start, sequence)
+            start, index = self._subtyping.some_index(start, sequence)
             passed.insert(0, index)
         if verdict is not None:
             assert isinstance(result, Scalar)
@@ -87,8 +98,22 @@ class Views:
             assert isinstance(payload, Tuple)
             end = self._passes(start, test, payload.items[0], index == 0)
             self._subtyping.strengthen(end, payload, stronger)
-            halves[index] = Data(data.decl, data.measures, {key: stronger}, data.family)
+            halves[index] = data.but(slots={key: stronger})
         return state, Tuple(tuple(halves)) if isinstance(result, Tuple) else halves[0]
+
+    def tabulated(self, name: str, args: Sequence[Value], array: Data, state: State) -> Data:
+        """At each index, `Array.init n f` has what `f` gave for that index."""
+        if name not in ("Array.init", "ArrayLabels.init"):
+            return array
+        variables = self._templates.system.variables
+        pair = Tuple((Scalar(variables.fresh(False, 0)), outline(array.slots[0].shape, variables)))
+        fact = self._templates.relation(subjects(pair, ""), [], state.site(JOIN))
+        array = array.but()
+        array.positions = Relation(pair, (fact,))
+        context, index = self._subtyping.some_index(state.context, array)
+        context, element = self._subtyping.apply(context, args[1], [index])
+        self._subtyping.establish(context, facts_of(Tuple((index, element)), array.positions), None)
+        return array
 
     def _passes(self, context: Context, test: Value, element: Value, verdict: bool) -> Context:
         context, answer = self._subtyping.apply(context, test, [element])
@@ -145,10 +170,6 @@ class Views:
                 state = _with_view(sequence, stronger, lesson.write, state)
         return state
 
-    def _position(self, context: Context, sequence: Data) -> tuple[Context, Value]:
-        index = self._templates.system.variables.fresh(False, 0)
-        return context.bind([index]).assume(less(index, sequence.measures["len"])), Scalar(index)
-
 
 def is_validator(name: str) -> bool:
     return name in _VALIDATORS
@@ -175,9 +196,7 @@ def current(sequence: Data, state: State) -> Data:
 
 def _with_view(sequence: Data, slot: Refined, write: Effect, state: State) -> State:
     is_list = sequence.decl is ml.LIST
-    view = Data(
-        sequence.decl, sequence.measures, {ml.CONS if is_list else 0: slot}, sequence.family
-    )
+    view = sequence.but(slots={ml.CONS if is_list else 0: slot})
     if is_list:
         return state.but(opened={**state.opened, (narrowed(sequence, state), _VIEW): view})
     known = Known(view, ml.Con(ml.UNIT), write, "")
@@ -185,6 +204,8 @@ def _with_view(sequence: Data, slot: Refined, write: Effect, state: State) -> St
 
 
 def _slot(sequence: Data) -> Refined | None:
+    if sequence.outermost:
+        return None
     return sequence.slots.get(ml.CONS if sequence.decl is ml.LIST else 0)
 
 

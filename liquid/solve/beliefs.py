@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from liquid.logic.nonlinear import nonlinear_terms
+from liquid.logic.sets import compares_sets
 from liquid.logic.terms import TRUE, Term, conjoin, implies
 from liquid.record import Record
 from liquid.solve.candidates import Candidates
@@ -27,7 +28,9 @@ class Beliefs:
     def __init__(self, cases: Sequence[Case]) -> None:
         self.cases = list(cases)
         self._state()
-        self.nonlinear = [term for probe in self.probes() for term in nonlinear_terms(probe)]
+        probes = self.probes()
+        self.nonlinear = [term for probe in probes for term in nonlinear_terms(probe)]
+        self.has_sets = any(probe.is_bool and compares_sets(probe) for probe in probes)
 
     def __len__(self) -> int:
         return sum(len(case.candidates) for case in self.cases)

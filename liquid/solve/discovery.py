@@ -7,7 +7,8 @@ from itertools import combinations
 from math import gcd
 
 from liquid.logic.horn import Application, Clause, Subject, Unknown
-from liquid.logic.qualifiers import SIZES
+from liquid.logic.qualifiers import is_size
+from liquid.logic.sets import compares_sets
 from liquid.logic.terms import (
     Linear,
     Term,
@@ -37,7 +38,8 @@ def guards(unknown: Unknown, clauses: Sequence[Clause], formals: Sequence[Var]) 
             }
             visible = names.keys() | formals[len(unknown.params) :]
             facts = [s.fact for s in steps if not s.binds and not isinstance(s.fact, Application)]
-            sayable = [substitute(fact, names) for fact in facts if fact.variables <= visible]
+            facts = [each for each in facts if each.variables <= visible]
+            sayable = [substitute(fact, names) for fact in facts if not compares_sets(fact)]
             for atom in (each for fact in sayable for each in _atoms(fact)):
                 if negate(atom) not in atoms:
                     atoms[atom] = None
@@ -55,7 +57,7 @@ def conserved(unknown: Unknown, clauses: Sequence[Clause]) -> list[Subject]:
         for use in _uses(unknown, clause):
             changes = zip(unknown.params, clause.head.args, use.args, strict=True)
             steps = [
-                (p, constant_value(subtract(new, old))) for p, new, old in changes if not p.is_bool
+                (p, constant_value(subtract(new, old))) for p, new, old in changes if p.is_integer
             ]
             for (x, a), (y, b) in combinations([(p, step) for p, step in steps if step], 2):
                 factor = gcd(a, b) * (1 if b > 0 else -1)
@@ -65,7 +67,9 @@ def conserved(unknown: Unknown, clauses: Sequence[Clause]) -> list[Subject]:
 
 
 def integers(subjects: Sequence[Subject]) -> list[Term]:
-    terms = [term for each in subjects for facet, term in each.facets.items() if facet in SIZES]
+    terms = [
+        term for each in subjects for facet, term in each.facets.items() if is_size(facet, term)
+    ]
     atoms = [atom for term in terms for atom in (term.args if term.op == "+" else [term])]
     return list(dict.fromkeys(atoms))
 

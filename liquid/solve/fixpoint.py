@@ -9,6 +9,7 @@ from heapq import heappop, heappush
 from liquid.graphs import components, reachable
 from liquid.logic.horn import Clause, Context, Unknown
 from liquid.logic.nonlinear import instances
+from liquid.logic.sets import pointwise
 from liquid.logic.terms import Substitution, Term, Var, in_order
 from liquid.solve.beliefs import Beliefs
 from liquid.solve.elimination import Premises
@@ -119,19 +120,23 @@ def weaken(
     if not before:
         return False
     smt = prover.smt
+
+    def askable(terms: list[Term]) -> list[Term]:
+        return [pointwise(term) for term in terms] if beliefs.has_sets else terms
+
     prover.focus(context)
     with smt.scope():
         if limits:
             prover.limit(context, actuals.values())
         prover.explain(instances([*actuals, *beliefs.nonlinear], actuals))
         while claims := beliefs.strongest():
-            smt.send(f"(assert (not {_under(actuals, actuals, conjunction(claims))}))")
+            smt.send(f"(assert (not {_under(actuals, actuals, conjunction(askable(claims)))}))")
             refutable = smt.satisfiable()
             if refutable is False:
                 break
             if refutable:
                 probes = beliefs.probes()
-                values = smt.values([_actual(probe, actuals) for probe in probes])
+                values = smt.values([_actual(probe, actuals) for probe in askable(probes)])
                 beliefs.refute(dict(zip(probes, values, strict=True)))
             if beliefs.strongest() == claims:  # Z3 gave up, so nothing may be believed
                 beliefs.abandon()

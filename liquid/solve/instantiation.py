@@ -8,14 +8,25 @@ from itertools import product
 from math import gcd
 
 from liquid.logic.horn import Subject
-from liquid.logic.qualifiers import ORDERED, SIZE, SIZES, Hole, Qualifier, inequalities
-from liquid.logic.terms import Linear, Term, Var, collect, substitute
+from liquid.logic.qualifiers import (
+    ELEMENT,
+    FLAG,
+    ORDERED,
+    SET,
+    SIZE,
+    Hole,
+    Qualifier,
+    inequalities,
+    is_size,
+)
+from liquid.logic.sets import is_universal
+from liquid.logic.terms import SET_SORT, Linear, Term, Var, collect, substitute
 from liquid.solve.candidates import Parts, families_of
 
 # A qualifier with many holes is filled from the nearest subjects only, to stay within this.
 MOST_INSTANCES = 2_000
 
-_Fit = tuple[tuple[str, ...], bool, str | None]  # what a hole asks of its subject
+_Fit = tuple[tuple[tuple[str, str], ...], bool, str | None]  # what a hole asks of its subject
 _Filler = tuple[Term, ...]
 
 
@@ -28,7 +39,8 @@ class _Pattern:
             holes, key=lambda hole: (not hole.is_value, weights.get(hole.facets[0][1], 0))
         )
         self.fits: tuple[_Fit, ...] = tuple(
-            (tuple(facet for facet, _ in hole.facets), hole.is_value, hole.name) for hole in holes
+            (tuple((facet, v.sort) for facet, v in hole.facets), hole.is_value, hole.name)
+            for hole in holes
         )
         self.variables = [variable for hole in holes for _, variable in hole.facets]
         self.formula = formula
@@ -53,7 +65,7 @@ class Instantiator:
             merged: dict[object, tuple[_Pattern, set[int]]] = {}
             for qualifier in qualifiers:
                 if qualifier not in self._patterns:
-                    parts = inequalities(qualifier.formula)
+                    parts = filter(is_universal, inequalities(qualifier.formula))
                     self._patterns[qualifier] = [_Pattern(qualifier.holes, p) for p in parts]
                 for pattern in self._patterns[qualifier]:
                     merged.setdefault(pattern.key, (pattern, set()))[1].add(pattern.bound)
@@ -68,12 +80,16 @@ class _Filling:
         self._subjects = [*values, *others]
         own = [(facet, term) for subject in values for facet, term in subject.facets.items()]
         self._own = frozenset().union(*[term.variables for _, term in own])
-        self._orders = list(dict.fromkeys(f for f, _ in own if f == "int" or f.startswith("'")))
+        # A measure's elements are of whatever type the values in scope are.
+        holds = any(facet[0] == ELEMENT or term.is_set for facet, term in own)
+        facets = [facet for each in (self._subjects if holds else values) for facet in each.facets]
+        self._orders = list(dict.fromkeys(f for f in facets if f == "int" or f.startswith("'")))
+        self._orders += [ELEMENT] * (holds and not self._orders)
         self._fillers: dict[tuple[_Fit, str], list[_Filler]] = {}
         self.families: dict[Parts, set[int]] = defaultdict(set)
 
     def add(self, pattern: _Pattern, bounds: set[int]) -> None:
-        generic = any(ORDERED in facets for facets, _, _ in pattern.fits)
+        generic = any(f == ORDERED for facets, _, _ in pattern.fits for f, _ in facets)
         for order in self._orders if generic else ["int"]:
             for fillers in product(*_limited([self._fill(fit, order) for fit in pattern.fits])):
                 terms = sum(fillers, ())
@@ -112,17 +128,22 @@ class _Filling:
             found: dict[_Filler, None] = {}
             for subject in self._values if is_value else self._subjects:
                 if name is None or _is_called(subject, name):
-                    choices = [
-                        [subject.facets[f] for f in _meanings(facet, order) if f in subject.facets]
-                        for facet in facets
-                    ]
+                    choices = [_terms(subject, facet, sort, order) for facet, sort in facets]
                     found.update(dict.fromkeys(product(*choices)))
             self._fillers[fit, order] = list(found)
         return self._fillers[fit, order]
 
 
-def _meanings(facet: str, order: str) -> tuple[str, ...]:
-    return SIZES if facet == SIZE else (order,) if facet == ORDERED else (facet,)
+def _terms(subject: Subject, wanted: str, sort: str, order: str) -> list[Term]:
+    facets = subject.facets.items()
+    if wanted == SIZE:
+        return [term for facet, term in facets if is_size(facet, term)]
+    if wanted == ORDERED:
+        return [term for facet, term in facets if facet == order or facet[0] == ELEMENT]
+    if wanted not in (FLAG, SET):
+        facets = {f: subject.facets[f] for f in wanted.split("|") if f in subject.facets}.items()
+    kind = sort == "Bool", sort == SET_SORT
+    return [term for _, term in facets if (term.is_bool, term.is_set) == kind]
 
 
 def _is_called(subject: Subject, name: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import combinations
 
 from liquid.logic.horn import Subject, Unknown
 from liquid.logic.qualifiers import Qualifier
+from liquid.logic.sets import is_universal
 from liquid.logic.terms import TRUE, Term, Variables, multiply
 from liquid.solve import discovery
 from liquid.solve.beliefs import Beliefs, Case
@@ -120,7 +121,7 @@ class Ladder:
 
 
 def believing(formulas: Iterable[Term]) -> Beliefs:
-    return Beliefs([Case(TRUE, Candidates(families_of(formulas)))])
+    return Beliefs([Case(TRUE, Candidates(families_of(filter(is_universal, formulas))))])
 
 
 def _others(unknown: Unknown) -> list[Subject]:

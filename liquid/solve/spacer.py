@@ -14,6 +14,7 @@ from liquid.logic.horn import Application, Context, Goal, Unknown
 from liquid.logic.terms import (
     DIVISION_BY_CONSTANTS,
     FALSE,
+    SET_SORT,
     TRUE,
     Term,
     Var,
@@ -66,7 +67,7 @@ class Spacer:
             *[(g.context, negate(g.claim), FALSE) for g in goals],
         ):
             lines.append(self._rule(context, condition, head))
-            if (size := size + len(lines[-1])) > LARGEST_PROBLEM:
+            if (size := size + len(lines[-1])) > LARGEST_PROBLEM or SET_SORT in lines[-1]:
                 return None
         solver = z3.SolverFor("HORN", ctx=z3.Context())
         solver.set(

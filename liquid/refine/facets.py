@@ -1,0 +1,95 @@
+"""Which of the program's own measures travel with values, and under what names."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+
+from liquid.core.measures import Measures
+from liquid.logic.qualifiers import ELEMENT
+from liquid.logic.terms import Var, Variables
+from liquid.ml.typed import Measure
+from liquid.ml.types import CONS, LIST, TypeDecl
+from liquid.ml.walking import nodes
+from liquid.refine.measures import measure_named
+from liquid.syntax import formulas as syntax
+
+MOST_UNASKED = 6  # measures of one type that no annotation mentions
+
+
+class Facets:
+    """Each measure costs a variable for every value of its type, so a function of the program
+    counts only if an annotation mentions it, or if `everything` is worth trying."""
+
+    def __init__(self, measures: Measures, mentioned: Collection[str], everything: bool) -> None:
+        self._measures = measures
+        self.declared = measures.declared
+        self._facets: dict[Measure, str] = {}
+        self.of: dict[TypeDecl, dict[str, Measure]] = defaultdict(dict)
+        chosen = [*measures.declared, *self._called(mentioned)]
+        counts = Counter[TypeDecl]()
+        for measure in measures.all if everything else ():
+            counts[measure.decl] += 1
+            chosen += [measure] * (counts[measure.decl] <= MOST_UNASKED)
+        for measure in self.with_their_parts(chosen):
+            if _is_length(measure):
+                self._facets[measure] = "len"
+                continue
+            hides_length = measure.decl is LIST and measure.name == "len"
+            facet = ELEMENT * (measure.sort == "element") + measure.name + " " * hides_length
+            self._facets[measure] = facet
+            self.of[measure.decl][facet] = measure
+        self.of = dict(self.of)
+
+    def named(self, name: str, decl: TypeDecl) -> str | None:
+        """The facet that a formula means by the name, of a value of that type."""
+        measure = self._measures.named(name, decl) if self._facets else None
+        return self._facets.get(measure) if measure else measure_named(name)
+
+    def meanings(self, name: str) -> dict[str, str]:
+        """All the facets that the name may mean, with their sorts."""
+        built_in = measure_named(name)
+        found = {built_in: "int"} if built_in else {}
+        for decl in dict.fromkeys([measure.decl for measure in self._facets]):
+            if (measure := self._measures.named(name, decl)) and measure in self._facets:
+                found[self._facets[measure]] = measure.sort
+        return found
+
+    def complaint(self, name: str) -> str:
+        obstacle = self._measures.obstacle(name)
+        return f"`{name}` is not a measure" + (f": {obstacle}" if obstacle else "")
+
+    def fresh(self, decl: TypeDecl, variables: Variables) -> dict[str, Var]:
+        found = {}
+        for facet, measure in self.of.get(decl, {}).items():
+            sort = measure.sort
+            found[facet] = variables.set() if sort == "set" else variables.fresh(sort == "bool")
+            found[facet].facet = facet
+        return found
+
+    def with_their_parts(self, measures: Iterable[Measure]) -> list[Measure]:
+        """And those that their cases apply."""
+        found = list(dict.fromkeys(measures))
+        for measure in found:
+            calls = [n for n in nodes(tuple(measure.cases.values())) if isinstance(n, syntax.Call)]
+            found += [m for m in self._called({each.function for each in calls}) if m not in found]
+        return found
+
+    def _called(self, names: Collection[str]) -> list[Measure]:
+        every = self._measures.all if names else ()
+        return [m for m in every if any(self._measures.named(name, m.decl) is m for name in names)]
+
+
+def _is_length(measure: Measure) -> bool:
+    """Whether it is the built-in length of lists over again, of which the library knows much."""
+    if measure.decl is not LIST:
+        return False
+    (empty,) = [case.body for head, case in measure.cases.items() if head is not CONS]
+    case = measure.cases[CONS]
+    match empty, case.body:
+        case syntax.Literal(0), (
+            syntax.Binary(("+",), syntax.Literal(1), syntax.Call(name, (syntax.Name(tail),)))
+            | syntax.Binary(("+",), syntax.Call(name, (syntax.Name(tail),)), syntax.Literal(1))
+        ):
+            return name == measure.name and tail == case.names[1]
+    return False

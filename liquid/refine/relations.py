@@ -1,0 +1,137 @@
+"""Putting values for a type's variables, and the relations that are stated in that way."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+from liquid.core.datatypes import Family
+from liquid.logic.terms import Substitution, Term, Var, Variables, substitute
+from liquid.refine.types import (
+    OPAQUE,
+    Cell,
+    Data,
+    Function,
+    Recursive,
+    Refined,
+    Relation,
+    Rewrite,
+    Scalar,
+    Tuple,
+    Value,
+    leaves,
+    principal,
+)
+
+
+def match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Value, Value]]:
+    """Map the shape's binders to the value's terms, and pair up the parts that hold types."""
+    pairs, nested = [(value, shape)], list[tuple[Value, Value]]()
+    for actual, formal in pairs:
+        match formal:
+            case Scalar(binder, generic):
+                assert isinstance(binder, Var) and (generic or isinstance(actual, Scalar))
+                mapping[binder] = (
+                    actual.term
+                    if binder.is_bool and isinstance(actual, Scalar)
+                    else principal(actual)
+                )
+            case Tuple(items, fields):
+                assert isinstance(actual, Tuple)
+                pairs += zip(actual.items, items, strict=True)
+                if fields and (bond_of(actual) or bond_of(formal)):
+                    nested.append((actual, formal))
+            case Data(_, measures) | Recursive(_, measures):
+                assert isinstance(actual, Data | Recursive)
+                for name, binder in measures.items():
+                    assert isinstance(binder, Var)
+                    mapping[binder] = actual.measures[name]
+                nested.append((actual, formal))
+            case Function() | Cell():
+                nested.append((actual, formal))
+    return nested
+
+
+def match_terms(value: Value, shape: Value) -> Substitution:
+    mapping: dict[Var, Term] = {}
+    match(value, shape, mapping)
+    return mapping
+
+
+def facts_of(value: Value, relation: Relation | None) -> list[Term]:
+    """What the relation says of this value."""
+    if relation is None:
+        return []
+    mapping = match_terms(value, relation.outline)
+    return [substitute(fact, mapping) for fact in relation.facts]
+
+
+def outline(shape: Value, variables: Variables) -> Value:
+    """A shape with variables of its own, and with none of the types that are nested in it."""
+    match shape:
+        case Scalar(Var() as binder, generic):
+            return Scalar(variables.like(binder), generic)
+        case Tuple(items, fields):
+            return Tuple(tuple([outline(item, variables) for item in items]), fields)
+        case Data(decl, measures) | Recursive(decl, measures):
+            own = {name: variables.like(v) for name, v in measures.items() if isinstance(v, Var)}
+            return Data(decl, dict(own), {})
+    return OPAQUE
+
+
+def cells_of(record: Tuple) -> list[Cell]:
+    return [item for item in record.items if isinstance(item, Cell)]
+
+
+def bond_of(record: Tuple) -> Relation | None:
+    return next((cell.bond for cell in cells_of(record)), None)
+
+
+def recurrences(shape: Value, family: Family) -> Iterator[Recursive]:
+    """The places in a node where its family recurs, but for those in cells."""
+    for leaf in leaves(shape):
+        match leaf:
+            case Recursive() if leaf.family is family:
+                yield leaf
+            case Data(_, _, slots) if leaf.family is not family:
+                for slot in slots.values():
+                    yield from recurrences(slot.shape, family)
+            case Function(_, result):
+                yield from recurrences(result.shape, family)
+
+
+def has_below(slot: Refined, family: Family | None) -> bool:
+    return family is not None and any(each.below for each in recurrences(slot.shape, family))
+
+
+class _Unfolding(Rewrite):
+    def __init__(self, data: Data) -> None:
+        super().__init__({})
+        self._data = data
+
+    def affects(self, type: Refined) -> bool:
+        return self._data.family in type.mentions
+
+    def value(self, value: Value) -> Value:
+        if not isinstance(value, Data | Recursive) or value.family is not self._data.family:
+            return super().value(value)
+        if isinstance(value, Data):
+            return value.but()
+        slots = self._data.slots
+        for key, relation in value.below.items():
+            slot = slots[key]
+            facts = (*slot.facts, *facts_of(slot.shape, relation))
+            slots = {**slots, key: Refined(slot.binders, facts, slot.shape)}
+        return Data(value.decl, value.measures, slots, value.family)
+
+
+def unfolded(data: Data, key: Hashable, variables: Variables) -> Refined:
+    """The type of what lies directly under the outermost constructor. Each value below has the
+    slots of the whole, and what the node says of the nodes below it."""
+    slot = data.slots[key]
+    if data.outermost:
+        return slot
+    if has_below(slot, data.family):  # the nodes below have the same binders, which would capture
+        own = {binder: variables.like(binder) for binder in slot.binders}
+        rename = Rewrite(own)
+        slot = Refined(tuple(own.values()), rename.facts(slot), rename.value(slot.shape))
+    return _Unfolding(data).refined(slot)
