@@ -77,6 +77,7 @@ class Subject(Record):
 
     name: str
     facets: dict[str, Term]
+    inward: bool = False  # a part of a node, which is worth relating only to the node's other parts
 
 
 class Region:
@@ -109,6 +110,7 @@ class Unknown(Record, frozen=False):
     ambient: Callable[[], Sequence[Subject]]  # what it can mention in its scope, nearest first
     given: tuple[Unknown, ...]  # preconditions, which hold wherever this result is assumed
     region: Region
+    declared: bool = False  # it is of a node, and some `val` says what holds of such nodes
 
     @property
     def name(self) -> str:

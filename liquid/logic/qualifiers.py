@@ -33,6 +33,7 @@ class Hole(Record):
 class Qualifier(Record):
     formula: Term
     holes: tuple[Hole, ...]
+    of_node: bool = False  # a `val` says it of a node's fields, which its holes name
 
 
 def inequalities(formula: Term) -> list[Term]:

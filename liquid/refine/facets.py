@@ -9,7 +9,7 @@ from liquid.core.measures import Measures
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import Var, Variables
 from liquid.ml.typed import Measure
-from liquid.ml.types import CONS, LIST, TypeDecl
+from liquid.ml.types import CONS, LIST, Constructor, TypeDecl
 from liquid.ml.walking import nodes
 from liquid.refine.measures import measure_named
 from liquid.syntax import formulas as syntax
@@ -65,6 +65,20 @@ class Facets:
             sort = measure.sort
             found[facet] = variables.set() if sort == "set" else variables.fresh(sort == "bool")
             found[facet].facet = facet
+        return found
+
+    def cached_fields(self, head: Constructor) -> set[int]:
+        """Those that an integer measure adds up or returns as they are, such as a height."""
+        found = set()
+        for measure in self.of[head.owner].values():
+            case = measure.cases[head]
+            terms = [case.body] if measure.sort == "int" and "#" not in measure.name else []
+            for term in terms:
+                if isinstance(term, syntax.Binary) and term.operators == ("+",):
+                    terms += [term.left, term.right]
+            if not any(isinstance(term, syntax.Call) for term in terms):
+                names = {term.name for term in terms if isinstance(term, syntax.Name)}
+                found |= {index for index, name in enumerate(case.names) if name in names}
         return found
 
     def with_their_parts(self, measures: Iterable[Measure]) -> list[Measure]:

@@ -25,8 +25,8 @@ def declared_qualifiers(types: Sequence[Refined], variables: Variables) -> list[
             for facet, term in subject.facets.items()
         }
         for fact in slot.facts:
-            if len(fact.variables) > MOST_FREE and fact.variables <= homes.keys():
-                of_nodes.add(fact)
+            if fact.variables <= homes.keys():
+                of_nodes.update([fact] if len(fact.variables) > MOST_FREE else ())
                 renaming = {
                     each: pool.setdefault(homes[each], variables.like(each))
                     for each in sorted(fact.variables, key=homes.__getitem__)
@@ -36,7 +36,7 @@ def declared_qualifiers(types: Sequence[Refined], variables: Variables) -> list[
                     for old, new in renaming.items()
                 ]
                 formula = substitute(fact, renaming)
-                placed.setdefault(formula, Qualifier(formula, tuple(holes)))
+                placed.setdefault(formula, Qualifier(formula, tuple(holes), of_node=True))
     facts = [fact for type in types for fact in facts_within(type) if fact not in of_nodes]
     general = [qualifier for fact in facts for qualifier in generaliser.qualifiers(fact)]
     return [*placed.values(), *dict.fromkeys(general)]

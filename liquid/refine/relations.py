@@ -20,6 +20,7 @@ from liquid.refine.types import (
     Value,
     leaves,
     principal,
+    subjects,
 )
 
 
@@ -76,6 +77,11 @@ def outline(shape: Value, variables: Variables) -> Value:
             own = {name: variables.like(v) for name, v in measures.items() if isinstance(v, Var)}
             return Data(decl, dict(own), {})
     return OPAQUE
+
+
+def variables_of(outline: Value) -> list[Var]:
+    terms = [term for subject in subjects(outline, "") for term in subject.facets.values()]
+    return [term for term in terms if isinstance(term, Var)]
 
 
 def cells_of(record: Tuple) -> list[Cell]:

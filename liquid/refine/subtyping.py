@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import islice, zip_longest
@@ -29,7 +30,10 @@ from liquid.refine.relations import (
     has_below,
     match,
     match_terms,
+    outline,
+    recurrences,
     unfolded,
+    variables_of,
 )
 from liquid.refine.types import (
     Cell,
@@ -249,6 +253,7 @@ class Subtyping:
         """Sub-Con: slot by slot, as its variance says. A node that was just built is compared with
         the supertype's first node, and so on down."""
         variables = self._system.variables
+        settled: set[str] = set()
         for key, slot in actual.slots.items():
             occupied = context.assume(_occupied(actual, key))
             if actual.outermost:
@@ -257,12 +262,50 @@ class Subtyping:
                 self.subtype(occupied, slot, unfolded(whole, key, variables), blame)
                 continue
             expected, variance = rewrite.refined(formal.slots[key]), actual.variance(key)
-            if slot is not expected and has_below(expected, actual.family):
+            relates = slot is not expected and has_below(expected, actual.family)
+            if relates and not self._same_order(occupied, actual, slot, expected, blame, settled):
                 slot = unfolded(actual, key, variables)
             if variance & COVARIANT:
                 self.subtype(occupied, slot, expected, blame)
             if variance & CONTRAVARIANT:
                 self.subtype(context, expected, slot, blame)
+
+    def _same_order(
+        self,
+        context: Context,
+        actual: Data,
+        slot: Refined,
+        expected: Refined,
+        blame: Check | None,
+        settled: set[str],
+    ) -> bool:
+        """Sub-Below, where the subtype has relations of its own: they alone are to imply the
+        supertype's. Like constructors share theirs, so most pairs are `settled` already."""
+        assert actual.family
+        parts = [recurrences(each.shape, actual.family) for each in (slot, expected)]
+        pairs = [
+            (sub.below.get(key), wanted, key)
+            for sub, sup in zip(*parts, strict=True)
+            for key, wanted in sup.below.items()
+        ]
+        if len(actual.slots) == 1 or not all(given for given, _, _ in pairs):
+            return False
+        variables = self._system.variables
+        upper = outline(slot.shape, variables)
+        for given, wanted, key in pairs:
+            lower = outline(actual.slots[key].shape, variables)
+            sides = [
+                [
+                    substitute(fact, match_terms(upper, type.shape))
+                    for fact in facts_of(lower, relation)
+                ]
+                for type, relation in ((slot, given), (expected, wanted))
+            ]
+            own = variables_of(Tuple((upper, lower)))
+            if (likeness := _renumbered(sides, own)) not in settled:
+                settled.add(likeness)
+                self.establish(context.bind(own).assume_all(sides[0]), sides[1], blame)
+        return True
 
     def _positions(
         self, context: Context, array: Data, wanted: Relation | None, blame: Check | None
@@ -298,6 +341,16 @@ def applied_to(function: Function, args: Sequence[Value]) -> Function:
     binders = tuple([binder for binder in domain.binders if binder not in mapping])
     rest = Refined(binders, rewrite.facts(domain), rewrite.value(Tuple(domain.shape.items[count:])))
     return Function(rest, rewrite.refined(function.result), function.names[count:], function.blame)
+
+
+def _renumbered(sides: Sequence[Sequence[Term]], own: Sequence[Var]) -> str:
+    """Their text, with those variables named in order of appearance."""
+    names, seen = {each.text for each in own}, dict[str, int]()
+    return re.sub(
+        r"x\d+",
+        lambda found: f"#{seen.setdefault(found[0], len(seen))}" if found[0] in names else found[0],
+        repr(sides),
+    )
 
 
 def _assume(context: Context, facts: Sequence[Term], mapping: Substitution) -> Context:

@@ -16,6 +16,7 @@ from liquid.ml import typed
 from liquid.ml import types as ml
 from liquid.ml.typed import Names
 from liquid.ml.types import Type, TypeDecl, TypeVar, representation
+from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.facets import Facets
 from liquid.refine.formulas import Lookup, Refinement
@@ -79,6 +80,7 @@ class _Layer:
         self.names: dict[str, Value] = {}
         self.refinements: list[tuple[typed.SpecRefined, Value]] = []
         self.overlays: list[tuple[typed.SpecNodes, Value]] = []
+        self.head: ml.Constructor | None = None  # of which it is the type of the payload
         self.array: Data | None = None  # of which it is the type of the elements
         self.nested: list[Callable[[], None]] = []
 
@@ -97,6 +99,10 @@ class Templates:
         self.families = Families()
         self.compared = program.compared
         self.facets = facets
+        said = nodes(tuple([val.spec for val in program.vals]))
+        self.described = {
+            h for each in said if isinstance(each, typed.SpecNodes) for h in each.cases
+        }
         self.laws = Laws(
             facets, program.invariants, not model.doubts_specs, self._prototype, system.variables
         )
@@ -313,9 +319,9 @@ class _Builder:
             else:
                 layer = _Layer(parent, min(parent.role, CELL), ())
             layer.array = data if data.decl is ml.ARRAY else None
-            held = shape(layer)
-            name = field_names(key) if isinstance(key, ml.Constructor) else "v"
-            data.slots[key] = self._finish(layer, held, name)
+            layer.head = key if isinstance(key, ml.Constructor) else None
+            name = field_names(layer.head) if layer.head else "v"
+            data.slots[key] = self._finish(layer, shape(layer), name)
 
         if data.family is None:
             for index, arg in enumerate(args):
@@ -378,11 +384,15 @@ class _Builder:
             # A list's tail has the length that the list gives it, so no unknown describes that.
             tails = [each.measures for each in leaves(shape) if _is_tail(each)]
             found = [s for s in subjects(shape, name) if all(s.facets is not m for m in tails)]
+            found = self._of_node(layer.head, shape, found) if layer.head else found
             layer.subjects = found[::-1]  # of a function's parameters, the last is the value
             if always or any(self._is_informative(each) for each in leaves(shape)):
                 site = self._site_for(layer.role)
                 others = layer.outer_subjects()
-                facts.append(self._templates.relation(layer.subjects, others, site, layer.given))
+                facts.append(
+                    fact := self._templates.relation(layer.subjects, others, site, layer.given)
+                )
+                fact.unknown.declared = layer.head in self._templates.described
         lookup, index = layer.lookup, None
         if layer.array and layer.refinements and not lookup(INDEX):
             index = self._variables.fresh(False, 0)
@@ -397,6 +407,19 @@ class _Builder:
         for spec, value in layer.overlays:
             Overlay(self._predicate, self._variables).refine(value, spec, layer.lookup)
         return Refined(tuple(layer.binders), tuple(facts), shape)
+
+    def _of_node(self, head: ml.Constructor, payload: Value, found: list[Subject]) -> list[Subject]:
+        """The measures of a node's parts, and the fields that cache them, are its own business."""
+        if head.owner not in self._templates.facets.of or head.owner is ml.LIST:
+            return found
+        assert isinstance(payload, Tuple)
+        cached = self._templates.facets.cached_fields(head)
+        inner = {
+            name
+            for index, (name, item) in enumerate(zip(field_names(head), payload.items, strict=True))
+            if isinstance(item, Recursive) or index in cached
+        }
+        return [Subject(each.name, each.facets, each.name in inner) for each in found]
 
     def _predicate(self, spec: typed.SpecRefined, value: Value, outer: Lookup) -> tuple[Term, ...]:
         refinement = Refinement(

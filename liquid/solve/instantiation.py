@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import gcd
 
@@ -60,7 +60,12 @@ class Instantiator:
         self, qualifiers: Iterable[Qualifier], values: Sequence[Subject], others: Sequence[Subject]
     ) -> dict[Parts, set[int]]:
         """The instances in which `v` is one of the values."""
-        filling = _Filling(values, others)
+        if others and any(each.inward for each in values):
+            qualifiers, outward = list(qualifiers), [each for each in values if not each.inward]
+            families = self.families(qualifiers, outward, others)
+            merge(families, self.families(qualifiers, values, ()))
+            return families
+        filling = _Filling(values, [each for each in others if not each.inward])
         if values:
             merged: dict[object, tuple[_Pattern, set[int]]] = {}
             for qualifier in qualifiers:
@@ -72,6 +77,11 @@ class Instantiator:
             for pattern, bounds in merged.values():
                 filling.add(pattern, bounds)
         return filling.families
+
+
+def merge(families: dict[Parts, set[int]], more: Mapping[Parts, set[int]]) -> None:
+    for parts, bounds in more.items():
+        families[parts] |= bounds
 
 
 class _Filling:

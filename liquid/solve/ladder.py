@@ -14,7 +14,7 @@ from liquid.solve.beliefs import Beliefs, Case
 from liquid.solve.candidates import Candidates, Families, families_of
 from liquid.solve.elimination import Premises
 from liquid.solve.hull import Hull
-from liquid.solve.instantiation import Instantiator
+from liquid.solve.instantiation import Instantiator, merge
 from liquid.solve.mining import Miner
 
 MOST_DIMENSIONS = 16  # of a hull
@@ -38,7 +38,15 @@ class Ladder:
 
     def simple(self, unknown: Unknown) -> Beliefs:
         """The user's qualifiers, and the default and mined ones that relate at most two values."""
-        return self.beliefs(self._qualifiers(unknown, holes=2), unknown.values, _others(unknown))
+        qualifiers = self._qualifiers(unknown, holes=2)
+        if not unknown.declared or not self._miner:
+            return self.beliefs(qualifiers, unknown.values, _others(unknown))
+        # What is declared of a node is most likely all that there is to know of its shape.
+        keys = [each for each in unknown.values if not each.inward]
+        families = self._instantiator.families(qualifiers, keys, _others(unknown))
+        said = [each for each in qualifiers if each.of_node]
+        merge(families, self._instantiator.families(said, unknown.values, ()))
+        return Beliefs([Case(TRUE, Candidates(families))])
 
     def with_constants(self, unknown: Unknown) -> Beliefs:
         qualifiers = self._qualifiers(unknown, holes=2, constants=True)
@@ -102,9 +110,7 @@ class Ladder:
         scalings = self._miner.scalings(unknown.region) if self._miner else []
         families = self._instantiator.families([*qualifiers, *scalings], values, others)
         for form in forms:
-            more = self._instantiator.families(qualifiers, [form], [*values, *others])
-            for parts, bounds in more.items():
-                families[parts] |= bounds
+            merge(families, self._instantiator.families(qualifiers, [form], [*values, *others]))
         return families
 
     def _case(

@@ -9,6 +9,8 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from itertools import groupby
 
 from liquid.graphs import components
 from liquid.logic.horn import Check, Context, Goal, Subject, System, Unknown
@@ -228,9 +230,12 @@ class Solver:
         fixpoint.settle([goal.context for goal in goals])
         if rung == AFFINE:
             self._affine.update({each: fixpoint.settled(each) for each in fixpoint.solution})
-        answers = [
-            (goal, fixpoint.prover.implies(goal.context, goal.claim, limits=True)) for goal in goals
-        ]
+        answers: list[tuple[Goal, bool | None]] = []
+        for context, alike in groupby(goals, lambda goal: goal.context):
+            implies = partial(fixpoint.prover.implies, context, limits=True)
+            together = list(alike)
+            sure = len(together) > 2 and implies(conjoin([goal.claim for goal in together]))
+            answers += [(goal, sure or implies(goal.claim)) for goal in together]
         if proved := [goal for goal, holds in answers if holds]:
             self.proofs.append(Proof(rung, fixpoint, proved))
         return [Failure(goal, holds is None) for goal, holds in answers if not holds]
