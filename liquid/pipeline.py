@@ -9,6 +9,7 @@ from itertools import islice
 
 from liquid.core.entries import used_values
 from liquid.core.normalize import normalize
+from liquid.core.structure import declares_structure
 from liquid.diagnostics import Diagnostic
 from liquid.graphs import reachable
 from liquid.inputs import Input, structural_qualifiers
@@ -20,7 +21,7 @@ from liquid.ml.types import Type
 from liquid.ml.walking import nodes
 from liquid.options import Options
 from liquid.record import Record
-from liquid.refine.generate import Constraints, Entry, File, generate, needs_depth
+from liquid.refine.generate import Constraints, Entry, File, generate
 from liquid.refine.model import Model
 from liquid.refine.qualifiers import UnknownName, compile_qualifier
 from liquid.solve.solver import Solver
@@ -81,7 +82,7 @@ class Pipeline:
             rest = iter(self.core.definitions)
             self.definitions = {u: tuple(islice(rest, len(u.typed.items))) for u in units}
             self.entries = self._entries()
-        self._needs_depth = needs_depth(self.core)
+        self._needs_depth = declares_structure(self.core)
         self._specs: dict[Binder, Check] = {}
 
     def problem(self, model: Model, typed_values: bool = False) -> Problem:

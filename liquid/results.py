@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from liquid.attempt import Attempt
 from liquid.diagnostics import Diagnostic
 from liquid.logic.horn import Check
 from liquid.ml import typed
@@ -25,7 +26,7 @@ from liquid.solve.smt import OutOfTime
 from liquid.solve.solver import RUNGS
 from liquid.source import Span
 from liquid.units import Unit
-from liquid.verification import PER_CALL, Attempt, Verification
+from liquid.verification import Verification
 
 
 def analyse(pipeline: Pipeline) -> list[FileReport]:
@@ -270,9 +271,5 @@ def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
         "goals": len(solver.system.goals),
         "queries": sum(each.solver.smt.queries for each in verification.attempts),
     }
-    helped = (
-        verification.trusting.rungs | {PER_CALL}
-        if verification.per_call
-        else verification.trusting.rungs
-    )
-    return Statistics(pipeline.seconds, counts, tuple(r for r in (*RUNGS, PER_CALL) if r in helped))
+    helped = [rung for rung in RUNGS if rung in verification.trusting.rungs]
+    return Statistics(pipeline.seconds, counts, (*helped, *verification.enriched))

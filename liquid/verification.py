@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import count
 from typing import TYPE_CHECKING
 
+from liquid.attempt import Attempt
 from liquid.core import inlining
-from liquid.logic.horn import JOIN, Check, Goal
+from liquid.core.structure import has_structure
+from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
 from liquid.ml.typed import Binder
 from liquid.ml.types import free_variables
-from liquid.pipeline import Pipeline, Problem
+from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model, Operation
-from liquid.solve.solver import AFFINE, QUALIFIERS, RUNGS, SPACER, Failure, Solver
+from liquid.solve.solver import AFFINE, RUNGS, SPACER
 
 if TYPE_CHECKING:
     from liquid.witness.witness import Witness
@@ -23,56 +25,13 @@ NO_OVERFLOW = "no overflow"
 RANDOM_BOUND = "the bound of `Random.int` is below 2^30"
 TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
 PER_CALL = "templates per call"
+STRUCTURE = "relations within data"
 # Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap,
 # which costs proofs all over the program: real code settles in about three.
 MOST_ROUNDS = 6
-DEEPEST_RETRY = 2_000  # in facts on the way to a check
-
-
-class Attempt:
-    """The first rung's answer under one model, which `climb` can improve."""
-
-    def __init__(self, pipeline: Pipeline, model: Model) -> None:
-        self.problem: Problem = pipeline.problem(model)
-        self._pipeline = pipeline
-        with pipeline.phase("solve"):
-            self.solver: Solver = self.problem.solver()
-            self.failures = _by_check(self.solver.first_rung(self.problem.constraints.system.goals))
-            hard = [each.goal for own in self.failures.values() for each in own if each.gave_up]
-            if any(goal.context.depth <= DEEPEST_RETRY for goal in hard):
-                self._try_without_joins()
-
-    def _try_without_joins(self) -> None:
-        """Many branches in a row make one hard query if eliminated, and easy ones if not."""
-        solver = self.problem.solver(lambda unknown: unknown.role == JOIN)
-        failures = _by_check(solver.first_rung(solver.system.goals))
-        if len(failures) < len(self.failures):
-            self.solver, self.failures = solver, failures
-
-    @property
-    def rungs(self) -> set[str]:
-        """Those that proved something."""
-        return {proof.rung for proof in self.solver.proofs}
-
-    def climb(self, rungs: Collection[str], hopeless: Collection[Check]) -> None:
-        left = {check: own for check, own in self.failures.items() if check in hopeless}
-        tried = [each for check, own in self.failures.items() if check not in left for each in own]
-        with self._pipeline.phase("solve"):
-            self.failures = left | _by_check(self.solver.climb(tried, rungs))
-
-    def unproved(self, goals: Sequence[Goal], thorough: bool) -> list[Goal]:
-        """Side conditions are worth the higher rungs only if the user insists on them."""
-        with self._pipeline.phase("solve"):
-            proved = self.solver.follows(goals)
-            failures = [Failure(goal, False) for goal in goals if goal not in proved]
-            return [each.goal for each in self.solver.climb(failures, RUNGS if thorough else ())]
-
-
-def _by_check(failures: Sequence[Failure]) -> dict[Check, list[Failure]]:
-    by_check: dict[Check, list[Failure]] = defaultdict(list)
-    for failure in failures:
-        by_check[failure.goal.check].append(failure)
-    return dict(by_check)
+# The work that may go into checks that the first rung leaves, in Z3's units: about ten seconds,
+# and more for a long file.
+ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
 
 
 class Verification:
@@ -90,7 +49,10 @@ class Verification:
         self.attempts: list[Attempt] = []
         inline = inlining.accessors(pipeline.core) if options.discover else ()
         self.real = self.trusting = self._best(self._attempt(Model(options.ideal, inline=inline)))
-        self.per_call = self.trusting is not self.attempts[0]
+        first, last = self.attempts[0].problem.model, self.trusting.problem.model
+        self.enriched = [STRUCTURE] * (last.deep > first.deep) + [PER_CALL] * (
+            last.inline != first.inline
+        )
         self.unproved = self.trusting.failures
         if not options.ideal:
             self._distrust()
@@ -101,49 +63,60 @@ class Verification:
         model = self.trusting.problem.model
         return self._attempt(model.but(doubted=self.unproved))
 
-    def _attempt(self, model: Model) -> Attempt:
-        self.attempts.append(Attempt(self._pipeline, model))
+    def _attempt(self, model: Model, focus: Collection[Check] | None = None) -> Attempt:
+        self.attempts.append(Attempt(self._pipeline, model, focus))
         return self.attempts[-1]
 
-    def _best(self, attempt: Attempt) -> Attempt:
+    def _best(self, first: Attempt) -> Attempt:
         """The ladder, cheap rungs first. A real bug ends the climb for its check."""
-        self._refute(attempt.failures, (), thorough=False)
-        self.tried = attempt.solver.tried
-        attempt.climb(RUNGS[:2], self.witnesses)
-        attempts = [attempt]
-        for model in self._richer(attempt.problem.model):
-            if self._is_settled(attempts[-1]):
-                return attempts[-1]
-            attempts.append(self._attempt(model))
-            if model.deep:
-                attempts[-1].climb(RUNGS[:2], self.witnesses)
-        if self._is_settled(attempts[-1]):
-            return attempts[-1]
-        attempt.climb(RUNGS[2:], self._not_worth_more(attempt))
-        for again in attempts[1:]:
-            if not any(map(self._is_settled, attempts)) and not self.witnesses:
-                again.climb({QUALIFIERS, AFFINE, SPACER, *attempt.rungs}, self.witnesses)
-        return min(attempts, key=lambda each: len(each.failures))
+        self._refute(first.failures, (), thorough=False)
+        self.tried = first.solver.tried
+        first.climb(RUNGS[:2], self.witnesses)
+        best = first
+        for model in self._richer(first.problem.model):
+            if not self._is_worth_more(best):
+                return best
+            again = self._attempt(model, best.failures.keys() - self.witnesses.keys())
+            again.climb(RUNGS[:2] if model.deep else (), ())
+            best = self._better(best, again)
+        for attempt in sorted(self.attempts, key=lambda each: each is not best):
+            for rung in RUNGS[1:]:
+                wanted = (
+                    attempt is first or attempt is best or rung in {AFFINE, SPACER, *best.rungs}
+                )
+                if wanted and self._is_worth_more(best) and (attempt is best or not self.witnesses):
+                    attempt.climb([rung], self._not_worth_more(attempt))
+                    best = self._better(best, attempt)
+        return best
 
     def _richer(self, model: Model) -> Iterator[Model]:
+        """Each adds to the one before."""
         if not self._pipeline.options.discover:
             return
-        if not model.deep:
-            yield model.but(deep=True)
+        if not model.deep and has_structure(self._pipeline.core):
+            self.tried[STRUCTURE] = True
+            yield (model := model.but(deep=True))
         inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
         if len(inline) > len(model.inline):
             self.tried[PER_CALL] = True
             yield model.but(inline=inline)
-            if not model.deep:
-                yield model.but(inline=inline, deep=True)
+
+    def _better(self, best: Attempt, other: Attempt) -> Attempt:
+        """An attempt is worth completing only once it has proved something new."""
+        if any(check not in other.failures for check in best.failures.keys() & (other.focus or ())):
+            other.complete(best.rungs, self.witnesses)
+        return other if other.focus is None and len(other.failures) < len(best.failures) else best
+
+    def _is_worth_more(self, best: Attempt) -> bool:
+        if best.failures.keys() <= self.witnesses.keys():
+            return False
+        allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._pipeline.core.checks)
+        return sum(each.solver.effort for each in self.attempts) < allowance
 
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:
         """Once the verdict is settled, an `assert false` or a missing case is likely reachable."""
         dead_ends = [check for check, own in attempt.failures.items() if own[0].goal.claim is FALSE]
         return {*self.witnesses, *(dead_ends if self.witnesses else ())}
-
-    def _is_settled(self, attempt: Attempt) -> bool:
-        return attempt.failures.keys() <= self.witnesses.keys()
 
     def _distrust(self) -> None:
         """Model as wrapping just the operations that cannot be shown to fit.

@@ -35,7 +35,7 @@ def accessors(program: core.Program) -> set[Binder]:
 
 def as_many_as_fit(program: core.Program) -> set[Binder]:
     """Each call then has templates of its own, for the function's loops and closures too."""
-    uses = Counter(_named(_everything(program)))
+    uses = Counter(_named(everything(program)))
     sizes: dict[Binder, int] = {}
     growth = 0
     for name, nodes in _candidates(program):
@@ -56,13 +56,13 @@ def _candidates(program: core.Program) -> Iterator[tuple[Binder, list[core.Expr]
 
 def _recursive(program: core.Program) -> set[Binder]:
     statements = [each for definition in program.definitions for each in definition.statements]
-    blocks = [node for node in _everything(program) if isinstance(node, core.Block)]
+    blocks = [node for node in everything(program) if isinstance(node, core.Block)]
     statements += [each for block in blocks for each in block.statements]
     groups = [each.functions for each in statements if isinstance(each, core.LetRec)]
     return {name for group in groups for name, _ in group}
 
 
-def _everything(program: core.Program) -> list[core.Expr]:
+def everything(program: core.Program) -> list[core.Expr]:
     statements = [each for definition in program.definitions for each in definition.statements]
     return _nodes([value for each in statements for _, value in core.bindings(each)])
 

@@ -256,6 +256,9 @@ class _Normalizer:
                 return core.Cond(((self.expr(first), _TRUTH[True]),), self.expr(last), type, True)
             case "|>" | "@@":
                 function, arg = (last, first) if name == "|>" else (first, last)
+                if _awaits_more(function):
+                    whole = (*function.args, arg)
+                    return self._apply(typed.Apply(function.function, whole, type, function.span))
                 return self._apply(typed.Apply(function, (arg,), type, span))
             case "ref":
                 return core.Tuple(self._all(args), type)
@@ -472,6 +475,15 @@ def _eta_expand(function: typed.Variable, arity: int) -> typed.Fun:
         args.append(typed.Variable(binder, (), binder.type, span))
     call = typed.Apply(function, tuple(args), result_after(function.type, arity), span)
     return typed.Fun(tuple(params), call, function.type, span)
+
+
+def _awaits_more(node: typed.Expr) -> TypeGuard[typed.Apply]:
+    """Whether it is like `List.iter (fun ...)`, which does nothing until it has its list."""
+    match node:
+        case typed.Apply(typed.Variable(External() as target), args):
+            passes_function = any(isinstance(arg, typed.Fun) for arg in args)
+            return passes_function and len(args) < library_arity(target)
+    return False
 
 
 def _variable_of(pattern: typed.Pattern) -> Binder | None:

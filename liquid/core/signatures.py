@@ -95,6 +95,16 @@ def borrows(function: External, index: int, call: core.Apply) -> bool:
     return _head(param) is ARRAY or 0 < arrows(call.args[index].type) <= spec_arrows(param)
 
 
+def iterates(call: core.Apply, callback: core.Lambda) -> bool:
+    """Whether all that the call does to cells, it does by whole runs of the callback in turn."""
+    function = library_function(call)
+    if function is None or has(function, "reentrant"):
+        return False
+    index = call.args.index(callback)
+    takes = [spec_arrows(param) for param in parameters(function)]
+    return borrows(function, index, call) and takes[index] == sum(takes) == len(callback.params)
+
+
 def makes_array(function: External) -> bool:
     """Whether it returns an array that nothing else has."""
     return function.name.startswith(("Array.", "ArrayLabels.")) and is_array(_result(function))

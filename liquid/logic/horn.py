@@ -110,6 +110,7 @@ class Unknown(Record, frozen=False):
     ambient: Callable[[], Sequence[Subject]]  # what it can mention in its scope, nearest first
     given: tuple[Unknown, ...]  # preconditions, which hold wherever this result is assumed
     region: Region
+    of_elements: bool = False  # it describes what a container holds
     declared: bool = False  # it is of a node, and some `val` says what holds of such nodes
 
     @property

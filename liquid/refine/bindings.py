@@ -17,6 +17,7 @@ from liquid.ml.types import Type, TypeVar, substitute
 from liquid.refine.calls import Overloaded, ordered_at
 from liquid.refine.control import Control
 from liquid.refine.facets import Facets
+from liquid.refine.joins import Invariant
 from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Known, Outcome, Setting, State
 from liquid.refine.types import Function, Refined, Tuple, Value, label
@@ -72,9 +73,11 @@ class Bindings(Control):
         self.values[binder] = value
         return state
 
-    def function(self, node: core.Lambda, start: State, state: State) -> Value:
+    def function(
+        self, node: core.Lambda, start: State, state: State, loop: Invariant | None = None
+    ) -> Value:
         template = self.templates.function(node.type, node.names, state.site(FUNCTION))
-        self._check_body(node, template, start)
+        self._check_body(node, template, start, loop)
         return template
 
     def inlined(self, call: core.Apply, args: Sequence[Value], state: State) -> Outcome | None:
@@ -141,16 +144,20 @@ class Bindings(Control):
             return state.later(self.effects.of(rest))
         return state.later([ANYTHING])
 
-    def _check_body(self, node: core.Lambda, template: Function, start: State) -> None:
+    def _check_body(
+        self, node: core.Lambda, template: Function, start: State, loop: Invariant | None = None
+    ) -> None:
         """T-Fun: given any arguments of the domain, each path through the body fits the result."""
         context, params, mapping = self.subtyping.unpack(start.context, template.domain)
         assert isinstance(params, Tuple)
-        state = start.at(context)
+        state = loop.resume(start.at(context)) if loop else start.at(context)
         for param, value in zip(node.params, params.items, strict=True):
             state = self.bind(param, value, state)
         ends = self.outcomes(node.body, state)
         for end, result in ends:
             self.subtyping.conform(end.context, result, template.result, None, mapping)
+            if loop:
+                loop.establish(end)
         if not ends:  # it never returns, so no path through a call of it has to be joined
             template.result = Refined(template.result.binders, (FALSE,), template.result.shape)
         self.calls.views.record(template, params, ends, start)

@@ -14,7 +14,7 @@ from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, ELEMENTS, Effect, disturbs
 from liquid.core.lapses import ALLOCATIONS
 from liquid.core.refs import active
-from liquid.core.signatures import has, library_function
+from liquid.core.signatures import has, iterates, library_function
 from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, Goal, System
 from liquid.logic.terms import (
     FALSE,
@@ -37,7 +37,7 @@ from liquid.refine.calls import Calls
 from liquid.refine.comparison import compare, is_ordered, term_of
 from liquid.refine.containers import Containers
 from liquid.refine.facets import Facets
-from liquid.refine.joins import Joins
+from liquid.refine.joins import Invariant, Joins
 from liquid.refine.model import MAX_ARRAY_LENGTH, Model
 from liquid.refine.records import Records
 from liquid.refine.state import Known, Outcome, State, Unreachable
@@ -68,6 +68,7 @@ class Expressions:
         )
         self.values = self.calls.values
         self.effects = self.calls.effects
+        self._loops: dict[core.Apply, Invariant] = {}  # from their operands until they are made
 
     def outcomes(self, node: core.Expr, state: State) -> list[Outcome]:
         raise NotImplementedError
@@ -75,7 +76,9 @@ class Expressions:
     def may_raise(self, state: State, effects: Collection[Effect]) -> None:
         raise NotImplementedError
 
-    def function(self, node: core.Lambda, start: State, state: State) -> Value:
+    def function(
+        self, node: core.Lambda, start: State, state: State, loop: Invariant | None = None
+    ) -> Value:
         raise NotImplementedError
 
     def inlined(self, call: core.Apply, args: Sequence[Value], state: State) -> Outcome | None:
@@ -185,10 +188,19 @@ class Expressions:
                 and isinstance(node, core.Lambda)
                 and self.effects.ownership.is_borrowed(node)
             ):
-                values[index] = self.function(node, state.later(self.effects.of_call(call)), state)
+                values[index] = self._callback(call, node, state)
             elif index not in values:
                 state, values[index] = self.value(node, state)
         return state, [values[index] for index in range(len(nodes))]
+
+    def _callback(self, call: core.Apply, node: core.Lambda, state: State) -> Value:
+        """T-Iter: a function that the library calls, one turn after another, is a loop's body."""
+        effects = self.effects.of_call(call)
+        if not iterates(call, node):
+            return self.function(node, state.later(effects), state)
+        self._loops[call] = loop = Invariant(self.joins, state.later(()), effects)
+        loop.establish(state)
+        return self.function(node, state.later(effects), state, loop)
 
     def _unordered(self, nodes: list[core.Expr], fork: State) -> tuple[State, list[Value]]:
         own = [self.effects.of(node) for node in nodes]
@@ -230,10 +242,11 @@ class Expressions:
         if state.setting.raises is not None and not _is_total(node):
             self.may_raise(state, self.effects.of_call(node))
         known = len(self.system.goals)
-        outcome = self.calls.call(node, function, args, state)
+        loop = self._loops.pop(node, None)
+        after, result = self.calls.call(node, function, args, state)
         if closing := self.program.lapses.during.get(node):
             self._interrupt(node, args, closing, self.system.goals[known:], state)
-        return outcome
+        return loop.resume(after) if loop else after, result
 
     def _interrupt(
         self,

@@ -10,7 +10,7 @@ from liquid.core import tree as core
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
-from liquid.ml.typed import Binder, SpecCon, SpecNodes
+from liquid.ml.typed import Binder
 from liquid.ml.types import Con, Row, Type, TypeVar, free_variables, parts, representation, resolve
 from liquid.ml.walking import nodes
 from liquid.record import Record
@@ -20,9 +20,8 @@ from liquid.refine.facets import Facets
 from liquid.refine.hints import declared_qualifiers
 from liquid.refine.model import Model, Operation
 from liquid.refine.state import Scope, Setting, State, Unreachable
-from liquid.refine.templates import INDEX
 from liquid.refine.types import Value
-from liquid.syntax.formulas import Call, Name
+from liquid.syntax.formulas import Call
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
 # graph, so that the work for each does not grow with the file.
@@ -121,15 +120,6 @@ def generate(
         facets,
         rules.arithmetic.overflows,
         rules.arithmetic.limits,
-    )
-
-
-def needs_depth(program: core.Program) -> bool:
-    """Whether a `val` relates a node to those below it, or an element to its index."""
-    said = list(nodes(tuple([val.spec for val in program.vals])))
-    fields = tuple([each.cases for each in said if isinstance(each, SpecNodes)])
-    return any(isinstance(each, SpecCon | SpecNodes) for each in nodes(fields)) or any(
-        isinstance(each, Name) and each.name == INDEX for each in said
     )
 
 

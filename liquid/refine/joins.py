@@ -133,7 +133,10 @@ class Invariant:
 
     def assume(self, counter: Sequence[Value] = (), context: Context | None = None) -> State:
         """The state at the loop's head, when the counter has this value."""
-        state = self._entry.at(context or self._entry.context)
+        return self.resume(self._entry.at(context or self._entry.context), counter)
+
+    def resume(self, state: State, counter: Sequence[Value] = ()) -> State:
+        """A state between two turns, with what the invariant says of the places that they write."""
         if self._template is None:
             return state
         context, row, _ = self._subtyping.unpack(state.context, self._template)

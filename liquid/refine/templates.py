@@ -8,6 +8,7 @@ from functools import partial
 from typing import TypeGuard
 
 from liquid.core.datatypes import Families, Family
+from liquid.core.structure import INDEX
 from liquid.core.tree import Program
 from liquid.logic.horn import CELL, Application, Context, Region, Subject, System, Unknown
 from liquid.logic.qualifiers import is_size
@@ -43,7 +44,6 @@ from liquid.refine.types import (
 
 # An unknown's candidates grow with the square of this, or faster.
 MOST_SUBJECTS = 48
-INDEX = "index"  # in the type of an array's elements, the position of one
 _INTEGERS = (ml.INT, ml.INT32, ml.INT64, ml.NATIVEINT)
 _UNTRACKED = (ml.UNIT, ml.FLOAT, ml.EXN)
 
@@ -358,6 +358,7 @@ class _Builder:
                         continue
                     if (likeness := (position, *kinds)) not in shared:
                         shared[likeness] = self._templates.relation(below, above, site).unknown
+                        shared[likeness].of_elements = True
                     terms = [term for each in (*below, *above) for term in each.facets.values()]
                     part.below[key] = Relation(node, (Application(shared[likeness], terms),))
 
@@ -392,6 +393,7 @@ class _Builder:
                 facts.append(
                     fact := self._templates.relation(layer.subjects, others, site, layer.given)
                 )
+                fact.unknown.of_elements = bool(layer.head or layer.array)
                 fact.unknown.declared = layer.head in self._templates.described
         lookup, index = layer.lookup, None
         if layer.array and layer.refinements and not lookup(INDEX):

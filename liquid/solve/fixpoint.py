@@ -17,6 +17,7 @@ from liquid.solve.prover import Prover, conjunction
 from liquid.solve.smt import OutOfBudget, Smt
 
 COMPONENT_BUDGET = 40_000_000  # in Z3's units of work, of which it does a few million a second
+BUDGET_PER_UNKNOWN = 1_500_000
 
 _Node = Context | Unknown
 
@@ -63,7 +64,7 @@ class Fixpoint:
         """Believing nothing of them is always a solution. A rung's own budget ends the rung."""
         smt = self.prover.smt
         try:
-            with smt.budget(COMPONENT_BUDGET):
+            with smt.budget(COMPONENT_BUDGET + BUDGET_PER_UNKNOWN * min(len(unknowns), 50)):
                 self._solve(unknowns, component)
         except OutOfBudget:
             if smt.has_budget:

@@ -55,6 +55,7 @@ class _Pattern:
 class Instantiator:
     def __init__(self) -> None:
         self._patterns: dict[Qualifier, list[_Pattern]] = {}
+        self.made = 0
 
     def families(
         self, qualifiers: Iterable[Qualifier], values: Sequence[Subject], others: Sequence[Subject]
@@ -76,6 +77,7 @@ class Instantiator:
                     merged.setdefault(pattern.key, (pattern, set()))[1].add(pattern.bound)
             for pattern, bounds in merged.values():
                 filling.add(pattern, bounds)
+        self.made += len(filling.families)
         return filling.families
 
 

@@ -36,6 +36,11 @@ class Ladder:
         self._miner = Miner(variables) if discover else None
         self._instantiator = Instantiator()
 
+    @property
+    def candidates(self) -> int:
+        """How many have been made."""
+        return self._instantiator.made
+
     def simple(self, unknown: Unknown) -> Beliefs:
         """The user's qualifiers, and the default and mined ones that relate at most two values."""
         qualifiers = self._qualifiers(unknown, holes=2)
@@ -54,10 +59,14 @@ class Ladder:
 
     def affine(self, unknown: Unknown) -> Beliefs:
         """Also the program's constants, affine equations, and bounds on what a loop conserves."""
+        if _is_plain(unknown):
+            return self.simple(unknown)
         return Beliefs([self._case(unknown, TRUE, self._wider(unknown))])
 
     def split(self, unknown: Unknown) -> Beliefs:
         """The same, but apart for each condition that the unknown's clauses branch on."""
+        if _is_plain(unknown):
+            return self.simple(unknown)
         families = self._wider(unknown)
         formals = self._premises.formals(unknown)
         guards = discovery.guards(unknown, self._premises.clauses[unknown], formals)
@@ -65,6 +74,8 @@ class Ladder:
 
     def products(self, unknown: Unknown) -> Beliefs:
         """Equations in which two of its nearest integers are multiplied, split by case."""
+        if _is_plain(unknown):
+            return self.simple(unknown)
         own = discovery.integers(unknown.values)
         factors = discovery.integers(unknown.others) or own
         products = [multiply(*pair) for pair in combinations(factors[:MOST_FACTORS], 2)]
@@ -128,6 +139,11 @@ class Ladder:
 
 def believing(formulas: Iterable[Term]) -> Beliefs:
     return Beliefs([Case(TRUE, Candidates(families_of(filter(is_universal, formulas))))])
+
+
+def _is_plain(unknown: Unknown) -> bool:
+    """Whether it describes elements that are not numbers, or nodes that are declared."""
+    return unknown.declared or (unknown.of_elements and not discovery.integers(unknown.values))
 
 
 def _others(unknown: Unknown) -> list[Subject]:

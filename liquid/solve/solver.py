@@ -24,9 +24,10 @@ from liquid.solve.ladder import Ladder, believing
 from liquid.solve.smt import OutOfBudget, Smt
 
 # In Z3's units of work, of which it does a few million in a second.
-RUNG_BUDGET = 6_000_000
+RUNG_BUDGET, MOST_RUNG_BUDGET = 6_000_000, 24_000_000  # more, the harder the first rung was
 SPACER_BUDGET = 3_000_000
 MOST_SPACER_RUNS = 3
+VARIABLE_WORK, CANDIDATE_WORK, SPACER_WORK = 150, 150, 5_000_000  # what takes about as long
 MOST_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
 
 QUALIFIERS = "qualifiers"
@@ -72,7 +73,15 @@ class Solver:
         self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.simple)
         self.proofs: list[Proof] = []
         self.tried: dict[str, bool] = {}  # whether each rung finished within its budget
+        self._first_work = 0
+        self._climbed: set[tuple[str, Goal]] = set()
+        self._unmetered = VARIABLE_WORK * len(system.variables.all)
         self._affine: dict[Unknown, list[Term]] = {}
+
+    @property
+    def effort(self) -> int:
+        """All the work so far, Python's too, in Z3's units."""
+        return self.smt.work() + self._unmetered + CANDIDATE_WORK * self.ladder.candidates
 
     def use_constants(self) -> None:
         """Give even the first rung the program's constants, and the limits, for fuller types."""
@@ -83,7 +92,12 @@ class Solver:
         return self.climb(self.first_rung(self.system.goals))
 
     def first_rung(self, goals: Sequence[Goal]) -> list[Failure]:
-        return self._attempt(QUALIFIERS, self.fixpoint, [g for g in goals if g.claim is not TRUE])
+        failures = self._attempt(
+            QUALIFIERS, self.fixpoint, [g for g in goals if g.claim is not TRUE]
+        )
+        if failures and not self._first_work:
+            self._first_work = self.smt.work()
+        return failures
 
     def follows(self, goals: Sequence[Goal]) -> set[Goal]:
         """Those that the first rung proves, or a solution that a higher one has already found."""
@@ -105,11 +119,13 @@ class Solver:
         lost = 0
         for goals in self._slices([failure.goal for failure in failures]) if higher else ():
             for rung in higher:
-                if goals and (initial := self._initial(rung, goals)):
+                untried = {(rung, goal) for goal in goals} - self._climbed
+                if untried and (initial := self._initial(rung, goals)):
                     fixpoint = Fixpoint(self.smt, self.premises, initial)
                     goals = [failure.goal for failure in self._guarded(rung, fixpoint, goals)]
+                self._climbed |= untried
             lost += bool(goals)
-            if lost == MOST_LOST_SLICES and len(higher) > 1:
+            if lost == MOST_LOST_SLICES and higher != [AFFINE]:
                 break
         proved = {goal for proof in self.proofs for goal in proof.goals}
         return [failure for failure in failures if failure.goal not in proved]
@@ -179,7 +195,7 @@ class Solver:
             return self._attempt(rung, fixpoint, goals)
         self.fixpoint.prover.unwind()
         try:
-            with self.smt.budget(RUNG_BUDGET):
+            with self.smt.budget(min(RUNG_BUDGET + 2 * self._first_work, MOST_RUNG_BUDGET)):
                 return self._attempt(rung, fixpoint, goals)
         except OutOfBudget:
             self.tried[rung] = False
@@ -199,6 +215,7 @@ class Solver:
         found: dict[Unknown, list[Term]] = defaultdict(list)
         for batch in batches[:MOST_SPACER_RUNS]:
             lemmas = spacer.lemmas(batch, SPACER_BUDGET)
+            self._unmetered += SPACER_WORK
             for unknown, facts in (lemmas or {}).items():
                 found[unknown] += facts
             if lemmas and len(batch) == len(goals):
