@@ -179,7 +179,7 @@ def test_a_witness_gives_the_values_and_the_calls():
         "let main a = if Array.length a > 2 then down a 2 else 0",
         hidden=("down",),
     )
-    assert witness.message == "the index is -1 and the length 3"
+    assert witness.message == "the index is -1 and the length is 3"
     assert witness.values == (("a", "[|0; 0; 0|]"), ("i", "-1"))
     assert [(name, span.text) for name, span in witness.calls] == [
         ("main", "main"),

@@ -43,7 +43,7 @@ def _uncons(name: str, part: int) -> Native:
 
 def _nth(m: Machine, items: Data, index: int, required: bool) -> Value:
     length = _length(m, items)
-    message = f"the index is {integer_text(index)} and the length {length:d}"
+    message = f"the index is {integer_text(index)} and the length is {length:d}"
     if not m.at_most(0, index):
         m.reject(message, "List.nth")
     if not required:

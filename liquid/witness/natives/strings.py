@@ -74,7 +74,7 @@ def _searches(name: str, stride: int) -> dict[str, Native]:
 
     def part(m: Machine, content: Text, start: int, code: int, used: str, lowest: int) -> Data:
         if not (m.at_most(lowest, start) and m.at_most(start, content.length, stride < 0)):
-            message = f"the position is {integer_text(start)} and the length {len(content)}"
+            message = f"the position is {integer_text(start)} and the length is {len(content)}"
             m.reject(message, f"String.{used} / Bytes.{used}")
         return optional(lambda: _search(m, content, start, stride, code))
 
@@ -132,7 +132,7 @@ def append(m: Machine, buffer: Buffer, content: list[int]) -> None:
 def _nth(m: Machine, buffer: Buffer, index: int) -> int:
     length = len(buffer.content)
     if not (m.at_most(0, index) and m.at_most(index, length, 1)):
-        m.reject(f"the index is {integer_text(index)} and the length {length}", "Buffer.nth")
+        m.reject(f"the index is {integer_text(index)} and the length is {length}", "Buffer.nth")
     return int(buffer.content[index])
 
 

@@ -27,7 +27,7 @@ OUT_OF_BOUNDS = "index out of bounds"
 
 def check_index(m: Machine, index: int, length: int, width: int = 1) -> None:
     if not (m.at_most(0, index) and m.at_most(index, length, width)):
-        m.reject(f"the index is {integer_text(index)} and the length {length:d}", OUT_OF_BOUNDS)
+        m.reject(f"the index is {integer_text(index)} and the length is {length:d}", OUT_OF_BOUNDS)
 
 
 def check_size(m: Machine, size: int, complaint: str) -> None:
