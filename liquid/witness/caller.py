@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from liquid.core import tree as core
 from liquid.ml import types
 from liquid.ml.types import Arrow, Con, Type, at_instance, expand
 from liquid.record import Record
@@ -28,16 +29,18 @@ _PLAIN = {types.INT: "0", types.BOOL: "false", types.UNIT: "()", types.FLOAT: "0
 class Powers(Record):
     """What it is possible, and worth while, for a caller of this program to do."""
 
+    program: core.Program
     spelling: Spelling
     instances: int  # how many of `INSTANCES` a type variable may stand for
     remembers: bool  # whether one call can affect another
     writes: bool  # or else some `val` says what mutable data holds
+    guarded: frozenset[str]  # fields that an invariant mentions, wherever they are
 
 
 class Caller(Inputs):
     def __init__(self, m: Machine, powers: Powers, entries: Sequence[Handle]) -> None:
         instance = m.choices.index("instance", powers.instances) if powers.instances > 1 else 0
-        super().__init__(m, powers.spelling, INSTANCES[instance])
+        super().__init__(m, powers.program, powers.spelling, INSTANCES[instance])
         self._powers = powers
         self._entries = [each for each in entries if isinstance(expand(each.type), Arrow)]
         self._callbacks: list[Callback] = []
@@ -70,7 +73,7 @@ class Caller(Inputs):
     def _step(self, key: str) -> None:
         held = reachable(self.script.handles, self.spelling)
         self.m.spend(4 + len(held))
-        places = [each for each in held if _is_writable(each)] if self._powers.writes else []
+        places = [each for each in held if self._is_writable(each)] if self._powers.writes else []
         if places and self.choices.rarely(f"{key}.writes", 35):
             self._write(places[self.choices.index(f"{key}.place", len(places))], key)
             return
@@ -122,12 +125,30 @@ class Caller(Inputs):
             if not isinstance(result, int | float | None) or _is_abstract(expand(type)):
                 script.handles.append(Handle(line.name, result, type))
 
+    def _is_writable(self, handle: Handle) -> bool:
+        type = expand(handle.type)
+        if not isinstance(type, Con) or type.decl.private:
+            return False
+        if type.decl in (types.ARRAY, types.BYTES):
+            return len(handle.value) > 0
+        return bool(self._open_fields(type.decl))
+
+    def _open_fields(self, decl: types.TypeDecl) -> list[types.Field]:
+        """Only the program writes to a type that declares an invariant."""
+        return [
+            field
+            for field in decl.fields or ()
+            if field.mutable
+            and field.name not in self._powers.guarded
+            and (field.original or field).owner not in self.program.invariants
+        ]
+
     def _write(self, place: Handle, key: str) -> None:
         type, library = expand(place.type), self.spelling.library
         assert isinstance(type, Con)
         target = atom(self.fixed(place))
         if type.decl.fields:
-            fields = [field for field in type.decl.fields if field.mutable]
+            fields = self._open_fields(type.decl)
             field = fields[self.choices.index(f"{key}.at", len(fields))]
             index, (value, text) = field.index, self.make(at_instance(field.type, type), f"{key}.v")
             statement = f"{field_text(target, type.decl, field.name, self.spelling)} <- {text}"
@@ -224,12 +245,3 @@ def _is(type: Type, decl: types.TypeDecl) -> bool:
 
 def _is_abstract(type: Type) -> bool:
     return isinstance(type, Con) and type.decl.name not in types.PREDEFINED_TYPES
-
-
-def _is_writable(handle: Handle) -> bool:
-    type = expand(handle.type)
-    if not isinstance(type, Con) or type.decl.private:
-        return False
-    if type.decl in (types.ARRAY, types.BYTES):
-        return len(handle.value) > 0
-    return any(field.mutable for field in type.decl.fields or ())

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from liquid.logic.terms import Var, Variables, weighted_sum
+from liquid.ml.types import TypeDecl
 from liquid.witness.values import MAX_INT, MIN_INT, Symbolic, Text, Value, symbolic, text
 
 LONGEST_INPUT = 5_000  # array, list or string
@@ -109,6 +110,15 @@ class Sampler:
         self._lengths.append(max(dice.below(self.scale + 1), dice.below(self.scale + 1)))
         return self._lengths[-1]
 
+    def graft(self, key: str, decl: TypeDecl, chain: bool) -> dict[str, int] | None:
+        """All the choices of a variant's value, less its key. A `chain` does not branch."""
+        return None
+
+    def constructor(self, key: str, decl: TypeDecl, leaves: int, count: int, depth: int) -> int:
+        """One of `count`, of which the first `leaves` are the simplest."""
+        deep = depth > min(self.scale, 3) and self.dice.chance(60)
+        return self.dice.below(leaves if deep else count)
+
     def dares(self, percent: int) -> int:
         return int(self.dice.chance(min(percent * self._daring, max(percent, 75))))
 
@@ -168,6 +178,10 @@ class Choices:
             value = low + (value - low) % (high - low + 1)
         self.made[key] = value
         return value
+
+    def graft(self, key: str, decl: TypeDecl, chain: bool) -> None:
+        if self._sampler and (table := self._sampler.graft(key, decl, chain)):
+            self._given = {**{key + rest: x for rest, x in table.items()}, **self._given}
 
     def number(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:
         """A choice that the solver may make too."""

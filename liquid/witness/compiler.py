@@ -17,6 +17,7 @@ from liquid.ml.typed import Binder, External
 from liquid.ml.types import Con, Constructor, representation
 from liquid.source import Span
 from liquid.witness import control, integers, natives
+from liquid.witness.claims import Claims
 from liquid.witness.comparison import RELATIONS, compare, identical, relate
 from liquid.witness.contracts import Contract
 from liquid.witness.functors import library_application
@@ -79,6 +80,7 @@ class Compiler:
         self._scope = self.top = Scope(None)
         self._defining: list[Binder] = []
         self._constants: dict[Code, Value] = {}
+        self._watched: set[Code] = set()  # the constants that have a check to run
         self._branches = 0
         self.literals: dict[tuple[str, Value], None] = {}  # with the names of their types
         self.checks: list[Check] = []
@@ -108,7 +110,8 @@ class Compiler:
         return self._monitored(binder, value, None) if binder.declared else value
 
     def expr(self, node: core.Expr, tail: bool = False) -> Code:
-        code = self._expr(node, tail)
+        check = self._program.upheld.get(node)
+        code = self._upheld(node, check) if check else self._expr(node, tail)
         if node in self._program.generative:
             return control.declaring(self._m, code, node)
         return code
@@ -223,9 +226,44 @@ class Compiler:
         """Immutable data that is all constants is made once, as `==` can tell."""
         codes = [self.expr(node) for node in nodes]
         if not fresh and all(code in self._constants for code in codes):
-            return self._constant(make([self._constants[code] for code in codes]))
+            value = make([self._constants[code] for code in codes])
+            if self._watched.isdisjoint(codes):
+                return self._constant(value)
+            checks = control.operands(self._m, codes)
+            return self._watch(lambda frame: (checks(frame), value)[1], value)
         operands = control.operands(self._m, codes)
         return lambda frame: make(operands(frame))
+
+    def _watch(self, code: Code, value: Value) -> Code:
+        self._constants[code] = value
+        self._watched.add(code)
+        return code
+
+    def _upheld(self, node: core.Expr, check: Check) -> Code:
+        """A construction or a write, after which the value must have its type's invariant."""
+        m, program = self._m, self._program
+        self.checks.append(check)
+
+        def uphold(value: Value) -> Value:
+            Claims(m, program, check).uphold(value)
+            return value
+
+        if not isinstance(node, core.Write):
+            make = self._expr(node, tail=False)
+
+            def made(frame: Frame) -> Value:
+                return uphold(make(frame))
+
+            return self._watch(made, self._constants[make]) if make in self._constants else made
+        operands, index = self._operands((node.record, node.value)), node.field.index
+
+        def write(frame: Frame) -> None:
+            record, value = operands(frame)
+            record[index] = value
+            m.writes += 1
+            uphold(record)
+
+        return write
 
     def _tuple(self, node: core.Tuple) -> Code:
         type = representation(node.type)
@@ -291,7 +329,7 @@ class Compiler:
         own = self._specs.setdefault(binder.span, own)
         self.checks.append(own)
         free = [(n, self._scope.find(b)) for n, b in declared.free.items() if self._scope.sees(b)]
-        contract = Contract(self._m, own, use)
+        contract = Contract(self._m, self._program, own, use)
         return lambda frame: contract.monitor(
             declared.spec, value(frame), {name: frame[slot] for name, slot in free}
         )

@@ -11,7 +11,6 @@ from liquid.logic.terms import Term, Var
 from liquid.solve.smt import Smt
 from liquid.witness.choices import Symbols
 from liquid.witness.integers import DEFINITIONS, between
-from liquid.witness.machine import Condition
 from liquid.witness.trials import Trial
 
 QUERY_BUDGET = 40_000  # in Z3's units of work
@@ -61,12 +60,13 @@ class Explorer:
         ]:
             kind = min(ranked)[2]
             trial, index = self._pending[kind].pop(0)
-            facts = _slice(trial.path[:index], terms.negate(trial.path[index].fact))
+            before = [*trial.met, *[condition.fact for condition in trial.path[:index]]]
+            facts = _slice(before, terms.negate(trial.path[index].fact))
             if frozenset(facts) in self._asked or (kind[1] in wrap_only and _ideal(facts, kind[1])):
                 continue
             self._asked.add(frozenset(facts))
             self._tries[kind] += 1
-            model = self._solve(facts)
+            model = self.solve(facts)
             yield model and trial.choices | model
 
     def _rank(self, place: Hashable, check: Check | None, open: Collection[Check]) -> float:
@@ -77,7 +77,7 @@ class Explorer:
             return tries + 2 if check is None or check.handled else float("inf")
         return tries + (2 if (place[0], not place[1]) in self._taken else 0.25)
 
-    def _solve(self, facts: list[Term]) -> dict[str, int] | None:
+    def solve(self, facts: list[Term]) -> dict[str, int] | None:
         smt = self._smt
         variables = terms.in_order(frozenset[Var]().union(*[fact.variables for fact in facts]))
         bounds = [variable.bounds for variable in variables]
@@ -92,10 +92,10 @@ class Explorer:
         return {self.symbols.keys[each]: x for each, x in zip(variables, values, strict=True)}
 
 
-def _slice(before: Sequence[Condition], goal: Term) -> list[Term]:
+def _slice(before: Sequence[Term], goal: Term) -> list[Term]:
     """The goal and the facts that bear on it. The other inputs can keep their values."""
     facts, variables = [goal], set(goal.variables)
-    rest = [condition.fact for condition in before]
+    rest = list(before)
     while related := [fact for fact in rest if not variables.isdisjoint(fact.variables)]:
         rest = [fact for fact in rest if variables.isdisjoint(fact.variables)]
         facts += related

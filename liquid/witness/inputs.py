@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from liquid.core import tree as core
 from liquid.logic import terms
 from liquid.ml import types
 from liquid.ml.types import (
@@ -18,6 +19,7 @@ from liquid.ml.types import (
     expand,
 )
 from liquid.witness.choices import LONGEST_INPUT, LONGEST_LISTED, Sampler
+from liquid.witness.claims import Claims
 from liquid.witness.handles import reachable, same_type
 from liquid.witness.library_inputs import CONTAINERS
 from liquid.witness.machine import Machine, term_of
@@ -48,6 +50,7 @@ from liquid.witness.values import (
 Made = tuple[Value, str]
 
 DEEPEST_VALUE = 14
+DEEPEST_STRUCTURE = 50  # where the annotations may ask for a long one
 _WORDS = {types.INT32: ("l", 32), types.INT64: ("L", 64), types.NATIVEINT: ("n", 64)}
 _INT = Con(types.INT)
 _FLOAT = Con(types.FLOAT)
@@ -59,8 +62,12 @@ INSTANCES = (_INT, _FLOAT, Con(types.REF, (_INT,)), Con(types.REF, (_FLOAT,)))
 class Inputs:
     """Subclasses make what takes a call: functions, and the values of abstract types."""
 
-    def __init__(self, m: Machine, spelling: Spelling, generic: Type) -> None:
+    def __init__(
+        self, m: Machine, program: core.Program, spelling: Spelling, generic: Type
+    ) -> None:
         self.m = m
+        self.program = program
+        self.variants: dict[str, types.TypeDecl] = {}  # by their keys
         self.choices = m.choices
         self.spelling = spelling
         self.generic = generic
@@ -85,7 +92,7 @@ class Inputs:
             head = self.generic
         if isinstance(head, Con) and (scalar := self._scalar(head, key)):
             return scalar
-        if self._depth > DEEPEST_VALUE:
+        if self._depth > (DEEPEST_STRUCTURE if self.m.structural else DEEPEST_VALUE):
             raise Abandon("the input is too deep")
         self._depth += 1
         try:
@@ -187,7 +194,10 @@ class Inputs:
             return Suspension(None, value), f"lazy {atom(text)}"
         if decl.private or not (decl.fields or decl.constructors):
             return self.abstract(type, key)
-        return self._record(type, key) if decl.fields else self._variant(type, key)
+        value, text = self._record(type, key) if decl.fields else self._variant(type, key)
+        if self.program.invariants:
+            Claims(self.m, self.program, None).uphold(value)
+        return value, text
 
     def _several(self, wanted: Sequence[Type], key: str) -> tuple[list[Value], list[str]]:
         made = [self.make(type, f"{key}.{index}") for index, type in enumerate(wanted)]
@@ -225,16 +235,18 @@ class Inputs:
             *[field.name for field in fields[1:]],
         ]
         pairs = [f"{name} = {text}" for name, text in zip(names, texts, strict=True)]
-        return struct(type.decl, values), f"{{ {'; '.join(pairs)} }}"
+        return struct((fields[0].original or fields[0]).owner, values), f"{{ {'; '.join(pairs)} }}"
 
     def _variant(self, type: Con, key: str) -> Made:
         cases = sorted(type.decl.constructors or (), key=_weight)
         leaves = sum(_weight(case)[0] == _weight(cases[0])[0] for case in cases)
 
         def sample(sampler: Sampler) -> int:
-            deep = self._depth > min(sampler.scale, 3) and sampler.dice.chance(60)
-            return sampler.dice.below(leaves if deep else len(cases))
+            return sampler.constructor(key, type.decl, leaves, len(cases), self._depth)
 
+        if self.m.structural and leaves < len(cases):
+            self.variants[key] = type.decl
+            self.choices.graft(key, type.decl, chain=_weight(cases[-1])[0] == 1)
         case = cases[self._alternative(f"{key}.case", len(cases), sample)]
         values, texts = self._several([at_instance(arg, type) for arg in case.args], key)
         name = self.spelling.member(type.decl, case.name)

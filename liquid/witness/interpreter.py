@@ -11,6 +11,7 @@ from liquid.logic.horn import Check
 from liquid.ml.typed import Binder
 from liquid.record import Record
 from liquid.witness.choices import Choices
+from liquid.witness.claims import NOT_ADMITTED
 from liquid.witness.compiler import Compiler
 from liquid.witness.functors import executed
 from liquid.witness.linking import File
@@ -111,6 +112,9 @@ class Interpreter:
         except (TypeError, AttributeError, ValueError, RecursionError) as error:
             # A native was given an unspecified value, or one that `Obj.magic` has disguised.
             ending, detail = "abandoned", f"a value cannot be used so: {error}"
+        if m.unmet:
+            ending, detail, failure, value = "abandoned", NOT_ADMITTED, None, None
+            m.covered.clear()
         # A run that was cut short does not show that a handler keeps what it got.
         catches = {} if ending == "abandoned" else m.catches
         if failure:

@@ -70,6 +70,7 @@ class Machine:
     def __init__(self, ideal: bool) -> None:
         self.ideal = ideal
         self.probing = False  # whether to look for `rivals`, which no real run does
+        self.structural = False  # whether the annotations ask much of data
         self.reset(Choices({}), 0)
 
     def reset(self, choices: Choices, steps: int, explaining: bool = False) -> None:
@@ -81,6 +82,11 @@ class Machine:
         self.path: dict[Term, Condition] = {}
         self.tracing = choices.symbols is not None
         self.models_wrap = choices.symbols is not None and choices.symbols.wrapping
+        # What the annotations ask of the inputs is then kept apart from the path.
+        self.demanding = self.tracing and self.structural
+        self.met: list[Term] = []
+        self.unmet: list[Term] = []  # if there is any, the run shows nothing
+        self.auxiliaries = 0  # variables in those that stand for no choice
         self.covered: set[int] = set()
         self.wraps: list[Wrap] = []
         self.writes = 0

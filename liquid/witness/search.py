@@ -9,11 +9,13 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from liquid.core import tree as core
 from liquid.logic.horn import Check
-from liquid.witness.choices import Dice, Sampler, Symbols
+from liquid.witness.choices import LENGTH, Dice, Sampler, Symbols
 from liquid.witness.concolic import Explorer
 from liquid.witness.explanation import explain
+from liquid.witness.growth import Grower, Stock
 from liquid.witness.interpreter import deep_stack
 from liquid.witness.linking import File, executables
+from liquid.witness.repair import Repairer
 from liquid.witness.shrinking import shrink
 from liquid.witness.trials import Entry, Trial, Trials
 from liquid.witness.values import Abandon, Failure
@@ -24,6 +26,10 @@ RUN_STEPS = 2_500  # for the rest of a run
 STEPS_AFTER_A_FINDING = 5_000  # the other unproved checks often have the same cause
 # Each round samples inputs up to a scale for so many steps, and then solves for so many.
 ROUNDS = ((1, 800, 0), (3, 5_000, 6_000), (4, 25_000, 15_000), (6, 45_000, 15_000), (9, 45_000, 0))
+# Where annotations ask for well-formed data, each round also grows some to a height.
+GROWTH = ((1, 3_000), (2, 16_000), (3, 70_000), (4, 120_000), (5, 120_000))
+GROWN_RUN_STEPS = 12_000
+VARIATIONS = 4  # runs with one grown input
 WRAP_SAMPLING_STEPS = 1_800
 WRAP_SOLVING_STEPS = 6_000
 _MOST_REPEATED = 60  # runs in a row that are not new, after which sampling stops
@@ -81,6 +87,8 @@ class _Search:
         self._covered: set[int] = set()
         self._corpus: list[Trial] = []  # the runs that took a new branch
         self._seen: set[int] = set()
+        self._repairer = Repairer(trials) if trials.structural else None
+        self._stock = Stock()
         self._top_level_steps = 0
         self._deadline = float("inf")
         self._insisting = False  # an assumed check is shown as no finding, so it gets its full turn
@@ -108,6 +116,8 @@ class _Search:
                 self._sample(scale, sampling, 0 if self._ideal or number < 2 else 10, 6 * number)
             if self._unproved & self._open and solving:
                 self._solve(explorer, solving, most_tries=4 * number)
+            if self._unproved & self._open and self._repairer and trials.callable:
+                self._grow(self._repairer, *GROWTH[number])
             if number == 1 and self._open and not self._ideal:
                 self._distrust()
 
@@ -147,6 +157,22 @@ class _Search:
             repeated = repeated + 1 if signature in self._seen else 0
             self._seen.add(signature)
 
+    def _grow(self, repairer: Repairer, height: int, steps: int) -> None:
+        """Single calls with well-formed arguments, and then the solver's changes to those."""
+        trials, dice = self._trials, self._dice
+        limit, allowance = trials.spent + steps, self._top_level_steps + GROWN_RUN_STEPS
+        while self._goes_on(limit - steps // 4):
+            grower = Grower(dice, trials.literals, height, self._stock)
+            trial = repairer.admitted({"s" + LENGTH: 1, "instance": 0}, allowance, grower)
+            if trial is None or trial.caller is None:
+                continue
+            repairer.explorer.learn(self._judge(trial))
+            self._stock.add(trial.choices, trial.caller.variants)
+            free = repairer.free(trial)
+            for _ in range(min(VARIATIONS, 2 * len(free))):
+                self._try(grower.varied(trial.choices, free), allowance, grower)
+        self._follow(repairer.explorer, limit, 8 * height, allowance)
+
     def _solve(self, explorer: Explorer, steps: int, most_tries: int) -> None:
         trials = self._trials
         limit, seeding = trials.spent + steps, trials.spent + steps // 3
@@ -157,6 +183,10 @@ class _Search:
                         seed.choices, self._top_level_steps + RUN_STEPS, None, explorer.symbols
                     )
                 )
+        self._follow(explorer, limit, most_tries, self._top_level_steps + RUN_STEPS)
+
+    def _follow(self, explorer: Explorer, limit: int, most_tries: int, steps: int) -> None:
+        trials = self._trials
         suggestions = explorer.suggestions(self._open, self._assumed, most_tries)
         while self._goes_on(limit):
             before = explorer.spent
@@ -165,9 +195,7 @@ class _Search:
             if given is False:
                 break
             if isinstance(given, dict):
-                explorer.learn(
-                    self._try(given, self._top_level_steps + RUN_STEPS, None, explorer.symbols)
-                )
+                explorer.learn(self._try(given, steps, None, explorer.symbols))
 
     def _try(
         self,
@@ -176,7 +204,9 @@ class _Search:
         sampler: Sampler | None = None,
         symbols: Symbols | None = None,
     ) -> Trial:
-        trial = self._trials.run(given, steps, sampler, symbols)
+        return self._judge(self._trials.run(given, steps, sampler, symbols))
+
+    def _judge(self, trial: Trial) -> Trial:
         failure = trial.outcome.failure
         for check in trial.outcome.catches:
             self._caught.setdefault(check, trial)
@@ -189,7 +219,7 @@ class _Search:
 
     def _report(self, trial: Trial, check: Check, caught: bool) -> None:
         trials, before = self._trials, self._trials.spent
-        simplest = shrink(trials, trial, check, caught)
+        simplest = shrink(trials, self._repairer, trial, check, caught)
         confirmed = trials.run(simplest.choices, simplest.outcome.steps + 100, explaining=True)
         failure, trials.spent = confirmed.outcome.failure_at(check, caught), before
         if failure is None:

@@ -6,15 +6,21 @@ from collections.abc import Iterator
 
 from liquid.logic.horn import Check
 from liquid.witness.choices import LENGTH, LONGEST_LISTED, with_copies
+from liquid.witness.claims import NOT_ADMITTED
+from liquid.witness.repair import Repairer
 from liquid.witness.trials import Trial, Trials
 from liquid.witness.values import MAX_INT, MIN_INT, Failure
 
 SHRINKING_STEPS = 9_000
+STRUCTURE_SHRINKING_STEPS = 50_000
 _WIDEST = 12  # parts of one value that are tried
 
 
-def shrink(trials: Trials, best: Trial, check: Check, caught: bool) -> Trial:
-    first, limit = best.outcome.failure_at(check, caught), trials.spent + SHRINKING_STEPS
+def shrink(
+    trials: Trials, repairer: Repairer | None, best: Trial, check: Check, caught: bool
+) -> Trial:
+    steps = STRUCTURE_SHRINKING_STEPS if repairer else SHRINKING_STEPS
+    first, limit = best.outcome.failure_at(check, caught), trials.spent + steps
     assert first
     cost, tried = _cost(best, first), set()
     improved = True
@@ -27,7 +33,12 @@ def shrink(trials: Trials, best: Trial, check: Check, caught: bool) -> Trial:
                 if signature in tried:
                     continue
                 tried.add(signature)
-                trial = trials.run(given, 2 * best.outcome.steps + 200)
+                steps = 2 * best.outcome.steps + 200
+                trial = trials.run(given, steps)
+                # With a part gone, cached heights and sizes are no longer right.
+                reshaped = key.endswith((".case", LENGTH))
+                if repairer and reshaped and trial.outcome.detail == NOT_ADMITTED:
+                    trial = repairer.admitted(given, 2 * steps) or trial
                 failure = trial.outcome.failure_at(check, caught)
                 if failure and _cost(trial, failure) < cost:
                     best, cost, improved = trial, _cost(trial, failure), True

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 from liquid.core import tree as core
 from liquid.logic.horn import Check
-from liquid.ml import typed
+from liquid.logic.terms import Term
 from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Type, free_variables, representation
-from liquid.ml.walking import nodes
 from liquid.record import Record
+from liquid.witness.annotations import Annotations, annotations_of
 from liquid.witness.caller import Caller, Powers
 from liquid.witness.choices import Choices, Literals, Sampler, Symbols
 from liquid.witness.handles import is_plain_data
@@ -36,6 +36,8 @@ class Trial(Record):
     path: list[Condition]
     inputs: dict[str, list[Value]]
     caller: Caller | None  # None if the top level did not finish
+    met: list[Term]  # what structural annotations ask of the inputs, if the run was traced
+    unmet: list[Term]
 
 
 class Trials:
@@ -62,9 +64,11 @@ class Trials:
             "of_string" in each.name and "Bytes" not in each.name for each in program.externals
         )
         widths = [("int", _SHIFTS[e.name]) for e in program.externals if e.name in _SHIFTS]
-        self.literals = Literals(
-            [*self.interpreter.literals, *(_NUMERALS if parses else ()), *dict.fromkeys(widths)]
-        )
+        annotations = annotations_of(program)
+        self.structural = self.interpreter.machine.structural = annotations.structural
+        sizes = [("int", each) for each in annotations.integers if self.structural]
+        extra = [*(_NUMERALS if parses else ()), *dict.fromkeys(widths), *sizes]
+        self.literals = Literals([*self.interpreter.literals, *extra])
         self._entries = [
             (value_name(name), self.interpreter.entries[binder], type)
             for name, binder, type in entries
@@ -75,7 +79,7 @@ class Trials:
             for _, binder, type in entries
             if binder in self.interpreter.entries and isinstance(representation(type), Arrow)
         ]
-        self.powers = _powers(program, entries, ideal, files)
+        self.powers = _powers(program, annotations, entries, ideal, files)
         self.spent = 0
 
     def run(
@@ -97,7 +101,8 @@ class Trials:
         outcome = self.interpreter.run(choices, steps, call, explaining)
         self.spent += RUN_OVERHEAD + outcome.steps + 4 * len(m.path)
         caller = callers[0] if callers else None
-        return Trial(choices.made, outcome, m.covered, list(m.path.values()), m.inputs, caller)
+        path = list(m.path.values())
+        return Trial(choices.made, outcome, m.covered, path, m.inputs, caller, m.met, m.unmet)
 
     def rivals(self, trial: Trial, check: Check) -> tuple[Check, ...]:
         """The checks that the same input fails at, if operands are evaluated in another order."""
@@ -120,21 +125,26 @@ class Trials:
 
 
 def _powers(
-    program: core.Program, entries: Sequence[Entry], ideal: bool, files: Sequence[File]
+    program: core.Program,
+    annotations: Annotations,
+    entries: Sequence[Entry],
+    ideal: bool,
+    files: Sequence[File],
 ) -> Powers:
     defined = [binder for each in program.definitions for binder in each.uses if binder]
     sources = {each.span.source: None for each in program.definitions if each.span}
     sources.update({file.source: None for file in files})
     names = [*[each.name for each in defined], *[name for name, _, _ in entries]]
     generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
-    specs = tuple([binder.declared.spec for binder in defined if binder.declared])
     values = [binder.type for binder in defined if binder not in program.functions]
     return Powers(
+        program,
         Spelling(names, sources, [file.name for file in files], type_names(files)),
         1 if ideal or program.compared.isdisjoint(generics) else len(INSTANCES),
         not all(is_plain_data(type, mutable=False) for type in values)
         or not all(is_plain_data(_result(program, b, t), mutable=True) for _, b, t in entries),
-        not any(isinstance(node, typed.SpecCon) for node in nodes(specs)),
+        not annotations.refines_contents,
+        annotations.guarded,
     )
 
 

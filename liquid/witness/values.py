@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
 from liquid.ml.typed import Binder
-from liquid.ml.types import EXN, Constructor, TypeDecl
+from liquid.ml.types import EXN, LIST, OPTION, Constructor, TypeDecl
 from liquid.record import Record
 from liquid.source import Span
 
@@ -118,6 +118,7 @@ class Shape(Record):
     name: str
     tag: Hashable  # what tells it from the others of its type
     rank: int | None  # the number that OCaml gives it; None for an exception
+    owner: TypeDecl | None = None  # the variant type, whose measures apply
 
 
 def shape_of(constructor: Constructor) -> Shape:
@@ -126,7 +127,7 @@ def shape_of(constructor: Constructor) -> Shape:
         return Shape(name, constructor if constructor.own else name, None)
     before = (owner.constructors or ())[: constructor.index]
     rank = sum(bool(each.args) == bool(constructor.args) for each in before)
-    return Shape(name, constructor.index, rank)
+    return Shape(name, constructor.index, rank, (constructor.original or constructor).owner)
 
 
 def shape_of_tag(name: str) -> Shape:
@@ -160,8 +161,8 @@ class CountedList(Data):
     size: int
 
 
-EMPTY, NOTHING = Data(Shape("[]", 0, 0)), Data(Shape("None", 0, 0))
-CELL, SOMETHING = Shape("::", 1, 0), Shape("Some", 1, 0)
+EMPTY, NOTHING = Data(Shape("[]", 0, 0, LIST)), Data(Shape("None", 0, 0, OPTION))
+CELL, SOMETHING = Shape("::", 1, 0, LIST), Shape("Some", 1, 0, OPTION)
 
 
 def some(value: Value) -> Data:

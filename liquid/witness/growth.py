@@ -1,0 +1,90 @@
+"""Shapes for inputs that must be well formed, such as balanced trees.
+
+A random tree seldom is. But the parts of a well-formed value mostly are, so a taller one is put
+together from parts of those that have been admitted, at about one height.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from liquid.ml.types import TypeDecl
+from liquid.witness.choices import LONGEST_LISTED, Dice, Literals, Sampler
+
+MOST_STOCKED = 40  # of one type and height
+_CASE = ".case"
+
+Table = dict[str, int]
+
+
+class Stock:
+    """The choices that made admitted values, less the key of each value itself."""
+
+    def __init__(self) -> None:
+        self._tables: dict[tuple[TypeDecl, int], dict[tuple[tuple[str, int], ...], Table]] = {}
+
+    def add(self, choices: Mapping[str, int], variants: dict[str, TypeDecl]) -> None:
+        """`variants` has the key of each constructed value, before those of its parts."""
+        heights: dict[str, int] = {}
+        for key, decl in reversed(variants.items()):
+            stem = f"{key}."
+            below = [h for k, h in heights.items() if k.startswith(stem) and variants[k] is decl]
+            heights[key] = 1 + max(below, default=-1)
+            tables = self._tables.setdefault((decl, heights[key]), {})
+            if heights[key] and len(tables) < MOST_STOCKED:
+                table = {k[len(key) :]: x for k, x in choices.items() if k.startswith(stem)}
+                tables[tuple([item for item in table.items() if item[0].endswith(_CASE)])] = table
+
+    def pick(self, decl: TypeDecl, height: int, dice: Dice) -> Table | None:
+        tables = list(self._tables.get((decl, height), {}).values())
+        return tables[dice.below(len(tables))] if tables else None
+
+
+class Grower(Sampler):
+    """Its variants are at most `height` high, but for those that only grow in length."""
+
+    def __init__(self, dice: Dice, literals: Literals, height: int, stock: Stock) -> None:
+        super().__init__(dice, literals, 2 * height, 0, 0)
+        self._height = height
+        self._stock = stock
+        self._sizes = [each for each in literals.integers if 2 < each <= LONGEST_LISTED]
+        self._ragged = dice.pick((0, 25, 25, 50))
+        self._reused = dice.pick((0, 70, 90))
+        self._loyal = dice.pick((0, 0, 80, 100))  # to one constructor, as to black nodes
+        self._favourite = dice.below(12)
+        self._heights: dict[tuple[str, TypeDecl], int] = {}
+
+    def length(self) -> int:
+        if self._sizes and self.dice.chance(10 * self._height - 10):
+            return self.dice.pick(self._sizes) + self.dice.pick((0, 0, 0, 1, -1))
+        return super().length()
+
+    def varied(self, choices: Table, free: Sequence[str]) -> Table:
+        """The free integers land among, and just outside, the others."""
+        fixed = [x for key, x in choices.items() if key not in free]
+        top = 1 + min(max([self.scale, *fixed]), 4 * LONGEST_LISTED)
+        return choices | {key: self.dice.below(top + 2) - 1 for key in free}
+
+    def graft(self, key: str, decl: TypeDecl, chain: bool) -> Table | None:
+        dice, stem = self.dice, key
+        while stem and (stem, decl) not in self._heights:
+            stem = stem.rpartition(".")[0]
+        if stem:
+            height = self._heights[stem, decl] - 1
+            while height > 0 and not chain and dice.chance(self._ragged):
+                height -= 1
+        elif chain:
+            height = self.length()
+        else:
+            height = self._height if dice.chance(60) else dice.below(self._height + 1)
+        self._heights[key, decl] = height
+        reused = not chain and dice.chance(self._reused if stem else 20)
+        return self._stock.pick(decl, height, dice) if reused else None
+
+    def constructor(self, key: str, decl: TypeDecl, leaves: int, count: int, depth: int) -> int:
+        if leaves == count and decl.constructors and any(c.args for c in decl.constructors):
+            return super().constructor(key, decl, leaves, count, depth)
+        tall = leaves < count and self._heights[key, decl] > 0
+        first, among = (leaves, count - leaves) if tall else (0, leaves)
+        loyal = self.dice.chance(self._loyal)
+        return first + (self._favourite % among if loyal else self.dice.below(among))
