@@ -85,3 +85,101 @@ def test_a_witness_is_confirmed_by_ocaml(tmp_path, name):
     witness = only(text, ideal=True, hidden=HELPERS)
     replay = f"{text}\n;;\nlet v = ({witness.call})\nlet () = assert (not ({bad or 'false'}))\n"
     assert "Assert_failure" in run_on(tmp_path / "replay.ml", replay, "ocaml").stderr, replay
+
+
+TREE = """
+type 'a t = L | N of 'a t * 'a * 'a t
+(*@ type 'a bst = ('a t with N of {v:'a | v < k} t * k:'a * {v:'a | k < v} t) *)
+(*@ measure keys = L -> empty | N (l, k, r) -> union (singleton k) (union (keys l) (keys r)) *)
+"""
+ADD = """
+(*@ val add : x:'a -> t:'a bst -> {v:'a bst | keys v = union (singleton x) (keys t)} *)
+let rec add x = function
+  | L -> N (L, x, L)
+  | N (l, k, r) as t -> if x < k then N (add x l, k, r) else if k < x then N (l, k, add x r) else t
+"""
+STACK = """
+type t = { mutable used : int; data : int array }
+(*@ invariant t(s) : 0 <= s.used && s.used <= len s.data *)
+"""
+
+# A program, its witness and the message.
+EXPLAINED = {
+    "order": (
+        TREE + ADD.replace("if k < x then", "if k <= x then"),
+        "add 0 (N (L, 0, L))",
+        "`k < v` is false when k is 0 and v is 0, in N (L, 0, N (L, 0, L))",
+    ),
+    "set": (
+        TREE + ADD.replace("N (add x l, k, r)", "N (add x l, k, L)"),
+        None,
+        "`keys v = union (singleton x) (keys t)` is false when v is N (N (L, ",
+    ),
+    "measure": (
+        "(*@ measure sum = [] -> 0 | x :: t -> x + sum t *)"
+        " (*@ val f : l:int list -> {v:int list | sum v = sum l} *)"
+        " let f = function [] -> [] | _ :: t -> t",
+        "f [1]",
+        "`sum v = sum l` is false when v is [] and l is [1], so that sum v is 0 and sum l is 1",
+    ),
+    "later field": (
+        "type t = E | C of int * int * t"
+        " (*@ val f : (t with C of {v:int | v = hi - 700} * hi:int * _) -> unit *)"
+        " let f = function C (_, _, C (_, hi, _)) -> assert (hi < 0) | _ -> ()",
+        None,
+        "the assertion is false",
+    ),
+    "nodes inside a list": (
+        "type t = T of int * t list (*@ val f : unit -> (t with T of {v:int | v > 0} * _) *)"
+        " let f () = T (1, [T (2, []); T (0, [])])",
+        "f ()",
+        "`v > 0` is false when v is 0, in T (0, [])",
+    ),
+    "index": (
+        "(*@ val f : {n:int | 0 <= n && n < 9} -> {v:int | v <= index} array *)"
+        " let f n = Array.make n (n / 3)",
+        "f 3",
+        "`v <= index` is false when v is 1 and index is 0",
+    ),
+    "long value": (
+        "let rec size = function [] -> 0 | _ :: t -> 1 + size t"
+        " (*@ val l : {v:int list | size v < 3000} *) let l = List.init 3000 abs",
+        "()",
+        "so that size v is 3000",
+    ),
+    "made with its invariant": (
+        STACK + "let f s = assert (s.used < 3)",
+        "f { used = 3; data = [|0; 0; 0|] }",
+        "the assertion is false",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EXPLAINED)
+def test_a_witness_is_small_and_explained(name):
+    text, call, message = EXPLAINED[name]
+    witness = only(text, ideal=True, hidden=HELPERS)
+    assert witness.call == (call or witness.call)
+    assert message in witness.message
+
+
+ADMIT_NO_FAILURE = {
+    "balanced tree": AVL,
+    "search tree": TREE + ADD,
+    "invariant": STACK + "let f s g = g (); if s.used > 0 then s.data.(s.used - 1) else 0",
+    "index": "(*@ val f : {v:int | 0 <= v && v <= index} array -> unit *)"
+    " let f a = Array.iter (fun i -> ignore a.(i)) a",
+    "variable called index": "(*@ val f : index:int -> {v:int | v = index} array *)"
+    " let f n = [|n; n|]",
+    "variable called empty": TREE + "(*@ val f : empty:int -> {v:int t | keys v = empty} *)"
+    " let f _ = L",
+    "abstract type": "module M : sig type t val make : int -> t val f : t -> int end = struct"
+    " type t = E | C of int * t let rec size = function E -> 0 | C (_, t) -> 1 + size t"
+    " let make n = C (max n 1, E) (*@ val f : {t:t | size t > 0} -> int *)"
+    " let f = function E -> 0 | C (n, _) -> 1 / n end",
+}
+
+
+@pytest.mark.parametrize("name", ADMIT_NO_FAILURE)
+def test_no_admitted_run_fails(name):
+    assert not search(ADMIT_NO_FAILURE[name], ideal=True, hidden=HELPERS, thorough=False)

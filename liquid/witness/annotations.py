@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from liquid.core import tree as core
 from liquid.ml import typed
 from liquid.ml.walking import nodes
@@ -24,7 +22,7 @@ def annotations_of(program: core.Program) -> Annotations:
     defined = [binder for each in program.definitions for binder in each.uses if binder]
     names = {binder.name.rpartition(".")[2] for binder in defined}.difference(_ARITHMETIC)
     invariants = list(nodes(tuple([each.predicate for each in program.invariants.values()])))
-    parts = [part for binder in defined if binder.declared for part in _parts(binder.declared.spec)]
+    parts = [part for binder in defined if binder.declared for part in nodes(binder.declared.spec)]
     structural = bool(invariants or program.measures.declared) or any(
         isinstance(part, typed.SpecNodes)
         or (isinstance(part, syntax.Call) and part.function.rpartition(".")[2] in names)
@@ -38,11 +36,3 @@ def annotations_of(program: core.Program) -> Annotations:
         frozenset([part.field for part in invariants if isinstance(part, syntax.Projection)]),
         list(dict.fromkeys([each for each in literals if not isinstance(each, bool)])),
     )
-
-
-def _parts(spec: typed.Spec | tuple[typed.Spec, ...]) -> Iterator[Record]:
-    for node in nodes(spec):
-        yield node
-        if isinstance(node, typed.SpecNodes):
-            for fields in node.cases.values():
-                yield from _parts(fields)

@@ -17,6 +17,7 @@ from liquid.witness.values import MAX_INT, MIN_INT, Symbolic, Text, Value, symbo
 LONGEST_INPUT = 5_000  # array, list or string
 LONGEST_LISTED = 24  # the elements of a longer one are all the same
 LENGTH = ".n"  # ends the key of a sequence's length; its elements are under ".0", ".1", ...
+CASE = ".case"  # likewise, of a constructor and its arguments
 _A = ord("a")
 _BOUNDARIES = (MAX_INT, MIN_INT, MAX_INT, MAX_INT - 1, MIN_INT + 1, 1 << 61, 1 << 60, 1 << 31)
 _LARGE = (255, 256, 1 << 16, 1 << 30, 1 << 32, -(1 << 61), 100, 64, 1000)
@@ -180,7 +181,8 @@ class Choices:
         return value
 
     def graft(self, key: str, decl: TypeDecl, chain: bool) -> None:
-        if self._sampler and (table := self._sampler.graft(key, decl, chain)):
+        sampler = None if key + CASE in self._given else self._sampler
+        if sampler and (table := sampler.graft(key, decl, chain)):
             self._given = {**{key + rest: x for rest, x in table.items()}, **self._given}
 
     def number(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:

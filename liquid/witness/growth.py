@@ -1,18 +1,19 @@
 """Shapes for inputs that must be well formed, such as balanced trees.
 
 A random tree seldom is. But the parts of a well-formed value mostly are, so a taller one is put
-together from parts of those that have been admitted, at about one height.
+together from parts of those that have been admitted, at about one height. Or else an admitted
+value gets a node in place of a leaf.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from liquid.ml.types import TypeDecl
-from liquid.witness.choices import LONGEST_LISTED, Dice, Literals, Sampler
+from liquid.witness.choices import CASE, LENGTH, LONGEST_LISTED, Dice, Literals, Sampler
 
+MOST_VARIATIONS = 8  # of one input
 MOST_STOCKED = 40  # of one type and height
-_CASE = ".case"
 
 Table = dict[str, int]
 
@@ -21,10 +22,20 @@ class Stock:
     """The choices that made admitted values, less the key of each value itself."""
 
     def __init__(self) -> None:
+        self.inputs: list[tuple[Table, dict[str, TypeDecl]]] = []  # of whole runs
+        self._shapes: set[int] = set()
         self._tables: dict[tuple[TypeDecl, int], dict[tuple[tuple[str, int], ...], Table]] = {}
 
-    def add(self, choices: Mapping[str, int], variants: dict[str, TypeDecl]) -> None:
+    def is_new(self, choices: Table) -> bool:
+        """Whether this is the first call of its shape that is asked about."""
+        shape = [item for item in choices.items() if item[0].endswith((CASE, LENGTH, ".entry"))]
+        before = len(self._shapes)
+        self._shapes.add(hash(tuple(shape)))
+        return len(self._shapes) > before
+
+    def add(self, choices: Table, variants: dict[str, TypeDecl]) -> None:
         """`variants` has the key of each constructed value, before those of its parts."""
+        self.inputs.append((choices, variants))
         heights: dict[str, int] = {}
         for key, decl in reversed(variants.items()):
             stem = f"{key}."
@@ -33,7 +44,7 @@ class Stock:
             tables = self._tables.setdefault((decl, heights[key]), {})
             if heights[key] and len(tables) < MOST_STOCKED:
                 table = {k[len(key) :]: x for k, x in choices.items() if k.startswith(stem)}
-                tables[tuple([item for item in table.items() if item[0].endswith(_CASE)])] = table
+                tables[tuple([item for item in table.items() if item[0].endswith(CASE)])] = table
 
     def pick(self, decl: TypeDecl, height: int, dice: Dice) -> Table | None:
         tables = list(self._tables.get((decl, height), {}).values())
@@ -59,16 +70,36 @@ class Grower(Sampler):
             return self.dice.pick(self._sizes) + self.dice.pick((0, 0, 0, 1, -1))
         return super().length()
 
-    def varied(self, choices: Table, free: Sequence[str]) -> Table:
-        """The free integers land among, and just outside, the others."""
+    def start(self) -> Table:
+        """The choices for one call: none yet, or an admitted input that is to sprout."""
+        dice, most = self.dice, 6 * self._height
+        small = [each for each in self._stock.inputs if 0 < len(each[1]) <= most]
+        if not small or dice.chance(40):
+            return {"s" + LENGTH: 1, "instance": 0}
+        choices, variants = small[-1 - dice.below(1 + dice.below(len(small)))]
+        keys = list(variants)
+        ends = zip(keys, [*keys[1:], ""], strict=True)
+        leaves = [key for key, after in ends if not after.startswith(f"{key}.")]
+        key = leaves[dice.below(len(leaves))]
+        self._heights[key, variants[key]] = 1
+        return {other: x for other, x in choices.items() if not other.startswith(f"{key}.")}
+
+    def variations(self, choices: Table, free: Sequence[str]) -> Iterator[Table]:
+        """The free integers land among, and just outside, the others. The first goes through
+        the gaps between odd keys in turn."""
         fixed = [x for key, x in choices.items() if key not in free]
-        top = 1 + min(max([self.scale, *fixed]), 4 * LONGEST_LISTED)
-        return choices | {key: self.dice.below(top + 2) - 1 for key in free}
+        dice, top = self.dice, 1 + min(max([self._height, *fixed]), 4 * LONGEST_LISTED)
+        places = [*range(0, top + 1, 2), dice.below(top) | 1, -1] if free else []
+        for _ in range(min(len(places), MOST_VARIATIONS)):
+            varied = {key: dice.below(top + 2) - 1 for key in free}
+            yield choices | varied | {free[0]: places.pop(dice.below(len(places)))}
 
     def graft(self, key: str, decl: TypeDecl, chain: bool) -> Table | None:
         dice, stem = self.dice, key
         while stem and (stem, decl) not in self._heights:
             stem = stem.rpartition(".")[0]
+        if stem == key:
+            return None
         if stem:
             height = self._heights[stem, decl] - 1
             while height > 0 and not chain and dice.chance(self._ragged):

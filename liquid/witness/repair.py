@@ -41,11 +41,15 @@ class Repairer:
         return None if trial.unmet else trial
 
     def free(self, trial: Trial) -> list[str]:
-        """The integers that are arguments themselves, or of which nothing is demanded."""
+        """The integers that steered the run, if they are arguments themselves or nothing is
+        demanded of them."""
         symbols = self.explorer.symbols
         bound = {symbols.keys[each] for fact in trial.met for each in fact.variables}
-        integers = {key for variable, key in symbols.keys.items() if variable.low == MIN_INT}
-        return [k for k in trial.choices if k in integers and (k not in bound or k.count(".") == 2)]
+        steering = {each for condition in trial.path for each in condition.fact.variables}
+        integers = {symbols.keys[each] for each in steering if each.low == MIN_INT}
+        found = [key for key in trial.choices if key in integers]
+        arguments = [key for key in found if key.count(".") == 2]
+        return arguments + [key for key in found if key not in bound and key not in arguments]
 
     def _models(self, trial: Trial, keep: bool) -> Iterator[dict[str, int]]:
         """Left alone, Z3 makes keys equal or adjacent, and then nothing can go between them."""

@@ -9,7 +9,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from liquid.core import tree as core
 from liquid.logic.horn import Check
-from liquid.witness.choices import LENGTH, Dice, Sampler, Symbols
+from liquid.witness.choices import Dice, Sampler, Symbols
 from liquid.witness.concolic import Explorer
 from liquid.witness.explanation import explain
 from liquid.witness.growth import Grower, Stock
@@ -29,7 +29,6 @@ ROUNDS = ((1, 800, 0), (3, 5_000, 6_000), (4, 25_000, 15_000), (6, 45_000, 15_00
 # Where annotations ask for well-formed data, each round also grows some to a height.
 GROWTH = ((1, 3_000), (2, 16_000), (3, 70_000), (4, 120_000), (5, 120_000))
 GROWN_RUN_STEPS = 12_000
-VARIATIONS = 4  # runs with one grown input
 WRAP_SAMPLING_STEPS = 1_800
 WRAP_SOLVING_STEPS = 6_000
 _MOST_REPEATED = 60  # runs in a row that are not new, after which sampling stops
@@ -163,14 +162,16 @@ class _Search:
         limit, allowance = trials.spent + steps, self._top_level_steps + GROWN_RUN_STEPS
         while self._goes_on(limit - steps // 4):
             grower = Grower(dice, trials.literals, height, self._stock)
-            trial = repairer.admitted({"s" + LENGTH: 1, "instance": 0}, allowance, grower)
+            choices = self._try(grower.start(), allowance, grower).choices
+            if not self._stock.is_new(choices) and dice.chance(90):
+                continue
+            trial = repairer.admitted(choices, allowance, grower)
             if trial is None or trial.caller is None:
                 continue
             repairer.explorer.learn(self._judge(trial))
             self._stock.add(trial.choices, trial.caller.variants)
-            free = repairer.free(trial)
-            for _ in range(min(VARIATIONS, 2 * len(free))):
-                self._try(grower.varied(trial.choices, free), allowance, grower)
+            for given in grower.variations(trial.choices, repairer.free(trial)):
+                self._try(given, allowance, grower)
         self._follow(repairer.explorer, limit, 8 * height, allowance)
 
     def _solve(self, explorer: Explorer, steps: int, most_tries: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from liquid.logic.horn import Check
-from liquid.witness.choices import LENGTH, LONGEST_LISTED, with_copies
+from liquid.witness.choices import CASE, LENGTH, LONGEST_LISTED, with_copies
 from liquid.witness.claims import NOT_ADMITTED
 from liquid.witness.repair import Repairer
 from liquid.witness.trials import Trial, Trials
@@ -36,7 +36,7 @@ def shrink(
                 steps = 2 * best.outcome.steps + 200
                 trial = trials.run(given, steps)
                 # With a part gone, cached heights and sizes are no longer right.
-                reshaped = key.endswith((".case", LENGTH))
+                reshaped = key.endswith((CASE, LENGTH))
                 if repairer and reshaped and trial.outcome.detail == NOT_ADMITTED:
                     trial = repairer.admitted(given, 2 * steps) or trial
                 failure = trial.outcome.failure_at(check, caught)
@@ -69,7 +69,7 @@ def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
     if key.endswith(LENGTH):
         values.remove(-1)
     yield from (choices | {key: each} for each in values if _size(each) < _size(value))
-    if key.endswith(".case") and value:  # a tree may give way to a subtree
+    if key.endswith(CASE) and value:  # a tree may give way to a subtree
         stem = key.removesuffix("case")
         children = [f"{stem}{i}." for i in range(_WIDEST) if f"{stem}{i}.case" in choices]
         yield from (_hoisted(choices, child, stem) for child in children)
