@@ -4,6 +4,15 @@ import pytest
 from library_ocaml import needs_ocaml, run_on
 from test_witness import only, search
 
+from liquid.core import tree as core
+from liquid.core.normalize import normalize
+from liquid.logic.horn import Check
+from liquid.ml.program import infer_program
+from liquid.ml.walking import nodes
+from liquid.source import Source
+from liquid.syntax.parser import parse_program
+from liquid.witness.search import find_witnesses
+
 SORTED = """
 let rec sorted = function [] | [_] -> true | x :: (y :: _ as t) -> x <= y && sorted t
 """
@@ -183,3 +192,22 @@ ADMIT_NO_FAILURE = {
 @pytest.mark.parametrize("name", ADMIT_NO_FAILURE)
 def test_no_admitted_run_fails(name):
     assert not search(ADMIT_NO_FAILURE[name], ideal=True, hidden=HELPERS, thorough=False)
+
+
+@pytest.mark.parametrize(
+    ("code", "call", "claim"),
+    [
+        ("let f s = s.used <- s.used + 1", "f { used = 0; data = [||] }", "s.used <= len s.data"),
+        ("let f n = { used = min n 0; data = [||] }", "f (-1)", "0 <= s.used"),
+        ("type p = P of int (*@ invariant p(v) : not (is_P v) *) let f () = [P 0]", "f ()", "not"),
+    ],
+)
+def test_a_construction_or_a_write_breaks_an_invariant(code, call, claim):
+    typed = infer_program(parse_program(Source("program.ml", (STACK + code).encode())))
+    program, f = normalize(typed), typed.exported["f"]
+    made = core.Tuple | core.Construct | core.Write
+    node = next(each for each in nodes(program.functions[f]) if isinstance(each, made))
+    check = program.upheld.setdefault(node, Check("spec", f.span, "f"))
+    witness = find_witnesses(program, [("f", f, f.type)], [check], [], True)[check]
+    assert witness.call == call
+    assert witness.message.startswith(f"`{claim}")

@@ -60,6 +60,8 @@ class Claims:
         if not holds and not m.unmet:
             m.note(terms.negate(fact), (predicate, False))
         (m.met if holds else m.unmet).append(fact)
+        if fact is terms.FALSE:  # no choice of integers would help
+            raise Abandon(NOT_ADMITTED)
 
     def _complaint(self, predicate: Formula, names: Names, node: Data | None) -> str:
         variables, measured = {}, {}

@@ -2,7 +2,7 @@
 
 A random tree seldom is. But the parts of a well-formed value mostly are, so a taller one is put
 together from parts of those that have been admitted, at about one height. Or else an admitted
-value gets a node in place of a leaf.
+value sprouts: one of its parts gives way to a new node, with copies of that part below it.
 """
 
 from __future__ import annotations
@@ -16,13 +16,14 @@ MOST_VARIATIONS = 8  # of one input
 MOST_STOCKED = 40  # of one type and height
 
 Table = dict[str, int]
+Input = tuple[Table, dict[str, TypeDecl]]  # a run's choices, and its variants by their keys
 
 
 class Stock:
     """The choices that made admitted values, less the key of each value itself."""
 
     def __init__(self) -> None:
-        self.inputs: list[tuple[Table, dict[str, TypeDecl]]] = []  # of whole runs
+        self.inputs: list[Input] = []
         self._shapes: set[int] = set()
         self._tables: dict[tuple[TypeDecl, int], dict[tuple[tuple[str, int], ...], Table]] = {}
 
@@ -43,7 +44,7 @@ class Stock:
             heights[key] = 1 + max(below, default=-1)
             tables = self._tables.setdefault((decl, heights[key]), {})
             if heights[key] and len(tables) < MOST_STOCKED:
-                table = {k[len(key) :]: x for k, x in choices.items() if k.startswith(stem)}
+                table = _under(choices, key)
                 tables[tuple([item for item in table.items() if item[0].endswith(CASE)])] = table
 
     def pick(self, decl: TypeDecl, height: int, dice: Dice) -> Table | None:
@@ -59,10 +60,11 @@ class Grower(Sampler):
         self._height = height
         self._stock = stock
         self._sizes = [each for each in literals.integers if 2 < each <= LONGEST_LISTED]
-        self._ragged = dice.pick((0, 25, 25, 50))
+        self._ragged = dice.pick((0, 25, 40, 55))
         self._reused = dice.pick((0, 70, 90))
         self._loyal = dice.pick((0, 0, 80, 100))  # to one constructor, as to black nodes
         self._favourite = dice.below(12)
+        self._doubled: dict[str, Table] = {}  # what the new node at a key has below it
         self._heights: dict[tuple[str, TypeDecl], int] = {}
 
     def length(self) -> int:
@@ -70,18 +72,25 @@ class Grower(Sampler):
             return self.dice.pick(self._sizes) + self.dice.pick((0, 0, 0, 1, -1))
         return super().length()
 
-    def start(self) -> Table:
-        """The choices for one call: none yet, or an admitted input that is to sprout."""
+    def start(self, notable: Sequence[Input]) -> Table:
+        """The choices for one call: none yet, or an admitted input that is to sprout.
+
+        The `notable` ones took new branches, the deepest of them last.
+        """
         dice, most = self.dice, 6 * self._height
         small = [each for each in self._stock.inputs if 0 < len(each[1]) <= most]
+        if dice.chance(50):
+            small = [each for each in notable if each[1]][-1 - dice.below(8) :] or small
         if not small or dice.chance(40):
             return {"s" + LENGTH: 1, "instance": 0}
-        choices, variants = small[-1 - dice.below(1 + dice.below(len(small)))]
+        choices, variants = small[dice.below(len(small))]
         keys = list(variants)
         ends = zip(keys, [*keys[1:], ""], strict=True)
         leaves = [key for key, after in ends if not after.startswith(f"{key}.")]
-        key = leaves[dice.below(len(leaves))]
+        among = leaves if dice.chance(50) else [key for key in keys if key not in leaves] or keys
+        key = among[dice.below(len(among))]
         self._heights[key, variants[key]] = 1
+        self._doubled[key] = _under(choices, key)
         return {other: x for other, x in choices.items() if not other.startswith(f"{key}.")}
 
     def variations(self, choices: Table, free: Sequence[str]) -> Iterator[Table]:
@@ -91,7 +100,8 @@ class Grower(Sampler):
         dice, top = self.dice, 1 + min(max([self._height, *fixed]), 4 * LONGEST_LISTED)
         places = [*range(0, top + 1, 2), dice.below(top) | 1, -1] if free else []
         for _ in range(min(len(places), MOST_VARIATIONS)):
-            varied = {key: dice.below(top + 2) - 1 for key in free}
+            low = dice.pick((-1, -1, -top))
+            varied = {key: low + dice.below(top + 1 - low) for key in free}
             yield choices | varied | {free[0]: places.pop(dice.below(len(places)))}
 
     def graft(self, key: str, decl: TypeDecl, chain: bool) -> Table | None:
@@ -100,6 +110,9 @@ class Grower(Sampler):
             stem = stem.rpartition(".")[0]
         if stem == key:
             return None
+        if stem in self._doubled:
+            self._heights[key, decl] = 0
+            return self._doubled[stem]
         if stem:
             height = self._heights[stem, decl] - 1
             while height > 0 and not chain and dice.chance(self._ragged):
@@ -119,3 +132,7 @@ class Grower(Sampler):
         first, among = (leaves, count - leaves) if tall else (0, leaves)
         loyal = self.dice.chance(self._loyal)
         return first + (self._favourite % among if loyal else self.dice.below(among))
+
+
+def _under(choices: Table, key: str) -> Table:
+    return {other[len(key) :]: x for other, x in choices.items() if other.startswith(f"{key}.")}

@@ -162,7 +162,8 @@ class _Search:
         limit, allowance = trials.spent + steps, self._top_level_steps + GROWN_RUN_STEPS
         while self._goes_on(limit - steps // 4):
             grower = Grower(dice, trials.literals, height, self._stock)
-            choices = self._try(grower.start(), allowance, grower).choices
+            notable = [(each.choices, each.caller.variants) for each in self._corpus if each.caller]
+            choices = self._try(grower.start(notable), allowance, grower).choices
             if not self._stock.is_new(choices) and dice.chance(90):
                 continue
             trial = repairer.admitted(choices, allowance, grower)
