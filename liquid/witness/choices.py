@@ -11,11 +11,13 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from liquid.logic.terms import Var, Variables, weighted_sum
+from liquid.ml.types import TypeDecl
 from liquid.witness.values import MAX_INT, MIN_INT, Symbolic, Text, Value, symbolic, text
 
 LONGEST_INPUT = 5_000  # array, list or string
 LONGEST_LISTED = 24  # the elements of a longer one are all the same
 LENGTH = ".n"  # ends the key of a sequence's length; its elements are under ".0", ".1", ...
+CASE = ".case"  # likewise, of a constructor and its arguments
 _A = ord("a")
 _BOUNDARIES = (MAX_INT, MIN_INT, MAX_INT, MAX_INT - 1, MIN_INT + 1, 1 << 61, 1 << 60, 1 << 31)
 _LARGE = (255, 256, 1 << 16, 1 << 30, 1 << 32, -(1 << 61), 100, 64, 1000)
@@ -109,6 +111,15 @@ class Sampler:
         self._lengths.append(max(dice.below(self.scale + 1), dice.below(self.scale + 1)))
         return self._lengths[-1]
 
+    def graft(self, key: str, decl: TypeDecl, chain: bool) -> dict[str, int] | None:
+        """All the choices of a variant's value, less its key. A `chain` does not branch."""
+        return None
+
+    def constructor(self, key: str, decl: TypeDecl, leaves: int, count: int, depth: int) -> int:
+        """One of `count`, of which the first `leaves` are the simplest."""
+        deep = depth > min(self.scale, 3) and self.dice.chance(60)
+        return self.dice.below(leaves if deep else count)
+
     def dares(self, percent: int) -> int:
         return int(self.dice.chance(min(percent * self._daring, max(percent, 75))))
 
@@ -168,6 +179,11 @@ class Choices:
             value = low + (value - low) % (high - low + 1)
         self.made[key] = value
         return value
+
+    def graft(self, key: str, decl: TypeDecl, chain: bool) -> None:
+        sampler = None if key + CASE in self._given else self._sampler
+        if sampler and (table := sampler.graft(key, decl, chain)):
+            self._given = {**{key + rest: x for rest, x in table.items()}, **self._given}
 
     def number(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:
         """A choice that the solver may make too."""
