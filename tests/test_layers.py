@@ -12,7 +12,7 @@ DRIVING = {"options", "inputs", "units", "project", "pipeline", "results", "repo
 ALLOWED = {
     **{name: set() for name in BASE | {"logic", "syntax", "options", "report"}},
     "ml": {"syntax"},
-    "core": {"logic", "ml"},
+    "core": {"logic", "syntax", "ml"},
     "refine": {"logic", "syntax", "ml", "core"},
     "solve": {"logic"},
     "explain": PASSES,
@@ -21,9 +21,11 @@ ALLOWED = {
     "units": {"syntax", "ml", "inputs"},
     "project": {"syntax", "ml", "options", "inputs", "units"},
     "pipeline": PASSES | {"options", "inputs", "units"},
-    "verification": PASSES | {"pipeline", "witness"},
+    "attempt": PASSES | {"pipeline"},
+    "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
-    "results": PASSES | {"units", "pipeline", "report", "explain", "verification", "value_types"},
+    "results": PASSES
+    | {"units", "pipeline", "report", "explain", "attempt", "verification", "value_types"},
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},

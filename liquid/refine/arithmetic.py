@@ -36,6 +36,7 @@ from liquid.logic.terms import (
 from liquid.ml.typed import External
 from liquid.refine.model import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Model, Operation
 
+WIDEST_MODULUS = 2**24  # Z3 is slow to divide by more
 _PRODUCTS = ("*", "Int.mul")
 _BITWISE = {
     **{name: name for name in ("lsl", "lsr", "asr", "land")},
@@ -157,5 +158,8 @@ def _mask(x: Term, y: Term, result: Term) -> Term:
     for mask, other in (x, y), (y, x):
         bits = constant_value(mask)
         if bits and bits > 0 and bits & (bits + 1) == 0:
+            if bits > WIDEST_MODULUS:
+                within = conjoin([at_most(ZERO, other), at_most(other, mask)])
+                return implies(within, equal(result, other))
             return implies(at_most(ZERO, other), equal(result, modulo(other, number(bits + 1))))
     return TRUE

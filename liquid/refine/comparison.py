@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from liquid.logic.horn import Context
 from liquid.logic.terms import (
+    FALSE,
     ONE,
     TRUE,
     ZERO,
@@ -86,9 +87,24 @@ def _equality(left: Value, right: Value, ordered: Collection[TypeVar]) -> tuple[
             return conjoin([fact for fact, _ in parts]), all(enough for _, enough in parts)
         case Data(decl, measures), Data(_, others) if decl is not ml.EXN:
             # Bigarrays of different layouts cannot be compared, and the sizes of equal ones agree.
-            same = conjoin([equal(measures[name], others[name]) for name in measures])
-            return same, _is_enumeration(decl) or _is_empty(left) or _is_empty(right)
+            first = equal(principal(left), principal(right))
+            if _is_enumeration(decl) or _is_empty(left) or _is_empty(right) or first is FALSE:
+                return first, True
+            if (payloads := _payloads(left, right)) is not None:
+                inside, enough = _equality(*payloads, ordered)
+                return conjoin([first, inside]), enough
+            return conjoin([equal(measures[name], others[name]) for name in measures]), False
     return TRUE, False
+
+
+def _payloads(left: Data, right: Data) -> tuple[Value, Value] | None:
+    """What lies under the constructor, if both are known to have the same one."""
+    for head, slot in left.slots.items():
+        other = right.slots.get(head)
+        if isinstance(head, ml.Constructor) and slot.exact and other and other.exact:
+            known = [has_constructor(each.measures, head) is TRUE for each in (left, right)]
+            return (slot.shape, other.shape) if all(known) else None
+    return None
 
 
 def _is_empty(data: Data) -> bool:

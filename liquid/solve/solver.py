@@ -27,7 +27,8 @@ from liquid.solve.smt import OutOfBudget, Smt
 RUNG_BUDGET, MOST_RUNG_BUDGET = 6_000_000, 24_000_000  # more, the harder the first rung was
 SPACER_BUDGET = 3_000_000
 MOST_SPACER_RUNS = 3
-VARIABLE_WORK, CANDIDATE_WORK, SPACER_WORK = 150, 150, 5_000_000  # what takes about as long
+# What takes about as long as so many units
+VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 5_000_000
 MOST_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
 
 QUALIFIERS = "qualifiers"
@@ -81,7 +82,8 @@ class Solver:
     @property
     def effort(self) -> int:
         """All the work so far, Python's too, in Z3's units."""
-        return self.smt.work() + self._unmetered + CANDIDATE_WORK * self.ladder.candidates
+        counted = CANDIDATE_WORK * self.ladder.candidates + QUERY_WORK * self.smt.queries
+        return self.smt.work() + self._unmetered + counted
 
     def use_constants(self) -> None:
         """Give even the first rung the program's constants, and the limits, for fuller types."""
