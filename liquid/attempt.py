@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 
 from liquid.logic.horn import JOIN, Check, Goal
 from liquid.pipeline import Pipeline, Problem
-from liquid.refine.model import Model
 from liquid.solve.solver import RUNGS, Failure, Solver
 
 DEEPEST_RETRY = 2_000  # in facts on the way to a check
@@ -18,9 +17,9 @@ class Attempt:
     checks until the attempt is made `complete`."""
 
     def __init__(
-        self, pipeline: Pipeline, model: Model, focus: Collection[Check] | None = None
+        self, pipeline: Pipeline, problem: Problem, focus: Collection[Check] | None = None
     ) -> None:
-        self.problem: Problem = pipeline.problem(model)
+        self.problem = problem
         self._pipeline = pipeline
         self.focus = focus
         goals = [

@@ -21,7 +21,8 @@ from liquid.ml.types import Type
 from liquid.ml.walking import nodes
 from liquid.options import Options
 from liquid.record import Record
-from liquid.refine.generate import Constraints, Entry, File, generate
+from liquid.refine.entries import Entry
+from liquid.refine.generate import Constraints, File, generate
 from liquid.refine.model import Model
 from liquid.refine.qualifiers import UnknownName, compile_qualifier
 from liquid.solve.solver import Solver
@@ -167,9 +168,12 @@ class Pipeline:
         files: dict[Unit, File] = {}
         for unit in self.units:
             types = unit.typed.exported_types
-            entries = [Entry(binder, types[name]) for name, binder in self.entries[unit].items()]
+            exported = {
+                name: Entry(binder, types[name]) for name, binder in unit.typed.exported.items()
+            }
+            entries = [exported.pop(name) for name in self.entries[unit]]
             needs = [files[each] for each in self.needs[unit]]
-            files[unit] = File(self.definitions[unit], needs, entries)
+            files[unit] = File(self.definitions[unit], needs, entries, list(exported.values()))
         return list(files.values())
 
     def compile(

@@ -63,8 +63,8 @@ class Verification:
         model = self.trusting.problem.model
         return self._attempt(model.but(doubted=self.unproved))
 
-    def _attempt(self, model: Model, focus: Collection[Check] | None = None) -> Attempt:
-        self.attempts.append(Attempt(self._pipeline, model, focus))
+    def _attempt(self, model: Model) -> Attempt:
+        self.attempts.append(Attempt(self._pipeline, self._pipeline.problem(model)))
         return self.attempts[-1]
 
     def _best(self, first: Attempt) -> Attempt:
@@ -76,7 +76,12 @@ class Verification:
         for model in self._richer(first.problem.model):
             if not self._is_worth_more(best):
                 return best
-            again = self._attempt(model, best.failures.keys() - self.witnesses.keys())
+            problem, last = self._pipeline.problem(model), self.attempts[-1].solver
+            growth = len(problem.constraints.system.clauses) / max(len(last.system.clauses), 1)
+            if not self._is_worth_more(best, cost=int(last.effort * growth)):
+                break
+            again = Attempt(self._pipeline, problem, best.failures.keys() - self.witnesses.keys())
+            self.attempts.append(again)
             again.climb(RUNGS[:2] if model.deep else (), ())
             best = self._better(best, again)
         for attempt in sorted(self.attempts, key=lambda each: each is not best):
@@ -107,11 +112,11 @@ class Verification:
             other.complete(best.rungs, self.witnesses)
         return other if other.focus is None and len(other.failures) < len(best.failures) else best
 
-    def _is_worth_more(self, best: Attempt) -> bool:
+    def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
         if best.failures.keys() <= self.witnesses.keys():
             return False
         allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._pipeline.core.checks)
-        return sum(each.solver.effort for each in self.attempts) < allowance
+        return sum(each.solver.effort for each in self.attempts) + cost < allowance
 
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:
         """Once the verdict is settled, an `assert false` or a missing case is likely reachable."""

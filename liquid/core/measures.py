@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from liquid.ml.typed import Measure
+from liquid.ml.typed import Binder, Measure
 from liquid.ml.types import Con, TypeDecl
 from liquid.record import Record
 
@@ -16,6 +16,7 @@ class Derived(Record):
     arguments: dict[Measure, Con]  # each measure, and the type of what it applies to
     spellings: dict[tuple[TypeDecl, str], Measure]
     obstacles: dict[str, str]
+    functions: dict[Binder, Measure]
 
 
 class Measures:
@@ -44,6 +45,9 @@ class Measures:
         """A derived measure may apply only to an instance of its type, as `sum` to `int list`."""
         generic = Con(measure.decl, measure.decl.params)
         return generic if measure in self.declared else self._derived.arguments[measure]
+
+    def of_function(self, function: Binder) -> Measure | None:
+        return self._derived.functions.get(function)
 
     def obstacle(self, name: str) -> str:
         """Why the function of that name is not a measure, as in "it reads mutable data"."""

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from functools import partial
 
-from liquid.logic.terms import Linear, Term, Var, Variables, compare, conjuncts, negate, substitute
+from liquid.logic.terms import (
+    Linear,
+    Term,
+    Var,
+    Variables,
+    at_most,
+    compare,
+    conjoin,
+    conjuncts,
+    disjoin,
+    less,
+    negate,
+    substitute,
+)
 from liquid.record import Record
 
 # Facets that stand for several: a hole takes each that its subject has.
@@ -42,10 +55,30 @@ def inequalities(formula: Term) -> list[Term]:
     for part in conjuncts(formula):
         if isinstance(part, Linear) and part.op == "=":
             below = Linear("<=", list(part.parts), part.constant)
-            found += [below, negate(Linear("<=", list(part.parts), part.constant - 1))]
+            above = negate(Linear("<=", list(part.parts), part.constant - 1))
+            found += [*conjuncts(_by_cases(below)), *conjuncts(_by_cases(above))]
         else:
-            found.append(part)
+            found += conjuncts(_by_cases(part))
     return found
+
+
+def _by_cases(bound: Term) -> Term:
+    """`max a b <= n` is `a <= n && b <= n`, and so on for `min` and `abs`."""
+    if not isinstance(bound, Linear) or bound.op != "<=":
+        return bound
+    for atom, weight in bound.parts:
+        if atom.op != "ite":
+            continue
+        condition, then, otherwise = atom.args
+        larger = condition in (at_most(otherwise, then), less(otherwise, then))
+        if larger or condition in (at_most(then, otherwise), less(then, otherwise)):
+            sides = [
+                [each if each is not atom else side for each in bound.args]
+                for side in atom.args[1:]
+            ]
+            connect = conjoin if larger == (weight > 0) else disjoin
+            return connect([_by_cases(bound.with_args(side)) for side in sides])
+    return bound
 
 
 class Generaliser:

@@ -20,7 +20,7 @@ from liquid.refine.facets import Facets
 from liquid.refine.joins import Invariant
 from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Known, Outcome, Setting, State
-from liquid.refine.types import Function, Refined, Tuple, Value, label
+from liquid.refine.types import Data, Function, Refined, Scalar, Tuple, Value, label
 
 # Copies of functions can multiply with each layer of calls. After so many, templates are shared.
 FEWEST_COPIES, COPIES_PER_FUNCTION = 300, 10
@@ -86,6 +86,9 @@ class Bindings(Control):
         if not isinstance(use, core.Use) or not isinstance(use.target, Binder):
             return None
         name, general = use.target, self.values[use.target]
+        facet = None if name.declared else self.templates.facets.selected_by(name)
+        if facet and isinstance(args[0], Data):
+            return state, Scalar(args[0].measures[facet])
         if name not in self._per_call or not isinstance(general, Overloaded):
             return None
         group, role, catchers = self._per_call[name]

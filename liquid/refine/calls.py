@@ -18,6 +18,8 @@ from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
 from liquid.refine.instances import Instantiation, forced_instances
 from liquid.refine.library import Library
+from liquid.refine.lists import Lists
+from liquid.refine.provenance import Provenance
 from liquid.refine.relations import facts_of
 from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
@@ -33,7 +35,7 @@ from liquid.refine.types import (
     exactly,
     label,
 )
-from liquid.refine.views import Views, current, is_selector, is_validator, narrowed
+from liquid.refine.views import Views, current, is_selector, is_validator, narrowed, spelt_out
 
 _SEQUENCES = [
     f"{module}.{unsafe}" for module in ("Array", "String", "Bytes") for unsafe in ("", "unsafe_")
@@ -70,6 +72,8 @@ class Calls:
         self.effects = Effects(program)
         self.library = Library(templates, subtyping)
         self.views = Views(templates, subtyping)
+        self._lists = Lists(templates, subtyping, containers)
+        self._provenance = Provenance(program, templates, subtyping)
         self.values: dict[Binder, Value | Overloaded] = {}
 
     def use(self, node: core.Use, state: State, args: Sequence[Value] = ()) -> Outcome:
@@ -89,7 +93,7 @@ class Calls:
                 # T-Mycroft: each recursive call may refine the type variables in its own way.
                 node = core.Use(target, target.quantified, node.type, node.check)
             if not node.instance and not node.check:
-                return state, narrowed(value, state)
+                return state, (spelt_out if self._templates.deep else narrowed)(value, state)
             type = exactly(value)
         if node.instance:
             type = self._instantiate(node, type, state, args)
@@ -124,11 +128,20 @@ class Calls:
             elif is_validator(external.name) and self._validates(external, node, effects):
                 write = self.effects.write_to(node.args[1])
                 state = self.views.after_library_call(external.name, write, args, result, state)
+            state, result = self._lists.after_call(external.name, node, args, result, state)
         elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
             general = self._general(callee.target, callee, state)
             state = self.views.after_call(general, args, result, state)
+            if self._templates.deep:
+                state, result = self._provenance.after_call(
+                    callee.target, args, result, self._plain, state
+                )
         label(result, node.span.snippet, named=False)
         return state, result
+
+    def _plain(self, binder: Binder) -> Value | None:
+        value = self.values.get(binder)
+        return value if isinstance(value, Value) else None
 
     def _general(self, binder: Binder, node: core.Use, state: State) -> Value:
         value = self.values[binder]

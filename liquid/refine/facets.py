@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from liquid.core.measures import Measures
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import Var, Variables
-from liquid.ml.typed import Measure
+from liquid.ml.typed import Binder, Measure, MeasureCase
 from liquid.ml.types import CONS, LIST, Constructor, TypeDecl
 from liquid.ml.walking import nodes
 from liquid.refine.measures import measure_named
@@ -28,10 +28,14 @@ class Facets:
         self.of: dict[TypeDecl, dict[str, Measure]] = defaultdict(dict)
         chosen = [*measures.declared, *self._called(mentioned)]
         counts = Counter[TypeDecl]()
-        for measure in measures.all if everything else ():
+        for measure in (
+            [each for each in measures.all if "#" not in each.name] if everything else ()
+        ):
             counts[measure.decl] += 1
             chosen += [measure] * (counts[measure.decl] <= MOST_UNASKED)
-        for measure in self.with_their_parts(chosen):
+        chosen = self.with_their_parts(chosen)
+        exempt = [_but_for_the_root(measure) for measure in chosen if everything]
+        for measure in [*chosen, *filter(None, exempt)]:
             if _is_length(measure):
                 self._facets[measure] = "len"
                 continue
@@ -54,6 +58,24 @@ class Facets:
             if (measure := self._measures.named(name, decl)) and measure in self._facets:
                 found[self._facets[measure]] = measure.sort
         return found
+
+    def selected_by(self, function: Binder) -> str | None:
+        """The facet that a function returns, if all it does is pick a field or a constant."""
+        own = self._measures.of_function(function) if self.of else None
+        if own is None or None in (picks := _picks(own)):
+            return None
+        alike = [
+            f
+            for f, m in self.of.get(own.decl, {}).items()
+            if (m.sort, _picks(m)) == (own.sort, picks)
+        ]
+        return alike[0] if alike and own.sort != "element" else None
+
+    @property
+    def sizes(self) -> list[str]:
+        """The integer measures that a user can name."""
+        named = [(f, m) for own in self.of.values() for f, m in own.items() if "#" not in f]
+        return list({facet: None for facet, measure in named if measure.sort == "int"})
 
     def complaint(self, name: str) -> str:
         obstacle = self._measures.obstacle(name)
@@ -92,6 +114,46 @@ class Facets:
     def _called(self, names: Collection[str]) -> list[Measure]:
         every = self._measures.all if names else ()
         return [m for m in every if any(self._measures.named(name, m.decl) is m for name in names)]
+
+
+def _picks(measure: Measure) -> list[object]:
+    """For each constructor, the constant or the number of the field that it gives, or None."""
+    found: list[object] = []
+    for head in measure.decl.constructors or ():
+        case = measure.cases[head]
+        match case.body:
+            case syntax.Literal(value):
+                found.append(str(value))
+            case syntax.Name(name) if name in case.names:
+                found.append(case.names.index(name))
+            case _:
+                found.append(None)
+    return found
+
+
+def _but_for_the_root(measure: Measure) -> Measure | None:
+    """That a property of trees holds of the subtrees. Rebalancing breaks one only at the root."""
+    cases, differs = {}, False
+    for head, case in measure.cases.items() if measure.decl is not LIST else ():
+        parts = [case.body]
+        for part in parts:
+            if isinstance(part, syntax.Binary) and part.operators == ("&&",):
+                parts += [part.left, part.right]
+        body: syntax.Formula = syntax.Literal(True, measure.span)
+        own = [
+            each
+            for each in parts
+            if isinstance(each, syntax.Call) and each.function == measure.name
+        ]
+        for call in own:
+            body = syntax.Binary(("&&",), body, call, measure.span)
+        differs |= bool(own) and len(parts) > 2 * len(own) - 1
+        cases[head] = MeasureCase(case.names, body)
+    return (
+        Measure(f"{measure.name}#below", measure.decl, "bool", cases, measure.span)
+        if differs
+        else None
+    )
 
 
 def _is_length(measure: Measure) -> bool:

@@ -11,11 +11,11 @@ from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
 from liquid.ml.typed import Binder
-from liquid.ml.types import Con, Row, Type, TypeVar, free_variables, parts, representation, resolve
 from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
+from liquid.refine.entries import Entry, Outside
 from liquid.refine.facets import Facets
 from liquid.refine.hints import declared_qualifiers
 from liquid.refine.model import Model, Operation
@@ -28,15 +28,11 @@ from liquid.syntax.formulas import Call
 MOST_RELATED = 32
 
 
-class Entry(Record):
-    binder: Binder
-    type: Type  # as its callers see it, which a signature may have made less general
-
-
 class File(Record):
     definitions: Sequence[core.Definition]
     needs: Sequence[File]  # all that it depends on, directly or not, each after its own needs
     entries: Sequence[Entry]
+    others: Sequence[Entry]  # the rest of what it exports
 
 
 class Inferred(Record):
@@ -82,6 +78,14 @@ def generate(
     related = dict(zip(program.definitions, _related(program.definitions), strict=True))
     defined_in: dict[Binder, Context] = {}
     runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
+    outside = Outside(
+        rules, [e for f in files for e in f.entries], [e for f in files for e in f.others]
+    )
+    everywhere = Region("the invariant of an abstract type")
+    everywhere.related = [*regions.values()][:MOST_RELATED]
+    outside.place(
+        State(context, None, {}, {}, {}, Setting(everywhere, frozenset(), None)), everywhere
+    )
     for file in files:
         start = _linked(context, file, runs)
         state = State(start, None, {}, {}, {}, Setting(Region(), frozenset(), None))
@@ -101,8 +105,12 @@ def generate(
             defined_in.update(dict.fromkeys(_binders(definition), state.context))
             always.update({each.name: each for each in _binders(definition) if each.name in pinned})
         runs[file] = start, state.context
+        if len(files) == 1:  # so the invariants of abstract types can mention its constants
+            outside.place(state, everywhere)
         for entry in file.entries:
-            _expose(rules, entry, state)
+            outside.expose(entry, state)
+        for entry in file.others:
+            outside.collect(entry, state)
     values = {each: Inferred(_any_version(rules, each), defined_in[each]) for each in wanted}
     functions = {
         binder: [Inferred(value, state.context) for state, value in versions]
@@ -160,38 +168,6 @@ def _define(rules: Bindings, definition: core.Definition, state: State) -> State
         for binder in _binders(definition):
             state, rules.values[binder] = rules.containers.arbitrary(state, binder.type)
     return state
-
-
-def _expose(rules: Bindings, entry: Entry, state: State) -> None:
-    """A function with a `val` has been checked for just the arguments that it admits."""
-    if not entry.binder.declared:
-        ordered = frozenset(free_variables(entry.type) if rules.model.ordered_entries else ())
-        state = state.but(setting=Setting(state.setting.region, ordered, None))
-        use = core.Use(entry.binder, _instance(entry), entry.type)
-        state, value = rules.calls.use(use, state)
-        rules.containers.escape(state, value, entry.type)
-
-
-def _instance(entry: Entry) -> tuple[Type, ...]:
-    found: dict[TypeVar, Type] = {}
-    pairs = [(entry.binder.type, entry.type)]
-    for general, specific in pairs:
-        match (
-            representation(general),
-            representation(specific),
-            resolve(general),
-            resolve(specific),
-        ):
-            case TypeVar() as variable, _, _, _:
-                found.setdefault(variable, specific)
-            case Row(), _, Con() as named, Con() as same if named.decl is same.decl:
-                pairs += zip(named.args, same.args, strict=True)  # its expansion may never end
-            case Row(tags, rest=rest), Row(others), _, _:
-                pairs += [(a, b) for tag, a in tags.items() if a and (b := others.get(tag))]
-                pairs += [(rest, specific)] if rest else []
-            case head, other, _, _:
-                pairs += zip(parts(head), parts(other), strict=False)
-    return tuple([found.get(generic, generic) for generic in entry.binder.quantified])
 
 
 def _any_version(rules: Bindings, binder: Binder) -> Value:

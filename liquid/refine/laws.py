@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import combinations
 
 from liquid.diagnostics import InputError
+from liquid.logic import sets
 from liquid.logic.horn import Application, Context
 from liquid.logic.terms import (
+    FALSE,
     TRUE,
+    ZERO,
     Linear,
     Term,
     Var,
     Variables,
+    add,
     at_most,
     conjoin,
     conjuncts,
@@ -24,7 +29,7 @@ from liquid.logic.terms import (
     substitute,
 )
 from liquid.ml.typed import Invariant, Measure, Names
-from liquid.ml.types import Constructor, TypeDecl
+from liquid.ml.types import CONS, LIST, NIL, Constructor, TypeDecl
 from liquid.refine.facets import Facets
 from liquid.refine.formulas import ANY_ELEMENT, Refinement, Sort, coerced, error
 from liquid.refine.measures import has_constructor
@@ -42,6 +47,13 @@ from liquid.refine.types import (
 )
 from liquid.source import Span
 from liquid.syntax.formulas import Formula
+
+_MONOIDS: dict[Term | None, Callable[[Term, Term], Term]] = {
+    ZERO: add,
+    sets.EMPTY: sets.union,
+    TRUE: lambda *both: conjoin(both),
+    FALSE: lambda *both: disjoin(both),
+}
 
 
 class _Generic(InputError):
@@ -200,7 +212,30 @@ class Laws:
                 for head, body in bodies[decl, facet].items():
                     fact = _consequence(variable, body, natural) if body else TRUE
                     facts.append(implies(has_constructor(data.measures, head), fact))
+            for first, second in combinations(self._facets.of[decl], 2):
+                for head, body in bodies[decl, first].items():
+                    if body and body.variables and body == bodies[decl, second][head]:
+                        same = equal(data.measures[first], data.measures[second])
+                        facts.append(implies(has_constructor(data.measures, head), same))
             found[decl] = data, conjoin(facts)
+        return found
+
+    @cached_property
+    def gathering(self) -> dict[str, Callable[[Term, Term], Term]]:
+        """The measures of lists that combine what they make of each element, and how."""
+        if LIST not in self.axioms:
+            return {}
+        prototype, found = self.axioms[LIST][0], {}
+        node = prototype.slots[CONS].shape
+        assert isinstance(node, Tuple) and isinstance(rest := node.items[1], Recursive)
+        for facet, measure in self._facets.of[LIST].items():
+            unit, body = [self._general(measure, head, prototype) for head in (NIL, CONS)]
+            own = rest.measures[facet]
+            if unit in _MONOIDS and unit and body and isinstance(own, Var):
+                part = substitute(body, {own: unit})
+                alone = part.variables.isdisjoint(rest.measures.values())
+                if alone and _parts(body) == _parts(_MONOIDS[unit](part, own)):
+                    found[facet] = _MONOIDS[unit]
         return found
 
     def _general(self, measure: Measure, head: Constructor, prototype: Data) -> Term | None:
@@ -212,6 +247,11 @@ class Laws:
             if isinstance(misfit, _Generic) or measure not in self._facets.declared:
                 return None
             raise
+
+
+def _parts(term: Term) -> object:
+    """The same for terms that differ only in the order of a connective's operands."""
+    return (term.op, set(term.args)) if term.op in ("and", "or") else term
 
 
 def _bound(names: Names, value: Value, span: Span) -> Iterator[tuple[str, Value]]:

@@ -8,6 +8,7 @@ from itertools import islice, product
 from liquid.diagnostics import InputError
 from liquid.logic.qualifiers import FLAG, ORDERED, SET, SIZE, Hole, Qualifier
 from liquid.logic.terms import Term, Var, Variables, equal, number
+from liquid.ml.walking import nodes
 from liquid.refine.facets import Facets
 from liquid.refine.formulas import Sort, Translator, error
 from liquid.syntax import formulas as syntax
@@ -16,6 +17,7 @@ from liquid.syntax.formulas import Formula, QualifierDecl
 MOST_PLACEHOLDERS = 6
 MOST_ALTERNATIVES = 10_000
 _SORTS = {"int": "int", "char": "int", "bool": "bool"}
+_EACH = "each"  # one integer measure of the program, the same throughout the qualifier
 _WILDCARDS = {"size": {SIZE: "int"}, "set": {SET: "set"}}  # each stands for many measures
 
 
@@ -30,8 +32,10 @@ def compile_qualifier(
     bodies = list(islice(_alternatives(decl.body, constants), MOST_ALTERNATIVES + 1))
     if len(bodies) > MOST_ALTERNATIVES:
         raise InputError(f"this qualifier has more than {MOST_ALTERNATIVES} variants", decl.span)
-    pattern = _Pattern(decl, variables, facets)
-    return [pattern.qualifier(body) for body in bodies]
+    varies = any(isinstance(each, syntax.Call) and each.function == _EACH for each in nodes(decl))
+    sizes = facets.sizes if varies and not facets.meanings(_EACH) else [""]
+    patterns = [_Pattern(decl, variables, facets, size) for size in sizes]
+    return [pattern.qualifier(body) for pattern in patterns for body in bodies]
 
 
 def _alternatives(formula: Formula, constants: Sequence[int]) -> Iterator[Formula]:
@@ -67,7 +71,10 @@ _Key = tuple[bool, str | None, object]  # whether it is `v`, the name it needs, 
 class _Pattern(Translator):
     """A name or placeholder has whatever sort its place in the formula asks for."""
 
-    def __init__(self, decl: QualifierDecl, variables: Variables, facets: Facets) -> None:
+    def __init__(
+        self, decl: QualifierDecl, variables: Variables, facets: Facets, size: str
+    ) -> None:
+        self._size = size
         self._facets = facets
         self._decl = decl
         self._supply = variables
@@ -107,6 +114,8 @@ class _Pattern(Translator):
         return self._hole(operand, "|".join(self._meanings(function, whole)), sort)
 
     def _meanings(self, function: str, whole: Formula) -> dict[str, str]:
+        if function == _EACH and self._size:
+            return {self._size: "int"}
         found = self._facets.meanings(function)
         if function in _WILDCARDS and {*found.values()} <= {*_WILDCARDS[function].values()}:
             return _WILDCARDS[function]

@@ -234,7 +234,7 @@ class Subtyping:
                     self._positions(context, actual, wanted, blame)
             case Data(), Recursive():  # Sub-Below: each node of a part bears on the node above it
                 for key, relation in formal.below.items():
-                    start = context.assume(_occupied(actual, key))
+                    start = context.assume(occupied(actual, key))
                     inside, node, _ = self.unpack(start, actual.slots[key])
                     self.establish(inside, facts_of(node, rewrite.relation(relation)), blame)
             case Tuple(), Tuple():  # Sub-Bond: the cells are read and written
@@ -255,18 +255,18 @@ class Subtyping:
         variables = self._system.variables
         settled: set[str] = set()
         for key, slot in actual.slots.items():
-            occupied = context.assume(_occupied(actual, key))
+            inside = context.assume(occupied(actual, key))
             if actual.outermost:
                 whole = rewrite.value(formal)
                 assert isinstance(whole, Data)
-                self.subtype(occupied, slot, unfolded(whole, key, variables), blame)
+                self.subtype(inside, slot, unfolded(whole, key, variables), blame)
                 continue
             expected, variance = rewrite.refined(formal.slots[key]), actual.variance(key)
             relates = slot is not expected and has_below(expected, actual.family)
-            if relates and not self._same_order(occupied, actual, slot, expected, blame, settled):
+            if relates and not self._same_order(inside, actual, slot, expected, blame, settled):
                 slot = unfolded(actual, key, variables)
             if variance & COVARIANT:
-                self.subtype(occupied, slot, expected, blame)
+                self.subtype(inside, slot, expected, blame)
             if variance & CONTRAVARIANT:
                 self.subtype(context, expected, slot, blame)
 
@@ -357,7 +357,7 @@ def _assume(context: Context, facts: Sequence[Term], mapping: Substitution) -> C
     return context.assume_all([substitute(fact, mapping) for fact in facts])
 
 
-def _occupied(data: Data, slot: Hashable) -> Term:
+def occupied(data: Data, slot: Hashable) -> Term:
     """What must hold of a value if anything lies in that slot."""
     if not data.family or not isinstance(slot, Constructor):
         return TRUE

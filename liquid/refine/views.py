@@ -25,6 +25,7 @@ from liquid.refine.types import (
     Scalar,
     Tuple,
     Value,
+    exactly,
     leaves,
     subjects,
 )
@@ -43,6 +44,7 @@ _SELECTORS = frozenset(
     for name in ("filter", "find_all", "find", "find_opt", "partition")
 )
 _VIEW = "view"
+DEEPEST_SPELLING = 3  # in nodes
 
 
 class _Lesson(Record):
@@ -183,6 +185,20 @@ def narrowed(value: Value, state: State) -> Value:
     """A list is always seen through its view. An array's serves only for reading."""
     while (value, _VIEW) in state.opened:
         value = state.opened[value, _VIEW]
+    return value
+
+
+def spelt_out(value: Value, state: State, depth: int = DEEPEST_SPELLING) -> Value:
+    """A value that has been matched is its first node, of which more is known than of the rest."""
+    value = narrowed(value, state)
+    if not depth or not isinstance(value, Data) or not value.family or value.outermost:
+        return value
+    for head in value.slots if value.family.recursive and not value.family.invariant else ():
+        if isinstance(payload := state.opened.get((value, head)), Tuple) and not payload.fields:
+            node = exactly(
+                Tuple(tuple([spelt_out(item, state, depth - 1) for item in payload.items]))
+            )
+            return Data(value.decl, value.measures, {head: node}, value.family, outermost=True)
     return value
 
 

@@ -10,7 +10,16 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from liquid.graphs import components
-from liquid.logic.horn import CONNECTIVE, JOIN, Application, Clause, Context, System, Unknown
+from liquid.logic.horn import (
+    CONNECTIVE,
+    FUNCTION,
+    JOIN,
+    Application,
+    Clause,
+    Context,
+    System,
+    Unknown,
+)
 from liquid.logic.terms import (
     Term,
     Var,
@@ -25,6 +34,7 @@ from liquid.record import Record
 
 # Sizes are in characters of SMT-LIB. A join is used once, so copying it costs little.
 LARGEST_DEFINITION = 4_000
+MEASURED_RESULT = 6  # times that, since no qualifier says what a rotation does to a height
 LARGEST_JOIN = 100_000
 SIZE_OF_A_SOLUTION = 300
 LONGEST_PATH = 400
@@ -143,6 +153,8 @@ class Premises:
 
     def _define(self, unknown: Unknown) -> Premise | None:
         limit = LARGEST_JOIN if unknown.role >= JOIN else LARGEST_DEFINITION
+        if unknown.role == FUNCTION and unknown.given and not unknown.of_elements:
+            limit *= MEASURED_RESULT if any(each.facet for each in unknown.params) else 1
         cases, hidden, size, uses = [], set[Var](), 0, 0
         reads: dict[Unknown, None] = {}
         for clause, path in zip(self.clauses[unknown], self._paths.pop(unknown), strict=True):

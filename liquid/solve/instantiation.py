@@ -20,7 +20,7 @@ from liquid.logic.qualifiers import (
     is_size,
 )
 from liquid.logic.sets import is_universal
-from liquid.logic.terms import SET_SORT, Linear, Term, Var, collect, substitute
+from liquid.logic.terms import SET_SORT, Linear, Term, Var, collect, substitute, subterms
 from liquid.solve.candidates import Parts, families_of
 
 # A qualifier with many holes is filled from the nearest subjects only, to stay within this.
@@ -49,6 +49,8 @@ class _Pattern:
         if isinstance(formula, Linear) and all(isinstance(atom, Var) for atom in formula.args):
             self.weights = tuple(weights.get(variable, 0) for variable in self.variables)
             self.bound = formula.constant
+        # With one term in two of its holes, it would only repeat a simpler qualifier.
+        self.idempotent = any(each.op in ("or", "union", "same") for each in subterms(formula))
         self.key = (self.fits, self.weights or formula.text)
 
 
@@ -107,7 +109,7 @@ class _Filling:
                 terms = sum(fillers, ())
                 if pattern.weights:
                     self._add_bounds(zip(terms, pattern.weights, strict=True), bounds)
-                else:
+                elif not pattern.idempotent or len(set(terms)) == len(terms):
                     mapping = dict(zip(pattern.variables, terms, strict=True))
                     self._add_formula(substitute(pattern.formula, mapping))
 

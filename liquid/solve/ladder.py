@@ -49,7 +49,7 @@ class Ladder:
         # What is declared of a node is most likely all that there is to know of its shape.
         keys = [each for each in unknown.values if not each.inward]
         families = self._instantiator.families(qualifiers, keys, _others(unknown))
-        said = [each for each in qualifiers if each.of_node]
+        said = [each for each in qualifiers if each.of_node or len(each.holes) == 1]
         merge(families, self._instantiator.families(said, unknown.values, ()))
         return Beliefs([Case(TRUE, Candidates(families))])
 

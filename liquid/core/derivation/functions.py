@@ -98,7 +98,7 @@ class _Deriver:
                 obstacles[key[1]] = "more than one function has that name"
             elif binder in measures:
                 spellings[key] = measures[binder]
-        return Derived(arguments, spellings, obstacles)
+        return Derived(arguments, spellings, obstacles, measures)
 
     def _measure(self, binder: Binder, calls: list[Key]) -> Measure:
         callee, type = self._candidates[binder], self._arguments[binder]

@@ -1,0 +1,181 @@
+"""What the outside world may do with a program's entries.
+
+It may pass anything, but for a value of an abstract type: that is one that it was given. So such
+a type has one template, to which all that leaves conforms, and which all that enters has.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from liquid.core import tree as core
+from liquid.core.abstraction import abstract_uses, final_result, sealed_types
+from liquid.logic.horn import CELL, Region
+from liquid.ml import types as ml
+from liquid.ml.typed import Binder
+from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
+from liquid.record import Record
+from liquid.refine.bindings import Bindings
+from liquid.refine.instances import Instantiation
+from liquid.refine.state import Setting, State
+from liquid.refine.templates import Site
+from liquid.refine.types import (
+    Cell,
+    Data,
+    Function,
+    Refined,
+    Specified,
+    Tuple,
+    Value,
+    leaves,
+    types_within,
+)
+
+
+class Entry(Record):
+    binder: Binder
+    type: Type  # as its callers see it, which a signature may have made less general
+
+
+class Outside:
+    """`others` are the exported values that are no entries. What they give inside the program is
+    among the values of an abstract type too."""
+
+    def __init__(self, rules: Bindings, entries: Sequence[Entry], others: Sequence[Entry]) -> None:
+        self._rules = rules
+        self._templates = rules.templates
+        self._sealed = sealed_types(
+            rules.program, [e.type for e in entries], [e.type for e in others]
+        )
+        for entry in entries:
+            if entry.binder.declared:
+                self._sealed -= self._beyond_its_val(entry)
+        self._shared: dict[TypeDecl, Refined] = {}
+        self._site: Site | None = None
+
+    def place(self, state: State, region: Region) -> None:
+        """Say where the templates of the abstract types are to live."""
+        site = state.site(CELL)
+        self._site = Site(CELL, site.context, site.ambient, region)
+
+    def expose(self, entry: Entry, state: State) -> None:
+        """A function with a `val` has been checked for just the arguments that it admits."""
+        if entry.binder.declared:
+            self.collect(entry, state)
+        else:
+            state, value = self._use(entry, state)
+            self._rules.subtyping.conform(state.context, value, self._type(entry.type))
+
+    def collect(self, entry: Entry, state: State) -> None:
+        """Its results, for the arguments that it gets anyway."""
+        result = final_result(entry.type)
+        if not result or result.decl not in self._sealed:
+            return
+        state, value = self._use(entry, state)
+        context, type, subtyping = state.context, entry.type, self._rules.subtyping
+        while isinstance(ml.expand(type), Arrow):
+            function = value.declared if isinstance(value, Specified) else value
+            if not isinstance(function, Function) or len(function.names) > _arrows(type):
+                context, args = subtyping.unpack(context, self._type(_parameter(type)))[:2]
+                context, value = subtyping.apply(context, value, [args])
+                type = ml.result_after(type, 1)
+                continue
+            context, params, _ = subtyping.unpack(context, function.domain)
+            assert isinstance(params, Tuple)
+            inferred = value.inferred if isinstance(value, Specified) else value
+            context, value = subtyping.apply(context, inferred, params.items)
+            type = ml.result_after(type, len(params.items))
+        subtyping.conform(context, value, self._type(type))
+
+    def _use(self, entry: Entry, state: State) -> tuple[State, Value]:
+        trusted = self._rules.model.ordered_entries
+        ordered = frozenset(ml.free_variables(entry.type) if trusted else ())
+        state = state.but(setting=Setting(state.setting.region, ordered, None))
+        return self._rules.calls.use(core.Use(entry.binder, _instance(entry), entry.type), state)
+
+    def _type(self, type: Type) -> Refined:
+        """Each abstract type in it is taken for a type variable, and then instantiated."""
+        found: dict[TypeVar, Con] = {}
+
+        def general(part: Type) -> Type:
+            match head := ml.expand(part):
+                case Con(decl) if decl in self._sealed:
+                    found[variable := TypeVar(ml.GENERIC)] = head
+                    return variable
+                case Con(decl, args):
+                    return Con(decl, tuple(map(general, args)))
+                case Arrow(label, param, result):
+                    return Arrow(label, general(param), general(result))
+                case Product(items):
+                    return Product(tuple(map(general, items)))
+            return part
+
+        plain = self._templates.unrefined(general(type) if self._sealed else type)
+        instances = {variable: self._abstract(con) for variable, con in found.items()}
+        return self._instantiated(plain, instances)
+
+    def _abstract(self, con: Con) -> Refined:
+        decl = con.decl
+        if decl not in self._shared:
+            assert self._site
+            self._shared[decl] = self._templates.value(Con(decl, decl.params), self._site)
+        instances = dict(zip(decl.params, map(self._type, con.args), strict=True))
+        return self._instantiated(self._shared[decl], instances)
+
+    def _instantiated(self, type: Refined, instances: dict[TypeVar, Refined]) -> Refined:
+        variables = self._templates.system.variables
+        return Instantiation(list(instances), instances.__getitem__, variables).refined(type)
+
+    def _beyond_its_val(self, entry: Entry) -> set[TypeDecl]:
+        """A `val` says all that may be passed, so its function can only make such values, or read
+        those that cannot change."""
+        type, plain = entry.type, list[Type]()
+        while isinstance(arrow := ml.expand(type), Arrow):
+            plain, type = [*plain, arrow.param], arrow.result
+        uses = [con for con, _ in abstract_uses(entry.type)]
+        read = [each for each in map(ml.expand, plain) if each in uses and self._is_constant(each)]
+        return {con.decl for con in uses if con not in read and con is not ml.expand(type)}
+
+    def _is_constant(self, type: Type) -> bool:
+        parts = types_within(self._templates.unrefined(type))
+        return not any(_may_change(leaf) for each in parts for leaf in leaves(each.shape))
+
+
+def _may_change(leaf: Value) -> bool:
+    if isinstance(leaf, Data):
+        return any(leaf.variance(key) != ml.COVARIANT for key in leaf.slots)
+    return isinstance(leaf, Cell | Function)
+
+
+def _arrows(type: Type) -> int:
+    """Those that a caller sees."""
+    arrow = ml.expand(type)
+    return 1 + _arrows(arrow.result) if isinstance(arrow, Arrow) else 0
+
+
+def _parameter(type: Type) -> Type:
+    arrow = ml.expand(type)
+    assert isinstance(arrow, Arrow)
+    return arrow.param
+
+
+def _instance(entry: Entry) -> tuple[Type, ...]:
+    found: dict[TypeVar, Type] = {}
+    pairs = [(entry.binder.type, entry.type)]
+    for general, specific in pairs:
+        match (
+            ml.representation(general),
+            ml.representation(specific),
+            ml.resolve(general),
+            ml.resolve(specific),
+        ):
+            case TypeVar() as variable, _, _, _:
+                found.setdefault(variable, specific)
+            case Row(), _, Con() as named, Con() as same if named.decl is same.decl:
+                pairs += zip(named.args, same.args, strict=True)  # its expansion may never end
+            case Row(tags, rest=rest), Row(others), _, _:
+                pairs += [(a, b) for tag, a in tags.items() if a and (b := others.get(tag))]
+                pairs += [(rest, specific)] if rest else []
+            case head, other, _, _:
+                pairs += zip(ml.parts(head), ml.parts(other), strict=False)
+    return tuple([found.get(generic, generic) for generic in entry.binder.quantified])
