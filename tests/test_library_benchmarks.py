@@ -40,7 +40,44 @@ let hops n edges source =
 ;;
 """
 
+LISTS = """
+    for_arrays (fun a -> assert (sort (Array.to_list a) = Array.to_list (sorted a)))"""
+KEYS = "Array.to_list a |> List.sort_uniq compare"
+
 DRIVERS = {
+    "insertion_sort": LISTS,
+    "merge_sort": LISTS,
+    "quick_sort": LISTS,
+    "avl": f"""
+        let rec keys = function Leaf -> [] | Node (l, k, r, _) -> keys l @ k :: keys r in
+        for_arrays (fun a ->
+          let tree = Array.fold_right add a Leaf in
+          assert (keys tree = ({KEYS}) && Array.fold_right remove a tree = Leaf);
+          assert (keys (remove 2 tree) = List.filter ((<>) 2) (keys tree)))""",
+    "red_black": f"""
+        let rec keys = function
+          Leaf -> [] | Red (l, k, r) | Black (l, k, r) -> keys l @ k :: keys r in
+        for_arrays (fun a -> assert (keys (Array.fold_right add a Leaf) = ({KEYS})))""",
+    "leftist_heap": """
+        let rec drain h = if size h = 0 then [] else let x, rest = pop h in x :: drain rest in
+        for_arrays (fun a ->
+          assert (drain (Array.fold_right push a Empty) = Array.to_list (sorted a)))""",
+    "vector": """
+        for_arrays (fun a ->
+          let v = Vector.create () and seen = ref [] in
+          Array.iter (Vector.push v) a;
+          Vector.trim v;
+          Vector.iter (fun x -> seen := x :: !seen) v;
+          assert (List.rev !seen = List.init (Array.length a) (Vector.get v));
+          assert (List.rev !seen = Array.to_list a && Vector.pop v = List.nth_opt !seen 0);
+          Vector.clear v;
+          assert (Vector.pop v = None))""",
+    "union_find": """
+        for_graphs (fun n edges ->
+          let sets = Sets.create n in
+          List.iter (fun (u, v) -> Sets.union sets u v) edges;
+          hops n (edges @ List.map (fun (u, v) -> (v, u)) edges) 0
+          |> Array.iteri (fun v d -> assert (Sets.same sets 0 v = (d >= 0))))""",
     "dotprod": "assert (dotprod [|1; 2; 3|] [|4; 5; 6|] = 32 && dotprod [||] [||] = 0)",
     "bcopy": """
         (try bcopy [|1; 2|] [|0|] with Invalid_argument m when m <> "index out of bounds" -> ());
@@ -179,6 +216,11 @@ DRIVERS = {
 }
 
 
+def breaks_a_val(name: str) -> bool:
+    """OCaml does not see that."""
+    return "refuted: spec" in (TWINS / f"{name}_bug.ml").read_text()
+
+
 def driven(program: Path, name: str) -> str:
     return f'{program.read_text()}\n# 1 "driver"{HELPERS}{DRIVERS[name]}'
 
@@ -189,7 +231,7 @@ def test_benchmark_computes_the_right_thing(name: str, tmp_path: Path) -> None:
     assert run.returncode == 0, run.stderr
 
 
-@pytest.mark.parametrize("name", DRIVERS)
+@pytest.mark.parametrize("name", [name for name in DRIVERS if not breaks_a_val(name)])
 def test_twin_fails_on_its_marked_line(name: str, tmp_path: Path) -> None:
     twin = TWINS / f"{name}_bug.ml"
     built = run_on(tmp_path / "program.ml", driven(twin, name), "ocamlc", "-g", "-o", "program")

@@ -39,10 +39,14 @@ def as_many_as_fit(program: core.Program) -> set[Binder]:
     sizes: dict[Binder, int] = {}
     growth = 0
     for name, nodes in _candidates(program):
-        size = len(nodes) + sum(sizes.get(callee, 0) for callee in _named(nodes))
-        if size <= LARGE and growth + size * (uses[name] - 1) <= MOST_GROWTH:
-            sizes[name], growth = size, growth + size * max(uses[name] - 1, 0)
+        whole = len(nodes) + sum(sizes.get(callee, 0) for callee in _named(nodes))
+        if whole <= LARGE and growth + whole * (uses[name] - 1) <= MOST_GROWTH:
+            sizes[name], growth = whole, growth + whole * max(uses[name] - 1, 0)
     return set(sizes)
+
+
+def size(node: core.Expr) -> int:
+    return len(_nodes([node]))
 
 
 def _candidates(program: core.Program) -> Iterator[tuple[Binder, list[core.Expr]]]:

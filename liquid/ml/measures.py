@@ -12,6 +12,7 @@ from liquid.ml.predicates import FUNCTIONS, check_closed, complaint, type_of_par
 from liquid.ml.types import (
     BOOL,
     CHAR,
+    GENERIC,
     INT,
     Con,
     Constructor,
@@ -118,6 +119,8 @@ def _bind(pattern: tree.Pattern, type: Type, variables: dict[str, Type]) -> type
             return name
         case tree.PTuple(items), Product(types) if len(items) == len(types):
             return tuple([_bind(*pair, variables) for pair in zip(items, types, strict=True)])
+        case tree.PTuple(items), TypeVar():  # the measure is only for such an instance
+            return tuple([_bind(item, TypeVar(GENERIC), variables) for item in items])
         case tree.PTuple(items), _:
             message = f"this pattern has {len(items)} components, but its type is"
             raise InputError(f"{message} {describe(type)[0]}", pattern.span)

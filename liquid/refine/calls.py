@@ -9,14 +9,14 @@ from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, REJECTS, Effect, Effects, disturbs
 from liquid.core.polymorphism import forges
 from liquid.core.signatures import has, is_array, library_function
-from liquid.logic.horn import INSTANCE, Application
+from liquid.logic.horn import INSTANCE, Application, Check
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import ARRAY, TypeVar
+from liquid.ml.types import ARRAY, TypeVar, free_variables
 from liquid.record import Record
 from liquid.refine.arithmetic import Arithmetic, scale_of
 from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
-from liquid.refine.instances import Instantiation, forced_instances
+from liquid.refine.instances import Instantiation, constrained, forced_instances
 from liquid.refine.library import Library
 from liquid.refine.lists import Lists
 from liquid.refine.provenance import Provenance
@@ -95,6 +95,8 @@ class Calls:
             if not node.instance and not node.check:
                 return state, (spelt_out if self._templates.deep else narrowed)(value, state)
             type = exactly(value)
+        if isinstance(type.shape, Specified) and node.check:
+            self._require_faithful(node, node.check, type.shape.declared, state)
         if node.instance:
             type = self._instantiate(node, type, state, args)
         state, value = self._containers.unpack(state, type)
@@ -138,6 +140,15 @@ class Calls:
                 )
         label(result, node.span.snippet, named=False)
         return state, result
+
+    def _require_faithful(self, node: core.Use, check: Check, val: Function, state: State) -> None:
+        """A string's principal is its length, so what a `val` asks of it cannot be shown."""
+        asked = constrained(val, self._templates.laws)
+        for generic, type in zip(node.target.quantified, node.instance, strict=False):
+            if generic in asked and not is_ordered(type, free_variables(type)):
+                unknown = self._templates.system.variables.fresh(True)
+                unknown.label = "its elements are integers, characters or of a variable type"
+                self._subtyping.require(state.context.bind([unknown]), [unknown], check)
 
     def _plain(self, binder: Binder) -> Value | None:
         value = self.values.get(binder)

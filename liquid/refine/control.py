@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, REJECTS, Effect
+from liquid.core.inlining import size
 from liquid.core.signatures import library_function
 from liquid.logic.horn import CONNECTIVE, JOIN, System
 from liquid.logic.terms import (
@@ -33,6 +34,7 @@ from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Outcome, Setting, State, Unreachable
 from liquid.refine.types import OPAQUE, Data, Refined, Scalar, Tuple
 
+MOST_PATHS, SMALL_ARM = 4, 12
 _UNIT = ml.Con(ml.UNIT)
 _INT = ml.Con(ml.INT)
 
@@ -118,10 +120,11 @@ class Control(Expressions):
         self._arrivals.update({target: [] for target, _ in node.arms})
         found = self.outcomes(node.body, state)
         for target, body in node.arms:
-            if arrivals := self._arrivals.pop(target):
+            arrivals = self._arrivals.pop(target)
+            for together in self._grouped(arrivals, body, state):
                 types = ml.Product(tuple([binder.type for binder in target.binders]))
                 names = tuple([binder.name for binder in target.binders])
-                start, bound = self.joins.join(state, arrivals, types, JOIN, names)
+                start, bound = self.joins.join(state, together, types, JOIN, names)
                 start = start.but(setting=state.setting)
                 assert isinstance(bound, Tuple)
                 for binder, value in zip(target.binders, bound.items, strict=True):
@@ -129,6 +132,13 @@ class Control(Expressions):
                         start = self.bind(binder, value, start)
                 found += self.outcomes(body, start)
         return found
+
+    def _grouped(self, arrivals: list[Outcome], arm: core.Expr, fork: State) -> list[list[Outcome]]:
+        """A join forgets which nodes were seen, so a small arm is checked once for each path."""
+        saw_nodes = self.model.deep and any(end.opened != fork.opened for end, _ in arrivals)
+        if saw_nodes and len(arrivals) <= MOST_PATHS and size(arm) <= SMALL_ARM:
+            return [[each] for each in arrivals]
+        return [arrivals] if arrivals else []
 
     # Loops
 

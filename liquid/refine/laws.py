@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations
@@ -219,6 +219,17 @@ class Laws:
                         facts.append(implies(has_constructor(data.measures, head), same))
             found[decl] = data, conjoin(facts)
         return found
+
+    def behind(self, said: set[Var], parts: Sequence[Value]) -> set[Var]:
+        """The variables, and those in the parts' nodes of which any measure among them is made."""
+        nodes = [node for part in parts if isinstance(part, Data) for node in part.slots.items()]
+        cases = [self.equations(h, slot.shape) for h, slot in nodes if isinstance(h, Constructor)]
+        while True:
+            facets = {variable.facet for variable in said}
+            more = said.union(*[case[f].variables for case in cases for f in facets & case.keys()])
+            if more == said:
+                return said
+            said = more
 
     @cached_property
     def gathering(self) -> dict[str, Callable[[Term, Term], Term]]:

@@ -1,0 +1,11 @@
+type t = { mutable data : int array; mutable size : int }
+
+let v = { data = [||]; size = 0 }
+
+let resize n =
+  if n >= 0 then begin
+    v.data <- Array.make n 0;
+    v.size <- n
+  end
+
+let last () = if v.size > 0 then v.data.(v.size - 1) else 0

@@ -1,0 +1,8 @@
+(*@ measure keys = [] -> empty | (k, _) :: rest -> union (singleton k) (keys rest) *)
+
+(*@ val find : k:int -> {l:(int * 'a) list | mem k (keys l)} -> 'a *)
+let rec find k = function
+  | [] -> assert false
+  | (key, data) :: rest -> if key = k then data else find k rest
+
+let second a b = find b [ (a, "first"); (b, "second") ]
