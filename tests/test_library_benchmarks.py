@@ -71,7 +71,8 @@ DRIVERS = {
           assert (List.rev !seen = List.init (Array.length a) (Vector.get v));
           assert (List.rev !seen = Array.to_list a && Vector.pop v = List.nth_opt !seen 0);
           Vector.clear v;
-          assert (Vector.pop v = None))""",
+          Vector.push v 7;
+          assert (Vector.pop v = Some 7 && Vector.pop v = None))""",
     "union_find": """
         for_graphs (fun n edges ->
           let sets = Sets.create n in
