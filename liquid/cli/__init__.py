@@ -1,0 +1,78 @@
+"""The command line. Each command is a module with `add_flags` and `run`."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+from liquid import __version__
+from liquid.options import Options
+from liquid.report import EXIT_STATUS, Report
+
+INTERNAL_FAULT = 3
+COMMANDS = {
+    "check": "check files and folders",
+    "horn": "print a program's constraints as SMT-LIB Horn clauses",
+    "qualifiers": "print the fewest qualifiers with which --no-discover proves a program",
+    "overhead": "measure the annotation that was written, and that was saved",
+}
+
+
+def main() -> NoReturn:
+    # Ctrl-C and a closed pipe end the process at once, as they do for any other command.
+    for name in "SIGINT", "SIGPIPE":
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    gc.set_threshold(200_000, 50)  # nearly all that a check allocates lives until it ends
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except OSError as error:  # TimeoutError too
+        print(f"liquid: {error}", file=sys.stderr)
+        status = EXIT_STATUS["error"]
+    except Exception as fault:
+        print(f"liquid: internal fault, please report it: {fault!r}", file=sys.stderr)
+        if os.environ.get("LIQUID_DEBUG"):
+            sys.excepthook(type(fault), fault, fault.__traceback__)
+        status = INTERNAL_FAULT
+    os._exit(status)  # tearing the interpreter down would take as long as a small check
+
+
+def run(argv: Sequence[str]) -> int:
+    args = _parser(argv[0] if argv else "").parse_args(argv)
+    options = Options(
+        **{name: getattr(args, name) for name in Options.__match_args__ if name in args}
+    )
+    status: int = args.command(args, options)
+    return status
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    """Only the chosen command is imported, so that none slows another's start."""
+    parser = argparse.ArgumentParser(
+        prog="liquid",
+        description="Prove that an OCaml program never indexes out of bounds, fails an assertion, "
+        "divides by zero or misses a match.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"liquid {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+        summary = COMMANDS[name]
+        description = f"{summary[0].upper()}{summary[1:]}."
+        own = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+        if name == chosen:
+            command = importlib.import_module(f"liquid.cli.{name}")
+            command.add_flags(own)
+            own.set_defaults(command=command.run)
+    return parser
