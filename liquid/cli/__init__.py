@@ -9,12 +9,12 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Sequence
+from typing import NoReturn
 
 from liquid import __version__
 from liquid.options import Options
-from liquid.report import EXIT_STATUS, Report
+from liquid.report import EXIT_STATUS
 
 INTERNAL_FAULT = 3
 COMMANDS = {
