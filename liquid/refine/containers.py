@@ -34,12 +34,14 @@ from liquid.refine.types import (
     Data,
     Recursive,
     Refined,
+    Rewrite,
     Scalar,
     Tuple,
     Value,
     exactly,
     leaves,
     principal,
+    subjects,
 )
 
 # A longer literal of constants is summarised by their ranges.
@@ -126,7 +128,8 @@ class Containers:
         if tail is None:
             state, tail = self.node(type, ml.NIL, Tuple(()), state)
         assert isinstance(tail, Data)
-        if self._templates.deep and len(items) <= MOST_ITEMS or not items:
+        accidental = self._templates.for_show and len(items) > 1 and all(map(_is_constant, items))
+        if self._templates.deep and len(items) <= MOST_ITEMS and not accidental or not items:
             for item in reversed(items):
                 state, tail = self.node(type, ml.CONS, Tuple((item, tail)), state)
             return state, tail
@@ -159,6 +162,14 @@ class Containers:
         lent.read_only = data.decl is ml.ARRAY
         self._subtyping.conform(state.context, lent, Refined((), (), wider.but({})))
         return wider
+
+    def generalised(self, value: Value, type: Type, state: State) -> Value:
+        """The value, with a type that holds of all its nodes in place of one that lists them."""
+        if not _is_spelt_out(value):
+            return value
+        template = self._templates.value(type, state.site(INSTANCE))
+        _, mapping = self._subtyping.conform(state.context, value, template)
+        return Rewrite(mapping).value(template.shape)
 
     def _measures(
         self, head: Constructor, payload: Tuple, state: State
@@ -255,6 +266,19 @@ def _weight(value: Value) -> int:
     built = [leaf for leaf in leaves(value) if isinstance(leaf, Data) and leaf.family]
     payloads = [slot.shape for data in built for slot in data.slots.values() if slot.exact]
     return sum(1 + _weight(payload) for payload in payloads)
+
+
+def _is_spelt_out(value: Value) -> bool:
+    return any(
+        leaf.outermost or any(_is_spelt_out(slot.shape) for slot in leaf.slots.values())
+        for leaf in leaves(value)
+        if isinstance(leaf, Data)
+    )
+
+
+def _is_constant(value: Value) -> bool:
+    facets = [term for each in subjects(value, "") for term in each.facets.values()]
+    return not any(term.variables for term in facets)
 
 
 def _con(type: Type) -> ml.Con:

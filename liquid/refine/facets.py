@@ -27,6 +27,7 @@ class Facets:
         self._facets: dict[Measure, str] = {}
         self.of: dict[TypeDecl, dict[str, Measure]] = defaultdict(dict)
         chosen = [*measures.declared, *self._called(mentioned)]
+        self.asked = frozenset(self.with_their_parts(chosen))
         counts = Counter[TypeDecl]()
         for measure in measures.all if everything else ():
             counts[measure.decl] += 1

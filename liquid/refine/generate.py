@@ -18,6 +18,7 @@ from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
 from liquid.refine.facets import Facets
 from liquid.refine.hints import declared_qualifiers
+from liquid.refine.laws import Laws
 from liquid.refine.model import Model, Operation
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
@@ -54,6 +55,7 @@ class Constraints(Record):
     regions: list[Region]
     declared: list[Qualifier]  # what the program's `val`s say, so that inference can arrive at it
     facets: Facets
+    laws: Laws
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     limits: list[Goal]  # what checks need only on a real machine
 
@@ -70,7 +72,8 @@ def generate(
     module-level values that are named in `pinned`. `specs` gets the check of each `val`,
     and keeps it the same from one model to the next."""
     system = System()
-    facets = Facets(program.measures, {*pinned, *_measures_mentioned(program)}, model.deep)
+    mentioned_measures = {*pinned, *_measures_mentioned(program)}
+    facets = Facets(program.measures, mentioned_measures, model.deep and not model.for_show)
     rules = Bindings(program, system, model, facets, specs)
     rules.templates.laws.validate()
     context = system.root
@@ -80,6 +83,7 @@ def generate(
         each: Region(", ".join(b.name for b in _binders(each))) for each in program.definitions
     }
     related = dict(zip(program.definitions, _related(program.definitions), strict=True))
+    shown = set(wanted)
     defined_in: dict[Binder, Context] = {}
     runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
     for file in files:
@@ -98,6 +102,9 @@ def generate(
             setting = Setting(regions[definition], frozenset(), None)
             state = State(state.context, scope, {}, state.heap, {}, setting)
             state = _define(rules, definition, state)
+            for binder in _binders(definition):
+                if binder in shown and isinstance(value := rules.values.get(binder), Value):
+                    rules.values[binder] = rules.containers.generalised(value, binder.type, state)
             defined_in.update(dict.fromkeys(_binders(definition), state.context))
             always.update({each.name: each for each in _binders(definition) if each.name in pinned})
         runs[file] = start, state.context
@@ -118,6 +125,7 @@ def generate(
         [*regions.values()],
         declared_qualifiers(rules.declared_types, system.variables),
         facets,
+        rules.templates.laws,
         rules.arithmetic.overflows,
         rules.arithmetic.limits,
     )

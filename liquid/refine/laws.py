@@ -137,15 +137,20 @@ class Laws:
     def check(self, refinement: Refinement) -> None:
         """A `val` must mean what it says: no measure in it may take a string for its length."""
         for value, facet, formula in refinement.measured:
-            named = self._facets.of.get(value.decl, {}).get(facet)
-            for measure in self._facets.with_their_parts([named] if named else []):
-                for data in _datas(value):
-                    for head in measure.cases.keys() & data.slots.keys():
-                        try:
-                            self._case(measure, head, data.slots[head].shape, any_element=False)
-                        except InputError as misfit:
-                            why = f"does not apply at this type: {misfit.diagnostic.message}"
-                            raise error(formula, why) from None
+            if why := self.misfit(value, facet):
+                raise error(formula, f"does not apply at this type: {why}")
+
+    def misfit(self, value: Data | Recursive, facet: str) -> str | None:
+        """Why a `val` cannot apply the measure to the value."""
+        named = self._facets.of.get(value.decl, {}).get(facet)
+        for measure in self._facets.with_their_parts([named] if named else []):
+            for data in _datas(value):
+                for head in measure.cases.keys() & data.slots.keys():
+                    try:
+                        self._case(measure, head, data.slots[head].shape, any_element=False)
+                    except InputError as misfit:
+                        return misfit.diagnostic.message
+        return None
 
     def _known(self, value: Data | Recursive) -> Term:
         facts = self.invariant(value.decl, value) if self.trusted else ()

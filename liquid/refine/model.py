@@ -41,6 +41,9 @@ class Model(Record):
     # Whether templates also relate a node to those below it, an element to its index and a
     # record's cells to each other, and every function that can be a measure is one.
     deep: bool = False
+    # It is deep only for the printed types, which a measure that nobody asked for, or the order of
+    # a literal's constants, would fill with accidents.
+    for_show: bool = False
 
     @property
     def doubts_specs(self) -> bool:

@@ -95,6 +95,7 @@ class Templates:
     def __init__(self, system: System, program: Program, model: Model, facets: Facets) -> None:
         self.bounded = not model.ideal
         self.deep = model.deep
+        self.for_show = model.for_show
         self.system = system
         self.families = Families()
         self.compared = program.compared
