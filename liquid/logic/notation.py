@@ -67,6 +67,9 @@ def _show(term: Term, name: Namer) -> tuple[str, int]:
             return (f"not {operand}" if operand.isidentifier() else f"not ({operand})"), _COMPARISON
         case "singleton" | "union" | "inter" | "diff" | "mem":
             return " ".join([term.op, *[as_argument(show(arg, name)) for arg in args]]), _PRODUCT
+        case "same" if inclusion := _inclusion(*args) or _inclusion(*args[::-1]):
+            operands = [as_argument(show(each, name)) for each in inclusion]
+            return " ".join(["subset", *operands]), _PRODUCT
         case "iff" | "same":
             return " = ".join(show(arg, name, _SUM) for arg in args), _COMPARISON
         case "ite":
@@ -75,6 +78,13 @@ def _show(term: Term, name: Namer) -> tuple[str, int]:
             return term.op, _ATOM
     left, right = show(args[0], name, _PRODUCT), show(args[1], name, _ATOM)
     return f"{left} {_OPERATORS[term.op]} {right}", _PRODUCT
+
+
+def _inclusion(union: Term, whole: Term) -> tuple[Term, Term] | None:
+    """`subset a b` is held as `union a b = b`."""
+    if union.op != "union" or whole not in union.args:
+        return None
+    return union.args[union.args[0] == whole], whole
 
 
 def _comparison(term: Linear, op: str, name: Namer) -> str:
