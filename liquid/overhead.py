@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from liquid import inputs
 from liquid.analysis import each_file
 from liquid.explain.signatures import Signatures
+from liquid.explain.vocabulary import Vocabulary
+from liquid.graphs import reachable
+from liquid.ml.typed import Binder
+from liquid.ml.walking import nodes
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
@@ -18,10 +22,12 @@ from liquid.report import FileReport, Message
 from liquid.results import analyse, rejected
 from liquid.solve.essentials import essentials
 from liquid.source import Source, readable
+from liquid.syntax import tree
 from liquid.syntax.annotation_lexer import tokenize as tokenize_annotation
 from liquid.syntax.lexer import tokenize
 from liquid.syntax.tokens import Token
 from liquid.units import Unit
+from liquid.verification import STRUCTURE
 
 
 class Size(Record):
@@ -41,6 +47,8 @@ class Overhead(Record):
     checks: int = 0
     proved: int = 0
     written: Size = Size()
+    properties: Size = Size()  # the part of it that says what is to be proved
+    hints: Size = Size()  # the part that only helps the proof
     saved: Size = Size()
     seconds: float = 0.0  # of CPU time for the check; files checked together share it evenly
     signatures: tuple[str, ...] = ()  # the saved annotation itself
@@ -58,28 +66,63 @@ def _rejected(unit: Unit) -> Overhead:
 def _measure_group(pipeline: Pipeline) -> list[Overhead]:
     reports = analyse(pipeline)
     seconds = sum(pipeline.seconds.values()) / len(reports)
-    saved = _saved(pipeline)
+    deep = any(STRUCTURE in each.statistics.rungs for each in reports if each.statistics)
+    saved = _saved(pipeline, deep)
     return [
-        _row(unit, report, tuple(saved[unit]), seconds)
+        _row(unit, pipeline.entries[unit].values(), report, tuple(saved[unit]), seconds)
         for unit, report in zip(pipeline.units, reports, strict=True)
     ]
 
 
-def _row(unit: Unit, report: FileReport, signatures: tuple[str, ...], seconds: float) -> Overhead:
-    written: dict[Source, list[Token]] = defaultdict(list)
-    for declaration in {*unit.file.annotations, *unit.side, *unit.qualifiers}:
-        written[declaration.span.source] += tokenize_annotation(declaration.span)
+def _row(
+    unit: Unit,
+    entries: Collection[Binder],
+    report: FileReport,
+    signatures: tuple[str, ...],
+    seconds: float,
+) -> Overhead:
+    written = {*unit.file.annotations, *unit.side, *unit.qualifiers}
+    properties = _properties(unit, entries)
     return Overhead(
         unit.path,
         report.verdict,
         _size(unit.given.program, tokenize(unit.given.program)[0]),
         len(report.checks),
         sum(check.status not in ("unproved", "refuted") for check in report.checks),
-        sum([_size(source, tokens) for source, tokens in written.items()], Size()),
+        _annotation_size(written),
+        _annotation_size(properties),
+        _annotation_size(written - properties),
         Size(len(signatures), sum(len("".join(each.split())) for each in signatures)),
         seconds,
         signatures,
     )
+
+
+def _properties(unit: Unit, entries: Collection[Binder]) -> set[tree.Annotation]:
+    """The measures, the invariants, the `val`s of entries, and the `type`s that those use."""
+    annotations = (*unit.side, *unit.file.annotations)
+    stated = [each.declared.span for each in entries if each.declared]
+    types = {
+        d.name: each for each in annotations if isinstance(each, tree.Types) for d in each.decls
+    }
+
+    def used(annotation: tree.Annotation) -> list[tree.Annotation]:
+        names = [".".join(n.path) for n in nodes(annotation) if isinstance(n, tree.TypeName)]
+        return [types[name] for name in names if name in types]
+
+    roots = [
+        each
+        for each in annotations
+        if isinstance(each, tree.Measure | tree.Invariant) or each.span in stated
+    ]
+    return set(reachable(roots, used))
+
+
+def _annotation_size(annotations: Iterable[tree.Annotation]) -> Size:
+    tokens: dict[Source, list[Token]] = defaultdict(list)
+    for each in annotations:
+        tokens[each.span.source] += tokenize_annotation(each.span)
+    return sum([_size(source, own) for source, own in tokens.items()], Size())
 
 
 def total(rows: Sequence[Overhead]) -> Overhead:
@@ -91,6 +134,8 @@ def total(rows: Sequence[Overhead]) -> Overhead:
         sum(row.checks for row in rows),
         sum(row.proved for row in rows),
         sum([row.written for row in rows], Size()),
+        sum([row.properties for row in rows], Size()),
+        sum([row.hints for row in rows], Size()),
         sum([row.saved for row in rows], Size()),
         sum(row.seconds for row in rows),
     )
@@ -106,12 +151,12 @@ def _size(source: Source, tokens: Iterable[Token]) -> Size:
     return Size(len(lines), characters)
 
 
-def _saved(pipeline: Pipeline) -> dict[Unit | None, list[str]]:
+def _saved(pipeline: Pipeline, deep: bool) -> dict[Unit | None, list[str]]:
     """A `val` for each function that has none, with only the conjuncts that the proof needs.
 
     The proof is made again with no function's unknowns eliminated, as it would be from such `val`s.
     """
-    problem = pipeline.problem(Model(ideal=True))
+    problem = pipeline.problem(Model(ideal=True, deep=deep))
     versions = problem.constraints.functions
     types = {f: [exactly(each.value) for each in versions[f]] for f in versions}
     unknowns = {f: [each for type in types[f] for each in unknowns_within(type)] for f in versions}
@@ -119,13 +164,22 @@ def _saved(pipeline: Pipeline) -> dict[Unit | None, list[str]]:
     solver = problem.solver(kept.__contains__)
     solver.prove()
     needed = essentials(solver, solver.proofs)
-    signatures = Signatures(lambda unknown, _: needed.get(unknown, ()), lambda facts, _: facts)
+    signatures = Signatures(
+        Vocabulary(problem.constraints, pipeline.core.compared),
+        lambda use: needed.get(use.fact.unknown, ()),
+        lambda facts, _: facts,
+    )
     lines: dict[Unit | None, list[str]] = defaultdict(list)
     for function in sorted(pipeline.core.functions, key=lambda binder: binder.span.start):
         if function.declared:
             continue
         facts = [fact for unknown in unknowns.get(function, ()) for fact in needed.get(unknown, ())]
-        outer = {each: each.label for fact in facts for each in fact.variables if each.label}
+        outer = {
+            each: each.label
+            for fact in facts
+            for each in fact.variables
+            if each.label and "#" not in each.label
+        }
         shown = [
             signatures.show(type, function.type, solver.root, outer)
             for type in types.get(function, ())

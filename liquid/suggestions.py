@@ -46,6 +46,7 @@ def suggest(pipeline: Pipeline) -> Suggestions:
             supplied,
             False,
             problem.last_resort,
+            problem.structural,
         )
         solver = plain.solver()
         return {failure.goal for failure in solver.climb(solver.first_rung(among))}

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from liquid.core.datatypes import Families
 from liquid.explain.values import ValueTypes
 from liquid.ml.printing import TypePrinter
 from liquid.ml.program import qualifying
-from liquid.ml.types import TypeVar, resolve
+from liquid.ml.types import Arrow, Con, Product, TypeVar, expand, resolve
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model
 from liquid.report import ValueType
 from liquid.units import Unit
 
 
-def value_types(pipeline: Pipeline, rungs: Collection[str]) -> dict[Unit, tuple[ValueType, ...]]:
-    """`rungs` are those that the verdict needed. OCaml's model gets only the first."""
-    ideal = _refined(pipeline, Model(ideal=True), rungs)
-    real = (
-        ideal
-        if pipeline.options.ideal
-        else _refined(pipeline, Model(False, EVERY_OPERATION, False), ())
-    )
+def value_types(
+    pipeline: Pipeline, rungs: Collection[str], deep: bool
+) -> dict[Unit, tuple[ValueType, ...]]:
+    """`rungs` and `deep` are what the verdict needed. OCaml's model gets only the first rung."""
+    for_show = not deep and pipeline.options.discover and _yields_nodes(pipeline)
+    model = Model(ideal=True, deep=deep or for_show, for_show=for_show)
+    real = ideal = _refined(pipeline, model, rungs)
+    if not pipeline.options.ideal:
+        model = model.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
+        real = _refined(pipeline, model, ())
     found = {}
     for unit in pipeline.units:
         printer, types = TypePrinter(), []
@@ -37,12 +40,35 @@ def value_types(pipeline: Pipeline, rungs: Collection[str]) -> dict[Unit, tuple[
     return found
 
 
+def _yields_nodes(pipeline: Pipeline) -> bool:
+    """Whether an exported function returns recursive data, whose order would be worth showing."""
+    families = Families()
+    exported = [binder.type for unit in pipeline.units for binder in unit.typed.exported.values()]
+    results = [arrow.result for each in exported if isinstance(arrow := expand(each), Arrow)]
+    for result in results:
+        match expand(result):
+            case Arrow(_, inner):
+                results.append(inner)
+            case Con(decl) if families.of(decl).recursive:
+                return True
+            case Con(decl, args):
+                results += [*args, *[field.type for field in decl.fields or ()]]
+            case Product(items):
+                results += items
+    return False
+
+
 def _refined(pipeline: Pipeline, model: Model, rungs: Collection[str]) -> dict[Unit, list[str]]:
     problem = pipeline.problem(model, typed_values=True)
     exported = {unit: list(unit.typed.exported.values()) for unit in pipeline.units}
     with pipeline.phase("types"):
         types = ValueTypes(
-            problem.constraints, problem.defaults, problem.solver, [*exported.values()], rungs
+            problem.constraints,
+            pipeline.core.compared,
+            problem.defaults,
+            problem.solver,
+            [*exported.values()],
+            rungs,
         )
         found = {}
         for unit, binders in exported.items():

@@ -2,34 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from itertools import chain, count
+from typing import Any
 
+from liquid.core.structure import INDEX
+from liquid.explain import slots
+from liquid.explain.vocabulary import Vocabulary
 from liquid.logic.horn import Application, Context, Unknown
 from liquid.logic.notation import show_all
-from liquid.logic.terms import FALSE, Term, Var, conjoin, substitute
+from liquid.logic.terms import FALSE, Term, Var, conjoin, less, substitute
 from liquid.ml import types as ml
 from liquid.ml.printing import ANYWHERE, ARGUMENT, PARAMETER, TypePrinter
 from liquid.ml.typed import Names
-from liquid.ml.types import Type, expand
+from liquid.ml.types import CONTRAVARIANT, COVARIANT, INVARIANT, Constructor, Type, expand
 from liquid.record import Record
+from liquid.refine.relations import match_terms, variables_of
 from liquid.refine.subtyping import applied_to
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Function,
-    Partial,
-    Refined,
-    Specified,
-    Tuple,
-    Value,
-    describe,
-    subjects,
-)
+from liquid.refine.types import Data, Function, Partial, Recursive, Refined, Specified, Tuple, Value
 
 _RESERVED = frozenset(
     "v len not min max abs fst snd iff tag size origin dim dim1 dim2 dim3".split()
 )
+
+
+class Use(Record):
+    """A place in a printed type where an unknown stands."""
+
+    fact: Application
+    named: frozenset[Var]  # what can be mentioned there, as the unknown's solution calls it
+    usual: frozenset[Var] | None  # a conjunct that mentions any other is an extra; with None, all
+    given: bool  # the value may rely on it, so leaving a conjunct out changes what follows
+    lower: bool  # it relates a node to those below it
+    indexed: bool  # it ties an element to its index, and is applied to the element's variables
+
+    def is_usual(self, conjunct: Term) -> bool:
+        return self.usual is not None and conjunct.variables <= self.usual
+
+    def stands_for(self, fact: Application) -> bool:
+        return self.indexed or self.fact == fact
 
 
 class _Place(Record, frozen=False):
@@ -40,6 +51,16 @@ class _Place(Record, frozen=False):
     name: str
     given: bool  # whether the user named it, so that the name is shown even if nothing needs it
     facts: list[Term]
+    own: list[tuple[Var, str]]
+    base: str | None = None  # its type, if there is a refinement inside that
+
+
+class _Node(Record):
+    """A node of which the fields are being printed."""
+
+    head: Constructor
+    shape: Tuple
+    facts: list[Term]
 
 
 class _View(Record):
@@ -48,39 +69,59 @@ class _View(Record):
     context: Context
     names: dict[Var, str]
     taken: frozenset[str]
+    variance: int = COVARIANT
+    promised: bool = False  # it is in what a function returns, and nothing can be written there
+    extra: bool = False  # all that is said here is an extra
+    node: _Node | None = None
+    lower: bool = False  # it is in a node below that one
+    index: Var | None = None  # of the array that it is the element of
+
+    def but(self, **changes: Any) -> _View:
+        return _View(**vars(self) | changes)
+
+    def within(self, variance: int) -> _View:
+        if variance == CONTRAVARIANT and self.variance != INVARIANT:
+            flipped = COVARIANT if self.variance == CONTRAVARIANT else CONTRAVARIANT
+            return self.but(variance=flipped, promised=False)
+        return self.but(variance=INVARIANT, promised=False) if variance == INVARIANT else self
 
 
 class Signatures:
-    """`solution` gives an unknown's conjuncts, and is told which of its variables have names.
-
-    `simplify` drops those that a context implies.
-    """
+    """`solution` gives an unknown's conjuncts. `simplify` drops those that a context implies."""
 
     def __init__(
         self,
-        solution: Callable[[Unknown, Collection[Var]], Sequence[Term]],
+        vocabulary: Vocabulary,
+        solution: Callable[[Use], Sequence[Term]],
         simplify: Callable[[Sequence[Term], Context], Sequence[Term]],
     ) -> None:
+        self._vocabulary = vocabulary
         self._solution = solution
         self._simplify = simplify
         self._printer = TypePrinter()
         self._mentioned: set[Var] = set()
-        self._refinements = 0
+        self._keys: set[Term] = set()
+        self.orders: list[tuple[Unknown, Term]] = []  # those printed between a result's nodes
 
     def show(self, type: Refined, ml_type: Type, context: Context, outer: dict[Var, str]) -> str:
         """`outer` names the program's variables that the type may mention."""
-        self.plain(ml_type)  # so that its variables are lettered as in the ML type
+        plain = self.plain(ml_type)  # so that its variables are lettered as in the ML type
+        self._mentioned.clear()
         taken = frozenset([name.split()[-1] for name in outer.values()])
-        return self._refined(type, ml_type, _View(context, outer, taken), ANYWHERE)
+        return self._refined(type, ml_type, _View(context, outer, taken), ANYWHERE) or plain
 
     def plain(self, ml_type: Type) -> str:
         self._printer.next_value()
         return self._printer.show(ml_type)
 
-    def _refined(self, type: Refined, ml_type: Type, view: _View, level: int) -> str:
+    def _refined(self, type: Refined, ml_type: Type, view: _View, level: int) -> str | None:
+        """None if it would say no more than the ML type."""
         places: list[_Place] = []
         layout = self._lay_out(type.shape, ml_type, None, places, view)
-        return self._layout(layout, self._assign(type, places, view), level)
+        view, _ = self._assign(type, places, view)
+        self._fill(places, view)
+        says_more = any(place.facts or place.base for place in places)
+        return self._layout(layout, view, level) if says_more else None
 
     def _lay_out(
         self, value: Value, type: Type, name: Names | None, places: list[_Place], view: _View
@@ -95,107 +136,219 @@ class Signatures:
         taken = view.taken | _RESERVED | {place.name for place in places}
         options = (wish + "'" * n for n in count()) if wish else _spare_names()
         chosen = "v" if name is None else next(each for each in options if each not in taken)
-        places.append(_Place(value, type, chosen, bool(wish), []))
+        hidden = isinstance(product, ml.Con) and product.decl.hidden
+        own = [] if hidden else self._vocabulary.nameable(value, chosen)
+        places.append(_Place(value, type, chosen, bool(wish) and not view.node, [], own))
         return places[-1]
 
-    def _assign(self, type: Refined, places: list[_Place], view: _View) -> _View:
-        """Each fact goes to the last place that it mentions."""
-        names, home = dict(view.names), {}
-        for index, place in enumerate(places):
-            for variable, name in _facets(place.value, place.type, place.name):
-                names[variable], home[variable] = name, index
-        context = view.context.bind(type.binders)
-        facts = [fact for each in type.facts for fact in self._solved(each, names.keys())]
-        sayable = [fact for fact in facts if fact.variables <= names.keys()]
-        sayable.sort(key=lambda fact: (len(fact.variables), len(fact.text)))
+    def _assign(
+        self, type: Refined, places: list[_Place], view: _View, said: Sequence[Set[Var]] = ()
+    ) -> tuple[_View, list[Term]]:
+        """Each fact goes to the last place that it mentions. One that is within any of the sets
+        was `said` elsewhere. Also returns all that holds of the places."""
+        names = view.names | {variable: name for place in places for variable, name in place.own}
+        home = {variable: index for index, place in enumerate(places) for variable, _ in place.own}
+        refinable = [i for i, place in enumerate(places) if not is_function(place.value)]
+        facts: dict[Term, tuple[Unknown, Term] | None] = {}
+        for fact in type.facts if refinable else ():
+            facts |= self._solved(fact, names.keys(), view)
+        known = [fact for fact in facts if any(fact.variables <= each for each in said)]
+        context = self._vocabulary.known(view.context.bind(type.binders), type.shape)
+        context = context.assume(conjoin(known))
+        sayable = [fact for fact in facts if fact.variables <= names.keys() and fact not in known]
+        sayable.sort(key=self._plainest_first)
         kept = self._simplify(sayable, context) if FALSE not in sayable else [FALSE]
-        refinable = [i for i, place in enumerate(places) if not _is_function(place.value)]
-        for fact in kept if refinable else ():
+        for fact in kept:
             mentioned = [home[variable] for variable in fact.variables if variable in home]
             index = max(mentioned, default=refinable[-1])
             places[index].facts.append(fact)
             self._mentioned.update(v for v in fact.variables if home.get(v) != index)
+            if (source := facts[fact]) and self._is_order(fact, view):
+                self.orders.append(source)
         taken = view.taken | {place.name for place in places}
-        return _View(context.assume(conjoin(kept)), names, taken)
+        context = context.assume(conjoin(kept))
+        return view.but(context=context, names=names, taken=taken), [*known, *kept]
 
-    def _solved(self, fact: Term, named: Set[Var]) -> Iterable[Term]:
+    def _plainest_first(self, fact: Term) -> tuple[int, int, int]:
+        return len(fact.variables & self._vocabulary.unasked), len(fact.variables), len(fact.text)
+
+    def _is_order(self, fact: Term, view: _View) -> bool:
+        relates_keys = len(fact.variables) > 1 and fact.variables <= self._keys
+        return view.promised and view.lower and relates_keys
+
+    def _solved(
+        self, fact: Term, named: Set[Var], view: _View
+    ) -> dict[Term, tuple[Unknown, Term] | None]:
+        """Its conjuncts, each with the one of a solution that it is an instance of."""
+        unasked = self._vocabulary.unasked
         if not isinstance(fact, Application):
-            return [fact]
+            return {fact: None} if unasked.isdisjoint(fact.variables) else {}
         actuals = dict(zip(fact.unknown.params, fact.args, strict=True))
-        formals = {formal for formal, actual in actuals.items() if actual.variables <= named}
-        return [substitute(each, actuals) for each in self._solution(fact.unknown, formals | named)]
+
+        def formals(among: Set[Var]) -> frozenset[Var]:
+            own = [formal for formal, actual in actuals.items() if actual.variables <= among]
+            return frozenset([*own, *(among - actuals.keys())])
+
+        indexed = view.index in fact.variables
+        unusual = unasked if view.promised else self._vocabulary.measures
+        usual = None if view.extra or indexed else formals(named - unusual)
+        use = Use(fact, formals(named), usual, view.variance != COVARIANT, view.lower, indexed)
+        return {substitute(each, actuals): (fact.unknown, each) for each in self._solution(use)}
+
+    def _fill(self, places: Iterable[_Place], view: _View) -> None:
+        """This comes before any of them is written, since a name is shown only if it is used."""
+        for place in places:
+            # A nested refinement has a `v` of its own, and a nested array an `index`.
+            gone = {view.index, *[variable for variable, _ in place.own if place.name == "v"]}
+            names = {each: name for each, name in view.names.items() if each not in gone}
+            place.base = self._inside(place.value, place.type, view.but(names=names, index=None))
 
     def _layout(self, layout: _Layout, view: _View, level: int, label: str = "") -> str:
-        if isinstance(layout, list):  # from the right, since a name is shown only if it is used
-            items = [self._layout(item, view, ARGUMENT) for item in reversed(layout)][::-1]
-            return f"({' * '.join(items)})" if level == ARGUMENT else " * ".join(items)
-        place = layout
-        own = [variable for variable, _ in _facets(place.value, place.type, place.name)]
-        inside = view
-        if place.name == "v":  # a nested refinement has a `v` of its own
-            names = {variable: name for variable, name in view.names.items() if variable not in own}
-            inside = _View(view.context, names, view.taken)
-        if place.facts:
-            self._refinements += 1
-            base = self._inside(place.value, place.type, inside, PARAMETER)
-            predicate = show_all(
-                sorted(place.facts, key=_reading_order(own)), view.names.__getitem__
-            )
-            return f"{{{place.name}:{base} | {predicate}}}"
-        base = self._inside(place.value, place.type, inside, level)
-        if label or place.name == "v" or not (place.given or self._mentioned.intersection(own)):
+        if isinstance(layout, list):
+            text = " * ".join([self._layout(item, view, ARGUMENT) for item in layout])
+            return f"({text})" if level == ARGUMENT else text
+        if layout.facts:
+            facts = sorted(layout.facts, key=_reading_order([each for each, _ in layout.own]))
+            predicate = show_all(facts, view.names.__getitem__)
+            return f"{{{layout.name}:{self._base(layout, PARAMETER)} | {predicate}}}"
+        base = self._base(layout, level)
+        if label or not self._needs_name(layout):
             return base
-        return f"({place.name}:{base})" if level == ARGUMENT else f"{place.name}:{base}"
+        return f"({layout.name}:{base})" if level == ARGUMENT else f"{layout.name}:{base}"
 
-    def _inside(self, value: Value, type: Type, view: _View, level: int) -> str:
-        """The ML type, with the refinements of what the value holds or takes."""
-        before, head = self._refinements, expand(type)
-        text = ""
-        if isinstance(head, ml.Arrow) and _is_function(value):
-            text = self._function(_as_function(value), head, view)
-            return text if level == ANYWHERE else f"({text})"
-        if isinstance(head, ml.Con) and head.args and not head.decl.hidden:
-            inner = ARGUMENT if len(head.args) == 1 else ANYWHERE
-            args = [
-                self._refined(slot, arg, view, inner) if slot else self._printer.show(arg, inner)
-                for arg, slot in zip(head.args, _arguments(value, head), strict=True)
-            ]
-            text = f"{args[0] if len(args) == 1 else '(' + ', '.join(args) + ')'} {head.decl.name}"
-        return text if self._refinements > before else self._printer.show(type, level)
+    def _needs_name(self, place: _Place) -> bool:
+        used = any(variable in self._mentioned for variable, _ in place.own)
+        return place.name != "v" and (place.given or used)
+
+    def _base(self, place: _Place, level: int) -> str:
+        head = expand(place.type)
+        if place.base is None:
+            inline = isinstance(head, ml.Con) and head.decl.inline
+            return "_" if inline else self._printer.show(place.type, level)
+        return f"({place.base})" if isinstance(head, ml.Arrow) and level != ANYWHERE else place.base
+
+    def _inside(self, value: Value, type: Type, view: _View) -> str | None:
+        """The ML type, with the refinements of what the value holds or takes, if it has any."""
+        head = expand(type)
+        if isinstance(head, ml.Arrow) and is_function(value) and not view.node:
+            return self._function(as_function(value), head, view)
+        if not isinstance(head, ml.Con) or head.decl.hidden:
+            return None
+        if isinstance(value, Recursive):
+            if not view.node:
+                return None
+            view = self._below(value, view.node, view)
+            value = slots.below(value)
+        base = self._applied(value, head, view)
+        cases = [
+            case
+            for constructor, slot in slots.nodes_of(value, head)
+            if (case := self._case(constructor, slot, head, view))
+        ]
+        if not cases:
+            return base
+        return f"({base or self._printer.show(type, ARGUMENT)} with {' | '.join(cases)})"
+
+    def _below(self, part: Recursive, node: _Node, view: _View) -> _View:
+        """What is said of every node need not be promised again of the lower ones."""
+        context, like = view.context, part.below.get(node.head)
+        if like and view.variance == COVARIANT:
+            fact = substitute(conjoin(node.facts), match_terms(like.outline, node.shape))
+            context = context.bind(variables_of(like.outline)).assume(fact)
+        for head, relation in part.below.items():
+            if isinstance(head, Constructor) and isinstance(relation.outline, Tuple):
+                self._keys.update(self._vocabulary.keys(head, relation.outline))
+        return view.but(context=context, lower=True)
+
+    def _applied(self, value: Value, type: ml.Con, view: _View) -> str | None:
+        level = ARGUMENT if len(type.args) == 1 else ANYWHERE
+        refined: list[str | None] = []
+        for index, slot in enumerate(slots.arguments(value, type)):
+            inner = view.within(type.decl.variance[index])
+            if slot and self._vocabulary.is_parametric(slot.shape):
+                inner = inner.but(extra=True)
+            if isinstance(value, Data) and value.positions and self._has_index(view):
+                slot, inner = slots.with_positions(value), _at_an_index(value, inner)
+            refined.append(self._refined(slot, type.args[index], inner, level) if slot else None)
+        if not any(refined):
+            return None
+        args = [t or self._printer.show(a, level) for t, a in zip(refined, type.args, strict=True)]
+        return f"{args[0] if len(args) == 1 else '(' + ', '.join(args) + ')'} {type.decl.name}"
+
+    def _has_index(self, view: _View) -> bool:
+        return not (view.node or INDEX in view.taken or self._vocabulary.hides_index)
+
+    def _case(self, head: Constructor, slot: Refined, type: ml.Con, view: _View) -> str | None:
+        """What holds of each such node, besides what the type's arguments say."""
+        assert isinstance(slot.shape, Tuple)
+        node = _Node(head, slot.shape, [])
+        view = view.but(node=node, extra=True)
+        self._keys.update(self._vocabulary.keys(head, slot.shape))
+        names = slots.field_names(head, self._vocabulary.cached_fields(head), view.lower)
+        places: list[_Place] = []
+        fields = [
+            self._lay_out(item, ml.at_instance(arg, type), name, places, view)
+            for item, arg, name in zip(slot.shape.items, head.args, names, strict=True)
+        ]
+        held = [_places(fields[at[1]]) for at in slots.holders(type.decl) if at and at[0] is head]
+        said = [{*view.names, *[x for place in each for x, _ in place.own]} for each in held]
+        view, facts = self._assign(slot, places, view, said)
+        node.facts.extend(facts)
+        self._fill([place for place in places if not any(place in each for each in held)], view)
+        if not any(place.facts or place.base for place in places):
+            return None
+        texts = [self._field(field, view) for field in fields]
+        return " :: ".join(texts) if head is ml.CONS else f"{head.name} of {' * '.join(texts)}"
+
+    def _field(self, field: _Layout, view: _View) -> str:
+        if not any(p.facts or p.base or self._needs_name(p) for p in _places(field)):
+            return "_"
+        if isinstance(field, _Place) and not field.facts and self._needs_name(field):
+            return f"{field.name}:{self._base(field, ARGUMENT)}"
+        return self._layout(field, view, ARGUMENT)
 
     def _function(self, function: Function, type: Type, view: _View) -> str:
         assert isinstance(function.domain.shape, Tuple)
         places: list[_Place] = []
         params: list[tuple[str, _Layout | tuple[Refined | None, Type]]] = []
+        view = view.but(extra=False)
         for value, name in zip(function.domain.shape.items, function.names, strict=True):
             arrow = ml.representation(type)
             assert isinstance(arrow, ml.Arrow)
             option = expand(arrow.param)
             if arrow.label.startswith("?") and isinstance(option, ml.Con):
-                params.append((arrow.label, (_arguments(value, option)[0], option.args[0])))
+                params.append((arrow.label, (slots.arguments(value, option)[0], option.args[0])))
             else:
                 name = arrow.label[1:] or name
                 params.append((arrow.label, self._lay_out(value, arrow.param, name, places, view)))
             type = arrow.result
-        view = self._assign(function.domain, places, view)
-        parts = [self._refined(function.result, type, view, ANYWHERE)]
+        domain, _ = self._assign(function.domain, places, view.within(CONTRAVARIANT))
+        self._fill(places, domain)
+        after = domain.but(variance=view.variance, promised=view.variance == COVARIANT)
+        result = self._refined(function.result, type, after, ANYWHERE)
+        parts = [result or self._printer.show(type)]
         for label, layout in reversed(params):
-            if isinstance(
-                layout, tuple
-            ):  # an optional parameter has the type of what is in its option
+            if isinstance(layout, tuple):  # an optional one has the type of what is in its option
                 given, plain = layout
-                text = (
-                    self._refined(given, plain, view, PARAMETER)
-                    if given
-                    else self._printer.show(plain, PARAMETER)
-                )
+                text = self._refined(given, plain, domain, PARAMETER) if given else None
+                text = text or self._printer.show(plain, PARAMETER)
             else:
-                text = self._layout(layout, view, PARAMETER, label)
+                text = self._layout(layout, domain, PARAMETER, label)
             parts.append(f"{label}:{text}" if label else text)
         return " -> ".join(reversed(parts))
 
 
 _Layout = _Place | list["_Layout"]
+
+
+def _places(layout: _Layout) -> list[_Place]:
+    return [p for each in layout for p in _places(each)] if isinstance(layout, list) else [layout]
+
+
+def _at_an_index(array: Data, view: _View) -> _View:
+    index = slots.index_of(array)
+    context = view.context.bind([index]).assume(less(index, array.measures["len"]))
+    return view.but(context=context, names=view.names | {index: INDEX}, index=index)
 
 
 def _spare_names() -> Iterable[str]:
@@ -213,63 +366,14 @@ def _reading_order(own: list[Var]) -> Callable[[Term], tuple[bool, int]]:
     return key
 
 
-def _facets(value: Value, type: Type, name: str) -> list[tuple[Var, str]]:
-    head = expand(type)
-    if isinstance(head, ml.Con) and head.decl.hidden:
-        return []
-    return nameable(value, name)
-
-
-def nameable(value: Value, name: str) -> list[tuple[Var, str]]:
-    """The value's variables, each with the formula by which a refinement can refer to it."""
-    return [
-        (term, describe(facet, subject.name))
-        for subject in subjects(value, name)
-        if not any(part.isdigit() for part in subject.name.replace(")", "").split("."))
-        for facet, term in subject.facets.items()
-        if isinstance(term, Var)
-    ]
-
-
-def _is_function(value: Value) -> bool:
+def is_function(value: Value) -> bool:
     return isinstance(value, Function | Partial | Specified)
 
 
-def _as_function(value: Value) -> Function:
+def as_function(value: Value) -> Function:
     if isinstance(value, Partial):
-        return applied_to(_as_function(value.function), value.args)
+        return applied_to(as_function(value.function), value.args)
     if isinstance(value, Specified):
-        return _as_function(value.inferred)
+        return as_function(value.inferred)
     assert isinstance(value, Function)
     return value
-
-
-def _arguments(value: Value, type: ml.Con) -> list[Refined | None]:
-    """The refined type of each argument, where a single place in the value holds all its values."""
-    found: list[Refined | None] = [None] * len(type.args)
-    if isinstance(value, Tuple) and type.decl is ml.REF and isinstance(value.items[0], Cell):
-        return [value.items[0].content]
-    if not isinstance(value, Data):
-        return found
-    cases = type.decl.constructors or ()
-    for index, param in enumerate(type.decl.params):
-        slot: Hashable = index
-        holders = [
-            (case, position, arg)
-            for case in cases
-            for position, arg in enumerate(case.args)
-            if param in ml.free_variables(arg) and not _recurs(arg, type.decl)
-        ]
-        if len(holders) == 1 and ml.resolve(holders[0][2]) is param:
-            slot, position, _ = holders[0]
-            whole = value.slots.get(slot)
-            if whole and isinstance(whole.shape, Tuple):
-                found[index] = Refined(whole.binders, whole.facts, whole.shape.items[position])
-        else:
-            found[index] = value.slots.get(slot)
-    return found
-
-
-def _recurs(type: Type, decl: ml.TypeDecl) -> bool:
-    head = expand(type)
-    return isinstance(head, ml.Con) and head.decl is decl

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from liquid.overhead import Overhead, Size, total
 
-_GROUPS = (("", 2), ("code", 2), ("checks", 2), ("written", 3), ("saved", 3), ("", 1))
-_HEADINGS = "program verdict lines chars all proved lines chars % lines chars % seconds".split()
+_SIZES = ("properties", "hints", "saved")
+_GROUPS = (("", 2), ("code", 2), ("checks", 2), *[(name, 3) for name in _SIZES], ("", 1))
+_HEADINGS = f"program verdict lines chars all proved {'lines chars % ' * 3} seconds".split()
 
 
 def render(rows: Sequence[Overhead], format: str) -> str:
@@ -47,6 +48,8 @@ def _fields(row: Overhead) -> dict[str, object]:
         "checks": row.checks,
         "proved": row.proved,
         **annotation("written", row.written),
+        **annotation("properties", row.properties),
+        **annotation("hints", row.hints),
         **annotation("saved", row.saved),
         "seconds": round(row.seconds, 3),
     }
@@ -56,7 +59,9 @@ def _table(records: list[dict[str, object]]) -> str:
     def cell(name: str, value: object) -> str:
         return f"{value:.2f}" if name == "seconds" else str(value)
 
-    body = [_HEADINGS, *[[cell(*field) for field in record.items()] for record in records]]
+    # What was written is the properties and the hints, so it needs no columns of its own.
+    columns = [name for name in records[0] if not name.startswith("written")]
+    body = [_HEADINGS, *[[cell(name, record[name]) for name in columns] for record in records]]
     widths = [max(map(len, column)) for column in zip(*body, strict=True)]
     titles, start = [], 0
     for title, count in _GROUPS:

@@ -3,42 +3,61 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from liquid.logic.horn import Context, Unknown
 from liquid.logic.terms import Term, Var, conjoin, implies, substitute
+from liquid.solve.fixpoint import Fixpoint
 from liquid.solve.prover import Prover
 from liquid.solve.solver import Proof, Solver
 
 Item = TypeVar("Item")
+Choices = Callable[[Unknown, list[Term]], list[Term]]
+_Obligation = tuple[Context, Term]
 
 
-def essentials(solver: Solver, proofs: Sequence[Proof]) -> dict[Unknown, list[Term]]:
+def essentials(
+    solver: Solver,
+    proofs: Sequence[Proof],
+    wanted: Sequence[tuple[Unknown, Term]] = (),
+    choices: Choices = lambda _, conjuncts: conjuncts,
+) -> dict[Unknown, list[Term]]:
+    """The conjuncts on which the proofs rest, and those of the first rung that are `wanted`.
+
+    `choices` may reorder an unknown's conjuncts, the most welcome first, and add what they imply.
+    """
     solver.fixpoint.prover.unwind()
+    owed: dict[Fixpoint, list[_Obligation]] = defaultdict(list)
     found: dict[Unknown, list[Term]] = defaultdict(list)
     for proof in proofs:
-        for unknown, needed in _needed(solver, proof).items():
+        owed[proof.fixpoint] += [(goal.context, goal.claim) for goal in proof.goals]
+    for unknown, conjunct in wanted:
+        found[unknown].append(conjunct)
+        owed[solver.fixpoint] += _obligations(solver, unknown, conjunct)
+    for fixpoint, obligations in owed.items():
+        for unknown, needed in _needed(solver, fixpoint, obligations, choices).items():
             found[unknown] += [each for each in needed if each not in found[unknown]]
     return found
 
 
-def _needed(solver: Solver, proof: Proof) -> dict[Unknown, list[Term]]:
+def _needed(
+    solver: Solver, fixpoint: Fixpoint, obligations: list[_Obligation], choices: Choices
+) -> dict[Unknown, list[Term]]:
     """Works back from the goals: a conjunct is needed if some goal or needed conjunct rests on it.
 
     Each conjunct is put behind a switch, so that a query can say which ones it may use.
     """
     switches: dict[Unknown, list[Var]] = {}
     behind: dict[Var, tuple[Unknown, Term]] = {}
-    for unknown, beliefs in proof.fixpoint.solution.items():
-        conjuncts = sorted(beliefs.conjuncts(), key=lambda conjunct: len(conjunct.text))
+    for unknown, beliefs in fixpoint.solution.items():
+        conjuncts = choices(unknown, sorted(beliefs.conjuncts(), key=lambda each: len(each.text)))
         switches[unknown] = [solver.system.variables.fresh(True) for _ in conjuncts]
         behind.update(zip(switches[unknown], [(unknown, each) for each in conjuncts], strict=True))
     prover = Prover(
         solver.smt, solver.premises, lambda k: [implies(on, behind[on][1]) for on in switches[k]]
     )
     needed: dict[Var, None] = {}
-    obligations = [(goal.context, goal.claim) for goal in proof.goals]
     for context, claim in obligations:
         reads = dict.fromkeys(solver.premises.reads(context))
         available = [switch for unknown in reads for switch in switches[unknown]]
@@ -46,12 +65,15 @@ def _needed(solver: Solver, proof: Proof) -> dict[Unknown, list[Term]]:
         given = [switch for switch in available if switch in needed]
         for switch in fewest(spare, given, _suffices(prover, context, claim)):
             needed[switch] = None
-            unknown, conjunct = behind[switch]
-            for clause in solver.premises.clauses[unknown]:
-                actuals = dict(zip(unknown.params, clause.head.args, strict=True))
-                obligations.append((clause.context, substitute(conjunct, actuals)))
+            obligations += _obligations(solver, *behind[switch])
     prover.unwind()
     return {k: [behind[on][1] for on in own if on in needed] for k, own in switches.items()}
+
+
+def _obligations(solver: Solver, unknown: Unknown, conjunct: Term) -> Iterator[_Obligation]:
+    for clause in solver.premises.clauses[unknown]:
+        actuals = dict(zip(unknown.params, clause.head.args, strict=True))
+        yield clause.context, substitute(conjunct, actuals)
 
 
 def _suffices(prover: Prover, context: Context, claim: Term) -> Callable[[list[Var]], bool]:
