@@ -63,6 +63,15 @@ class _Node(Record):
     facts: list[Term]
 
 
+class _Case(Record):
+    """A constructor of which there is something to say."""
+
+    head: Constructor
+    fields: list[_Layout]
+    outer: dict[Var, str]  # the names around the node
+    names: dict[Var, str]
+
+
 class _View(Record):
     """What holds at a position in a type, and what can be named there."""
 
@@ -71,6 +80,7 @@ class _View(Record):
     taken: frozenset[str]
     variance: int = COVARIANT
     promised: bool = False  # it is in what a function returns, and nothing can be written there
+    held: bool = False  # it is in a container
     extra: bool = False  # all that is said here is an extra
     node: _Node | None = None
     lower: bool = False  # it is in a node below that one
@@ -121,7 +131,7 @@ class Signatures:
         view, _ = self._assign(type, places, view)
         self._fill(places, view)
         says_more = any(place.facts or place.base for place in places)
-        return self._layout(layout, view, level) if says_more else None
+        return self._layout(layout, view.names, level) if says_more else None
 
     def _lay_out(
         self, value: Value, type: Type, name: Names | None, places: list[_Place], view: _View
@@ -190,7 +200,7 @@ class Signatures:
             return frozenset([*own, *(among - actuals.keys())])
 
         indexed = view.index in fact.variables
-        unusual = unasked if view.promised else self._vocabulary.measures
+        unusual = unasked if view.promised and not view.held else self._vocabulary.measures
         usual = None if view.extra or indexed else formals(named - unusual)
         use = Use(fact, formals(named), usual, view.variance != COVARIANT, view.lower, indexed)
         return {substitute(each, actuals): (fact.unknown, each) for each in self._solution(use)}
@@ -203,13 +213,13 @@ class Signatures:
             names = {each: name for each, name in view.names.items() if each not in gone}
             place.base = self._inside(place.value, place.type, view.but(names=names, index=None))
 
-    def _layout(self, layout: _Layout, view: _View, level: int, label: str = "") -> str:
+    def _layout(self, layout: _Layout, names: dict[Var, str], level: int, label: str = "") -> str:
         if isinstance(layout, list):
-            text = " * ".join([self._layout(item, view, ARGUMENT) for item in layout])
+            text = " * ".join([self._layout(item, names, ARGUMENT) for item in layout])
             return f"({text})" if level == ARGUMENT else text
         if layout.facts:
             facts = sorted(layout.facts, key=_reading_order([each for each, _ in layout.own]))
-            predicate = show_all(facts, view.names.__getitem__)
+            predicate = show_all(facts, names.__getitem__)
             return f"{{{layout.name}:{self._base(layout, PARAMETER)} | {predicate}}}"
         base = self._base(layout, level)
         if label or not self._needs_name(layout):
@@ -247,7 +257,30 @@ class Signatures:
         ]
         if not cases:
             return base
-        return f"({base or self._printer.show(type, ARGUMENT)} with {' | '.join(cases)})"
+        if not base and (argument := self._common_argument(cases, head)):
+            return f"{argument} {head.decl.name}"
+        texts = [self._case_text(case) for case in cases]
+        return f"({base or self._printer.show(type, ARGUMENT)} with {' | '.join(texts)})"
+
+    def _common_argument(self, cases: Sequence[_Case], type: ml.Con) -> str | None:
+        """If all that they say is one thing of each element, then the type's argument says it."""
+        if len(type.args) != 1:
+            return None
+        texts = {}
+        for case in cases:
+            for position, field in enumerate(case.fields):
+                if not any(place.facts or place.base for place in _places(field)):
+                    continue
+                if not isinstance(field, _Place) or field.base:
+                    return None
+                own = dict(self._vocabulary.nameable(field.value, "v"))
+                names = case.outer | own
+                if not all(fact.variables <= names.keys() for fact in field.facts):
+                    return None
+                place = _Place(field.value, field.type, "v", False, field.facts, [*own.items()])
+                texts[case.head, position] = self._layout(place, names, ARGUMENT)
+        everywhere = texts.keys() == set(slots.fields_of(type.decl.params[0], type.decl))
+        return texts.popitem()[1] if everywhere and len(set(texts.values())) == 1 else None
 
     def _below(self, part: Recursive, node: _Node, view: _View) -> _View:
         """What is said of every node need not be promised again of the lower ones."""
@@ -264,7 +297,7 @@ class Signatures:
         level = ARGUMENT if len(type.args) == 1 else ANYWHERE
         refined: list[str | None] = []
         for index, slot in enumerate(slots.arguments(value, type)):
-            inner = view.within(type.decl.variance[index])
+            inner = view.within(type.decl.variance[index]).but(held=True)
             if slot and self._vocabulary.is_parametric(slot.shape):
                 inner = inner.but(extra=True)
             if isinstance(value, Data) and value.positions and self._has_index(view):
@@ -278,7 +311,7 @@ class Signatures:
     def _has_index(self, view: _View) -> bool:
         return not (view.node or INDEX in view.taken or self._vocabulary.hides_index)
 
-    def _case(self, head: Constructor, slot: Refined, type: ml.Con, view: _View) -> str | None:
+    def _case(self, head: Constructor, slot: Refined, type: ml.Con, view: _View) -> _Case | None:
         """What holds of each such node, besides what the type's arguments say."""
         assert isinstance(slot.shape, Tuple)
         node = _Node(head, slot.shape, [])
@@ -292,26 +325,28 @@ class Signatures:
         ]
         held = [_places(fields[at[1]]) for at in slots.holders(type.decl) if at and at[0] is head]
         said = [{*view.names, *[x for place in each for x, _ in place.own]} for each in held]
-        view, facts = self._assign(slot, places, view, said)
+        inner, facts = self._assign(slot, places, view, said)
         node.facts.extend(facts)
-        self._fill([place for place in places if not any(place in each for each in held)], view)
-        if not any(place.facts or place.base for place in places):
-            return None
-        texts = [self._field(field, view) for field in fields]
+        self._fill([place for place in places if not any(place in each for each in held)], inner)
+        says_more = any(place.facts or place.base for place in places)
+        return _Case(head, fields, view.names, inner.names) if says_more else None
+
+    def _case_text(self, case: _Case) -> str:
+        head, texts = case.head, [self._field(field, case.names) for field in case.fields]
         return " :: ".join(texts) if head is ml.CONS else f"{head.name} of {' * '.join(texts)}"
 
-    def _field(self, field: _Layout, view: _View) -> str:
+    def _field(self, field: _Layout, names: dict[Var, str]) -> str:
         if not any(p.facts or p.base or self._needs_name(p) for p in _places(field)):
             return "_"
         if isinstance(field, _Place) and not field.facts and self._needs_name(field):
             return f"{field.name}:{self._base(field, ARGUMENT)}"
-        return self._layout(field, view, ARGUMENT)
+        return self._layout(field, names, ARGUMENT)
 
     def _function(self, function: Function, type: Type, view: _View) -> str:
         assert isinstance(function.domain.shape, Tuple)
         places: list[_Place] = []
         params: list[tuple[str, _Layout | tuple[Refined | None, Type]]] = []
-        view = view.but(extra=False)
+        view = view.but(extra=False, held=False)
         for value, name in zip(function.domain.shape.items, function.names, strict=True):
             arrow = ml.representation(type)
             assert isinstance(arrow, ml.Arrow)
@@ -333,7 +368,7 @@ class Signatures:
                 text = self._refined(given, plain, domain, PARAMETER) if given else None
                 text = text or self._printer.show(plain, PARAMETER)
             else:
-                text = self._layout(layout, domain, PARAMETER, label)
+                text = self._layout(layout, domain.names, PARAMETER, label)
             parts.append(f"{label}:{text}" if label else text)
         return " -> ".join(reversed(parts))
 

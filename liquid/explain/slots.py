@@ -26,17 +26,19 @@ def arguments(value: Value, type: ml.Con) -> list[Refined | None]:
 
 def holders(decl: ml.TypeDecl) -> list[tuple[Constructor, int] | None]:
     """For each parameter, the field that is of just that type, if no other mentions it."""
-    found: list[tuple[Constructor, int] | None] = []
-    for param in decl.params:
-        fields = [
-            (case, position)
-            for case in decl.constructors or ()
-            for position, arg in enumerate(case.args)
-            if param in ml.free_variables(arg) and not _recurs(arg, decl)
-        ]
-        alone = len(fields) == 1 and ml.resolve(fields[0][0].args[fields[0][1]]) is param
-        found.append(fields[0] if alone else None)
-    return found
+    fields = [fields_of(param, decl) for param in decl.params]
+    return [each[0] if len(each) == 1 else None for each in fields]
+
+
+def fields_of(param: ml.TypeVar, decl: ml.TypeDecl) -> list[tuple[Constructor, int]]:
+    """Those that are of just that type, or none if its values lie in other places too."""
+    fields = [
+        (case, position)
+        for case in decl.constructors or ()
+        for position, arg in enumerate(case.args)
+        if param in ml.free_variables(arg) and not _recurs(arg, decl)
+    ]
+    return fields if all(ml.resolve(case.args[at]) is param for case, at in fields) else []
 
 
 def nodes_of(value: Value, type: ml.Con) -> list[tuple[Constructor, Refined]]:
@@ -68,13 +70,13 @@ def with_positions(array: Data) -> Refined:
     return Refined(slot.binders, (*slot.facts, *tied), slot.shape)
 
 
-def field_names(head: Constructor, cached: set[int], lower: bool) -> list[str]:
+def field_names(head: Constructor, cached: dict[int, str], lower: bool) -> list[str]:
     """What people call such fields. Those of a `lower` node must differ from those above."""
     if head is ml.CONS:
         return ["next", "rest"] if lower else ["hd", "tl"]
     parts = [index for index, arg in enumerate(head.args) if _recurs(arg, head.owner)]
     names = dict(zip(parts, ["left", "right"] if len(parts) == 2 else ["rest"], strict=False))
-    names |= dict.fromkeys(cached, "cached")
+    names |= cached
     plain = [i for i, arg in enumerate(head.args) if i not in names and _is_key(arg)]
     if parts and plain:
         names[plain[0]] = "k" if lower else "key"

@@ -59,8 +59,15 @@ class Vocabulary:
             for each in scalars
         )
 
-    def cached_fields(self, head: Constructor) -> set[int]:
-        return self._facets.cached_fields(head) if head.owner in self._facets.of else set()
+    def cached_fields(self, head: Constructor) -> dict[int, str]:
+        """Those that hold a measure, each with the name that a declared measure gives it."""
+        if head.owner not in self._facets.of:
+            return {}
+        cases = [each.cases[head].names for each in self._facets.declared if head in each.cases]
+        return {
+            index: next((n for names in cases if isinstance(n := names[index], str) and n), "n")
+            for index in self._facets.cached_fields(head)
+        }
 
     def keys(self, head: Constructor, node: Tuple) -> list[Term]:
         """The fields by which nodes may be ordered."""

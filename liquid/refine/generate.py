@@ -118,6 +118,8 @@ def generate(
             outside.expose(entry, state)
         for entry in file.others:
             outside.collect(entry, state)
+            if entry.binder in shown and facets.selected_by(entry.binder):
+                outside.expose(entry, state)  # its calls bypass its type, which would be `false`
     values = {each: Inferred(_any_version(rules, each), defined_in[each]) for each in wanted}
     functions = {
         binder: [Inferred(value, state.context) for state, value in versions]
