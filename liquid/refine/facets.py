@@ -39,8 +39,9 @@ class Facets:
             if _is_length(measure):
                 self._facets[measure] = "len"
                 continue
-            hides_length = measure.decl is LIST and measure.name == "len"
-            facet = ELEMENT * (measure.sort == "element") + measure.name + " " * hides_length
+            # A space keeps it apart from a built-in facet, to which the rules give a meaning.
+            taken = measure.name in ("int", "bool", measure_named(measure.name))
+            facet = ELEMENT * (measure.sort == "element") + measure.name + " " * taken
             self._facets[measure] = facet
             self.of[measure.decl][facet] = measure
         self.of = dict(self.of)

@@ -179,6 +179,11 @@ class Refinement(Translator):
     def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term:
         value = self._value(operand)
         if isinstance(value, Data | Recursive):
+            own = self._facets.named(f"is_{name}", value.decl) if self._facets else None
+            if own:  # the program's measure of that name hides the test
+                if not value.measures[own].is_bool:
+                    raise error(whole, "is named like a constructor's test, but is not a boolean")
+                return self.measure(operand, f"is_{name}", whole, "bool")
             for constructor in value.decl.constructors or ():
                 if constructor.name == name:
                     return has_constructor(value.measures, constructor)
