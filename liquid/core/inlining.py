@@ -45,6 +45,14 @@ def as_many_as_fit(program: core.Program) -> set[Binder]:
     return set(sizes)
 
 
+def is_trivial(program: core.Program, name: Binder) -> bool:
+    """Whether it is a function that calls and builds nothing, so no check depends on its calls."""
+    function = program.functions.get(name)
+    return function is not None and not any(
+        isinstance(node, core.Apply) or node in program.upheld for node in _nodes([function.body])
+    )
+
+
 def size(node: core.Expr) -> int:
     return len(_nodes([node]))
 

@@ -10,6 +10,7 @@ from itertools import dropwhile
 
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING
+from liquid.core.inlining import is_trivial
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
 from liquid.logic.terms import FALSE
 from liquid.ml.typed import Binder, Declared, SpecArrow
@@ -87,7 +88,7 @@ class Bindings(Control):
             return None
         name, general = use.target, self.values[use.target]
         facet = None if name.declared else self.templates.facets.selected_by(name)
-        if facet and isinstance(args[0], Data):
+        if facet and isinstance(args[0], Data) and is_trivial(self.program, name):
             return state, Scalar(args[0].measures[facet])
         if name not in self._per_call or not isinstance(general, Overloaded):
             return None

@@ -1,0 +1,12 @@
+type t = A of int | B
+
+(*@ val positive : {x:int | 0 < x} -> int *)
+let positive x = x
+
+let key = function A x -> positive x | B -> 0
+let weight = function A _ -> max_int - 1 | B -> 1
+let first () = key (A 1)
+let second () = assert (weight (A 0) > 0)
+
+(*@ val deep : {v:int | v <= index} array -> unit *)
+let deep _ = ()
