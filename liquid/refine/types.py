@@ -16,7 +16,7 @@ from liquid.logic.notation import as_argument
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
 from liquid.ml.typed import Names
-from liquid.ml.types import COVARIANT, INVARIANT, TypeDecl, TypeVar
+from liquid.ml.types import COVARIANT, EXN, INVARIANT, TypeDecl, TypeVar
 from liquid.record import Record
 
 
@@ -288,10 +288,13 @@ class Rewrite:
 
 
 def principal(value: Value) -> Term:
-    """The one integer by which polymorphic code knows a value. It never changes."""
+    """The one integer by which polymorphic code knows a value. It is the same however the value
+    is seen, so it is not an exception's tag, which templates forget."""
     if isinstance(value, Scalar):
         return as_integer(value.term)
-    return next(iter(value.measures.values()), ZERO) if isinstance(value, Data) else ZERO
+    if isinstance(value, Data | Recursive) and value.decl is not EXN:
+        return next(iter(value.measures.values()), ZERO)
+    return ZERO
 
 
 def subjects(value: Value, name: Names) -> list[Subject]:
