@@ -42,8 +42,8 @@ def find_lapses(blocks: Sequence[core.Block]) -> core.Lapses:
                 opening, between = write, []
             elif write and continues:
                 lapses.opening.add(opening)
-                lapses.during.update(dict.fromkeys([*between, *parts, write], write))
-                opening, between = write, []
+                opening, between = write, [*between, *parts, write]
+                lapses.during.update(dict.fromkeys(between, write))
             else:
                 between += parts
     return lapses

@@ -301,7 +301,7 @@ class Lapses(Record):
     """The stretches of code in which the invariant of a record need not hold."""
 
     opening: set[Expr]  # the writes that another one follows
-    during: dict[Expr, Write]  # what is evaluated from then on, up to and with that other write
+    during: dict[Expr, Write]  # what is evaluated from then on, up to and with the last such write
 
 
 class Program(Record):
