@@ -133,7 +133,8 @@ def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatc
     text = side.read_text(encoding="utf-8") if side.exists() else ""
     written = text + path.read_text(encoding="utf-8")
     for each in report["types"]:
-        if not re.search(rf"val\W+{re.escape(each['name'])}\s", written):
+        own = re.sub(r"^([A-Z]\w*\.)+", "", each["name"])  # as a `val` inside its module has it
+        if not re.search(rf"val\W+([A-Z]\w*\.)*{re.escape(own)}\s", written):
             text += f"val {value_name(each['name'])} : {each['refined']}\n"
     side.write_text(text, encoding="utf-8")
     assert run(copy, capsys)[1]["errors"] == [], text

@@ -73,19 +73,20 @@ class Outside:
             return
         state, value = self._use(entry, state)
         context, type, subtyping = state.context, entry.type, self._rules.subtyping
+        blame = self._rules.specs.get(entry.binder)  # for what its `val` says of the arguments
         while isinstance(ml.expand(type), Arrow):
             function = value.declared if isinstance(value, Specified) else value
             if not isinstance(function, Function) or len(function.names) > _arrows(type):
                 context, args = subtyping.unpack(context, self._type(_parameter(type)))[:2]
-                context, value = subtyping.apply(context, value, [args])
+                context, value = subtyping.apply(context, value, [args], blame)
                 type = ml.result_after(type, 1)
                 continue
             context, params, _ = subtyping.unpack(context, function.domain)
             assert isinstance(params, Tuple)
             inferred = value.inferred if isinstance(value, Specified) else value
-            context, value = subtyping.apply(context, inferred, params.items)
+            context, value = subtyping.apply(context, inferred, params.items, blame)
             type = ml.result_after(type, len(params.items))
-        subtyping.conform(context, value, self._type(type))
+        subtyping.conform(context, value, self._type(type), blame)
 
     def _use(self, entry: Entry, state: State) -> tuple[State, Value]:
         trusted = self._rules.model.ordered_entries
