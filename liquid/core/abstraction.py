@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything
 from liquid.ml import types as ml
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar, expand
+from liquid.source import Span
 
 
 def is_abstract(decl: TypeDecl) -> bool:
@@ -51,7 +53,10 @@ def sealed_types(
     made = [node for node in nodes if isinstance(node, core.Construct)]
     thrown = [arg.type for n in made if _decl(n.type) is ml.EXN for arg in n.args]
     raised = {_kind(each) for each in _all_within(thrown, reveal=True)}
-    wrapped = {_decl(each) for each in _all_within(_wrappers(entries), reveal=False)}
+    unchecked = [each.type for each in program.externals if not each.declared]
+    wrapped = {_decl(t) for t in _all_within([*_wrappers(entries), *unchecked], reveal=False)}
+    # To a caller, `F (X).t` is one type, however many times the functor is applied.
+    copies = Counter(map(_origin, taken | given))
     # What is inferred of the order of a type variable's values is no use at `string`, say.
     narrowed = {
         con.decl
@@ -62,6 +67,7 @@ def sealed_types(
         decl
         for decl in (taken & given) - wrapped - narrowed
         if _kind(ml.representation(Con(decl, decl.params))) not in raised
+        and copies[_origin(decl)] == 1
     }
 
 
@@ -70,6 +76,12 @@ def final_result(type: Type) -> Con | None:
     while isinstance(head := expand(type), Arrow):
         type = head.result
     return head if isinstance(head, Con) and is_abstract(head.decl) else None
+
+
+def _origin(abstract: TypeDecl) -> Span | None:
+    """Where the definition that it hides is written."""
+    assert isinstance(abstract.hidden, Con)
+    return abstract.hidden.decl.span
 
 
 def _composed(outer: int, inner: int) -> int:

@@ -68,7 +68,9 @@ def declare_types(item: tree.Types, scope: Scope, path: tree.Path) -> list[TypeD
 def new_type(syntax: tree.TypeDecl, path: tree.Path) -> TypeDecl:
     params = tuple([TypeVar(GENERIC, None, name) for _, name in syntax.params])
     variance = tuple([_VARIANCES[sign] for sign, _ in syntax.params])
-    return TypeDecl(qualified(path, syntax.name), params, variance, private=syntax.private)
+    return TypeDecl(
+        qualified(path, syntax.name), params, variance, private=syntax.private, span=syntax.span
+    )
 
 
 def type_entries(name: str, decl: TypeDecl) -> Entries:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from liquid.record import Record
+from liquid.source import Span
 
 COVARIANT, CONTRAVARIANT = 1, 2  # a variance is a set of these bits; both make it invariant
 INVARIANT = COVARIANT | CONTRAVARIANT
@@ -83,6 +84,7 @@ class TypeDecl(Record, frozen=False):
     private: bool = False
     inline: bool = False  # the record of `A of { ... }`
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
+    span: Span | None = None  # of its declaration, which each application of a functor reads anew
 
 
 def resolve(type: Type) -> Type:

@@ -1,0 +1,18 @@
+(* The slip: the functor's argument is handed a scale of zero, which it may apply. *)
+
+module Scale : sig
+  type t
+  val make : int -> t
+  val apply : t -> int
+end = struct
+  type t = { factor : int }
+
+  let make factor = { factor }
+  let apply t = 100 / t.factor  (* unproved: divisor *)
+end
+
+let unit () = Scale.make 1
+
+module Client (X : sig val take : Scale.t -> unit end) = struct
+  let run () = X.take (Scale.make 0)
+end

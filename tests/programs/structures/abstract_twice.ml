@@ -1,0 +1,15 @@
+module Table (X : sig end) : sig
+  type t
+  val last : unit -> t
+  val get : t -> int
+end = struct
+  type t = int
+
+  let size = 1 + Random.int 10
+  let cells = Array.make size 0
+  let last () = size - 1
+  let get i = cells.(i)
+end
+
+module X = struct end
+module A = Table (X)
