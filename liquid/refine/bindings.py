@@ -105,6 +105,7 @@ class Bindings(Control):
             return self._call_own_version(call, group, args, start, state)
         outer, inside = state.setting, state
         _ = self.effects.latent, self.effects.ownership  # these are to see the general types
+        self.calls.provenance.prepare()
         with _instantiated(name.quantified, use.instance):
             for param, arg in zip(function.params, args, strict=False):
                 inside = self.bind(param, arg, inside)

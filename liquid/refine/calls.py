@@ -73,7 +73,7 @@ class Calls:
         self.library = Library(templates, subtyping)
         self.views = Views(templates, subtyping)
         self._lists = Lists(templates, subtyping, containers)
-        self._provenance = Provenance(program, templates, subtyping)
+        self.provenance = Provenance(program, templates, subtyping)
         self.values: dict[Binder, Value | Overloaded] = {}
 
     def use(self, node: core.Use, state: State, args: Sequence[Value] = ()) -> Outcome:
@@ -135,7 +135,7 @@ class Calls:
             general = self._general(callee.target, callee, state)
             state = self.views.after_call(general, args, result, state)
             if self._templates.deep:
-                state, result = self._provenance.after_call(
+                state, result = self.provenance.after_call(
                     callee.target, args, result, self._plain, state
                 )
         label(result, node.span.snippet, named=False)

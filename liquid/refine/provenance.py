@@ -25,6 +25,11 @@ class Provenance:
         self._templates = templates
         self._subtyping = subtyping
 
+    def prepare(self) -> None:
+        """Find the origins now, before inlining changes the types that they are read from."""
+        if self._templates.deep:
+            _ = self._origins.of_results
+
     def after_call(
         self, name: Binder, args: Sequence[Value], result: Value, free: _Values, state: State
     ) -> Outcome:
