@@ -52,9 +52,9 @@ def sealed_types(
         return set()
     made = [node for node in nodes if isinstance(node, core.Construct)]
     thrown = [arg.type for n in made if _decl(n.type) is ml.EXN for arg in n.args]
-    raised = {_kind(each) for each in _all_within(thrown, reveal=True)}
+    raised = {_kind(each) for each in all_within(thrown, reveal=True)}
     unchecked = [each.type for each in program.externals if not each.declared]
-    wrapped = {_decl(t) for t in _all_within([*_wrappers(entries), *unchecked], reveal=False)}
+    wrapped = {_decl(t) for t in all_within([*_wrappers(entries), *unchecked], reveal=False)}
     # To a caller, `F (X).t` is one type, however many times the functor is applied.
     copies = Counter(map(_origin, taken | given))
     # What is inferred of the order of a type variable's values is no use at `string`, say.
@@ -92,12 +92,12 @@ def _composed(outer: int, inner: int) -> int:
 
 def _wrappers(types: Iterable[Type]) -> list[Type]:
     """What lies in the records, variants and polymorphic variants that the types mention."""
-    within = list(_all_within(types, reveal=False))
+    within = list(all_within(types, reveal=False))
     rows = [part for each in within if isinstance(each, Row) for part in ml.parts(each)]
     return [*rows, *[part for each in within for part in _definition(each, reveal=False)]]
 
 
-def _all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:
+def all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:
     """With `reveal`, also what abstract types hide."""
     pending, seen = list(types), set[object]()
     for type in pending:

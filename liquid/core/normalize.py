@@ -84,6 +84,7 @@ class _Normalizer:
             tuple(self._externals),
             Measures(program.measures, lambda: derive(definitions, program.measures)),
             self._invariants,
+            self._polymorphism.counterfeited() if self._invariants else frozenset(),
             upheld,
             lapses,
             tuple(self._vals),
@@ -172,7 +173,9 @@ class _Normalizer:
                 thunk = self._lambda((unit,), body, Arrow("", unit.type, body.type), merge=False)
                 return core.Delay(thunk, type)
             case typed.Unknown(uses):
-                self._polymorphism.forge(Product((type, *[each.type for each in uses])))
+                touched = Product((type, *[each.type for each in uses]))
+                self._polymorphism.forge(touched)
+                self._polymorphism.cast(touched)
                 return core.Unknown(self._all(uses), type, node.span)
 
     def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:

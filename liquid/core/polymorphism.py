@@ -4,24 +4,33 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from liquid.core.abstraction import all_within
 from liquid.core.datatypes import Families
 from liquid.core.signatures import has
 from liquid.graphs import reachable
 from liquid.ml.typed import Binder, External, Variable
-from liquid.ml.types import EXN, Con, Row, Type, TypeVar, free_variables, representation
+from liquid.ml.types import EXN, Con, Row, Type, TypeDecl, TypeVar, free_variables, representation
 
 
 def forges(value: External) -> bool:
     return value.declared is None or has(value, "forges")
 
 
+def _casts(value: External) -> bool:
+    """Whether it can make or change a value of any type, past all the code that is checked."""
+    if value.declared is None:
+        return value.primitive is not None
+    return value.name.startswith(("Obj.", "Marshal.from_", "input_value"))
+
+
 class Polymorphism:
-    """Both properties spread from a variable to the variables of the types that instantiate it."""
+    """These properties spread from a variable to the variables of the types that instantiate it."""
 
     def __init__(self) -> None:
         self._instances: dict[TypeVar, list[Type]] = defaultdict(list)
         self._compared: list[Type] = []
         self._forged: list[Type] = []
+        self._cast: list[Type] = []
         self._defined: set[Binder] = set()
         self._recurring: set[TypeVar] = set()  # instantiated within their own definition
         self._families = Families()
@@ -33,6 +42,7 @@ class Polymorphism:
         target = variable.target
         if isinstance(target, External):
             self._forged += variable.instance if forges(target) else ()
+            self._cast += [variable.type] if _casts(target) else ()
         elif variable.instance:
             if target not in self._defined:
                 self._recurring.update(target.quantified)
@@ -44,6 +54,9 @@ class Polymorphism:
 
     def forge(self, type: Type) -> None:
         self._forged.append(type)
+
+    def cast(self, type: Type) -> None:
+        self._cast.append(type)
 
     def pack(self, container: Type, contents: Type) -> None:
         """Values go into or come out of a container. Some containers keep no refinements."""
@@ -61,7 +74,15 @@ class Polymorphism:
         return frozenset(found) - self._recurring  # of those, no order is ever assumed
 
     def forged(self) -> frozenset[TypeVar]:
+        return frozenset(self._spread(self._forged))
+
+    def counterfeited(self) -> frozenset[TypeDecl]:
+        types = [type for each in self._spread(self._cast) for type in self._instances[each]]
+        within = all_within([*self._cast, *types], reveal=True)
+        return frozenset([each.decl for each in within if isinstance(each, Con)])
+
+    def _spread(self, roots: list[Type]) -> list[TypeVar]:
         def inside(types: list[Type]) -> list[TypeVar]:
             return [variable for type in types for variable in free_variables(type)]
 
-        return frozenset(reachable(inside(self._forged), lambda v: inside(self._instances[v])))
+        return reachable(inside(roots), lambda v: inside(self._instances[v]))

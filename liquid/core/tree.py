@@ -314,6 +314,7 @@ class Program(Record):
     externals: tuple[External, ...]
     measures: Measures
     invariants: dict[TypeDecl, Invariant]
+    counterfeited: frozenset[TypeDecl]  # types of which unchecked code may make or change values
     upheld: dict[Expr, Check]  # the constructions and writes after which one of those must hold
     lapses: Lapses
     vals: tuple[Declared, ...]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations
@@ -91,7 +91,7 @@ class Laws:
         self,
         facets: Facets,
         invariants: Mapping[TypeDecl, Invariant],
-        trusted: bool,
+        trusted: Collection[TypeDecl],
         prototype: Callable[[TypeDecl], Value],
         variables: Variables,
     ) -> None:
@@ -160,7 +160,7 @@ class Laws:
                             raise error(formula, why) from None
 
     def _known(self, value: Data | Recursive) -> Term:
-        facts = self.invariant(value.decl, value) if self.trusted else ()
+        facts = self.invariant(value.decl, value) if value.decl in self.trusted else ()
         if value.decl not in self.axioms:
             return conjoin(facts)
         prototype, axioms = self.axioms[value.decl]

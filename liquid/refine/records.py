@@ -144,7 +144,7 @@ class Records:
         key = (record, *contents.items)
         if key in state.opened:
             return state
-        declared = self._laws.invariant(decl, now) if self._laws.trusted else ()
+        declared = self._laws.invariant(decl, now) if decl in self._laws.trusted else ()
         context = state.context.assume_all(
             [*facts_of(contents, bond_of(record)), conjoin(declared)]
         )

@@ -103,9 +103,8 @@ class Templates:
         self.described = {
             h for each in said if isinstance(each, typed.SpecNodes) for h in each.cases
         }
-        self.laws = Laws(
-            facets, program.invariants, not model.doubts_specs, self._prototype, system.variables
-        )
+        trusted = () if model.doubts_specs else program.invariants.keys() - program.counterfeited
+        self.laws = Laws(facets, program.invariants, trusted, self._prototype, system.variables)
 
     def value(self, type: Type, site: Site, name: Names = "v", always: bool = False) -> Refined:
         """Unless `always`, a value that has no terms gets no unknown."""
