@@ -81,6 +81,7 @@ class _Normalizer:
             local_refs(definitions, self._refs - self._module_level),
             self._polymorphism.compared(),
             self._polymorphism.forged(),
+            self._polymorphism.instances(),
             tuple(self._externals),
             Measures(program.measures, lambda: derive(definitions, program.measures)),
             self._invariants,

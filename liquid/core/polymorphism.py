@@ -66,6 +66,9 @@ class Polymorphism:
         ):
             self._forged += [container, contents]
 
+    def instances(self) -> tuple[tuple[TypeVar, Type], ...]:
+        return tuple([(each, type) for each, types in self._instances.items() for type in types])
+
     def compared(self) -> frozenset[TypeVar]:
         def bare(types: list[Type]) -> list[TypeVar]:
             return [each for each in map(representation, types) if isinstance(each, TypeVar)]

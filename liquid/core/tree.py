@@ -311,6 +311,7 @@ class Program(Record):
     local_refs: frozenset[Binder]  # refs that are only read and written, and by no closure
     compared: frozenset[TypeVar]  # type variables whose values are compared
     forged: frozenset[TypeVar]  # type variables to which parametricity does not apply
+    instances: tuple[tuple[TypeVar, Type], ...]  # what each type variable stands for, at each use
     externals: tuple[External, ...]
     measures: Measures
     invariants: dict[TypeDecl, Invariant]

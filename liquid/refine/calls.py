@@ -11,12 +11,13 @@ from liquid.core.polymorphism import forges
 from liquid.core.signatures import has, is_array, library_function
 from liquid.logic.horn import INSTANCE, Application, Check
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import ARRAY, TypeVar, free_variables
+from liquid.ml.types import ARRAY, TypeVar
 from liquid.record import Record
 from liquid.refine.arithmetic import Arithmetic, scale_of
 from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
-from liquid.refine.instances import Instantiation, constrained, forced_instances
+from liquid.refine.faithful import FAITHFUL, constrained, is_faithful
+from liquid.refine.instances import Instantiation, forced_instances
 from liquid.refine.library import Library
 from liquid.refine.lists import Lists
 from liquid.refine.provenance import Provenance
@@ -75,6 +76,7 @@ class Calls:
         self._lists = Lists(templates, subtyping, containers)
         self.provenance = Provenance(program, templates, subtyping)
         self.values: dict[Binder, Value | Overloaded] = {}
+        self.unfaithful: frozenset[TypeVar] = frozenset()  # it depends on the entries too
 
     def use(self, node: core.Use, state: State, args: Sequence[Value] = ()) -> Outcome:
         """T-Var and T-Inst: each type variable gets a template, unless the arguments settle it."""
@@ -145,9 +147,9 @@ class Calls:
         """A string's principal is its length, so what a `val` asks of it cannot be shown."""
         asked = constrained(val, self._templates.laws)
         for generic, type in zip(node.target.quantified, node.instance, strict=False):
-            if generic in asked and not is_ordered(type, free_variables(type)):
+            if generic in asked and not is_faithful(type, self.unfaithful):
                 unknown = self._templates.system.variables.fresh(True)
-                unknown.label = "its elements are integers, characters or of a variable type"
+                unknown.label = FAITHFUL
                 self._subtyping.require(state.context.bind([unknown]), [unknown], check)
 
     def _plain(self, binder: Binder) -> Value | None:

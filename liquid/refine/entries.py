@@ -16,6 +16,7 @@ from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
+from liquid.refine.faithful import check_invariants, unfaithful_variables
 from liquid.refine.instances import Instantiation
 from liquid.refine.state import Setting, State
 from liquid.refine.templates import Site
@@ -35,6 +36,18 @@ from liquid.refine.types import (
 class Entry(Record):
     binder: Binder
     type: Type  # as its callers see it, which a signature may have made less general
+
+
+def check_instances(rules: Bindings, entries: Sequence[Entry]) -> None:
+    """Find the types at which the annotations do not mean what they say."""
+    program = rules.program
+    if not program.vals and not program.invariants:
+        return
+    narrowed = [
+        pair for e in entries for pair in zip(e.binder.quantified, _instance(e), strict=True)
+    ]
+    rules.calls.unfaithful = unfaithful = unfaithful_variables([*program.instances, *narrowed])
+    check_invariants(program, [each.type for each in entries], unfaithful, rules.templates.laws)
 
 
 class Outside:

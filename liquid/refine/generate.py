@@ -15,7 +15,7 @@ from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
-from liquid.refine.entries import Entry, Outside
+from liquid.refine.entries import Entry, Outside, check_instances
 from liquid.refine.facets import Facets
 from liquid.refine.hints import declared_qualifiers
 from liquid.refine.model import Model, Operation
@@ -69,6 +69,7 @@ def generate(
     facets = Facets(program.measures, {*pinned, *_measures_mentioned(program)}, model.deep)
     rules = Bindings(program, system, model, facets, specs)
     rules.templates.laws.validate()
+    check_instances(rules, [entry for file in files for entry in file.entries])
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)

@@ -6,22 +6,17 @@ from collections.abc import Callable, Sequence
 
 from liquid.logic.terms import Term, Var, Variables
 from liquid.ml.types import INVARIANT, TypeVar
-from liquid.refine.laws import Laws
 from liquid.refine.types import (
     Cell,
     Data,
     Function,
-    Recursive,
     Refined,
     Rewrite,
     Scalar,
     Tuple,
     Value,
-    exactly,
-    facts_within,
     leaves,
     principal,
-    types_within,
 )
 
 
@@ -71,26 +66,6 @@ class Instantiation(Rewrite):
 def bare_generic(type: Refined) -> TypeVar | None:
     """The variable, if the type is that of any value of it."""
     return type.shape.generic if isinstance(type.shape, Scalar) and type.binders else None
-
-
-def constrained(function: Function, laws: Laws) -> set[TypeVar]:
-    """The type variables of whose values a declared function asks something, if only through a
-    measure."""
-    whole = list(types_within(exactly(function)))
-    domains = [leaf.domain for t in whole for leaf in leaves(t.shape) if isinstance(leaf, Function)]
-    found: set[TypeVar] = set()
-    for domain in domains:
-        said = {variable for fact in facts_within(domain) for variable in fact.variables}
-        parts = [leaf for type in types_within(domain) for leaf in leaves(type.shape)]
-        said = laws.behind(said, parts)
-        below = [
-            each.outline for p in parts if isinstance(p, Recursive) for each in p.below.values()
-        ]
-        placed = [p.positions.outline for p in parts if isinstance(p, Data) and p.positions]
-        for leaf in (*parts, *leaves(Tuple((*below, *placed)))):
-            if isinstance(leaf, Scalar) and leaf.generic and leaf.term in said:
-                found.add(leaf.generic)
-    return found
 
 
 def forced_instances(function: Value, args: Sequence[Value]) -> dict[TypeVar, Refined]:

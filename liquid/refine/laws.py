@@ -105,17 +105,22 @@ class Laws:
         """Find the mistakes in the declarations, even in those that nothing uses."""
         _ = self.axioms
         for decl, declared in self._invariants.items():
-            value = self._prototype(decl)
-            if isinstance(value, Data) and decl.fields:
-                value = value.slots[decl].shape
-            if isinstance(value, Tuple):
-                items = [i.content.shape if isinstance(i, Cell) else i for i in value.items]
-                value = Tuple(tuple(items), value.fields)
-            elif not isinstance(value, Data):
+            value = self.subject(decl)
+            if not isinstance(value, Tuple | Data):
                 raise InputError("this type is too irregular to have an invariant", declared.span)
             refinement = Refinement({declared.name: value}.get, self._facets)
             refinement.term(declared.predicate, "bool")
             self.check(refinement)
+
+    def subject(self, decl: TypeDecl) -> Value:
+        """Any value of the type, as its invariant sees it."""
+        value = self._prototype(decl)
+        if isinstance(value, Data) and decl.fields:
+            value = value.slots[decl].shape
+        if not isinstance(value, Tuple):
+            return value
+        items = [item.content.shape if isinstance(item, Cell) else item for item in value.items]
+        return Tuple(tuple(items), value.fields)
 
     def equations(self, head: Constructor, payload: Value) -> dict[str, Term]:
         """The measures of a node, as far as they are defined at its instance."""
