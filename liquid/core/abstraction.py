@@ -52,7 +52,15 @@ def sealed_types(
         return set()
     made = [node for node in nodes if isinstance(node, core.Construct)]
     thrown = [arg.type for n in made if _decl(n.type) is ml.EXN for arg in n.args]
-    raised = {_kind(each) for each in all_within(thrown, reveal=True)}
+    opened = [node for node in nodes if isinstance(node, core.Payload)]
+    thrown += [node.type for node in opened if _decl(node.value.type) is ml.EXN]
+    # A caller can coerce a private abbreviation, and a signature does not keep to what.
+    private = [
+        each
+        for each in all_within(entries, reveal=False)
+        if isinstance(each, Con) and each.decl.private and each.decl.hidden
+    ]
+    loose = {_kind(each) for each in all_within([*thrown, *private], reveal=True)}
     unchecked = [each.type for each in program.externals if not each.declared]
     wrapped = {_decl(t) for t in all_within([*_wrappers(entries), *unchecked], reveal=False)}
     # To a caller, `F (X).t` is one type, however many times the functor is applied.
@@ -66,7 +74,7 @@ def sealed_types(
     return {
         decl
         for decl in (taken & given) - wrapped - narrowed
-        if _kind(ml.representation(Con(decl, decl.params))) not in raised
+        if _kind(ml.representation(Con(decl, decl.params))) not in loose
         and copies[_origin(decl)] == 1
     }
 

@@ -1,0 +1,17 @@
+(* The slip: a draft can be coerced to a scale. *)
+(* fails: Scale.apply (Scale.draft () :> Scale.t) *)
+
+module Scale : sig
+  type t
+  type draft = private t
+  val unit : unit -> t
+  val draft : unit -> draft
+  val apply : t -> int
+end = struct
+  type t = { factor : int }
+  type draft = t
+
+  let unit () = { factor = 1 }
+  let draft () = { factor = 0 }
+  let apply t = 100 / t.factor  (* unproved: divisor *)
+end
