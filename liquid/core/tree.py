@@ -301,7 +301,7 @@ class Lapses(Record):
     """The stretches of code in which the invariant of a record need not hold."""
 
     opening: set[Expr]  # the writes that another one follows
-    during: dict[Expr, Write]  # what is evaluated from then on, up to and with that other write
+    during: dict[Expr, Write]  # what is evaluated from then on, up to and with the last such write
 
 
 class Program(Record):
@@ -311,9 +311,11 @@ class Program(Record):
     local_refs: frozenset[Binder]  # refs that are only read and written, and by no closure
     compared: frozenset[TypeVar]  # type variables whose values are compared
     forged: frozenset[TypeVar]  # type variables to which parametricity does not apply
+    instances: tuple[tuple[TypeVar, Type], ...]  # what each type variable stands for, at each use
     externals: tuple[External, ...]
     measures: Measures
     invariants: dict[TypeDecl, Invariant]
+    counterfeited: frozenset[TypeDecl]  # types of which unchecked code may make or change values
     upheld: dict[Expr, Check]  # the constructions and writes after which one of those must hold
     lapses: Lapses
     vals: tuple[Declared, ...]

@@ -16,6 +16,7 @@ from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
+from liquid.refine.faithful import check_invariants, unfaithful_variables
 from liquid.refine.instances import Instantiation
 from liquid.refine.state import Setting, State
 from liquid.refine.templates import Site
@@ -35,6 +36,18 @@ from liquid.refine.types import (
 class Entry(Record):
     binder: Binder
     type: Type  # as its callers see it, which a signature may have made less general
+
+
+def check_instances(rules: Bindings, entries: Sequence[Entry]) -> None:
+    """Find the types at which the annotations do not mean what they say."""
+    program = rules.program
+    if not program.vals and not program.invariants:
+        return
+    narrowed = [
+        pair for e in entries for pair in zip(e.binder.quantified, _instance(e), strict=True)
+    ]
+    rules.calls.unfaithful = unfaithful = unfaithful_variables([*program.instances, *narrowed])
+    check_invariants(program, [each.type for each in entries], unfaithful, rules.templates.laws)
 
 
 class Outside:
@@ -73,19 +86,20 @@ class Outside:
             return
         state, value = self._use(entry, state)
         context, type, subtyping = state.context, entry.type, self._rules.subtyping
+        blame = self._rules.specs.get(entry.binder)  # for what its `val` says of the arguments
         while isinstance(ml.expand(type), Arrow):
             function = value.declared if isinstance(value, Specified) else value
             if not isinstance(function, Function) or len(function.names) > _arrows(type):
                 context, args = subtyping.unpack(context, self._type(_parameter(type)))[:2]
-                context, value = subtyping.apply(context, value, [args])
+                context, value = subtyping.apply(context, value, [args], blame)
                 type = ml.result_after(type, 1)
                 continue
             context, params, _ = subtyping.unpack(context, function.domain)
             assert isinstance(params, Tuple)
             inferred = value.inferred if isinstance(value, Specified) else value
-            context, value = subtyping.apply(context, inferred, params.items)
+            context, value = subtyping.apply(context, inferred, params.items, blame)
             type = ml.result_after(type, len(params.items))
-        subtyping.conform(context, value, self._type(type))
+        subtyping.conform(context, value, self._type(type), blame)
 
     def _use(self, entry: Entry, state: State) -> tuple[State, Value]:
         trusted = self._rules.model.ordered_entries

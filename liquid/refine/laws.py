@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations
@@ -91,7 +91,7 @@ class Laws:
         self,
         facets: Facets,
         invariants: Mapping[TypeDecl, Invariant],
-        trusted: bool,
+        trusted: Collection[TypeDecl],
         prototype: Callable[[TypeDecl], Value],
         variables: Variables,
     ) -> None:
@@ -105,17 +105,22 @@ class Laws:
         """Find the mistakes in the declarations, even in those that nothing uses."""
         _ = self.axioms
         for decl, declared in self._invariants.items():
-            value = self._prototype(decl)
-            if isinstance(value, Data) and decl.fields:
-                value = value.slots[decl].shape
-            if isinstance(value, Tuple):
-                items = [i.content.shape if isinstance(i, Cell) else i for i in value.items]
-                value = Tuple(tuple(items), value.fields)
-            elif not isinstance(value, Data):
+            value = self.subject(decl)
+            if not isinstance(value, Tuple | Data):
                 raise InputError("this type is too irregular to have an invariant", declared.span)
             refinement = Refinement({declared.name: value}.get, self._facets)
             refinement.term(declared.predicate, "bool")
             self.check(refinement)
+
+    def subject(self, decl: TypeDecl) -> Value:
+        """Any value of the type, as its invariant sees it."""
+        value = self._prototype(decl)
+        if isinstance(value, Data) and decl.fields:
+            value = value.slots[decl].shape
+        if not isinstance(value, Tuple):
+            return value
+        items = [item.content.shape if isinstance(item, Cell) else item for item in value.items]
+        return Tuple(tuple(items), value.fields)
 
     def equations(self, head: Constructor, payload: Value) -> dict[str, Term]:
         """The measures of a node, as far as they are defined at its instance."""
@@ -165,7 +170,7 @@ class Laws:
         return None
 
     def _known(self, value: Data | Recursive) -> Term:
-        facts = self.invariant(value.decl, value) if self.trusted else ()
+        facts = self.invariant(value.decl, value) if value.decl in self.trusted else ()
         if value.decl not in self.axioms:
             return conjoin(facts)
         prototype, axioms = self.axioms[value.decl]
