@@ -24,6 +24,7 @@ def _arguments() -> argparse.Namespace:
     add("--jobs", type=int, default=1, help="how many processes")
     add("--first", type=int, default=0, help="the number of the first program")
     add("--mutants", type=float, default=campaign.MUTANTS, help="the share of mutated benchmarks")
+    add("--structures", type=float, default=campaign.STRUCTURES, help="the share of specimens")
     add("--parsers", action="store_true", help="check damaged input instead; needs no OCaml")
     add("--plant", choices=PLANTS, help="plant this bug, and stop once it is caught")
     add("--minimise", action="store_true", help="cut down the first program of each kind of fault")
@@ -57,7 +58,8 @@ def _summary(counts: Counter[str]) -> str:
 
 def main() -> int:
     options = _arguments()
-    work = partial(campaign.programs, options.seed, mutants=options.mutants, plant=options.plant)
+    shares = {"mutants": options.mutants, "structures": options.structures}
+    work = partial(campaign.programs, options.seed, plant=options.plant, **shares)
     if options.parsers:
         work = partial(campaign.damaged_inputs, options.seed)
     numbers = range(options.first, options.first + options.count)

@@ -11,27 +11,36 @@ from tests.fuzzing.judge import judge
 from tests.fuzzing.mutator import mutate
 from tests.fuzzing.parsers import fuzz_parsers
 from tests.fuzzing.plants import planted
+from tests.fuzzing.structures import damaged
 
 BATCH = 50
 MUTANTS = 0.02
+STRUCTURES = 0.2
 _MODES = ("default",) * 8 + ("ideal", "strict")
 
 Findings = tuple[Counter[str], list[tuple[int, Fault]]]  # each fault with the number of its case
 
 
-def case(seed: int, number: int, mutants: float = MUTANTS) -> Case:
+def case(seed: int, number: int, mutants: float = MUTANTS, structures: float = STRUCTURES) -> Case:
     random = Random(f"{seed} {number}")
     mode = random.choice(_MODES)
-    if random.random() < mutants:
+    share = random.random()
+    if 1 - share <= structures:
+        return Case(damaged(random), mode, "structures")
+    if share < mutants:
         return Case(mutate(random), mode, "mutated")
     return Case(generate(random), mode)
 
 
 def programs(
-    seed: int, numbers: range, mutants: float = MUTANTS, plant: str | None = None
+    seed: int,
+    numbers: range,
+    mutants: float = MUTANTS,
+    structures: float = STRUCTURES,
+    plant: str | None = None,
 ) -> Findings:
     counts: Counter[str] = Counter()
-    cases = [case(seed, number, mutants) for number in numbers]
+    cases = [case(seed, number, mutants, structures) for number in numbers]
     with planted(plant):
         faults = judge(cases, counts)
     found = [(numbers[cases.index(fault.case)], fault) for fault in faults]

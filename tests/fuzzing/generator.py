@@ -67,6 +67,21 @@ def generate(random: Random) -> str:
     return _Generator(random).program()
 
 
+def choose(random: Random, rule: str, mistakes: float) -> str:
+    """Settles each `[[a ~ b]]` and `{{right ~ wrong}}`, innermost first."""
+
+    def pick(found: re.Match[str]) -> str:
+        options = (found[1] or found[2]).split(" ~ ")
+        if found[1]:
+            return random.choice(options)
+        return random.choice(options[1:]) if random.random() < mistakes else options[0]
+
+    count = 1
+    while count:
+        rule, count = _CHOICE.subn(pick, rule)
+    return rule
+
+
 class _Generator:
     """A variable's first letter is its type. A function gains parameters as its body wants them."""
 
@@ -104,17 +119,7 @@ class _Generator:
         return self._random.choice([f"${letter}", _VALUES.get(letter, f"${letter}")])
 
     def _choose(self, rule: str) -> str:
-        def pick(found: re.Match[str]) -> str:
-            options = (found[1] or found[2]).split(" ~ ")
-            if found[1]:
-                return self._random.choice(options)
-            mistaken = self._random.random() < self._mistakes
-            return self._random.choice(options[1:]) if mistaken else options[0]
-
-        count = 1
-        while count:
-            rule, count = _CHOICE.subn(pick, rule)
-        return rule
+        return choose(self._random, rule, self._mistakes)
 
     def _fill(self, rule: str, scope: tuple[str, ...], depth: int) -> str:
         """What a rule has named comes twice in the scope of its parts, so that they meddle."""

@@ -33,6 +33,16 @@ let report place =
     Printf.eprintf "@@ %d %s %b %s\n%!" !program place !real (Buffer.contents trace)
   end
 
+(* For the tests of annotations. A precondition binds the program, unless it is one of those
+   that are called from [outside]. What follows a false annotation proves nothing. *)
+let outside = ref []
+let breach = ref ""
+let breached kind = if !breach = "" then breach := kind
+let ensures holds = if not holds then (breached "spec"; report "spec"; stop ())
+let requires name holds =
+  if holds || not (List.mem name !outside) then ensures holds
+  else (breached "inadmissible"; raise Exit)
+
 let kind_of = function
   | Assert_failure _ -> "assert"
   | Match_failure _ -> "match"
@@ -72,28 +82,36 @@ let integer wild =
 let run_once types names (entries : (int * Obj.t) list) =
   let wild = pick [ 0; 0; 10; 50 ] and meddling = pick [ 0; 30; 70 ] and depth = ref 0 in
   let usual = below 5 and natural = below 3 = 0 and pool = ref [] in
+  (* Rising values make sorted lists and search trees, which chance seldom does. *)
+  let rising = below 4 = 0 and last = ref 0 in
+  let rise () = last := !last + below 3; !last in
   let length () = if below 2 = 0 then usual else below 5 in
   let text () = String.init (length ()) (fun _ -> pick [ 'a'; 'b'; 'e'; '0' ]) in
   let rec make size t : Obj.t =
     tick ();
     match List.filter (fun (u, _) -> u = t) !pool with
-    | _ :: _ as known when types.(t) = Abstract || below 3 = 0 -> say "<again>"; snd (pick known)
+    | _ :: _ as known when types.(t) = Abstract || below 3 = 0 ->
+      say "<again>"; snd (if below 2 = 0 then List.hd known else pick known)
     | _ -> let value = fresh size t in keep t value; value
   and keep t value =
     match types.(t) with
+    | Abstract -> if not (List.exists (fun (u, v) -> u = t && v == value) !pool) then
+        pool := (t, value) :: !pool
     | _ when List.length !pool > 20 -> ()
-    | Array _ | Bytes | Abstract -> pool := (t, value) :: !pool
+    | Array _ | Bytes -> pool := (t, value) :: !pool
     | Data (_, [ fields ]) when List.exists snd fields -> pool := (t, value) :: !pool
     | _ -> ()
   and fresh size t =
     match types.(t) with
     | Int ->
-      let n = integer wild in
+      if rising && below 9 = 0 then last := 0;
+      let n = if rising then rise () else integer wild in
       let n = if natural && n < 0 then below 4 else n in
       say (string_of_int n); Obj.repr n
     | Char -> let c = pick [ 'a'; 'd'; 'e'; '\000'; '\255' ] in say (Char.escaped c); Obj.repr c
     | Float | Variable ->
-      let x = if below 100 < wild then pick [ nan; nan; infinity ] else float (below 5 - 1) in
+      let x = if below 100 < wild then pick [ nan; nan; infinity ]
+        else float (if rising then rise () else below 5 - 1) in
       if x <> x && types.(t) = Variable then real := true;
       say (string_of_float x); Obj.repr x
     | String | Bytes -> let s = text () in say ("\"" ^ s ^ "\""); Obj.repr s
@@ -161,10 +179,12 @@ let run_once types names (entries : (int * Obj.t) list) =
             if writable then (say "write"; Obj.set_field value i (make 2 u)))
         | Arrow _ -> tick (); call t value
         | _ -> ()) in
-  for _ = 0 to pick [ 0; 0; 1; 2; 6 ] do tick (); enter (); meddle () done
+  let calls = if Array.mem Abstract types then [ 6; 15; 30 ] else [ 0; 0; 1; 2; 6 ] in
+  for _ = 0 to pick calls do tick (); enter (); meddle () done
 
 let drive number runs types names load =
   program := number;
+  outside := names;
   dice := Random.State.make [| 0 |];
   Hashtbl.reset seen;
   let left = ref runs in
@@ -174,6 +194,7 @@ let drive number runs types names load =
     (try run_once types names (site "" "" false load) with _ -> ());
     left := !left - 1 - ((3000 - !fuel) / 300)
   done;
+  over := true;
   Printf.eprintf "@@ %d done\n%!" number
 
 (* What an instrumented program sees in place of the library. *)

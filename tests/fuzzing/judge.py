@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -56,15 +57,21 @@ class _Batch:
                 self.faults.append(Fault("rejected", detail, case))
             return
         self._counts.update(f"checks {check.status}" for check in report.checks)
-        types = _typed(case.text).exported_types
+        typed = _typed(case.text)
+        types, guarded = typed.exported_types, {each.decl for each in typed.invariants}
         entries = {name: types[name] for name in report.entries}
-        drive = partial(oracle.driven, text=case.text, checks=report.checks, entries=entries)
+        drive = partial(
+            oracle.driven, text=case.text, checks=report.checks, entries=entries, guarded=guarded
+        )
         self._ask(case, drive, partial(self._failures, case, report.checks))
         for check in report.checks:
-            if check.witness and check.kind != "spec":
-                setup, call = check.witness.setup, check.witness.call
-                replay = partial(oracle.replayed, text=case.text, setup=setup, call=call)
-                self._ask(case, replay, partial(self._witness, check))
+            if check.witness:
+                run = {"text": case.text, "setup": check.witness.setup, "call": check.witness.call}
+                if check.kind != "spec":
+                    self._ask(case, partial(oracle.replayed, **run), partial(self._witness, check))
+                if oracle.has_tests(case.text):
+                    test = partial(oracle.tested, check=check, **run)
+                    self._ask(case, test, partial(self._breach, check))
         if entries and "Random." not in case.text:
             self._compare(case, entries)
 
@@ -84,13 +91,21 @@ class _Batch:
 
     def _failures(self, case: Case, checks: Sequence[CheckResult], lines: list[str]) -> Complaints:
         failed = set()
+        # The other checks take a declared invariant on trust, and no exception stops its breach.
+        unfounded = "(*@ invariant" in case.text and any(
+            each.kind == "spec" and each.status in ("unproved", "refuted") for each in checks
+        )
         for line in lines[:-1]:
             place, real, run = line.split(" ", 2)
             suspects = _suspects(place, checks)
-            failed.update(suspects)
+            failed.update(
+                s for s in suspects if s.status != "proved" or not (unfounded or place == "spec")
+            )
             if not suspects:
                 yield "no-check", f"a failure at {place} on {run}"
-            elif not any(_may_fail(each, case.mode, real == "true") for each in suspects):
+            elif not unfounded and not any(
+                _may_fail(s, case.mode, real == "true") for s in suspects
+            ):
                 yield f"{suspects[0].status}-fails", f"{_describe(suspects[0])} on {run}"
         ideal = " (ideal)" if case.mode == "ideal" else ""
         self._counts.update(
@@ -103,6 +118,14 @@ class _Batch:
         if lines[0].split(" ")[0] != oracle.RAISES[check.kind]:
             yield "bad-witness", f"{_describe(check)}: `{check.witness.call}` gave {lines[0]}"
 
+    def _breach(self, check: CheckResult, lines: list[str]) -> Complaints:
+        """A witness meets the preconditions, and that of a `spec` breaks an annotation."""
+        assert check.witness
+        self._counts["compared annotated witnesses"] += 1
+        if lines[0] == "inadmissible." or (check.kind == "spec" and lines[0] != "spec."):
+            gave = lines[0].rstrip(".") or "no breach"
+            yield "bad-witness", f"{_describe(check)}: `{check.witness.call}` gave {gave}"
+
     def _compare(self, case: Case, entries: Mapping[str, ml.Type]) -> None:
         """Appends some calls that print how they end, for the interpreter and for OCaml."""
         random, calls = Random(case.text), []
@@ -110,7 +133,8 @@ class _Batch:
             call, type = shapes.call(random, name, entries[name])
             shown = isinstance(type, ml.Con) and type.decl is ml.INT
             calls.append(f"string_of_int ({call})" if shown else f'ignore ({call}); "returned"')
-        text = f'{case.text}\nlet show f = print_string ((try f () with {_ENDINGS}) ^ ";")\n'
+        text = re.sub(r"(?s)\(\*@.*?\*\)", "", case.text)  # which the interpreter would enforce
+        text += f'\nlet show f = print_string ((try f () with {_ENDINGS}) ^ ";")\n'
         text += "".join(f"let () = show (fun () -> {call})\n" for call in calls)
         outcome = run_program(normalize(_typed(text)), _STEPS)
         if outcome.ending == "abandoned" or "print_" in case.text or "printf" in case.text:
@@ -132,6 +156,8 @@ def _suspects(place: str, checks: Sequence[CheckResult]) -> list[CheckResult]:
     """The checks that may be the one that failed there."""
     if place.isdigit():
         return [checks[int(place)]]
+    if place == "spec":
+        return [each for each in checks if each.kind == "spec"]
     kind, line = place.split(":")
     matches = [each for each in checks if each.kind == "match" and kind == "line"]
     starting = [each for each in matches if each.location.line == int(line)]

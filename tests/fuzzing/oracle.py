@@ -6,10 +6,10 @@ import re
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
-from liquid.ml.types import Type
+from liquid.ml.types import Type, TypeDecl
 from liquid.report import CheckResult
 from tests.fuzzing.shapes import Table
 
@@ -21,16 +21,23 @@ RAISES |= dict.fromkeys(("range", "size", "argument"), "library")
 
 _HARNESS = Path(__file__).with_name("harness.ml")
 _UNCHECKED = re.compile(r"\b(Array|String|Bytes|Char)\.unsafe_(get|set|blit|fill|chr)\b")
-_TURN = re.compile(r'"(?:[^"\\]|\\.)*"|\b(do|if)\b')
+_TURN = re.compile(r'"(?:[^"\\]|\\.)*"|(\b(?:do|if)\b|^ *\| [^\n]*?->)', re.M)
+_TEST = re.compile(r"(?s)\(\*\?(.*?)\*\)")
+
+_Edit = tuple[int, int, int, str]  # an offset, two ranks among those there, and what to insert
 
 
 def driven(
-    number: int, text: str, checks: Sequence[CheckResult], entries: Mapping[str, Type]
+    number: int,
+    text: str,
+    checks: Sequence[CheckResult],
+    entries: Mapping[str, Type],
+    guarded: Container[TypeDecl],
 ) -> str:
     """Calls the entries. For each place that fails it prints the place, whether the run had left
-    the ideal model, and the run. A place is the index of a check, `line:N` for a match, or
-    `nowhere:KIND` for a failure at no check."""
-    table = Table()
+    the ideal model, and the run. A place is the index of a check, `line:N` for a match, `spec`
+    for an annotation's test, or `nowhere:KIND` for a failure at no check."""
+    table = Table(guarded)
     values = "; ".join(f"{table.number(t)}, Obj.repr M.({name})" for name, t in entries.items())
     names = "; ".join(f'"{name}"' for name in entries)
     return (
@@ -47,6 +54,21 @@ def replayed(number: int, text: str, setup: str, call: str) -> str:
         f"{setup}\n;;\n{text}\n;;\nlet _ = ({call}) end in"
         ' "returned" with error -> Harness.kind_of error ^ " " ^ Printexc.to_string error)'
     )
+
+
+def tested(number: int, text: str, setup: str, call: str, check: CheckResult) -> str:
+    """Runs a witness with the annotations' tests, and prints the first breach, if there is one."""
+    outside = "; ".join(f'"{word}"' for word in re.findall(r"\w+", call))
+    text = _edited(text, _invariant_test(text, check))
+    return (
+        f'let () = Harness.breach := ""; Harness.outside := [{outside}];\n'
+        f"(try let module M = struct\n{setup}\n;;\n{text}\n;;\nlet _ = ({call}) end in ()"
+        f' with _ -> ()); Printf.eprintf "@@ {number} %s.\\n%!" !Harness.breach'
+    )
+
+
+def has_tests(text: str) -> bool:
+    return bool(_TEST.search(text))
 
 
 def printed(number: int, text: str) -> str:
@@ -84,15 +106,36 @@ def run(phrases: Sequence[str]) -> dict[int, list[str]]:
 
 def _instrument(text: str, checks: Sequence[CheckResult]) -> str:
     """Wraps each check in a `site`, and spends fuel at each branch and turn. No line moves."""
-    starts = [0, *[each.end() for each in re.finditer("\n", text)]]
     edits = [(each.end(), 1, 0, " Harness.tick ();") for each in _TURN.finditer(text) if each[1]]
     for index, check in enumerate(checks):
         if check.kind not in ("match", "spec"):
             at = check.location
-            start = starts[at.line - 1] + at.column
+            start = _offset(text, check)
             site = f'"{index}" "{RAISES[check.kind]}" {str(check.unchecked).lower()}'
             edits.append((start, 2, -at.length, f"(Harness.site {site} (fun () -> "))
             edits.append((start + at.length, 0, 0, "))"))
+    return _edited(text, edits)
+
+
+def _invariant_test(text: str, check: CheckResult) -> list[_Edit]:
+    """Tests the value that is written or built at the check, which may be mended soon after."""
+    if check.kind != "spec" or "let invariant" not in text:
+        return []
+    start = _offset(text, check)
+    end = start + check.location.length
+    written = re.match(r"(\w+)\.\w+ <-", text[start:end])
+    test = f" in Harness.ensures (invariant {written[1] if written else 'it'}); it)"
+    return [(start, 0, 0, "(let it = "), (end, 0, 0, test)]
+
+
+def _offset(text: str, check: CheckResult) -> int:
+    starts = [0, *[each.end() for each in re.finditer("\n", text)]]
+    return starts[check.location.line - 1] + check.location.column
+
+
+def _edited(text: str, edits: Sequence[_Edit]) -> str:
+    """With the insertions, and with the annotations' tests out of their comments."""
+    text = _TEST.sub(r"   \1  ", text)
     for offset, _, _, insertion in sorted(edits, reverse=True):
         text = text[:offset] + insertion + text[offset:]
     return text

@@ -6,10 +6,23 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from unittest.mock import patch
 
+from liquid.core import lapses
 from liquid.core import tree as core
 from liquid.logic import terms
 from liquid.ml import types as ml
-from liquid.refine import arithmetic, comparison, control, expressions, state, types, views
+from liquid.refine import (
+    arithmetic,
+    calls,
+    comparison,
+    control,
+    expressions,
+    laws,
+    records,
+    state,
+    subtyping,
+    types,
+    views,
+)
 from liquid.solve import fixpoint
 
 Patch = AbstractContextManager[object]
@@ -117,3 +130,112 @@ def exists_validates_like_for_all() -> Patch:
         return learn(self, name.replace("exists", "for_all"), *rest)
 
     return patch.object(views.Views, "after_library_call", confused)
+
+
+# Data structures
+
+
+@_plant
+def below_is_skipped() -> Patch:
+    nested = subtyping.Subtyping._nested
+
+    def shallow(self, context, actual, formal, *rest):
+        if not isinstance(formal, types.Recursive):
+            nested(self, context, actual, formal, *rest)
+
+    return patch.object(subtyping.Subtyping, "_nested", shallow)
+
+
+@_plant
+def any_order_is_the_same() -> Patch:
+    return patch.object(subtyping.Subtyping, "_same_order", lambda *_: True)
+
+
+@_plant
+def covariant_bonds() -> Patch:
+    nested = subtyping.Subtyping._nested
+
+    def one_way(self, context, actual, formal, *rest):
+        if not isinstance(formal, types.Tuple):
+            return nested(self, context, actual, formal, *rest)
+        turns = iter([self._entails, lambda *_: None])
+        with patch.object(self, "_entails", lambda *args: next(turns)(*args)):
+            return nested(self, context, actual, formal, *rest)
+
+    return patch.object(subtyping.Subtyping, "_nested", one_way)
+
+
+@_plant
+def covariant_positions() -> Patch:
+    positions = subtyping.Subtyping._positions
+
+    def as_if_lent(self, context, array, *rest):
+        lent = array.but()
+        lent.read_only = True
+        positions(self, context, lent, *rest)
+
+    return patch.object(subtyping.Subtyping, "_positions", as_if_lent)
+
+
+@_plant
+def set_ignores_the_index() -> Patch:
+    result = calls.Calls._library_result
+
+    def careless(self, external, *rest):
+        writes = external.name in calls._WRITES
+        with patch.object(calls, "facts_of", lambda *_: []) if writes else nullcontext():
+            return result(self, external, *rest)
+
+    return patch.object(calls.Calls, "_library_result", careless)
+
+
+@_plant
+def invariant_holds_in_a_lapse() -> Patch:
+    look_at = records.Records._look_at
+
+    def trusting(self, *args):
+        with patch.dict(self._program.lapses.during, clear=True):
+            return look_at(self, *args)
+
+    return patch.object(records.Records, "_look_at", trusting)
+
+
+@_plant
+def lapses_span_anything() -> Patch:
+    return patch.object(lapses, "_is_quiet", lambda node, opening: True)
+
+
+@_plant
+def lapses_are_never_interrupted() -> Patch:
+    return patch.object(records.Records, "interrupted", lambda *_: None)
+
+
+@_plant
+def measures_drop_a_summand() -> Patch:
+    equations = laws.Laws.equations
+
+    def shorter(term):
+        if not isinstance(term, terms.Linear) or term.is_bool or len(term.parts) < 2:
+            return term
+        return terms.substitute(term, {term.parts[0][0]: terms.ZERO})
+
+    def wrong(self, head, payload):
+        return {facet: shorter(term) for facet, term in equations(self, head, payload).items()}
+
+    return patch.object(laws.Laws, "equations", wrong)
+
+
+@_plant
+def measures_are_never_negative() -> Patch:
+    least = laws._least
+    return patch.object(laws, "_least", lambda term, natural: least(term, natural) or 0)
+
+
+@_plant
+def callbacks_change_nothing() -> Patch:
+    class OnEntry(expressions.Invariant):
+        def establish(self, *args):
+            super().establish(*args)
+            self.establish = lambda *_: None
+
+    return patch.object(expressions, "Invariant", OnEntry)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from random import Random
 
 from liquid.ml import types as ml
@@ -18,9 +19,11 @@ _LITERALS = {
 
 
 class Table:
-    """Numbers the types, so that recursive ones can be described."""
+    """Numbers the types, so that recursive ones can be described. Of those that are `guarded` by
+    an invariant, the harness only passes back what it was given."""
 
-    def __init__(self) -> None:
+    def __init__(self, guarded: Container[ml.TypeDecl]) -> None:
+        self._guarded = guarded
         self._numbers: dict[object, int] = {}
         self._rows: dict[int, str] = {}
 
@@ -42,6 +45,8 @@ class Table:
                 return f"Arrow ({self.number(param)}, {self.number(result)})"
             case ml.Product(items):
                 return self._data(0, [[(item, False) for item in items]])
+            case ml.Con(decl) if decl in self._guarded:
+                return "Abstract"
             case ml.Con(decl) if decl in _SIMPLE:
                 return _SIMPLE[decl]
             case ml.Con(ml.ARRAY, (element,)):

@@ -1,0 +1,56 @@
+"""Small correct programs on data structures, from specimens/, and the same with slips in them.
+
+A specimen has the choices of grammar.txt, and also:
+
+    <name>        on a line of its own, the section of that name
+    $T $K         one element type for the whole program, and some constant of it
+    (*? code *)   OCaml's side of an annotation, which the harness runs and the checker never sees
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+from random import Random
+
+from tests.fuzzing.generator import choose
+from tests.fuzzing.slips import slip
+
+_CONSTANTS = {
+    "int": ["0", "1", "2", "(-1)"],
+    "'a": ["0", "1"],
+    "float": ["0.", "1.", "nan"],
+    "string": ['""', '"a"', '"b"', '"ab"'],
+    "(int * int)": ["(0, 1)", "(1, 0)", "(0, 0)"],
+    "(int list)": ["[]", "[1]", "[0; 0]"],
+}
+
+
+@cache
+def sections() -> dict[str, str]:
+    paths = sorted(Path(__file__).with_name("specimens").glob("*.txt"))
+    text = "".join(path.read_text() for path in paths)
+    return {k: v.strip() for k, v in re.findall(r"(?ms)^== ([^\n]*)\n(.*?)(?=^== |\Z)", text)}
+
+
+def names() -> list[str]:
+    return [name for name in sections() if name[0] != "<"]
+
+
+def specimen(random: Random, name: str, element: str = "int", mistakes: float = 0) -> str:
+    text = choose(random, _included(name), mistakes).replace("$T", element)
+    return re.sub(r"\$K", lambda _: random.choice(_CONSTANTS[element]), text) + "\n"
+
+
+def damaged(random: Random) -> str:
+    element = random.choice(["int", "int", *_CONSTANTS])
+    mistakes, slips = random.choice([(0, 1), (0, 1), (0, 2), (0.7, 0), (0.3, 1)])
+    text = specimen(random, random.choice(names()), element, mistakes)
+    for _ in range(slips):
+        text = slip(random, text)
+    return text
+
+
+def _included(name: str) -> str:
+    return re.sub(r"(?m)^<.*>$", lambda found: _included(found[0]), sections()[name])
