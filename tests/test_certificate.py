@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from random import Random
 
 import cvc5
 import pytest
@@ -12,6 +13,7 @@ from liquid.logic.terms import FALSE
 from liquid.solve import certificate
 from liquid.solve.solver import AFFINE, QUALIFIERS, SPACER, SPLITS, SUMS
 from liquid.verification import PER_CALL
+from tests.fuzzing.structures import specimen
 
 PROGRAMS = Path(__file__).parent / "programs"
 CLEAR = """\
@@ -104,6 +106,22 @@ let split (a : int array) =
 @pytest.mark.parametrize("flag", ["--ideal", "--strict"])
 def test_a_non_linear_proof_is_confirmed(name, flag, certify):
     script, (file,) = certify(flag, main=(PROGRAMS / f"{name}.ml").read_text())
+    assert file["verdict"] == "safe"
+    assert_confirmed(script, [file])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["declared-size", "index-by-size"],  # measures
+        "no-duplicates",  # sets
+        *["rotation", "search-tree", "declared-cached-size"],  # refined nodes
+        *["declared-index", "parents"],  # indexed elements
+        *["declared-vector", "inferred-vector"],  # record invariants
+    ],
+)
+def test_a_proof_about_a_data_structure_is_confirmed(name, certify):
+    script, (file,) = certify(main=specimen(Random(0), name))
     assert file["verdict"] == "safe"
     assert_confirmed(script, [file])
 

@@ -57,7 +57,7 @@ def test_damaged_input_always_gets_a_report():
 
 @needs_ocaml
 def test_generated_programs_agree_with_ocaml():
-    counts, faults = campaign.programs(0, range(60), mutants=0)
+    counts, faults = campaign.programs(0, range(60), campaign.Mix(mutants=0, structures=0))
     assert not faults
     assert counts["verdict safe"] > 20 and counts["verdict unsafe"] > 8
     assert counts["compared witnesses"] > 8 and counts["compared interpreter runs"] > 45
@@ -84,7 +84,8 @@ def test_the_judge_sees_each_planted_bug(name):
 @needs_ocaml
 @pytest.mark.parametrize("name", ["calls-forget-nothing", "no-overflow-goals"])
 def test_random_programs_catch_a_planted_bug(name):
-    command = [sys.executable, "-m", "tests.fuzzing", "--plant", name, "--mutants", "0"]
+    command = [sys.executable, "-m", "tests.fuzzing", "--plant", name]
+    command += ["--mutants", "0", "--structures", "0"]
     done = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True)
     assert f"{name}: caught after" in done.stdout
 

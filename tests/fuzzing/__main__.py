@@ -18,13 +18,14 @@ from tests.fuzzing.plants import PLANTS, planted
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tests.fuzzing", description=__doc__)
-    add = parser.add_argument
+    add, usual = parser.add_argument, campaign.USUAL
     add("--count", type=int, default=1000, help="how many programs")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, default=1, help="how many processes")
     add("--first", type=int, default=0, help="the number of the first program")
-    add("--mutants", type=float, default=campaign.MUTANTS, help="the share of mutated benchmarks")
-    add("--structures", type=float, default=campaign.STRUCTURES, help="the share of specimens")
+    add("--mutants", type=float, default=usual.mutants, help="the share of mutated benchmarks")
+    add("--structures", type=float, default=usual.structures, help="the share of specimens")
+    add("--specimens", default="", metavar="PATTERN", help="only those with such a name")
     add("--parsers", action="store_true", help="check damaged input instead; needs no OCaml")
     add("--plant", choices=PLANTS, help="plant this bug, and stop once it is caught")
     add("--minimise", action="store_true", help="cut down the first program of each kind of fault")
@@ -58,8 +59,8 @@ def _summary(counts: Counter[str]) -> str:
 
 def main() -> int:
     options = _arguments()
-    shares = {"mutants": options.mutants, "structures": options.structures}
-    work = partial(campaign.programs, options.seed, plant=options.plant, **shares)
+    mix = campaign.Mix(options.mutants, options.structures, options.specimens)
+    work = partial(campaign.programs, options.seed, mix=mix, plant=options.plant)
     if options.parsers:
         work = partial(campaign.damaged_inputs, options.seed)
     numbers = range(options.first, options.first + options.count)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import dataclass
 from random import Random
 
 from tests.fuzzing.faults import Case, Fault
@@ -13,34 +14,37 @@ from tests.fuzzing.parsers import fuzz_parsers
 from tests.fuzzing.plants import planted
 from tests.fuzzing.structures import damaged
 
-BATCH = 50
-MUTANTS = 0.02
-STRUCTURES = 0.2
+BATCH = 25
 _MODES = ("default",) * 8 + ("ideal", "strict")
 
 Findings = tuple[Counter[str], list[tuple[int, Fault]]]  # each fault with the number of its case
 
 
-def case(seed: int, number: int, mutants: float = MUTANTS, structures: float = STRUCTURES) -> Case:
+@dataclass(frozen=True)
+class Mix:
+    """The shares of mutated benchmarks and of damaged specimens. The grammar makes the rest."""
+
+    mutants: float = 0.02
+    structures: float = 0.2
+    specimens: str = ""  # a pattern for their names
+
+
+USUAL = Mix()
+
+
+def case(seed: int, number: int, mix: Mix = USUAL) -> Case:
     random = Random(f"{seed} {number}")
-    mode = random.choice(_MODES)
-    share = random.random()
-    if 1 - share <= structures:
-        return Case(damaged(random), mode, "structures")
-    if share < mutants:
+    mode, share = random.choice(_MODES), random.random()
+    if 1 - share <= mix.structures:
+        return Case(damaged(random, mix.specimens), mode, "structures")
+    if share < mix.mutants:
         return Case(mutate(random), mode, "mutated")
     return Case(generate(random), mode)
 
 
-def programs(
-    seed: int,
-    numbers: range,
-    mutants: float = MUTANTS,
-    structures: float = STRUCTURES,
-    plant: str | None = None,
-) -> Findings:
+def programs(seed: int, numbers: range, mix: Mix = USUAL, plant: str | None = None) -> Findings:
     counts: Counter[str] = Counter()
-    cases = [case(seed, number, mutants, structures) for number in numbers]
+    cases = [case(seed, number, mix) for number in numbers]
     with planted(plant):
         faults = judge(cases, counts)
     found = [(numbers[cases.index(fault.case)], fault) for fault in faults]

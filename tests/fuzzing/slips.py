@@ -91,7 +91,7 @@ def _interruptions(code: str) -> Iterator[Edit]:
 
 def _disguises(code: str) -> Iterator[Edit]:
     for write in _STATEMENT.finditer(code):
-        yield from ((*write.span(1), each % write[1]) for each in _DISGUISES)
+        yield from ((*write.span(1), each.replace("%s", write[1])) for each in _DISGUISES)
         if target := re.match(r"([a-z])\.", write[1]):
             for alias in (target[1], f"List.hd [{target[1]}]"):
                 yield *write.span(1), f"let alias = {alias} in alias{write[1][1:]}"

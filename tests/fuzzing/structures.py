@@ -43,10 +43,12 @@ def specimen(random: Random, name: str, element: str = "int", mistakes: float = 
     return re.sub(r"\$K", lambda _: random.choice(_CONSTANTS[element]), text) + "\n"
 
 
-def damaged(random: Random) -> str:
+def damaged(random: Random, pattern: str = "") -> str:
+    """One of those whose names have the pattern in them."""
+    name = random.choice([name for name in names() if re.search(pattern, name)])
     element = random.choice(["int", "int", *_CONSTANTS])
     mistakes, slips = random.choice([(0, 1), (0, 1), (0, 2), (0.7, 0), (0.3, 1)])
-    text = specimen(random, random.choice(names()), element, mistakes)
+    text = specimen(random, name, element, mistakes)
     for _ in range(slips):
         text = slip(random, text)
     return text
