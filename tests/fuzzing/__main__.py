@@ -38,7 +38,9 @@ def _arguments() -> argparse.Namespace:
 
 def _show(number: int, fault: Fault, options: argparse.Namespace) -> None:
     case = fault.case
-    print(f"FAULT {fault.kind} in program {number} ({case.mode}): {fault.detail}")
+    print(
+        f"FAULT {fault.kind} in program {number} ({case.mode}{', deep' * case.deep}): {fault.detail}"
+    )
     if options.save:
         options.save.mkdir(parents=True, exist_ok=True)
         path = options.save / f"{fault.kind}_{options.seed}_{number}.ml"

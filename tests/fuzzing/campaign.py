@@ -36,10 +36,10 @@ def case(seed: int, number: int, mix: Mix = USUAL) -> Case:
     random = Random(f"{seed} {number}")
     mode, share = random.choice(_MODES), random.random()
     if 1 - share <= mix.structures:
-        return Case(damaged(random, mix.specimens), mode, "structures")
+        return Case(damaged(random, mix.specimens), mode, "structures", random.random() < 0.7)
     if share < mix.mutants:
         return Case(mutate(random), mode, "mutated")
-    return Case(generate(random), mode)
+    return Case(generate(random), mode, deep=random.random() < 0.25)
 
 
 def programs(seed: int, numbers: range, mix: Mix = USUAL, plant: str | None = None) -> Findings:

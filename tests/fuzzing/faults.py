@@ -17,6 +17,9 @@ class Case:
     text: str
     mode: str = "default"  # or "ideal" or "strict"
     origin: str = "generated"
+    # Start with the richest model. Otherwise the search for a witness comes first, and most
+    # programs that can fail never meet the rules for data structures.
+    deep: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from random import Random
+from unittest.mock import patch
 
 import liquid
 from liquid.core.normalize import normalize
@@ -48,7 +50,9 @@ class _Batch:
 
     def add(self, case: Case) -> None:
         options = {} if case.mode == "default" else {case.mode: True}
-        (report,) = liquid.check(text=case.text, **options).files
+        forced = patch("liquid.pipeline.declares_structure", lambda program: True)
+        with forced if case.deep else nullcontext():
+            (report,) = liquid.check(text=case.text, **options).files
         self._counts[f"verdict {report.verdict}"] += 1
         if report.errors or report.unsupported:
             if case.origin == "generated":

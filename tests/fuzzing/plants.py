@@ -15,8 +15,11 @@ from liquid.refine import (
     calls,
     comparison,
     control,
+    entries,
     expressions,
     laws,
+    lists,
+    provenance,
     records,
     state,
     subtyping,
@@ -217,7 +220,8 @@ def measures_drop_a_summand() -> Patch:
     def shorter(term):
         if not isinstance(term, terms.Linear) or term.is_bool or len(term.parts) < 2:
             return term
-        return terms.substitute(term, {term.parts[0][0]: terms.ZERO})
+        first = min([atom for atom, _ in term.parts], key=str)
+        return terms.substitute(term, {first: terms.ZERO})
 
     def wrong(self, head, payload):
         return {facet: shorter(term) for facet, term in equations(self, head, payload).items()}
@@ -239,3 +243,34 @@ def callbacks_change_nothing() -> Patch:
             self.establish = lambda *_: None
 
     return patch.object(expressions, "Invariant", OnEntry)
+
+
+@_plant
+def reversal_keeps_the_order() -> Patch:
+    return patch.object(lists, "_REVERSALS", ())
+
+
+@_plant
+def any_comparison_sorts() -> Patch:
+    return patch.object(lists, "_is_natural_order", lambda *_: True)
+
+
+@_plant
+def keys_have_one_source() -> Patch:
+    one_of = provenance.Provenance._one_of
+
+    def first(self, term, origin, *rest):
+        sources = frozenset(sorted(origin.sources, key=provenance._order)[:1])
+        return one_of(self, term, provenance.Copy(sources), *rest)
+
+    return patch.object(provenance.Provenance, "_one_of", first)
+
+
+@_plant
+def abstract_values_never_leak() -> Patch:
+    """Inside a variant, say."""
+
+    def every(program, exported, others):
+        return {con.decl for type in exported for con, _ in entries.abstract_uses(type)}
+
+    return patch.object(entries, "sealed_types", every)
