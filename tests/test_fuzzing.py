@@ -8,8 +8,7 @@ from random import Random
 
 import pytest
 
-import liquid
-from tests.fuzzing import campaign, judge
+from tests.fuzzing import campaign, judge, structures
 from tests.fuzzing.faults import Case
 from tests.fuzzing.minimiser import minimise
 from tests.fuzzing.mutator import mutate
@@ -40,9 +39,58 @@ EXPOSING = {
     ),
 }
 
+PAIR = "type t = { mutable lo : int; mutable hi : int }\n"
+GUARDED = PAIR + "(*@ invariant t(v) : v.lo < v.hi *) let make () = { lo = 0; hi = 1 }\n"
+WIDTH = "\nlet width s = assert (s.lo < s.hi)"
+CHECK = "let rec check = function x :: (y :: _ as t) -> assert (x <= y + 0); check t | _ -> ()\n"
+TREE = "type t = L | N of t * int * t\n"
+# Likewise, on the deep model.
+EXPOSING_DEEP = {
+    "below-is-skipped": CHECK + "let rec g n = if n > 0 then n :: g (n - 1) else []\n"
+    "let f n = check (g (n land 3))",
+    "any-order-is-the-same": TREE
+    + "let rec g n = if n <= 0 then L else N (g (n - 1), n, g (n - 1))\n"
+    "let rec h = function N (N (_, x, _) as l, y, _) -> assert (x > y); h l | _ -> ()\n"
+    "let f n = h (g (n land 3))",
+    "covariant-bonds": PAIR + "let rec g s n = if n > 0 then (s.hi <- s.lo; g s (n - 1))\n"
+    "let f n = let s = { lo = n land 3; hi = 4 } in g s (n land 1); assert (s.lo < s.hi)",
+    "covariant-positions": "let rec g a n = if n > 0 then (a.(0) <- 1; g a (n - 1))\n"
+    "let f n = let a = [|0; 1|] in g a (n land 1); assert (a.(0) <= 0)",
+    "set-ignores-the-index": "let f i = let a = [|0; 1|] in a.(i land 1) <- 1; assert (a.(0) <= 0)",
+    "invariant-holds-in-a-lapse": GUARDED
+    + "let f s = let i = s.lo in s.lo <- s.hi; ignore (1 / (s.hi - s.lo)); s.lo <- i",
+    "lapses-span-anything": GUARDED
+    + "let f s g = let i = s.lo and j = s.hi in s.lo <- j; g (); s.hi <- j; s.lo <- i"
+    + WIDTH,
+    "lapses-are-never-interrupted": GUARDED
+    + "let f s n = let i = s.lo in s.lo <- s.hi; ignore (1 / n); s.lo <- i"
+    + WIDTH,
+    "measures-drop-a-summand": TREE
+    + "let rec size = function L -> 0 | N (l, _, r) -> 1 + size l + size r\n"
+    "(*@ measure nodes = L -> 0 | N (l, _, r) -> 1 + nodes l + nodes r *)\n"
+    "(*@ val f : t:t -> t -> {v:t | nodes v = nodes t + 1} *) let f t u = N (u, 0, t)\n"
+    "(*? let f t u = Harness.ensures (size (f t u) = size t + 1) *)",
+    "measures-are-never-negative": (
+        "let rec low = function [] -> 0 | x :: t -> if x > 0 then low t else x\n"
+        "let f l = assert (low l >= 0)"
+    ),
+    "callbacks-change-nothing": (
+        "let r = ref 0\nlet f l = r := 1; List.iter (fun () -> r := 0) l; 1 / !r"
+    ),
+    "reversal-keeps-the-order": CHECK + "let f l = check (List.rev (List.sort Int.compare l))",
+    "any-comparison-sorts": CHECK + "let f l = check (List.sort (fun x y -> compare y x) l)",
+    "keys-have-one-source": TREE + "let rec g t x = match t with L -> x | N (l, y, _) -> g l y\n"
+    "let f n = assert (g (if n > 0 then L else N (L, 1, L)) 0 > 0)",
+    "abstract-values-never-leak": (
+        "module M : sig type t type box = Box of t val box : box val one : t val f : t -> int end\n"
+        "= struct type t = int * int type box = Box of t let box = Box (0, 0) let one = (1, 1)\n"
+        "let f (x, _) = 1 / x end"
+    ),
+}
 
-def kinds(text):
-    return {fault.kind for fault in judge.judge([Case(text)], Counter())}
+
+def kinds(text, deep=False):
+    return {fault.kind for fault in judge.judge([Case(text, deep=deep)], Counter())}
 
 
 def test_a_case_depends_only_on_its_seed_and_number():
@@ -65,6 +113,29 @@ def test_generated_programs_agree_with_ocaml():
     assert counts["failed refuted"] > 0.8 * counts["checks refuted"]
 
 
+@pytest.mark.parametrize("name", structures.names())
+def test_each_specimen_is_well_typed(name):
+    assert not judge._typed(structures.specimen(Random(0), name)).unsupported
+
+
+@needs_ocaml
+def test_damaged_specimens_agree_with_ocaml():
+    counts, faults = campaign.programs(0, range(15), campaign.Mix(structures=1))
+    assert not faults
+    assert counts["verdict safe"] and counts["compared annotated witnesses"]
+
+
+@needs_ocaml
+@pytest.mark.parametrize("call", ["f 1", "f (-1)"])
+def test_a_witness_must_meet_the_precondition_and_break_the_spec(call, monkeypatch):
+    text = """(*@ val f : {x:int | x >= 0} -> {v:int | v > 0} *) let f x = x
+        (*? let f x = Harness.requires "f" (x >= 0); Harness.ensures (f x > 0) *)"""
+    assert not kinds(text)
+    tested = judge.oracle.tested
+    monkeypatch.setattr(judge.oracle, "tested", lambda n, **run: tested(n, **run | {"call": call}))
+    assert kinds(text) == {"bad-witness"}
+
+
 @needs_ocaml
 def test_mutated_benchmarks_agree_with_ocaml():
     cases = [Case(mutate(Random(seed), longest=1000), origin="mutated") for seed in range(6)]
@@ -76,9 +147,10 @@ def test_mutated_benchmarks_agree_with_ocaml():
 @needs_ocaml
 @pytest.mark.parametrize("name", PLANTS)
 def test_the_judge_sees_each_planted_bug(name):
-    assert not liquid.check(text=EXPOSING[name]).safe
+    text, deep = (EXPOSING | EXPOSING_DEEP)[name], name in EXPOSING_DEEP
+    assert not kinds(text, deep)
     with planted(name):
-        assert kinds(EXPOSING[name]) == {"proved-fails"}
+        assert kinds(text, deep) == {"proved-fails"}
 
 
 @needs_ocaml

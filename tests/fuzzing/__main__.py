@@ -38,9 +38,8 @@ def _arguments() -> argparse.Namespace:
 
 def _show(number: int, fault: Fault, options: argparse.Namespace) -> None:
     case = fault.case
-    print(
-        f"FAULT {fault.kind} in program {number} ({case.mode}{', deep' * case.deep}): {fault.detail}"
-    )
+    mode = case.mode + ", deep" * case.deep
+    print(f"FAULT {fault.kind} in program {number} ({mode}): {fault.detail}")
     if options.save:
         options.save.mkdir(parents=True, exist_ok=True)
         path = options.save / f"{fault.kind}_{options.seed}_{number}.ml"

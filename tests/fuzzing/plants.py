@@ -218,10 +218,9 @@ def measures_drop_a_summand() -> Patch:
     equations = laws.Laws.equations
 
     def shorter(term):
-        if not isinstance(term, terms.Linear) or term.is_bool or len(term.parts) < 2:
+        if not isinstance(term, terms.Linear) or term.is_bool or len(term.args) < 2:
             return term
-        first = min([atom for atom, _ in term.parts], key=str)
-        return terms.substitute(term, {first: terms.ZERO})
+        return terms.weighted_sum(list(term.parts)[1:], term.constant)
 
     def wrong(self, head, payload):
         return {facet: shorter(term) for facet, term in equations(self, head, payload).items()}

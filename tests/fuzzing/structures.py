@@ -46,8 +46,11 @@ def specimen(random: Random, name: str, element: str = "int", mistakes: float = 
 def damaged(random: Random, pattern: str = "") -> str:
     """One of those whose names have the pattern in them."""
     name = random.choice([name for name in names() if re.search(pattern, name)])
-    element = random.choice(["int", "int", *_CONSTANTS])
-    mistakes, slips = random.choice([(0, 1), (0, 1), (0, 2), (0.7, 0), (0.3, 1)])
+    element = random.choice(list(_CONSTANTS)) if random.random() < 0.5 else "int"
+    plans = [(0, 1), (0, 1), (0, 2)]
+    if "{{" in _included(name):  # the mistakes that are written in it are the likeliest to tell
+        plans += [(1, 0), (1, 0), (0.5, 0), (0.5, 1)]
+    mistakes, slips = random.choice(plans)
     text = specimen(random, name, element, mistakes)
     for _ in range(slips):
         text = slip(random, text)
