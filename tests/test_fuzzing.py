@@ -68,8 +68,8 @@ EXPOSING_DEEP = {
     "measures-drop-a-summand": TREE
     + "let rec size = function L -> 0 | N (l, _, r) -> 1 + size l + size r\n"
     "(*@ measure nodes = L -> 0 | N (l, _, r) -> 1 + nodes l + nodes r *)\n"
-    "(*@ val f : t:t -> t -> {v:t | nodes v = nodes t + 1} *) let f t u = N (u, 0, t)\n"
-    "(*? let f t u = Harness.ensures (size (f t u) = size t + 1) *)",
+    "(*@ val f : t -> u:t -> {v:t | nodes v = nodes u + 1} *) let f t u = N (t, 0, u)\n"
+    "(*? let f t u = Harness.ensures (size (f t u) = size u + 1) *)",
     "measures-are-never-negative": (
         "let rec low = function [] -> 0 | x :: t -> if x > 0 then low t else x\n"
         "let f l = assert (low l >= 0)"

@@ -119,11 +119,11 @@ def _instrument(text: str, checks: Sequence[CheckResult]) -> str:
 
 def _invariant_test(text: str, check: CheckResult) -> list[_Edit]:
     """Tests the value that is written or built at the check, which may be mended soon after."""
-    if check.kind != "spec" or "let invariant" not in text:
+    if check.kind != "spec" or "(*@ invariant" not in text:
         return []
     start = _offset(text, check)
     end = start + check.location.length
-    written = re.match(r"(\w+)\.\w+ <-", text[start:end])
+    written = re.match(r"\(*(\w+)\.\w+ <-", text[start:end])
     test = f" in Harness.ensures (invariant {written[1] if written else 'it'}); it)"
     return [(start, 0, 0, "(let it = "), (end, 0, 0, test)]
 

@@ -48,8 +48,9 @@ def damaged(random: Random, pattern: str = "") -> str:
     name = random.choice([name for name in names() if re.search(pattern, name)])
     element = random.choice(list(_CONSTANTS)) if random.random() < 0.5 else "int"
     plans = [(0, 1), (0, 1), (0, 2)]
-    if "{{" in _included(name):  # the mistakes that are written in it are the likeliest to tell
-        plans += [(1, 0), (1, 0), (0.5, 0), (0.5, 1)]
+    # Its own mistakes are the likeliest to tell, but one at a time: a second would hide the first.
+    if own := _included(name).count("{{"):
+        plans += [(1 / own, 0)] * 3 + [(0.5 / own, 1)]
     mistakes, slips = random.choice(plans)
     text = specimen(random, name, element, mistakes)
     for _ in range(slips):
