@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from random import Random
 
 import cvc5
 import pytest
@@ -12,6 +13,7 @@ from liquid.logic.terms import FALSE
 from liquid.solve import certificate
 from liquid.solve.solver import AFFINE, QUALIFIERS, SPACER, SPLITS, SUMS
 from liquid.verification import PER_CALL
+from tests.fuzzing.structures import specimen
 
 PROGRAMS = Path(__file__).parent / "programs"
 CLEAR = """\
@@ -20,6 +22,7 @@ let clear a =
   go 0
 """
 GOAL = re.compile(r"^; (\w+) at line (\d+), column (\d+)$", re.MULTILINE)
+SETS = "set operations are written with `(_ map or)`, which only Z3 knows"
 DEFINITION = re.compile(r"^(\(define-fun k\d+ .*? Bool) .*$", re.MULTILINE)
 
 
@@ -53,10 +56,15 @@ def answers(script):
     return printed
 
 
-def assert_confirmed(script, files):
+def confirmed_goals(script):
     goals = GOAL.findall(script)
     obligations = len(goals) + script.count("\n; a clause for ")
     assert obligations and answers(script) == ["unsat"] * obligations
+    return goals
+
+
+def assert_confirmed(script, files):
+    goals = confirmed_goals(script)
     for check in [check for file in files for check in file["checks"]]:
         if check["kind"] != "match":  # an exhaustive one needs no solver
             place = check["kind"], str(check["line"]), str(check["column"])
@@ -106,6 +114,24 @@ def test_a_non_linear_proof_is_confirmed(name, flag, certify):
     script, (file,) = certify(flag, main=(PROGRAMS / f"{name}.ml").read_text())
     assert file["verdict"] == "safe"
     assert_confirmed(script, [file])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["declared-size", "index-by-size"],  # measures
+        pytest.param("no-duplicates", marks=pytest.mark.xfail(reason=SETS, strict=True)),
+        *["rotation", "search-tree", "declared-cached-size"],  # refined nodes
+        *["declared-index", "parents"],  # indexed elements
+        *["declared-vector", "inferred-vector"],  # record invariants
+    ],
+)
+def test_a_proof_about_a_data_structure_is_confirmed(name, certify):
+    script, (file,) = certify(main=specimen(Random(0), name))
+    assert file["verdict"] == "safe"
+    # Some checks are about constants, and leave no obligation, but each kind has one that does.
+    kinds = {check["kind"] for check in file["checks"]} - {"match"}
+    assert kinds <= {kind for kind, _, _ in confirmed_goals(script)}
 
 
 def test_that_an_operation_fits_is_an_obligation(certify):

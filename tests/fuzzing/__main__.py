@@ -18,12 +18,14 @@ from tests.fuzzing.plants import PLANTS, planted
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tests.fuzzing", description=__doc__)
-    add = parser.add_argument
+    add, usual = parser.add_argument, campaign.USUAL
     add("--count", type=int, default=1000, help="how many programs")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, default=1, help="how many processes")
     add("--first", type=int, default=0, help="the number of the first program")
-    add("--mutants", type=float, default=campaign.MUTANTS, help="the share of mutated benchmarks")
+    add("--mutants", type=float, default=usual.mutants, help="the share of mutated benchmarks")
+    add("--structures", type=float, default=usual.structures, help="the share of specimens")
+    add("--specimens", default="", metavar="PATTERN", help="only those with such a name")
     add("--parsers", action="store_true", help="check damaged input instead; needs no OCaml")
     add("--plant", choices=PLANTS, help="plant this bug, and stop once it is caught")
     add("--minimise", action="store_true", help="cut down the first program of each kind of fault")
@@ -36,7 +38,8 @@ def _arguments() -> argparse.Namespace:
 
 def _show(number: int, fault: Fault, options: argparse.Namespace) -> None:
     case = fault.case
-    print(f"FAULT {fault.kind} in program {number} ({case.mode}): {fault.detail}")
+    mode = case.mode + ", deep" * case.deep
+    print(f"FAULT {fault.kind} in program {number} ({mode}): {fault.detail}")
     if options.save:
         options.save.mkdir(parents=True, exist_ok=True)
         path = options.save / f"{fault.kind}_{options.seed}_{number}.ml"
@@ -57,7 +60,8 @@ def _summary(counts: Counter[str]) -> str:
 
 def main() -> int:
     options = _arguments()
-    work = partial(campaign.programs, options.seed, mutants=options.mutants, plant=options.plant)
+    mix = campaign.Mix(options.mutants, options.structures, options.specimens)
+    work = partial(campaign.programs, options.seed, mix=mix, plant=options.plant)
     if options.parsers:
         work = partial(campaign.damaged_inputs, options.seed)
     numbers = range(options.first, options.first + options.count)

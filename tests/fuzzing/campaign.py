@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import dataclass
 from random import Random
 
 from tests.fuzzing.faults import Case, Fault
@@ -11,27 +12,39 @@ from tests.fuzzing.judge import judge
 from tests.fuzzing.mutator import mutate
 from tests.fuzzing.parsers import fuzz_parsers
 from tests.fuzzing.plants import planted
+from tests.fuzzing.structures import damaged
 
-BATCH = 50
-MUTANTS = 0.02
+BATCH = 25
 _MODES = ("default",) * 8 + ("ideal", "strict")
 
 Findings = tuple[Counter[str], list[tuple[int, Fault]]]  # each fault with the number of its case
 
 
-def case(seed: int, number: int, mutants: float = MUTANTS) -> Case:
+@dataclass(frozen=True)
+class Mix:
+    """The shares of mutated benchmarks and of damaged specimens. The grammar makes the rest."""
+
+    mutants: float = 0.02
+    structures: float = 0.2
+    specimens: str = ""  # a pattern for their names
+
+
+USUAL = Mix()
+
+
+def case(seed: int, number: int, mix: Mix = USUAL) -> Case:
     random = Random(f"{seed} {number}")
-    mode = random.choice(_MODES)
-    if random.random() < mutants:
+    mode, share = random.choice(_MODES), random.random()
+    if 1 - share <= mix.structures:
+        return Case(damaged(random, mix.specimens), mode, "structures", random.random() < 0.7)
+    if share < mix.mutants:
         return Case(mutate(random), mode, "mutated")
-    return Case(generate(random), mode)
+    return Case(generate(random), mode, deep=random.random() < 0.25)
 
 
-def programs(
-    seed: int, numbers: range, mutants: float = MUTANTS, plant: str | None = None
-) -> Findings:
+def programs(seed: int, numbers: range, mix: Mix = USUAL, plant: str | None = None) -> Findings:
     counts: Counter[str] = Counter()
-    cases = [case(seed, number, mutants) for number in numbers]
+    cases = [case(seed, number, mix) for number in numbers]
     with planted(plant):
         faults = judge(cases, counts)
     found = [(numbers[cases.index(fault.case)], fault) for fault in faults]
