@@ -20,5 +20,6 @@ class Options(Record):
     ideal: bool = False
     strict: bool = False
     types: bool = False
+    hovers: bool = False  # the type of each variable where it is bound, for a view that shows them
     certificate: bool = False
     timeout: float = 300.0  # seconds for one program, after which its verdict is unknown

@@ -87,6 +87,12 @@ class ValueType(Plain):
     ml: str
     refined: str
     ideal_only: bool  # it holds over unbounded integers and total orders, but not as OCaml runs
+    location: Location  # of the name, where it is defined
+
+
+class Hover(Plain):
+    location: Location
+    text: str  # as in `i : {v:int | 0 <= v}`
 
 
 class Statistics(Plain):
@@ -108,6 +114,7 @@ class FileReport(Plain):
     tried: tuple[str, ...] = ()  # the rungs of the ladder
     statistics: Statistics | None = None
     certificate: str = ""  # SMT-LIB, if it was asked for; the first file of a program has it all
+    hovers: tuple[Hover, ...] = ()  # of each variable's binding, in order, if they were asked for
 
     @property
     def verdict(self) -> str:

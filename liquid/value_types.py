@@ -11,7 +11,7 @@ from liquid.ml.program import qualifying
 from liquid.ml.types import Arrow, Con, Product, TypeVar, expand, resolve
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model
-from liquid.report import ValueType
+from liquid.report import Location, ValueType
 from liquid.units import Unit
 
 
@@ -35,7 +35,8 @@ def value_types(
                 if not (
                     unit.typed.unsupported and isinstance(resolve(type), TypeVar)
                 ):  # not skipped
-                    types.append(ValueType(name, printer.show(type), shown, shown != true))
+                    at = Location.of(unit.typed.exported[name].span)
+                    types.append(ValueType(name, printer.show(type), shown, shown != true, at))
         found[unit] = tuple(types)
     return found
 

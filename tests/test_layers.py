@@ -24,7 +24,9 @@ ALLOWED = {
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
+    "hovers": PASSES | {"units", "pipeline", "report", "explain", "verification", "value_types"},
     "results": PASSES
+    | {"hovers"}
     | {"units", "pipeline", "report", "explain", "attempt", "verification", "value_types"},
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},

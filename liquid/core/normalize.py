@@ -49,8 +49,9 @@ _UNIT = core.Construct(NOTHING, (), Con(UNIT))
 _TRUTH = {True: core.Construct(TRUE, (), Con(BOOL)), False: core.Construct(FALSE, (), Con(BOOL))}
 
 
-def normalize(program: typed.Program) -> core.Program:
-    return _Normalizer(program.invariants).program(program)
+def normalize(program: typed.Program, traced: bool = False) -> core.Program:
+    """If `traced`, the result says what became of each expression."""
+    return (_Tracer if traced else _Normalizer)(program.invariants).program(program)
 
 
 class _Normalizer:
@@ -69,6 +70,7 @@ class _Normalizer:
         self._refs: set[Binder] = set()
         self._orders: dict[core.Expr, tuple[int, ...]] = {}
         self._generative: set[core.Expr] = set()
+        self._images: dict[typed.Expr, list[core.Expr]] = {}
 
     def program(self, program: typed.Program) -> core.Program:
         definitions = tuple([self._definition(item) for item in program.items])
@@ -91,6 +93,7 @@ class _Normalizer:
             tuple(self._vals),
             self._orders,
             frozenset(self._generative),
+            self._images,
         )
 
     def _definition(self, item: typed.Let) -> core.Definition:
@@ -445,6 +448,13 @@ class _Normalizer:
         items |= {field: core.Project(old, i, reads[i].type) for i, field in enumerate(kept)}
         made = core.Tuple(tuple([items[field] for field in fields]), node.type)
         return core.block([evaluation], self._oblige(made, decl, node.span))
+
+
+class _Tracer(_Normalizer):
+    def expr(self, node: typed.Expr) -> core.Expr:
+        image = super().expr(node)
+        self._images.setdefault(node, []).append(image)
+        return image
 
 
 def _together(values: list[core.Expr], span: Span) -> tuple[core.Let, list[core.Expr]]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from liquid.core.measures import Measures
 from liquid.logic.horn import Check
+from liquid.ml import typed
 from liquid.ml.typed import Binder, Declared, External, Invariant, Names
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
@@ -322,6 +323,7 @@ class Program(Record):
     # For running the program, never for proving it:
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception
+    images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
 
 
 def use(binder: Binder) -> Use:

@@ -218,7 +218,7 @@ class Signatures:
             text = " * ".join([self._layout(item, names, ARGUMENT) for item in layout])
             return f"({text})" if level == ARGUMENT else text
         if layout.facts:
-            facts = sorted(layout.facts, key=_reading_order([each for each, _ in layout.own]))
+            facts = sorted(layout.facts, key=reading_order([each for each, _ in layout.own]))
             predicate = show_all(facts, names.__getitem__)
             return f"{{{layout.name}:{self._base(layout, PARAMETER)} | {predicate}}}"
         base = self._base(layout, level)
@@ -390,7 +390,7 @@ def _spare_names() -> Iterable[str]:
     return chain("xyzuw", (f"x{number}" for number in count(1)))
 
 
-def _reading_order(own: list[Var]) -> Callable[[Term], tuple[bool, int]]:
+def reading_order(own: list[Var]) -> Callable[[Term], tuple[bool, int]]:
     """Lower bounds before upper ones, as in `0 <= i && i < n`."""
 
     def key(fact: Term) -> tuple[bool, int]:

@@ -26,7 +26,7 @@ from liquid.refine.types import Data, Function, Refined, Scalar, Tuple, Value, l
 # Copies of functions can multiply with each layer of calls. After so many, templates are shared.
 FEWEST_COPIES, COPIES_PER_FUNCTION = 300, 10
 
-_Group = Sequence[tuple[Binder, core.Lambda]]
+Group = Sequence[tuple[Binder, core.Lambda]]
 
 
 class Bindings(Control):
@@ -39,7 +39,7 @@ class Bindings(Control):
         specs: dict[Binder, Check],
     ) -> None:
         super().__init__(program, system, model, facets)
-        self._per_call: dict[Binder, tuple[_Group, int, tuple[Catcher, ...]]] = {}
+        self._per_call: dict[Binder, tuple[Group, int, tuple[Catcher, ...]]] = {}
         self._copies_left = FEWEST_COPIES + COPIES_PER_FUNCTION * len(program.functions)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.specs = specs
@@ -124,7 +124,7 @@ class Bindings(Control):
         return end, result
 
     def _call_own_version(
-        self, call: core.Apply, group: _Group, args: Sequence[Value], start: State, state: State
+        self, call: core.Apply, group: Group, args: Sequence[Value], start: State, state: State
     ) -> Outcome:
         """A recursive function cannot be inlined, but each call can have templates of its own."""
         general = {binder: self.values[binder] for binder, _ in group}
@@ -137,7 +137,7 @@ class Bindings(Control):
         finally:
             self.values.update(general)
 
-    def _start(self, group: _Group, block: core.Block | None, state: State) -> State:
+    def _start(self, group: Group, block: core.Block | None, state: State) -> State:
         """Functions that do not outlive their block still know what the rest of it leaves alone."""
         if (
             block
@@ -167,7 +167,7 @@ class Bindings(Control):
             template.result = Refined(template.result.binders, (FALSE,), template.result.shape)
         self.calls.views.record(template, params, ends, start)
 
-    def _define(self, group: _Group, role: int, start: State, state: State) -> None:
+    def _define(self, group: Group, role: int, start: State, state: State) -> None:
         generics = [generic for binder, _ in group for generic in binder.quantified]
         compared = self.program.compared.intersection(generics)
         if all(binder in self.model.inline for binder, _ in group):
@@ -192,7 +192,7 @@ class Bindings(Control):
         if any(binder.declared for binder, _ in group):
             versions(compared if self.model.ordered_entries else frozenset())
 
-    def _version(self, group: _Group, role: int, start: State, state: State) -> dict[Binder, Value]:
+    def _version(self, group: Group, role: int, start: State, state: State) -> dict[Binder, Value]:
         """T-Rec: the functions of a group are checked assuming the templates of them all."""
         site = state.site(role)
         templates = {b: self.templates.function(f.type, f.names, site) for b, f in group}

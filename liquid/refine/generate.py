@@ -22,6 +22,7 @@ from liquid.refine.laws import Laws
 from liquid.refine.model import Model, Operation
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
+from liquid.refine.watching import Sightings, Watching
 from liquid.syntax.formulas import Call
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
@@ -54,6 +55,7 @@ class Constraints(Record):
     laws: Laws
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     limits: list[Goal]  # what checks need only on a real machine
+    sightings: Sightings  # of what the model watches
 
 
 def generate(
@@ -70,7 +72,7 @@ def generate(
     system = System()
     mentioned_measures = {*pinned, *_measures_mentioned(program)}
     facets = Facets(program.measures, mentioned_measures, model.deep and not model.for_show)
-    rules = Bindings(program, system, model, facets, specs)
+    rules = (Watching if model.watched else Bindings)(program, system, model, facets, specs)
     rules.templates.laws.validate()
     check_instances(rules, [entry for file in files for entry in file.entries])
     context = system.root
@@ -139,6 +141,7 @@ def generate(
         rules.templates.laws,
         rules.arithmetic.overflows,
         rules.arithmetic.limits,
+        rules.sightings if isinstance(rules, Watching) else {},
     )
 
 

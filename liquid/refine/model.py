@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Mapping
 from typing import Any
 
-from liquid.core.tree import Apply, Step
+from liquid.core.tree import Apply, Expr, Step
 from liquid.logic.horn import Check
 from liquid.ml.typed import Binder
 from liquid.record import Record
@@ -44,6 +44,8 @@ class Model(Record):
     # It is deep only for the printed types, which a measure that nobody asked for, or the order of
     # a literal's constants, would fill with accidents.
     for_show: bool = False
+    # The expressions and bindings whose values are recorded, each with those of some variables.
+    watched: Mapping[Expr | Binder, Collection[Binder]] = {}
 
     @property
     def doubts_specs(self) -> bool:

@@ -1,0 +1,168 @@
+"""The inferred type of each expression and variable, worked out when it is asked for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from liquid.core import tree as core
+from liquid.explain.occurrences import Occurrence, occurrences
+from liquid.explain.sightings import Seen, SeenTypes
+from liquid.ml.printing import TypePrinter
+from liquid.ml.program import qualifying
+from liquid.ml.typed import Binder, Expr, If, Variable
+from liquid.pipeline import Pipeline
+from liquid.refine.model import EVERY_OPERATION, Model
+from liquid.report import Hover, Location, ValueType
+from liquid.source import Source
+from liquid.units import Unit
+from liquid.value_types import value_types
+from liquid.verification import Verification
+
+IDEAL_ONLY = "  (* in the ideal model only *)"
+UNREACHED = "  (* never reached *)"
+_Place = tuple[Source, int, int]
+
+
+class Hovers:
+    """The pipeline must have been made with `Options.hovers`."""
+
+    def __init__(self, pipeline: Pipeline, verification: Verification) -> None:
+        self._pipeline = pipeline
+        self._verification = verification
+        self._places: dict[_Place, list[Occurrence]] = defaultdict(list)
+        items = [item for unit in pipeline.units for item in unit.typed.items]
+        for each in occurrences(items, pipeline.core):
+            self._places[_place(each.node)].append(each)
+
+    def at(self, source: Source, offset: int) -> Hover | None:
+        """That of the smallest expression or binding that has the byte in it."""
+        around = [p for p in self._places if p[0] is source and p[1] <= offset < p[2]]
+        return self._hover(min(around, key=lambda p: p[2] - p[1])) if around else None
+
+    def of_bindings(self) -> dict[Unit, tuple[Hover, ...]]:
+        found: dict[Source, list[Hover]] = defaultdict(list)
+        for place in sorted(self._places, key=lambda place: place[1]):
+            if any(isinstance(each.node, Binder) for each in self._places[place]):
+                found[place[0]].append(self._hover(place))
+        return {unit: tuple(found[unit.given.program]) for unit in self._pipeline.units}
+
+    @cached_property
+    def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
+        attempt = self._verification.trusting
+        return value_types(self._pipeline, attempt.rungs, attempt.problem.model.deep)
+
+    def _hover(self, place: _Place) -> Hover:
+        here = self._places[place]
+        here = [each for each in here if isinstance(each.node, Binder)] or here  # as in `~x`
+        node = here[0].node
+        here = self._definition(here) or here
+        unit = self._pipeline.owner(here[0].node.span)
+        used = self._pipeline.needs[unit] if unit else []
+        with qualifying([(each.name, each.module) for each in used]):
+            text = self._signature(here, unit) or self._type(here)
+        name = node.span.snippet if isinstance(node, Binder | Variable) else ""
+        return Hover(Location.of(node.span), f"{name} : {text}" if name else text)
+
+    def _definition(self, here: Sequence[Occurrence]) -> list[Occurrence]:
+        """A function's name has the type of its definition, unless a name in that is shadowed."""
+        found = []
+        for use in here:
+            target = use.node.target if isinstance(use.node, Variable) else None
+            if not isinstance(target, Binder) or target not in self._pipeline.core.functions:
+                return []
+            own = [each for each in self._places.get(_place(target), ()) if each.node is target]
+            if not own or any(use.in_sight.get(n, b) is not b for n, b in own[0].in_sight.items()):
+                return []
+            found += own
+        return found
+
+    def _signature(self, here: Sequence[Occurrence], unit: Unit | None) -> str | None:
+        """An exported value's definition has the type that `--types` prints."""
+        if unit and len(here) == 1 and here[0].node in unit.typed.exported.values():
+            location = Location.of(here[0].node.span)
+            for each in self.signatures[unit]:
+                if each.location == location:
+                    return each.refined + IDEAL_ONLY * each.ideal_only
+        return None
+
+    def _type(self, here: Sequence[Occurrence]) -> str:
+        plain = list(dict.fromkeys([TypePrinter().show(each.node.type) for each in here]))
+        if len(plain) > 1:  # in a functor
+            return " or ".join(plain)
+        shown, *real = [view.show(here) or plain[0] for view in self._views]
+        return shown + IDEAL_ONLY * any(each != shown for each in real)
+
+    @cached_property
+    def _views(self) -> list[_View]:
+        """The model that takes arithmetic to be exact, and then OCaml's if that is another.
+
+        No exception stops a run at an `unsafe_` operation or a `val`, so one that is not proved
+        is not relied on.
+        """
+        verification = self._verification
+        silent = {each for each in verification.unproved if each.unchecked or each.kind == "spec"}
+        trusting, real = verification.trusting.problem.model, verification.real.problem.model
+        models = [trusting.but(doubted=silent)]
+        if not trusting.ideal and (silent or real is not trusting):
+            wrapping = EVERY_OPERATION if silent else real.wrapping
+            doubted = {*silent, *real.doubted}
+            models.append(real.but(wrapping=wrapping, ordered_entries=False, doubted=doubted))
+        everything = [each for here in self._places.values() for each in here]
+        rungs = verification.trusting.rungs
+        return [_View(self._pipeline, model, everything, rungs) for model in models]
+
+
+class _View:
+    """The program under one model, with the values of its expressions recorded."""
+
+    def __init__(
+        self, pipeline: Pipeline, model: Model, everything: Sequence[Occurrence], rungs: set[str]
+    ) -> None:
+        self._core = pipeline.core
+        watched: dict[core.Expr | Binder, set[Binder]] = defaultdict(set)
+        for each in everything:
+            for image in self._images(each.node):
+                watched[image].update(each.in_sight.values())
+        problem = pipeline.problem(model.but(watched=dict(watched)))
+        self._constraints = problem.constraints
+        self._types = SeenTypes(
+            problem.constraints, self._core.compared, problem.defaults, problem.solver(), rungs
+        )
+
+    def show(self, here: Sequence[Occurrence]) -> str | None:
+        """None if the rules never took its value on its own, or not at each call."""
+        seen = []
+        for each in here:
+            sightings = [
+                self._constraints.sightings.get(image) for image in self._images(each.node)
+            ]
+            bypassed = any(map(self._constraints.facets.selected_by, (*each.within, *_own(each))))
+            if bypassed or not sightings or not all(sightings):
+                return None
+            for one in [one for group in sightings for one in group or ()]:
+                named = {
+                    "!" * (binder in self._core.local_refs) + name: one.variables[binder]
+                    for name, binder in each.in_sight.items()
+                    if binder in one.variables
+                }
+                seen.append(Seen(one.value, one.context, named))
+        type = here[0].node.type
+        return self._types.show(seen, type) or TypePrinter().show(type) + UNREACHED
+
+    def _images(self, node: Expr | Binder) -> Sequence[core.Expr | Binder]:
+        if isinstance(node, If) and node not in self._core.images:  # it follows an `else`
+            return [*self._images(node.then), *self._images(node.otherwise)]
+        return [node] if isinstance(node, Binder) else self._core.images.get(node, ())
+
+
+def _place(node: Expr | Binder) -> _Place:
+    return node.span.source, node.span.start, node.span.end
+
+
+def _own(occurrence: Occurrence) -> list[Binder]:
+    """The variable that it binds or uses. If that is a measure, its calls bypass its type."""
+    node = occurrence.node
+    target = node.target if isinstance(node, Variable) else node
+    return [target] if isinstance(target, Binder) else []
