@@ -79,7 +79,8 @@ class Pipeline:
                 {(m.decl, m.name): m for u in units for m in u.typed.measures}.values()
             )
             invariants = tuple([each for unit in units for each in unit.typed.invariants])
-            self.core = normalize(typed.Program(items, {}, (), {}, measures, invariants))
+            whole = typed.Program(items, {}, (), {}, measures, invariants)
+            self.core = normalize(whole, traced=options.hovers)
             rest = iter(self.core.definitions)
             self.definitions = {u: tuple(islice(rest, len(u.typed.items))) for u in units}
             self.entries = self._entries()

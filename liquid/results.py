@@ -16,6 +16,7 @@ from liquid.report import (
     Caught,
     CheckResult,
     FileReport,
+    Hover,
     Location,
     Message,
     Statistics,
@@ -69,6 +70,7 @@ def _reports(pipeline: Pipeline, verification: Verification) -> list[FileReport]
         for warning in (*exposures, *pipeline.warnings.values(), *idle, *unreachable):
             warnings[pipeline.owner(warning.span)].append(warning)
     types = _types(pipeline, attempt) if pipeline.options.types else {}
+    hovers = _hovers(pipeline, verification) if pipeline.options.hovers else {}
     externals, statistics = _externals(pipeline), _statistics(pipeline, verification)
     certificate = _certificate(verification) if pipeline.options.certificate else ""
     reports = []
@@ -92,6 +94,7 @@ def _reports(pipeline: Pipeline, verification: Verification) -> list[FileReport]
             ),
             statistics,
             certificate if unit is pipeline.units[0] else "",
+            hovers.get(unit, ()),
         )
         reports.append(report)
     return reports
@@ -246,6 +249,12 @@ def _types(pipeline: Pipeline, attempt: Attempt) -> dict[Unit, tuple[ValueType, 
     from liquid.value_types import value_types
 
     return value_types(pipeline, attempt.rungs, attempt.problem.model.deep)
+
+
+def _hovers(pipeline: Pipeline, verification: Verification) -> dict[Unit, tuple[Hover, ...]]:
+    from liquid.hovers import Hovers
+
+    return Hovers(pipeline, verification).of_bindings()
 
 
 def _certificate(verification: Verification) -> str:
