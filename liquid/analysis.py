@@ -30,11 +30,13 @@ def check(*paths: str | os.PathLike[str], text: str | None = None, **options: An
     if text is None:
         return Report(tuple(check_files(names, chosen)))
     (name,) = names or ["<text>"]
-    return Report(tuple(each_file(Project([name], chosen, text), analyse, rejected)))
+    return Report(tuple(each_file(Project([name], chosen, {name: text}), analyse, rejected)))
 
 
-def check_files(paths: Iterable[str], options: Options) -> Iterator[FileReport]:
-    return each_file(Project(inputs.programs(paths), options), analyse, rejected)
+def check_files(
+    paths: Iterable[str], options: Options, texts: inputs.Texts = inputs.NO_TEXTS
+) -> Iterator[FileReport]:
+    return each_file(Project(inputs.programs(paths), options, texts), analyse, rejected)
 
 
 def each_file(

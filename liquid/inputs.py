@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from liquid.diagnostics import InputError
 from liquid.options import Options
@@ -12,6 +12,9 @@ from liquid.source import Source, Span
 
 LARGEST_FILE = 8 * 2**20
 _PACKAGE = os.path.dirname(__file__)
+
+Texts = Mapping[str, str]  # by path: what stands in for the content of those files
+NO_TEXTS: Texts = {}
 
 
 class Input(Record):
@@ -36,17 +39,20 @@ def programs(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def load(path: str, options: Options, text: str | None = None) -> Input:
-    """With `text`, that is the program, and the path only names it and places its side files."""
+def load(path: str, options: Options, texts: Texts = NO_TEXTS) -> Input:
     stem = os.path.splitext(path)[0]
 
+    def current(path: str) -> Source:
+        return Source(path, texts[path].encode()) if path in texts else read(path)
+
     def beside(*suffixes: str) -> list[Source]:
-        return [read(stem + suffix) for suffix in suffixes if os.path.isfile(stem + suffix)]
+        paths = [stem + suffix for suffix in suffixes]
+        return [current(each) for each in paths if each in texts or os.path.isfile(each)]
 
     for folder in options.include:
         if not os.path.isdir(folder):
             raise file_error(os.fspath(folder), "there is no such folder to take .mli files from")
-    program = read(path) if text is None else Source(path, text.encode())
+    program = current(path)
     qualifiers = [read(_qualifier_file(name)) for name in options.qualifiers]
     return Input(
         program,

@@ -26,12 +26,11 @@ _MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 
 
 class Project:
-    """Parses and infers all its files when it is made, each after those that it uses.
+    """Parses and infers all its files when it is made, each after those that it uses."""
 
-    With `text`, that stands in for the one file.
-    """
-
-    def __init__(self, paths: Sequence[str], options: Options, text: str | None = None) -> None:
+    def __init__(
+        self, paths: Sequence[str], options: Options, texts: inputs.Texts = inputs.NO_TEXTS
+    ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options
         self._ml = ml.Project()
@@ -44,7 +43,7 @@ class Project:
         for unit in self.units:
             self._named[unit.name].setdefault(unit.folder, unit)
             with self._attempt(unit):
-                unit.parse(inputs.load(unit.path, options, text))
+                unit.parse(inputs.load(unit.path, options, texts))
         for unit in self.units:
             self._infer(unit)
         self._check_declarations()
