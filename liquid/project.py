@@ -22,7 +22,7 @@ from liquid.syntax.parser import parse_interface
 from liquid.units import Unit, deep_recursion
 
 # In code that is not understood, any capitalised word may be a module.
-_MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
+MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 
 
 class Project:
@@ -184,7 +184,7 @@ class Project:
             if (span.source, span.start, span.end) in seen:
                 continue
             seen.add((span.source, span.start, span.end))
-            for name in dict.fromkeys(_MODULE.findall(span.text)):
+            for name in dict.fromkeys(MODULE.findall(span.text)):
                 for used in self._candidates(user, name):
                     if not used.error:
                         why = "has an error" if user.error else "has a part that is not supported"

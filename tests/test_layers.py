@@ -32,7 +32,9 @@ ALLOWED = {
     "overhead": PASSES | DRIVING | {"analysis"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
     "render": {"report", "overhead", "suggestions"},
+    "lsp": DRIVING | {"__version__", "solve", "verification", "hovers", "analysis", "render"},
     "cli": DRIVING
+    | {"lsp"}
     | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
     "__main__": {"cli"},
     "__init__": {"analysis"},

@@ -22,6 +22,7 @@ COMMANDS = {
     "horn": "print a program's constraints as SMT-LIB Horn clauses",
     "qualifiers": "print the fewest qualifiers with which --no-discover proves a program",
     "overhead": "measure the annotation that was written, and that was saved",
+    "lsp": "serve findings and types to an editor, by the Language Server Protocol",
 }
 
 

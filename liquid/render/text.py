@@ -43,7 +43,7 @@ class Text:
             if check.status in ("unproved", "refuted") and not check.same_cause_as:
                 also = folded.pop((check.kind, check.location), [])
                 title = f"{check.status.capitalize()} ({check.kind})"
-                text = "\n  ".join([check.message, *_details(check), *also])
+                text = "\n  ".join([check.message, *details(check), *also])
                 yield self._message(check.location, title, "red", text)
         for warning in file.warnings[:MOST_WARNINGS]:
             yield self._message(warning.location, "Warning", "magenta", warning.text)
@@ -96,7 +96,7 @@ class Text:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour else text
 
 
-def _details(check: CheckResult) -> Iterator[str]:
+def details(check: CheckResult) -> Iterator[str]:
     if at := check.required_by:
         yield f"The type is declared in {at.path}, line {at.line}."
     if run := check.caught.run if check.caught else check.witness:

@@ -1,0 +1,96 @@
+"""The worker process: it answers one question at a time, and drops one that has become stale."""
+
+from __future__ import annotations
+
+import _thread
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any
+
+from liquid.inputs import Texts
+from liquid.lsp.snapshot import Snapshot
+from liquid.options import Options
+from liquid.record import Record
+
+NUDGE = 0.02  # seconds between interruptions: one that lands in a finalizer is lost
+
+
+class Question(Record):
+    revision: int  # of the texts
+    texts: Texts
+    method: Callable[..., Any]  # of `Snapshot`
+    args: tuple[object, ...]
+
+
+class Stale(BaseException):
+    """The texts have changed since the question. No handler in the analysis catches this."""
+
+
+class Fault(Exception):
+    """A fault of liquid itself."""
+
+
+def serve(questions: Connection, revisions: Connection, options: Options) -> None:
+    os.dup2(2, 1)  # standard output belongs to the protocol
+    gc.set_threshold(200_000, 50)
+    sys.unraisablehook = _report_unless_stale
+    watch = _Watch(revisions)
+    revision, snapshot = -1, Snapshot({}, options)
+    questions.send(True)  # the imports are done
+    while True:
+        try:
+            question: Question = questions.recv()
+        except EOFError:
+            return
+        if question.revision != revision:
+            revision, snapshot = question.revision, Snapshot(question.texts, options)
+        answer: object
+        try:
+            watch.current = revision
+            watch.interrupt()
+            answer = question.method(snapshot, *question.args)
+            watch.current = None
+        except BaseException as error:  # ctypes may have wrapped a `Stale` in an error of its own
+            watch.current = None
+            stale = watch.latest > revision
+            answer = Stale() if stale else Fault(f"internal fault, please report it: {error!r}")
+            revision = -1
+        questions.send(answer)
+
+
+class _Watch:
+    """Raises `Stale` in the main thread while that works on an old revision."""
+
+    def __init__(self, revisions: Connection) -> None:
+        self.current: int | None = None
+        self.latest = 0
+        signal.signal(signal.SIGINT, self.interrupt)
+        threading.Thread(target=self._listen, args=[revisions], daemon=True).start()
+
+    def _is_stale(self) -> bool:
+        current = self.current
+        return current is not None and current < self.latest
+
+    def interrupt(self, *_: object) -> None:
+        if self._is_stale():
+            raise Stale
+
+    def _listen(self, revisions: Connection) -> None:
+        while True:
+            try:
+                if revisions.poll(NUDGE if self._is_stale() else None):
+                    self.latest = revisions.recv()
+            except (EOFError, OSError):  # the server is gone
+                os._exit(0)
+            if self._is_stale():
+                _thread.interrupt_main()
+
+
+def _report_unless_stale(failure: sys.UnraisableHookArgs) -> None:
+    if not isinstance(failure.exc_value, Stale):
+        sys.__unraisablehook__(failure)

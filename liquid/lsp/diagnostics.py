@@ -1,0 +1,62 @@
+"""A file's report as the protocol's diagnostics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from lsprotocol import types
+from lsprotocol.types import DiagnosticSeverity as Severity
+
+from liquid.render.text import details
+from liquid.report import CheckResult, FileReport, Location
+
+_SEVERITIES = {"refuted": Severity.Error, "unproved": Severity.Warning, "assumed": Severity.Hint}
+_TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
+_Related = list[tuple[Location, str]]
+
+
+def diagnostics(
+    report: FileReport, path: str, locate: Callable[[Location], types.Location]
+) -> list[types.Diagnostic]:
+    """`path` is the program or a side file. The program also shows what is wrong in the others."""
+    found = []
+    for at, text, severity, code, related in _findings(report):
+        if at.path == path:
+            place = locate(at).range
+        elif path == report.path:
+            place, related = _TOP, [(at, text), *related]
+            text = f"{at.path}, line {at.line}: {text}"
+        else:
+            continue
+        others = [types.DiagnosticRelatedInformation(locate(each), why) for each, why in related]
+        found.append(
+            types.Diagnostic(
+                place, text, severity, code, source="liquid", related_information=others or None
+            )
+        )
+    return found
+
+
+def fault(message: str) -> types.Diagnostic:
+    return types.Diagnostic(_TOP, message, Severity.Error, "fault", source="liquid")
+
+
+def _findings(report: FileReport) -> Iterator[tuple[Location, str, Severity, str, _Related]]:
+    for messages, severity, code in (
+        (report.errors, Severity.Error, "error"),
+        (report.unsupported, Severity.Warning, "unsupported"),
+        (report.warnings, Severity.Information, "warning"),
+    ):
+        yield from ((each.location, each.text, severity, code, []) for each in messages)
+    for check in report.checks:
+        if check.status in _SEVERITIES:
+            text = "\n".join([f"{check.status}: {check.message}", *details(check)])
+            yield check.location, text, _SEVERITIES[check.status], check.kind, _related(check)
+
+
+def _related(check: CheckResult) -> _Related:
+    run = check.caught.run if check.caught else check.witness
+    related = [(at, f"by way of {name}") for name, at in (run.calls if run else ())]
+    if check.required_by:
+        related.append((check.required_by, "the type is declared here"))
+    return related

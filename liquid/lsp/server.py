@@ -1,0 +1,250 @@
+"""The protocol: what an editor sends, and what it gets back."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+
+from lsprotocol import types
+from pygls.capabilities import get_capability
+from pygls.exceptions import JsonRpcContentModified, JsonRpcInternalError
+from pygls.lsp.server import LanguageServer
+from pygls.uris import from_fs_path, to_fs_path
+
+from liquid import __version__, inputs
+from liquid.diagnostics import InputError
+from liquid.hovers import IDEAL_ONLY
+from liquid.lsp.answering import Fault
+from liquid.lsp.diagnostics import diagnostics, fault
+from liquid.lsp.documents import Document, well_formed
+from liquid.lsp.neighbours import program_of
+from liquid.lsp.snapshot import Signature, Snapshot
+from liquid.lsp.worker import Outdated, Worker
+from liquid.options import Options
+from liquid.record import Record
+from liquid.render.text import value_name
+from liquid.report import FileReport, Location
+
+INSERT_VAL = "liquid.insertVal"
+
+
+class _Buffer(Record):
+    uri: str
+    version: int
+    text: str
+
+
+class Server:
+    def __init__(self, options: Options) -> None:
+        self._worker = Worker(options)
+        self._buffers: dict[str, _Buffer] = {}  # by path
+        self._unchecked: list[str] = []  # programs, the most urgent first
+        self._groups: dict[str, set[str]] = {}  # those that each was last checked with
+        self._checking: asyncio.Task[None] | None = None
+        self._shut_down = False
+        # Whole texts, since pygls applies an edit by lines that are not the protocol's.
+        self._lsp = lsp = LanguageServer("liquid", __version__, types.TextDocumentSyncKind.Full)
+        actions = types.CodeActionOptions([types.CodeActionKind.RefactorRewrite])
+        for method, handler, offered in (
+            (types.TEXT_DOCUMENT_DID_OPEN, self._opened, None),
+            (types.TEXT_DOCUMENT_DID_CHANGE, self._changed, None),
+            (types.TEXT_DOCUMENT_DID_CLOSE, self._closed, None),
+            (types.TEXT_DOCUMENT_DID_SAVE, self._disk_changed, None),
+            (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._disk_changed, None),
+            (types.TEXT_DOCUMENT_HOVER, self._hover, None),
+            (types.TEXT_DOCUMENT_CODE_LENS, self._lenses, None),
+            (types.TEXT_DOCUMENT_CODE_ACTION, self._actions, actions),
+            (types.SHUTDOWN, self._shutdown, None),
+        ):
+            lsp.feature(method, offered)(partial(handler))  # pygls sets attributes on it
+        lsp.command(INSERT_VAL)(partial(self._insert_val))
+
+    def run(self) -> int:
+        """Serves on the standard streams, and returns the exit status that the protocol asks."""
+        try:
+            self._lsp.start_io()
+        finally:
+            self._worker.close()
+        return 0 if self._shut_down else 1
+
+    def _shutdown(self, _: None) -> None:
+        self._shut_down = True
+        if self._checking:
+            self._checking.cancel()
+
+    # Findings
+
+    def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
+        document = params.text_document
+        self._edit(document.uri, document.version, document.text)
+
+    def _changed(self, params: types.DidChangeTextDocumentParams) -> None:
+        uri, version = params.text_document.uri, params.text_document.version
+        self._edit(uri, version, self._lsp.workspace.get_text_document(uri).source)
+
+    def _closed(self, params: types.DidCloseTextDocumentParams) -> None:
+        path = _path(params.text_document.uri)
+        if buffer := self._buffers.pop(path, None):
+            self._publish(buffer, [])
+            self._recheck(self._affected_by(path))
+
+    def _disk_changed(self, _: object) -> None:
+        self._recheck([program_of(path) for path in reversed(self._buffers)])
+
+    def _edit(self, uri: str, version: int, text: str) -> None:
+        path = _path(uri)
+        self._buffers.pop(path, None)
+        self._buffers[path] = _Buffer(uri, version, well_formed(text))
+        self._recheck(self._affected_by(path))
+
+    def _affected_by(self, path: str) -> list[str]:
+        program = program_of(path)
+        return [program, *self._groups.get(program, ())]
+
+    def _recheck(self, programs: Sequence[str]) -> None:
+        self._worker.update({path: each.text for path, each in self._buffers.items()})
+        shown = {program_of(path) for path in self._buffers}
+        self._unchecked = [p for p in dict.fromkeys([*programs, *self._unchecked]) if p in shown]
+        if self._checking:
+            self._checking.cancel()
+        self._checking = asyncio.create_task(self._check())
+
+    async def _check(self) -> None:
+        """Any edit cancels this, so what it publishes is of the present texts."""
+        while self._unchecked:
+            program = self._unchecked[0]
+            done = {program}
+            try:
+                reports = await self._worker.ask(Snapshot.findings, program)
+            except Fault as failure:
+                for buffer in self._buffers_of(program).values():
+                    self._publish(buffer, [fault(str(failure))])
+            else:
+                done.update([report.path for report in reports])
+                self._show(reports)
+            self._groups.update(dict.fromkeys(done, done))
+            self._unchecked = [each for each in self._unchecked if each not in done]
+
+    def _show(self, reports: Sequence[FileReport]) -> None:
+        document = cache(self._document)
+
+        def locate(at: Location) -> types.Location:
+            buffer = self._buffers.get(at.path)
+            uri = buffer.uri if buffer else from_fs_path(os.path.abspath(at.path)) or at.path
+            return types.Location(uri, document(at.path).range(at))
+
+        for report in reports:
+            for path, buffer in self._buffers_of(report.path).items():
+                self._publish(buffer, diagnostics(report, path, locate))
+
+    def _publish(self, buffer: _Buffer, found: list[types.Diagnostic]) -> None:
+        params = types.PublishDiagnosticsParams(buffer.uri, found, buffer.version)
+        self._lsp.text_document_publish_diagnostics(params)
+
+    def _buffers_of(self, program: str) -> dict[str, _Buffer]:
+        return {path: each for path, each in self._buffers.items() if program_of(path) == program}
+
+    def _document(self, path: str) -> Document:
+        content = b""
+        if path in self._buffers:
+            content = self._buffers[path].text.encode()
+        else:
+            with suppress(InputError):  # which is then the finding
+                content = inputs.read(path).text.encode("latin-1")
+        return Document(content, self._lsp.workspace.position_encoding or "utf-16")
+
+    # Types
+
+    def _open_program(self, uri: str) -> str | None:
+        path = _path(uri)
+        return path if path in self._buffers and path == program_of(path) else None
+
+    async def _hover(self, params: types.HoverParams) -> types.Hover | None:
+        if not (path := self._open_program(params.text_document.uri)):
+            return None
+        document = self._document(path)
+        with _protocol_errors():
+            hover = await self._worker.ask(Snapshot.hover, path, document.offset(params.position))
+        if hover is None:
+            return None
+        formats = get_capability(
+            self._lsp.client_capabilities, "text_document.hover.content_format"
+        )
+        content = types.MarkupContent(types.MarkupKind.PlainText, hover.text)
+        if types.MarkupKind.Markdown in (formats or ()):
+            content = types.MarkupContent(types.MarkupKind.Markdown, f"```ocaml\n{hover.text}\n```")
+        return types.Hover(content, document.range(hover.location))
+
+    async def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
+        uri = params.text_document.uri
+        if not (path := self._open_program(uri)):
+            return []
+        with _protocol_errors():
+            signatures = await self._worker.ask(Snapshot.signatures, path)
+        document, lenses = self._document(path), []
+        for each in signatures:
+            value = each.value
+            title = f"{value_name(value.name)} : {value.refined}{IDEAL_ONLY * value.ideal_only}"
+            command = types.Command(title, "")
+            if each.insertion:
+                command = types.Command(title, INSERT_VAL, arguments=[uri, value.name])
+            lenses.append(types.CodeLens(document.range(value.location), command))
+        return lenses
+
+    async def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        """For each definition whose name is on one of the lines."""
+        if not (path := self._open_program(params.text_document.uri)):
+            return []
+        document, lines = self._document(path), params.range
+        actions = []
+        with _protocol_errors():
+            for each in await self._worker.ask(Snapshot.signatures, path):
+                value = each.value
+                line = document.range(value.location).start.line
+                if lines.start.line <= line <= lines.end.line and (
+                    edit := await self._val_edit(path, each)
+                ):
+                    caveat = ", which holds in the ideal model only" * value.ideal_only
+                    title = f"Insert the inferred val of {value_name(value.name)}{caveat}"
+                    kind = types.CodeActionKind.RefactorRewrite
+                    actions.append(types.CodeAction(title, kind, edit=edit))
+        return actions
+
+    async def _insert_val(self, uri: str, name: str) -> None:
+        edit = None
+        with _protocol_errors():
+            if path := self._open_program(uri):
+                for each in await self._worker.ask(Snapshot.signatures, path):
+                    if each.value.name == name:
+                        edit = await self._val_edit(path, each)
+        if edit:
+            await self._lsp.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
+        else:
+            message = f"The type of {value_name(name)} cannot be declared at its definition."
+            self._lsp.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+
+    async def _val_edit(self, path: str, signature: Signature) -> types.WorkspaceEdit | None:
+        insertion = signature.insertion
+        if insertion is None or not await self._worker.ask(Snapshot.admits, path, insertion):
+            return None
+        at = self._document(path).position(insertion.offset)
+        edit = types.TextEdit(types.Range(at, at), insertion.text)
+        return types.WorkspaceEdit({self._buffers[path].uri: [edit]})
+
+
+def _path(uri: str) -> str:
+    """A text that has no file is named by its URI."""
+    return to_fs_path(uri) or uri
+
+
+@contextmanager
+def _protocol_errors() -> Iterator[None]:
+    try:
+        yield
+    except Outdated:
+        raise JsonRpcContentModified("the text has changed") from None
+    except Fault as failure:
+        raise JsonRpcInternalError(str(failure)) from None

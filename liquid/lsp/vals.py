@@ -1,0 +1,33 @@
+"""A signature as a `val` in front of its definition."""
+
+from __future__ import annotations
+
+import re
+
+from liquid.record import Record
+from liquid.render.text import value_name
+from liquid.report import ValueType
+from liquid.source import Span
+
+_KEYWORD = re.compile(r"\b(?:let|and)(?:\s+rec)?[\s(]*\Z")
+_MODULES = re.compile(r"\A(?:[A-Z][\w']*\.)+")
+FARTHEST_KEYWORD = 200  # bytes before the name
+
+
+class Insertion(Record):
+    offset: int
+    text: str
+
+
+def declaration(value: ValueType, name: Span) -> Insertion | None:
+    """On a line of its own if the `let` starts a line. None if the name follows no `let`."""
+    text = name.source.text
+    keyword = _KEYWORD.search(text, max(name.start - FARTHEST_KEYWORD, 0), name.start)
+    if keyword is None:
+        return None
+    at = keyword.start()
+    indent = text[max(text.rfind("\n", 0, at), text.rfind("\r", 0, at)) + 1 : at]
+    line_end = re.search(r"\r\n?|\n", text)
+    after = " " if indent.strip() else (line_end[0] if line_end else "\n") + indent
+    own = value_name(_MODULES.sub("", value.name))
+    return Insertion(at, f"(*@ val {own} : {value.refined} *){after}")
