@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from liquid.analysis import check
+    from liquid.api import check
 
 __all__ = ["check"]
 __version__ = "0.1.0"
@@ -13,6 +13,6 @@ def __getattr__(name: str) -> object:
     """Importing any part of the package must not import all of it."""
     if name != "check":
         raise AttributeError(f"module 'liquid' has no attribute {name!r}")
-    from liquid.analysis import check
+    from liquid.api import check
 
     return check

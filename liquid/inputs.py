@@ -83,6 +83,14 @@ def read(path: str) -> Source:
     return Source(path, content)
 
 
+def reread(path: str) -> Source:
+    """A file that was checked. It is empty if it cannot be read again, as a pipe cannot."""
+    try:
+        return read(path) if os.path.isfile(path) else Source(path, b"")
+    except InputError:
+        return Source(path, b"")
+
+
 def file_error(path: str, message: str) -> InputError:
     return InputError(message, Span(Source(path, b""), 0, 0))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from liquid import inputs
 from liquid.analysis import each_file
@@ -56,7 +56,11 @@ class Overhead(Record):
 
 
 def measure(paths: Iterable[str], options: Options) -> list[Overhead]:
-    return list(each_file(Project(inputs.programs(paths), options), _measure_group, _rejected))
+    return list(measure_each(paths, options))
+
+
+def measure_each(paths: Iterable[str], options: Options) -> Iterator[Overhead]:
+    return each_file(Project(inputs.programs(paths), options), _measure_group, _rejected)
 
 
 def _rejected(unit: Unit) -> Overhead:

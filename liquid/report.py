@@ -2,10 +2,24 @@
 
 from __future__ import annotations
 
+from typing import Self
+
 from liquid.record import Record
 from liquid.source import Span, readable
 
 EXIT_STATUS = {"safe": 0, "unsafe": 1, "unknown": 1, "error": 2}
+FAILING = ("refuted", "unproved")  # the statuses that make a check a finding
+KINDS = {
+    "index": "An array, string, bytes or Bigarray access is out of bounds",
+    "range": "A range given to sub, blit, fill or the like is invalid",
+    "size": "A size given to Array.make or the like is negative",
+    "divisor": "A divisor is zero",
+    "assert": "An assertion is false",
+    "match": "No pattern matches",
+    "argument": "A library function gets an invalid argument",
+    "spec": "A value does not have its declared type",
+    "unsupported": "A definition is not checked",
+}
 
 
 class Plain(Record):
@@ -16,6 +30,9 @@ class Plain(Record):
 
     def __hash__(self) -> int:
         return hash(tuple(vars(self).values()))
+
+    def but(self, **changes: object) -> Self:
+        return type(self)(**vars(self) | changes)
 
 
 class Location(Plain):
@@ -43,9 +60,18 @@ class Location(Plain):
         return Location(source.path, line, column, *source.position(span.end), length, excerpt)
 
 
+class Waiver(Plain):
+    """Why a finding does not fail the run. It is no less a finding."""
+
+    by: str  # comment or baseline
+    reason: str = ""
+    location: Location | None = None  # of the comment
+
+
 class Message(Plain):
     text: str
     location: Location
+    waiver: Waiver | None = None  # only of something unsupported
 
 
 class Witness(Plain):
@@ -80,6 +106,7 @@ class CheckResult(Plain):
     witness: Witness | None = None
     caught: Caught | None = None  # only if it is unproved
     same_cause_as: Location | None = None  # of the finding of its kind and file that stands for it
+    waiver: Waiver | None = None
 
 
 class ValueType(Plain):
@@ -118,9 +145,25 @@ class FileReport(Plain):
             return "unsafe"
         return "unknown" if "unproved" in statuses or self.unsupported else "safe"
 
+    @property
+    def findings(self) -> list[CheckResult | Message]:
+        """What keeps a file without errors from being safe, waived or not."""
+        return [*self.unsupported, *[check for check in self.checks if check.status in FAILING]]
+
+    @property
+    def complete(self) -> bool:
+        """False after an error or a timeout, which is unsupported at no place in particular."""
+        return not self.errors and all(each.location.length for each in self.unsupported)
+
+    @property
+    def exit_status(self) -> int:
+        waived = not self.errors and all(each.waiver for each in self.findings)
+        return 0 if waived else EXIT_STATUS[self.verdict]
+
 
 class Report(Plain):
     files: tuple[FileReport, ...]
+    warnings: tuple[Message, ...] = ()  # those about none of the files
 
     @property
     def safe(self) -> bool:
@@ -128,4 +171,12 @@ class Report(Plain):
 
     @property
     def exit_status(self) -> int:
-        return max([EXIT_STATUS[file.verdict] for file in self.files], default=0)
+        return max([file.exit_status for file in self.files], default=0)
+
+
+def kind_of(finding: CheckResult | Message) -> str:
+    return finding.kind if isinstance(finding, CheckResult) else "unsupported"
+
+
+def status_of(finding: CheckResult | Message) -> str:
+    return finding.status if isinstance(finding, CheckResult) else "unsupported"

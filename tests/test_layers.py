@@ -29,11 +29,15 @@ ALLOWED = {
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
-    "render": {"report", "overhead", "suggestions"},
+    "config": {"options", "inputs"},
+    "triage": {"syntax", "ml", "inputs", "units", "report"},
+    "api": {"analysis", "report", "triage"},
+    "render": {"report", "overhead", "suggestions", "__version__"},
     "cli": DRIVING
+    | {"config", "triage"}
     | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
     "__main__": {"cli"},
-    "__init__": {"analysis"},
+    "__init__": {"api"},
 }
 MODULES = sorted(PACKAGE.rglob("*.py"))
 

@@ -13,8 +13,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from liquid import __version__
+from liquid.cli.settings import configure
+from liquid.diagnostics import InputError
 from liquid.options import Options
-from liquid.report import EXIT_STATUS
+from liquid.report import EXIT_STATUS, Location, Message
 
 INTERNAL_FAULT = 3
 COMMANDS = {
@@ -50,10 +52,18 @@ def main() -> NoReturn:
 
 def run(argv: Sequence[str]) -> int:
     args = _parser(argv[0] if argv else "").parse_args(argv)
-    options = Options(
-        **{name: getattr(args, name) for name in Options.__match_args__ if name in args}
-    )
-    status: int = args.command(args, options)
+    try:
+        configure(args, argv[1:])
+        options = Options(
+            **{name: getattr(args, name) for name in Options.__match_args__ if name in args}
+        )
+        status: int = args.command(args, options)
+    except InputError as error:  # in a file that belongs to no program, such as liquid.toml
+        from liquid.render.text import Text
+
+        message = Message(str(error), Location.of(error.diagnostic.span))
+        print(Text(False).errors([message]), end="", file=sys.stderr)
+        return EXIT_STATUS["error"]
     return status
 
 
@@ -74,5 +84,5 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
         if name == chosen:
             command = importlib.import_module(f"liquid.cli.{name}")
             command.add_flags(own)
-            own.set_defaults(command=command.run)
+            own.set_defaults(command=command.run, parser=own)
     return parser

@@ -6,8 +6,28 @@ import argparse
 import os
 import sys
 
+SWITCH = argparse.BooleanOptionalAction  # so that a flag can undo what liquid.toml says
+
+
+def add_config_flags(parser: argparse.ArgumentParser) -> None:
+    config = parser.add_mutually_exclusive_group()
+    config.add_argument(
+        "--config", metavar="FILE", help="default: the nearest liquid.toml above what is checked"
+    )
+    config.add_argument("--no-config", action="store_true", help="read no liquid.toml")
+
+
+def add_paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="an .ml file, or a folder of them (default: the paths of liquid.toml)",
+    )
+
 
 def add_program_flags(parser: argparse.ArgumentParser) -> None:
+    add_config_flags(parser)
     parser.add_argument(
         "-I",
         action="append",
@@ -25,11 +45,15 @@ def add_program_flags(parser: argparse.ArgumentParser) -> None:
         help="a value, `f` or `Module.f`, that may be called with any arguments; repeatable "
         "(default: those of the .mli, or else those that nothing uses)",
     )
-    parser.add_argument("--library", action="store_true", help="make every exported value an entry")
+    parser.add_argument(
+        "--library", action=SWITCH, default=False, help="make every exported value an entry"
+    )
     model = parser.add_mutually_exclusive_group()
-    model.add_argument("--ideal", action="store_true", help="take integers to be unbounded")
     model.add_argument(
-        "--strict", action="store_true", help="trust nothing about overflow or order"
+        "--ideal", action=SWITCH, default=False, help="take integers to be unbounded"
+    )
+    model.add_argument(
+        "--strict", action=SWITCH, default=False, help="trust nothing about overflow or order"
     )
 
 
@@ -42,12 +66,12 @@ def add_qualifier_flags(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="add a qualifier file, or a built-in set such as `paper`; repeatable",
     )
-    for flag, field, summary in (
-        ("--no-default-qualifiers", "default_qualifiers", "leave out the built-in default set"),
-        ("--no-side-qualifiers", "side_qualifiers", "ignore .quals and .hquals beside the source"),
-        ("--no-discover", "discover", "the paper's algorithm alone: no elimination or mining"),
+    for flag, summary in (
+        ("--default-qualifiers", "use the built-in default set, as by default, or leave it out"),
+        ("--side-qualifiers", "read .quals and .hquals beside the source, as by default, or not"),
+        ("--discover", "--no-discover is the paper's algorithm alone: no elimination or mining"),
     ):
-        parser.add_argument(flag, action="store_false", dest=field, help=summary)
+        parser.add_argument(flag, action=SWITCH, default=True, help=summary)
 
 
 def wants_colour(args: argparse.Namespace) -> bool:

@@ -5,25 +5,31 @@ from __future__ import annotations
 import argparse
 import sys
 
-from liquid.cli.flags import add_program_flags, add_qualifier_flags
+from liquid.cli.flags import add_paths, add_program_flags, add_qualifier_flags
+from liquid.cli.progress import with_progress
 from liquid.options import Options
-from liquid.overhead import measure
+from liquid.overhead import measure_each
 from liquid.render.overhead import render
 from liquid.render.text import Text
 from liquid.report import EXIT_STATUS
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="an .ml file, or a folder of them")
+    add_paths(parser)
     add_program_flags(parser)
     add_qualifier_flags(parser)
     parser.add_argument(
-        "--format", choices=("table", "json", "csv"), default="table", help="default: table"
+        "--format", choices=("table", "json", "csv", "html"), default="table", help="default: table"
     )
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-    rows = measure(args.paths, options)
+    rows = list(with_progress(measure_each, args.paths, options))
     print(Text(False).errors([e for row in rows for e in row.errors]), end="", file=sys.stderr)
-    print(render(rows, args.format), end="")
+    if args.format == "html":
+        from liquid.render.html import charts
+
+        print(charts.render(rows), end="")
+    else:
+        print(render(rows, args.format), end="")
     return max(EXIT_STATUS[row.verdict] for row in rows)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 
-from liquid.report import CheckResult, FileReport, Location, Message, Report, Witness
+from liquid.report import CheckResult, FileReport, Location, Message, Report, Waiver, Witness
 
 
 def render(report: Report, statistics: bool) -> str:
-    return json.dumps({"files": [_file(file, statistics) for file in report.files]}) + "\n"
+    fields = {"files": [_file(file, statistics) for file in report.files]}
+    if report.warnings:
+        fields["warnings"] = [_message(each) for each in report.warnings]
+    return json.dumps(fields) + "\n"
 
 
 def _file(file: FileReport, statistics: bool) -> dict[str, object]:
@@ -55,7 +58,7 @@ def _check(check: CheckResult) -> dict[str, object]:
         fields["caught"] = {**_run(caught.run), "handler": _location(caught.handler)}
     if check.same_cause_as:
         fields["same_cause_as"] = _location(check.same_cause_as)
-    return fields
+    return fields | _waiver(check.waiver)
 
 
 def _run(witness: Witness) -> dict[str, object]:
@@ -72,7 +75,14 @@ def _run(witness: Witness) -> dict[str, object]:
 
 
 def _message(message: Message) -> dict[str, object]:
-    return {**_location(message.location), "message": message.text}
+    return {**_location(message.location), "message": message.text} | _waiver(message.waiver)
+
+
+def _waiver(waiver: Waiver | None) -> dict[str, object]:
+    if not waiver:
+        return {}
+    comment = {"reason": waiver.reason, **_location(waiver.location)} if waiver.location else {}
+    return {"waiver": {"by": waiver.by, **comment}}
 
 
 def _location(at: Location) -> dict[str, object]:

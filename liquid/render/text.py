@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from liquid.report import CheckResult, FileReport, Location, Message, Statistics
+from liquid.report import FAILING, CheckResult, FileReport, Location, Message, Statistics
 
 MOST_WARNINGS = 10
 MOST_NAMES = 40
 WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
 WIDEST_ALSO = 40  # characters of a finding that is folded into another
+WAIVED = {"comment": "suppressed", "baseline": "in the baseline"}
 _STYLES = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "magenta": "1;35"}
 _VERDICT_STYLES = {"safe": "green", "unknown": "yellow", "unsafe": "red", "error": "red"}
 # Control characters in a file must not reach the terminal.
-_PRINTABLE = {code: "?" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
+PRINTABLE = {code: "?" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
 
 
 class Text:
@@ -30,27 +31,23 @@ class Text:
     def errors(self, errors: Sequence[Message]) -> str:
         return "".join(f"{self._message(m.location, 'Error', 'red', m.text)}\n" for m in errors)
 
+    def warnings(self, warnings: Sequence[Message]) -> str:
+        return "".join(
+            f"{self._message(m.location, 'Warning', 'magenta', m.text)}\n" for m in warnings
+        )
+
     def _findings(self, file: FileReport) -> Iterator[str]:
         for error in file.errors:
             yield self._message(error.location, "Error", "red", error.text)
-        for skipped in file.unsupported:
-            yield self._message(skipped.location, "Unsupported", "yellow", skipped.text)
-        folded: dict[tuple[str, Location], list[str]] = defaultdict(list)
-        for check in file.checks:
-            if check.same_cause_as:
-                folded[check.kind, check.same_cause_as].append(_also(check))
-        for check in file.checks:
-            if check.status in ("unproved", "refuted") and not check.same_cause_as:
-                also = folded.pop((check.kind, check.location), [])
-                title = f"{check.status.capitalize()} ({check.kind})"
-                text = "\n  ".join([check.message, *_details(check), *also])
-                yield self._message(check.location, title, "red", text)
+        for finding, text in listed(file):
+            style = "red" if isinstance(finding, CheckResult) else "yellow"
+            yield self._message(finding.location, title(finding), style, text)
         for warning in file.warnings[:MOST_WARNINGS]:
             yield self._message(warning.location, "Warning", "magenta", warning.text)
         if len(file.warnings) > MOST_WARNINGS:
             yield f"{len(file.warnings) - MOST_WARNINGS} more warnings are in the JSON report.\n"
 
-    def _message(self, at: Location, title: str, style: str, text: str) -> str:
+    def _message(self, at: Location, heading: str, style: str, text: str) -> str:
         place = f'File "{at.path}", line {at.line}, characters {at.column}-{at.column + at.length}:'
         lines = [self._styled(place, "bold")]
         before, marked, after = at.excerpt
@@ -63,10 +60,10 @@ class Text:
         if before or marked or after:
             margin = f"{at.line} | "
             indent = "".join(c if c == "\t" else " " for c in margin + before)
-            lines.append((margin + before + marked + after).translate(_PRINTABLE))
+            lines.append((margin + before + marked + after).translate(PRINTABLE))
             lines.append(indent + self._styled("^" * max(len(marked), 1), style))
         return "\n".join(
-            [*lines, f"{self._styled(title, style)}: {text.translate(_PRINTABLE)}", ""]
+            [*lines, f"{self._styled(heading, style)}: {text.translate(PRINTABLE)}", ""]
         )
 
     def _types(self, file: FileReport) -> Iterator[str]:
@@ -83,7 +80,7 @@ class Text:
             return
         safe = file.verdict == "safe"
         trusts = f", assuming {file.assumptions[0]}" if safe and file.assumptions else ""
-        yield f"{file.path}: {verdict}{trusts} ({_tally(file)})"
+        yield f"{file.path}: {verdict}{trusts} ({tally(file)})"
         if len(file.tried) > 1 and any(check.status == "unproved" for check in file.checks):
             yield f"  tried: {', '.join(file.tried)}"
         for assumption in file.assumptions[safe:]:
@@ -94,6 +91,32 @@ class Text:
 
     def _styled(self, text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour else text
+
+
+def listed(file: FileReport) -> Iterator[tuple[CheckResult | Message, str]]:
+    """The findings that are not waived, with their text. One stands for all of its cause."""
+    yield from ((each, each.text) for each in file.unsupported if not each.waiver)
+    checks = [check for check in file.checks if check.status in FAILING and not check.waiver]
+    leaders = {(check.kind, check.location) for check in checks if not check.same_cause_as}
+    folded: dict[tuple[str, Location | None], list[str]] = defaultdict(list)
+    for check in checks:
+        folded[check.kind, check.same_cause_as].append(_also(check))
+    for check in checks:
+        if (check.kind, check.same_cause_as) not in leaders:
+            also = folded.pop((check.kind, check.location), [])
+            yield check, "\n  ".join([describe(check), *also])
+
+
+def title(finding: CheckResult | Message) -> str:
+    if isinstance(finding, Message):
+        return "Unsupported"
+    return f"{finding.status.capitalize()} ({finding.kind})"
+
+
+def describe(finding: CheckResult | Message) -> str:
+    if isinstance(finding, Message):
+        return finding.text
+    return "\n  ".join([finding.message, *_details(finding)])
 
 
 def _details(check: CheckResult) -> Iterator[str]:
@@ -141,16 +164,19 @@ def value_name(name: str) -> str:
     return modules + (name if word and not infix else f"( {name} )")
 
 
-def _tally(file: FileReport) -> str:
-    total = len(file.checks)
-    statuses = Counter(check.status for check in file.checks)
+def tally(*files: FileReport) -> str:
+    statuses = Counter(check.status for file in files for check in file.checks)
+    total = statuses.total()
+    statuses["unsupported"] = sum(len(file.unsupported) for file in files)
     parts = [f"{total} check{'' if total == 1 else 's'}"]
     parts += [
         f"{statuses[each]} {each}"
-        for each in ("refuted", "unproved", "assumed", "handled")
+        for each in ("refuted", "unproved", "assumed", "handled", "unsupported")
         if statuses[each]
     ]
-    return ", ".join(parts + [f"{len(file.unsupported)} unsupported"] * bool(file.unsupported))
+    waivers = Counter(each.waiver.by for file in files for each in file.findings if each.waiver)
+    waived = [f"{waivers[by]} {word}" for by, word in WAIVED.items() if waivers[by]]
+    return "; ".join(filter(None, [", ".join(parts), ", ".join(waived)]))
 
 
 def _names(names: Sequence[str]) -> str:

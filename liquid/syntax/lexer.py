@@ -59,8 +59,8 @@ _KEYWORD_PAIRS = frozenset(
 )
 
 
-def tokenize(source: Source) -> tuple[list[Token], list[Span]]:
-    """The tokens, and the comments that start with `(*@`."""
+def tokenize(source: Source, mark: str = "(*@") -> tuple[list[Token], list[Span]]:
+    """The tokens, and the comments that start with `mark`."""
     text = source.text
     tokens: list[Token] = []
     marked_comments = []
@@ -76,7 +76,7 @@ def tokenize(source: Source) -> tuple[list[Token], list[Span]]:
             kind = word
             if word == "(*":
                 end = literals.scan_comment(source, start)
-                if text[start + 2] == "@":
+                if text.startswith(mark, start):
                     marked_comments.append(Span(source, start, end))
                 continue
         elif group == _DECIMAL:

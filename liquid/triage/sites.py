@@ -1,0 +1,94 @@
+"""Names for findings that outlast edits elsewhere in their file."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+
+from liquid.ml.walking import nodes
+from liquid.report import CheckResult, FileReport, Location, Message, Plain, kind_of
+from liquid.source import Source, Span, readable
+from liquid.syntax import tree
+from liquid.syntax.lexer import tokenize
+from liquid.syntax.parser import parse_program
+from liquid.units import deep_recursion
+
+Key = tuple[str, ...]
+
+
+class Site(Plain):
+    kind: str
+    definition: str  # the top-level one around it, with its modules
+    code: str  # its first line only
+    line: str  # all the code on that line
+    occurrence: int = 1  # among the checks that agree in all of the above, proved ones too
+    of: int = 1
+
+    @property
+    def key(self) -> Key:
+        """Spacing does not count."""
+        texts = self.kind, self.definition, self.code, self.line
+        return tuple(["".join(text.split()) for text in texts])
+
+
+def sites(file: FileReport, source: Source) -> list[Site]:
+    """One for each of `file.checks`, and then for each of `file.unsupported`."""
+    code = _without_comments(source)
+    definitions = list(_definitions(source, code))
+
+    def site(each: CheckResult | Message) -> Site:
+        at = each.location
+        if at.path != source.path or not source.text:  # a side file, or a pipe
+            return Site(kind_of(each), "", at.excerpt[1], "".join(at.excerpt).strip())
+        names = [name for name, around in definitions if _within(at, around)]
+        line = code.line(at.line)
+        own = line[at.column : at.column + at.length]
+        return Site(kind_of(each), ".".join(names), _tidy(own), _tidy(line))
+
+    found = [site(each) for each in (*file.checks, *file.unsupported)]
+    alike: dict[Key, list[int]] = defaultdict(list)
+    for index, each in enumerate(found):
+        alike[each.key].append(index)
+    for indices in alike.values():
+        for occurrence, index in enumerate(indices, 1):
+            found[index] = found[index].but(occurrence=occurrence, of=len(indices))
+    return found
+
+
+def fingerprints(file: FileReport, source: Source) -> list[str]:
+    """The sites, as hashes."""
+    texts = [json.dumps([*site.key, site.occurrence]) for site in sites(file, source)]
+    return [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
+
+
+def _without_comments(source: Source) -> Source:
+    """Everything else keeps its place."""
+    text = bytearray(source.text, "latin-1")
+    for comment in tokenize(source, "(*")[1]:
+        blank = b"\n".join([b" " * len(line) for line in comment.text.split("\n")])
+        text[comment.start : comment.end] = blank
+    return Source(source.path, bytes(text))
+
+
+def _definitions(source: Source, code: Source) -> Iterator[tuple[str, Location]]:
+    """Modules and the bindings that are in no other, each before what it holds."""
+    with deep_recursion(source.path):
+        items = parse_program(source).items
+    end = 0
+    for node in nodes(items):
+        if isinstance(node, tree.Module) and node.span.start >= end:
+            yield node.name or "_", Location.of(node.span)
+        elif isinstance(node, tree.Binding) and node.span.start >= end:
+            name, end = node.pattern.span, node.span.end
+            yield _tidy(Span(code, name.start, name.end).text), Location.of(node.span)
+
+
+def _within(at: Location, around: Location) -> bool:
+    start, end = (around.line, around.column), (around.end_line, around.end_column)
+    return start <= (at.line, at.column) < end
+
+
+def _tidy(text: str) -> str:
+    return " ".join(readable(text).split())
