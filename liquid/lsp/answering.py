@@ -14,7 +14,6 @@ from typing import Any
 
 from liquid.inputs import Texts
 from liquid.lsp.snapshot import Snapshot
-from liquid.options import Options
 from liquid.record import Record
 
 NUDGE = 0.02  # seconds between interruptions: one that lands in a finalizer is lost
@@ -35,12 +34,12 @@ class Fault(Exception):
     """A fault of liquid itself."""
 
 
-def serve(questions: Connection, revisions: Connection, options: Options) -> None:
+def serve(questions: Connection, revisions: Connection) -> None:
     os.dup2(2, 1)  # standard output belongs to the protocol
     gc.set_threshold(200_000, 50)
     sys.unraisablehook = _report_unless_stale
     watch = _Watch(revisions)
-    revision, snapshot = -1, Snapshot({}, options)
+    revision, snapshot = -1, Snapshot({})
     questions.send(True)  # the imports are done
     while True:
         try:
@@ -48,7 +47,7 @@ def serve(questions: Connection, revisions: Connection, options: Options) -> Non
         except EOFError:
             return
         if question.revision != revision:
-            revision, snapshot = question.revision, Snapshot(question.texts, options)
+            revision, snapshot = question.revision, Snapshot(question.texts)
         answer: object
         try:
             watch.current = revision

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Severity
 
-from liquid.render.text import details
-from liquid.report import CheckResult, FileReport, Location
+from liquid.render.text import describe
+from liquid.report import CheckResult, FileReport, Location, kind_of, status_of
 
-_SEVERITIES = {"refuted": Severity.Error, "unproved": Severity.Warning, "assumed": Severity.Hint}
+_SEVERITIES = {"refuted": Severity.Error, "unproved": Severity.Warning, "unsupported": Severity.Warning, "assumed": Severity.Hint}
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 _Related = list[tuple[Location, str]]
 
@@ -42,16 +42,20 @@ def fault(message: str) -> types.Diagnostic:
 
 
 def _findings(report: FileReport) -> Iterator[tuple[Location, str, Severity, str, _Related]]:
-    for messages, severity, code in (
-        (report.errors, Severity.Error, "error"),
-        (report.unsupported, Severity.Warning, "unsupported"),
-        (report.warnings, Severity.Information, "warning"),
-    ):
-        yield from ((each.location, each.text, severity, code, []) for each in messages)
-    for check in report.checks:
-        if check.status in _SEVERITIES:
-            text = "\n".join([f"{check.status}: {check.message}", *details(check)])
-            yield check.location, text, _SEVERITIES[check.status], check.kind, _related(check)
+    """A comment hides a finding, and the baseline makes a hint of it."""
+    yield from ((each.location, each.text, Severity.Error, "error", []) for each in report.errors)
+    assumed = [check for check in report.checks if check.status == "assumed"]
+    for each in (*report.findings, *assumed):
+        status = status_of(each)
+        severity, text = _SEVERITIES[status], describe(each)
+        if each.waiver and each.waiver.by == "comment":
+            continue
+        if each.waiver:
+            severity, status = Severity.Hint, f"{status}, in the baseline"
+        related = _related(each) if isinstance(each, CheckResult) else []
+        yield each.location, f"{status}: {text}", severity, kind_of(each), related
+    for warning in report.warnings:
+        yield warning.location, warning.text, Severity.Information, "warning", []
 
 
 def _related(check: CheckResult) -> _Related:

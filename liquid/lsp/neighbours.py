@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from liquid import inputs
 from liquid.diagnostics import InputError
@@ -22,43 +23,54 @@ def program_of(path: str) -> str:
     return f"{stem}.ml" if suffix in SIDE_FILES else path
 
 
-def nearby(path: str) -> list[str]:
-    """The programs of its dune project, or else of its folder."""
-    folder = root = os.path.dirname(path)
-    while not os.path.isfile(os.path.join(root, "dune-project")):
-        if root == os.path.dirname(root):
-            names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else []
-            return [os.path.join(folder, name) for name in names if name.endswith(".ml")]
-        root = os.path.dirname(root)
-    return inputs.programs([root])
+def nearby(path: str, roots: Sequence[str] | None, texts: inputs.Texts) -> list[str]:
+    """The programs under the `paths` of its liquid.toml, or else of its dune project, and those
+    of its folder."""
+    folder = os.path.dirname(path)
+    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
+    beside = [os.path.join(folder, name) for name in names]
+    beside += [each for each in texts if os.path.dirname(each) == folder]
+    found = [os.path.abspath(each) for each in inputs.programs(roots or _dune_root(folder))]
+    return sorted({each for each in (*found, *beside) if each.endswith(".ml")})
 
 
-def connected(path: str, candidates: Sequence[str], texts: inputs.Texts) -> list[str]:
+def _dune_root(folder: str) -> list[str]:
+    above = [Path(folder), *Path(folder).parents]
+    return [str(each) for each in above if os.path.isfile(each / "dune-project")][:1]
+
+
+def connected(
+    path: str, candidates: Sequence[str], entries: Sequence[str], texts: inputs.Texts
+) -> list[str]:
     """Those that it may use or be used by, directly or not, going by their capitalised words.
 
-    Its users count because they decide which of its values are entries, and what the rest get.
+    Its users decide which of its values are entries, and what the rest are called with. Files that
+    may define one of the `entries` come too, since an entry that is in no file is an error.
     """
-    paths = list(dict.fromkeys([*candidates, path]))
+    contents = {each: _content(each, texts) for each in (*candidates, path)}
     named = defaultdict(list)
-    for each in paths:
+    for each in contents:
         named[Unit(each).name].append(each)
     links = defaultdict(list)
-    for user in paths:
-        for name in _words(user, texts) & named.keys():
+    for user, content in contents.items():
+        for name in named.keys() & MODULE.findall(content):
             for used in named[name]:
                 links[user].append(used)
                 links[used].append(user)
-    found = set(reachable([path], links.__getitem__))
-    return [each for each in paths if each in found]
+    names = [entry.rpartition(".")[2] for entry in entries]
+    definers = [each for each in contents if any(name in contents[each] for name in names)]
+    found = set(reachable([path, *definers], links.__getitem__))
+    return [each for each in contents if each in found]
 
 
-def _words(program: str, texts: inputs.Texts) -> set[str]:
-    words: set[str] = set()
+def _content(program: str, texts: inputs.Texts) -> str:
+    """With that of the side files that can mention a module."""
+    parts = []
     stem = os.path.splitext(program)[0]
     for path in program, f"{stem}.mli", f"{stem}.mlq":
         if path in texts:
-            words.update(MODULE.findall(texts[path]))
+            parts.append(texts[path])
         elif os.path.isfile(path):
             with suppress(InputError):  # the analysis reports it, if the file is needed
-                words.update(MODULE.findall(inputs.read(path).text))
-    return words
+                parts.append(inputs.read(path).text)
+    return "\n".join(parts)

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
@@ -23,7 +22,6 @@ from liquid.lsp.documents import Document, well_formed
 from liquid.lsp.neighbours import program_of
 from liquid.lsp.snapshot import Signature, Snapshot
 from liquid.lsp.worker import Outdated, Worker
-from liquid.options import Options
 from liquid.record import Record
 from liquid.render.text import value_name
 from liquid.report import FileReport, Location
@@ -38,8 +36,8 @@ class _Buffer(Record):
 
 
 class Server:
-    def __init__(self, options: Options) -> None:
-        self._worker = Worker(options)
+    def __init__(self) -> None:
+        self._worker = Worker()
         self._buffers: dict[str, _Buffer] = {}  # by path
         self._unchecked: list[str] = []  # programs, the most urgent first
         self._groups: dict[str, set[str]] = {}  # those that each was last checked with
@@ -170,9 +168,8 @@ class Server:
             hover = await self._worker.ask(Snapshot.hover, path, document.offset(params.position))
         if hover is None:
             return None
-        formats = get_capability(
-            self._lsp.client_capabilities, "text_document.hover.content_format"
-        )
+        able = self._lsp.client_capabilities.text_document
+        formats = able.hover.content_format if able and able.hover else None
         content = types.MarkupContent(types.MarkupKind.PlainText, hover.text)
         if types.MarkupKind.Markdown in (formats or ()):
             content = types.MarkupContent(types.MarkupKind.Markdown, f"```ocaml\n{hover.text}\n```")
@@ -236,8 +233,11 @@ class Server:
 
 
 def _path(uri: str) -> str:
-    """A text that has no file is named by its URI."""
-    return to_fs_path(uri) or uri
+    """A text that has no file is named by its URI. Folders are resolved, as for liquid.toml."""
+    if (path := to_fs_path(uri)) is None:
+        return uri
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 @contextmanager

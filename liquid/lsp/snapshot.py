@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from codecs import BOM_UTF8
 from collections import Counter
@@ -16,8 +17,11 @@ from liquid.lsp.vals import Insertion, declaration
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
-from liquid.record import Record
-from liquid.report import FileReport, Hover, ValueType
+from liquid.record import Record, replaced
+from liquid.report import FileReport, Hover, Location, Message, ValueType
+from liquid.config import settings_for
+from liquid.triage import triage
+from liquid.triage.baseline import Baseline
 from liquid.solve.smt import OutOfTime
 from liquid.units import Unit, deep_recursion
 from liquid.verification import Verification
@@ -26,6 +30,12 @@ from liquid.verification import Verification
 class Signature(Record):
     value: ValueType
     insertion: Insertion | None  # None if it has a `val`, or there is no place for one
+
+
+class _Run(Record):
+    paths: list[str]
+    options: Options
+    baseline: str | None
 
 
 class _Typed(Record):
@@ -37,15 +47,20 @@ class _Typed(Record):
 class Snapshot:
     """Each question is about the program at a path."""
 
-    def __init__(self, texts: inputs.Texts, options: Options) -> None:
+    def __init__(self, texts: inputs.Texts) -> None:
         self._texts = texts
-        self._options = options
         self._typed: dict[str, _Typed | None] = {}
 
     def findings(self, path: str) -> list[FileReport]:
         """Those of the files that are checked along with it, too."""
-        paths, options = self._program(path)
-        return list(analysis.check_files(paths, options, self._texts))
+        try:
+            run = self._run(path)
+            baseline = Baseline.read(run.baseline) if run.baseline else None
+            reports = analysis.check_files(run.paths, run.options, self._texts)
+            return [triage(each, baseline, self._texts.get(each.path)) for each in reports]
+        except InputError as error:  # in liquid.toml or the baseline
+            message = Message(str(error), Location.of(error.diagnostic.span))
+            return [FileReport(path, errors=(message,))]
 
     def hover(self, path: str, offset: int) -> Hover | None:
         with self._typing(path):
@@ -64,11 +79,18 @@ class Snapshot:
         content = self._texts[path].encode().removeprefix(BOM_UTF8)
         before, after = content[: insertion.offset], content[insertion.offset :]
         texts = {**self._texts, path: before.decode() + insertion.text + after.decode()}
-        units = Project(*self._program(path), texts).units
+        run = self._run(path)
+        units = Project(run.paths, run.options, texts).units
         return not any(unit.error for unit in units if unit.path == path)
 
-    def _program(self, path: str) -> tuple[list[str], Options]:
-        return neighbours.connected(path, neighbours.nearby(path), self._texts), self._options
+    def _run(self, path: str) -> _Run:
+        if not os.path.isabs(path):  # it has never been saved
+            return _Run([path], Options(), None)
+        settings = settings_for([path])
+        roots, baseline = settings.pop("paths", None), settings.pop("baseline", None)
+        options = Options(**settings | {"types": False, "hovers": False})
+        near = neighbours.nearby(path, roots, self._texts)
+        return _Run(neighbours.connected(path, near, options.entries, self._texts), options, baseline)
 
     @contextmanager
     def _typing(self, path: str) -> Iterator[None]:
@@ -83,10 +105,10 @@ class Snapshot:
         """None if the file has an error."""
         known = self._typed.get(path)
         if path not in self._typed or (known and known.fresh_until < time.monotonic()):
-            paths, options = self._program(path)
-            options = Options(**vars(options) | {"hovers": True})
-            project = Project(paths, options, self._texts)
-            unit, known = project.units[paths.index(path)], None
+            run = self._run(path)
+            options = replaced(run.options, hovers=True)
+            project = Project(run.paths, options, self._texts)
+            unit, known = project.units[run.paths.index(path)], None
             if not unit.error:
                 pipeline = Pipeline(project.group(unit), options)
                 fresh_until = time.monotonic() + options.timeout / 2

@@ -13,7 +13,6 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 from liquid.inputs import Texts
 from liquid.lsp.answering import Fault, Question, Stale, serve
 from liquid.lsp.snapshot import Snapshot
-from liquid.options import Options
 
 # Python cannot interrupt a call to Z3, so a worker that is stale for this long is replaced.
 GRACE = 0.3  # seconds
@@ -27,8 +26,7 @@ class Outdated(Exception):
 
 
 class Worker:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self) -> None:
         self._revision = 0
         self._texts: Texts = {}
         self._queue = ThreadPoolExecutor(1)
@@ -68,7 +66,7 @@ class Worker:
         context = multiprocessing.get_context("spawn")
         self._questions, questions = context.Pipe()
         revisions, self._revisions = context.Pipe(duplex=False)
-        self._process = context.Process(target=serve, args=(questions, revisions, self._options))
+        self._process = context.Process(target=serve, args=(questions, revisions))
         self._process.start()
         questions.close()
         revisions.close()
