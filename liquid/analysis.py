@@ -3,19 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from liquid import inputs
-from liquid.diagnostics import InputError
 from liquid.options import Options
-from liquid.pipeline import Pipeline
-from liquid.project import Project
+from liquid.remembering import RunMemory
 from liquid.report import FileReport, Report
-from liquid.results import analyse, rejected
-from liquid.units import Unit, deep_recursion
-
-Result = TypeVar("Result")
 
 
 def check(*paths: str | os.PathLike[str], text: str | None = None, **options: Any) -> Report:
@@ -30,28 +24,23 @@ def check(*paths: str | os.PathLike[str], text: str | None = None, **options: An
     if text is None:
         return Report(tuple(check_files(names, chosen)))
     (name,) = names or ["<text>"]
-    return Report(tuple(each_file(Project([name], chosen, text), analyse, rejected)))
+    return Report(tuple(check_files([name], chosen, {name: text})))
 
 
-def check_files(paths: Iterable[str], options: Options) -> Iterator[FileReport]:
-    return each_file(Project(inputs.programs(paths), options), analyse, rejected)
+def check_files(
+    paths: Iterable[str], options: Options, texts: Mapping[str, str] = {}
+) -> Iterator[FileReport]:
+    """`texts` stand in for what some of the files hold."""
+    programs = inputs.programs(paths)
+    memory = RunMemory(programs, options, texts) if options.cache else None
+    if memory and (known := memory.recall()):
+        yield from known
+        return
+    from liquid.checking import reports  # a run that the cache knows pays nothing for the passes
 
-
-def each_file(
-    project: Project,
-    work: Callable[[Pipeline], Iterable[Result]],
-    failed: Callable[[Unit], Result],
-) -> Iterator[Result]:
-    """A result for each file, in the order given. `work` yields those of a whole group, and is
-    run when the first of them is wanted."""
-    done: dict[Unit, Result] = {}
-    for unit in project.units:
-        while unit not in done and not unit.error:
-            group = project.group(unit)
-            try:
-                with deep_recursion(unit.path):
-                    results = list(work(Pipeline(group, project.options)))
-                done.update(zip(group, results, strict=True))
-            except InputError as error:
-                project.reject(group, error)
-        yield done.pop(unit) if unit in done else failed(unit)
+    found = []
+    for report in reports(programs, options, texts):
+        found.append(report)
+        yield report
+    if memory and all(each.statistics or each.errors for each in found):  # none ran out of time
+        memory.keep(found)

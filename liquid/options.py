@@ -22,3 +22,5 @@ class Options(Record):
     types: bool = False
     certificate: bool = False
     timeout: float = 300.0  # seconds for one program, after which its verdict is unknown
+    jobs: int = 1  # processes; 0, which is the command line's default, for one on each core
+    cache: bool = True

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from liquid import inputs
-from liquid.analysis import each_file
+from liquid.checking import each_file
 from liquid.explain.signatures import Signatures
 from liquid.explain.vocabulary import Vocabulary
 from liquid.graphs import reachable
@@ -19,7 +19,8 @@ from liquid.record import Record
 from liquid.refine.model import Model
 from liquid.refine.types import exactly, unknowns_within
 from liquid.report import FileReport, Message
-from liquid.results import analyse, rejected
+from liquid.results import rejected
+from liquid.schedule import analyse
 from liquid.solve.essentials import essentials
 from liquid.source import Source, readable
 from liquid.syntax import tree
@@ -185,5 +186,7 @@ def _saved(pipeline: Pipeline, deep: bool) -> dict[Unit | None, list[str]]:
             for type in types.get(function, ())
         ]
         text = max(shown, key=len) if shown else signatures.plain(function.type)
-        lines[pipeline.owner(function.span)].append(f"val {function.span.text} : {text}")
+        lines[pipeline.owner(function.span.source.path)].append(
+            f"val {function.span.text} : {text}"
+        )
     return lines

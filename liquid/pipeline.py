@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 
+from liquid.core.abstraction import sealed_types
 from liquid.core.entries import used_values
 from liquid.core.normalize import normalize
 from liquid.core.structure import declares_structure
+from liquid.core.tree import Definition
 from liquid.diagnostics import Diagnostic
 from liquid.graphs import reachable
 from liquid.inputs import Input, structural_qualifiers
@@ -61,14 +64,19 @@ class Pipeline:
     def __init__(self, given: Sequence[Unit] | Input, options: Options) -> None:
         self.units = units = [Unit.alone(given)] if isinstance(given, Input) else given
         self.options = options
-        self._last_resort = time.monotonic() + options.timeout
+        self._last_resort = cache(lambda: time.monotonic() + options.timeout)  # from the first use
         self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
         self.warnings: dict[QualifierDecl, Diagnostic] = {}
+        # In a slice: the definitions that other slices may have too, those before which another
+        # slice's code has run, and the slice with all that the top level runs, if that is more.
+        self.copies: Collection[Definition] = ()
+        self.resumed: set[Definition] = set()
+        self.with_surroundings: Callable[[], Pipeline | None] = lambda: None
         self.needs = {unit: _needs(unit, units) for unit in units}
         # A qualifier file that they share is read for each, and counts as the first one's.
         self._owners = {source.path: unit for unit in reversed(units) for source in unit.sources}
         self.qualifiers = [
-            q for unit in units for q in unit.qualifiers if self.owner(q.span) is unit
+            q for unit in units for q in unit.qualifiers if self.owner(q.span.source.path) is unit
         ]
         with self.phase("parse"):
             shipped = units[0].given.defaults
@@ -81,24 +89,29 @@ class Pipeline:
             invariants = tuple([each for unit in units for each in unit.typed.invariants])
             self.core = normalize(typed.Program(items, {}, (), {}, measures, invariants))
             rest = iter(self.core.definitions)
-            self.definitions = {u: tuple(islice(rest, len(u.typed.items))) for u in units}
+            self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
+            self.exported = {unit: unit.typed.exported for unit in units}
             self.entries = self._entries()
-        self._needs_depth = declares_structure(self.core)
-        self._specs: dict[Binder, Check] = {}
+            files = self.files()
+            entries = [entry.type for file in files for entry in file.entries]
+            self.sealed = sealed_types(
+                self.core, entries, [e.type for f in files for e in f.others]
+            )
+        self.pinned = {
+            node.name if isinstance(node, Name) else node.function
+            for node in nodes(tuple(self.qualifiers))
+            if isinstance(node, Name | Call)
+        }
+        self.specs: dict[Binder, Check] = {}
 
     def problem(self, model: Model, typed_values: bool = False) -> Problem:
         """With `typed_values`, every exported value has a type, even if nothing uses it."""
-        model = model.but(deep=True) if self._needs_depth else model
+        model = model.but(deep=True) if declares_structure(self.core) else model
         with self.phase("generate"):
-            wanted = [
-                b for unit in self.units for b in unit.typed.exported.values() if typed_values
-            ]
-            pinned = {
-                node.name if isinstance(node, Name) else node.function
-                for node in nodes(tuple(self.qualifiers))
-                if isinstance(node, Name | Call)
-            }
-            constraints = generate(self.core, self._files(), model, self._specs, wanted, pinned)
+            wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
+            constraints = generate(
+                self.core, self.files(), self.sealed, model, self.specs, wanted, self.pinned
+            )
             groups = self.compile(self._defaults, constraints).values()
             defaults = [each for group in groups for each in group]
             supplied = self.compile(self.qualifiers, constraints)
@@ -110,7 +123,7 @@ class Pipeline:
             defaults,
             supplied,
             self.options.discover,
-            self._last_resort,
+            self._last_resort(),
             structural,
         )
 
@@ -127,7 +140,7 @@ class Pipeline:
                 unit.typed.exported_types[name],
             )
             for unit in self.units
-            for name, binder in unit.typed.exported.items()
+            for name, binder in self.exported[unit].items()
             if name in self.entries[unit] or binder.declared
         ]
 
@@ -137,9 +150,9 @@ class Pipeline:
         before = [b for b in binders if b.span.source is span.source and b.span.start <= span.start]
         return max(before, key=lambda binder: binder.span.start).name if before else ""
 
-    def owner(self, span: Span) -> Unit | None:
+    def owner(self, path: str) -> Unit | None:
         """None for a place in a file with an error, whose stand-in is a part of this program."""
-        return self._owners.get(span.source.path)
+        return self._owners.get(path)
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
@@ -164,16 +177,18 @@ class Pipeline:
             for unit in self.units
         }
 
-    def _files(self) -> list[File]:
+    def files(self) -> list[File]:
         files: dict[Unit, File] = {}
         for unit in self.units:
             types = unit.typed.exported_types
             exported = {
-                name: Entry(binder, types[name]) for name, binder in unit.typed.exported.items()
+                name: Entry(binder, types[name]) for name, binder in self.exported[unit].items()
             }
             entries = [exported.pop(name) for name in self.entries[unit]]
             needs = [files[each] for each in self.needs[unit]]
-            files[unit] = File(self.definitions[unit], needs, entries, list(exported.values()))
+            files[unit] = File(
+                self.definitions[unit], needs, entries, list(exported.values()), self.resumed
+            )
         return list(files.values())
 
     def compile(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, TypeVar, dataclass_transform
+
+Some = TypeVar("Some", bound="Record")
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
@@ -32,3 +34,7 @@ class Record:
     def __repr__(self) -> str:
         fields = ", ".join(f"{f}={getattr(self, f)!r}" for f in self.__match_args__)
         return f"{type(self).__name__}({fields})"
+
+
+def replaced(record: Some, **changes: Any) -> Some:
+    return type(record)(**{name: getattr(record, name) for name in record.__match_args__} | changes)

@@ -95,6 +95,19 @@ class Statistics(Plain):
     rungs: tuple[str, ...]  # those that proved something
 
 
+class Outcome(Plain):
+    """What was found in one slice of a program."""
+
+    checks: tuple[CheckResult, ...]
+    unreachable: tuple[Location, ...] = ()  # of checks that hold only because no run gets to them
+    idle: tuple[Message, ...] = ()  # about the qualifiers of which it made no use
+    tried: tuple[str, ...] = ()
+    statistics: Statistics | None = None
+    deep: bool = False  # whether its proof relates the parts of data
+    certificate: str = ""
+    timed_out: bool = False
+
+
 class FileReport(Plain):
     path: str
     checks: tuple[CheckResult, ...] = ()

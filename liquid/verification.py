@@ -169,18 +169,31 @@ class Verification:
             return
         pipeline = self._pipeline
         with pipeline.phase("refute"):
-            from liquid.witness.linking import File  # a proof pays nothing for these
-            from liquid.witness.search import find_witnesses
-
             ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
-            files = [
-                File(u.name, u.given.program, u.module, own, [each.path for each in u.uses])
-                for u, own in pipeline.definitions.items()
-                if len(pipeline.units) > 1
-            ]
-            found = find_witnesses(
-                pipeline.core, pipeline.callable(), unproved, assumed, ideal, thorough, files
-            )
+            found = _search(pipeline, unproved, assumed, ideal, thorough)
+            # A witness is a run of the whole program, whose top level may do more than this slice.
+            if found and (wider := pipeline.with_surroundings()):
+                real = _search(wider, unproved, assumed, ideal, thorough)
+                found = {c: run for c, run in real.items() if c in (*found, *unproved, *assumed)}
         # A failure that was caught settles nothing while there is still a search to come.
         kept = {check: each for check, each in found.items() if thorough or not each.caught}
         self.witnesses = kept | self.witnesses
+
+
+def _search(
+    pipeline: Pipeline,
+    unproved: Collection[Check],
+    assumed: Collection[Check],
+    ideal: bool,
+    thorough: bool,
+) -> dict[Check, Witness]:
+    from liquid.witness.linking import File  # a proof pays nothing for these
+    from liquid.witness.search import find_witnesses
+
+    files = [
+        File(u.name, u.given.program, u.module, own, [each.path for each in u.uses])
+        for u, own in pipeline.definitions.items()
+        if len(pipeline.units) > 1
+    ]
+    entries = pipeline.callable()
+    return find_witnesses(pipeline.core, entries, unproved, assumed, ideal, thorough, files)

@@ -7,6 +7,7 @@ import os
 
 from liquid.cli.flags import add_program_flags, add_qualifier_flags, wants_colour
 from liquid.options import Options
+from liquid.record import replaced
 from liquid.report import Report
 
 
@@ -32,6 +33,20 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="give up on a program after this long (default: %(default)g)",
     )
+    parser.add_argument(
+        "-j",
+        "--jobs",
+        type=_count,
+        default=0,
+        metavar="N",
+        help="processes (default: one for each core)",
+    )
+    parser.add_argument(
+        "--no-cache",
+        action="store_false",
+        dest="cache",
+        help="neither read nor keep earlier results",
+    )
     parser.add_argument("--stats", action="store_true", help="report time per phase and work done")
     parser.add_argument(
         "--color",
@@ -44,6 +59,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, options: Options) -> int:
     from liquid.analysis import check_files
 
+    options = replaced(options, cache=options.cache and not args.stats)  # it is to report work
     files = []
     for file in check_files(args.paths, options):
         files.append(file)
@@ -66,6 +82,12 @@ def _seconds(text: str) -> float:
     if not text.replace(".", "", 1).isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
     return float(text)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of processes")
+    return int(text)
 
 
 def _replaceable(path: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 
-from liquid.analysis import each_file
+from liquid.checking import each_file
 from liquid.diagnostics import InputError
 from liquid.options import Options
 from liquid.pipeline import Pipeline

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeGuard
 
 from liquid.core import tree as core
@@ -82,7 +83,7 @@ class _Normalizer:
             self._polymorphism.compared(),
             self._polymorphism.forged(),
             self._polymorphism.instances(),
-            tuple(self._externals),
+            tuple({value: None for each in definitions for value in each.contents.externals}),
             Measures(program.measures, lambda: derive(definitions, program.measures)),
             self._invariants,
             self._polymorphism.counterfeited() if self._invariants else frozenset(),
@@ -97,13 +98,23 @@ class _Normalizer:
         bound = [binders_of(binding.pattern) for binding in item.bindings]
         self._module_level.update(*bound)
         values, uses = [], dict[Binder | None, list[Binder]]()
+        checks, functions, vals = len(self._checks), len(self._functions), len(self._vals)
+        self._externals = {}
         for binding, binders in zip(item.bindings, bound, strict=True):
             self._uses = []
             values.append(self.expr(binding.value))
             users: Sequence[Binder | None] = binders or (None,)
             for user in users:
                 uses[user] = list(dict.fromkeys([*uses.get(user, ()), *self._uses]))
-        return core.Definition(tuple(self._let(item, values)), uses, item.bindings[0].span)
+        statements = tuple(self._let(item, values))
+        contents = core.Contents(
+            self._checks[checks:],
+            list(islice(reversed(self._functions), len(self._functions) - functions))[::-1],
+            list(self._externals),
+            self._vals[vals:],
+            sum(binding.span.end - binding.span.start for binding in item.bindings),
+        )
+        return core.Definition(statements, uses, contents, item.bindings[0].span)
 
     def expr(self, node: typed.Expr) -> core.Expr:
         type = node.type

@@ -286,6 +286,16 @@ Expr = (
 )
 
 
+class Contents(Record):
+    """A definition's share of what its `Program` lists."""
+
+    checks: Sequence[Check]
+    functions: Sequence[Binder]
+    externals: Sequence[External]
+    vals: Sequence[Declared]
+    size: int  # in characters
+
+
 class Definition(Record):
     """One module-level `let`. `uses` says, for each binder, which module-level values it mentions.
 
@@ -294,6 +304,7 @@ class Definition(Record):
 
     statements: tuple[Statement, ...]
     uses: dict[Binder | None, list[Binder]]
+    contents: Contents
     span: Span | None = None
 
 

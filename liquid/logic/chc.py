@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from liquid.logic.horn import Application, Context, System, Unknown
 from liquid.logic.nonlinear import lemmas, nonlinear_terms
+from liquid.logic.sets import DEFINITIONS
 from liquid.logic.terms import (
     DIVISION_BY_CONSTANTS,
     FALSE,
@@ -42,6 +43,8 @@ def horn_clauses(system: System) -> str:
             line, column = goal.check.span.source.position(goal.check.span.start)
             lines.append(f"; {goal.check.kind} at line {line}, column {column}")
             lines.append(clause(goal.context.assume(negate(goal.claim)), FALSE))
+    if any("(set-" in line for line in lines[1:]):
+        lines.insert(1, DEFINITIONS.rstrip())
     return "\n".join([*lines, "(check-sat)", ""])
 
 

@@ -21,6 +21,28 @@ from liquid.logic.terms import (
 _ANY = Term("element", (), False)
 
 
+_SIGNATURE = f"((a {SET_SORT}) (b {SET_SORT})) {SET_SORT}"
+DEFINITIONS = f"""\
+(declare-const element Int)
+(define-fun set-union {_SIGNATURE} ((_ map or) a b))
+(define-fun set-inter {_SIGNATURE} ((_ map and) a b))
+(define-fun set-diff {_SIGNATURE} ((_ map and) a ((_ map not) b)))
+"""
+# The same in standard SMT-LIB, which has no `map`.
+AXIOMS = "".join(
+    f"(declare-fun {name} ({SET_SORT} {SET_SORT}) {SET_SORT})\n"
+    f"(assert (forall ((a {SET_SORT}) (b {SET_SORT}) (x Int))\n"
+    f"  (! (= (select ({name} a b) x) {member})\n"
+    f"     :pattern (({name} a b) (select a x)) :pattern (({name} a b) (select b x))"
+    f" :pattern ((select ({name} a b) x)))))\n"
+    for name, member in (
+        ("set-union", "(or (select a x) (select b x))"),
+        ("set-inter", "(and (select a x) (select b x))"),
+        ("set-diff", "(and (select a x) (not (select b x)))"),
+    )
+)
+
+
 class _Operation(Term):
     __slots__ = ()
 
@@ -39,15 +61,15 @@ def union(left: Term, right: Term) -> Term:
     if left is EMPTY or right is EMPTY or left == right:
         return right if left is EMPTY else left
     left, right = sorted([left, right], key=lambda term: term.text)
-    return _Operation("union", (left, right), False, f"((_ map or) {left} {right})")
+    return _Operation("union", (left, right), False, f"(set-union {left} {right})")
 
 
 def inter(left: Term, right: Term) -> Term:
-    return _Operation("inter", (left, right), False, f"((_ map and) {left} {right})")
+    return _Operation("inter", (left, right), False, f"(set-inter {left} {right})")
 
 
 def diff(left: Term, right: Term) -> Term:
-    return _Operation("diff", (left, right), False, f"((_ map and) {left} ((_ map not) {right}))")
+    return _Operation("diff", (left, right), False, f"(set-diff {left} {right})")
 
 
 def subset(left: Term, right: Term) -> Term:

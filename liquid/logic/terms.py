@@ -19,7 +19,6 @@ PRELUDE = (
     DIVISION_BY_CONSTANTS
     + "".join(f"(declare-fun {f} (Int Int) Int)\n" for f in ("times", "quotient", "modulo"))
     + "(define-fun product ((x Int) (y Int)) Int (ite (<= x y) (times x y) (times y x)))\n"
-    + "(declare-const element Int)\n"
 )
 SET_SORT = "(Array Int Bool)"
 _SET_OPERATIONS = ("empty", "singleton", "union", "inter", "diff")

@@ -6,10 +6,10 @@ a type has one template, to which all that leaves conforms, and which all that e
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from liquid.core import tree as core
-from liquid.core.abstraction import abstract_uses, final_result, sealed_types
+from liquid.core.abstraction import abstract_uses, final_result
 from liquid.logic.horn import CELL, Region
 from liquid.ml import types as ml
 from liquid.ml.typed import Binder
@@ -51,15 +51,14 @@ def check_instances(rules: Bindings, entries: Sequence[Entry]) -> None:
 
 
 class Outside:
-    """`others` are the exported values that are no entries. What they give inside the program is
-    among the values of an abstract type too."""
+    """`sealed` are the abstract types whose values a caller can only have been given."""
 
-    def __init__(self, rules: Bindings, entries: Sequence[Entry], others: Sequence[Entry]) -> None:
+    def __init__(
+        self, rules: Bindings, entries: Sequence[Entry], sealed: Collection[TypeDecl]
+    ) -> None:
         self._rules = rules
         self._templates = rules.templates
-        self._sealed = sealed_types(
-            rules.program, [e.type for e in entries], [e.type for e in others]
-        )
+        self._sealed = set(sealed)
         for entry in entries:
             if entry.binder.declared:
                 self._sealed -= self._beyond_its_val(entry)
@@ -80,7 +79,7 @@ class Outside:
             self._rules.subtyping.conform(state.context, value, self._type(entry.type))
 
     def collect(self, entry: Entry, state: State) -> None:
-        """Its results, for the arguments that it gets anyway."""
+        """What an exported value gives inside the program is among an abstract type's values."""
         result = final_result(entry.type)
         if not result or result.decl not in self._sealed:
             return

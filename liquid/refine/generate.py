@@ -11,6 +11,7 @@ from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
 from liquid.ml.typed import Binder
+from liquid.ml.types import TypeDecl
 from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
@@ -34,6 +35,7 @@ class File(Record):
     needs: Sequence[File]  # all that it depends on, directly or not, each after its own needs
     entries: Sequence[Entry]
     others: Sequence[Entry]  # the rest of what it exports
+    resumed: Collection[core.Definition]  # those before which code of another slice has run
 
 
 class Inferred(Record):
@@ -59,6 +61,7 @@ class Constraints(Record):
 def generate(
     program: core.Program,
     files: Sequence[File],
+    sealed: Collection[TypeDecl],
     model: Model,
     specs: dict[Binder, Check],
     wanted: Sequence[Binder] = (),
@@ -83,9 +86,7 @@ def generate(
     shown = set(wanted)
     defined_in: dict[Binder, Context] = {}
     runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
-    outside = Outside(
-        rules, [e for f in files for e in f.entries], [e for f in files for e in f.others]
-    )
+    outside = Outside(rules, [entry for file in files for entry in file.entries], sealed)
     everywhere = Region("the invariant of an abstract type")
     everywhere.related = [*regions.values()][:MOST_RELATED]
     outside.place(
@@ -105,7 +106,8 @@ def generate(
             mentioned = [variable for val in vals for variable in val.free.values()]
             scope = _scope(rules, [*always.values(), *mentioned, *visible])
             setting = Setting(regions[definition], frozenset(), None)
-            state = State(state.context, scope, {}, state.heap, {}, setting)
+            heap = {} if definition in file.resumed else state.heap
+            state = State(state.context, scope, {}, heap, {}, setting)
             state = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):

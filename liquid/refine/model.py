@@ -8,7 +8,7 @@ from typing import Any
 from liquid.core.tree import Apply, Step
 from liquid.logic.horn import Check
 from liquid.ml.typed import Binder
-from liquid.record import Record
+from liquid.record import Record, replaced
 
 BITS = 63
 MAX_INT: int = 2 ** (BITS - 1) - 1
@@ -50,4 +50,4 @@ class Model(Record):
         return any(check.kind == "spec" for check in self.doubted)
 
     def but(self, **changes: Any) -> Model:
-        return Model(**vars(self) | changes)
+        return replaced(self, **changes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from liquid.logic.horn import Context, Unknown
+from liquid.logic.sets import AXIOMS
 from liquid.logic.terms import PRELUDE, Term
 from liquid.solve.fixpoint import Fixpoint
 from liquid.solve.prover import Prover
@@ -43,7 +44,8 @@ def certificate(solver: Solver) -> str:
                 prover.implies(context, claim, limits=True)
             prover.unwind()
     script.pop()
-    return script.text()
+    text = script.text()
+    return f"(push)\n{AXIOMS}{text}(pop)\n" if "(set-" in text else text
 
 
 def _obligations(solver: Solver, fixpoint: Fixpoint) -> list[tuple[str, Context, Term]]:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
+from liquid.logic.sets import DEFINITIONS
 from liquid.logic.terms import PRELUDE, Variables
 
 # In Z3's units of work, so that the same query gives up at the same point on any machine.
 QUERY_BUDGET = 3_000_000
-_OPENING = f"(set-option :reproducible-resource-limit {QUERY_BUDGET}){PRELUDE}"
+_OPENING = f"(set-option :reproducible-resource-limit {QUERY_BUDGET}){PRELUDE}{DEFINITIONS}"
 # The queries are many, small and linear. These make the harder ones four times as fast.
 _SETTINGS = {
     "smt.arith.solver": 2,

@@ -52,7 +52,7 @@ class _Batch:
         options = {} if case.mode == "default" else {case.mode: True}
         forced = patch("liquid.pipeline.declares_structure", lambda program: True)
         with forced if case.deep else nullcontext():
-            (report,) = liquid.check(text=case.text, **options).files
+            (report,) = liquid.check(text=case.text, cache=False, **options).files
         self._counts[f"verdict {report.verdict}"] += 1
         if report.errors or report.unsupported:
             if case.origin == "generated":
@@ -65,7 +65,7 @@ class _Batch:
         types, guarded = typed.exported_types, {each.decl for each in typed.invariants}
         entries = {name: types[name] for name in report.entries}
         drive = partial(
-            oracle.driven, text=case.text, checks=report.checks, entries=entries, guarded=guarded
+            oracle.driven, text=case.text, cache=False, checks=report.checks, entries=entries, guarded=guarded
         )
         self._ask(case, drive, partial(self._failures, case, report.checks))
         for check in report.checks:

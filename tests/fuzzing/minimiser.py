@@ -20,9 +20,9 @@ def minimise(fault: Fault) -> Fault:
         for text in sorted(_smaller(fault.case.text), key=len):
             if text in tried or len(tried) >= MOST_TRIES:
                 continue
-            case, faults = replace(fault.case, text=text), []
+            case, faults = replace(fault.case, text=text, cache=False), []
             with watched(case, faults):
-                if liquid.check(text=text).files[0].errors:
+                if liquid.check(text=text, cache=False).files[0].errors:
                     continue
             tried.add(text)
             same = [each for each in faults or judge([case], Counter()) if each.kind == fault.kind]

@@ -86,6 +86,6 @@ def fuzz_parsers(random: Random, counts: Counter[str]) -> list[Fault]:
     with tempfile.TemporaryDirectory() as folder, watched(Case(text, origin="damaged"), faults):
         for name, data in files.items():
             Path(folder, f"damaged{name}").write_bytes(data)
-        report = liquid.check(Path(folder, "damaged.ml"), types=random.random() < 0.2)
+        report = liquid.check(Path(folder, "damaged.ml"), cache=False, types=random.random() < 0.2)
         counts[f"verdict {report.files[0].verdict}"] += 1
     return faults

@@ -1,0 +1,60 @@
+"""Taking the files of a run through the passes, program by program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from liquid.diagnostics import InputError
+from liquid.options import Options
+from liquid.pipeline import Pipeline
+from liquid.project import Project
+from liquid.report import FileReport
+from liquid.results import rejected
+from liquid.schedule import Schedule
+from liquid.units import Unit, deep_recursion
+
+Result = TypeVar("Result")
+
+
+def reports(
+    paths: Sequence[str], options: Options, texts: Mapping[str, str]
+) -> Iterator[FileReport]:
+    project = Project(paths, options, texts)
+    ready: dict[Unit, Pipeline] = {}
+    for unit in project.units:
+        if unit not in ready and not unit.error:
+            with suppress(InputError), deep_recursion(unit.path):  # it is raised again in its turn
+                group = project.group(unit)
+                ready.update(dict.fromkeys(group, Pipeline(group, options)))
+    programs = list(dict.fromkeys(ready.values()))
+    schedule = Schedule(options, lone=len(programs) == 1)
+    with schedule.begun(programs):
+        yield from each_file(project, schedule.analyse, rejected, ready)
+
+
+def each_file(
+    project: Project,
+    work: Callable[[Pipeline], Iterable[Result]],
+    failed: Callable[[Unit], Result],
+    ready: Mapping[Unit, Pipeline] = {},
+) -> Iterator[Result]:
+    """A result for each file, in the order given. `work` yields those of a whole group, and is
+    run when the first of them is wanted. A pipeline that is `ready` serves while it is current."""
+    done: dict[Unit, Result] = {}
+    made = {unit: unit.typed for unit in ready}
+    for unit in project.units:
+        while unit not in done and not unit.error:
+            group = project.group(unit)
+            current = unit in ready and ready[unit].units == group
+            current = current and all(made[each] is each.typed for each in group)
+            try:
+                with deep_recursion(unit.path):
+                    results = list(
+                        work(ready[unit] if current else Pipeline(group, project.options))
+                    )
+                done.update(zip(group, results, strict=True))
+            except InputError as error:
+                project.reject(group, error)
+        yield done.pop(unit) if unit in done else failed(unit)

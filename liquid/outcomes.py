@@ -1,0 +1,191 @@
+"""Deciding one slice, and saying what was found as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from liquid.attempt import Attempt
+from liquid.diagnostics import Diagnostic
+from liquid.logic.horn import Check
+from liquid.pipeline import Pipeline
+from liquid.report import (
+    Caught,
+    CheckResult,
+    Location,
+    Message,
+    Outcome,
+    Statistics,
+    Witness,
+)
+from liquid.solve.smt import OutOfTime
+from liquid.solve.solver import RUNGS
+from liquid.verification import Verification
+
+
+def decide(pipeline: Pipeline) -> Outcome:
+    try:
+        return _outcome(pipeline, Verification(pipeline))
+    except OutOfTime:
+        checks = [
+            CheckResult(c.kind, "unproved", c.unchecked, Location.of(c.span), "not decided")
+            for c in pipeline.core.checks
+        ]
+        return Outcome(tuple(checks), timed_out=True)
+
+
+def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
+    attempt = verification.trusting
+    with pipeline.phase("explain"):
+        leaders = _leaders(verification)
+        checks = [
+            _result(check, verification, pipeline, leaders.get(check))
+            for check in attempt.problem.constraints.checks
+        ]
+        idle = (*pipeline.warnings.values(), *_idle_qualifiers(attempt))
+        unreachable = _unreachable(attempt)
+        if unreachable and verification.unproved:  # behind a check that always fails, it is no news
+            unreachable = _unreachable(verification.heedless())
+    tried = verification.tried.items()
+    return Outcome(
+        tuple(checks),
+        tuple([Location.of(check.span) for check in unreachable]),
+        messages(idle),
+        tuple([rung if done else f"{rung} (out of budget)" for rung, done in tried]),
+        _statistics(pipeline, verification),
+        attempt.problem.model.deep,
+        _certificate(verification) if pipeline.options.certificate else "",
+    )
+
+
+def messages(diagnostics: Iterable[Diagnostic]) -> tuple[Message, ...]:
+    return tuple([Message(each.message, Location.of(each.span)) for each in diagnostics])
+
+
+def _leaders(verification: Verification) -> dict[Check, Check]:
+    """For each finding that repeats the cause of another, that other: the one with the best run.
+
+    They need the same claim about the same variables, or are operands that fail on one input, of
+    which OCaml's order of evaluation lets only one be seen to.
+    """
+    runs, unproved = verification.witnesses, verification.unproved
+
+    def rank(check: Check) -> tuple[int, int]:
+        return (bool(runs[check].caught) if check in runs else 2), check.span.start
+
+    leaders: dict[Check, Check] = {}
+    firsts: dict[Hashable, Check] = {}
+    for check in sorted(unproved, key=rank):
+        place = check.kind, check.span.source
+        claims = frozenset([each.goal.claim for each in unproved[check]])
+        if check not in leaders and all(claim.variables for claim in claims):
+            leaders[check] = firsts.setdefault((place, claims), check)
+        for rival in runs[check].rivals if check in runs else ():
+            if rival in unproved and rival not in runs and (rival.kind, rival.span.source) == place:
+                leaders.setdefault(rival, leaders.get(check, check))
+    return {check: leader for check, leader in leaders.items() if leader is not check}
+
+
+def _result(
+    check: Check, verification: Verification, pipeline: Pipeline, leader: Check | None
+) -> CheckResult:
+    status, message, witness, caught = "proved", "", None, None
+    trusted = tuple(verification.assumed.get(check, ()))
+    if found := verification.witnesses.get(check):
+        status, message, trusted = "refuted", found.message, ()
+        if check in verification.unproved:
+            message = _explain(check, verification.trusting, pipeline, found.message)
+        calls = tuple([(name, Location.of(span)) for name, span in found.calls])
+        run = witness = Witness(
+            found.setup, found.call, found.values, calls, found.wrapped, found.files
+        )
+        if found.caught:
+            handler, fate = found.caught
+            when = "at the top level" if found.call == "()" else f"on `{found.call}`"
+            status, message = "unproved", f"{message}; it fails {when}, and {fate}"
+            witness, caught = None, Caught(run, Location.of(handler))
+    elif check in verification.unproved:
+        status, message = "unproved", _explain(check, verification.trusting, pipeline, "")
+    elif trusted:
+        status, message = "assumed", f"it holds, assuming {' and that '.join(trusted)}"
+        if pipeline.options.strict:
+            status, message, trusted = (
+                "unproved",
+                f"it holds only if one assumes {' and that '.join(trusted)}",
+                (),
+            )
+    elif check.handled:
+        status, message = "handled", "the enclosing `try` catches its failure"
+    required_by = Location.of(check.required_by) if check.required_by else None
+    location = Location.of(check.span)
+    same = Location.of(leader.span) if leader else None
+    return CheckResult(
+        check.kind,
+        status,
+        check.unchecked,
+        location,
+        message,
+        required_by,
+        trusted,
+        witness,
+        caught,
+        same,
+    )
+
+
+def _explain(check: Check, attempt: Attempt, pipeline: Pipeline, seen: str) -> str:
+    from liquid.explain.findings import explain  # a proof pays nothing for explanations
+
+    failures = attempt.failures[check]
+    within = pipeline.definition_at(check.span) if failures[0].gave_up else ""
+    return explain(failures, attempt.solver, within, seen)
+
+
+def _unreachable(attempt: Attempt) -> list[Check]:
+    """Checks that hold only because no run gets to them, unless that is all that they claim."""
+    constraints = attempt.problem.constraints
+    checks = {
+        each: None
+        for each in constraints.checks
+        if not each.handled and each.kind not in ("match", "spec") and each.operation != "false"
+    }
+    goals = [goal for goal in constraints.system.goals if goal.check in checks]
+    alive = attempt.solver.reachable([goal.context for goal in goals])
+    reached = {goal.check for goal in goals if goal.context in alive}
+    return [check for check in checks if check not in reached]
+
+
+def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:
+    for decl, qualifiers in attempt.problem.supplied.items():
+        constant = not qualifiers or not all(each.formula.variables for each in qualifiers)
+        if not constant and not attempt.solver.fits(qualifiers):
+            names = sorted({hole.name for q in qualifiers for hole in q.holes if hole.name})
+            needs = f", where `{'` and `'.join(names)}` is in scope" if names else ""
+            text = f"this qualifier is not used: the program has no value that it fits{needs}"
+            yield Diagnostic(text, decl.span)
+
+
+def _certificate(verification: Verification) -> str:
+    from liquid.solve.certificate import HEADER, certificate
+
+    parts = [HEADER, certificate(verification.real.solver)]
+    if verification.assumed and verification.real is not verification.trusting:
+        parts += [
+            "; The rest takes arithmetic to be exact.\n",
+            certificate(verification.trusting.solver),
+        ]
+    return "".join([*parts, "(reset)\n"])
+
+
+def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
+    solver = verification.trusting.solver
+    counts = {
+        "unknowns": len(solver.system.unknowns),
+        "eliminated": solver.premises.eliminated,
+        "weakened": len(solver.fixpoint.solution),
+        "candidates": sum(map(len, solver.fixpoint.solution.values())),
+        "clauses": len(solver.system.clauses),
+        "goals": len(solver.system.goals),
+        "queries": sum(each.solver.smt.queries for each in verification.attempts),
+    }
+    helped = [rung for rung in RUNGS if rung in verification.trusting.rungs]
+    return Statistics(dict(pipeline.seconds), counts, (*helped, *verification.enriched))

@@ -1,0 +1,161 @@
+"""What a result depends on, and so the key under which the cache has it."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from liquid import inputs
+from liquid.cache import Cache, decode, digest, encode
+from liquid.diagnostics import InputError
+from liquid.options import Options
+from liquid.report import FileReport, Location, Outcome
+from liquid.source import Span
+
+if TYPE_CHECKING:
+    from liquid.core.tree import Definition
+    from liquid.pipeline import Pipeline
+
+DEEPEST = 3_000  # `pickle` recurses on the C stack
+_NOT_IN_A_KEY = ("jobs", "cache", "timeout")
+
+
+class RunMemory:
+    """The reports of a whole run, by the text of all that it reads. It needs no parsing."""
+
+    def __init__(self, paths: Sequence[str], options: Options, texts: Mapping[str, str]) -> None:
+        self._run = paths, options, texts
+        self._cache = Cache()
+        self._key = self._current_key()
+
+    def recall(self) -> list[FileReport] | None:
+        found = decode(self._cache.get(self._key)) if self._key else None
+        return list(found) if isinstance(found, tuple) else None
+
+    def keep(self, reports: Sequence[FileReport]) -> None:
+        """Unless a file has changed meanwhile."""
+        if self._key and self._key == self._current_key():
+            self._cache.put(self._key, encode(reports))
+
+    def _current_key(self) -> str | None:
+        with suppress(InputError, OSError):
+            return digest(self._read())
+        return None
+
+    def _read(self) -> Iterator[str]:
+        paths, options, texts = self._run
+        yield _settings(options)
+        for path in paths:
+            given = inputs.load(path, options, texts.get(path))
+            sources = [given.program, given.interface, given.annotations, *given.qualifiers]
+            yield os.path.realpath(os.path.dirname(path))
+            yield from (part for each in sources if each for part in (each.path, each.text))
+        # A neighbour that is not checked still hides a module of its name.
+        for folder in dict.fromkeys([os.path.dirname(path) or "." for path in paths]):
+            yield from sorted(name for name in os.listdir(folder) if name.endswith((".ml", ".mli")))
+        for folder in options.include:
+            for name in sorted(name for name in os.listdir(folder) if name.endswith(".mli")):
+                yield from (name, inputs.read(os.path.join(folder, name)).text)
+
+
+class SliceMemory:
+    """The outcome of one slice, by its trees. Places are stored as their turn in those, so that
+    the slice may move about in its file."""
+
+    def __init__(self, pipeline: Pipeline, running: Sequence[Definition]) -> None:
+        self._surroundings = running, [unit.path for unit in pipeline.units]
+        self._cache = Cache()
+        self._spans: list[Span] = []
+        tree = _fingerprint(_essence(pipeline), self._spans)
+        self._key = tree and digest([_settings(pipeline.options), tree])
+
+    def recall(self) -> Outcome | None:
+        entry = self._cache.get(self._key) if self._key else None
+        if not isinstance(entry, list):
+            return None
+        outcome = decode(entry[0], lambda index: Location.of(self._spans[index]))
+        assert isinstance(outcome, Outcome)
+        return outcome if entry[1] == self._circumstances(outcome) else None
+
+    def keep(self, outcome: Outcome) -> None:
+        if self._key and not outcome.timed_out:
+            with suppress(KeyError):  # a place that is not in its trees
+                places = self._places
+                stored = encode(outcome, lambda at: places[at.path, at.line, at.column, at.length])
+                self._cache.put(self._key, [stored, self._circumstances(outcome)])
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, int, int, int], int]:
+        return {
+            (span.source.path, *span.source.position(span.start), span.end - span.start): index
+            for index, span in enumerate(self._spans)
+        }
+
+    def _circumstances(self, outcome: Outcome) -> str:
+        """A failing run also depends on the rest of the top level, and may be told by line."""
+        runs = [each for each in outcome.checks if each.witness or each.caught]
+        if not runs:
+            return ""
+        running, paths = self._surroundings
+        parts = [_fingerprint([paths, *[each.statements for each in running]], []) or os.urandom(8)]
+        if any(re.search(r"line \d", each.message) for each in runs):
+            parts.append(repr(list(self._places)).encode())
+        return digest(parts)
+
+
+def _essence(pipeline: Pipeline) -> object:
+    """All that a slice's outcome depends on, but for the options."""
+    from liquid.core.inlining import everything
+
+    core, files = pipeline.core, pipeline.files()
+    layout = [
+        (
+            unit.name,
+            [*pipeline.exported[unit]],
+            file.entries,
+            file.others,
+            [*map(files.index, file.needs)],
+        )
+        for unit, file in zip(pipeline.units, files, strict=True)
+    ]
+    trees = [[(d.statements, d in file.resumed) for d in file.definitions] for file in files]
+    marks = [
+        (core.orders.get(node), node in core.generative, core.upheld.get(node))
+        for node in (everything(core) if core.orders or core.generative or core.upheld else ())
+    ]
+    declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
+    return trees, layout, marks, declared, sorted(each.name for each in pipeline.sealed)
+
+
+def _settings(options: Options) -> str:
+    chosen = {name: value for name, value in vars(options).items() if name not in _NOT_IN_A_KEY}
+    return repr(chosen)
+
+
+def _fingerprint(trees: object, spans: list[Span]) -> bytes | None:
+    """The same bytes only for the same trees, wherever they stand. They are never unpickled."""
+    import pickle
+
+    def without_position(span: Span) -> tuple[type, tuple[object, ...]]:
+        spans.append(span)
+        text = span.source.text[span.start : min(span.end, span.start + 200)]
+        return slice, (text, span.end - span.start)
+
+    written = io.BytesIO()
+    pickler = pickle.Pickler(written)
+    pickler.dispatch_table = {Span: without_position}
+    limit = sys.getrecursionlimit()
+    try:
+        sys.setrecursionlimit(DEEPEST)
+        pickler.dump(trees)
+    except RecursionError:
+        return None
+    finally:
+        sys.setrecursionlimit(limit)
+    return written.getvalue()

@@ -1,0 +1,85 @@
+"""Getting the outcome of each slice: from the cache, from another process, or by working on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+from liquid import jobs
+from liquid.diagnostics import InputError
+from liquid.options import Options
+from liquid.outcomes import decide
+from liquid.pipeline import Pipeline
+from liquid.report import FileReport, Outcome
+from liquid.results import assemble
+from liquid.slices import Slices
+from liquid.units import deep_recursion
+
+LEAST_SHARED = 3_000  # characters of source, which take longer to check than processes to start
+
+
+class _Task:
+    def __init__(self, part: Pipeline, slices: Slices, remember: bool) -> None:
+        self.part = part
+        self.memory = None
+        if remember:
+            from liquid.remembering import SliceMemory
+
+            self.memory = SliceMemory(part, slices.running)
+        self.known = self.memory.recall() if self.memory else None
+        self.wait: Callable[[], Outcome | None] = lambda: self.known
+
+    @property
+    def size(self) -> int:
+        return sum(each.contents.size for each in self.part.core.definitions)
+
+    def work(self) -> Outcome:
+        outcome = decide(self.part)
+        if self.memory:
+            self.memory.keep(outcome)
+        return outcome
+
+    def work_apart(self) -> Outcome | None:
+        """An error is found again by the first process, which has the files that it refers to."""
+        with suppress(InputError), deep_recursion(""):
+            return self.work()
+        return None
+
+
+class Schedule:
+    """`lone` says that the run has just one program, which the cache knows as a whole anyway."""
+
+    def __init__(self, options: Options, lone: bool) -> None:
+        self._options = options
+        self._lone = lone
+        self._tasks: dict[Pipeline, list[_Task]] = {}
+
+    @contextmanager
+    def begun(self, programs: Sequence[Pipeline]) -> Iterator[None]:
+        """Other processes work ahead on the programs, if that is worth their start."""
+        self._tasks = {program: self._plan(program) for program in programs}
+        open = [task for tasks in self._tasks.values() for task in tasks if not task.known]
+        workers = min(jobs.cores(self._options.jobs), len(open))
+        with ExitStack() as stack:
+            if workers > 1 and sum(task.size for task in open) >= LEAST_SHARED:
+                work = [task.work_apart for task in open]
+                for task, wait in zip(
+                    open, stack.enter_context(jobs.started(work, workers)), strict=True
+                ):
+                    task.wait = wait
+            yield
+
+    def analyse(self, program: Pipeline) -> list[FileReport]:
+        """A report for each of its files."""
+        tasks = self._tasks.pop(program, None) or self._plan(program)
+        return assemble(program, [(task.part, task.wait() or task.work()) for task in tasks])
+
+    def _plan(self, program: Pipeline) -> list[_Task]:
+        slices = Slices(program)
+        remember = self._options.cache and not (self._lone and len(slices.parts) == 1)
+        return [_Task(part, slices, remember) for part in slices.parts]
+
+
+def analyse(program: Pipeline) -> list[FileReport]:
+    """Here and now, with no cache."""
+    return assemble(program, [(part, decide(part)) for part in Slices(program).parts])

@@ -1,0 +1,84 @@
+"""A program's slices, each as a pipeline of its own."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+from copy import copy
+from functools import cached_property, partial
+from operator import itemgetter
+
+from liquid.core.abstraction import abstract_uses
+from liquid.core.slicing import Slice, Slicer, is_passive, restricted
+from liquid.core.tree import Definition
+from liquid.ml.typed import Binder
+from liquid.pipeline import Pipeline
+from liquid.units import Unit
+
+
+class Slices:
+    def __init__(self, whole: Pipeline) -> None:
+        self._whole = whole
+        entries = {binder for own in whole.entries.values() for binder in own.values()}
+        ties: dict[Binder, list[Hashable]] = defaultdict(list)
+        for unit, exported in whole.exported.items() if whole.sealed else ():
+            for name, binder in exported.items():
+                uses = abstract_uses(unit.typed.exported_types[name])
+                ties[binder] += [con.decl for con, _ in uses if con.decl in whole.sealed]
+        self._slicer = Slicer(whole.core, entries, ties, whole.pinned)
+        found = self._slicer.slices()
+        self.parts = [self._pipeline(each) for each in found] if len(found) > 1 else [whole]
+
+    @property
+    def running(self) -> list[Definition]:
+        """What a run of any slice has to go through besides."""
+        return self._slicer.running if len(self.parts) > 1 else []
+
+    def _pipeline(self, slice: Slice) -> Pipeline:
+        whole, part = self._whole, copy(self._whole)
+        part.core = restricted(whole.core, slice.definitions)
+        part.seconds, part.warnings, part.specs, part.resumed = {}, {}, {}, set()
+        part.copies = slice.copies
+        part.with_surroundings = partial(self._with_surroundings, slice)
+        part.definitions = {unit: [] for unit in whole.units}
+        turns: dict[Unit, int] = {}
+        for each in slice.definitions:
+            unit, turn = self._turns[each]
+            part.definitions[unit].append(each)
+            part.resumed.update([each] if turn > turns.get(unit, turn) else ())
+            turns[unit] = turn + (not is_passive(each))
+        own = [b for each in slice.definitions if each not in slice.copies for b in each.uses if b]
+        part.exported = {unit: {} for unit in whole.units}
+        for _, unit, name in sorted([e for b in own for e in self._exports[b]], key=itemgetter(0)):
+            part.exported[unit][name] = whole.exported[unit][name]
+        part.entries = {
+            unit: {name: binder for name, binder in exported.items() if name in whole.entries[unit]}
+            for unit, exported in part.exported.items()
+        }
+        return part
+
+    def _with_surroundings(self, slice: Slice) -> Pipeline | None:
+        wider = self._slicer.closure([*slice.definitions, *self.running])
+        if len(wider) == len(slice.definitions):
+            return None
+        others = set(wider).difference(slice.definitions)
+        return self._pipeline(Slice(wider, others.union(slice.copies)))
+
+    @cached_property
+    def _turns(self) -> dict[Definition, tuple[Unit, int]]:
+        """For each definition, its file, and how many before it there do something when run."""
+        found = {}
+        for unit, definitions in self._whole.definitions.items():
+            turn = 0
+            for each in definitions:
+                found[each] = unit, turn
+                turn += not is_passive(each)
+        return found
+
+    @cached_property
+    def _exports(self) -> dict[Binder, list[tuple[int, Unit, str]]]:
+        found = defaultdict(list)
+        named = [(u, *each) for u, own in self._whole.exported.items() for each in own.items()]
+        for index, (unit, name, binder) in enumerate(named):
+            found[binder].append((index, unit, name))
+        return found
