@@ -14,7 +14,6 @@ LARGEST_FILE = 8 * 2**20
 _PACKAGE = os.path.dirname(__file__)
 
 Texts = Mapping[str, str]  # by path: what stands in for the content of those files
-NO_TEXTS: Texts = {}
 
 
 class Input(Record):
@@ -39,7 +38,7 @@ def programs(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def load(path: str, options: Options, texts: Texts = NO_TEXTS) -> Input:
+def load(path: str, options: Options, texts: Mapping[str, str] = {}) -> Input:
     stem = os.path.splitext(path)[0]
 
     def current(path: str) -> Source:

@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from liquid import inputs
@@ -26,10 +26,13 @@ MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 
 
 class Project:
-    """Parses and infers all its files when it is made, each after those that it uses."""
+    """Parses and infers all its files when it is made, each after those that it uses.
+
+    `texts` stand in for what some of them hold.
+    """
 
     def __init__(
-        self, paths: Sequence[str], options: Options, texts: inputs.Texts = inputs.NO_TEXTS
+        self, paths: Sequence[str], options: Options, texts: Mapping[str, str] = {}
     ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options

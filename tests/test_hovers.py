@@ -20,12 +20,15 @@ CASES = {
         RECORD + "let get r it = r.p + it\nlet f r = get r 1 + get r 5",
         "{v:int | 0 < v && v <= 5}",
     ),
-    "a functor's copies": (FUNCTOR, "{v:int | 0 < v && v <= 5}"),
+    "a functor's copies": (FUNCTOR, "{v:int | 0 < v && v = X.n && v <= 5}"),
     "the caller's names": (
         RECORD + "let get r it = r.p + it\nlet f r k = get r k",
         "int",
     ),
-    "a shadowed name": ("let f x = let y = x in let x = 0 in let it = y in it + x", "{v:int | v = y}"),
+    "a shadowed name": (
+        "let f x = let y = x in let x = 0 in let it = y in it + x",
+        "{v:int | v = y}",
+    ),
     "a name out of scope": ("let f () = let it = (let k = read_int () in k) in it", "int"),
     "floats at a type variable": ("let f x it = [x; it]\nlet l = f 1.0 2.0", "'a"),
     "overflow": (
@@ -50,12 +53,14 @@ CASES = {
 @pytest.mark.parametrize(("text", "expected"), CASES.values(), ids=CASES)
 def test_the_type_of_it(text, expected):
     (file,) = liquid.check(text=text, hovers=True).files
-    assert [each.text for each in file.hovers if each.text.startswith("it ")] == [f"it : {expected}"]
+    assert [each.text for each in file.hovers if each.text.startswith("it ")] == [
+        f"it : {expected}"
+    ]
 
 
 def test_a_function_is_shown_for_the_callers_of_all_its_slices():
     filler = "".join(f"let f{n} () = pick 1 + {' + '.join(['0'] * 80)}\n" for n in range(30))
-    text = f"let pick it = it\n{filler}let last () = pick (-4)\n".replace("it = it", "it = it + 0")
+    text = f"let pick it = it + 0\n{filler}let last () = pick (-4)\n"
     (file,) = liquid.check(text=text, hovers=True).files
     (it,) = [each.text for each in file.hovers if each.text.startswith("it ")]
-    assert it == "it : {v:int | -4 <= v && v <= 1}"
+    assert it == "it : {v:int | -4 <= v && v <> 0 && v <= 1}"

@@ -24,7 +24,7 @@ ALLOWED = {
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
-    "hovers": PASSES | {"units", "pipeline", "report", "explain", "verification", "value_types"},
+    "hovers": PASSES | {"units", "pipeline", "report", "explain", "verification", "slices"},
     "results": PASSES
     | {"hovers"}
     | {"units", "pipeline", "report", "explain", "attempt", "verification", "value_types"},
@@ -35,7 +35,9 @@ ALLOWED = {
     "triage": {"syntax", "ml", "inputs", "units", "report"},
     "api": {"analysis", "report", "triage"},
     "render": {"report", "overhead", "suggestions", "__version__"},
+    "lsp": DRIVING | {"__version__", "solve", "hovers", "analysis", "config", "triage", "render"},
     "cli": DRIVING
+    | {"lsp"}
     | {"config", "triage"}
     | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
     "__main__": {"cli"},

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import pytest_asyncio
 from lsprotocol import types
-from pygls.exceptions import JsonRpcContentModified
-from pytest_lsp import ClientServerConfig, client_capabilities
+from pygls.exceptions import JsonRpcException
+from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 
 import liquid
 
@@ -30,8 +30,12 @@ class Editor:
 
     @staticmethod
     async def start(encoding, cache):
-        env = os.environ | {"PYTHONPATH": str(ROOT), "LIQUID_CACHE_DIR": str(cache)}
-        config = ClientServerConfig([sys.executable, "-m", "liquid", "lsp"], server_env=env)
+        env = os.environ | {
+            "PYTHONPATH": str(ROOT),
+            "LIQUID_CACHE_DIR": str(cache),
+            "XDG_STATE_HOME": str(cache),
+        }
+        config = ClientServerConfig([sys.executable, "-m", "liquid", "lsp"], LanguageClient, env)
         editor = Editor(await config.start())
         editor.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda p: editor.hear(p))
         capabilities = client_capabilities("visual-studio-code")
@@ -210,8 +214,9 @@ async def test_stale_work_is_dropped(editor):
     for _ in range(5):
         editor.write("a.ml", GUARDED)
     assert len(await editor.check("a.ml", LAST)) == 1
-    with pytest.raises(JsonRpcContentModified):
+    with pytest.raises(JsonRpcException) as refusal:
         await hover
+    assert refusal.value.code == types.LSPErrorCodes.ContentModified
     assert [each for each in editor.published if each.uri == editor.document("a.ml").uri] == []
 
 
@@ -239,7 +244,8 @@ async def test_hover_shows_expressions_and_variables(editor):
 async def test_a_lens_shows_a_signature_and_inserts_it(editor):
     editor.write("a.ml", "let get a i = a.(i)\nlet one = get [| 1 |] 0\n")
     get, _ = await editor.lenses("a.ml")
-    assert place(get) == (0, 4, 0, 7) and "i < len a" in get.command.title
+    assert place(get) == (0, 4, 0, 7)
+    assert get.command.title == "get : {a:'a array | len a = 1} -> {i:int | i = 0} -> 'a"
     edits = []
 
     @editor.client.feature(types.WORKSPACE_APPLY_EDIT)

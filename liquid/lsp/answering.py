@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from multiprocessing.connection import Connection
+from types import FrameType
 from typing import Any
 
 from liquid.inputs import Texts
@@ -53,12 +54,11 @@ def serve(questions: Connection, revisions: Connection) -> None:
             watch.current = revision
             watch.interrupt()
             answer = question.method(snapshot, *question.args)
-            watch.current = None
-        except BaseException as error:  # ctypes may have wrapped a `Stale` in an error of its own
-            watch.current = None
-            stale = watch.latest > revision
-            answer = Stale() if stale else Fault(f"internal fault, please report it: {error!r}")
-            revision = -1
+        except Stale:
+            answer, revision = None, -1
+        except Exception as error:
+            answer, revision = Fault(f"internal fault, please report it: {error!r}"), -1
+        watch.current = None
         questions.send(answer)
 
 
@@ -77,6 +77,14 @@ class _Watch:
 
     def interrupt(self, *_: object) -> None:
         if self._is_stale():
+            sys.setprofile(self._stop_at_a_call)
+
+    def _stop_at_a_call(self, frame: FrameType, event: str, _: object) -> None:
+        """Only at one of liquid's own, since Z3's bindings count references by hand."""
+        module = frame.f_globals.get("__name__", "")
+        if not self._is_stale():
+            sys.setprofile(None)
+        elif event == "call" and module.startswith("liquid.") and module != __name__:
             raise Stale
 
     def _listen(self, revisions: Connection) -> None:

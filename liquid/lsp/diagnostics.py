@@ -10,7 +10,12 @@ from lsprotocol.types import DiagnosticSeverity as Severity
 from liquid.render.text import describe
 from liquid.report import CheckResult, FileReport, Location, kind_of, status_of
 
-_SEVERITIES = {"refuted": Severity.Error, "unproved": Severity.Warning, "unsupported": Severity.Warning, "assumed": Severity.Hint}
+_SEVERITIES = {
+    "refuted": Severity.Error,
+    "unproved": Severity.Warning,
+    "unsupported": Severity.Warning,
+    "assumed": Severity.Hint,
+}
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 _Related = list[tuple[Location, str]]
 

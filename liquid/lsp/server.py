@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -62,8 +64,10 @@ class Server:
 
     def run(self) -> int:
         """Serves on the standard streams, and returns the exit status that the protocol asks."""
+        logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_news)
         try:
-            self._lsp.start_io()
+            with open(os.dup(sys.stdout.fileno()), "wb") as output:  # which pygls closes
+                self._lsp.start_io(stdout=output)
         finally:
             self._worker.close()
         return 0 if self._shut_down else 1
@@ -238,6 +242,11 @@ def _path(uri: str) -> str:
         return uri
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """pygls logs every refusal with a traceback, and each keystroke may cause one."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcContentModified))
 
 
 @contextmanager

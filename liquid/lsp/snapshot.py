@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from liquid import analysis, inputs
+from liquid.config import settings_for
 from liquid.diagnostics import InputError
 from liquid.hovers import Hovers
 from liquid.lsp import neighbours
@@ -19,12 +20,10 @@ from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.record import Record, replaced
 from liquid.report import FileReport, Hover, Location, Message, ValueType
-from liquid.config import settings_for
+from liquid.solve.smt import OutOfTime
 from liquid.triage import triage
 from liquid.triage.baseline import Baseline
-from liquid.solve.smt import OutOfTime
 from liquid.units import Unit, deep_recursion
-from liquid.verification import Verification
 
 
 class Signature(Record):
@@ -41,7 +40,7 @@ class _Run(Record):
 class _Typed(Record):
     unit: Unit
     hovers: Hovers
-    fresh_until: float  # a pipeline's time limit runs from when it is made
+    fresh_until: float  # a pipeline's time limit goes on running while it is kept
 
 
 class Snapshot:
@@ -50,6 +49,7 @@ class Snapshot:
     def __init__(self, texts: inputs.Texts) -> None:
         self._texts = texts
         self._typed: dict[str, _Typed | None] = {}
+        self._exported: dict[str, Sequence[ValueType]] = {}
 
     def findings(self, path: str) -> list[FileReport]:
         """Those of the files that are checked along with it, too."""
@@ -71,7 +71,7 @@ class Snapshot:
     def signatures(self, path: str) -> list[Signature]:
         with self._typing(path):
             if typed := self._types(path):
-                return list(_signatures(typed.unit, typed.hovers.signatures[typed.unit]))
+                return list(_signatures(typed.unit, self._value_types(path, path)))
         return []
 
     def admits(self, path: str, insertion: Insertion) -> bool:
@@ -88,9 +88,21 @@ class Snapshot:
             return _Run([path], Options(), None)
         settings = settings_for([path])
         roots, baseline = settings.pop("paths", None), settings.pop("baseline", None)
-        options = Options(**settings | {"types": False, "hovers": False})
+        options = replaced(Options(**settings), types=False)
         near = neighbours.nearby(path, roots, self._texts)
-        return _Run(neighbours.connected(path, near, options.entries, self._texts), options, baseline)
+        return _Run(
+            neighbours.connected(path, near, options.entries, self._texts), options, baseline
+        )
+
+    def _value_types(self, path: str, wanted: str) -> Sequence[ValueType]:
+        """Those of a file that is checked along with the first."""
+        if wanted not in self._exported:
+            run = self._run(path)
+            reports = analysis.check_files(
+                run.paths, replaced(run.options, types=True), self._texts
+            )
+            self._exported |= {each.path: each.types for each in reports}
+        return self._exported[wanted]
 
     @contextmanager
     def _typing(self, path: str) -> Iterator[None]:
@@ -111,8 +123,9 @@ class Snapshot:
             unit, known = project.units[run.paths.index(path)], None
             if not unit.error:
                 pipeline = Pipeline(project.group(unit), options)
+                hovers = Hovers(pipeline, lambda each: self._value_types(path, each.path))
                 fresh_until = time.monotonic() + options.timeout / 2
-                known = _Typed(unit, Hovers(pipeline, Verification(pipeline)), fresh_until)
+                known = _Typed(unit, hovers, fresh_until)
             self._typed[path] = known
         return known
 

@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from liquid.inputs import Texts
-from liquid.lsp.answering import Fault, Question, Stale, serve
+from liquid.lsp.answering import Fault, Question, serve
 from liquid.lsp.snapshot import Snapshot
 
-# Python cannot interrupt a call to Z3, so a worker that is stale for this long is replaced.
+# Python cannot interrupt a call to Z3, so a worker that stays stale for longer is replaced.
 GRACE = 0.3  # seconds
 
 Args = ParamSpec("Args")
@@ -80,8 +80,9 @@ class Worker:
                 self._start()
 
     def _exchange(self, question: Question) -> object:
+        """None for a question that is outdated."""
         if question.revision != self._revision:
-            return Stale()
+            return None
         if not self._process.is_alive():
             self._replace()
         try:
@@ -92,7 +93,7 @@ class Worker:
             while not self._questions.poll(GRACE):
                 if overdue:
                     self._replace()
-                    return Stale()
+                    return None
                 overdue = question.revision != self._revision
             return self._questions.recv()
         except (EOFError, OSError):
