@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from liquid.cli.flags import SWITCH, add_paths, add_program_flags, add_qualifier_flags, wants_colour
 from liquid.cli.progress import with_progress
 from liquid.options import Options
+from liquid.record import replaced
 from liquid.report import FileReport, Report
 
 if TYPE_CHECKING:
@@ -59,6 +60,20 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="give up on a program after this long (default: %(default)g)",
     )
+    parser.add_argument(
+        "-j",
+        "--jobs",
+        type=_count,
+        default=0,
+        metavar="N",
+        help="processes (default: one for each core)",
+    )
+    parser.add_argument(
+        "--no-cache",
+        action="store_false",
+        dest="cache",
+        help="neither read nor keep earlier results",
+    )
     parser.add_argument("--stats", action="store_true", help="report time per phase and work done")
     parser.add_argument(
         "--color",
@@ -72,8 +87,8 @@ def run(args: argparse.Namespace, options: Options) -> int:
     from liquid.analysis import check_files
     from liquid.triage import triage
 
-    if args.format == "html":
-        options = Options(**vars(options) | {"hovers": True})
+    cache = options.cache and not args.stats  # which is to report work
+    options = replaced(options, cache=cache, hovers=args.format == "html")
     checked: Iterable[FileReport] = with_progress(check_files, args.paths, options)
     baseline = None
     if args.baseline or args.write_baseline:
@@ -140,6 +155,12 @@ def _seconds(text: str) -> float:
     if not text.replace(".", "", 1).isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
     return float(text)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of processes")
+    return int(text)
 
 
 def _replaceable(path: str) -> str:
