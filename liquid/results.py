@@ -44,13 +44,12 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
         warnings[pipeline.owner(warning.location.path)].append(warning)
     late = any(each.timed_out for each in outcomes)
     types: dict[Unit, tuple[ValueType, ...]] = {}
-    hovers: dict[Unit, tuple[Hover, ...]] = {}
     try:
         types = _types(pipeline, outcomes) if pipeline.options.types and not late else {}
-        hovers = _hovers(pipeline, outcomes) if pipeline.options.hovers and not late else {}
     except OutOfTime:
         late = True
     externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
+    hovers = _hovers(pipeline, outcomes) if pipeline.options.hovers and not late else {}
     reports = []
     for unit in pipeline.units:
         trusted = [each for check in checks[unit] for each in check.assumptions]
@@ -160,8 +159,10 @@ def _types(pipeline: Pipeline, outcomes: Sequence[Outcome]) -> dict[Unit, tuple[
 def _hovers(pipeline: Pipeline, outcomes: Sequence[Outcome]) -> dict[Unit, tuple[Hover, ...]]:
     from liquid.hovers import Hovers
 
-    types = _types(pipeline, outcomes)
-    return Hovers(pipeline, types.__getitem__).of_bindings()
+    try:
+        return Hovers(pipeline, _types(pipeline, outcomes).__getitem__).of_bindings()
+    except OutOfTime:  # the verdict does not need them
+        return {}
 
 
 def _statistics(pipeline: Pipeline, slices: _Decided) -> Statistics:

@@ -69,10 +69,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="processes (default: one for each core)",
     )
     parser.add_argument(
-        "--no-cache",
-        action="store_false",
-        dest="cache",
-        help="neither read nor keep earlier results",
+        "--cache",
+        action=SWITCH,
+        default=True,
+        help="read and keep earlier results, as by default, or not",
     )
     parser.add_argument("--stats", action="store_true", help="report time per phase and work done")
     parser.add_argument(
@@ -87,9 +87,8 @@ def run(args: argparse.Namespace, options: Options) -> int:
     from liquid.analysis import check_files
     from liquid.triage import triage
 
-    options = replaced(options, cache=options.cache and not args.stats)  # it is to report work
-    if args.format == "html":
-        options = Options(**vars(options) | {"hovers": True})
+    cache = options.cache and not args.stats  # which is to report work
+    options = replaced(options, cache=cache, hovers=args.format == "html")
     checked: Iterable[FileReport] = with_progress(check_files, args.paths, options)
     baseline = None
     if args.baseline or args.write_baseline:
