@@ -22,7 +22,6 @@ let clear a =
   go 0
 """
 GOAL = re.compile(r"^; (\w+) at line (\d+), column (\d+)$", re.MULTILINE)
-SETS = "set operations are written with `(_ map or)`, which only Z3 knows"
 DEFINITION = re.compile(r"^(\(define-fun k\d+ .*? Bool) .*$", re.MULTILINE)
 
 
@@ -120,7 +119,7 @@ def test_a_non_linear_proof_is_confirmed(name, flag, certify):
     "name",
     [
         *["declared-size", "index-by-size"],  # measures
-        pytest.param("no-duplicates", marks=pytest.mark.xfail(reason=SETS, strict=True)),
+        "no-duplicates",  # sets
         *["rotation", "search-tree", "declared-cached-size"],  # refined nodes
         *["declared-index", "parents"],  # indexed elements
         *["declared-vector", "inferred-vector"],  # record invariants
