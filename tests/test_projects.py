@@ -7,6 +7,7 @@ import pytest
 
 import liquid
 from liquid import analysis, checking, cli
+from liquid.project import Project
 
 SHARE = "let share d = 10 / d\n"
 
@@ -79,7 +80,7 @@ def test_reports_come_in_the_order_given_and_groups_are_checked_on_demand(check)
         groups.append([unit.path for unit in pipeline.units])
         return groups[-1]
 
-    project = analysis.Project(list(files), analysis.Options())
+    project = Project(list(files), analysis.Options())
     results = checking.each_file(project, work, repr)
     assert (next(results), groups) == ("main.ml", [["util.ml", "main.ml"]])
     assert list(results) == ["other.ml", "util.ml"] and len(groups) == 2

@@ -20,7 +20,7 @@ from liquid.record import Record
 Path = tuple[int | Constructor, ...]
 Source = tuple[Binder, Path]
 
-DEEPEST = 4  # in steps
+DEEPEST = 5  # in steps
 # Each gives a list that has only elements of its list arguments.
 _REARRANGING = frozenset(
     ["@", *[f"List.{f}" for f in "append rev rev_append tl filter sort stable_sort merge".split()]]
@@ -61,7 +61,7 @@ class Origins:
         while changed:
             changed = False
             for name, function in wanted.items():
-                origin = _join([self._found[name], self._origin(function.body, {})])
+                origin = _join([self._found[name], _cut(self._origin(function.body, {}))])
                 changed |= not _within(origin, self._found[name])
                 self._found[name] = origin
         return self._found
@@ -75,7 +75,7 @@ class Origins:
                 return _named(name, known)
             case core.Block(statements, result):
                 for let in [s for s in statements if isinstance(s, core.Let)]:
-                    origin = self._origin(let.value, known)
+                    origin = _cut(self._origin(let.value, known))
                     if let.binder:  # the sides of an or-pattern each bind it
                         known[let.binder] = _join([known.get(let.binder, NOTHING), origin])
                 return self._origin(result, known)
@@ -183,22 +183,25 @@ def _follow(origin: Origin, path: Path) -> Origin:
     return origin
 
 
-def _substituted(origin: Origin, known: Mapping[Binder, Origin], depth: int = 0) -> Origin:
+def _substituted(origin: Origin, known: Mapping[Binder, Origin]) -> Origin:
     match origin:
         case Copy(sources):
-            return _cut(
-                _join([_follow(_named(name, known), path) for name, path in sources]), depth
-            )
+            return _join([_follow(_named(name, known), path) for name, path in sources])
         case Parts(items):
-            return Parts(tuple([_substituted(item, known, depth + 1) for item in items]))
+            return Parts(tuple([_substituted(item, known) for item in items]))
         case Nodes(payloads):
-            return Nodes({head: _substituted(p, known, depth + 1) for head, p in payloads.items()})
+            return Nodes({head: _substituted(each, known) for head, each in payloads.items()})
     return origin
 
 
-def _cut(origin: Origin, depth: int) -> Origin:
+def _cut(origin: Origin, depth: int = DEEPEST) -> Origin:
     """So that the origins of a type that nests without end are finitely many."""
-    return ANYWHERE if depth > DEEPEST and isinstance(origin, Parts | Nodes) else origin
+    match origin:
+        case Parts(items) if depth:
+            return Parts(tuple([_cut(item, depth - 1) for item in items]))
+        case Nodes(payloads) if depth:
+            return Nodes({head: _cut(each, depth - 1) for head, each in payloads.items()})
+    return ANYWHERE if isinstance(origin, Parts | Nodes) else origin
 
 
 def _join(origins: Iterable[Origin]) -> Origin:

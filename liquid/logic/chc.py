@@ -43,7 +43,7 @@ def horn_clauses(system: System) -> str:
             line, column = goal.check.span.source.position(goal.check.span.start)
             lines.append(f"; {goal.check.kind} at line {line}, column {column}")
             lines.append(clause(goal.context.assume(negate(goal.claim)), FALSE))
-    if any("(set-" in line for line in lines[1:]):
+    if any("set-" in line for line in lines[1:]):
         lines.insert(1, DEFINITIONS.rstrip())
     return "\n".join([*lines, "(check-sat)", ""])
 

@@ -24,12 +24,16 @@ _ANY = Term("element", (), False)
 _SIGNATURE = f"((a {SET_SORT}) (b {SET_SORT})) {SET_SORT}"
 DEFINITIONS = f"""\
 (declare-const element Int)
+(define-fun set-empty () {SET_SORT} ((as const {SET_SORT}) false))
 (define-fun set-union {_SIGNATURE} ((_ map or) a b))
 (define-fun set-inter {_SIGNATURE} ((_ map and) a b))
 (define-fun set-diff {_SIGNATURE} ((_ map and) a ((_ map not) b)))
 """
 # The same in standard SMT-LIB, which has no `map`.
-AXIOMS = "".join(
+AXIOMS = f"""\
+(declare-const set-empty {SET_SORT})
+(assert (forall ((x Int)) (not (select set-empty x))))
+""" + "".join(
     f"(declare-fun {name} ({SET_SORT} {SET_SORT}) {SET_SORT})\n"
     f"(assert (forall ((a {SET_SORT}) (b {SET_SORT}) (x Int))\n"
     f"  (! (= (select ({name} a b) x) {member})\n"
@@ -50,7 +54,7 @@ class _Operation(Term):
         return OPERATIONS[self.op](*args)
 
 
-EMPTY = Term("empty", (), False, f"((as const {SET_SORT}) false)")
+EMPTY = Term("empty", (), False, "set-empty")
 
 
 def singleton(element: Term) -> Term:

@@ -45,7 +45,7 @@ def certificate(solver: Solver) -> str:
             prover.unwind()
     script.pop()
     text = script.text()
-    return f"(push)\n{AXIOMS}{text}(pop)\n" if "(set-" in text else text
+    return f"(push)\n{AXIOMS}{text}(pop)\n" if "set-" in text else text
 
 
 def _obligations(solver: Solver, fixpoint: Fixpoint) -> list[tuple[str, Context, Term]]:
