@@ -8,7 +8,6 @@ from typing import Any
 from liquid import analysis
 from liquid.report import Report
 from liquid.triage import triage
-from liquid.triage.baseline import Baseline
 
 
 def check(
@@ -22,7 +21,11 @@ def check(
     The options are the fields of `Options`. A bad program is reported, not raised. A baseline
     that cannot be read raises `InputError`.
     """
-    known = Baseline.read(os.fspath(baseline)) if baseline else None
+    known = None
+    if baseline:
+        from liquid.triage.baseline import Baseline
+
+        known = Baseline.read(os.fspath(baseline))
     report = analysis.check(*paths, text=text, **options)
     files = tuple([triage(file, known, text) for file in report.files])
     return Report(files, known.orphans() if known else ())

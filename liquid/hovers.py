@@ -58,7 +58,7 @@ class Hovers:
         here = [each for each in here if isinstance(each.node, Binder)] or here  # as in `~x`
         node = here[0].node
         here = self._definition(here) or here
-        unit = self._pipeline.owner(here[0].node.span)
+        unit = self._pipeline.owner(here[0].node.span.source.path)
         used = self._pipeline.needs[unit] if unit else []
         with qualifying([(each.name, each.module) for each in used]):
             text = self._signature(here, unit) or self._type(here)

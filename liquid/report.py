@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Self
-
 from liquid.record import Record
 from liquid.source import Span, readable
 
@@ -30,9 +28,6 @@ class Plain(Record):
 
     def __hash__(self) -> int:
         return hash(tuple(vars(self).values()))
-
-    def but(self, **changes: object) -> Self:
-        return type(self)(**vars(self) | changes)
 
 
 class Location(Plain):
@@ -166,9 +161,14 @@ class FileReport(Plain):
         return "unknown" if "unproved" in statuses or self.unsupported else "safe"
 
     @property
+    def items(self) -> list[CheckResult | Message]:
+        """The checks, and then what is unsupported."""
+        return [*self.checks, *self.unsupported]
+
+    @property
     def findings(self) -> list[CheckResult | Message]:
         """What keeps a file without errors from being safe, waived or not."""
-        return [*self.unsupported, *[check for check in self.checks if check.status in FAILING]]
+        return [each for each in self.items if status_of(each) in (*FAILING, "unsupported")]
 
     @property
     def complete(self) -> bool:

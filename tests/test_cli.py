@@ -272,7 +272,7 @@ def test_statistics_come_only_on_request(text, files):
 
 
 def test_a_folder_stands_for_its_programs(files):
-    for name in "b.ml", "a.ml", "deep/c.ml", "notes.txt", "_build/a.ml", ".git/a.ml":
+    for name in "b.ml", "a.ml", "deep/c.ml", "notes.txt", "_build/a.ml", "_opam/a.ml", ".git/a.ml":
         path = Path("src", name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(SAFE)

@@ -69,10 +69,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="processes (default: one for each core)",
     )
     parser.add_argument(
-        "--no-cache",
-        action="store_false",
-        dest="cache",
-        help="neither read nor keep earlier results",
+        "--cache",
+        action=SWITCH,
+        default=True,
+        help="read and keep earlier results, as by default, or not",
     )
     parser.add_argument("--stats", action="store_true", help="report time per phase and work done")
     parser.add_argument(

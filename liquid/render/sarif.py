@@ -25,7 +25,7 @@ from liquid.report import (
 from liquid.source import Source, readable
 
 Json = dict[str, object]
-Fingerprints = Callable[[FileReport, Source], list[str]]  # of its checks, then its unsupported
+Fingerprints = Callable[[FileReport, Source], list[str]]  # of its items
 SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
@@ -67,7 +67,7 @@ class _Run:
     def _results(self, file: FileReport) -> Iterator[Json]:
         if findings := set(file.findings):
             marks = self._fingerprints(file, self._read(file.path))
-            for each, mark in zip((*file.checks, *file.unsupported), marks, strict=True):
+            for each, mark in zip(file.items, marks, strict=True):
                 if each in findings:
                     yield self._result(each, mark)
 

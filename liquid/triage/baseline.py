@@ -10,7 +10,7 @@ from typing import Any
 
 from liquid import inputs
 from liquid.diagnostics import InputError
-from liquid.record import Record
+from liquid.record import Record, replaced
 from liquid.report import FAILING, FileReport, Location, Message, Waiver, status_of
 from liquid.source import Source, Span
 from liquid.triage.sites import Key, Site, sites
@@ -66,17 +66,18 @@ class Baseline:
         unused = dict.fromkeys(entries)
         findings = set(file.findings)
         marked: list[Any] = []
-        for each, site in zip((*file.checks, *file.unsupported), sites(file, source), strict=True):
+        for each, site in zip(file.items, sites(file, source), strict=True):
             if each in findings and not each.waiver:
                 old = alike[site.key]
                 if _covered(site, status_of(each), old):
-                    each = each.but(waiver=Waiver("baseline"))
+                    each = replaced(each, waiver=Waiver("baseline"))
                 if site.occurrence in old:
                     unused.pop(old[site.occurrence], None)
             marked.append(each)
         count = len(file.checks)
         stale = [_stale(entry, f"{file.path} no longer has this finding") for entry in unused]
-        return file.but(
+        return replaced(
+            file,
             checks=tuple(marked[:count]),
             unsupported=tuple(marked[count:]),
             warnings=(*file.warnings, *stale),
@@ -158,7 +159,7 @@ def _covered(site: Site, status: str, old: dict[int, Entry]) -> bool:
 def _open_findings(file: FileReport) -> Iterator[tuple[str, Site]]:
     if findings := {each for each in file.findings if not each.waiver}:
         named = sites(file, inputs.reread(file.path))
-        for each, site in zip((*file.checks, *file.unsupported), named, strict=True):
+        for each, site in zip(file.items, named, strict=True):
             if each in findings:
                 yield status_of(each), site
 

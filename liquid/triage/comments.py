@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from liquid.diagnostics import InputError
-from liquid.record import Record
+from liquid.record import Record, replaced
 from liquid.report import KINDS, CheckResult, FileReport, Location, Message, Waiver, kind_of
 from liquid.source import Source, Span, readable
 from liquid.syntax.lexer import tokenize
@@ -30,7 +30,7 @@ def suppress(file: FileReport, source: Source) -> FileReport:
     try:
         tokens, comments = tokenize(source, "(*")
     except InputError as error:  # so the file has changed since it was checked
-        return file.but(errors=(Message(str(error), Location.of(error.diagnostic.span)),))
+        return replaced(file, errors=(Message(str(error), Location.of(error.diagnostic.span)),))
     by_line: dict[int, list[Suppression]] = defaultdict(list)
     unused: dict[Suppression, Message] = {}
     errors = []
@@ -53,13 +53,15 @@ def suppress(file: FileReport, source: Source) -> FileReport:
             for one in by_line[each.location.line]:
                 if not one.kinds or kind_of(each) in one.kinds:
                     unused.pop(one, None)
-                    return each.but(waiver=one.waiver)
+                    return replaced(each, waiver=one.waiver)
         return each
 
     checks = tuple([marked(each) for each in file.checks])
     unsupported = tuple([marked(each) for each in file.unsupported])
     warnings = (*unused.values(), *file.warnings)
-    return file.but(checks=checks, unsupported=unsupported, warnings=warnings, errors=tuple(errors))
+    return replaced(
+        file, checks=checks, unsupported=unsupported, warnings=warnings, errors=tuple(errors)
+    )
 
 
 def _complaint(kinds: Sequence[str], reason: str) -> str:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from liquid.ml.walking import nodes
+from liquid.record import replaced
 from liquid.report import CheckResult, FileReport, Location, Message, Plain, kind_of
 from liquid.source import Source, Span, readable
 from liquid.syntax import tree
@@ -34,7 +35,7 @@ class Site(Plain):
 
 
 def sites(file: FileReport, source: Source) -> list[Site]:
-    """One for each of `file.checks`, and then for each of `file.unsupported`."""
+    """One for each of `file.items`."""
     code = _without_comments(source)
     definitions = list(_definitions(source, code))
 
@@ -47,13 +48,13 @@ def sites(file: FileReport, source: Source) -> list[Site]:
         own = line[at.column : at.column + at.length]
         return Site(kind_of(each), ".".join(names), _tidy(own), _tidy(line))
 
-    found = [site(each) for each in (*file.checks, *file.unsupported)]
+    found = [site(each) for each in file.items]
     alike: dict[Key, list[int]] = defaultdict(list)
     for index, each in enumerate(found):
         alike[each.key].append(index)
     for indices in alike.values():
         for occurrence, index in enumerate(indices, 1):
-            found[index] = found[index].but(occurrence=occurrence, of=len(indices))
+            found[index] = replaced(found[index], occurrence=occurrence, of=len(indices))
     return found
 
 

@@ -21,8 +21,8 @@ def render(rows: Sequence[Overhead]) -> str:
     summary = (
         f"{len(rows)} program{'s' * (len(rows) != 1)}, {whole.code.lines} lines, "
         f"{whole.proved} of {whole.checks} checks proved, in {whole.seconds:.2f} s. "
-        f"The annotation that was written is {_percent(whole.written, whole):.1f}% of the code, "
-        f"and that which was saved {_percent(whole.saved, whole):.1f}%."
+        f"Annotation written: {_percent(whole.written, whole):.1f}% of the code. "
+        f"Saved: {_percent(whole.saved, whole):.1f}%."
     )
     keys = " ".join(
         f'<span><span class="key {name}"></span> {name}: {text}</span>'

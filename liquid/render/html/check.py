@@ -12,8 +12,8 @@ from liquid.source import Source
 
 _LEGEND = {
     "proved": "cannot fail",
-    "assumed": "holds if the stated assumption does",
-    "handled": "a handler catches it",
+    "assumed": "if an assumption holds",
+    "handled": "is caught",
     "unproved": "not decided",
     "refuted": "a run fails",
 }

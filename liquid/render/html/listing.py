@@ -43,7 +43,7 @@ def listing(name: str, file: FileReport, source: Source) -> str:
 
 def _marks(file: FileReport) -> Iterator[Mark]:
     yield from (Mark(each.location, "error", each.text) for each in file.errors)
-    for each in (*file.checks, *file.unsupported):
+    for each in file.items:
         tip = ": ".join(filter(None, [title(each), describe(each)]))
         if waiver := each.waiver:
             tip += f"\n  {': '.join(filter(None, [WAIVED[waiver.by], waiver.reason]))}"

@@ -11,8 +11,8 @@ function show(mark) {
   tip.style.left = "0";
   const box = mark.getBoundingClientRect();
   const left = Math.min(box.left, document.documentElement.clientWidth - tip.offsetWidth - 8);
-  const fitsBelow = box.bottom + tip.offsetHeight + 12 < innerHeight;
-  const top = fitsBelow ? box.bottom + 6 : box.top - tip.offsetHeight - 6;
+  const above = box.top - tip.offsetHeight - 6;
+  const top = above > 0 ? above : box.bottom + 6;
   tip.style.left = `${Math.max(left, 8) + scrollX}px`;
   tip.style.top = `${top + scrollY}px`;
 }
