@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 
 from liquid.core import tree as core
 from liquid.explain.occurrences import Occurrence, occurrences
@@ -15,9 +14,9 @@ from liquid.ml.typed import Binder, Expr, If, Variable
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model
 from liquid.report import Hover, Location, ValueType
+from liquid.slices import Slices
 from liquid.source import Source
 from liquid.units import Unit
-from liquid.value_types import value_types
 from liquid.verification import Verification
 
 IDEAL_ONLY = "  (* in the ideal model only *)"
@@ -26,15 +25,25 @@ _Place = tuple[Source, int, int]
 
 
 class Hovers:
-    """The pipeline must have been made with `Options.hovers`."""
+    """The pipeline must have been made with `Options.hovers`. `signatures` gives `--types`."""
 
-    def __init__(self, pipeline: Pipeline, verification: Verification) -> None:
+    def __init__(
+        self, pipeline: Pipeline, signatures: Callable[[Unit], Sequence[ValueType]]
+    ) -> None:
         self._pipeline = pipeline
-        self._verification = verification
-        self._places: dict[_Place, list[Occurrence]] = defaultdict(list)
+        self._signatures = signatures
+        self._slices = Slices(pipeline)
+        self._places: dict[_Place, list[Occurrence]] = defaultdict(list)  # a functor's have several
+        self._homes: dict[Occurrence, core.Definition] = {}
+        self._parts: dict[frozenset[core.Definition], Pipeline] = {}
+        self._views: dict[Pipeline, list[_View]] = {}
         items = [item for unit in pipeline.units for item in unit.typed.items]
-        for each in occurrences(items, pipeline.core):
-            self._places[_place(each.node)].append(each)
+        definitions = pipeline.core.definitions
+        module_level = {binder for each in definitions for binder in each.uses if binder}
+        for item, definition in zip(items, definitions, strict=True):
+            for each in occurrences(item, module_level):
+                self._places[_place(each.node)].append(each)
+                self._homes[each] = definition
 
     def at(self, source: Source, offset: int) -> Hover | None:
         """That of the smallest expression or binding that has the byte in it."""
@@ -48,20 +57,13 @@ class Hovers:
                 found[place[0]].append(self._hover(place))
         return {unit: tuple(found[unit.given.program]) for unit in self._pipeline.units}
 
-    @cached_property
-    def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
-        attempt = self._verification.trusting
-        return value_types(self._pipeline, attempt.rungs, attempt.problem.model.deep)
-
     def _hover(self, place: _Place) -> Hover:
         here = self._places[place]
         here = [each for each in here if isinstance(each.node, Binder)] or here  # as in `~x`
         node = here[0].node
         here = self._definition(here) or here
         unit = self._pipeline.owner(here[0].node.span.source.path)
-        used = self._pipeline.needs[unit] if unit else []
-        with qualifying([(each.name, each.module) for each in used]):
-            text = self._signature(here, unit) or self._type(here)
+        text = self._signature(here, unit) or self._type(here, unit)
         name = node.span.snippet if isinstance(node, Binder | Variable) else ""
         return Hover(Location.of(node.span), f"{name} : {text}" if name else text)
 
@@ -82,36 +84,50 @@ class Hovers:
         """An exported value's definition has the type that `--types` prints."""
         if unit and len(here) == 1 and here[0].node in unit.typed.exported.values():
             location = Location.of(here[0].node.span)
-            for each in self.signatures[unit]:
+            for each in self._signatures(unit):
                 if each.location == location:
                     return each.refined + IDEAL_ONLY * each.ideal_only
         return None
 
-    def _type(self, here: Sequence[Occurrence]) -> str:
-        plain = list(dict.fromkeys([TypePrinter().show(each.node.type) for each in here]))
-        if len(plain) > 1:  # in a functor
-            return " or ".join(plain)
-        shown, *real = [view.show(here) or plain[0] for view in self._views]
+    def _type(self, here: Sequence[Occurrence], unit: Unit | None) -> str:
+        views = self._views_of(here)
+        used = self._pipeline.needs[unit] if unit else []
+        with qualifying([(each.name, each.module) for each in used]):
+            plain = list(dict.fromkeys([TypePrinter().show(each.node.type) for each in here]))
+            if len(plain) > 1:  # in a functor
+                return " or ".join(plain)
+            shown, *real = [view.show(here) or plain[0] for view in views]
         return shown + IDEAL_ONLY * any(each != shown for each in real)
 
-    @cached_property
-    def _views(self) -> list[_View]:
-        """The model that takes arithmetic to be exact, and then OCaml's if that is another.
+    def _views_of(self, here: Sequence[Occurrence]) -> list[_View]:
+        """Only the slices that a place is in are solved."""
+        homes = frozenset([self._homes[each] for each in here])
+        if homes not in self._parts:
+            self._parts[homes] = self._slices.around(homes)
+        part = self._parts[homes]
+        if part not in self._views:
+            members = set(part.core.definitions)
+            inside = [each for each, home in self._homes.items() if home in members]
+            verification = Verification(part)
+            rungs = verification.trusting.rungs
+            self._views[part] = [_View(part, each, inside, rungs) for each in _models(verification)]
+        return self._views[part]
 
-        No exception stops a run at an `unsafe_` operation or a `val`, so one that is not proved
-        is not relied on.
-        """
-        verification = self._verification
-        silent = {each for each in verification.unproved if each.unchecked or each.kind == "spec"}
-        trusting, real = verification.trusting.problem.model, verification.real.problem.model
-        models = [trusting.but(doubted=silent)]
-        if not trusting.ideal and (silent or real is not trusting):
-            wrapping = EVERY_OPERATION if silent else real.wrapping
-            doubted = {*silent, *real.doubted}
-            models.append(real.but(wrapping=wrapping, ordered_entries=False, doubted=doubted))
-        everything = [each for here in self._places.values() for each in here]
-        rungs = verification.trusting.rungs
-        return [_View(self._pipeline, model, everything, rungs) for model in models]
+
+def _models(verification: Verification) -> list[Model]:
+    """The one that takes arithmetic to be exact, and then OCaml's if that is another.
+
+    No exception stops a run at an `unsafe_` operation or a `val`, so one that is not proved is not
+    relied on.
+    """
+    silent = {each for each in verification.unproved if each.unchecked or each.kind == "spec"}
+    trusting, real = verification.trusting.problem.model, verification.real.problem.model
+    models = [trusting.but(doubted=silent)]
+    if not trusting.ideal and (silent or real is not trusting):
+        wrapping = EVERY_OPERATION if silent else real.wrapping
+        doubted = {*silent, *real.doubted}
+        models.append(real.but(wrapping=wrapping, ordered_entries=False, doubted=doubted))
+    return models
 
 
 class _View:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
-from liquid.core import tree as core
 from liquid.core.patterns import binders_of
 from liquid.ml import typed
 from liquid.ml.typed import Binder
@@ -21,23 +20,20 @@ class Occurrence(Record):
     within: tuple[Binder, ...]  # the definitions around it
 
 
-def occurrences(items: Sequence[typed.Let], program: core.Program) -> Iterator[Occurrence]:
-    """A functor's body is there once for each application."""
-    module_level = {binder for each in program.definitions for binder in each.uses}
-    for item in items:
-        used = {
-            node.span.snippet: node.target
-            for node in nodes(item)
-            if isinstance(node, typed.Variable)
-            and isinstance(node.target, Binder)
-            and node.target in module_level
-            and node.span.text.endswith(node.target.name.rpartition(".")[2])
-        }
-        yield from _Walk(program, used, (), ()).let(item)
+def occurrences(item: typed.Let, module_level: Container[Binder]) -> Iterator[Occurrence]:
+    """Of other module-level values, only those that the definition uses count as in sight."""
+    used = {
+        node.span.snippet: node.target
+        for node in nodes(item)
+        if isinstance(node, typed.Variable)
+        and isinstance(node.target, Binder)
+        and node.target in module_level
+        and node.span.text.endswith(node.target.name.rpartition(".")[2])
+    }
+    return _Walk(used, (), ()).let(item)
 
 
 class _Walk(Record):
-    program: core.Program
     in_sight: dict[str, Binder]
     within: tuple[Binder, ...]
     around: tuple[tuple[int, int], ...]  # the spans that outer expressions have taken
@@ -47,7 +43,7 @@ class _Walk(Record):
         for binding in item.bindings:
             binders = binders_of(binding.pattern)
             yield from self._bindings(binders)
-            inside = _Walk(self.program, inner.in_sight, (*self.within, *binders), self.around)
+            inside = _Walk(inner.in_sight, (*self.within, *binders), self.around)
             yield from inside._expression(binding.value)
 
     def _bindings(self, binders: Sequence[Binder]) -> Iterator[Occurrence]:
@@ -60,7 +56,7 @@ class _Walk(Record):
         new = {each.name: each for each in binders if each.name}
         kept = [pair for pair in self.in_sight.items() if pair[0] not in new]
         nearest = dict([*kept, *new.items()][-MOST_IN_SIGHT:])
-        return _Walk(self.program, nearest, self.within, self.around)
+        return _Walk(nearest, self.within, self.around)
 
     def _expression(self, node: typed.Expr) -> Iterator[Occurrence]:
         """What inference adds to an expression has the span of that expression."""
@@ -70,7 +66,7 @@ class _Walk(Record):
         in_sight = {name: each for name, each in self.in_sight.items() if each is not own}
         yield Occurrence(node, in_sight, self.within)
         around = (*self.around[-2:], _key(node.span))
-        yield from _Walk(self.program, self.in_sight, self.within, around)._parts(node)
+        yield from _Walk(self.in_sight, self.within, around)._parts(node)
 
     def _parts(self, node: typed.Expr) -> Iterator[Occurrence]:
         match node:
@@ -113,7 +109,7 @@ class _Walk(Record):
         for param in params:
             binders = binders_of(param.pattern)
             bound = {name: each for name, each in walk.in_sight.items() if each not in matched}
-            yield from _Walk(self.program, bound, self.within, self.around)._bindings(binders)
+            yield from _Walk(bound, self.within, self.around)._bindings(binders)
             if param.default:
                 yield from walk._expression(param.default)
             match param:
