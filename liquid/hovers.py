@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from liquid.core import tree as core
 from liquid.explain.occurrences import Occurrence, occurrences
@@ -17,6 +18,7 @@ from liquid.report import Hover, Location, ValueType
 from liquid.slices import Slices
 from liquid.source import Source
 from liquid.units import Unit
+from liquid.value_types import value_types
 from liquid.verification import Verification
 
 IDEAL_ONLY = "  (* in the ideal model only *)"
@@ -25,23 +27,20 @@ _Place = tuple[Source, int, int]
 
 
 class Hovers:
-    """The pipeline must have been made with `Options.hovers`. `signatures` gives `--types`."""
+    """The pipeline must have been made with `Options.hovers`."""
 
-    def __init__(
-        self, pipeline: Pipeline, signatures: Callable[[Unit], Sequence[ValueType]]
-    ) -> None:
+    def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._signatures = signatures
         self._slices = Slices(pipeline)
         self._places: dict[_Place, list[Occurrence]] = defaultdict(list)  # a functor's have several
         self._homes: dict[Occurrence, core.Definition] = {}
-        self._parts: dict[frozenset[core.Definition], Pipeline] = {}
-        self._views: dict[Pipeline, list[_View]] = {}
+        self._around: dict[frozenset[core.Definition], Pipeline] = {}
+        self._parts: dict[Pipeline, _Part] = {}
         items = [item for unit in pipeline.units for item in unit.typed.items]
         definitions = pipeline.core.definitions
-        module_level = {binder for each in definitions for binder in each.uses if binder}
+        self._defined_in = {binder: each for each in definitions for binder in each.uses if binder}
         for item, definition in zip(items, definitions, strict=True):
-            for each in occurrences(item, module_level):
+            for each in occurrences(item, self._defined_in):
                 self._places[_place(each.node)].append(each)
                 self._homes[each] = definition
 
@@ -56,6 +55,12 @@ class Hovers:
             if any(isinstance(each.node, Binder) for each in self._places[place]):
                 found[place[0]].append(self._hover(place))
         return {unit: tuple(found[unit.given.program]) for unit in self._pipeline.units}
+
+    def signature(self, unit: Unit, name: str) -> ValueType | None:
+        """The type of an exported value, as a `val` would say it. None if it was skipped."""
+        home = self._defined_in.get(unit.typed.exported[name])
+        types = self._part([home]).signatures[unit] if home else ()
+        return next((each for each in types if each.name == name), None)
 
     def _hover(self, place: _Place) -> Hover:
         here = self._places[place]
@@ -81,16 +86,14 @@ class Hovers:
         return found
 
     def _signature(self, here: Sequence[Occurrence], unit: Unit | None) -> str | None:
-        """An exported value's definition has the type that `--types` prints."""
-        if unit and len(here) == 1 and here[0].node in unit.typed.exported.values():
-            location = Location.of(here[0].node.span)
-            for each in self._signatures(unit):
-                if each.location == location:
-                    return each.refined + IDEAL_ONLY * each.ideal_only
+        if unit and len(here) == 1:
+            for name, binder in unit.typed.exported.items():
+                if binder is here[0].node and (found := self.signature(unit, name)):
+                    return found.refined + IDEAL_ONLY * found.ideal_only
         return None
 
     def _type(self, here: Sequence[Occurrence], unit: Unit | None) -> str:
-        views = self._views_of(here)
+        views = self._part([self._homes[each] for each in here]).views
         used = self._pipeline.needs[unit] if unit else []
         with qualifying([(each.name, each.module) for each in used]):
             plain = list(dict.fromkeys([TypePrinter().show(each.node.type) for each in here]))
@@ -99,19 +102,36 @@ class Hovers:
             shown, *real = [view.show(here) or plain[0] for view in views]
         return shown + IDEAL_ONLY * any(each != shown for each in real)
 
-    def _views_of(self, here: Sequence[Occurrence]) -> list[_View]:
-        """Only the slices that a place is in are solved."""
-        homes = frozenset([self._homes[each] for each in here])
-        if homes not in self._parts:
-            self._parts[homes] = self._slices.around(homes)
-        part = self._parts[homes]
-        if part not in self._views:
-            members = set(part.core.definitions)
+    def _part(self, definitions: Iterable[core.Definition]) -> _Part:
+        homes = frozenset(definitions)
+        if homes not in self._around:
+            self._around[homes] = self._slices.around(homes)
+        pipeline = self._around[homes]
+        if pipeline not in self._parts:
+            members = set(pipeline.core.definitions)
             inside = [each for each, home in self._homes.items() if home in members]
-            verification = Verification(part)
-            rungs = verification.trusting.rungs
-            self._views[part] = [_View(part, each, inside, rungs) for each in _models(verification)]
-        return self._views[part]
+            self._parts[pipeline] = _Part(pipeline, inside)
+        return self._parts[pipeline]
+
+
+class _Part:
+    """The slices that some place is in, which are all that has to be solved for it."""
+
+    def __init__(self, pipeline: Pipeline, inside: Sequence[Occurrence]) -> None:
+        self._pipeline = pipeline
+        self._inside = inside
+        self._verification = Verification(pipeline)
+        self._rungs = self._verification.trusting.rungs
+
+    @cached_property
+    def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
+        deep = self._verification.trusting.problem.model.deep
+        return value_types(self._pipeline, self._rungs, deep)
+
+    @cached_property
+    def views(self) -> list[_View]:
+        models = _models(self._verification)
+        return [_View(self._pipeline, each, self._inside, self._rungs) for each in models]
 
 
 def _models(verification: Verification) -> list[Model]:

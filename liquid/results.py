@@ -49,7 +49,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
     except OutOfTime:
         late = True
     externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
-    hovers = _hovers(pipeline, outcomes) if pipeline.options.hovers and not late else {}
+    hovers = _hovers(pipeline) if pipeline.options.hovers and not late else {}
     reports = []
     for unit in pipeline.units:
         trusted = [each for check in checks[unit] for each in check.assumptions]
@@ -156,11 +156,11 @@ def _types(pipeline: Pipeline, outcomes: Sequence[Outcome]) -> dict[Unit, tuple[
     return value_types(pipeline, rungs.intersection(RUNGS), any(each.deep for each in outcomes))
 
 
-def _hovers(pipeline: Pipeline, outcomes: Sequence[Outcome]) -> dict[Unit, tuple[Hover, ...]]:
+def _hovers(pipeline: Pipeline) -> dict[Unit, tuple[Hover, ...]]:
     from liquid.hovers import Hovers
 
     try:
-        return Hovers(pipeline, _types(pipeline, outcomes).__getitem__).of_bindings()
+        return Hovers(pipeline).of_bindings()
     except OutOfTime:  # the verdict does not need them
         return {}
 

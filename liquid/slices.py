@@ -37,7 +37,7 @@ class Slices:
     def around(self, definitions: Collection[Definition]) -> Pipeline:
         """The slices that have any of them, as one: it has every call that they get."""
         parts = [p for p in self.parts if any(each in definitions for each in p.core.definitions)]
-        if len(parts) == 1:
+        if len(parts) == 1 and not any(each in parts[0].copies for each in definitions):
             return parts[0]
         members = self._slicer.closure([each for part in parts for each in part.core.definitions])
         return self._pipeline(Slice(members, ()))

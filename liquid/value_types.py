@@ -29,7 +29,9 @@ def value_types(
     for unit in pipeline.units:
         printer, types = TypePrinter(), []
         with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
-            for name, shown, true in zip(unit.typed.exported, ideal[unit], real[unit], strict=True):
+            for name, shown, true in zip(
+                pipeline.exported[unit], ideal[unit], real[unit], strict=True
+            ):
                 printer.next_value()
                 type = unit.typed.exported_types[name]
                 if not (
@@ -44,7 +46,7 @@ def value_types(
 def _yields_nodes(pipeline: Pipeline) -> bool:
     """Whether an exported function returns recursive data, whose order would be worth showing."""
     families = Families()
-    exported = [binder.type for unit in pipeline.units for binder in unit.typed.exported.values()]
+    exported = [binder.type for own in pipeline.exported.values() for binder in own.values()]
     results = [arrow.result for each in exported if isinstance(arrow := expand(each), Arrow)]
     for result in results:
         match expand(result):
@@ -61,7 +63,7 @@ def _yields_nodes(pipeline: Pipeline) -> bool:
 
 def _refined(pipeline: Pipeline, model: Model, rungs: Collection[str]) -> dict[Unit, list[str]]:
     problem = pipeline.problem(model, typed_values=True)
-    exported = {unit: list(unit.typed.exported.values()) for unit in pipeline.units}
+    exported = {unit: list(own.values()) for unit, own in pipeline.exported.items()}
     with pipeline.phase("types"):
         types = ValueTypes(
             problem.constraints,

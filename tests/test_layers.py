@@ -24,12 +24,17 @@ ALLOWED = {
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
-    "hovers": PASSES | {"units", "pipeline", "report", "explain", "verification", "slices"},
-    "results": PASSES
-    | {"hovers"}
-    | {"units", "pipeline", "report", "explain", "attempt", "verification", "value_types"},
-    "analysis": PASSES | DRIVING,
-    "overhead": PASSES | DRIVING | {"analysis"},
+    "outcomes": PASSES | {"pipeline", "report", "explain", "attempt", "verification"},
+    "hovers": PASSES | DRIVING | {"verification", "value_types", "slices"},
+    "results": PASSES | {"hovers", "units", "pipeline", "report", "outcomes", "value_types"},
+    "slices": PASSES | {"units", "pipeline"},
+    "jobs": set(),
+    "cache": {"report"},
+    "remembering": PASSES | DRIVING | {"cache"},
+    "schedule": DRIVING | {"outcomes", "slices", "jobs", "remembering"},
+    "checking": DRIVING | {"schedule"},
+    "analysis": DRIVING | {"remembering", "checking"},
+    "overhead": PASSES | DRIVING | {"checking", "schedule", "verification"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
     "config": {"options", "inputs"},
     "triage": {"syntax", "ml", "inputs", "units", "report"},
@@ -37,9 +42,18 @@ ALLOWED = {
     "render": {"report", "overhead", "suggestions", "__version__"},
     "lsp": DRIVING | {"__version__", "solve", "hovers", "analysis", "config", "triage", "render"},
     "cli": DRIVING
-    | {"lsp"}
-    | {"config", "triage"}
-    | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
+    | {"config", "triage", "lsp"}
+    | {
+        "__version__",
+        "logic",
+        "refine",
+        "solve",
+        "analysis",
+        "checking",
+        "overhead",
+        "suggestions",
+        "render",
+    },
     "__main__": {"cli"},
     "__init__": {"api"},
 }

@@ -90,7 +90,8 @@ class Editor:
 
     async def lenses(self, name):
         params = types.CodeLensParams(self.document(name))
-        return await self.client.text_document_code_lens_async(params)
+        lenses = await self.client.text_document_code_lens_async(params)
+        return [await self.client.code_lens_resolve_async(each) for each in lenses]
 
     async def insertions(self, name, line):
         at = types.Position(line, 0)

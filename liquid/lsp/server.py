@@ -44,6 +44,7 @@ class Server:
         self._unchecked: list[str] = []  # programs, the most urgent first
         self._groups: dict[str, set[str]] = {}  # those that each was last checked with
         self._checking: asyncio.Task[None] | None = None
+        self._resolving = asyncio.Lock()  # one lens at a time, so that a hover can get in between
         self._shut_down = False
         # Whole texts, since pygls applies an edit by lines that are not the protocol's.
         self._lsp = lsp = LanguageServer("liquid", __version__, types.TextDocumentSyncKind.Full)
@@ -56,6 +57,7 @@ class Server:
             (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._disk_changed, None),
             (types.TEXT_DOCUMENT_HOVER, self._hover, None),
             (types.TEXT_DOCUMENT_CODE_LENS, self._lenses, None),
+            (types.CODE_LENS_RESOLVE, self._resolve, None),
             (types.TEXT_DOCUMENT_CODE_ACTION, self._actions, actions),
             (types.SHUTDOWN, self._shutdown, None),
         ):
@@ -180,36 +182,50 @@ class Server:
         return types.Hover(content, document.range(hover.location))
 
     async def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
+        """They have no text yet, so that only those in view need be worked out."""
         uri = params.text_document.uri
         if not (path := self._open_program(uri)):
             return []
+        document = self._document(path)
         with _protocol_errors():
-            signatures = await self._worker.ask(Snapshot.signatures, path)
-        document, lenses = self._document(path), []
-        for each in signatures:
-            value = each.value
-            title = f"{value_name(value.name)} : {value.refined}{IDEAL_ONLY * value.ideal_only}"
-            command = types.Command(title, "")
-            if each.insertion:
-                command = types.Command(title, INSERT_VAL, arguments=[uri, value.name])
-            lenses.append(types.CodeLens(document.range(value.location), command))
-        return lenses
+            exported = await self._worker.ask(Snapshot.exported, path)
+        version = self._buffers[path].version
+        return [
+            types.CodeLens(document.range(at), data=[uri, version, name])
+            for name, at in exported.items()
+        ]
+
+    async def _resolve(self, lens: types.CodeLens) -> types.CodeLens:
+        uri, version, name = lens.data or ("", 0, "")
+        async with self._resolving:
+            with _protocol_errors():
+                path = self._open_program(uri)
+                if not path or self._buffers[path].version != version:
+                    raise Outdated
+                signature = await self._worker.ask(Snapshot.signature, path, name)
+        lens.command = types.Command(f"{value_name(name)} has no inferred type", "")
+        if signature:
+            value = signature.value
+            lens.command.title = (
+                f"{value_name(name)} : {value.refined}{IDEAL_ONLY * value.ideal_only}"
+            )
+            if signature.insertion:
+                lens.command.command, lens.command.arguments = INSERT_VAL, [uri, name]
+        return lens
 
     async def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        """For each definition whose name is on one of the lines."""
+        """For each definition whose name is on the first line of the range."""
         if not (path := self._open_program(params.text_document.uri)):
             return []
-        document, lines = self._document(path), params.range
-        actions = []
+        document, actions = self._document(path), []
         with _protocol_errors():
-            for each in await self._worker.ask(Snapshot.signatures, path):
-                value = each.value
-                line = document.range(value.location).start.line
-                if lines.start.line <= line <= lines.end.line and (
-                    edit := await self._val_edit(path, each)
-                ):
-                    caveat = ", which holds in the ideal model only" * value.ideal_only
-                    title = f"Insert the inferred val of {value_name(value.name)}{caveat}"
+            for name, at in (await self._worker.ask(Snapshot.exported, path)).items():
+                if document.range(at).start.line != params.range.start.line:
+                    continue
+                signature = await self._worker.ask(Snapshot.signature, path, name)
+                if signature and (edit := await self._val_edit(path, signature)):
+                    caveat = ", which holds in the ideal model only" * signature.value.ideal_only
+                    title = f"Insert the inferred val of {value_name(name)}{caveat}"
                     kind = types.CodeActionKind.RefactorRewrite
                     actions.append(types.CodeAction(title, kind, edit=edit))
         return actions
@@ -217,10 +233,9 @@ class Server:
     async def _insert_val(self, uri: str, name: str) -> None:
         edit = None
         with _protocol_errors():
-            if path := self._open_program(uri):
-                for each in await self._worker.ask(Snapshot.signatures, path):
-                    if each.value.name == name:
-                        edit = await self._val_edit(path, each)
+            path = self._open_program(uri)
+            if path and (signature := await self._worker.ask(Snapshot.signature, path, name)):
+                edit = await self._val_edit(path, signature)
         if edit:
             await self._lsp.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
         else:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import time
 from codecs import BOM_UTF8
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from liquid import analysis, inputs
@@ -49,7 +48,6 @@ class Snapshot:
     def __init__(self, texts: inputs.Texts) -> None:
         self._texts = texts
         self._typed: dict[str, _Typed | None] = {}
-        self._exported: dict[str, Sequence[ValueType]] = {}
 
     def findings(self, path: str) -> list[FileReport]:
         """Those of the files that are checked along with it, too."""
@@ -68,11 +66,25 @@ class Snapshot:
                 return typed.hovers.at(typed.unit.given.program, offset)
         return None
 
-    def signatures(self, path: str) -> list[Signature]:
+    def exported(self, path: str) -> dict[str, Location]:
+        """The values that it defines and exports. This solves nothing."""
         with self._typing(path):
             if typed := self._types(path):
-                return list(_signatures(typed.unit, self._value_types(path, path)))
-        return []
+                spans = {name: each.span for name, each in typed.unit.typed.exported.items()}
+                return {n: Location.of(at) for n, at in spans.items() if at.source.path == path}
+        return {}
+
+    def signature(self, path: str, name: str) -> Signature | None:
+        with self._typing(path):
+            typed = self._types(path)
+            exported = typed.unit.typed.exported if typed else {}
+            if typed and name in exported and (value := typed.hovers.signature(typed.unit, name)):
+                binder, at = exported[name], exported[name].span
+                # The copies of a functor's value have a type each, and one place for a `val`.
+                copies = [b for b in exported.values() if vars(b.span) == vars(at)]
+                has_place = not binder.declared and len(copies) == 1
+                return Signature(value, declaration(value, at) if has_place else None)
+        return None
 
     def admits(self, path: str, insertion: Insertion) -> bool:
         """Whether the program has no error with it: a type's name may mean another there."""
@@ -94,16 +106,6 @@ class Snapshot:
             neighbours.connected(path, near, options.entries, self._texts), options, baseline
         )
 
-    def _value_types(self, path: str, wanted: str) -> Sequence[ValueType]:
-        """Those of a file that is checked along with the first."""
-        if wanted not in self._exported:
-            run = self._run(path)
-            reports = analysis.check_files(
-                run.paths, replaced(run.options, types=True), self._texts
-            )
-            self._exported |= {each.path: each.types for each in reports}
-        return self._exported[wanted]
-
     @contextmanager
     def _typing(self, path: str) -> Iterator[None]:
         """A file has no types if a late pass rejects it or time runs out. Its findings say so."""
@@ -123,17 +125,7 @@ class Snapshot:
             unit, known = project.units[run.paths.index(path)], None
             if not unit.error:
                 pipeline = Pipeline(project.group(unit), options)
-                hovers = Hovers(pipeline, lambda each: self._value_types(path, each.path))
                 fresh_until = time.monotonic() + options.timeout / 2
-                known = _Typed(unit, hovers, fresh_until)
+                known = _Typed(unit, Hovers(pipeline), fresh_until)
             self._typed[path] = known
         return known
-
-
-def _signatures(unit: Unit, values: Sequence[ValueType]) -> Iterator[Signature]:
-    copies = Counter([value.location for value in values])  # a functor's values have several
-    for value in values:
-        if value.location.path == unit.path:
-            binder = unit.typed.exported[value.name]
-            has_place = not binder.declared and copies[value.location] == 1
-            yield Signature(value, declaration(value, binder.span) if has_place else None)
