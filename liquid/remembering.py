@@ -44,6 +44,10 @@ class RunMemory:
             self._cache.put(self._key, encode(reports))
 
     def _current_key(self) -> str | None:
+        paths, options, texts = self._run
+        named = [*[path for path in paths if path not in texts], *options.qualifiers]
+        if any(os.path.exists(path) and not os.path.isfile(path) for path in named):
+            return None  # a pipe can be read only once
         with suppress(InputError, OSError):
             return digest(self._read())
         return None

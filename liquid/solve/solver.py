@@ -22,6 +22,7 @@ from liquid.solve.elimination import Premises
 from liquid.solve.fixpoint import Fixpoint, weaken
 from liquid.solve.ladder import Ladder, believing
 from liquid.solve.smt import OutOfBudget, Smt
+from liquid.solve.windows import SHORTEST, Windows
 
 # In Z3's units of work, of which it does a few million in a second.
 RUNG_BUDGET, MOST_RUNG_BUDGET = 6_000_000, 24_000_000  # more, the harder the first rung was
@@ -249,12 +250,22 @@ class Solver:
         fixpoint.settle([goal.context for goal in goals])
         if rung == AFFINE:
             self._affine.update({each: fixpoint.settled(each) for each in fixpoint.solution})
-        answers: list[tuple[Goal, bool | None]] = []
-        for context, alike in groupby(goals, lambda goal: goal.context):
-            implies = partial(fixpoint.prover.implies, context, limits=True)
-            together = list(alike)
-            sure = len(together) > 2 and implies(conjoin([goal.claim for goal in together]))
-            answers += [(goal, sure or implies(goal.claim)) for goal in together]
-        if proved := [goal for goal, holds in answers if holds]:
+        far = [goal for goal in goals if goal.context.depth >= SHORTEST]
+        answers = _answers(fixpoint, far, Windows().of)
+        answers |= _answers(fixpoint, [g for g in goals if not answers.get(g)], lambda each: each)
+        if proved := [goal for goal in goals if answers[goal]]:
             self.proofs.append(Proof(rung, fixpoint, proved))
-        return [Failure(goal, holds is None) for goal, holds in answers if not holds]
+        return [Failure(goal, answers[goal] is None) for goal in goals if not answers[goal]]
+
+
+def _answers(
+    fixpoint: Fixpoint, goals: Sequence[Goal], premises: Callable[[Context], Context]
+) -> dict[Goal, bool | None]:
+    """Goals of one context are first tried together."""
+    answers: dict[Goal, bool | None] = {}
+    for context, alike in groupby(goals, lambda goal: goal.context):
+        implies = partial(fixpoint.prover.implies, premises(context), limits=True)
+        together = list(alike)
+        sure = len(together) > 2 and implies(conjoin([goal.claim for goal in together]))
+        answers.update({goal: sure or implies(goal.claim) for goal in together})
+    return answers
