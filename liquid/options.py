@@ -20,6 +20,7 @@ class Options(Record):
     ideal: bool = False
     strict: bool = False
     types: bool = False
+    hovers: bool = False  # the type of each variable where it is bound, for a view that shows them
     certificate: bool = False
     timeout: float = 300.0  # seconds for one program, after which its verdict is unknown
     jobs: int = 1  # processes; 0, which is the command line's default, for one on each core

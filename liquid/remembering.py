@@ -56,7 +56,7 @@ class RunMemory:
         paths, options, texts = self._run
         yield _settings(options)
         for path in paths:
-            given = inputs.load(path, options, texts.get(path))
+            given = inputs.load(path, options, texts)
             sources = [given.program, given.interface, given.annotations, *given.qualifiers]
             yield os.path.realpath(os.path.dirname(path))
             yield from (part for each in sources if each for part in (each.path, each.text))

@@ -14,6 +14,7 @@ from liquid.pipeline import Pipeline
 from liquid.report import (
     CheckResult,
     FileReport,
+    Hover,
     Location,
     Message,
     Outcome,
@@ -48,6 +49,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
     except OutOfTime:
         late = True
     externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
+    hovers = _hovers(pipeline, outcomes) if pipeline.options.hovers and not late else {}
     reports = []
     for unit in pipeline.units:
         trusted = [each for check in checks[unit] for each in check.assumptions]
@@ -65,6 +67,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
             tuple({rung: None for each in outcomes for rung in each.tried}),
             statistics,
             "".join([each.certificate for each in outcomes if unit is pipeline.units[0]]),
+            hovers.get(unit, ()),
         )
         reports.append(report)
     return reports
@@ -151,6 +154,15 @@ def _types(pipeline: Pipeline, outcomes: Sequence[Outcome]) -> dict[Unit, tuple[
 
     rungs = {rung for each in outcomes if each.statistics for rung in each.statistics.rungs}
     return value_types(pipeline, rungs.intersection(RUNGS), any(each.deep for each in outcomes))
+
+
+def _hovers(pipeline: Pipeline, outcomes: Sequence[Outcome]) -> dict[Unit, tuple[Hover, ...]]:
+    from liquid.hovers import Hovers
+
+    try:
+        return Hovers(pipeline, _types(pipeline, outcomes).__getitem__).of_bindings()
+    except OutOfTime:  # the verdict does not need them
+        return {}
 
 
 def _statistics(pipeline: Pipeline, slices: _Decided) -> Statistics:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from copy import copy
 from functools import cached_property, partial
 from operator import itemgetter
@@ -33,6 +33,14 @@ class Slices:
     def running(self) -> list[Definition]:
         """What a run of any slice has to go through besides."""
         return self._slicer.running if len(self.parts) > 1 else []
+
+    def around(self, definitions: Collection[Definition]) -> Pipeline:
+        """The slices that have any of them, as one: it has every call that they get."""
+        parts = [p for p in self.parts if any(each in definitions for each in p.core.definitions)]
+        if len(parts) == 1:
+            return parts[0]
+        members = self._slicer.closure([each for part in parts for each in part.core.definitions])
+        return self._pipeline(Slice(members, ()))
 
     def _pipeline(self, slice: Slice) -> Pipeline:
         whole, part = self._whole, copy(self._whole)
