@@ -6,10 +6,10 @@ from __future__ import annotations
 import json
 import os
 import sys
+from _blake2 import blake2b  # `hashlib` would load OpenSSL, for 2 ms at every start
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, cached_property
-from hashlib import blake2b
 from importlib.util import find_spec
 
 from liquid import report

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from liquid.ml.typed import Binder, Measure
 from liquid.ml.types import Con, TypeDecl
 from liquid.record import Record
+
+if TYPE_CHECKING:
+    from liquid.core.tree import Definition
 
 
 class Derived(Record):
@@ -22,14 +26,16 @@ class Derived(Record):
 class Measures:
     """No two measures of one type have the same name, and a declared one hides a derived one."""
 
-    def __init__(self, declared: Sequence[Measure], derive: Callable[[], Derived]) -> None:
+    def __init__(self, declared: Sequence[Measure], definitions: Sequence[Definition]) -> None:
         self.declared = declared
         self._declared = {(each.decl, each.name): each for each in declared}
-        self._derive = derive
+        self._definitions = definitions
 
     @cached_property
     def _derived(self) -> Derived:
-        return self._derive()
+        from liquid.core.derivation.functions import derive  # most programs never ask
+
+        return derive(self._definitions, self.declared)
 
     @cached_property
     def all(self) -> list[Measure]:

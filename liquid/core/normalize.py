@@ -9,7 +9,6 @@ from typing import TypeGuard
 
 from liquid.core import tree as core
 from liquid.core.checks import Caught, caught_by, library_check, plain_check
-from liquid.core.derivation.functions import derive
 from liquid.core.lapses import find_lapses
 from liquid.core.measures import Measures
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
@@ -86,7 +85,7 @@ class _Normalizer:
             self._polymorphism.forged(),
             self._polymorphism.instances(),
             tuple({value: None for each in definitions for value in each.contents.externals}),
-            Measures(program.measures, lambda: derive(definitions, program.measures)),
+            Measures(program.measures, definitions),
             self._invariants,
             self._polymorphism.counterfeited() if self._invariants else frozenset(),
             upheld,

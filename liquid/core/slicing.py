@@ -7,7 +7,6 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from liquid.core import tree as core
-from liquid.core.derivation.functions import derive
 from liquid.core.measures import Measures
 from liquid.core.signatures import is_array
 from liquid.graphs import components, reachable
@@ -142,7 +141,7 @@ def restricted(program: core.Program, definitions: Sequence[core.Definition]) ->
         },
         "externals": tuple({value: None for each in contents for value in each.externals}),
         "vals": tuple([val for each in contents for val in each.vals]),
-        "measures": Measures(declared, lambda: derive(definitions, declared)),
+        "measures": Measures(declared, definitions),
     }
     return replaced(program, **changes)
 
