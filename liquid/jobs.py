@@ -6,7 +6,6 @@ import gc
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
@@ -18,8 +17,8 @@ _tasks: Sequence[Callable[[], object]] = ()
 
 
 def cores(jobs: int) -> int:
-    """How many processes to use. A fork is safe only on Linux, and with no other thread."""
-    if sys.platform != "linux" or threading.active_count() > 1:
+    """How many processes to use. Only Linux can fork safely."""
+    if sys.platform != "linux":
         return 1
     return jobs or len(os.sched_getaffinity(0))
 
