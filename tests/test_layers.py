@@ -29,8 +29,10 @@ ALLOWED = {
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
+    "optimize": PASSES | DRIVING | {"verification"},
     "render": {"report", "overhead", "suggestions"},
     "cli": DRIVING
+    | {"optimize", "outcomes"}
     | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
     "__main__": {"cli"},
     "__init__": {"analysis"},

@@ -21,6 +21,7 @@ COMMANDS = {
     "check": "check files and folders",
     "horn": "print a program's constraints as SMT-LIB Horn clauses",
     "qualifiers": "print the fewest qualifiers with which --no-discover proves a program",
+    "optimize": "rewrite the accesses that are proved to their unsafe_ forms",
     "overhead": "measure the annotation that was written, and that was saved",
 }
 

@@ -8,6 +8,15 @@ import sys
 
 
 def add_program_flags(parser: argparse.ArgumentParser) -> None:
+    add_entry_flags(parser, "those of the .mli, or else those that nothing uses")
+    model = parser.add_mutually_exclusive_group()
+    model.add_argument("--ideal", action="store_true", help="take integers to be unbounded")
+    model.add_argument(
+        "--strict", action="store_true", help="trust nothing about overflow or order"
+    )
+
+
+def add_entry_flags(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
         "-I",
         action="append",
@@ -23,14 +32,9 @@ def add_program_flags(parser: argparse.ArgumentParser) -> None:
         dest="entries",
         metavar="NAME",
         help="a value, `f` or `Module.f`, that may be called with any arguments; repeatable "
-        "(default: those of the .mli, or else those that nothing uses)",
+        f"(default: {default})",
     )
     parser.add_argument("--library", action="store_true", help="make every exported value an entry")
-    model = parser.add_mutually_exclusive_group()
-    model.add_argument("--ideal", action="store_true", help="take integers to be unbounded")
-    model.add_argument(
-        "--strict", action="store_true", help="trust nothing about overflow or order"
-    )
 
 
 def add_qualifier_flags(parser: argparse.ArgumentParser) -> None:

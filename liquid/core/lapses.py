@@ -27,6 +27,17 @@ _QUIET = frozenset(
 _COMPARABLE = (ml.INT, ml.CHAR, ml.BOOL, ml.FLOAT, ml.STRING)
 _LOUD = (core.Raise, core.Try, core.Assert, core.Fail, core.Unknown, core.Delay, core.Lambda)
 
+_LARGEST_YOUNG = 256  # words; the runtime gives up, and does not raise, if a smaller block fails
+
+
+def takes_space(node: core.Apply | core.ArrayLiteral) -> bool:
+    """Whether it may need a stack frame or a large block, which a compiler primitive does not."""
+    if isinstance(node, core.ArrayLiteral):
+        return len(node.items) > _LARGEST_YOUNG
+    function = library_function(node)
+    attributes = function.declared.attributes if function and function.declared else ()
+    return not any(each.startswith('primitive "%') for each in attributes)
+
 
 def find_lapses(blocks: Sequence[core.Block]) -> core.Lapses:
     lapses = core.Lapses(set(), {})

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from liquid.diagnostics import Diagnostic
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
+from liquid.ml.clients import hand_over_functors
 from liquid.ml.library import Library
 from liquid.ml.scope import (
     ELSEWHERE,
@@ -48,6 +49,7 @@ class Project:
         self._annotations = Annotations()
         self._applications: Applications = {}
         self.library_modules = self._library.modules
+        self.clients_apply_functors = False  # even those that their own file applies
 
     def add_file(
         self,
@@ -68,6 +70,8 @@ class Project:
         if interface is not None:
             signature = _signature(interface)
             module = as_structure(seal(module, signature, outside, (), site.skip), signature.span)
+        if self.clients_apply_functors:
+            module = hand_over_functors(module, structures, site)
         exports = dict(_exports(module, structures, site))
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import Arrow, Con, Constructor, Field, Product, Row, TypeDecl, TypeVar
@@ -24,3 +25,13 @@ def nodes(root: object) -> Iterator[Record]:
             pending += [getattr(node, field) for field in node.__match_args__[::-1]]
         elif isinstance(node, dict):
             pending += reversed(node.values())
+
+
+def rebuilt(root: Any, change: Callable[[Record], Any]) -> Any:
+    """A copy of the tree in which each node is changed, after those inside it."""
+    if isinstance(root, tuple):
+        return tuple([rebuilt(each, change) for each in root])
+    if not isinstance(root, Record) or type(root) in _LEAVES:
+        return root
+    fields = [rebuilt(getattr(root, field), change) for field in root.__match_args__]
+    return change(type(root)(*fields))

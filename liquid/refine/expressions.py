@@ -12,10 +12,10 @@ from contextlib import suppress
 
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, ELEMENTS, Effect, disturbs
-from liquid.core.lapses import ALLOCATIONS
+from liquid.core.lapses import ALLOCATIONS, takes_space
 from liquid.core.refs import active
 from liquid.core.signatures import has, iterates, library_function
-from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, Goal, System
+from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, Context, Goal, System
 from liquid.logic.terms import (
     FALSE,
     TRUE,
@@ -139,6 +139,7 @@ class Expressions:
                 return containers.list(type, values, rest, state)
             case core.ArrayLiteral(items, type):
                 state, values = self.operands(items, state)
+                self._may_run_out(node, state)
                 return state, containers.array(type, values, state)
             case core.Assert(condition, check):  # T-Assert
                 state, value = self.value(condition, state)
@@ -237,6 +238,7 @@ class Expressions:
             state, args = self.operands(node.args, state, node)
         else:
             state, (function, *args) = self.operands([node.function, *node.args], state)
+        self._may_run_out(node, state)
         if inlined := self.inlined(node, args, state):
             return inlined
         if state.setting.raises is not None and not _is_total(node):
@@ -261,6 +263,16 @@ class Expressions:
         function = library_function(call)
         if function and function.name in ALLOCATIONS and not self.model.ideal:
             exits.append(state.context.assume(less(number(MAX_ARRAY_LENGTH), term_of(args[0]))))
+        self._leave_lapse(closing, exits, state)
+
+    def _may_run_out(self, node: core.Apply | core.ArrayLiteral, state: State) -> None:
+        """Out_of_memory or Stack_overflow may be raised here."""
+        if self.model.exhaustible and takes_space(node):
+            self.may_raise(state, ())
+            if closing := self.program.lapses.during.get(node):
+                self._leave_lapse(closing, [state.context], state)
+
+    def _leave_lapse(self, closing: core.Write, exits: Sequence[Context], state: State) -> None:
         for context in exits:
             with suppress(Unreachable):
                 inside, record = self.value(closing.record, state.at(context))

@@ -44,6 +44,8 @@ class Model(Record):
     # It is deep only for the printed types, which a measure that nobody asked for, or the order of
     # a literal's constants, would fill with accidents.
     for_show: bool = False
+    # Whether a run may go on after it has run out of memory or stack.
+    exhaustible: bool = False
 
     @property
     def doubts_specs(self) -> bool:

@@ -65,7 +65,12 @@ class _Batch:
         types, guarded = typed.exported_types, {each.decl for each in typed.invariants}
         entries = {name: types[name] for name in report.entries}
         drive = partial(
-            oracle.driven, text=case.text, cache=False, checks=report.checks, entries=entries, guarded=guarded
+            oracle.driven,
+            text=case.text,
+            cache=False,
+            checks=report.checks,
+            entries=entries,
+            guarded=guarded,
         )
         self._ask(case, drive, partial(self._failures, case, report.checks))
         for check in report.checks:

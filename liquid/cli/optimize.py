@@ -1,0 +1,81 @@
+"""`liquid optimize`"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+
+from liquid.cli.flags import add_entry_flags, add_qualifier_flags
+from liquid.diagnostics import InputError
+from liquid.inputs import file_error
+from liquid.optimize.loading import claims, only_unit
+from liquid.optimize.proof import UNPROVED
+from liquid.optimize.removal import Removal, remove_checks
+from liquid.options import Options
+from liquid.outcomes import messages
+from liquid.project import Project
+from liquid.render.text import Text
+from liquid.report import EXIT_STATUS
+from liquid.units import Unit, deep_recursion
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit status: 0 if OUT was written, 2 for bad input, 3 for a fault in liquid."
+    parser.add_argument("path", metavar="FILE", help="an .ml file")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="OUT", help="where to write the result"
+    )
+    add_entry_flags(parser, "every exported value")
+    add_qualifier_flags(parser)
+
+
+def run(args: argparse.Namespace, options: Options) -> int:
+    try:
+        if os.path.exists(args.path) and not os.path.isfile(args.path):
+            raise file_error(args.path, "this is not a plain file")
+        unit = only_unit(Project([args.path], options))
+        _check_output(args.output, unit)
+        with open(args.path, "rb") as file:
+            mark = BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
+        folders = [*map(os.path.dirname, (args.path, args.output)), *options.include]
+        with deep_recursion(args.path):
+            removal = remove_checks(unit, options, folders)
+    except InputError as error:
+        print(Text(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
+        return EXIT_STATUS["error"]
+    with open(args.output, "wb") as out:
+        out.write(mark + removal.text.encode("latin-1"))
+    print(*_summary(removal, unit, args.output, options), sep="\n")
+    return 0
+
+
+def _check_output(path: str, unit: Unit) -> None:
+    for source in unit.sources:
+        if os.path.exists(path) and os.path.samefile(path, source.path):
+            raise file_error(path, f"this is the input {source.path}, which is never overwritten")
+    if os.path.splitext(path)[1] in (".mli", ".mlq", ".quals", ".hquals"):
+        raise file_error(path, "the result is an implementation, so this is no name for it")
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+        raise file_error(path, "the output must be a file in a folder that exists")
+
+
+def _summary(removal: Removal, unit: Unit, output: str, options: Options) -> Iterator[str]:
+    for span, why in removal.kept:
+        line, column = span.source.position(span.start)
+        yield f"{unit.path}:{line}:{column}: kept: {why}"
+    removed, kept = len(removal.removed), len(removal.kept)
+    yield f"{output}: {removed} check{'s' * (removed != 1)} removed, {kept} kept"
+    if removal.others:
+        yield f"  other checks, which have no `unsafe_` form: {removal.others}"
+    if any(why == UNPROVED for _, why in removal.kept):
+        if removal.assertions:
+            yield "  not relied on: assertions, since -noassert removes them"
+        if claims(unit):
+            yield "  not relied on: annotations that a caller can break, or that are not proved"
+    if removed and options.entries and not options.library:
+        yield f"  safe only if other files use nothing but: {', '.join(options.entries)}"
+    if removed and unit.given.interface:
+        yield f"  safe only if it is compiled with the interface in {unit.given.interface.path}"

@@ -1,0 +1,1 @@
+"""Removing the run-time checks that are proved with no assumption."""

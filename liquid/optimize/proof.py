@@ -1,0 +1,170 @@
+"""Deciding which accesses never fail, whatever the other files and the compiler's flags do.
+
+One that never fails can lose its check without changing any run. So a proof may rely on the checks
+before it, removed or not, and the verdicts of separate proofs add up.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from liquid.core import tree as core
+from liquid.core.inlining import everything
+from liquid.inputs import Input
+from liquid.logic.horn import Check
+from liquid.ml.walking import nodes
+from liquid.optimize import loading
+from liquid.optimize.loading import Claim, place_of
+from liquid.optimize.obstacles import breakable_invariants, line_of, may_forge
+from liquid.optimize.order import Order
+from liquid.optimize.twins import Place
+from liquid.optimize.weakening import Weakened
+from liquid.options import Options
+from liquid.pipeline import Pipeline, Problem
+from liquid.refine.model import Model
+from liquid.source import Span
+from liquid.syntax import tree
+from liquid.units import Unit
+from liquid.verification import Verification
+
+UNPROVED = "not proved"
+HANDLED = "a `try` catches its failure"
+UNREACHED = "no run from the entries reaches it"
+ORDER = "its operands could be evaluated in another order"
+
+Verdicts = dict[Place, str | None]  # why each access needs its check, if it does
+
+
+class _Pipeline(Pipeline):
+    def problem(self, model: Model, typed_values: bool = False) -> Problem:
+        problem = super().problem(model.but(exhaustible=True), typed_values)
+        goals = problem.constraints.system.goals
+        goals[:] = [goal for goal in goals if _is_wanted(goal.check)]
+        return problem
+
+
+def _is_wanted(check: Check) -> bool:
+    """The others stay whether or not they are proved, and stop any run that fails them."""
+    return check.unchecked or check.kind not in ("assert", "match", "size")
+
+
+class _Verification(Verification):
+    def _refute(
+        self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
+    ) -> None:
+        """The quick search saves work. No witness is shown, so the other is of no use."""
+        if not thorough:
+            super()._refute(unproved, assumed, thorough)
+
+
+def decide(given: Input, options: Options) -> Verdicts:
+    """First with no `val` or invariant, and then, if that leaves something, with the sound ones."""
+    verdicts = _settled(given, options, None)
+    if any(verdicts.values()) and _has_usable_claims(given, options):
+        annotated = _settled(given, options, [])
+        verdicts |= {place: None for place, why in annotated.items() if why is None}
+    return verdicts
+
+
+def _has_usable_claims(given: Input, options: Options) -> bool:
+    """A `val` can narrow an ML type, which does not bind the callers. That shows in the exported
+    types, unless it is in a functor."""
+    bare = loading.load(given, options)
+    if any(isinstance(node, tree.Functor) for node in nodes(bare.file.items)):
+        return False
+    annotated = loading.load(given, options, lambda _: True)
+    same = loading.exported_types(annotated) == loading.exported_types(bare)
+    return same and bool(loading.claims(annotated))
+
+
+def _settled(given: Input, options: Options, dropped: list[Span] | None) -> Verdicts:
+    """Takes out what OCaml does not test and is not proved, until all that is left is.
+
+    `dropped` are the claims to do without, or None for all of them.
+    """
+    doubted: set[Place] = set()
+
+    def keep(claim: Claim) -> bool:
+        return dropped is not None and not any(_overlap(claim.span, each) for each in dropped)
+
+    while True:
+        unit = loading.load(given, options, keep)
+        weakened = Weakened(unit, doubted)
+        unit.typed = weakened.program
+        pipeline = _Pipeline([unit], options)
+        unsound = list(_open_to_callers(unit, pipeline))
+        if not unsound:
+            proof = _Proof(pipeline, weakened)
+            unsound = [each.required_by for each in proof.failed if each.required_by]
+        if unsound:
+            assert dropped is not None and not any(
+                _overlap(each, old) for each in unsound for old in dropped
+            )
+            dropped += unsound
+            continue
+        risky = [(span, use) for span, use in proof.uses if proof.is_risky(use)]
+        if not risky:
+            return proof.verdicts()
+        for span, use in risky:
+            if may_forge(use, pipeline.core):
+                why = f"`{use.target.name}` in line {line_of(span)} is not proved"
+                return {place_of(each): why for each, _ in proof.uses}
+            doubted.add(place_of(span))
+
+
+def _open_to_callers(unit: Unit, pipeline: Pipeline) -> Iterator[Span]:
+    entries = pipeline.entries[unit].values()
+    yield from (binder.declared.span for binder in entries if binder.declared)
+    if pipeline.core.invariants:
+        yield from (each.span for each in breakable_invariants(unit, pipeline.core))
+
+
+def _overlap(first: Span, second: Span) -> bool:
+    return first.source is second.source and first.start < second.end and second.start < first.end
+
+
+class _Proof:
+    def __init__(self, pipeline: Pipeline, weakened: Weakened) -> None:
+        self._program = pipeline.core
+        self._nodes = everything(pipeline.core)
+        self._verification = verification = _Verification(pipeline)
+        self.failed = {*verification.unproved, *verification.real.failures, *verification.assumed}
+        self.uses = [
+            (weakened.spans[node.target], node)
+            for node in self._nodes
+            if isinstance(node, core.Use) and node.target in weakened.spans
+        ]
+
+    def is_risky(self, use: core.Use) -> bool:
+        return use.check is not None and use.check.unchecked and use.check in self.failed
+
+    def verdicts(self) -> Verdicts:
+        """A functor's body has a copy for each application, and all must be proved."""
+        real = self._verification.real
+        accesses = {use.check for _, use in self.uses}
+        goals = [g for g in real.problem.constraints.system.goals if g.check in accesses]
+        alive = real.solver.reachable([goal.context for goal in goals])
+        reached = {goal.check for goal in goals if goal.context in alive}
+        proved = {c for c in self._program.checks if _is_wanted(c) and not c.handled} - self.failed
+        order = Order(self._program, proved)
+        calls = {node.function: node for node in self._nodes if isinstance(node, core.Apply)}
+        copies: dict[Place, list[core.Use]] = defaultdict(list)
+        for span, use in self.uses:
+            copies[place_of(span)].append(use)
+
+        def why(uses: list[core.Use]) -> str | None:
+            for use in uses:
+                assert use.check
+                if use.check not in proved:
+                    return self._why_not(use.check)
+            if reached.isdisjoint([use.check for use in uses]):
+                return UNREACHED
+            return ORDER if any(order.matters(calls[u]) for u in uses if u in calls) else None
+
+        return {place: why(uses) for place, uses in copies.items()}
+
+    def _why_not(self, check: Check) -> str:
+        if trusted := self._verification.assumed.get(check):
+            return f"it holds only if one assumes {' and that '.join(trusted)}"
+        return HANDLED if check.handled else UNPROVED
