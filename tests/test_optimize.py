@@ -176,6 +176,15 @@ module N = struct
   module Stdlib = struct module Array = Array end
   let f () = [|1|].(0)
 end""",
+    "operators that are accesses": """
+external ( .%() ) : 'a array -> int -> 'a = "%array_safe_get"
+external ( .%()<- ) : 'a array -> int -> 'a -> unit = "%array_safe_set"
+external ( +! ) : 'a array -> int -> 'a = "%array_safe_get"
+external ( mod ) : 'a array -> int -> 'a = "%array_safe_get"
+let f () = let a = [|1|] in a.%(0) <- a.%(0); (a +! 0) + (a mod 0) + ( mod ) a 0""",
+    "a name that is also a label": """
+open Array
+let h () = (fun ~get -> get [|1|] 0) ~get""",
     "operands whose order shows": """
 let f () = (print_string "a"; [|1|]).(print_string "i"; 0)
 let g () = let r = ref [|1|] in let swap () = r := [|2|]; 0 in !r.(swap ())""",

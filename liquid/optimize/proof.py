@@ -22,6 +22,7 @@ from liquid.optimize.twins import Place
 from liquid.optimize.weakening import Weakened
 from liquid.options import Options
 from liquid.pipeline import Pipeline, Problem
+from liquid.record import replaced
 from liquid.refine.model import Model
 from liquid.source import Span
 from liquid.syntax import tree
@@ -105,7 +106,7 @@ def _settled(given: Input, options: Options, dropped: list[Span] | None) -> Verd
             continue
         risky = [(span, use) for span, use in proof.uses if proof.is_risky(use)]
         if not risky:
-            return proof.verdicts()
+            return proof.verdicts() | dict.fromkeys(doubted, UNPROVED)
         for span, use in risky:
             if may_forge(use, pipeline.core):
                 why = f"`{use.target.name}` in line {line_of(span)} is not proved"
@@ -128,13 +129,17 @@ class _Proof:
     def __init__(self, pipeline: Pipeline, weakened: Weakened) -> None:
         self._program = pipeline.core
         self._nodes = everything(pipeline.core)
-        self._verification = verification = _Verification(pipeline)
-        self.failed = {*verification.unproved, *verification.real.failures, *verification.assumed}
         self.uses = [
             (weakened.spans[node.target], node)
             for node in self._nodes
             if isinstance(node, core.Use) and node.target in weakened.spans
         ]
+        verification = _Verification(pipeline)
+        if any(use.check in verification.assumed for _, use in self.uses):
+            pipeline.options = replaced(pipeline.options, strict=True)  # dear, so only if of use
+            verification = _Verification(pipeline)
+        self._verification = verification
+        self.failed = {*verification.unproved, *verification.real.failures, *verification.assumed}
 
     def is_risky(self, use: core.Use) -> bool:
         return use.check is not None and use.check.unchecked and use.check in self.failed

@@ -36,9 +36,7 @@ class Removal(Record):
 
 def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> Removal:
     """`folders` are those in which the compiler will look for modules."""
-    options = replaced(
-        options, library=options.library or not options.entries, ideal=False, strict=True
-    )
+    options = replaced(options, library=options.library or not options.entries, ideal=False)
     unit = loading.load(original.given, options)
     candidate = _Candidate(unit, options)
     obstacle = next(file_obstacles(unit, folders), None)
@@ -83,6 +81,7 @@ class _Candidate:
     def spelt(self, places: Sequence[Place]) -> Names:
         """A name for each twin that has one in its scope: like the old one, or else in full."""
         places = [place for place in places if None not in self.twins[place]]
+        places = [place for place in places if self.rewriter.can_rename(place)]
         old = {place: self.rewriter.variables[place].path for place in places}
         near = {place: (*path[:-1], f"unsafe_{path[-1]}") for place, path in old.items()}
         full = {place: tuple(f"Stdlib.{self.twins[place][0]}".split(".")) for place in places}
@@ -112,7 +111,7 @@ class _Candidate:
             return None
         if new.typed.unsupported or _outline(new.file, {}) != _outline(old.file, names):
             return None
-        moved = dict(zip(self.rewriter.variables, variables(new.file), strict=True))
+        moved = dict(zip(self.rewriter.variables, variables(new.file)))
         meanings = loading.meanings(new)
         for place in names:
             values = meanings[moved[place]]

@@ -11,7 +11,7 @@ from liquid.optimize.twins import Place
 from liquid.source import Source
 from liquid.syntax import tree
 from liquid.syntax.lexer import tokenize
-from liquid.syntax.tokens import CLOSERS, END
+from liquid.syntax.tokens import CLOSERS, END, KEYWORDS
 
 # Between two of these, an application needs no parentheses.
 _INFIX = "INFIX0 INFIX1 INFIX2 INFIX3 INFIX4 + - +. -. * = < > && || :: := , ; ;; ->"
@@ -37,6 +37,11 @@ class Rewriter:
             for node in nodes(file.items)
             if isinstance(node, tree.Apply)
         }
+
+    def can_rename(self, place: Place) -> bool:
+        """An `external` can make an access of any operator."""
+        name = self.variables[place].path[-1]
+        return name.replace("'", "_").isidentifier() and name not in KEYWORDS
 
     def rewritten(self, names: Mapping[Place, tree.Path]) -> str:
         edits = [edit for place, path in names.items() for edit in self._edits(place, path)]
