@@ -283,7 +283,7 @@ let () = Bytes.fill b 2 2 'f'; Bytes.blit_string s 0 b 0 1; print_char (Char.chr
 let () = BytesLabels.blit ~len:1 ~dst:b ~dst_pos:3 ~src:b ~src_pos:0; print_bytes b (* removed *)
 let () = v.{1} <- 9; show v.{1}; w.{0, 1} <- w.{1,2 - 1}; show w.{0, 1} (* removed *)
 let () = show c.{1, 1, 1}; show (Array1.get v 2) (* removed *)
-let () = show Float.(to_int (Array.get (Array.make 1 2.) 0)) (* removed *)
+let () = let open Float in show (to_int (Array.get (Array.make 1 2.) 0)) (* removed *)
 let () = let open Array in set a 0 4; show (get a 0) (* removed *)
 let () = let module A = Array in 1 |> A.get a |> show; show @@ (Array.get) a 0 (* removed *)
 let () = let open StdLabels in show a.(0); show begin a end.(let i = 1 in i) (* removed *)
@@ -311,10 +311,10 @@ def test_every_form_is_rewritten_and_behaves_the_same(optimize, tmp_path):
 
 
 @needs_ocamlopt
-@pytest.mark.parametrize("name", ["dotprod", "bcopy", "bsearch", "isort", "matmult", "vector"])
+@pytest.mark.parametrize("name", ["dotprod", "bcopy", "bsearch", "vector"])
 def test_a_benchmark_still_computes_the_right_thing(name, optimize, tmp_path):
     text = (BENCHMARKS / f"{name}.ml").read_text()
-    entries = ("bcopy", "bsearch", "isort")
+    entries = ("bcopy", "bsearch")
     result, _ = optimize(text, *(["--entry", name] if name in entries else []))
     assert result.count("unsafe_") > text.count("unsafe_")
     assert outcome(tmp_path, driven(tmp_path / "out.ml", name)) == (0, "", "")

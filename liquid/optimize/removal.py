@@ -111,7 +111,7 @@ class _Candidate:
             return None
         if new.typed.unsupported or _outline(new.file, {}) != _outline(old.file, names):
             return None
-        moved = dict(zip(self.rewriter.variables, variables(new.file)))
+        moved = dict(zip(self.rewriter.variables, variables(new.file), strict=True))
         meanings = loading.meanings(new)
         for place in names:
             values = meanings[moved[place]]
