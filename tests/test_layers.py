@@ -36,6 +36,7 @@ ALLOWED = {
     "analysis": DRIVING | {"remembering", "checking"},
     "overhead": PASSES | DRIVING | {"checking", "schedule", "verification"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
+    "optimize": PASSES | DRIVING | {"verification"},
     "config": {"options", "inputs"},
     "triage": {"syntax", "ml", "inputs", "units", "report"},
     "api": {"analysis", "report", "triage"},
@@ -43,7 +44,7 @@ ALLOWED = {
     "lsp": DRIVING | {"__version__", "solve", "hovers", "analysis", "config", "triage", "render"},
     "cli": DRIVING
     | {"__version__", "logic", "refine", "solve", "analysis", "checking", "config", "triage"}
-    | {"overhead", "suggestions", "render", "lsp"},
+    | {"overhead", "suggestions", "render", "lsp", "optimize", "outcomes"},
     "__main__": {"cli"},
     "__init__": {"api"},
 }

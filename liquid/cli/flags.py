@@ -27,6 +27,17 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 
 def add_program_flags(parser: argparse.ArgumentParser) -> None:
+    add_entry_flags(parser, "those of the .mli, or else those that nothing uses")
+    model = parser.add_mutually_exclusive_group()
+    model.add_argument(
+        "--ideal", action=SWITCH, default=False, help="take integers to be unbounded"
+    )
+    model.add_argument(
+        "--strict", action=SWITCH, default=False, help="trust nothing about overflow or order"
+    )
+
+
+def add_entry_flags(parser: argparse.ArgumentParser, default: str) -> None:
     add_config_flags(parser)
     parser.add_argument(
         "-I",
@@ -43,17 +54,10 @@ def add_program_flags(parser: argparse.ArgumentParser) -> None:
         dest="entries",
         metavar="NAME",
         help="a value, `f` or `Module.f`, that may be called with any arguments; repeatable "
-        "(default: those of the .mli, or else those that nothing uses)",
+        f"(default: {default})",
     )
     parser.add_argument(
         "--library", action=SWITCH, default=False, help="make every exported value an entry"
-    )
-    model = parser.add_mutually_exclusive_group()
-    model.add_argument(
-        "--ideal", action=SWITCH, default=False, help="take integers to be unbounded"
-    )
-    model.add_argument(
-        "--strict", action=SWITCH, default=False, help="trust nothing about overflow or order"
     )
 
 
