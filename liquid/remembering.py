@@ -128,7 +128,9 @@ def _essence(pipeline: Pipeline) -> object:
         )
         for unit, file in zip(pipeline.units, files, strict=True)
     ]
-    trees = [[(d.statements, d in file.resumed) for d in file.definitions] for file in files]
+    trees = [
+        [(d.statements, d.awaited, d in file.resumed) for d in file.definitions] for file in files
+    ]
     marks = [
         (core.orders.get(node), node in core.generative, core.upheld.get(node))
         for node in (everything(core) if core.orders or core.generative or core.upheld else ())

@@ -116,7 +116,7 @@ class _Normalizer:
             self._vals[vals:],
             sum(binding.span.end - binding.span.start for binding in item.bindings),
         )
-        return core.Definition(statements, uses, contents, item.bindings[0].span)
+        return core.Definition(statements, uses, contents, item.bindings[0].span, item.awaited)
 
     def expr(self, node: typed.Expr) -> core.Expr:
         type = node.type

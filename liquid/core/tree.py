@@ -307,6 +307,7 @@ class Definition(Record):
     uses: dict[Binder | None, list[Binder]]
     contents: Contents
     span: Span | None = None
+    awaited: tuple[int, ...] = ()  # as in a typed `Let`
 
 
 class Lapses(Record):

@@ -28,6 +28,7 @@ from liquid.ml.signatures import Reading, read_module_type, seal
 from liquid.ml.structures import Applications, Site, Structures
 from liquid.ml.typed import Binder
 from liquid.ml.types import PREDEFINED_TYPES, TypeDecl
+from liquid.record import replaced
 from liquid.source import Source, Span
 from liquid.syntax import tree
 
@@ -133,7 +134,7 @@ def _signature(items: Sequence[tree.SignatureItem]) -> tree.Signature:
 
 
 def _exports(
-    module: Module | Functor, structures: Structures, site: Site
+    module: Module | Functor, structures: Structures, site: Site, awaited: tuple[int, ...] = ()
 ) -> Iterator[tuple[str, Binder | Restricted]]:
     """A functor that the program never applies is there for clients, so it is inferred for any."""
     if isinstance(module, Functor):
@@ -141,10 +142,13 @@ def _exports(
         while code.sealed:
             code = code.sealed
         if code.body and not code.applied:
-            yield from _exports(structures.apply_to_unknown(module, site), structures, site)
+            first = len(site.lets)
+            result, awaited = structures.apply_to_unknown(module, site), (*awaited, first)
+            site.lets[first:] = [replaced(each, awaited=awaited) for each in site.lets[first:]]
+            yield from _exports(result, structures, site, awaited)
         return
     for (_, name), entry in module.entries.items():
         if isinstance(entry, Module | Functor):
-            yield from _exports(entry, structures, site.inside(name))
+            yield from _exports(entry, structures, site.inside(name), awaited)
         elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
             yield qualified(site.path, name), entry

@@ -383,6 +383,8 @@ class Let(Record):
 
     recursive: bool
     bindings: tuple[Binding, ...]
+    # The functors around it that only clients apply, any number of times, outermost first.
+    awaited: tuple[int, ...] = ()
 
 
 class Program(Record):

@@ -100,7 +100,10 @@ def generate(
         before = [definition for each in file.needs for definition in each.definitions]
         linked = {*before, *file.definitions}
         always = {b.name: b for each in before for b in _binders(each) if b.name in pinned}
+        # A functor's body may never run, or run again, so it is a branch off the top level.
+        ends: dict[tuple[int, ...], State] = {(): state}
         for definition in file.definitions:
+            state = ends.get(definition.awaited) or _around(definition.awaited, ends).but(heap={})
             nearby = [program.definitions[index] for index in related[definition]]
             regions[definition].related = [regions[each] for each in nearby]
             visible = [binder for each in nearby if each in linked for binder in _binders(each)]
@@ -110,18 +113,21 @@ def generate(
             setting = Setting(regions[definition], frozenset(), None)
             heap = {} if definition in file.resumed else state.heap
             state = State(state.context, scope, {}, heap, {}, setting)
-            state = _define(rules, definition, state)
+            state = ends[definition.awaited] = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):
                     rules.values[binder] = rules.containers.generalised(value, binder.type, state)
             defined_in.update(dict.fromkeys(_binders(definition), state.context))
             always.update({each.name: each for each in _binders(definition) if each.name in pinned})
+        homes = {b: each.awaited for each in file.definitions for b in _binders(each)}
+        state = ends[()]
         runs[file] = start, state.context
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
             outside.place(state, everywhere)
         for entry in file.entries:
-            outside.expose(entry, state)
+            outside.expose(entry, ends[homes.get(entry.binder, ())])
         for entry in file.others:
+            state = ends[homes.get(entry.binder, ())]
             outside.collect(entry, state)
             if entry.binder in shown and facets.selected_by(entry.binder):
                 outside.expose(entry, state)  # its calls bypass its type, which would be `false`
@@ -145,6 +151,10 @@ def generate(
         rules.arithmetic.limits,
         rules.sightings if isinstance(rules, Watching) else {},
     )
+
+
+def _around(awaited: tuple[int, ...], ends: dict[tuple[int, ...], State]) -> State:
+    return ends.get(awaited) or _around(awaited[:-1], ends)
 
 
 def _measures_mentioned(program: core.Program) -> set[str]:
