@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from liquid.diagnostics import Diagnostic
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
+from liquid.ml.clients import hand_over_functors
 from liquid.ml.library import Library
 from liquid.ml.scope import (
     ELSEWHERE,
@@ -27,6 +28,7 @@ from liquid.ml.signatures import Reading, read_module_type, seal
 from liquid.ml.structures import Applications, Site, Structures
 from liquid.ml.typed import Binder
 from liquid.ml.types import PREDEFINED_TYPES, TypeDecl
+from liquid.record import replaced
 from liquid.source import Source, Span
 from liquid.syntax import tree
 
@@ -48,6 +50,7 @@ class Project:
         self._annotations = Annotations()
         self._applications: Applications = {}
         self.library_modules = self._library.modules
+        self.clients_apply_functors = False  # even those that their own file applies
 
     def add_file(
         self,
@@ -68,6 +71,8 @@ class Project:
         if interface is not None:
             signature = _signature(interface)
             module = as_structure(seal(module, signature, outside, (), site.skip), signature.span)
+        if self.clients_apply_functors:
+            module = hand_over_functors(module, structures, site)
         exports = dict(_exports(module, structures, site))
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
@@ -129,7 +134,7 @@ def _signature(items: Sequence[tree.SignatureItem]) -> tree.Signature:
 
 
 def _exports(
-    module: Module | Functor, structures: Structures, site: Site
+    module: Module | Functor, structures: Structures, site: Site, awaited: tuple[int, ...] = ()
 ) -> Iterator[tuple[str, Binder | Restricted]]:
     """A functor that the program never applies is there for clients, so it is inferred for any."""
     if isinstance(module, Functor):
@@ -137,10 +142,13 @@ def _exports(
         while code.sealed:
             code = code.sealed
         if code.body and not code.applied:
-            yield from _exports(structures.apply_to_unknown(module, site), structures, site)
+            first = len(site.lets)
+            result, awaited = structures.apply_to_unknown(module, site), (*awaited, first)
+            site.lets[first:] = [replaced(each, awaited=awaited) for each in site.lets[first:]]
+            yield from _exports(result, structures, site, awaited)
         return
     for (_, name), entry in module.entries.items():
         if isinstance(entry, Module | Functor):
-            yield from _exports(entry, structures, site.inside(name))
+            yield from _exports(entry, structures, site.inside(name), awaited)
         elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
             yield qualified(site.path, name), entry

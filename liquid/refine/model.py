@@ -46,6 +46,8 @@ class Model(Record):
     for_show: bool = False
     # The expressions and bindings whose values are recorded, each with those of some variables.
     watched: Mapping[Expr | Binder, Collection[Binder]] = {}
+    # Whether a run may go on after it has run out of memory or stack.
+    exhaustible: bool = False
 
     @property
     def doubts_specs(self) -> bool:
