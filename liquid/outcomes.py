@@ -24,13 +24,17 @@ from liquid.verification import Verification
 
 def decide(pipeline: Pipeline) -> Outcome:
     try:
-        return _outcome(pipeline, Verification(pipeline))
+        verification = Verification(pipeline)
+        outcome = _outcome(pipeline, verification)
     except OutOfTime:
         checks = [
             CheckResult(c.kind, "unproved", c.unchecked, Location.of(c.span), "not decided")
             for c in pipeline.core.checks
         ]
         return Outcome(tuple(checks), timed_out=True)
+    for attempt in verification.attempts:
+        attempt.solver.smt.close()
+    return outcome
 
 
 def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:

@@ -136,7 +136,8 @@ def _essence(pipeline: Pipeline) -> object:
         for node in (everything(core) if core.orders or core.generative or core.upheld else ())
     ]
     declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
-    return trees, layout, marks, declared, sorted(each.name for each in pipeline.sealed)
+    doubted = [decl in core.counterfeited for decl in core.invariants]
+    return trees, layout, marks, declared, doubted, sorted(each.name for each in pipeline.sealed)
 
 
 def _settings(options: Options) -> str:

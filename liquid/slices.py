@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from operator import itemgetter
 
 from liquid.core.abstraction import abstract_uses
-from liquid.core.slicing import Slice, Slicer, is_passive, restricted
+from liquid.core.slicing import Slice, Slicer, is_passive
 from liquid.core.tree import Definition
 from liquid.ml.typed import Binder
 from liquid.pipeline import Pipeline
@@ -44,7 +44,7 @@ class Slices:
 
     def _pipeline(self, slice: Slice) -> Pipeline:
         whole, part = self._whole, copy(self._whole)
-        part.core = restricted(whole.core, slice.definitions)
+        part.core = self._slicer.program(slice.definitions)
         part.seconds, part.warnings, part.specs, part.resumed = {}, {}, {}, set()
         part.copies = slice.copies
         part.with_surroundings = partial(self._with_surroundings, slice)

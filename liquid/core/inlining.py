@@ -75,8 +75,11 @@ def _recursive(program: core.Program) -> set[Binder]:
 
 
 def everything(program: core.Program) -> list[core.Expr]:
-    statements = [each for definition in program.definitions for each in definition.statements]
-    return _nodes([value for each in statements for _, value in core.bindings(each)])
+    return [node for definition in program.definitions for node in nodes_of(definition)]
+
+
+def nodes_of(definition: core.Definition) -> list[core.Expr]:
+    return _nodes([value for each in definition.statements for _, value in core.bindings(each)])
 
 
 def _nodes(roots: list[core.Expr]) -> list[core.Expr]:

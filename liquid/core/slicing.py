@@ -7,13 +7,14 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from liquid.core import tree as core
+from liquid.core.inlining import nodes_of
 from liquid.core.measures import Measures
+from liquid.core.mentions import Mentions, mentions
 from liquid.core.signatures import is_array
 from liquid.graphs import components, reachable
 from liquid.ml.typed import Binder
-from liquid.ml.walking import nodes
+from liquid.ml.types import Arrow, representation
 from liquid.record import Record, replaced
-from liquid.syntax.formulas import Call
 
 # In characters of source. A program below the first is not worth cutting, and a slice above the
 # second is cut further, by giving each part a copy of the small functions that it uses.
@@ -27,7 +28,7 @@ class Slice(Record):
 
 class Slicer:
     """`ties` gives what else a value has in common with others, such as an abstract type.
-    `everywhere` are the names that any definition's proof may need."""
+    `everywhere` are the names in qualifiers, which any definition's proof may need."""
 
     def __init__(
         self,
@@ -41,16 +42,12 @@ class Slicer:
         self._ties = ties
         self._order = {each: index for index, each in enumerate(program.definitions)}
         self._home = {b: each for each in program.definitions for b in each.uses if b}
-        self._named: dict[str, list[core.Definition]] = defaultdict(list)
-        for binder, home in self._home.items():
-            self._named[_last(binder.name)].append(home)
-        declared = program.measures.declared
-        called = _called(tuple(declared)).difference([each.name for each in declared])
-        self._entangled = any(_last(name) in self._named for name in (*everywhere, *called))
+        self._everywhere = everywhere
 
     def slices(self) -> list[Slice]:
         every = self._program.definitions
-        if self._program.invariants or self._entangled or _size(every) < SMALL_PROGRAM:
+        values = [b.name for b in self._home if not isinstance(representation(b.type), Arrow)]
+        if _size(every) < SMALL_PROGRAM or any(name in self._everywhere for name in values):
             return [Slice(every, ())]
         found: list[Slice] = []
         for group in self._connected(every):
@@ -65,6 +62,29 @@ class Slicer:
     def closure(self, roots: Iterable[core.Definition]) -> list[core.Definition]:
         return sorted(reachable(list(roots), self._uses.__getitem__), key=self._order.__getitem__)
 
+    def program(self, definitions: Sequence[core.Definition]) -> core.Program:
+        """What it says of other nodes and type variables stays, and does no harm."""
+        whole, contents = self._program, [each.contents for each in definitions]
+        mentioned = [self._mentions[each] for each in definitions]
+        bearing = {one for each in mentioned for one in (*each.measures, *each.invariants)}
+        nodes = [node for each in definitions for node in nodes_of(each)] if whole.upheld else []
+        upheld = {node: whole.upheld[node] for node in nodes if node in whole.upheld}
+        return replaced(
+            whole,
+            definitions=tuple(definitions),
+            checks=(*[check for each in contents for check in each.checks], *upheld.values()),
+            functions={name: whole.functions[name] for each in contents for name in each.functions},
+            externals=tuple({value: None for each in contents for value in each.externals}),
+            vals=tuple([val for each in contents for val in each.vals]),
+            measures=Measures([m for m in whole.measures.declared if m in bearing], definitions),
+            invariants={decl: each for decl, each in whole.invariants.items() if each in bearing},
+            upheld=upheld,
+        )
+
+    @cached_property
+    def _mentions(self) -> dict[core.Definition, Mentions]:
+        return mentions(self._program, self._everywhere)
+
     @cached_property
     def _uses(self) -> dict[core.Definition, list[core.Definition]]:
         """A `val` uses the values and the measures that it mentions."""
@@ -73,16 +93,14 @@ class Slicer:
             values = [binder for used in each.uses.values() for binder in used]
             values += [binder for val in each.contents.vals for binder in val.free.values()]
             homes = [self._home[binder] for binder in values if binder in self._home]
-            measures = _called(tuple([val.spec for val in each.contents.vals]))
-            homes += [
-                home for name in sorted(measures) for home in self._named.get(_last(name), ())
-            ]
+            homes += self._mentions[each].functions
             found[each] = list(dict.fromkeys(homes))
         return found
 
     def _shared(self, definition: core.Definition) -> list[Hashable]:
         """What the top level has learnt of `Sys.argv` holds for all that comes after."""
         ties = [tie for binder in definition.uses if binder for tie in self._ties.get(binder, ())]
+        ties += self._mentions[definition].invariants
         return [*ties, *[each for each in definition.contents.externals if is_array(each.type)]]
 
     def _connected(self, members: Sequence[core.Definition]) -> list[list[core.Definition]]:
@@ -129,30 +147,5 @@ def is_passive(definition: core.Definition) -> bool:
     return all(isinstance(value, core.Lambda | core.Constant) for value in values)
 
 
-def restricted(program: core.Program, definitions: Sequence[core.Definition]) -> core.Program:
-    """What it says of other nodes and type variables stays, and does no harm."""
-    contents = [each.contents for each in definitions]
-    declared = program.measures.declared
-    changes = {
-        "definitions": tuple(definitions),
-        "checks": tuple([check for each in contents for check in each.checks]),
-        "functions": {
-            name: program.functions[name] for each in contents for name in each.functions
-        },
-        "externals": tuple({value: None for each in contents for value in each.externals}),
-        "vals": tuple([val for each in contents for val in each.vals]),
-        "measures": Measures(declared, definitions),
-    }
-    return replaced(program, **changes)
-
-
 def _size(definitions: Iterable[core.Definition]) -> int:
     return sum(each.contents.size for each in definitions)
-
-
-def _called(said: object) -> set[str]:
-    return {node.function for node in nodes(said) if isinstance(node, Call)}
-
-
-def _last(name: str) -> str:
-    return name.rpartition(".")[2]
