@@ -16,7 +16,7 @@ from liquid.ml.typed import Binder
 from liquid.ml.types import free_variables
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model, Operation
-from liquid.solve.solver import AFFINE, RUNGS, SPACER
+from liquid.solve.solver import AFFINE, CHEAP_RUNGS, RUNGS, SPACER
 
 if TYPE_CHECKING:
     from liquid.witness.witness import Witness
@@ -71,7 +71,7 @@ class Verification:
         """The ladder, cheap rungs first. A real bug ends the climb for its check."""
         self._refute(first.failures, (), thorough=False)
         self.tried = first.solver.tried
-        first.climb(RUNGS[:2], self.witnesses)
+        first.climb(CHEAP_RUNGS, self.witnesses)
         best = first
         for model in self._richer(first.problem.model):
             if not self._is_worth_more(best):
@@ -82,7 +82,7 @@ class Verification:
                 break
             again = Attempt(self._pipeline, problem, best.failures.keys() - self.witnesses.keys())
             self.attempts.append(again)
-            again.climb(RUNGS[:2] if model.deep else (), ())
+            again.climb(CHEAP_RUNGS if model.deep else (), ())
             best = self._better(best, again)
         for attempt in sorted(self.attempts, key=lambda each: each is not best):
             for rung in RUNGS[1:]:
@@ -140,6 +140,10 @@ class Verification:
             silent.difference_update(self.unproved, doubted)
             if not failed and not silent and (round or not compares):
                 break
+            if round and self.real.failures.keys() >= {
+                goal.check for goal in self.real.solver.system.goals
+            }:
+                break  # there is no proof left to lose
             wrapping, doubted = wrapping | failed, doubted | silent
             operations = wrapping if round < MOST_ROUNDS else EVERY_OPERATION
             self.real = self._attempt(

@@ -38,7 +38,8 @@ SPACER = "Spacer's lemmas"
 SPLITS = "case splits"
 SUMS = "sums of three"
 PRODUCTS = "products"
-RUNGS = (QUALIFIERS, AFFINE, SPACER, SPLITS, SUMS, PRODUCTS)
+RUNGS = (QUALIFIERS, AFFINE, SUMS, SPACER, SPLITS, PRODUCTS)
+CHEAP_RUNGS = RUNGS[:2]
 
 
 class Failure(Record):
@@ -128,7 +129,7 @@ class Solver:
                     goals = [failure.goal for failure in self._guarded(rung, fixpoint, goals)]
                 self._climbed |= untried
             lost += bool(goals)
-            if lost == MOST_LOST_SLICES and higher != [AFFINE]:
+            if lost == MOST_LOST_SLICES and higher[-1] not in CHEAP_RUNGS:
                 break
         proved = {goal for proof in self.proofs for goal in proof.goals}
         return [failure for failure in failures if failure.goal not in proved]
