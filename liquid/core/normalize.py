@@ -134,7 +134,7 @@ class _Normalizer:
                 while isinstance(rest, typed.If):
                     branches.append((self.expr(rest.condition), self.expr(rest.then)))
                     rest = rest.otherwise
-                return core.Cond(tuple(branches), self.expr(rest), type)
+                return core.Cond(tuple(branches), self.expr(rest), type, span=node.span)
             case typed.Fun():
                 return self._lambda(node.params, node.body, type)
             case typed.Construct(head, args):
@@ -152,7 +152,7 @@ class _Normalizer:
                 start, end = self._all((first, last))
                 return core.For(index, start, end, upward, self.expr(body), type)
             case typed.While(condition, body):
-                return core.While(self.expr(condition), self.expr(body), type)
+                return core.While(self.expr(condition), self.expr(body), type, node.span)
             case typed.ListLiteral(items, tail):
                 return core.ListLiteral(self._all(items), self.expr(tail) if tail else None, type)
             case typed.ArrayLiteral(items):
@@ -164,7 +164,7 @@ class _Normalizer:
                 return get_field(self.expr(record), field, type, node.span)
             case typed.SetField(record, field, value):
                 self._polymorphism.pack(record.type, value.type)
-                write = core.Write(self.expr(record), field, self.expr(value), type)
+                write = core.Write(self.expr(record), field, self.expr(value), type, node.span)
                 return self._oblige(write, field.owner, node.span)
             case typed.Tag(name, arg):
                 args = (arg,) if arg else ()
@@ -255,9 +255,11 @@ class _Normalizer:
         first, last = args[0], args[-1]
         match name:
             case "&&" | "&":
-                return core.Cond(((self.expr(first), self.expr(last)),), _TRUTH[False], type, True)
+                both = self.expr(first), self.expr(last)
+                return core.Cond((both,), _TRUTH[False], type, True, span)
             case "||" | "or":
-                return core.Cond(((self.expr(first), _TRUTH[True]),), self.expr(last), type, True)
+                settled = self.expr(first), _TRUTH[True]
+                return core.Cond((settled,), self.expr(last), type, True, span)
             case "|>" | "@@":
                 function, arg = (last, first) if name == "|>" else (first, last)
                 if _awaits_more(function):
@@ -269,7 +271,7 @@ class _Normalizer:
             case "!":
                 return core.Read(self.expr(first), CONTENTS, type, span)
             case ":=":
-                return core.Write(self.expr(first), CONTENTS, self.expr(last), type)
+                return core.Write(self.expr(first), CONTENTS, self.expr(last), type, span)
             case "incr" | "decr":
                 return core.Step(self.expr(first), 1 if name == "incr" else -1, type, span)
             case "fst" | "snd":

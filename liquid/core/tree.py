@@ -81,6 +81,7 @@ class Cond(Record):
     otherwise: Expr
     type: Type
     connective: bool = False
+    span: Span | None = None
 
 
 class Label(Record):
@@ -165,6 +166,7 @@ class Write(Record):
     field: Field
     value: Expr
     type: Type
+    span: Span | None = None
 
 
 class Step(Record):
@@ -211,6 +213,7 @@ class While(Record):
     condition: Expr
     body: Expr
     type: Type
+    span: Span | None = None
 
 
 class For(Record):

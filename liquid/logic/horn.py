@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
+from liquid.logic.origins import Cursor, Origin
 from liquid.logic.terms import TRUE, Term, Var, Variables, conjoin
 from liquid.record import Record
 from liquid.source import Span
@@ -17,7 +18,7 @@ class Context:
     a single application of one.
     """
 
-    __slots__ = ("parent", "binds", "fact", "depth", "original")
+    __slots__ = ("parent", "binds", "fact", "depth", "original", "cursor", "origin")
 
     def __init__(self, parent: Context | None, binds: tuple[Var, ...], fact: Term) -> None:
         self.parent = parent
@@ -25,6 +26,8 @@ class Context:
         self.fact = fact
         self.depth: int = parent.depth + 1 if parent else 0
         self.original: Context = self
+        self.cursor: Cursor = parent.cursor if parent else Cursor()
+        self.origin = self.cursor.origin
 
     def assume(self, fact: Term) -> Context:
         return self if fact is TRUE else Context(self, (), fact)
@@ -51,7 +54,7 @@ class Context:
         grafted = self
         for node in reversed(list(branch.ancestry(fork))):
             grafted = Context(grafted, node.binds, node.fact)
-            grafted.original = node.original
+            grafted.original, grafted.origin = node.original, node.origin
         return grafted
 
     def beyond(self, scope: Context) -> list[Context]:
@@ -112,6 +115,7 @@ class Unknown(Record, frozen=False):
     region: Region
     of_elements: bool = False  # it describes what a container holds
     declared: bool = False  # it is of a node, and some `val` says what holds of such nodes
+    origin: Origin | None = None
 
     @property
     def name(self) -> str:
@@ -148,6 +152,7 @@ class Check(Record):
 class Clause(Record):
     context: Context
     head: Application
+    origin: Origin | None = None
 
 
 class Goal(Record):
@@ -159,6 +164,7 @@ class Goal(Record):
     case: str = ""  # for a match, the values that take this path
     # The claim again, in the words of the call: its variables are defined in the context given.
     reworded: Callable[[Context], tuple[Context, Term]] | None = None
+    origin: Origin | None = None
 
 
 class System:
@@ -167,6 +173,7 @@ class System:
     def __init__(self) -> None:
         self.variables = Variables()
         self.root = Context(None, (), TRUE)
+        self.cursor = self.root.cursor
         self.unknowns: list[Unknown] = []
         self.clauses: list[Clause] = []
         self.goals: list[Goal] = []

@@ -11,6 +11,7 @@ from itertools import dropwhile
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING
 from liquid.core.inlining import is_trivial
+from liquid.logic import origins
 from liquid.logic.horn import FUNCTION, RECURSION, Check, System
 from liquid.logic.terms import FALSE
 from liquid.ml.typed import Binder, Declared, SpecArrow
@@ -55,13 +56,15 @@ class Bindings(Control):
                 group = [(binder, function)]
                 self._define(group, FUNCTION, self._start(group, block, state), state)
             case core.Let(Binder() as ref, core.Tuple((first,))) if ref in self.program.local_refs:
-                state, value = self.value(first, state)
-                return self.assign(ref, value, first.type, state)
+                with self.at(origins.LET, ref.span, ref.name):
+                    state, value = self.value(first, state)
+                    return self.assign(ref, value, first.type, state)
             case core.Let(Binder() as binder, node):
-                state, value = self.value(node, state, binder.name)
-                if binder.declared:
-                    state, value = self._specify(binder, binder.declared, value, state)
-                return self.bind(binder, value, state)
+                with self.at(origins.LET, binder.span, binder.name):
+                    state, value = self.value(node, state, binder.name)
+                    if binder.declared:
+                        state, value = self._specify(binder, binder.declared, value, state)
+                    return self.bind(binder, value, state)
             case core.Let(_, node):
                 return self.value(node, state)[0]
         return state
@@ -77,8 +80,9 @@ class Bindings(Control):
     def function(
         self, node: core.Lambda, start: State, state: State, loop: Invariant | None = None
     ) -> Value:
-        template = self.templates.function(node.type, node.names, state.site(FUNCTION))
-        self._check_body(node, template, start, loop)
+        with self.at(origins.FUN, node.params[0].span):
+            template = self.templates.function(node.type, node.names, state.site(FUNCTION))
+            self._check_body(node, template, start, loop)
         return template
 
     def inlined(self, call: core.Apply, args: Sequence[Value], state: State) -> Outcome | None:
@@ -106,7 +110,7 @@ class Bindings(Control):
         outer, inside = state.setting, state
         _ = self.effects.latent, self.effects.ownership  # these are to see the general types
         self.calls.provenance.prepare()
-        with _instantiated(name.quantified, use.instance):
+        with _instantiated(name.quantified, use.instance), self.at(origins.INLINED, call.span):
             for param, arg in zip(function.params, args, strict=False):
                 inside = self.bind(param, arg, inside)
             setting = Setting(outer.region, outer.ordered, outer.raises, catchers)
@@ -133,7 +137,8 @@ class Bindings(Control):
         self.values.update(self._version(group, RECURSION, start, start))
         self.may_raise(state, self.effects.of_call(call))
         try:
-            return self.calls.call(call, None, args, state)
+            with self.at(origins.CALL, call.span):
+                return self.calls.call(call, None, args, state)
         finally:
             self.values.update(general)
 
@@ -160,9 +165,11 @@ class Bindings(Control):
             state = self.bind(param, value, state)
         ends = self.outcomes(node.body, state)
         for end, result in ends:
-            self.subtyping.conform(end.context, result, template.result, None, mapping)
+            with self.at(origins.RETURN, None, self.system.cursor.origin.name):
+                self.subtyping.conform(end.context, result, template.result, None, mapping)
             if loop:
-                loop.establish(end)
+                with self.at(origins.TURN):
+                    loop.establish(end)
         if not ends:  # it never returns, so no path through a call of it has to be joined
             template.result = Refined(template.result.binders, (FALSE,), template.result.shape)
         self.calls.views.record(template, params, ends, start)
@@ -195,7 +202,10 @@ class Bindings(Control):
     def _version(self, group: _Group, role: int, start: State, state: State) -> dict[Binder, Value]:
         """T-Rec: the functions of a group are checked assuming the templates of them all."""
         site = state.site(role)
-        templates = {b: self.templates.function(f.type, f.names, site) for b, f in group}
+        templates: dict[Binder, Function] = {}
+        for binder, function in group:
+            with self.at(origins.FUN, binder.span, binder.name):
+                templates[binder] = self.templates.function(function.type, function.names, site)
         public: dict[Binder, Value] = dict(templates)
         for binder, template in templates.items():
             self.inferred[binder].append((start, template))
@@ -203,7 +213,8 @@ class Bindings(Control):
                 _, public[binder] = self._specify(binder, binder.declared, template, state)
         for binder, function in group:  # its own recursive calls get the inferred type
             self.values.update(public | {binder: templates[binder]})
-            self._check_body(function, templates[binder], start)
+            with self.at(origins.FUN, binder.span, binder.name):
+                self._check_body(function, templates[binder], start)
         return public
 
     def _specify(
@@ -214,8 +225,9 @@ class Bindings(Control):
         self.declared_types.append(type)
         check = Check("spec", binder.span, binder.name, required_by=declared.span)
         check = self.specs.setdefault(binder, check)
-        self.subtyping.conform(state.context, value, type, check)
-        context, both = self.subtyping.meet(state.context, value, type, None)
+        with self.at(origins.VAL, declared.span, binder.name):
+            self.subtyping.conform(state.context, value, type, check)
+            context, both = self.subtyping.meet(state.context, value, type, None)
         return state.at(context), both
 
     def declared_type(self, binder: Binder, declared: Declared) -> Refined:

@@ -9,6 +9,7 @@ from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, REJECTS, Effect
 from liquid.core.inlining import size
 from liquid.core.signatures import library_function
+from liquid.logic import origins
 from liquid.logic.horn import CONNECTIVE, JOIN, System
 from liquid.logic.terms import (
     FALSE,
@@ -27,7 +28,7 @@ from liquid.logic.terms import (
 )
 from liquid.ml import types as ml
 from liquid.refine.comparison import term_of
-from liquid.refine.expressions import Expressions
+from liquid.refine.expressions import Expressions, place_of
 from liquid.refine.facets import Facets
 from liquid.refine.joins import Invariant
 from liquid.refine.model import Model
@@ -35,6 +36,7 @@ from liquid.refine.state import Catcher, Outcome, Setting, State, Unreachable
 from liquid.refine.types import OPAQUE, Data, Refined, Scalar, Tuple
 
 MOST_PATHS, SMALL_ARM = 4, 12
+_SIDES = origins.HOLDS, origins.FAILS
 _UNIT = ml.Con(ml.UNIT)
 _INT = ml.Con(ml.INT)
 
@@ -57,16 +59,19 @@ class Control(Expressions):
                         state = self.statement(statement, state, node)
                     return self.outcomes(result, state)
                 case core.Cond():
-                    return self._conditional(node, state)
+                    with self.at(origins.BRANCHES, node.span):
+                        return self._conditional(node, state)
                 case core.Dispatch():
                     return self._dispatch(node, state)
                 case core.Jump(target):
                     bound = Tuple(tuple([self.bound(binder) for binder in target.binders]))
                     self._arrivals[target].append((state, bound))
                 case core.For():
-                    return [(self._for(node, state), OPAQUE)]
+                    with self.at(origins.LOOP, node.index.span):
+                        return [(self._for(node, state), OPAQUE)]
                 case core.While():
-                    return self._while(node, state)
+                    with self.at(origins.LOOP, node.span):
+                        return self._while(node, state)
                 case core.Try():
                     return self._try(node, state)
                 case core.Raise():
@@ -86,14 +91,19 @@ class Control(Expressions):
                 sides = zip((then, otherwise), self._split(first, state), strict=True)
                 ends = [self._split(rest, start) for rest, start in sides if start]
                 yes, no = [[end[side] for end in ends] for side in (0, 1)]
-                return self._merge(state, yes), self._merge(state, no)
+                with self.at(origins.CONDITION, node.span):
+                    return self._merge(state, yes), self._merge(state, no)
             case core.Apply(_, (operand,)) if (f := library_function(node)) and f.name == "not":
                 return self._split(operand, state)[::-1]
         try:
             state, value = self.value(node, state)
         except Unreachable:
             return None, None
-        return _assuming(state, term_of(value)), _assuming(state, negate(term_of(value)))
+        holds, fails = (origins.CASE,) * 2 if isinstance(node, core.Test) else _SIDES
+        with self.at(holds, place := place_of(node)):
+            taken = _assuming(state, term_of(value))
+        with self.at(fails, place):
+            return taken, _assuming(state, negate(term_of(value)))
 
     def _merge(self, fork: State, states: Sequence[State | None]) -> State | None:
         ends: list[Outcome] = [(state, OPAQUE) for state in states if state]
@@ -109,7 +119,8 @@ class Control(Expressions):
             if isinstance(condition, core.Test) and isinstance(condition.heads[0], core.Interval):
                 # They exclude each other anyway, and there may be a thousand of them.
                 holds = term_of(self.value(condition, state)[1])
-                taken, rest = _assuming(state, holds), _assuming(rest, negate(holds))
+                with self.at(origins.CASE, place_of(condition)):
+                    taken, rest = _assuming(state, holds), _assuming(rest, negate(holds))
             else:
                 taken, rest = self._split(condition, rest)
             found += self.outcomes(body, taken) if taken else []
@@ -124,7 +135,8 @@ class Control(Expressions):
             for together in self._grouped(arrivals, body, state):
                 types = ml.Product(tuple([binder.type for binder in target.binders]))
                 names = tuple([binder.name for binder in target.binders])
-                start, bound = self.joins.join(state, together, types, JOIN, names)
+                with self.at(origins.BRANCHES, place_of(node)):
+                    start, bound = self.joins.join(state, together, types, JOIN, names)
                 start = start.but(setting=state.setting)
                 assert isinstance(bound, Tuple)
                 for binder, value in zip(target.binders, bound.items, strict=True):
@@ -157,12 +169,15 @@ class Control(Expressions):
         state.setting.region.formulas += within
         ends: list[State] = []
         with suppress(Unreachable):
-            inside = invariant.assume([index], inside.context.assume(conjoin(within)))
+            with self.at(origins.BOUNDS):
+                bounded = inside.context.assume(conjoin(within))
+            inside = invariant.assume([index], bounded)
             ends = [
                 end for end, _ in self.outcomes(node.body, self.bind(node.index, index, inside))
             ]
         for end in ends:
-            invariant.establish(end, [Scalar(add(i, step))])
+            with self.at(origins.TURN):
+                invariant.establish(end, [Scalar(add(i, step))])
         after = invariant.assume([Scalar(choose(at_most(low, high), add(last, step), first))])
         if ends and low == ZERO and (REJECTS in effects or ANYTHING in effects):
             return self.calls.views.after_loop(i, add(high, ONE), ends, effects, after)
@@ -174,7 +189,8 @@ class Control(Expressions):
         invariant.establish(state)
         inside, after = self._split(node.condition, invariant.assume())
         for end, _ in self.outcomes(node.body, inside) if inside else ():
-            invariant.establish(end)
+            with self.at(origins.TURN):
+                invariant.establish(end)
         return [(after, OPAQUE)] if after else []
 
     # Exceptions

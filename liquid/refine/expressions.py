@@ -15,6 +15,7 @@ from liquid.core.effects import ANYTHING, ELEMENTS, Effect, disturbs
 from liquid.core.lapses import ALLOCATIONS
 from liquid.core.refs import active
 from liquid.core.signatures import has, iterates, library_function
+from liquid.logic import origins
 from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, Goal, System
 from liquid.logic.terms import (
     FALSE,
@@ -45,6 +46,7 @@ from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import OPAQUE, Scalar, Tuple, Value, label, subjects
 from liquid.refine.views import narrowed
+from liquid.source import Span
 
 _INT = ml.Con(ml.INT)
 
@@ -56,6 +58,7 @@ class Expressions:
         self.program = program
         self.variables = system.variables
         self.system = system
+        self.at = system.cursor.at
         self.templates = Templates(system, program, model, facets)
         self.subtyping = Subtyping(system, self.templates.laws, model)
         self.joins = Joins(self.templates, self.subtyping)
@@ -99,7 +102,8 @@ class Expressions:
                     state.setting.region.constants[constant] = None
                 return containers.constant(node, state)
             case core.Compare():
-                return self._compare(node, state)
+                with self.at(origins.LIBRARY, node.span):
+                    return self._compare(node, state)
             case core.Lambda():
                 return state, self.function(node, state.later([ANYTHING]), state)
             case core.Construct(_, args):
@@ -122,17 +126,20 @@ class Expressions:
                 return containers.payload(self.bound(tested), head, type, state)
             case core.Read(record):
                 state, (target,) = self._targets([record], state)
-                return self._read(node, target, state)
+                with self.at(origins.READ, node.span):
+                    return self._read(node, target, state)
             case core.Write(record, _, new):
                 state, (target, value) = self._targets([record, new], state)
                 assert not isinstance(value, Binder)
-                return self._write(node, target, value, state), OPAQUE
+                with self.at(origins.WRITE, node.span):
+                    return self._write(node, target, value, state), OPAQUE
             case core.Step(ref, amount):
                 state, (target,) = self._targets([ref], state)
-                state, old = self._read(node, target, state)
-                exact = add(term_of(old), number(amount))
-                context, new_value = self.arithmetic.wrapped(state.context, node, exact)
-                return self._write(node, target, Scalar(new_value), state.at(context)), OPAQUE
+                with self.at(origins.WRITE, node.span):
+                    state, old = self._read(node, target, state)
+                    exact = add(term_of(old), number(amount))
+                    context, new_value = self.arithmetic.wrapped(state.context, node, exact)
+                    return self._write(node, target, Scalar(new_value), state.at(context)), OPAQUE
             case core.ListLiteral(items, tail, type):
                 state, values = self.operands([*items, tail] if tail else items, state)
                 rest = values.pop() if tail else None
@@ -168,7 +175,9 @@ class Expressions:
                 self.may_raise(state, [ANYTHING])
                 return containers.arbitrary(state.forgetting([ANYTHING]), type)
         role = CONNECTIVE if isinstance(node, core.Cond) and node.connective else JOIN
-        return self.joins.join(state, self.outcomes(node, state), node.type, role, name)
+        ends = self.outcomes(node, state)
+        with self.at(origins.CONDITION if role == CONNECTIVE else origins.BRANCHES, place_of(node)):
+            return self.joins.join(state, ends, node.type, role, name)
 
     def operands(
         self, nodes: Sequence[core.Expr], state: State, call: core.Apply | None = None
@@ -198,8 +207,9 @@ class Expressions:
         effects = self.effects.of_call(call)
         if not iterates(call, node):
             return self.function(node, state.later(effects), state)
-        self._loops[call] = loop = Invariant(self.joins, state.later(()), effects)
-        loop.establish(state)
+        with self.at(origins.LOOP, call.span):
+            self._loops[call] = loop = Invariant(self.joins, state.later(()), effects)
+            loop.establish(state)
         return self.function(node, state.later(effects), state, loop)
 
     def _unordered(self, nodes: list[core.Expr], fork: State) -> tuple[State, list[Value]]:
@@ -243,7 +253,8 @@ class Expressions:
             self.may_raise(state, self.effects.of_call(node))
         known = len(self.system.goals)
         loop = self._loops.pop(node, None)
-        after, result = self.calls.call(node, function, args, state)
+        with self.at(origins.LIBRARY if library_function(node) else origins.CALL, node.span):
+            after, result = self.calls.call(node, function, args, state)
         if closing := self.program.lapses.during.get(node):
             self._interrupt(node, args, closing, self.system.goals[known:], state)
         return loop.resume(after) if loop else after, result
@@ -327,6 +338,15 @@ class Expressions:
         label(value, f"!{ref.name}", named=True)
         known = Known(value, type, ref, f"!{ref.name}")
         return state.at(context).but(refs={**state.refs, ref: known})
+
+
+def place_of(node: core.Expr) -> Span | None:
+    """Only some nodes keep one. A test has that of the match which it is a part of."""
+    if isinstance(node, core.Block | core.Dispatch):
+        return place_of(node.result if isinstance(node, core.Block) else node.body)
+    if isinstance(node, core.Cond) and not node.span:
+        return place_of(node.branches[0][0])
+    return node.value.span if isinstance(node, core.Test) else getattr(node, "span", None)
 
 
 def _agree(first: Value, second: Value) -> Term:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from liquid.core import tree as core
+from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
@@ -106,7 +107,8 @@ def generate(
             scope = _scope(rules, [*always.values(), *mentioned, *visible])
             setting = Setting(regions[definition], frozenset(), None)
             state = State(state.context, scope, {}, state.heap, {}, setting)
-            state = _define(rules, definition, state)
+            with rules.at(origins.LET, definition.span):
+                state = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):
                     rules.values[binder] = rules.containers.generalised(value, binder.type, state)
@@ -116,7 +118,8 @@ def generate(
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
             outside.place(state, everywhere)
         for entry in file.entries:
-            outside.expose(entry, state)
+            with rules.at(origins.ENTRY, entry.binder.span, entry.binder.name):
+                outside.expose(entry, state)
         for entry in file.others:
             outside.collect(entry, state)
             if entry.binder in shown and facets.selected_by(entry.binder):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import islice, zip_longest
 
+from liquid.logic import origins
 from liquid.logic.horn import Application, Check, Clause, Context, Goal, System
 from liquid.logic.terms import (
     TRUE,
@@ -72,19 +73,19 @@ class Subtyping:
         wordings: Sequence[Callable[[Context], tuple[Context, Term]]] = (),
     ) -> Context:
         """Oblige the program to meet the claims. A run that goes on has met them."""
+        cursor = context.cursor
         if not check.handled:
             for claim, wording in zip_longest(claims, wordings):
-                self._system.goals.append(Goal(context, claim, check, case, wording))
-        return (
-            context.assume(conjoin(claims))
-            if check.exact and check not in self._model.doubted
-            else context
-        )
+                self._system.goals.append(Goal(context, claim, check, case, wording, cursor.origin))
+        if not check.exact or check in self._model.doubted:
+            return context
+        with cursor.at(origins.PASSED, check.span):
+            return context.assume(conjoin(claims))
 
     def derive(self, context: Context, head: Term) -> None:
         assert isinstance(head, Application)
         if all(step.fact != head for step in islice(context.ancestry(), LATEST_FACTS)):
-            self._system.clauses.append(Clause(context, head))
+            self._system.clauses.append(Clause(context, head, context.cursor.origin))
 
     def establish(self, context: Context, facts: Sequence[Term], blame: Check | None) -> None:
         """Derive those that are unknown, and require the rest."""

@@ -163,6 +163,7 @@ class Templates:
             site.ambient,
             given,
             site.region,
+            origin=self.system.cursor.origin,
         )
         self.system.unknowns.append(unknown)
         return Application(unknown, params)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from heapq import heappop, heappush
 
 from liquid.graphs import components, reachable
@@ -20,6 +21,8 @@ COMPONENT_BUDGET = 40_000_000  # in Z3's units of work, of which it does a few m
 BUDGET_PER_UNKNOWN = 1_500_000
 
 _Node = Context | Unknown
+# Told of each counter-model, once the beliefs that it refutes are gone.
+Observer = Callable[[Mapping[Term, int]], None]
 
 
 class Fixpoint:
@@ -36,6 +39,7 @@ class Fixpoint:
         self._initial = initial
         self._limits = limits
         self._settled: set[_Node] = set()
+        self.observer: Callable[[Clause, Mapping[Term, int]], None] | None = None
         self.abandoned: list[Unknown] = []
         self.solution: dict[Unknown, Beliefs] = {}
         self.prover = Prover(smt, premises, lambda unknown: self.solution[unknown].strongest())
@@ -107,14 +111,21 @@ class Fixpoint:
     def _enforce(self, clause: Clause) -> bool:
         unknown = clause.head.unknown
         actuals = dict(zip(unknown.params, clause.head.args, strict=True))
-        changed = weaken(self.prover, clause.context, self.solution[unknown], actuals, self._limits)
+        beliefs = self.solution[unknown]
+        observer = partial(self.observer, clause) if self.observer else None
+        changed = weaken(self.prover, clause.context, beliefs, actuals, self._limits, observer)
         if changed:
             self.prover.forget(unknown)
         return changed
 
 
 def weaken(
-    prover: Prover, context: Context, beliefs: Beliefs, actuals: Substitution, limits: bool = False
+    prover: Prover,
+    context: Context,
+    beliefs: Beliefs,
+    actuals: Substitution,
+    limits: bool = False,
+    observer: Observer | None = None,
 ) -> bool:
     """Drop what the context does not imply, and say whether there was anything."""
     before = beliefs.strongest()
@@ -138,7 +149,9 @@ def weaken(
             if refutable:
                 probes = beliefs.probes()
                 values = smt.values([_actual(probe, actuals) for probe in askable(probes)])
-                beliefs.refute(dict(zip(probes, values, strict=True)))
+                beliefs.refute(model := dict(zip(probes, values, strict=True)))
+                if observer:
+                    observer(model)
             if beliefs.strongest() == claims:  # Z3 gave up, so nothing may be believed
                 beliefs.abandon()
     return beliefs.strongest() is not before

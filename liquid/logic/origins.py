@@ -1,0 +1,68 @@
+"""Where in the program a fact, an unknown or a clause comes from. The solver never looks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from liquid.source import Span
+
+# The rule that was at work. HOLDS and FAILS are the two sides of a condition.
+(
+    LET,
+    FUN,
+    RETURN,
+    CALL,
+    INLINED,
+    LIBRARY,
+    PASSED,
+    HOLDS,
+    FAILS,
+    CASE,
+    BRANCHES,
+    CONDITION,
+    LOOP,
+    BOUNDS,
+    TURN,
+    READ,
+    WRITE,
+    VAL,
+    ENTRY,
+) = range(19)
+
+
+class Origin:
+    """`outer` is the rule that this one was applied for. `name` is of a function or a variable."""
+
+    __slots__ = ("rule", "span", "name", "outer")
+
+    def __init__(self, rule: int, span: Span | None, name: str, outer: Origin | None) -> None:
+        self.rule = rule
+        self.span = span
+        self.name = name
+        self.outer = outer
+
+    def outwards(self) -> Iterator[Origin]:
+        origin: Origin | None = self
+        while origin:
+            yield origin
+            origin = origin.outer
+
+
+class Cursor:
+    """The origin of whatever is generated now. It moves for the length of `with cursor.at(...)`."""
+
+    __slots__ = ("origin",)
+
+    def __init__(self) -> None:
+        self.origin = Origin(LET, None, "", None)
+
+    def at(self, rule: int, span: Span | None = None, name: str = "") -> Cursor:
+        """With no span, the place stays the same."""
+        self.origin = Origin(rule, span or self.origin.span, name, self.origin)
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.origin = self.origin.outer or self.origin
