@@ -36,7 +36,7 @@ def programs(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def load(path: str, options: Options, text: str | None = None) -> Input:
+def load(path: str, options: Options, text: str | bytes | None = None) -> Input:
     """With `text`, that is the program, and the path only names it and places its side files."""
     stem = os.path.splitext(path)[0]
 
@@ -46,7 +46,8 @@ def load(path: str, options: Options, text: str | None = None) -> Input:
     for folder in options.include:
         if not os.path.isdir(folder):
             raise file_error(os.fspath(folder), "there is no such folder to take .mli files from")
-    program = read(path) if text is None else Source(path, text.encode())
+    content = text.encode() if isinstance(text, str) else text
+    program = read(path) if content is None else Source(path, content)
     qualifiers = [read(_qualifier_file(name)) for name in options.qualifiers]
     return Input(
         program,

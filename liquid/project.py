@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from liquid import inputs
@@ -28,10 +28,16 @@ _MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 class Project:
     """Parses and infers all its files when it is made, each after those that it uses.
 
-    With `text`, that stands in for the one file.
+    With `text`, that stands in for the one file. `edited` has contents for some of the paths.
     """
 
-    def __init__(self, paths: Sequence[str], options: Options, text: str | None = None) -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        options: Options,
+        text: str | None = None,
+        edited: Mapping[str, bytes] = {},
+    ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options
         self._ml = ml.Project()
@@ -44,7 +50,7 @@ class Project:
         for unit in self.units:
             self._named[unit.name].setdefault(unit.folder, unit)
             with self._attempt(unit):
-                unit.parse(inputs.load(unit.path, options, text))
+                unit.parse(inputs.load(unit.path, options, edited.get(unit.path, text)))
         for unit in self.units:
             self._infer(unit)
         self._check_declarations()
