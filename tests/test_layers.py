@@ -29,9 +29,11 @@ ALLOWED = {
     "analysis": PASSES | DRIVING,
     "overhead": PASSES | DRIVING | {"analysis"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
+    "why": PASSES | DRIVING | {"attempt", "verification", "analysis", "render"},
     "render": {"report", "overhead", "suggestions"},
     "cli": DRIVING
-    | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
+    | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"}
+    | {"why"},
     "__main__": {"cli"},
     "__init__": {"analysis"},
 }

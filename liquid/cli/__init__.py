@@ -19,6 +19,7 @@ from liquid.report import EXIT_STATUS
 INTERNAL_FAULT = 3
 COMMANDS = {
     "check": "check files and folders",
+    "explain": "say why a check holds, or where the fact that it needs was lost",
     "horn": "print a program's constraints as SMT-LIB Horn clauses",
     "qualifiers": "print the fewest qualifiers with which --no-discover proves a program",
     "overhead": "measure the annotation that was written, and that was saved",

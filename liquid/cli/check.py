@@ -32,6 +32,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="give up on a program after this long (default: %(default)g)",
     )
+    parser.add_argument("--trace", action="store_true", help="show each step of the inference")
     parser.add_argument("--stats", action="store_true", help="report time per phase and work done")
     parser.add_argument(
         "--color",
@@ -44,6 +45,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, options: Options) -> int:
     from liquid.analysis import check_files
 
+    if args.trace:
+        from liquid.cli.trace import print_traces
+
+        print_traces(args, options)
     files = []
     for file in check_files(args.paths, options):
         files.append(file)

@@ -15,10 +15,21 @@ from liquid.refine.model import Model
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="FILE", help="an .ml file")
     add_program_flags(parser)
+    parser.add_argument(
+        "--format",
+        choices=("smt", "dot"),
+        default="smt",
+        help="dot draws the κs and the checks, for Graphviz (default: smt)",
+    )
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
     def emit(pipeline: Pipeline) -> int:
+        if args.format == "dot":
+            from liquid.why.graph import dot
+
+            print("\n".join(dot(pipeline)))
+            return 0
         print(horn_clauses(pipeline.problem(Model(ideal=True)).constraints.system), end="")
         return 0
 

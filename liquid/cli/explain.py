@@ -1,0 +1,52 @@
+"""`liquid explain`"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+
+from liquid.cli.flags import add_program_flags, add_qualifier_flags, wants_colour
+from liquid.diagnostics import InputError
+from liquid.options import Options
+from liquid.render.explanation import Explanation, plain
+from liquid.report import EXIT_STATUS
+from liquid.results import messages
+from liquid.why.answer import Question, answer
+
+_PLACE = re.compile(r"(.+?):([1-9][0-9]{0,8})(?::([0-9]{1,9}))?:?", re.DOTALL)
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit status: 0 if the checks there hold, 1 if not, 2 for bad input."
+    parser.add_argument(
+        "place",
+        type=_place,
+        metavar="FILE:LINE[:COLUMN]",
+        help="a check, or the first line of a helper; columns count from 0, as in the reports",
+    )
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="the files and folders that it is checked with"
+    )
+    add_program_flags(parser)
+    add_qualifier_flags(parser)
+    parser.set_defaults(color="auto")
+
+
+def run(args: argparse.Namespace, options: Options) -> int:
+    try:
+        path, line, column = args.place
+        found = answer(Question(path, line, column, args.paths), options)
+    except InputError as error:
+        print(Explanation(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
+        return EXIT_STATUS["error"]
+    text = Explanation(wants_colour(args))
+    parts = [text.check(check, lines) for check, lines in found.checks]
+    print("\n".join([*parts, *[plain(each) for each in found.closing if each]]), end="")
+    return int(any(check.status in ("unproved", "refuted") for check, _ in found.checks))
+
+
+def _place(text: str) -> tuple[str, int, int | None]:
+    if not (found := _PLACE.fullmatch(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a place, such as main.ml:12")
+    return found[1], int(found[2]), None if found[3] is None else int(found[3])

@@ -1,0 +1,28 @@
+"""`liquid check --trace`"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from liquid import inputs
+from liquid.analysis import each_file
+from liquid.options import Options
+from liquid.pipeline import Pipeline
+from liquid.project import Project
+from liquid.render.explanation import plain
+from liquid.why.trace import trace
+
+
+def print_traces(args: argparse.Namespace, options: Options) -> None:
+    """One for each program. Errors are left to the check, and any other format keeps its stream."""
+
+    def work(pipeline: Pipeline) -> list[str]:
+        try:
+            text = plain(trace(pipeline))
+        except TimeoutError:
+            text = f"The trace of {pipeline.units[0].path} ran out of time.\n\n"
+        return [text] + [""] * (len(pipeline.units) - 1)
+
+    for text in each_file(Project(inputs.programs(args.paths), options), work, lambda _: ""):
+        print(text, end="", file=sys.stdout if args.format == "text" else sys.stderr)
