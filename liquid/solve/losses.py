@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 
 from liquid.logic.horn import RECURSION, Application, Clause, Context, Unknown
-from liquid.logic.origins import PASSED
+from liquid.logic.origins import PASSED, TURN, WRITE
 from liquid.logic.terms import FALSE, Term, Var, conjoin, disjoin, equal, substitute
 from liquid.record import Record
 from liquid.solve.abduction import abduce
@@ -32,16 +32,18 @@ def losses(
 ) -> list[Loss]:
     """From the claim to the root. Of several culprits, the one of most `blame` is followed."""
     chain: list[Loss] = []
+    changed = False
     while len(chain) < MOST_LINKS:
         loss = _loss(inquiry, context, claim, [each.unknown for each in chain])
-        if loss is None:
-            break
+        if loss is None or (changed and loss.fact.op in ("and", "or")):
+            break  # past a change of state, a compound fact only chases the turn before
         chain.append(loss)
         if not loss.culprits:
             break
         loss.culprits.sort(key=lambda culprit: -blame(culprit[0]))
         clause, context = loss.culprits[0]
         claim = at_head(loss.fact, clause.head)
+        changed = clause.origin is not None and clause.origin.rule in (WRITE, TURN)
     return chain
 
 

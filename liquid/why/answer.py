@@ -24,7 +24,7 @@ from liquid.verification import Verification
 from liquid.why.failures import where_it_was_lost
 from liquid.why.places import Places, line_of, listed
 from liquid.why.proofs import reliance, why_it_holds
-from liquid.why.remedies import remedies
+from liquid.why.remedies import FAILING, remedies
 
 _OVERFLOW = "It holds in the ideal model, where integers are unbounded and orders are total:"
 
@@ -72,19 +72,20 @@ def answer(question: Question, options: Options) -> Answer:
         explainer = _Explainer(pipeline, verification, line.source)
         found = Answer([(statuses[c], explainer.check(c, statuses[c])) for c in checks], [])
         for helper, body in helpers.items():
-            asked = everything if helper in defined else checks
-            inside = [c for c in asked if _within(c.span, body)]
+            inside = [c for c in everything if _within(c.span, body)]
             held = [c for c in inside if statuses[c].status in ("proved", "assumed")]
-            if held:
+            if held and (helper in defined or any(each in held for each in checks)):
                 found.closing.append(explainer.reliance(helper, held))
-            if helper in defined and (failed := [c.span for c in inside if c not in held]):
+            if helper in defined and (
+                failed := [c.span for c in inside if statuses[c].status in FAILING]
+            ):
                 where = explainer.places(verification.trusting).lines(failed)
                 found.closing.append(
                     [f"`{helper.name}` has checks that are not proved, on {where}."]
                 )
         if not checks and not found.closing:
             raise _nothing_at(line, question, everything, unit.typed)
-        if failing := [c for c in checks if statuses[c].status in ("unproved", "refuted")]:
+        if failing := [c for c in checks if statuses[c].status in FAILING]:
             places = explainer.places(verification.trusting)
             found.closing.append(
                 [*remedies(failing, pipeline, verification, reports, recheck, places)]

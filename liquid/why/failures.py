@@ -27,7 +27,7 @@ def where_it_was_lost(
 
     def blame(clause: Clause) -> int:
         origin = clause.origin or clause.context.origin
-        if origin.rule == origins.ENTRY:
+        if origin.rule in (origins.ENTRY, origins.WRITE):
             return 1
         span = origin.span
         return 2 * any(span and (s.source, s.start) == (span.source, span.start) for s in run)
@@ -59,12 +59,17 @@ def _need(goal: Goal, places: Places) -> str:
 def _story(goal: Goal, chain: Sequence[Loss], inquiry: Inquiry, places: Places) -> Iterator[str]:
     context, claim = goal.context, goal.claim
     yield from _branches(context, claim, inquiry, places)
+    last = ""
     for loss in chain:
         fact = Names.of(loss.unknown).show(loss.fact)
         first = loss.culprits[0][0].origin if loss.culprits else None
         if first and first.rule == origins.ENTRY and loss.unknown in places.preconditions:
             yield f"That takes `{fact}`, but the entry `{first.name}` may be called with anything."
             return
+        if loss.culprits and last == (last := places.clause(loss.culprits[0][0])):
+            clause, context = loss.culprits[0]  # it only passes from one κ of a call to the next
+            claim = at_head(loss.fact, clause.head)
+            continue
         yield f"That would follow from `{fact}` in {places.meaning(loss.unknown)}."
         if not loss.culprits:
             yield "  Nothing breaks that, but no qualifier says it: try a `val` or a `qualif`."
@@ -79,8 +84,10 @@ def _story(goal: Goal, chain: Sequence[Loss], inquiry: Inquiry, places: Places) 
         there = names.show(claim)
         wants = ", which never gives it" if claim is FALSE else f", which needs `{there}`"
         yield f"  It is lost at {places.clause(clause)}{wants * (there != fact)}."
-        for other, _ in others[:MOST_OTHERS]:
-            yield f"  It is also lost at {places.clause(other)}."
+        also = [said for other, _ in others if (said := places.clause(other)) != last]
+        yield from (
+            f"  It is also lost at {each}." for each in [*dict.fromkeys(also)][:MOST_OTHERS]
+        )
         if sites := [site for each in loss.upheld if (site := places.site(each))]:
             if len(loss.upheld) > 1:
                 yield f"  It is kept by {len(loss.upheld)} others, on {places.lines(sites)}."
@@ -98,7 +105,8 @@ def _about(context: Context, claim: Term) -> list[Context]:
 
 def _branches(context: Context, claim: Term, inquiry: Inquiry, places: Places) -> Iterator[str]:
     """Simple branches have no unknown, and are conditional terms instead."""
-    sources = {claim: ""} | {s.fact: f" in {places.source(s)}" for s in _about(context, claim)}
+    steps = [each for each in _about(context, claim) if each.origin.rule != origins.LIBRARY]
+    sources = {claim: ""} | {each.fact: f" in {places.source(each)}" for each in steps}
     choices = {t.args[0]: at for f, at in sources.items() for t in subterms(f) if t.op == "ite"}
     for condition, place in [*choices.items()][:MOST_OTHERS]:
         for side, outcome in (condition, "false"), (negate(condition), "true"):

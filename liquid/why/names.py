@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from liquid.logic.horn import Application, Context, Subject, Unknown
@@ -79,7 +80,7 @@ class Names:
 
 def _parameters(subjects: Sequence[Subject]) -> dict[Term, str]:
     return {
-        term: describe(facet, subject.name or "arg")
+        term: describe(facet, re.sub(r"^e0\b", "element", subject.name) or "arg")
         for subject in subjects
         for facet, term in subject.facets.items()
     }

@@ -35,7 +35,7 @@ from liquid.solve.solver import AFFINE, Solver
 MOST_ROUNDS = 4
 MOST_TRIALS = 80
 MOST_EFFORT = 40_000_000  # in Z3's units
-MOST_LITERALS = 8  # beyond which a stronger precondition is the better one
+MOST_CASES = 3  # of a disjunction, beyond which one of them alone reads better
 
 
 class Search:
@@ -154,11 +154,10 @@ class Search:
                 if self._works(other, goals):
                     facts = other
                     break
-        for fact in facts[:]:
-            for literal in fact.args if fact.op == "or" else ():
-                if sum(_is_literal(t) for each in facts for t in subterms(each)) > MOST_LITERALS:
-                    other = [literal if each is fact else each for each in facts]
-                    facts = other if fact in facts and self._works(other, goals) else facts
+        for fact in [each for each in facts if each.op == "or" and len(each.args) > MOST_CASES]:
+            literals = sorted(fact.args, key=lambda each: -len(each.variables))
+            others = [[one if each is fact else each for each in facts] for one in literals]
+            facts = next((each for each in others if self._works(each, goals)), facts)
         return self._ordered(facts)
 
     def _ordered(self, facts: Sequence[Term]) -> list[Term]:
@@ -187,7 +186,3 @@ def _slack(fact: Term) -> int:
 
 def _newest(fact: Term) -> int:
     return max([each.number for each in fact.variables], default=0)
-
-
-def _is_literal(term: Term) -> bool:
-    return term.is_bool and term.op not in ("and", "or", "not")

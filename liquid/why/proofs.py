@@ -7,13 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from liquid.attempt import Attempt
 from liquid.logic import origins
 from liquid.logic.horn import Application, Check, Context, Goal, Unknown
+from liquid.logic.origins import Origin
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin, subterms
 from liquid.ml.typed import Binder
+from liquid.refine.types import Cell, Data, Function, Refined, leaves
 from liquid.solve.essentials import essentials
 from liquid.solve.inquiry import Inquiry, at_head
 from liquid.solve.support import Fact, support
 from liquid.why.names import Names
-from liquid.why.places import Places, inlined_calls, listed, quote
+from liquid.why.places import Places, inlined_calls, listed, quote, unknowns_of
 
 MOST_PATHS = 4
 MOST_CALLERS = 6
@@ -58,7 +60,7 @@ def _goal(goal: Goal, inquiry: Inquiry, names: Names, places: Places) -> Iterato
     dead = inquiry.holds(goal.context, FALSE)
     claim = needed(goal, names)
     if goal.claim is TRUE and not dead:
-        yield f"{claim if claim != '`true`' else 'A condition'} holds by arithmetic alone."
+        yield f"{claim if claim != '`true`' else 'What it needs'} holds by arithmetic alone."
         return
     facts = support(inquiry, goal.context, FALSE if dead else goal.claim)
     if facts is None:
@@ -74,11 +76,19 @@ def _goal(goal: Goal, inquiry: Inquiry, names: Names, places: Places) -> Iterato
 
 
 def _rows(
-    facts: Sequence[Fact], inquiry: Inquiry, names: Names, places: Places, depth: int
+    facts: Sequence[Fact],
+    inquiry: Inquiry,
+    names: Names,
+    places: Places,
+    depth: int,
+    via: Origin | None = None,
 ) -> Iterator[tuple[str, str]]:
     """A fact that has just one way in is followed further, and its own facts are put under it."""
     for fact in facts:
-        yield "  " * depth + _said(fact, inquiry, names), _source(fact, inquiry, places)
+        source = _source(fact, inquiry, places)
+        if via and via.rule == origins.LIBRARY and fact.step.origin is via and not fact.formal:
+            source = source.replace("the result of", "the library's signature, at", 1)
+        yield "  " * depth + _said(fact, inquiry, names), source
         use = fact.step.fact
         if depth == DEEPEST or not fact.formal or not isinstance(use, Application):
             continue
@@ -87,7 +97,7 @@ def _rows(
             clause, inner = clauses[0], Names(clauses[0].context)
             inner.hint(clause.head)
             reasons = support(inquiry, clause.context, at_head(fact.formal, clause.head)) or ()
-            yield from _rows(reasons, inquiry, inner, places, depth + 1)
+            yield from _rows(reasons, inquiry, inner, places, depth + 1, clause.origin)
 
 
 def _said(fact: Fact, inquiry: Inquiry, names: Names) -> str:
@@ -125,25 +135,40 @@ def reliance(
 ) -> Iterator[str]:
     """Proves the checks again, with the helper's precondition as a formula, and keeps of that
     what the proof needs, directly or through an invariant."""
-    own = [unknown for unknown, binder in places.preconditions.items() if binder is helper]
+    versions = attempt.problem.constraints.functions.get(helper, ())
+    own = [k for v in versions if isinstance(v.value, Function) for k in _given(v.value.domain)]
     solver = attempt.problem.solver(own.__contains__)
     goals = [goal for goal in solver.system.goals if goal.check in checks]
     failures = solver.climb(solver.first_rung(goals))
     opening = f"`{helper.name}` is checked only for its callers"
     if failures:
-        yield f"{opening}, and for the very values that they pass: no short formula covers them."
+        yield f"{opening}, and no short formula was found for what they are relied on for."
         return
     found = essentials(solver, solver.proofs)
     relied = {unknown: found[unknown] for unknown in own if found.get(unknown)}
     if not relied:
-        yield f"{opening}, but this needs no precondition of its arguments' sizes or values."
+        yield f"{opening}, but its checks rely on nothing about its arguments."
     for unknown, facts in relied.items():
         if FALSE in facts:
-            yield f"{opening}, and no run calls it."
+            yield from [f"{opening}, and no run calls it."] * (unknown in places.preconditions)
             continue
-        yield f"{opening}, which are relied on for `{Names.of(unknown).show(*facts)}`:"
+        formula = f"`{Names.of(unknown).show(*facts)}`"
+        if unknown not in places.preconditions:
+            yield f"{opening}, which are relied on for {formula} in {places.meaning(unknown)}."
+            continue
+        yield f"{opening}, which are relied on for {formula}:"
         solutions = [p.fixpoint for p in solver.proofs if unknown in p.fixpoint.solution]
         yield from _callers(unknown, facts, [Inquiry(solver, each) for each in solutions], places)
+
+
+def _given(type: Refined) -> Iterator[Unknown]:
+    """The unknowns of what a caller hands over: values, what they hold, and callbacks' results."""
+    yield from unknowns_of(type)
+    for leaf in leaves(type.shape):
+        if isinstance(leaf, Function | Cell):
+            yield from _given(leaf.result if isinstance(leaf, Function) else leaf.content)
+        for slot in leaf.slots.values() if isinstance(leaf, Data) else ():
+            yield from _given(slot)
 
 
 def _callers(

@@ -10,6 +10,7 @@ from liquid.core import inlining
 from liquid.explain.signatures import Signatures
 from liquid.explain.vocabulary import Vocabulary
 from liquid.logic.horn import Application, Check
+from liquid.logic.terms import Term
 from liquid.ml import typed
 from liquid.ml.typed import Binder
 from liquid.ml.walking import nodes
@@ -29,7 +30,7 @@ from liquid.why.preconditions import Search
 
 MOST_ENTRIES = 3
 LONGEST_KEYWORD = 200  # from `let` to the name
-_FAILING = ("unproved", "refuted")
+FAILING = ("unproved", "refuted")
 _KEYWORD = re.compile(r"\b(let(\s+rec)?|and)[\s(]*\Z")
 
 # Checks the same files again, with these contents in place of some.
@@ -93,7 +94,7 @@ def remedies(
             return best
     names = [f"`{binder.name}`" for binder, _ in entries]
     lack = "was found that makes it hold and leaves it reachable"
-    return [f"No precondition of {listed(names)} {lack}."] if names else []
+    return [f"No precondition of {' or '.join(names)} {lack}."] if names else []
 
 
 def _entries(
@@ -187,7 +188,7 @@ def _verified(
             and each.kind == check.kind
             and each.location.length == span.end - span.start
         ]
-        if not found or any(each.status in _FAILING for each in found):
+        if not found or any(each.status in FAILING for each in found):
             return None
         results += found
     return _outcome(results, after)
@@ -212,13 +213,13 @@ def _troubles(files: Sequence[FileReport]) -> Counter[tuple[str, int, str]]:
         messages = (*file.errors, *file.unsupported, *file.warnings)
         found.update((file.path, each.location.line, each.text) for each in messages)
         found.update(
-            (file.path, c.location.line, c.kind) for c in file.checks if c.status in _FAILING
+            (file.path, c.location.line, c.kind) for c in file.checks if c.status in FAILING
         )
     return found
 
 
 def _outcome(results: Sequence[CheckResult], files: Sequence[FileReport]) -> str:
-    left = sum(each.status in _FAILING for file in files for each in file.checks)
+    left = sum(each.status in FAILING for file in files for each in file.checks)
     safe = all(file.verdict == "safe" for file in files)
     trusted = (
         [a for file in files for a in file.assumptions]
