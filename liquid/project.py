@@ -28,15 +28,11 @@ _MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 class Project:
     """Parses and infers all its files when it is made, each after those that it uses.
 
-    With `text`, that stands in for the one file. `edited` has contents for some of the paths.
+    `texts` stand in for what some of them hold.
     """
 
     def __init__(
-        self,
-        paths: Sequence[str],
-        options: Options,
-        text: str | None = None,
-        edited: Mapping[str, bytes] = {},
+        self, paths: Sequence[str], options: Options, texts: Mapping[str, str | bytes] = {}
     ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options
@@ -50,7 +46,7 @@ class Project:
         for unit in self.units:
             self._named[unit.name].setdefault(unit.folder, unit)
             with self._attempt(unit):
-                unit.parse(inputs.load(unit.path, options, edited.get(unit.path, text)))
+                unit.parse(inputs.load(unit.path, options, texts.get(unit.path)))
         for unit in self.units:
             self._infer(unit)
         self._check_declarations()

@@ -134,7 +134,7 @@ let total a = foldn (Array.length a) 0 (fun i s -> s + a.(i))"""
 def test_the_trace_reaches_the_papers_type_of_foldn(run):
     paper = "--ideal", "--no-discover", "--no-default-qualifiers", "-q", "paper"
     status, out = run(FOLDN, "check", "a.ml", "--trace", *paper)
-    kappa = re.search(r"(κ\d+)\(n, arg\): the arguments of `f` in `foldn`", out)[1]
+    kappa = re.search(r"(κ\d+)\(n, b, arg\): the arguments of `f` in `foldn`", out)[1]
     assert status == 0 and f"{kappa} = 0 <= arg && arg < n" in out
     assert f"{kappa} drops false, n <= arg" in out
 

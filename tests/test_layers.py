@@ -24,16 +24,34 @@ ALLOWED = {
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
-    "results": PASSES
-    | {"units", "pipeline", "report", "explain", "attempt", "verification", "value_types"},
-    "analysis": PASSES | DRIVING,
-    "overhead": PASSES | DRIVING | {"analysis"},
+    "outcomes": PASSES | {"pipeline", "report", "explain", "attempt", "verification"},
+    "results": PASSES | {"units", "pipeline", "report", "outcomes", "value_types"},
+    "slices": PASSES | {"units", "pipeline"},
+    "jobs": set(),
+    "cache": {"report"},
+    "remembering": PASSES | DRIVING | {"cache"},
+    "schedule": DRIVING | {"outcomes", "slices", "jobs", "remembering"},
+    "checking": DRIVING | {"schedule"},
+    "analysis": DRIVING | {"remembering", "checking"},
+    "overhead": PASSES | DRIVING | {"checking", "schedule", "verification"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
-    "why": PASSES | DRIVING | {"attempt", "verification", "analysis", "render"},
+    "why": PASSES
+    | DRIVING
+    | {"attempt", "verification", "slices", "schedule", "checking", "render"},
     "render": {"report", "overhead", "suggestions"},
     "cli": DRIVING
-    | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"}
-    | {"why"},
+    | {
+        "__version__",
+        "logic",
+        "refine",
+        "solve",
+        "analysis",
+        "checking",
+        "overhead",
+        "suggestions",
+        "render",
+        "why",
+    },
     "__main__": {"cli"},
     "__init__": {"analysis"},
 }

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import liquid
-from liquid import analysis, cli
+from liquid import analysis, checking, cli
+from liquid.project import Project
 
 SHARE = "let share d = 10 / d\n"
 
@@ -79,8 +80,8 @@ def test_reports_come_in_the_order_given_and_groups_are_checked_on_demand(check)
         groups.append([unit.path for unit in pipeline.units])
         return groups[-1]
 
-    project = analysis.Project(list(files), analysis.Options())
-    results = analysis.each_file(project, work, repr)
+    project = Project(list(files), analysis.Options())
+    results = checking.each_file(project, work, repr)
     assert (next(results), groups) == ("main.ml", [["util.ml", "main.ml"]])
     assert list(results) == ["other.ml", "util.ml"] and len(groups) == 2
 

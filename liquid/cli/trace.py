@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from liquid import inputs
-from liquid.analysis import each_file
+from liquid.checking import each_file
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project

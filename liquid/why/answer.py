@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from liquid import inputs
-from liquid.analysis import each_file
 from liquid.attempt import Attempt
+from liquid.checking import each_file
 from liquid.diagnostics import InputError
 from liquid.logic.horn import Check
 from liquid.ml import typed
@@ -17,7 +17,9 @@ from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.record import Record
 from liquid.report import CheckResult, FileReport, Location
-from liquid.results import _reports, analyse, rejected
+from liquid.results import rejected
+from liquid.schedule import analyse
+from liquid.slices import Slices
 from liquid.source import Source, Span
 from liquid.units import deep_recursion
 from liquid.verification import Verification
@@ -51,17 +53,17 @@ def answer(question: Question, options: Options) -> Answer:
         raise InputError(unit.error.message, unit.error.span)
 
     def recheck(edited: Mapping[str, bytes]) -> list[FileReport]:
-        again = Project([*paths.values()], options, edited=edited)
+        again = Project([*paths.values()], options, edited)
         group = {each.path for each in project.group(unit)}
         again.units = [each for each in again.units if each.path in group]
         return list(each_file(again, analyse, rejected))
 
     with deep_recursion(unit.path):
         line = _line(unit.given.program, question.line)
-        pipeline = Pipeline(project.group(unit), options)
-        helpers = _helpers(pipeline)
+        whole = Pipeline(project.group(unit), options)
+        reports, helpers = analyse(whole), _helpers(whole)
+        pipeline = _part_with(line, whole)
         verification = Verification(pipeline)
-        reports = _reports(pipeline, verification)
         results = {(r.kind, r.location): r for file in reports for r in file.checks}
         everything = verification.trusting.problem.constraints.checks
         checks = _chosen(everything, line, question.column)
@@ -107,6 +109,8 @@ class _Explainer:
         attempt = verification.trusting
         if result.status == "handled":
             return []
+        if check in attempt.failures and result.status not in FAILING:
+            return ["It was proved for each entry apart, and no one proof was found for them all."]
         if check in attempt.failures:
             witness = verification.witnesses.get(check)
             run = [span for _, span in witness.calls] if witness else []
@@ -136,6 +140,12 @@ class _Explainer:
             shared = [each for each in model.inline if each is not helper]
             attempt = Attempt(self._pipeline, self._pipeline.problem(model.but(inline=shared)), ())
         return [*reliance(helper, checks, attempt, self.places(attempt))]
+
+
+def _part_with(line: Span, whole: Pipeline) -> Pipeline:
+    """The one slice that has the line's checks, or else the whole program."""
+    parts = [p for p in Slices(whole).parts if any(_within(c.span, line) for c in p.core.checks)]
+    return parts[0] if len(parts) == 1 else whole
 
 
 def _line(source: Source, number: int) -> Span:

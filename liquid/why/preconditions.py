@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, permutations
-from typing import Any
 
 from liquid.logic import origins
 from liquid.logic.horn import Application, Check, Clause, Goal, Unknown
@@ -28,6 +27,7 @@ from liquid.logic.terms import (
     subterms,
 )
 from liquid.pipeline import Problem
+from liquid.record import replaced
 from liquid.solve.abduction import abduce
 from liquid.solve.inquiry import Inquiry, at_head
 from liquid.solve.solver import AFFINE, Solver
@@ -74,11 +74,10 @@ class Search:
         """One for which the outside world's calls meet the facts."""
         system, clauses = self._system, self._system.clauses
         said = [q for fact in facts for q in self._generaliser.qualifiers(fact)]
-        fields: dict[str, Any] = vars(self._problem).copy()
-        fields["structural"] = [*self._problem.structural, *said]
+        said += self._problem.structural
         system.clauses = [self._restricted(clause, facts) for clause in clauses]
         try:
-            return Problem(**fields).solver()
+            return replaced(self._problem, structural=said).solver()
         finally:
             system.clauses = clauses
 
