@@ -51,6 +51,7 @@ ALLOWED = {
         "suggestions",
         "render",
         "why",
+        "outcomes",
     },
     "__main__": {"cli"},
     "__init__": {"analysis"},

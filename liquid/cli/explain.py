@@ -11,7 +11,7 @@ from liquid.diagnostics import InputError
 from liquid.options import Options
 from liquid.render.explanation import Explanation, plain
 from liquid.report import EXIT_STATUS
-from liquid.results import messages
+from liquid.outcomes import messages
 from liquid.why.answer import Question, answer
 
 _PLACE = re.compile(r"(.+?):([1-9][0-9]{0,8})(?::([0-9]{1,9}))?:?", re.DOTALL)

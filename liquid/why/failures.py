@@ -67,9 +67,7 @@ def _story(goal: Goal, chain: Sequence[Loss], inquiry: Inquiry, places: Places) 
             yield f"That takes `{fact}`, but the entry `{first.name}` may be called with anything."
             return
         if loss.culprits and last == (last := places.clause(loss.culprits[0][0])):
-            clause, context = loss.culprits[0]  # it only passes from one κ of a call to the next
-            claim = at_head(loss.fact, clause.head)
-            continue
+            continue  # it only passes from one κ of a call to the next
         yield f"That would follow from `{fact}` in {places.meaning(loss.unknown)}."
         if not loss.culprits:
             yield "  Nothing breaks that, but no qualifier says it: try a `val` or a `qualif`."
@@ -100,7 +98,7 @@ def _story(goal: Goal, chain: Sequence[Loss], inquiry: Inquiry, places: Places) 
 def _about(context: Context, claim: Term) -> list[Context]:
     """The steps that speak of the claim's variables, latest first."""
     steps = [s for s in context.ancestry() if not s.binds and not isinstance(s.fact, Application)]
-    return [each for each in steps if each.fact.variables & claim.variables]
+    return [each for each in steps if each.origin.span and each.fact.variables & claim.variables]
 
 
 def _branches(context: Context, claim: Term, inquiry: Inquiry, places: Places) -> Iterator[str]:

@@ -95,6 +95,8 @@ class Places:
                 return f"the invariant of the loop on {line}"
             case origins.FUN if not origin.name and unknown.role not in (CELL, INSTANCE):
                 return f"the {'result' if unknown.given else 'arguments'} of the `fun` on {line}"
+            case origins.FUN if origin.name:
+                return f"a relation within the data of `{origin.name}` on {line}"
             case origins.BRANCHES | origins.CONDITION if not unknown.of_elements:
                 return f"what holds after {self._fill(_FACTS[origin.rule], origin)}"
             case origins.CALL | origins.LIBRARY:

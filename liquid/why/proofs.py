@@ -50,7 +50,7 @@ def why_it_holds(check: Check, attempt: Attempt, places: Places) -> Iterator[str
 def needed(goal: Goal, names: Names) -> str:
     """The claim in the words of the call, and in those of the facts if they differ."""
     plain = names.show(goal.claim)
-    worded = Names().show(goal.reworded(goal.context)[1]) if goal.reworded else plain
+    worded = Names(goal.context).show(goal.reworded(goal.context)[1]) if goal.reworded else plain
     if worded == plain or not goal.claim.variables:
         return f"`{worded}`"
     return f"`{worded}`, that is `{plain}`,"
@@ -147,7 +147,7 @@ def reliance(
     found = essentials(solver, solver.proofs)
     relied = {unknown: found[unknown] for unknown in own if found.get(unknown)}
     if not relied:
-        yield f"{opening}, but its checks rely on nothing about its arguments."
+        yield f"{opening}, but its own checks need nothing of them."
     for unknown, facts in relied.items():
         if FALSE in facts:
             yield from [f"{opening}, and no run calls it."] * (unknown in places.preconditions)
