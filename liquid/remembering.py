@@ -44,6 +44,10 @@ class RunMemory:
             self._cache.put(self._key, encode(reports))
 
     def _current_key(self) -> str | None:
+        paths, options, texts = self._run
+        named = [*[path for path in paths if path not in texts], *options.qualifiers]
+        if any(os.path.exists(path) and not os.path.isfile(path) for path in named):
+            return None  # a pipe can be read only once
         with suppress(InputError, OSError):
             return digest(self._read())
         return None
@@ -52,7 +56,7 @@ class RunMemory:
         paths, options, texts = self._run
         yield _settings(options)
         for path in paths:
-            given = inputs.load(path, options, texts.get(path))
+            given = inputs.load(path, options, texts)
             sources = [given.program, given.interface, given.annotations, *given.qualifiers]
             yield os.path.realpath(os.path.dirname(path))
             yield from (part for each in sources if each for part in (each.path, each.text))
@@ -124,7 +128,9 @@ def _essence(pipeline: Pipeline) -> object:
         )
         for unit, file in zip(pipeline.units, files, strict=True)
     ]
-    trees = [[(d.statements, d in file.resumed) for d in file.definitions] for file in files]
+    trees = [
+        [(d.statements, d.awaited, d in file.resumed) for d in file.definitions] for file in files
+    ]
     marks = [
         (core.orders.get(node), node in core.generative, core.upheld.get(node))
         for node in (everything(core) if core.orders or core.generative or core.upheld else ())

@@ -154,3 +154,11 @@ def test_the_graph_tells_cut_from_eliminated(run):
     assert "dashed" not in nodes[loop] and f"{loop} -> {loop};" in out
     assert "dashed" in nodes[callback] and f"{callback} -> check0;" in out
     assert r"\"\\\"&amp;lt;\\\\N\".[i]" in nodes["check1"]
+
+
+def test_the_project_file_names_the_other_files(run, tmp_path):
+    (tmp_path / "b.ml").write_text("let x = A.get [| 1 |] 0")
+    assert run("let get a i = a.(i)", "explain", "a.ml:1")[0] == 1
+    (tmp_path / "liquid.toml").write_text('paths = ["."]')
+    status, out = run("let get a i = a.(i)", "explain", "a.ml:1")
+    assert status == 0 and "b.ml" in out

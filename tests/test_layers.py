@@ -24,8 +24,9 @@ ALLOWED = {
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
+    "hovers": PASSES | {"units", "pipeline", "report", "explain", "verification", "slices"},
     "outcomes": PASSES | {"pipeline", "report", "explain", "attempt", "verification"},
-    "results": PASSES | {"units", "pipeline", "report", "outcomes", "value_types"},
+    "results": PASSES | {"units", "pipeline", "report", "outcomes", "value_types", "hovers"},
     "slices": PASSES | {"units", "pipeline"},
     "jobs": set(),
     "cache": {"report"},
@@ -35,26 +36,20 @@ ALLOWED = {
     "analysis": DRIVING | {"remembering", "checking"},
     "overhead": PASSES | DRIVING | {"checking", "schedule", "verification"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
+    "optimize": PASSES | DRIVING | {"verification"},
+    "config": {"options", "inputs"},
+    "triage": {"syntax", "ml", "inputs", "units", "report"},
+    "api": {"analysis", "report", "triage"},
     "why": PASSES
     | DRIVING
     | {"attempt", "verification", "slices", "schedule", "checking", "render"},
-    "render": {"report", "overhead", "suggestions"},
+    "render": {"report", "overhead", "suggestions", "__version__"},
+    "lsp": DRIVING | {"__version__", "solve", "hovers", "analysis", "config", "triage", "render"},
     "cli": DRIVING
-    | {
-        "__version__",
-        "logic",
-        "refine",
-        "solve",
-        "analysis",
-        "checking",
-        "overhead",
-        "suggestions",
-        "render",
-        "why",
-        "outcomes",
-    },
+    | {"__version__", "logic", "refine", "solve", "analysis", "checking", "config", "triage"}
+    | {"overhead", "suggestions", "render", "lsp", "optimize", "outcomes", "why"},
     "__main__": {"cli"},
-    "__init__": {"analysis"},
+    "__init__": {"api"},
 }
 MODULES = sorted(PACKAGE.rglob("*.py"))
 

@@ -24,6 +24,7 @@ from liquid.refine.laws import Laws
 from liquid.refine.model import Model, Operation
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
+from liquid.refine.watching import Sightings, Watching
 from liquid.syntax.formulas import Call
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
@@ -57,6 +58,7 @@ class Constraints(Record):
     laws: Laws
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     limits: list[Goal]  # what checks need only on a real machine
+    sightings: Sightings  # of what the model watches
 
 
 def generate(
@@ -74,7 +76,7 @@ def generate(
     system = System()
     mentioned_measures = {*pinned, *_measures_mentioned(program)}
     facets = Facets(program.measures, mentioned_measures, model.deep and not model.for_show)
-    rules = Bindings(program, system, model, facets, specs)
+    rules = (Watching if model.watched else Bindings)(program, system, model, facets, specs)
     rules.templates.laws.validate()
     check_instances(rules, [entry for file in files for entry in file.entries])
     context = system.root
@@ -99,7 +101,10 @@ def generate(
         before = [definition for each in file.needs for definition in each.definitions]
         linked = {*before, *file.definitions}
         always = {b.name: b for each in before for b in _binders(each) if b.name in pinned}
+        # A functor's body may never run, or run again, so it is a branch off the top level.
+        ends: dict[tuple[int, ...], State] = {(): state}
         for definition in file.definitions:
+            state = ends.get(definition.awaited) or _around(definition.awaited, ends).but(heap={})
             nearby = [program.definitions[index] for index in related[definition]]
             regions[definition].related = [regions[each] for each in nearby]
             visible = [binder for each in nearby if each in linked for binder in _binders(each)]
@@ -110,19 +115,22 @@ def generate(
             heap = {} if definition in file.resumed else state.heap
             state = State(state.context, scope, {}, heap, {}, setting)
             with rules.at(origins.LET, definition.span):
-                state = _define(rules, definition, state)
+                state = ends[definition.awaited] = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):
                     rules.values[binder] = rules.containers.generalised(value, binder.type, state)
             defined_in.update(dict.fromkeys(_binders(definition), state.context))
             always.update({each.name: each for each in _binders(definition) if each.name in pinned})
+        homes = {b: each.awaited for each in file.definitions for b in _binders(each)}
+        state = ends[()]
         runs[file] = start, state.context
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
             outside.place(state, everywhere)
         for entry in file.entries:
             with rules.at(origins.ENTRY, entry.binder.span, entry.binder.name):
-                outside.expose(entry, state)
+                outside.expose(entry, ends[homes.get(entry.binder, ())])
         for entry in file.others:
+            state = ends[homes.get(entry.binder, ())]
             outside.collect(entry, state)
             if entry.binder in shown and facets.selected_by(entry.binder):
                 outside.expose(entry, state)  # its calls bypass its type, which would be `false`
@@ -144,7 +152,12 @@ def generate(
         rules.templates.laws,
         rules.arithmetic.overflows,
         rules.arithmetic.limits,
+        rules.sightings if isinstance(rules, Watching) else {},
     )
+
+
+def _around(awaited: tuple[int, ...], ends: dict[tuple[int, ...], State]) -> State:
+    return ends.get(awaited) or _around(awaited[:-1], ends)
 
 
 def _measures_mentioned(program: core.Program) -> set[str]:

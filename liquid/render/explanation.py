@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from liquid.render.text import _PRINTABLE, Text, _details
+from liquid.render.text import PRINTABLE, Text, describe, title
 from liquid.report import CheckResult
 
 _STYLES = {"proved": "green", "handled": "green", "assumed": "yellow"}
@@ -12,11 +12,12 @@ _STYLES = {"proved": "green", "handled": "green", "assumed": "yellow"}
 
 class Explanation(Text):
     def check(self, check: CheckResult, lines: Sequence[str]) -> str:
-        title = f"{check.status.capitalize()} ({check.kind})"
-        text = "\n  ".join([check.message or "it holds on every run", *_details(check)])
-        heading = self._message(check.location, title, _STYLES.get(check.status, "red"), text)
+        text = describe(check) if check.message else "it holds on every run"
+        heading = self._message(
+            check.location, title(check), _STYLES.get(check.status, "red"), text
+        )
         return heading + ("\n" + plain(lines) if lines else "")
 
 
 def plain(lines: Iterable[str]) -> str:
-    return "".join([f"{line}\n" for line in lines]).translate(_PRINTABLE)
+    return "".join([f"{line}\n" for line in lines]).translate(PRINTABLE)

@@ -16,7 +16,7 @@ from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.record import Record
-from liquid.report import CheckResult, FileReport, Location
+from liquid.report import FAILING, CheckResult, FileReport, Location
 from liquid.results import rejected
 from liquid.schedule import analyse
 from liquid.slices import Slices
@@ -26,7 +26,7 @@ from liquid.verification import Verification
 from liquid.why.failures import where_it_was_lost
 from liquid.why.places import Places, line_of, listed
 from liquid.why.proofs import reliance, why_it_holds
-from liquid.why.remedies import FAILING, remedies
+from liquid.why.remedies import remedies
 
 _OVERFLOW = "It holds in the ideal model, where integers are unbounded and orders are total:"
 

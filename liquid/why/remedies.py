@@ -20,7 +20,7 @@ from liquid.refine.generate import Inferred
 from liquid.refine.model import Model
 from liquid.refine.types import Function, exactly
 from liquid.render.text import value_name
-from liquid.report import CheckResult, FileReport
+from liquid.report import FAILING, CheckResult, FileReport
 from liquid.source import Source, Span
 from liquid.verification import Verification
 from liquid.why.guards import Guards
@@ -30,7 +30,6 @@ from liquid.why.preconditions import Search
 
 MOST_ENTRIES = 3
 LONGEST_KEYWORD = 200  # from `let` to the name
-FAILING = ("unproved", "refuted")
 _KEYWORD = re.compile(r"\b(let(\s+rec)?|and)[\s(]*\Z")
 
 # Checks the same files again, with these contents in place of some.

@@ -1,0 +1,139 @@
+"""The answers to an editor's questions about one state of its files."""
+
+from __future__ import annotations
+
+import os
+import time
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from liquid import analysis, inputs
+from liquid.config import settings_for
+from liquid.diagnostics import InputError
+from liquid.hovers import Hovers
+from liquid.lsp import neighbours
+from liquid.lsp.vals import Insertion, declaration
+from liquid.options import Options
+from liquid.pipeline import Pipeline
+from liquid.project import Project
+from liquid.record import Record, replaced
+from liquid.report import FileReport, Hover, Location, Message, ValueType
+from liquid.solve.smt import OutOfTime
+from liquid.triage import triage
+from liquid.triage.baseline import Baseline
+from liquid.units import Unit, deep_recursion
+
+
+class Signature(Record):
+    value: ValueType
+    insertion: Insertion | None  # None if it has a `val`, or there is no place for one
+
+
+class _Run(Record):
+    paths: list[str]
+    options: Options
+    baseline: str | None
+
+
+class _Typed(Record):
+    unit: Unit
+    hovers: Hovers
+    fresh_until: float  # a pipeline's time limit goes on running while it is kept
+
+
+class Snapshot:
+    """Each question is about the program at a path."""
+
+    def __init__(self, texts: inputs.Texts) -> None:
+        self._texts = texts
+        self._typed: dict[str, _Typed | None] = {}
+        self._exported: dict[str, Sequence[ValueType]] = {}
+
+    def findings(self, path: str) -> list[FileReport]:
+        """Those of the files that are checked along with it, too."""
+        try:
+            run = self._run(path)
+            baseline = Baseline.read(run.baseline) if run.baseline else None
+            reports = analysis.check_files(run.paths, run.options, self._texts)
+            return [triage(each, baseline, self._texts.get(each.path)) for each in reports]
+        except InputError as error:  # in liquid.toml or the baseline
+            message = Message(str(error), Location.of(error.diagnostic.span))
+            return [FileReport(path, errors=(message,))]
+
+    def hover(self, path: str, offset: int) -> Hover | None:
+        with self._typing(path):
+            if typed := self._types(path):
+                return typed.hovers.at(typed.unit.given.program, offset)
+        return None
+
+    def signatures(self, path: str) -> list[Signature]:
+        with self._typing(path):
+            if typed := self._types(path):
+                return list(_signatures(typed.unit, self._value_types(path, path)))
+        return []
+
+    def admits(self, path: str, insertion: Insertion) -> bool:
+        """Whether the program has no error with it: a type's name may mean another there."""
+        content = self._texts[path].encode().removeprefix(BOM_UTF8)
+        before, after = content[: insertion.offset], content[insertion.offset :]
+        texts = {**self._texts, path: before.decode() + insertion.text + after.decode()}
+        run = self._run(path)
+        units = Project(run.paths, run.options, texts).units
+        return not any(unit.error for unit in units if unit.path == path)
+
+    def _run(self, path: str) -> _Run:
+        if not os.path.isabs(path):  # it has never been saved
+            return _Run([path], Options(), None)
+        settings = settings_for([path])
+        roots, baseline = settings.pop("paths", None), settings.pop("baseline", None)
+        options = replaced(Options(**settings), types=False)
+        near = neighbours.nearby(path, roots, self._texts)
+        return _Run(
+            neighbours.connected(path, near, options.entries, self._texts), options, baseline
+        )
+
+    def _value_types(self, path: str, wanted: str) -> Sequence[ValueType]:
+        """Those of a file that is checked along with the first."""
+        if wanted not in self._exported:
+            run = self._run(path)
+            reports = analysis.check_files(
+                run.paths, replaced(run.options, types=True), self._texts
+            )
+            self._exported |= {each.path: each.types for each in reports}
+        return self._exported[wanted]
+
+    @contextmanager
+    def _typing(self, path: str) -> Iterator[None]:
+        """A file has no types if a late pass rejects it or time runs out. Its findings say so."""
+        try:
+            with deep_recursion(path):
+                yield
+        except (InputError, OutOfTime):
+            self._typed[path] = None
+
+    def _types(self, path: str) -> _Typed | None:
+        """None if the file has an error."""
+        known = self._typed.get(path)
+        if path not in self._typed or (known and known.fresh_until < time.monotonic()):
+            run = self._run(path)
+            options = replaced(run.options, hovers=True)
+            project = Project(run.paths, options, self._texts)
+            unit, known = project.units[run.paths.index(path)], None
+            if not unit.error:
+                pipeline = Pipeline(project.group(unit), options)
+                hovers = Hovers(pipeline, lambda each: self._value_types(path, each.path))
+                fresh_until = time.monotonic() + options.timeout / 2
+                known = _Typed(unit, hovers, fresh_until)
+            self._typed[path] = known
+        return known
+
+
+def _signatures(unit: Unit, values: Sequence[ValueType]) -> Iterator[Signature]:
+    copies = Counter([value.location for value in values])  # a functor's values have several
+    for value in values:
+        if value.location.path == unit.path:
+            binder = unit.typed.exported[value.name]
+            has_place = not binder.declared and copies[value.location] == 1
+            yield Signature(value, declaration(value, binder.span) if has_place else None)
