@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from operator import itemgetter
 
 from liquid.core.abstraction import abstract_uses
-from liquid.core.slicing import Slice, Slicer, is_passive, restricted
+from liquid.core.slicing import Slice, Slicer, is_passive
 from liquid.core.tree import Definition
 from liquid.ml.typed import Binder
 from liquid.pipeline import Pipeline
@@ -37,14 +37,14 @@ class Slices:
     def around(self, definitions: Collection[Definition]) -> Pipeline:
         """The slices that have any of them, as one: it has every call that they get."""
         parts = [p for p in self.parts if any(each in definitions for each in p.core.definitions)]
-        if len(parts) == 1:
+        if len(parts) == 1 and not any(each in parts[0].copies for each in definitions):
             return parts[0]
         members = self._slicer.closure([each for part in parts for each in part.core.definitions])
         return self._pipeline(Slice(members, ()))
 
     def _pipeline(self, slice: Slice) -> Pipeline:
         whole, part = self._whole, copy(self._whole)
-        part.core = restricted(whole.core, slice.definitions)
+        part.core = self._slicer.program(slice.definitions)
         part.seconds, part.warnings, part.specs, part.resumed = {}, {}, {}, set()
         part.copies = slice.copies
         part.with_surroundings = partial(self._with_surroundings, slice)

@@ -24,7 +24,7 @@ ALLOWED = {
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
-    "hovers": PASSES | {"units", "pipeline", "report", "explain", "verification", "slices"},
+    "hovers": PASSES | DRIVING | {"verification", "value_types", "slices"},
     "outcomes": PASSES | {"pipeline", "report", "explain", "attempt", "verification"},
     "results": PASSES | {"units", "pipeline", "report", "outcomes", "value_types", "hovers"},
     "slices": PASSES | {"units", "pipeline"},
