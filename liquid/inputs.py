@@ -38,11 +38,13 @@ def programs(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def load(path: str, options: Options, texts: Mapping[str, str] = {}) -> Input:
+def load(path: str, options: Options, texts: Mapping[str, str | bytes] = {}) -> Input:
     stem = os.path.splitext(path)[0]
 
     def current(path: str) -> Source:
-        return Source(path, texts[path].encode()) if path in texts else read(path)
+        if (text := texts.get(path)) is None:
+            return read(path)
+        return Source(path, text.encode() if isinstance(text, str) else text)
 
     def beside(*suffixes: str) -> list[Source]:
         paths = [stem + suffix for suffix in suffixes]

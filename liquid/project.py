@@ -32,7 +32,7 @@ class Project:
     """
 
     def __init__(
-        self, paths: Sequence[str], options: Options, texts: Mapping[str, str] = {}
+        self, paths: Sequence[str], options: Options, texts: Mapping[str, str | bytes] = {}
     ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options

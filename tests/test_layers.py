@@ -40,11 +40,14 @@ ALLOWED = {
     "config": {"options", "inputs"},
     "triage": {"syntax", "ml", "inputs", "units", "report"},
     "api": {"analysis", "report", "triage"},
+    "why": PASSES
+    | DRIVING
+    | {"attempt", "verification", "slices", "schedule", "checking", "render"},
     "render": {"report", "overhead", "suggestions", "__version__"},
     "lsp": DRIVING | {"__version__", "solve", "hovers", "analysis", "config", "triage", "render"},
     "cli": DRIVING
     | {"__version__", "logic", "refine", "solve", "analysis", "checking", "config", "triage"}
-    | {"overhead", "suggestions", "render", "lsp", "optimize", "outcomes"},
+    | {"overhead", "suggestions", "render", "lsp", "optimize", "outcomes", "why"},
     "__main__": {"cli"},
     "__init__": {"api"},
 }

@@ -21,6 +21,7 @@ from liquid.report import EXIT_STATUS, Location, Message
 INTERNAL_FAULT = 3
 COMMANDS = {
     "check": "check files and folders",
+    "explain": "say why a check holds, or where the fact that it needs was lost",
     "horn": "print a program's constraints as SMT-LIB Horn clauses",
     "qualifiers": "print the fewest qualifiers with which --no-discover proves a program",
     "optimize": "rewrite the accesses that are proved to their unsafe_ forms",

@@ -60,6 +60,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="give up on a program after this long (default: %(default)g)",
     )
+    parser.add_argument("--trace", action="store_true", help="show each step of the inference")
     parser.add_argument(
         "-j",
         "--jobs",
@@ -87,6 +88,10 @@ def run(args: argparse.Namespace, options: Options) -> int:
     from liquid.analysis import check_files
     from liquid.triage import triage
 
+    if args.trace:
+        from liquid.cli.trace import print_traces
+
+        print_traces(args, options)
     cache = options.cache and not args.stats  # which is to report work
     options = replaced(options, cache=cache, hovers=args.format == "html")
     checked: Iterable[FileReport] = with_progress(check_files, args.paths, options)

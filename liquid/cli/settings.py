@@ -23,5 +23,5 @@ def configure(args: argparse.Namespace, flags: Sequence[str]) -> None:
             overridden = getattr(given, _RIVALS.get(key, ""), None)
             if key in args and getattr(given, key) in (None, []) and not overridden:
                 setattr(args, key, value)
-    if "paths" in args and not args.paths:
+    if "paths" in args and not args.paths and "path" not in args:
         args.parser.error(f"name a PATH, or list `paths` in a {NAME}")

@@ -82,6 +82,7 @@ class Cond(Record):
     otherwise: Expr
     type: Type
     connective: bool = False
+    span: Span | None = None
 
 
 class Label(Record):
@@ -166,6 +167,7 @@ class Write(Record):
     field: Field
     value: Expr
     type: Type
+    span: Span | None = None
 
 
 class Step(Record):
@@ -212,6 +214,7 @@ class While(Record):
     condition: Expr
     body: Expr
     type: Type
+    span: Span | None = None
 
 
 class For(Record):

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from liquid.core import tree as core
+from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
@@ -113,7 +114,8 @@ def generate(
             setting = Setting(regions[definition], frozenset(), None)
             heap = {} if definition in file.resumed else state.heap
             state = State(state.context, scope, {}, heap, {}, setting)
-            state = ends[definition.awaited] = _define(rules, definition, state)
+            with rules.at(origins.LET, definition.span):
+                state = ends[definition.awaited] = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):
                     rules.values[binder] = rules.containers.generalised(value, binder.type, state)
@@ -125,7 +127,8 @@ def generate(
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
             outside.place(state, everywhere)
         for entry in file.entries:
-            outside.expose(entry, ends[homes.get(entry.binder, ())])
+            with rules.at(origins.ENTRY, entry.binder.span, entry.binder.name):
+                outside.expose(entry, ends[homes.get(entry.binder, ())])
         for entry in file.others:
             state = ends[homes.get(entry.binder, ())]
             outside.collect(entry, state)

@@ -1,0 +1,23 @@
+"""The answer of `liquid explain`, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from liquid.render.text import PRINTABLE, Text, describe, title
+from liquid.report import CheckResult
+
+_STYLES = {"proved": "green", "handled": "green", "assumed": "yellow"}
+
+
+class Explanation(Text):
+    def check(self, check: CheckResult, lines: Sequence[str]) -> str:
+        text = describe(check) if check.message else "it holds on every run"
+        heading = self._message(
+            check.location, title(check), _STYLES.get(check.status, "red"), text
+        )
+        return heading + ("\n" + plain(lines) if lines else "")
+
+
+def plain(lines: Iterable[str]) -> str:
+    return "".join([f"{line}\n" for line in lines]).translate(PRINTABLE)
