@@ -68,7 +68,7 @@ def _reports(pipeline: Pipeline, verification: Verification) -> list[FileReport]
             unreachable = _unreachable(verification.heedless())
         for warning in (*exposures, *pipeline.warnings.values(), *idle, *unreachable):
             warnings[pipeline.owner(warning.span)].append(warning)
-    types = _types(pipeline, attempt) if pipeline.options.types else {}
+    types = _types(pipeline, verification) if pipeline.options.types else {}
     externals, statistics = _externals(pipeline), _statistics(pipeline, verification)
     certificate = _certificate(verification) if pipeline.options.certificate else ""
     reports = []
@@ -242,10 +242,10 @@ def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
     return dict(found)
 
 
-def _types(pipeline: Pipeline, attempt: Attempt) -> dict[Unit, tuple[ValueType, ...]]:
+def _types(pipeline: Pipeline, verification: Verification) -> dict[Unit, tuple[ValueType, ...]]:
     from liquid.value_types import value_types
 
-    return value_types(pipeline, attempt.rungs, attempt.problem.model.deep)
+    return value_types(pipeline, verification.trusting, verification.real)
 
 
 def _certificate(verification: Verification) -> str:

@@ -70,5 +70,6 @@ def _discover(problem: Problem) -> list[QualifierDecl]:
     solver.prove()
     needed = essentials(solver, solver.proofs)
     texts = {text: None for k in needed for each in needed[k] if (text := as_qualifier(each, k))}
-    sources = [Source("", text.encode()) for text in sorted(texts, key=len)]
+    writable = [text for text in texts if "#" not in text]  # no user can name an auxiliary measure
+    sources = [Source("", text.encode()) for text in sorted(writable, key=len)]
     return [decl for source in sources for decl in parse_qualifiers(source)]

@@ -23,11 +23,11 @@ ALLOWED = {
     "pipeline": PASSES | {"options", "inputs", "units"},
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
-    "value_types": PASSES | {"units", "pipeline", "report", "explain"},
+    "value_types": PASSES | {"units", "pipeline", "attempt", "report", "explain"},
     "results": PASSES
     | {"units", "pipeline", "report", "explain", "attempt", "verification", "value_types"},
     "analysis": PASSES | DRIVING,
-    "overhead": PASSES | DRIVING | {"analysis"},
+    "overhead": PASSES | DRIVING | {"analysis", "verification"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
     "render": {"report", "overhead", "suggestions"},
     "cli": DRIVING

@@ -74,6 +74,35 @@ def test_side_files_are_written_annotation(measure):
     assert size(measure(SHARE, "--no-side-qualifiers"), "written") == (1, 25)
 
 
+def test_a_val_is_a_property_only_on_an_entry(measure):
+    row = measure(f"(*@ {VAL} *)\n{SHARE}")
+    assert (size(row, "properties"), size(row, "hints")) == ((1, 25), (0, 0))
+    row = measure(f"(*@ {VAL} *)\n{SHARE}{MAIN}")
+    assert (size(row, "properties"), size(row, "hints")) == ((0, 0), (1, 25))
+    assert size(measure(f"(*@ {VAL} *)\n{SHARE}{MAIN}", "--library"), "properties") == (1, 25)
+
+
+def test_a_type_counts_as_what_uses_it(measure):
+    properties = [
+        "type nat = {v:int | 0 <= v}",
+        "type nats = nat list",
+        "val main : nats -> int",
+        "measure total = [] -> 0 | x :: rest -> x + total rest",
+        "invariant box(v) : 0 <= v.n",
+    ]
+    hints = ["type pos = {v:nat | 0 < v}", "val share : pos -> int", "qualif Two(v) : v = 2"]
+    Path("program.mlq").write_text("\n".join([*properties, *hints]))
+    row = measure(f"type box = {{n : int}}\n{SHARE}let main l = share (List.length l + 1)")
+    for name, lines in ("properties", properties), ("hints", hints):
+        assert size(row, name) == (len(lines), len("".join(lines).replace(" ", "")))
+    assert row["written_characters"] == row["properties_characters"] + row["hints_characters"]
+
+
+def test_saved_annotation_has_the_relations_that_the_proof_needs(measure):
+    row = measure((Path(__file__).parent / "programs/types/positions.ml").read_text())
+    assert "v <= index} array" in row["saved_annotation"][0]
+
+
 def test_saved_annotation_has_only_what_the_proof_needs(measure):
     row = measure("let next n = n + 1\nlet main n = next n\n")
     assert row["saved_annotation"] == ["val next : n:int -> int", "val main : n:int -> int"]
@@ -114,7 +143,7 @@ def test_the_three_formats_agree_and_add_up(overhead):
     for row, record, line in zip([*data["programs"], total], records, table, strict=True):
         assert float(record.pop("seconds")) >= 0
         assert record == {key: str(row[key]) for key in record}
-        assert line.split()[:-1] == list(record.values())
+        assert line.split()[:-1] == [record[key] for key in record if "written" not in key]
 
 
 def test_a_bad_file_is_a_row_and_its_error_stays_out_of_the_data(capsys):

@@ -109,6 +109,11 @@ def is_safe(path):
     )
 
 
+def is_about_types(path):
+    """Its printed types are all that its proof needs. No type can relate two mutable fields."""
+    return path.parent.name == "types" and path.stem not in ("cells", "own_val")
+
+
 SAFE_PROGRAMS = [path for path in PROGRAMS if is_safe(path)]
 
 
@@ -136,7 +141,9 @@ def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatc
         if not re.search(rf"val\W+{re.escape(each['name'])}\s", written):
             text += f"val {value_name(each['name'])} : {each['refined']}\n"
     side.write_text(text, encoding="utf-8")
-    assert run(copy, capsys)[1]["errors"] == [], text
+    pasted = run(copy, capsys, "--ideal")[1] if is_about_types(path) else run(copy, capsys)[1]
+    assert pasted["errors"] == [], text
+    assert pasted["verdict"] == "safe" or not is_about_types(path), text
 
 
 @pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")

@@ -1,5 +1,7 @@
 """`liquid qualifiers`."""
 
+from pathlib import Path
+
 import pytest
 
 import liquid
@@ -63,3 +65,21 @@ def test_a_check_that_no_qualifier_proves_is_named(tmp_path, capsys):
     status, output = suggest(tmp_path, capsys, "let first a = a.(0)")
     assert status == 1
     assert "No qualifier was found for the check at" in output and "line 1, column 14" in output
+
+
+def test_a_measure_that_no_user_can_name_is_not_suggested(tmp_path, capsys):
+    text = (Path(__file__).parent.parent / "benchmarks" / "red_black.ml").read_text()
+    status, output = suggest(tmp_path, capsys, text)
+    assert status in (0, 1) and output and "#" not in output
+
+
+def test_the_qualifiers_of_measures_count_as_defaults(tmp_path, capsys):
+    text = """
+(*@ measure items = [] -> empty | x :: rest -> union (singleton x) (items rest) *)
+let rec onto a b = match a with [] -> b | x :: rest -> onto rest (x :: b)
+(*@ val reverse : l:int list -> {v:int list | items v = items l} *)
+let reverse l = onto l []
+"""
+    status, output = suggest(tmp_path, capsys, text)
+    assert (status, output) == (0, "(* No qualifier is needed beyond the defaults. *)\n")
+    assert is_safe_with(tmp_path, [])

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import product
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from liquid.explain.signatures import Use, as_function, is_function
 from liquid.logic.horn import Application, Clause, System, Unknown
-from liquid.logic.terms import FALSE, Term, Var, at_most, conjoin, less, substitute
+from liquid.logic.terms import FALSE, Term, Var, conjoin, substitute
 from liquid.refine.types import Cell, Data, Refined, Value, facts_within, leaves
 
 Solution = Callable[[Unknown], list[Term]]
@@ -39,12 +38,20 @@ class Uses:
     def have_extras(self, solution: Solution) -> bool:
         return any(self._extras(unknown, solution(unknown)) for unknown in self._uses)
 
-    def usual_first(self, unknown: Unknown, conjuncts: list[Term]) -> list[Term]:
-        """Any order holds of nodes that have none below them, and reads better than `false`."""
-        if conjuncts == [FALSE] and any(use.lower for use in self._uses.get(unknown, ())):
-            return [*_orders(unknown), FALSE]
+    def ranked(self, unknown: Unknown, conjuncts: list[Term]) -> dict[Term, int]:
+        """A proof is to rest on extras only if it must, and on `false` last of all."""
         extras = self._extras(unknown, conjuncts)
-        return sorted(conjuncts, key=extras.__contains__)
+        return {each: 2 if each is FALSE else int(each in extras) for each in conjuncts}
+
+    def as_promised(self, unknown: Unknown, orders: Sequence[tuple[Unknown, Term]]) -> list[Term]:
+        """Those of the orders that are said of the same part of a like node."""
+        parts = {use.lower for use in self._uses.get(unknown, ()) if use.lower}
+        return [
+            substitute(order, dict(zip(other.params, unknown.params, strict=True)))
+            for other, order in orders
+            if len(other.params) == len(unknown.params)
+            and any(use.lower in parts for use in self._uses[other])
+        ]
 
     def give_up_extras(self, solution: Solution, needed: Mapping[Unknown, list[Term]]) -> bool:
         """Let callers pass values without the extras that are not needed. False if none were."""
@@ -80,16 +87,6 @@ def assumed_within(value: Value) -> Iterator[tuple[Application, bool]]:
             nested = leaf.slots.values() if isinstance(leaf, Data) else [leaf.content]
         for type in nested:
             yield from assumed_within(type.shape)
-
-
-def _orders(unknown: Unknown) -> list[Term]:
-    pairs = [
-        (term, upper.facets[facet])
-        for lower, upper in product(unknown.values, unknown.others)
-        for facet, term in lower.facets.items()
-        if facet in upper.facets
-    ]
-    return [order(*two) for order in (at_most, less) for p in pairs for two in (p[::-1], p)]
 
 
 def _free_of(unknown: Unknown, sayable: Collection[Var] | None, system: System) -> None:

@@ -11,19 +11,22 @@ from liquid.explain import slots
 from liquid.explain.vocabulary import Vocabulary
 from liquid.logic.horn import Application, Context, Unknown
 from liquid.logic.notation import show_all
-from liquid.logic.terms import FALSE, Term, Var, conjoin, less, substitute
+from liquid.logic.terms import FALSE, ONE, Term, Var, conjoin, less, substitute
 from liquid.ml import types as ml
 from liquid.ml.printing import ANYWHERE, ARGUMENT, PARAMETER, TypePrinter
 from liquid.ml.typed import Names
 from liquid.ml.types import CONTRAVARIANT, COVARIANT, INVARIANT, Constructor, Type, expand
 from liquid.record import Record
-from liquid.refine.relations import match_terms, variables_of
+from liquid.refine.relations import match_terms, recurrences, variables_of
 from liquid.refine.subtyping import applied_to
 from liquid.refine.types import Data, Function, Partial, Recursive, Refined, Specified, Tuple, Value
 
 _RESERVED = frozenset(
     "v len not min max abs fst snd iff tag size origin dim dim1 dim2 dim3".split()
 )
+
+
+_Part = tuple[Constructor, int]  # a node, and one of the places where its type recurs
 
 
 class Use(Record):
@@ -33,7 +36,7 @@ class Use(Record):
     named: frozenset[Var]  # what can be mentioned there, as the unknown's solution calls it
     usual: frozenset[Var] | None  # a conjunct that mentions any other is an extra; with None, all
     given: bool  # the value may rely on it, so leaving a conjunct out changes what follows
-    lower: bool  # it relates a node to those below it
+    lower: _Part | None  # it relates a node to those below it, in this part
     indexed: bool  # it ties an element to its index, and is applied to the element's variables
 
     def is_usual(self, conjunct: Term) -> bool:
@@ -83,7 +86,7 @@ class _View(Record):
     held: bool = False  # it is in a container
     extra: bool = False  # all that is said here is an extra
     node: _Node | None = None
-    lower: bool = False  # it is in a node below that one
+    lower: _Part | None = None  # it is below that node
     index: Var | None = None  # of the array that it is the element of
 
     def but(self, **changes: Any) -> _View:
@@ -110,6 +113,7 @@ class Signatures:
         self._simplify = simplify
         self._printer = TypePrinter()
         self._mentioned: set[Var] = set()
+        self._refinements = 0
         self._keys: set[Term] = set()
         self.orders: list[tuple[Unknown, Term]] = []  # those printed between a result's nodes
 
@@ -168,6 +172,7 @@ class Signatures:
         sayable = [fact for fact in facts if fact.variables <= names.keys() and fact not in known]
         sayable.sort(key=self._plainest_first)
         kept = self._simplify(sayable, context) if FALSE not in sayable else [FALSE]
+        self._refinements += len(kept)
         for fact in kept:
             mentioned = [home[variable] for variable in fact.variables if variable in home]
             index = max(mentioned, default=refinable[-1])
@@ -184,7 +189,7 @@ class Signatures:
 
     def _is_order(self, fact: Term, view: _View) -> bool:
         relates_keys = len(fact.variables) > 1 and fact.variables <= self._keys
-        return view.promised and view.lower and relates_keys
+        return view.promised and view.lower is not None and relates_keys
 
     def _solved(
         self, fact: Term, named: Set[Var], view: _View
@@ -245,11 +250,14 @@ class Signatures:
         if not isinstance(head, ml.Con) or head.decl.hidden:
             return None
         if isinstance(value, Recursive):
-            if not view.node:
+            if not view.node or not value.below:
                 return None
             view = self._below(value, view.node, view)
             value = slots.below(value)
         base = self._applied(value, head, view)
+        if isinstance(value, Data) and value.decl is ml.LIST and view.promised and not view.node:
+            # An order says nothing of a list that is shorter than this.
+            view = view.but(context=view.context.assume(less(ONE, value.measures["len"])))
         cases = [
             case
             for constructor, slot in slots.nodes_of(value, head)
@@ -291,11 +299,13 @@ class Signatures:
         for head, relation in part.below.items():
             if isinstance(head, Constructor) and isinstance(relation.outline, Tuple):
                 self._keys.update(self._vocabulary.keys(head, relation.outline))
-        return view.but(context=context, lower=True)
+        parts = enumerate(recurrences(node.shape, part.family))
+        position = next((index for index, each in parts if each is part), 0)
+        return view.but(context=context, lower=(node.head, position))
 
     def _applied(self, value: Value, type: ml.Con, view: _View) -> str | None:
         level = ARGUMENT if len(type.args) == 1 else ANYWHERE
-        refined: list[str | None] = []
+        before, refined = self._refinements, list[str | None]()
         for index, slot in enumerate(slots.arguments(value, type)):
             inner = view.within(type.decl.variance[index]).but(held=True)
             if slot and self._vocabulary.is_parametric(slot.shape):
@@ -303,7 +313,7 @@ class Signatures:
             if isinstance(value, Data) and value.positions and self._has_index(view):
                 slot, inner = slots.with_positions(value), _at_an_index(value, inner)
             refined.append(self._refined(slot, type.args[index], inner, level) if slot else None)
-        if not any(refined):
+        if self._refinements == before:
             return None
         args = [t or self._printer.show(a, level) for t, a in zip(refined, type.args, strict=True)]
         return f"{args[0] if len(args) == 1 else '(' + ', '.join(args) + ')'} {type.decl.name}"
@@ -317,7 +327,7 @@ class Signatures:
         node = _Node(head, slot.shape, [])
         view = view.but(node=node, extra=True)
         self._keys.update(self._vocabulary.keys(head, slot.shape))
-        names = slots.field_names(head, self._vocabulary.cached_fields(head), view.lower)
+        names = slots.field_names(head, self._vocabulary.cached_fields(head), bool(view.lower))
         places: list[_Place] = []
         fields = [
             self._lay_out(item, ml.at_instance(arg, type), name, places, view)

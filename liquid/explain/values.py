@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from liquid.explain.preconditions import Uses, assumed_within
 from liquid.explain.signatures import Signatures, Use
 from liquid.explain.vocabulary import Vocabulary
-from liquid.logic.horn import Subject, Unknown
+from liquid.logic.horn import Check, Subject, Unknown
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, Term, Var, conjoin, constant_value, equal
 from liquid.ml.typed import Binder
@@ -57,6 +57,12 @@ class ValueTypes:
             shown.append(signatures.show(general, binder.type, inferred.context, names))
             earlier += [s for s in subjects(inferred.value, binder.name) if not _is_constant(s)]
         return shown
+
+    def falls_short(self, spec: Check) -> bool:
+        """Whether a `val` says more than the types that are printed can prove."""
+        goals = [goal for goal in self._solver.system.goals if goal.check is spec]
+        proved = {goal for proof in self._solver.proofs for goal in proof.goals}
+        return bool(self._solver.first_rung([goal for goal in goals if goal not in proved]))
 
     def _solve(self, solver: Solver, rungs: Collection[str]) -> None:
         self._solver = solver
@@ -108,7 +114,11 @@ class ValueTypes:
         orders = [(k, fact) for k, fact in signatures.orders if fact in solver.solution(k)]
         if not solver.proofs:
             solver.first_rung(solver.system.goals)
-        return essentials(solver, solver.proofs, orders, self._uses.usual_first)
+        needed = essentials(solver, solver.proofs, orders, self._uses.ranked)
+        for unknown, facts in needed.items():  # that callers pass only small trees is an accident
+            if FALSE in facts and (promised := self._uses.as_promised(unknown, orders)):
+                needed[unknown] = promised
+        return needed
 
     def _generalise(self, inferred: Inferred, neighbours: Sequence[Subject]) -> Refined:
         """A value's type: its terms become binders, of which the qualifiers say what they can."""

@@ -13,7 +13,7 @@ from liquid.solve.prover import Prover
 from liquid.solve.solver import Proof, Solver
 
 Item = TypeVar("Item")
-Choices = Callable[[Unknown, list[Term]], list[Term]]
+Choices = Callable[[Unknown, list[Term]], dict[Term, int]]
 _Obligation = tuple[Context, Term]
 
 
@@ -21,11 +21,11 @@ def essentials(
     solver: Solver,
     proofs: Sequence[Proof],
     wanted: Sequence[tuple[Unknown, Term]] = (),
-    choices: Choices = lambda _, conjuncts: conjuncts,
+    choices: Choices = lambda _, conjuncts: dict.fromkeys(conjuncts, 0),
 ) -> dict[Unknown, list[Term]]:
     """The conjuncts on which the proofs rest, and those of the first rung that are `wanted`.
 
-    `choices` may reorder an unknown's conjuncts, the most welcome first, and add what they imply.
+    `choices` ranks an unknown's conjuncts, the most welcome lowest, and may add what they imply.
     """
     solver.fixpoint.prover.unwind()
     owed: dict[Fixpoint, list[_Obligation]] = defaultdict(list)
@@ -50,10 +50,12 @@ def _needed(
     """
     switches: dict[Unknown, list[Var]] = {}
     behind: dict[Var, tuple[Unknown, Term]] = {}
+    ranks: dict[Var, int] = {}
     for unknown, beliefs in fixpoint.solution.items():
         conjuncts = choices(unknown, sorted(beliefs.conjuncts(), key=lambda each: len(each.text)))
         switches[unknown] = [solver.system.variables.fresh(True) for _ in conjuncts]
         behind.update(zip(switches[unknown], [(unknown, each) for each in conjuncts], strict=True))
+        ranks.update(zip(switches[unknown], conjuncts.values(), strict=True))
     prover = Prover(
         solver.smt, solver.premises, lambda k: [implies(on, behind[on][1]) for on in switches[k]]
     )
@@ -61,7 +63,7 @@ def _needed(
     for context, claim in obligations:
         reads = dict.fromkeys(solver.premises.reads(context))
         available = [switch for unknown in reads for switch in switches[unknown]]
-        spare = [switch for switch in available if switch not in needed]
+        spare = sorted([each for each in available if each not in needed], key=ranks.__getitem__)
         given = [switch for switch in available if switch in needed]
         for switch in fewest(spare, given, _suffices(prover, context, claim)):
             needed[switch] = None
