@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from liquid import inputs
@@ -22,16 +22,18 @@ from liquid.syntax.parser import parse_interface
 from liquid.units import Unit, deep_recursion
 
 # In code that is not understood, any capitalised word may be a module.
-_MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
+MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 
 
 class Project:
     """Parses and infers all its files when it is made, each after those that it uses.
 
-    With `text`, that stands in for the one file.
+    `texts` stand in for what some of them hold.
     """
 
-    def __init__(self, paths: Sequence[str], options: Options, text: str | None = None) -> None:
+    def __init__(
+        self, paths: Sequence[str], options: Options, texts: Mapping[str, str] = {}
+    ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options
         self._ml = ml.Project()
@@ -44,7 +46,7 @@ class Project:
         for unit in self.units:
             self._named[unit.name].setdefault(unit.folder, unit)
             with self._attempt(unit):
-                unit.parse(inputs.load(unit.path, options, text))
+                unit.parse(inputs.load(unit.path, options, texts))
         for unit in self.units:
             self._infer(unit)
         self._check_declarations()
@@ -185,7 +187,7 @@ class Project:
             if (span.source, span.start, span.end) in seen:
                 continue
             seen.add((span.source, span.start, span.end))
-            for name in dict.fromkeys(_MODULE.findall(span.text)):
+            for name in dict.fromkeys(MODULE.findall(span.text)):
                 for used in self._candidates(user, name):
                     if not used.error:
                         why = "has an error" if user.error else "has a part that is not supported"

@@ -6,6 +6,18 @@ from liquid.record import Record
 from liquid.source import Span, readable
 
 EXIT_STATUS = {"safe": 0, "unsafe": 1, "unknown": 1, "error": 2}
+FAILING = ("refuted", "unproved")  # the statuses that make a check a finding
+KINDS = {
+    "index": "An array, string, bytes or Bigarray access is out of bounds",
+    "range": "A range given to sub, blit, fill or the like is invalid",
+    "size": "A size given to Array.make or the like is negative",
+    "divisor": "A divisor is zero",
+    "assert": "An assertion is false",
+    "match": "No pattern matches",
+    "argument": "A library function gets an invalid argument",
+    "spec": "A value does not have its declared type",
+    "unsupported": "A definition is not checked",
+}
 
 
 class Plain(Record):
@@ -43,9 +55,18 @@ class Location(Plain):
         return Location(source.path, line, column, *source.position(span.end), length, excerpt)
 
 
+class Waiver(Plain):
+    """Why a finding does not fail the run. It is no less a finding."""
+
+    by: str  # comment or baseline
+    reason: str = ""
+    location: Location | None = None  # of the comment
+
+
 class Message(Plain):
     text: str
     location: Location
+    waiver: Waiver | None = None  # only of something unsupported
 
 
 class Witness(Plain):
@@ -80,6 +101,7 @@ class CheckResult(Plain):
     witness: Witness | None = None
     caught: Caught | None = None  # only if it is unproved
     same_cause_as: Location | None = None  # of the finding of its kind and file that stands for it
+    waiver: Waiver | None = None
 
 
 class ValueType(Plain):
@@ -87,12 +109,31 @@ class ValueType(Plain):
     ml: str
     refined: str
     ideal_only: bool  # it holds over unbounded integers and total orders, but not as OCaml runs
+    location: Location  # of the name, where it is defined
+
+
+class Hover(Plain):
+    location: Location
+    text: str  # as in `i : {v:int | 0 <= v}`
 
 
 class Statistics(Plain):
     seconds: dict[str, float]  # of CPU time, by phase
     counts: dict[str, int]
     rungs: tuple[str, ...]  # those that proved something
+
+
+class Outcome(Plain):
+    """What was found in one slice of a program."""
+
+    checks: tuple[CheckResult, ...]
+    unreachable: tuple[Location, ...] = ()  # of checks that hold only because no run gets to them
+    idle: tuple[Message, ...] = ()  # about the qualifiers of which it made no use
+    tried: tuple[str, ...] = ()
+    statistics: Statistics | None = None
+    deep: bool = False  # whether its proof relates the parts of data
+    certificate: str = ""
+    timed_out: bool = False
 
 
 class FileReport(Plain):
@@ -108,6 +149,7 @@ class FileReport(Plain):
     tried: tuple[str, ...] = ()  # the rungs of the ladder
     statistics: Statistics | None = None
     certificate: str = ""  # SMT-LIB, if it was asked for; the first file of a program has it all
+    hovers: tuple[Hover, ...] = ()  # of each variable's binding, in order, if they were asked for
 
     @property
     def verdict(self) -> str:
@@ -118,9 +160,30 @@ class FileReport(Plain):
             return "unsafe"
         return "unknown" if "unproved" in statuses or self.unsupported else "safe"
 
+    @property
+    def items(self) -> list[CheckResult | Message]:
+        """The checks, and then what is unsupported."""
+        return [*self.checks, *self.unsupported]
+
+    @property
+    def findings(self) -> list[CheckResult | Message]:
+        """What keeps a file without errors from being safe, waived or not."""
+        return [each for each in self.items if status_of(each) in (*FAILING, "unsupported")]
+
+    @property
+    def complete(self) -> bool:
+        """False after an error or a timeout, which is unsupported at no place in particular."""
+        return not self.errors and all(each.location.length for each in self.unsupported)
+
+    @property
+    def exit_status(self) -> int:
+        waived = not self.errors and all(each.waiver for each in self.findings)
+        return 0 if waived else EXIT_STATUS[self.verdict]
+
 
 class Report(Plain):
     files: tuple[FileReport, ...]
+    warnings: tuple[Message, ...] = ()  # those about none of the files
 
     @property
     def safe(self) -> bool:
@@ -128,4 +191,12 @@ class Report(Plain):
 
     @property
     def exit_status(self) -> int:
-        return max([EXIT_STATUS[file.verdict] for file in self.files], default=0)
+        return max([file.exit_status for file in self.files], default=0)
+
+
+def kind_of(finding: CheckResult | Message) -> str:
+    return finding.kind if isinstance(finding, CheckResult) else "unsupported"
+
+
+def status_of(finding: CheckResult | Message) -> str:
+    return finding.status if isinstance(finding, CheckResult) else "unsupported"

@@ -23,17 +23,30 @@ ALLOWED = {
     "pipeline": PASSES | {"options", "inputs", "units"},
     "attempt": PASSES | {"pipeline"},
     "verification": PASSES | {"pipeline", "attempt", "witness"},
-    "value_types": PASSES | {"units", "pipeline", "attempt", "report", "explain"},
-    "results": PASSES
-    | {"units", "pipeline", "report", "explain", "attempt", "verification", "value_types"},
-    "analysis": PASSES | DRIVING,
-    "overhead": PASSES | DRIVING | {"analysis", "verification"},
+    "value_types": PASSES | {"units", "pipeline", "report", "explain"},
+    "hovers": PASSES | DRIVING | {"verification", "value_types", "slices"},
+    "outcomes": PASSES | {"pipeline", "report", "explain", "attempt", "verification"},
+    "results": PASSES | {"units", "pipeline", "report", "outcomes", "value_types", "hovers"},
+    "slices": PASSES | {"units", "pipeline"},
+    "jobs": set(),
+    "cache": {"report"},
+    "remembering": PASSES | DRIVING | {"cache"},
+    "schedule": DRIVING | {"outcomes", "slices", "jobs", "remembering"},
+    "checking": DRIVING | {"schedule"},
+    "analysis": DRIVING | {"remembering", "checking"},
+    "overhead": PASSES | DRIVING | {"checking", "schedule", "verification"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
-    "render": {"report", "overhead", "suggestions"},
+    "optimize": PASSES | DRIVING | {"verification"},
+    "config": {"options", "inputs"},
+    "triage": {"syntax", "ml", "inputs", "units", "report"},
+    "api": {"analysis", "report", "triage"},
+    "render": {"report", "overhead", "suggestions", "__version__"},
+    "lsp": DRIVING | {"__version__", "solve", "hovers", "analysis", "config", "triage", "render"},
     "cli": DRIVING
-    | {"__version__", "logic", "refine", "solve", "analysis", "overhead", "suggestions", "render"},
+    | {"__version__", "logic", "refine", "solve", "analysis", "checking", "config", "triage"}
+    | {"overhead", "suggestions", "render", "lsp", "optimize", "outcomes"},
     "__main__": {"cli"},
-    "__init__": {"analysis"},
+    "__init__": {"api"},
 }
 MODULES = sorted(PACKAGE.rglob("*.py"))
 

@@ -138,7 +138,8 @@ def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatc
     text = side.read_text(encoding="utf-8") if side.exists() else ""
     written = text + path.read_text(encoding="utf-8")
     for each in report["types"]:
-        if not re.search(rf"val\W+{re.escape(each['name'])}\s", written):
+        own = re.sub(r"^([A-Z]\w*\.)+", "", each["name"])  # as a `val` inside its module has it
+        if not re.search(rf"val\W+([A-Z]\w*\.)*{re.escape(own)}\s", written):
             text += f"val {value_name(each['name'])} : {each['refined']}\n"
     side.write_text(text, encoding="utf-8")
     pasted = run(copy, capsys, "--ideal")[1] if is_about_types(path) else run(copy, capsys)[1]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything
 from liquid.ml import types as ml
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar, expand
+from liquid.source import Span
 
 
 def is_abstract(decl: TypeDecl) -> bool:
@@ -50,8 +52,19 @@ def sealed_types(
         return set()
     made = [node for node in nodes if isinstance(node, core.Construct)]
     thrown = [arg.type for n in made if _decl(n.type) is ml.EXN for arg in n.args]
-    raised = {_kind(each) for each in _all_within(thrown, reveal=True)}
-    wrapped = {_decl(each) for each in _all_within(_wrappers(entries), reveal=False)}
+    opened = [node for node in nodes if isinstance(node, core.Payload)]
+    thrown += [node.type for node in opened if _decl(node.value.type) is ml.EXN]
+    # A caller can coerce a private abbreviation, and a signature does not keep to what.
+    private = [
+        each
+        for each in all_within(entries, reveal=False)
+        if isinstance(each, Con) and each.decl.private and each.decl.hidden
+    ]
+    loose = {_kind(each) for each in all_within([*thrown, *private], reveal=True)}
+    unchecked = [each.type for each in program.externals if not each.declared]
+    wrapped = {_decl(t) for t in all_within([*_wrappers(entries), *unchecked], reveal=False)}
+    # To a caller, `F (X).t` is one type, however many times the functor is applied.
+    copies = Counter(map(_origin, taken | given))
     # What is inferred of the order of a type variable's values is no use at `string`, say.
     narrowed = {
         con.decl
@@ -61,7 +74,8 @@ def sealed_types(
     return {
         decl
         for decl in (taken & given) - wrapped - narrowed
-        if _kind(ml.representation(Con(decl, decl.params))) not in raised
+        if _kind(ml.representation(Con(decl, decl.params))) not in loose
+        and copies[_origin(decl)] == 1
     }
 
 
@@ -72,6 +86,12 @@ def final_result(type: Type) -> Con | None:
     return head if isinstance(head, Con) and is_abstract(head.decl) else None
 
 
+def _origin(abstract: TypeDecl) -> Span | None:
+    """Where the definition that it hides is written."""
+    assert isinstance(abstract.hidden, Con)
+    return abstract.hidden.decl.span
+
+
 def _composed(outer: int, inner: int) -> int:
     if outer == ml.INVARIANT or inner not in (ml.COVARIANT, ml.CONTRAVARIANT):
         return ml.INVARIANT
@@ -80,12 +100,12 @@ def _composed(outer: int, inner: int) -> int:
 
 def _wrappers(types: Iterable[Type]) -> list[Type]:
     """What lies in the records, variants and polymorphic variants that the types mention."""
-    within = list(_all_within(types, reveal=False))
+    within = list(all_within(types, reveal=False))
     rows = [part for each in within if isinstance(each, Row) for part in ml.parts(each)]
     return [*rows, *[part for each in within for part in _definition(each, reveal=False)]]
 
 
-def _all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:
+def all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:
     """With `reveal`, also what abstract types hide."""
     pending, seen = list(types), set[object]()
     for type in pending:

@@ -45,6 +45,14 @@ def as_many_as_fit(program: core.Program) -> set[Binder]:
     return set(sizes)
 
 
+def is_trivial(program: core.Program, name: Binder) -> bool:
+    """Whether it is a function that calls and builds nothing, so no check depends on its calls."""
+    function = program.functions.get(name)
+    return function is not None and not any(
+        isinstance(node, core.Apply) or node in program.upheld for node in _nodes([function.body])
+    )
+
+
 def size(node: core.Expr) -> int:
     return len(_nodes([node]))
 
@@ -67,8 +75,11 @@ def _recursive(program: core.Program) -> set[Binder]:
 
 
 def everything(program: core.Program) -> list[core.Expr]:
-    statements = [each for definition in program.definitions for each in definition.statements]
-    return _nodes([value for each in statements for _, value in core.bindings(each)])
+    return [node for definition in program.definitions for node in nodes_of(definition)]
+
+
+def nodes_of(definition: core.Definition) -> list[core.Expr]:
+    return _nodes([value for each in definition.statements for _, value in core.bindings(each)])
 
 
 def _nodes(roots: list[core.Expr]) -> list[core.Expr]:

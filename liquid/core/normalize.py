@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeGuard
 
 from liquid.core import tree as core
 from liquid.core.checks import Caught, caught_by, library_check, plain_check
-from liquid.core.derivation.functions import derive
 from liquid.core.lapses import find_lapses
 from liquid.core.measures import Measures
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
@@ -49,8 +49,9 @@ _UNIT = core.Construct(NOTHING, (), Con(UNIT))
 _TRUTH = {True: core.Construct(TRUE, (), Con(BOOL)), False: core.Construct(FALSE, (), Con(BOOL))}
 
 
-def normalize(program: typed.Program) -> core.Program:
-    return _Normalizer(program.invariants).program(program)
+def normalize(program: typed.Program, traced: bool = False) -> core.Program:
+    """If `traced`, the result says what became of each expression."""
+    return (_Tracer if traced else _Normalizer)(program.invariants).program(program)
 
 
 class _Normalizer:
@@ -69,6 +70,7 @@ class _Normalizer:
         self._refs: set[Binder] = set()
         self._orders: dict[core.Expr, tuple[int, ...]] = {}
         self._generative: set[core.Expr] = set()
+        self._images: dict[typed.Expr, list[core.Expr]] = {}
 
     def program(self, program: typed.Program) -> core.Program:
         definitions = tuple([self._definition(item) for item in program.items])
@@ -81,27 +83,40 @@ class _Normalizer:
             local_refs(definitions, self._refs - self._module_level),
             self._polymorphism.compared(),
             self._polymorphism.forged(),
-            tuple(self._externals),
-            Measures(program.measures, lambda: derive(definitions, program.measures)),
+            self._polymorphism.instances(),
+            tuple({value: None for each in definitions for value in each.contents.externals}),
+            Measures(program.measures, definitions),
             self._invariants,
+            self._polymorphism.counterfeited() if self._invariants else frozenset(),
             upheld,
             lapses,
             tuple(self._vals),
             self._orders,
             frozenset(self._generative),
+            self._images,
         )
 
     def _definition(self, item: typed.Let) -> core.Definition:
         bound = [binders_of(binding.pattern) for binding in item.bindings]
         self._module_level.update(*bound)
         values, uses = [], dict[Binder | None, list[Binder]]()
+        checks, functions, vals = len(self._checks), len(self._functions), len(self._vals)
+        self._externals = {}
         for binding, binders in zip(item.bindings, bound, strict=True):
             self._uses = []
             values.append(self.expr(binding.value))
             users: Sequence[Binder | None] = binders or (None,)
             for user in users:
                 uses[user] = list(dict.fromkeys([*uses.get(user, ()), *self._uses]))
-        return core.Definition(tuple(self._let(item, values)), uses, item.bindings[0].span)
+        statements = tuple(self._let(item, values))
+        contents = core.Contents(
+            self._checks[checks:],
+            list(islice(reversed(self._functions), len(self._functions) - functions))[::-1],
+            list(self._externals),
+            self._vals[vals:],
+            sum(binding.span.end - binding.span.start for binding in item.bindings),
+        )
+        return core.Definition(statements, uses, contents, item.bindings[0].span, item.awaited)
 
     def expr(self, node: typed.Expr) -> core.Expr:
         type = node.type
@@ -172,7 +187,9 @@ class _Normalizer:
                 thunk = self._lambda((unit,), body, Arrow("", unit.type, body.type), merge=False)
                 return core.Delay(thunk, type)
             case typed.Unknown(uses):
-                self._polymorphism.forge(Product((type, *[each.type for each in uses])))
+                touched = Product((type, *[each.type for each in uses]))
+                self._polymorphism.forge(touched)
+                self._polymorphism.cast(touched)
                 return core.Unknown(self._all(uses), type, node.span)
 
     def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:
@@ -441,6 +458,13 @@ class _Normalizer:
         items |= {field: core.Project(old, i, reads[i].type) for i, field in enumerate(kept)}
         made = core.Tuple(tuple([items[field] for field in fields]), node.type)
         return core.block([evaluation], self._oblige(made, decl, node.span))
+
+
+class _Tracer(_Normalizer):
+    def expr(self, node: typed.Expr) -> core.Expr:
+        image = super().expr(node)
+        self._images.setdefault(node, []).append(image)
+        return image
 
 
 def _together(values: list[core.Expr], span: Span) -> tuple[core.Let, list[core.Expr]]:

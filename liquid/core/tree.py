@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from liquid.core.measures import Measures
 from liquid.logic.horn import Check
+from liquid.ml import typed
 from liquid.ml.typed import Binder, Declared, External, Invariant, Names
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
@@ -286,6 +287,16 @@ Expr = (
 )
 
 
+class Contents(Record):
+    """A definition's share of what its `Program` lists."""
+
+    checks: Sequence[Check]
+    functions: Sequence[Binder]
+    externals: Sequence[External]
+    vals: Sequence[Declared]
+    size: int  # in characters
+
+
 class Definition(Record):
     """One module-level `let`. `uses` says, for each binder, which module-level values it mentions.
 
@@ -294,14 +305,16 @@ class Definition(Record):
 
     statements: tuple[Statement, ...]
     uses: dict[Binder | None, list[Binder]]
+    contents: Contents
     span: Span | None = None
+    awaited: tuple[int, ...] = ()  # as in a typed `Let`
 
 
 class Lapses(Record):
     """The stretches of code in which the invariant of a record need not hold."""
 
     opening: set[Expr]  # the writes that another one follows
-    during: dict[Expr, Write]  # what is evaluated from then on, up to and with that other write
+    during: dict[Expr, Write]  # what is evaluated from then on, up to and with the last such write
 
 
 class Program(Record):
@@ -311,15 +324,18 @@ class Program(Record):
     local_refs: frozenset[Binder]  # refs that are only read and written, and by no closure
     compared: frozenset[TypeVar]  # type variables whose values are compared
     forged: frozenset[TypeVar]  # type variables to which parametricity does not apply
+    instances: tuple[tuple[TypeVar, Type], ...]  # what each type variable stands for, at each use
     externals: tuple[External, ...]
     measures: Measures
     invariants: dict[TypeDecl, Invariant]
+    counterfeited: frozenset[TypeDecl]  # types of which unchecked code may make or change values
     upheld: dict[Expr, Check]  # the constructions and writes after which one of those must hold
     lapses: Lapses
     vals: tuple[Declared, ...]
     # For running the program, never for proving it:
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception
+    images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
 
 
 def use(binder: Binder) -> Use:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from liquid.explain.preconditions import Uses, assumed_within
 from liquid.explain.signatures import Signatures, Use
 from liquid.explain.vocabulary import Vocabulary
-from liquid.logic.horn import Check, Subject, Unknown
+from liquid.logic.horn import Subject, Unknown
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, Term, Var, conjoin, constant_value, equal
 from liquid.ml.typed import Binder
@@ -58,9 +58,9 @@ class ValueTypes:
             earlier += [s for s in subjects(inferred.value, binder.name) if not _is_constant(s)]
         return shown
 
-    def falls_short(self, spec: Check) -> bool:
-        """Whether a `val` says more than the types that are printed can prove."""
-        goals = [goal for goal in self._solver.system.goals if goal.check is spec]
+    def falls_short(self, binder: Binder) -> bool:
+        """Whether its `val` says more than the types that are printed can prove."""
+        goals = [goal for goal in self._solver.system.goals if goal.check.span is binder.span]
         proved = {goal for proof in self._solver.proofs for goal in proof.goals}
         return bool(self._solver.first_rung([goal for goal in goals if goal not in proved]))
 

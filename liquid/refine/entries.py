@@ -6,16 +6,17 @@ a type has one template, to which all that leaves conforms, and which all that e
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from liquid.core import tree as core
-from liquid.core.abstraction import abstract_uses, final_result, sealed_types
+from liquid.core.abstraction import abstract_uses, final_result
 from liquid.logic.horn import CELL, Region
 from liquid.ml import types as ml
 from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
+from liquid.refine.faithful import check_invariants, unfaithful_variables
 from liquid.refine.instances import Instantiation
 from liquid.refine.state import Setting, State
 from liquid.refine.templates import Site
@@ -37,16 +38,27 @@ class Entry(Record):
     type: Type  # as its callers see it, which a signature may have made less general
 
 
-class Outside:
-    """`others` are the exported values that are no entries. What they give inside the program is
-    among the values of an abstract type too."""
+def check_instances(rules: Bindings, entries: Sequence[Entry]) -> None:
+    """Find the types at which the annotations do not mean what they say."""
+    program = rules.program
+    if not program.vals and not program.invariants:
+        return
+    narrowed = [
+        pair for e in entries for pair in zip(e.binder.quantified, _instance(e), strict=True)
+    ]
+    rules.calls.unfaithful = unfaithful = unfaithful_variables([*program.instances, *narrowed])
+    check_invariants(program, [each.type for each in entries], unfaithful, rules.templates.laws)
 
-    def __init__(self, rules: Bindings, entries: Sequence[Entry], others: Sequence[Entry]) -> None:
+
+class Outside:
+    """`sealed` are the abstract types whose values a caller can only have been given."""
+
+    def __init__(
+        self, rules: Bindings, entries: Sequence[Entry], sealed: Collection[TypeDecl]
+    ) -> None:
         self._rules = rules
         self._templates = rules.templates
-        self._sealed = sealed_types(
-            rules.program, [e.type for e in entries], [e.type for e in others]
-        )
+        self._sealed = set(sealed)
         for entry in entries:
             if entry.binder.declared:
                 self._sealed -= self._beyond_its_val(entry)
@@ -67,25 +79,26 @@ class Outside:
             self._rules.subtyping.conform(state.context, value, self._type(entry.type))
 
     def collect(self, entry: Entry, state: State) -> None:
-        """Its results, for the arguments that it gets anyway."""
+        """What an exported value gives inside the program is among an abstract type's values."""
         result = final_result(entry.type)
         if not result or result.decl not in self._sealed:
             return
         state, value = self._use(entry, state)
         context, type, subtyping = state.context, entry.type, self._rules.subtyping
+        blame = self._rules.specs.get(entry.binder)  # for what its `val` says of the arguments
         while isinstance(ml.expand(type), Arrow):
             function = value.declared if isinstance(value, Specified) else value
             if not isinstance(function, Function) or len(function.names) > _arrows(type):
                 context, args = subtyping.unpack(context, self._type(_parameter(type)))[:2]
-                context, value = subtyping.apply(context, value, [args])
+                context, value = subtyping.apply(context, value, [args], blame)
                 type = ml.result_after(type, 1)
                 continue
             context, params, _ = subtyping.unpack(context, function.domain)
             assert isinstance(params, Tuple)
             inferred = value.inferred if isinstance(value, Specified) else value
-            context, value = subtyping.apply(context, inferred, params.items)
+            context, value = subtyping.apply(context, inferred, params.items, blame)
             type = ml.result_after(type, len(params.items))
-        subtyping.conform(context, value, self._type(type))
+        subtyping.conform(context, value, self._type(type), blame)
 
     def _use(self, entry: Entry, state: State) -> tuple[State, Value]:
         trusted = self._rules.model.ordered_entries

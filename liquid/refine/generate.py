@@ -11,17 +11,19 @@ from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
 from liquid.ml.typed import Binder
+from liquid.ml.types import TypeDecl
 from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.calls import Overloaded
-from liquid.refine.entries import Entry, Outside
+from liquid.refine.entries import Entry, Outside, check_instances
 from liquid.refine.facets import Facets
 from liquid.refine.hints import declared_qualifiers
 from liquid.refine.laws import Laws
 from liquid.refine.model import Model, Operation
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
+from liquid.refine.watching import Sightings, Watching
 from liquid.syntax.formulas import Call
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
@@ -34,6 +36,7 @@ class File(Record):
     needs: Sequence[File]  # all that it depends on, directly or not, each after its own needs
     entries: Sequence[Entry]
     others: Sequence[Entry]  # the rest of what it exports
+    resumed: Collection[core.Definition]  # those before which code of another slice has run
 
 
 class Inferred(Record):
@@ -54,11 +57,13 @@ class Constraints(Record):
     laws: Laws
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     limits: list[Goal]  # what checks need only on a real machine
+    sightings: Sightings  # of what the model watches
 
 
 def generate(
     program: core.Program,
     files: Sequence[File],
+    sealed: Collection[TypeDecl],
     model: Model,
     specs: dict[Binder, Check],
     wanted: Sequence[Binder] = (),
@@ -70,8 +75,9 @@ def generate(
     system = System()
     mentioned_measures = {*pinned, *_measures_mentioned(program)}
     facets = Facets(program.measures, mentioned_measures, model.deep and not model.for_show)
-    rules = Bindings(program, system, model, facets, specs)
+    rules = (Watching if model.watched else Bindings)(program, system, model, facets, specs)
     rules.templates.laws.validate()
+    check_instances(rules, [entry for file in files for entry in file.entries])
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)
@@ -82,9 +88,7 @@ def generate(
     shown = set(wanted)
     defined_in: dict[Binder, Context] = {}
     runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
-    outside = Outside(
-        rules, [e for f in files for e in f.entries], [e for f in files for e in f.others]
-    )
+    outside = Outside(rules, [entry for file in files for entry in file.entries], sealed)
     everywhere = Region("the invariant of an abstract type")
     everywhere.related = [*regions.values()][:MOST_RELATED]
     outside.place(
@@ -96,7 +100,10 @@ def generate(
         before = [definition for each in file.needs for definition in each.definitions]
         linked = {*before, *file.definitions}
         always = {b.name: b for each in before for b in _binders(each) if b.name in pinned}
+        # A functor's body may never run, or run again, so it is a branch off the top level.
+        ends: dict[tuple[int, ...], State] = {(): state}
         for definition in file.definitions:
+            state = ends.get(definition.awaited) or _around(definition.awaited, ends).but(heap={})
             nearby = [program.definitions[index] for index in related[definition]]
             regions[definition].related = [regions[each] for each in nearby]
             visible = [binder for each in nearby if each in linked for binder in _binders(each)]
@@ -104,19 +111,23 @@ def generate(
             mentioned = [variable for val in vals for variable in val.free.values()]
             scope = _scope(rules, [*always.values(), *mentioned, *visible])
             setting = Setting(regions[definition], frozenset(), None)
-            state = State(state.context, scope, {}, state.heap, {}, setting)
-            state = _define(rules, definition, state)
+            heap = {} if definition in file.resumed else state.heap
+            state = State(state.context, scope, {}, heap, {}, setting)
+            state = ends[definition.awaited] = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):
                     rules.values[binder] = rules.containers.generalised(value, binder.type, state)
             defined_in.update(dict.fromkeys(_binders(definition), state.context))
             always.update({each.name: each for each in _binders(definition) if each.name in pinned})
+        homes = {b: each.awaited for each in file.definitions for b in _binders(each)}
+        state = ends[()]
         runs[file] = start, state.context
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
             outside.place(state, everywhere)
         for entry in file.entries:
-            outside.expose(entry, state)
+            outside.expose(entry, ends[homes.get(entry.binder, ())])
         for entry in file.others:
+            state = ends[homes.get(entry.binder, ())]
             outside.collect(entry, state)
             if entry.binder in shown and facets.selected_by(entry.binder):
                 outside.expose(entry, state)  # its calls bypass its type, which would be `false`
@@ -138,7 +149,12 @@ def generate(
         rules.templates.laws,
         rules.arithmetic.overflows,
         rules.arithmetic.limits,
+        rules.sightings if isinstance(rules, Watching) else {},
     )
+
+
+def _around(awaited: tuple[int, ...], ends: dict[tuple[int, ...], State]) -> State:
+    return ends.get(awaited) or _around(awaited[:-1], ends)
 
 
 def _measures_mentioned(program: core.Program) -> set[str]:

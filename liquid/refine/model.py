@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Mapping
 from typing import Any
 
-from liquid.core.tree import Apply, Step
+from liquid.core.tree import Apply, Expr, Step
 from liquid.logic.horn import Check
 from liquid.ml.typed import Binder
-from liquid.record import Record
+from liquid.record import Record, replaced
 
 BITS = 63
 MAX_INT: int = 2 ** (BITS - 1) - 1
@@ -44,10 +44,14 @@ class Model(Record):
     # It is deep only for the printed types, which a measure that nobody asked for, or the order of
     # a literal's constants, would fill with accidents.
     for_show: bool = False
+    # The expressions and bindings whose values are recorded, each with those of some variables.
+    watched: Mapping[Expr | Binder, Collection[Binder]] = {}
+    # Whether a run may go on after it has run out of memory or stack.
+    exhaustible: bool = False
 
     @property
     def doubts_specs(self) -> bool:
         return any(check.kind == "spec" for check in self.doubted)
 
     def but(self, **changes: Any) -> Model:
-        return Model(**vars(self) | changes)
+        return replaced(self, **changes)

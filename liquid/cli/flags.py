@@ -1,0 +1,85 @@
+"""The flags that several commands have."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+SWITCH = argparse.BooleanOptionalAction  # so that a flag can undo what liquid.toml says
+
+
+def add_config_flags(parser: argparse.ArgumentParser) -> None:
+    config = parser.add_mutually_exclusive_group()
+    config.add_argument(
+        "--config", metavar="FILE", help="default: the nearest liquid.toml above what is checked"
+    )
+    config.add_argument("--no-config", action="store_true", help="read no liquid.toml")
+
+
+def add_paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="an .ml file, or a folder of them (default: the paths of liquid.toml)",
+    )
+
+
+def add_program_flags(parser: argparse.ArgumentParser) -> None:
+    add_entry_flags(parser, "those of the .mli, or else those that nothing uses")
+    model = parser.add_mutually_exclusive_group()
+    model.add_argument(
+        "--ideal", action=SWITCH, default=False, help="take integers to be unbounded"
+    )
+    model.add_argument(
+        "--strict", action=SWITCH, default=False, help="trust nothing about overflow or order"
+    )
+
+
+def add_entry_flags(parser: argparse.ArgumentParser, default: str) -> None:
+    add_config_flags(parser)
+    parser.add_argument(
+        "-I",
+        action="append",
+        default=[],
+        dest="include",
+        metavar="DIR",
+        help="a folder with other libraries' .mli files, whose values are trusted; repeatable",
+    )
+    parser.add_argument(
+        "--entry",
+        action="append",
+        default=[],
+        dest="entries",
+        metavar="NAME",
+        help="a value, `f` or `Module.f`, that may be called with any arguments; repeatable "
+        f"(default: {default})",
+    )
+    parser.add_argument(
+        "--library", action=SWITCH, default=False, help="make every exported value an entry"
+    )
+
+
+def add_qualifier_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-q",
+        "--qualifiers",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add a qualifier file, or a built-in set such as `paper`; repeatable",
+    )
+    for flag, summary in (
+        ("--default-qualifiers", "use the built-in default set, as by default, or leave it out"),
+        ("--side-qualifiers", "read .quals and .hquals beside the source, as by default, or not"),
+        ("--discover", "--no-discover is the paper's algorithm alone: no elimination or mining"),
+    ):
+        parser.add_argument(flag, action=SWITCH, default=True, help=summary)
+
+
+def wants_colour(args: argparse.Namespace) -> bool:
+    welcome = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return bool(
+        args.color == "always" or (args.color == "auto" and sys.stdout.isatty() and welcome)
+    )
