@@ -45,7 +45,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
     late = any(each.timed_out for each in outcomes)
     types: dict[Unit, tuple[ValueType, ...]] = {}
     try:
-        types = _types(pipeline, outcomes) if pipeline.options.types and not late else {}
+        types = _types(pipeline, slices) if pipeline.options.types and not late else {}
     except OutOfTime:
         late = True
     externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
@@ -149,11 +149,13 @@ def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
     return dict(found)
 
 
-def _types(pipeline: Pipeline, outcomes: Sequence[Outcome]) -> dict[Unit, tuple[ValueType, ...]]:
+def _types(pipeline: Pipeline, slices: _Decided) -> dict[Unit, tuple[ValueType, ...]]:
     from liquid.value_types import value_types
 
+    outcomes = [outcome for _, outcome in slices]
     rungs = {rung for each in outcomes if each.statistics for rung in each.statistics.rungs}
-    return value_types(pipeline, rungs.intersection(RUNGS), any(each.deep for each in outcomes))
+    deep = any(each.deep for each in outcomes)
+    return value_types(pipeline, rungs.intersection(RUNGS), deep, list(_checks(slices)))
 
 
 def _hovers(pipeline: Pipeline) -> dict[Unit, tuple[Hover, ...]]:

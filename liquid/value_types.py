@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from liquid.core.datatypes import Families
 from liquid.explain.values import ValueTypes
 from liquid.ml.printing import TypePrinter
 from liquid.ml.program import qualifying
+from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, TypeVar, expand, resolve
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model
-from liquid.report import Location, ValueType
+from liquid.report import CheckResult, Location, ValueType
+from liquid.source import readable
+from liquid.syntax import tree
 from liquid.units import Unit
 
 
 def value_types(
-    pipeline: Pipeline, rungs: Collection[str], deep: bool
+    pipeline: Pipeline, rungs: Collection[str], deep: bool, checks: Sequence[CheckResult] = ()
 ) -> dict[Unit, tuple[ValueType, ...]]:
-    """`rungs` and `deep` are what the verdict needed. OCaml's model gets only the first rung."""
+    """`rungs` and `deep` are what the checks needed. OCaml's model gets only the first rung."""
     for_show = not deep and pipeline.options.discover and _yields_nodes(pipeline)
     model = Model(ideal=True, deep=deep or for_show, for_show=for_show)
-    real = ideal = _refined(pipeline, model, rungs)
+    ideal = _refined(pipeline, model, rungs, _specs(checks, "proved", "assumed"))
+    real = ideal
     if not pipeline.options.ideal:
         model = model.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
-        real = _refined(pipeline, model, ())
+        real = _refined(pipeline, model, (), _specs(checks, "proved"))
     found = {}
     for unit in pipeline.units:
         printer, types = TypePrinter(), []
@@ -61,7 +65,9 @@ def _yields_nodes(pipeline: Pipeline) -> bool:
     return False
 
 
-def _refined(pipeline: Pipeline, model: Model, rungs: Collection[str]) -> dict[Unit, list[str]]:
+def _refined(
+    pipeline: Pipeline, model: Model, rungs: Collection[str], proved: Collection[Location]
+) -> dict[Unit, list[str]]:
     problem = pipeline.problem(model, typed_values=True)
     exported = {unit: list(own.values()) for unit, own in pipeline.exported.items()}
     with pipeline.phase("types"):
@@ -76,5 +82,27 @@ def _refined(pipeline: Pipeline, model: Model, rungs: Collection[str]) -> dict[U
         found = {}
         for unit, binders in exported.items():
             with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
-                found[unit] = types.show(binders)
+                inferred = types.show(binders)
+            vals = _proved_vals(unit, proved)
+            found[unit] = [
+                vals[each] if each in vals and types.falls_short(each) else text
+                for each, text in zip(binders, inferred, strict=True)
+            ]
     return found
+
+
+def _proved_vals(unit: Unit, proved: Collection[Location]) -> dict[Binder, str]:
+    """Each one's type as written. Its proof may rest on more of a helper than a type can say."""
+    annotations = (*unit.side, *unit.file.annotations)
+    texts = {each.span: each.type.span.text for each in annotations if isinstance(each, tree.Val)}
+    return {
+        binder: " ".join(readable(texts[binder.declared.span]).split())
+        for binder in unit.typed.exported.values()
+        if binder.declared and binder.declared.span in texts and Location.of(binder.span) in proved
+    }
+
+
+def _specs(checks: Sequence[CheckResult], *statuses: str) -> set[Location]:
+    """Where each `spec` has one of the statuses. A functor has one for each application."""
+    specs = [each for each in checks if each.kind == "spec"]
+    return {c.location for c in specs} - {c.location for c in specs if c.status not in statuses}

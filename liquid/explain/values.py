@@ -58,6 +58,12 @@ class ValueTypes:
             earlier += [s for s in subjects(inferred.value, binder.name) if not _is_constant(s)]
         return shown
 
+    def falls_short(self, binder: Binder) -> bool:
+        """Whether its `val` says more than the types that are printed can prove."""
+        goals = [goal for goal in self._solver.system.goals if goal.check.span is binder.span]
+        proved = {goal for proof in self._solver.proofs for goal in proof.goals}
+        return bool(self._solver.first_rung([goal for goal in goals if goal not in proved]))
+
     def _solve(self, solver: Solver, rungs: Collection[str]) -> None:
         self._solver = solver
         solver.use_constants()
@@ -108,7 +114,11 @@ class ValueTypes:
         orders = [(k, fact) for k, fact in signatures.orders if fact in solver.solution(k)]
         if not solver.proofs:
             solver.first_rung(solver.system.goals)
-        return essentials(solver, solver.proofs, orders, self._uses.usual_first)
+        needed = essentials(solver, solver.proofs, orders, self._uses.ranked)
+        for unknown, facts in needed.items():  # that callers pass only small trees is an accident
+            if FALSE in facts and (promised := self._uses.as_promised(unknown, orders)):
+                needed[unknown] = promised
+        return needed
 
     def _generalise(self, inferred: Inferred, neighbours: Sequence[Subject]) -> Refined:
         """A value's type: its terms become binders, of which the qualifiers say what they can."""
