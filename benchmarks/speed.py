@@ -1,10 +1,10 @@
-"""Times `liquid check` as whole processes, in units of the floor F, all in one run.
+"""Times each interface of `liquid` as whole processes, beside the floor and the baselines.
 
-    python -m benchmarks.speed [--flags=FLAGS] [--solvers] [PATH...]
+    python -m benchmarks.speed [--only PART,...] [--flags=FLAGS] [FOLDER...]
 
-F is the CPU time of a Python process that imports z3 and lark and asks Z3 one empty question.
-Each PATH, a file or a folder, is reported as a group. `--solvers` also times the fixpoint against
-the textbook loop, on the same candidates and with no elimination or slicing.
+F, the floor, is the CPU time of a Python process that imports z3 and lark and asks Z3 one empty
+question. Times are CPU time with a cold cache, unless they say otherwise. The folders hold the
+programs to time, and to make the large inputs of; by default, those of this one.
 """
 
 from __future__ import annotations
@@ -13,89 +13,193 @@ import argparse
 import compileall
 import json
 import os
-import resource
 import shlex
 import statistics
-import subprocess
-import sys
+import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import liquid
+from benchmarks import editing, workloads
 from benchmarks.textbook import Textbook, living
+from benchmarks.timing import Clock
 from liquid import inputs
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.refine.model import Model
+from liquid.solve.fixpoint import Fixpoint
 
-FLOOR = ["-c", "import z3, lark; z3.SimpleSolver().check()"]
-
-
-def cpu_seconds(arguments: list[str]) -> tuple[float, bytes]:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output = subprocess.run([sys.executable, *arguments], capture_output=True).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
-
-
-def time_processes(group: str, flags: list[str]) -> None:
-    floors, times = [], {}
-    verdicts, last_rungs = Counter[str](), Counter[str]()
-    for path in inputs.programs([group]):  # interleaved, so that a change of load hits both alike
-        floors.append(cpu_seconds(FLOOR)[0])
-        command = ["-m", "liquid", "check", "--format=json", "--stats", *flags, path]
-        times[path], output = cpu_seconds(command)
-        (report,) = json.loads(output)["files"]
-        verdicts[report["verdict"]] += 1
-        if report["verdict"] == "safe":
-            last_rungs[["qualifiers", *report["stats"]["rungs"]][-1]] += 1
-    floor = statistics.median(floors)
-    slowest = max(times, key=times.__getitem__)
-    print(
-        f"{group}: {tally(verdicts)}\n"
-        f"  F = {floor:.3f} s; median {statistics.median(times.values()) / floor:.1f} F, "
-        f"total {sum(times.values()) / floor:.0f} F, "
-        f"slowest {times[slowest] / floor:.1f} F ({os.path.basename(slowest)})\n"
-        f"  the last rung that each proof needed: {tally(last_rungs)}"
-    )
+SPACER_SECONDS = 10
+SPACER = f"""
+import sys, z3
+solver = z3.SolverFor("HORN")
+solver.set("fp.engine", "spacer", "timeout", {SPACER_SECONDS * 1000})
+solver.from_file(sys.argv[1])
+print(solver.check())
+"""
+SMALL = "let last a = if Array.length a > {0} then a.({1}) else 0\n"
 
 
-def tally(counts: Counter[str]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "none"
+class Benchmark:
+    def __init__(self, clock: Clock, folders: list[str], flags: list[str]) -> None:
+        self._clock, self._folders, self._flags = clock, folders, flags
+        self._show = clock.in_floors
+        self._sources = workloads.sources(folders)
+
+    def programs(self) -> Iterator[str]:
+        """Each program of each folder."""
+        for folder in self._folders:
+            times, verdicts = {}, Counter[str]()
+            for path in inputs.programs([folder]):
+                run = self._clock.liquid("check", "--format=json", *self._flags, path)
+                times[path], verdict = run.cpu, _verdict(run.output)
+                verdicts[verdict] += 1
+            slowest = max(times, key=times.__getitem__)
+            yield (
+                f"{folder}: {', '.join(f'{count} {name}' for name, count in verdicts.items())}; "
+                f"median {self._show(statistics.median(times.values()))}, "
+                f"in all {self._show(sum(times.values()))}, "
+                f"slowest {self._show(times[slowest])} ({os.path.basename(slowest)})"
+            )
+
+    def interfaces(self) -> Iterator[str]:
+        """Each on one line, and on a thousand."""
+        for size, rest in ("1 line", ""), ("1,000 lines", self._long(1_000)):
+            safe = self._clock.file("safe.ml", rest + SMALL.format(1, 1))
+            buggy = self._clock.file("buggy.ml", rest + SMALL.format(1, 2))
+            line = len(safe.read_text(encoding="latin-1").splitlines())
+            commands = {
+                "check": ["check", safe],
+                "check --ideal": ["check", "--ideal", safe],
+                "check --types": ["check", "--types", safe],
+                "a witness": ["check", buggy],
+                "HTML": ["check", "--format=html", safe],
+                "explain": ["explain", f"{safe}:{line}"],
+                "optimize": ["optimize", safe, "-o", safe.with_name("optimized.ml")],
+            }
+            runs = {name: self._clock.liquid(*command) for name, command in commands.items()}
+            runs["Python API"] = self._clock.python(
+                "-c", f"import liquid; liquid.check({str(safe)!r})"
+            )
+            yield f"{size}: {', '.join(f'{n} {self._show(run.cpu)}' for n, run in runs.items())}"
+
+    def textbook(self) -> Iterator[str]:
+        """The fixpoint and the paper's loop, on the same candidates, with Z3 already started."""
+        options = Options(discover=False, ideal=True)
+        for folder in self._folders:
+            seconds, queries = [0.0, 0.0], [0, 0]
+            for path in inputs.programs([folder]):
+                pipeline = Pipeline(inputs.load(path, options), options)
+                solver = pipeline.problem(Model(ideal=True)).solver()
+                system = solver.system
+                beliefs = {unknown: solver.ladder.simple(unknown) for unknown in system.unknowns}
+                plain = Textbook(system, lambda unknown, known=beliefs: living(known[unknown]))
+                fixpoint = Fixpoint(solver.smt, solver.premises, beliefs.__getitem__)
+                for smt in solver.smt, plain.smt:
+                    smt.work()
+                start = time.process_time()
+                fixpoint.settle(system.unknowns)
+                middle = time.process_time()
+                plain.solve(system.clauses)
+                seconds = [seconds[0] + middle - start, seconds[1] + time.process_time() - middle]
+                queries = [queries[0] + solver.smt.queries, queries[1] + plain.smt.queries]
+            yield (
+                f"{folder}: {queries[0]:,} queries against {queries[1]:,}, "
+                f"{seconds[1] / seconds[0]:.1f} times as fast"
+            )
+
+    def spacer(self) -> Iterator[str]:
+        """`check --ideal`, and Z3's Spacer alone on what `horn` prints."""
+        for folder in self._folders:
+            seconds, proved = [0.0, 0.0], [0, 0]
+            for path in inputs.programs([folder]):
+                own = self._clock.liquid("check", "--ideal", "--format=json", *self._flags, path)
+                horn = self._clock.liquid("horn", *self._flags, path).output.decode()
+                rival = self._clock.python("-c", SPACER, self._clock.file("horn.smt2", horn))
+                seconds = [seconds[0] + own.cpu, seconds[1] + rival.cpu]
+                proved[0] += _verdict(own.output) == "safe"
+                proved[1] += rival.output.strip() == b"sat"
+            yield (
+                f"{folder}: {proved[0]} proved in {self._show(seconds[0])}, "
+                f"against {proved[1]} in {self._show(seconds[1])}"
+            )
+
+    def long(self) -> Iterator[str]:
+        """One file of the programs, each as a module."""
+        files = [self._clock.file(f"long{n}.ml", self._long(n)) for n in (1_000, 10_000)]
+        short, long = [self._clock.liquid("check", file) for file in files]
+        yield (
+            f"10,000 lines: {self._show(long.wall)} wall, {long.megabytes} MB in the largest "
+            f"process, {long.cpu / short.cpu:.1f} times the CPU of 1,000 lines"
+        )
+
+    def growth(self) -> Iterator[str]:
+        """Ten times as much of one thing."""
+        for name, program in workloads.GROWING.items():
+            few, many = [
+                self._clock.liquid("check", self._clock.file("grown.ml", program(count))).cpu
+                for count in (30, 300)
+            ]
+            yield f"{name}, from 30 to 300: {many / few:.1f} times"
+
+    def folder(self) -> Iterator[str]:
+        """100 files, on one core, on two, and again."""
+        for index in range(100):
+            source = self._sources[index % len(self._sources)]
+            folder = self._clock.file(f"folder/file{index}.ml", source).parent
+        env = self._clock.cold()
+        one = self._clock.liquid("check", "--jobs=1", folder)
+        two, again = [self._clock.liquid("check", "--jobs=2", folder, env=env) for _ in range(2)]
+        assert one.output == two.output == again.output
+        yield (
+            f"{self._show(one.wall)} wall on one core, {one.wall / two.wall:.2f} times as fast on "
+            f"two, {self._show(again.wall)} wall unchanged"
+        )
+
+    def editor(self) -> Iterator[str]:
+        """New findings after an edit to the first function, which moves all the others."""
+        for size, rest in ("1 line", ""), ("2,000 lines", self._long(2_000)):
+            texts = [SMALL.format(n, n + n % 2) + "\n" * n + rest for n in range(10)]
+            path = self._clock.file("editor/edited.ml", texts[0])
+            first, *edits = editing.waits(path, texts, self._clock.cold())
+            median = statistics.median(edits)
+            yield f"{size}: {self._show(first)} wall to open, {self._show(median)} wall for an edit"
+
+    def _long(self, lines: int) -> str:
+        return workloads.long_file(self._sources, lines)
 
 
-def time_solvers(group: str) -> None:
-    options = Options(discover=False, ideal=True)
-    seconds, queries = [0.0, 0.0], [0, 0]
-    for path in inputs.programs([group]):
-        solver = Pipeline(inputs.load(path, options), options).problem(Model(ideal=True)).solver()
-        system = solver.system
-        start = time.process_time()
-        solver.fixpoint.settle(system.unknowns)
-        middle = time.process_time()
-        textbook = Textbook(system, lambda k, solver=solver: living(solver.ladder.simple(k)))
-        textbook.solve(system.clauses)
-        seconds = [seconds[0] + middle - start, seconds[1] + time.process_time() - middle]
-        queries = [queries[0] + solver.smt.queries, queries[1] + textbook.smt.queries]
-    print(
-        f"{group}: fixpoint {seconds[0]:.2f} s and {queries[0]} queries; textbook loop "
-        f"{seconds[1]:.2f} s and {queries[1]} queries; {seconds[1] / seconds[0]:.1f} times faster"
-    )
+PARTS: dict[str, Callable[[Benchmark], Iterator[str]]] = {
+    name: part for name, part in vars(Benchmark).items() if not name.startswith("_")
+}
+
+
+def _verdict(output: bytes) -> str:
+    (report,) = json.loads(output)["files"]
+    return str(report["verdict"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("groups", nargs="*", metavar="PATH", default=[os.path.dirname(__file__)])
-    parser.add_argument("--flags", default="", help="more flags for `liquid check`")
-    parser.add_argument("--solvers", action="store_true", help="also time the textbook loop")
+    parser.add_argument("folders", nargs="*", metavar="FOLDER", default=[os.path.dirname(__file__)])
+    parser.add_argument("--flags", default="", help="more flags, for `programs` and `spacer`")
+    parser.add_argument("--only", default=",".join(PARTS), help="some of: %(default)s")
     args = parser.parse_args()
+    if unknown := set(args.only.split(",")) - PARTS.keys():
+        parser.error(f"there is no part {unknown.pop()!r}")
     compileall.compile_dir(os.path.dirname(liquid.__file__), quiet=1)  # as installing does
-    for group in args.groups:
-        time_processes(group, shlex.split(args.flags))
-        if args.solvers:
-            time_solvers(group)
+    with tempfile.TemporaryDirectory() as scratch:
+        clock = Clock(Path(scratch))
+        benchmark = Benchmark(clock, args.folders, shlex.split(args.flags))
+        for name in args.only.split(","):
+            print(f"{name}: {PARTS[name].__doc__}")
+            for line in PARTS[name](benchmark):
+                print(f"  {line}", flush=True)
+        print(f"F = {clock.floor:.3f} s")
 
 
 if __name__ == "__main__":

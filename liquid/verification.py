@@ -82,7 +82,7 @@ class Verification:
                 break
             again = Attempt(self._pipeline, problem, best.failures.keys() - self.witnesses.keys())
             self.attempts.append(again)
-            again.climb(CHEAP_RUNGS if model.deep else (), ())
+            again.climb(best.rungs, ())
             best = self._better(best, again)
         for attempt in sorted(self.attempts, key=lambda each: each is not best):
             for rung in RUNGS[1:]:

@@ -20,9 +20,11 @@ from liquid.logic.terms import (
     at_most,
     conjoin,
     disjoin,
+    equal,
     in_order,
     less,
     multiply,
+    number,
     substitute,
     subterms,
 )
@@ -33,6 +35,7 @@ from liquid.solve.inquiry import Inquiry, at_head
 from liquid.solve.solver import AFFINE, Solver
 
 MOST_ROUNDS = 4
+MOST_PLAIN_BOUND = 9
 MOST_TRIALS = 80
 MOST_EFFORT = 40_000_000  # in Z3's units
 MOST_CASES = 3  # of a disjunction, beyond which one of them alone reads better
@@ -126,7 +129,15 @@ class Search:
         formals = {a: p for p, a in pairs if isinstance(a, Var) and p in self._sayable}
         given = [at_head(each, use) for each in facts]
         found = abduce(inquiry, goal.context.assume_all(given), goal.claim, formals.keys(), given)
-        return [substitute(each, formals) for each in found or ()]
+        return [self._plainest(substitute(each, formals), inquiry) for each in found or ()]
+
+    def _plainest(self, fact: Term, inquiry: Inquiry) -> Term:
+        """`len a / 2 < len a` is `0 < len a`."""
+        if len(fact.variables) != 1 or not any(each.op == "quot" for each in subterms(fact)):
+            return fact
+        (variable,), context = fact.variables, inquiry.assuming(self._bounds)
+        bounds = [at_most(number(least), variable) for least in range(MOST_PLAIN_BOUND)]
+        return next((b for b in bounds if inquiry.holds(context, equal(b, fact))), fact)
 
     def _guessed(self, goals: Sequence[Goal]) -> list[Term] | None:
         """For recursion and products, where the ways to fail do not end: the usual bounds."""

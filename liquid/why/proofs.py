@@ -41,7 +41,7 @@ def why_it_holds(check: Check, attempt: Attempt, places: Places) -> Iterator[str
         names, lines = Names(context), []
         if calls := inlined_calls(goals[0].origin):
             lines.append(f"For the call {quote(calls[0])} on {places.line(calls[0])}:")
-        for goal in goals:
+        for goal in [each for each in goals if each.claim is not TRUE] or goals:
             lines += _goal(goal, Inquiry(solver, solutions.get(goal)), names, places)
         passages[tuple(dict.fromkeys(lines) if len(lines) < 4 else lines)] = None
     yield from (line for lines in passages for line in lines)
