@@ -118,7 +118,8 @@ def _constructor_test(term: Linear, negated: bool, name: Namer) -> tuple[str, in
 
 
 def as_argument(text: str) -> str:
-    return f"({text})" if " " in text and not text.startswith("[") else text
+    compound = text.startswith("-") or (" " in text and not text.startswith("["))
+    return f"({text})" if compound else text
 
 
 def _age(part: tuple[Term, int]) -> int:
