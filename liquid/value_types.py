@@ -54,7 +54,7 @@ def _yields_nodes(pipeline: Pipeline) -> bool:
     results = [arrow.result for each in exported if isinstance(arrow := expand(each), Arrow)]
     for result in results:
         match expand(result):
-            case Arrow(_, inner):
+            case Arrow(_, _, inner):
                 results.append(inner)
             case Con(decl) if families.of(decl).recursive:
                 return True

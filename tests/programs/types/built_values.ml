@@ -1,4 +1,4 @@
-(* type: debts : {v:{v:int | -7 <= v && v < 0} tree | total v = -8} *)
+(* type: debts : {v:{v:int | v = -1 || v = -7} tree | total v = -8 && keys v = union (singleton (-1)) (singleton (-7))} *)
 (* type: words : {v:{v:string | len v = 1} tree | is_Node v} *)
 (* type: boxed : {x:{v:{v:int | 0 < v && v <= 5} tree | is_Node v} option | is_Some x} * {y:int | y = 2} *)
 (* type: missing : exn *)
