@@ -13,6 +13,7 @@ from liquid.inputs import Input, file_error
 from liquid.ml.program import Project
 from liquid.ml.scope import Module
 from liquid.ml.typed import Binder, Binding, Let, PAny, Program, Unknown
+from liquid.record import replaced
 from liquid.source import Source, Span
 from liquid.syntax.annotations import parse_annotations, parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
@@ -83,12 +84,5 @@ class Unit:
             binders = [each.target for each in client.uses if isinstance(each.target, Binder)]
             self.exposed.setdefault(cause, {}).update(dict.fromkeys(binders))
             old, run = self.typed, Binding(PAny(), client, client.span)
-            items = (*old.items, Let(False, (run,)))
-            self.typed = Program(
-                items,
-                old.exported,
-                old.unsupported,
-                old.exported_types,
-                old.measures,
-                old.invariants,
-            )
+            items = (*old.items, Let(False, (run,), awaited=(-1,)))  # which may never be run
+            self.typed = replaced(old, items=items)

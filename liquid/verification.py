@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -177,7 +177,7 @@ class Verification:
             found = _search(pipeline, unproved, assumed, ideal, thorough)
             # A witness is a run of the whole program, whose top level may do more than this slice.
             if found and (wider := pipeline.with_surroundings()):
-                real = _search(wider, unproved, assumed, ideal, thorough)
+                real = _search(wider, unproved, assumed, ideal, thorough, found)
                 found = {c: run for c, run in real.items() if c in (*found, *unproved, *assumed)}
         # A failure that was caught settles nothing while there is still a search to come.
         kept = {check: each for check, each in found.items() if thorough or not each.caught}
@@ -190,6 +190,7 @@ def _search(
     assumed: Collection[Check],
     ideal: bool,
     thorough: bool,
+    likely: Mapping[Check, Witness] = {},
 ) -> dict[Check, Witness]:
     from liquid.witness.linking import File  # a proof pays nothing for these
     from liquid.witness.search import find_witnesses
@@ -200,4 +201,4 @@ def _search(
         if len(pipeline.units) > 1
     ]
     entries = pipeline.callable()
-    return find_witnesses(pipeline.core, entries, unproved, assumed, ideal, thorough, files)
+    return find_witnesses(pipeline.core, entries, unproved, assumed, ideal, thorough, files, likely)

@@ -383,7 +383,7 @@ class Let(Record):
 
     recursive: bool
     bindings: tuple[Binding, ...]
-    # The functors around it that only clients apply, any number of times, outermost first.
+    # If only clients run it, any number of times: a number for each functor around it.
     awaited: tuple[int, ...] = ()
 
 

@@ -13,7 +13,6 @@ from liquid.record import Record
 from liquid.witness.choices import Choices
 from liquid.witness.claims import NOT_ADMITTED
 from liquid.witness.compiler import Compiler
-from liquid.witness.functors import executed
 from liquid.witness.linking import File
 from liquid.witness.machine import Machine
 from liquid.witness.values import (
@@ -72,8 +71,10 @@ class Interpreter:
         compiler = Compiler(program, self.machine, specs)
         self._statements = []
         self.checks: dict[core.Definition, list[Check]] = {}
-        linked = [each for file in files for each in executed(file.definitions, file.source)]
-        for definition in linked if files else executed(program.definitions):
+        linked = (
+            [each for file in files for each in file.definitions] if files else program.definitions
+        )
+        for definition in [each for each in linked if not each.awaited]:
             self._statements += [compiler.statement(each) for each in definition.statements]
             self.checks[definition], compiler.checks = compiler.checks, []
         self.entries = {each: compiler.entry(each) for each in entries if compiler.top.sees(each)}

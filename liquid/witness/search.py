@@ -9,6 +9,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from liquid.core import tree as core
 from liquid.logic.horn import Check
+from liquid.record import replaced
 from liquid.witness.choices import Dice, Sampler, Symbols
 from liquid.witness.concolic import Explorer
 from liquid.witness.explanation import explain
@@ -42,6 +43,7 @@ def find_witnesses(
     ideal: bool,
     thorough: bool = True,
     files: Sequence[File] = (),
+    likely: Mapping[Check, Witness] = {},
 ) -> dict[Check, Witness]:
     """Runs that fail, by the check that they fail at.
 
@@ -52,7 +54,8 @@ def find_witnesses(
     `thorough`, only the first and cheapest rounds are tried.
 
     A check whose failure was only ever caught gets such a run. `files` are those of the program,
-    each after those that it uses, if there are several.
+    each after those that it uses, if there are several. If the `likely` runs, which were found on
+    a part of the program, all fail on this one too, there is no search.
     """
     if not unproved and (ideal or not assumed):
         return {}
@@ -64,7 +67,7 @@ def find_witnesses(
             except (Abandon, RecursionError):
                 continue
             search = _Search(trials, unproved, () if ideal else assumed, ideal)
-            for check, witness in search.run(thorough).items():
+            for check, witness in (search.replay(likely) or search.run(thorough)).items():
                 if check not in found or found[check].caught:
                     found[check] = witness
     return found
@@ -91,6 +94,15 @@ class _Search:
         self._top_level_steps = 0
         self._deadline = float("inf")
         self._insisting = False  # an assumed check is shown as no finding, so it gets its full turn
+
+    def replay(self, runs: Mapping[Check, Witness]) -> dict[Check, Witness]:
+        """All of them, or none."""
+        for check, run in runs.items():
+            trial = self._trials.run(run.choices, FIRST_RUN_STEPS, explaining=True)
+            if failure := trial.outcome.failure_at(check, bool(run.caught)):
+                self._keep(trial, failure, bool(run.caught))
+        found, self._found = self._found, {}
+        return found if found.keys() == runs.keys() else {}
 
     def run(self, thorough: bool) -> dict[Check, Witness]:
         self._explore(thorough)
@@ -240,4 +252,5 @@ class _Search:
         if text := trials.text(trial):
             handler = trial.outcome.catches[check].handler if caught else None
             rivals = trials.rivals(trial, check) if self._unproved - {check} else ()
-            self._found[check] = explain(failure, text, trials.paths, handler, rivals)
+            witness = explain(failure, text, trials.paths, handler, rivals)
+            self._found[check] = replaced(witness, choices=trial.choices)

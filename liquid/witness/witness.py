@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from liquid.logic.horn import Check
 from liquid.record import Record
 from liquid.source import Span
@@ -23,3 +25,4 @@ class Witness(Record):
     files: tuple[str, ...]  # in the order of linking, if there are several
     caught: tuple[Span, str] | None  # the `try` or `match` that gets the failure, and in words
     rivals: tuple[Check, ...]  # that fail instead if operands are evaluated in another order
+    choices: Mapping[str, int] = {}  # that make this run
