@@ -6,7 +6,7 @@ from liquid.core import tree as core
 from liquid.core.datatypes import Families
 from liquid.core.inlining import everything
 from liquid.ml import types as ml
-from liquid.ml.typed import SpecCon, SpecNodes
+from liquid.ml.typed import Binder, SpecCon, SpecNodes
 from liquid.ml.walking import nodes
 from liquid.syntax.formulas import Name
 
@@ -38,6 +38,19 @@ def has_structure(program: core.Program) -> bool:
         ):
             return True
     return False
+
+
+def called_only(program: core.Program) -> set[Binder]:
+    """The functions with no `val` that the program never mentions but to call them in full."""
+    found, every = {name for name in program.functions if not name.declared}, everything(program)
+    given = {node.function: len(node.args) for node in every if isinstance(node, core.Apply)}
+    for node in every:
+        name = node.target if isinstance(node, core.Use) else None
+        if not isinstance(name, Binder) or name not in found:
+            continue
+        if given.get(node, 0) < len(program.functions[name].params):
+            found.remove(name)
+    return found
 
 
 def declares_structure(program: core.Program) -> bool:

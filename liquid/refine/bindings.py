@@ -163,6 +163,7 @@ class Bindings(Control):
         state = loop.resume(start.at(context)) if loop else start.at(context)
         for param, value in zip(node.params, params.items, strict=True):
             state = self.bind(param, value, state)
+        state = self.expectations.assume(template, node, params, state)
         ends = self.outcomes(node.body, state)
         for end, result in ends:
             with self.at(origins.RETURN, None, self.system.cursor.origin.name):
@@ -206,6 +207,7 @@ class Bindings(Control):
         for binder, function in group:
             with self.at(origins.FUN, binder.span, binder.name):
                 templates[binder] = self.templates.function(function.type, function.names, site)
+                self.expectations.expect(binder, templates[binder], site)
         public: dict[Binder, Value] = dict(templates)
         for binder, template in templates.items():
             self.inferred[binder].append((start, template))

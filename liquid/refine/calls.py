@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TypeGuard
 
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, REJECTS, Effect, Effects, disturbs
@@ -16,6 +17,7 @@ from liquid.record import Record
 from liquid.refine.arithmetic import Arithmetic, scale_of
 from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
+from liquid.refine.expectations import Expectations
 from liquid.refine.faithful import FAITHFUL, constrained, is_faithful
 from liquid.refine.instances import Instantiation, forced_instances
 from liquid.refine.library import Library
@@ -26,6 +28,7 @@ from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import (
+    OPAQUE,
     Data,
     Function,
     Refined,
@@ -64,12 +67,14 @@ class Calls:
         subtyping: Subtyping,
         containers: Containers,
         arithmetic: Arithmetic,
+        expectations: Expectations,
     ) -> None:
         self._program = program
         self._templates = templates
         self._subtyping = subtyping
         self._containers = containers
         self._arithmetic = arithmetic
+        self.expectations = expectations
         self.effects = Effects(program)
         self.library = Library(templates, subtyping)
         self.views = Views(templates, subtyping)
@@ -90,7 +95,7 @@ class Calls:
                 and value.decl is ARRAY
                 and self.effects.ownership.releases(node)
             ):
-                return state, self._containers.widened(value, node.type, state, ())
+                return state, self._containers.widened(current(value, state), node.type, state, ())
             if self._templates.deep and target in self._program.functions and not node.instance:
                 # T-Mycroft: each recursive call may refine the type variables in its own way.
                 node = core.Use(target, target.quantified, node.type, node.check)
@@ -116,8 +121,16 @@ class Calls:
         passed = [self._passed(node, i, arg, effects, state) for i, arg in enumerate(args)]
         if function is None:
             assert isinstance(callee, core.Use)
+            if self.expectations.called_only and isinstance(callee.target, Binder):
+                general = self._general(callee.target, callee, state)
+                state = self.expectations.establish(general, node, args, state)
             state, function = self.use(callee, state, passed)
-        context, result = self._subtyping.apply(state.context, function, passed)
+        result: Value
+        if external and external.name == "Array.iteri" and _is_indexed(array := passed[1]):
+            self.views.enumerated(passed[0], array, state)
+            context, result = state.context, OPAQUE
+        else:
+            context, result = self._subtyping.apply(state.context, function, passed)
         before, state = state, state.at(context).forgetting(effects)
         if isinstance(result, Data) and result.decl is ARRAY:
             bare = external and _is_bare(result, passed) and not self._templates.deep
@@ -174,7 +187,7 @@ class Calls:
             effects, self.effects.write_to(call.args[index])
         ) or not self.effects.ownership.lends(call, index):
             return arg
-        lent = arg.but(slots=current(arg, state).slots)
+        lent = current(arg, state).but()
         lent.read_only = True
         return lent
 
@@ -221,7 +234,8 @@ class Calls:
                 return state, before.heap[place].value
             held, type = (result, node.type) if name in _READS else (args[2], node.args[2].type)
             assert isinstance(args[0], Data)
-            facts = facts_of(Tuple((args[1], held)), args[0].positions)
+            array = current(args[0], before) if name in _READS else args[0]
+            facts = facts_of(Tuple((args[1], held)), array.positions)
             if name in _READS:
                 state = state.at(state.context.assume_all(facts))
             else:
@@ -244,6 +258,10 @@ class Calls:
             )
             return state.at(context), Scalar(term, result.generic)
         return state, result
+
+
+def _is_indexed(value: Value) -> TypeGuard[Data]:
+    return isinstance(value, Data) and value.positions is not None
 
 
 def _is_bare(array: Data, args: Sequence[Value]) -> bool:

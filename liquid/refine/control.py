@@ -8,6 +8,7 @@ from contextlib import suppress
 from liquid.core import tree as core
 from liquid.core.effects import ANYTHING, REJECTS, Effect
 from liquid.core.inlining import size
+from liquid.core.loops import filled_arrays
 from liquid.core.signatures import library_function
 from liquid.logic import origins
 from liquid.logic.horn import CONNECTIVE, JOIN, System
@@ -25,11 +26,14 @@ from liquid.logic.terms import (
     less,
     negate,
     number,
+    subtract,
 )
 from liquid.ml import types as ml
+from liquid.ml.typed import Binder
 from liquid.refine.comparison import term_of
 from liquid.refine.expressions import Expressions, place_of
 from liquid.refine.facets import Facets
+from liquid.refine.filling import Filling
 from liquid.refine.joins import Invariant
 from liquid.refine.model import Model
 from liquid.refine.state import Catcher, Outcome, Setting, State, Unreachable
@@ -168,10 +172,14 @@ class Control(Expressions):
         within = [at_most(low, i), at_most(i, high)]
         state.setting.region.formulas += within
         ends: list[State] = []
+        fillings = self._fillings(node, state)
         with suppress(Unreachable):
             with self.at(origins.BOUNDS):
                 bounded = inside.context.assume(conjoin(within))
             inside = invariant.assume([index], bounded)
+            done = (low, subtract(i, ONE)) if node.upward else (add(i, ONE), high)
+            for filling in fillings:
+                inside = filling.so_far(inside, done, (i, i))
             ends = [
                 end for end, _ in self.outcomes(node.body, self.bind(node.index, index, inside))
             ]
@@ -179,9 +187,22 @@ class Control(Expressions):
             with self.at(origins.TURN):
                 invariant.establish(end, [Scalar(add(i, step))])
         after = invariant.assume([Scalar(choose(at_most(low, high), add(last, step), first))])
+        for filling in fillings:
+            for end in ends:
+                filling.turn_ends(i, end)
+            after = filling.so_far(after, (low, high))
         if ends and low == ZERO and (REJECTS in effects or ANYTHING in effects):
             return self.calls.views.after_loop(i, add(high, ONE), ends, effects, after)
         return after
+
+    def _fillings(self, node: core.For, state: State) -> list[Filling]:
+        uses = filled_arrays(node, self.effects) if self.model.deep else []
+        arrays = {self.bound(use.target): use for use in uses if isinstance(use.target, Binder)}
+        return [
+            Filling(array, self.effects.write_to(use), state, self.templates, self.subtyping)
+            for array, use in arrays.items()
+            if isinstance(array, Data) and array.positions
+        ]
 
     def _while(self, node: core.While, state: State) -> list[Outcome]:
         """T-While: the invariant holds on entry and after each turn; then the condition fails."""

@@ -37,6 +37,7 @@ from liquid.refine.arithmetic import Arithmetic
 from liquid.refine.calls import Calls
 from liquid.refine.comparison import compare, is_ordered, term_of
 from liquid.refine.containers import Containers
+from liquid.refine.expectations import Expectations
 from liquid.refine.facets import Facets
 from liquid.refine.joins import Invariant, Joins
 from liquid.refine.model import MAX_ARRAY_LENGTH, Model
@@ -66,8 +67,14 @@ class Expressions:
         self.records = Records(program, self.templates, self.subtyping, self.containers)
         self.model = model
         self.arithmetic = Arithmetic(system, model)
+        self.expectations = Expectations(self.templates, self.subtyping, self.records)
         self.calls = Calls(
-            program, self.templates, self.subtyping, self.containers, self.arithmetic
+            program,
+            self.templates,
+            self.subtyping,
+            self.containers,
+            self.arithmetic,
+            self.expectations,
         )
         self.values = self.calls.values
         self.effects = self.calls.effects

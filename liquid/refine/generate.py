@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from liquid.core import tree as core
+from liquid.core.structure import called_only
 from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
@@ -79,6 +80,9 @@ def generate(
     rules = (Watching if model.watched else Bindings)(program, system, model, facets, specs)
     rules.templates.laws.validate()
     check_instances(rules, [entry for file in files for entry in file.entries])
+    if model.deep and not wanted:  # a type that is shown has to stand on its own
+        entries = [entry.binder for file in files for entry in file.entries]
+        rules.expectations.called_only = called_only(program).difference(entries)
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)

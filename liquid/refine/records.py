@@ -137,9 +137,13 @@ class Records:
         if not self._has_invariant(record, decl):
             return state
         name = node.span.snippet.rpartition(".")[0] if isinstance(node, core.Read) else ""
-        state = self._loaded(record, type, name, state)
         if lapse and lapse.field.owner is decl:
-            return state
+            return self._loaded(record, type, name, state)
+        return self.seen(record, type, name, state)
+
+    def seen(self, record: Tuple, type: Type, name: str, state: State) -> State:
+        """With all its cells known, at a moment when its invariant holds."""
+        state, decl = self._loaded(record, type, name, state), _instance(type).decl
         contents, now = _contents(record, state)
         key = (record, *contents.items)
         if key in state.opened:

@@ -117,6 +117,13 @@ class Views:
         self._subtyping.establish(context, facts_of(Tuple((index, element)), array.positions), None)
         return array
 
+    def enumerated(self, function: Value, array: Data, state: State) -> None:
+        """`Array.iteri f a` gives `f` each element with its own index."""
+        context, index = self._subtyping.some_index(state.context, array)
+        context, element, _ = self._subtyping.unpack(context, array.slots[0])
+        context = context.assume_all(facts_of(Tuple((index, element)), array.positions))
+        self._subtyping.apply(context, function, [index, element])
+
     def _passes(self, context: Context, test: Value, element: Value, verdict: bool) -> Context:
         context, answer = self._subtyping.apply(context, test, [element])
         assert isinstance(answer, Scalar)
@@ -215,8 +222,12 @@ def _with_view(sequence: Data, slot: Refined, write: Effect, state: State) -> St
     view = sequence.but(slots={ml.CONS if is_list else 0: slot})
     if is_list:
         return state.but(opened={**state.opened, (narrowed(sequence, state), _VIEW): view})
+    return viewing(sequence, view, write, state)
+
+
+def viewing(array: Data, view: Data, write: Effect, state: State) -> State:
     known = Known(view, ml.Con(ml.UNIT), write, "")
-    return state.but(heap={**state.heap, (sequence, _VIEW): known})
+    return state.but(heap={**state.heap, (array, _VIEW): known})
 
 
 def _slot(sequence: Data) -> Refined | None:
