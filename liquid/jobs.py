@@ -7,8 +7,9 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -26,27 +27,41 @@ def cores(jobs: int) -> int:
 @contextmanager
 def started(
     tasks: Sequence[Callable[[], Result]], workers: int
-) -> Iterator[list[Callable[[], Result]]]:
-    """For each task, a function that waits for its result. They are begun in order."""
-    from concurrent.futures import ProcessPoolExecutor
+) -> Iterator[list[Callable[[], Result | None]]]:
+    """For each task, a function that waits for its result. They are begun in order.
+
+    Once a worker is killed, or if none can be started, the tasks that are left give None.
+    """
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
+    futures: dict[int, Future[Any]] = {}
+
+    def result(index: int) -> Result | None:
+        with suppress(BrokenExecutor):
+            return futures[index].result() if index in futures else None
+        return None
+
     sys.stdout.flush()
-    gc.freeze()  # or each worker's collector would copy all the pages that it shares
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _begin, (tasks,))
-    try:
-        yield [pool.submit(_run, index).result for index in range(len(tasks))]  # type: ignore[misc]
-    finally:
-        pool.shutdown(cancel_futures=True)
-        gc.unfreeze()
+    with ExitStack() as stack:
+        gc.freeze()  # or each worker's collector would copy all the pages that it shares
+        stack.callback(gc.unfreeze)
+        with suppress(BrokenExecutor, OSError, NotImplementedError):
+            pool = ProcessPoolExecutor(workers, get_context("fork"), _begin, (tasks, os.getpid()))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            for index in range(len(tasks)):
+                futures[index] = pool.submit(_run, index)
+        yield [partial(result, index) for index in range(len(tasks))]
 
 
-def _begin(tasks: Sequence[Callable[[], object]]) -> None:
+def _begin(tasks: Sequence[Callable[[], object]], parent: int) -> None:
     import ctypes
 
     global _tasks
     _tasks = tasks
     ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG: end when the parent does
+    if os.getppid() != parent:  # it has ended already
+        os._exit(1)
 
 
 def _run(index: int) -> object:
