@@ -91,6 +91,7 @@ class _Normalizer:
             upheld,
             lapses,
             tuple(self._vals),
+            tuple([binder.name for each in definitions for binder in each.uses if binder]),
             self._orders,
             frozenset(self._generative),
             self._images,

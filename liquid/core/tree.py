@@ -336,6 +336,7 @@ class Program(Record):
     lapses: Lapses
     vals: tuple[Declared, ...]
     # For running the program, never for proving it:
+    names: tuple[str, ...] = ()  # of its module-level values; a slice has those of the whole
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception
     images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for

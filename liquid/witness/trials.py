@@ -134,7 +134,7 @@ def _powers(
     defined = [binder for each in program.definitions for binder in each.uses if binder]
     sources = {each.span.source: None for each in program.definitions if each.span}
     sources.update({file.source: None for file in files})
-    names = [*[each.name for each in defined], *[name for name, _, _ in entries]]
+    names = [*program.names, *[name for name, _, _ in entries]]
     generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
     values = [binder.type for binder in defined if binder not in program.functions]
     return Powers(
