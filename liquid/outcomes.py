@@ -58,6 +58,7 @@ def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
         _statistics(pipeline, verification),
         attempt.problem.model.deep,
         _certificate(verification) if pipeline.options.certificate else "",
+        verification.saw_failure,
     )
 
 

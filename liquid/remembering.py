@@ -6,7 +6,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,7 +19,6 @@ from liquid.report import FileReport, Location, Outcome
 from liquid.source import Span
 
 if TYPE_CHECKING:
-    from liquid.core.tree import Definition
     from liquid.pipeline import Pipeline
 
 DEEPEST = 3_000  # `pickle` recurses on the C stack
@@ -62,18 +61,23 @@ class RunMemory:
             yield from (part for each in sources if each for part in (each.path, each.text))
         # A neighbour that is not checked still hides a module of its name.
         for folder in dict.fromkeys([os.path.dirname(path) or "." for path in paths]):
-            yield from sorted(name for name in os.listdir(folder) if name.endswith((".ml", ".mli")))
+            yield from _files(folder, ".ml", ".mli")
         for folder in options.include:
-            for name in sorted(name for name in os.listdir(folder) if name.endswith(".mli")):
-                yield from (name, inputs.read(os.path.join(folder, name)).text)
+            for path in _files(folder, ".mli"):
+                yield from (path, inputs.read(path).text)
+
+
+def _files(folder: str, *suffixes: str) -> list[str]:
+    paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(suffixes)]
+    return sorted(filter(os.path.isfile, paths))
 
 
 class SliceMemory:
     """The outcome of one slice, by its trees. Places are stored as their turn in those, so that
     the slice may move about in its file."""
 
-    def __init__(self, pipeline: Pipeline, running: Sequence[Definition]) -> None:
-        self._surroundings = running, [unit.path for unit in pipeline.units]
+    def __init__(self, pipeline: Pipeline, surroundings: Callable[[], object]) -> None:
+        self._surroundings = surroundings
         self._cache = Cache()
         self._spans: list[Span] = []
         tree = _fingerprint(_essence(pipeline), self._spans)
@@ -102,19 +106,19 @@ class SliceMemory:
         }
 
     def _circumstances(self, outcome: Outcome) -> str:
-        """A failing run also depends on the rest of the top level, and may be told by line."""
-        runs = [each for each in outcome.checks if each.witness or each.caught]
-        if not runs:
-            return ""
-        running, paths = self._surroundings
-        parts = [_fingerprint([paths, *[each.statements for each in running]], []) or os.urandom(8)]
-        if any(re.search(r"line \d", each.message) for each in runs):
+        """Whether a failing run is one of the whole program depends on the rest of that. A run
+        may be told by line, and a certificate is."""
+        parts = []
+        if outcome.saw_failure:
+            parts.append(_fingerprint(self._surroundings(), []) or os.urandom(8))
+        if outcome.certificate or any(re.search(r"line \d", c.message) for c in outcome.checks):
             parts.append(repr(list(self._places)).encode())
         return digest(parts)
 
 
 def _essence(pipeline: Pipeline) -> object:
     """All that a slice's outcome depends on, but for the options."""
+    from liquid.core.abstraction import abstract_uses
     from liquid.core.inlining import everything
 
     core, files = pipeline.core, pipeline.files()
@@ -137,7 +141,9 @@ def _essence(pipeline: Pipeline) -> object:
     ]
     declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
     doubted = [decl in core.counterfeited for decl in core.invariants]
-    return trees, layout, marks, declared, doubted, sorted(each.name for each in pipeline.sealed)
+    exported = [each.type for file in files for each in (*file.entries, *file.others)]
+    sealed = [con.decl in pipeline.sealed for type in exported for con, _ in abstract_uses(type)]
+    return trees, layout, marks, declared, doubted, sealed
 
 
 def _settings(options: Options) -> str:

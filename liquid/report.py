@@ -133,6 +133,7 @@ class Outcome(Plain):
     statistics: Statistics | None = None
     deep: bool = False  # whether its proof relates the parts of data
     certificate: str = ""
+    saw_failure: bool = False  # a run of it failed, so what is said depends on the other slices
     timed_out: bool = False
 
 

@@ -25,7 +25,7 @@ class _Task:
         if remember:
             from liquid.remembering import SliceMemory
 
-            self.memory = SliceMemory(part, slices.running)
+            self.memory = SliceMemory(part, lambda: slices.surroundings)
         self.known = self.memory.recall() if self.memory else None
         self.wait: Callable[[], Outcome | None] = lambda: self.known
 

@@ -29,10 +29,17 @@ class Slices:
         found = self._slicer.slices()
         self.parts = [self._pipeline(each) for each in found] if len(found) > 1 else [whole]
 
-    @property
-    def running(self) -> list[Definition]:
-        """What a run of any slice has to go through besides."""
-        return self._slicer.running if len(self.parts) > 1 else []
+    @cached_property
+    def surroundings(self) -> object:
+        """What else a witness depends on: the code that runs before its call, and the names that
+        the program hides. Of the other functions, only the names count."""
+        core, sources = self._whole.core, [unit.given.program for unit in self._whole.units]
+        texts = {source: bytearray(source.text, "latin-1") for source in sources}
+        for span in [each.span for each in core.definitions if is_passive(each)]:
+            if span and span.source in texts:
+                texts[span.source][span.start : span.end] = b" " * (span.end - span.start)
+        outlines = [(source.path, b" ".join(text.split())) for source, text in texts.items()]
+        return [each.statements for each in self._slicer.running], core.names, outlines
 
     def around(self, definitions: Collection[Definition]) -> Pipeline:
         """The slices that have any of them, as one: it has every call that they get."""
@@ -66,7 +73,7 @@ class Slices:
         return part
 
     def _with_surroundings(self, slice: Slice) -> Pipeline | None:
-        wider = self._slicer.closure([*slice.definitions, *self.running])
+        wider = self._slicer.closure([*slice.definitions, *self._slicer.running])
         if len(wider) == len(slice.definitions):
             return None
         others = set(wider).difference(slice.definitions)

@@ -47,6 +47,7 @@ class Verification:
         self.assumed: dict[Check, list[str]] = defaultdict(list)
         self.tried: dict[str, bool] = {}
         self.attempts: list[Attempt] = []
+        self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
         inline = inlining.accessors(pipeline.core) if options.discover else ()
         self.real = self.trusting = self._best(self._attempt(Model(options.ideal, inline=inline)))
         first, last = self.attempts[0].problem.model, self.trusting.problem.model
@@ -175,6 +176,7 @@ class Verification:
         with pipeline.phase("refute"):
             ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
             found = _search(pipeline, unproved, assumed, ideal, thorough)
+            self.saw_failure |= bool(found)
             # A witness is a run of the whole program, whose top level may do more than this slice.
             if found and (wider := pipeline.with_surroundings()):
                 real = _search(wider, unproved, assumed, ideal, thorough)
