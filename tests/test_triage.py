@@ -134,6 +134,11 @@ def test_a_baseline_outlasts_shifts_and_reformatting(after):
     assert status == 0 and out.startswith("a.ml: unsafe (1 check, 1 refuted; 1 in the baseline)")
 
 
+def test_a_space_between_two_words_is_part_of_the_code(after):
+    old = "let get a g gx x =\n  ignore (g x + gx);\n  a.(g x)\n"
+    assert after(old, old.replace("a.(g x)", "a.(gx)"))[0] == 1
+
+
 TWICE = OLD.replace("if c then", "if i = 7 then\n    a.(i)\n  else if c then")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -17,6 +18,7 @@ from liquid.syntax.parser import parse_program
 from liquid.units import deep_recursion
 
 Key = tuple[str, ...]
+_IDLE_SPACE = re.compile(r"(?<![\w']) | (?![\w'])")
 
 
 class Site(Plain):
@@ -29,9 +31,9 @@ class Site(Plain):
 
     @property
     def key(self) -> Key:
-        """Spacing does not count."""
+        """Spacing counts only where it parts two words, as in `f x`."""
         texts = self.kind, self.definition, self.code, self.line
-        return tuple(["".join(text.split()) for text in texts])
+        return tuple([_IDLE_SPACE.sub("", " ".join(text.split())) for text in texts])
 
 
 def sites(file: FileReport, source: Source) -> list[Site]:
