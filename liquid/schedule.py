@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 
-from liquid import jobs
-from liquid.diagnostics import InputError
 from liquid.options import Options
 from liquid.outcomes import decide
 from liquid.pipeline import Pipeline
 from liquid.report import FileReport, Outcome
 from liquid.results import assemble
+from liquid.sharing import ahead
 from liquid.slices import Slices
-from liquid.units import deep_recursion
-
-LEAST_SHARED = 3_000  # characters of source, which take longer to check than processes to start
 
 
 class _Task:
@@ -29,21 +25,11 @@ class _Task:
         self.known = self.memory.recall() if self.memory else None
         self.wait: Callable[[], Outcome | None] = lambda: self.known
 
-    @property
-    def size(self) -> int:
-        return sum(each.contents.size for each in self.part.core.definitions)
-
     def work(self) -> Outcome:
         outcome = decide(self.part)
         if self.memory:
             self.memory.keep(outcome)
         return outcome
-
-    def work_apart(self) -> Outcome | None:
-        """An error is found again by the first process, which has the files that it refers to."""
-        with suppress(InputError), deep_recursion(""):
-            return self.work()
-        return None
 
 
 class Schedule:
@@ -59,14 +45,9 @@ class Schedule:
         """Other processes work ahead on the programs, if that is worth their start."""
         self._tasks = {program: self._plan(program) for program in programs}
         open = [task for tasks in self._tasks.values() for task in tasks if not task.known]
-        workers = min(jobs.cores(self._options.jobs), len(open))
-        with ExitStack() as stack:
-            if workers > 1 and sum(task.size for task in open) >= LEAST_SHARED:
-                work = [task.work_apart for task in open]
-                for task, wait in zip(
-                    open, stack.enter_context(jobs.started(work, workers)), strict=True
-                ):
-                    task.wait = wait
+        with ahead([(task.part, task.work) for task in open], self._options.jobs) as waits:
+            for task, wait in zip(open, waits, strict=True):
+                task.wait = wait
             yield
 
     def analyse(self, program: Pipeline) -> list[FileReport]:

@@ -1,0 +1,38 @@
+"""Sharing the work on slices among processes, when that is worth their start."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TypeVar
+
+from liquid import jobs
+from liquid.diagnostics import InputError
+from liquid.pipeline import Pipeline
+from liquid.units import deep_recursion
+
+LEAST_SHARED = 3_000  # characters of source, which take longer to check than processes to start
+
+Result = TypeVar("Result")
+
+
+@contextmanager
+def ahead(
+    tasks: Sequence[tuple[Pipeline, Callable[[], Result]]], processes: int
+) -> Iterator[Sequence[Callable[[], Result | None]]]:
+    """For each task, a function that waits for its result. None leaves the work to the caller."""
+    workers = min(jobs.cores(processes), len(tasks))
+    size = sum(each.contents.size for part, _ in tasks for each in part.core.definitions)
+    if workers > 1 and size >= LEAST_SHARED:
+        with jobs.started([partial(_apart, work) for _, work in tasks], workers) as waits:
+            yield waits
+    else:
+        yield [lambda: None] * len(tasks)
+
+
+def _apart(work: Callable[[], Result]) -> Result | None:
+    """An error is found again by the first process, which has the files that it refers to."""
+    with suppress(InputError), deep_recursion(""):
+        return work()
+    return None
