@@ -8,7 +8,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from liquid.cli.flags import SWITCH, add_paths, add_program_flags, add_qualifier_flags, wants_colour
+from liquid.cli.flags import (
+    SWITCH,
+    add_effort_flags,
+    add_paths,
+    add_program_flags,
+    add_qualifier_flags,
+    wants_colour,
+)
 from liquid.cli.progress import with_progress
 from liquid.options import Options
 from liquid.record import replaced
@@ -53,22 +60,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="write the proof as an SMT-LIB script",
     )
-    parser.add_argument(
-        "--timeout",
-        type=_seconds,
-        default=Options.timeout,
-        metavar="SECONDS",
-        help="give up on a program after this long (default: %(default)g)",
-    )
+    add_effort_flags(parser)
     parser.add_argument("--trace", action="store_true", help="show each step of the inference")
-    parser.add_argument(
-        "-j",
-        "--jobs",
-        type=_count,
-        default=0,
-        metavar="N",
-        help="processes (default: one for each core)",
-    )
     parser.add_argument(
         "--cache",
         action=SWITCH,
@@ -154,18 +147,6 @@ def _render(report: Report, args: argparse.Namespace) -> str:
     from liquid.render.text import Text
 
     return Text(wants_colour(args)).warnings(report.warnings)
-
-
-def _seconds(text: str) -> float:
-    if not text.replace(".", "", 1).isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
-    return float(text)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of processes")
-    return int(text)
 
 
 def _replaceable(path: str) -> str:

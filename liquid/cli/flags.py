@@ -6,6 +6,8 @@ import argparse
 import os
 import sys
 
+from liquid.options import Options
+
 SWITCH = argparse.BooleanOptionalAction  # so that a flag can undo what liquid.toml says
 
 
@@ -76,6 +78,36 @@ def add_qualifier_flags(parser: argparse.ArgumentParser) -> None:
         ("--discover", "--no-discover is the paper's algorithm alone: no elimination or mining"),
     ):
         parser.add_argument(flag, action=SWITCH, default=True, help=summary)
+
+
+def add_effort_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=Options.timeout,
+        metavar="SECONDS",
+        help="give up on a program after this long (default: %(default)g)",
+    )
+    parser.add_argument(
+        "-j",
+        "--jobs",
+        type=_count,
+        default=0,
+        metavar="N",
+        help="processes (default: one for each core)",
+    )
+
+
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
+    return float(text)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of processes")
+    return int(text)
 
 
 def wants_colour(args: argparse.Namespace) -> bool:

@@ -8,7 +8,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from liquid.cli.flags import add_entry_flags, add_qualifier_flags
+from liquid.cli.flags import add_effort_flags, add_entry_flags, add_qualifier_flags
 from liquid.diagnostics import InputError
 from liquid.inputs import file_error
 from liquid.optimize.loading import claims, only_unit
@@ -19,17 +19,22 @@ from liquid.outcomes import messages
 from liquid.project import Project
 from liquid.render.text import Text
 from liquid.report import EXIT_STATUS
+from liquid.solve.smt import OutOfTime
 from liquid.units import Unit, deep_recursion
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exit status: 0 if OUT was written, 2 for bad input, 3 for a fault in liquid."
+    parser.epilog = (
+        "Exit status: 0 if OUT was written, 2 for bad input or if the time ran out, 3 for a fault "
+        "in liquid."
+    )
     parser.add_argument("path", metavar="FILE", help="an .ml file")
     parser.add_argument(
         "-o", "--output", required=True, metavar="OUT", help="where to write the result"
     )
     add_entry_flags(parser, "every exported value")
     add_qualifier_flags(parser)
+    add_effort_flags(parser)
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
@@ -45,6 +50,10 @@ def run(args: argparse.Namespace, options: Options) -> int:
             removal = remove_checks(unit, options, folders)
     except InputError as error:
         print(Text(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
+        return EXIT_STATUS["error"]
+    except OutOfTime:
+        limit = f"the time limit of {options.timeout:g} s ran out"
+        print(f"liquid: {limit}, so nothing was written; --timeout sets it", file=sys.stderr)
         return EXIT_STATUS["error"]
     with open(args.output, "wb") as out:
         out.write(mark + removal.text.encode("latin-1"))

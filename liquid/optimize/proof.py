@@ -6,8 +6,9 @@ before it, removed or not, and the verdicts of separate proofs add up.
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything
@@ -15,19 +16,18 @@ from liquid.inputs import Input
 from liquid.logic.horn import Check
 from liquid.ml.walking import nodes
 from liquid.optimize import loading
+from liquid.optimize.findings import Extent, Findings, RemovalPipeline, extent_of
 from liquid.optimize.loading import Claim, place_of
 from liquid.optimize.obstacles import breakable_invariants, line_of, may_forge
 from liquid.optimize.order import Order
 from liquid.optimize.twins import Place
 from liquid.optimize.weakening import Weakened
 from liquid.options import Options
-from liquid.pipeline import Pipeline, Problem
+from liquid.pipeline import Pipeline
 from liquid.record import replaced
-from liquid.refine.model import Model
 from liquid.source import Span
 from liquid.syntax import tree
 from liquid.units import Unit
-from liquid.verification import Verification
 
 UNPROVED = "not proved"
 HANDLED = "a `try` catches its failure"
@@ -37,33 +37,11 @@ ORDER = "its operands could be evaluated in another order"
 Verdicts = dict[Place, str | None]  # why each access needs its check, if it does
 
 
-class _Pipeline(Pipeline):
-    def problem(self, model: Model, typed_values: bool = False) -> Problem:
-        problem = super().problem(model.but(exhaustible=True), typed_values)
-        goals = problem.constraints.system.goals
-        goals[:] = [goal for goal in goals if _is_wanted(goal.check)]
-        return problem
-
-
-def _is_wanted(check: Check) -> bool:
-    """The others stay whether or not they are proved, and stop any run that fails them."""
-    return check.unchecked or check.kind not in ("assert", "match", "size")
-
-
-class _Verification(Verification):
-    def _refute(
-        self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
-    ) -> None:
-        """The quick search saves work. No witness is shown, so the other is of no use."""
-        if not thorough:
-            super()._refute(unproved, assumed, thorough)
-
-
-def decide(given: Input, options: Options) -> Verdicts:
+def decide(given: Input, options: Options, deadline: float) -> Verdicts:
     """First with no `val` or invariant, and then, if that leaves something, with the sound ones."""
-    verdicts = _settled(given, options, None)
+    verdicts = _settled(given, options, deadline, None)
     if any(verdicts.values()) and _has_usable_claims(given, options):
-        annotated = _settled(given, options, [])
+        annotated = _settled(given, options, deadline, [])
         verdicts |= {place: None for place, why in annotated.items() if why is None}
     return verdicts
 
@@ -79,7 +57,9 @@ def _has_usable_claims(given: Input, options: Options) -> bool:
     return same and bool(loading.claims(annotated))
 
 
-def _settled(given: Input, options: Options, dropped: list[Span] | None) -> Verdicts:
+def _settled(
+    given: Input, options: Options, deadline: float, dropped: list[Extent] | None
+) -> Verdicts:
     """Takes out what OCaml does not test and is not proved, until all that is left is.
 
     `dropped` are the claims to do without, or None for all of them.
@@ -87,17 +67,19 @@ def _settled(given: Input, options: Options, dropped: list[Span] | None) -> Verd
     doubted: set[Place] = set()
 
     def keep(claim: Claim) -> bool:
-        return dropped is not None and not any(_overlap(claim.span, each) for each in dropped)
+        return dropped is not None and not any(
+            _overlap(extent_of(claim.span), each) for each in dropped
+        )
 
     while True:
         unit = loading.load(given, options, keep)
         weakened = Weakened(unit, doubted)
         unit.typed = weakened.program
-        pipeline = _Pipeline([unit], options)
-        unsound = list(_open_to_callers(unit, pipeline))
+        pipeline = RemovalPipeline([unit], replaced(options, timeout=deadline - time.monotonic()))
+        unsound = [extent_of(each) for each in _open_to_callers(unit, pipeline)]
         if not unsound:
             proof = _Proof(pipeline, weakened)
-            unsound = [each.required_by for each in proof.failed if each.required_by]
+            unsound = proof.found.unsound
         if unsound:
             assert dropped is not None and not any(
                 _overlap(each, old) for each in unsound for old in dropped
@@ -121,12 +103,13 @@ def _open_to_callers(unit: Unit, pipeline: Pipeline) -> Iterator[Span]:
         yield from (each.span for each in breakable_invariants(unit, pipeline.core))
 
 
-def _overlap(first: Span, second: Span) -> bool:
-    return first.source is second.source and first.start < second.end and second.start < first.end
+def _overlap(first: Extent, second: Extent) -> bool:
+    (path, start, end), (other_path, other_start, other_end) = first, second
+    return path == other_path and start < other_end and other_start < end
 
 
 class _Proof:
-    def __init__(self, pipeline: Pipeline, weakened: Weakened) -> None:
+    def __init__(self, pipeline: RemovalPipeline, weakened: Weakened) -> None:
         self._program = pipeline.core
         self._nodes = everything(pipeline.core)
         self.uses = [
@@ -134,24 +117,14 @@ class _Proof:
             for node in self._nodes
             if isinstance(node, core.Use) and node.target in weakened.spans
         ]
-        verification = _Verification(pipeline)
-        if any(use.check in verification.assumed for _, use in self.uses):
-            pipeline.options = replaced(pipeline.options, strict=True)  # dear, so only if of use
-            verification = _Verification(pipeline)
-        self._verification = verification
-        self.failed = {*verification.unproved, *verification.real.failures, *verification.assumed}
+        self.found = Findings(pipeline, {use.check for _, use in self.uses if use.check})
 
     def is_risky(self, use: core.Use) -> bool:
-        return use.check is not None and use.check.unchecked and use.check in self.failed
+        return use.check is not None and use.check.unchecked and use.check in self.found.failed
 
     def verdicts(self) -> Verdicts:
         """A functor's body has a copy for each application, and all must be proved."""
-        real = self._verification.real
-        accesses = {use.check for _, use in self.uses}
-        goals = [g for g in real.problem.constraints.system.goals if g.check in accesses]
-        alive = real.solver.reachable([goal.context for goal in goals])
-        reached = {goal.check for goal in goals if goal.context in alive}
-        proved = {c for c in self._program.checks if _is_wanted(c) and not c.handled} - self.failed
+        proved, reached = self.found.proved, self.found.reached
         order = Order(self._program, proved)
         calls = {node.function: node for node in self._nodes if isinstance(node, core.Apply)}
         copies: dict[Place, list[core.Use]] = defaultdict(list)
@@ -170,6 +143,6 @@ class _Proof:
         return {place: why(uses) for place, uses in copies.items()}
 
     def _why_not(self, check: Check) -> str:
-        if trusted := self._verification.assumed.get(check):
+        if trusted := self.found.assumed.get(check):
             return f"it holds only if one assumes {' and that '.join(trusted)}"
         return HANDLED if check.handled else UNPROVED

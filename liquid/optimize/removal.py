@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
 
 from liquid.core.normalize import normalize
@@ -37,15 +38,16 @@ class Removal(Record):
 def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> Removal:
     """`folders` are those in which the compiler will look for modules."""
     options = replaced(options, library=options.library or not options.entries, ideal=False)
+    deadline = time.monotonic() + options.timeout  # for all the proofs together
     unit = loading.load(original.given, options)
     candidate = _Candidate(unit, options)
     obstacle = next(file_obstacles(unit, folders), None)
-    verdicts: Verdicts = {} if obstacle else decide(unit.given, options)
+    verdicts: Verdicts = {} if obstacle else decide(unit.given, options, deadline)
     reasons = {place: verdicts.get(place, obstacle or UNPROVED) for place in candidate.twins}
     proved = [place for place, why in reasons.items() if why is None]
     names = candidate.spelt(proved)
     reasons |= {place: NO_NAME for place in proved if place not in names}
-    while lost := candidate.not_proved_again(names):
+    while lost := candidate.not_proved_again(names, deadline):
         reasons |= dict.fromkeys(lost, NOT_AGAIN)
         names = {place: path for place, path in names.items() if place not in lost}
     source = unit.given.program
@@ -91,13 +93,13 @@ class _Candidate:
         half = len(places) // 2
         return self.spelt(places[:half]) | self.spelt(places[half:]) if half else {}
 
-    def not_proved_again(self, names: Names) -> set[Place]:
+    def not_proved_again(self, names: Names, deadline: float) -> set[Place]:
         if not names:
             return set()
         if (result := self._reread(names)) is None:
             return set(names)
         unit, moved = result
-        verdicts = decide(unit.given, self._options)
+        verdicts = decide(unit.given, self._options, deadline)
         return {place for place in names if verdicts.get(moved[place], UNPROVED)}
 
     def _reread(self, names: Names) -> tuple[Unit, dict[Place, Place]] | None:

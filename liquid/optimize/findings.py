@@ -1,0 +1,95 @@
+"""Verifying a weakened program slice by slice, and adding up what the slices find."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import partial
+
+from liquid.logic.horn import Check
+from liquid.pipeline import Pipeline, Problem
+from liquid.record import Record, replaced
+from liquid.refine.model import Model
+from liquid.sharing import ahead
+from liquid.slices import Slices
+from liquid.source import Span
+from liquid.verification import Verification
+
+Extent = tuple[str, int, int]  # a span, in a form that can pass between processes
+
+
+def extent_of(span: Span) -> Extent:
+    return span.source.path, span.start, span.end
+
+
+class RemovalPipeline(Pipeline):
+    def problem(self, model: Model, typed_values: bool = False) -> Problem:
+        problem = super().problem(model.but(exhaustible=True), typed_values)
+        goals = problem.constraints.system.goals
+        goals[:] = [goal for goal in goals if _is_wanted(goal.check)]
+        return problem
+
+
+def _is_wanted(check: Check) -> bool:
+    """The others stay whether or not they are proved, and stop any run that fails them."""
+    return check.unchecked or check.kind not in ("assert", "match", "size")
+
+
+class _Verification(Verification):
+    def _refute(
+        self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
+    ) -> None:
+        """The quick search saves work. No witness is shown, so the other is of no use."""
+        if not thorough:
+            super()._refute(unproved, assumed, thorough)
+
+
+class _Found(Record):
+    """In one slice. A check is its index among those of the whole program."""
+
+    failed: list[int]
+    assumed: dict[int, list[str]]
+    reached: list[int]
+    unsound: list[Extent]
+
+
+class Findings:
+    """A check is proved only if it is in every slice that has it, and reached if it is in any."""
+
+    def __init__(self, pipeline: RemovalPipeline, accesses: set[Check]) -> None:
+        checks = pipeline.core.checks
+        numbers = {check: index for index, check in enumerate(checks)}
+        parts = [each for each in Slices(pipeline).parts if _matters(each, accesses)]
+        tasks = [(part, partial(_verify, part, accesses, numbers)) for part in parts]
+        with ahead(tasks, pipeline.options.jobs) as waits:
+            found = [wait() or work() for wait, (_, work) in zip(waits, tasks, strict=True)]
+        self.failed = {checks[index] for each in found for index in each.failed}
+        self.assumed = {checks[i]: why for each in found for i, why in each.assumed.items()}
+        self.reached = {checks[index] for each in found for index in each.reached}
+        self.unsound = [claim for each in found for claim in each.unsound]
+        tried = {check for part in parts for check in part.core.checks if _is_wanted(check)}
+        self.proved = {check for check in tried if not check.handled} - self.failed
+
+
+def _matters(part: Pipeline, accesses: set[Check]) -> bool:
+    """Whether it has an access, or a claim that a proof could rest on."""
+    core = part.core
+    return bool(core.vals or core.invariants) or not accesses.isdisjoint(core.checks)
+
+
+def _verify(part: Pipeline, accesses: set[Check], numbers: Mapping[Check, int]) -> _Found:
+    verification = _Verification(part)
+    if not accesses.isdisjoint(verification.assumed):
+        part.options = replaced(part.options, strict=True)  # dear, so only if of use
+        verification = _Verification(part)
+    real, assumed = verification.real, verification.assumed
+    failed = {*verification.unproved, *real.failures, *assumed}
+    goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
+    alive = real.solver.reachable([goal.context for goal in goals])
+    for attempt in verification.attempts:
+        attempt.solver.smt.close()
+    return _Found(
+        [numbers[check] for check in failed if check in numbers],
+        {numbers[check]: why for check, why in assumed.items() if check in accesses},
+        [numbers[goal.check] for goal in goals if goal.context in alive],
+        [extent_of(check.required_by) for check in failed if check.required_by],
+    )
