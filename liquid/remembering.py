@@ -76,8 +76,7 @@ class SliceMemory:
         self._surroundings = running, [unit.path for unit in pipeline.units]
         self._cache = Cache()
         self._spans: list[Span] = []
-        tree = _fingerprint(_essence(pipeline), self._spans)
-        self._key = tree and digest([_settings(pipeline.options), tree])
+        self._key = slice_key(pipeline, self._spans)
 
     def recall(self) -> Outcome | None:
         entry = self._cache.get(self._key) if self._key else None
@@ -111,6 +110,12 @@ class SliceMemory:
         if any(re.search(r"line \d", each.message) for each in runs):
             parts.append(repr(list(self._places)).encode())
         return digest(parts)
+
+
+def slice_key(pipeline: Pipeline, spans: list[Span]) -> str | None:
+    """`spans` gets the places in its trees, which the key leaves out."""
+    tree = _fingerprint(_essence(pipeline), spans)
+    return digest([_settings(pipeline.options), tree]) if tree else None
 
 
 def _essence(pipeline: Pipeline) -> object:
