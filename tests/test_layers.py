@@ -37,7 +37,7 @@ ALLOWED = {
     "analysis": DRIVING | {"remembering", "checking"},
     "overhead": PASSES | DRIVING | {"checking", "schedule", "verification"},
     "suggestions": PASSES | {"pipeline", "report", "explain"},
-    "optimize": PASSES | DRIVING | {"verification", "slices", "sharing"},
+    "optimize": PASSES | DRIVING | {"verification", "slices", "sharing", "remembering"},
     "config": {"options", "inputs"},
     "triage": {"syntax", "ml", "inputs", "units", "report"},
     "api": {"analysis", "report", "triage"},

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable
 from functools import partial
 
 from liquid.logic.horn import Check
 from liquid.pipeline import Pipeline, Problem
 from liquid.record import Record, replaced
 from liquid.refine.model import Model
+from liquid.remembering import slice_key
 from liquid.sharing import ahead
 from liquid.slices import Slices
 from liquid.source import Span
@@ -22,16 +23,18 @@ def extent_of(span: Span) -> Extent:
 
 
 class RemovalPipeline(Pipeline):
+    hopeless: Collection[Check] = ()  # accesses on which an earlier proof has failed
+
     def problem(self, model: Model, typed_values: bool = False) -> Problem:
         problem = super().problem(model.but(exhaustible=True), typed_values)
         goals = problem.constraints.system.goals
-        goals[:] = [goal for goal in goals if _is_wanted(goal.check)]
+        goals[:] = [goal for goal in goals if self.wants(goal.check)]
         return problem
 
-
-def _is_wanted(check: Check) -> bool:
-    """The others stay whether or not they are proved, and stop any run that fails them."""
-    return check.unchecked or check.kind not in ("assert", "match", "size")
+    def wants(self, check: Check) -> bool:
+        """The others stay whether or not they are proved, and stop any run that fails them."""
+        stays = check.kind in ("assert", "match", "size") or check in self.hopeless
+        return check.unchecked or not stays
 
 
 class _Verification(Verification):
@@ -44,7 +47,7 @@ class _Verification(Verification):
 
 
 class _Found(Record):
-    """In one slice. A check is its index among those of the whole program."""
+    """In one slice. A check is its index among those of the slice."""
 
     failed: list[int]
     assumed: dict[int, list[str]]
@@ -52,22 +55,35 @@ class _Found(Record):
     unsound: list[Extent]
 
 
+Memory = dict[
+    Hashable, _Found
+]  # for one text, whose next weakening leaves most slices as they were
+
+
 class Findings:
     """A check is proved only if it is in every slice that has it, and reached if it is in any."""
 
-    def __init__(self, pipeline: RemovalPipeline, accesses: set[Check]) -> None:
-        checks = pipeline.core.checks
-        numbers = {check: index for index, check in enumerate(checks)}
-        parts = [each for each in Slices(pipeline).parts if _matters(each, accesses)]
-        tasks = [(part, partial(_verify, part, accesses, numbers)) for part in parts]
+    def __init__(self, pipeline: RemovalPipeline, accesses: set[Check], memory: Memory) -> None:
+        accesses = set(filter(pipeline.wants, accesses))
+        keys = {part: _key(part) for part in Slices(pipeline).parts if _matters(part, accesses)}
+        tasks = [(p, partial(_verify, p, accesses)) for p, key in keys.items() if key not in memory]
         with ahead(tasks, pipeline.options.jobs) as waits:
-            found = [wait() or work() for wait, (_, work) in zip(waits, tasks, strict=True)]
-        self.failed = {checks[index] for each in found for index in each.failed}
-        self.assumed = {checks[i]: why for each in found for i, why in each.assumed.items()}
-        self.reached = {checks[index] for each in found for index in each.reached}
-        self.unsound = [claim for each in found for claim in each.unsound]
-        tried = {check for part in parts for check in part.core.checks if _is_wanted(check)}
+            for wait, (part, work) in zip(waits, tasks, strict=True):
+                memory[keys[part]] = wait() or work()
+        found = [(part.core.checks, memory[key]) for part, key in keys.items()]
+        self.failed = {checks[index] for checks, each in found for index in each.failed}
+        self.assumed = {checks[i]: why for checks, each in found for i, why in each.assumed.items()}
+        self.reached = {checks[index] for checks, each in found for index in each.reached}
+        self.unsound = [claim for _, each in found for claim in each.unsound]
+        tried = {check for checks, _ in found for check in checks if pipeline.wants(check)}
         self.proved = {check for check in tried if not check.handled} - self.failed
+
+
+def _key(part: Pipeline) -> Hashable:
+    """The same trees, at the same places."""
+    spans = [check.span for check in part.core.checks]
+    key = slice_key(part, spans)
+    return (key, *map(extent_of, spans)) if key else part
 
 
 def _matters(part: Pipeline, accesses: set[Check]) -> bool:
@@ -76,7 +92,7 @@ def _matters(part: Pipeline, accesses: set[Check]) -> bool:
     return bool(core.vals or core.invariants) or not accesses.isdisjoint(core.checks)
 
 
-def _verify(part: Pipeline, accesses: set[Check], numbers: Mapping[Check, int]) -> _Found:
+def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
     verification = _Verification(part)
     if not accesses.isdisjoint(verification.assumed):
         part.options = replaced(part.options, strict=True)  # dear, so only if of use
@@ -87,6 +103,7 @@ def _verify(part: Pipeline, accesses: set[Check], numbers: Mapping[Check, int]) 
     alive = real.solver.reachable([goal.context for goal in goals])
     for attempt in verification.attempts:
         attempt.solver.smt.close()
+    numbers = {check: index for index, check in enumerate(part.core.checks)}
     return _Found(
         [numbers[check] for check in failed if check in numbers],
         {numbers[check]: why for check, why in assumed.items() if check in accesses},

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything
@@ -16,7 +17,7 @@ from liquid.inputs import Input
 from liquid.logic.horn import Check
 from liquid.ml.walking import nodes
 from liquid.optimize import loading
-from liquid.optimize.findings import Extent, Findings, RemovalPipeline, extent_of
+from liquid.optimize.findings import Extent, Findings, Memory, RemovalPipeline, extent_of
 from liquid.optimize.loading import Claim, place_of
 from liquid.optimize.obstacles import breakable_invariants, line_of, may_forge
 from liquid.optimize.order import Order
@@ -37,13 +38,24 @@ ORDER = "its operands could be evaluated in another order"
 Verdicts = dict[Place, str | None]  # why each access needs its check, if it does
 
 
-def decide(given: Input, options: Options, deadline: float) -> Verdicts:
-    """First with no `val` or invariant, and then, if that leaves something, with the sound ones."""
-    verdicts = _settled(given, options, deadline, None)
-    if any(verdicts.values()) and _has_usable_claims(given, options):
-        annotated = _settled(given, options, deadline, [])
-        verdicts |= {place: None for place, why in annotated.items() if why is None}
+def decide(
+    given: Input, options: Options, deadline: float, hopeless: Collection[Place] = ()
+) -> Verdicts:
+    """First with no `val` or invariant, and then, if that leaves something, with the sound ones.
+
+    No proof is sought for the `hopeless` accesses, unless they are unchecked.
+    """
+    settled = partial(_settled, given, options, deadline, hopeless, {})
+    verdicts = settled(None)
+    left = any(why for place, why in verdicts.items() if place not in hopeless)
+    if left and _has_usable_claims(given, options):
+        verdicts |= {place: None for place, why in settled([]).items() if why is None}
     return verdicts
+
+
+def failed(verdicts: Verdicts) -> set[Place]:
+    """The accesses that keep their checks for want of a proof."""
+    return {place for place, why in verdicts.items() if why not in (None, UNREACHED, ORDER)}
 
 
 def _has_usable_claims(given: Input, options: Options) -> bool:
@@ -58,7 +70,12 @@ def _has_usable_claims(given: Input, options: Options) -> bool:
 
 
 def _settled(
-    given: Input, options: Options, deadline: float, dropped: list[Extent] | None
+    given: Input,
+    options: Options,
+    deadline: float,
+    hopeless: Collection[Place],
+    memory: Memory,
+    dropped: list[Extent] | None,
 ) -> Verdicts:
     """Takes out what OCaml does not test and is not proved, until all that is left is.
 
@@ -78,7 +95,7 @@ def _settled(
         pipeline = RemovalPipeline([unit], replaced(options, timeout=deadline - time.monotonic()))
         unsound = [extent_of(each) for each in _open_to_callers(unit, pipeline)]
         if not unsound:
-            proof = _Proof(pipeline, weakened)
+            proof = _Proof(pipeline, weakened, hopeless, memory)
             unsound = proof.found.unsound
         if unsound:
             assert dropped is not None and not any(
@@ -109,7 +126,13 @@ def _overlap(first: Extent, second: Extent) -> bool:
 
 
 class _Proof:
-    def __init__(self, pipeline: RemovalPipeline, weakened: Weakened) -> None:
+    def __init__(
+        self,
+        pipeline: RemovalPipeline,
+        weakened: Weakened,
+        hopeless: Collection[Place],
+        memory: Memory,
+    ) -> None:
         self._program = pipeline.core
         self._nodes = everything(pipeline.core)
         self.uses = [
@@ -117,7 +140,9 @@ class _Proof:
             for node in self._nodes
             if isinstance(node, core.Use) and node.target in weakened.spans
         ]
-        self.found = Findings(pipeline, {use.check for _, use in self.uses if use.check})
+        accesses = {use.check: place_of(span) for span, use in self.uses if use.check}
+        pipeline.hopeless = {check for check, place in accesses.items() if place in hopeless}
+        self.found = Findings(pipeline, set(accesses), memory)
 
     def is_risky(self, use: core.Use) -> bool:
         return use.check is not None and use.check.unchecked and use.check in self.found.failed

@@ -11,7 +11,7 @@ from liquid.ml import typed
 from liquid.ml.walking import nodes
 from liquid.optimize import loading
 from liquid.optimize.obstacles import file_obstacles
-from liquid.optimize.proof import UNPROVED, Verdicts, decide
+from liquid.optimize.proof import UNPROVED, Verdicts, decide, failed
 from liquid.optimize.rewriting import Rewriter, variables
 from liquid.optimize.twins import Place, twin_of
 from liquid.optimize.weakening import removable_assertions
@@ -47,7 +47,7 @@ def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> R
     proved = [place for place, why in reasons.items() if why is None]
     names = candidate.spelt(proved)
     reasons |= {place: NO_NAME for place in proved if place not in names}
-    while lost := candidate.not_proved_again(names, deadline):
+    while lost := candidate.not_proved_again(names, failed(verdicts), deadline):
         reasons |= dict.fromkeys(lost, NOT_AGAIN)
         names = {place: path for place, path in names.items() if place not in lost}
     source = unit.given.program
@@ -93,13 +93,14 @@ class _Candidate:
         half = len(places) // 2
         return self.spelt(places[:half]) | self.spelt(places[half:]) if half else {}
 
-    def not_proved_again(self, names: Names, deadline: float) -> set[Place]:
+    def not_proved_again(self, names: Names, hopeless: set[Place], deadline: float) -> set[Place]:
         if not names:
             return set()
         if (result := self._reread(names)) is None:
             return set(names)
         unit, moved = result
-        verdicts = decide(unit.given, self._options, deadline)
+        given_up = {moved[place] for place in hopeless if place in moved}
+        verdicts = decide(unit.given, self._options, deadline, given_up)
         return {place for place in names if verdicts.get(moved[place], UNPROVED)}
 
     def _reread(self, names: Names) -> tuple[Unit, dict[Place, Place]] | None:
