@@ -45,6 +45,13 @@ class _Verification(Verification):
         if not thorough:
             super()._refute(unproved, assumed, thorough)
 
+    def insist(self) -> None:
+        """Decide what is assumed again, as `--strict` would. The trusting attempt is the same."""
+        self._pipeline.options = replaced(self._pipeline.options, strict=True)
+        self.real = self.trusting
+        self.assumed.clear()
+        self._distrust()
+
 
 class _Found(Record):
     """In one slice. A check is its index among those of the slice."""
@@ -95,8 +102,7 @@ def _matters(part: Pipeline, accesses: set[Check]) -> bool:
 def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
     verification = _Verification(part)
     if not accesses.isdisjoint(verification.assumed):
-        part.options = replaced(part.options, strict=True)  # dear, so only if of use
-        verification = _Verification(part)
+        verification.insist()  # dear, so only if of use
     real, assumed = verification.real, verification.assumed
     failed = {*verification.unproved, *real.failures, *assumed}
     goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
