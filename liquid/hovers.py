@@ -14,11 +14,11 @@ from liquid.ml.program import qualifying
 from liquid.ml.typed import Binder, Expr, If, Variable
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model
-from liquid.report import Hover, Location, ValueType
+from liquid.report import Hover, Location, Refinement, ValueType
 from liquid.slices import Slices
 from liquid.source import Source
 from liquid.units import Unit
-from liquid.value_types import value_types
+from liquid.value_types import refinements, value_types
 from liquid.verification import Verification
 
 IDEAL_ONLY = "  (* in the ideal model only *)"
@@ -27,34 +27,47 @@ _Place = tuple[Source, int, int]
 
 
 class Hovers:
-    """The pipeline must have been made with `Options.hovers`."""
+    """The pipeline must have been made with `Options.hovers`.
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    With its `verification` it is taken whole, and otherwise slice by slice. `refined` are the types
+    of its exported values, if they are known.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        verification: Verification | None = None,
+        refined: Sequence[Refinement] | None = None,
+    ) -> None:
         self._pipeline = pipeline
-        self._slices = Slices(pipeline)
         self._places: dict[_Place, list[Occurrence]] = defaultdict(list)  # a functor's have several
         self._homes: dict[Occurrence, core.Definition] = {}
         self._around: dict[frozenset[core.Definition], Pipeline] = {}
         self._parts: dict[Pipeline, _Part] = {}
-        items = [item for unit in pipeline.units for item in unit.typed.items]
         definitions = pipeline.core.definitions
         self._defined_in = {binder: each for each in definitions for binder in each.uses if binder}
-        for item, definition in zip(items, definitions, strict=True):
-            for each in occurrences(item, self._defined_in):
+        for definition in definitions:
+            for each in occurrences(pipeline.items[definition], self._defined_in):
                 self._places[_place(each.node)].append(each)
                 self._homes[each] = definition
+        self._whole = verification and _Part(pipeline, list(self._homes), verification, refined)
+
+    @cached_property
+    def _slices(self) -> Slices:
+        return Slices(self._pipeline)
 
     def at(self, source: Source, offset: int) -> Hover | None:
         """That of the smallest expression or binding that has the byte in it."""
         around = [p for p in self._places if p[0] is source and p[1] <= offset < p[2]]
         return self._hover(min(around, key=lambda p: p[2] - p[1])) if around else None
 
-    def of_bindings(self) -> dict[Unit, tuple[Hover, ...]]:
-        found: dict[Source, list[Hover]] = defaultdict(list)
-        for place in sorted(self._places, key=lambda place: place[1]):
-            if any(isinstance(each.node, Binder) for each in self._places[place]):
-                found[place[0]].append(self._hover(place))
-        return {unit: tuple(found[unit.given.program]) for unit in self._pipeline.units}
+    def of_bindings(self) -> tuple[Hover, ...]:
+        places = [
+            p
+            for p, here in self._places.items()
+            if any(isinstance(each.node, Binder) for each in here)
+        ]
+        return tuple(map(self._hover, sorted(places, key=lambda place: place[1])))
 
     def signature(self, unit: Unit, name: str) -> ValueType | None:
         """The type of an exported value, as a `val` would say it. None if it was skipped."""
@@ -87,7 +100,7 @@ class Hovers:
 
     def _signature(self, here: Sequence[Occurrence], unit: Unit | None) -> str | None:
         if unit and len(here) == 1:
-            for name, binder in unit.typed.exported.items():
+            for name, binder in self._pipeline.exported[unit].items():
                 if binder is here[0].node and (found := self.signature(unit, name)):
                     return found.refined + IDEAL_ONLY * found.ideal_only
         return None
@@ -103,6 +116,8 @@ class Hovers:
         return shown + IDEAL_ONLY * any(each != shown for each in real)
 
     def _part(self, definitions: Iterable[core.Definition]) -> _Part:
+        if self._whole:
+            return self._whole
         homes = frozenset(definitions)
         if homes not in self._around:
             self._around[homes] = self._slices.around(homes)
@@ -110,23 +125,31 @@ class Hovers:
         if pipeline not in self._parts:
             members = set(pipeline.core.definitions)
             inside = [each for each, home in self._homes.items() if home in members]
-            self._parts[pipeline] = _Part(pipeline, inside)
+            self._parts[pipeline] = _Part(pipeline, inside, Verification(pipeline))
         return self._parts[pipeline]
 
 
 class _Part:
     """The slices that some place is in, which are all that has to be solved for it."""
 
-    def __init__(self, pipeline: Pipeline, inside: Sequence[Occurrence]) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        inside: Sequence[Occurrence],
+        verification: Verification,
+        refined: Sequence[Refinement] | None = None,
+    ) -> None:
         self._pipeline = pipeline
         self._inside = inside
-        self._verification = Verification(pipeline)
+        self._verification = verification
+        self._refined = refined
         self._rungs = self._verification.trusting.rungs
 
     @cached_property
     def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
         deep = self._verification.trusting.problem.model.deep
-        return value_types(self._pipeline, self._rungs, deep)
+        refined = self._refined or refinements(self._pipeline, self._rungs, deep)
+        return value_types(self._pipeline, refined)
 
     @cached_property
     def views(self) -> list[_View]:

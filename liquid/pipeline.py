@@ -89,6 +89,7 @@ class Pipeline:
             invariants = tuple([each for unit in units for each in unit.typed.invariants])
             whole = typed.Program(items, {}, (), {}, measures, invariants)
             self.core = normalize(whole, traced=options.hovers)
+            self.items = dict(zip(self.core.definitions, items, strict=True))
             rest = iter(self.core.definitions)
             self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
             self.exported = {unit: unit.typed.exported for unit in units}

@@ -123,6 +123,22 @@ class Statistics(Plain):
     rungs: tuple[str, ...]  # those that proved something
 
 
+class Refinement(Plain):
+    """What a slice can say of a `ValueType`."""
+
+    file: int  # its turn in the program
+    name: str
+    text: str
+    ideal_only: bool
+
+
+class Description(Plain):
+    """Each is empty if it was not asked for, and None if the time ran out."""
+
+    types: tuple[Refinement, ...] | None = ()
+    hovers: tuple[Hover, ...] | None = ()
+
+
 class Outcome(Plain):
     """What was found in one slice of a program."""
 
@@ -134,6 +150,7 @@ class Outcome(Plain):
     deep: bool = False  # whether its proof relates the parts of data
     certificate: str = ""
     timed_out: bool = False
+    description: Description = Description()
 
 
 class FileReport(Plain):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from liquid.core.datatypes import Families
 from liquid.explain.values import ValueTypes
@@ -12,16 +12,38 @@ from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, TypeVar, expand, resolve
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model
-from liquid.report import CheckResult, Location, ValueType
+from liquid.report import CheckResult, Location, Refinement, ValueType
 from liquid.source import readable
 from liquid.syntax import tree
 from liquid.units import Unit
 
 
 def value_types(
-    pipeline: Pipeline, rungs: Collection[str], deep: bool, checks: Sequence[CheckResult] = ()
+    pipeline: Pipeline, refined: Iterable[Refinement]
 ) -> dict[Unit, tuple[ValueType, ...]]:
+    """`refined` has one for each exported value, in any order."""
+    known = {(each.file, each.name): each for each in refined}
+    found = {}
+    for file, unit in enumerate(pipeline.units):
+        printer, types = TypePrinter(), []
+        with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
+            for name, binder in pipeline.exported[unit].items():
+                printer.next_value()
+                type, own = unit.typed.exported_types[name], known[file, name]
+                skipped = unit.typed.unsupported and isinstance(resolve(type), TypeVar)
+                if not skipped:
+                    at = Location.of(binder.span)
+                    types.append(ValueType(name, printer.show(type), own.text, own.ideal_only, at))
+        found[unit] = tuple(types)
+    return found
+
+
+def refinements(
+    pipeline: Pipeline, rungs: Collection[str], deep: bool, checks: Sequence[CheckResult] = ()
+) -> tuple[Refinement, ...]:
     """`rungs` and `deep` are what the checks needed. OCaml's model gets only the first rung."""
+    if not any(pipeline.exported.values()):
+        return ()
     for_show = not deep and pipeline.options.discover and _yields_nodes(pipeline)
     model = Model(ideal=True, deep=deep or for_show, for_show=for_show)
     ideal = _refined(pipeline, model, rungs, _specs(checks, "proved", "assumed"))
@@ -29,22 +51,11 @@ def value_types(
     if not pipeline.options.ideal:
         model = model.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
         real = _refined(pipeline, model, (), _specs(checks, "proved"))
-    found = {}
-    for unit in pipeline.units:
-        printer, types = TypePrinter(), []
-        with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
-            for name, shown, true in zip(
-                pipeline.exported[unit], ideal[unit], real[unit], strict=True
-            ):
-                printer.next_value()
-                type = unit.typed.exported_types[name]
-                if not (
-                    unit.typed.unsupported and isinstance(resolve(type), TypeVar)
-                ):  # not skipped
-                    at = Location.of(unit.typed.exported[name].span)
-                    types.append(ValueType(name, printer.show(type), shown, shown != true, at))
-        found[unit] = tuple(types)
-    return found
+    return tuple(
+        Refinement(file, name, shown, shown != true)
+        for file, unit in enumerate(pipeline.units)
+        for name, shown, true in zip(pipeline.exported[unit], ideal[unit], real[unit], strict=True)
+    )
 
 
 def _yields_nodes(pipeline: Pipeline) -> bool:

@@ -25,9 +25,14 @@ ALLOWED = {
     "verification": PASSES | {"pipeline", "attempt", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
     "hovers": PASSES | DRIVING | {"verification", "value_types", "slices"},
-    "outcomes": PASSES | {"pipeline", "report", "explain", "attempt", "verification"},
-    "results": PASSES | {"units", "pipeline", "report", "outcomes", "value_types", "hovers"},
-    "slices": PASSES | {"units", "pipeline"},
+    "outcomes": PASSES
+    | {"pipeline", "report", "explain", "attempt", "verification", "descriptions"},
+    "results": PASSES | {"units", "pipeline", "report", "outcomes", "descriptions"},
+    "overlaps": {"ml", "pipeline"},
+    "slices": PASSES | {"units", "pipeline", "overlaps"},
+    "descriptions": PASSES
+    | DRIVING
+    | {"verification", "overlaps", "slices", "value_types", "hovers"},
     "jobs": set(),
     "sharing": {"units", "pipeline", "jobs"},
     "cache": {"report"},
