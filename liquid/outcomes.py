@@ -8,6 +8,7 @@ from liquid.attempt import Attempt
 from liquid.diagnostics import Diagnostic
 from liquid.logic.horn import Check
 from liquid.pipeline import Pipeline
+from liquid.record import replaced
 from liquid.report import (
     Caught,
     CheckResult,
@@ -32,6 +33,12 @@ def decide(pipeline: Pipeline) -> Outcome:
             for c in pipeline.core.checks
         ]
         return Outcome(tuple(checks), timed_out=True)
+    if pipeline.options.types or pipeline.options.hovers:
+        from liquid.descriptions import describe
+
+        description = describe(pipeline, [outcome], verification)
+        statistics = _statistics(pipeline, verification)
+        outcome = replaced(outcome, description=description, statistics=statistics)
     for attempt in verification.attempts:
         attempt.solver.smt.close()
     return outcome

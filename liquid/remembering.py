@@ -87,7 +87,7 @@ class SliceMemory:
         return outcome if entry[1] == self._circumstances(outcome) else None
 
     def keep(self, outcome: Outcome) -> None:
-        if self._key and not outcome.timed_out:
+        if self._key and not outcome.timed_out and None not in vars(outcome.description).values():
             with suppress(KeyError):  # a place that is not in its trees
                 places = self._places
                 stored = encode(outcome, lambda at: places[at.path, at.line, at.column, at.length])
@@ -133,13 +133,15 @@ def _essence(pipeline: Pipeline) -> object:
         )
         for unit, file in zip(pipeline.units, files, strict=True)
     ]
-    trees = [
+    trees: list[object] = [
         [(d.statements, d.awaited, d in file.resumed) for d in file.definitions] for file in files
     ]
     marks = [
         (core.orders.get(node), node in core.generative, core.upheld.get(node))
         for node in (everything(core) if core.orders or core.generative or core.upheld else ())
     ]
+    if pipeline.options.hovers:  # they are of the text, some of which leaves no trace in core
+        trees.append([pipeline.items[each] for each in core.definitions])
     declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
     doubted = [decl in core.counterfeited for decl in core.invariants]
     return trees, layout, marks, declared, doubted, sorted(each.name for each in pipeline.sealed)

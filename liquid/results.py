@@ -22,7 +22,6 @@ from liquid.report import (
     ValueType,
 )
 from liquid.solve.smt import OutOfTime
-from liquid.solve.solver import RUNGS
 from liquid.source import Span
 from liquid.units import Unit
 
@@ -44,12 +43,15 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
         warnings[pipeline.owner(warning.location.path)].append(warning)
     late = any(each.timed_out for each in outcomes)
     types: dict[Unit, tuple[ValueType, ...]] = {}
-    try:
-        types = _types(pipeline, slices) if pipeline.options.types and not late else {}
-    except OutOfTime:
-        late = True
+    hovers: dict[Unit, tuple[Hover, ...]] = {}
+    if not late and (pipeline.options.types or pipeline.options.hovers):
+        from liquid.descriptions import gather
+
+        try:
+            types, hovers = gather(pipeline, slices)
+        except OutOfTime:
+            late = True
     externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
-    hovers = _hovers(pipeline) if pipeline.options.hovers and not late else {}
     reports = []
     for unit in pipeline.units:
         trusted = [each for check in checks[unit] for each in check.assumptions]
@@ -147,24 +149,6 @@ def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
             if isinstance(node, typed.Variable) and isinstance(node.target, typed.External):
                 found[pipeline.owner(node.span.source.path) or unit].append(node.target)
     return dict(found)
-
-
-def _types(pipeline: Pipeline, slices: _Decided) -> dict[Unit, tuple[ValueType, ...]]:
-    from liquid.value_types import value_types
-
-    outcomes = [outcome for _, outcome in slices]
-    rungs = {rung for each in outcomes if each.statistics for rung in each.statistics.rungs}
-    deep = any(each.deep for each in outcomes)
-    return value_types(pipeline, rungs.intersection(RUNGS), deep, list(_checks(slices)))
-
-
-def _hovers(pipeline: Pipeline) -> dict[Unit, tuple[Hover, ...]]:
-    from liquid.hovers import Hovers
-
-    try:
-        return Hovers(pipeline).of_bindings()
-    except OutOfTime:  # the verdict does not need them
-        return {}
 
 
 def _statistics(pipeline: Pipeline, slices: _Decided) -> Statistics:

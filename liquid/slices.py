@@ -12,7 +12,9 @@ from liquid.core.abstraction import abstract_uses
 from liquid.core.slicing import Slice, Slicer, is_passive
 from liquid.core.tree import Definition
 from liquid.ml.typed import Binder
+from liquid.overlaps import overlapping
 from liquid.pipeline import Pipeline
+from liquid.record import replaced
 from liquid.units import Unit
 
 
@@ -28,6 +30,9 @@ class Slices:
         self._slicer = Slicer(whole.core, entries, ties, whole.pinned)
         found = self._slicer.slices()
         self.parts = [self._pipeline(each) for each in found] if len(found) > 1 else [whole]
+        if whole.options.types or whole.options.hovers:
+            for part in [each for group in overlapping(self.parts) for each in group]:
+                part.options = replaced(whole.options, types=False, hovers=False)
 
     @property
     def running(self) -> list[Definition]:
@@ -39,6 +44,9 @@ class Slices:
         parts = [p for p in self.parts if any(each in definitions for each in p.core.definitions)]
         if len(parts) == 1 and not any(each in parts[0].copies for each in definitions):
             return parts[0]
+        return self.joined(parts)
+
+    def joined(self, parts: Collection[Pipeline]) -> Pipeline:
         members = self._slicer.closure([each for part in parts for each in part.core.definitions])
         return self._pipeline(Slice(members, ()))
 
