@@ -80,8 +80,7 @@ class SliceMemory:
         self._surroundings = surroundings
         self._cache = Cache()
         self._spans: list[Span] = []
-        tree = _fingerprint(_essence(pipeline), self._spans)
-        self._key = tree and digest([_settings(pipeline.options), tree])
+        self._key = slice_key(pipeline, self._spans)
 
     def recall(self) -> Outcome | None:
         entry = self._cache.get(self._key) if self._key else None
@@ -92,7 +91,7 @@ class SliceMemory:
         return outcome if entry[1] == self._circumstances(outcome) else None
 
     def keep(self, outcome: Outcome) -> None:
-        if self._key and not outcome.timed_out:
+        if self._key and not outcome.timed_out and None not in vars(outcome.description).values():
             with suppress(KeyError):  # a place that is not in its trees
                 places = self._places
                 stored = encode(outcome, lambda at: places[at.path, at.line, at.column, at.length])
@@ -116,6 +115,12 @@ class SliceMemory:
         return digest(parts)
 
 
+def slice_key(pipeline: Pipeline, spans: list[Span]) -> str | None:
+    """`spans` gets the places in its trees, which the key leaves out."""
+    tree = _fingerprint(_essence(pipeline), spans)
+    return digest([_settings(pipeline.options), tree]) if tree else None
+
+
 def _essence(pipeline: Pipeline) -> object:
     """All that a slice's outcome depends on, but for the options."""
     from liquid.core.abstraction import abstract_uses
@@ -132,13 +137,15 @@ def _essence(pipeline: Pipeline) -> object:
         )
         for unit, file in zip(pipeline.units, files, strict=True)
     ]
-    trees = [
+    trees: list[object] = [
         [(d.statements, d.awaited, d in file.resumed) for d in file.definitions] for file in files
     ]
     marks = [
         (core.orders.get(node), node in core.generative, core.upheld.get(node))
         for node in (everything(core) if core.orders or core.generative or core.upheld else ())
     ]
+    if pipeline.options.hovers:  # they are of the text, some of which leaves no trace in core
+        trees.append([pipeline.items[each] for each in core.definitions])
     declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
     doubted = [decl in core.counterfeited for decl in core.invariants]
     exported = [each.type for file in files for each in (*file.entries, *file.others)]
