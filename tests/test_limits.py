@@ -72,7 +72,7 @@ def test_a_query_that_z3_gives_up_on_proves_nothing(monkeypatch):
 def test_a_spent_budget_names_the_function(monkeypatch):
     monkeypatch.setattr(fixpoint, "COMPONENT_BUDGET", 1)
     monkeypatch.setattr(fixpoint, "BUDGET_PER_UNKNOWN", 0)
-    monkeypatch.setattr("liquid.solve.solver.RUNG_BUDGET", 1)
+    monkeypatch.setattr("liquid.solve.solver.MOST_RUNG_BUDGET", 1)
     (check,) = checked(LOOP, ideal=True, discover=False).checks
     assert "budget ran out in `total`" in check.message
 
