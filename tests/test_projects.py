@@ -96,7 +96,7 @@ def test_a_module_is_sought_in_the_folder_first(check):
         "c/main.ml": "let x = Util.n",
     }
     reports = check(files)
-    assert [reports[f"{each}/main.ml"].verdict for each in "abc"] == ["safe", "unknown", "error"]
+    assert [reports[f"{each}/main.ml"].verdict for each in "abc"] == ["safe", "unsafe", "error"]
     assert "./a/util.ml or ./b/util.ml" in error(reports["c/main.ml"])[1]
 
 

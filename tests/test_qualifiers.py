@@ -27,6 +27,10 @@ NEEDS = {
     "constants": """
         let rec climb i = if i < 10 then climb (i + 1) else i
         let main () = assert (climb 0 = 10)""",
+    "measures": """
+        let rec copy = function [] -> [] | x :: rest -> x :: copy rest
+        (*@ val same : l:'a list -> {v:'a list | elements v = elements l} *)
+        let same l = copy l""",
     "matrices": """
         open Bigarray
         let check m = assert (Array2.dim2 m = Array2.dim1 m + 1)

@@ -11,7 +11,7 @@ import pytest
 from test_programs import assert_fails
 
 import liquid
-from liquid import cli, schedule
+from liquid import cli, schedule, sharing
 from liquid.core import slicing
 
 needs_ocaml = pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
@@ -23,7 +23,7 @@ def small_slices(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(slicing, "SMALL_PROGRAM", 0)
     monkeypatch.setattr(slicing, "LARGE_SLICE", 0)
-    monkeypatch.setattr(schedule, "LEAST_SHARED", 0)
+    monkeypatch.setattr(sharing, "LEAST_SHARED", 0)
 
 
 @pytest.fixture

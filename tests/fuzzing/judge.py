@@ -67,7 +67,6 @@ class _Batch:
         drive = partial(
             oracle.driven,
             text=case.text,
-            cache=False,
             checks=report.checks,
             entries=entries,
             guarded=guarded,

@@ -20,7 +20,7 @@ def minimise(fault: Fault) -> Fault:
         for text in sorted(_smaller(fault.case.text), key=len):
             if text in tried or len(tried) >= MOST_TRIES:
                 continue
-            case, faults = replace(fault.case, text=text, cache=False), []
+            case, faults = replace(fault.case, text=text), []
             with watched(case, faults):
                 if liquid.check(text=text, cache=False).files[0].errors:
                     continue
