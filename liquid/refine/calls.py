@@ -116,14 +116,16 @@ class Calls:
     ) -> Outcome:
         """With no `function`, it is the variable that the node names."""
         callee, external = node.function, library_function(node)
+        expecting = function is None and self.expectations.called_only
+        if expecting and isinstance(callee, core.Use) and isinstance(callee.target, Binder):
+            # This comes first: it loads cells, which the call may then write.
+            general = self._general(callee.target, callee, state)
+            state = self.expectations.establish(general, node, args, state)
         arrays = any(isinstance(arg, Data) and arg.decl is ARRAY for arg in args)
         effects = self.effects.of_call(node) if state.heap or arrays else set()
         passed = [self._passed(node, i, arg, effects, state) for i, arg in enumerate(args)]
         if function is None:
             assert isinstance(callee, core.Use)
-            if self.expectations.called_only and isinstance(callee.target, Binder):
-                general = self._general(callee.target, callee, state)
-                state = self.expectations.establish(general, node, args, state)
             state, function = self.use(callee, state, passed)
         result: Value
         if external and external.name == "Array.iteri" and _is_indexed(array := passed[1]):
