@@ -28,8 +28,9 @@ NEEDS = {
         let rec climb i = if i < 10 then climb (i + 1) else i
         let main () = assert (climb 0 = 10)""",
     "measures": """
+        (*@ measure elements = [] -> empty | x :: rest -> union (singleton x) (elements rest) *)
         let rec copy = function [] -> [] | x :: rest -> x :: copy rest
-        (*@ val same : l:'a list -> {v:'a list | elements v = elements l} *)
+        (*@ val same : l:int list -> {v:int list | elements v = elements l} *)
         let same l = copy l""",
     "matrices": """
         open Bigarray
