@@ -29,9 +29,9 @@ NEEDS = {
         let main () = assert (climb 0 = 10)""",
     "measures": """
         (*@ measure elements = [] -> empty | x :: rest -> union (singleton x) (elements rest) *)
-        let rec copy = function [] -> [] | x :: rest -> x :: copy rest
+        let rec onto l acc = match l with [] -> acc | x :: rest -> onto rest (x :: acc)
         (*@ val same : l:int list -> {v:int list | elements v = elements l} *)
-        let same l = copy l""",
+        let same l = onto l []""",
     "matrices": """
         open Bigarray
         let check m = assert (Array2.dim2 m = Array2.dim1 m + 1)
