@@ -182,7 +182,7 @@ def test_a_wrong_interpreter_is_a_fault(monkeypatch):
 
 @needs_ocaml
 def test_a_crash_is_a_fault(monkeypatch):
-    monkeypatch.setattr(judge.liquid, "check", lambda text: {}[text], raising=False)
+    monkeypatch.setattr(judge.liquid, "check", lambda text, cache: {}[text], raising=False)
     (kind,) = kinds("let x = 1")
     assert kind.startswith("crash-KeyError")
 

@@ -272,4 +272,4 @@ def abstract_values_never_leak() -> Patch:
     def every(program, exported, others):
         return {con.decl for type in exported for con, _ in entries.abstract_uses(type)}
 
-    return patch.object(entries, "sealed_types", every)
+    return patch("liquid.pipeline.sealed_types", every)
