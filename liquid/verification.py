@@ -141,10 +141,6 @@ class Verification:
             silent.difference_update(self.unproved, doubted)
             if not failed and not silent and (round or not compares):
                 break
-            if round and self.real.failures.keys() >= {
-                goal.check for goal in self.real.solver.system.goals
-            }:
-                break  # there is no proof left to lose
             wrapping, doubted = wrapping | failed, doubted | silent
             operations = wrapping if round < MOST_ROUNDS else EVERY_OPERATION
             self.real = self._attempt(
