@@ -121,6 +121,23 @@ def test_both_solvers_agree_on_programs(name):
     assert solver.smt.queries < textbook.smt.queries
 
 
+@pytest.mark.parametrize("most, expected", [(None, None), (137, 140), (500, None)])
+def test_a_family_of_bounds_does_not_take_a_query_for_each(most, expected):
+    system = System()
+    v, x = system.variables.fresh(), system.variables.fresh()
+    unknown = Unknown(
+        0, FUNCTION, (v,), system.root, [Subject("", {"int": v})], [], list, (), Region()
+    )
+    fact = terms.TRUE if most is None else terms.at_most(x, terms.number(most))
+    system.unknowns.append(unknown)
+    system.clauses.append(Clause(system.root.bind([x]).assume(fact), Application(unknown, [x])))
+    hole = Hole((("int", v),), is_value=True)
+    bounds = {k: terms.at_most(v, terms.number(k)) for k in range(0, 200, 10)}
+    solver = Solver(system, [Qualifier(each, (hole,)) for each in bounds.values()], [], False)
+    assert solver.solution(unknown) == ([bounds[expected]] if expected else [])
+    assert expected or solver.smt.queries <= 4
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_slicing_changes_no_answer_and_elimination_loses_none(seed):
     system = random_system(random.Random(seed))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from liquid.logic.nonlinear import nonlinear_terms
 from liquid.logic.sets import compares_sets
-from liquid.logic.terms import TRUE, Term, conjoin, implies
+from liquid.logic.terms import FALSE, TRUE, Term, conjoin, implies
 from liquid.record import Record
 from liquid.solve.candidates import Candidates
 from liquid.solve.hull import Hull
@@ -35,9 +35,19 @@ class Beliefs:
     def __len__(self) -> int:
         return sum(len(case.candidates) for case in self.cases)
 
+    @property
+    def is_false(self) -> bool:
+        return bool(self._formulas) and self._formulas[0] is FALSE
+
     def strongest(self) -> list[Term]:
         """Formulas whose conjunction is the current solution."""
         return self._formulas
+
+    def loosest(self, margin: int) -> list[Term]:
+        """Consequences of the solution, such that a model of which one is false ends a family."""
+        return [
+            implies(case.guard, conjoin(case.candidates.loosest(margin))) for case in self.cases
+        ]
 
     def conjuncts(self) -> list[Term]:
         """The same, in the smallest pieces."""

@@ -51,6 +51,15 @@ class Candidates:
         """Formulas whose conjunction is the current solution."""
         return [self._formulas.get(bit) or self.formula(bit) for bit in self._front]
 
+    def loosest(self, margin: int) -> list[Term]:
+        """For each living family, a formula that is false only well past its last bound."""
+        found = []
+        for bit in self._leaders():
+            parts, bounds, _ = self._members[bit]
+            irregular = parts[0][0].is_bool
+            found.append(parts[0][0] if irregular else Linear("<=", parts, bounds[-1] + margin))
+        return found
+
     def formula(self, bit: int) -> Term:
         if bit not in self._formulas:
             parts, bounds, index = self._members[bit]

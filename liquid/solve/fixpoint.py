@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from heapq import heappop, heappush
+from itertools import takewhile
 
 from liquid.graphs import components, reachable
-from liquid.logic.horn import Clause, Context, Unknown
+from liquid.logic.horn import Application, Clause, Context, Unknown
 from liquid.logic.nonlinear import instances
 from liquid.logic.sets import pointwise
 from liquid.logic.terms import Substitution, Term, Var, in_order
@@ -19,6 +20,8 @@ from liquid.solve.smt import OutOfBudget, Smt
 
 COMPONENT_BUDGET = 40_000_000  # in Z3's units of work, of which it does a few million a second
 BUDGET_PER_UNKNOWN = 1_500_000
+NARROW_ROUNDS = 2  # after so many counter-models to one clause, ask for ones that are far out
+MARGIN = 5  # by how much further each is than the last
 
 _Node = Context | Unknown
 # Told of each counter-model, once the beliefs that it refutes are gone.
@@ -89,12 +92,14 @@ class Fixpoint:
             self.solution[unknown] = self._initial(unknown)
         clauses = self._premises.in_program_order(unknowns)
         readers: dict[Unknown, list[int]] = defaultdict(list)
+        assumed: dict[int, list[Beliefs]] = defaultdict(list)
         for index, clause in enumerate(clauses):
-            for step in clause.context.ancestry():
-                if step not in component:
-                    break
-                for unknown in self._premises.of(step).reads:
+            for step in takewhile(component.__contains__, clause.context.ancestry()):
+                premise = self._premises.of(step)
+                for unknown in premise.reads:
                     readers[unknown].append(index)
+                if isinstance(premise.formula, Application):
+                    assumed[index].append(self.solution[premise.formula.unknown])
         # Sweeps, so that a clause sees all the changes that were pending before it runs again.
         queue = [(0, index) for index in range(len(clauses))]
         queued = set(range(len(clauses)))
@@ -102,7 +107,8 @@ class Fixpoint:
             sweep, index = heappop(queue)
             queued.remove(index)
             clause = clauses[index]
-            if self._enforce(clause):
+            # A loop's clauses hold with no query until something has flowed into it.
+            if not any(each.is_false for each in assumed[index]) and self._enforce(clause):
                 for reader in readers[clause.head.unknown]:
                     if reader not in queued:
                         queued.add(reader)
@@ -136,24 +142,36 @@ def weaken(
     def askable(terms: list[Term]) -> list[Term]:
         return [pointwise(term) for term in terms] if beliefs.has_sets else terms
 
+    def refutes(claims: list[Term]) -> bool | None:
+        """Whether a counter-model to the claims drops something. None if Z3 gave up."""
+        believed = beliefs.strongest()
+        if not believed:
+            return False
+        smt.send(f"(assert (not {_under(actuals, actuals, conjunction(askable(claims)))}))")
+        if not (refutable := smt.satisfiable()):
+            return refutable
+        probes = beliefs.probes()
+        values = smt.values([_actual(probe, actuals) for probe in askable(probes)])
+        beliefs.refute(model := dict(zip(probes, values, strict=True)))
+        if observer:
+            observer(model)
+        return beliefs.strongest() != believed or None
+
     prover.focus(context)
     with smt.scope():
         if limits:
             prover.limit(context, actuals.values())
         prover.explain(instances([*actuals, *beliefs.nonlinear], actuals))
-        while claims := beliefs.strongest():
-            smt.send(f"(assert (not {_under(actuals, actuals, conjunction(askable(claims)))}))")
-            refutable = smt.satisfiable()
-            if refutable is False:
-                break
-            if refutable:
-                probes = beliefs.probes()
-                values = smt.values([_actual(probe, actuals) for probe in askable(probes)])
-                beliefs.refute(model := dict(zip(probes, values, strict=True)))
-                if observer:
-                    observer(model)
-            if beliefs.strongest() == claims:  # Z3 gave up, so nothing may be believed
-                beliefs.abandon()
+        rounds = 0
+        while refuted := refutes(beliefs.strongest()):
+            # Z3's models only just break a claim, so they would take a round for every bound.
+            if (rounds := rounds + 1) == NARROW_ROUNDS:
+                with smt.scope():
+                    margin = MARGIN
+                    while refutes(beliefs.loosest(margin)):
+                        margin += MARGIN
+        if refuted is None:
+            beliefs.abandon()
     return beliefs.strongest() is not before
 
 

@@ -19,7 +19,6 @@ _SETTINGS = {
     "smt.arith.solver": 2,
     "smt.arith.propagation_mode": 0,
     "smt.arith.propagate_eqs": False,
-    "smt.relevancy": 0,
 }
 
 

@@ -27,6 +27,7 @@ from liquid.solve.elimination import Premises
 LARGEST_PROBLEM = 400_000  # in characters of SMT-LIB
 _SETTINGS = {
     "engine": "spacer",
+    "spacer.max_num_contexts": 16,  # or it makes a few for each unknown, of some megabytes each
     # These would give some unknowns no lemmas of their own.
     "xform.inline_eager": False,
     "xform.inline_linear": False,
