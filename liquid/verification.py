@@ -48,6 +48,7 @@ class Verification:
         self.tried: dict[str, bool] = {}
         self.attempts: list[Attempt] = []
         self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
+        self._failing: set[Check] = set()  # even then they have no proof, so none is sought
         inline = inlining.accessors(pipeline.core) if options.discover else ()
         self.real = self.trusting = self._best(self._attempt(Model(options.ideal, inline=inline)))
         first, last = self.attempts[0].problem.model, self.trusting.problem.model
@@ -72,7 +73,7 @@ class Verification:
         """The ladder, cheap rungs first. A real bug ends the climb for its check."""
         self._refute(first.failures, (), thorough=False)
         self.tried = first.solver.tried
-        first.climb(CHEAP_RUNGS, self.witnesses)
+        first.climb(CHEAP_RUNGS, self._failing)
         best = first
         for model in self._richer(first.problem.model):
             if not self._is_worth_more(best):
@@ -81,7 +82,7 @@ class Verification:
             growth = len(problem.constraints.system.clauses) / max(len(last.system.clauses), 1)
             if not self._is_worth_more(best, cost=int(last.effort * growth)):
                 break
-            again = Attempt(self._pipeline, problem, best.failures.keys() - self.witnesses.keys())
+            again = Attempt(self._pipeline, problem, best.failures.keys() - self._failing)
             self.attempts.append(again)
             again.climb(best.rungs, ())
             best = self._better(best, again)
@@ -90,7 +91,7 @@ class Verification:
                 wanted = (
                     attempt is first or attempt is best or rung in {AFFINE, SPACER, *best.rungs}
                 )
-                if wanted and self._is_worth_more(best) and (attempt is best or not self.witnesses):
+                if wanted and self._is_worth_more(best) and (attempt is best or not self._failing):
                     attempt.climb([rung], self._not_worth_more(attempt))
                     best = self._better(best, attempt)
         return best
@@ -110,11 +111,11 @@ class Verification:
     def _better(self, best: Attempt, other: Attempt) -> Attempt:
         """An attempt is worth completing only once it has proved something new."""
         if any(check not in other.failures for check in best.failures.keys() & (other.focus or ())):
-            other.complete(best.rungs, self.witnesses)
+            other.complete(best.rungs, self._failing)
         return other if other.focus is None and len(other.failures) < len(best.failures) else best
 
     def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
-        if best.failures.keys() <= self.witnesses.keys():
+        if best.failures.keys() <= self._failing:
             return False
         allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._pipeline.core.checks)
         return sum(each.solver.effort for each in self.attempts) + cost < allowance
@@ -122,7 +123,7 @@ class Verification:
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:
         """Once the verdict is settled, an `assert false` or a missing case is likely reachable."""
         dead_ends = [check for check, own in attempt.failures.items() if own[0].goal.claim is FALSE]
-        return {*self.witnesses, *(dead_ends if self.witnesses else ())}
+        return {*self._failing, *(dead_ends if self._failing else ())}
 
     def _distrust(self) -> None:
         """Model as wrapping just the operations that cannot be shown to fit.
@@ -173,6 +174,7 @@ class Verification:
             ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
             found = _search(pipeline, unproved, assumed, ideal, thorough)
             self.saw_failure |= bool(found)
+            self._failing.update([check for check, run in found.items() if not run.caught])
             # A witness is a run of the whole program, whose top level may do more than this slice.
             if found and (wider := pipeline.with_surroundings()):
                 real = _search(wider, unproved, assumed, ideal, thorough, found)
@@ -180,6 +182,7 @@ class Verification:
         # A failure that was caught settles nothing while there is still a search to come.
         kept = {check: each for check, each in found.items() if thorough or not each.caught}
         self.witnesses = kept | self.witnesses
+        self._failing.update(kept)
 
 
 def _search(

@@ -126,6 +126,12 @@ def test_a_run_that_another_slice_ends_is_no_witness():
     assert statuses("let f a = a.(0)\nlet () = exit 0") == [(1, "unproved")]
 
 
+def test_no_more_proofs_are_tried_for_a_check_that_its_slice_can_fail():
+    assert checked("let f a = for i = 0 to 9 do a.(i) <- 0 done\nlet () = exit 0").tried == (
+        "qualifiers",
+    )
+
+
 @pytest.fixture
 def output(tmp_path, capsys):
     dice = random.Random(1)
