@@ -6,10 +6,12 @@ import os
 from typing import Any
 
 from liquid import analysis
+from liquid.collector import rare_collections
 from liquid.report import Report
 from liquid.triage import triage
 
 
+@rare_collections()
 def check(
     *paths: str | os.PathLike[str],
     text: str | None = None,

@@ -1,5 +1,6 @@
 """`liquid.check`, the Python API."""
 
+import gc
 import sys
 
 import pytest
@@ -63,11 +64,13 @@ def test_a_mistaken_option_is_raised(options):
 
 def test_one_check_leaves_nothing_behind_for_the_next():
     program, limit = "let get a i = a.(i + 1)", sys.getrecursionlimit()
+    thresholds = gc.get_threshold()
     first = liquid.check(text=program, types=True).files[0]
     assert liquid.check(text=f"(*@ qualif Big(v) : 9 < v *)\n{HELPED}", ideal=True).safe
     second = liquid.check(text=program, types=True).files[0]
     assert repr((first.checks, first.types)) == repr((second.checks, second.types))
     assert sys.getrecursionlimit() == limit
+    assert gc.get_threshold() == thresholds
 
 
 def test_a_long_program_does_not_exhaust_the_stack():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "liquid"
-BASE = {"record", "graphs", "source", "diagnostics"}
+BASE = {"record", "graphs", "collector", "source", "diagnostics"}
 PASSES = {"logic", "syntax", "ml", "core", "refine", "solve"}
 DRIVING = {"options", "inputs", "units", "project", "pipeline", "results", "report", "explain"}
 ALLOWED = {

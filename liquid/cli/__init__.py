@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import importlib
 import io
 import os
@@ -14,6 +13,7 @@ from typing import NoReturn
 
 from liquid import __version__
 from liquid.cli.settings import configure
+from liquid.collector import rare_collections
 from liquid.diagnostics import InputError
 from liquid.options import Options
 from liquid.report import EXIT_STATUS, Location, Message
@@ -38,9 +38,9 @@ def main() -> NoReturn:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    gc.set_threshold(200_000, 50)  # nearly all that a check allocates lives until it ends
     try:
-        status = run(sys.argv[1:])
+        with rare_collections():
+            status = run(sys.argv[1:])
         sys.stdout.flush()
     except OSError as error:  # TimeoutError too
         print(f"liquid: {error}", file=sys.stderr)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import _thread
-import gc
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from multiprocessing.connection import Connection
 from types import FrameType
 from typing import Any
 
+from liquid.collector import rare_collections
 from liquid.inputs import Texts
 from liquid.lsp.snapshot import Snapshot
 from liquid.record import Record
@@ -35,9 +35,9 @@ class Fault(Exception):
     """A fault of liquid itself."""
 
 
+@rare_collections()
 def serve(questions: Connection, revisions: Connection) -> None:
     os.dup2(2, 1)  # standard output belongs to the protocol
-    gc.set_threshold(200_000, 50)
     sys.unraisablehook = _report_unless_stale
     watch = _Watch(revisions)
     revision, snapshot = -1, Snapshot({})
