@@ -75,12 +75,13 @@ class Verification:
         self.tried = first.solver.tried
         first.climb(CHEAP_RUNGS, self._failing)
         best = first
-        for model in self._richer(first.problem.model):
+        for name, model in self._richer(first.problem.model):
             if not self._is_worth_more(best):
                 return best
             problem, last = self._pipeline.problem(model), self.attempts[-1].solver
             growth = len(problem.constraints.system.clauses) / max(len(last.system.clauses), 1)
-            if not self._is_worth_more(best, cost=int(last.effort * growth)):
+            self.tried[name] = self._is_worth_more(best, cost=int(last.effort * growth))
+            if not self.tried[name]:
                 break
             again = Attempt(self._pipeline, problem, best.failures.keys() - self._failing)
             self.attempts.append(again)
@@ -96,17 +97,15 @@ class Verification:
                     best = self._better(best, attempt)
         return best
 
-    def _richer(self, model: Model) -> Iterator[Model]:
+    def _richer(self, model: Model) -> Iterator[tuple[str, Model]]:
         """Each adds to the one before."""
         if not self._pipeline.options.discover:
             return
         if not model.deep and has_structure(self._pipeline.core):
-            self.tried[STRUCTURE] = True
-            yield (model := model.but(deep=True))
+            yield STRUCTURE, (model := model.but(deep=True))
         inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
         if len(inline) > len(model.inline):
-            self.tried[PER_CALL] = True
-            yield model.but(inline=inline)
+            yield PER_CALL, model.but(inline=inline)
 
     def _better(self, best: Attempt, other: Attempt) -> Attempt:
         """An attempt is worth completing only once it has proved something new."""
