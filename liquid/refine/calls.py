@@ -14,6 +14,7 @@ from liquid.logic.horn import INSTANCE, Application, Check
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import ARRAY, TypeVar
 from liquid.record import Record
+from liquid.refine import glimpses
 from liquid.refine.arithmetic import Arithmetic, scale_of
 from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
@@ -45,6 +46,7 @@ _SEQUENCES = [
     f"{module}.{unsafe}" for module in ("Array", "String", "Bytes") for unsafe in ("", "unsafe_")
 ]
 _READS = frozenset(f"{prefix}get" for prefix in _SEQUENCES)
+_ENUMERATORS = ("Array.iteri", "ArrayLabels.iteri")
 _WRITES = frozenset(f"{prefix}set" for prefix in _SEQUENCES)
 
 
@@ -128,7 +130,7 @@ class Calls:
             assert isinstance(callee, core.Use)
             state, function = self.use(callee, state, passed)
         result: Value
-        if external and external.name == "Array.iteri" and _is_indexed(array := passed[1]):
+        if external and external.name in _ENUMERATORS and _is_indexed(array := passed[1]):
             self.views.enumerated(passed[0], array, state)
             context, result = state.context, OPAQUE
         else:
@@ -239,7 +241,7 @@ class Calls:
             array = current(args[0], before) if name in _READS else args[0]
             facts = facts_of(Tuple((args[1], held)), array.positions)
             if name in _READS:
-                state = state.at(state.context.assume_all(facts))
+                state = glimpses.confirmed(place, held, state.at(state.context.assume_all(facts)))
             else:
                 blame = node.function.check if isinstance(node.function, core.Use) else None
                 self._subtyping.establish(state.context, facts, blame)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from liquid.core.effects import Effect
 from liquid.logic.horn import RECURSION, Application, Context
 from liquid.logic.terms import Term, Var, choose, conjoin, disjoin, equal, negate
 from liquid.ml.typed import Binder, Names
-from liquid.ml.types import INT64, Con, Product, Type
+from liquid.ml.types import BOOL, INT64, Con, Product, Type, representation
+from liquid.refine import glimpses
 from liquid.refine.state import MOST_CELLS, Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -39,26 +40,43 @@ class Joins:
             k: fork.heap[k] for k in shared if all(s.heap[k] is fork.heap.get(k) for s in states)
         }
         cells = [key for key in shared if key not in heap and isinstance(key, Cell)]
-        places = [*[fork.refs[ref] for ref in refs], *[states[0].heap[cell] for cell in cells]]
-        rows: list[Value] = [
-            Tuple((value, *[s.refs[r].value for r in refs], *[s.heap[c].value for c in cells]))
-            for s, value in outcomes
-        ]
-        chosen = _choice(fork.context, [state.context for state in states], rows)
+        common = {cell: states[0].heap[cell] for cell in cells}
+        partial = glimpses.partly_known(states, heap | common) if _is_flag(type) else {}
+        places = [*[fork.refs[ref] for ref in refs], *common.values(), *partial.values()]
+        ends, rows = list[Context](), list[Value]()
+        for state, value in outcomes:
+            end, held = self._contents(state, common | partial)
+            ends.append(end)
+            rows.append(Tuple((value, *[state.refs[ref].value for ref in refs], *held)))
+        chosen = _choice(fork.context, ends, rows)
         if chosen:
             context, merged = self.abbreviate(*chosen) if places else chosen
         else:
             types = Product((type, *[place.type for place in places]))
             names = (name, *[place.name for place in places])
             template = self.templates.value(types, fork.site(role), names, always=True)
-            for state, row in zip(states, rows, strict=True):
-                self.subtyping.conform(state.context, row, template)
+            for end, row in zip(ends, rows, strict=True):
+                self.subtyping.conform(end, row, template)
             context, merged, _ = self.subtyping.unpack(fork.context, template)
         assert isinstance(merged, Tuple)
         value, *contents = merged.items
         known = [_holding(place, content) for place, content in zip(places, contents, strict=True)]
-        heap.update(zip(cells, known[len(refs) :], strict=True))
+        keys = [*cells, *map(glimpses.key_of, partial)]
+        heap.update(zip(keys, known[len(refs) :], strict=True))
         return fork.at(context).but(fork.refs | dict(zip(refs, known, strict=False)), heap), value
+
+    def _contents(
+        self, state: State, places: Mapping[Hashable, Known]
+    ) -> tuple[Context, list[Value]]:
+        """A place that this path knows nothing of may hold anything."""
+        context, found = state.context, []
+        for place, like in places.items():
+            held = glimpses.content(place, state)
+            if held is None:
+                anything = self.templates.unrefined(like.type)
+                context, held, _ = self.subtyping.unpack(context, anything)
+            found.append(held)
+        return context, found
 
     def abbreviate(self, context: Context, value: Value) -> tuple[Context, Value]:
         """Give a variable to each term that is too involved to be copied to all its uses."""
@@ -150,6 +168,11 @@ class Invariant:
             heap[cell] = _holding(known, next(contents))
             context, _ = self._subtyping.meet(context, heap[cell].value, cell.content, None)
         return state.at(context).but(state.refs | refs, heap)
+
+
+def _is_flag(type: Type) -> bool:
+    con = representation(type)
+    return isinstance(con, Con) and con.decl is BOOL
 
 
 def _atoms(term: Term) -> tuple[Term, ...]:

@@ -13,6 +13,7 @@ from liquid.logic.horn import CELL, Check, Context
 from liquid.logic.terms import conjoin
 from liquid.ml import types as ml
 from liquid.ml.types import Type, at_instance, representation
+from liquid.refine import glimpses
 from liquid.refine.containers import Containers
 from liquid.refine.relations import bond_of, cells_of, facts_of
 from liquid.refine.state import Known, Outcome, State
@@ -168,7 +169,8 @@ class Records:
     def _content(self, cell: Cell, state: State) -> Outcome:
         if cell in state.heap:
             return state, state.heap[cell].value
-        return self._containers.unpack(state, cell.content)
+        state, value = self._containers.unpack(state, cell.content)
+        return glimpses.confirmed(cell, value, state), value
 
     def _uphold(
         self, record: Tuple, decl: ml.TypeDecl, check: Check | None, state: State

@@ -43,6 +43,9 @@ _SELECTORS = frozenset(
     for labels in ("", "Labels")
     for name in ("filter", "find_all", "find", "find_opt", "partition")
 )
+_TABULATORS = frozenset(
+    f"Array{labels}.{name}" for labels in ("", "Labels") for name in ("init", "mapi")
+)
 _VIEW = "view"
 DEEPEST_SPELLING = 3  # in nodes
 
@@ -104,8 +107,8 @@ class Views:
         return state, Tuple(tuple(halves)) if isinstance(result, Tuple) else halves[0]
 
     def tabulated(self, name: str, args: Sequence[Value], array: Data, state: State) -> Data:
-        """At each index, `Array.init n f` has what `f` gave for that index."""
-        if name not in ("Array.init", "ArrayLabels.init"):
+        """At each index, `Array.init n f` and `Array.mapi f a` have what `f` gave for it."""
+        if name not in _TABULATORS:
             return array
         variables = self._templates.system.variables
         pair = Tuple((Scalar(variables.fresh(False, 0)), outline(array.slots[0].shape, variables)))
@@ -113,16 +116,25 @@ class Views:
         array = array.but()
         array.positions = Relation(pair, (fact,))
         context, index = self._subtyping.some_index(state.context, array)
-        context, element = self._subtyping.apply(context, args[1], [index])
+        if name.endswith(".init"):
+            context, element = self._subtyping.apply(context, args[1], [index])
+        else:
+            context, element = self._applied_at(context, args[0], args[1], index)
         self._subtyping.establish(context, facts_of(Tuple((index, element)), array.positions), None)
         return array
 
     def enumerated(self, function: Value, array: Data, state: State) -> None:
         """`Array.iteri f a` gives `f` each element with its own index."""
         context, index = self._subtyping.some_index(state.context, array)
+        self._applied_at(context, function, array, index)
+
+    def _applied_at(
+        self, context: Context, function: Value, array: Value, index: Value
+    ) -> tuple[Context, Value]:
+        assert isinstance(array, Data)
         context, element, _ = self._subtyping.unpack(context, array.slots[0])
         context = context.assume_all(facts_of(Tuple((index, element)), array.positions))
-        self._subtyping.apply(context, function, [index, element])
+        return self._subtyping.apply(context, function, [index, element])
 
     def _passes(self, context: Context, test: Value, element: Value, verdict: bool) -> Context:
         context, answer = self._subtyping.apply(context, test, [element])
