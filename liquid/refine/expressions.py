@@ -262,10 +262,12 @@ class Expressions:
             self.may_raise(state, self.effects.of_call(node))
         known = len(self.system.goals)
         loop = self._loops.pop(node, None)
-        with self.at(origins.LIBRARY if library_function(node) else origins.CALL, node.span):
-            after, result = self.calls.call(node, function, args, state)
-        if closing := self.program.lapses.during.get(node):
-            self._interrupt(node, args, closing, self.system.goals[known:], state)
+        try:
+            with self.at(origins.LIBRARY if library_function(node) else origins.CALL, node.span):
+                after, result = self.calls.call(node, function, args, state)
+        finally:  # a call that always raises is `Unreachable` from here on
+            if closing := self.program.lapses.during.get(node):
+                self._interrupt(node, args, closing, self.system.goals[known:], state)
         return loop.resume(after) if loop else after, result
 
     def _interrupt(
