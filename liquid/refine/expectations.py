@@ -12,7 +12,7 @@ from liquid.logic.terms import Term
 from liquid.ml.typed import Binder
 from liquid.refine.records import Records
 from liquid.refine.relations import cells_of, facts_of, outline
-from liquid.refine.state import State
+from liquid.refine.state import State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Site, Templates
 from liquid.refine.types import Function, Relation, Tuple, Value, subjects
@@ -41,8 +41,11 @@ class Expectations:
     def assume(self, template: Function, node: core.Lambda, params: Tuple, state: State) -> State:
         if template not in self._of:
             return state
-        state, facts = self._facts(template, params.items, node.params, state)
-        return state.at(state.context.assume_all(facts))
+        try:
+            inside, facts = self._facts(template, params.items, node.params, state)
+        except Unreachable:  # no record meets its invariant, but the code around still runs
+            return state
+        return inside.at(inside.context.assume_all(facts))
 
     def establish(
         self, callee: object, call: core.Apply, args: Sequence[Value], state: State

@@ -149,6 +149,10 @@ class Laws:
                 context = context.assume(self._known(leaf))
                 if isinstance(leaf, Data) and leaf.decl in self._facets.of:
                     context = self._by_cases(context, leaf)
+                if context.fact is FALSE:
+                    # The type has no values. This one may be only supposed, as a parameter is, so
+                    # the context must not end as one does that makes the code around unreachable.
+                    context = Context(context, (), TRUE)
         return context
 
     def check(self, refinement: Refinement) -> None:
