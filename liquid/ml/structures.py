@@ -198,11 +198,11 @@ class Structures:
             return self._module(functor.body, scope, site)
         assert functor.result
         if functor.sealed:
-            actual = self._apply(functor.sealed, param, level, site, span)
-            if functor.abstracted is None:
-                reading = Reading(site.path, site.skip, actual)
-                return read_module_type(functor.result, scope, reading, {})
-            with revealed(functor.abstracted):
+            with revealed(functor.abstracted or ()):
+                actual = self._apply(functor.sealed, param, level, site, span)
+                if functor.abstracted is None:
+                    reading = Reading(site.path, site.skip, actual)
+                    return read_module_type(functor.result, scope, reading, {})
                 return seal(actual, functor.result, scope, site.path, site.skip)
         site.lets.extend(escape(param, span))
         if known := self._applications.get((functor, arg)):

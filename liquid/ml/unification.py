@@ -91,6 +91,8 @@ def unify(left: Type, right: Type) -> None:
 def _argument_pairs(left: Con, right: Con) -> Pairs:
     """An abbreviation does not depend on a parameter that it leaves unused."""
     decl = left.decl
+    while isinstance(alias := decl.manifest, Con) and alias.args == decl.params:
+        decl = alias.decl  # a signature's type, while it is matched, has only the declared variance
     pairs = zip(left.args, right.args, decl.variance, strict=True)
     return [(a, b) for a, b, used in pairs if used or not decl.manifest]
 
