@@ -96,9 +96,9 @@ class Pipeline:
             self.entries = self._entries()
             files = self.files()
             entries = [entry.type for file in files for entry in file.entries]
-            self.sealed = sealed_types(
-                self.core, entries, [e.type for f in files for e in f.others]
-            )
+            others = [entry.type for file in files for entry in file.others]
+            passed_on = [each for unit in units for each in unit.typed.passed_on]
+            self.sealed = sealed_types(self.core, entries, others, passed_on)
         self.pinned = {
             node.name if isinstance(node, Name) else node.function
             for node in nodes(tuple(self.qualifiers))

@@ -92,6 +92,12 @@ type t = { at : int; items : int array }
 (*@ invariant t(r) : 0 <= r.at && r.at < len r.items *)
 exception E of t
 let f g = try g () with E r -> r.items.(r.at)""",
+    "an invariant of the elements of a set": """
+type t = { mutable at : int; items : int array }
+(*@ invariant t(r) : 0 <= r.at && r.at < len r.items *)
+module S = Set.Make (struct type nonrec t = t let compare _ _ = 0 end)
+let all = S.singleton { at = 0; items = [|1|] }
+let peek () = let r = S.choose all in r.items.(r.at)""",
     "an invariant that is not proved": """
 module M : sig type t val make : int -> t val peek : t -> int end = struct
   type t = { at : int; items : int array }

@@ -38,9 +38,15 @@ def abstract_uses(type: Type) -> Iterator[tuple[Con, int]]:
 
 
 def sealed_types(
-    program: core.Program, entries: Sequence[Type], others: Sequence[Type]
+    program: core.Program,
+    entries: Sequence[Type],
+    others: Sequence[Type],
+    passed_on: Sequence[Type],
 ) -> set[TypeDecl]:
-    """Those that an entry takes and some exported value gives, if they have no other way out."""
+    """Those that an entry takes and some exported value gives, if they have no other way out.
+
+    `passed_on` are the types of what is exported with no code in the program, and so is no entry.
+    """
     uses = [use for type in entries for use in abstract_uses(type)]
     taken = {con.decl for con, variance in uses if variance & ml.CONTRAVARIANT}
     given = {con.decl for con, variance in uses if variance & ml.COVARIANT}
@@ -61,7 +67,7 @@ def sealed_types(
         if isinstance(each, Con) and each.decl.private and each.decl.hidden
     ]
     loose = {_kind(each) for each in all_within([*thrown, *private], reveal=True)}
-    unchecked = [each.type for each in program.externals if not each.declared]
+    unchecked = [*passed_on, *[each.type for each in program.externals if not each.declared]]
     wrapped = {_decl(t) for t in all_within([*_wrappers(entries), *unchecked], reveal=False)}
     # To a caller, `F (X).t` is one type, however many times the functor is applied.
     copies = Counter(map(_origin, taken | given))

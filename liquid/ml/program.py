@@ -12,6 +12,7 @@ from liquid.ml.clients import hand_over_functors
 from liquid.ml.library import Library
 from liquid.ml.scope import (
     ELSEWHERE,
+    EXCEPTION,
     MODULE,
     NEIGHBOURS,
     Entries,
@@ -26,8 +27,8 @@ from liquid.ml.scope import (
 )
 from liquid.ml.signatures import Reading, read_module_type, seal
 from liquid.ml.structures import Applications, Site, Structures
-from liquid.ml.typed import Binder
-from liquid.ml.types import PREDEFINED_TYPES, TypeDecl
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
 from liquid.record import replaced
 from liquid.source import Source, Span
 from liquid.syntax import tree
@@ -73,7 +74,8 @@ class Project:
             module = as_structure(seal(module, signature, outside, (), site.skip), signature.span)
         if self.clients_apply_functors:
             module = hand_over_functors(module, structures, site)
-        exports = dict(_exports(module, structures, site))
+        passed_on: list[Type] = []
+        exports = dict(_exports(module, structures, site, passed_on))
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
         measures, invariants = annotations.placement.finish(scope, neighbours.measures)
@@ -86,6 +88,7 @@ class Project:
             {name: value.type for name, value in exports.items()},
             measures,
             invariants,
+            tuple(passed_on),
         )
 
     def add_interface(
@@ -134,21 +137,33 @@ def _signature(items: Sequence[tree.SignatureItem]) -> tree.Signature:
 
 
 def _exports(
-    module: Module | Functor, structures: Structures, site: Site, awaited: tuple[int, ...] = ()
+    module: Module | Functor,
+    structures: Structures,
+    site: Site,
+    passed_on: list[Type],
+    awaited: tuple[int, ...] = (),
 ) -> Iterator[tuple[str, Binder | Restricted]]:
-    """A functor that the program never applies is there for clients, so it is inferred for any."""
+    """A functor that the program never applies is there for clients, so it is inferred for any.
+
+    `passed_on` gets the types of what else clients can use. A library value at its own type is left
+    out: it can only hand back what it was given.
+    """
     if isinstance(module, Functor):
         code = module
         while code.sealed:
             code = code.sealed
-        if code.body and not code.applied:
+        if not code.applied if code.body else module.sealed:
             first = len(site.lets)
             result, awaited = structures.apply_to_unknown(module, site), (*awaited, first)
             site.lets[first:] = [replaced(each, awaited=awaited) for each in site.lets[first:]]
-            yield from _exports(result, structures, site, awaited)
+            yield from _exports(result, structures, site, passed_on, awaited)
         return
-    for (_, name), entry in module.entries.items():
+    for (namespace, name), entry in module.entries.items():
         if isinstance(entry, Module | Functor):
-            yield from _exports(entry, structures, site.inside(name), awaited)
+            yield from _exports(entry, structures, site.inside(name), passed_on, awaited)
         elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
             yield qualified(site.path, name), entry
+        elif isinstance(entry, Restricted) or (isinstance(entry, External) and not entry.declared):
+            passed_on.append(entry.type)
+        elif namespace is EXCEPTION and isinstance(entry, Constructor):
+            passed_on += entry.args  # it may be another name for one with other argument types

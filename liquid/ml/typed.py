@@ -394,3 +394,6 @@ class Program(Record):
     exported_types: dict[str, Type] = {}  # as a client sees them: perhaps abstract or less general
     measures: tuple[Measure, ...] = ()  # the declared ones
     invariants: tuple[Invariant, ...] = ()
+    # The types at which clients can use what is exported with no code of the program behind it:
+    # an exception's arguments, an `external`, or a library value that a signature has retyped.
+    passed_on: tuple[Type, ...] = ()

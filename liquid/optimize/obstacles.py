@@ -66,8 +66,9 @@ def may_forge(use: core.Use, program: core.Program) -> bool:
 
 def breakable_invariants(unit: Unit, program: core.Program) -> list[typed.Invariant]:
     """Those of the types whose values other files can make or write, and get into this one."""
-    seen = [*unit.typed.exported_types.values()]
-    seen += [each.type for each in program.externals if not each.declared]
+    seen = [*unit.typed.exported_types.values(), *unit.typed.passed_on]
+    # Of the library's, only a functor's can mention them: a set's elements are hidden in its type.
+    seen += [each.type for each in program.externals]
     thrown = [
         arg
         for node in everything(program)

@@ -269,7 +269,7 @@ def keys_have_one_source() -> Patch:
 def abstract_values_never_leak() -> Patch:
     """Inside a variant, say."""
 
-    def every(program, exported, others):
+    def every(program, exported, others, passed_on):
         return {con.decl for type in exported for con, _ in entries.abstract_uses(type)}
 
     return patch("liquid.pipeline.sealed_types", every)
