@@ -40,7 +40,15 @@ from liquid.refine.types import (
     exactly,
     label,
 )
-from liquid.refine.views import Views, current, is_selector, is_validator, narrowed, spelt_out
+from liquid.refine.views import (
+    Views,
+    current,
+    is_fold,
+    is_selector,
+    is_validator,
+    narrowed,
+    spelt_out,
+)
 
 _SEQUENCES = [
     f"{module}.{unsafe}" for module in ("Array", "String", "Bytes") for unsafe in ("", "unsafe_")
@@ -149,6 +157,9 @@ class Calls:
             elif is_validator(external.name) and self._validates(external, node, effects):
                 write = self.effects.write_to(node.args[1])
                 state = self.views.after_library_call(external.name, write, args, result, state)
+            elif is_fold(external.name):
+                write = self.effects.write_to(node.args[2])
+                state = self.views.bounded(node, write, args, result, state)
             state, result = self._lists.after_call(external.name, node, args, result, state)
         elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
             general = self._general(callee.target, callee, state)

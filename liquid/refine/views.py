@@ -6,13 +6,16 @@ view lasts for ever, and an array's until something may write to the array.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from liquid.core import tree as core
 from liquid.core.effects import ELEMENTS, Effect, disturbs
 from liquid.logic.horn import JOIN, Application, Context
-from liquid.logic.terms import Term, negate, substitute
+from liquid.logic.terms import Term, negate, relate, substitute
 from liquid.ml import types as ml
+from liquid.ml.typed import External
 from liquid.record import Record
+from liquid.refine.comparison import is_ordered
 from liquid.refine.relations import facts_of, match_terms, outline
 from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
@@ -27,6 +30,7 @@ from liquid.refine.types import (
     Value,
     exactly,
     leaves,
+    principal,
     subjects,
 )
 
@@ -45,6 +49,9 @@ _SELECTORS = frozenset(
 )
 _TABULATORS = frozenset(
     f"Array{labels}.{name}" for labels in ("", "Labels") for name in ("init", "mapi")
+)
+_FOLDS = frozenset(
+    f"{module}{labels}.fold_left" for module in ("List", "Array") for labels in ("", "Labels")
 )
 _VIEW = "view"
 DEEPEST_SPELLING = 3  # in nodes
@@ -105,6 +112,21 @@ class Views:
             self._subtyping.strengthen(end, payload, stronger)
             halves[index] = data.but(slots={key: stronger})
         return state, Tuple(tuple(halves)) if isinstance(result, Tuple) else halves[0]
+
+    def bounded(
+        self, fold: core.Apply, write: Effect, args: Sequence[Value], result: Value, state: State
+    ) -> State:
+        """`fold_left max z l` is at least `z` and each element, and so for `min`."""
+        _, first, sequence = args
+        operator = _extremum(fold.args[0], state.setting.ordered)
+        if not operator or not isinstance(result, Scalar) or not isinstance(sequence, Data):
+            return state
+        state = state.assume(relate(operator, result.term, principal(first)))
+        if not (slot := _slot(current(sequence, state))):
+            return state
+        fact = relate(operator, result.term, principal(_element(sequence, slot.shape)))
+        stronger = Refined(slot.binders, (*slot.facts, fact), slot.shape)
+        return _with_view(sequence, stronger, write, state)
 
     def tabulated(self, name: str, args: Sequence[Value], array: Data, state: State) -> Data:
         """At each index, `Array.init n f` and `Array.mapi f a` have what `f` gave for it."""
@@ -198,6 +220,21 @@ def is_validator(name: str) -> bool:
 
 def is_selector(name: str) -> bool:
     return name in _SELECTORS
+
+
+def is_fold(name: str) -> bool:
+    return name in _FOLDS
+
+
+def _extremum(function: core.Expr, ordered: Collection[ml.TypeVar]) -> str | None:
+    """How the function's result compares with both its arguments."""
+    match function:
+        case core.Use(External(name, _, _, declared)) if declared:
+            return {"Int.max": ">=", "Int.min": "<="}.get(name)
+        case core.Lambda(params, _, core.Compare(name, core.Use(x), core.Use(y), type)):
+            if params in ((x, y), (y, x)) and is_ordered(type, ordered):
+                return {"max": ">=", "min": "<="}.get(name)
+    return None
 
 
 def narrowed(value: Value, state: State) -> Value:
