@@ -49,18 +49,19 @@ def is_trivial(program: core.Program, name: Binder) -> bool:
     """Whether it is a function that calls and builds nothing, so no check depends on its calls."""
     function = program.functions.get(name)
     return function is not None and not any(
-        isinstance(node, core.Apply) or node in program.upheld for node in _nodes([function.body])
+        isinstance(node, core.Apply) or node in program.upheld
+        for node in nodes_within([function.body])
     )
 
 
 def size(node: core.Expr) -> int:
-    return len(_nodes([node]))
+    return len(nodes_within([node]))
 
 
 def _candidates(program: core.Program) -> Iterator[tuple[Binder, list[core.Expr]]]:
     """A function comes after those that it calls, unless they call it too."""
     for name, function in program.functions.items():
-        nodes = _nodes([function.body])
+        nodes = nodes_within([function.body])
         # Copies of a local exception would be taken for one, where each call declares its own.
         if not name.declared and program.generative.isdisjoint(nodes):
             yield name, nodes
@@ -79,10 +80,12 @@ def everything(program: core.Program) -> list[core.Expr]:
 
 
 def nodes_of(definition: core.Definition) -> list[core.Expr]:
-    return _nodes([value for each in definition.statements for _, value in core.bindings(each)])
+    return nodes_within(
+        [value for each in definition.statements for _, value in core.bindings(each)]
+    )
 
 
-def _nodes(roots: list[core.Expr]) -> list[core.Expr]:
+def nodes_within(roots: list[core.Expr]) -> list[core.Expr]:
     for node in roots:
         match node:
             case core.Block(statements, result):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from liquid.core import tree as core
+from liquid.core.companions import companions
 from liquid.core.datatypes import Families
 from liquid.core.inlining import everything
 from liquid.ml import types as ml
@@ -15,7 +16,7 @@ _SIZED = (ml.INT, ml.CHAR, ml.ARRAY, ml.LIST, ml.STRING, ml.BYTES)
 
 
 def has_structure(program: core.Program) -> bool:
-    """Whether it makes recursive data, arrays of sized things, or records of several cells."""
+    """Whether it makes recursive data, arrays of sized things, or several cells together."""
     families = Families()
     made = (
         core.Construct,
@@ -37,7 +38,7 @@ def has_structure(program: core.Program) -> bool:
             or (isinstance(element, ml.Con) and (element.decl in _SIZED or element.decl.fields))
         ):
             return True
-    return False
+    return bool(companions(program))
 
 
 def called_only(program: core.Program) -> set[Binder]:

@@ -64,7 +64,8 @@ class Bindings(Control):
                     state, value = self.value(node, state, binder.name)
                     if binder.declared:
                         state, value = self._specify(binder, binder.declared, value, state)
-                    return self.bind(binder, value, state)
+                    state = self.bind(binder, value, state)
+                    return self.records.companions.made(binder, self.values, state)
             case core.Let(_, node):
                 return self.value(node, state)[0]
         return state

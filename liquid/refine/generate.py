@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from liquid.core import tree as core
+from liquid.core.abstraction import abstract_uses
+from liquid.core.companions import companions
 from liquid.core.structure import called_only
 from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
@@ -83,6 +85,9 @@ def generate(
     if model.deep and not wanted:  # a type that is shown has to stand on its own
         entries = [entry.binder for file in files for entry in file.entries]
         rules.expectations.called_only = called_only(program).difference(entries)
+        # A value of an abstract type may come back through any entry.
+        hidden = [e.binder for file in files for e in file.others if any(abstract_uses(e.type))]
+        rules.records.companions.expect(companions(program, [*entries, *hidden]))
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)

@@ -14,6 +14,7 @@ from liquid.logic.terms import conjoin
 from liquid.ml import types as ml
 from liquid.ml.types import Type, at_instance, representation
 from liquid.refine import glimpses
+from liquid.refine.companions import Companions
 from liquid.refine.containers import Containers
 from liquid.refine.relations import bond_of, cells_of, facts_of
 from liquid.refine.state import Known, Outcome, State
@@ -37,6 +38,7 @@ class Records:
         self._subtyping = subtyping
         self._containers = containers
         self._laws = templates.laws
+        self.companions = Companions(templates, subtyping, containers)
 
     def make(self, node: core.Tuple, items: Sequence[Value], state: State) -> Outcome:
         """T-Ref: a mutable field gets a template, which its first value must already fit."""
@@ -80,7 +82,7 @@ class Records:
         state, record = self._fields(whole, state)
         if record is None:
             return self._containers.arbitrary(state, type)
-        state = self._look_at(record, node, source.type, state)
+        state = self._look_at(record, node, source.type, self.companions.assumed(node, state))
         cell = record.items[field.index]
         assert isinstance(cell, Cell)
         state, value = self._content(cell, state)
@@ -100,7 +102,7 @@ class Records:
         if record is None:
             self._containers.escape(state, value, type)
             return state.forgetting([field])
-        state = self._look_at(record, node, source.type, state)
+        state = self._look_at(record, node, source.type, self.companions.assumed(node, state))
         cell = record.items[field.index]
         assert isinstance(cell, Cell)
         self._subtyping.conform(state.context, value, cell.content)
@@ -110,7 +112,7 @@ class Records:
             if known.effect is not field or (cell.fresh and isinstance(other, Cell) and other.fresh)
         }
         heap[cell] = Known(value, type, field, state.heap[cell].name if cell in state.heap else "")
-        state = state.but(heap=heap)
+        state = self.companions.upheld(node, state.but(heap=heap))
         if node in self._program.lapses.opening or not self._has_invariant(record, field.owner):
             return state
         return state.at(self._uphold(record, field.owner, self._program.upheld.get(node), state))

@@ -1,0 +1,60 @@
+"""Finding the refs that are made together, and that only closures share.
+
+`let data = ref [||] and size = ref 0` is a record in all but name, as long as neither ref is used
+as a value. Then every write to them is in sight, and can uphold an invariant between them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+
+from liquid.core import tree as core
+from liquid.core.inlining import everything, nodes_within
+from liquid.ml import types as ml
+from liquid.ml.typed import Binder
+
+MOST_COMPANIONS = 6
+_ACCESSES = (core.Read, core.Write, core.Step)
+
+
+def companions(program: core.Program, exposed: Collection[Binder] = ()) -> list[list[Binder]]:
+    """Each group in order of creation. Code outside the program may write the `exposed` refs."""
+    every = everything(program)
+    accessed = {target_of(each) for each in every if isinstance(each, _ACCESSES)}
+    aliased = {each.target for each in every if isinstance(each, core.Use) and each not in accessed}
+    unfit = {*aliased, *exposed, *program.local_refs}
+    sequences = [each.statements for each in every if isinstance(each, core.Block)]
+    for _, run in groupby(program.definitions, lambda d: (d.awaited, d.span and d.span.source)):
+        sequences.append(tuple([each for definition in run for each in definition.statements]))
+    return [run for each in sequences for run in _runs(each, unfit) if len(run) > 1]
+
+
+def target_of(access: core.Read | core.Write | core.Step) -> core.Expr:
+    return access.ref if isinstance(access, core.Step) else access.record
+
+
+def _runs(
+    statements: Sequence[core.Statement], unfit: Collection[object]
+) -> Iterator[list[Binder]]:
+    """A closure that is made before the last ref would write the others without regard to it."""
+    run: list[Binder] = []
+    for statement in statements:
+        if run and (len(run) == MOST_COMPANIONS or _captures(statement, run)):
+            yield run
+            run = []
+        match statement:
+            case core.Let(Binder() as ref, core.Tuple(_, type)) if _is_ref(type):
+                run += [] if ref in unfit or ref.declared else [ref]
+    yield run
+
+
+def _captures(statement: core.Statement, refs: Collection[Binder]) -> bool:
+    nodes = nodes_within([value for _, value in core.bindings(statement)])
+    closures = nodes_within([each for each in nodes if isinstance(each, core.Lambda | core.Delay)])
+    return any(isinstance(each, core.Use) and each.target in refs for each in closures)
+
+
+def _is_ref(type: ml.Type) -> bool:
+    con = ml.representation(type)
+    return isinstance(con, ml.Con) and con.decl is ml.REF
