@@ -20,12 +20,9 @@ from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, Context, Goal, System
 from liquid.logic.terms import (
     FALSE,
     TRUE,
-    Term,
     add,
     choose,
-    conjoin,
     conjuncts,
-    equal,
     less,
     negate,
     number,
@@ -42,10 +39,11 @@ from liquid.refine.facets import Facets
 from liquid.refine.joins import Invariant, Joins
 from liquid.refine.model import MAX_ARRAY_LENGTH, Model
 from liquid.refine.records import Records
+from liquid.refine.relations import agree
 from liquid.refine.state import Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import OPAQUE, Scalar, Tuple, Value, label, subjects
+from liquid.refine.types import OPAQUE, Scalar, Tuple, Value, label
 from liquid.refine.views import narrowed
 from liquid.source import Span
 
@@ -237,7 +235,7 @@ class Expressions:
             if state is not merged:
                 context = context.graft(state.context, fork.context)
                 for place in [each for each in state.heap if each in heap]:  # both have read it
-                    context = context.assume(_agree(heap[place].value, state.heap[place].value))
+                    context = context.assume(agree(heap[place].value, state.heap[place].value))
                 heap.update(state.heap)
                 opened.update(state.opened)
         return fork.at(context).but(heap=heap, opened=opened), [value for _, value in ends]
@@ -368,21 +366,6 @@ def place_of(node: core.Expr) -> Span | None:
     if isinstance(node, core.Cond) and not node.span:
         return place_of(node.branches[0][0])
     return node.value.span if isinstance(node, core.Test) else getattr(node, "span", None)
-
-
-def _agree(first: Value, second: Value) -> Term:
-    """That two readings of one place have the same terms."""
-    pairs = (
-        zip(subjects(first, ""), subjects(second, ""), strict=False) if first is not second else ()
-    )
-    return conjoin(
-        [
-            equal(term, other.facets[facet])
-            for one, other in pairs
-            if one.facets.keys() == other.facets.keys()
-            for facet, term in one.facets.items()
-        ]
-    )
 
 
 def _is_total(call: core.Apply) -> bool:

@@ -9,9 +9,9 @@ from __future__ import annotations
 from liquid.core.effects import Effect
 from liquid.core.structure import INDEX
 from liquid.logic.horn import CONNECTIVE, RECURSION
-from liquid.logic.terms import FALSE, Term, at_most, conjoin, negate
+from liquid.logic.terms import FALSE, Term, at_most, conjoin, equal, implies, negate
 from liquid.refine.comparison import term_of
-from liquid.refine.relations import facts_of, outline
+from liquid.refine.relations import agree, facts_of, outline
 from liquid.refine.state import State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -29,6 +29,11 @@ class Filling:
         self._array = array
         self._write = write
         self._before = current(array, entry).positions
+        self._given = [  # such as the base case of a table
+            (place[1], known.value)
+            for place, known in entry.heap.items()
+            if isinstance(place, tuple) and place[0] is array and isinstance(place[1], Term)
+        ]
         self._templates = templates
         self._subtyping = subtyping
         self._filled = self._relation(entry, RECURSION)
@@ -41,10 +46,11 @@ class Filling:
         context, element, _ = self._subtyping.unpack(context, self._array.slots[0])
         pair, at = Tuple((index, element)), term_of(index)
         filled, open = _within(at, done), _within(at, underway) if underway else FALSE
+        given = [implies(equal(at, where), agree(element, held)) for where, held in self._given]
         for holds, known in (
             (filled, self._filled),
             (open, None),
-            (conjoin([negate(filled), negate(open)]), self._before),
+            (conjoin([negate(filled), negate(open), *given]), self._before),
         ):
             inside = context.assume(holds).assume_all(facts_of(pair, known))
             self._subtyping.establish(inside, facts_of(pair, view.positions), None)

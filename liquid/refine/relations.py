@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from liquid.core.datatypes import Family
-from liquid.logic.terms import Substitution, Term, Var, Variables, substitute
+from liquid.logic.terms import Substitution, Term, Var, Variables, conjoin, equal, substitute
 from liquid.refine.types import (
     OPAQUE,
     Cell,
@@ -64,6 +64,21 @@ def facts_of(value: Value, relation: Relation | None) -> list[Term]:
         return []
     mapping = match_terms(value, relation.outline)
     return [substitute(fact, mapping) for fact in relation.facts]
+
+
+def agree(first: Value, second: Value) -> Term:
+    """That two readings of one place have the same terms."""
+    pairs = (
+        zip(subjects(first, ""), subjects(second, ""), strict=False) if first is not second else ()
+    )
+    return conjoin(
+        [
+            equal(term, other.facets[facet])
+            for one, other in pairs
+            if one.facets.keys() == other.facets.keys()
+            for facet, term in one.facets.items()
+        ]
+    )
 
 
 def outline(shape: Value, variables: Variables) -> Value:
