@@ -159,7 +159,8 @@ class Calls:
                 state = self.views.after_library_call(external.name, write, args, result, state)
             elif is_fold(external.name):
                 write = self.effects.write_to(node.args[2])
-                state = self.views.bounded(node, write, args, result, state)
+                if not disturbs(effects, write):
+                    state = self.views.bounded(node, write, args, result, state)
             state, result = self._lists.after_call(external.name, node, args, result, state)
         elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
             general = self._general(callee.target, callee, state)

@@ -16,7 +16,7 @@ from liquid.ml import types as ml
 from liquid.ml.typed import External
 from liquid.record import Record
 from liquid.refine.comparison import is_ordered
-from liquid.refine.relations import facts_of, match_terms, outline
+from liquid.refine.relations import agree, facts_of, match_terms, outline
 from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -116,16 +116,23 @@ class Views:
     def bounded(
         self, fold: core.Apply, write: Effect, args: Sequence[Value], result: Value, state: State
     ) -> State:
-        """`fold_left max z l` is at least `z` and each element, and so for `min`."""
-        _, first, sequence = args
+        """A fold that only ever takes a `max` ends at or above each of its steps. So for `min`."""
+        step, first, sequence = args
         operator = _extremum(fold.args[0], state.setting.ordered)
         if not operator or not isinstance(result, Scalar) or not isinstance(sequence, Data):
             return state
         state = state.assume(relate(operator, result.term, principal(first)))
-        if not (slot := _slot(current(sequence, state))):
+        slot = _slot(current(sequence, state))
+        if not slot or not isinstance(step, Function) or len(step.names) != 2:
             return state
-        fact = relate(operator, result.term, principal(_element(sequence, slot.shape)))
-        stronger = Refined(slot.binders, (*slot.facts, fact), slot.shape)
+        stronger = self._templates.strengthened(slot, state.site(JOIN, [result]))
+        context, payload, _ = self._subtyping.unpack(state.context, slot)
+        context, params, mapping = self._subtyping.unpack(context, step.domain)
+        assert isinstance(params, Tuple)
+        context = context.assume(agree(params.items[1], _element(sequence, payload)))
+        context, answer, _ = self._subtyping.unpack(context, step.result, mapping)
+        context = context.assume(relate(operator, result.term, principal(answer)))
+        self._subtyping.strengthen(context, payload, stronger)
         return _with_view(sequence, stronger, write, state)
 
     def tabulated(self, name: str, args: Sequence[Value], array: Data, state: State) -> Data:
@@ -227,13 +234,17 @@ def is_fold(name: str) -> bool:
 
 
 def _extremum(function: core.Expr, ordered: Collection[ml.TypeVar]) -> str | None:
-    """How the function's result compares with both its arguments."""
+    """How the function's result always compares with its first argument."""
     match function:
         case core.Use(External(name, _, _, declared)) if declared:
             return {"Int.max": ">=", "Int.min": "<="}.get(name)
-        case core.Lambda(params, _, core.Compare(name, core.Use(x), core.Use(y), type)):
-            if params in ((x, y), (y, x)) and is_ordered(type, ordered):
-                return {"max": ">=", "min": "<="}.get(name)
+        case core.Lambda((first, _), _, body):
+            last = body.result if isinstance(body, core.Block) else body
+            if isinstance(last, core.Compare) and is_ordered(last.operands, ordered):
+                sides = [
+                    each.target for each in (last.left, last.right) if isinstance(each, core.Use)
+                ]
+                return {"max": ">=", "min": "<="}.get(last.operator) if first in sides else None
     return None
 
 

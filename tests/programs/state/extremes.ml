@@ -12,3 +12,7 @@ let histogram a =
 let gaps l =
   let top = List.fold_left (fun m x -> max x m) 0 l in
   List.iter (fun (x : int) -> assert (x <= top)) l
+
+let pad rows =
+  let width = List.fold_left (fun m s -> max m (String.length s)) 0 rows in
+  List.map (fun s -> s ^ String.make (width - String.length s) ' ') rows
