@@ -7,21 +7,23 @@ as a value. Then every write to them is in sight, and can uphold an invariant be
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything, nodes_within
+from liquid.core.refs import active
 from liquid.ml import types as ml
 from liquid.ml.typed import Binder
 
 MOST_COMPANIONS = 6
-_ACCESSES = (core.Read, core.Write, core.Step)
+
+Access = core.Read | core.Write | core.Step
 
 
 def companions(program: core.Program, exposed: Collection[Binder] = ()) -> list[list[Binder]]:
     """Each group in order of creation. Code outside the program may write the `exposed` refs."""
     every = everything(program)
-    accessed = {target_of(each) for each in every if isinstance(each, _ACCESSES)}
+    accessed = {target_of(each) for each in every if isinstance(each, Access)}
     aliased = {each.target for each in every if isinstance(each, core.Use) and each not in accessed}
     unfit = {*aliased, *exposed, *program.local_refs}
     sequences = [each.statements for each in every if isinstance(each, core.Block)]
@@ -30,7 +32,20 @@ def companions(program: core.Program, exposed: Collection[Binder] = ()) -> list[
     return [run for each in sequences for run in _runs(each, unfit) if len(run) > 1]
 
 
-def target_of(access: core.Read | core.Write | core.Step) -> core.Expr:
+def joint_writes(program: core.Program) -> Iterator[tuple[Access, Access]]:
+    """Pairs of writes between which nothing runs, as in `data := [||]; size := 0`."""
+    for block in [each for each in everything(program) if isinstance(each, core.Block)]:
+        steps = [each.value if isinstance(each, core.Let) else None for each in block.statements]
+        for first, second in pairwise([*steps, block.result]):
+            if (
+                isinstance(first, core.Write | core.Step)
+                and isinstance(second, core.Write | core.Step)
+                and not active(core.children(second))
+            ):
+                yield first, second
+
+
+def target_of(access: Access) -> core.Expr:
     return access.ref if isinstance(access, core.Step) else access.record
 
 

@@ -1,11 +1,11 @@
-"""The rules for refs that are made together: an invariant between them holds after every write."""
+"""The rules for refs that are made together: an invariant between them holds after each write."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from liquid.core import tree as core
-from liquid.core.companions import target_of
+from liquid.core.companions import Access, companions, joint_writes, target_of
 from liquid.logic.horn import CELL
 from liquid.logic.terms import Term
 from liquid.ml import types as ml
@@ -18,8 +18,6 @@ from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import OPAQUE, Cell, Relation, Tuple, Value, label
 
-_Access = core.Read | core.Write | core.Step
-
 
 class _Bond(Record):
     cells: dict[Binder, Cell]
@@ -31,11 +29,18 @@ class Companions:
         self._templates = templates
         self._subtyping = subtyping
         self._containers = containers
-        self._groups: dict[Binder, Sequence[Binder]] = {}
-        self._bonds: dict[Binder, _Bond] = {}
+        self._groups: dict[Binder | None, Sequence[Binder]] = {}
+        self._bonds: dict[Binder | None, _Bond] = {}
+        # The invariant may lapse from a write to the one that directly follows it.
+        self._opening: set[Access] = set()
+        self._closing: set[Access] = set()
 
-    def expect(self, groups: Sequence[Sequence[Binder]]) -> None:
-        self._groups = {ref: group for group in groups for ref in group}
+    def expect(self, program: core.Program, exposed: Collection[Binder]) -> None:
+        self._groups = {ref: group for group in companions(program, exposed) for ref in group}
+        for first, second in joint_writes(program) if self._groups else ():
+            if _named_by(second) in self._groups.get(_named_by(first), ()):
+                self._opening.add(first)
+                self._closing.add(second)
 
     def made(self, ref: Binder, values: Mapping[Binder, object], state: State) -> State:
         """The invariant begins with the last of a group."""
@@ -50,8 +55,9 @@ class Companions:
             return self._established(bond, state)
         return state
 
-    def assumed(self, access: _Access, state: State) -> State:
-        if not (bond := self._bond(access)):
+    def assumed(self, access: Access, state: State) -> State:
+        bond = self._bonds.get(_named_by(access))
+        if not bond or access in self._closing:
             return state
         state, facts = self._facts(bond, state)
         key = (bond, *facts)
@@ -59,13 +65,9 @@ class Companions:
             return state
         return state.at(state.context.assume_all(facts)).but(opened={**state.opened, key: OPAQUE})
 
-    def upheld(self, write: _Access, state: State) -> State:
-        return self._established(bond, state) if (bond := self._bond(write)) else state
-
-    def _bond(self, access: _Access) -> _Bond | None:
-        use = target_of(access)
-        named = isinstance(use, core.Use) and use.target
-        return self._bonds.get(named) if isinstance(named, Binder) else None
+    def upheld(self, write: Access, state: State) -> State:
+        bond = self._bonds.get(_named_by(write))
+        return self._established(bond, state) if bond and write not in self._opening else state
 
     def _established(self, bond: _Bond, state: State) -> State:
         state, facts = self._facts(bond, state)
@@ -82,6 +84,11 @@ class Companions:
                 state = state.but(heap={**state.heap, cell: known})
         contents: list[Value] = [state.heap[cell].value for cell in bond.cells.values()]
         return state, facts_of(Tuple(tuple(contents)), bond.relation)
+
+
+def _named_by(access: Access) -> Binder | None:
+    use = target_of(access)
+    return use.target if isinstance(use, core.Use) and isinstance(use.target, Binder) else None
 
 
 def _cell_of(ref: object) -> Cell:

@@ -8,6 +8,7 @@ let push x =
   !data.(!size) <- x;
   incr size
 
+let reset () = data := [| 0 |]; size := 0
 let pop () = if !size = 0 then None else (decr size; Some !data.(!size))
 
 let collect iter =

@@ -28,3 +28,9 @@ let between_writes f =
   data := [||];
   f last;
   size := 0
+
+let raise_between_writes n =
+  let data = ref [| 0 |] and size = ref 1 in
+  let last () = if !size > 0 then !data.(!size - 1) else 0 in  (* refuted: index *)
+  (try data := [||]; size := (if n > 0 then raise Exit else 0) with Exit -> ());
+  List.map last [ () ]
