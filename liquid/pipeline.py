@@ -98,7 +98,8 @@ class Pipeline:
             entries = [entry.type for file in files for entry in file.entries]
             others = [entry.type for file in files for entry in file.others]
             passed_on = [each for unit in units for each in unit.typed.passed_on]
-            self.sealed = sealed_types(self.core, entries, others, passed_on)
+            skipped = any(unit.typed.unsupported for unit in units)  # which may export anything
+            self.sealed = set() if skipped else sealed_types(self.core, entries, others, passed_on)
         self.pinned = {
             node.name if isinstance(node, Name) else node.function
             for node in nodes(tuple(self.qualifiers))

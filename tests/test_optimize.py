@@ -247,6 +247,13 @@ def test_an_interface_hides_a_helper(optimize):
     assert "safe only if it is compiled with the interface in given.mli" in printed
 
 
+def test_a_library_functor_may_give_values_of_an_abstract_type(optimize):
+    text = "type n = int let zero = 0 let get i = [|1|].(i) module F = Set.Make"
+    interface = """type n val zero : n val get : n -> int
+module F (X : Set.OrderedType) : sig type t val singleton : X.t -> t val cardinal : t -> n end"""
+    assert optimize(text, mli=interface)[0] == text
+
+
 def test_a_side_file_does_not_bind_callers(optimize):
     text = "let get a i = a.(i)" + CONTROL
     side = "val get : a:'a array -> {i:int | 0 <= i && i < len a} -> 'a"

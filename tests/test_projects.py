@@ -240,3 +240,76 @@ def test_horn_reads_other_libraries(check, capsys):
     check({"lib/ext.mli": "val n : int", "main.ml": "let x = 1 / Ext.n"})
     assert cli.run(["horn", "-I", "lib", "main.ml"]) == 0
     assert "(check-sat)" in capsys.readouterr().out
+
+
+def test_refs_of_two_files_are_not_made_together(check):
+    files = {
+        "a.ml": """module M = struct let n = 1 end
+module F (X : sig val n : int end) = struct let () = if X.n > 0 then exit 0 let r = ref 0 end
+module K = F (struct let n = 0 end)
+let k () = !K.r
+let x = ref 0""",
+        "b.ml": "module N = A.F (A.M)\nlet g () = A.x := !N.r",
+        "c.ml": "let set () = A.x := 5\nlet h () = assert (!A.x < 3)\nlet () = set (); h ()",
+    }
+    assert findings(check(files)["c.ml"]) == [(2, "assert")]
+
+
+def test_an_unsupported_declaration_may_give_any_value_of_an_abstract_type(check):
+    files = {
+        "a.ml": "type t = int let one = 1 let share d = 10 / d module N = Int",
+        "a.mli": """type t val one : t val share : t -> int
+module N : sig type u := t val pred : u -> u end""",
+    }
+    assert findings(check(files)["a.ml"]) == [(1, "divisor")]
+
+
+EXT = """exception E of int exception Same of int exception Stop
+val r : int ref
+module X : sig end
+module F (X : sig end) : sig type t exception Own val n : int val v : t val use : t -> unit end"""
+UNKNOWN_OF_AN_INTERFACE = {
+    "what a functor writes": "let () = r := 1 module M = F (X) let () = assert (!r = 1)",
+    "a constant of two applications": """module M = F (X) module N = F (X)
+let () = assert (M.n = N.n)""",
+    "an exception of two applications": """module M = F (X) module N = F (X)
+let () = match M.Own with N.Own -> () | _ -> assert false""",
+    "a constant of a local application": """let get () = let module M = F (X) in M.n
+let () = assert (get () = get ())""",
+    "that two exceptions differ": """let () =
+  match E 1 with E 0 -> () | Same _ -> assert false | _ -> ()""",
+    "that an exception is not the library's": """let () =
+  match Stop with Exit -> assert false | _ -> ()""",
+}
+
+
+@pytest.mark.parametrize("name", UNKNOWN_OF_AN_INTERFACE)
+def test_an_interface_does_not_tell(name, check):
+    files = {"lib/ext.mli": EXT, "main.ml": f"open Ext {UNKNOWN_OF_AN_INTERFACE[name]}"}
+    report = check(files, ["main.ml"], include=["lib"])["main.ml"]
+    assert [kind for _, kind in findings(report)] == ["assert"]
+
+
+def test_applications_of_an_unknown_functor_share_their_types_and_keep_their_constants(check):
+    text = """open Ext module M = F (X) module N = F (X)
+let () = M.use N.v; assert (M.n = M.n)
+let f () = let module L = F (X) in assert (L.n = L.n)"""
+    reports = check({"lib/ext.mli": EXT, "main.ml": text}, ["main.ml"], include=["lib"])
+    assert verdicts(reports) == {"main.ml": "safe"}
+
+
+UNKNOWN_OF_A_PARAMETER = {
+    "that it is the same each time": """let set () = last := Some X.n
+let get () = match !last with Some n -> assert (n = X.n) | None -> ()""",
+    "that its exception is another": """let f () =
+  match E 1 with E 0 -> () | X.P _ -> assert false | _ -> ()""",
+    "which arm catches its exception": """let f b =
+  try if b then raise (X.P 1) else raise (E 0) with E n -> assert (n = 0)""",
+}
+
+
+@pytest.mark.parametrize("name", UNKNOWN_OF_A_PARAMETER)
+def test_a_functor_does_not_know_of_its_parameter(name, check):
+    text = f"""exception E of int let last : int option ref = ref None
+module F (X : sig val n : int exception P of int end) = struct {UNKNOWN_OF_A_PARAMETER[name]} end"""
+    assert [kind for _, kind in findings(check({"a.ml": text})["a.ml"])] == ["assert"]

@@ -20,15 +20,23 @@ MOST_COMPANIONS = 6
 Access = core.Read | core.Write | core.Step
 
 
-def companions(program: core.Program, exposed: Collection[Binder] = ()) -> list[list[Binder]]:
-    """Each group in order of creation. Code outside the program may write the `exposed` refs."""
+def companions(
+    program: core.Program,
+    exposed: Collection[Binder] = (),
+    files: Sequence[Sequence[core.Definition]] = (),
+) -> list[list[Binder]]:
+    """Each group in order of creation. Code outside the program may write the `exposed` refs.
+
+    No group spans two of the `files`, since a third may be linked between them.
+    """
     every = everything(program)
     accessed = {target_of(each) for each in every if isinstance(each, Access)}
     aliased = {each.target for each in every if isinstance(each, core.Use) and each not in accessed}
     unfit = {*aliased, *exposed, *program.local_refs}
     sequences = [each.statements for each in every if isinstance(each, core.Block)]
-    for _, run in groupby(program.definitions, lambda d: (d.awaited, d.span and d.span.source)):
-        sequences.append(tuple([each for definition in run for each in definition.statements]))
+    for file in files or [program.definitions]:
+        for _, run in groupby(file, lambda d: (d.awaited, d.span and d.span.source)):
+            sequences.append(tuple([each for definition in run for each in definition.statements]))
     return [run for each in sequences for run in _runs(each, unfit) if len(run) > 1]
 
 

@@ -143,7 +143,20 @@ class Compiler:
         patterns = [case.tests[value] for case in cases if value in case.tests]
         if isinstance(patterns[0], typed.PTuple | typed.PRecord | typed.PLazy):
             return self._open(value, patterns, cases)
+        named = [each.constructor for each in patterns if isinstance(each, typed.PConstruct)]
+        if any(each.foreign for each in named):
+            return self._ask(value, named[0], cases)
         return self._switch(value, patterns, cases)
+
+    def _ask(self, value: Binder, head: Constructor, cases: list[Case]) -> core.Expr:
+        """Two names may be one exception, so a value that has this one may have the others too."""
+        outer = self._found.get(value)
+        matched = self._under(value, head, cases)
+        self._found[value] = outer or ("_", ())
+        otherwise = self._tree([case for case in cases if _is_undecided(case, value, head)])
+        if not outer:
+            self._found.pop(value, None)
+        return core.Cond(((core.Test(value, (head,), Con(BOOL)), matched),), otherwise, self._type)
 
     def _open(self, value: Binder, patterns: list[Pattern], cases: list[Case]) -> core.Expr:
         """A value that has only one shape is taken apart with no test."""
@@ -196,7 +209,7 @@ class Compiler:
         else:
             self._found[value] = (missing, ())
             otherwise = self._tree([case for case in cases if value not in case.tests])
-        del self._found[value]
+        self._found.pop(value, None)
         return core.Cond(tuple(branches), otherwise, self._type) if branches else otherwise
 
     def _under(self, value: Binder, head: core.Head, cases: list[Case]) -> core.Expr:
@@ -209,9 +222,11 @@ class Compiler:
             lets.append(core.Let(part, core.Project(core.use(payload), index, part.type)))
         self._found[value] = (_spelling(head), parts)
         opened = [
-            _extend(case, list(zip(parts, _subpatterns(case.tests[value]), strict=True)), value)
-            if value in case.tests
-            else case
+            case
+            if _is_undecided(case, value, head)
+            else _extend(
+                case, list(zip(parts, _subpatterns(case.tests[value]), strict=True)), value
+            )
             for case in cases
         ]
         return core.block(lets if parts else [], self._tree(opened))
@@ -292,6 +307,14 @@ def _extend(case: Case, tests: list[tuple[Binder, Pattern]], done: Binder | None
 
 def _without(case: Case, value: Binder | None) -> dict[Binder, Pattern]:
     return {other: pattern for other, pattern in case.tests.items() if other is not value}
+
+
+def _is_undecided(case: Case, value: Binder, head: core.Head) -> bool:
+    """Whether the case asks nothing of the value, or asks for another constructor."""
+    pattern = case.tests.get(value)
+    return not pattern or (
+        isinstance(pattern, typed.PConstruct) and pattern.constructor is not head
+    )
 
 
 def _alternatives(case: Case, value: Binder) -> list[Case]:

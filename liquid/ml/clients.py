@@ -13,10 +13,10 @@ from liquid.ml.variables import mention
 
 
 def hand_over_functors(module: Module, structures: Structures, site: Site) -> Module:
-    """Gives them to unchecked code, and returns the rest of the module."""
+    """Gives those that have a body to unchecked code, and returns the rest of the module."""
     rest: Entries = {}
     for key, entry in module.entries.items():
-        if isinstance(entry, Functor):
+        if isinstance(entry, Functor) and entry.code.body:
             _hand_over(entry, structures, site.inside(key[1]))
         elif isinstance(entry, Module):
             rest[key] = hand_over_functors(entry, structures, site.inside(key[1]))
@@ -28,10 +28,7 @@ def hand_over_functors(module: Module, structures: Structures, site: Site) -> Mo
 def _hand_over(functor: Functor, structures: Structures, site: Site) -> None:
     """Its body becomes that of a function. All that it mentions escapes too, since that is what
     one application shares with the next, whose argument is another."""
-    code = functor
-    while code.sealed:
-        code = code.sealed
-    if not code.body:
+    if not functor.code.body:
         return
     span, unit = functor.span, Con(UNIT)
     inside = Site(site.path, [], site.unsupported)

@@ -149,9 +149,7 @@ def _exports(
     out: it can only hand back what it was given.
     """
     if isinstance(module, Functor):
-        code = module
-        while code.sealed:
-            code = code.sealed
+        code = module.code
         if not code.applied if code.body else module.sealed:
             first = len(site.lets)
             result, awaited = structures.apply_to_unknown(module, site), (*awaited, first)

@@ -84,6 +84,11 @@ class Functor(Record, frozen=False):
     library: tree.Path | None = None
     applied: bool = False
 
+    @property
+    def code(self) -> Functor:
+        """What stands behind all its signatures."""
+        return self.sealed.code if self.sealed else self
+
 
 class Signature(Record):
     """A closure: a module type is read afresh at each use, so that its abstract types are new."""

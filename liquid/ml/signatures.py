@@ -192,6 +192,7 @@ def read_item(
             return _read_types(item, scope, reading, constraints)
         case tree.ExceptionDecl(constructor):
             view = declare_exception(item, scope, reading.library or reading.path)
+            view.foreign = not reading.actual and reading.library is None
             if reading.actual:
                 original = _implementation(EXCEPTION, constructor.name, reading, item.span)
                 if not repeat_constructor(view, original, Con(EXN)):

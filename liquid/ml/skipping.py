@@ -68,6 +68,11 @@ def escape(module: Module | Functor, span: Span) -> list[typed.Let]:
     return [_unknown(ANY, uses, span)] if uses else []
 
 
+def unchecked_code(span: Span) -> typed.Let:
+    """It is given nothing, but may write or call all that escaped before."""
+    return _unknown(ANY, (), span)
+
+
 def unknown_client(name: str, module: Module, span: Span) -> typed.Unknown:
     """What the unchecked code at `span` may do with the module that it knows by this name."""
     uses = _variables(_Mentions().in_text(span, Scope({(MODULE, name): module})), span)

@@ -16,6 +16,7 @@ from liquid.ml.errors import UnsupportedError, unsupported
 from liquid.ml.expressions import Expressions
 from liquid.ml.library import Library
 from liquid.ml.patterns import ANY
+from liquid.ml.renewal import renewed
 from liquid.ml.scope import (
     ENCLOSING,
     MODULE,
@@ -38,7 +39,7 @@ from liquid.ml.signatures import (
     seal,
     signature_entries,
 )
-from liquid.ml.skipping import escape, skip_item
+from liquid.ml.skipping import escape, skip_item, unchecked_code
 from liquid.ml.types import Row, TypeDecl
 from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
 from liquid.record import Record
@@ -204,14 +205,14 @@ class Structures:
                     reading = Reading(site.path, site.skip, actual)
                     return read_module_type(functor.result, scope, reading, {})
                 return seal(actual, functor.result, scope, site.path, site.skip)
-        site.lets.extend(escape(param, span))
-        if known := self._applications.get((functor, arg)):
-            return known
-        reading = Reading(site.path, site.skip, library=functor.library)
-        result = read_module_type(functor.result, scope, reading, {})
-        if site.unsupported is not None:
-            self._applications[functor, arg] = result
-        return result
+        trusted, local = functor.library is not None, site.unsupported is None
+        site.lets.extend(escape(param, span) or ([] if trusted else [unchecked_code(span)]))
+        if not (result := self._applications.get((functor, arg))):
+            reading = Reading(site.path, site.skip, library=functor.library)
+            result = read_module_type(functor.result, scope, reading, {})
+            if not local:
+                self._applications[functor, arg] = result
+        return result if trusted else renewed(result, site.lets if local else None, span)
 
     def apply_to_unknown(self, functor: Functor, site: Site) -> Module | Functor:
         """What a client gets, who may pass any module of the parameter's type."""
@@ -221,6 +222,7 @@ class Structures:
             if functor.param:
                 reading = Reading((functor.name or "_",), site.skip)
                 arg = read_module_type(functor.param, functor.scope, reading, {})
+                arg = renewed(arg, site.lets, functor.param.span)
             return self._apply(functor, arg, 0, site, functor.span)
         except UnsupportedError as error:
             del site.lets[done:]

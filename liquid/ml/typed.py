@@ -122,6 +122,7 @@ class External(Record):
     quantified: tuple[TypeVar, ...]
     declared: Declared | None
     primitive: str | None = None  # of an unknown `external`
+    varying: bool = False  # a constant that may be another at each use
 
 
 class Constant(Record):

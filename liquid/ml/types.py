@@ -69,6 +69,7 @@ class Constructor(Record, frozen=False):
     owner: TypeDecl
     original: Constructor | None = None  # the one that this one repeats; None in a typed tree
     own: bool = False  # an exception that a checked file declares, so no library can name it
+    foreign: bool = False  # an exception known only by a signature, so it may be any other
 
 
 class TypeDecl(Record, frozen=False):

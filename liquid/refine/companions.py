@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from liquid.core import tree as core
-from liquid.core.companions import Access, companions, joint_writes, target_of
+from liquid.core.companions import Access, joint_writes, target_of
 from liquid.logic.horn import CELL
 from liquid.logic.terms import Term
 from liquid.ml import types as ml
@@ -35,8 +35,8 @@ class Companions:
         self._opening: set[Access] = set()
         self._closing: set[Access] = set()
 
-    def expect(self, program: core.Program, exposed: Collection[Binder]) -> None:
-        self._groups = {ref: group for group in companions(program, exposed) for ref in group}
+    def expect(self, program: core.Program, groups: Sequence[Sequence[Binder]]) -> None:
+        self._groups = {ref: group for group in groups for ref in group}
         for first, second in joint_writes(program) if self._groups else ():
             if _named_by(second) in self._groups.get(_named_by(first), ()):
                 self._opening.add(first)

@@ -95,6 +95,8 @@ class Containers:
         if isinstance(head, core.Tag) or not self.is_tracked(head.owner):
             for arg, value in zip(node.args, args, strict=True):
                 self.escape(state, value, arg.type)
+            if isinstance(head, Constructor) and head.foreign:
+                return self.arbitrary(state, node.type)
             if isinstance(head, Constructor) and head.owner is ml.EXN:
                 return state, Data(
                     ml.EXN, {"tag": self.exception_tag(head)}, {head: exactly(Tuple(tuple(args)))}
@@ -220,9 +222,9 @@ class Containers:
                     cases.append(equal(term, number(low)) if low == high else conjoin(within))
                 case Constructor(), Scalar(term):
                     cases.append(term if head is ml.TRUE else negate(term))
-                case Constructor(), Data(ml.EXN, measures):
+                case Constructor(foreign=False), Data(ml.EXN, measures):
                     cases.append(equal(measures["tag"], self.exception_tag(head)))
-                case Constructor(), Data(_, measures):
+                case Constructor(foreign=False), Data(_, measures):
                     cases.append(has_constructor(measures, head))
                 case core.Length(count), Data(_, measures):
                     cases.append(equal(measures["len"], number(count)))

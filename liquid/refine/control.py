@@ -277,9 +277,10 @@ def _raised(effects: Collection[Effect]) -> list[ml.Constructor] | None:
     """The exceptions that the program's own `raise`s make, or None if they may be any."""
     made = [each.exception for each in effects if isinstance(each, core.Raise)]
     heads = [each.head for each in made if isinstance(each, core.Construct)]
-    if ANYTHING in effects or len(heads) < len(made):
+    known = [head for head in heads if isinstance(head, ml.Constructor) and not head.foreign]
+    if ANYTHING in effects or len(known) < len(made):
         return None
-    return sorted({h for h in heads if isinstance(h, ml.Constructor)}, key=lambda head: head.name)
+    return sorted(set(known), key=lambda head: head.name)
 
 
 def _assuming(state: State, fact: Term) -> State | None:

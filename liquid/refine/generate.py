@@ -8,6 +8,7 @@ from itertools import islice
 
 from liquid.core import tree as core
 from liquid.core.abstraction import abstract_uses
+from liquid.core.companions import companions
 from liquid.core.structure import called_only
 from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
@@ -86,7 +87,8 @@ def generate(
         rules.expectations.called_only = called_only(program).difference(entries)
         # A value of an abstract type may come back through any entry.
         hidden = [e.binder for file in files for e in file.others if any(abstract_uses(e.type))]
-        rules.records.companions.expect(program, [*entries, *hidden])
+        groups = companions(program, [*entries, *hidden], [file.definitions for file in files])
+        rules.records.companions.expect(program, groups)
     context = system.root
     for external in program.externals:
         context = rules.calls.library.load(external, context)

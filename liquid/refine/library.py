@@ -26,7 +26,7 @@ class Library:
         if isinstance(type.shape, Function):
             type.shape.result = _solved(type.shape.result)
             type = exactly(type.shape)
-        elif not external.quantified:
+        elif not external.quantified and not external.varying:
             context, value, _ = self._subtyping.unpack(context, _solved(type))
             label(value, external.name, named=True)
             type = exactly(value)
