@@ -303,6 +303,12 @@ UNKNOWN_OF_A_PARAMETER = {
 let get () = match !last with Some n -> assert (n = X.n) | None -> ()""",
     "that its exception is another": """let f () =
   match E 1 with E 0 -> () | X.P _ -> assert false | _ -> ()""",
+    "that its type is another": """let f a b (x : X.t) =
+  if Array.length a > 0 && Array.length b > 0 then (a.(0) <- 0; b.(0) <- x; assert (a.(0) = 0))""",
+    "that its record is another": "let f a (b : _ X.r) = a := 0; b.contents <- 1; assert (!a = 0)",
+    "that its functor gives the same each time": """module M = X.G (Int)
+let set () = last := Some M.n
+let get () = match !last with Some n -> assert (n = M.n) | None -> ()""",
     "which arm catches its exception": """let f b =
   try if b then raise (X.P 1) else raise (E 0) with E n -> assert (n = 0)""",
 }
@@ -311,5 +317,8 @@ let get () = match !last with Some n -> assert (n = X.n) | None -> ()""",
 @pytest.mark.parametrize("name", UNKNOWN_OF_A_PARAMETER)
 def test_a_functor_does_not_know_of_its_parameter(name, check):
     text = f"""exception E of int let last : int option ref = ref None
-module F (X : sig val n : int exception P of int end) = struct {UNKNOWN_OF_A_PARAMETER[name]} end"""
+module F (X : sig
+  type t type 'a r = {{mutable contents : 'a}} val n : int exception P of int
+  module G (Y : sig end) : sig val n : int end
+end) = struct {UNKNOWN_OF_A_PARAMETER[name]} end"""
     assert [kind for _, kind in findings(check({"a.ml": text})["a.ml"])] == ["assert"]

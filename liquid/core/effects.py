@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from liquid.core import tree as core
+from liquid.core.inlining import everything
 from liquid.core.ownership import Ownership
 from liquid.core.signatures import arrows, has, is_array, is_text, parameters, spec_arrows
 from liquid.ml.typed import Binder, External
@@ -52,7 +54,7 @@ def _elements_of(array: Type) -> Effect:
     if is_text(head):  # a string may be some bytes under another name
         return BYTES
     element = representation(head.args[0]) if isinstance(head, Con) else None
-    if isinstance(element, Con):
+    if isinstance(element, Con) and not element.decl.foreign:
         return element.decl
     return _OTHER_ELEMENTS if isinstance(element, Product) else ELEMENTS
 
@@ -77,7 +79,7 @@ class Effects:
     def __init__(self, program: core.Program) -> None:
         self._program = program
         # After a cast, a write at one type may show at any other.
-        self.casts = any(
+        self.casts = _has_twin_fields(program) or any(
             v.name.startswith("Obj.") or v.primitive == "%identity" for v in program.externals
         )
         self._own_arrays: dict[Binder, OwnArray] = {}
@@ -209,6 +211,13 @@ class Effects:
                 return {ANYTHING}
             found |= self._invoke(args[index], (), max(arrows(args[index].type), 1), latent)
         return found
+
+
+def _has_twin_fields(program: core.Program) -> bool:
+    """Whether it uses two mutable fields that may be one, as a signature can hide."""
+    used = {each.field for each in everything(program) if isinstance(each, core.Read | core.Write)}
+    places = Counter([(field.name, field.index) for field in {*used, CONTENTS}])
+    return any(field.owner.foreign and places[field.name, field.index] > 1 for field in used)
 
 
 def _may_be_function(node: core.Expr) -> bool:

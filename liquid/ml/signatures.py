@@ -82,6 +82,11 @@ class Reading(Record):
     abstracted: list[TypeDecl] | None = None  # collects the types to hide; if none, they show
     library: tree.Path | None = None  # the name of its values, if their refinements are trusted
 
+    @property
+    def foreign(self) -> bool:
+        """Whether nothing is known of what it describes but what it says."""
+        return not self.actual and self.library is None
+
     def inside(self, name: str, actual: Module | Functor | None) -> Reading:
         library = None if self.library is None else (*self.library, name)
         return Reading((*self.path, name), self.skip, actual, self.abstracted, library)
@@ -192,7 +197,7 @@ def read_item(
             return _read_types(item, scope, reading, constraints)
         case tree.ExceptionDecl(constructor):
             view = declare_exception(item, scope, reading.library or reading.path)
-            view.foreign = not reading.actual and reading.library is None
+            view.foreign = reading.foreign
             if reading.actual:
                 original = _implementation(EXCEPTION, constructor.name, reading, item.span)
                 if not repeat_constructor(view, original, Con(EXN)):
@@ -275,6 +280,7 @@ def _read_types(
     decls = declare_types(item, scope, reading.path)
     required = dict(zip(item.decls, decls, strict=True))
     for syntax, decl in list(required.items()):
+        decl.foreign = reading.foreign
         match constraints.pop((syntax.name,), None):
             case tree.WithType() as constraint, outer:
                 _constrain(decl, constraint, outer)

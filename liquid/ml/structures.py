@@ -71,6 +71,7 @@ class Structures:
         self._library = library
         self._annotations = annotations
         self._applications = shared  # of functors without code: `F (X)` is one module
+        self._for_clients = False  # in the body of a functor that they may apply many times
         self._expressions = Expressions(annotations, self._local_item)
 
     def structure(
@@ -212,12 +213,13 @@ class Structures:
             result = read_module_type(functor.result, scope, reading, {})
             if not local:
                 self._applications[functor, arg] = result
-        return result if trusted else renewed(result, site.lets if local else None, span)
+        lets = site.lets if local or self._for_clients else None
+        return result if trusted else renewed(result, lets, span)
 
     def apply_to_unknown(self, functor: Functor, site: Site) -> Module | Functor:
         """What a client gets, who may pass any module of the parameter's type."""
         arg: Module | Functor = Module({})
-        done = len(site.lets)
+        done, outer, self._for_clients = len(site.lets), self._for_clients, True
         try:
             if functor.param:
                 reading = Reading((functor.name or "_",), site.skip)
@@ -228,6 +230,8 @@ class Structures:
             del site.lets[done:]
             site.skip(error, functor)
             return Module({})
+        finally:
+            self._for_clients = outer
 
 
 def _forget_type_names(syntax: tree.Structure, module: Module) -> None:

@@ -86,6 +86,7 @@ class TypeDecl(Record, frozen=False):
     inline: bool = False  # the record of `A of { ... }`
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
     span: Span | None = None  # of its declaration, which each application of a functor reads anew
+    foreign: bool = False  # known only by a signature, so it may be another name for some type
 
 
 def resolve(type: Type) -> Type:
