@@ -36,7 +36,7 @@ class Project:
     ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options
-        self._ml = ml.Project()
+        self._ml = ml.Project(all_public=options.library)
         self._named: dict[str, dict[str, Unit]] = defaultdict(dict)  # by module, then by folder
         self._interfaces: dict[str, Module | str] = {}  # by path; or why it cannot be used
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last

@@ -322,3 +322,23 @@ module F (X : sig
   module G (Y : sig end) : sig val n : int end
 end) = struct {UNKNOWN_OF_A_PARAMETER[name]} end"""
     assert [kind for _, kind in findings(check({"a.ml": text})["a.ml"])] == ["assert"]
+
+
+APPLIED = """module Make (X : sig val n : int end) = struct let share x = x / X.n end
+module Half = Make (struct let n = 2 end)"""
+HALF = "module Half : sig val share : int -> int end\n"
+MAKE = "module Make (X : sig val n : int end) : sig val share : int -> int end\n"
+
+
+@pytest.mark.parametrize(
+    ("interface", "library", "expected"),
+    [
+        ({}, False, []),
+        ({"a.mli": HALF}, False, []),
+        ({"a.mli": HALF}, True, []),
+        ({"a.mli": MAKE + HALF}, False, [(1, "divisor")]),
+        ({}, True, [(1, "divisor")]),
+    ],
+)
+def test_a_public_functor_is_checked_for_any_argument(interface, library, expected, check):
+    assert findings(check({"a.ml": APPLIED, **interface}, library=library)["a.ml"]) == expected

@@ -44,9 +44,13 @@ def infer_program(
 
 
 class Project:
-    """Files that share one library, and the binders of those that they find as modules."""
+    """Files that share one library, and the binders of those that they find as modules.
 
-    def __init__(self) -> None:
+    With `all_public`, a file offers clients all that it exports, as if it had an interface.
+    """
+
+    def __init__(self, all_public: bool = False) -> None:
+        self._all_public = all_public
         self._library = Library()
         self._annotations = Annotations()
         self._applications: Applications = {}
@@ -75,7 +79,8 @@ class Project:
         if self.clients_apply_functors:
             module = hand_over_functors(module, structures, site)
         passed_on: list[Type] = []
-        exports = dict(_exports(module, structures, site, passed_on))
+        public = self._all_public or interface is not None
+        exports = dict(_exports(module, structures, site, passed_on, public))
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
         measures, invariants = annotations.placement.finish(scope, neighbours.measures)
@@ -141,24 +146,25 @@ def _exports(
     structures: Structures,
     site: Site,
     passed_on: list[Type],
+    public: bool,
     awaited: tuple[int, ...] = (),
 ) -> Iterator[tuple[str, Binder | Restricted]]:
-    """A functor that the program never applies is there for clients, so it is inferred for any.
+    """A functor that is `public`, or that its file never applies, is inferred for any client.
 
     `passed_on` gets the types of what else clients can use. A library value at its own type is left
     out: it can only hand back what it was given.
     """
     if isinstance(module, Functor):
         code = module.code
-        if not code.applied if code.body else module.sealed:
+        if (public or not code.applied) if code.body else module.sealed:
             first = len(site.lets)
             result, awaited = structures.apply_to_unknown(module, site), (*awaited, first)
             site.lets[first:] = [replaced(each, awaited=awaited) for each in site.lets[first:]]
-            yield from _exports(result, structures, site, passed_on, awaited)
+            yield from _exports(result, structures, site, passed_on, public, awaited)
         return
     for (namespace, name), entry in module.entries.items():
         if isinstance(entry, Module | Functor):
-            yield from _exports(entry, structures, site.inside(name), passed_on, awaited)
+            yield from _exports(entry, structures, site.inside(name), passed_on, public, awaited)
         elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
             yield qualified(site.path, name), entry
         elif isinstance(entry, Restricted) or (isinstance(entry, External) and not entry.declared):
