@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # Nearly all that is allocated for a slice lives until the slice is decided, and none of it longer.
-ALLOCATIONS, YOUNG_COLLECTIONS = 200_000, 10
+ALLOCATIONS, YOUNG_COLLECTIONS = 700_000, 3
 
 
 @contextmanager
@@ -18,3 +18,8 @@ def rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+
+
+def has_garbage() -> bool:
+    """Whether enough has been allocated to be worth a collection in an idle moment."""
+    return gc.get_count()[0] > ALLOCATIONS // 10

@@ -30,6 +30,7 @@ COMMANDS = {
 }
 
 
+@rare_collections()
 def main() -> NoReturn:
     # Ctrl-C and a closed pipe end the process at once, as they do for any other command.
     for name in "SIGINT", "SIGPIPE":
@@ -39,8 +40,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        with rare_collections():
-            status = run(sys.argv[1:])
+        status = run(sys.argv[1:])
         sys.stdout.flush()
     except OSError as error:  # TimeoutError too
         print(f"liquid: {error}", file=sys.stderr)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import gc
 import os
 import signal
 import sys
@@ -12,12 +13,13 @@ from multiprocessing.connection import Connection
 from types import FrameType
 from typing import Any
 
-from liquid.collector import rare_collections
+from liquid.collector import has_garbage, rare_collections
 from liquid.inputs import Texts
 from liquid.lsp.snapshot import Snapshot
 from liquid.record import Record
 
 NUDGE = 0.02  # seconds between interruptions: one that lands in a finalizer is lost
+IDLE = 0.5  # seconds with no question
 
 
 class Question(Record):
@@ -60,6 +62,8 @@ def serve(questions: Connection, revisions: Connection) -> None:
             answer, revision = Fault(f"internal fault, please report it: {error!r}"), -1
         watch.current = None
         questions.send(answer)
+        if has_garbage() and not questions.poll(IDLE):
+            gc.collect()  # or a later answer would pay for it
 
 
 class _Watch:
