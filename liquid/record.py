@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+from types import CodeType, FunctionType
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 Some = TypeVar("Some", bound="Record")
@@ -12,24 +14,18 @@ class Record:
     """Declared like a dataclass, compared by identity, and frozen as far as mypy is concerned.
 
     `dataclasses` compiles its methods at import, 0.3 ms a class, which for this package would cost
-    more than checking a typical file. A record compiles its `__init__` when it is first used.
+    more than checking a typical file. Records with as many fields share their `__init__`'s code.
     """
 
     __match_args__: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, frozen: bool = True) -> None:
         fields = (*cls.__match_args__, *cls.__annotations__)
-
-        def compile_init(self: Record, *args: Any, **kwargs: Any) -> None:
-            params = ", ".join(f"{f}=cls.{f}" if hasattr(cls, f) else f for f in fields)
-            body = "".join(f"self.{f} = {f}; " for f in fields)
-            scope: dict[str, Any] = {"cls": cls}
-            exec(f"def __init__(self, {params}): {body}pass", scope)
-            type.__setattr__(cls, "__init__", scope["__init__"])
-            scope["__init__"](self, *args, **kwargs)
-
+        code = _initializer(len(fields)).replace(co_varnames=("self", *fields), co_names=fields)
+        defaults = tuple([getattr(cls, each) for each in fields if hasattr(cls, each)])
+        assert all(hasattr(cls, each) for each in fields[len(fields) - len(defaults) :])
         type.__setattr__(cls, "__match_args__", fields)
-        type.__setattr__(cls, "__init__", compile_init)
+        type.__setattr__(cls, "__init__", FunctionType(code, {}, None, defaults))
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{f}={getattr(self, f)!r}" for f in self.__match_args__)
@@ -38,3 +34,13 @@ class Record:
 
 def replaced(record: Some, **changes: Any) -> Some:
     return type(record)(**{name: getattr(record, name) for name in record.__match_args__} | changes)
+
+
+@cache
+def _initializer(count: int) -> CodeType:
+    """It stores each of so many parameters in the attribute of that name."""
+    names = [f"field{index}" for index in range(count)]
+    body = "".join(f"self.{name} = {name}; " for name in names)
+    scope: dict[str, FunctionType] = {}
+    exec(f"def __init__(self, {', '.join(names)}): {body}pass", {}, scope)
+    return scope["__init__"].__code__
