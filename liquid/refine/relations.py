@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from liquid.core.datatypes import Family
-from liquid.logic.terms import Substitution, Term, Var, Variables, conjoin, equal, substitute
+from liquid.logic.terms import TRUE, Substitution, Term, Var, Variables, conjoin, equal, substitute
 from liquid.refine.types import (
     OPAQUE,
     Cell,
@@ -67,7 +67,14 @@ def facts_of(value: Value, relation: Relation | None) -> list[Term]:
 
 
 def agree(first: Value, second: Value) -> Term:
-    """That two readings of one place have the same terms."""
+    """That two readings of one place have the same terms.
+
+    They are paired part by part, since only one may have a term for a part, as for an exception.
+    """
+    if isinstance(first, Tuple) and isinstance(second, Tuple):
+        return conjoin([agree(*pair) for pair in zip(first.items, second.items, strict=True)])
+    if isinstance(first, Tuple) or isinstance(second, Tuple):
+        return TRUE
     pairs = (
         zip(subjects(first, ""), subjects(second, ""), strict=False) if first is not second else ()
     )

@@ -15,3 +15,12 @@ let by_an_alias n =
   t.(0) <- [| 1 |];
   for i = 1 to n do t.(i) <- [| 1 |]; same.(i - 1) <- [||] done;
   t.(0).(0)  (* refuted: index *)
+
+(* The value that was set has a term for its exception, and the array's type has none. *)
+let beside_an_exception n =
+  if n < 1 || n > 500 then invalid_arg "beside_an_exception";
+  let t = Array.make (n + 1) (Exit, 5, 5) in
+  t.(0) <- (Exit, 5, 0);
+  for i = 1 to n do t.(i) <- (Exit, 5, 5) done;
+  let _, _, last = t.(0) in
+  1 / last  (* refuted: divisor *)
