@@ -342,3 +342,28 @@ MAKE = "module Make (X : sig val n : int end) : sig val share : int -> int end\n
 )
 def test_a_public_functor_is_checked_for_any_argument(interface, library, expected, check):
     assert findings(check({"a.ml": APPLIED, **interface}, library=library)["a.ml"]) == expected
+
+
+MAKER = "functor (X : sig val n : int end) -> sig val share : int -> int end"
+
+
+@pytest.mark.parametrize(
+    ("param", "arg"),
+    [(MAKER, "Make"), (f"sig module M : {MAKER} end", "struct module M = Make end")],
+)
+@pytest.mark.parametrize("interface", [False, True])
+def test_an_unknown_functor_may_apply_those_that_it_is_given(param, arg, interface, check):
+    unknown = f"module K (F : {param}) : sig end"
+    use = f"module R = Ext.K ({arg})"
+    if not interface:
+        use = f"module H (Ext : sig {unknown} end) = struct {use} end"
+    files = {"lib/ext.mli": unknown, "a.ml": f"{APPLIED} {use}"}
+    assert findings(check(files, ["a.ml"], include=["lib"])["a.ml"]) == [(1, "divisor")]
+
+
+def test_a_functor_given_to_an_unknown_one_in_an_expression_is_unsupported(check):
+    files = {
+        "lib/ext.mli": f"module K (F : {MAKER}) : sig end",
+        "a.ml": f"{APPLIED} let f () = let module R = Ext.K (Make) in ()",
+    }
+    assert verdicts(check(files, ["a.ml"], include=["lib"])) == {"a.ml": "unknown"}

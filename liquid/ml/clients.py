@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from liquid.ml import typed
 from liquid.ml.applications import lambda_of
+from liquid.ml.errors import unsupported
 from liquid.ml.patterns import ANY
 from liquid.ml.scope import Entries, Functor, Module
 from liquid.ml.skipping import escape
-from liquid.ml.structures import Site, Structures
 from liquid.ml.types import NOTHING, UNIT, Arrow, Con
 from liquid.ml.variables import mention
+from liquid.record import replaced
+
+if TYPE_CHECKING:
+    from liquid.ml.structures import Site, Structures
 
 
 def hand_over_functors(module: Module, structures: Structures, site: Site) -> Module:
@@ -25,13 +31,23 @@ def hand_over_functors(module: Module, structures: Structures, site: Site) -> Mo
     return Module(rest)
 
 
+def hand_over_argument(arg: Module | Functor, structures: Structures, site: Site) -> None:
+    """A functor whose code is unknown may apply any functor that it is given."""
+    if isinstance(arg, Functor):
+        _hand_over(arg, structures, site)
+    else:
+        hand_over_functors(arg, structures, site)
+
+
 def _hand_over(functor: Functor, structures: Structures, site: Site) -> None:
     """Its body becomes that of a function. All that it mentions escapes too, since that is what
     one application shares with the next, whose argument is another."""
     if not functor.code.body:
         return
+    if site.unsupported is None:
+        raise unsupported("functors given to an unknown functor in an expression", functor.span)
     span, unit = functor.span, Con(UNIT)
-    inside = Site(site.path, [], site.unsupported)
+    inside = replaced(site, lets=[])
     result = structures.apply_to_unknown(functor, inside)
     if isinstance(result, Functor):
         _hand_over(result, structures, inside)

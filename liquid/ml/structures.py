@@ -6,6 +6,7 @@ from liquid.diagnostics import Diagnostic, InputError
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
 from liquid.ml.bindings import infer_let
+from liquid.ml.clients import hand_over_argument
 from liquid.ml.declarations import (
     declare_exception,
     declare_types,
@@ -207,6 +208,7 @@ class Structures:
                     return read_module_type(functor.result, scope, reading, {})
                 return seal(actual, functor.result, scope, site.path, site.skip)
         trusted, local = functor.library is not None, site.unsupported is None
+        hand_over_argument(param, self, site)
         site.lets.extend(escape(param, span) or ([] if trusted else [unchecked_code(span)]))
         if not (result := self._applications.get((functor, arg))):
             reading = Reading(site.path, site.skip, library=functor.library)
