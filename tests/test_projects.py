@@ -367,3 +367,10 @@ def test_a_functor_given_to_an_unknown_one_in_an_expression_is_unsupported(check
         "a.ml": f"{APPLIED} let f () = let module R = Ext.K (Make) in ()",
     }
     assert verdicts(check(files, ["a.ml"], include=["lib"])) == {"a.ml": "unknown"}
+
+
+def test_unsupported_code_may_apply_the_functors_that_it_names(check):
+    text = f"{APPLIED}\nmodule type T = {MAKER}\nlet packed = (module Make : T)"
+    report = check({"a.ml": text})["a.ml"]
+    assert (1, "divisor") in findings(report)
+    assert all(report.helpers)

@@ -32,7 +32,7 @@ def hand_over_functors(module: Module, structures: Structures, site: Site) -> Mo
 
 
 def hand_over_argument(arg: Module | Functor, structures: Structures, site: Site) -> None:
-    """A functor whose code is unknown may apply any functor that it is given."""
+    """Code that is not checked may apply any functor that it is given."""
     if isinstance(arg, Functor):
         _hand_over(arg, structures, site)
     else:
@@ -60,5 +60,6 @@ def _hand_over(functor: Functor, structures: Structures, site: Site) -> None:
     function = lambda_of(typed.Binder("", unit, span), body, name.type, span)
     client = typed.Unknown((mention(name, span),), unit, span)
     site.lets.extend(escape(functor, span))
-    for pattern, value in (typed.PBind(name, ANY), function), (ANY, client):
-        site.lets.append(typed.Let(False, (typed.Binding(pattern, value, span),)))
+    local = typed.Let(False, (typed.Binding(typed.PBind(name, ANY), function, span),))
+    use = typed.Block((local,), client, unit, span)  # so that no report lists the nameless function
+    site.lets.append(typed.Let(False, (typed.Binding(ANY, use, span),)))

@@ -68,6 +68,13 @@ def escape(module: Module | Functor, span: Span) -> list[typed.Let]:
     return [_unknown(ANY, uses, span)] if uses else []
 
 
+def functors_in(span: Span, scope: Scope) -> list[Functor]:
+    """Those with a body that the unchecked code at `span` may apply."""
+    mentions = _Mentions()
+    list(mentions.in_text(span, scope))
+    return mentions.functors
+
+
 def unchecked_code(span: Span) -> typed.Let:
     """It is given nothing, but may write or call all that escaped before."""
     return _unknown(ANY, (), span)
@@ -98,6 +105,7 @@ class _Mentions:
 
     def __init__(self) -> None:
         self._seen: set[Module | Functor] = set()
+        self.functors: list[Functor] = []
 
     def in_text(self, span: Span, scope: Scope) -> Iterator[Binder]:
         if neighbours := scope.find(NEIGHBOURS, "", span):
@@ -127,6 +135,7 @@ class _Mentions:
             yield from self.in_module(module.sealed)
         elif module.body:
             self._seen.add(module)
+            self.functors.append(module)
             yield from self.in_text(module.body.span, module.scope)
 
     def _in_entry(self, entry: object, only: set[str] | None = None) -> Iterator[Binder]:

@@ -40,7 +40,7 @@ from liquid.ml.signatures import (
     seal,
     signature_entries,
 )
-from liquid.ml.skipping import escape, skip_item, unchecked_code
+from liquid.ml.skipping import escape, functors_in, skip_item, unchecked_code
 from liquid.ml.types import Row, TypeDecl
 from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
 from liquid.record import Record
@@ -73,6 +73,7 @@ class Structures:
         self._annotations = annotations
         self._applications = shared  # of functors without code: `F (X)` is one module
         self._for_clients = False  # in the body of a functor that they may apply many times
+        self._handed_over: list[Functor] = []  # to unsupported code, for which once is enough
         self._expressions = Expressions(annotations, self._local_item)
 
     def structure(
@@ -102,7 +103,7 @@ class Structures:
         return module, scope
 
     def _item_or_skip(self, item: tree.Item, scope: Scope, site: Site) -> Entries:
-        done = len(site.lets)
+        done, handed = len(site.lets), len(self._handed_over)
         try:
             return self._item(item, scope, site)
         except TypeTooLarge:
@@ -111,6 +112,11 @@ class Structures:
         except UnsupportedError as error:
             site.skip(error, None)
             site.lets[done:], entries = skip_item(item, scope, site.path)
+            del self._handed_over[handed:]
+            for functor in functors_in(item.span, scope):
+                if functor not in self._handed_over:
+                    self._handed_over.append(functor)
+                    hand_over_argument(functor, self, site)
             return entries
 
     def _local_item(self, item: tree.Item, scope: Scope, lets: list[typed.Let]) -> Scope:
@@ -222,6 +228,7 @@ class Structures:
         """What a client gets, who may pass any module of the parameter's type."""
         arg: Module | Functor = Module({})
         done, outer, self._for_clients = len(site.lets), self._for_clients, True
+        handed = len(self._handed_over)
         try:
             if functor.param:
                 reading = Reading((functor.name or "_",), site.skip)
@@ -229,7 +236,7 @@ class Structures:
                 arg = renewed(arg, site.lets, functor.param.span)
             return self._apply(functor, arg, 0, site, functor.span)
         except UnsupportedError as error:
-            del site.lets[done:]
+            del site.lets[done:], self._handed_over[handed:]
             site.skip(error, functor)
             return Module({})
         finally:
