@@ -31,6 +31,8 @@ def mutate(random: Random, longest: int | None = None) -> str:
     """Short benchmarks are picked more often. A swapped variable may leave it ill typed."""
     texts = [path.read_text() for path in sorted(BENCHMARKS.glob("*.ml"))]
     texts = [re.sub(r"(?s)\(\*[^@].*?\*\)", "", text) for text in texts]
+    # Random inputs would not meet a `val`. The specimens have OCaml's side of theirs.
+    texts = [text for text in texts if "(*@ val" not in text]
     texts = [text for text in texts if longest is None or len(text) <= longest]
     (text,) = random.choices(texts, [1 / max(len(each), 1000) ** 2 for each in texts])
     names = list(_INDEX.finditer(text))
