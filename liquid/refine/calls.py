@@ -20,6 +20,7 @@ from liquid.refine.comparison import is_ordered
 from liquid.refine.containers import Containers
 from liquid.refine.expectations import Expectations
 from liquid.refine.faithful import FAITHFUL, constrained, is_faithful
+from liquid.refine.indexing import ENUMERATORS, Indexing
 from liquid.refine.instances import Instantiation, forced_instances
 from liquid.refine.library import Library
 from liquid.refine.lists import Lists
@@ -54,7 +55,6 @@ _SEQUENCES = [
     f"{module}.{unsafe}" for module in ("Array", "String", "Bytes") for unsafe in ("", "unsafe_")
 ]
 _READS = frozenset(f"{prefix}get" for prefix in _SEQUENCES)
-_ENUMERATORS = ("Array.iteri", "ArrayLabels.iteri")
 _WRITES = frozenset(f"{prefix}set" for prefix in _SEQUENCES)
 
 
@@ -88,6 +88,7 @@ class Calls:
         self.effects = Effects(program)
         self.library = Library(templates, subtyping)
         self.views = Views(templates, subtyping)
+        self._indexing = Indexing(templates, subtyping)
         self._lists = Lists(templates, subtyping, containers)
         self.provenance = Provenance(program, templates, subtyping)
         self.values: dict[Binder, Value | Overloaded] = {}
@@ -138,8 +139,8 @@ class Calls:
             assert isinstance(callee, core.Use)
             state, function = self.use(callee, state, passed)
         result: Value
-        if external and external.name in _ENUMERATORS and _is_indexed(array := passed[1]):
-            self.views.enumerated(passed[0], array, state)
+        if external and external.name in ENUMERATORS and _is_indexed(array := passed[1]):
+            self._indexing.enumerated(passed[0], array, state)
             context, result = state.context, OPAQUE
         else:
             context, result = self._subtyping.apply(state.context, function, passed)
@@ -148,7 +149,7 @@ class Calls:
             bare = external and _is_bare(result, passed) and not self._templates.deep
             if not bare and self.effects.ownership.is_fresh(node):
                 if external and self._templates.deep:
-                    result = self.views.tabulated(external.name, args, result, state)
+                    result = self._indexing.tabulated(external.name, args, result, state)
                 result = self._containers.widened(result, node.type, state, args)
         if external:
             state, result = self._library_result(external, node, args, result, before, state)

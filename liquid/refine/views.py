@@ -16,7 +16,7 @@ from liquid.ml import types as ml
 from liquid.ml.typed import External
 from liquid.record import Record
 from liquid.refine.comparison import is_ordered
-from liquid.refine.relations import agree, facts_of, match_terms, outline
+from liquid.refine.relations import agree, match_terms
 from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -24,7 +24,6 @@ from liquid.refine.types import (
     Data,
     Function,
     Refined,
-    Relation,
     Scalar,
     Tuple,
     Value,
@@ -46,9 +45,6 @@ _SELECTORS = frozenset(
     for module in ("List", "Array")
     for labels in ("", "Labels")
     for name in ("filter", "find_all", "find", "find_opt", "partition")
-)
-_TABULATORS = frozenset(
-    f"Array{labels}.{name}" for labels in ("", "Labels") for name in ("init", "mapi")
 )
 _FOLDS = frozenset(
     f"{module}{labels}.fold_left" for module in ("List", "Array") for labels in ("", "Labels")
@@ -134,36 +130,6 @@ class Views:
         context = context.assume(relate(operator, result.term, principal(answer)))
         self._subtyping.strengthen(context, payload, stronger)
         return _with_view(sequence, stronger, write, state)
-
-    def tabulated(self, name: str, args: Sequence[Value], array: Data, state: State) -> Data:
-        """At each index, `Array.init n f` and `Array.mapi f a` have what `f` gave for it."""
-        if name not in _TABULATORS:
-            return array
-        variables = self._templates.system.variables
-        pair = Tuple((Scalar(variables.fresh(False, 0)), outline(array.slots[0].shape, variables)))
-        fact = self._templates.relation(subjects(pair, ""), [], state.site(JOIN))
-        array = array.but()
-        array.positions = Relation(pair, (fact,))
-        context, index = self._subtyping.some_index(state.context, array)
-        if name.endswith(".init"):
-            context, element = self._subtyping.apply(context, args[1], [index])
-        else:
-            context, element = self._applied_at(context, args[0], args[1], index)
-        self._subtyping.establish(context, facts_of(Tuple((index, element)), array.positions), None)
-        return array
-
-    def enumerated(self, function: Value, array: Data, state: State) -> None:
-        """`Array.iteri f a` gives `f` each element with its own index."""
-        context, index = self._subtyping.some_index(state.context, array)
-        self._applied_at(context, function, array, index)
-
-    def _applied_at(
-        self, context: Context, function: Value, array: Value, index: Value
-    ) -> tuple[Context, Value]:
-        assert isinstance(array, Data)
-        context, element, _ = self._subtyping.unpack(context, array.slots[0])
-        context = context.assume_all(facts_of(Tuple((index, element)), array.positions))
-        return self._subtyping.apply(context, function, [index, element])
 
     def _passes(self, context: Context, test: Value, element: Value, verdict: bool) -> Context:
         context, answer = self._subtyping.apply(context, test, [element])
