@@ -75,6 +75,8 @@ class Verification:
         self.tried = first.solver.tried
         first.climb(CHEAP_RUNGS, self._failing)
         best = first
+        if not self._is_worth_more(best):  # finding the richer models walks the whole program
+            return best
         for name, model in self._richer(first.problem.model):
             if not self._is_worth_more(best):
                 return best
