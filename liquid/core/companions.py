@@ -11,8 +11,7 @@ from itertools import groupby, pairwise
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything, nodes_within
-from liquid.core.refs import active
-from liquid.ml import types as ml
+from liquid.core.refs import active, makes_ref
 from liquid.ml.typed import Binder
 
 MOST_COMPANIONS = 6
@@ -67,7 +66,7 @@ def _runs(
             yield run
             run = []
         match statement:
-            case core.Let(Binder() as ref, core.Tuple(_, type)) if _is_ref(type):
+            case core.Let(Binder() as ref, value) if makes_ref(value):
                 run += [] if ref in unfit or ref.declared else [ref]
     yield run
 
@@ -76,8 +75,3 @@ def _captures(statement: core.Statement, refs: Collection[Binder]) -> bool:
     nodes = nodes_within([value for _, value in core.bindings(statement)])
     closures = nodes_within([each for each in nodes if isinstance(each, core.Lambda | core.Delay)])
     return any(isinstance(each, core.Use) and each.target in refs for each in closures)
-
-
-def _is_ref(type: ml.Type) -> bool:
-    con = ml.representation(type)
-    return isinstance(con, ml.Con) and con.decl is ml.REF

@@ -13,7 +13,7 @@ from liquid.core.lapses import find_lapses
 from liquid.core.measures import Measures
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
-from liquid.core.refs import local_refs
+from liquid.core.refs import local_refs, makes_ref
 from liquid.core.signatures import has, library_arity
 from liquid.logic.horn import Check
 from liquid.ml import typed
@@ -339,7 +339,7 @@ class _Normalizer:
                 functions.append((binder, value))
             else:
                 others.append((binding, value))
-                if binder and _makes_ref(value) and not binder.declared:
+                if binder and makes_ref(value) and not binder.declared:
                     self._refs.add(binder)
         if item.recursive:
             return [core.LetRec(tuple(functions))]
@@ -475,7 +475,7 @@ def _together(values: list[core.Expr], span: Span) -> tuple[core.Let, list[core.
 
     The making of a ref is left for after, where it can be seen to be a local one.
     """
-    firsts = [value.items[0] if _makes_ref(value) else value for value in values]
+    firsts = [value.items[0] if makes_ref(value) else value for value in values]
     whole = Binder("", Product(tuple([each.type for each in firsts])), span)
     parts: list[core.Expr] = []
     for index, (value, first) in enumerate(zip(values, firsts, strict=True)):
@@ -523,8 +523,3 @@ def _names(pattern: typed.Pattern) -> typed.Names:
     if isinstance(pattern, typed.PTuple):
         return tuple([_names(item) for item in pattern.items])
     return pattern.binder.name if isinstance(pattern, typed.PBind) else ""
-
-
-def _makes_ref(value: core.Expr) -> TypeGuard[core.Tuple]:
-    type = representation(value.type)
-    return isinstance(value, core.Tuple) and isinstance(type, Con) and type.decl is CONTENTS.owner

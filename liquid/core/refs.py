@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from liquid.core import tree as core
 from liquid.ml.typed import Binder
+from liquid.ml.types import REF, Con, representation
 
 _SEQUENCED = (core.Block, core.Cond, core.Dispatch, core.While, core.Try)
 
@@ -63,3 +65,8 @@ def active(operands: Sequence[core.Expr]) -> list[int]:
     """The positions of the operands whose evaluation may do or depend on something."""
     passive = (core.Use, core.Constant, core.Lambda)
     return [index for index, operand in enumerate(operands) if not isinstance(operand, passive)]
+
+
+def makes_ref(value: core.Expr) -> TypeGuard[core.Tuple]:
+    type = representation(value.type)
+    return isinstance(value, core.Tuple) and isinstance(type, Con) and type.decl is REF

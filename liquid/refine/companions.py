@@ -13,10 +13,10 @@ from liquid.ml.typed import Binder
 from liquid.record import Record
 from liquid.refine.containers import Containers
 from liquid.refine.relations import facts_of
-from liquid.refine.state import Known, State
+from liquid.refine.state import State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import OPAQUE, Cell, Relation, Tuple, Value, label
+from liquid.refine.types import OPAQUE, Cell, Relation, Tuple, Value
 
 
 class _Bond(Record):
@@ -77,11 +77,7 @@ class Companions:
     def _facts(self, bond: _Bond, state: State) -> tuple[State, list[Term]]:
         """What the invariant says of the present contents, which are all read for it."""
         for ref, cell in bond.cells.items():
-            if cell not in state.heap:
-                state, value = self._containers.unpack(state, cell.content)
-                label(value, f"!{ref.name}", named=True)
-                known = Known(value, _held_by(ref), ml.CONTENTS, f"!{ref.name}")
-                state = state.but(heap={**state.heap, cell: known})
+            state = self._containers.load(cell, _held_by(ref), ml.CONTENTS, f"!{ref.name}", state)
         contents: list[Value] = [state.heap[cell].value for cell in bond.cells.values()]
         return state, facts_of(Tuple(tuple(contents)), bond.relation)
 

@@ -22,15 +22,17 @@ from liquid.logic.terms import (
 )
 from liquid.ml import types as ml
 from liquid.ml.types import Constructor, Type, representation
+from liquid.refine import glimpses
 from liquid.refine.joins import LONGEST_TERM
 from liquid.refine.measures import has_constructor
 from liquid.refine.relations import facts_of, unfolded
-from liquid.refine.state import Outcome, State, Unreachable
+from liquid.refine.state import Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.summary import Summary
 from liquid.refine.templates import Templates
 from liquid.refine.types import (
     OPAQUE,
+    Cell,
     Data,
     Recursive,
     Refined,
@@ -39,6 +41,7 @@ from liquid.refine.types import (
     Tuple,
     Value,
     exactly,
+    label,
     leaves,
     principal,
     subjects,
@@ -259,6 +262,20 @@ class Containers:
             if slot is ml.CONS:
                 state = state.assume(equal(principal(data), add(principal(payload.items[1]), ONE)))
         return state.but(opened={**state.opened, (data, slot): payload}), payload
+
+    def content(self, cell: Cell, state: State) -> Outcome:
+        if cell in state.heap:
+            return state, state.heap[cell].value
+        state, value = self.unpack(state, cell.content)
+        return glimpses.confirmed(cell, value, state), value
+
+    def load(self, cell: Cell, type: Type, field: ml.Field, name: str, state: State) -> State:
+        """With the cell's content known, so that an invariant can speak of it."""
+        if cell in state.heap:
+            return state
+        state, value = self.content(cell, state)
+        label(value, name, named=True)
+        return state.but(heap={**state.heap, cell: Known(value, type, field, name)})
 
     def is_tracked(self, decl: ml.TypeDecl) -> bool:
         return decl is not ml.EXN and self._templates.families.of(decl).tracked

@@ -13,7 +13,6 @@ from liquid.logic.horn import CELL, Check, Context
 from liquid.logic.terms import conjoin
 from liquid.ml import types as ml
 from liquid.ml.types import Type, at_instance, representation
-from liquid.refine import glimpses
 from liquid.refine.companions import Companions
 from liquid.refine.containers import Containers
 from liquid.refine.relations import bond_of, cells_of, facts_of
@@ -85,7 +84,7 @@ class Records:
         state = self._look_at(record, node, source.type, self.companions.assumed(node, state))
         cell = record.items[field.index]
         assert isinstance(cell, Cell)
-        state, value = self._content(cell, state)
+        state, value = self._containers.content(cell, state)
         label(value, name, named=True)
         return state.but(heap={**state.heap, cell: Known(value, type, field, name)}), value
 
@@ -160,19 +159,10 @@ class Records:
     def _loaded(self, record: Tuple, type: Type, name: str, state: State) -> State:
         instance = _instance(type)
         for field, cell in zip(instance.decl.fields or (), record.items, strict=True):
-            if isinstance(cell, Cell) and cell not in state.heap:
-                state, value = self._content(cell, state)
-                place = f"{name}.{field.name}" if name else ""
-                label(value, place, named=True)
-                known = Known(value, at_instance(field.type, instance), field, place)
-                state = state.but(heap={**state.heap, cell: known})
+            if isinstance(cell, Cell):
+                held, place = at_instance(field.type, instance), name and f"{name}.{field.name}"
+                state = self._containers.load(cell, held, field, place, state)
         return state
-
-    def _content(self, cell: Cell, state: State) -> Outcome:
-        if cell in state.heap:
-            return state, state.heap[cell].value
-        state, value = self._containers.unpack(state, cell.content)
-        return glimpses.confirmed(cell, value, state), value
 
     def _uphold(
         self, record: Tuple, decl: ml.TypeDecl, check: Check | None, state: State

@@ -25,6 +25,11 @@ def families_of(formulas: Iterable[Term]) -> dict[Parts, set[int]]:
     return families
 
 
+def _formula(parts: Parts, bound: int) -> Term:
+    irregular = parts[0][0].is_bool
+    return parts[0][0] if irregular else Linear("<=", parts, bound)
+
+
 class Candidates:
     """Bit 0 is `false`. Then comes each family, from its strongest member to its weakest."""
 
@@ -53,18 +58,13 @@ class Candidates:
 
     def loosest(self, margin: int) -> list[Term]:
         """For each living family, a formula that is false only well past its last bound."""
-        found = []
-        for bit in self._leaders():
-            parts, bounds, _ = self._members[bit]
-            irregular = parts[0][0].is_bool
-            found.append(parts[0][0] if irregular else Linear("<=", parts, bounds[-1] + margin))
-        return found
+        members = [self._members[bit] for bit in self._leaders()]
+        return [_formula(parts, bounds[-1] + margin) for parts, bounds, _ in members]
 
     def formula(self, bit: int) -> Term:
         if bit not in self._formulas:
             parts, bounds, index = self._members[bit]
-            irregular = parts[0][0].is_bool
-            self._formulas[bit] = parts[0][0] if irregular else Linear("<=", parts, bounds[index])
+            self._formulas[bit] = _formula(parts, bounds[index])
         return self._formulas[bit]
 
     def probes(self) -> list[Term]:
