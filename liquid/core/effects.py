@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from liquid.core import tree as core
-from liquid.core.inlining import everything
 from liquid.core.ownership import Ownership
 from liquid.core.signatures import arrows, has, is_array, is_text, parameters, spec_arrows
+from liquid.ml.type_identity import may_be_same, may_be_same_field
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import (
     BYTES,
@@ -65,7 +64,13 @@ def disturbs(effects: Collection[Effect], write: Effect) -> bool:
         return True
     if write == ELEMENTS:
         return any(map(_is_array_write, effects))
-    return ELEMENTS in effects and _is_array_write(write)
+    if isinstance(write, Field):
+        return any(type(each) is Field and may_be_same_field(each, write) for each in effects)
+    if ELEMENTS in effects:
+        return _is_array_write(write)
+    return isinstance(write, TypeDecl) and any(
+        type(each) is TypeDecl and may_be_same(each, write) for each in effects
+    )
 
 
 def _is_array_write(effect: Effect) -> bool:
@@ -79,7 +84,7 @@ class Effects:
     def __init__(self, program: core.Program) -> None:
         self._program = program
         # After a cast, a write at one type may show at any other.
-        self.casts = _has_twin_fields(program) or any(
+        self.casts = any(
             v.name.startswith("Obj.") or v.primitive == "%identity" for v in program.externals
         )
         self._own_arrays: dict[Binder, OwnArray] = {}
@@ -211,13 +216,6 @@ class Effects:
                 return {ANYTHING}
             found |= self._invoke(args[index], (), max(arrows(args[index].type), 1), latent)
         return found
-
-
-def _has_twin_fields(program: core.Program) -> bool:
-    """Whether it uses two mutable fields that may be one, as a signature can hide."""
-    used = {each.field for each in everything(program) if isinstance(each, core.Read | core.Write)}
-    places = Counter([(field.name, field.index) for field in {*used, CONTENTS}])
-    return any(field.owner.foreign and places[field.name, field.index] > 1 for field in used)
 
 
 def _may_be_function(node: core.Expr) -> bool:

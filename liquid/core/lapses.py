@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from liquid.core import tree as core
 from liquid.core.signatures import has, library_function
 from liquid.ml import types as ml
+from liquid.ml.type_identity import may_be_same
 from liquid.ml.typed import Binder
 
 ALLOCATIONS = frozenset(["Array.make", "Bytes.make", "Bytes.create"])
@@ -78,7 +79,9 @@ def _nodes(root: core.Expr) -> list[core.Expr]:
 def _is_quiet(node: core.Expr, opening: core.Write) -> bool:
     match node:
         case core.Write():  # lapses do not nest
-            return _variable(node) is None and node.field.owner is not opening.field.owner
+            return _variable(node) is None and not may_be_same(
+                node.field.owner, opening.field.owner
+            )
         case core.Apply(core.Use(_, _, _, check)) if function := library_function(node):
             return (has(function, "wraps") or function.name in _QUIET) and not (
                 check and check.handled

@@ -87,7 +87,7 @@ class _Normalizer:
             tuple({value: None for each in definitions for value in each.contents.externals}),
             Measures(program.measures, definitions),
             self._invariants,
-            self._polymorphism.counterfeited() if self._invariants else frozenset(),
+            self._polymorphism.counterfeited(self._invariants) if self._invariants else frozenset(),
             upheld,
             lapses,
             tuple(self._vals),
@@ -206,6 +206,7 @@ class _Normalizer:
         return node
 
     def _oblige(self, node: core.Expr, decl: TypeDecl, span: Span) -> core.Expr:
+        self._polymorphism.build(decl)
         if invariant := self._invariants.get(decl):
             self._obliged[node] = Check(
                 "spec", span, f"type {decl.name}", required_by=invariant.span

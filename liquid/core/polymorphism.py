@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from liquid.core.abstraction import all_within
 from liquid.core.datatypes import Families
 from liquid.core.signatures import has
 from liquid.graphs import reachable
-from liquid.ml.typed import Binder, External, Variable
+from liquid.ml.type_identity import may_be_same
+from liquid.ml.typed import Binder, External, Invariant, Variable
 from liquid.ml.types import EXN, Con, Row, Type, TypeDecl, TypeVar, free_variables, representation
+from liquid.ml.walking import nodes
 
 
 def forges(value: External) -> bool:
@@ -31,6 +34,7 @@ class Polymorphism:
         self._compared: list[Type] = []
         self._forged: list[Type] = []
         self._cast: list[Type] = []
+        self._built: set[TypeDecl] = set()
         self._defined: set[Binder] = set()
         self._recurring: set[TypeVar] = set()  # instantiated within their own definition
         self._families = Families()
@@ -58,6 +62,10 @@ class Polymorphism:
     def cast(self, type: Type) -> None:
         self._cast.append(type)
 
+    def build(self, decl: TypeDecl) -> None:
+        """The program makes or changes a value of the type."""
+        self._built.add(decl)
+
     def pack(self, container: Type, contents: Type) -> None:
         """Values go into or come out of a container. Some containers keep no refinements."""
         type = representation(container)
@@ -79,13 +87,34 @@ class Polymorphism:
     def forged(self) -> frozenset[TypeVar]:
         return frozenset(self._spread(self._forged))
 
-    def counterfeited(self) -> frozenset[TypeDecl]:
+    def counterfeited(self, invariants: Mapping[TypeDecl, Invariant]) -> frozenset[TypeDecl]:
+        """The types whose values may be made or changed with no check of their invariant: by a
+        cast, or under another name."""
         types = [type for each in self._spread(self._cast) for type in self._instances[each]]
         within = all_within([*self._cast, *types], reveal=True)
-        return frozenset([each.decl for each in within if isinstance(each, Con)])
+        cast = [
+            e.decl for e in within if isinstance(e, Con) and (e.decl.fields or e.decl.constructors)
+        ]
+        return frozenset(
+            decl
+            for decl, invariant in invariants.items()
+            if any(may_be_same(decl, each) for each in cast)
+            or any(
+                may_be_same(decl, each) and not _alike(invariant, invariants.get(each))
+                for each in self._built
+            )
+        )
 
     def _spread(self, roots: list[Type]) -> list[TypeVar]:
         def inside(types: list[Type]) -> list[TypeVar]:
             return [variable for type in types for variable in free_variables(type)]
 
         return reachable(inside(roots), lambda v: inside(self._instances[v]))
+
+
+def _alike(first: Invariant, second: Invariant | None) -> bool:
+    """Whether they were read from the same annotations, as those in a functor's body are."""
+    if second is None:
+        return False
+    mine, theirs = [[vars(n)["span"] for n in nodes(each.predicate)] for each in (first, second)]
+    return mine == theirs

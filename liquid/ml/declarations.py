@@ -155,7 +155,7 @@ def _arguments(
     if case.fields is None:
         return tuple([read_type(arg, scope, variables) for arg in case.args])
     record = TypeDecl(f"{owner.name}.{case.name}", owner.params, owner.variance, inline=True)
-    record.private = owner.private
+    record.private, record.span = owner.private, case.span
     record.fields = _fields(case.fields, record, scope, variables)
     return (Con(record, owner.params),)
 
@@ -165,6 +165,14 @@ def inline_record(constructor: Constructor) -> TypeDecl | None:
         case (Con(decl),) if decl.inline:
             return decl
     return None
+
+
+def mark_foreign(declared: TypeDecl | Constructor) -> None:
+    """With the inline records that belong to it."""
+    declared.foreign = True
+    for case in declared.constructors or () if isinstance(declared, TypeDecl) else [declared]:
+        if record := inline_record(case):
+            record.foreign = True
 
 
 def _reject_cycles(group: dict[TypeDecl, tree.TypeDecl]) -> None:

@@ -11,6 +11,7 @@ from liquid.ml.declarations import (
     declare_types,
     exception_entries,
     group_entries,
+    mark_foreign,
     repeat_constructor,
     repeat_definition,
     same_types,
@@ -197,7 +198,8 @@ def read_item(
             return _read_types(item, scope, reading, constraints)
         case tree.ExceptionDecl(constructor):
             view = declare_exception(item, scope, reading.library or reading.path)
-            view.foreign = reading.foreign
+            if reading.foreign:
+                mark_foreign(view)
             if reading.actual:
                 original = _implementation(EXCEPTION, constructor.name, reading, item.span)
                 if not repeat_constructor(view, original, Con(EXN)):
@@ -280,7 +282,8 @@ def _read_types(
     decls = declare_types(item, scope, reading.path)
     required = dict(zip(item.decls, decls, strict=True))
     for syntax, decl in list(required.items()):
-        decl.foreign = reading.foreign
+        if reading.foreign:
+            mark_foreign(decl)
         match constraints.pop((syntax.name,), None):
             case tree.WithType() as constraint, outer:
                 _constrain(decl, constraint, outer)
@@ -292,7 +295,8 @@ def _read_types(
         for syntax, decl in required.items():  # `M.t` is a `Map.Make.t` of its own
             if not (decl.manifest or decl.constructors or decl.fields):
                 name = qualified(reading.library, syntax.name)
-                decl.hidden = Con(TypeDecl(name, decl.params, decl.variance), decl.params)
+                own = TypeDecl(name, decl.params, decl.variance, span=decl.span)
+                decl.hidden = Con(own, decl.params)
     return group_entries(item, decls)
 
 

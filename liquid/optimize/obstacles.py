@@ -15,6 +15,7 @@ from liquid.graphs import reachable
 from liquid.ml import typed
 from liquid.ml import types as ml
 from liquid.ml.library import Library
+from liquid.ml.type_identity import may_be_same
 from liquid.ml.walking import nodes
 from liquid.source import Span
 from liquid.syntax import tree
@@ -81,4 +82,8 @@ def breakable_invariants(unit: Unit, program: core.Program) -> list[typed.Invari
     # A signature that repeats a definition declares a type of its own.
     shown = [t for t in within if isinstance(t, ml.Con) and (t.decl.fields or t.decl.constructors)]
     decls = {t.decl for t in all_within(shown, reveal=True) if isinstance(t, ml.Con)}
-    return [each for decl, each in program.invariants.items() if decl in decls]
+    return [
+        each
+        for each in program.invariants.values()
+        if any(may_be_same(each.decl, d) for d in decls if d.fields or d.constructors)
+    ]

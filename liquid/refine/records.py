@@ -9,9 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core import tree as core
+from liquid.core.effects import disturbs
 from liquid.logic.horn import CELL, Check, Context
 from liquid.logic.terms import conjoin
 from liquid.ml import types as ml
+from liquid.ml.type_identity import may_be_same
 from liquid.ml.types import Type, at_instance, representation
 from liquid.refine.companions import Companions
 from liquid.refine.containers import Containers
@@ -108,7 +110,8 @@ class Records:
         heap = {
             other: known
             for other, known in state.heap.items()
-            if known.effect is not field or (cell.fresh and isinstance(other, Cell) and other.fresh)
+            if not disturbs((field,), known.effect)
+            or (cell.fresh and isinstance(other, Cell) and other.fresh)
         }
         heap[cell] = Known(value, type, field, state.heap[cell].name if cell in state.heap else "")
         state = self.companions.upheld(node, state.but(heap=heap))
@@ -139,7 +142,7 @@ class Records:
         if not self._has_invariant(record, decl):
             return state
         name = node.span.snippet.rpartition(".")[0] if isinstance(node, core.Read) else ""
-        if lapse and lapse.field.owner is decl:
+        if lapse and may_be_same(lapse.field.owner, decl):
             return self._loaded(record, type, name, state)
         return self.seen(record, type, name, state)
 
