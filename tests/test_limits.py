@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import liquid
+from liquid.logic.terms import Variables
 from liquid.solve import fixpoint, smt
 
 
@@ -67,6 +68,18 @@ def test_a_query_that_z3_gives_up_on_proves_nothing(monkeypatch):
     (check,) = checked(LOOP, ideal=True).checks
     assert check.status == "unproved"
     assert "budget ran out in `total`" in check.message
+
+
+def test_taking_in_many_facts_is_not_held_to_the_budget_of_a_query(monkeypatch):
+    monkeypatch.setattr(smt, "QUERY_BUDGET", 300)
+    z3 = smt.Smt(Variables())
+    z3.send(lines("(declare-const x{i} Int)", 301))
+    z3.push()
+    z3.send(lines("(assert (or (> x{next} (+ x{i} 3)) (< x{next} 0)))", 300))
+    z3.push()
+    assert z3.satisfiable() is None
+    z3.pop(2)
+    assert z3.satisfiable() is True
 
 
 def test_a_spent_budget_names_the_function(monkeypatch):

@@ -13,7 +13,9 @@ from liquid.logic.terms import PRELUDE, Variables
 
 # In Z3's units of work, so that the same query gives up at the same point on any machine.
 QUERY_BUDGET = 3_000_000
-_OPENING = f"(set-option :reproducible-resource-limit {QUERY_BUDGET}){PRELUDE}{DEFINITIONS}"
+_OPENING = f"{PRELUDE}{DEFINITIONS}"
+# Only a query has the limit. A `push` that reached it would fail, and leave the stack out of step.
+_LIMIT = "(set-option :reproducible-resource-limit {})"
 # The queries are many, small and linear. These make the harder ones four times as fast.
 _SETTINGS = {
     "smt.arith.solver": 2,
@@ -101,7 +103,8 @@ class Smt:
             raise OutOfTime("the time limit ran out")
         if self._deadline and self.queries % 8 == 0 and self.work() > self._deadline:
             raise OutOfBudget
-        return {"sat": True, "unsat": False, "unknown": None}[self._ask("(check-sat)").strip()]
+        answer = self._ask(f"{_LIMIT.format(QUERY_BUDGET)}(check-sat){_LIMIT.format(0)}")
+        return {"sat": True, "unsat": False, "unknown": None}[answer.strip()]
 
     def values(self, terms: Sequence[str]) -> list[int]:
         """Their values in the last model. A formula counts as 0 if it holds, and 1 if not."""
