@@ -21,6 +21,7 @@ from liquid.hovers import IDEAL_ONLY
 from liquid.lsp.answering import Fault
 from liquid.lsp.diagnostics import diagnostics, fault
 from liquid.lsp.documents import Document, well_formed
+from liquid.lsp.lifecycle import Lifecycle
 from liquid.lsp.neighbours import program_of
 from liquid.lsp.snapshot import Signature, Snapshot
 from liquid.lsp.worker import Outdated, Worker
@@ -29,6 +30,7 @@ from liquid.render.text import value_name
 from liquid.report import FileReport, Location
 
 INSERT_VAL = "liquid.insertVal"
+NOT_OCAML = (".mll", ".mly")  # which editors send to an OCaml server all the same
 
 
 class _Buffer(Record):
@@ -47,7 +49,9 @@ class Server:
         self._resolving = asyncio.Lock()  # one lens at a time, so that a hover can get in between
         self._shut_down = False
         # Whole texts, since pygls applies an edit by lines that are not the protocol's.
-        self._lsp = lsp = LanguageServer("liquid", __version__, types.TextDocumentSyncKind.Full)
+        self._lsp = lsp = LanguageServer(
+            "liquid", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Lifecycle
+        )
         actions = types.CodeActionOptions([types.CodeActionKind.RefactorRewrite])
         for method, handler, offered in (
             (types.TEXT_DOCUMENT_DID_OPEN, self._opened, None),
@@ -100,6 +104,8 @@ class Server:
 
     def _edit(self, uri: str, version: int, text: str) -> None:
         path = _path(uri)
+        if path.endswith(NOT_OCAML):
+            return
         self._buffers.pop(path, None)
         self._buffers[path] = _Buffer(uri, version, well_formed(text))
         self._recheck(self._affected_by(path))
