@@ -1,9 +1,11 @@
-"""Finding and reading the files that a check needs. Nothing else touches the user's files."""
+"""Finding and reading the files that a check needs. Nothing else reads the user's programs."""
 
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from liquid.diagnostics import InputError
 from liquid.options import Options
@@ -11,6 +13,7 @@ from liquid.record import Record
 from liquid.source import Source, Span
 
 LARGEST_FILE = 8 * 2**20
+SIDE_FILES = (".mli", ".mlq", ".quals", ".hquals")
 _PACKAGE = os.path.dirname(__file__)
 
 Texts = Mapping[str, str]  # by path: what stands in for the content of those files
@@ -27,15 +30,67 @@ class Input(Record):
 
 
 def programs(paths: Iterable[str]) -> list[str]:
-    """A folder stands for the `.ml` files under it, leaving out hidden folders and build output."""
-    found = []
+    """A folder stands for the `.ml` files under it. A file comes once, as it was first spelt.
+
+    A link to a file is a file of its own, as it is to OCaml: it has its own name and neighbours.
+    """
+    found: dict[tuple[str, str], str] = {}
     for path in paths:
-        inside = []
-        for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "_")))
-            inside += [os.path.join(folder, name) for name in sorted(names) if name.endswith(".ml")]
-        found += inside or [path]
-    return list(dict.fromkeys(found))
+        for each in (os.path.isdir(path) and _under(path)) or [path]:
+            folder, name = os.path.split(each)
+            found.setdefault((os.path.realpath(folder), os.path.normcase(name)), each)
+    return list(found.values())
+
+
+def _under(root: str) -> list[str]:
+    """Leaves out what is hidden, and build output. A folder that cannot be read is listed itself,
+    so that it gets an error. Links come last, so that a folder goes by its own name if it can."""
+    found, seen = [], set()
+    waiting = deque([root])
+    while waiting:
+        folder = waiting.popleft()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(folder) as listing:
+                entries = [each for each in listing if not each.name.startswith(".")]
+        except OSError:
+            found.append(folder)
+            continue
+        subfolders = []
+        for entry in sorted(entries, key=lambda each: each.name):
+            if not _may_be_folder(entry):
+                # Reading a pipe may never end. A broken link gets its error.
+                is_special = os.path.exists(entry) and not os.path.isfile(entry)
+                if entry.name.endswith(".ml") and not is_special:
+                    found.append(entry.path)
+            elif entry.name.startswith("_"):
+                continue
+            elif not entry.is_symlink():
+                subfolders.append(entry.path)
+            elif not real.startswith(os.path.join(os.path.realpath(entry), "")):  # that is a loop
+                waiting.append(entry.path)
+        waiting.extendleft(reversed(subfolders))
+    return found
+
+
+def _may_be_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError as error:  # of a link
+        return isinstance(error, PermissionError)
+
+
+def all_paths(programs: Sequence[str], options: Options) -> list[str]:
+    """Of all that a check of these may read, whether or not it exists."""
+    stems = [os.path.splitext(path)[0] for path in programs]
+    paths = [*programs, *[stem + suffix for stem in stems for suffix in SIDE_FILES]]
+    paths += map(_qualifier_file, options.qualifiers)
+    for folder in options.include:
+        with suppress(OSError):  # `load` reports a folder that is missing
+            paths += [os.path.join(folder, n) for n in os.listdir(folder) if n.endswith(".mli")]
+    return paths
 
 
 def load(path: str, options: Options, texts: Mapping[str, str | bytes] = {}) -> Input:
@@ -84,7 +139,8 @@ def read(path: str) -> Source:
     except IsADirectoryError:
         raise file_error(path, "this folder has no .ml file") from None
     except OSError as error:
-        raise file_error(path, f"cannot read this file: {error.strerror}") from None
+        what = "folder" if os.path.isdir(path) else "file"
+        raise file_error(path, f"cannot read this {what}: {error.strerror}") from None
     if len(content) > LARGEST_FILE:
         raise file_error(path, f"this file is larger than the limit of {LARGEST_FILE >> 20} MiB")
     return Source(path, content)

@@ -216,8 +216,8 @@ let clear check_sat' =
 def test_a_source_file_is_never_overwritten(suffix, certify, capsys):
     source = Path(f"precious{suffix}")
     source.write_text("(* mine *)")
-    with pytest.raises(SystemExit, match="2"):
-        certify("--certificate", str(source), main=CLEAR)
+    Path("main.ml").write_text(CLEAR)
+    assert cli.run(["check", "--certificate", str(source), "main.ml"]) == 2
     assert source.read_text() == "(* mine *)" and "overwritten" in capsys.readouterr().err
 
 

@@ -32,7 +32,10 @@ def optimize(tmp_path, monkeypatch, capsys):
         status = cli.run(["optimize", "given.ml", "-o", "out.ml", *flags])
         printed = capsys.readouterr()
         assert status == 0, printed.err
-        result = Path("out.ml").read_bytes()
+        result, stamp = Path("out.ml").read_bytes().rsplit(b"(* Written by liquid optimize;", 1)
+        assert stamp.count(b"\n") == 1
+        if not Path("given.ml").read_bytes().endswith(b"\n"):  # the stamp has a line of its own
+            result = result.removesuffix(b"\n").removesuffix(b"\r")
         return result if isinstance(text, bytes) else result.decode(), printed.out
 
     return run

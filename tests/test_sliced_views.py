@@ -48,7 +48,8 @@ def views(text, **options):
 def optimized(text, *flags):
     Path("given.ml").write_text(text)
     assert cli.run(["optimize", "given.ml", "-o", "out.ml", *flags]) == 0
-    return Path("out.ml").read_text()
+    result, _ = Path("out.ml").read_text().rsplit("(* Written by liquid optimize;", 1)
+    return result if text.endswith("\n") else result.removesuffix("\n")
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -194,7 +194,7 @@ def test_a_baseline_is_the_same_from_any_folder(check, tmp_path, monkeypatch):
     ("content", "line", "complaint"),
     [
         (b"let x = 1\n", 1, "not a baseline"),
-        (b"", 1, "not a baseline"),
+        (b"\n", 1, "not a baseline"),
         (b"\xff\x00" + b"[" * 5000, 1, "not a baseline"),
         (b'{"liquid-baseline": 2}\n', 1, "has version 2"),
         (b'{"liquid-baseline": 1}\n<<<<<<< HEAD\n', 2, "damaged"),

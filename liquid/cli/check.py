@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from liquid import inputs
 from liquid.cli.flags import (
     SWITCH,
     add_effort_flags,
+    add_force,
     add_paths,
     add_program_flags,
     add_qualifier_flags,
@@ -22,7 +23,7 @@ from liquid.record import replaced
 from liquid.report import FileReport, Report
 
 if TYPE_CHECKING:
-    from liquid.triage.baseline import Baseline
+    from liquid.cli.outputs import Output
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -55,11 +56,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--write-baseline", metavar="FILE", help="list today's findings there, and let them pass"
     )
     parser.add_argument(
-        "--certificate",
-        type=_replaceable,
-        metavar="FILE",
-        help="write the proof as an SMT-LIB script",
+        "--certificate", metavar="FILE", help="write the proof as an SMT-LIB script"
     )
+    add_force(parser)
     add_effort_flags(parser)
     parser.add_argument("--trace", action="store_true", help="show each step of the inference")
     parser.add_argument(
@@ -81,6 +80,7 @@ def run(args: argparse.Namespace, options: Options) -> int:
     from liquid.analysis import check_files
     from liquid.triage import triage
 
+    certificate, new_baseline = _outputs(args, options)
     if args.trace:
         from liquid.cli.trace import print_traces
 
@@ -92,10 +92,13 @@ def run(args: argparse.Namespace, options: Options) -> int:
     if args.baseline or args.write_baseline:
         from liquid.triage.baseline import Baseline
 
-        if args.write_baseline:
-            baseline = Baseline.to_replace(args.write_baseline)
+        if new_baseline:
+            baseline = Baseline.to_replace(new_baseline.path)
             checked = list(checked)
-            _write(baseline, [triage(file) for file in checked])
+            if _is_due(new_baseline, triaged := [triage(file) for file in checked]):
+                new_baseline.write(baseline.update(triaged))
+                count = f"{baseline.size} finding{'s' * (baseline.size != 1)}"
+                print(f"liquid: wrote {count} to {baseline.path}", file=sys.stderr)
         else:
             baseline = Baseline.read(args.baseline)
     files = []
@@ -107,25 +110,38 @@ def run(args: argparse.Namespace, options: Options) -> int:
             print(Text(wants_colour(args)).file(files[-1], args.stats), end="", flush=True)
     report = Report(tuple(files), baseline.orphans() if baseline else ())
     print(_render(report, args), end="")
-    if args.certificate:
-        with open(args.certificate, "w", encoding="utf-8") as out:
-            out.writelines([file.certificate for file in files])
+    if certificate and _is_due(certificate, files):
+        certificate.write("".join([file.certificate for file in files]).encode())
     return report.exit_status
 
 
-def _write(baseline: Baseline, files: Sequence[FileReport]) -> None:
+def _outputs(args: argparse.Namespace, options: Options) -> tuple[Output | None, Output | None]:
+    """The certificate and the new baseline, if they are asked for."""
+    if args.certificate is None and args.write_baseline is None:
+        return None, None
+    from liquid.cli.outputs import Output
+    from liquid.triage.baseline import Baseline
+
+    read = inputs.programs(args.paths)
+    certificate = baseline = None
+    if args.write_baseline is not None:
+        baseline = Output(args.write_baseline, Baseline.read, read, args, options)
+    if args.certificate is not None:
+        read += filter(None, [args.write_baseline or args.baseline])
+        certificate = Output(args.certificate, _recognise_certificate, read, args, options)
+    return certificate, baseline
+
+
+def _is_due(output: Output, files: Sequence[FileReport]) -> bool:
+    """A run that failed leaves the earlier output as it is, and says so."""
     if broken := next((file for file in files if not file.complete), None):
-        note = f"{baseline.path} was not written, since {broken.path} could not be checked"
-    else:
-        count = baseline.write(files)
-        note = f"wrote {count} finding{'s' * (count != 1)} to {baseline.path}"
-    print(f"liquid: {note}", file=sys.stderr)
+        note = f"{output.path} was not written, since {broken.path} could not be checked"
+        print(f"liquid: {note}", file=sys.stderr)
+    return not broken
 
 
 def _render(report: Report, args: argparse.Namespace) -> str:
     """What is left to print at the end."""
-    from liquid.inputs import reread
-
     match args.format:
         case "json":
             from liquid.render import json
@@ -135,7 +151,7 @@ def _render(report: Report, args: argparse.Namespace) -> str:
             from liquid.render import sarif
             from liquid.triage.sites import fingerprints
 
-            return sarif.render(report, reread, fingerprints)
+            return sarif.render(report, inputs.reread, fingerprints)
         case "github":
             from liquid.render import github
 
@@ -143,20 +159,15 @@ def _render(report: Report, args: argparse.Namespace) -> str:
         case "html":
             from liquid.render.html import check
 
-            return check.render(report, reread)
+            return check.render(report, inputs.reread)
     from liquid.render.text import Text
 
     return Text(wants_colour(args)).warnings(report.warnings)
 
 
-def _replaceable(path: str) -> str:
-    """`--certificate a.ml b.ml` is a slip, and must not cost the user a.ml."""
+def _recognise_certificate(path: str) -> None:
     from liquid.solve.certificate import HEADER
 
-    if os.path.isfile(path):
-        with open(path, "rb") as file:
-            if not HEADER.encode().startswith(file.readline(200)):
-                raise argparse.ArgumentTypeError(
-                    f"{path} is no certificate, and would be overwritten"
-                )
-    return path
+    with open(path, "rb") as file:
+        if file.readline(200).rstrip() != HEADER.encode().splitlines()[0]:
+            raise inputs.file_error(path, "this is not a certificate")

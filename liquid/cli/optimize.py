@@ -8,9 +8,11 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from liquid.cli.flags import add_effort_flags, add_entry_flags, add_qualifier_flags
+from liquid.cli.flags import add_effort_flags, add_entry_flags, add_force, add_qualifier_flags
+from liquid.cli.outputs import Output
 from liquid.diagnostics import InputError
 from liquid.inputs import file_error
+from liquid.optimize import stamp
 from liquid.optimize.loading import claims, only_unit
 from liquid.optimize.proof import UNPROVED
 from liquid.optimize.removal import Removal, remove_checks
@@ -32,6 +34,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="OUT", help="where to write the result"
     )
+    add_force(parser)
     add_entry_flags(parser, "every exported value")
     add_qualifier_flags(parser)
     add_effort_flags(parser)
@@ -41,8 +44,8 @@ def run(args: argparse.Namespace, options: Options) -> int:
     try:
         if os.path.exists(args.path) and not os.path.isfile(args.path):
             raise file_error(args.path, "this is not a plain file")
+        out = Output(args.output, stamp.recognise, [args.path], args, options, is_program=True)
         unit = only_unit(Project([args.path], options))
-        _check_output(args.output, unit)
         with open(args.path, "rb") as file:
             mark = BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
         folders = [*map(os.path.dirname, (args.path, args.output)), *options.include]
@@ -55,20 +58,10 @@ def run(args: argparse.Namespace, options: Options) -> int:
         limit = f"the time limit of {options.timeout:g} s ran out"
         print(f"liquid: {limit}, so nothing was written; --timeout sets it", file=sys.stderr)
         return EXIT_STATUS["error"]
-    with open(args.output, "wb") as out:
-        out.write(mark + removal.text.encode("latin-1"))
-    print(*_summary(removal, unit, args.output, options), sep="\n")
+    out.write(mark + stamp.stamped(removal.text).encode("latin-1"))
+    summary = _summary(removal, unit, args.output, options)
+    print(*summary, sep="\n", file=sys.stderr if out.is_stdout else sys.stdout)
     return 0
-
-
-def _check_output(path: str, unit: Unit) -> None:
-    for source in unit.sources:
-        if os.path.exists(path) and os.path.samefile(path, source.path):
-            raise file_error(path, f"this is the input {source.path}, which is never overwritten")
-    if os.path.splitext(path)[1] in (".mli", ".mlq", ".quals", ".hquals"):
-        raise file_error(path, "the result is an implementation, so this is no name for it")
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-        raise file_error(path, "the output must be a file in a folder that exists")
 
 
 def _summary(removal: Removal, unit: Unit, output: str, options: Options) -> Iterator[str]:

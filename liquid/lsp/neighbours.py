@@ -14,13 +14,11 @@ from liquid.graphs import reachable
 from liquid.project import MODULE
 from liquid.units import Unit
 
-SIDE_FILES = (".mli", ".mlq", ".quals", ".hquals")
-
 
 def program_of(path: str) -> str:
     """The file that a side file belongs to."""
     stem, suffix = os.path.splitext(path)
-    return f"{stem}.ml" if suffix in SIDE_FILES else path
+    return f"{stem}.ml" if suffix in inputs.SIDE_FILES else path
 
 
 def nearby(path: str, roots: Sequence[str] | None, texts: inputs.Texts) -> list[str]:
@@ -28,7 +26,7 @@ def nearby(path: str, roots: Sequence[str] | None, texts: inputs.Texts) -> list[
     of its folder."""
     folder = os.path.dirname(path)
     names = os.listdir(folder) if os.access(folder, os.R_OK) else []
-    beside = [os.path.join(folder, name) for name in names]
+    beside = [os.path.join(folder, name) for name in names if not name.startswith(".")]
     beside += [each for each in texts if os.path.dirname(each) == folder]
     found = [os.path.abspath(each) for each in inputs.programs(roots or _dune_root(folder))]
     return sorted({each for each in (*found, *beside) if each.endswith(".ml")})

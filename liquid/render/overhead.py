@@ -5,10 +5,12 @@ from __future__ import annotations
 import csv
 import io
 import json
+import re
 from collections.abc import Sequence
 
 from liquid.overhead import Overhead, Size, total
 
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@])""")
 _SIZES = ("properties", "hints", "saved")
 _GROUPS = (("", 2), ("code", 2), ("checks", 2), *[(name, 3) for name in _SIZES], ("", 1))
 _HEADINGS = f"program verdict lines chars all proved {'lines chars % ' * 3} seconds".split()
@@ -26,9 +28,15 @@ def render(rows: Sequence[Overhead], format: str) -> str:
         out = io.StringIO()
         writer = csv.DictWriter(out, list(records[0]), lineterminator="\n")
         writer.writeheader()
-        writer.writerows(records)
+        writer.writerows([{name: _inert(each[name]) for name in each} for each in records])
         return out.getvalue()
     return _table(records)
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs a text that starts like a formula, unless an apostrophe comes first. It
+    may also start a cell after a semicolon, a tab or a line end, whatever the quotes say."""
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
 
 def _fields(row: Overhead) -> dict[str, object]:

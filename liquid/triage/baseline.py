@@ -44,16 +44,15 @@ class Baseline:
 
     @staticmethod
     def to_replace(path: str) -> Baseline:
-        """`--write-baseline a.ml b.ml` is a slip, and must not cost the user a.ml."""
-        if not os.path.isdir(os.path.dirname(path) or "."):
-            raise inputs.file_error(path, "there is no such folder to write the baseline in")
-        if not os.path.exists(path):
-            return Baseline(path)
+        """With the entries that are there, if it is an intact baseline."""
         try:
             return Baseline.read(path)
-        except InputError as error:
-            why = error if os.path.isfile(path) else "this is not a file"
-            raise InputError(f"{why}. It was not overwritten", error.diagnostic.span) from None
+        except InputError:
+            return Baseline(path)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self._entries.values()))
 
     def apply(self, file: FileReport, source: Source) -> FileReport:
         """Waives the findings that have an entry, and warns of the entries that have no finding."""
@@ -88,8 +87,8 @@ class Baseline:
         gone = [name for name in self._entries if not self._exists(name)]
         return tuple([_stale(self._entries[name][0], f"{name} is gone") for name in gone])
 
-    def write(self, files: Sequence[FileReport]) -> int:
-        """Replaces the entries of these files, keeps those of others, and says how many it has."""
+    def update(self, files: Sequence[FileReport]) -> bytes:
+        """Replaces the entries of these files, keeps those of others, and gives its new text."""
         kept = {
             name: [(entry.status, entry.site) for entry in entries]
             for name, entries in self._entries.items()
@@ -105,13 +104,8 @@ class Baseline:
         content = "".join(lines).encode()
         if len(content) > inputs.LARGEST_FILE:
             raise inputs.file_error(self.path, "the baseline would be too large to read back")
-        target = os.path.realpath(self.path)
-        draft = f"{target}.{os.getpid()}.tmp"  # a full disk must not cost the old baseline
-        with open(draft, "xb") as out:
-            out.write(content)
-        os.replace(draft, target)
         self._load(Source(self.path, content))
-        return len(records)
+        return content
 
     def _load(self, source: Source) -> None:
         header, *lines = list(_lines(source)) or [Span(source, 0, 0)]
