@@ -57,10 +57,19 @@ let p n = i n; n
 let even n = p n mod 2 = 0
 let sum x y = p x + p y
 let order x y = compare (p x / 2) (p y / 2)
-let table xs = let t = Hashtbl.create 1 in List.iteri (fun n k -> Hashtbl.add t k n) xs; t
+let table (xs : int list) = let t = Hashtbl.create 1 in List.iteri (fun n k -> Hashtbl.add t k n) xs; t
 module S = Set.Make (Int)
 module Down = Map.Make (struct type t = int let compare x y = compare y x end)
 let down xs = List.fold_left (fun m k -> Down.add k (-k) m) Down.empty xs
+module Loose = struct type t = int let compare x y = if abs (p x - p y) < 2 then 0 else x - y end
+module Near = Set.Make (Loose)
+module Around = Map.Make (Loose)
+let spread xs = List.concat_map (fun x -> [x * 7 mod 31; x * 11 mod 41; 3 * x]) xs
+let near xs = Near.of_list (spread xs)
+let around xs = Around.of_seq (Seq.map (fun x -> x, -x) (List.to_seq (spread xs)))
+let n x = ignore (Near.exists (fun k -> p k < 0) x); l (Near.elements x)
+let m x = ignore (Around.for_all (fun k v -> p k + p v < 999) x)
+module Mod = Hashtbl.Make (struct type t = int let equal x y = p x / 2 = p y / 2 let hash x = x / 8 end)
 type shape = Dot | Line of int | Blank | Box of int * int
 type point = { x : int; y : int; mutable z : int }
 """
@@ -91,12 +100,13 @@ Array.iter2 (fun x _ -> i x) A A
 b (Array.for_all2 (=) A A)
 let x = Array.concat [A; A; A; A] in Array.sort order x; a x
 let x = Array.concat [A; A; A] in Array.stable_sort (fun x y -> compare (x / 2) (y / 2)) x; a x
-l (List.sort order (L @ L @ L @ L)); l (List.sort_uniq compare L); l (List.merge order L L)
+l (List.sort order (L @ L @ L @ L)); l (List.sort_uniq order (L @ L @ L @ L)); l (List.merge order L L)
 i (List.hd L); l (List.tl L); i (List.nth L N)
 o (List.nth_opt L N); l (List.init N p)
 l (List.map p L); l (List.rev_map p L); l (List.filter even L); l (List.concat_map (fun _ -> L) L)
 i (List.fold_right sum L 0); l (fst (List.partition even L)); o (List.find_opt even L)
-l (List.map2 sum L L)
+l (List.map2 (+) L L)
+let x = L in l (List.map2 sum x x); l (List.rev_map2 sum x L)
 i (List.fold_right2 (fun x y z -> sum x y + z) L L 0)
 b (List.for_all2 (fun x _ -> even x) L L)
 l (snd (List.split (List.combine L L)))
@@ -115,7 +125,7 @@ b (String.starts_with ~prefix:T T); b (String.ends_with ~suffix:T T); i (Char.co
 let x = Bytes.of_string T in Bytes.blit_string T N x N N; y x
 let x = Bytes.of_string T in Bytes.fill x N N C; y x
 let x = Bytes.make 4 'a' in Bytes.set_int16_be x N W; i (Bytes.get_int16_le x N); y x
-let x = Buffer.create 1 in Buffer.add_string x T; Buffer.add_substring x T N N; s (Buffer.contents x)
+let x = Buffer.create 1 in Buffer.add_string x T; (try Buffer.add_substring x T N N with Invalid_argument _ -> i 0); s (Buffer.contents x)
 let x = Buffer.create 1 in Buffer.add_string x T; s (Buffer.sub x N N); Buffer.truncate x N
 i (Hashtbl.hash W); i (Hashtbl.hash T); i (Hashtbl.hash (L, V, C)); i (Hashtbl.hash (A, 1.5))
 Hashtbl.iter (fun k n -> i k; i n) (table (L @ List.init (10 * K) (fun n -> n * W)))
@@ -123,6 +133,19 @@ let t = table L in Hashtbl.replace t N 9; Hashtbl.remove t N; l (Hashtbl.find_al
 l (S.elements (S.union (S.of_list L) (S.diff (S.of_list L) (S.singleton N)))); i (S.min_elt (S.of_list L))
 Down.iter (fun k _ -> i k) (Down.remove N (down L)); i (Down.find N (down L))
 l (List.map snd (Down.bindings (Down.union (fun _ x _ -> Some (x + 1)) (down L) (down L))))
+n (Near.union (near (L @ L)) (near L)); n (Near.inter (near (L @ L)) (near L)); n (Near.diff (near (L @ L)) (near L))
+let x = near (L @ L) in n (Near.remove K x); n (Near.filter even x); n (snd (Near.partition even x)); n (Near.map (fun k -> p k * 5 mod 17) x)
+let x = near L and y = near (L @ L) in b (Near.subset x y); b (Near.subset y y); i (Near.compare x y); i (Near.find K y)
+b (S.disjoint (S.of_list L) (S.of_list L)); let x = S.of_list L in b (S.add K x == x); b (S.remove K x == x)
+m (Around.union (fun k x _ -> if even k then Some x else None) (around (L @ L)) (around L))
+m (Around.merge (fun k x y -> if even k then x else y) (around L) (around (L @ L)))
+let x = around (L @ L) in m (Around.map p x); m (Around.filter_map (fun k v -> if even k then Some v else None) x); m (Around.update K Fun.id x)
+let t = Mod.create 1 in List.iter (fun k -> Mod.replace t k k) (spread L); Mod.remove t K; b (Mod.mem t K); l (Mod.find_all t K); i (Mod.find t K)
+let t = Mod.create 1 in for k = 0 to 40 do Mod.add t (k * N) k done; q (Mod.to_seq_values t)
+let t = table L in let x = Hashtbl.to_seq_values t in Hashtbl.iter (fun k _ -> Hashtbl.replace t k 9) t; q x
+let t = Stack.of_seq (List.to_seq L) in let x = Stack.to_seq t in Stack.push 9 t; q x
+let t = A in let x = Array.to_seq t in Array.fill t 0 (Array.length t) 9; q x
+f (hypot (float N) (float W)); f (2. ** float N)
 q (Seq.map p (Seq.filter even (Seq.flat_map (fun _ -> List.to_seq L) (Array.to_seq A))))
 let x = Queue.of_seq (List.to_seq L) in Queue.add N x; Queue.iter i x; i (Queue.pop x); i (Queue.peek x)
 let x = Stack.of_seq (List.to_seq L) in Stack.push N x; Stack.iter i x; i (Stack.pop x); i (Stack.top x)
@@ -157,7 +180,9 @@ let x = lazy (p 1) in i (Lazy.force x + Lazy.force x)
 let exception Stop of int in (try List.iter (fun n -> if n > 1 then raise (Stop n)) [1; 2] with Stop n -> i n)
 Fun.protect ~finally:(fun () -> i 1) (fun () -> raise Exit)
 match [|1; 2|], "b", 'q' with [|_|], _, _ -> i 0 | [|_; n|], ("a" | "b"), 'a' .. 'z' when even n -> i 1 | _ -> i 2
-let k () = [1] and fresh n = [n] in b (k () == k ()); b (fresh 1 == fresh 1); b (None == None); b (ref 0 == ref 0)
+let k () = [1] and fresh n = [n] in b (k () == k ()); b (fresh 1 == fresh 2); b (None == None); b (ref 0 == ref 0)
+let x = [p 1] and r = ref 0 in b (x == x); b (x == List.tl (2 :: x)); b ((r, 1) == (ref 0, 1)); b ([||] == Array.make 0 1)
+let x = Bytes.make 1 'a' in b (x == Bytes.copy x); b (Queue.create () == Queue.create ()); b (Int32.one == 2l)
 b (succ = succ)
 """
 
@@ -189,7 +214,10 @@ def test_the_library_agrees_with_ocaml(tmp_path, seed):
         re.sub(r"(?<![\w`%])[NKWFCTLAV]\b", lambda found: random_value(found[0], dice), template)
         for template in LIBRARY.strip().splitlines() * 4
     ]
-    assert_agrees(tmp_path, PRELUDE, lines)
+    # In a program with boxed integers, `==` is known at fewer types.
+    boxed = [line for line in lines if "Int32" in line]
+    assert_agrees(tmp_path, PRELUDE, [line for line in lines if line not in boxed])
+    assert_agrees(tmp_path, PRELUDE, boxed)
 
 
 @needs_ocaml
@@ -224,6 +252,43 @@ def test_how_a_run_ends(text, ending, detail):
     outcome = run_program(compiled(text), steps=100_000)
     assert outcome.ending == ending
     assert detail in outcome.detail
+
+
+# What OCaml leaves open, or does differently in some version: why the run stops, and the code.
+UNSPECIFIED = r"""
+physically equal: let x = [1] in List.sort compare x == x
+physically equal: let x = String.make 9 'a' in String.trim x == x
+physically equal: let x = Error (Sys.opaque_identity 1) in (match x with Ok _ -> Ok () | Error _ as e -> e) == x
+physically equal: let k () = Some Exit in k () == k ()
+physically equal: let k () = succ in k () == k ()
+physically equal: let x = [|1.5|] in x.(0) == x.(0)
+physically equal: Int64.of_int 1 == Int64.of_int 1
+physically equal: List.memq 1l [1l]
+physically equal: Bytes.empty == Bytes.empty
+physically equal: let x = ref 0 in lazy x == lazy x
+physically equal: let x = ref 0 in Unboxed x == Unboxed x
+physically equal: let x = M.singleton 1 1 in M.min_binding x == M.min_binding x
+cannot hash: let hash x = Hashtbl.hash x in hash 1L
+cannot hash: Hashtbl.hash (Unboxed (ref 1))
+is traversed: let q = Queue.create () in Queue.add 1 q; let s = Queue.to_seq q in Queue.add 2 q; List.of_seq s
+is traversed: let q = Queue.create () in Queue.add 1 q; Queue.iter (fun x -> Queue.add x q; ignore (Queue.take q)) q
+is traversed: let t = Hashtbl.create 1 in let s = Hashtbl.to_seq t in Hashtbl.add t 1 1; List.of_seq s
+is traversed: let t = Hashtbl.create 1 in Hashtbl.add t 1 1; Hashtbl.iter (fun k _ -> Hashtbl.remove t k; Hashtbl.add t 2 2) t
+List.map2: let q = Queue.create () in List.map2 (fun x _ -> Queue.add x q) [1] [1; 2]
+Array.stable_sort: let b = Buffer.create 1 in Array.stable_sort (fun x y -> Buffer.add_char b x; compare x y) [|'b'; 'a'|]
+does not specify: let a = [|1; 0|] in Array.stable_sort (fun i j -> a.(i) - a.(j)) a
+does not specify: Bytes.create 1 = Bytes.create 1
+does not specify: try Buffer.add_substring (Buffer.create 1) "" 1 1; "" with Invalid_argument s -> Printf.sprintf "%s" s
+**: nan ** 0.
+"""
+
+
+@pytest.mark.parametrize("line", UNSPECIFIED.strip().splitlines())
+def test_a_run_stops_where_ocaml_may_differ(line):
+    reason, code = line.split(": ", 1)
+    prelude = "type t = Unboxed of int ref [@@unboxed]" if "Unboxed" in code else ""
+    outcome = run_program(compiled(f"{prelude} module M = Map.Make (Int) let x = {code}"))
+    assert (outcome.ending, reason in outcome.detail) == ("abandoned", True), outcome.detail
 
 
 def test_a_call_gives_its_value():

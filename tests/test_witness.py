@@ -54,6 +54,7 @@ UNPROVED = {
     ),
     "tags": ("let f = function `A -> 0 | `B (n, true) -> 1 / n | `B _ -> 0", "f (`B (0, true))"),
     "alias": ("let f x y = x := 1; y := 0; 1 / !x", "let x1 = ref 0 in f x1 x1"),
+    "equal but not the same": ("let f (x : string list) y = assert (x == y || x <> y)", None),
     "stateful callback": ("let f g = if g () > 0 then 1 / g () else 0", None),
     "raising callback": (
         "let f g = try g (); 0 with Exit -> assert false",

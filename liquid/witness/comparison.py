@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 
 from liquid.witness.machine import Machine
 from liquid.witness.values import (
+    UNSPECIFIED,
     Abandon,
     Data,
     Function,
@@ -47,23 +48,6 @@ def same(m: Machine, x: Value, y: Value) -> bool:
     return _order(m, x, y, m.site, total=True, equality=True) == 0
 
 
-def identical(m: Machine, x: Value, y: Value, place: Hashable = None) -> bool:
-    """`==`"""
-    if isinstance(x, int):
-        return relate(m, "=", x, y, place or m.site)
-    if isinstance(x, Data) and not x.args:
-        return bool(x.shape.tag == y.shape.tag)
-    if type(x) is Vector and not x:
-        return not y
-    if isinstance(x, float) and (x == y or x != x):
-        raise Abandon("whether two floats share a box depends on the compiler")
-    if x is y:
-        return True
-    if isinstance(x, Function) or (isinstance(x, Text) and x == y and len(x) < 6):
-        raise Abandon("the library may share these values")
-    return False
-
-
 def _order(m: Machine, x: Value, y: Value, place: Hashable, total: bool, equality: bool) -> float:
     pending = [(x, y)]
     while pending:
@@ -80,7 +64,7 @@ def _order(m: Machine, x: Value, y: Value, place: Hashable, total: bool, equalit
                 if x == x and y == y:
                     return -1 if x < y else 1
                 return (1 if x == x else -1) if total else _UNORDERED
-        elif x is None or (total and x is y):
+        elif x is None or (total and x is y and x is not UNSPECIFIED):
             continue
         elif isinstance(x, Text):
             m.allocate(len(x))
@@ -88,7 +72,7 @@ def _order(m: Machine, x: Value, y: Value, place: Hashable, total: bool, equalit
                 m.branch("=", x.length, y.length, len(x) == len(y), (place, "length"))
             if m.tracing and (len(x) == len(y) or not equality):
                 pending += [(len(x), len(y)), *reversed(list(zip(x, y, strict=False)))]
-            elif x != y:
+            elif bytes(x) != bytes(y):  # lists would take one unspecified byte to equal another
                 return -1 if x < y else 1
         elif isinstance(x, Data):
             m.spend(1)

@@ -18,9 +18,11 @@ from liquid.ml.types import Con, Constructor, representation
 from liquid.source import Span
 from liquid.witness import control, integers, natives
 from liquid.witness.claims import Claims
-from liquid.witness.comparison import RELATIONS, compare, identical, relate
+from liquid.witness.comparison import RELATIONS, compare, relate
 from liquid.witness.contracts import Contract
 from liquid.witness.functors import library_application
+from liquid.witness.identity import identical
+from liquid.witness.layouts import mentions_words
 from liquid.witness.machine import Machine, TailCall, term_of
 from liquid.witness.values import (
     UNSPECIFIED,
@@ -165,7 +167,7 @@ class Compiler:
                 if isinstance(head, Constructor) and head in _PRIMITIVE:
                     return self._constant(_PRIMITIVE[head])
                 shape = _shape(head)
-                fresh = shape.rank is None and bool(args)
+                fresh = shape.rank is None  # an exception is no constant to OCaml
                 return self._build(args, lambda items: Data(shape, tuple(items)), fresh)
             case core.ListLiteral(items, None):
                 return self._build(items, linked)
@@ -210,6 +212,7 @@ class Compiler:
         type = representation(node.type)
         name = type.decl.name if isinstance(type, Con) else ""
         value: Value = node.value
+        self._m.odd_layouts |= mentions_words(type)
         if name == "float":
             value = _float(str(value))
         self.literals[name, value] = None
@@ -340,6 +343,7 @@ class Compiler:
         assert isinstance(node.target, External)
         if node.check:
             self.checks.append(node.check)
+        self._m.odd_layouts |= mentions_words(node.type)
         code = natives.find(node.target, node.type)
         site = Site(node.target.name, node.check.span if node.check else span, node.check)
         return code and Function(natives.arity(code), code, None, site)
@@ -410,8 +414,8 @@ class Compiler:
 
             return related
         combinations: dict[str, Callable[[Value, Value], Value]] = {
-            "==": lambda x, y: identical(m, x, y, node),
-            "!=": lambda x, y: not identical(m, x, y, node),
+            "==": lambda x, y: identical(m, x, y, node, node.operands),
+            "!=": lambda x, y: not identical(m, x, y, node, node.operands),
             "compare": lambda x, y: compare(m, x, y, node),
             "min": lambda x, y: x if relate(m, "<=", x, y, node) else y,
             "max": lambda x, y: x if relate(m, ">=", x, y, node) else y,

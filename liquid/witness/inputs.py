@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from liquid.core import tree as core
@@ -36,6 +37,7 @@ from liquid.witness.values import (
     Abandon,
     CountedList,
     Data,
+    Function,
     Shape,
     Suspension,
     Symbolic,
@@ -91,12 +93,14 @@ class Inputs:
         if isinstance(head, TypeVar):
             head = self.generic
         if isinstance(head, Con) and (scalar := self._scalar(head, key)):
-            return scalar
+            return self._spelt(scalar) if head.decl is types.STRING else scalar
         if self._depth > (DEEPEST_STRUCTURE if self.m.structural else DEEPEST_VALUE):
             raise Abandon("the input is too deep")
         self._depth += 1
         try:
-            return self._shared(head, key) if _has_identity(head) else self._fresh(head, key)
+            if _has_identity(head):
+                return self._shared(head, key)
+            return self._spelt(self._fresh(head, key))
         finally:
             self._depth -= 1
 
@@ -117,12 +121,20 @@ class Inputs:
         self.script.lines.append(Line(handle.text, self.name("x")))
         return self.script.lines[-1].name
 
+    def _spelt(self, made: Made) -> Made:
+        """Notes a literal, for `==`. A name or a call may stand for a value that has others."""
+        value, text = made
+        constructor = isinstance(value, Data) and re.match(r"(\w+\.)*[A-Z]\w* ", text)
+        if constructor or (text[0] in '[({"`' and not isinstance(value, Function)):
+            self.m.spelt.setdefault(id(value), (value, (self.script, len(self.script.lines))))
+        return made
+
     def _shared(self, type: Type, key: str) -> Made:
         """The same value may be passed twice, or be kept and written to later."""
         reusable = self.script.handles and self.choices.rarely(f"{key}.again", 40)
         if reusable and (made := self.existing(type, key)):
             return made
-        value, text = self._fresh(type, key)
+        value, text = self._spelt(self._fresh(type, key))
         often = 80 if type is self.generic else 25  # a generic ref is there to be written to
         if self._depth > 2 or not self.choices.rarely(f"{key}.kept", often):
             return value, text
@@ -154,6 +166,7 @@ class Inputs:
             return self._text(key, "String")
         if decl in _WORDS:
             suffix, bits = _WORDS[decl]
+            self.m.odd_layouts = True
             word = choices.word(key, bits)
             return word, f"{word:d}{suffix}"
         return None

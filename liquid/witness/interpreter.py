@@ -67,6 +67,9 @@ class Interpreter:
         files: Sequence[File] = (),
     ) -> None:
         self.machine = Machine(ideal)
+        sources = {each.span.source for each in program.definitions if each.span}
+        sources.update([file.source for file in files])
+        self.machine.odd_layouts = any("unboxed" in source.text for source in sources)
         specs = {check.span: check for check in checks if check.kind == "spec"}
         compiler = Compiler(program, self.machine, specs)
         self._statements = []

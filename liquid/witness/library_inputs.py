@@ -48,9 +48,9 @@ def library_input(
     items, text = make(Con(types.LIST, (item,)), key)
     text = f"{library(name[:-1] + 'of_seq')} ({library('List.to_seq')} {atom(text)})"
     if name == "Hashtbl.t":
-        from liquid.witness.natives.tables import Table, filled
+        from liquid.witness.natives.tables import Table, filled, has_plain_keys
 
-        return filled(m, Table(m, 16), elements(items)), text
+        return filled(m, Table(m, 16, has_plain_keys(type)), elements(items)), text
     from liquid.witness.natives.containers import Line
 
     return Line(list(elements(items))[:: 1 if name == "Queue.t" else -1]), text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -19,6 +19,7 @@ from liquid.witness.values import (
     Broken,
     Catch,
     Code,
+    Container,
     Data,
     Failed,
     Failure,
@@ -71,6 +72,7 @@ class Machine:
         self.ideal = ideal
         self.probing = False  # whether to look for `rivals`, which no real run does
         self.structural = False  # whether the annotations ask much of data
+        self.odd_layouts = False  # whether the program may have any of those in `layouts`
         self.reset(Choices({}), 0)
 
     def reset(self, choices: Choices, steps: int, explaining: bool = False) -> None:
@@ -95,6 +97,8 @@ class Machine:
         self.inputs: dict[str, list[Value]] = {}  # what each source of input has given
         self.globals: dict[str, Value] = {}  # the library's own state
         self.modules: dict[str, dict[str, Value]] = {}  # the arguments of library functors
+        # The caller's immutable arguments, by `id`, each with the statement that spells it out.
+        self.spelt: dict[int, tuple[Value, Hashable]] = {}
         self.declaring: set[Hashable] = set()  # the blocks that have declared an exception
         self.catches: dict[Check, Catch] = {}
         # An `unsafe_*` that failed and met a handler. The run goes on as if it were checked.
@@ -129,6 +133,25 @@ class Machine:
         except (Thrown, Broken):
             self.insist(False)
         self.insist(effects == (self.writes, len(self.output), len(self.choices.made)))
+
+    def change(self, container: Container) -> None:
+        container.changes += 1
+        self.writes += 1
+
+    def watch(self, container: Container) -> Callable[[], None]:
+        """A test for each step of a traversal: OCaml does not say what it sees after a change."""
+        changes = container.changes
+
+        def unchanged() -> None:
+            if container.changes != changes:
+                raise Abandon("a container changes while it is traversed")
+
+        return unchanged
+
+    def written_apart(self, x: Value, y: Value) -> bool:
+        """Whether they are two literals of one statement. One that runs twice is one value."""
+        first, second = self.spelt.get(id(x)), self.spelt.get(id(y))
+        return first is not None and second is not None and first[1] == second[1]
 
     def uninitialised(self, operation: str, zero: Value) -> Value:
         """What fresh memory holds. If the run needs to look at it, `setup` can clear it."""
@@ -233,11 +256,15 @@ class Machine:
         exception.failure = self.failure(check, message)
         raise Thrown(exception)
 
-    def reject(self, message: str, complaint: str, name: str = "Invalid_argument") -> NoReturn:
-        """The current library call fails. `complaint` is OCaml's own text, if it has any."""
+    def reject(
+        self, message: str, complaint: str | None, name: str = "Invalid_argument"
+    ) -> NoReturn:
+        """The current library call fails. `complaint` is OCaml's own text: empty if it has none,
+        and None if it depends on the version."""
         if self.site.check is None:
             raise Abandon(f"`{self.site.name}` fails where it has no check")
-        self.fail(self.site.check, message, name, *([text(complaint)] if complaint else []))
+        args = [UNSPECIFIED] if complaint is None else [text(complaint)] * bool(complaint)
+        self.fail(self.site.check, message, name, *args)
 
     def wrapped(self, operation: str, result: int) -> None:
         if self.ideal:

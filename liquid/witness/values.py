@@ -66,6 +66,7 @@ class Unspecified:
 
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __hash__ = _use
     __index__ = __float__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _use
+    __str__ = __format__ = _use
 
 
 UNSPECIFIED = Unspecified()
@@ -97,6 +98,12 @@ class LiteralText(Text):
 
 def text(content: str) -> Text:
     return Text(content.encode("latin-1"))
+
+
+class Container:
+    """One of the library's mutable structures. `changes` counts those to its shape."""
+
+    changes = 0
 
 
 class Struct(list[Value]):

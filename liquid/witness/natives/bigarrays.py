@@ -12,7 +12,7 @@ from liquid.witness.natives import named
 from liquid.witness.natives.vectors import OUT_OF_BOUNDS, check_range, check_size
 from liquid.witness.natives.words import signed
 from liquid.witness.notation import integer_text
-from liquid.witness.values import UNSPECIFIED, Function, Native, Value, Vector
+from liquid.witness.values import UNSPECIFIED, Container, Function, Native, Value, Vector
 
 Kind = Callable[[Value], Value]
 
@@ -29,7 +29,7 @@ KINDS: dict[str, Kind] = {
 }
 
 
-class Bigarray:
+class Bigarray(Container):
     """A view of `cells` from `start` on, row after row."""
 
     def __init__(

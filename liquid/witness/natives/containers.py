@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
 from liquid.witness.natives.basics import optional
-from liquid.witness.natives.sequences import END, delayed, drain, node, sequence
+from liquid.witness.natives.sequences import END, delayed, drain, guarded, node, sequence
 from liquid.witness.natives.vectors import consume, fold
 from liquid.witness.values import (
     NOTHING,
+    Container,
     Data,
     Function,
     Native,
@@ -26,7 +27,7 @@ _OK, _ERROR = Shape("Ok", 0, 0), Shape("Error", 1, 1)
 _LEFT, _RIGHT = Shape("Left", 0, 0), Shape("Right", 1, 1)
 
 
-class Line(deque[Value]):
+class Line(deque[Value], Container):
     """A queue or a stack. What comes out next is on the left."""
 
 
@@ -87,23 +88,42 @@ def _unfold(m: Machine, f: Function, seed: Value) -> Function:
     return delayed(step)
 
 
+def _enqueue(m: Machine, queue: Line, items: Iterable[Value]) -> None:
+    for item in items:
+        queue.append(item)
+        m.change(queue)
+
+
+def _stack(m: Machine, stack: Line, items: Iterable[Value]) -> None:
+    for item in items:
+        stack.appendleft(item)
+        m.change(stack)
+
+
+def _clear(m: Machine, line: Line) -> None:
+    line.clear()
+    m.change(line)
+
+
 def _transfer(m: Machine, source: Line, target: Line) -> None:
     m.insist(source is not target)
-    target.extend(source)
-    source.clear()
+    _enqueue(m, target, source)
+    _clear(m, source)
 
 
 def _waiting(m: Machine, queue: Line) -> Iterator[Value]:
-    """OCaml would see the changes that the traversal itself makes to a queue."""
-    items = list(queue)
-    for item in items:
+    unchanged = m.watch(queue)
+    for item in list(queue):
         yield item
-        m.insist(len(queue) == len(items) and queue[-1] is items[-1])
+        unchanged()
 
 
 def _lines(empty: str) -> dict[str, Native]:
     def take(m: Machine, line: Line) -> Value:
-        return line.popleft() if line else throw(empty)
+        if not line:
+            throw(empty)
+        m.change(line)
+        return line.popleft()
 
     def peek(m: Machine, line: Line) -> Value:
         return line[0] if line else throw(empty)
@@ -114,11 +134,10 @@ def _lines(empty: str) -> dict[str, Native]:
         "peek top": peek,
         "take_opt pop_opt": lambda m, line: optional(lambda: take(m, line), empty),
         "peek_opt top_opt": lambda m, line: optional(lambda: peek(m, line), empty),
-        "clear": lambda m, line: line.clear(),
+        "clear": _clear,
         "copy": lambda m, line: Line(line),
         "is_empty": lambda m, line: not line,
         "length": lambda m, line: len(line),
-        "to_seq": lambda m, line: sequence(list(line)),
     }
 
 
@@ -174,19 +193,22 @@ _SEQUENCES: dict[str, Native] = {
 }
 _QUEUES: dict[str, Native] = {
     **_lines("Queue.Empty"),
-    "add push": lambda m, x, queue: queue.append(x),
+    "add push": lambda m, x, queue: _enqueue(m, queue, [x]),
+    "to_seq": lambda m, queue: guarded(sequence(list(queue)), m.watch(queue)),
     "iter": lambda m, f, queue: consume(m.apply(f, x) for x in _waiting(m, queue)),
     "fold": lambda m, f, start, queue: fold(m, f, start, _waiting(m, queue)),
     "transfer": _transfer,
-    "add_seq": lambda m, queue, items: queue.extend(drain(m, items)),
+    "add_seq": lambda m, queue, items: _enqueue(m, queue, drain(m, items)),
     "of_seq": lambda m, items: Line(drain(m, items)),
 }
 _STACKS: dict[str, Native] = {
     **_lines("Stack.Empty"),
-    "push": lambda m, x, stack: stack.appendleft(x),
+    "push": lambda m, x, stack: _stack(m, stack, [x]),
+    # A stack holds an immutable list, so a traversal sees no later change.
+    "to_seq": lambda m, stack: sequence(list(stack)),
     "iter": lambda m, f, stack: consume(m.apply(f, x) for x in list(stack)),
     "fold": lambda m, f, start, stack: fold(m, f, start, list(stack)),
-    "add_seq": lambda m, stack, items: stack.extendleft(drain(m, items)),
+    "add_seq": lambda m, stack, items: _stack(m, stack, drain(m, items)),
     "of_seq": lambda m, items: Line(reversed(list(drain(m, items)))),
 }
 

@@ -38,7 +38,11 @@ def _unary(function: Callable[[float], float]) -> Native:
 
 
 def _binary(function: Callable[[float, float], float]) -> Native:
-    return lambda m, x, y: _evaluate(function, x, y)
+    def apply(m: Machine, x: float, y: float) -> float:
+        m.insist(x == x and y == y)  # `nan` signals before 5.1, so `nan ** 0.` is not 1
+        return _evaluate(function, x, y)
+
+    return apply
 
 
 def _rounding(function: Callable[[float], int]) -> Native:
@@ -89,7 +93,7 @@ NATIVES = named(
         "** Float.pow": _binary(math.pow),
         "mod_float Float.rem": _binary(math.fmod),
         "atan2 Float.atan2": _binary(math.atan2),
-        "hypot Float.hypot": _binary(math.hypot),
+        "hypot Float.hypot": _binary(lambda x, y: abs(complex(x, y))),  # by C's, unlike `math`
         "sqrt Float.sqrt": lambda m, x: math.sqrt(x) if x >= 0 else math.nan,
         "log Float.log": _logarithm(math.log),
         "log10 Float.log10": _logarithm(math.log10),

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 
-from liquid.witness.comparison import compare, identical, same
+from liquid.witness.comparison import compare, same
+from liquid.witness.identity import identical
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named, sorting
 from liquid.witness.natives.basics import listed
@@ -97,15 +99,14 @@ def _compare(m: Machine, order: Function, left: Data, right: Data) -> int:
     return compare(m, _length(m, left), _length(m, right))
 
 
-def _sort_uniq(m: Machine, order: Function, items: Data) -> Data:
-    with m.undisturbed():
-        result: list[Value] = []
-        for item in sorting.list_sort(m, order, listed(m, items)):
-            if not result or m.apply(order, result[-1], item) < 0:
-                result.append(item)
-            else:  # which of two equivalent elements stays is an accident of OCaml's code
-                m.insist(same(m, result[-1], item) and m.apply(order, item, item) == 0)
-    return linked(result)
+def _map2(m: Machine, f: Function, left: Data, right: Data) -> Data:
+    """From 5.1 on, OCaml takes two pairs at a time, and may fail before the last odd one."""
+    shorter, longer = sorted([_length(m, left), _length(m, right)])
+    images = []
+    for count, pair in enumerate(_pairs(m, left, right, "map2"), 1):
+        with m.undisturbed() if count == shorter < longer and count % 2 else nullcontext():
+            images.append(m.apply(f, *pair))
+    return linked(images)
 
 
 def found(option: Data) -> Value:
@@ -176,7 +177,7 @@ NATIVES = named(
         ),
         "compare": _compare,
         "iter2": lambda m, f, xs, ys: consume(m.apply(f, *p) for p in _pairs(m, xs, ys, "iter2")),
-        "map2": lambda m, f, xs, ys: linked([m.apply(f, *p) for p in _pairs(m, xs, ys, "map2")]),
+        "map2": _map2,
         "rev_map2": lambda m, f, xs, ys: linked(
             [m.apply(f, *pair) for pair in _pairs(m, xs, ys, "rev_map2")][::-1]
         ),
@@ -204,7 +205,9 @@ NATIVES = named(
         "sort stable_sort fast_sort": lambda m, f, xs: linked(
             sorting.list_sort(m, f, listed(m, xs))
         ),
-        "sort_uniq": _sort_uniq,
+        "sort_uniq": lambda m, f, xs: linked(
+            sorting.sort_uniq(lambda x, y: m.apply(f, x, y), listed(m, xs))
+        ),
         "merge": lambda m, f, xs, ys: linked(sorting.merge(m, f, listed(m, xs), listed(m, ys))),
         "to_seq": lambda m, xs: sequence(listed(m, xs)),
         "of_seq": lambda m, items: linked(list(drain(m, items))),

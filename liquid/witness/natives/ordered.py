@@ -1,53 +1,48 @@
-"""Maps and sets, as sorted lists of keys and values. A set's values are its keys."""
+"""Maps and sets. A set's values are its keys.
+
+Where OCaml's code passes two recursive calls as operands, the right one comes first here too.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from liquid.ml.types import Arrow, Con, Type, expand
+from liquid.ml.types import Arrow, Con, Type, expand, result_after
 from liquid.witness.comparison import compare
+from liquid.witness.identity import identical
 from liquid.witness.machine import Machine
-from liquid.witness.natives import named
+from liquid.witness.natives import named, sorting, trees
 from liquid.witness.natives.basics import listed
 from liquid.witness.natives.lists import found
 from liquid.witness.natives.sequences import drain, sequence
-from liquid.witness.natives.vectors import consume, first, fold_right
-from liquid.witness.values import NOTHING, Data, Function, Native, Value, linked, some
+from liquid.witness.natives.trees import Node, Order, Pair, Tree
+from liquid.witness.natives.vectors import consume, fold_right
+from liquid.witness.values import NOTHING, Abandon, Data, Function, Native, Value, linked, some
 
-Pair = tuple[Value, Value]
+_LONGEST_ADDED = 5  # `Set.of_list` sorts a longer list first
 
 
 class Sorted:
-    """`order` is the functor's `compare`, or None if that is the library's own."""
-
-    def __init__(self, order: Function | None, pairs: list[Pair]) -> None:
+    def __init__(self, order: Order, tree: Tree = None) -> None:
         self.order = order
-        self.pairs = pairs
+        self.tree = tree
 
-    def having(self, pairs: Iterable[Pair]) -> Sorted:
-        return Sorted(self.order, list(pairs))
+    def __len__(self) -> int:
+        return sum(1 for _ in trees.pairs(self.tree))
 
-    def compare(self, m: Machine, x: Value, y: Value) -> int:
-        if self.order is None:
-            return compare(m, x, y)
-        wraps = len(m.wraps)
-        with m.undisturbed():
-            result: int = m.apply(self.order, x, y)
-            opposite = m.apply(self.order, y, x)
-        m.insist((result > 0, result < 0) == (opposite < 0, opposite > 0) and len(m.wraps) == wraps)
-        return result
+    def having(self, tree: Tree) -> Sorted:
+        return self if tree is self.tree else Sorted(self.order, tree)
 
-    def locate(self, m: Machine, key: Value) -> tuple[int, int]:
-        """The slice that holds the key, which is empty if it is absent."""
-        low, high = 0, len(self.pairs)
-        m.allocate(high)
-        while low < high:
-            middle = (low + high) // 2
-            sign = self.compare(m, key, self.pairs[middle][0])
-            if sign == 0:
-                return middle, middle + 1
-            low, high = (low, middle) if sign < 0 else (middle + 1, high)
-        return low, low
+    def updated(self, key: Value, change: Callable[[Pair | None], Pair | None]) -> Sorted:
+        return self.having(trees.update(self.order, key, change, self.tree))
+
+    def pairs(self, m: Machine) -> list[Pair]:
+        pairs = list(trees.pairs(self.tree))
+        m.spend(len(pairs) // 2)
+        return pairs
+
+    def keys(self, m: Machine) -> list[Value]:
+        return [key for key, _ in self.pairs(m)]
 
 
 def result_module(type: Type) -> str:
@@ -62,57 +57,25 @@ def functor_argument(m: Machine, module: str) -> dict[str, Value]:
     return m.modules.get(module, {})
 
 
+def _order(m: Machine, given: Function | None) -> Order:
+    def order(x: Value, y: Value) -> int:
+        m.spend(1)
+        sign: int = m.apply(given, x, y) if given else compare(m, x, y)
+        return sign
+
+    return order
+
+
+def _value(pair: Pair | None) -> Data:
+    return some(pair[1]) if pair else NOTHING
+
+
+def _pair(key: Value, option: Data) -> Pair | None:
+    return (key, option.args[0]) if option.args else None
+
+
 def _find(m: Machine, key: Value, whole: Sorted) -> Data:
-    low, high = whole.locate(m, key)
-    return some(whole.pairs[low][1]) if low < high else NOTHING
-
-
-def _has(m: Machine, key: Value, whole: Sorted) -> bool:
-    return bool(_find(m, key, whole).args)
-
-
-def _store(m: Machine, key: Value, option: Data, whole: Sorted) -> Sorted:
-    low, high = whole.locate(m, key)
-    if low == high and not option.args:
-        return whole
-    new = [(key, value) for value in option.args]
-    return whole.having(whole.pairs[:low] + new + whole.pairs[high:])
-
-
-def _bind(m: Machine, whole: Sorted, pairs: Iterable[Pair]) -> Sorted:
-    for key, value in pairs:
-        whole = _store(m, key, some(value), whole)
-    return whole
-
-
-def _insert(m: Machine, whole: Sorted, keys: Iterable[Value]) -> Sorted:
-    for key in keys:
-        whole = whole if _has(m, key, whole) else _store(m, key, some(key), whole)
-    return whole
-
-
-def _keys(whole: Sorted) -> list[Value]:
-    return [key for key, _ in whole.pairs]
-
-
-def _fold(m: Machine, f: Function, whole: Sorted, result: Value) -> Value:
-    for key, value in whole.pairs:
-        result = m.apply(f, key, value, result)
-    return result
-
-
-def _merge(m: Machine, left: Sorted, right: Sorted, combine: Native) -> Sorted:
-    keys = _keys(_insert(m, left, _keys(right)))
-    with m.undisturbed():
-        merged = [(key, combine(key, _find(m, key, left), _find(m, key, right))) for key in keys]
-    return left.having((key, value) for key, option in merged for value in option.args)
-
-
-def _compare(m: Machine, left: Sorted, right: Sorted) -> int:
-    for x, y in zip(_keys(left), _keys(right), strict=False):
-        if sign := left.compare(m, x, y):
-            return sign
-    return compare(m, len(left.pairs), len(right.pairs))
+    return _value(trees.find(whole.order, key, whole.tree))
 
 
 def _common(
@@ -120,36 +83,218 @@ def _common(
 ) -> dict[str, Native]:
     """`item` is what the module gives out for a pair, and `args` what it passes to a function."""
 
-    def tests(m: Machine, f: Function, whole: Sorted) -> list[bool]:
-        with m.undisturbed():  # OCaml goes by the shape of its tree
-            return [m.apply(f, *args(pair)) for pair in whole.pairs]
+    def tests(m: Machine, f: Function, whole: Sorted) -> Iterable[bool]:
+        return (m.apply(f, *args(pair)) for pair in trees.from_the_root(whole.tree))
 
     def partition(m: Machine, f: Function, whole: Sorted) -> tuple[Sorted, ...]:
-        sides = [(m.apply(f, *args(pair)), pair) for pair in whole.pairs]
-        return tuple([whole.having(p for side, p in sides if side == s) for s in (True, False)])
+        sides = trees.partition(whole.tree, lambda pair: m.apply(f, *args(pair)))
+        return tuple([Sorted(whole.order, side) for side in sides])
 
-    def end(pairs: list[Pair]) -> Value:
-        return first(some(item(pair)) for pair in pairs)
+    def end(which: Callable[[Node], Pair]) -> Native:
+        return lambda m, whole: some(item(which(whole.tree))) if whole.tree else NOTHING
 
+    least, greatest = end(trees.least), end(trees.greatest)
     return {
-        "is_empty": lambda m, whole: not whole.pairs,
-        "cardinal": lambda m, whole: len(whole.pairs),
-        "mem": _has,
+        "is_empty": lambda m, whole: not whole.tree,
+        "cardinal": lambda m, whole: len(whole.pairs(m)),
+        "mem": lambda m, key, whole: bool(_find(m, key, whole).args),
         "find": lambda m, key, whole: found(_find(m, key, whole)),
         "find_opt": _find,
-        "remove": lambda m, key, whole: _store(m, key, NOTHING, whole),
-        "iter": lambda m, f, whole: consume(m.apply(f, *args(pair)) for pair in whole.pairs),
+        "remove": lambda m, key, whole: whole.updated(key, lambda _: None),
+        "iter": lambda m, f, whole: consume(m.apply(f, *args(p)) for p in trees.pairs(whole.tree)),
         "for_all": lambda m, f, whole: all(tests(m, f, whole)),
         "exists": lambda m, f, whole: any(tests(m, f, whole)),
-        "filter": lambda m, f, whole: partition(m, f, whole)[0],
+        "filter": lambda m, f, whole: whole.having(
+            trees.rebuild(whole.tree, lambda pair: pair if m.apply(f, *args(pair)) else None)
+        ),
         "partition": partition,
-        "bindings elements": lambda m, whole: linked(list(map(item, whole.pairs))),
-        "min_binding min_elt choose": lambda m, whole: found(end(whole.pairs[:1])),
-        "max_binding max_elt": lambda m, whole: found(end(whole.pairs[-1:])),
-        "min_binding_opt min_elt_opt choose_opt": lambda m, whole: end(whole.pairs[:1]),
-        "max_binding_opt max_elt_opt": lambda m, whole: end(whole.pairs[-1:]),
-        "to_seq": lambda m, whole: sequence(list(map(item, whole.pairs))),
+        "bindings elements": lambda m, whole: linked(list(map(item, whole.pairs(m)))),
+        "min_binding min_elt choose": lambda m, whole: found(least(m, whole)),
+        "max_binding max_elt": lambda m, whole: found(greatest(m, whole)),
+        "min_binding_opt min_elt_opt choose_opt": least,
+        "max_binding_opt max_elt_opt": greatest,
+        "to_seq": lambda m, whole: sequence(whole.pairs(m), lambda _, pair: item(pair)),
     }
+
+
+def _kept(m: Machine, old: Value, new: Value, harmless: Callable[[], bool]) -> bool:
+    """OCaml keeps a node whose contents are physically the same. If that is not known, and it is
+    `harmless` to take them for different, they are."""
+    try:
+        return identical(m, old, new)
+    except Abandon:
+        m.insist(harmless())
+        return False
+
+
+# Maps
+
+
+def _update(m: Machine, key: Value, change: Callable[[Data], Data], whole: Sorted) -> Sorted:
+    def changed(old: Pair | None) -> Pair | None:
+        new = _pair(key, change(_value(old)))
+        if old and new and _kept(m, old[1], new[1], lambda: compare(m, old[0], key) == 0):
+            return old
+        return new
+
+    return whole.updated(key, changed)
+
+
+def _bind(m: Machine, whole: Sorted, pairs: Iterable[Pair]) -> Sorted:
+    for key, value in pairs:
+        whole = _add(m, key, value, whole)
+    return whole
+
+
+def _add(m: Machine, key: Value, value: Value, whole: Sorted) -> Sorted:
+    return _update(m, key, lambda _: some(value), whole)
+
+
+def _fold(m: Machine, f: Function, whole: Sorted, result: Value) -> Value:
+    for key, value in trees.pairs(whole.tree):
+        result = m.apply(f, key, value, result)
+    return result
+
+
+def _mapped(whole: Sorted, image: Callable[[Value, Value], Value]) -> Sorted:
+    def mapped(tree: Tree) -> Tree:
+        if not tree:
+            return None
+        left, (key, value), right, height = tree
+        return Node(mapped(left), (key, image(key, value)), mapped(right), height)
+
+    return whole.having(mapped(whole.tree))
+
+
+def _halves(order: Order, a: Tree, b: Tree) -> tuple[Value, tuple[Value, ...], tuple[Value, ...]]:
+    """The key at the root of the higher tree, and each tree as what is below, at and above it."""
+    if a and a.height >= trees.height(b):
+        return a.pair[0], a[:3], trees.split(order, a.pair[0], b)
+    assert b
+    return b.pair[0], trees.split(order, b.pair[0], a), b[:3]
+
+
+def _merge(m: Machine, f: Function, first: Sorted, second: Sorted) -> Sorted:
+    def merge(a: Tree, b: Tree) -> Tree:
+        if not (a or b):
+            return None
+        key, (a_left, x, a_right), (b_left, y, b_right) = _halves(first.order, a, b)
+        right, pair = merge(a_right, b_right), _pair(key, m.apply(f, key, _value(x), _value(y)))
+        return trees.join_if(merge(a_left, b_left), pair, right)
+
+    return Sorted(first.order, merge(first.tree, second.tree))
+
+
+def _union_of_maps(m: Machine, f: Function, first: Sorted, second: Sorted) -> Sorted:
+    def union(a: Tree, b: Tree) -> Tree:
+        if not (a and b):
+            return a or b
+        key, (a_left, x, a_right), (b_left, y, b_right) = _halves(first.order, a, b)
+        left, right = union(a_left, b_left), union(a_right, b_right)
+        pair = _pair(key, m.apply(f, key, x[1], y[1])) if x and y else x or y
+        return trees.join_if(left, pair, right)
+
+    return Sorted(first.order, union(first.tree, second.tree))
+
+
+# Sets
+
+
+def _added(order: Order, key: Value, tree: Tree) -> Tree:
+    return trees.update(order, key, lambda old: old or (key, key), tree)
+
+
+def _insert(whole: Sorted, keys: Iterable[Value]) -> Sorted:
+    for key in keys:
+        whole = whole.having(_added(whole.order, key, whole.tree))
+    return whole
+
+
+def _of_list(m: Machine, empty: Sorted, items: Data) -> Sorted:
+    keys = listed(m, items)
+    if len(keys) <= _LONGEST_ADDED:
+        return _insert(empty, keys)
+    distinct = sorting.sort_uniq(empty.order, keys)
+    return empty.having(trees.of_sorted([(key, key) for key in distinct]))
+
+
+def _union(order: Order, a: Tree, b: Tree) -> Tree:
+    if not (a and b):
+        return a or b
+    higher, lower = (a, b) if a.height >= b.height else (b, a)
+    if lower.height == 1:
+        return _added(order, lower.pair[0], higher)
+    _, (a_left, _, a_right), (b_left, _, b_right) = _halves(order, a, b)
+    right = _union(order, a_right, b_right)
+    return trees.join(_union(order, a_left, b_left), higher.pair, right)
+
+
+def _sift(order: Order, a: Tree, b: Tree, shared: bool) -> Tree:
+    """The keys of `a` that are `shared` with `b`, or those that are not."""
+    if not (a and b):
+        return None if shared else a
+    below, twin, above = trees.split(order, a.pair[0], b)
+    right = _sift(order, a.right, above, shared)
+    pair = a.pair if bool(twin) == shared else None
+    return trees.join_if(_sift(order, a.left, below, shared), pair, right)
+
+
+def _subset(order: Order, a: Tree, b: Tree) -> bool:
+    if not (a and b):
+        return not a
+    sign = order(a.pair[0], b.pair[0])
+    if sign == 0:
+        return _subset(order, a.left, b.left) and _subset(order, a.right, b.right)
+    if sign < 0:
+        return _subset(order, a._replace(right=None), b.left) and _subset(order, a.right, b)
+    return _subset(order, a._replace(left=None), b.right) and _subset(order, a.left, b)
+
+
+def _disjoint(m: Machine, first: Sorted, second: Sorted) -> bool:
+    """OCaml skips the comparisons for a subtree that the two share."""
+
+    def disjoint(a: Tree, b: Tree) -> bool:
+        if not (a and b):
+            return True
+        m.insist(first.order(a.pair[0], a.pair[0]) == 0)
+        below, twin, above = trees.split(first.order, a.pair[0], b)
+        return not twin and disjoint(a.left, below) and disjoint(a.right, above)
+
+    with m.undisturbed():
+        return disjoint(first.tree, second.tree)
+
+
+def _map_set(m: Machine, f: Function, whole: Sorted, element: Type) -> Sorted:
+    order = whole.order
+
+    def image(pair: Pair) -> Pair:
+        key = m.apply(f, pair[0])
+        return pair if identical(m, pair[0], key, type=element) else (key, key)
+
+    def glue(left: Tree, pair: Pair | None, right: Tree) -> Tree:
+        assert pair
+        if (not left or order(trees.greatest(left)[0], pair[0]) < 0) and (
+            not right or order(pair[0], trees.least(right)[0]) < 0
+        ):
+            return trees.join(left, pair, right)
+        return _union(order, left, _added(order, pair[0], right))
+
+    return whole.having(trees.rebuild(whole.tree, image, glue))
+
+
+def _mapping_set(type: Type) -> Native:
+    arrow = expand(type)
+    assert isinstance(arrow, Arrow)
+    element = result_after(arrow.param, 1)
+    return lambda m, f, whole: _map_set(m, f, whole, element)
+
+
+def _compare(m: Machine, left: Sorted, right: Sorted) -> int:
+    xs, ys = left.keys(m), right.keys(m)
+    for x, y in zip(xs, ys, strict=False):
+        if sign := left.order(x, y):
+            return sign
+    return compare(m, len(xs), len(ys))
 
 
 def _starting(make: Callable[[Callable[[Machine], Sorted]], Native]) -> Callable[[Type], Native]:
@@ -157,52 +302,47 @@ def _starting(make: Callable[[Callable[[Machine], Sorted]], Native]) -> Callable
 
     def at(type: Type) -> Native:
         module = result_module(type)
-        return make(lambda m: Sorted(functor_argument(m, module).get("compare"), []))
+        return make(lambda m: Sorted(_order(m, functor_argument(m, module).get("compare"))))
 
     return at
 
 
 _MAPS: dict[str, Native] = {
-    **_common(lambda pair: pair, lambda pair: pair),
-    "add": lambda m, key, value, whole: _store(m, key, some(value), whole),
-    "update": lambda m, key, f, whole: _store(m, key, m.apply(f, _find(m, key, whole)), whole),
+    **_common(lambda pair: (pair[0], pair[1]), lambda pair: pair),
+    "add": _add,
+    "update": lambda m, key, f, whole: _update(m, key, lambda old: m.apply(f, old), whole),
     "fold": _fold,
-    "map": lambda m, f, whole: whole.having((k, m.apply(f, x)) for k, x in whole.pairs),
-    "mapi": lambda m, f, whole: whole.having((k, m.apply(f, k, x)) for k, x in whole.pairs),
+    "map": lambda m, f, whole: _mapped(whole, lambda _, x: m.apply(f, x)),
+    "mapi": lambda m, f, whole: _mapped(whole, lambda key, x: m.apply(f, key, x)),
     "filter_map": lambda m, f, whole: whole.having(
-        (key, y) for key, x in whole.pairs for y in m.apply(f, key, x).args
+        trees.rebuild(whole.tree, lambda pair: _pair(pair[0], m.apply(f, *pair)))
     ),
-    "merge": lambda m, f, a, b: _merge(m, a, b, lambda key, x, y: m.apply(f, key, x, y)),
-    "union": lambda m, f, a, b: _merge(
-        m,
-        a,
-        b,
-        lambda k, x, y: m.apply(f, k, *x.args, *y.args) if x.args and y.args else first([x, y]),
-    ),
+    "merge": _merge,
+    "union": _union_of_maps,
     "add_seq": lambda m, pairs, whole: _bind(m, whole, drain(m, pairs)),
 }
 _SETS: dict[str, Native] = {
     **_common(lambda pair: pair[0], lambda pair: pair[:1]),
-    "add": lambda m, key, whole: _insert(m, whole, [key]),
-    "fold": lambda m, f, whole, start: fold_right(m, f, _keys(whole), start),
-    "map": lambda m, f, whole: _insert(m, whole.having([]), [m.apply(f, x) for x in _keys(whole)]),
-    "union": lambda m, a, b: _insert(m, a, _keys(b)),
-    "inter": lambda m, a, b: a.having(pair for pair in a.pairs if _has(m, pair[0], b)),
-    "diff": lambda m, a, b: a.having(pair for pair in a.pairs if not _has(m, pair[0], b)),
-    "subset": lambda m, a, b: all(_has(m, key, b) for key in _keys(a)),
-    "disjoint": lambda m, a, b: not any(_has(m, key, b) for key in _keys(a)),
+    "add": lambda m, key, whole: _insert(whole, [key]),
+    "fold": lambda m, f, whole, start: fold_right(m, f, whole.keys(m), start),
+    "union": lambda m, a, b: a.having(_union(a.order, a.tree, b.tree)),
+    "inter": lambda m, a, b: a.having(_sift(a.order, a.tree, b.tree, shared=True)),
+    "diff": lambda m, a, b: a.having(_sift(a.order, a.tree, b.tree, shared=False)),
+    "subset": lambda m, a, b: _subset(a.order, a.tree, b.tree),
+    "disjoint": _disjoint,
     "compare": _compare,
     "equal": lambda m, a, b: _compare(m, a, b) == 0,
-    "add_seq": lambda m, keys, whole: _insert(m, whole, drain(m, keys)),
+    "add_seq": lambda m, keys, whole: _insert(whole, drain(m, keys)),
 }
 
 NATIVES = named("Map.Make", _MAPS) | named("Set.Make", _SETS)
 BY_TYPE = {
+    "Set.Make.map": _mapping_set,
     "Map.Make.empty": _starting(lambda empty: lambda m: empty(m)),
     "Set.Make.empty": _starting(lambda empty: lambda m: empty(m)),
-    "Map.Make.singleton": _starting(lambda empty: lambda m, k, x: empty(m).having([(k, x)])),
-    "Set.Make.singleton": _starting(lambda empty: lambda m, k: empty(m).having([(k, k)])),
+    "Map.Make.singleton": _starting(lambda empty: lambda m, k, x: _add(m, k, x, empty(m))),
+    "Set.Make.singleton": _starting(lambda empty: lambda m, k: _insert(empty(m), [k])),
     "Map.Make.of_seq": _starting(lambda empty: lambda m, s: _bind(m, empty(m), drain(m, s))),
-    "Set.Make.of_seq": _starting(lambda empty: lambda m, s: _insert(m, empty(m), drain(m, s))),
-    "Set.Make.of_list": _starting(lambda empty: lambda m, xs: _insert(m, empty(m), listed(m, xs))),
+    "Set.Make.of_seq": _starting(lambda empty: lambda m, s: _insert(empty(m), drain(m, s))),
+    "Set.Make.of_list": _starting(lambda empty: lambda m, xs: _of_list(m, empty(m), xs)),
 }

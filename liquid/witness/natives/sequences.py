@@ -32,6 +32,17 @@ def sequence(
     return delayed(step)
 
 
+def guarded(items: Function, test: Callable[[], None]) -> Function:
+    """The same sequence, with a test before each node."""
+
+    def step(m: Machine) -> Data:
+        test()
+        args = m.apply(items, None).args
+        return node(args[0], guarded(args[1], test)) if args else END
+
+    return delayed(step)
+
+
 def drain(m: Machine, items: Function) -> Iterator[Value]:
     while args := m.apply(items, None).args:
         item, items = args

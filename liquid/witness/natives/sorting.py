@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from liquid.witness.machine import Machine
-from liquid.witness.values import Function, Value, Vector
+from liquid.witness.values import UNSPECIFIED, Function, Value, Vector
 
 _INSERTION = 5  # the longest run that `Array.stable_sort` does not split
 
@@ -51,8 +53,10 @@ def merge_sort(m: Machine, order: Function, array: Vector) -> None:
             result.insert(place, item)
         return result
 
-    with m.undisturbed():  # OCaml sorts in place, which a comparison could see or spoil
-        result = arranged(list(array))
+    # OCaml sorts in place, which a comparison could see or spoil.
+    items, array[:] = list(array), [UNSPECIFIED] * len(array)
+    with m.undisturbed():
+        result = arranged(items)
     array[:] = result
     m.writes += 1
 
@@ -88,3 +92,34 @@ def list_sort(m: Machine, order: Function, items: list[Value], upward: bool = Tr
     if ordered(x, y):
         return [x, y, z] if ordered(y, z) else [x, z, y] if ordered(x, z) else [z, x, y]
     return [y, x, z] if ordered(x, z) else [y, z, x] if ordered(y, z) else [z, y, x]
+
+
+def sort_uniq(
+    order: Callable[[Value, Value], int], items: list[Value], direction: int = 1
+) -> list[Value]:
+    """`List.sort_uniq`. Which of two equivalent elements stays depends on the steps taken."""
+
+    def placed(x: Value, y: Value, tie: Value) -> list[Value]:
+        sign = direction * order(x, y)
+        return [tie] if sign == 0 else [x, y] if sign < 0 else [y, x]
+
+    if len(items) > 3:
+        half, i, j, merged = len(items) // 2, 0, 0, []
+        left = sort_uniq(order, items[:half], -direction)
+        right = sort_uniq(order, items[half:], -direction)
+        while i < len(left) and j < len(right):
+            sign = -direction * order(left[i], right[j])
+            merged.append(left[i] if sign <= 0 else right[j])
+            i, j = i + (sign <= 0), j + (sign >= 0)
+        return (merged + left[i:] + right[j:])[::-1]
+    if len(items) < 3:
+        return items if len(items) < 2 else placed(items[0], items[1], items[0])
+    x, y, z = items
+    first = direction * order(x, y)
+    if first == 0:
+        return placed(y, z, y)
+    low, high = (x, y) if first < 0 else (y, x)
+    second = direction * order(high, z)
+    if second <= 0:
+        return [low, high, z] if second else [low, high]
+    return [*placed(low, z, low), high]

@@ -18,12 +18,23 @@ from liquid.witness.natives.vectors import (
     sized,
 )
 from liquid.witness.notation import escaped, integer_text
-from liquid.witness.values import UNSPECIFIED, Data, Native, Text, Vector, linked, text, throw
+from liquid.witness.values import (
+    UNSPECIFIED,
+    Container,
+    Data,
+    Function,
+    Native,
+    Text,
+    Vector,
+    linked,
+    text,
+    throw,
+)
 
 _BLANKS = b" \f\n\r\t"
 
 
-class Buffer:
+class Buffer(Container):
     def __init__(self) -> None:
         self.content = Text()
 
@@ -127,6 +138,12 @@ def _binary(name: str, width: int, little: bool, signed: bool) -> dict[str, Nati
 def append(m: Machine, buffer: Buffer, content: list[int]) -> None:
     m.allocate(len(content))
     buffer.content += content
+    m.change(buffer)
+
+
+def _add_seq(m: Machine, buffer: Buffer, codes: Function) -> None:
+    for code in drain(m, codes):
+        append(m, buffer, [code])
 
 
 def _nth(m: Machine, buffer: Buffer, index: int) -> int:
@@ -138,9 +155,10 @@ def _nth(m: Machine, buffer: Buffer, index: int) -> int:
 
 def _truncate(m: Machine, buffer: Buffer, count: int) -> None:
     buffer.content = _part(m, buffer.content, 0, count, "Buffer.truncate")
+    m.change(buffer)
 
 
-def _part(m: Machine, content: Text, start: int, count: int, complaint: str) -> Text:
+def _part(m: Machine, content: Text, start: int, count: int, complaint: str | None) -> Text:
     return Text(content[check_range(m, content.length, start, count, complaint)])
 
 
@@ -165,7 +183,7 @@ _TEXTS: dict[str, Native] = {
     "equal": lambda m, s, t: relate(m, "=", s, t, m.site),
     "compare": lambda m, s, t: compare(m, s, t),
     "starts_with": lambda m, prefix, s: relate(m, "=", Text(s[: len(prefix)]), prefix, m.site),
-    "ends_with": lambda m, suffix, s: not suffix or s[-len(suffix) :] == suffix,
+    "ends_with": lambda m, suffix, s: not suffix or bytes(s[-len(suffix) :]) == bytes(suffix),
     "trim": lambda m, s: Text(bytes(s).strip(_BLANKS)),
     "escaped": lambda m, s: text(escaped(s, '"')),
     "uppercase_ascii": _mapping(uppercase, None),
@@ -177,18 +195,18 @@ _BUFFERS: dict[str, Native] = {
     "create": lambda m, _: Buffer(),
     "length": lambda m, b: len(b.content),
     "contents to_bytes": lambda m, b: _part(m, b.content, 0, len(b.content), ""),
-    "clear reset": lambda m, b: b.content.clear(),
+    "clear reset": lambda m, b: _truncate(m, b, 0),
     "nth": _nth,
     "truncate": _truncate,
     "sub": lambda m, b, start, count: _part(m, b.content, start, count, "Buffer.sub"),
     "blit": lambda m, b, i, to, j, count: blitter("Buffer.blit")(m, b.content, i, to, j, count),
-    "add_char": lambda m, b, code: b.content.append(code),
+    "add_char": lambda m, b, code: append(m, b, [code]),
     "add_string add_bytes": append,
     "add_buffer": lambda m, b, other: append(m, b, other.content),
     "add_substring add_subbytes": lambda m, b, s, start, count: append(
-        m, b, _part(m, s, start, count, "Buffer.add_substring/add_subbytes")
+        m, b, _part(m, s, start, count, None)
     ),
-    "add_seq": lambda m, b, codes: b.content.extend(drain(m, codes)),
+    "add_seq": _add_seq,
     "output_buffer": lambda m, channel, b: write(m, channel, b.content),
 }
 _INTEGERS = {

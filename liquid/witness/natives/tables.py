@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from liquid.ml.types import INT32, INT64, NATIVEINT, Con, Type, parts, representation
+from liquid.ml.types import Arrow, Con, Type, representation, result_after
 from liquid.witness.comparison import same
+from liquid.witness.layouts import is_laid_out_plainly
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
 from liquid.witness.natives.lists import found
 from liquid.witness.natives.ordered import functor_argument, result_module
-from liquid.witness.natives.sequences import drain, sequence
+from liquid.witness.natives.sequences import drain, guarded, sequence
 from liquid.witness.natives.vectors import consume, first
 from liquid.witness.values import (
     Abandon,
+    Container,
     Data,
     Function,
     Native,
@@ -24,6 +26,8 @@ from liquid.witness.values import (
     linked,
     some,
 )
+
+Cell = list[Value]  # a key and its value
 
 _WORD = 0xFFFFFFFF
 _MEANINGFUL, _VISITED = 10, 100  # how much of a value `Hashtbl.hash` looks at
@@ -50,7 +54,10 @@ def _mix_scalar(state: int, value: Value) -> int:
     raise Abandon("the interpreter cannot hash this value")
 
 
-def hash_of(root: Value) -> int:
+def _hash_of(m: Machine, root: Value, plain: bool) -> int:
+    """`plain` says that its type rules out the layouts that a run does not model."""
+    if m.odd_layouts and not plain:
+        raise Abandon("the interpreter cannot hash a boxed integer or an unboxed type")
     state, wanted, pending = 0, _MEANINGFUL, [root]
     for value in pending:
         if not wanted:
@@ -73,74 +80,107 @@ def hash_of(root: Value) -> int:
     return state & 0x3FFFFFFF
 
 
-class Table:
-    """Each bucket holds its `[key, value]` cells, newest first. `module` is a functor's."""
+class Table(Container):
+    """Each bucket holds its cells, newest first. `module` is a functor's."""
 
-    def __init__(self, m: Machine, size: int, module: dict[str, Value] | None = None) -> None:
+    def __init__(
+        self, m: Machine, size: int, plain: bool, module: dict[str, Value] | None = None
+    ) -> None:
         m.allocate(max(size, 0))
+        self.plain = plain
         self.module = module or {}
         self.initial = max(16, 1 << (size - 1).bit_length()) if size > 0 else 16
         self.empty(self.initial)
 
     def empty(self, width: int) -> None:
         self.width = width
-        self.buckets: dict[int, list[list[Value]]] = {}
+        self.buckets: dict[int, list[Cell]] = {}
         self.count = 0
 
-    def bucket(self, m: Machine, key: Value) -> list[list[Value]]:
+    def bucket(self, m: Machine, key: Value) -> list[Cell]:
         m.spend(2)
-        digest = m.apply(self.module["hash"], key) if self.module else hash_of(key)
+        changes = self.changes
+        given = self.module.get("hash")
+        digest = m.apply(given, key) if given else _hash_of(m, key, self.plain)
+        m.insist(self.changes == changes)
         return self.buckets.setdefault(digest & self.width - 1, [])
 
-    def cells(self, m: Machine, key: Value) -> Iterator[list[Value]]:
-        for cell in self.bucket(m, key):
-            if (
-                m.apply(self.module["equal"], key, cell[0])
-                if self.module
-                else same(m, key, cell[0])
-            ):
+    def matching(
+        self, m: Machine, bucket: list[Cell], key: Value, key_first: bool = False
+    ) -> Iterator[Cell]:
+        """Only `find` and `find_opt` pass the key that is sought to `equal` first."""
+        unchanged = m.watch(self)
+        for cell in bucket:
+            pair = (key, cell[0]) if key_first else (cell[0], key)
+            equal = m.apply(self.module["equal"], *pair) if self.module else same(m, *pair)
+            unchanged()
+            if equal:
                 yield cell
 
-    def pairs(self, m: Machine) -> list[tuple[Value, Value]]:
+    def cells(self, m: Machine) -> list[Cell]:
         m.spend(self.count // 4)
-        return [(key, value) for _, cells in sorted(self.buckets.items()) for key, value in cells]
+        return [cell for _, cells in sorted(self.buckets.items()) for cell in cells]
+
+
+def _insert(m: Machine, table: Table, bucket: list[Cell], cell: Cell) -> None:
+    bucket.insert(0, cell)
+    table.count += 1
+    m.change(table)
+    if table.count > 2 * table.width:
+        cells = table.cells(m)
+        table.empty(2 * table.width)
+        table.count = len(cells)
+        with m.undisturbed():  # the table is in pieces meanwhile
+            for each in cells:
+                table.bucket(m, each[0]).append(each)
 
 
 def add(m: Machine, table: Table, key: Value, value: Value) -> None:
-    table.bucket(m, key).insert(0, [key, value])
-    table.count += 1
-    if table.count > 2 * table.width:
-        pairs = table.pairs(m)
-        table.empty(2 * table.width)
-        table.count = len(pairs)
-        for pair in pairs:
-            table.bucket(m, pair[0]).append(list(pair))
+    _insert(m, table, table.bucket(m, key), [key, value])
 
 
 def replace(m: Machine, table: Table, key: Value, value: Value) -> None:
-    if cell := next(table.cells(m, key), None):
+    bucket = table.bucket(m, key)
+    if cell := next(table.matching(m, bucket, key), None):
         cell[:] = key, value
+        m.writes += 1
     else:
-        add(m, table, key, value)
+        _insert(m, table, bucket, [key, value])
 
 
 def _remove(m: Machine, table: Table, key: Value) -> None:
-    if cell := next(table.cells(m, key), None):
-        bucket = table.bucket(m, key)
+    bucket = table.bucket(m, key)
+    if cell := next(table.matching(m, bucket, key), None):
         bucket[:] = [other for other in bucket if other is not cell]
         table.count -= 1
+        m.change(table)
+
+
+def _empty(m: Machine, table: Table, width: int) -> None:
+    table.empty(width)
+    m.change(table)
+
+
+def _bound(m: Machine, table: Table, key: Value, key_first: bool = False) -> Iterator[Value]:
+    return (value for _, value in table.matching(m, table.bucket(m, key), key, key_first))
 
 
 def _find(m: Machine, table: Table, key: Value) -> Value:
-    return first(some(value) for _, value in table.cells(m, key))
+    return first(map(some, _bound(m, table, key, key_first=True)))
 
 
 def _traverse(m: Machine, table: Table) -> Iterator[tuple[Value, Value]]:
-    """OCaml does not say what a traversal sees if the table grows or shrinks meanwhile."""
-    count = table.count
-    for cell in [cell for _, cells in sorted(table.buckets.items()) for cell in cells]:
-        yield cell[0], cell[1]
-        m.insist(table.count == count)
+    """A binding may be replaced meanwhile, since that keeps its cell."""
+    unchanged = m.watch(table)
+    for key, value in table.cells(m):
+        yield key, value
+        unchanged()
+
+
+def _to_seq(item: Callable[[Cell], Value]) -> Native:
+    return lambda m, table: guarded(
+        sequence(table.cells(m), lambda _, cell: item(cell)), m.watch(table)
+    )
 
 
 def _fold(m: Machine, f: Function, table: Table, result: Value) -> Value:
@@ -150,16 +190,39 @@ def _fold(m: Machine, f: Function, table: Table, result: Value) -> Value:
 
 
 def _copy(m: Machine, table: Table) -> Table:
-    copy = Table(m, table.initial, table.module)
+    copy = Table(m, table.initial, table.plain, table.module)
     m.spend(table.count // 4)
     copy.width, copy.count = table.width, table.count
     copy.buckets = {index: list(map(list, cells)) for index, cells in table.buckets.items()}
     return copy
 
 
-def _create(m: Machine, random: Data, size: int) -> Table:
-    m.insist(not (random.args and random.args[0]))
-    return Table(m, size)
+def has_plain_keys(table: Type) -> bool:
+    head = representation(table)
+    assert isinstance(head, Con)
+    return is_laid_out_plainly(head.args[0], deeply=True)
+
+
+def _create(type: Type) -> Native:
+    plain = has_plain_keys(result_after(type, 2))
+
+    def create(m: Machine, random: Data, size: int) -> Table:
+        m.insist(not (random.args and random.args[0]))
+        return Table(m, size, plain)
+
+    return create
+
+
+def _of_seq(type: Type) -> Native:
+    plain = has_plain_keys(result_after(type, 1))
+    return lambda m, pairs: filled(m, Table(m, 16, plain), drain(m, pairs))
+
+
+def _hash(type: Type) -> Native:
+    arrow = representation(type)
+    assert isinstance(arrow, Arrow)
+    plain = is_laid_out_plainly(arrow.param, deeply=True)
+    return lambda m, value: _hash_of(m, value, plain)
 
 
 def filled(
@@ -174,43 +237,37 @@ def _create_by_functor(type: Type) -> Native:
     def create(m: Machine, size: int) -> Table:
         module = functor_argument(m, result_module(type))
         m.insist("hash" in module and "equal" in module)
-        return Table(m, size, module)
+        return Table(m, size, False, module)
 
     return create
-
-
-def _mentions_words(type: Type) -> bool:
-    """Boxed integers are plain ones here, but OCaml hashes them differently."""
-    head = representation(type)
-    boxed = isinstance(head, Con) and head.decl in (INT32, INT64, NATIVEINT)
-    return boxed or any(map(_mentions_words, parts(head)))
 
 
 NATIVES = named(
     "Hashtbl Hashtbl.Make",
     {
-        "clear": lambda m, table: table.empty(table.width),
-        "reset": lambda m, table: table.empty(table.initial),
+        "clear": lambda m, table: _empty(m, table, table.width),
+        "reset": lambda m, table: _empty(m, table, table.initial),
         "copy": _copy,
         "add": add,
         "replace": replace,
         "remove": _remove,
         "find": lambda m, table, key: found(_find(m, table, key)),
         "find_opt": _find,
-        "find_all": lambda m, table, key: linked([value for _, value in table.cells(m, key)]),
-        "mem": lambda m, table, key: bool(_find(m, table, key).args),
+        "find_all": lambda m, table, key: linked(list(_bound(m, table, key))),
+        "mem": lambda m, table, key: any(True for _ in _bound(m, table, key)),
         "length": lambda m, table: table.count,
         "iter": lambda m, f, table: consume(m.apply(f, *pair) for pair in _traverse(m, table)),
         "fold": _fold,
-        "to_seq": lambda m, table: sequence(table.pairs(m)),
-        "to_seq_keys": lambda m, table: sequence(table.pairs(m), lambda _, pair: pair[0]),
-        "to_seq_values": lambda m, table: sequence(table.pairs(m), lambda _, pair: pair[1]),
+        "to_seq": _to_seq(tuple),
+        "to_seq_keys": _to_seq(lambda cell: cell[0]),
+        "to_seq_values": _to_seq(lambda cell: cell[1]),
         "add_seq": lambda m, table, s: consume([filled(m, table, drain(m, s), add)]),
         "replace_seq": lambda m, table, s: consume([filled(m, table, drain(m, s))]),
     },
-) | {"Hashtbl.of_seq": lambda m, s: filled(m, Table(m, 16), drain(m, s))}
+)
 BY_TYPE = {
     "Hashtbl.Make.create": _create_by_functor,
-    "Hashtbl.create": lambda type: None if _mentions_words(type) else _create,
-    "Hashtbl.hash": lambda type: None if _mentions_words(type) else lambda m, x: hash_of(x),
+    "Hashtbl.create": _create,
+    "Hashtbl.of_seq": _of_seq,
+    "Hashtbl.hash": _hash,
 }

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from liquid.logic import terms
-from liquid.witness.comparison import identical, same
+from liquid.witness.comparison import same
+from liquid.witness.identity import identical
 from liquid.witness.machine import Machine, term_of
 from liquid.witness.natives import named, sorting
 from liquid.witness.natives.basics import concatenate, listed
@@ -36,7 +37,7 @@ def check_size(m: Machine, size: int, complaint: str) -> None:
     m.allocate(size)
 
 
-def check_range(m: Machine, length: int, start: int, count: int, complaint: str) -> slice:
+def check_range(m: Machine, length: int, start: int, count: int, complaint: str | None) -> slice:
     if not (m.at_most(0, start) and m.at_most(0, count) and start + count <= length):
         position, size = integer_text(start), integer_text(count)
         m.reject(
