@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from liquid.diagnostics import Diagnostic
 from liquid.ml import typed
+from liquid.ml.primitives import is_built_in
 from liquid.ml.types import Arrow, representation
 from liquid.ml.walking import nodes
 from liquid.outcomes import messages
@@ -55,7 +56,11 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
     reports = []
     for unit in pipeline.units:
         trusted = [each for check in checks[unit] for each in check.assumptions]
-        trusted += [f"`{each.name}` does not fail" for each in externals[unit] if not each.declared]
+        trusted += [
+            f"`{each.name}` does not fail"
+            for each in externals[unit]
+            if not each.declared and not is_built_in(each.primitive)
+        ]
         report = FileReport(
             unit.path,
             tuple(sorted(checks[unit], key=lambda c: (c.location.line, c.location.column))),

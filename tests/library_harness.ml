@@ -69,7 +69,6 @@ let t_Lazy_t t = made_from t Lazy.from_val
 let t_Atomic_t t = made_from t Atomic.make
 let t_Queue_t t = made_from (t_Seq_t t) Queue.of_seq
 let t_Stack_t t = made_from (t_Seq_t t) Stack.of_seq
-let t_Stream_t t = made_from (t_list t) Stream.of_list
 let t_Weak_t _ = opaque (fun () -> Weak.create (below 3))
 let t_Buffer_t = made_from (t_Seq_t t_char) Buffer.of_seq
 let t_Uchar_t = opaque (fun () -> pick Uchar.[ min; max; bom; of_char 'a' ])
@@ -136,9 +135,10 @@ let t_Bigarray_layout layout =
 
 let bigarray names layout =
   let open Bigarray in
+  let longest = if Array.length names = 1 then 12 else 3 in
   { make =
       (fun () ->
-        let dims = Array.map (fun _ -> pick [ 0; 1; 3; 3; 3; 3; 4 ]) names in
+        let dims = Array.map (fun _ -> pick [ 0; 1; 3; 3; 3; 3; 4; longest ]) names in
         let a = Genarray.create int layout dims in
         Genarray.fill a (below 1000);
         a);

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from library_ocaml import is_ocaml_5
+
 import liquid
 from liquid.source import Source, Span
 from liquid.syntax import tree
@@ -30,6 +32,17 @@ def parse(text: str, path: str = "planted.mlq") -> Items:
 @cache
 def library() -> dict[str, Items]:
     return {module: parse(path.read_text(), path.name) for module, path in FILES.items()}
+
+
+def installed() -> dict[str, Items]:
+    """The modules that the OCaml on the path has."""
+    return {m: items for m, items in library().items() if not (m == "Stream" and is_ocaml_5())}
+
+
+def can_be_named(decl: tree.Val) -> bool:
+    """Whether a program can use the value by its name, with the OCaml on the path."""
+    absent = {"hidden", "omitted", *["removed"] * is_ocaml_5()}
+    return absent.isdisjoint(decl.attributes)
 
 
 @dataclass(frozen=True)

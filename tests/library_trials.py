@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from library_ocaml import run_on
-from library_signatures import Value, erase, is_refined, split_arrows
+from library_ocaml import has_primitive, is_ocaml_5, run_on
+from library_signatures import Value, can_be_named, erase, is_refined, split_arrows
 
 from liquid.syntax import tree
 
 HARNESS = Path(__file__).with_name("library_harness.ml").read_text()
-DESCRIBED = set(re.findall(r"(?m)^let (t_\w+)", HARNESS))
+OCAML_4_ONLY = "let t_Stream_t t = made_from (t_list t) Stream.of_list\n"
+DESCRIBED = set(re.findall(r"(?m)^let (t_\w+)", HARNESS + OCAML_4_ONLY))
 LAYOUTS = "t_Bigarray_c_layout", "t_Bigarray_fortran_layout"
 
 
@@ -82,11 +83,11 @@ class Caller:
 
 def functions(value: Value) -> Iterator[str]:
     """Each way to reach the value: by its name, and by binding each of its primitives."""
-    if not value.has("hidden"):
+    if can_be_named(value.decl):
         yield value.path
     type_ = erase(value.decl.type)
     if is_refined(value.decl.type):
-        for name in value.primitives:
+        for name in filter(has_primitive, value.primitives):
             opens = "".join(f"open {part} " for part in value.module.split("."))
             external = f'struct {opens} external f : {type_} = "{name}" end'
             yield f"(let module M = {external} in M.f)"
@@ -110,7 +111,7 @@ def trial_count(value: Value) -> int:
 
 def run_trials(subjects: Sequence[Value], folder: Path) -> list[list[Trial]]:
     """The distinct trials of each value; none if its arguments cannot be generated."""
-    program = HARNESS
+    program = HARNESS if is_ocaml_5() else HARNESS + OCAML_4_ONLY
     for number, value in enumerate(subjects):
         large = is_refined(value.decl.type) and not value.has("size")
         settings = f"{number} {trial_count(value)} {str(large).lower()}"

@@ -9,8 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from library_ocaml import needs_ocaml
-from library_signatures import KINDS, Value, is_refined, library, parse, split_arrows, values
-from library_trials import Trial, run_trials
+from library_signatures import (
+    KINDS,
+    Value,
+    installed,
+    is_refined,
+    library,
+    parse,
+    split_arrows,
+    values,
+)
+from library_trials import Trial, functions, run_trials
 
 from liquid.syntax import formulas, tree
 
@@ -18,7 +27,7 @@ Scope = dict[str, Any]
 
 # Never called: these act on the machine or on the test's own process, or make ill-typed values.
 NOT_CALLED = re.compile(
-    r"Sys\..*|Gc\..*|Obj\..*|Arg\..*|Printexc\..*|Filename\..*temp.*|Digest\.file"
+    r"Sys\.(?!get_).*|Gc\..*|Obj\..*|Arg\..*|Printexc\..*|Filename\..*temp.*|Digest\.file"
     r"|Scanf\.Scanning\..*|Marshal\.from_.*|Random\.(State\.make_)?self_init"
     r"|Stdlib\.(open_.*|exit|invalid_arg|(do_)?at_exit|input_value)"
 )
@@ -37,9 +46,9 @@ UNTRIED = {
 
 # An unchecked value cannot be called out of bounds, so it is compared with its checked twin.
 CHECKED_TWINS = {
-    "Bytes.unsafe_set_int16": "Bytes.set_int16_ne",
-    "Bytes.unsafe_set_int32": "Bytes.set_int32_ne",
-    "Bytes.unsafe_set_int64": "Bytes.set_int64_ne",
+    "Float.unsafe_blit": "Float.Array.blit",
+    "Float.unsafe_fill": "Float.Array.fill",
+    "Float.unsafe_sub": "Float.Array.sub",
     "Stdlib.unsafe_output_string": "Stdlib.output_substring",
 }
 
@@ -177,7 +186,7 @@ def first_faults(subjects: Sequence[Value], trials: Sequence[list[Trial]]) -> di
 
 @needs_ocaml
 def test_refinements_hold_in_ocaml(tmp_path: Path) -> None:
-    checked = [value for value in values(library()) if not value.has("unchecked")]
+    checked = [v for v in values(installed()) if not v.has("unchecked") and any(functions(v))]
     subjects = [v for v in checked if not (v.arrows and NOT_CALLED.fullmatch(v.name))]
     trials = run_trials(subjects, tmp_path)
     found = first_faults(subjects, trials)
@@ -189,7 +198,7 @@ def test_refinements_hold_in_ocaml(tmp_path: Path) -> None:
 def test_unchecked_values_ask_what_their_checked_twins_do() -> None:
     def contract(value: Value) -> tuple[list[str], set[str]]:
         shared = {*KINDS, "writes", "sufficient"}.intersection(value.decl.attributes)
-        return value.decl.type.span.text.split(), shared
+        return value.decl.type.span.text.replace("floatarray", "t").split(), shared
 
     by_name = {value.name: value for value in values(library())}
     for name, value in by_name.items():

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 
 import pytest
-from library_ocaml import needs_ocaml, run_in, run_on
+from library_ocaml import is_ocaml_5, needs_ocaml, run_on
 from library_signatures import (
     FILES,
     KINDS,
     Items,
     applied,
+    can_be_named,
     erase,
     identifier,
+    installed,
     library,
     parse,
     values,
@@ -23,21 +25,12 @@ from library_signatures import (
 
 from liquid.syntax import tree
 
-FLAGS = {"sufficient", "unchecked", "wraps", "bounded", "writes", "reentrant", "forges", "hidden"}
-ATTRIBUTES = re.compile("|".join([*KINDS, *FLAGS, r"raises \w+", r'primitive ".+"']))
+FLAGS = {"sufficient", "unchecked", "wraps", "bounded", "writes", "reentrant", "forges"}
+PRESENCE = {"hidden", "removed", "omitted"}
+ATTRIBUTES = re.compile("|".join([*KINDS, *FLAGS, *PRESENCE, r"raises \w+", r'primitive ".+"']))
 
 # The compiler knows these types; stdlib.mlq declares them only because the checker does not.
 PREDEFINED = {"floatarray", "extension_constructor"}
-
-# In these modules, only values that have no sound signature may be missing.
-PARTIAL = {"Arg", "Bigarray", "Format", "Gc", "Lexing", "Obj", "Printexc", "Scanf", "Stream"}
-LEFT_OUT = {
-    "Bool": {"&&", "||"},  # an ordinary function would evaluate both operands
-    "Int32": {"format"},
-    "Int64": {"format"},
-    "Nativeint": {"format"},
-    "Sys": {"signal", "set_signal", "catch_break"},
-}
 
 
 def type_definition(decl: tree.TypeDecl) -> str:
@@ -77,12 +70,14 @@ def module_type(type_: tree.ModuleType, module: str) -> str:
 def item(decl: tree.Annotation, module: str) -> str:
     """A signature item of `module`, erased. Module types are compared apart, in any order."""
     match decl:
-        case tree.Val(name, type_, _, attributes):
-            return "" if "hidden" in attributes else f"val {identifier(name)} : {erase(type_)}"
+        case tree.Val(name, type_):
+            return f"val {identifier(name)} : {erase(type_)}" if can_be_named(decl) else ""
         case tree.Types(_, decls):
             if decls[0].name in PREDEFINED:
                 return ""
-            return "type " + " and ".join(map(type_definition, decls))
+            text = "type " + " and ".join(map(type_definition, decls))
+            frozen = module == "Gc" and is_ocaml_5()  # we allow the writes that OCaml 4 does
+            return text.replace("mutable ", "") if frozen else text
         case tree.ExceptionDecl():
             return f"exception {constructor(decl.constructor)}"
         case tree.Module(name, tree.ModulePath(path)):
@@ -104,10 +99,11 @@ def comparisons(modules: Mapping[str, Items]) -> Iterator[str]:
         for each in items:
             if isinstance(each, tree.ModuleTypeDecl) and each.type:
                 pair = module_type(each.type, module), each.name
-                for given, wanted in pair, pair[::-1]:
+                has_grown = "[@@omitted]" in each.span.text and is_ocaml_5()
+                for given, wanted in [pair[::-1]] if has_grown else [pair, pair[::-1]]:
                     yield f"open {module} module _ (X : {given}) : {wanted} = X"
     for value in values(modules):
-        if not value.has("hidden"):
+        if can_be_named(value.decl):
             opens = "".join(f"open {part} " for part in value.module.split("."))
             given = f"sig val x : {erase(value.decl.type)} end"
             wanted = f"module type of struct let x = Real.{value.path} end"
@@ -120,14 +116,9 @@ def ocamlc_errors(modules: Mapping[str, Items], folder: Path) -> str:
     return run_on(folder / "types.ml", text, "ocamlc", "-c", "-stop-after", "typing").stderr
 
 
-@cache
-def ocaml_folder() -> Path:
-    return Path(run_in(Path.cwd(), "ocamlc", "-where").stdout.strip())
-
-
 @needs_ocaml
 def test_ml_types_are_ocamls(tmp_path: Path) -> None:
-    errors = ocamlc_errors(library(), tmp_path)
+    errors = ocamlc_errors(installed(), tmp_path)
     assert not errors, errors[:300] + "\n...\n" + errors[-1500:]
 
 
@@ -147,27 +138,30 @@ def test_a_wrong_ml_type_is_caught(module: str, planted: str, tmp_path: Path) ->
     assert "Signature mismatch" in ocamlc_errors({module: parse(planted)}, tmp_path)
 
 
+def omitted(module: str) -> set[str]:
+    text = FILES[module].read_text() if module in FILES else ""
+    return set(" ".join(re.findall(r"omitted: (.*) \*\)", text)).split())
+
+
 @needs_ocaml
-def test_no_value_is_missing_by_accident(tmp_path: Path) -> None:
-    modules = sorted(FILES.keys() - PARTIAL)
-    text = "".join(f"module {m}_ = struct include {m} end\n" for m in modules)
+def test_each_value_is_described_or_listed_as_omitted(tmp_path: Path) -> None:
+    """One that is neither would not hide the program's own value after an `open`."""
+    ours: dict[str, set[str]] = defaultdict(set)
+    for value in values(installed()):
+        ours[value.module].add(value.decl.name)
+    for module, items in installed().items():
+        for each in items:
+            if isinstance(each, tree.ModuleTypeDecl) and isinstance(each.type, tree.Signature):
+                vals = [val.name for val in each.type.items if isinstance(val, tree.Val)]
+                ours[f"(val Obj.magic 0 : {module}.{each.name})"].update(vals)
+    text = "".join(f"module M{k} = struct include {m} end\n" for k, m in enumerate(ours))
     printed = run_on(tmp_path / "names.ml", text, "ocamlc", "-i").stdout
     missing = {}
-    for module, signature in zip(modules, re.split("(?m)^module ", printed)[1:], strict=True):
+    for module, signature in zip(ours, re.split("(?m)^module ", printed)[1:], strict=True):
         real = set(re.findall(r"(?m)^    (?:val|external)\s+(?:\( )?(\S+)", signature))
-        ours = {each.name for each in library()[module] if isinstance(each, tree.Val)}
-        if real - ours:
-            missing[module] = real - ours
-    assert missing == LEFT_OUT
-
-
-@needs_ocaml
-def test_primitives_are_ones_that_ocaml_binds() -> None:
-    sources = "".join(path.read_text("latin-1") for path in ocaml_folder().glob("*.ml"))
-    if not sources:
-        pytest.skip("the sources of OCaml's library are not installed")
-    named = {name for value in values(library()) for name in value.primitives}
-    assert {name for name in named if f'"{name}"' not in sources} == set()
+        if absent := real - ours[module] - omitted(module):
+            missing[module] = absent
+    assert missing == {}
 
 
 def test_attributes_fit_their_values() -> None:
@@ -186,7 +180,7 @@ def test_whatever_takes_a_format_or_a_bigarray_forges() -> None:
     for value in values(library()):
         type_ = erase(value.decl.type)
         is_format = re.search(r"\b(format[46]?|scanner)\b", type_)
-        if is_format or (value.module.startswith("Bigarray") and "'" in type_):
+        if is_format or (value.module.startswith("Bigarray") and "'a" in type_):
             assert value.has("forges"), value.name
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from liquid.core.patterns import is_inert
 from liquid.logic.horn import Check
 from liquid.ml import typed
+from liquid.ml.primitives import is_built_in
 from liquid.ml.types import PREDEFINED_EXCEPTIONS, Constructor
 from liquid.source import Span
 
@@ -38,6 +39,8 @@ def plain_check(kind: str, span: Span, caught: Caught, operation: str = "") -> C
 def library_check(
     value: typed.External, span: Span, args: tuple[Span, ...], caught: Caught
 ) -> Check | None:
+    if value.primitive and is_built_in(value.primitive):  # at a type that the library does not know
+        return Check("argument", span, value.primitive, unchecked=True, exact=False)
     attributes = value.declared.attributes if value.declared else ()
     kind = next((each for each in attributes if each in LIBRARY_KINDS), None)
     if kind is None:

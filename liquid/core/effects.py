@@ -8,6 +8,7 @@ from functools import cached_property
 from liquid.core import tree as core
 from liquid.core.ownership import Ownership
 from liquid.core.signatures import arrows, has, is_array, is_text, parameters, spec_arrows
+from liquid.ml.primitives import is_built_in
 from liquid.ml.type_identity import may_be_same, may_be_same_field
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import (
@@ -85,7 +86,7 @@ class Effects:
         self._program = program
         # After a cast, a write at one type may show at any other.
         self.casts = any(
-            v.name.startswith("Obj.") or v.primitive == "%identity" for v in program.externals
+            v.name.startswith("Obj.") or is_built_in(v.primitive) for v in program.externals
         )
         self._own_arrays: dict[Binder, OwnArray] = {}
         self._reraised: dict[core.Expr, core.Raise] = {}

@@ -22,6 +22,7 @@ from liquid.logic.terms import (
     number,
     subterms,
 )
+from liquid.ml.primitives import is_built_in
 from liquid.solve.solver import Failure, Solver
 
 MOST_FACTS = 3
@@ -43,6 +44,8 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
     """
     goal = failures[0].goal
     check, context = goal.check, goal.context
+    if is_built_in(check.operation):
+        return f"`{check.operation}` has no signature at this type, so any call of it may fail"
     claims = []
     for failure in failures:
         if failure.goal.context is goal.context:

@@ -14,6 +14,7 @@ from liquid.ml.scope import (
     EXCEPTION,
     FIELD,
     MODULE,
+    PRIMITIVES,
     SIGNATURE,
     SKIPPED,
     TYPE,
@@ -24,9 +25,9 @@ from liquid.ml.scope import (
     Key,
     Module,
     Scope,
-    Value,
 )
 from liquid.ml.signatures import Reading, read_item
+from liquid.ml.typed import External
 from liquid.ml.types import PREDEFINED_EXCEPTIONS, PREDEFINED_TYPES
 from liquid.source import Source, Span
 from liquid.syntax import tree
@@ -40,6 +41,14 @@ _SUFFIX = ".mlq"
 _DECLARATION = re.compile(r"\n(val|type|exception|module type|module) (?:\( )?([^ \n]+)")
 _OMITTED = re.compile(r"\n\(\* omitted: (.*) \*\)")
 
+# Pervasives has these besides its values, which are the others of Stdlib's.
+_IN_PERVASIVES = frozenset(
+    "Exit LargeFile ref contents result Ok Error in_channel out_channel format format4 format6"
+    " fpclass FP_normal FP_subnormal FP_zero FP_infinite FP_nan open_flag Open_rdonly Open_wronly"
+    " Open_append Open_creat Open_trunc Open_excl Open_binary Open_text Open_nonblock".split()
+)
+_NOT_IN_PERVASIVES = ("acosh", "asinh", "atanh", "__FUNCTION__", "do_domain_local_at_exit")
+
 
 class Library:
     """One for each analysis, so that each library value is one object within it."""
@@ -49,18 +58,19 @@ class Library:
         self._hidden: dict[tree.Path, Deferred] = {}  # only an `external` can reach these
         stems = sorted(n.removesuffix(_SUFFIX) for n in os.listdir(_FOLDER) if n.endswith(_SUFFIX))
         self._modules = {stem[0].upper() + stem[1:]: stem for stem in stems}
-        self.modules = self._modules.keys()
-        entries: Entries = {}
+        self.modules = dict.fromkeys([*self._modules, "Pervasives"]).keys()
+        entries: Entries = {(PRIMITIVES, ""): self._bound_to}
         self.scope = Scope(entries)
         for name in self._modules:
             entries[MODULE, name] = Deferred(partial(self._load, name))
         self._index("Stdlib", self.scope, ())
+        entries[MODULE, "Pervasives"] = Deferred(self._pervasives)
         for name, decl in PREDEFINED_TYPES.items():
             entries |= type_entries(name, decl)
         for name, exception in PREDEFINED_EXCEPTIONS.items():
             entries[CONSTRUCTOR, name] = entries[EXCEPTION, name] = exception
 
-    def bound_to(self, primitive: str, span: Span) -> Iterator[Value]:
+    def _bound_to(self, primitive: str, span: Span) -> Iterator[External]:
         """The values that are marked `[@@primitive "..."]`."""
         mark = f'[@@primitive "{primitive}"]'
         for module in sorted(self._modules, key=lambda name: name != "Stdlib"):
@@ -73,9 +83,11 @@ class Library:
                     path += (text[text.rfind(" val ", 0, at) : at].replace("( ", "").split()[1],)
                 self.scope.structure((module,), span)  # indexes its file
                 hidden = self._hidden.get(path)
-                yield (
+                value = (
                     hidden.get((VALUE, path[1])) if hidden else self.scope.lookup(VALUE, path, span)
                 )
+                assert isinstance(value, External)
+                yield value
 
     def _source(self, module: str) -> Source:
         if module not in self._sources:
@@ -91,6 +103,15 @@ class Library:
         self._index(name, scope, (name,))
         return {(MODULE, name): Module(scope.entries)}
 
+    def _pervasives(self) -> Entries:
+        """The old name of Stdlib. It has less, so opening it hides fewer of the program's names."""
+        shared = {
+            (namespace, name): entry
+            for (namespace, name), entry in self.scope.entries.items()
+            if name not in _NOT_IN_PERVASIVES and (namespace is VALUE or name in _IN_PERVASIVES)
+        }
+        return {(MODULE, "Pervasives"): Module(shared)}
+
     def _index(self, module: str, scope: Scope, path: tree.Path) -> None:
         source = self._source(module)
         text = source.text
@@ -99,7 +120,8 @@ class Library:
         ends = [*(match.start() for match in matches[1:]), len(text)]
         for match, end in zip(matches, ends, strict=True):
             start, (keyword, name) = match.start(), match.groups()
-            declaration = Deferred(partial(_read, source, start, end, scope, reading))
+            removed = keyword == "val" and text.find("[@@removed]", start, end) >= 0
+            declaration = Deferred(partial(_read, source, start, end, scope, reading), removed)
             if keyword != "val":
                 keys = _keys(keyword, name, text[start:end])
                 scope.entries |= dict.fromkeys(keys, declaration)
@@ -108,7 +130,8 @@ class Library:
             else:
                 self._hidden[module, name] = declaration
         for name in " ".join(_OMITTED.findall(text)).split():
-            scope.entries[MODULE if name[0].isupper() else VALUE, name] = SKIPPED
+            for namespace in (MODULE, SIGNATURE) if name[0].isupper() else (VALUE,):
+                scope.entries[namespace, name] = SKIPPED
 
 
 def _read(source: Source, start: int, end: int, scope: Scope, reading: Reading) -> Entries:

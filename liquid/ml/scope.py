@@ -32,10 +32,11 @@ ELSEWHERE = object()  # that of a library module's name, when a neighbouring fil
 class Deferred:
     """A declaration that is read when one of its names is first used, or never."""
 
-    __slots__ = ("_entries", "_read")
+    __slots__ = ("_entries", "_read", "removed")
 
-    def __init__(self, read: Callable[[], Entries]) -> None:
+    def __init__(self, read: Callable[[], Entries], removed: bool = False) -> None:
         self._read = read
+        self.removed = removed  # a value of the library that only some versions of OCaml have
         self._entries: Entries | None = None
 
     def get(self, key: Key) -> Any:
@@ -117,6 +118,7 @@ SIGNATURE: Namespace[Signature] = Namespace("module type")
 
 # These have one entry each, under the empty name.
 ANYTHING: Namespace[object] = Namespace("")  # `SKIPPED` where unsupported code may bind any name
+PRIMITIVES: Namespace[Callable[[str, Span], Iterator[External]]] = Namespace("")  # by their names
 NEIGHBOURS: Namespace[Neighbours] = Namespace("")
 ENCLOSING: Namespace[tuple[tuple[str, Module], ...]] = Namespace("")  # the unfinished modules
 
@@ -182,6 +184,9 @@ class Scope:
             if key in scope.entries:
                 entry = scope.entries[key]
                 if type(entry) is Deferred:
+                    if entry.removed and scope.parent and scope.parent._defines(key):
+                        message = f"what `{name}` means here depends on the version of OCaml"
+                        raise UnsupportedError(message, span)
                     entry = entry.get(key)
                 if entry is SKIPPED:
                     raise _depends_on_skipped(name, span)
@@ -191,6 +196,10 @@ class Scope:
                     return cast("T", entry)
             scope = scope.parent
         return None
+
+    def _defines(self, key: Key) -> bool:
+        """Whether the program, rather than the library, has given the name a meaning."""
+        return any(key in each and type(each[key]) is not Deferred for each in self.layers())
 
     def lookup(self, namespace: Namespace[T], path: tree.Path, span: Span) -> T:
         scope = self if len(path) == 1 else Scope(self.structure(path[:-1], span).entries)

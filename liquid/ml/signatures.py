@@ -18,6 +18,7 @@ from liquid.ml.declarations import (
     skipped_types,
 )
 from liquid.ml.errors import UnsupportedError, unsupported
+from liquid.ml.primitives import library_value, primitive_of
 from liquid.ml.scope import (
     ANYTHING,
     EXCEPTION,
@@ -188,10 +189,13 @@ def read_item(
     item: tree.SignatureItem, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Entries:
     match item:
+        case tree.Val(name) if "omitted" in item.attributes:  # only some versions of OCaml have it
+            given = reading.actual.entries if isinstance(reading.actual, Module) else {}
+            return {(VALUE, name): given.get((VALUE, name), SKIPPED)}
         case tree.Val(name) if reading.library is not None:
             return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
         case tree.Val(name) if reading.actual is None:
-            return {(VALUE, name): assumed(item, scope, reading.path)}
+            return {(VALUE, name): library_value(item, scope) or assumed(item, scope, reading.path)}
         case tree.Val(name):
             return {(VALUE, name): _match_value(item, scope, reading)}
         case tree.Types():
@@ -359,7 +363,8 @@ def _trusted(val: tree.Val, scope: Scope, reading: Reading) -> Entries:
 def assumed(val: tree.Val, scope: Scope, path: tree.Path) -> External:
     """A value of which only the ML type is known."""
     type = erase(SpecReader(scope, TypeVariables(GENERIC, {})).read(val.type))
-    return External(qualified(path, val.name), type, _generic_variables(type), None, val.primitive)
+    name = qualified(path, val.name)
+    return External(name, type, _generic_variables(type), None, primitive_of(val))
 
 
 def _generic_variables(type: Type) -> tuple[TypeVar, ...]:

@@ -17,6 +17,7 @@ from liquid.ml.errors import UnsupportedError, unsupported
 from liquid.ml.expressions import Expressions
 from liquid.ml.library import Library
 from liquid.ml.patterns import ANY
+from liquid.ml.primitives import library_value
 from liquid.ml.renewal import renewed
 from liquid.ml.scope import (
     ENCLOSING,
@@ -35,7 +36,6 @@ from liquid.ml.signatures import (
     Reading,
     assumed,
     read_module_type,
-    restrict,
     revealed,
     seal,
     signature_entries,
@@ -157,10 +157,7 @@ class Structures:
     def _external(self, item: tree.Val, scope: Scope, site: Site) -> Value:
         if item.primitive is None:
             raise InputError("`val` is allowed only in a signature or an annotation", item.span)
-        for known in self._library.bound_to(item.primitive, item.span):
-            if value := restrict(known, item, scope):
-                return value
-        return assumed(item, scope, site.path)
+        return library_value(item, scope) or assumed(item, scope, site.path)
 
     def _module(self, module: tree.ModuleExpr, scope: Scope, site: Site) -> Module | Functor:
         match module:

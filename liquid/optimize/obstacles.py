@@ -15,6 +15,7 @@ from liquid.graphs import reachable
 from liquid.ml import typed
 from liquid.ml import types as ml
 from liquid.ml.library import Library
+from liquid.ml.primitives import is_built_in
 from liquid.ml.type_identity import may_be_same
 from liquid.ml.walking import nodes
 from liquid.source import Span
@@ -23,7 +24,6 @@ from liquid.units import Unit
 
 _CASTS = ("Obj.magic", "Obj.obj")
 _CONCURRENT = ("Thread.", "Domain.")
-_RUNTIME_PRIMITIVE = re.compile("%|caml_obj_")
 
 
 def line_of(span: Span) -> int:
@@ -37,7 +37,7 @@ def file_obstacles(unit: Unit, folders: Sequence[str]) -> Iterator[str]:
     for node in nodes(unit.typed.items):
         if isinstance(node, typed.Variable) and isinstance(value := node.target, typed.External):
             where = f"`{value.name}` in line {line_of(node.span)}"
-            if value.name in _CASTS or _RUNTIME_PRIMITIVE.match(value.primitive or ""):
+            if value.name in _CASTS or is_built_in(value.primitive):
                 yield f"{where} can make a value that does not fit its type"
             elif value.name.startswith(_CONCURRENT) and not value.declared:
                 yield f"{where} lets other code write at any time"

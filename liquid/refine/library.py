@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from liquid.core.signatures import library_arity
 from liquid.logic.horn import Context
-from liquid.logic.terms import Term, Var, at_most, isolate, number, substitute
+from liquid.logic.terms import FALSE, Term, Var, at_most, isolate, number, substitute
+from liquid.ml.primitives import is_built_in
 from liquid.ml.typed import External
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -24,6 +25,9 @@ class Library:
         else:
             type = self._templates.unrefined(external.type)
         if isinstance(type.shape, Function):
+            if is_built_in(external.primitive):  # no arguments are known to be safe
+                domain = type.shape.domain
+                type.shape.domain = Refined(domain.binders, (FALSE,), domain.shape)
             type.shape.result = _solved(type.shape.result)
             type = exactly(type.shape)
         elif not external.quantified and not external.varying:

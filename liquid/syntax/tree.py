@@ -490,6 +490,7 @@ class Val(Record):
     primitive: str | None
     attributes: tuple[str, ...]  # the text inside each `[@@...]`, kept in annotations only
     span: Span
+    native: str | None = None  # a second primitive, for native code
 
 
 class Module(Record):

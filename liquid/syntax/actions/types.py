@@ -234,4 +234,6 @@ def val(span: Span, name: str, type_: TypeExpr, attributes: Attributes) -> tree.
 def external(
     span: Span, name: str, type_: TypeExpr, primitives: Sequence[Span], attributes: Attributes
 ) -> tree.Val:
-    return tree.Val(name, type_, literals.string(primitives[0]), _contents(attributes), span)
+    first, *rest = map(literals.string, primitives)
+    native = next((each for each in rest if each not in ("noalloc", "float")), None)
+    return tree.Val(name, type_, first, _contents(attributes), span, native)

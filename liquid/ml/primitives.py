@@ -1,0 +1,73 @@
+"""What an `external` means, if it names a primitive of the compiler or of the runtime."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+
+from liquid.ml.errors import unsupported
+from liquid.ml.scope import PRIMITIVES, Restricted, Scope, TypeVariables
+from liquid.ml.specs import SpecReader, erase
+from liquid.ml.types import GENERIC, Arrow, Type
+from liquid.ml.unification import Mismatch, still_general, unify, variables_deeper_than
+from liquid.ml.variables import instantiate
+from liquid.syntax import tree
+
+_RUNTIME = os.path.join(os.path.dirname(os.path.dirname(__file__)), "library", "runtime.txt")
+
+
+def is_built_in(primitive: str | None) -> bool:
+    """Whether it comes with OCaml. Any other is a C stub, which is trusted not to fail."""
+    if primitive is None:
+        return False
+    return primitive.startswith("%") or (primitive.startswith("caml_") and primitive in _runtime())
+
+
+@cache
+def _runtime() -> frozenset[str]:
+    with open(_RUNTIME, encoding="ascii") as file:
+        return frozenset([name for line in file if line[0] != "#" for name in line.split()])
+
+
+def primitive_of(val: tree.Val) -> str | None:
+    """Of the names for bytecode and for native code, the one that says most about a call."""
+    return val.native if is_built_in(val.native) else val.primitive
+
+
+def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
+    """The value that the library binds to the same primitive, if it has the declared type.
+
+    With none, a built-in primitive has only its ML type, and a check that is never proved.
+    """
+    if val.primitive is None or not is_built_in(primitive_of(val)):
+        return None
+    bound_to, level = scope.lookup(PRIMITIVES, ("",), val.span), scope.level
+    # Two built-in names may be two operations, or one whose arguments are passed unboxed.
+    for known in () if is_built_in(val.native) else bound_to(val.primitive, val.span):
+        type = erase(SpecReader(scope, TypeVariables(level + 1, {})).read(val.type))
+        quantified = tuple(variables_deeper_than(level, type))
+        use = instantiate(known, level + 1, val.span)
+        if _arity(use.type) != _arity(type):
+            continue
+        try:
+            unify(use.type, _unlabelled(type))
+        except Mismatch:
+            continue
+        if still_general(quantified, level):
+            quantified = tuple(variables_deeper_than(level, type))
+            for variable in quantified:
+                variable.level = GENERIC
+            return Restricted(use.target, type, quantified, use.instance, True)
+    if not isinstance(val.type, tree.TypeArrow):  # there is no call to put the check on
+        raise unsupported(f"`{val.primitive}` at this type", val.span)
+    return None
+
+
+def _arity(type: Type) -> int:
+    """As OCaml counts it: an arrow inside an abbreviation is part of the result."""
+    return 1 + _arity(type.result) if isinstance(type, Arrow) else 0
+
+
+def _unlabelled(type: Type) -> Type:
+    """A primitive gets its arguments in the declared order, whatever their labels."""
+    return Arrow("", type.param, _unlabelled(type.result)) if isinstance(type, Arrow) else type
