@@ -145,6 +145,7 @@ let t = Mod.create 1 in for k = 0 to 40 do Mod.add t (k * N) k done; q (Mod.to_s
 let t = table L in let x = Hashtbl.to_seq_values t in Hashtbl.iter (fun k _ -> Hashtbl.replace t k 9) t; q x
 let t = Stack.of_seq (List.to_seq L) in let x = Stack.to_seq t in Stack.push 9 t; q x
 let t = A in let x = Array.to_seq t in Array.fill t 0 (Array.length t) 9; q x
+let x = Atomic.make N in Atomic.incr x; i (Atomic.fetch_and_add x N); i (Atomic.exchange x N); Atomic.decr x; i (Atomic.get x)
 f (hypot (float N) (float W)); f (2. ** float N)
 q (Seq.map p (Seq.filter even (Seq.flat_map (fun _ -> List.to_seq L) (Array.to_seq A))))
 let x = Queue.of_seq (List.to_seq L) in Queue.add N x; Queue.iter i x; i (Queue.pop x); i (Queue.peek x)
@@ -279,6 +280,8 @@ Array.stable_sort: let b = Buffer.create 1 in Array.stable_sort (fun x y -> Buff
 does not specify: let a = [|1; 0|] in Array.stable_sort (fun i j -> a.(i) - a.(j)) a
 does not specify: Bytes.create 1 = Bytes.create 1
 does not specify: try Buffer.add_substring (Buffer.create 1) "" 1 1; "" with Invalid_argument s -> Printf.sprintf "%s" s
+Printexc.to_string: Printexc.register_printer (fun _ -> exit 0); Printexc.to_string Exit
+does not specify: if Sys.unix then 1 else 2
 **: nan ** 0.
 """
 

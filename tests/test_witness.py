@@ -103,6 +103,25 @@ UNPROVED = {
     "random": ("let () = assert (Random.int 100000 <> 7777 || Stdlib.Random.bool ())", "()"),
     "random state": ("let f () = 1 / (Random.State.int (Random.get_state ()) 9 - 3)", "f ()"),
     "input": ("let () = let s = read_line () in assert (String.length s <> read_int () + 2)", "()"),
+    "scanned input": (
+        'let () = for _ = 1 to Scanf.scanf "%d\\n" Fun.id do'
+        ' Scanf.bscanf Scanf.Scanning.stdin " %s %c:%f"'
+        " (fun s c x -> assert (c <> 'x' || x <= 0. || String.length s <> 2)) done",
+        "()",
+    ),
+    "the end of scanned input": (
+        'let () = let n = ref 0 in try while true do Scanf.scanf " %_d.%d" (fun x -> n := !n + x)'
+        " done with End_of_file -> assert (!n <> 77)",
+        "()",
+    ),
+    "hooks and settings at the top level": (
+        "let () = Printexc.register_printer (fun _ -> None); Printexc.record_backtrace true;"
+        " at_exit ignore let version = Sys.ocaml_version let count = Atomic.make 0\n"
+        'let debug = try Sys.getenv "HOME" <> "" with Not_found -> false\n'
+        "open struct let print = Format.pp_print_list Format.pp_print_int end\n"
+        "let f n = if debug then 0 else (Atomic.incr count; 1 / (n - Atomic.get count))",
+        "f 1",
+    ),
     "arguments": ("let () = if Array.length Sys.argv > 1 then print_char Sys.argv.(1).[0]", "()"),
     "fresh memory": (
         "let f () = let a = Bigarray.(Array1.create int c_layout 1) in"
@@ -130,6 +149,20 @@ ASSUMED = {
     "in a loop": (
         "let f s = assert (String.fold_left (fun h c -> 31 * h + Char.code c) 7 s >= 0)",
         None,
+    ),
+    "a long string and a wide table": (
+        "let f s n = if n > 2 && n < 50 then (Array.make n 0).("
+        "String.fold_left (fun h c -> 131 * h + Char.code c) 0 s mod n) else 0",
+        None,
+    ),
+    "many turns": (
+        "let f n = if n < 150 then let rec go k a b = if k > 0 then go (k - 1) b (a + b) else a in"
+        " assert (go n 0 1 >= 0)",
+        None,
+    ),
+    "scanned integers": (
+        'let () = Scanf.scanf " %d %d" (fun x y -> if x > 0 && y > 0 then assert (x + y > 0))',
+        "()",
     ),
     "nan": ("let f x y = assert (x <= y || y <= x)", None),
     "mutable value": ("let f x y g = if x < y then (g (); assert (x < y))", None),

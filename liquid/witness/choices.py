@@ -168,6 +168,7 @@ class Choices:
         self._sampler = sampler
         self.symbols = symbols
         self.made: dict[str, int] = {}
+        self.sizes: list[str] = []  # the keys of the lengths and integers, which may bound a loop
 
     def choose(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:
         value = self.made.get(key)
@@ -191,6 +192,7 @@ class Choices:
         return symbolic(value, self.symbols.variable(key, low, high)) if self.symbols else value
 
     def integer(self, key: str) -> int:
+        self.sizes.append(key)
         return self.number(key, MIN_INT, MAX_INT, Sampler.integer)
 
     def word(self, key: str, bits: int) -> int:
@@ -201,6 +203,7 @@ class Choices:
         )
 
     def length(self, key: str, longest: int = LONGEST_INPUT) -> int:
+        self.sizes.append(key + LENGTH)
         return self.number(key + LENGTH, 0, longest, Sampler.length)
 
     def index(self, key: str, count: int) -> int:

@@ -14,7 +14,7 @@ from liquid.logic import terms
 from liquid.logic.horn import Check
 from liquid.ml import types
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import Con, Constructor, representation
+from liquid.ml.types import Arrow, Con, Constructor, representation, resolve
 from liquid.source import Span
 from liquid.witness import control, integers, natives
 from liquid.witness.claims import Claims
@@ -351,7 +351,9 @@ class Compiler:
     def _external(self, node: core.Use) -> Code:
         m, native = self._m, self._native(node, None)
         if native is None:
-            return _abandoning(f"the interpreter does not have `{node.target.name}`")
+            assert isinstance(node.target, External)
+            missing = _missing(node.target, node.check)
+            return lambda _: missing
         return (lambda _: native) if native.arity else lambda _: native.code(m)
 
     def _apply(self, node: core.Apply, tail: bool) -> Code:
@@ -478,6 +480,20 @@ def _raising(exception: Code) -> Code:
         raise Thrown(exception(frame))
 
     return throw
+
+
+def _missing(value: External, check: Check | None) -> Value:
+    """To name a value runs nothing, and nor does a partial call of most library functions."""
+    type, count = resolve(value.type), 0
+    while isinstance(type, Arrow):
+        type, count = resolve(type.result), count + 1
+    if not count:
+        return UNSPECIFIED
+
+    def abandon(*_: Value) -> None:
+        raise Abandon(f"the interpreter does not have `{value.name}`")
+
+    return Function(count if value.declared and not check else 1, abandon)
 
 
 def _abandoning(reason: str) -> Code:

@@ -22,6 +22,10 @@ _READERS: dict[str, Callable[[Value], str]] = {
     "read_float": float_text,
     "read_int_opt": lambda o: constructed(o.shape.name, [integer_text(x) for x in o.args]),
 }
+_NO_VARIABLES = (
+    "let getenv (_ : string) : string = raise Not_found"
+    " let getenv_opt (_ : string) : string option = None"
+)
 _ZERO = (
     "let zero : type a b. (a, b) kind -> a = function Float32 -> 0. | Float64 -> 0. | Int32 -> 0l"
     " | Int64 -> 0L | Nativeint -> 0n | Char -> '\\000' | Complex32 -> Complex.zero"
@@ -44,9 +48,13 @@ def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], mentions_stdli
     definitions: dict[str, str] = {}
     if "Random" in inputs:
         definitions["module Random"] = _random(list(inputs["Random"]), used)
+    system = [_NO_VARIABLES] * ("getenv" in inputs)
     if "argv" in inputs:
-        words = "; ".join(map(string_text, inputs["argv"]))
-        definitions["module Sys"] = f"struct include Sys let argv = [|{words}|] end"
+        system.append(f"let argv = [|{'; '.join(map(string_text, inputs['argv']))}|]")
+    if system:
+        definitions["module Sys"] = f"struct include Sys {' '.join(system)} end"
+    if "scanf" in inputs:
+        definitions["module Scanf"] = _scanner("".join(inputs["scanf"]), used)
     for operation, text in _CLEARED.items():
         if operation in inputs:
             module = operation.partition(".")[0]
@@ -63,6 +71,14 @@ def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], mentions_stdli
         lines.append(f"module Fixed' = struct {again} end")
         lines.append("module Stdlib = struct include Stdlib include Fixed' end")
     return "\n".join(lines)
+
+
+def _scanner(content: str, used: Sequence[str]) -> str:
+    source = f"from_string {string_text(content.encode('latin-1'))}"
+    if "Scanf.Scanning.stdin" in used:
+        fixed = f"module Scanning = struct include Scanning let stdin = {source} end"
+        return f"struct include Scanf {fixed} let scanf f = bscanf Scanning.stdin f end"
+    return f"struct include Scanf let input' = Scanning.{source} let scanf f = bscanf input' f end"
 
 
 def _supply(texts: Sequence[str], afterwards: str) -> str:

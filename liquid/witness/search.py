@@ -10,7 +10,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from liquid.core import tree as core
 from liquid.logic.horn import Check
 from liquid.record import replaced
-from liquid.witness.choices import Dice, Sampler, Symbols
+from liquid.witness.choices import LENGTH, LONGEST_LISTED, Dice, Sampler, Symbols
 from liquid.witness.concolic import Explorer
 from liquid.witness.explanation import explain
 from liquid.witness.growth import Grower, Stock
@@ -32,6 +32,9 @@ GROWTH = ((1, 3_000), (2, 16_000), (3, 70_000), (4, 120_000), (5, 120_000))
 GROWN_RUN_STEPS = 12_000
 WRAP_SAMPLING_STEPS = 1_800
 WRAP_SOLVING_STEPS = 6_000
+STRETCHES = (LONGEST_LISTED, 100)  # the second is enough for Fibonacci's numbers to overflow
+STRETCHING_STEPS = 2_500
+WRAP_VARYING_STEPS = 6_000  # spent only if a stretched run wraps around
 _MOST_REPEATED = 60  # runs in a row that are not new, after which sampling stops
 
 
@@ -140,10 +143,37 @@ class _Search:
         self._insisting = True
         for wild, long in (0, 0), (50, 0), (0, 100):
             self._sample(3, WRAP_SAMPLING_STEPS, wild, long)
+        self._stretch()
         for instance in range(1, self._trials.powers.instances):
             self._sample(2, 2 * WRAP_SAMPLING_STEPS, 0, 0, instance)
         self._solve(Explorer(wrapping=True), WRAP_SOLVING_STEPS, most_tries=3)
         self._insisting = False
+
+    def _stretch(self) -> None:
+        """A loop that scales a number overflows in a few dozen turns. So each length and integer of
+        an ordinary run grows in turn, and the runs that then wrap around are varied."""
+        trials, dice = self._trials, self._dice
+        allowance, limit = self._top_level_steps + RUN_STEPS, trials.spent + STRETCHING_STEPS
+        wrapping: list[Trial] = []
+        places = [(seed, key) for seed in self._corpus[::-1] for key in dict.fromkeys(seed.sizes)]
+        for seed, key in sorted(places, key=lambda place: not place[1].endswith(LENGTH)):
+            for size in STRETCHES if self._goes_on(limit) and not seed.wrapped else ():
+                sampler = Sampler(dice, trials.literals, 3, 0, 0)
+                trial = self._try(seed.choices | {key: size}, allowance, sampler)
+                if trial.wrapped:
+                    wrapping.append(trial)
+                    break
+        limit = trials.spent + WRAP_VARYING_STEPS
+        while wrapping and self._goes_on(limit):
+            parent = wrapping[dice.below(len(wrapping))]
+            sampler = Sampler(dice, trials.literals, 9, 0, 0)
+            kept = {
+                key: value + dice.below(3) * (key in parent.sizes)
+                for key, value in parent.choices.items()
+                if key.endswith(LENGTH) or dice.chance(80)
+            }
+            trial = self._try(kept, allowance, sampler)
+            wrapping += [trial] * trial.wrapped
 
     def _goes_on(self, limit: int) -> bool:
         if self._insisting and self._assumed & self._open:

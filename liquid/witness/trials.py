@@ -19,7 +19,7 @@ from liquid.witness.interpreter import Interpreter, Outcome
 from liquid.witness.linking import File, clashes, type_names
 from liquid.witness.machine import Condition
 from liquid.witness.script import Handle, Spelling, value_name
-from liquid.witness.values import Frame, Value
+from liquid.witness.values import UNSPECIFIED, Frame, Value
 
 Entry = tuple[str, Binder, Type]
 RUN_OVERHEAD = 12  # steps
@@ -38,6 +38,8 @@ class Trial(Record):
     caller: Caller | None  # None if the top level did not finish
     met: list[Term]  # what structural annotations ask of the inputs, if the run was traced
     unmet: list[Term]
+    sizes: list[str]  # as in `Choices`
+    wrapped: bool
 
 
 class Trials:
@@ -94,7 +96,8 @@ class Trials:
 
         def call(top: Frame) -> None:
             entries = [Handle(name, fetch(top), type) for name, fetch, type in self._entries]
-            callers.append(Caller(m, self.powers, entries))
+            known = [each for each in entries if each.value is not UNSPECIFIED]
+            callers.append(Caller(m, self.powers, known))
             callers[0].run()
 
         choices = Choices(given, sampler, symbols, self.literals)
@@ -102,7 +105,18 @@ class Trials:
         self.spent += RUN_OVERHEAD + outcome.steps + 4 * len(m.path)
         caller = callers[0] if callers else None
         path = list(m.path.values())
-        return Trial(choices.made, outcome, m.covered, path, m.inputs, caller, m.met, m.unmet)
+        return Trial(
+            choices.made,
+            outcome,
+            m.covered,
+            path,
+            m.inputs,
+            caller,
+            m.met,
+            m.unmet,
+            choices.sizes,
+            bool(m.wraps),
+        )
 
     def rivals(self, trial: Trial, check: Check) -> tuple[Check, ...]:
         """The checks that the same input fails at, if operands are evaluated in another order."""

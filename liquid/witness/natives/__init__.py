@@ -22,12 +22,13 @@ _HOMES = {
         "tables": "Hashtbl",
         "ordered": "Map Set",
         "formats": "Printf Format",
+        "scanning": "Scanf",
         "floats": "Float",
         "words": "Int32 Int64 Nativeint",
         "bigarrays": "Bigarray",
-        "environment": "Random Sys Filename",
+        "environment": "Random Sys Filename Printexc Gc",
         "coercions": "Obj Marshal",
-        "basics": "Int Char Bool Fun Lazy Unit",
+        "basics": "Int Char Bool Fun Lazy Unit Atomic",
     }.items()
     for library in libraries.split()
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from liquid.ml.types import REF
 from liquid.witness import integers
 from liquid.witness.comparison import compare, relate
 from liquid.witness.machine import Machine
@@ -14,11 +15,13 @@ from liquid.witness.values import (
     MAX_INT,
     MIN_INT,
     NOTHING,
+    UNSPECIFIED,
     Abandon,
     Data,
     Exited,
     Function,
     Native,
+    Struct,
     Suspension,
     Text,
     Thrown,
@@ -26,6 +29,7 @@ from liquid.witness.values import (
     elements,
     linked,
     some,
+    struct,
     text,
     throw,
 )
@@ -36,6 +40,8 @@ _INTEGER = r"[-+]?(?:0[xX][\da-fA-F][\da-fA-F_]*|0[oO][0-7][0-7_]*|0[bB][01][01_
 
 
 def write(m: Machine, channel: int, content: object) -> None:
+    if content is UNSPECIFIED and channel == STDERR:
+        return
     written = str(content)
     m.allocate(len(written))
     if channel == STDOUT:
@@ -113,6 +119,16 @@ def _protect(m: Machine, finish: Function, work: Function) -> Value:
     return result
 
 
+def _exchange(m: Machine, cell: Struct, value: Value) -> Value:
+    old, cell[0] = cell[0], value
+    m.writes += 1
+    return old
+
+
+def _assign(m: Machine, cell: Struct, value: Value) -> None:
+    _exchange(m, cell, value)
+
+
 def lowercase(code: int) -> int:
     return code + 32 if 65 <= code <= 90 else code
 
@@ -126,7 +142,7 @@ def _printers(prefix: str, channel: int) -> dict[str, Native]:
         f"{prefix}_string {prefix}_bytes": lambda m, s: write(m, channel, s),
         f"{prefix}_int": lambda m, n: write(m, channel, +n),
         f"{prefix}_char": lambda m, c: write(m, channel, chr(c)),
-        f"{prefix}_endline": lambda m, s: write(m, channel, f"{s!s}\n"),
+        f"{prefix}_endline": lambda m, s: write(m, channel, s if s is UNSPECIFIED else f"{s!s}\n"),
         f"{prefix}_newline": lambda m, _: write(m, channel, "\n"),
     }
 
@@ -190,6 +206,13 @@ NATIVES = named(
         "Lazy.force": lambda m, lazy: m.force(lazy),
         "Lazy.from_val": lambda m, value: Suspension(None, value),
         "Lazy.from_fun": lambda m, thunk: Suspension(thunk),
+        "Atomic.make": lambda m, value: struct(REF, [value]),
+        "Atomic.get": lambda m, cell: cell[0],
+        "Atomic.set": _assign,
+        "Atomic.exchange": _exchange,
+        "Atomic.fetch_and_add": lambda m, cell, n: _exchange(m, cell, integers.add(m, cell[0], n)),
+        "Atomic.incr": lambda m, cell: _assign(m, cell, integers.add(m, cell[0], 1)),
+        "Atomic.decr": lambda m, cell: _assign(m, cell, integers.subtract(m, cell[0], 1)),
         "stdin": lambda m: STDIN,
         "stdout": lambda m: STDOUT,
         "stderr": lambda m: STDERR,

@@ -1,4 +1,4 @@
-"""`Random`, standard input and `Sys`: values that the search chooses, and `setup` then fixes."""
+"""The world outside the program. The search chooses its values, and `setup` then fixes them."""
 
 from __future__ import annotations
 
@@ -69,17 +69,24 @@ def _boolean(m: Machine) -> bool:
     return value == 1
 
 
-def _read(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
+def has_input(m: Machine, key: str) -> bool:
     """Once the input has ended, it stays so."""
-    count = len(m.inputs.setdefault(source, []))
-    if "ended" in m.globals or count >= MOST_READS or not _goes_on(m, f"{source}.{count}.more"):
+
+    def sample(sampler: Sampler) -> int:
+        return int(sampler.dice.chance(85))
+
+    if "ended" in m.globals or not m.choices.choose(f"{key}.more", 0, 1, sample):
         m.globals["ended"] = True
+    return "ended" not in m.globals
+
+
+def _read(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
+    count = len(m.inputs.setdefault(source, []))
+    if count >= MOST_READS:
+        m.globals["ended"] = True
+    if not has_input(m, f"{source}.{count}"):
         throw("End_of_file")
     return _next(m, source, choose)
-
-
-def _goes_on(m: Machine, key: str) -> bool:
-    return bool(m.choices.choose(key, 0, 1, lambda sampler: int(sampler.dice.chance(85))))
 
 
 def _line(m: Machine, key: str) -> Text:
@@ -113,6 +120,21 @@ def _arguments(m: Machine) -> Value:
     return m.globals["argv"]
 
 
+def _variable(m: Machine, name: Text) -> Value:
+    """The environment is empty."""
+    m.inputs["getenv"] = []
+    return NOTHING
+
+
+def _register_printer(m: Machine, printer: Value) -> None:
+    m.globals["printer"] = printer
+
+
+def _exception_text(m: Machine, exception: Value) -> Value:
+    m.insist("printer" not in m.globals)
+    return UNSPECIFIED
+
+
 def _interactive(m: Machine) -> Value:
     return m.globals.setdefault("interactive", struct(REF, [False]))
 
@@ -143,7 +165,17 @@ NATIVES = named(
         "Sys.interactive": _interactive,
         "Filename.basename": _basename,
         "Filename.check_suffix": lambda m, path, suffix: str(path).endswith(str(suffix)),
-        "Sys.time Sys.executable_name": lambda m, _: UNSPECIFIED,
+        "Sys.getenv_opt": _variable,
+        "Sys.getenv": lambda m, name: (_variable(m, name), throw("Not_found")),
+        "Printexc.register_printer": _register_printer,
+        "Printexc.to_string": _exception_text,
+        # These return, and change nothing that a run can see before it has failed.
+        "at_exit Printexc.set_uncaught_exception_handler Printexc.record_backtrace"
+        " Printexc.print_backtrace Sys.catch_break Sys.enable_runtime_warnings"
+        " Gc.minor Gc.major Gc.full_major Gc.compact": lambda m, _: None,
+        "Sys.time Gc.get Gc.stat Gc.quick_stat Gc.counters Gc.minor_words Gc.allocated_bytes"
+        " Printexc.get_backtrace Printexc.get_raw_backtrace"
+        " Printexc.backtrace_status": lambda m, _: UNSPECIFIED,
         "Sys.opaque_identity": lambda m, x: x,
         "Sys.word_size": lambda m: 64,
         "Sys.int_size": lambda m: 63,
