@@ -70,6 +70,7 @@ class _Normalizer:
         self._refs: set[Binder] = set()
         self._orders: dict[core.Expr, tuple[int, ...]] = {}
         self._generative: set[core.Expr] = set()
+        self._staged: set[core.Lambda] = set()
         self._images: dict[typed.Expr, list[core.Expr]] = {}
 
     def program(self, program: typed.Program) -> core.Program:
@@ -94,6 +95,7 @@ class _Normalizer:
             tuple([binder.name for each in definitions for binder in each.uses if binder]),
             self._orders,
             frozenset(self._generative),
+            frozenset(self._staged),
             self._images,
         )
 
@@ -301,7 +303,7 @@ class _Normalizer:
     ) -> core.Lambda:
         while merge and isinstance(body, typed.Fun):
             params, body = (*params, *body.params), body.body
-        # A parameter's pattern is matched as soon as it is passed, so it ends the group.
+        # Before OCaml 5.2, a pattern is matched as soon as it is passed, so it ends the group.
         count = next((i + 1 for i, p in enumerate(params) if not is_inert(p.pattern)), len(params))
         binders, statements = [], []
         with self._catching(frozenset()):
@@ -317,7 +319,10 @@ class _Normalizer:
             else:
                 result = self.expr(body)
         names = tuple([_names(param.pattern) for param in params[:count]])
-        return core.Lambda(tuple(binders), names, core.block(statements, result), type)
+        function = core.Lambda(tuple(binders), names, core.block(statements, result), type)
+        if count < len(params):
+            self._staged.add(function)
+        return function
 
     def _defaulted(self, option: Binder, default: typed.Expr | None) -> core.Expr:
         if default is None:

@@ -339,6 +339,9 @@ class Program(Record):
     names: tuple[str, ...] = ()  # of its module-level values; a slice has those of the whole
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception
+    # A function of the parameters up to a pattern that can fail or read, which yields one of the
+    # rest. From OCaml 5.2 on, such a pattern is matched only once they have all been passed.
+    staged: frozenset[Lambda] = frozenset()
     images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
 
 
