@@ -6,6 +6,7 @@ import argparse
 import multiprocessing
 import shutil
 import sys
+import time
 from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,11 @@ from tests.fuzzing import campaign
 from tests.fuzzing.faults import Fault
 from tests.fuzzing.minimiser import minimise
 from tests.fuzzing.plants import PLANTS, planted
+from tests.fuzzing.projects import minimiser as project_minimiser
+from tests.fuzzing.projects.generator import THEMES
+from tests.fuzzing.projects.tree import Project
+
+_PROGRESS = 10 * campaign.BATCH  # programs to a line
 
 
 def _arguments() -> argparse.Namespace:
@@ -26,9 +32,16 @@ def _arguments() -> argparse.Namespace:
     add("--mutants", type=float, default=usual.mutants, help="the share of mutated benchmarks")
     add("--structures", type=float, default=usual.structures, help="the share of specimens")
     add("--specimens", default="", metavar="PATTERN", help="only those with such a name")
+    add(
+        "--projects",
+        nargs="*",
+        choices=THEMES,
+        metavar="THEME",
+        help=f"check projects with clients instead, of all themes or some: {', '.join(THEMES)}",
+    )
     add("--parsers", action="store_true", help="check damaged input instead; needs no OCaml")
     add("--plant", choices=PLANTS, help="plant this bug, and stop once it is caught")
-    add("--minimise", action="store_true", help="cut down the first program of each kind of fault")
+    add("--minimise", action="store_true", help="cut down the faulty programs")
     add("--save", type=Path, metavar="FOLDER", help="write each faulty program there")
     options = parser.parse_args()
     if not options.parsers and not shutil.which("ocaml"):
@@ -36,16 +49,43 @@ def _arguments() -> argparse.Namespace:
     return options
 
 
+def _batch(options: argparse.Namespace, numbers: range) -> campaign.Findings:
+    if options.parsers:
+        return campaign.damaged_inputs(options.seed, numbers)
+    if options.projects is not None:
+        return campaign.projects(options.seed, numbers, options.projects, options.plant)
+    mix = campaign.Mix(options.mutants, options.structures, options.specimens)
+    return campaign.programs(options.seed, numbers, mix, options.plant)
+
+
+def _minimised(fault: Fault, first: bool, options: argparse.Namespace) -> Fault:
+    """A project is quick to cut down, so each is. Of other programs, the first of a kind."""
+    if not options.minimise or options.parsers or fault.kind in ("slow", "no-answer"):
+        return fault
+    with planted(options.plant):
+        if isinstance(fault.case, Project):
+            return project_minimiser.minimise(fault)
+        return minimise(fault) if first and fault.kind != "rejected" else fault
+
+
 def _show(number: int, fault: Fault, options: argparse.Namespace) -> None:
-    case = fault.case
-    mode = case.mode + ", deep" * case.deep
-    print(f"FAULT {fault.kind} in program {number} ({mode}): {fault.detail}")
-    if options.save:
-        options.save.mkdir(parents=True, exist_ok=True)
-        path = options.save / f"{fault.kind}_{options.seed}_{number}.ml"
-        path.write_text(case.text, encoding="latin-1")
+    case, name = fault.case, f"{fault.kind}_{options.seed}_{number}"
+    if isinstance(case, Project):
+        mode = ", ".join([case.theme, *[f"{k}={v}" for k, v in case.options.items()]])
+        texts = {f"{name}/{path}": text for path, text in case.texts().items()}
+        checked = " ".join(file.path for file in case.files if file.checked)
+        texts[f"{name}/fault.txt"] = f"checking {checked} ({mode})\n{fault.detail}\n"
+        detail = fault.detail.strip().split("\n")[-1 if "crash" in fault.kind else 0][:200]
     else:
-        print(case.text)
+        mode, detail = case.mode + ", deep" * case.deep, fault.detail
+        texts = {f"{name}.ml": case.text}
+    print(f"FAULT {fault.kind} in program {number} ({mode}): {detail}")
+    for path, text in texts.items():
+        if options.save:
+            (options.save / path).parent.mkdir(parents=True, exist_ok=True)
+            (options.save / path).write_bytes(text.encode("latin-1"))
+        else:
+            print(f"(* {path} *)\n{text}")
     sys.stdout.flush()
 
 
@@ -60,30 +100,27 @@ def _summary(counts: Counter[str]) -> str:
 
 def main() -> int:
     options = _arguments()
-    mix = campaign.Mix(options.mutants, options.structures, options.specimens)
-    work = partial(campaign.programs, options.seed, mix=mix, plant=options.plant)
-    if options.parsers:
-        work = partial(campaign.damaged_inputs, options.seed)
     numbers = range(options.first, options.first + options.count)
     batches = [numbers[at : at + campaign.BATCH] for at in range(0, len(numbers), campaign.BATCH)]
     totals: Counter[str] = Counter()
-    faulty = False
+    faulty, start = 0, time.monotonic()
     with multiprocessing.Pool(options.jobs, maxtasksperchild=20) as pool:
-        for counts, faults in pool.imap(work, batches):
+        results = pool.imap(partial(_batch, options), batches)
+        for batch, (counts, faults) in zip(batches, results, strict=True):
             totals += counts
             for number, fault in faults:
-                key, faulty = f"faults {fault.kind}", True
-                reducible = not options.parsers and fault.kind not in ("slow", "rejected")
-                if options.minimise and reducible and not totals[key]:
-                    with planted(options.plant):
-                        fault = minimise(fault)
+                key = f"faults {fault.kind}"
+                _show(number, _minimised(fault, not totals[key], options), options)
                 totals[key] += 1
-                _show(number, fault, options)
-                if options.plant and fault.kind.endswith("-fails"):
+                faulty += 1
+                if options.plant and fault.kind not in ("slow", "no-answer"):
                     print(f"{options.plant}: caught after {number - options.first + 1} programs")
                     return 1
+            done, seconds = batch.stop - options.first, time.monotonic() - start
+            if done % _PROGRESS == 0:
+                print(f"{done} programs, {faulty} faults, {seconds:.0f} s", file=sys.stderr)
     print(_summary(totals))
-    return int(faulty)
+    return int(faulty > 0)
 
 
 if __name__ == "__main__":

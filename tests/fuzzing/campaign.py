@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -12,6 +13,8 @@ from tests.fuzzing.judge import judge
 from tests.fuzzing.mutator import mutate
 from tests.fuzzing.parsers import fuzz_parsers
 from tests.fuzzing.plants import planted
+from tests.fuzzing.projects import generator as project_generator
+from tests.fuzzing.projects import judge as project_judge
 from tests.fuzzing.structures import damaged
 
 BATCH = 25
@@ -49,6 +52,18 @@ def programs(seed: int, numbers: range, mix: Mix = USUAL, plant: str | None = No
         faults = judge(cases, counts)
     found = [(numbers[cases.index(fault.case)], fault) for fault in faults]
     return counts, sorted(found, key=lambda each: each[0])
+
+
+def projects(
+    seed: int, numbers: range, themes: Sequence[str] = (), plant: str | None = None
+) -> Findings:
+    counts: Counter[str] = Counter()
+    cases = [project_generator.generate(seed, number, themes) for number in numbers]
+    with planted(plant):
+        faults = project_judge.judge(cases, counts)
+    return counts, [
+        (n, f) for n, case in zip(numbers, cases, strict=True) for f in faults if f.case is case
+    ]
 
 
 def damaged_inputs(seed: int, numbers: range) -> Findings:

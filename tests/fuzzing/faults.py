@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.fuzzing.projects.tree import Project
+
 MOST_SECONDS = 20  # of CPU time, so that load makes no difference
 
 
@@ -26,7 +28,7 @@ class Case:
 class Fault:
     kind: str
     detail: str
-    case: Case
+    case: Case | Project
 
 
 class _TooSlow(BaseException):
@@ -38,7 +40,7 @@ def _interrupt(*_: object) -> None:
 
 
 @contextmanager
-def watched(case: Case, faults: list[Fault]) -> Iterator[None]:
+def watched(case: Case | Project, faults: list[Fault]) -> Iterator[None]:
     """Ends the block with a fault if it raises or takes too long."""
     previous = signal.signal(signal.SIGPROF, _interrupt)
     signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS, 1)

@@ -44,6 +44,7 @@ let requires name holds =
   else (breached "inadmissible"; raise Exit)
 
 let kind_of = function
+  | Assert_failure ("camlinternalFormat.ml", _, _) -> "library"
   | Assert_failure _ -> "assert"
   | Match_failure _ -> "match"
   | Division_by_zero -> "divisor"
@@ -52,15 +53,18 @@ let kind_of = function
   | Invalid_argument _ | Failure ("hd" | "tl" | "nth") -> "library"
   | _ -> ""
 
+let latest = ref None
+let failed place error = latest := Some (place, error); report place
+
 (* The innermost site sees a failure first. Those around it find that the count has moved. *)
 let blame place kind unchecked before error =
   (match error with
    | Stack_overflow | Out_of_memory -> over := true
    | _ when !failures <> before -> ()
-   | Match_failure (_, line, _) -> report (Printf.sprintf "line:%d" line)
+   | Match_failure (_, line, _) -> failed (Printf.sprintf "line:%d" line) error
    | _ when kind_of error = "" -> ()
-   | _ when kind_of error = kind -> report place; if unchecked then over := true
-   | _ -> report ("nowhere:" ^ kind_of error));
+   | _ when kind_of error = kind -> failed place error; if unchecked then over := true
+   | _ -> failed ("nowhere:" ^ kind_of error) error);
   raise error
 
 let rec site : 'a. string -> string -> bool -> (unit -> 'a) -> 'a =

@@ -114,7 +114,7 @@ class _Batch:
             elif not unfounded and not any(
                 _may_fail(s, case.mode, real == "true") for s in suspects
             ):
-                yield f"{suspects[0].status}-fails", f"{_describe(suspects[0])} on {run}"
+                yield f"{suspects[0].status}-fails", f"{describe(suspects[0])} on {run}"
         ideal = " (ideal)" if case.mode == "ideal" else ""
         self._counts.update(
             f"failed {each.status}{ideal * (each.status == 'proved')}" for each in failed
@@ -124,7 +124,7 @@ class _Batch:
         assert check.witness
         self._counts["compared witnesses"] += 1
         if lines[0].split(" ")[0] != oracle.RAISES[check.kind]:
-            yield "bad-witness", f"{_describe(check)}: `{check.witness.call}` gave {lines[0]}"
+            yield "bad-witness", f"{describe(check)}: `{check.witness.call}` gave {lines[0]}"
 
     def _breach(self, check: CheckResult, lines: list[str]) -> Complaints:
         """A witness meets the preconditions, and that of a `spec` breaks an annotation."""
@@ -132,7 +132,7 @@ class _Batch:
         self._counts["compared annotated witnesses"] += 1
         if lines[0] == "inadmissible." or (check.kind == "spec" and lines[0] != "spec."):
             gave = lines[0].rstrip(".") or "no breach"
-            yield "bad-witness", f"{_describe(check)}: `{check.witness.call}` gave {gave}"
+            yield "bad-witness", f"{describe(check)}: `{check.witness.call}` gave {gave}"
 
     def _compare(self, case: Case, entries: Mapping[str, ml.Type]) -> None:
         """Appends some calls that print how they end, for the interpreter and for OCaml."""
@@ -178,5 +178,5 @@ def _may_fail(check: CheckResult, mode: str, left_ideal_model: bool) -> bool:
     return check.status != "proved"
 
 
-def _describe(check: CheckResult) -> str:
+def describe(check: CheckResult) -> str:
     return f"{check.kind} `{check.location.excerpt[1]}` at line {check.location.line}"

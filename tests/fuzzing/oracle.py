@@ -21,6 +21,13 @@ RAISES |= dict.fromkeys(("range", "size", "argument"), "library")
 
 _HARNESS = Path(__file__).with_name("harness.ml")
 _UNCHECKED = re.compile(r"\b(Array|String|Bytes|Char)\.unsafe_(get|set|blit|fill|chr)\b")
+_UNCHECKED_PRIMITIVES = {
+    r'("%caml_\w+(?:16|32|64))u"': r'\1"',
+    r'"%caml_ba_unsafe_': '"%caml_ba_',
+    r'("%[a-z]+)_unsafe_': r"\1_safe_",
+}
+_FORMAT = re.compile(r'"[^"]*"')
+_PATH = re.compile(r"(?:[A-Z]\w*\.)+\w+")
 _TURN = re.compile(r'"(?:[^"\\]|\\.)*"|(\b(?:do|if)\b|^ *\| [^\n]*?->)', re.M)
 _TEST = re.compile(r"(?s)\(\*\?(.*?)\*\)")
 
@@ -42,7 +49,8 @@ def driven(
     names = "; ".join(f'"{name}"' for name in entries)
     return (
         f"let () = Harness.drive {number} {RUNS} {table} [{names}] (fun () ->\n"
-        f'let module M = struct open Harness.Watched\n# 1 "program"\n{_instrument(text, checks)}\n'
+        f'let module M = struct open Harness.Watched\n# 1 "program"\n'
+        f"{instrument(text, dict(enumerate(checks)))}\n"
         f"end in [{values}])"
     )
 
@@ -80,14 +88,17 @@ def printed(number: int, text: str) -> str:
     )
 
 
-def run(phrases: Sequence[str]) -> dict[int, list[str]]:
+def run(phrases: Sequence[str], support: str = "") -> dict[int, list[str]]:
     """The lines that each phrase printed after its number. One that OCaml rejects prints none."""
-    script = "\n;;\n".join([f"module Harness = struct\n{_HARNESS.read_text()}\nend", *phrases, ""])
+    harness = f"module Harness = struct\n{_HARNESS.read_text()}\nend\n{support}"
+    script = _UNCHECKED.sub(r"\1.\2", "\n;;\n".join([harness, *phrases, ""]))
+    for unchecked, checked in _UNCHECKED_PRIMITIVES.items():
+        script = re.sub(unchecked, checked, script)
     with tempfile.TemporaryDirectory() as folder:
         try:
             output = subprocess.run(
                 ["ocaml", "-noinit", "-noprompt", "-w", "-a", "-alert", "-all"],
-                input=_UNCHECKED.sub(r"\1.\2", script).encode(),
+                input=script.encode(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd=folder,
@@ -97,23 +108,25 @@ def run(phrases: Sequence[str]) -> dict[int, list[str]]:
         except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
             if len(phrases) == 1:
                 return {}
-            return {number: lines for each in phrases for number, lines in run([each]).items()}
+            return {n: lines for each in phrases for n, lines in run([each], support).items()}
     lines = defaultdict(list)
     for number, line in re.findall(r"@+ (\d+) (.*)", output.decode("latin-1")):
         lines[int(number)].append(line)
     return dict(lines)
 
 
-def _instrument(text: str, checks: Sequence[CheckResult]) -> str:
+def instrument(text: str, checks: Mapping[int, CheckResult]) -> str:
     """Wraps each check in a `site`, and spends fuel at each branch and turn. No line moves."""
     edits = [(each.end(), 1, 0, " Harness.tick ();") for each in _TURN.finditer(text) if each[1]]
-    for index, check in enumerate(checks):
-        if check.kind not in ("match", "spec"):
-            at = check.location
-            start = _offset(text, check)
+    for index, check in checks.items():
+        at, start = check.location, _offset(text, check)
+        source = text[start : start + at.length]
+        if check.kind not in ("match", "spec") and not _FORMAT.fullmatch(source):
             site = f'"{index}" "{RAISES[check.kind]}" {str(check.unchecked).lower()}'
-            edits.append((start, 2, -at.length, f"(Harness.site {site} (fun () -> "))
-            edits.append((start + at.length, 0, 0, "))"))
+            # A library function that is only named must stay polymorphic.
+            before, after = ("fun it -> ", " it") if _PATH.fullmatch(source) else ("", "")
+            edits.append((start, 2, -at.length, f"({before}Harness.site {site} (fun () -> "))
+            edits.append((start + at.length, 0, 0, f"{after}))"))
     return _edited(text, edits)
 
 

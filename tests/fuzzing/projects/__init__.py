@@ -1,0 +1,1 @@
+"""Programs with modules, interfaces and several files, and the clients that call them."""

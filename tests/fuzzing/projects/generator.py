@@ -1,0 +1,92 @@
+"""Whole projects: a theme's definitions, put into modules and files, with options to check them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+from tests.fuzzing.projects import abstraction, functors, operations, usage
+from tests.fuzzing.projects.draft import Draft
+from tests.fuzzing.projects.entries import placed
+from tests.fuzzing.projects.tree import File, Item, Module, Node, Project, Role, Sealing
+
+_WEIGHTS = {
+    abstraction.sealed: 14,
+    abstraction.shared_state: 2,
+    abstraction.borrowed: 1,
+    functors.parameters: 4,
+    functors.aliases: 4,
+    operations.growth: 4,
+    operations.handlers: 3,
+    operations.matches: 2,
+    operations.primitives: 2,
+    operations.formats: 1,
+    operations.library: 1,
+    operations.observations: 1,
+    usage.helpers: 3,
+    usage.neighbours: 1,
+}
+THEMES = {theme.__name__: theme for theme in _WEIGHTS}
+
+
+def generate(seed: int, number: int, themes: Sequence[str] = ()) -> Project:
+    """An even number gives a project that is meant to be safe, and the next one its twin, which
+    has one slip. OCaml alone says which of them can fail."""
+    key = f"{seed} {number // 2}"
+    draft = Draft(key)
+    project = _project(draft, themes)
+    if number % 2 == 0:
+        return project
+    slip = Random(f"slip {key}").randrange(draft.chances)
+    return replace(_project(Draft(key, slip), themes), slipped=True)
+
+
+def _project(draft: Draft, themes: Sequence[str]) -> Project:
+    name = draft.pick(
+        themes or [t.__name__ for t, weight in _WEIGHTS.items() for _ in range(weight)]
+    )
+    nodes = THEMES[name](draft)
+    layout = draft.fork()
+    if all(isinstance(node, Item) for node in nodes) and name not in ("sealed", "aliases"):
+        nodes = _enclosed(layout, nodes)
+    if layout.chance(0.2):
+        nodes.insert(layout.pick([0, len(nodes)]), usage.bystander(layout))
+    main = File("Main", tuple(nodes), draft.interface)
+    project = Project((*draft.neighbours, main), name, strict=layout.chance(0.1))
+    project = _with_users(layout, project)
+    paths = [each.path for each in placed(project) if each.exported and not each.in_functor]
+    if layout.chance(0.04) and paths and len(project.files) == 1:
+        return replace(project, entries=tuple(dict.fromkeys(layout.some(paths, 2, 4))))
+    flag = layout.pick(["library", "program", *[""] * 12])
+    return replace(project, **{flag: True}) if flag else project
+
+
+def _enclosed(draft: Draft, nodes: list[Node]) -> list[Node]:
+    if draft.chance(0.6):
+        return nodes
+    functor = abstraction.any_functor(draft) if draft.chance(0.4) else None
+    module = Module(draft.name("Inner"), tuple(nodes), draft.pick(list(Sealing)), functor)
+    return [Module(draft.name("Outer"), (module,)) if draft.chance(0.15) else module]
+
+
+def _with_users(draft: Draft, project: Project) -> Project:
+    """Code that calls the main file's values: a test, another library, or its own last lines."""
+    *others, main = project.files
+    calls = []
+    for each in placed(project):
+        if each.exported and each.item.sample and not each.in_functor:
+            opens = "".join(f"let open {module.name} in " for module in each.within)
+            calls.append(opens + each.item.sample)
+    if not calls or draft.chance(0.6):
+        return project
+    lines = draft.some(calls, 1, 2)
+    if draft.chance(0.25):
+        effects = [Item(f"let () = {line}") for line in lines]
+        return replace(project, files=(*others, replace(main, items=(*main.items, *effects))))
+    if draft.chance(0.7):
+        items = [Item(f"let () = Main.({line})") for line in lines]
+    else:
+        items = [Item("open Main"), *[draft.function("test", {}, line) for line in lines]]
+    user = File(draft.pick(["Test_main", "App"]), tuple(items), role=Role.USER)
+    return replace(project, files=(*project.files, user))
