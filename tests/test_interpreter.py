@@ -87,7 +87,7 @@ i (compare V V); b (V = V); i (compare `Ab `B); i (compare (`A N) `Zed)
 i (Char.code (Char.chr (N * 60))); s (Char.escaped C); i (Char.compare C C)
 i (int_of_string (string_of_int W)); o (int_of_string_opt T); i (int_of_string "-0x1_f")
 s (string_of_float (float N /. 4.)); i (truncate (float N /. 2.)); b (bool_of_string T)
-a (Array.make N 1); a (Array.init N p); a (Array.make_matrix N N 0).(0)
+a (Array.make N 1); a (Array.init N p); a (Array.make_matrix N (abs N) 0).(0)
 i A.(N)
 let x = A in x.(N) <- 9; a x
 a (Array.sub A N N)
@@ -125,6 +125,7 @@ b (String.starts_with ~prefix:T T); b (String.ends_with ~suffix:T T); i (Char.co
 let x = Bytes.of_string T in Bytes.blit_string T N x N N; y x
 let x = Bytes.of_string T in Bytes.fill x N N C; y x
 let x = Bytes.make 4 'a' in Bytes.set_int16_be x N W; i (Bytes.get_int16_le x N); y x
+s (Filename.chop_suffix (T ^ ".ml") ".ml"); s (Filename.chop_suffix "a" ".ml")
 let x = Buffer.create 1 in Buffer.add_string x T; (try Buffer.add_substring x T N N with Invalid_argument _ -> i 0); s (Buffer.contents x)
 let x = Buffer.create 1 in Buffer.add_string x T; s (Buffer.sub x N N); Buffer.truncate x N
 i (Hashtbl.hash W); i (Hashtbl.hash T); i (Hashtbl.hash (L, V, C)); i (Hashtbl.hash (A, 1.5))
@@ -283,6 +284,9 @@ does not specify: try Buffer.add_substring (Buffer.create 1) "" 1 1; "" with Inv
 Printexc.to_string: Printexc.register_printer (fun _ -> exit 0); Printexc.to_string Exit
 does not specify: if Sys.unix then 1 else 2
 **: nan ** 0.
+Array.make_matrix: Array.make_matrix 0 (-1) 0
+Filename.chop_suffix: Filename.chop_suffix "a.c" ".h"
+Format.printf: Format.printf "@[<wide>@]"
 """
 
 

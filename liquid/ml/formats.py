@@ -1,19 +1,28 @@
-"""The types of format strings."""
+"""Format strings: their conversions, their types, and which of them fail when they are used.
+
+This follows `fmt_ebb_of_string` in OCaml's camlinternalFormat.ml, with its legacy behaviour.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from liquid.diagnostics import InputError
 from liquid.ml.errors import unsupported
 from liquid.ml.patterns import CONSTANT_TYPES
 from liquid.ml.types import FORMAT6, Arrow, Con, Type, TypeVar
+from liquid.record import Record
 from liquid.source import Span
 
-_MODIFIERS = r"_?[-+ #0]*(\*|\d*)(\.(\*|\d*))?"  # flags, width and precision
+# The measures of a format. Each counts the conversions that Printf and Format, or Scanf, reject.
+UNPRINTABLE, UNSCANNABLE = "unprintable", "unscannable"
+
+# A `]` that comes first is a member of the set.
+_CONVERSION = r"%(_?)([-+ #0]*)(\*|\d*)(\.(?:\*|[-+]?\d*))?([lnL][diuxXo]|\[(?:\^?+.[^\]]*\])?|.?)"
 _INTEGERS = "diuxXo"
-_CONVERSIONS = {
-    conversion: CONSTANT_TYPES[name]
+_TYPES = {
+    letters: name
     for name, conversions in (
         ("int", [*_INTEGERS, *"lnLN"]),
         ("int32", [f"l{letter}" for letter in _INTEGERS]),
@@ -24,41 +33,98 @@ _CONVERSIONS = {
         ("float", "fFeEgGhH"),
         ("bool", "bB"),
     )
-    for conversion in conversions
+    for letters in conversions
 }
+_FLOATS = frozenset("fFeEgGhH")
+_WORDS = frozenset("sSbB")
+_NUMBERS = frozenset([letters for letters in _TYPES if letters[-1] in _INTEGERS]) | _FLOATS
+_LITERAL = frozenset("%!@,")
+
+
+class Conversion(Record):
+    text: str
+    start: int
+    ignored: bool  # by the flag `_`
+    flags: str
+    width: str
+    precision: str  # with its dot
+    letters: str  # "d", "ld", or "[" for any set
+
+    @property
+    def stars(self) -> int:
+        """How many integers it takes before its value."""
+        if self.letters in _NUMBERS and not self.ignored:
+            return (self.width + self.precision).count("*")
+        return self._padding.count("*")
+
+    @property
+    def _padding(self) -> str:
+        """For a string or a boolean, a precision stands in for a missing width."""
+        if self.letters not in _WORDS:
+            return self.width if self.letters in _NUMBERS else ""
+        zero = "0" if "0" in self.flags and "-" not in self.flags else ""
+        return self.width or zero or self.precision
+
+    @property
+    def is_valid(self) -> bool:
+        if self.letters in ("a", "t"):
+            return not self.ignored
+        if self.letters in ("c", "["):
+            return self.width != "*"
+        if self.ignored and self.letters in _TYPES:
+            return not self.stars and not (self.letters in _FLOATS and self.precision == ".*")
+        return self.letters in _TYPES or self.letters in _LITERAL or self.letters == "r"
+
+    @property
+    def is_printable(self) -> bool:
+        return self.letters in _LITERAL or not (self.ignored or self.letters in ("[", "r"))
+
+    @property
+    def is_scannable(self) -> bool:
+        padding = self._padding
+        left = padding and ("-" in self.flags or "-" in padding) and not self.ignored
+        return not (self.letters in ("a", "t") or self.stars or left)
+
+
+def conversions(text: str) -> Iterator[Conversion]:
+    for found in re.finditer(_CONVERSION, text, re.DOTALL | re.ASCII):
+        ignored, flags, width, precision, letters = found.groups("")
+        letters = "[" if letters.startswith("[") else letters
+        yield Conversion(found[0], found.start(), bool(ignored), flags, width, precision, letters)
+
+
+def format_measures(text: str) -> dict[str, int]:
+    found = list(conversions(text))
+    return {
+        UNPRINTABLE: sum([not each.is_printable for each in found]),
+        UNSCANNABLE: sum([not each.is_scannable for each in found]),
+    }
 
 
 def format_type(text: str, level: int, span: Span) -> Type:
     channel, output, after_readers, result = (TypeVar(level) for _ in range(4))
     params: list[Type] = []
     readers: list[Type] = []
-    at = 0
-    while at := text.find("%", at) + 1:
-        modifiers = re.compile(_MODIFIERS).match(text, at)
-        assert modifiers  # every part is optional
-        flags, at = modifiers[0], modifiers.end()
-        conversion = text[at : at + 2] if text[at : at + 2] in _CONVERSIONS else text[at : at + 1]
-        at += len(conversion)
-        taken: list[Type] = [CONSTANT_TYPES["int"]] * flags.count("*")
-        if conversion in _CONVERSIONS and not (taken and conversion in ("c", "C", "[")):
-            taken.append(_CONVERSIONS[conversion])
-        elif conversion == "a":
+    for conversion in conversions(text):
+        letters = conversion.letters
+        if letters in ("{", "("):
+            raise unsupported("nested format strings", span)
+        if letters == "[" and conversion.text[-1] == "[":
+            raise InputError("this format has a `%[` that is never closed", span)
+        if not conversion.is_valid:
+            raise InputError(f"this format has an invalid conversion, `{conversion.text}`", span)
+        taken: list[Type] = [CONSTANT_TYPES["int"]] * conversion.stars
+        if letters in _TYPES:
+            taken.append(CONSTANT_TYPES[_TYPES[letters]])
+        elif letters == "a":
             value = TypeVar(level)
             taken += Arrow("", channel, Arrow("", value, output)), value
-        elif conversion == "t":
+        elif letters == "t":
             taken.append(Arrow("", channel, output))
-        elif conversion == "r":
+        elif letters == "r":
             taken.append(TypeVar(level))
             readers.append(Arrow("", channel, taken[-1]))
-        elif conversion in ("{", "("):
-            raise unsupported("nested format strings", span)
-        elif conversion not in ("%", "!", "@", ","):
-            raise InputError(f"this format has an invalid conversion, `%{flags}{conversion}`", span)
-        if conversion == "[":  # a `]` that comes first is a member of the set
-            at = text.find("]", at + 1 + text.startswith("^", at)) + 1
-            if not at:
-                raise InputError("this format has a `%[` that is never closed", span)
-        if "_" not in flags:
+        if not conversion.ignored:
             params += taken
     first, reading = _curried(params, result), _curried(readers, after_readers)
     return Con(FORMAT6, (first, channel, output, reading, after_readers, result))

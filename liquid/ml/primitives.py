@@ -47,7 +47,7 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
         type = erase(SpecReader(scope, TypeVariables(level + 1, {})).read(val.type))
         quantified = tuple(variables_deeper_than(level, type))
         use = instantiate(known, level + 1, val.span)
-        if _arity(use.type) != _arity(type):
+        if _arity(use.type) != _written_arity(val.type):
             continue
         try:
             unify(use.type, _unlabelled(type))
@@ -64,8 +64,12 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
 
 
 def _arity(type: Type) -> int:
-    """As OCaml counts it: an arrow inside an abbreviation is part of the result."""
     return 1 + _arity(type.result) if isinstance(type, Arrow) else 0
+
+
+def _written_arity(type: tree.TypeExpr) -> int:
+    """How many arguments OCaml passes. An arrow inside an abbreviation is part of the result."""
+    return 1 + _written_arity(type.result) if isinstance(type, tree.TypeArrow) else 0
 
 
 def _unlabelled(type: Type) -> Type:

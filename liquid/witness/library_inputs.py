@@ -71,7 +71,7 @@ def _bigarray(
     kind = _KINDS.get(element.decl.name) if isinstance(element, Con) else None
     if isinstance(stored, Con) and kind != "char":
         kind = stored.decl.name.removeprefix("Bigarray.").removesuffix("_elt")
-    if kind not in KINDS or (isinstance(stored, Con) and isinstance(type.args[0], TypeVar)):
+    if kind not in KINDS or (isinstance(stored, Con) and isinstance(expand(type.args[0]), TypeVar)):
         raise Abandon("no Bigarray of this kind can be made")
     if isinstance(layout, Con):
         fortran = "fortran" in layout.decl.name

@@ -43,8 +43,8 @@ _CLEARED = {
 }
 
 
-def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], mentions_stdlib: bool) -> str:
-    """`used` names the library values that the program uses."""
+def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], paths: Sequence[str]) -> str:
+    """`used` names the library values that the program uses, and `paths` its names for Stdlib."""
     definitions: dict[str, str] = {}
     if "Random" in inputs:
         definitions["module Random"] = _random(list(inputs["Random"]), used)
@@ -66,10 +66,10 @@ def setup(inputs: Mapping[str, list[Value]], used: Sequence[str], mentions_stdli
     if "read_line" in inputs and "input_line" in used:
         definitions["let input_line"] = "fun (_ : in_channel) -> read_line ()"
     lines = [f"{head} = {body}" for head, body in definitions.items()]
-    if lines and mentions_stdlib:
+    if lines and paths:
         again = " ".join([f"{head} = {head.split()[1]}" for head in definitions])
         lines.append(f"module Fixed' = struct {again} end")
-        lines.append("module Stdlib = struct include Stdlib include Fixed' end")
+        lines += [f"module {name} = struct include Stdlib include Fixed' end" for name in paths]
     return "\n".join(lines)
 
 

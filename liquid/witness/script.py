@@ -33,7 +33,7 @@ class Spelling:
         self._taken = {*defined, *files, *re.findall(r"\b(?:module|exception)\s+(\w+)", whole)}
         self._taken |= {name.rpartition(".")[2] for name in defined}
         self._opens = re.search(r"\b(open|include)\b!?\s+[A-Z(]", whole) is not None
-        self.mentions_stdlib = "Stdlib" in whole
+        self.names_of_stdlib = [name for name in ("Stdlib", "Pervasives") if name in whole]
         numeric = ("max_int", "min_int", "nan", "infinity", "neg_infinity", "+", "-", "lsl")
         self.prefix = "Stdlib." if any(map(self.hides, numeric)) else ""
 

@@ -134,7 +134,7 @@ class Trials:
         from liquid.witness.prelude import setup
 
         used = [each.name for each in self._program.externals]
-        text = setup(trial.inputs, used, self.powers.spelling.mentions_stdlib)
+        text = setup(trial.inputs, used, self.powers.spelling.names_of_stdlib)
         return None if clashes(text, self._files) else (text, call)
 
 

@@ -9,7 +9,7 @@ from math import prod
 
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
-from liquid.witness.natives.vectors import OUT_OF_BOUNDS, check_range, check_size
+from liquid.witness.natives.vectors import OUT_OF_BOUNDS, check_index, check_range, check_size
 from liquid.witness.natives.words import signed
 from liquid.witness.notation import integer_text
 from liquid.witness.values import UNSPECIFIED, Container, Function, Native, Value, Vector
@@ -17,7 +17,8 @@ from liquid.witness.values import UNSPECIFIED, Container, Function, Native, Valu
 Kind = Callable[[Value], Value]
 
 KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("int", "int32", "int64", "nativeint", "char"), lambda x: x),
+    **dict.fromkeys(("int", "int32", "int64", "nativeint"), lambda x: x),
+    "char": lambda x: x,
     "float64": lambda x: x if x is UNSPECIFIED else float(x),
     "float32": lambda x: (
         struct.unpack("f", struct.pack("f", x))[0] if abs(x) < 1e38 else UNSPECIFIED
@@ -110,6 +111,27 @@ def _blit(m: Machine, source: Bigarray, target: Bigarray) -> None:
     m.writes += 1
 
 
+def _binary(width: int) -> dict[str, Native]:
+    """The primitives that read and write several bytes at once, on a little-endian machine."""
+
+    def place(m: Machine, array: Bigarray, index: int) -> slice:
+        check_index(m, index, array.dims[0], width)
+        m.insist(array.kind in (KINDS["char"], KINDS["int8_unsigned"]))
+        return slice(array.start + index, array.start + index + width)
+
+    def get(m: Machine, array: Bigarray, index: int) -> int:
+        content = bytes(array.cells[place(m, array, index)])
+        return int.from_bytes(content, "little", signed=width > 2)
+
+    def put(m: Machine, array: Bigarray, index: int, value: int) -> None:
+        array.cells[place(m, array, index)] = (value % (1 << 8 * width)).to_bytes(width, "little")
+        m.writes += 1
+
+    name = f"int{8 * width}_ne"
+    read = f"u{name}" if width == 2 else name
+    return {f"get_{read} unsafe_get_{read}": get, f"set_{name} unsafe_set_{name}": put}
+
+
 def _constant(value: Value) -> Native:
     return lambda m: value
 
@@ -141,6 +163,7 @@ _CONSTANTS: dict[str, Value] = {**KINDS, "c_layout": 0, "fortran_layout": 1}
 
 NATIVES = (
     named("Bigarray", {name: _constant(value) for name, value in _CONSTANTS.items()})
+    | named("Bigarray", _binary(2) | _binary(4) | _binary(8))
     | named("Bigarray.Array1", _EITHER | _LINES)
     | named("Bigarray.Array2", _EITHER | _GRIDS)
 )

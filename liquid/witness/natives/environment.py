@@ -139,6 +139,13 @@ def _interactive(m: Machine) -> Value:
     return m.globals.setdefault("interactive", struct(REF, [False]))
 
 
+def _chop_suffix(m: Machine, name: Text, suffix: Text) -> Text:
+    if not m.at_most(suffix.length, name.length):
+        m.reject("the name is shorter than the suffix", "Filename.chop_suffix")
+    m.insist(str(name).endswith(str(suffix)))  # or it fails only from OCaml 4.14 on
+    return Text(name[: len(name) - len(suffix)])
+
+
 def _basename(m: Machine, path: Text) -> Text:
     return text(str(path).rstrip("/").rpartition("/")[2] or str(path)[:1] or ".")
 
@@ -164,6 +171,7 @@ NATIVES = named(
         "Sys.argv": _arguments,
         "Sys.interactive": _interactive,
         "Filename.basename": _basename,
+        "Filename.chop_suffix": _chop_suffix,
         "Filename.check_suffix": lambda m, path, suffix: str(path).endswith(str(suffix)),
         "Sys.getenv_opt": _variable,
         "Sys.getenv": lambda m, name: (_variable(m, name), throw("Not_found")),
@@ -179,6 +187,8 @@ NATIVES = named(
         "Sys.opaque_identity": lambda m, x: x,
         "Sys.word_size": lambda m: 64,
         "Sys.int_size": lambda m: 63,
+        "Sys.get_word_size": lambda m, _: 64,
+        "Sys.get_int_size": lambda m, _: 63,
         "Sys.max_array_length Sys.max_floatarray_length": lambda m: (1 << 54) - 1,
         "Sys.max_string_length": lambda m: (1 << 57) - 9,
     },

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable
 
+from liquid.ml.formats import Conversion, conversions
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
 from liquid.witness.natives.basics import STDERR, STDOUT, write
@@ -13,22 +14,28 @@ from liquid.witness.natives.strings import append
 from liquid.witness.notation import char_text, string_text
 from liquid.witness.values import Abandon, Function, Native, Text, Value, text
 
-_DIRECTIVE = re.compile(r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?([lnL](?=[diuxXo]))?(.)|[^%]+", re.S)
 _ARGUMENTS = {"%": 0, "!": 0, ",": 0, "@": 0, "a": 2}
 _FORMATTER = -1  # a channel whose output is not captured, since its layout is not modelled
+# Format raises Failure on the description of a box, unless it is like `<hov 2>`.
+_BAD_BOX = re.compile(r"@\[<(?![ \t]*(b|h|v|hv|hov)?[ \t]*(-?\d{1,9}|%[di])?[ \t]*>)")
 
 
-def _convert(m: Machine, directive: re.Match[str], args: list[Value]) -> str:
-    flags, width, precision, size, conversion = directive.groups()
+def _convert(m: Machine, directive: Conversion, args: list[Value]) -> str:
+    flags, width = directive.flags, directive.width
+    size, conversion = directive.letters[:-1], directive.letters[-1]
+    precision = directive.precision[1:] if directive.precision else None
+    m.insist(conversion in "diuxXofeEgG" or not (precision is not None or "0" in flags))
+    m.insist(directive.stars == directive.text.count("*"))
     width = f"{args.pop(0):d}" if width == "*" else width
     precision = f"{args.pop(0):d}" if precision == "*" else precision
+    m.insist(not (precision or "").startswith(("-", "+")))
     m.allocate(abs(int(width or 0)) + abs(int(precision or 0)))
-    m.insist("#" not in flags and not (precision or "").startswith("-"))
+    m.insist("#" not in flags)
     value = args.pop(0)
     layout = f"%{flags}{width}" + ("" if precision is None else f".{precision or 0}")
     if conversion in "diuxXo":
         m.insist(precision is None or "0" not in flags)
-        bits = {None: 63, "l": 32}.get(size, 64)
+        bits = {"": 63, "l": 32}.get(size, 64)
         number: int = +value if conversion in "di" else value % (1 << bits)
         return f"{layout}{conversion}" % number
     if conversion in "feEgG" and (math.isfinite(value) or ("0" not in flags and value == value)):
@@ -43,36 +50,43 @@ def _convert(m: Machine, directive: re.Match[str], args: list[Value]) -> str:
         return f"%{flags}{width}s" % ("true" if value else "false")
     if conversion in shows:
         return (f"%{flags}{width}s" if conversion in "sS" else "%s") % shows[conversion](value)
-    raise Abandon(f"the interpreter does not have the conversion `{directive[0]}`")
+    raise Abandon(f"the interpreter does not have the conversion `{directive.text}`")
 
 
 def _format(
     m: Machine, format: Text, channel: Value, emit: Native | None, finish: Callable[[str], Value]
 ) -> Value:
     """Waits for all the arguments. With no `emit`, the text is kept for `finish`."""
-    directives = list(_DIRECTIVE.finditer(str(format)))
-    count = sum(_ARGUMENTS.get(d[5], 1) + d[0].count("*") for d in directives if d[5])
-    m.spend(len(directives))
+    whole, site = str(format), m.site
+    directives = list(conversions(whole))
+    count = sum([_ARGUMENTS.get(d.letters, 1) + d.stars for d in directives if not d.ignored])
+    m.spend(len(directives) + 1)
 
     def run(m: Machine, *given: Value) -> Value:
-        args, kept = list(given), list[str]()
+        args, kept, done = list(given), list[str](), 0
+        put = emit or kept.append
         for directive in directives:
-            conversion = directive[5]
-            if conversion in ("a", "t"):
-                printer, extra = args.pop(0), [args.pop(0)] if conversion == "a" else []
+            put(whole[done : directive.start])
+            done, letters = directive.start + len(directive.text), directive.letters
+            if not directive.is_printable:
+                m.site = site  # the call that was given the format
+                message = f"the conversion `{directive.text}` is only for scanning"
+                complaint = f"Printf: bad conversion %{'_' if directive.ignored else '['}"
+                m.reject(message, complaint)
+            if letters in ("a", "t"):
+                printer, extra = args.pop(0), [args.pop(0)] if letters == "a" else []
                 result = m.apply(printer, channel, *extra)
-                piece = "" if emit else str(result)
-            elif conversion is None or conversion in _ARGUMENTS:
-                piece = directive[0] if conversion is None else conversion.strip("!,")
+                put("" if emit else str(result))
             else:
-                piece = _convert(m, directive, args)
-            (emit or kept.append)(piece)
+                put(letters.strip("!,") if letters in _ARGUMENTS else _convert(m, directive, args))
+        put(whole[done:])
         return finish("".join(kept))
 
     return Function(count, run) if count else run(m)
 
 
 def _print(m: Machine, channel: int, format: Text) -> Value:
+    m.insist(channel != _FORMATTER or not _BAD_BOX.search(str(format)))
     return _format(m, format, channel, lambda piece: write(m, channel, piece), lambda _: None)
 
 

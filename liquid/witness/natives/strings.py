@@ -130,9 +130,18 @@ def _binary(name: str, width: int, little: bool, signed: bool) -> dict[str, Nati
 
     return {
         f"String.get_{name} Bytes.get_{name}": get,
-        f"Bytes.set_{name}": put,
+        f"String.unsafe_get_{name} Bytes.unsafe_get_{name}": get,
+        f"Bytes.set_{name} Bytes.unsafe_set_{name}": put,
         f"Buffer.add_{name}": lambda m, buffer, value: append(m, buffer, Text(encode(value))),
     }
+
+
+def _swap(width: int) -> Native:
+    def swap(m: Machine, value: int) -> int:
+        content = (value % (1 << 8 * width)).to_bytes(width, "little")
+        return int.from_bytes(content, "big", signed=width > 2)
+
+    return swap
 
 
 def append(m: Machine, buffer: Buffer, content: list[int]) -> None:
@@ -222,6 +231,7 @@ _INTEGERS = {
 NATIVES = (
     named("String Bytes", _TEXTS)
     | {"String.blit": _blit_string, "Bytes.create": _create}
+    | {f"Bytes.swap{8 * width}": _swap(width) for width in (2, 4, 8)}
     | named("Buffer", _BUFFERS)
     | named("", _INTEGERS)
 )

@@ -31,7 +31,7 @@ def check_index(m: Machine, index: int, length: int, width: int = 1) -> None:
         m.reject(f"the index is {integer_text(index)} and the length is {length:d}", OUT_OF_BOUNDS)
 
 
-def check_size(m: Machine, size: int, complaint: str) -> None:
+def check_size(m: Machine, size: int, complaint: str | None) -> None:
     if not m.at_most(0, size):
         m.reject(f"the size is {integer_text(size)}", complaint)
     m.allocate(size)
@@ -157,11 +157,12 @@ def first(results: Iterable[Value]) -> Value:
 
 
 def _matrix(m: Machine, rows: int, columns: int, value: Value) -> Vector:
-    check_size(m, rows, "Array.make")
+    check_size(m, rows, "Array.make" if columns >= 0 else None)
     m.branch(">", rows, 0, rows > 0, m.site)
     if rows:
-        check_size(m, columns, "Array.make")
+        check_size(m, columns, None)
         m.allocate(rows * (columns + 16))
+    m.insist(columns >= 0)  # with no rows, that fails only from OCaml 5.2 on
     return sized(Vector, [sized(Vector, [value] * columns, columns) for _ in range(rows)], rows)
 
 

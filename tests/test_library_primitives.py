@@ -1,0 +1,151 @@
+"""Each primitive of the compiler and of the runtime has its real check, or an unproved one."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import pytest
+from library_ocaml import (
+    compiler_primitives,
+    needs_ocaml,
+    ocaml_folder,
+    run_on,
+    runtime_primitives,
+)
+from library_signatures import FILES, library, values
+from test_interpreter import compiled
+
+import liquid
+from liquid.ml.primitives import is_built_in
+from liquid.report import FileReport
+from liquid.witness.interpreter import run_program
+
+SIGNED = {name for value in values(library()) for name in value.primitives}
+
+# These make or change blocks of any type, or belong to objects, effects, domains and signals.
+UNSIGNED = set(
+    "%makeblock %setfield1 %obj_set_field %int_as_pointer %send %sendself %sendcache %perform"
+    " %reperform %resume %runstack %dls_get %poll %frame_pointers".split()
+)
+OCAML_5_ONLY = {"%atomic_load", "%atomic_exchange", "%atomic_cas", "%atomic_fetch_add"}
+
+BIGSTRING = "(char, Bigarray.int8_unsigned_elt, Bigarray.c_layout) Bigarray.Array1.t"
+CONTAINERS = {
+    "string": ("string", "String.length", "String.init 9 (fun k -> Char.chr (250 - k))"),
+    "bytes": ("bytes", "Bytes.length", "Bytes.init 9 (fun k -> Char.chr (250 - k))"),
+    "bigstring": (
+        BIGSTRING,
+        "Bigarray.Array1.dim",
+        "Bigarray.(Array1.init char c_layout 9 (fun k -> Char.chr (250 - k)))",
+    ),
+}
+WORDS = {16: ("int", "-2", "%d"), 32: ("int32", "-2l", "%ld"), 64: ("int64", "-2L", "%Ld")}
+
+
+def check(folder: Path, text: str) -> FileReport:
+    (folder / "m.ml").write_text(text)
+    return liquid.check(str(folder / "m.ml"), cache=False).files[0]
+
+
+@needs_ocaml
+def test_the_compilers_table_is_covered() -> None:
+    ours = {name for name in SIGNED if name.startswith("%")}
+    assert compiler_primitives() - ours <= UNSIGNED
+    assert ours - compiler_primitives() <= OCAML_5_ONLY
+    assert not ours & UNSIGNED
+
+
+@needs_ocaml
+def test_the_runtimes_names_are_known() -> None:
+    """Those that take unboxed arguments can only be the second name of an `external`."""
+    boxed = [name for name in runtime_primitives() if not name.endswith(("_unboxed", "_native"))]
+    assert [name for name in [*boxed, *SIGNED] if not is_built_in(name)] == []
+
+
+@needs_ocaml
+def test_what_the_librarys_interfaces_bind_has_a_signature() -> None:
+    described = {value.name for value in values(library()) if not value.has("omitted")}
+    unsigned = []
+    for module, ours in FILES.items():
+        interface = ocaml_folder() / f"{ours.stem}.mli"
+        text = interface.read_text("latin-1") if interface.exists() else ""
+        for name, primitive in re.findall(r'(?m)^external (?:\( )?([^ :]+)[^"]*"(.*?)"', text):
+            if f"{module}.{name}" in described and primitive not in SIGNED:
+                unsigned.append(primitive)
+    assert unsigned == []
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("suffix", ["", "u"])
+def test_a_wide_access_needs_all_its_bytes(container: str, suffix: str, tmp_path: Path) -> None:
+    type_, length, _ = CONTAINERS[container]
+    text = ""
+    for bits, (word, value, _) in WORDS.items():
+        accesses = {"get": (word, ""), "set": (f"{word} -> unit", f"({value})")}
+        for verb, (rest, argument) in list(accesses.items())[: 1 if container == "string" else 2]:
+            name = f"{verb}{bits}"
+            text += (
+                f'external {name} : {type_} -> int -> {rest} = "%caml_{container}_{name}{suffix}"\n'
+            )
+            for size in bits // 8, bits // 8 - 1:
+                guard = f"0 <= i && i <= {length} s - {size}"
+                text += f"let {name}_{size} s i = if {guard} then ignore ({name} s i {argument})\n"
+    checks = check(tmp_path, text).checks
+    assert [each.status for each in checks] == ["proved", "refuted"] * text.count("external")
+    assert {(each.kind, each.unchecked) for each in checks} == {("index", suffix == "u")}
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        'int -> int -> int = "%caml_string_get16u"',
+        'string -> int -> unit = "%caml_string_set16"',
+        'int -> bool = "%identity"',
+        'int list -> int = "%field0"',
+        'int -> int = "%perform"',
+        'int -> int = "%of_a_later_version"',
+        'int -> int -> int = "caml_obj_block"',
+        'int array -> int -> int = "my_get" "caml_array_unsafe_get"',
+        'int array -> (int -> int) as_one = "caml_array_get"',
+    ],
+)
+def test_a_primitive_with_no_signature_is_never_proved(declaration: str, tmp_path: Path) -> None:
+    text = (
+        f"type 'a as_one = 'a\nexternal p : {declaration}\nlet f x = try Some (p x) with _ -> None"
+    )
+    report = check(tmp_path, text)
+    assert [(each.status, each.unchecked) for each in report.checks] == [("unproved", True)]
+    assert "has no signature at this type" in report.checks[0].message
+    assert (report.verdict, report.assumptions) == ("unknown", ())
+
+
+def test_a_constant_with_no_signature_is_unsupported(tmp_path: Path) -> None:
+    report = check(tmp_path, 'external words : int array = "%sys_argv"\nlet n = 1')
+    assert (report.verdict, len(report.unsupported)) == ("unknown", 1)
+
+
+def test_a_stub_is_not_the_runtimes_for_its_name_alone(tmp_path: Path) -> None:
+    report = check(tmp_path, 'external p : int -> int = "caml_my_stub"\nlet f x = p x')
+    assert (report.verdict, report.assumptions) == ("safe", ("`p` does not fail",))
+
+
+@needs_ocaml
+def test_the_interpreter_reads_and_writes_as_ocaml_does(tmp_path: Path) -> None:
+    text = 'external swap16 : int -> int = "%bswap16"\n'
+    text += 'external swap32 : int32 -> int32 = "%bswap_int32"\n'
+    text += 'external swap64 : int64 -> int64 = "%bswap_int64"\n'
+    for container, (type_, _, make) in CONTAINERS.items():
+        for bits, (word, value, show) in WORDS.items():
+            primitive = f"%caml_{container}_{{}}{bits}u"
+            text += f'external get : {type_} -> int -> {word} = "{primitive.format("get")}"\n'
+            text += f"let s = {make}\n"
+            read = f'let () = Printf.printf "{show} {show} " (get s 1) (swap{bits} (get s 0))\n'
+            text += read
+            if container != "string":
+                signature = f"{type_} -> int -> {word} -> unit"
+                text += f'external set : {signature} = "{primitive.format("set")}"\n'
+                text += f"let () = set s 1 ({value})\n{read}"
+    expected = run_on(tmp_path / "program.ml", text, "ocaml")
+    outcome = run_program(compiled(text))
+    assert (outcome.ending, outcome.output) == ("returned", expected.stdout), expected.stderr
