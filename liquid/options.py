@@ -17,6 +17,7 @@ class Options(Record):
     entries: Sequence[str] = ()
     include: Sequence[str] = ()  # folders of other libraries' .mli files
     library: bool = False
+    program: bool = False  # the files are all there is, so what one uses of another is no entry
     ideal: bool = False
     strict: bool = False
     types: bool = False

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import islice
 
 from liquid.core.abstraction import sealed_types
-from liquid.core.entries import used_values
+from liquid.core.entries import Unused, with_their_signatures
 from liquid.core.normalize import normalize
 from liquid.core.structure import declares_structure
 from liquid.core.tree import Definition
@@ -32,7 +32,7 @@ from liquid.solve.solver import Solver
 from liquid.source import Span
 from liquid.syntax.annotations import parse_qualifiers
 from liquid.syntax.formulas import Call, Name, QualifierDecl
-from liquid.units import Unit
+from liquid.units import OTHER_FILES, Unit
 
 MOST_CONSTANTS = 32  # that `^` stands for
 
@@ -93,6 +93,7 @@ class Pipeline:
             rest = iter(self.core.definitions)
             self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
             self.exported = {unit: unit.typed.exported for unit in units}
+            self._unused = self._unused_values()
             self.entries = self._entries()
             files = self.files()
             entries = [entry.type for file in files for entry in file.entries]
@@ -163,22 +164,28 @@ class Pipeline:
         yield
         self.seconds[name] = self.seconds.get(name, 0.0) + time.process_time() - start
 
-    def _entries(self) -> dict[Unit, dict[str, Binder]]:
-        """`--entry` leaves the usual entries to a program in which it names nothing."""
-        if self.options.library:
-            return {unit: unit.typed.exported for unit in self.units}
-        named = {unit: unit.named(self.options.entries) for unit in self.units}
-        if any(named.values()):
-            return named
-        used = used_values(self.core)
+    def _unused_values(self) -> dict[Unit, Unused]:
+        """Of the files whose entries those are. `--entry` leaves the usual entries to a program in
+        which it names nothing."""
+        options, units = self.options, self.units
+        if options.library or any(unit.named(options.entries) for unit in units):
+            return {}
+        if options.program:
+            whole = Unused(self.core, self.core.definitions, [unit.typed for unit in units])
+            return dict.fromkeys(units, whole)
         return {
-            unit: {
-                name: binder
-                for name, binder in unit.typed.exported.items()
-                if unit.interface is not None or binder not in used
-            }
-            for unit in self.units
+            unit: Unused(self.core, [d for d in own if d.awaited != OTHER_FILES], [unit.typed])
+            for unit, own in self.definitions.items()
+            if unit.interface is None
         }
+
+    def _entries(self) -> dict[Unit, dict[str, Binder]]:
+        named = {unit: unit.named(self.options.entries) for unit in self.units}
+        if any(named.values()) and not self.options.library:
+            return named
+        unused = {value for each in set(self._unused.values()) for value in each.values}
+        chosen = {unit: with_their_signatures(unit.typed, unused) for unit in self._unused}
+        return {unit: chosen.get(unit, unit.typed.exported) for unit in self.units}
 
     def files(self) -> list[File]:
         files: dict[Unit, File] = {}

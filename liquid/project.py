@@ -36,7 +36,8 @@ class Project:
     ) -> None:
         self.units = [Unit(path) for path in paths]
         self.options = options
-        self._ml = ml.Project(all_public=options.library)
+        whole = options.program and not options.library
+        self._ml = ml.Project(all_public=options.library, whole=whole)
         self._named: dict[str, dict[str, Unit]] = defaultdict(dict)  # by module, then by folder
         self._interfaces: dict[str, Module | str] = {}  # by path; or why it cannot be used
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
@@ -49,6 +50,8 @@ class Project:
                 unit.parse(inputs.load(unit.path, options, texts))
         for unit in self.units:
             self._infer(unit)
+        for unit in [each for each in self.units if whole and not each.error]:
+            unit.typed = self._ml.without_applied_functors(unit.module, unit.typed)
         self._check_declarations()
         self._expose()
         self._check_entries()

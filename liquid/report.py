@@ -158,7 +158,9 @@ class FileReport(Plain):
     path: str
     checks: tuple[CheckResult, ...] = ()
     entries: tuple[str, ...] = ()
-    helpers: tuple[str, ...] = ()  # top-level functions that are proved only for their callers here
+    helpers: tuple[
+        str, ...
+    ] = ()  # top-level functions, functors and mutable values that are no entries
     assumptions: tuple[str, ...] = ()
     types: tuple[ValueType, ...] = ()
     errors: tuple[Message, ...] = ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
+from liquid.core.usage import is_mutable
 from liquid.diagnostics import Diagnostic
 from liquid.ml import typed
 from liquid.ml.primitives import is_built_in
@@ -140,8 +141,9 @@ def _helpers(unit: Unit, pipeline: Pipeline) -> tuple[str, ...]:
     entries = {binder for each in pipeline.entries.values() for binder in each.values()}
     entries.update(*unit.exposed.values())
     defined = [binder for each in pipeline.definitions[unit] for binder in each.uses if binder]
-    functions = [each for each in defined if isinstance(representation(each.type), Arrow)]
-    return tuple({f.name: None for f in functions if f not in entries and not f.declared})
+    inner = [each for each in defined if each not in entries and not each.declared]
+    names = [b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b)]
+    return tuple(dict.fromkeys([*names, *unit.typed.applied_functors]))
 
 
 def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:

@@ -20,6 +20,7 @@ from liquid.syntax.formulas import QualifierDecl
 from liquid.syntax.parser import parse_interface, parse_program
 
 MOST_FRAMES = 30_000
+OTHER_FILES = (-1,)  # the `awaited` of what stands for their unchecked code, which may never be run
 
 
 @contextmanager
@@ -84,5 +85,5 @@ class Unit:
             binders = [each.target for each in client.uses if isinstance(each.target, Binder)]
             self.exposed.setdefault(cause, {}).update(dict.fromkeys(binders))
             old, run = self.typed, Binding(PAny(), client, client.span)
-            items = (*old.items, Let(False, (run,), awaited=(-1,)))  # which may never be run
+            items = (*old.items, Let(False, (run,), awaited=OTHER_FILES))
             self.typed = replaced(old, items=items)

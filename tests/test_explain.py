@@ -59,7 +59,7 @@ def test_the_branch_that_loses_a_fact_is_named(run):
 
 def test_a_call_in_another_file_is_named(run, tmp_path):
     (tmp_path / "b.ml").write_text("let last a = A.get a (Array.length a - 1)")
-    _, out = run("let get a i = a.(i)", "explain", "a.ml:1:14", ".")
+    _, out = run("let get a i = a.(i)", "explain", "--program", "a.ml:1:14", ".")
     assert re.search(r"lost at the call `A.get .*` on line 1 of \./b\.ml", out)
     assert "`last` requires `0 < len a`" in out
 
@@ -159,6 +159,6 @@ def test_the_graph_tells_cut_from_eliminated(run):
 def test_the_project_file_names_the_other_files(run, tmp_path):
     (tmp_path / "b.ml").write_text("let x = A.get [| 1 |] 0")
     assert run("let get a i = a.(i)", "explain", "a.ml:1")[0] == 1
-    (tmp_path / "liquid.toml").write_text('paths = ["."]')
+    (tmp_path / "liquid.toml").write_text('paths = ["."]\nprogram = true')
     status, out = run("let get a i = a.(i)", "explain", "a.ml:1")
     assert status == 0 and "b.ml" in out

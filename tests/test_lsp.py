@@ -175,6 +175,7 @@ async def test_another_encoding_can_be_negotiated(tmp_path):
 async def test_a_file_is_checked_with_its_neighbours(editor):
     (editor.folder / "util.ml").write_text("let first a = a.(0)\n")
     (editor.folder / "other.ml").write_text("let broken = (\n")
+    (editor.folder / "liquid.toml").write_text("program = true\n")
     assert await editor.check("main.ml", "let x = Util.first [| 1 |]\n") == []
     assert await editor.check("util.ml", "let first a = a.(0)\n") == []
     editor.write("main.ml", "let x : int = Util.first [||]\n")

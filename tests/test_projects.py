@@ -41,14 +41,14 @@ def error(report):
 
 
 def test_a_precondition_is_inferred_from_callers_in_other_files(check):
-    reports = check({"util.ml": SHARE, "main.ml": "let main () = Util.share 2"})
+    reports = check({"util.ml": SHARE, "main.ml": "let main () = Util.share 2"}, program=True)
     assert verdicts(reports) == {"main.ml": "safe", "util.ml": "safe"}
     assert (reports["util.ml"].entries, reports["util.ml"].helpers) == ((), ("share",))
     assert (reports["main.ml"].entries, reports["main.ml"].checks) == (("main",), ())
 
 
 def test_a_bad_call_is_found_at_the_check(check):
-    reports = check({"util.ml": SHARE, "main.ml": "let main () = Util.share 0"})
+    reports = check({"util.ml": SHARE, "main.ml": "let main () = Util.share 0"}, program=True)
     assert (findings(reports["util.ml"]), findings(reports["main.ml"])) == ([(1, "divisor")], [])
     assert verdicts(reports) == {"main.ml": "safe", "util.ml": "unsafe"}
 
@@ -122,7 +122,7 @@ def test_a_file_takes_a_library_name_only_in_its_folder(check):
 )
 def test_code_that_is_not_checked_may_call_what_it_mentions(text, check):
     files = {"util.ml": SHARE, "good.ml": "let x = Util.share 1", "bad.ml": text, "other.ml": ""}
-    reports = check(files)
+    reports = check(files, program=True)
     assert reports["bad.ml"].verdict != "safe"
     assert reports["good.ml"].verdict == reports["other.ml"].verdict == "safe"
     assert findings(reports["util.ml"]) == [(1, "divisor")]
@@ -131,7 +131,8 @@ def test_code_that_is_not_checked_may_call_what_it_mentions(text, check):
 
 def test_it_leaves_the_other_values_alone(check):
     files = {"util.ml": SHARE + "let n = 1", "a.ml": "let x = Util.share 1", "b.ml": "Util.n +"}
-    assert verdicts(check(files)) == {"a.ml": "safe", "b.ml": "error", "util.ml": "safe"}
+    reports = check(files, program=True)
+    assert verdicts(reports) == {"a.ml": "safe", "b.ml": "error", "util.ml": "safe"}
 
 
 @pytest.mark.parametrize("text", ["let n = (", "let n = 1 (*@ val n : {v:int | v < nothing} *)"])
@@ -215,7 +216,7 @@ def test_a_functor_keeps_its_checks(check):
 
 def test_qualifiers_apply_to_the_group(check):
     files = {"util.ml": SHARE, "main.ml": "let f () = Util.share 2"}
-    bare = {"default_qualifiers": False, "discover": False}
+    bare = {"default_qualifiers": False, "discover": False, "program": True}
     assert check(files, **bare)["util.ml"].verdict == "unknown"
     assert check({"main.quals": "0 < v"}, **bare)["util.ml"].verdict == "safe"
 
@@ -231,7 +232,7 @@ def test_types_have_the_names_that_they_go_by_in_each_file(check):
 
 def test_overhead_has_a_row_for_each_file(check, capsys):
     check({"util.ml": SHARE, "main.ml": "let f () = Util.share 2"})
-    assert cli.run(["overhead", "--format", "json", "."]) == 0
+    assert cli.run(["overhead", "--program", "--format", "json", "."]) == 0
     rows = json.loads(capsys.readouterr().out)["programs"]
     assert [(row["program"], row["checks"]) for row in rows] == [("./main.ml", 0), ("./util.ml", 1)]
 

@@ -29,7 +29,7 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 
 def add_program_flags(parser: argparse.ArgumentParser) -> None:
-    add_entry_flags(parser, "those of the .mli, or else those that nothing uses")
+    add_entry_flags(parser, "those of the .mli, or else those that their own file does not use")
     model = parser.add_mutually_exclusive_group()
     model.add_argument(
         "--ideal", action=SWITCH, default=False, help="take integers to be unbounded"
@@ -60,6 +60,12 @@ def add_entry_flags(parser: argparse.ArgumentParser, default: str) -> None:
     )
     parser.add_argument(
         "--library", action=SWITCH, default=False, help="make every exported value an entry"
+    )
+    parser.add_argument(
+        "--program",
+        action=SWITCH,
+        default=False,
+        help="the files are one whole program, whose entries are the values that none of them uses",
     )
 
 

@@ -36,6 +36,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
     add_force(parser)
     add_entry_flags(parser, "every exported value")
+    # The project may be a whole program, but that does not make one of its files so.
+    parser.set_defaults(flags_only=("program",))
     add_qualifier_flags(parser)
     add_effort_flags(parser)
 
@@ -79,5 +81,7 @@ def _summary(removal: Removal, unit: Unit, output: str, options: Options) -> Ite
             yield "  not relied on: annotations that a caller can break, or that are not proved"
     if removed and options.entries and not options.library:
         yield f"  safe only if other files use nothing but: {', '.join(options.entries)}"
+    elif removed and options.program and not options.library:
+        yield "  safe only if no other file uses it"
     if removed and unit.given.interface:
         yield f"  safe only if it is compiled with the interface in {unit.given.interface.path}"

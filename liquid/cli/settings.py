@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from liquid.config import NAME, settings_for
 
 # A flag that makes one of these choices overrides the file's other way to make it.
-_RIVALS = {"ideal": "strict", "strict": "ideal", "entries": "library", "library": "entries"}
+_RIVALS = {
+    "ideal": ("strict",),
+    "strict": ("ideal",),
+    "entries": ("library", "program"),
+    "library": ("entries", "program"),
+    "program": ("library",),
+}
 
 
 def configure(args: argparse.Namespace, flags: Sequence[str]) -> None:
@@ -20,8 +26,9 @@ def configure(args: argparse.Namespace, flags: Sequence[str]) -> None:
         # argparse gives no default to what is already there, so the flags alone show.
         given = args.parser.parse_args(flags, argparse.Namespace(**dict.fromkeys(vars(args))))
         for key, value in settings.items():
-            overridden = getattr(given, _RIVALS.get(key, ""), None)
-            if key in args and getattr(given, key) in (None, []) and not overridden:
+            overridden = any(getattr(given, rival, None) for rival in _RIVALS.get(key, ()))
+            wanted = key in args and key not in getattr(args, "flags_only", ())
+            if wanted and getattr(given, key) in (None, []) and not overridden:
                 setattr(args, key, value)
     if "paths" in args and not args.paths and "path" not in args:
         args.parser.error(f"name a PATH, or list `paths` in a {NAME}")

@@ -1,19 +1,37 @@
-"""Which values the outside world gets at, when the user does not say."""
+"""Which values the outside world may use in any way, when the user does not say."""
 
 from __future__ import annotations
 
-from liquid.core.tree import Program
-from liquid.graphs import components
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from liquid.core import tree as core
+from liquid.core.usage import Usage
+from liquid.graphs import reachable
+from liquid.ml import typed
 from liquid.ml.typed import Binder
 
 
-def used_values(program: Program) -> set[Binder]:
-    """All but the values in the components of the use graph that nothing else uses."""
-    uses = {user: used for each in program.definitions for user, used in each.uses.items() if user}
-    used = {value for each in program.definitions for value in each.uses.get(None, ())}
-    for component in reversed(components(uses, uses.__getitem__)):  # users come first
-        members = set(component)
-        if not used.isdisjoint(members):
-            used |= members
-        used.update(value for user in component for value in uses[user] if value not in members)
-    return used
+class Unused:
+    """The exported values of some files that nothing in those files uses."""
+
+    def __init__(
+        self,
+        program: core.Program,
+        definitions: Sequence[core.Definition],
+        files: Sequence[typed.Program],
+    ) -> None:
+        self._usage = Usage(program, definitions)
+        self._exported = {binder for file in files for binder in file.exported.values()}
+        self.values = self._usage.unused(self._exported)
+
+
+def with_their_signatures(file: typed.Program, values: Collection[Binder]) -> dict[str, Binder]:
+    """A client who has one value of a signature has the others, which may make its arguments."""
+    signatures = defaultdict(list)
+    for names in file.signatures:
+        for name in names:
+            signatures[name].append(names)
+    roots: list[str | frozenset[str]] = [n for n, each in file.exported.items() if each in values]
+    found = set(reachable(roots, lambda each: signatures[each] if isinstance(each, str) else each))
+    return {name: binder for name, binder in file.exported.items() if name in found}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -29,7 +30,7 @@ from liquid.ml.signatures import Reading, read_module_type, seal
 from liquid.ml.structures import Applications, Site, Structures
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
-from liquid.record import replaced
+from liquid.record import Record, replaced
 from liquid.source import Source, Span
 from liquid.syntax import tree
 
@@ -46,11 +47,13 @@ def infer_program(
 class Project:
     """Files that share one library, and the binders of those that they find as modules.
 
-    With `all_public`, a file offers clients all that it exports, as if it had an interface.
+    With `all_public`, a file offers clients all that it exports, as if it had an interface. In a
+    `whole` program, it offers only the functors that no file applies.
     """
 
-    def __init__(self, all_public: bool = False) -> None:
-        self._all_public = all_public
+    def __init__(self, all_public: bool = False, whole: bool = False) -> None:
+        self._all_public, self._whole = all_public, whole
+        self._offers: dict[Module, list[_Offer]] = {}
         self._library = Library()
         self._annotations = Annotations()
         self._applications: Applications = {}
@@ -78,9 +81,13 @@ class Project:
             module = as_structure(seal(module, signature, outside, (), site.skip), signature.span)
         if self.clients_apply_functors:
             module = hand_over_functors(module, structures, site)
-        passed_on: list[Type] = []
-        public = self._all_public or interface is not None
-        exports = dict(_exports(module, structures, site, passed_on, public))
+        found = _Exports(
+            structures, self._all_public or (interface is not None and not self._whole)
+        )
+        exports = dict(found.of(module, site))
+        self._offers[module] = found.offers
+        for offer in found.offers if self._whole else ():
+            offer.code.applied = False  # so that it shows if another file applies it
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
         measures, invariants = annotations.placement.finish(scope, neighbours.measures)
@@ -93,7 +100,22 @@ class Project:
             {name: value.type for name, value in exports.items()},
             measures,
             invariants,
-            tuple(passed_on),
+            tuple(found.passed_on),
+            _names_by_signature([*structures.sealed, *[module] * (interface is not None)], exports),
+            tuple(found.kept),
+        )
+
+    def without_applied_functors(self, module: Module, program: typed.Program) -> typed.Program:
+        """Once all the files of a whole program are in, takes back the offers that they took up."""
+        taken = [each for each in self._offers[module] if each.code.applied]
+        numbers, paths = {each.number for each in taken}, tuple([f"{e.name}." for e in taken])
+        names = [name for name in program.exported if not name.startswith(paths)]
+        return replaced(
+            program,
+            items=tuple([each for each in program.items if numbers.isdisjoint(each.awaited[:1])]),
+            exported={name: program.exported[name] for name in names},
+            exported_types={name: program.exported_types[name] for name in names},
+            applied_functors=(*program.applied_functors, *[each.name for each in taken]),
         )
 
     def add_interface(
@@ -141,33 +163,71 @@ def _signature(items: Sequence[tree.SignatureItem]) -> tree.Signature:
     return tree.Signature(tuple(items), items[0].span if items else Span(Source("", b""), 0, 0))
 
 
-def _exports(
-    module: Module | Functor,
-    structures: Structures,
-    site: Site,
-    passed_on: list[Type],
-    public: bool,
-    awaited: tuple[int, ...] = (),
-) -> Iterator[tuple[str, Binder | Restricted]]:
+class _Offer(Record):
+    """A functor that was inferred for any client."""
+
+    name: str
+    code: Functor
+    number: int  # in the `awaited` of its definitions
+
+
+class _Exports:
     """A functor that is `public`, or that its file never applies, is inferred for any client.
 
     `passed_on` gets the types of what else clients can use. A library value at its own type is left
     out: it can only hand back what it was given.
     """
-    if isinstance(module, Functor):
-        code = module.code
-        if (public or not code.applied) if code.body else module.sealed:
+
+    def __init__(self, structures: Structures, public: bool) -> None:
+        self._structures, self._public = structures, public
+        self.passed_on: list[Type] = []
+        self.offers: list[_Offer] = []  # but for those inside another
+        self.kept: list[str] = []  # the other functors
+
+    def of(
+        self, module: Module | Functor, site: Site, awaited: tuple[int, ...] = ()
+    ) -> Iterator[tuple[str, Binder | Restricted]]:
+        if isinstance(module, Functor):
+            yield from self._of_functor(module, site, awaited)
+            return
+        for (namespace, name), entry in module.entries.items():
+            if isinstance(entry, Module | Functor):
+                yield from self.of(entry, site.inside(name), awaited)
+            elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
+                yield qualified(site.path, name), entry
+            elif isinstance(entry, Restricted) or (
+                isinstance(entry, External) and not entry.declared
+            ):
+                self.passed_on.append(entry.type)
+            elif namespace is EXCEPTION and isinstance(entry, Constructor):
+                self.passed_on += entry.args  # it may be another name for one with other arguments
+
+    def _of_functor(
+        self, functor: Functor, site: Site, awaited: tuple[int, ...]
+    ) -> Iterator[tuple[str, Binder | Restricted]]:
+        code, name = functor.code, ".".join(site.path)
+        if code.body and code.applied and not self._public:
+            self.kept.append(name)
+        elif code.body or functor.sealed:
             first = len(site.lets)
-            result, awaited = structures.apply_to_unknown(module, site), (*awaited, first)
+            if code.body and not awaited:
+                self.offers.append(_Offer(name, code, first))
+            result, awaited = self._structures.apply_to_unknown(functor, site), (*awaited, first)
             site.lets[first:] = [replaced(each, awaited=awaited) for each in site.lets[first:]]
-            yield from _exports(result, structures, site, passed_on, public, awaited)
-        return
-    for (namespace, name), entry in module.entries.items():
-        if isinstance(entry, Module | Functor):
-            yield from _exports(entry, structures, site.inside(name), passed_on, public, awaited)
-        elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
-            yield qualified(site.path, name), entry
-        elif isinstance(entry, Restricted) or (isinstance(entry, External) and not entry.declared):
-            passed_on.append(entry.type)
-        elif namespace is EXCEPTION and isinstance(entry, Constructor):
-            passed_on += entry.args  # it may be another name for one with other argument types
+            yield from self.of(result, site, awaited)
+
+
+def _names_by_signature(
+    sealed: Sequence[Module | Functor], exports: dict[str, Binder | Restricted]
+) -> tuple[frozenset[str], ...]:
+    """For each sealed module, the names under which its values are exported."""
+    names = defaultdict(list)
+    for name, value in exports.items():
+        names[value].append(name)
+
+    def within(entry: object) -> list[str]:
+        if isinstance(entry, Module):
+            return [name for each in entry.entries.values() for name in within(each)]
+        return names.get(entry, []) if isinstance(entry, Restricted) else []
+
+    return tuple(filter(None, [frozenset(within(each)) for each in sealed]))

@@ -74,6 +74,7 @@ class Structures:
         self._applications = shared  # of functors without code: `F (X)` is one module
         self._for_clients = False  # in the body of a functor that they may apply many times
         self._handed_over: list[Functor] = []  # to unsupported code, for which once is enough
+        self.sealed: list[Module | Functor] = []  # each result of a signature constraint
         self._expressions = Expressions(annotations, self._local_item)
 
     def structure(
@@ -168,7 +169,7 @@ class Structures:
                 self._annotations.check_abbreviations(inside, span)
                 return structure
             case tree.Sealed(body, type):
-                return seal(self._module(body, scope, site), type, scope, site.path, site.skip)
+                return self._seal(self._module(body, scope, site), type, scope, site)
             case tree.Functor(name, param, body, span):
                 return Functor(name, param, scope.frozen(), span, body)
             case tree.ModuleApply(applied, arg, span):
@@ -184,6 +185,12 @@ class Structures:
                 return self._apply(functor, actual, scope.level, site, arg.span)
             case tree.Unsupported(what, span):
                 raise unsupported(what, span)
+
+    def _seal(
+        self, actual: Module | Functor, type: tree.ModuleType, scope: Scope, site: Site
+    ) -> Module | Functor:
+        self.sealed.append(seal(actual, type, scope, site.path, site.skip))
+        return self.sealed[-1]
 
     def _apply(
         self, functor: Functor, arg: Module | Functor, level: int, site: Site, span: Span
@@ -209,7 +216,7 @@ class Structures:
                 if functor.abstracted is None:
                     reading = Reading(site.path, site.skip, actual)
                     return read_module_type(functor.result, scope, reading, {})
-                return seal(actual, functor.result, scope, site.path, site.skip)
+                return self._seal(actual, functor.result, scope, site)
         trusted, local = functor.library is not None, site.unsupported is None
         hand_over_argument(param, self, site)
         site.lets.extend(escape(param, span) or ([] if trusted else [unchecked_code(span)]))

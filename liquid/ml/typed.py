@@ -398,3 +398,5 @@ class Program(Record):
     # The types at which clients can use what is exported with no code of the program behind it:
     # an exception's arguments, an `external`, or a library value that a signature has retyped.
     passed_on: tuple[Type, ...] = ()
+    signatures: tuple[frozenset[str], ...] = ()  # the exported names that each one declares
+    applied_functors: tuple[str, ...] = ()  # exported, but inferred only for their applications

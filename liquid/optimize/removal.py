@@ -37,7 +37,8 @@ class Removal(Record):
 
 def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> Removal:
     """`folders` are those in which the compiler will look for modules."""
-    options = replaced(options, library=options.library or not options.entries, ideal=False)
+    narrowed = options.entries or options.program
+    options = replaced(options, library=options.library or not narrowed, ideal=False)
     deadline = time.monotonic() + options.timeout  # for all the proofs together
     unit = loading.load(original.given, options)
     candidate = _Candidate(unit, options)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from liquid.report import FAILING, CheckResult, FileReport, Location, Message, Statistics
 
 MOST_WARNINGS = 10
-MOST_NAMES = 40
+MOST_NAMES = 10
 WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
 WIDEST_ALSO = 40  # characters of a finding that is folded into another
 WAIVED = {"comment": "suppressed", "baseline": "in the baseline"}
@@ -156,7 +156,7 @@ def _also(check: CheckResult) -> str:
 def value_name(name: str) -> str:
     """An operator stands in parentheses."""
     modules = ""
-    while name[0].isupper():
+    while name[0].isupper() and "." in name:  # a functor's name has nothing after it
         module, _, name = name.partition(".")
         modules += f"{module}."
     word = name.replace("'", "").isidentifier()

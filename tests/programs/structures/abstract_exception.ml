@@ -13,3 +13,4 @@ exception Visit of (int -> unit)
 
 let unit () = Scale.make 1
 let visit = function Visit f -> f 0 | _ -> ()
+(* flags: --entry Scale.apply --entry unit --entry visit *)

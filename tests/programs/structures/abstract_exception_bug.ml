@@ -16,3 +16,4 @@ exception Visit of (Scale.t -> unit)
 
 let unit () = Scale.make 1
 let visit = function Visit f -> f (Scale.make 0) | _ -> ()
+(* flags: --entry Scale.apply --entry unit --entry visit *)

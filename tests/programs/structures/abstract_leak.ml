@@ -14,3 +14,4 @@ let unit () = Scale.make 1
 module Client (X : sig val take : int -> unit end) = struct
   let run () = X.take 0
 end
+(* flags: --entry Scale.apply --entry unit --entry Client.run *)

@@ -16,3 +16,4 @@ let unit () = Scale.make 1
 module Client (X : sig val take : Scale.t -> unit end) = struct
   let run () = X.take (Scale.make 0)
 end
+(* flags: --entry Scale.apply --entry unit --entry Client.run *)
