@@ -76,23 +76,22 @@ def test_what_the_librarys_interfaces_bind_has_a_signature() -> None:
     assert unsigned == []
 
 
-@pytest.mark.parametrize("container", CONTAINERS)
 @pytest.mark.parametrize("suffix", ["", "u"])
-def test_a_wide_access_needs_all_its_bytes(container: str, suffix: str, tmp_path: Path) -> None:
-    type_, length, _ = CONTAINERS[container]
-    text = ""
-    for bits, (word, value, _) in WORDS.items():
-        accesses = {"get": (word, ""), "set": (f"{word} -> unit", f"({value})")}
-        for verb, (rest, argument) in list(accesses.items())[: 1 if container == "string" else 2]:
-            name = f"{verb}{bits}"
-            text += (
-                f'external {name} : {type_} -> int -> {rest} = "%caml_{container}_{name}{suffix}"\n'
-            )
-            for size in bits // 8, bits // 8 - 1:
-                guard = f"0 <= i && i <= {length} s - {size}"
-                text += f"let {name}_{size} s i = if {guard} then ignore ({name} s i {argument})\n"
+@pytest.mark.parametrize("bits", WORDS)
+@pytest.mark.parametrize(
+    "access", ["string_get", "bytes_get", "bytes_set", "bigstring_get", "bigstring_set"]
+)
+def test_a_wide_access_needs_all_its_bytes(
+    access: str, bits: int, suffix: str, tmp_path: Path
+) -> None:
+    (type_, length, _), (word, value, _) = CONTAINERS[access[:-4]], WORDS[bits]
+    rest, argument = (word, "") if access.endswith("get") else (f"{word} -> unit", f"({value})")
+    text = f'external p : {type_} -> int -> {rest} = "%caml_{access}{bits}{suffix}"\n'
+    for size in bits // 8, bits // 8 - 1:
+        guard = f"0 <= i && i <= {length} s - {size}"
+        text += f"let within_{size} s i = if {guard} then ignore (p s i {argument})\n"
     checks = check(tmp_path, text).checks
-    assert [each.status for each in checks] == ["proved", "refuted"] * text.count("external")
+    assert [each.status for each in checks] == ["proved", "refuted"]
     assert {(each.kind, each.unchecked) for each in checks} == {("index", suffix == "u")}
 
 
