@@ -1,5 +1,7 @@
 (* Priority queues as leftist heaps. No key is below a larger one, each node caches the length of
-   its right spine, and that is the shorter of its two. *)
+   its right spine, and that is the shorter of its two. Nothing that is declared bounds a cached
+   length, so the proof takes integers to be unbounded. *)
+(* flags: --ideal *)
 
 type 'a tree = Empty | Node of int * 'a * 'a tree * 'a tree
 

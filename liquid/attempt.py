@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from liquid.logic.horn import JOIN, Check, Goal
 from liquid.pipeline import Pipeline, Problem
-from liquid.solve.solver import RUNGS, Failure, Solver
+from liquid.solve.solver import Failure, Solver
 
 DEEPEST_RETRY = 2_000  # in facts on the way to a check
 
@@ -50,10 +50,18 @@ class Attempt:
         """Decide the other checks too, with those rungs."""
         if self.focus is None:
             return
-        rest = [goal for goal in self.solver.system.goals if goal.check not in self.focus]
-        left, self.focus = self.failures, None
+        rest = {goal.check for goal in self.solver.system.goals}.difference(self.focus)
+        self.extend(rest, rungs, hopeless)
+        self.focus = None
+
+    def extend(
+        self, checks: Collection[Check], rungs: Collection[str], hopeless: Collection[Check]
+    ) -> None:
+        """Decide some more checks, with those rungs."""
+        goals = [goal for goal in self.solver.system.goals if goal.check in checks]
+        left = self.failures
         with self._pipeline.phase("solve"):
-            self.failures = _by_check(self.solver.first_rung(rest))
+            self.failures = _by_check(self.solver.first_rung(goals))
         self.climb(rungs, hopeless)
         self.failures |= left
 
@@ -63,12 +71,12 @@ class Attempt:
         with self._pipeline.phase("solve"):
             self.failures = left | _by_check(self.solver.climb(tried, rungs))
 
-    def unproved(self, goals: Sequence[Goal], thorough: bool) -> list[Goal]:
-        """Side conditions are worth the higher rungs only if the user insists on them."""
+    def unproved(self, goals: Sequence[Goal], rungs: Collection[str]) -> list[Goal]:
+        """Those side conditions that neither the solutions so far nor the rungs prove."""
         with self._pipeline.phase("solve"):
             proved = self.solver.follows(goals)
             failures = [Failure(goal, False) for goal in goals if goal not in proved]
-            return [each.goal for each in self.solver.climb(failures, RUNGS if thorough else ())]
+            return [each.goal for each in self.solver.climb(failures, rungs)]
 
 
 def _by_check(failures: Sequence[Failure]) -> dict[Check, list[Failure]]:

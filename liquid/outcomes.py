@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from liquid.attempt import Attempt
 from liquid.diagnostics import Diagnostic
@@ -20,6 +20,7 @@ from liquid.report import (
 )
 from liquid.solve.smt import OutOfTime
 from liquid.solve.solver import RUNGS
+from liquid.source import Span
 from liquid.verification import Verification
 
 
@@ -117,6 +118,8 @@ def _result(
             witness, caught = None, Caught(run, Location.of(handler))
     elif check in verification.unproved:
         status, message = "unproved", _explain(check, verification.trusting, pipeline, "")
+    elif check in verification.ideal_only:
+        status, message = "unproved", _ideal_only(check, verification.ideal_only[check])
     elif trusted:
         status, message = "assumed", f"it holds, assuming {' and that '.join(trusted)}"
         if pipeline.options.strict:
@@ -142,6 +145,19 @@ def _result(
         caught,
         same,
     )
+
+
+def _ideal_only(check: Check, operations: Sequence[Span]) -> str:
+    if operations:
+        places = [f"`{each.snippet}` {_line_of(each, check.span)}" for each in operations[:2]]
+        return f"it holds unless {' or '.join(places)} wraps around; --ideal proves it"
+    limit = "the bound is 2^30 or more" if check.kind == "argument" else "an integer wraps around"
+    return f"it holds unless {limit}; --ideal proves it"
+
+
+def _line_of(span: Span, home: Span) -> str:
+    line, _ = span.source.position(span.start)
+    return f"(line {line}{'' if span.source is home.source else f' of {span.source.path}'})"
 
 
 def _explain(check: Check, attempt: Attempt, pipeline: Pipeline, seen: str) -> str:
@@ -180,11 +196,10 @@ def _certificate(verification: Verification) -> str:
     from liquid.solve.certificate import HEADER, certificate
 
     parts = [HEADER, certificate(verification.real.solver)]
-    if verification.assumed and verification.real is not verification.trusting:
-        parts += [
-            "; The rest takes arithmetic to be exact.\n",
-            certificate(verification.trusting.solver),
-        ]
+    if verification.assumed:
+        assumptions = {each: None for own in verification.assumed.values() for each in own}
+        parts += [f"; The rest assumes {' and that '.join(assumptions)}.\n"]
+        parts += [certificate(each.solver) for each in verification.overflow.assuming]
     return "".join([*parts, "(reset)\n"])
 
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from itertools import count
 from typing import TYPE_CHECKING
 
 from liquid.attempt import Attempt
@@ -12,23 +10,16 @@ from liquid.core import inlining
 from liquid.core.structure import has_structure
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
-from liquid.ml.typed import Binder
-from liquid.ml.types import free_variables
+from liquid.overflow import Overflow
 from liquid.pipeline import Pipeline
-from liquid.refine.model import EVERY_OPERATION, Model, Operation
+from liquid.refine.model import Model
 from liquid.solve.solver import AFFINE, CHEAP_RUNGS, RUNGS, SPACER
 
 if TYPE_CHECKING:
     from liquid.witness.witness import Witness
 
-NO_OVERFLOW = "no overflow"
-RANDOM_BOUND = "the bound of `Random.int` is below 2^30"
-TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
 PER_CALL = "templates per call"
 STRUCTURE = "relations within data"
-# Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap,
-# which costs proofs all over the program: real code settles in about three.
-MOST_ROUNDS = 6
 # The work that may go into checks that the first rung leaves, in Z3's units: about ten seconds,
 # and more for a long file.
 ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
@@ -37,36 +28,37 @@ ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
 class Verification:
     """`trusting` is the attempt that takes arithmetic to be exact; `real` trusts nothing.
 
-    A check that the first proves and the second does not is assumed.
+    A check that the first proves and the second does not is `assumed` or `ideal_only`.
     """
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         options = pipeline.options
         self.witnesses: dict[Check, Witness] = {}
-        self.assumed: dict[Check, list[str]] = defaultdict(list)
         self.tried: dict[str, bool] = {}
         self.attempts: list[Attempt] = []
         self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
         self._failing: set[Check] = set()  # even then they have no proof, so none is sought
         inline = inlining.accessors(pipeline.core) if options.discover else ()
-        self.real = self.trusting = self._best(self._attempt(Model(options.ideal, inline=inline)))
+        self.trusting = self._best(self._attempt(Model(options.ideal, inline=inline)))
         first, last = self.attempts[0].problem.model, self.trusting.problem.model
         self.enriched = [STRUCTURE] * (last.deep > first.deep) + [PER_CALL] * (
             last.inline != first.inline
         )
         self.unproved = self.trusting.failures
-        if not options.ideal:
-            self._distrust()
-        self._refute(self.unproved, self.assumed, thorough=True)
+        self.model_overflow(RUNGS if options.strict else ())
+        self._refute(self.unproved, [*self.ideal_only, *self.assumed], thorough=True)
+        undecided = self.ideal_only.keys() - self.witnesses.keys()
+        if undecided and not options.strict and self._can_afford(0):
+            self.model_overflow(CHEAP_RUNGS)
 
     def heedless(self) -> Attempt:
         """An attempt in which runs go on past the checks that fail."""
         model = self.trusting.problem.model
         return self._attempt(model.but(doubted=self.unproved))
 
-    def _attempt(self, model: Model) -> Attempt:
-        self.attempts.append(Attempt(self._pipeline, self._pipeline.problem(model)))
+    def _attempt(self, model: Model, focus: Collection[Check] | None = None) -> Attempt:
+        self.attempts.append(Attempt(self._pipeline, self._pipeline.problem(model), focus))
         return self.attempts[-1]
 
     def _best(self, first: Attempt) -> Attempt:
@@ -116,8 +108,9 @@ class Verification:
         return other if other.focus is None and len(other.failures) < len(best.failures) else best
 
     def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
-        if best.failures.keys() <= self._failing:
-            return False
+        return not best.failures.keys() <= self._failing and self._can_afford(cost)
+
+    def _can_afford(self, cost: int) -> bool:
         allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._pipeline.core.checks)
         return sum(each.solver.effort for each in self.attempts) + cost < allowance
 
@@ -126,43 +119,11 @@ class Verification:
         dead_ends = [check for check, own in attempt.failures.items() if own[0].goal.claim is FALSE]
         return {*self._failing, *(dead_ends if self._failing else ())}
 
-    def _distrust(self) -> None:
-        """Model as wrapping just the operations that cannot be shown to fit.
-
-        If all the others fit, then no run has a first overflow among them, and they are exact.
-        """
-        strict, model = self._pipeline.options.strict, self.trusting.problem.model
-        compares = self._entries_compare()
-        wrapping: set[Operation] = set()
-        doubted: set[Check] = set()
-        for round in count():
-            overflows = self.real.problem.constraints.overflows
-            failed = {overflows[goal] for goal in self.real.unproved(list(overflows), strict)}
-            # No exception stops a run at these, so what follows them is assumed as well.
-            silent = {each for each in self.real.failures if each.unchecked or each.kind == "spec"}
-            silent.difference_update(self.unproved, doubted)
-            if not failed and not silent and (round or not compares):
-                break
-            wrapping, doubted = wrapping | failed, doubted | silent
-            operations = wrapping if round < MOST_ROUNDS else EVERY_OPERATION
-            self.real = self._attempt(
-                model.but(wrapping=operations, ordered_entries=False, doubted=doubted)
-            )
-            self.real.climb(RUNGS if strict else self.trusting.rungs, self.unproved)
-        trusted = [NO_OVERFLOW] * bool(wrapping) + [TOTAL_ORDER] * compares
-        for check in self.real.failures:
-            if check not in self.unproved:
-                self.assumed[check] += trusted
-        for goal in self.real.unproved(self.real.problem.constraints.limits, strict):
-            if goal.check not in self.unproved and RANDOM_BOUND not in self.assumed[goal.check]:
-                self.assumed[goal.check].append(RANDOM_BOUND)
-
-    def _entries_compare(self) -> bool:
-        core = self._pipeline.core
-        entries = self._pipeline.entries.values()
-        exposed: list[Binder] = [binder for each in entries for binder in each.values()]
-        exposed += [function for function in core.functions if function.declared]
-        return any(not core.compared.isdisjoint(free_variables(each.type)) for each in exposed)
+    def model_overflow(self, side_rungs: Collection[str]) -> None:
+        """Sorts the checks that `trusting` proves by what else they need."""
+        self.overflow = Overflow(self._pipeline, self.trusting, self._attempt, side_rungs)
+        self.real = self.overflow.real
+        self.assumed, self.ideal_only = self.overflow.assumed, self.overflow.ideal_only
 
     def _refute(
         self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool

@@ -150,7 +150,7 @@ def test_an_assumed_check_is_proved_only_where_the_script_says_what_it_trusts(ce
     script, (file,) = certify(main="let f a = assert (1024 * Array.length a >= 0)\n" + CLEAR)
     assert [check["status"] for check in file["checks"]] == ["assumed", "proved"]
     assert_confirmed(script, [file])
-    real, trusting = script.split("; The rest takes arithmetic to be exact.")
+    real, trusting = script.split("; The rest assumes no run is huge")
     assert "; index at line 3" in real and "; assert at" not in real
     assert "; assert at line 1" in trusting
 

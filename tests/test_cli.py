@@ -93,7 +93,7 @@ def test_the_summary_names_entries_and_helpers(text):
 
 def test_trust_in_arithmetic_is_stated_unless_integers_are_ideal(text, files):
     Path("grow.ml").write_text("let grow a = assert (1024 * Array.length a >= 0)\n")
-    assert "grow.ml: safe, assuming no overflow" in text("grow.ml")[1]
+    assert "grow.ml: safe, assuming no run is huge" in text("grow.ml")[1]
     assert "assuming" not in text("--ideal", "grow.ml")[1]
     (default,), (ideal,) = files("grow.ml"), files("--ideal", "grow.ml")
     assert (default["checks"][0]["status"], len(default["assumptions"])) == ("assumed", 1)

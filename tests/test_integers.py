@@ -9,8 +9,7 @@ import pytest
 import liquid
 from liquid import cli
 
-NO_OVERFLOW = "no overflow"
-RANDOM_BOUND = "the bound of `Random.int` is below 2^30"
+NOT_HUGE = "no run is huge (2^30 steps or elements)"
 TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
 
 # Each of these fails, if at all, only in a run that is too large to be made.
@@ -18,6 +17,85 @@ SCALED = "let f a = assert (1024 * Array.length a >= 0)"
 COUNTER = "let count = ref 0\nlet f () = count := !count + 1; assert (!count > 0)"
 PICK = "let f a = if Array.length a > 0 then Random.int (Array.length a) else 0"
 ORDERED = "let f a x = if Array.length a > 1 lsl 40 then assert (x = x)"
+
+TREE = "type t = Leaf | Node of t * t\n"
+ROSE = "type t = Rose of string * t list\n"
+LINES = "let each ic f = try while true do f (input_line ic) done with End_of_file -> ()\n"
+# These can fail only after 2^30 steps, or with so many elements.
+HUGE = [
+    COUNTER,
+    "let count = ref 0\nlet f () = decr count; assert (!count < 0)",
+    "let at = ref 0\nlet f () = at := !at + 4096; assert (8 * !at > 0)",
+    "let rec sum k = if k < 0 then 0 else sum (k - 1) + k\nlet f n = assert (n <= sum n)",
+    "let f n = let t = ref 0 in for i = 0 to n do t := !t + i done; assert (!t >= 0)",
+    "let f l = Bytes.create (List.fold_left (fun n s -> n + String.length s + 1) 0 l)",
+    "let f l = assert (List.fold_left ( + ) 0 (List.map String.length l) >= 0)",
+    "let all l = List.fold_left (fun n s -> n + String.length s) 0 l\n"
+    "let f l m = Bytes.create (all l + all m)",
+    "let f a = assert (Array.length a * Array.length a >= 0)",
+    "let f a = assert (Array.length a lsl 10 >= 0)",
+    "let f a = assert (Array.length a * 32 * 32 >= 0)",
+    f"{LINES}let f ic = let n = ref 0 in each ic (fun _ -> incr n); Array.make ((2 * !n) + 1) 0",
+    f"{TREE}let rec size = function Leaf -> 0 | Node (l, r) -> size l + 1 + size r\n"
+    "let f t = Array.make (size t) 0",
+    f"{TREE}let rec height = function Leaf -> 0 | Node (l, r) -> 1 + max (height l) (height r)\n"
+    "let f t = Array.make (height t) 0",
+    "type t = Leaf | Node of t * int * t\n"
+    "let rec size = function Leaf -> 0 | Node (l, _, r) -> size l + 1 + size r\n"
+    "let cached = function Leaf -> 0 | Node (_, n, _) -> n\n"
+    "(*@ invariant t(v) : cached v = size v *)\n"
+    "let f l r = ignore (size l); Node (l, cached l + 1 + cached r, r)",
+    f"{ROSE}let rec size (Rose (_, l)) = List.fold_left (fun n t -> n + size t) 1 l\n"
+    "let f t = assert (size t > 0)",
+]
+# These fail in a short run. Their numbers come from `pos_in`, so that the search cannot find it.
+SHORT = [
+    ("let f ic = let a = pos_in ic in if a >= 0 then assert (a + 1 > 0)", "a + 1"),
+    ("let f ic = let a = pos_in ic in if a > 0 then assert (a + pos_in ic land 1 > 0)", "a + pos"),
+    (
+        "let f ic = let n = ref 1 in for _ = 1 to pos_in ic do n := !n + !n done; assert (!n > 0)",
+        "+",
+    ),
+    (
+        "let f ic = let n = ref 1 in for _ = 1 to pos_in ic do n := 3 * !n done; assert (!n > 0)",
+        "*",
+    ),
+    (
+        "let f ic = let n = ref 1 in for _ = 1 to pos_in ic do n := !n lsl 1 done; assert (!n > 0)",
+        "lsl",
+    ),
+    (
+        "let f ic = let n = ref 0 in\n"
+        "for _ = 1 to pos_in ic do n := !n + 0x100_0000_0000_0000 done; assert (!n >= 0)",
+        "!n + 0x",
+    ),
+    (
+        "let rec fib a b n = if n <= 0 then a else fib b (a + b) (n - 1)\n"
+        "let f ic = assert (fib 1 1 (pos_in ic) > 0)",
+        "a + b",
+    ),
+    (
+        "let rec twice n = if n <= 0 then 1 else let half = twice (n - 1) in half + half\n"
+        "let f ic = assert (twice (pos_in ic) > 0)",
+        "half + half",
+    ),
+    (
+        "let rec twice n = if n <= 0 then 1 else\n"
+        "let half = twice (n - 1) in List.fold_left (fun s _ -> s + half) 0 [ 1; 2 ]\n"
+        "let f ic = assert (twice (pos_in ic) >= 0)",
+        "s + half",
+    ),
+    (
+        "let n = ref 0\nlet seek ic = n := max 0 (pos_in ic)\nlet f () = incr n; assert (!n > 0)",
+        "incr n",
+    ),
+    (
+        "let f ic = let n = pos_in ic and t = ref 0 in\n"
+        "if n > 9 then (for i = n - 1 to n do t := !t + i done; assert (!t >= 0))",
+        "!t + i",
+    ),
+    ("let f ic = let n = pos_in ic in if n > 0 then Random.int n else 0", "2^30"),
+]
 
 WRAPPING = [
     "let f x = assert (x + 1 > x)",
@@ -108,14 +186,24 @@ def test_what_holds_in_ocaml_is_proved_in_every_mode(program):
 
 
 @pytest.mark.parametrize("program", [SCALED, PICK, ORDERED])
-def test_what_holds_ideally_and_was_not_seen_to_fail_is_assumed(program):
+def test_what_is_assumed_is_proved_ideally_and_refused_by_strict(program):
     assert outcome(program) == ("safe", "assumed")
     assert outcome(program, ideal=True) == ("safe",)
     assert outcome(program, strict=True) == ("unknown", "unproved")
 
 
-def test_a_counter_is_assumed_not_to_overflow():
-    assert report(COUNTER).checks[0].assumptions == (NO_OVERFLOW,)
+@pytest.mark.parametrize("program", HUGE)
+def test_what_can_fail_only_in_a_huge_run_is_assumed(program):
+    file = report(program)
+    assert (file.verdict, file.assumptions) == ("safe", (NOT_HUGE,))
+
+
+@pytest.mark.parametrize(("program", "cause"), SHORT)
+def test_what_can_fail_in_a_short_run_is_never_assumed(program, cause):
+    assert outcome(program, ideal=True) == ("safe",)
+    (check,) = [each for each in report(program).checks if each.status != "proved"]
+    assert (check.status, check.assumptions) == ("unproved", ())
+    assert cause in check.message and "--ideal proves it" in check.message
 
 
 @pytest.mark.parametrize("program", [*WRAPPING, *COUNTING, *UNORDERED, *LARGE_BOUNDS])
@@ -132,23 +220,13 @@ def test_what_holds_ideally_but_really_fails_is_refuted(program, tmp_path):
         assert failure.get(check.kind, "Invalid_argument") in done.stderr
 
 
-@pytest.mark.parametrize(
-    "size",
-    ["Array.length a * Array.length a", "Array.length a lsl 10", "Array.length a * 32 * 32"],
-)
-def test_products_and_shifts_are_never_trusted(size):
-    program = f"let f a = assert ({size} >= 0)"
-    assert outcome(program) == ("unknown", "unproved")
-    assert outcome(program, ideal=True) == ("safe",)
-
-
 @pytest.mark.parametrize("options", [{}, {"ideal": True}, {"strict": True}], ids=str)
 def test_floats_are_unordered_in_every_mode(options):
     assert outcome("let f (x : float) = assert (x = x)", **options) == ("unsafe", "refuted")
 
 
 @pytest.mark.parametrize(
-    ("program", "trusted"), [(SCALED, NO_OVERFLOW), (PICK, RANDOM_BOUND), (ORDERED, TOTAL_ORDER)]
+    ("program", "trusted"), [(SCALED, NOT_HUGE), (PICK, NOT_HUGE), (ORDERED, TOTAL_ORDER)]
 )
 def test_what_is_trusted_is_named(program, trusted, shown):
     (file,) = json.loads(shown(program, "--format", "json"))["files"]
@@ -165,8 +243,8 @@ def test_only_the_checks_that_need_trust_are_assumed(shown):
     program = f"{SCALED}\nlet g a = if Array.length a > 0 then a.(0) else 0\n"
     program += PICK.replace("let f", "let h")
     found = [check.assumptions for check in report(program).checks]
-    assert found == [(NO_OVERFLOW,), (), (RANDOM_BOUND,)]
-    assert f"also assuming {RANDOM_BOUND}" in shown(program)
+    assert found == [(NOT_HUGE,), (), (NOT_HUGE,)]
+    assert f"also assuming {TOTAL_ORDER}" in shown(f"{program}\n{ORDERED}")
 
 
 def test_a_failure_by_overflow_says_so(shown):

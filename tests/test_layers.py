@@ -22,7 +22,8 @@ ALLOWED = {
     "project": {"syntax", "ml", "options", "inputs", "units"},
     "pipeline": PASSES | {"options", "inputs", "units"},
     "attempt": PASSES | {"pipeline"},
-    "verification": PASSES | {"pipeline", "attempt", "witness"},
+    "overflow": PASSES | {"pipeline", "attempt"},
+    "verification": PASSES | {"pipeline", "attempt", "overflow", "witness"},
     "value_types": PASSES | {"units", "pipeline", "report", "explain"},
     "hovers": PASSES | DRIVING | {"verification", "value_types", "slices"},
     "outcomes": PASSES

@@ -116,6 +116,7 @@ class Unknown(Record, frozen=False):
     of_elements: bool = False  # it describes what a container holds
     declared: bool = False  # it is of a node, and some `val` says what holds of such nodes
     origin: Origin | None = None
+    hints: Sequence[Term] = ()  # candidates that it has besides those made from qualifiers
 
     @property
     def name(self) -> str:

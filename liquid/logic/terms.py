@@ -123,8 +123,10 @@ class Variables:
         self.all.append(Var(len(self.all), is_bool, low, high))
         return self.all[-1]
 
-    def limited(self, least: int, most: int, low: int | None = None) -> Var:
-        variable = self.fresh(False, low)
+    def limited(
+        self, least: int, most: int, low: int | None = None, high: int | None = None
+    ) -> Var:
+        variable = self.fresh(False, low, high)
         variable.limits = least, most
         return variable
 

@@ -7,11 +7,12 @@ from functools import partial
 
 from liquid.logic.horn import Check
 from liquid.pipeline import Pipeline, Problem
-from liquid.record import Record, replaced
+from liquid.record import Record
 from liquid.refine.model import Model
 from liquid.remembering import slice_key
 from liquid.sharing import ahead
 from liquid.slices import Slices
+from liquid.solve.solver import RUNGS
 from liquid.source import Span
 from liquid.verification import Verification
 
@@ -44,13 +45,6 @@ class _Verification(Verification):
         """The quick search saves work. No witness is shown, so the other is of no use."""
         if not thorough:
             super()._refute(unproved, assumed, thorough)
-
-    def insist(self) -> None:
-        """Decide what is assumed again, as `--strict` would. The trusting attempt is the same."""
-        self._pipeline.options = replaced(self._pipeline.options, strict=True)
-        self.real = self.trusting
-        self.assumed.clear()
-        self._distrust()
 
 
 class _Found(Record):
@@ -102,9 +96,9 @@ def _matters(part: Pipeline, accesses: set[Check]) -> bool:
 def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
     verification = _Verification(part)
     if not accesses.isdisjoint(verification.assumed):
-        verification.insist()  # dear, so only if of use
+        verification.model_overflow(RUNGS)  # dear, so only if of use
     real, assumed = verification.real, verification.assumed
-    failed = {*verification.unproved, *real.failures, *assumed}
+    failed = {*verification.unproved, *real.failures, *assumed, *verification.ideal_only}
     goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
     alive = real.solver.reachable([goal.context for goal in goals])
     for attempt in verification.attempts:

@@ -1,22 +1,17 @@
-"""What the signatures cannot say about integer operations.
-
-A proof may trust that sums, differences and one multiplication by a constant do not overflow.
-Other products and shifts do overflow in practice, so unless the model is ideal, their result is the
-mathematical one only where that fits.
-"""
+"""What the signatures cannot say about integer operations: how they wrap, and what masks and
+shifts by constants give."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from liquid.core.signatures import has
-from liquid.core.tree import Apply
+from liquid.core.tree import Apply, Program
 from liquid.logic.horn import Check, Context, Goal, System
 from liquid.logic.terms import (
     ONE,
     TRUE,
     ZERO,
-    Linear,
     Term,
     Var,
     add,
@@ -34,7 +29,9 @@ from liquid.logic.terms import (
     truth,
 )
 from liquid.ml.typed import External
+from liquid.refine.growth import MAX_ELEMENTS, Growth, within
 from liquid.refine.model import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Model, Operation
+from liquid.refine.totals import bounded_sums
 
 WIDEST_MODULUS = 2**24  # Z3 is slow to divide by more
 _PRODUCTS = ("*", "Int.mul")
@@ -48,10 +45,15 @@ _BITWISE = {
 
 
 class Arithmetic:
-    def __init__(self, system: System, model: Model) -> None:
+    def __init__(
+        self, program: Program, system: System, model: Model, growth: Growth | None
+    ) -> None:
         self._variables = system.variables
         self._model = model
+        self._growth = growth
+        self._totals = bounded_sums(program) if growth else {}
         self.overflows: dict[Goal, Operation] = {}  # that each operation taken to be exact does fit
+        self.wrapped_results: dict[Var, Operation] = {}
         self.limits: list[Goal] = []  # what a library function needs only on a real machine
 
     def result(
@@ -59,62 +61,68 @@ class Arithmetic:
     ) -> tuple[Context, Term]:
         """The real result of a library function, given the one that its signature states."""
         name = function.name
+        if _BITWISE.get(name) == "lsl" and (scale := scale_of(name, args)):
+            context, real = self._wrapped(context, call, multiply(args[0], number(scale)))
+            return context.assume(equal(result, real)), result
         if name in _BITWISE:
-            return context.assume(self._bitwise(_BITWISE[name], args[0], args[1], result)), result
+            return context.assume(_bitwise(_BITWISE[name], args[0], args[1], result)), result
+        if has(function, "counts") and self._growth:
+            return context.assume(at_most(result, number(MAX_ELEMENTS))), result
         if not has(function, "wraps"):
             return context, result
-        if name not in _PRODUCTS:
-            return self.wrapped(context, call, result)
-        return self.wrapped(context, call, result, _is_one_scaling(*args), by_one_turn=False)
+        if name in _PRODUCTS:
+            return self._wrapped(context, call, result)
+        return self.added(context, call, args, result)
 
-    def wrapped(
-        self,
-        context: Context,
-        at: Operation,
-        exact: Term,
-        trusted: bool = True,
-        by_one_turn: bool = True,
+    def added(
+        self, context: Context, at: Operation, operands: Sequence[Term], exact: Term
     ) -> tuple[Context, Term]:
+        """What a sum, or another operation that is never out by more than 2^63, gives."""
+        if self._growth:
+            context = context.assume(self._growth.added(operands, exact))
+        if at in self._totals:
+            context = context.assume(within(exact, number(self._totals[at])))
+        context, real = self._wrapped(context, at, exact)
+        if real is exact or not real.variables:
+            return context, real
+        turn = number(2**BITS)
+        above = implies(less(number(MAX_INT), exact), equal(real, subtract(exact, turn)))
+        below = implies(less(exact, number(MIN_INT)), equal(real, add(exact, turn)))
+        return context.assume(conjoin([above, below])), real
+
+    def _wrapped(self, context: Context, at: Operation, exact: Term) -> tuple[Context, Term]:
         """What an operation gives whose mathematical result is `exact`."""
         if self._model.ideal or _surely_fits(exact):
             return context, exact
         if (value := constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
-        if trusted and at not in self._model.wrapping:
+        if at not in self._model.wrapping:
             self.overflows[Goal(context, _fits(exact), Check("overflow", at.span))] = at
             return context, exact
         real = self._variables.limited(MIN_INT, MAX_INT)
-        facts = [self._unless_it_overflows(real, exact)]
-        if by_one_turn:  # a sum is never out by more
-            turn = number(2**BITS)
-            facts.append(implies(less(number(MAX_INT), exact), equal(real, subtract(exact, turn))))
-            facts.append(implies(less(exact, number(MIN_INT)), equal(real, add(exact, turn))))
-        return context.bind([real]).assume(conjoin(facts)), real
+        self.wrapped_results[real] = at
+        return context.bind([real]).assume(implies(_fits(exact), equal(real, exact))), real
 
     def limit(self, context: Context, bound: Term, check: Check) -> None:
         if not self._model.ideal and not check.handled:
             self.limits.append(Goal(context, at_most(bound, number(MAX_RANDOM_BOUND)), check))
 
-    def _unless_it_overflows(self, real: Term, ideal: Term) -> Term:
-        return implies(TRUE if self._model.ideal else _fits(ideal), equal(real, ideal))
 
-    def _bitwise(self, operation: str, x: Term, y: Term, result: Term) -> Term:
-        if operation == "land":
-            return _mask(x, y, result)
-        count = constant_value(y)
-        if count is None or not 0 <= count < BITS:
-            return TRUE
-        scale = number(2**count)
-        if operation == "lsl":
-            return self._unless_it_overflows(result, multiply(x, scale))
-        scaled = multiply(result, scale)
-        floor = conjoin([at_most(scaled, x), less(x, add(scaled, scale))])
-        if operation == "asr":
-            return floor
-        unsigned = add(x, number(2**BITS))
-        high = conjoin([at_most(scaled, unsigned), less(unsigned, add(scaled, scale))])
-        negative = conjoin([at_most(number(MIN_INT), x), less(x, ZERO), truth(count > 0)])
-        return conjoin([implies(at_most(ZERO, x), floor), implies(negative, high)])
+def _bitwise(operation: str, x: Term, y: Term, result: Term) -> Term:
+    if operation == "land":
+        return _mask(x, y, result)
+    count = constant_value(y)
+    if operation == "lsl" or count is None or not 0 <= count < BITS:
+        return TRUE
+    scale = number(2**count)
+    scaled = multiply(result, scale)
+    floor = conjoin([at_most(scaled, x), less(x, add(scaled, scale))])
+    if operation == "asr":
+        return floor
+    unsigned = add(x, number(2**BITS))
+    high = conjoin([at_most(scaled, unsigned), less(unsigned, add(scaled, scale))])
+    negative = conjoin([at_most(number(MIN_INT), x), less(x, ZERO), truth(count > 0)])
+    return conjoin([implies(at_most(ZERO, x), floor), implies(negative, high)])
 
 
 def _fits(term: Term) -> Term:
@@ -142,14 +150,6 @@ def scale_of(operation: str, args: Sequence[Term]) -> int | None:
     if _BITWISE.get(operation, "land") != "land":
         return 2 ** constants[1] if constants[1] and 0 < constants[1] < BITS else None
     return constants[1] or constants[0] if operation in (*_PRODUCTS, "/", "Int.div") else None
-
-
-def _is_one_scaling(x: Term, y: Term) -> bool:
-    for factor, other in (x, y), (y, x):
-        if constant_value(factor) is not None:
-            scaled = isinstance(other, Linear) and any(abs(c) > 1 for c in other.coefficients)
-            return not scaled
-    return False
 
 
 def _mask(x: Term, y: Term, result: Term) -> Term:

@@ -15,6 +15,7 @@ from liquid.logic.horn import CONNECTIVE, JOIN, System
 from liquid.logic.terms import (
     FALSE,
     ONE,
+    TRUE,
     ZERO,
     Term,
     add,
@@ -23,6 +24,7 @@ from liquid.logic.terms import (
     conjoin,
     disjoin,
     equal,
+    implies,
     less,
     negate,
     number,
@@ -175,7 +177,7 @@ class Control(Expressions):
         fillings = self._fillings(node, state)
         with suppress(Unreachable):
             with self.at(origins.BOUNDS):
-                bounded = inside.context.assume(conjoin(within))
+                bounded = inside.context.assume(conjoin([*within, self._counted(first, i)]))
             inside = invariant.assume([index], bounded)
             done = (low, subtract(i, ONE)) if node.upward else (add(i, ONE), high)
             for filling in fillings:
@@ -187,6 +189,7 @@ class Control(Expressions):
             with self.at(origins.TURN):
                 invariant.establish(end, [Scalar(add(i, step))])
         after = invariant.assume([Scalar(choose(at_most(low, high), add(last, step), first))])
+        after = after.assume(implies(at_most(low, high), self._counted(first, last)))
         for filling in fillings:
             for end in ends:
                 filling.turn_ends(i, end)
@@ -194,6 +197,10 @@ class Control(Expressions):
         if ends and low == ZERO and (REJECTS in effects or ANYTHING in effects):
             return self.calls.views.after_loop(i, add(high, ONE), ends, effects, after)
         return after
+
+    def _counted(self, first: Term, index: Term) -> Term:
+        growth = self.templates.growth
+        return growth.counted(first, index) if growth else TRUE
 
     def _fillings(self, node: core.For, state: State) -> list[Filling]:
         uses = filled_arrays(node, self.effects) if self.model.deep else []

@@ -64,7 +64,7 @@ class Expressions:
         self.containers = Containers(self.templates, self.subtyping, program.upheld)
         self.records = Records(program, self.templates, self.subtyping, self.containers)
         self.model = model
-        self.arithmetic = Arithmetic(system, model)
+        self.arithmetic = Arithmetic(program, system, model, self.templates.growth)
         self.expectations = Expectations(self.templates, self.subtyping, self.records)
         self.calls = Calls(
             program,
@@ -143,7 +143,9 @@ class Expressions:
                 with self.at(origins.WRITE, node.span):
                     state, old = self._read(node, target, state)
                     exact = add(term_of(old), number(amount))
-                    context, new_value = self.arithmetic.wrapped(state.context, node, exact)
+                    context, new_value = self.arithmetic.added(
+                        state.context, node, [term_of(old)], exact
+                    )
                     return self._write(node, target, Scalar(new_value), state.at(context)), OPAQUE
             case core.ListLiteral(items, tail, type):
                 state, values = self.operands([*items, tail] if tail else items, state)

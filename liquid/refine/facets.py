@@ -11,6 +11,7 @@ from liquid.logic.terms import Var, Variables
 from liquid.ml.typed import Binder, Measure, MeasureCase
 from liquid.ml.types import CONS, LIST, Constructor, TypeDecl
 from liquid.ml.walking import nodes
+from liquid.refine.growth import measure_bound
 from liquid.refine.measures import measure_named
 from liquid.syntax import formulas as syntax
 
@@ -21,8 +22,11 @@ class Facets:
     """Each measure costs a variable for every value of its type, so a function of the program
     counts only if an annotation mentions it, or if `everything` is worth trying."""
 
-    def __init__(self, measures: Measures, mentioned: Collection[str], everything: bool) -> None:
+    def __init__(
+        self, measures: Measures, mentioned: Collection[str], everything: bool, huge_runs: bool
+    ) -> None:
         self._measures = measures
+        self._huge_runs = huge_runs
         self.declared = measures.declared
         self._facets: dict[Measure, str] = {}
         self.of: dict[TypeDecl, dict[str, Measure]] = defaultdict(dict)
@@ -87,7 +91,10 @@ class Facets:
         found = {}
         for facet, measure in self.of.get(decl, {}).items():
             sort = measure.sort
-            found[facet] = variables.set() if sort == "set" else variables.fresh(sort == "bool")
+            if sort == "int" and not self._huge_runs and (most := measure_bound(measure)):
+                found[facet] = variables.fresh(False, -most, most)
+            else:
+                found[facet] = variables.set() if sort == "set" else variables.fresh(sort == "bool")
             found[facet].facet = facet
         return found
 

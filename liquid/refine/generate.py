@@ -13,7 +13,7 @@ from liquid.core.structure import called_only
 from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
-from liquid.logic.terms import FALSE, TRUE
+from liquid.logic.terms import FALSE, TRUE, Var
 from liquid.ml.typed import Binder
 from liquid.ml.types import TypeDecl
 from liquid.ml.walking import nodes
@@ -60,6 +60,7 @@ class Constraints(Record):
     facets: Facets
     laws: Laws
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
+    wrapped: dict[Var, Operation]  # the results of the others
     limits: list[Goal]  # what checks need only on a real machine
     sightings: Sightings  # of what the model watches
 
@@ -78,7 +79,9 @@ def generate(
     and keeps it the same from one model to the next."""
     system = System()
     mentioned_measures = {*pinned, *_measures_mentioned(program)}
-    facets = Facets(program.measures, mentioned_measures, model.deep and not model.for_show)
+    facets = Facets(
+        program.measures, mentioned_measures, model.deep and not model.for_show, model.huge_runs
+    )
     rules = (Watching if model.watched else Bindings)(program, system, model, facets, specs)
     rules.templates.laws.validate()
     check_instances(rules, [entry for file in files for entry in file.entries])
@@ -89,7 +92,8 @@ def generate(
         hidden = [e.binder for file in files for e in file.others if any(abstract_uses(e.type))]
         groups = companions(program, [*entries, *hidden], [file.definitions for file in files])
         rules.records.companions.expect(program, groups)
-    context = system.root
+    growth = rules.templates.growth
+    context = system.root.bind([*growth.thresholds] if growth else ())
     for external in program.externals:
         context = rules.calls.library.load(external, context)
     regions = {
@@ -161,6 +165,7 @@ def generate(
         facets,
         rules.templates.laws,
         rules.arithmetic.overflows,
+        rules.arithmetic.wrapped_results,
         rules.arithmetic.limits,
         rules.sightings if isinstance(rules, Watching) else {},
     )

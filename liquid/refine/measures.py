@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from liquid.logic.terms import TRUE, ZERO, Term, Var, Variables, equal, less, number
 from liquid.ml.types import LIST, Constructor, TypeDecl
-from liquid.refine.model import MAX_ARRAY_LENGTH, MAX_INT, MAX_STRING_LENGTH
+from liquid.refine.growth import MAX_ELEMENTS
+from liquid.refine.model import MAX_ARRAY_LENGTH, MAX_INT, MAX_STRING_LENGTH, Model
 
 _ABSTRACT = {
     **dict.fromkeys(("array", "floatarray", "string", "bytes", "list"), ("len",)),
@@ -28,7 +29,7 @@ def measure_named(function: str) -> str | None:
 
 
 def fresh_measures(
-    decl: TypeDecl, last_argument: str, bounded: bool, variables: Variables, measured: bool
+    decl: TypeDecl, last_argument: str, model: Model, variables: Variables, measured: bool
 ) -> dict[str, Var]:
     """The built-in ones. `last_argument` names the type's last argument, which for a Bigarray is
     its layout. A variant that is otherwise `measured` always has a tag, as its principal."""
@@ -41,12 +42,16 @@ def fresh_measures(
     origin = _ORIGINS.get(last_argument)
     origins = (0, 1) if origin is None else (origin, origin)
 
-    def size() -> Var:
-        most = _LONGEST.get(decl.name, MAX_INT)
-        return variables.limited(0, most, low=0) if bounded else variables.fresh(False, 0)
+    def size(name: str) -> Var:
+        if model.ideal:
+            return variables.fresh(False, 0)
+        # A matrix with no rows has no elements, however many columns it has.
+        if model.huge_runs or name not in ("len", "dim"):
+            return variables.limited(0, _LONGEST.get(decl.name, MAX_INT), low=0)
+        return variables.limited(0, MAX_ELEMENTS, low=0, high=MAX_ELEMENTS)
 
     return {
-        name: variables.fresh(False, *origins) if name == "origin" else size()
+        name: variables.fresh(False, *origins) if name == "origin" else size(name)
         for name in (() if decl.fields else _ABSTRACT.get(decl.name, ()))
     }
 

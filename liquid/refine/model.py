@@ -34,6 +34,7 @@ class Model(Record):
 
     ideal: bool
     wrapping: Container[Operation] = ()
+    huge_runs: bool = True  # or else only the runs that growth.py describes count
     ordered_entries: bool = True  # whether a type variable that callers choose is totally ordered
     inline: Collection[Binder] = ()  # the functions that are checked anew at each call
     # Checks that a run may get past without meeting them, and that must not be relied on after.

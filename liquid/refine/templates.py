@@ -21,6 +21,7 @@ from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.facets import Facets
 from liquid.refine.formulas import Lookup, Refinement
+from liquid.refine.growth import Growth
 from liquid.refine.laws import Laws
 from liquid.refine.measures import fresh_measures
 from liquid.refine.model import MAX_INT, MIN_INT, Model
@@ -93,7 +94,8 @@ class _Layer:
 
 class Templates:
     def __init__(self, system: System, program: Program, model: Model, facets: Facets) -> None:
-        self.bounded = not model.ideal
+        self.model = model
+        self.growth = None if model.huge_runs else Growth(system.variables)
         self.deep = model.deep
         self.for_show = model.for_show
         self.system = system
@@ -165,6 +167,10 @@ class Templates:
             site.region,
             origin=self.system.cursor.origin,
         )
+        if self.growth:
+            facets = [facet for each in (*values, *others) for facet in each.facets.items()]
+            numbers = [term for name, term in facets if name != "len" and is_size(name, term)]
+            unknown.hints = self.growth.candidates(numbers)
         self.system.unknowns.append(unknown)
         return Application(unknown, params)
 
@@ -264,7 +270,7 @@ class _Builder:
         return layer.binders[-1]
 
     def _constructed(self, decl: TypeDecl, args: list[_Part], part: _Part, layer: _Layer) -> Value:
-        if decl is ml.INT and self._templates.bounded:
+        if decl is ml.INT and not self._templates.model.ideal:
             layer.binders.append(self._variables.limited(MIN_INT, MAX_INT))
             return Scalar(layer.binders[-1])
         if decl in _INTEGERS or decl is ml.BOOL:
@@ -281,7 +287,7 @@ class _Builder:
             return self._record(decl, _Part(ml.Con(decl), arguments), layer)
         layout = _head_name(args[-1]) if args else ""
         own = self._templates.facets.fresh(decl, self._variables)
-        measures = fresh_measures(decl, layout, self._templates.bounded, self._variables, bool(own))
+        measures = fresh_measures(decl, layout, self._templates.model, self._variables, bool(own))
         measures |= own
         layer.binders += measures.values()
         if family is part.inside:

@@ -8,7 +8,7 @@ from liquid.logic.nonlinear import nonlinear_terms
 from liquid.logic.sets import compares_sets
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin, implies
 from liquid.record import Record
-from liquid.solve.candidates import Candidates
+from liquid.solve.candidates import Candidates, families_of
 from liquid.solve.hull import Hull
 
 
@@ -31,6 +31,11 @@ class Beliefs:
         probes = self.probes()
         self.nonlinear = [term for probe in probes for term in nonlinear_terms(probe)]
         self.has_sets = any(probe.is_bool and compares_sets(probe) for probe in probes)
+
+    def including(self, formulas: Sequence[Term]) -> Beliefs:
+        if not formulas:
+            return self
+        return Beliefs([*self.cases, Case(TRUE, Candidates(families_of(formulas)))])
 
     def __len__(self) -> int:
         return sum(len(case.candidates) for case in self.cases)

@@ -89,7 +89,7 @@ class Fixpoint:
     def _solve(self, unknowns: list[Unknown], component: set[_Node]) -> None:
         unknowns.sort(key=lambda unknown: unknown.number)
         for unknown in unknowns:
-            self.solution[unknown] = self._initial(unknown)
+            self.solution[unknown] = self._initial(unknown).including(unknown.hints)
         clauses = self._premises.in_program_order(unknowns)
         readers: dict[Unknown, list[int]] = defaultdict(list)
         assumed: dict[int, list[Beliefs]] = defaultdict(list)

@@ -114,24 +114,12 @@ class _Explainer:
         if check in attempt.failures:
             witness = verification.witnesses.get(check)
             run = [span for _, span in witness.calls] if witness else []
-            exact = self._without_overflow(attempt, check)
-            if check not in exact.failures:
-                return [_OVERFLOW, *why_it_holds(check, exact, self.places(exact))]
-            failures = exact.failures[check]
-            return [*where_it_was_lost(failures, exact.solver, self.places(exact), run)]
+            failures = attempt.failures[check]
+            return [*where_it_was_lost(failures, attempt.solver, self.places(attempt), run)]
         if result.status == "proved" and check not in verification.real.failures:
             attempt = verification.real
         lines = [*why_it_holds(check, attempt, self.places(attempt))]
         return lines if result.status == "proved" else [_OVERFLOW, *lines]
-
-    def _without_overflow(self, attempt: Attempt, check: Check) -> Attempt:
-        """Even the trusting model lets products wrap, which would hide what else is missing."""
-        if attempt.problem.model.ideal:
-            return attempt
-        problem = self._pipeline.problem(attempt.problem.model.but(ideal=True))
-        exact = Attempt(self._pipeline, problem, [check])
-        exact.climb(attempt.rungs, ())
-        return exact
 
     def reliance(self, helper: Binder, checks: Sequence[Check]) -> list[str]:
         attempt = self._verification.trusting

@@ -1,0 +1,49 @@
+"""Which variables a goal's claim depends on, through facts and through the clauses of unknowns."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+
+from liquid.logic.horn import Application, Clause, Context, Goal, System, Unknown
+from liquid.logic.terms import Var, in_order
+
+MAX_PLACES = 2_000  # that are looked at, since the answer is only for a message
+
+_Place = tuple[Var, Context]
+
+
+def nearest_sources(goal: Goal, system: System, wanted: Container[Var]) -> list[Var]:
+    """Those of the wanted variables that are the fewest facts away from the claim.
+
+    A claim of `false` has no variables, so the conditions on the way to it stand for it.
+    """
+    clauses: dict[Unknown, list[Clause]] = defaultdict(list)
+    for clause in system.clauses:
+        clauses[clause.head.unknown].append(clause)
+
+    def neighbours(variable: Var, context: Context) -> Iterator[_Place]:
+        for step in context.ancestry():
+            fact = step.fact
+            if step.binds or variable not in fact.variables:
+                continue
+            yield from ((other, context) for other in in_order(fact.variables))
+            if isinstance(fact, Application):
+                for clause in clauses[fact.unknown]:
+                    for given, taken in zip(clause.head.args, fact.args, strict=True):
+                        own = given.variables if variable in taken.variables else ()
+                        yield from ((other, clause.context) for other in in_order(own))
+
+    def search(variables: list[Var]) -> list[Var]:
+        level = [(variable, goal.context) for variable in variables]
+        seen = set(level)
+        while level and len(seen) < MAX_PLACES:
+            if found := [variable for variable, _ in level if variable in wanted]:
+                return found
+            near = {place: None for each in level for place in neighbours(*each)}
+            level = [place for place in near if place not in seen]
+            seen.update(level)
+        return []
+
+    conditions = {v: None for s in goal.context.ancestry() for v in in_order(s.fact.variables)}
+    return search(in_order(goal.claim.variables)) or search([*conditions])

@@ -1,0 +1,121 @@
+"""Which of the checks that hold over unbounded integers also hold as OCaml runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import count
+
+from liquid.attempt import Attempt
+from liquid.logic.dependence import nearest_sources
+from liquid.logic.horn import Check, Goal
+from liquid.ml.types import free_variables
+from liquid.pipeline import Pipeline
+from liquid.refine.model import EVERY_OPERATION, Model, Operation
+from liquid.solve.solver import CHEAP_RUNGS, RUNGS
+from liquid.source import Span
+
+NOT_HUGE = "no run is huge (2^30 steps or elements)"
+TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
+# Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap,
+# which costs proofs all over the program: real code settles in about three.
+MOST_ROUNDS = 6
+
+
+class Overflow:
+    """Sorts the checks that `exact` has proved, taking no operation to overflow.
+
+    Those that `real` proves too need no assumption. Of the rest, the `assumed` ones can fail only
+    in a huge run or by an unordered value, and the `ideal_only` ones may fail in any run.
+    `attempt` makes a new attempt, at all the checks or at some. `side_rungs` are those on which to
+    show that operations fit. With any, the checks get all rungs, and not only those that
+    `exact` used.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        exact: Attempt,
+        attempt: Callable[[Model, Collection[Check] | None], Attempt],
+        side_rungs: Collection[str],
+    ) -> None:
+        self._exact = exact
+        self._attempt = attempt
+        self._side_rungs = side_rungs
+        self._rungs = RUNGS if side_rungs else exact.rungs
+        self._wrapping: set[Operation] = set()
+        self.real = exact
+        self.assuming = [exact]  # the proofs of what is assumed
+        self.assumed: dict[Check, list[str]] = {}
+        # Each with the operations that may wrap. With none, it is a bound that may be too large.
+        self.ideal_only: dict[Check, list[Span]] = {}
+        if exact.problem.model.ideal:
+            return
+        compares = _entries_compare(pipeline)
+        self._in_every_run(compares)
+        failed = [check for check in self.real.failures if check not in exact.failures]
+        too_large = self._too_large(self.real, self.real.problem.constraints.limits)
+        doubtful = dict.fromkeys([*failed, *too_large])
+        if doubtful and (self._wrapping or too_large):
+            self._unless_huge(doubtful)
+        for check in doubtful.keys() - self.ideal_only.keys():
+            huge = bool(self._wrapping) or check in too_large
+            self.assumed[check] = [NOT_HUGE] * huge + [TOTAL_ORDER] * (compares and check in failed)
+
+    def _in_every_run(self, compares: bool) -> None:
+        """Model as wrapping just the operations that cannot be shown to fit.
+
+        If all the others fit, then no run has a first overflow among them, and they are exact.
+        """
+        model, unproved = self._exact.problem.model, self._exact.failures
+        doubted: set[Check] = set()
+        for round in count():
+            overflows = self.real.problem.constraints.overflows
+            failed = {overflows[g] for g in self.real.unproved([*overflows], self._side_rungs)}
+            # No exception stops a run at these, so what follows them is in doubt as well.
+            silent = {each for each in self.real.failures if each.unchecked or each.kind == "spec"}
+            silent.difference_update(unproved, doubted)
+            if not failed and not silent and (round or not compares):
+                return
+            self._wrapping, doubted = self._wrapping | failed, doubted | silent
+            wrapping = self._wrapping if round < MOST_ROUNDS else EVERY_OPERATION
+            self.real = self._attempt(
+                model.but(wrapping=wrapping, ordered_entries=False, doubted=doubted), None
+            )
+            self.real.climb(self._rungs, unproved)
+
+    def _unless_huge(self, checks: Collection[Check]) -> None:
+        """The same rounds, for runs of bounded growth. What fits in every run fits in these."""
+        model = self._exact.problem.model.but(huge_runs=False)
+        suspects = self.real.problem.model.wrapping
+        wrapping: set[Operation] = set()
+        for round in count():
+            chosen = wrapping if round < MOST_ROUNDS else suspects
+            attempt = self._attempt(model.but(wrapping=chosen), ())
+            constraints = attempt.problem.constraints
+            goals = [goal for goal, at in constraints.overflows.items() if at in suspects]
+            if not (failed := attempt.unproved(goals, self._side_rungs)):
+                break
+            wrapping = wrapping | {constraints.overflows[goal] for goal in failed}
+        self.assuming = [attempt] if wrapping else [attempt, self._exact]
+        if wrapping:
+            attempt.extend(checks, {*self._rungs, *CHEAP_RUNGS}, ())
+        for check, failures in attempt.failures.items():
+            goal, system = failures[0].goal, constraints.system
+            sources = nearest_sources(goal, system, constraints.wrapped)
+            self.ideal_only[check] = [
+                *dict.fromkeys([constraints.wrapped[v].span for v in sources])
+            ]
+        limits = [goal for goal in constraints.limits if goal.check in checks]
+        for check in self._too_large(attempt, limits):
+            self.ideal_only.setdefault(check, [])
+
+    def _too_large(self, attempt: Attempt, limits: Sequence[Goal]) -> list[Check]:
+        goals = [goal for goal in limits if goal.check not in self._exact.failures]
+        return [goal.check for goal in attempt.unproved(goals, self._side_rungs)]
+
+
+def _entries_compare(pipeline: Pipeline) -> bool:
+    core = pipeline.core
+    exposed = [binder for each in pipeline.entries.values() for binder in each.values()]
+    exposed += [function for function in core.functions if function.declared]
+    return any(not core.compared.isdisjoint(free_variables(each.type)) for each in exposed)
