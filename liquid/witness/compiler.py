@@ -309,6 +309,8 @@ class Compiler:
     ) -> tuple[Callable[[], Function], Callable[[Value, Frame], None]]:
         """How to make the function, and how to fill in what it captures."""
         outer, defining = self._scope, self._defining
+        early = len(node.params) if node in self._program.staged else 0
+        node = self._unstaged(node)
         scope = self._scope = Scope(outer, node.params)
         self._defining = [*defining, binder] if binder else defining
         body = self.expr(node.body, tail=True)
@@ -323,7 +325,16 @@ class Compiler:
             for slot, source in captures:
                 rest[slot] = frame[source]
 
-        return lambda: Function(arity, body, [None] * size, layout), capture
+        return lambda: Function(arity, body, [None] * size, layout, early), capture
+
+    def _unstaged(self, node: core.Lambda) -> core.Lambda:
+        """The function of all the parameters, which every version runs alike when it gets them."""
+        if node not in self._program.staged:
+            return node
+        assert isinstance(node.body, core.Block) and isinstance(node.body.result, core.Lambda)
+        rest = self._unstaged(node.body.result)
+        body = core.Block(node.body.statements, rest.body, rest.body.type)
+        return core.Lambda(node.params + rest.params, node.names + rest.names, body, node.type)
 
     def _monitored(self, binder: Binder, value: Code, use: Check | None) -> Code:
         declared = binder.declared

@@ -103,7 +103,7 @@ class Contract:
             at = self._taker.span if self._taker else None
             return self.monitor(spec, m.call(function, checked, at), inner)
 
-        return Function(len(params), call)
+        return Function(len(params), call, early=function.early)
 
     def _contents(
         self, spec: typed.SpecCon, value: Value, names: Names

@@ -294,8 +294,12 @@ class Machine:
 
 
 def _partial(function: Function, given: Frame) -> Function:
+    if 0 < function.early <= len(given):
+        raise Abandon("when a parameter's pattern is matched depends on the version of OCaml")
     return Function(
-        function.arity - len(given), lambda _, *more: TailCall(function, [*given, *more], None)
+        function.arity - len(given),
+        lambda _, *more: TailCall(function, [*given, *more], None),
+        early=max(function.early - len(given), 0),
     )
 
 

@@ -212,15 +212,21 @@ class Layout(Record):
 class Function:
     """The program's `code` runs on a frame: the arguments, then `rest`. A native has no `rest`."""
 
-    __slots__ = ("arity", "code", "rest", "origin")
+    __slots__ = ("arity", "code", "rest", "origin", "early")
 
     def __init__(
-        self, arity: int, code: Native, rest: Frame | None = None, origin: Any = None
+        self,
+        arity: int,
+        code: Native,
+        rest: Frame | None = None,
+        origin: Any = None,
+        early: int = 0,
     ) -> None:
         self.arity = arity
         self.code = code
         self.rest = rest
         self.origin = origin  # a Layout, or else a Site or None
+        self.early = early  # if not 0, so many arguments already run some of it in older versions
 
 
 class Suspension:
