@@ -8,7 +8,9 @@ from itertools import islice
 from typing import TypeGuard
 
 from liquid.core import tree as core
-from liquid.core.checks import Caught, caught_by, library_check, plain_check
+from liquid.core.checks import library_check, plain_check
+from liquid.core.divergence import Divergence
+from liquid.core.handlers import Handlers
 from liquid.core.lapses import find_lapses
 from liquid.core.measures import Measures
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
@@ -51,12 +53,13 @@ _TRUTH = {True: core.Construct(TRUE, (), Con(BOOL)), False: core.Construct(FALSE
 
 def normalize(program: typed.Program, traced: bool = False) -> core.Program:
     """If `traced`, the result says what became of each expression."""
-    return (_Tracer if traced else _Normalizer)(program.invariants).program(program)
+    return (_Tracer if traced else _Normalizer)(program).program(program)
 
 
 class _Normalizer:
-    def __init__(self, invariants: Sequence[typed.Invariant]) -> None:
-        self._invariants = {each.decl: each for each in invariants}
+    def __init__(self, program: typed.Program) -> None:
+        self._invariants = {each.decl: each for each in program.invariants}
+        self._divergence = Divergence(program.items)
         self._obliged: dict[core.Expr, Check] = {}  # to leave a declared invariant true
         self._blocks: list[core.Block] = []
         self._vals: list[typed.Declared] = []
@@ -66,7 +69,7 @@ class _Normalizer:
         self._externals: dict[External, None] = {}
         self._module_level: set[Binder] = set()
         self._uses: list[Binder] = []
-        self._caught: Caught = frozenset()
+        self._handlers: Handlers | None = None
         self._refs: set[Binder] = set()
         self._orders: dict[core.Expr, tuple[int, ...]] = {}
         self._generative: set[core.Expr] = set()
@@ -199,7 +202,7 @@ class _Normalizer:
         return tuple([self.expr(node) for node in nodes])
 
     def _check(self, kind: str, span: Span, operation: str = "") -> Check:
-        self._checks.append(plain_check(kind, span, self._caught, operation))
+        self._checks.append(plain_check(kind, span, self._handlers, operation))
         return self._checks[-1]
 
     def _pack(self, node: core.Expr, contents: Sequence[typed.Expr]) -> core.Expr:
@@ -220,10 +223,10 @@ class _Normalizer:
             self._orders[node] = tuple(range(len(node.items)))
 
     @contextmanager
-    def _catching(self, caught: Caught) -> Iterator[None]:
-        outer, self._caught = self._caught, caught
+    def _catching(self, handlers: Handlers | None) -> Iterator[None]:
+        outer, self._handlers = self._handlers, handlers
         yield
-        self._caught = outer
+        self._handlers = outer
 
     # Variables and calls
 
@@ -246,8 +249,8 @@ class _Normalizer:
         else:
             self._externals[target] = None
             # A function that is not called here and now may fail after the `try` is over.
-            caught = self._caught if len(args) >= library_arity(target) else frozenset()
-            if check := library_check(target, span, written, caught):
+            handlers = self._handlers if len(args) >= library_arity(target) else None
+            if check := library_check(target, span, written, handlers):
                 self._checks.append(check)
         return core.Use(target, node.instance, node.type, check)
 
@@ -306,7 +309,7 @@ class _Normalizer:
         # Before OCaml 5.2, a pattern is matched as soon as it is passed, so it ends the group.
         count = next((i + 1 for i, p in enumerate(params) if not is_inert(p.pattern)), len(params))
         binders, statements = [], []
-        with self._catching(frozenset()):
+        with self._catching(None):
             for param in params[:count]:
                 binder = None if param.default else _variable_of(param.pattern)
                 if binder is None:
@@ -393,7 +396,8 @@ class _Normalizer:
 
     def _match(self, node: typed.Match) -> core.Expr:
         type, span = node.type, node.span
-        with self._catching(self._caught | caught_by(node.handlers)):
+        outer = self._handlers
+        with self._catching(Handlers(node, outer, self._divergence) if node.handlers else outer):
             scrutinee = self.expr(node.scrutinee)
         value = Binder("", scrutinee.type, span)
         if not node.handlers:

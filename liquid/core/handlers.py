@@ -1,0 +1,87 @@
+"""Which failures the program expects, going by the `try`s around them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from liquid.core.divergence import Divergence
+from liquid.core.patterns import binders_of, is_inert
+from liquid.ml import typed
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import PREDEFINED_EXCEPTIONS, Constructor
+from liquid.ml.walking import nodes
+
+_RAISES = ("raise", "raise_notrace", "Printexc.raise_with_backtrace")
+
+
+class Handlers:
+    """The arms of one `try`, inside those of the `outer` ones in the same function."""
+
+    def __init__(self, node: typed.Match, outer: Handlers | None, divergence: Divergence) -> None:
+        self._node, self._outer, self._divergence = node, outer, divergence
+        self._excused: dict[str, bool] = {}
+
+    def excuse(self, exception: str) -> bool:
+        if exception not in self._excused:
+            self._excused[exception] = self._decide(exception)
+        return self._excused[exception]
+
+    def _decide(self, name: str) -> bool:
+        """The first arm that takes every instance decides, unless it raises them again."""
+        exception, named = PREDEFINED_EXCEPTIONS.get(name), False
+        for arm in self._node.handlers:
+            for pattern, aliases in _alternatives(arm.pattern, ()):
+                named |= bool(aliases) and _may_take(pattern, exception)
+                if arm.guard is None and _takes_all(pattern, exception):
+                    if not named:
+                        is_long = _has_steps(self._node.scrutinee)
+                        return not (is_long and self._divergence.never_returns(arm.body))
+                    if aliases and not _raises_again(arm.body, aliases):
+                        return False
+                    return self._outer is not None and self._outer.excuse(name)
+        return self._outer is not None and self._outer.excuse(name)
+
+
+def _alternatives(
+    pattern: typed.Pattern, aliases: tuple[Binder, ...]
+) -> Iterator[tuple[typed.Pattern, tuple[Binder, ...]]]:
+    """Each with the names that it gives to the whole exception."""
+    match pattern:
+        case typed.PBind(binder, inner):
+            yield from _alternatives(inner, (*aliases, binder))
+        case typed.POr(alternatives):
+            for each in alternatives:
+                yield from _alternatives(each, aliases)
+        case _:
+            yield pattern, aliases
+
+
+def _may_take(pattern: typed.Pattern, exception: Constructor | None) -> bool:
+    if not isinstance(pattern, typed.PConstruct):
+        return True
+    return pattern.constructor is exception or pattern.constructor.foreign
+
+
+def _takes_all(pattern: typed.Pattern, exception: Constructor | None) -> bool:
+    if not isinstance(pattern, typed.PConstruct):
+        return True
+    return pattern.constructor is exception and all(map(is_inert, pattern.args))
+
+
+def _raises_again(arm: typed.Expr, aliases: tuple[Binder, ...]) -> bool:
+    match arm:
+        case typed.Block(_, result):
+            return _raises_again(result, aliases)
+        case typed.Apply(typed.Variable(External(name)), (typed.Variable(raised), *_)):
+            return name in _RAISES and raised in aliases
+    return False
+
+
+def _has_steps(body: typed.Expr) -> bool:
+    """Whether there is a loop or a sequence in it."""
+    return any(
+        isinstance(node, typed.While | typed.For)
+        or (isinstance(node, typed.Let) and node.recursive)
+        or (isinstance(node, typed.Binding) and not binders_of(node.pattern))
+        for node in nodes(body)
+    )
