@@ -42,5 +42,6 @@ def check_files(
     for report in reports(programs, options, texts):
         found.append(report)
         yield report
-    if memory and all(each.statistics or each.errors for each in found):  # none ran out of time
+    in_time = all(each.statistics or each.errors for each in found)
+    if memory and in_time and not any(each.faulted for each in found):
         memory.keep(found)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from liquid.diagnostics import InputError
+from liquid.diagnostics import InputError, InternalFault
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.report import FileReport
 from liquid.results import rejected
 from liquid.schedule import Schedule
-from liquid.units import Unit, deep_recursion
+from liquid.units import Unit
 
 Result = TypeVar("Result")
 
@@ -21,11 +22,11 @@ Result = TypeVar("Result")
 def reports(
     paths: Sequence[str], options: Options, texts: Mapping[str, str]
 ) -> Iterator[FileReport]:
-    project = Project(paths, options, texts)
+    project = Project(paths, options, texts, resilient=True)
     ready: dict[Unit, Pipeline] = {}
     for unit in project.units:
         if unit not in ready and not unit.error:
-            with suppress(InputError), deep_recursion(unit.path):  # it is raised again in its turn
+            with suppress(InputError), project.working_on(unit):  # it is raised again in its turn
                 group = project.group(unit)
                 ready.update(dict.fromkeys(group, Pipeline(group, options)))
     programs = list(dict.fromkeys(ready.values()))
@@ -50,11 +51,36 @@ def each_file(
             current = unit in ready and ready[unit].units == group
             current = current and all(made[each] is each.typed for each in group)
             try:
-                with deep_recursion(unit.path):
+                with project.working_on(unit):
                     results = list(
                         work(ready[unit] if current else Pipeline(group, project.options))
                     )
                 done.update(zip(group, results, strict=True))
+            except InternalFault as fault:
+                project.reject(group, _blame(fault, project, group, work))
             except InputError as error:
                 project.reject(group, error)
         yield done.pop(unit) if unit in done else failed(unit)
+
+
+def _blame(
+    fault: InternalFault,
+    project: Project,
+    group: Sequence[Unit],
+    work: Callable[[Pipeline], Iterable[object]],
+) -> InternalFault:
+    """The fault, as that of the first file with which the program has one.
+
+    Each file comes after those that it uses, so the first few make a program too.
+    """
+
+    def is_faulty(last: int) -> bool:
+        try:
+            with project.working_on(group[last]):
+                list(work(Pipeline(group[: last + 1], project.options)))
+        except InputError as error:
+            return isinstance(error, InternalFault)
+        return False
+
+    culprit = group[bisect_left(range(len(group) - 1), True, key=is_faulty)]
+    return InternalFault(str(fault), culprit.path)

@@ -61,7 +61,8 @@ def measure(paths: Iterable[str], options: Options) -> list[Overhead]:
 
 
 def measure_each(paths: Iterable[str], options: Options) -> Iterator[Overhead]:
-    return each_file(Project(inputs.programs(paths), options), _measure_group, _rejected)
+    project = Project(inputs.programs(paths), options, resilient=True)
+    return each_file(project, _measure_group, _rejected)
 
 
 def _rejected(unit: Unit) -> Overhead:

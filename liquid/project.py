@@ -7,10 +7,10 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from liquid import inputs
-from liquid.diagnostics import Diagnostic, InputError
+from liquid.diagnostics import Diagnostic, InputError, contained
 from liquid.graphs import reachable
 from liquid.ml import program as ml
 from liquid.ml.placement import check_agreement
@@ -28,12 +28,18 @@ MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
 class Project:
     """Parses and infers all its files when it is made, each after those that it uses.
 
-    `texts` stand in for what some of them hold.
+    `texts` stand in for what some of them hold. If it is `resilient`, an internal fault becomes
+    the error of one file, rather than being raised.
     """
 
     def __init__(
-        self, paths: Sequence[str], options: Options, texts: Mapping[str, str | bytes] = {}
+        self,
+        paths: Sequence[str],
+        options: Options,
+        texts: Mapping[str, str | bytes] = {},
+        resilient: bool = False,
     ) -> None:
+        self._resilient = resilient
         self.units = [Unit(path) for path in paths]
         self.options = options
         whole = options.program and not options.library
@@ -51,7 +57,8 @@ class Project:
         for unit in self.units:
             self._infer(unit)
         for unit in [each for each in self.units if whole and not each.error]:
-            unit.typed = self._ml.without_applied_functors(unit.module, unit.typed)
+            with self._revision(unit):
+                unit.typed = self._ml.without_applied_functors(unit.module, unit.typed)
         self._check_declarations()
         self._expose()
         self._check_entries()
@@ -77,12 +84,26 @@ class Project:
                 self._fail(unit, Diagnostic(_depends_on(used), unit.uses[used]))
 
     @contextmanager
+    def working_on(self, unit: Unit) -> Iterator[None]:
+        """Whatever the file is to be rejected for is raised as an `InputError`."""
+        with contained(unit.path) if self._resilient else nullcontext(), deep_recursion(unit.path):
+            yield
+
+    @contextmanager
     def _attempt(self, unit: Unit) -> Iterator[None]:
         try:
-            with deep_recursion(unit.path):
+            with self.working_on(unit):
                 yield
         except InputError as error:
             self._fail(unit, error.diagnostic)
+
+    @contextmanager
+    def _revision(self, unit: Unit) -> Iterator[None]:
+        """An attempt on a file that others may have used already."""
+        with self._attempt(unit):
+            yield
+        if unit.error:
+            self._fail_users([*self._order])
 
     def _fail(self, unit: Unit, error: Diagnostic) -> None:
         unit.error = unit.error or error
@@ -194,8 +215,9 @@ class Project:
                 for used in self._candidates(user, name):
                     if not used.error:
                         why = "has an error" if user.error else "has a part that is not supported"
-                        code = unknown_client(name, used.module, span)
-                        used.hand_over(code, f"{user.path} {why}")
+                        with self._revision(used):
+                            code = unknown_client(name, used.module, span)
+                            used.hand_over(code, f"{user.path} {why}")
 
     def _check_declarations(self) -> None:
         """The files of one program must agree on its measures and invariants."""
@@ -203,11 +225,8 @@ class Project:
             if unit.error or not (unit.typed.measures or unit.typed.invariants):
                 continue
             group = self.group(unit)
-            try:
+            with self._revision(unit):
                 check_agreement(unit.typed, [each.typed for each in group[: group.index(unit)]])
-            except InputError as error:
-                self._fail(unit, error.diagnostic)
-                self._fail_users(group)
 
     def _check_entries(self) -> None:
         broken = [source.text for unit in self.units if unit.error for source in unit.sources[:1]]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from liquid.diagnostics import Diagnostic
 from liquid.record import Record
 from liquid.source import Span, readable
 
 EXIT_STATUS = {"safe": 0, "unsafe": 1, "unknown": 1, "error": 2}
+INTERNAL_FAULT = 3
 FAILING = ("refuted", "unproved")  # the statuses that make a check a finding
 KINDS = {
     "index": "An array, string, bytes or Bigarray access is out of bounds",
@@ -67,6 +69,11 @@ class Message(Plain):
     text: str
     location: Location
     waiver: Waiver | None = None  # only of something unsupported
+    internal: bool = False  # only of an error: it is a fault of liquid itself
+
+    @staticmethod
+    def of(diagnostic: Diagnostic) -> Message:
+        return Message(diagnostic.message, Location.of(diagnostic.span), None, diagnostic.internal)
 
 
 class Witness(Plain):
@@ -196,7 +203,13 @@ class FileReport(Plain):
         return not self.errors and all(each.location.length for each in self.unsupported)
 
     @property
+    def faulted(self) -> bool:
+        return any(each.internal for each in self.errors)
+
+    @property
     def exit_status(self) -> int:
+        if self.faulted:
+            return INTERNAL_FAULT
         waived = not self.errors and all(each.waiver for each in self.findings)
         return 0 if waived else EXIT_STATUS[self.verdict]
 

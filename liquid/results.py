@@ -83,7 +83,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
 
 def rejected(unit: Unit) -> FileReport:
     assert unit.error
-    return FileReport(unit.path, errors=messages([unit.error]))
+    return FileReport(unit.path, errors=(Message.of(unit.error),))
 
 
 def _checks(slices: _Decided) -> list[CheckResult]:

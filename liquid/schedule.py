@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from liquid.options import Options
 from liquid.outcomes import decide
@@ -43,7 +43,9 @@ class Schedule:
     @contextmanager
     def begun(self, programs: Sequence[Pipeline]) -> Iterator[None]:
         """Other processes work ahead on the programs, if that is worth their start."""
-        self._tasks = {program: self._plan(program) for program in programs}
+        for program in programs:
+            with suppress(Exception):  # it is raised again in the program's turn
+                self._tasks[program] = self._plan(program)
         open = [task for tasks in self._tasks.values() for task in tasks if not task.known]
         with ahead([(task.part, task.work) for task in open], self._options.jobs) as waits:
             for task, wait in zip(open, waits, strict=True):

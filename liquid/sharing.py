@@ -8,7 +8,6 @@ from functools import partial
 from typing import TypeVar
 
 from liquid import jobs
-from liquid.diagnostics import InputError
 from liquid.pipeline import Pipeline
 from liquid.units import deep_recursion
 
@@ -32,7 +31,7 @@ def ahead(
 
 
 def _apart(work: Callable[[], Result]) -> Result | None:
-    """An error is found again by the first process, which has the files that it refers to."""
-    with suppress(InputError), deep_recursion(""):
+    """An error or a fault is found again by the first process, which knows whose it is."""
+    with suppress(Exception), deep_recursion(""):
         return work()
     return None

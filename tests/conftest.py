@@ -7,3 +7,9 @@ def own_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("LIQUID_CACHE_DIR", str(folder / "results"))
     monkeypatch.setenv("XDG_STATE_HOME", str(folder / "state"))
+
+
+@pytest.fixture(autouse=True)
+def loud_faults(monkeypatch):
+    """An internal fault must not pass for the error that a test expects."""
+    monkeypatch.setenv("LIQUID_DEBUG", "1")

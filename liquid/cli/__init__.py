@@ -16,9 +16,8 @@ from liquid.cli.settings import configure
 from liquid.collector import rare_collections
 from liquid.diagnostics import InputError
 from liquid.options import Options
-from liquid.report import EXIT_STATUS, Location, Message
+from liquid.report import EXIT_STATUS, INTERNAL_FAULT, Location, Message
 
-INTERNAL_FAULT = 3
 COMMANDS = {
     "check": "check files and folders",
     "explain": "say why a check holds, or where the fact that it needs was lost",

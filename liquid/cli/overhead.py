@@ -11,7 +11,7 @@ from liquid.options import Options
 from liquid.overhead import measure_each
 from liquid.render.overhead import render
 from liquid.render.text import Text
-from liquid.report import EXIT_STATUS
+from liquid.report import EXIT_STATUS, INTERNAL_FAULT
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -32,4 +32,6 @@ def run(args: argparse.Namespace, options: Options) -> int:
         print(charts.render(rows), end="")
     else:
         print(render(rows, args.format), end="")
+    if any(error.internal for row in rows for error in row.errors):
+        return INTERNAL_FAULT
     return max(EXIT_STATUS[row.verdict] for row in rows)

@@ -11,6 +11,7 @@ from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.render.explanation import plain
+from liquid.units import Unit
 from liquid.why.trace import trace
 
 
@@ -24,5 +25,14 @@ def print_traces(args: argparse.Namespace, options: Options) -> None:
             text = f"The trace of {pipeline.units[0].path} ran out of time.\n\n"
         return [text] + [""] * (len(pipeline.units) - 1)
 
-    for text in each_file(Project(inputs.programs(args.paths), options), work, lambda _: ""):
+    def failed(unit: Unit) -> str:
+        error = unit.error
+        return (
+            f"There is no trace of {unit.path}: {error.message}\n\n"
+            if error and error.internal
+            else ""
+        )
+
+    project = Project(inputs.programs(args.paths), options, resilient=True)
+    for text in each_file(project, work, failed):
         print(text, end="", file=sys.stdout if args.format == "text" else sys.stderr)

@@ -75,7 +75,8 @@ def _run(witness: Witness) -> dict[str, object]:
 
 
 def _message(message: Message) -> dict[str, object]:
-    return {**_location(message.location), "message": message.text} | _waiver(message.waiver)
+    fields = {**_location(message.location), "message": message.text} | _waiver(message.waiver)
+    return fields | {"internal": True} if message.internal else fields
 
 
 def _waiver(waiver: Waiver | None) -> dict[str, object]:

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from liquid.diagnostics import InternalFault, contained
 from liquid.inputs import reread
-from liquid.report import FileReport
+from liquid.record import replaced
+from liquid.report import FileReport, Message
 from liquid.source import Source
 
 if TYPE_CHECKING:
@@ -23,6 +25,14 @@ def triage(
     """The report with its waivers. `text` is what was checked, if that was not the file."""
     if not file.complete:
         return file
+    try:
+        with contained(file.path):
+            return _waived(file, baseline, text)
+    except InternalFault as fault:
+        return replaced(file, errors=(Message.of(fault.diagnostic),))
+
+
+def _waived(file: FileReport, baseline: Baseline | None, text: str | None) -> FileReport:
     source = reread(file.path) if text is None else Source(file.path, text.encode())
     if MARK in source.text:
         from liquid.triage.comments import suppress
