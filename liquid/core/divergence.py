@@ -14,7 +14,7 @@ from liquid.syntax.formulas import Literal
 
 # For each argument of a call, after how many arguments of its own it never returns, or 0.
 _Arguments = tuple[int, ...]
-_Call = tuple[Binder, _Arguments, bool]
+_Call = tuple[Binder, _Arguments, bool | None]
 
 
 class Divergence:
@@ -37,16 +37,16 @@ class Divergence:
         bindings = [each for each in nodes(tuple(self._items)) if isinstance(each, typed.Binding)]
         return {b.pattern.binder: b.value for b in bindings if isinstance(b.pattern, typed.PBind)}
 
-    def _stops(self, node: typed.Expr, args: _Arguments = (), whole: bool = False) -> bool:
-        """Whether evaluating the node and applying it to the arguments never returns. They are
-        `whole` if the result is no function."""
+    def _stops(self, node: typed.Expr, args: _Arguments = (), whole: bool | None = None) -> bool:
+        """Whether evaluating the node and applying it to the arguments never returns. `whole` says
+        that the outermost call, if there is one, yields no function, so a format has all it takes."""
 
         def all_stop(branches: Sequence[typed.Expr]) -> bool:
             return all(self._stops(each, args, whole) for each in branches)
 
         match node:
             case typed.Variable(External() as target):
-                return _library_stops(target, args, whole)
+                return _library_stops(target, args, bool(whole))
             case typed.Variable(Binder() as name) if args:
                 given = 0 < self._parameters.get(name, 0) <= len(args)
                 return given or (name in self._values and self._call((name, args, whole)))
@@ -58,7 +58,7 @@ class Divergence:
                 return self._stops(first)
             case typed.Apply(function, operands, type):
                 passed = (*map(self._arity, operands), *args)
-                whole = whole if args else not arrows(type)
+                whole = not arrows(type) if whole is None else whole
                 return any(map(self._stops, operands)) or self._stops(function, passed, whole)
             case typed.Fun(params, body) if len(params) <= len(args):
                 outer = self._parameters
