@@ -73,11 +73,11 @@ def _copies(
 
     for name, arguments in module.applications.items():
         yield name, suffix(name, arguments, file.interface)
-    if entries.may_apply(project, file, module):
+    if functor := entries.applicable(project, file, module):
         opens = "".join(f"open {name} " for name in path)
         for index, arguments in enumerate(module.functor.by_client):
             name = f"{module.name}_{index}"
-            modules[name] = f"struct {opens}module It = {module.name} {arguments} end"
+            modules[name] = f"struct {opens}module It = {functor} {arguments} end"
             yield f"{name}.It", suffix(name, arguments, False)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from liquid.graphs import reachable
-from tests.fuzzing.projects.tree import File, Item, Module, Node, Project, Sealing
+from tests.fuzzing.projects.tree import File, Item, Module, Node, Project, Sealing, code
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +66,20 @@ def entries(project: Project, items: Sequence[Placed]) -> list[Placed]:
     return found
 
 
-def may_apply(project: Project, file: File, module: Module) -> bool:
-    """Whether a client may apply the functor to arguments of its own."""
-    assert module.functor
-    if project.entries or (file.interface and not module.functor.listed):
-        return False
+def applicable(project: Project, file: File, module: Module) -> str | None:
+    """The name by which a client may apply the functor to arguments of its own, if there is one."""
+    functor = module.functor
+    assert functor
+    if project.entries:
+        return None
+    if functor.again:
+        return f"{module.name}_again"
+    if file.interface and not functor.listed:
+        return None
+    users = [each for each in project.files if each is not file and project.program]
+    used = functor.by_file or any(module.name in words(code(each.items)) for each in users)
     public = project.library or (file.interface and not project.program)
-    return public or not module.functor.by_file
+    return module.name if public or not used else None
 
 
 def _unused(values: Sequence[Placed], scope: Sequence[Placed]) -> list[Placed]:

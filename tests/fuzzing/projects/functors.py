@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tests.fuzzing.projects.draft import Draft, declaration
 from tests.fuzzing.projects.tree import Functor, Item, Module, Node, Sealing
@@ -36,11 +36,11 @@ _USES = "[[100 / $i ~ [|1; 2; 3; 4|].($i) ~ assert ($i > 0) ~ Array.make ($i mod
 
 def parameters(draft: Draft) -> list[Node]:
     """A body that trusts its argument is safe only while the file alone can apply it."""
-    type, own, foreign, read = draft.pick(_MEMBERS)
+    type, (right, wrong), foreign, read = draft.pick(_MEMBERS)
     expected, key, argument = draft.pick(_PARAMETERS)
     applications = draft.pick([0, 0, 1, 1, 2])
     trusting = draft.chance(0.7) and applications and "ref" not in type
-    own = draft.text(f"{{{{{own[0]} ~ {own[1]}}}}}" if trusting else own[0])
+    own = draft.text(f"{{{{{right} ~ {wrong}}}}}" if trusting else right)
     members = f"val one : t val get : {type}"
 
     def structure(get: str) -> str:
@@ -63,14 +63,20 @@ def parameters(draft: Draft) -> list[Node]:
     by_file = [applied("Own"), applied(structure(own))][:applications]
     body = f"let i = {read} in ignore ({_USES})"
     if not trusting:
-        again = f" ~ if {read} > 0 && {read} < 4 then let i = {read} in" * (type != "int")
+        twice = f" ~ if {read} > 0 && {read} < 4 then let i = {read} in" * (type != "int")
         test = f"let i = {read} in if 0 < i && i < 4 then"
-        body = f"{{{{{test} ~ let i = {read} in{again}}}}} ignore ({_USES})"
+        body = f"{{{{{test} ~ let i = {read} in{twice}}}}} ignore ({_USES})"
     run = draft.function("run", {"n": "int"}, draft.text(body, i="i"))
     listed = not trusting or (draft.interface and draft.slips())
     functor = Functor(f"(X : {expected})", (*by_file,), (applied(structure(foreign)),), listed)
+    name = draft.name("Make")
+    if trusting and draft.slips():
+        again = draft.pick([f"= {name}", f"(X : {expected}) = {name} (X)"])
+        functor = replace(functor, again=again)
+    elif trusting and not draft.interface and draft.slips():
+        functor = replace(functor, by_user=applied(structure(wrong)))
     inside = (*[Item(prefix)] * bool(prefix), run)
-    return [*items, Module(draft.name("Make"), inside, draft.pick(list(Sealing)), functor)]
+    return [*items, Module(name, inside, draft.pick(list(Sealing)), functor)]
 
 
 @dataclass(frozen=True)

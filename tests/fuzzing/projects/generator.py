@@ -22,7 +22,7 @@ _WEIGHTS = {
     operations.matches: 2,
     operations.primitives: 2,
     operations.formats: 1,
-    operations.library: 1,
+    operations.library: 2,
     operations.observations: 1,
     usage.helpers: 3,
     usage.neighbours: 1,
@@ -51,7 +51,7 @@ def _project(draft: Draft, themes: Sequence[str]) -> Project:
     if all(isinstance(node, Item) for node in nodes) and name not in ("sealed", "aliases"):
         nodes = _enclosed(layout, nodes)
     if layout.chance(0.2):
-        nodes.insert(layout.pick([0, len(nodes)]), usage.bystander(layout))
+        nodes = _with_bystander(layout, nodes)
     main = File("Main", tuple(nodes), draft.interface)
     project = Project((*draft.neighbours, main), name, strict=layout.chance(0.1))
     project = _with_users(layout, project)
@@ -70,23 +70,46 @@ def _enclosed(draft: Draft, nodes: list[Node]) -> list[Node]:
     return [Module(draft.name("Outer"), (module,)) if draft.chance(0.15) else module]
 
 
+def _with_bystander(draft: Draft, nodes: Sequence[Node]) -> list[Node]:
+    if isinstance(last := nodes[-1], Module) and draft.chance(0.3):
+        return [*nodes[:-1], replace(last, items=tuple(_with_bystander(draft, last.items)))]
+    added = usage.bystander(draft)
+    return draft.pick([[added, *nodes], [*nodes, added]])
+
+
+# Ways to make `$call`, some of them beyond what the checker can follow.
+_CALLS = (
+    *["let () = $call"] * 6,
+    "let () = (object method go = $call end)#go",
+    "let () = let module M = (val (module struct let () = $call end : Any)) in ()",
+    "let () = let module M = struct module rec R : sig end = struct let () = $call end end in ()",
+)
+
+
 def _with_users(draft: Draft, project: Project) -> Project:
     """Code that calls the main file's values: a test, another library, or its own last lines."""
     *others, main = project.files
-    calls = []
-    for each in placed(project):
-        if each.exported and each.item.sample and not each.in_functor:
-            opens = "".join(f"let open {module.name} in " for module in each.within)
-            calls.append(opens + each.item.sample)
-    if not calls or draft.chance(0.6):
+    samples = [each for each in placed(project) if each.exported and each.item.sample]
+    applied = [e for e in samples if any(m.functor and m.functor.by_user for m in e.within)]
+    samples = applied or [each for each in samples if not each.in_functor]
+    if not samples or (draft.chance(0.6) and not applied):
         return project
-    lines = draft.some(calls, 1, 2)
-    if draft.chance(0.25):
-        effects = [Item(f"let () = {line}") for line in lines]
+    calls = ["".join(map(_entered, e.within)) + e.item.sample for e in draft.some(samples, 1, 2)]
+    if draft.chance(0.25) and not applied:
+        effects = [Item(f"let () = {call}") for call in calls]
         return replace(project, files=(*others, replace(main, items=(*main.items, *effects))))
     if draft.chance(0.7):
-        items = [Item(f"let () = Main.({line})") for line in lines]
+        items = [Item(draft.text(draft.pick(_CALLS), call=f"Main.({call})")) for call in calls]
+        items = [Item("module type Any = sig end")] * any("Any" in i.code for i in items) + items
     else:
-        items = [Item("open Main"), *[draft.function("test", {}, line) for line in lines]]
+        items = [Item("open Main"), *[draft.function("test", {}, call) for call in calls]]
     user = File(draft.pick(["Test_main", "App"]), tuple(items), role=Role.USER)
+    if draft.chance(0.15):
+        user = replace(user, items=(Item("(*@ val broken : *)"), *items), role=Role.MISANNOTATED)
     return replace(project, files=(*project.files, user))
+
+
+def _entered(module: Module) -> str:
+    if module.functor:
+        return f"let module R = {module.name} {module.functor.by_user} in let open R in "
+    return f"let open {module.name} in "

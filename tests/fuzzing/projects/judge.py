@@ -13,7 +13,7 @@ from tests.fuzzing import oracle
 from tests.fuzzing.faults import Fault, watched
 from tests.fuzzing.judge import Complaints, describe
 from tests.fuzzing.projects import client
-from tests.fuzzing.projects.tree import Project
+from tests.fuzzing.projects.tree import Project, Role
 
 _WITNESSES = 3  # that are replayed, of each project
 
@@ -78,6 +78,7 @@ class _Trial:
 
     def _count(self, counts: Counter[str], failed: bool) -> None:
         verdicts = {file.verdict for file in self._reports.values()}
+        verdicts -= set() if any(self._errors()) else {"error"}
         verdict = next(
             (v for v in ("error", "unsafe", "unknown", "safe") if v in verdicts), "crash"
         )
@@ -90,14 +91,15 @@ class _Trial:
         counts[f"failed {verdict}"] += failed
 
     def _errors(self) -> Complaints:
+        broken = [file.path for file in self._project.files if file.role is Role.MISANNOTATED]
         for path, file in self._reports.items():
-            for error in file.errors:
+            for error in file.errors if path not in broken else ():
                 yield "rejected", f"{path}, line {error.location.line}: {error.text}"
 
     def _losses(self) -> Complaints:
         """A file more removes no finding, and code that has no bearing on a witness leaves it."""
         project = self._project
-        if any(file.errors for file in self._reports.values()):
+        if any(self._errors()):
             return
         comparisons = [(project.without_bystanders(), ("refuted",), "witness-lost")]
         if not project.program:
@@ -114,22 +116,23 @@ class _Trial:
         reports = self._reports.values()
         # The other checks take a declared invariant on trust.
         unfounded = any(c.kind == "spec" and c.status in FAILING for _, c in self._checks)
-        if unfounded or not reports or any(file.errors for file in reports):
+        if unfounded or not reports or any(self._errors()):
             return
         for place, _, run in failures:
             suspects = self._suspects(place.lstrip("!"))
             excuses = FAILING if place.startswith("!") else (*FAILING, "handled")
             on = f"on {run}\nof the client\n{self._client}"
             if not suspects:
-                if place.startswith("!") and not any(file.findings for file in reports):
+                if place.startswith("!") and all(file.verdict == "safe" for file in reports):
                     yield "unchecked-fails", f"a failure at no check ({place[1:]}) {on}"
             elif not any(each.status in excuses for each in suspects):
                 yield f"{suspects[0].status}-fails", f"{describe(suspects[0])} {on}"
 
     def _suspects(self, place: str) -> list[CheckResult]:
         """The checks that may be the one that failed there."""
-        if place.isdigit():
-            return [self._checks[int(place)][1]]
+        if place.isdigit():  # each application of a functor may have its own there
+            _, blamed = self._checks[int(place)]
+            return [check for _, check in self._checks if check.location == blamed.location]
         if not place.startswith("line:"):
             return []
         index, line = divmod(int(place.removeprefix("line:")), client.LINES)

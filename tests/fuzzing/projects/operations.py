@@ -43,8 +43,8 @@ _LOOPS = (
     ),
 )
 _GROWTH = (
-    "[[h * [[2 ~ 31 ~ 65599]] + x ~ h + h + 1 ~ (h lsl 5) + h + x ~ h + x ~ h + x ~ h * x + 1"
-    " ~ h * h + 2 ~ h + x * x ~ h + h / 2 + x ~ h + max h x ~ h - (0 - x)]]"
+    "[[h * [[2 ~ 31 ~ 65599]] + x ~ h * 31 + x ~ h + x ~ h + h + 1 ~ (h lsl 5) + h + x"
+    " ~ h + x ~ h * x + 1 ~ h * h + 2 ~ h + x * x ~ h + h / 2 + x ~ h + max h x ~ h - (0 - x)]]"
 )
 _BOUNDED = (
     "[[($grown) land [[0xffff ~ max_int]] ~ max 0 ($grown) ~ h land 255 + 1 ~ h land 255 + x land 7"
@@ -274,10 +274,10 @@ _CALLS = (
     ' then ignore (Filename.chop_suffix s ".ml")',
     "if i >= 0 && {{j >= 0 ~ (i = 0 || j >= 0)}} then ignore (Array.make_matrix i j 0)",
     "ignore (Bytes.get (Bytes.create Marshal.header_size) {{[[0 ~ 15]] ~ 16 ~ 19 ~ 20}})",
-    "if {{2 <= i && i < j ~ 1 <= i && i < j ~ 2 <= i && i <= j ~ true}} then"
+    "let j = {{j ~ j * 1_000_000_000}} in if {{2 ~ 1}} <= i && i {{< ~ <=}} j then"
     " Format.pp_set_geometry (Format.formatter_of_buffer (Buffer.create 1))"
     " ~max_indent:i ~margin:j",
-    'ignore "a\r\nb".[{{[[0 ~ 2]] ~ 3 ~ 4}}]',
+    'let s = "a\r\nb" in ignore s.[{{2 ~ 3 ~ 3 ~ 4}}]',
     "if i >= 0 && j >= 0 && {{i + j <= String.length s ~ j <= String.length s}}"
     " then ignore (String.sub s i j)",
     "if 0 <= i && i {{<= ~ - 1 <=}} String.length s then ignore (String.index_from_opt s i 'a')",

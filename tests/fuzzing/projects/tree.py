@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -33,6 +34,8 @@ class Functor:
     by_file: tuple[str, ...] = ()  # the arguments of each application
     by_client: tuple[str, ...] = ()
     listed: bool = True  # in an enclosing signature, as its applications always are
+    by_user: str = ""  # the arguments that another file gives it
+    again: str = ""  # the rest of a definition that gives it a second name, for clients
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ Node = Item | Module
 class Role(Enum):
     SUBJECT = auto()
     USER = auto()  # a test, say: checking it too must remove no finding
+    MISANNOTATED = auto()  # a user that OCaml accepts, but that has an error in an annotation
     UNCHECKED = auto()  # it lies in the folder and is linked, but its path is not given
     LEXER = auto()  # likewise, as the header of an .mll
 
@@ -72,7 +76,7 @@ class File:
 
     @property
     def checked(self) -> bool:
-        return self.role in (Role.SUBJECT, Role.USER)
+        return self.role in (Role.SUBJECT, Role.USER, Role.MISANNOTATED)
 
 
 @dataclass(frozen=True)
@@ -106,14 +110,17 @@ class Project:
         """No line moves."""
 
         def blanked(node: Node) -> Node:
-            gone = isinstance(node, Item) and node.bystander
-            return Item("\n" * node.code.count("\n")) if gone else node
+            if isinstance(node, Module):
+                return replace(node, items=tuple(map(blanked, node.items)))
+            texts = [re.sub(".+", "(* *)", each) for each in (node.code, node.signature)]
+            return Item(*texts) if node.bystander else node
 
         files = [replace(file, items=tuple(map(blanked, file.items))) for file in self.files]
         return replace(self, files=tuple(files))
 
     def without_users(self) -> Project:
-        return replace(self, files=tuple(f for f in self.files if f.role is not Role.USER))
+        users = (Role.USER, Role.MISANNOTATED)
+        return replace(self, files=tuple(f for f in self.files if f.role not in users))
 
 
 def code(nodes: Sequence[Node]) -> str:
@@ -137,6 +144,8 @@ def _code(node: Node) -> Iterator[str]:
     yield f"{head} = struct\n{indent(code(node.items), '  ')}end"
     for name, arguments in node.applications.items():
         yield f"module {name} = {node.name} {arguments}"
+    if node.functor and node.functor.again:
+        yield f"module {node.name}_again {node.functor.again}"
 
 
 def _signature(node: Node) -> Iterator[str]:
@@ -147,6 +156,8 @@ def _signature(node: Node) -> Iterator[str]:
     else:
         if node.functor.listed:
             yield f"module {node.name} {node.functor.parameters} : {_sig(node)}"
+        if node.functor.again:
+            yield f"module {node.name}_again {node.functor.parameters} : {_sig(node)}"
         yield from (f"module {name} : {_sig(node)}" for name in node.applications)
 
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from tests.fuzzing.projects.draft import Draft
 from tests.fuzzing.projects.tree import File, Item, Node, Role
 
-# A parameter's type, a use that has a precondition, that condition, and a value that meets it.
+# A parameter's type, a use that has a precondition, that condition, and a good and a bad value.
 _PARTIAL = (
-    ("int", "100 / x", "x <> 0", "2"),
-    ("int", "[|1; 2; 3|].(x)", "0 <= x && x < 3", "1"),
-    ("string", "x.[0]", "String.length x > 0", '"a"'),
-    ("int list", "List.hd x", "x <> []", "[1]"),
-    ("int array", "Array.unsafe_get x 0", "Array.length x > 0", "[|1|]"),
+    ("int", "100 / x", "x <> 0", "2", "0"),
+    ("int", "[|1; 2; 3|].(x)", "0 <= x && x < 3", "1", "3"),
+    ("string", "x.[0]", "String.length x > 0", '"a"', '""'),
+    ("int list", "List.hd x", "x <> []", "[1]", "[]"),
+    ("int array", "Array.unsafe_get x 0", "Array.length x > 0", "[|1|]", "[||]"),
 )
 _MENTIONS = (
     "let _ = $f",
@@ -37,18 +37,19 @@ _CALLS = (
 
 def helpers(draft: Draft) -> list[Node]:
     """A function with a precondition is safe while its own file calls it, and keeps to that."""
-    type, use, test, good = draft.pick(_PARTIAL)
+    type, use, test, good, bad = draft.pick(_PARTIAL)
     helper = draft.function("helper", {"x": type}, f"ignore ({use})")
     names = {"f": helper.name, "good": good}
-    if not draft.slips():
-        helper = replace(helper, signature="", sample="")
+    helper = replace(helper, sample=draft.text(f"$f {{{{$good ~ {bad}}}}}", **names))
+    if not (draft.interface and draft.slips()):
+        helper = replace(helper, signature="")
     caller = draft.function("caller", {"x": type}, f"if {test} then {helper.name} x")
     call, mention = (Item(draft.text(draft.pick(each), **names)) for each in (_CALLS, _MENTIONS))
     user, joined = draft.pick([caller, caller, call]), draft.chance(0.25)
     if draft.slips():
         user = replace(mention, inert=True)
     elif draft.slips():  # for the tests alone to call
-        user, helper = Item(""), replace(helper, sample=f"{helper.name} {good}")
+        user = Item("")
     elif draft.slips() and user is caller:  # each calls the other, so both are entries
         joined = True
         again = f"if Sys.word_size = 0 then {caller.name} x else ignore"
@@ -107,6 +108,17 @@ _BYSTANDERS = (
     ("module type V = sig val v : int end\nmodule type W = sig include V val v : bool end", "="),
     ("type one = K | L\ntype two = K | M\nlet which (x : one) = match x with K -> 0 | L -> 1", ""),
     ("type p = { px : int }\ntype q = { px : bool }\nlet px (r : p) = r.px land 1", ""),
+    ("module Step = struct type t = Stop | Go end\nlet step () : Step.t = Go", ""),
+    (
+        "module Way = struct type t = Up of int end\nlet up (w : Way.t) = match w with Up n -> n",
+        "",
+    ),
+    (
+        "module type F = sig val f : int -> int end\n"
+        "module G : sig include F val f : bool -> bool end = struct let f = not end",
+        "module type F = sig val f : int -> int end\n"
+        "module G : sig include F val f : bool -> bool end",
+    ),
     ("module type CHARS = module type of Char", "="),
     ("module type INTS = module type of struct include Int end with type t := int", "="),
     ("type small = [ `A ]\nlet widen (x : small) = (x :> [ `A | `B ])", ""),
