@@ -11,7 +11,7 @@ from liquid.diagnostics import InputError
 _TABLE = r"""
 let x = <<y>> ==> unbound value `y`
 let x = <<List.nope>> ==> unbound value `List.nope`
-let x = <<Nope.y>> ==> unbound module `Nope`
+let x = <<List.Nope.y>> ==> unbound module `List.Nope`
 let x = <<Array.unsafe_sub>> ==> unbound value `Array.unsafe_sub`
 let x = <<Nope>> ==> unbound constructor `Nope`
 let f r = <<r.nope>> ==> unbound record field `nope`

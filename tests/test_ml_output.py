@@ -5,7 +5,6 @@ from __future__ import annotations
 import pytest
 from test_ml_invariants import infer, types_of
 
-from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.printing import TypePrinter
 from liquid.ml.program import Project
@@ -173,8 +172,8 @@ def test_files_find_each_other_and_share_binders() -> None:
     first, main = add("A", "let one = Lib.get ()"), add("Main", "let x = A.one")
     (use,) = (node for node in nodes(main.items) if isinstance(node, typed.Variable))
     assert use.target is first.exported["one"]
-    with pytest.raises(InputError, match="unbound module `B`: try another"):
-        add("C", "let x = B.x")
+    (unknown,) = add("C", "let x = B.x").unsupported
+    assert unknown.message == "the module `B` is not known: try another"
 
 
 # Annotations
@@ -240,11 +239,8 @@ def test_free_names_are_those_in_scope_at_the_definition() -> None:
     [
         ("let bad = object method m = a end", "objects"),
         ("let rec bad = a :: bad", "recursive values"),
-        ("let rec bad = function `A -> a | `B x -> bad x", "recursive polymorphic variants"),
         ("let rec bad : 'a. 'a -> int = fun x -> bad [x] + a", "polymorphically recursive"),
-        ("type _ t = A : int t let bad = (A, a)", "GADTs"),
-        ("type t = { id : 'a. 'a -> 'a } let bad r = r.id a", "polymorphic fields"),
-        ("module M = (val assert false) let bad = M.x + a", "first-class modules"),
+        ("type _ t = A : int t let bad = function A -> a", "GADTs"),
     ],
 )
 def test_one_definition_is_lost(code: str, message: str) -> None:
@@ -252,6 +248,23 @@ def test_one_definition_is_lost(code: str, message: str) -> None:
     assert message in program.unsupported[0].message
     assert sketch(program.items[-2]) == "let bad = ?(a)"
     assert types_of(program) == {"a": "int", "b": "int", "bad": "'a", "c": "int"}
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "left"),
+    [
+        ("let rec f x = f (`B x) + a", "recursive polymorphic", "(+ (f _) a)"),
+        ("type _ t = A : int t let f = succ (ignore A; a)", "GADTs", "(ignore ?())"),
+        ("type t = { id : 'a. 'a -> 'a } let f r = r.id a", "polymorphic fields", "(?(r) a)"),
+        ("module M = (val assert false) let f = M.x + a", "first-class modules", "(+ ?() a)"),
+        ("let f = succ (Other.a a)", "the module `Other` is not known", "(succ (?() a))"),
+        ("let f = Other.( && ) true (a > 0)", "the module `Other` is not known", "let f = ?(a)"),
+    ],
+)
+def test_one_expression_is_lost(code: str, message: str, left: str) -> None:
+    program = infer(f"let a = 1 {code}")
+    assert message in program.unsupported[0].message
+    assert left in sketch(program.items[-1])
 
 
 def test_uses_include_modules_operators_and_functor_bodies() -> None:

@@ -96,8 +96,8 @@ def test_a_module_is_sought_in_the_folder_first(check):
         "c/main.ml": "let x = Util.n",
     }
     reports = check(files)
-    assert [reports[f"{each}/main.ml"].verdict for each in "abc"] == ["safe", "unsafe", "error"]
-    assert "./a/util.ml or ./b/util.ml" in error(reports["c/main.ml"])[1]
+    assert [reports[f"{each}/main.ml"].verdict for each in "abc"] == ["safe", "unsafe", "unknown"]
+    assert "./a/util.ml or ./b/util.ml" in reports["c/main.ml"].unsupported[0].text
 
 
 def test_a_file_takes_a_library_name_only_in_its_folder(check):
@@ -154,7 +154,7 @@ def test_a_cycle_is_an_error(check):
 @pytest.mark.parametrize(("name", "hint"), [("util.ml", "name it too"), ("util.mli", "`-I .`")])
 def test_a_neighbour_that_is_not_checked_gets_a_hint(name, hint, check):
     reports = check({name: "", "main.ml": "let x = Util.n"}, ["main.ml"])
-    assert hint in error(reports["main.ml"])[1]
+    assert hint in reports["main.ml"].unsupported[0].text
 
 
 def test_other_libraries_are_trusted_and_said_to_be(check):

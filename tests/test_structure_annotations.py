@@ -172,7 +172,7 @@ def test_an_unsupported_type_takes_its_declarations_with_it():
         ("measure m = A -> 0 | x -> 1", "x", "must be `_`, or a constructor"),
         ("measure m = A -> 0 | [] -> 1", "[]", "has no constructor `[]`"),
         ("measure m = Z -> 0", "Z", "unbound constructor"),
-        ("measure m = N.A -> 0", "N.A", "unbound module"),
+        ("measure m = N.A -> 0", "N.A", "the module `N` is not known"),
         ("measure m = Oops -> 0", "Oops", "is an exception"),
         ("measure m = B x -> 0 | _ -> 1", "B x", "takes 2 argument(s), but is given 1"),
         ("measure m = C (x, y, z) -> 0 | _ -> 1", "(x, y, z)", "has 3 components"),

@@ -170,7 +170,7 @@ def test_interface() -> None:
         ('(* " *)', (1, 3), "this string inside a comment is never closed"),
         ('x "abc\\"', (1, 2), "this string is never closed"),
         ("{a|x|}", (1, 0), "this string is never closed: expected `|a}`"),
-        ("let é = 1", (1, 4), "illegal character `é`"),
+        ("let → = 1", (1, 4), "illegal character `→`"),
         (b"\x7fELF\0", (1, 0), "illegal character (byte 0x7F)"),
         ("4611686018427387905", (1, 0), "out of range for the type int"),
         ("0x1_0000_0000l", (1, 0), "out of range for the type int32"),

@@ -169,7 +169,7 @@ TEMPLATES = {
         ¦ [E] ¦ [E; E;] ¦ [|E|] ¦ {a = E; b} ¦ {E with M.a : T = E} ¦ M.(E) ¦ M.[E] ¦ M.{a = E}
         ¦ f ~a:E ?b ¦ f ?a:E ~b E ¦ E [@a] ¦ let open M in E ¦ let module M = U in E
         ¦ let exception A of T in E ¦ let* P = E and+ x in E ¦ fun[@a] x -> E ¦ E#m ¦ [%e x]
-        ¦ (E :> T) ¦ if%e E then E ¦ object method m = E end ¦ (module U) ¦ new c
+        ¦ (E :> T) ¦ if%e E then E ¦ (object method m = E end) ¦ (module U) ¦ new c
         ¦ begin%e E end ¦ E;%e E ¦ (match E with P -> .) ¦ ? E ¦ ( :: ) (E, E) ¦ E.%[E; E]""",
     ],
     "P": [

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.patterns import ANY
 from liquid.ml.scope import Scope
 from liquid.ml.typed import Binder
 from liquid.ml.types import NONE, OPTION, SOME, Arrow, Con, Type, TypeVar, expand
-from liquid.ml.unification import describe, expect, unify
+from liquid.ml.unification import blame, describe, expect, unify
 from liquid.ml.variables import mention
 from liquid.source import Span
 from liquid.syntax import tree
@@ -55,7 +54,7 @@ def _labels(type: Type) -> tuple[list[str], bool]:
     while isinstance(type := expand(type), Arrow):
         labels.append(type.label)
         type = type.result
-    return labels, isinstance(type, TypeVar)
+    return labels, isinstance(type, TypeVar) or (isinstance(type, Con) and bool(type.decl.doubt))
 
 
 def _assign(
@@ -90,15 +89,15 @@ def _assign(
     return assigned
 
 
-def _surplus(function: typed.Expr, argument: Argument, labels: list[str]) -> InputError:
-    (shown,), (label, arg) = describe(function.type), argument
+def _surplus(function: typed.Expr, argument: Argument, labels: list[str]) -> Exception:
+    type, (label, arg) = function.type, argument
+    (shown,) = describe(type)
     if not labels:
-        return InputError(f"this has type {shown}, so it cannot be applied", function.span)
+        return blame(f"this has type {shown}, so it cannot be applied", function.span, type)
     if label:
-        return InputError(f"a function of type {shown} cannot take the label `{label}`", arg.span)
-    return InputError(
-        f"this function has type {shown}, and is given too many arguments", function.span
-    )
+        return blame(f"a function of type {shown} cannot take the label `{label}`", arg.span, type)
+    message = f"this function has type {shown}, and is given too many arguments"
+    return blame(message, function.span, type)
 
 
 def _pass(argument: Argument, arrow: Arrow, scope: Scope, check: Check) -> typed.Expr:

@@ -13,13 +13,21 @@ from liquid.ml.patterns import Patterns, settle_rows
 from liquid.ml.scope import TYPE, VALUE, Entries, Scope, TypeVariables
 from liquid.ml.type_expressions import read_type
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import GENERIC, OPTION, Arrow, Con, Type, TypeDecl, TypeVar
-from liquid.ml.unification import describe, expect, still_general, variables_deeper_than, weaken
+from liquid.ml.types import GENERIC, OPTION, Arrow, Con, Doubt, Type, TypeDecl, TypeVar
+from liquid.ml.unification import (
+    blame,
+    describe,
+    expect,
+    still_general,
+    variables_deeper_than,
+    weaken,
+)
 from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.syntax import tree
 
 DISCARDED = typed.PAny()  # the pattern of `e;`, which unlike `let _ = e` keeps a value a value
+_MONOMORPHIC = Doubt("a variable that `match` binds at several types", hides=False)
 
 
 class _Pending(Record):
@@ -34,15 +42,19 @@ class _Pending(Record):
 
 
 def infer_let(
-    let: tree.Let, scope: Scope, path: tree.Path, check: Check, annotations: Annotations
+    let: tree.Let, scope: Scope, path: tree.Path | None, check: Check, annotations: Annotations
 ) -> tuple[list[typed.Let], Entries]:
+    """`path` is that of the module, or None in an expression."""
     inner = scope.deeper()
-    patterns = Patterns(path)
-    group = [_pattern(binding, patterns, inner) for binding in let.bindings]
+    patterns = Patterns(path or ())
+    types = [TypeVar(inner.level) for _ in let.bindings]
+    early = path is None and _is_a_match(let)
+    values = [check(let.bindings[0].value, types[0], inner)] if early else []
+    group = [_pattern(*each, patterns, inner) for each in zip(let.bindings, types, strict=True)]
     entries: Entries = {(VALUE, name): binder for name, binder in patterns.binders.items()}
     if let.recursive:
         values = _recursive_values(group, inner.extended(entries), check)
-    else:
+    elif not early:
         values = [_value(pending, inner, check) for pending in group]
     for pending in group:
         if isinstance(pending.pattern, typed.PBind):
@@ -57,9 +69,16 @@ def infer_let(
     return [typed.Let(False, tuple(bindings))], entries
 
 
-def _pattern(binding: tree.Binding, patterns: Patterns, scope: Scope) -> _Pending:
+def _is_a_match(let: tree.Let) -> bool:
+    """OCaml types `let C x = e in ...` as a `match`, so the type of `e` tells what `C` means."""
+    pattern = let.bindings[0].pattern
+    if let.recursive or len(let.bindings) > 1 or isinstance(pattern, tree.PVariable):
+        return False
+    return any(isinstance(p, tree.PConstruct) and p.path != ("()",) for p in nodes(pattern))
+
+
+def _pattern(binding: tree.Binding, type: Type, patterns: Patterns, scope: Scope) -> _Pending:
     pattern = binding.pattern
-    type: Type = TypeVar(scope.level)
     rigid: list[TypeVar] = []
     types: Entries = {}
     if isinstance(pattern, tree.PTyped) and isinstance(scheme := pattern.type, tree.TypeForall):
@@ -110,10 +129,23 @@ def _outline(value: tree.Expr, scope: Scope) -> Type:
     match value:
         case tree.Fun(params, body) if all(isinstance(param, tree.Param) for param in params):
             type = _outline(body, scope)
-            for label in reversed([p.label for p in params if isinstance(p, tree.Param)]):
-                param = TypeVar(scope.level)
-                type = Arrow(label, Con(OPTION, (param,)) if label[:1] == "?" else param, type)
+            for param in reversed([p for p in params if isinstance(p, tree.Param)]):
+                given: Type = TypeVar(scope.level)
+                if param.label[:1] == "?":
+                    given = Con(OPTION, (given,))
+                elif isinstance(param.pattern, tree.PTyped):
+                    assert scope.variables
+                    given = read_type(param.pattern.type, scope, scope.variables)
+                type = Arrow(param.label, given, type)
             return type
+        case tree.Function((first, *_)):
+            return Arrow("", TypeVar(scope.level), _outline(first.body, scope))
+        case tree.Match(_, (first, *_)):
+            return _outline(first.body, scope)
+        case tree.If(_, inner) | tree.Try(inner):
+            return _outline(inner, scope)
+        case tree.Block(items, result) if all(isinstance(i, tree.Let | tree.Eval) for i in items):
+            return _outline(result, scope)
         case tree.Typed(_, annotation):
             assert scope.variables
             return read_type(annotation, scope, scope.variables)
@@ -127,11 +159,25 @@ def _generalise(group: list[_Pending], values: list[typed.Expr], level: int) -> 
     for pending in group:
         if pending.rigid and not still_general(pending.rigid, level):
             message = f"this definition has type {describe(pending.type)[0]}, which is less general"
-            raise InputError(f"{message} than its annotation", pending.syntax.span)
-        for binder in pending.binders:
-            binder.quantified = tuple(variables_deeper_than(level, binder.type))
-            for variable in binder.quantified:
-                variable.level = GENERIC
+            raise blame(f"{message} than its annotation", pending.syntax.span, pending.type)
+        quantify(pending.binders, level)
+
+
+def keep_monomorphic(type: Type, level: int) -> None:
+    """Each use of a polymorphic variable is a new value, of which a test of another tells nothing.
+
+    So a `match` generalises only if its scrutinee is a value. OCaml goes by the rule of `let`.
+    """
+    weaken(type, level)
+    for variable in variables_deeper_than(level, type):
+        variable.level, variable.doubt = level, variable.doubt or _MONOMORPHIC
+
+
+def quantify(binders: Iterable[Binder], level: int) -> None:
+    for binder in binders:
+        binder.quantified = tuple(variables_deeper_than(level, binder.type))
+        for variable in binder.quantified:
+            variable.level = GENERIC
 
 
 def _split(bindings: list[typed.Binding], binders: Iterable[Binder]) -> list[typed.Let]:

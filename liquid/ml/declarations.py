@@ -28,6 +28,7 @@ from liquid.ml.types import (
     Arrow,
     Con,
     Constructor,
+    Doubt,
     Field,
     Row,
     Type,
@@ -38,7 +39,7 @@ from liquid.ml.types import (
     parts,
     resolve,
 )
-from liquid.ml.unification import Mismatch, unify
+from liquid.ml.unification import Mismatch, blame, unify
 from liquid.source import Span
 from liquid.syntax import tree
 
@@ -59,7 +60,7 @@ def declare_types(item: tree.Types, scope: Scope, path: tree.Path) -> list[TypeD
         if decl.manifest and (decl.constructors is not None or decl.fields):
             if not repeat_definition(decl, decl.manifest):
                 message = "this definition differs from that of the type that it is equal to"
-                raise InputError(message, syntax.span)
+                raise blame(message, syntax.span, *named_in(decl))
         elif decl.manifest and decl.private:
             decl.manifest, decl.hidden = None, decl.manifest
     return decls
@@ -88,10 +89,12 @@ def group_entries(item: tree.Types, decls: Sequence[TypeDecl]) -> Entries:
 
 
 def skipped_types(item: tree.Types, path: tree.Path) -> Entries:
-    """Values of an unsupported variant or record can still be passed around."""
+    """Values of an unsupported type can still be passed around."""
     entries: Entries = {}
     for syntax in item.decls:
-        entries[TYPE, syntax.name] = SKIPPED if syntax.manifest else new_type(syntax, path)
+        decl = entries[TYPE, syntax.name] = new_type(syntax, path)
+        decl.foreign = bool(syntax.manifest) or not (syntax.constructors or syntax.fields)
+        decl.doubt = Doubt(f"the type `{decl.name}`, whose definition is not supported")
         entries |= {(CONSTRUCTOR, member.name): SKIPPED for member in syntax.constructors or ()}
         entries |= {(FIELD, member.name): SKIPPED for member in syntax.fields or ()}
     return entries
@@ -209,6 +212,18 @@ def _infer_variance(group: Sequence[TypeDecl]) -> None:
                 _occurrences(type, variance, found)
             changed |= decl.variance != tuple(found.values())
             decl.variance = tuple(found.values())
+
+
+def named_in(decl: TypeDecl) -> list[Type]:
+    """The types in its definition, and in that of the type that it is another name for."""
+    own = [arg for case in decl.constructors or () for arg in case.args]
+    own += [field.type for field in decl.fields or ()]
+    own += [
+        t for case in decl.constructors or () if (r := inline_record(case)) for t in named_in(r)
+    ]
+    same = expand(decl.manifest) if decl.manifest else None
+    inside = named_in(same.decl) if isinstance(same, Con) else []
+    return [Con(decl, decl.params), *own, *inside]
 
 
 def _contents(decl: TypeDecl) -> list[tuple[Type, int]]:

@@ -7,17 +7,19 @@ That is what tells overloaded constructors and fields apart, and formats from st
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from liquid.diagnostics import InputError
+from liquid.diagnostics import Diagnostic, InputError
 from liquid.ml import defaults, typed
 from liquid.ml.annotations import Annotations
 from liquid.ml.applications import apply, check_argument, is_inferred, lambda_of
-from liquid.ml.bindings import DISCARDED, infer_let
-from liquid.ml.errors import unsupported
+from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
+from liquid.ml.errors import HiddenNameError, UnsupportedError, unsupported
 from liquid.ml.formats import format_type
 from liquid.ml.members import arity_error, check_public, find_constructor, find_fields, owner_at
 from liquid.ml.patterns import CONSTANT_TYPES, Patterns, components_of, settle_rows
-from liquid.ml.scope import TYPE, VALUE, Scope
+from liquid.ml.scope import TYPE, VALUE, Narrowed, Scope
+from liquid.ml.skipping import skip_expression
 from liquid.ml.type_expressions import read_type
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import (
@@ -28,8 +30,10 @@ from liquid.ml.types import (
     LIST,
     NOTHING,
     OPTION,
+    TRUE,
     Arrow,
     Con,
+    Doubt,
     Field,
     Row,
     Type,
@@ -38,13 +42,14 @@ from liquid.ml.types import (
     at_instance,
     expand,
 )
-from liquid.ml.unification import expect, fresh_instance, still_general
+from liquid.ml.unification import blame, expect, fresh_instance, still_general
 from liquid.ml.variables import is_short_circuit, mention, use
 from liquid.ml.walking import nodes
 from liquid.source import Span
 from liquid.syntax import tree
 
 _BOOL, _EXN, _INT, _UNIT = (CONSTANT_TYPES[name] for name in ("bool", "exn", "int", "unit"))
+_ENDLESS = Doubt("the type of `while true`, which is any from OCaml 5.2 on", hides=False)
 _GENERATIVE = tree.ExceptionDecl, tree.ModuleApply
 
 # Infers `let open`, `let module` or `let exception` into a list, and gives the scope after it.
@@ -55,13 +60,29 @@ class Expressions:
     def __init__(self, annotations: Annotations, local_item: LocalItem) -> None:
         self._annotations = annotations
         self._local_item = local_item
+        self.skipped: list[Diagnostic] = []  # why each unsupported expression is so
 
     def infer(self, expr: tree.Expr, scope: Scope) -> typed.Expr:
         if isinstance(expr, tree.Variable):
-            return use(scope.lookup(VALUE, expr.path, expr.span), scope.level, expr.span)
+            with suppress(UnsupportedError):  # `check` deals with it
+                return use(scope.lookup(VALUE, expr.path, expr.span), scope.level, expr.span)
         return self.check(expr, TypeVar(scope.level), scope)
 
     def check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
+        """What is unsupported costs the smallest expression around it that can be left out."""
+        earlier = len(self.skipped)
+        try:
+            return self._check(expr, expected, scope)
+        except HiddenNameError:
+            raise
+        except UnsupportedError as error:
+            unknown = skip_expression(expr, expected, scope)
+            if unknown is None:
+                raise
+            self.skipped[earlier:] = [error.diagnostic]
+            return unknown
+
+    def _check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
         """The arms that return pass `expected` down; the others find a type, to compare with it."""
         span = expr.span
         found: typed.Expr
@@ -89,7 +110,7 @@ class Expressions:
                 first = self.check(then, expected, scope)
                 return typed.If(test, first, self.check(otherwise, expected, scope), expected, span)
             case tree.Match(scrutinee, arms):
-                return self._match(self.infer(scrutinee, scope), arms, expected, scope, span)
+                return self._match(scrutinee, arms, expected, scope, span)
             case tree.Tuple(items):
                 types = components_of(expected, len(items), scope.level, span, "expression")
                 checked = [self.check(e, type, scope) for e, type in zip(items, types, strict=True)]
@@ -126,7 +147,9 @@ class Expressions:
                 found = self._for(expr, scope)
             case tree.While(condition, body):
                 test = self.check(condition, _BOOL, scope)
-                found = typed.While(test, self.infer(body, scope), _UNIT, span)
+                endless = isinstance(test, typed.Construct) and test.constructor is TRUE
+                type = TypeVar(scope.level, _UNIT, None, _ENDLESS) if endless else _UNIT
+                found = typed.While(test, self.infer(body, scope), type, span)
             case tree.ArrayLiteral(items):
                 elements = self._elements(ARRAY, items, expected, scope, span)
                 return typed.ArrayLiteral(elements, expected, span)
@@ -180,7 +203,7 @@ class Expressions:
         scope = scope.extended({})
         for item in block.items:
             if isinstance(item, tree.Let):
-                inferred, entries = infer_let(item, scope, (), self.check, self._annotations)
+                inferred, entries = infer_let(item, scope, None, self.check, self._annotations)
                 lets += inferred
                 scope.entries.update(entries)
             elif isinstance(item, tree.Eval):
@@ -218,7 +241,9 @@ class Expressions:
             params.append(typed.Param(pattern, default, arrow.param, param.pattern.span))
         body = self.check(fun.body, result, scope)
         if abstract and not still_general(abstract, -1):
-            raise InputError("this function does not keep its `(type ...)` abstract", fun.span)
+            raise blame(
+                "this function does not keep its `(type ...)` abstract", fun.span, *abstract
+            )
         if not params:
             return body
         if isinstance(body, typed.Fun) and not defaults.is_written_function(fun.body):
@@ -245,7 +270,7 @@ class Expressions:
         if isinstance(expr.arg, tree.Tuple) and len(constructor.args) > 1:
             args = expr.arg.items
         if len(args) != len(constructor.args):
-            raise arity_error(constructor, len(args), expr.span)
+            raise arity_error(constructor, len(args), expr.span, expected)
         check_public(constructor.owner, expr.span)
         owner = owner_at(constructor.owner, expected, scope.level, expr.span, "expression")
         checked = [
@@ -308,12 +333,15 @@ class Expressions:
 
     def _match(
         self,
-        subject: typed.Expr,
+        scrutinee: tree.Expr,
         arms: Sequence[tree.Arm],
         expected: Type,
         scope: Scope,
         span: Span,
     ) -> typed.Expr:
+        subject = self.infer(scrutinee, scope.deeper())
+        if not is_value(subject):
+            keep_monomorphic(subject.type, scope.level)
         on_value, on_exception = [], []
         for arm in arms:
             value, exception = _split_exceptions(arm.pattern)
@@ -329,15 +357,20 @@ class Expressions:
         self, arms: Sequence[tree.Arm], matched: Type, expected: Type, scope: Scope
     ) -> tuple[typed.Arm, ...]:
         """All the patterns come first, so that each body knows all that they tell."""
-        checkers = [Patterns() for _ in arms]
+        checkers, deeper = [Patterns() for _ in arms], scope.deeper()
         column = [
-            c.check(arm.pattern, matched, scope) for c, arm in zip(checkers, arms, strict=True)
+            c.check(arm.pattern, matched, deeper) for c, arm in zip(checkers, arms, strict=True)
         ]
         if rows := {tag: row for checker in checkers for tag, row in checker.rows.items()}:
             settle_rows(column, rows)
+        bound = [each.entries() for each in checkers]
+        for value in [value for entries in bound for value in entries.values()]:
+            if isinstance(value, Narrowed):
+                keep_monomorphic(value.target.type, scope.level)
+        quantify([binder for each in checkers for binder in each.binders.values()], scope.level)
         checked = []
-        for arm, checker, pattern in zip(arms, checkers, column, strict=True):
-            inner = scope.extended(checker.entries()) if checker.binders else scope
+        for arm, entries, pattern in zip(arms, bound, column, strict=True):
+            inner = scope.extended(entries) if entries else scope
             guard = self.check(arm.guard, _BOOL, inner) if arm.guard else None
             checked.append(typed.Arm(pattern, guard, self.check(arm.body, expected, inner)))
         return tuple(checked)

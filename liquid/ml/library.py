@@ -16,8 +16,8 @@ from liquid.ml.scope import (
     MODULE,
     PRIMITIVES,
     SIGNATURE,
-    SKIPPED,
     TYPE,
+    UNKNOWN_TYPES,
     VALUE,
     Deferred,
     Entries,
@@ -25,10 +25,13 @@ from liquid.ml.scope import (
     Key,
     Module,
     Scope,
+    qualified,
 )
 from liquid.ml.signatures import Reading, read_item
 from liquid.ml.typed import External
 from liquid.ml.types import PREDEFINED_EXCEPTIONS, PREDEFINED_TYPES
+from liquid.ml.undescribed import Names
+from liquid.record import replaced
 from liquid.source import Source, Span
 from liquid.syntax import tree
 from liquid.syntax.annotations import parse_annotations
@@ -39,7 +42,6 @@ _SUFFIX = ".mlq"
 
 # A declaration starts at column 0. The second group is its name, unless it is a type.
 _DECLARATION = re.compile(r"\n(val|type|exception|module type|module) (?:\( )?([^ \n]+)")
-_OMITTED = re.compile(r"\n\(\* omitted: (.*) \*\)")
 
 # Pervasives has these besides its values, which are the others of Stdlib's.
 _IN_PERVASIVES = frozenset(
@@ -54,12 +56,13 @@ class Library:
     """One for each analysis, so that each library value is one object within it."""
 
     def __init__(self) -> None:
+        self._names = Names(_FOLDER)
         self._sources: dict[str, Source] = {}
         self._hidden: dict[tree.Path, Deferred] = {}  # only an `external` can reach these
         stems = sorted(n.removesuffix(_SUFFIX) for n in os.listdir(_FOLDER) if n.endswith(_SUFFIX))
         self._modules = {stem[0].upper() + stem[1:]: stem for stem in stems}
         self.modules = dict.fromkeys([*self._modules, "Pervasives"]).keys()
-        entries: Entries = {(PRIMITIVES, ""): self._bound_to}
+        entries: Entries = {(PRIMITIVES, ""): self._bound_to, (UNKNOWN_TYPES, ""): {}}
         self.scope = Scope(entries)
         for name in self._modules:
             entries[MODULE, name] = Deferred(partial(self._load, name))
@@ -69,6 +72,7 @@ class Library:
             entries |= type_entries(name, decl)
         for name, exception in PREDEFINED_EXCEPTIONS.items():
             entries[CONSTRUCTOR, name] = entries[EXCEPTION, name] = exception
+        self._names.complete("Stdlib", entries)
 
     def _bound_to(self, primitive: str, span: Span) -> Iterator[External]:
         """The values that are marked `[@@primitive "..."]`."""
@@ -101,6 +105,7 @@ class Library:
             return {(MODULE, name): Module(self.scope.entries)}
         scope = self.scope.extended({})
         self._index(name, scope, (name,))
+        self._names.complete(name, scope.entries)
         return {(MODULE, name): Module(scope.entries)}
 
     def _pervasives(self) -> Entries:
@@ -121,7 +126,9 @@ class Library:
         for match, end in zip(matches, ends, strict=True):
             start, (keyword, name) = match.start(), match.groups()
             removed = keyword == "val" and text.find("[@@removed]", start, end) >= 0
-            declaration = Deferred(partial(_read, source, start, end, scope, reading), removed)
+            declaration = Deferred(
+                partial(self._read, Span(source, start, end), scope, reading), removed
+            )
             if keyword != "val":
                 keys = _keys(keyword, name, text[start:end])
                 scope.entries |= dict.fromkeys(keys, declaration)
@@ -129,17 +136,16 @@ class Library:
                 scope.entries[VALUE, name] = declaration
             else:
                 self._hidden[module, name] = declaration
-        for name in " ".join(_OMITTED.findall(text)).split():
-            for namespace in (MODULE, SIGNATURE) if name[0].isupper() else (VALUE,):
-                scope.entries[namespace, name] = SKIPPED
 
-
-def _read(source: Source, start: int, end: int, scope: Scope, reading: Reading) -> Entries:
-    entries: Entries = {}
-    for item in parse_annotations(Span(source, start, end)):
-        assert not isinstance(item, QualifierDecl | tree.Measure | tree.Invariant)
-        entries |= read_item(item, scope, reading, {})
-    return entries
+    def _read(self, text: Span, scope: Scope, reading: Reading) -> Entries:
+        entries: Entries = {}
+        for item in parse_annotations(text):
+            assert not isinstance(item, QualifierDecl | tree.Measure | tree.Invariant)
+            if isinstance(item, tree.ModuleDecl | tree.ModuleTypeDecl) and item.name and item.type:
+                path = qualified(reading.path, item.name)
+                item = replaced(item, type=self._names.completed(path, item.type))
+            entries |= read_item(item, scope, reading, {})
+        return entries
 
 
 def _keys(keyword: str, name: str, text: str) -> list[Key]:

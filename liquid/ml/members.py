@@ -3,14 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeVar as TypeParameter
 
 from liquid.diagnostics import InputError
 from liquid.ml.declarations import check_distinct
-from liquid.ml.scope import CONSTRUCTOR, EXCEPTION, FIELD, TYPE, Scope
-from liquid.ml.types import EXN, Con, Constructor, Field, Type, TypeDecl, expand
-from liquid.ml.unification import expect, fresh_instance
+from liquid.ml.scope import CONSTRUCTOR, EXCEPTION, FIELD, TYPE, Namespace, Scope
+from liquid.ml.types import (
+    EXN,
+    PREDEFINED_TYPES,
+    Con,
+    Constructor,
+    Doubt,
+    Field,
+    Type,
+    TypeDecl,
+    TypeVar,
+    expand,
+)
+from liquid.ml.unification import blame, expect, fresh_instance, untypable
 from liquid.source import Span
 from liquid.syntax import tree
+
+Member = TypeParameter("Member", Constructor, Field)
+
+_STANDARD = {*PREDEFINED_TYPES, "result"}  # whose members are taken to be meant, even in doubt
+
+
+def hidden_by(expected: Type) -> Doubt | None:
+    """What keeps us from the definition of a type that OCaml may know."""
+    known = expand(expected)
+    if isinstance(known, Con):
+        return known.decl.doubt
+    doubt = known.doubt if isinstance(known, TypeVar) else None
+    return doubt if doubt and doubt.hides else None
+
+
+def _by_scope(
+    namespace: Namespace[Member], path: tree.Path, expected: Type, scope: Scope, span: Span
+) -> Member:
+    """A name is not guessed where OCaml may go by a type that is hidden from us."""
+    if len(path) > 1:
+        return scope.lookup(namespace, path, span)
+    try:
+        member = scope.lookup(namespace, path, span)
+    except InputError as error:
+        raise blame(str(error), span, expected) from None
+    owner = member.owner
+    if (doubt := hidden_by(expected)) and owner.name not in _STANDARD:
+        raise untypable(doubt, span)
+    return member
 
 
 def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) -> Constructor:
@@ -21,7 +62,7 @@ def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) 
         for constructor in known.decl.constructors or ():
             if constructor.name == path[0]:
                 return constructor
-    return scope.lookup(CONSTRUCTOR, path, span)
+    return _by_scope(CONSTRUCTOR, path, expected, scope, span)
 
 
 def find_fields(
@@ -36,7 +77,7 @@ def find_fields(
         record = known.decl
     else:
         path = max(paths, key=len)  # one qualified field qualifies them all
-        record = scope.lookup(FIELD, path, span).owner
+        record = _by_scope(FIELD, path, expected, scope, span).owner
         if len(path) > 1:
             scope = Scope(scope.structure(path[:-1], span).entries)
         if not _fits(record, names, complete):
@@ -74,10 +115,10 @@ def owner_at(owner: TypeDecl, expected: Type, level: int, span: Span, what: str)
     return instance
 
 
-def arity_error(constructor: Constructor, given: int, span: Span) -> InputError:
+def arity_error(constructor: Constructor, given: int, span: Span, *expected: Type) -> Exception:
     wanted = len(constructor.args)
     message = f"the constructor `{constructor.name}` takes {wanted} argument(s), but is given"
-    return InputError(f"{message} {given}", span)
+    return blame(f"{message} {given}", span, *expected)
 
 
 def check_public(owner: TypeDecl, span: Span) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.declarations import inline_record
 from liquid.ml.errors import unsupported
-from liquid.ml.members import arity_error, find_constructor, find_fields, owner_at
+from liquid.ml.members import arity_error, find_constructor, find_fields, hidden_by, owner_at
 from liquid.ml.scope import VALUE, Entries, Narrowed, Scope, qualified
 from liquid.ml.type_expressions import read_type
 from liquid.ml.typed import Binder
@@ -22,6 +22,7 @@ from liquid.ml.types import (
     PREDEFINED_TYPES,
     Con,
     Constructor,
+    Doubt,
     Product,
     Row,
     Type,
@@ -30,7 +31,7 @@ from liquid.ml.types import (
     expand,
     free_variables,
 )
-from liquid.ml.unification import expect, unify
+from liquid.ml.unification import cast_doubt, expect, unify, untypable
 from liquid.source import Span
 from liquid.syntax import tree
 
@@ -77,7 +78,7 @@ class Patterns:
                 expect(annotated, expected, span, "pattern")
                 return self.check(inner, annotated, scope)
             case tree.PAlias(inner, name, span):
-                return self._bind(name, self.check(inner, expected, scope), expected, span)
+                return self._alias(name, inner, expected, scope, span)
             case tree.POr():
                 return self._alternatives(pattern, expected, scope)
             case tree.PList(items, span):
@@ -132,6 +133,20 @@ class Patterns:
         self._aliased.setdefault(binder, []).append(inner)
         return typed.PBind(binder, inner)
 
+    def _alias(
+        self, name: str, inner: tree.Pattern, type: Type, scope: Scope, span: Span
+    ) -> typed.Pattern:
+        """OCaml types an alias by what its pattern spells out. `Narrowed` does so for the head."""
+        earlier = len(self._cases)
+        checked = self.check(inner, type, scope)
+        if len(self._cases) > earlier:
+            nested = {*list(self._cases)[earlier:]} - {*_heads([checked])}
+            if any(_leaves_open([self._cases[each][0]]) for each in nested):
+                doubt = Doubt(f"the type that OCaml gives the alias `{name}`", hides=False)
+                cast_doubt(doubt, type)
+                type = TypeVar(scope.level, type, None, doubt)
+        return self._bind(name, checked, type, span)
+
     def _construct(self, pattern: tree.PConstruct, expected: Type, scope: Scope) -> typed.Pattern:
         constructor = find_constructor(pattern.path, expected, scope, pattern.span)
         arity, arg = len(constructor.args), pattern.arg
@@ -141,7 +156,7 @@ class Patterns:
         elif isinstance(arg, tree.PTuple) and arity > 1:
             args = arg.items
         if len(args) != arity:
-            raise arity_error(constructor, len(args), pattern.span)
+            raise arity_error(constructor, len(args), pattern.span, expected)
         owner = owner_at(constructor.owner, expected, scope.level, pattern.span, "pattern")
         types = tuple([at_instance(type, owner) for type in constructor.args])
         checked = self._check_all(args, types, scope)
@@ -152,6 +167,8 @@ class Patterns:
 
     def _tag(self, pattern: tree.PTag, expected: Type, scope: Scope) -> typed.Pattern:
         """The tag is allowed, but not yet required: `settle_rows` decides that."""
+        if doubt := hidden_by(expected):
+            raise untypable(doubt, pattern.span)
         payload = TypeVar(scope.level) if pattern.arg else None
         known = expand(expected)
         lacking = isinstance(known, Row) and known.closed and pattern.tag not in known.tags
@@ -186,11 +203,13 @@ class Patterns:
         if not all(head in self._cases for head in heads):
             return None
         cases = {self._cases[head][0]: self._cases[head][1] for head in heads}
-        constructors = [case for case in cases if isinstance(case, Constructor)]
-        used = {v for case in constructors for arg in case.args for v in free_variables(arg)}
-        if constructors and len(used) == len(constructors[0].owner.params):
-            return None
-        return Narrowed(binder, tuple(cases.items()))
+        return Narrowed(binder, tuple(cases.items())) if _leaves_open(cases) else None
+
+
+def _leaves_open(cases: Iterable[Constructor | str]) -> bool:
+    constructors = [case for case in cases if isinstance(case, Constructor)]
+    used = {v for case in constructors for arg in case.args for v in free_variables(arg)}
+    return not constructors or len(used) < len(constructors[0].owner.params)
 
 
 def components_of(type: Type, count: int, level: int, span: Span, what: str) -> tuple[Type, ...]:

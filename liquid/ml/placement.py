@@ -8,11 +8,10 @@ out of sight there, in a sealed module or a functor, if only one such declaratio
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 from liquid.diagnostics import InputError
 from liquid.ml import typed
-from liquid.ml.errors import UnsupportedError
+from liquid.ml.errors import UnknownModuleError, UnsupportedError
 from liquid.ml.scope import TYPE, Scope, with_enclosing_modules
 from liquid.ml.specs import Abbreviation
 from liquid.ml.types import TypeDecl
@@ -83,10 +82,14 @@ class Placement:
     def leave(self, visit: Visit, scope: Scope) -> None:
         for item in visit.pending:
             inside = with_enclosing_modules(scope, _span(item))
-            with suppress(UnsupportedError):  # the type's definition is reported already
+            try:
                 decl = _visible(item, inside)
                 for each in [decl] if decl else self._out_of_sight(item, visit, inside):
                     self._settle(item, each)
+            except UnknownModuleError as error:
+                raise InputError(str(error), error.diagnostic.span) from None
+            except UnsupportedError:
+                continue  # the type's definition is reported already
 
     def finish(
         self, scope: Scope, others: Callable[[], Sequence[typed.Measure]]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any, Generic, cast
 from typing import TypeVar as TypeParameter
 
 from liquid.diagnostics import InputError
-from liquid.ml.errors import UnsupportedError
+from liquid.ml.errors import HiddenNameError, UnknownModuleError, UnknownNameError, UnsupportedError
 from liquid.ml.typed import Binder, External, Measure
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
@@ -23,9 +24,17 @@ class Namespace(Generic[T]):
 
 
 Key = tuple[Namespace[Any], str]
-Entries = dict[Key, Any]  # under a `Namespace[T]`: a `T`, a `Deferred`, or `SKIPPED`
+Entries = dict[Key, Any]  # under a `Namespace[T]`: a `T`, a `Deferred`, or a `Skipped`
 
-SKIPPED = object()  # the meaning of a name whose definition is unsupported
+
+class Skipped(Record):
+    """The meaning of a name whose definition is unsupported."""
+
+    why: str  # follows the name in a message
+
+
+SKIPPED = Skipped("comes from a definition that is not supported")
+UNDESCRIBED = Skipped("is in OCaml's library, but is not supported")
 ELSEWHERE = object()  # that of a library module's name, when a neighbouring file has taken it
 
 
@@ -69,6 +78,11 @@ Value = Binder | External | Restricted | Narrowed
 
 class Module(Record):
     entries: Entries
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether it may have any member. One that is wholly unknown may even be a functor."""
+        return _ANYTHING in self.entries
 
 
 class Functor(Record, frozen=False):
@@ -115,12 +129,20 @@ EXCEPTION: Namespace[Constructor] = Namespace("exception")  # those constructors
 FIELD: Namespace[Field] = Namespace("record field")
 MODULE: Namespace[Module | Functor] = Namespace("module")
 SIGNATURE: Namespace[Signature] = Namespace("module type")
+LAST_RESORT: Namespace[Module] = Namespace("")  # the library's modules that have no signatures
 
 # These have one entry each, under the empty name.
-ANYTHING: Namespace[object] = Namespace("")  # `SKIPPED` where unsupported code may bind any name
+ANYTHING: Namespace[Skipped] = Namespace("")  # any name may be defined here, hiding earlier ones
+GENERATED: Namespace[Skipped] = Namespace("")  # a ppx may have defined names that are new
+UNKNOWN_TYPES: Namespace[dict[tuple[str, int], TypeDecl]] = Namespace("")  # by name and arity
 PRIMITIVES: Namespace[Callable[[str, Span], Iterator[External]]] = Namespace("")  # by their names
 NEIGHBOURS: Namespace[Neighbours] = Namespace("")
 ENCLOSING: Namespace[tuple[tuple[str, Module], ...]] = Namespace("")  # the unfinished modules
+_ANYTHING, _GENERATED = (ANYTHING, ""), (GENERATED, "")
+
+
+def unknown_module() -> Module:
+    return Module({_ANYTHING: SKIPPED})
 
 
 class TypeVariables(Record):
@@ -181,6 +203,8 @@ class Scope:
         key = namespace, name
         scope: Scope | None = self
         while scope:
+            if _ANYTHING in scope.entries and namespace.noun:
+                scope._check_not_hidden(key, span)
             if key in scope.entries:
                 entry = scope.entries[key]
                 if type(entry) is Deferred:
@@ -188,11 +212,11 @@ class Scope:
                         message = f"what `{name}` means here depends on the version of OCaml"
                         raise UnsupportedError(message, span)
                     entry = entry.get(key)
-                if entry is SKIPPED:
-                    raise _depends_on_skipped(name, span)
+                if type(entry) is Skipped:
+                    raise UnknownNameError(f"`{name}` {entry.why}", span)
                 if entry is ELSEWHERE:
                     return None
-                if entry:
+                if entry is not None:
                     return cast("T", entry)
             scope = scope.parent
         return None
@@ -201,27 +225,41 @@ class Scope:
         """Whether the program, rather than the library, has given the name a meaning."""
         return any(key in each and type(each[key]) is not Deferred for each in self.layers())
 
+    def _check_not_hidden(self, key: Key, span: Span) -> None:
+        """Only what this layer defines after its `ANYTHING` is sure to be meant."""
+        if key in takewhile(_ANYTHING.__ne__, reversed(self.entries)):
+            return
+        hides = self.parent is not None and any(key in entries for entries in self.layers())
+        message = f"`{key[1]}` {self.entries[_ANYTHING].why}"
+        raise HiddenNameError(message, span) if hides else UnknownNameError(message, span)
+
     def lookup(self, namespace: Namespace[T], path: tree.Path, span: Span) -> T:
+        """A module that is nowhere to be found may be another library's, and so is no error."""
         scope = self if len(path) == 1 else Scope(self.structure(path[:-1], span).entries)
-        entry = scope.find(namespace, path[-1], span)
+        try:
+            entry = scope.find(namespace, path[-1], span)
+        except UnknownNameError as error:
+            message = str(error).replace(path[-1], ".".join(path), 1)
+            raise UnknownNameError(message, span) from None
         if entry is not None:
             return entry
-        hint = ""
-        if namespace is MODULE and (neighbours := scope.find(NEIGHBOURS, "", span)):
-            found = neighbours.find(path[0], span)
+        name = ".".join(path)
+        if namespace is MODULE:
+            neighbours = scope.find(NEIGHBOURS, "", span)
+            found = neighbours.find(name, span) if neighbours else ""
+            found = found or scope.find(LAST_RESORT, path[-1], span) or ""
             if isinstance(found, Module):
                 return cast("T", found)
-            hint = found and f": {found}"
-        if any((ANYTHING, "") in entries for entries in scope.layers()):
-            raise _depends_on_skipped(".".join(path), span)
-        raise InputError(f"unbound {namespace.noun} `{'.'.join(path)}`{hint}", span)
+            if neighbours:
+                hint = found and f": {found}"
+                raise UnknownModuleError(f"the module `{name}` is not known{hint}", span)
+        for entries in scope.layers():
+            if _GENERATED in entries:
+                raise UnknownNameError(f"`{name}` {entries[_GENERATED].why}", span)
+        raise InputError(f"unbound {namespace.noun} `{name}`", span)
 
     def structure(self, path: tree.Path, span: Span) -> Module:
         return as_structure(self.lookup(MODULE, path, span), span)
-
-
-def _depends_on_skipped(name: str, span: Span) -> UnsupportedError:
-    return UnsupportedError(f"`{name}` comes from a definition that is not supported", span)
 
 
 def as_structure(module: Module | Functor, span: Span) -> Module:

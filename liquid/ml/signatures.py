@@ -12,10 +12,10 @@ from liquid.ml.declarations import (
     exception_entries,
     group_entries,
     mark_foreign,
+    named_in,
     repeat_constructor,
     repeat_definition,
     same_types,
-    skipped_types,
 )
 from liquid.ml.errors import UnsupportedError, unsupported
 from liquid.ml.primitives import library_value, primitive_of
@@ -24,8 +24,8 @@ from liquid.ml.scope import (
     EXCEPTION,
     MODULE,
     SIGNATURE,
-    SKIPPED,
     TYPE,
+    UNDESCRIBED,
     VALUE,
     Deferred,
     Entries,
@@ -43,6 +43,7 @@ from liquid.ml.scope import (
     define,
     qualified,
 )
+from liquid.ml.skipping import skipped_names
 from liquid.ml.specs import SpecReader, erase
 from liquid.ml.typed import Declared, External
 from liquid.ml.types import (
@@ -58,6 +59,7 @@ from liquid.ml.types import (
 )
 from liquid.ml.unification import (
     Mismatch,
+    blame,
     describe,
     still_general,
     unify,
@@ -134,11 +136,14 @@ def read_module_type(
         case tree.WithType(base, path) | tree.WithModule(base, path):
             constraints[path] = type, scope
             module = read_module_type(base, scope, reading, constraints)
-            if path in constraints:
+            unused = constraints.pop(path, None)
+            if unused and not (isinstance(module, Module) and module.is_open_ended):
                 raise InputError(f"this signature has no `{'.'.join(path)}`", type.span)
             return module
         case tree.FunctorType(name, param, result, span):
             if isinstance(reading.actual, Module):
+                if reading.actual.is_open_ended:
+                    raise unsupported("unknown functors", span)
                 raise InputError("this module must be a functor", span)
             functor = Functor(name, param, scope.frozen(), span, None, result, reading.actual)
             functor.abstracted, functor.library = reading.abstracted, reading.library
@@ -174,11 +179,14 @@ def _read_items(
     for item in items:
         try:
             if isinstance(item, tree.Open):
-                scope = scope.opened(as_structure(_named_module(item.module, scope), item.span))
-                continue
-            entries = read_item(item, scope, reading, constraints)
+                entries = as_structure(_named_module(item.module, scope), item.span).entries
+            else:
+                entries = read_item(item, scope, reading, constraints)
         except UnsupportedError as error:
-            entries = _skip_item(item, error, reading)
+            entries = _skip_item(item, error, reading, constraints)
+        if isinstance(item, tree.Open):
+            scope = scope.opened(Module(entries))
+            continue
         define(scope.entries, entries)
         define(shown, {key: entry for key, entry in entries.items() if key not in erased})
         erased -= entries.keys()  # a later declaration of the name is another one
@@ -191,7 +199,7 @@ def read_item(
     match item:
         case tree.Val(name) if "omitted" in item.attributes:  # only some versions of OCaml have it
             given = reading.actual.entries if isinstance(reading.actual, Module) else {}
-            return {(VALUE, name): given.get((VALUE, name), SKIPPED)}
+            return {(VALUE, name): given.get((VALUE, name), UNDESCRIBED)}
         case tree.Val(name) if reading.library is not None:
             return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
         case tree.Val(name) if reading.actual is None:
@@ -207,7 +215,9 @@ def read_item(
             if reading.actual:
                 original = _implementation(EXCEPTION, constructor.name, reading, item.span)
                 if not repeat_constructor(view, original, Con(EXN)):
-                    raise _differs("exception", constructor.name, item.span)
+                    raise _differs(
+                        "exception", constructor.name, item.span, *view.args, *original.args
+                    )
             return exception_entries(item, view)
         case tree.ModuleDecl(name, type) if name:
             return {(MODULE, name): _read_module(name, type, scope, reading, constraints)}
@@ -228,21 +238,22 @@ def signature_entries(item: tree.ModuleTypeDecl, scope: Scope) -> Entries:
     return {(SIGNATURE, item.name): Signature(item.type, scope.frozen())}
 
 
-def _skip_item(item: tree.SignatureItem, error: UnsupportedError, reading: Reading) -> Entries:
-    entries: Entries = {(ANYTHING, ""): SKIPPED}
-    match item:
-        case tree.Val(name):
-            entries = {(VALUE, name): SKIPPED}
-        case tree.ModuleDecl(name) if name:
-            entries = {(MODULE, name): SKIPPED}
-        case tree.ExceptionDecl():
-            entries = exception_entries(item, SKIPPED)
-        case tree.Types():
-            entries = dict.fromkeys(skipped_types(item, reading.path), SKIPPED)
-    lost = reading.actual
-    if isinstance(lost, Module) and not isinstance(item, tree.IncludeSignature):
-        lost = Module({key: lost.entries[key] for key in entries if key in lost.entries})
-    reading.skip(error, lost)
+def _skip_item(
+    item: tree.SignatureItem, error: UnsupportedError, reading: Reading, constraints: Constraints
+) -> Entries:
+    """A type is left as the module has it. What else the item may describe is out of sight."""
+    actual = reading.actual.entries if isinstance(reading.actual, Module) else {}
+    entries = skipped_names(item, [actual], reading.path)
+    anything = (ANYTHING, "") in entries and not isinstance(item, tree.Open)
+    for path in list(constraints):
+        if (TYPE, path[0]) in entries or (MODULE, path[0]) in entries:
+            del constraints[path]
+    lost = {key: entry for key, entry in actual.items() if anything or key in entries}
+    reading.skip(error, Module(lost) if lost else None)
+    for key, entry in entries.items():
+        if isinstance(entry, TypeDecl):
+            entry.foreign = True
+            entries[key] = actual.get(key, entry)
     return entries
 
 
@@ -261,8 +272,8 @@ def _implementation(namespace: Namespace[T], name: str, reading: Reading, span: 
         raise InputError(message, span) from None
 
 
-def _differs(noun: str, name: str, span: Span) -> InputError:
-    return InputError(f"the module's {noun} `{name}` does not match this declaration", span)
+def _differs(noun: str, name: str, span: Span, *types: Type) -> Exception:
+    return blame(f"the module's {noun} `{name}` does not match this declaration", span, *types)
 
 
 def _read_module(
@@ -313,7 +324,7 @@ def _constrain(decl: TypeDecl, constraint: tree.WithType, scope: Scope) -> None:
     decl.manifest, decl.variance = at_instance(body, Con(equal, decl.params)), equal.variance
     decl.nameless = constraint.erased
     if (decl.constructors or decl.fields) and not repeat_definition(decl, decl.manifest):
-        raise _differs("type", equal.name, constraint.span)
+        raise _differs("type", equal.name, constraint.span, *named_in(decl))
 
 
 def _match_types(group: dict[tree.TypeDecl, TypeDecl], reading: Reading) -> None:
@@ -339,7 +350,8 @@ def _match_types(group: dict[tree.TypeDecl, TypeDecl], reading: Reading) -> None
             variances = zip(actual.decl.variance, decl.variance, strict=True)
             fits = not any(real & ~declared for real, declared in variances)
         if not fits:
-            raise _differs("type", syntax.name, syntax.span)
+            involved = [*named_in(decl), *named_in(actual.decl), claim or equal, equal]
+            raise _differs("type", syntax.name, syntax.span, *involved)
         decl.nameless = reading.abstracted is None and not isinstance(decl.manifest, Row)
 
 
@@ -348,8 +360,10 @@ def _match_value(val: tree.Val, scope: Scope, reading: Reading) -> Restricted:
     assert not isinstance(actual, Narrowed)
     if value := restrict(actual, val, scope):
         return value
-    has, says = describe(actual.type) + describe(assumed(val, scope, ()).type)
-    raise InputError(f"`{val.name}` has type {has}, but its signature says {says}", val.span)
+    declared = assumed(val, scope, ()).type
+    has, says = describe(actual.type) + describe(declared)
+    message = f"`{val.name}` has type {has}, but its signature says {says}"
+    raise blame(message, val.span, actual.type, declared)
 
 
 def _trusted(val: tree.Val, scope: Scope, reading: Reading) -> Entries:

@@ -1,71 +1,144 @@
-"""What is left of a definition that is unsupported: its names, and the values that it may use."""
+"""What is left of code that is unsupported: its names, and the values that it may use."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from liquid.ml import typed
 from liquid.ml.declarations import exception_entries, skipped_types
 from liquid.ml.patterns import ANY
 from liquid.ml.scope import (
     ANYTHING,
+    GENERATED,
     MODULE,
     NEIGHBOURS,
     SIGNATURE,
     SKIPPED,
+    UNDESCRIBED,
     VALUE,
     Entries,
     Functor,
+    Key,
     Module,
     Narrowed,
     Restricted,
     Scope,
+    Skipped,
     qualified,
+    unknown_module,
 )
 from liquid.ml.typed import Binder
-from liquid.ml.types import GENERIC, UNIT, Con, TypeVar
+from liquid.ml.types import GENERIC, UNIT, Con, Doubt, Type, TypeVar
+from liquid.ml.unification import cast_doubt
 from liquid.ml.variables import mention
 from liquid.ml.walking import nodes
 from liquid.source import Span
 from liquid.syntax import tree
 
-_WORD = r"[A-Za-z_][\w']*"
+_WORD = r"[A-Za-z_\xc0-\xff][\w'\x80-\xff]*"
 _SYMBOLS = r"[-!$%&*+/:<=>?@^|~#.]+"
+_PPX = r"\[%|\[@@deriving|\b(let|match|fun|function|if|try|type|module|begin)%"
 _INDEXERS = {"Array": ".(", "String": ".[", "Bigarray": ".{"}  # `a.(i)` means `Array.get a i`
+_SHORT_CIRCUITS = ("&&", "&", "||", "or")
+
+# The names, also used by the library, that derivers give to the functions for a type `t`.
+_FOR_T = frozenset("compare equal hash pp show min max make create map iter fold all".split())
+_BY_PPX = Skipped("may be defined by a ppx, which is not supported")
 
 
 def skip_item(item: tree.Item, scope: Scope, path: tree.Path) -> tuple[list[typed.Let], Entries]:
-    anything: Entries = {(ANYTHING, ""): SKIPPED}
+    entries = skipped_names(item, list(scope.layers()), path)
+    if isinstance(item, tree.Val | tree.Types | tree.ExceptionDecl | tree.ModuleTypeDecl):
+        return [], entries
     uses = _variables(_Mentions().in_text(item.span, scope), item.span)
-    lets = [_unknown(ANY, uses, item.span)]
+    _leave_open(_doubt(item.span), uses)
+    binders = [entry for entry in entries.values() if isinstance(entry, Binder)]
+    patterns: list[typed.Pattern] = [typed.PBind(binder, ANY) for binder in binders]
+    return [_unknown(pattern, uses, item.span) for pattern in patterns or [ANY]], entries
+
+
+def skipped_names(
+    item: tree.Item | tree.SignatureItem, around: Iterable[Entries], path: tree.Path
+) -> Entries:
+    """Those that the item may define. `around` has the names that a ppx may define again."""
     match item:
         case tree.Let(_, bindings):
-            parts = list(nodes(tuple(binding.pattern for binding in bindings)))
+            parts = nodes(tuple(binding.pattern for binding in bindings))
             names = {p.name: p.span for p in parts if isinstance(p, tree.PVariable | tree.PAlias)}
-            binders = {name: _anything(qualified(path, name), at) for name, at in names.items()}
-            bound = [_unknown(typed.PBind(b, ANY), uses, item.span) for b in binders.values()]
-            entries: Entries = {(VALUE, name): binder for name, binder in binders.items()}
-            return bound or lets, entries if names else anything
+            return {(VALUE, n): _anything(qualified(path, n), at) for n, at in names.items()}
         case tree.Eval():
-            return lets, {}
+            return {}
         case tree.Val(name):
-            return [], {(VALUE, name): SKIPPED}
+            return {(VALUE, name): SKIPPED}
         case tree.Types():
-            return [], skipped_types(item, path)
+            return skipped_types(item, path)
         case tree.ExceptionDecl():
-            return [], exception_entries(item, SKIPPED)
+            return exception_entries(item, SKIPPED)
         case tree.ModuleTypeDecl(name):
-            return [], {(SIGNATURE, name): SKIPPED}
-        case tree.Module(name):
-            return lets, {(MODULE, name): Module(anything)} if name else {}
-    return lets, anything
+            return {(SIGNATURE, name): SKIPPED}
+        case tree.Module(name) | tree.ModuleDecl(name):
+            return {(MODULE, name): unknown_module()} if name else {}
+        case tree.Derived(like=(tree.Types() as types,)):
+            keys = [key for entries in around for key in entries if _may_derive(types, item, key)]
+            return dict.fromkeys([*keys, (GENERATED, "")], _BY_PPX)
+        case tree.Unsupported(like=like) if like is not None:
+            entries: Entries = {(GENERATED, ""): _BY_PPX} if isinstance(item, tree.Extended) else {}
+            for each in like:
+                entries |= skipped_names(each, around, path)
+            return entries
+    return {(ANYTHING, ""): Skipped(f"may come from `{item.span.snippet}`, which is not supported")}
+
+
+def _may_derive(types: tree.Types, item: tree.Derived, key: Key) -> bool:
+    """Some derivers name a function after each field or constructor, or after themselves."""
+    namespace, name = key
+    members = [each for decl in types.decls for each in (decl.fields or decl.constructors or ())]
+    if namespace is not VALUE:
+        return False
+    if name in item.derivers or _is_derived(name, [decl.name for decl in types.decls]):
+        return True
+    bare = name.removeprefix("set_").removeprefix("is_")
+    return any(each.name.lower() in (name, bare) for each in members)
+
+
+def skip_expression(expr: tree.Expr, expected: Type, scope: Scope) -> typed.Unknown | None:
+    """None if more must go with it: a function is generalised and may be recursive, an operator
+    may not evaluate its operands, and a functor is handed over at the level of modules."""
+    if isinstance(expr, tree.Fun | tree.Function):
+        return None
+    if isinstance(expr, tree.Variable) and expr.path[-1] in _SHORT_CIRCUITS:
+        return None
+    mentions = _Mentions()
+    uses = _variables(mentions.in_text(expr.span, scope), expr.span)
+    if mentions.functors:
+        return None
+    doubt = _doubt(expr.span)
+    _leave_open(doubt, uses)
+    cast_doubt(doubt, expected)
+    return typed.Unknown(uses, expected, expr.span)
+
+
+def _doubt(span: Span) -> Doubt:
+    return Doubt(f"`{span.snippet}`, which is not checked")
+
+
+def _leave_open(doubt: Doubt, uses: Iterable[typed.Variable]) -> None:
+    """The code might have told us more about the types of what it uses."""
+    for use in uses:
+        cast_doubt(doubt, use.type)
 
 
 def escape(module: Module | Functor, span: Span) -> list[typed.Let]:
     """Hands the values of a module to code that is not checked."""
     uses = _variables(_Mentions().in_module(module), span)
     return [_unknown(ANY, uses, span)] if uses else []
+
+
+def in_doubt(module: Module, included: Entries) -> Module:
+    """The members that an `include` replaces under some versions of OCaml, but not under all."""
+    entries = module.entries.items()
+    return Module({key: entry for key, entry in entries if included.get(key) is UNDESCRIBED})
 
 
 def functors_in(span: Span, scope: Scope) -> list[Functor]:
@@ -87,11 +160,11 @@ def unknown_client(name: str, module: Module, span: Span) -> typed.Unknown:
 
 
 def _anything(name: str, span: Span) -> Binder:
-    variable = TypeVar(GENERIC)
+    variable = TypeVar(GENERIC, doubt=Doubt(f"`{name}`, whose definition is not supported"))
     return Binder(name, variable, span, (variable,))
 
 
-def _variables(binders: Iterator[Binder], span: Span) -> tuple[typed.Variable, ...]:
+def _variables(binders: Iterable[Binder], span: Span) -> tuple[typed.Variable, ...]:
     return tuple(mention(binder, span) for binder in dict.fromkeys(binders))
 
 
@@ -112,15 +185,22 @@ class _Mentions:
             neighbours.unchecked(span)
         text = span.text
         words = dict.fromkeys(re.findall(_WORD, text))
+        if re.fullmatch(rf"([A-Z][\w']*\.)+{_WORD}", text):  # `M.x` does not mean `x`
+            words = {text.partition(".")[0]: None}
+        by_ppx = re.search(_PPX, text)
         words |= {module: None for module, opening in _INDEXERS.items() if opening in text}
         symbols = " ".join(re.findall(_SYMBOLS, text))
         for entries in scope.layers():
             for (namespace, name), entry in entries.items():
                 if namespace is VALUE:
-                    if name in words or _may_be_operator_of(name, symbols):
+                    if (
+                        name in words
+                        or _may_be_operator_of(name, symbols)
+                        or (by_ppx and _is_derived(name, words))
+                    ):
                         yield from self._in_entry(entry)
                 elif namespace is MODULE and name in words:
-                    yield from self._in_entry(entry, _selected(name, text))
+                    yield from self._in_entry(entry, None if by_ppx else _selected(name, text))
 
     def in_module(self, module: Module | Functor, only: set[str] | None = None) -> Iterator[Binder]:
         if module in self._seen:
@@ -145,6 +225,14 @@ class _Mentions:
             yield entry
         elif isinstance(entry, Module | Functor):
             yield from self.in_module(entry, only)
+
+
+def _is_derived(name: str, types: Collection[str]) -> bool:
+    """Whether it is named as a ppx names the functions for one of the types: `pp_tree`."""
+    if name in _FOR_T:
+        return "t" in types
+    cuts = [at for at, letter in enumerate(name) if letter == "_"]
+    return any(name[:at] in types or name[at + 1 :] in types for at in cuts)
 
 
 def _may_be_operator_of(name: str, symbols: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from liquid.diagnostics import InputError
 from liquid.ml.declarations import check_distinct
 from liquid.ml.scope import TYPE, Scope, TypeVariables
-from liquid.ml.type_expressions import check_arity, read_type
+from liquid.ml.type_expressions import check_arity, find_type, read_type
 from liquid.ml.typed import (
     Spec,
     SpecArrow,
@@ -78,11 +78,11 @@ class SpecReader(Record):
                     return SpecPlain(variant)
                 check_arity(type, len(args), len(variant.args))
                 return _constructed(variant.decl, [self.read(arg) for arg in args])
-            case tree.TypeName(path, args, span):
+            case tree.TypeName(path, args):
                 if found := self.abbreviations.get(".".join(path)):
                     check_arity(type, len(args), len(found.params))
                     return self.expand(found, [self.read(arg) for arg in args])
-                decl = self.scope.lookup(TYPE, path, span)
+                decl = find_type(type, self.scope)
                 if len(args) == len(decl.params):
                     return _constructed(decl, [self.read(arg) for arg in args])
             case tree.TypeTuple(items):

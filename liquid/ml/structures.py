@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from liquid.diagnostics import Diagnostic, InputError
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
@@ -13,7 +15,7 @@ from liquid.ml.declarations import (
     exception_entries,
     group_entries,
 )
-from liquid.ml.errors import UnsupportedError, unsupported
+from liquid.ml.errors import UnknownNameError, UnsupportedError, unsupported
 from liquid.ml.expressions import Expressions
 from liquid.ml.library import Library
 from liquid.ml.patterns import ANY
@@ -31,6 +33,7 @@ from liquid.ml.scope import (
     Value,
     as_structure,
     define,
+    unknown_module,
 )
 from liquid.ml.signatures import (
     Reading,
@@ -40,7 +43,7 @@ from liquid.ml.signatures import (
     seal,
     signature_entries,
 )
-from liquid.ml.skipping import escape, functors_in, skip_item, unchecked_code
+from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
 from liquid.ml.types import Row, TypeDecl
 from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
 from liquid.record import Record
@@ -97,6 +100,8 @@ class Structures:
             if isinstance(item, tree.Open):
                 scope = scope.opened(Module(entries))
             else:
+                if isinstance(item, tree.Include):
+                    self._give_away(in_doubt(module, entries), item.span, site)
                 define(scope.entries, entries)
                 define(module.entries, entries)
         if isinstance(syntax, tree.Structure):
@@ -105,20 +110,38 @@ class Structures:
 
     def _item_or_skip(self, item: tree.Item, scope: Scope, site: Site) -> Entries:
         done, handed = len(site.lets), len(self._handed_over)
+        skipped = self._expressions.skipped
+        earlier = len(skipped)
         try:
-            return self._item(item, scope, site)
+            entries = self._item(item, scope, site)
         except TypeTooLarge:
             message = f"a type in this definition passes the limit of {SIZE_LIMIT:,} parts"
             raise InputError(message, item.span) from None
         except UnsupportedError as error:
             site.skip(error, None)
+            del skipped[earlier:]
             site.lets[done:], entries = skip_item(item, scope, site.path)
             del self._handed_over[handed:]
             for functor in functors_in(item.span, scope):
                 if functor not in self._handed_over:
                     self._handed_over.append(functor)
                     hand_over_argument(functor, self, site)
-            return entries
+        if site.unsupported is not None:
+            site.unsupported.extend(skipped[earlier:])
+            del skipped[earlier:]
+        return entries
+
+    def _give_away(self, module: Module | Functor, span: Span, site: Site) -> None:
+        """To code that is not checked."""
+        hand_over_argument(module, self, site)
+        site.lets.extend(escape(module, span))
+
+    def _unknown_for(self, module: Module | Functor, error: UnsupportedError, site: Site) -> Module:
+        """An unknown signature or functor gets a module, whose own code is still checked."""
+        site.skip(error, None)
+        self._give_away(module, error.diagnostic.span, site)
+        site.lets.append(unchecked_code(error.diagnostic.span))
+        return unknown_module()
 
     def _local_item(self, item: tree.Item, scope: Scope, lets: list[typed.Let]) -> Scope:
         entries = self._item(item, scope, Site((), lets, None))
@@ -169,11 +192,22 @@ class Structures:
                 self._annotations.check_abbreviations(inside, span)
                 return structure
             case tree.Sealed(body, type):
-                return self._seal(self._module(body, scope, site), type, scope, site)
+                actual = self._module(body, scope, site)
+                try:
+                    return self._seal(actual, type, scope, site)
+                except UnknownNameError as error:
+                    return self._unknown_for(actual, error, site)
             case tree.Functor(name, param, body, span):
                 return Functor(name, param, scope.frozen(), span, body)
             case tree.ModuleApply(applied, arg, span):
-                functor = self._module(applied, scope, site)
+                try:
+                    functor = self._module(applied, scope, site)
+                    if isinstance(functor, Module) and functor.is_open_ended:
+                        name = applied.span.snippet
+                        raise UnknownNameError(f"the functor `{name}` is not known", applied.span)
+                except UnknownNameError as error:
+                    given = self._module(arg, scope, site.inside("_")) if arg else Module({})
+                    return self._unknown_for(given, error, site)
                 if not isinstance(functor, Functor):
                     raise InputError("this module is not a functor", applied.span)
                 if (arg is None) != (functor.param is None) and not isinstance(arg, tree.Structure):
@@ -204,6 +238,8 @@ class Structures:
                 param = read_module_type(functor.param, scope, reading, {})
             except InputError as error:
                 raise InputError(f"this argument does not fit the functor: {error}", span) from None
+            except UnknownNameError as error:
+                param = self._unknown_for(arg, error, site)
         if functor.name:
             scope = scope.extended({(MODULE, functor.name): param})
         functor.applied = True
@@ -236,7 +272,8 @@ class Structures:
         try:
             if functor.param:
                 reading = Reading((functor.name or "_",), site.skip)
-                arg = read_module_type(functor.param, functor.scope, reading, {})
+                with suppress(UnknownNameError):  # `_apply` reports it
+                    arg = read_module_type(functor.param, functor.scope, reading, {})
                 arg = renewed(arg, site.lets, functor.param.span)
             return self._apply(functor, arg, 0, site, functor.span)
         except UnsupportedError as error:

@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 from liquid.diagnostics import InputError
-from liquid.ml.errors import unsupported
-from liquid.ml.scope import TYPE, Scope, TypeVariables
-from liquid.ml.types import OPTION, Arrow, Con, Product, Row, Type, TypeVar, applied, expand
-from liquid.ml.unification import expect
+from liquid.ml.errors import UnknownNameError, unsupported
+from liquid.ml.scope import TYPE, UNKNOWN_TYPES, Scope, TypeVariables
+from liquid.ml.types import (
+    GENERIC,
+    INVARIANT,
+    OPTION,
+    Arrow,
+    Con,
+    Doubt,
+    Product,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    applied,
+    expand,
+)
+from liquid.ml.unification import blame, expect
 from liquid.source import Span
 from liquid.syntax import tree
 
 
 def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Type:
     match type:
-        case tree.TypeName(path, args, span):
-            decl = scope.lookup(TYPE, path, span)
+        case tree.TypeName(_, args):
+            decl = find_type(type, scope)
             if len(args) == 1 and isinstance(args[0], tree.TypeVariable) and not args[0].name:
                 args *= len(decl.params)  # `_ t` will do for any number of parameters
             check_arity(type, len(args), len(decl.params))
@@ -38,12 +52,30 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
                 expect(body, variables.names[name], span, "alias")
             variables.names[name] = body
             return body
+        case tree.TypeOpen(path, inner, span):
+            return read_type(inner, scope.opened(scope.structure(path, span)), variables)
         case tree.TypeForall(span=span):
             raise unsupported("polymorphic fields and parameters", span)
         case tree.TypeNamed() | tree.TypeRefined() | tree.TypeNodes() | tree.TypeUnfolded():
             raise InputError("a refinement is not allowed in this part of a type", type.span)
         case tree.Unsupported(what, span):
             raise unsupported(what, span)
+
+
+def find_type(type: tree.TypeName, scope: Scope) -> TypeDecl:
+    """Values of a type that is not known can still be passed around."""
+    try:
+        return scope.lookup(TYPE, type.path, type.span)
+    except UnknownNameError:
+        known = scope.lookup(UNKNOWN_TYPES, ("",), type.span)
+        key = ".".join(type.path), len(type.args)
+        return known.setdefault(key, unknown_type(*key))
+
+
+def unknown_type(name: str, arity: int) -> TypeDecl:
+    params = tuple([TypeVar(GENERIC) for _ in range(arity)])
+    doubt = Doubt(f"the definition of the type `{name}`")
+    return TypeDecl(name, params, (INVARIANT,) * arity, foreign=True, doubt=doubt)
 
 
 def check_arity(type: tree.TypeName, given: int, wanted: int) -> None:
@@ -70,7 +102,7 @@ def _row(row: tree.TypeRow, scope: Scope, variables: TypeVariables) -> Row:
     for inherited in row.inherited:
         other = expand(read_type(inherited, scope, variables))
         if not isinstance(other, Row) or other.rest:
-            raise InputError("this is not an exact polymorphic variant type", inherited.span)
+            raise blame("this is not an exact polymorphic variant type", inherited.span, other)
         tags |= other.tags
     for tag, payload in row.tags:
         tags[tag] = read_type(payload, scope, variables) if payload else None

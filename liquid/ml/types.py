@@ -12,12 +12,20 @@ WEAK = 0  # the level of a variable that the top level could not generalise
 GENERIC = 1 << 30  # the level of a generalised variable
 
 
+class Doubt(Record):
+    """Why OCaml may see another type than inference does, so that a mismatch proves no mistake."""
+
+    cause: str  # "`Unix.read`"
+    hides: bool = True  # OCaml may know the type, and with it what a constructor or field means
+
+
 class TypeVar(Record, frozen=False):
     """Inference links variables to types; later passes see through links with `representation`."""
 
     level: int
     link: Type | None = None
     name: str | None = None
+    doubt: Doubt | None = None  # it passes to the variables of what this one is unified with
 
 
 class Con(Record):
@@ -87,6 +95,7 @@ class TypeDecl(Record, frozen=False):
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
     span: Span | None = None  # of its declaration, which each application of a functor reads anew
     foreign: bool = False  # known only by a signature, so it may be another name for some type
+    doubt: Doubt | None = None  # its definition is not known, or not supported
 
 
 def resolve(type: Type) -> Type:

@@ -9,12 +9,15 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from liquid.diagnostics import InputError
-from liquid.ml.errors import unsupported
+from liquid.ml.errors import UnsupportedError, unsupported
 from liquid.ml.printing import TypePrinter
 from liquid.ml.types import (
     CONTRAVARIANT,
+    GENERIC,
+    WEAK,
     Arrow,
     Con,
+    Doubt,
     Product,
     Row,
     Type,
@@ -56,7 +59,40 @@ def expect(actual: Type, expected: Type, span: Span, what: str = "expression") -
             raise unsupported("undeclared recursive polymorphic variants", span) from None
         show = describe(actual, expected)
         message = f"this {what} has type {show[0]}, but {show[1]} is expected"
-        raise InputError(message + cyclic * ": a type cannot contain itself", span) from None
+        message += cyclic * ": a type cannot contain itself"
+        raise blame(message, span, actual, expected) from None
+
+
+def blame(message: str, span: Span, *types: Type) -> InputError | UnsupportedError:
+    """A type error, unless something in doubt in the types could account for it."""
+    seen: set[Type | TypeDecl] = set()
+    pending = list(types)
+    while pending:
+        type = pending.pop()
+        if type in seen:
+            continue
+        seen.add(type)
+        if isinstance(type, TypeVar):
+            doubt, inner = type.doubt, type.link
+        elif isinstance(type, Con):
+            doubt, inner = type.decl.doubt, type.decl.manifest
+        else:
+            doubt, inner = None, None
+        if doubt:
+            return untypable(doubt, span)
+        pending += [*parts(type), inner] if inner else parts(type)
+    return InputError(message, span)
+
+
+def untypable(doubt: Doubt, span: Span) -> UnsupportedError:
+    return UnsupportedError(f"this cannot be typed, as it depends on {doubt.cause}", span)
+
+
+def cast_doubt(doubt: Doubt, type: Type) -> None:
+    """On all that is still open about the type."""
+    for variable in variables_deeper_than(-1, type):
+        if variable.level != GENERIC and not (variable.doubt and variable.doubt.hides):
+            variable.doubt = doubt
 
 
 def describe(*types: Type) -> list[str]:
@@ -69,6 +105,7 @@ def describe(*types: Type) -> list[str]:
 
 def unify(left: Type, right: Type) -> None:
     pending: Pairs = []
+    unfolded: Pairs = []
     for _ in range(SIZE_LIMIT):
         left, right = resolve(left), resolve(right)
         if left is right:
@@ -80,12 +117,42 @@ def unify(left: Type, right: Type) -> None:
         elif isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
             if left.args:
                 pending += _argument_pairs(left, right)
-        else:
+        elif not _met(left, right, unfolded):
             _decompose(left, right, pending)
         if not pending:
             return
         left, right = pending.pop()
     raise TypeTooLarge
+
+
+def _met(left: Type, right: Type, unfolded: Pairs) -> bool:
+    """Whether this pair is being compared already, as happens in recursive polymorphic variants."""
+    if not any(isinstance(t, Con) and isinstance(t.decl.manifest, Row) for t in (left, right)):
+        return False
+    if any(_identical(left, a) and _identical(right, b) for a, b in unfolded):
+        return True
+    unfolded.append((left, right))
+    return False
+
+
+def _identical(left: Type, right: Type) -> bool:
+    left, right = resolve(left), resolve(right)
+    match left, right:
+        case _ if left is right:
+            return True
+        case Con(), Con():
+            alike = left.decl is right.decl
+        case Arrow(), Arrow():
+            alike = left.label == right.label
+        case Product(), Product():
+            alike = len(left.items) == len(right.items)
+        case Row(tags, rest=None), Row(rest=None):
+            alike = [(t, not p) for t, p in tags.items()] == [
+                (t, not p) for t, p in right.tags.items()
+            ]
+        case _:
+            alike = False
+    return alike and all(map(_identical, parts(left), parts(right)))
 
 
 def _argument_pairs(left: Con, right: Con) -> Pairs:
@@ -158,6 +225,8 @@ def _bind(variable: TypeVar, type: Type) -> None:
                 return unify(variable, expanded)
             else:
                 raise Cycle(_occurs_in_row(variable, type))
+    if variable.doubt:
+        cast_doubt(variable.doubt, type)
     variable.link = type
     return None
 
@@ -198,6 +267,8 @@ def weaken(type: Type, level: int) -> None:
     safe: Collection[Type] = parts(type)
     if isinstance(type, Arrow):
         unsafe, safe = (type.param,), (type.result,)
+    elif isinstance(type, TypeVar) and type.doubt and level != WEAK:
+        unsafe = (type,)  # what unknown code yields is then one value, which a test can tell about
     elif isinstance(type, Con) and type.args:
         expanded = expand(type)
         if expanded is not type and not isinstance(expanded, Row):  # a named row may be recursive
@@ -205,6 +276,8 @@ def weaken(type: Type, level: int) -> None:
         else:
             variances = zip(type.args, type.decl.variance, strict=True)
             unsafe = [arg for arg, variance in variances if variance & CONTRAVARIANT]
+            if doubt := type.decl.doubt:  # it may be covariant
+                cast_doubt(Doubt(doubt.cause, hides=False), type)
     for part in unsafe:
         for variable in variables_deeper_than(level, part):
             variable.level = level
@@ -218,7 +291,7 @@ def fresh_instance(decl: TypeDecl, level: int) -> Con:
 
 def still_general(variables: Collection[TypeVar], level: int) -> bool:
     """Whether unification has left the variables distinct, unknown and deeper than `level`."""
-    images = {resolve(variable) for variable in variables}
+    images = {expand(variable) for variable in variables}
     return len(images) == len(variables) and all(
         isinstance(image, TypeVar) and image.level > level for image in images
     )

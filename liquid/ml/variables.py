@@ -39,7 +39,7 @@ def instantiate(value: Binder | External | Restricted, level: int, span: Span) -
 
 
 def fresh_variables(quantified: tuple[TypeVar, ...], level: int) -> dict[TypeVar, Type]:
-    return {variable: TypeVar(level) for variable in quantified}
+    return {variable: TypeVar(level, None, None, variable.doubt) for variable in quantified}
 
 
 def mention(value: Value, span: Span) -> typed.Variable:

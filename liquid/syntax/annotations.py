@@ -28,7 +28,7 @@ def parse_annotations(span: Span) -> tuple[Annotation, ...]:
     """The declarations in a comment, in a `.mlq` file, or in any slice of one."""
     tokens = with_context(span.source.text, tokenize(span))
     return without_aliases(
-        basics.present(_parse("annotations", span.source, tokens, "the annotation"))
+        modules.present(_parse("annotations", span.source, tokens, "the annotation"))
     )
 
 

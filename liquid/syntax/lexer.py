@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 
 from liquid.diagnostics import InputError
-from liquid.source import Source, Span
+from liquid.source import Source, Span, readable
 from liquid.syntax import literals
 from liquid.syntax.tokens import CLOSERS, END, KEYWORDS, Token
 
 # Only the common tokens are here, since compiling this is part of every run.
 _TOKEN = re.compile(
     r"[ \t\n\f]*+(?:"
-    r"([A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\xff][\w'\xc0-\xd6\xd8-\xf6\xf8-\xff]*)"
+    r"([A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\xff]"  # a letter is in Latin-1, or from 5.3 on in UTF-8
+    r"(?:[\w'\xc0-\xd6\xd8-\xf6\xf8-\xff]+|(?<=[\xc3\xc5\xcc\xe1\xba])[\x80-\xbf])*)"
     r"|(\(\*|;;|:[:=>]|\[[|<>]|\|\]|>\}|\{<|[(),:;\]}`])"
     r"|(\d+(?![\w.']))"
     r"|([-=<>|&$@^+*/%][-!$%&*+./:<=>?@^|~]*)"
@@ -21,7 +22,12 @@ _TOKEN = re.compile(
 )
 _WORD, _PUNCTUATION, _DECIMAL, _OPERATOR = range(1, 5)
 
-_LABEL = r"(?a)[~?]([a-z_\xdf-\xf6\xf8-\xff][\w'\xc0-\xd6\xd8-\xf6\xf8-\xff]*):"
+_LABEL = r"(?a)[~?]((?:\\#)?[a-z_\xc3\xc5\xdf-\xf6\xf8-\xff][\w'\x80-\xd6\xd8-\xf6\xf8-\xff]*):"
+_RAW_NAME = r"(?a)\\#([a-z_][\w']*)"
+_DIRECTIVE = (
+    r"""(?a)#[ \t]*(?!if|define|include)([a-z_]\w*)(?:[ \t]*("(?:[^"\\]|\\.)*")|[ \t]+[\w.']+)?"""
+)
+_EFFECT = r"\s*(\w+|\()"  # after `effect`, where a variable would end its pattern
 _LINE_DIRECTIVE = r'#[ \t]*[0-9]+[ \t]*"[^\r\n"]*"[^\r\n]*'
 _SYMBOL_CHARS = frozenset("!$%&*+-./:<=>?@^|~")
 _PREFIX_CHARS = _SYMBOL_CHARS | {"#"}
@@ -64,12 +70,17 @@ def tokenize(source: Source, mark: str = "(*@") -> tuple[list[Token], list[Span]
     text = source.text
     tokens: list[Token] = []
     marked_comments = []
-    match, decorated, end = _TOKEN.match, False, 0
+    match, decorated = _TOKEN.match, False
+    end = len(text.partition("\n")[0]) if text.startswith("#!") else 0
     while (found := match(text, end)) and (group := found.lastindex):
         start, end = found.span(group)
         word = found[group]
         if group == _WORD:
             kind = KEYWORDS.get(word) or ("UIDENT" if word[0].isupper() else "LIDENT")
+            if word[0] >= "\xc0":
+                kind = "UIDENT" if readable(word)[0].isupper() else "LIDENT"
+            elif word == "effect" and _starts_effect_arm(tokens, text, end):
+                kind = "EFFECT"
             if kind in ("let", "and") and text[end : end + 1] in _AFTER_LET:
                 kind, end = f"{kind.upper()}_OPERATOR", _skip(text, end + 1, _AFTER_DOT)
         elif group == _PUNCTUATION:
@@ -87,6 +98,12 @@ def tokenize(source: Source, mark: str = "(*@") -> tuple[list[Token], list[Span]
                 decorated = decorated or word == "%"
             else:
                 kind = "INFIX4" if word.startswith("**") else _OPERATOR_CLASSES[word[0]]
+        elif word == "\\" and (raw := literals.pattern(_RAW_NAME).match(text, start)):
+            kind, (start, end) = "LIDENT", raw.span(1)
+        elif word == "#" and (directive := _directive(tokens, text, start)):
+            kind, end = "DIRECTIVE", directive.end()
+            if directive[1] not in ("use", "mod_use", "use_output") or directive[2] == '"topfind"':
+                continue  # it defines nothing
         else:
             kind, end = _scan_other(source, start)
             if not kind:
@@ -96,6 +113,23 @@ def tokenize(source: Source, mark: str = "(*@") -> tuple[list[Token], list[Span]
     last = tokens[-1][2] if tokens else 0
     tokens.append((END, last, last))
     return _undecorate(_fold_nodes(source, tokens)) if decorated else tokens, marked_comments
+
+
+def _starts_effect_arm(tokens: list[Token], text: str, end: int) -> bool:
+    following = literals.pattern(_EFFECT).match(text, end)
+    return bool(
+        tokens
+        and tokens[-1][0] in ("|", "with")
+        and following
+        and following[1] not in ("when", "as")
+    )
+
+
+def _directive(tokens: list[Token], text: str, start: int) -> re.Match[str] | None:
+    """One for the toplevel, unless the `#` follows an expression and so calls a method."""
+    if tokens and tokens[-1][0] not in (";;", "DIRECTIVE"):
+        return None
+    return literals.pattern(_DIRECTIVE).match(text, start)
 
 
 def _skip(text: str, position: int, chars: frozenset[str]) -> int:
@@ -207,5 +241,5 @@ def _mark_extended(plain: list[Token], end: int) -> None:
     while first and f"{plain[first - 1][0]} {plain[first][0]}" in _KEYWORD_PAIRS:
         first -= 1
     packed = plain[first][0] == "module" and first > 0 and plain[first - 1][0] == "("
-    if kind != "new" and not packed:  # those two are unsupported anyway
+    if kind not in ("new", "object") and not packed:  # those are unsupported anyway
         plain.insert(first, ("EXTENDED", plain[first][1], plain[first][2]))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import Any
 
+from liquid.diagnostics import InputError
 from liquid.source import Source, Span
 from liquid.syntax import tree
 from liquid.syntax.actions import basics, expressions, modules, patterns, types, unsupported
@@ -12,6 +14,8 @@ from liquid.syntax.actions.chains import Chains
 from liquid.syntax.annotations import parse_comment
 from liquid.syntax.driver import Parser, Table
 from liquid.syntax.lexer import tokenize
+
+_CPPO = r"(?m)^#[ \t]*(if|ifdef|ifndef|else|endif|define|include)\b"
 
 
 def parse_program(source: Source) -> tree.File:
@@ -29,9 +33,19 @@ def _table() -> Table:
 
 
 def _parse(start: str, source: Source) -> tuple[tuple[Any, ...], list[Span]]:
+    try:
+        return _parse_plain(start, source)
+    except InputError:
+        if not re.search(_CPPO, source.text):
+            raise
+    whole = Span(source, 0, len(source.text))
+    return (tree.Unsupported("files with preprocessor directives", whole),), []
+
+
+def _parse_plain(start: str, source: Source) -> tuple[tuple[Any, ...], list[Span]]:
     tokens, comments = tokenize(source)
     chains = Chains()
     parser = Parser(_table(), basics, expressions, patterns, chains, types, modules, unsupported)
     items = parser.parse(start, source, tokens, "the file")
     chains.finish()
-    return basics.present(items), comments
+    return modules.present(items), comments

@@ -19,6 +19,18 @@ class Unsupported(Record):
 
     what: str  # a plural noun: "objects"
     span: Span
+    # For an item: others that define the same names. None if it may define any.
+    like: tuple[Item | SignatureItem, ...] | None = None
+
+
+class Extended(Unsupported):
+    """`let%name` and its kin. It is `like` what follows the mark, and may define more."""
+
+
+class Derived(Unsupported):
+    """What `[@@deriving ...]` adds after the type declarations that it is `like`."""
+
+    derivers: tuple[str, ...] = ()
 
 
 class Constant(Record):
@@ -58,6 +70,14 @@ class TypeTuple(Record):
 class TypeAlias(Record):
     type: TypeExpr
     name: str
+    span: Span
+
+
+class TypeOpen(Record):
+    """`M.(t)`"""
+
+    module: Path
+    type: TypeExpr
     span: Span
 
 
@@ -124,6 +144,7 @@ TypeExpr = (
     | TypeArrow
     | TypeTuple
     | TypeAlias
+    | TypeOpen
     | TypeForall
     | TypeRow
     | TypeNamed

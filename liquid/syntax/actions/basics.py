@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
 from typing import TypeVar
 
 from liquid.diagnostics import InputError
@@ -16,11 +15,6 @@ T = TypeVar("T")
 _LONGEST_PATH = 100  # each part copies the path so far
 
 
-def present(items: Iterable[T | None]) -> tuple[T, ...]:
-    """The items, without the gaps that floating attributes leave."""
-    return tuple(item for item in items if item is not None)
-
-
 def cover(first: Span, last: Span) -> Span:
     return Span(first.source, first.start, last.end)
 
@@ -30,6 +24,10 @@ def nothing(_: Span, *_children: object) -> None:
 
 
 def first(_: Span, value: T, *_rest: object) -> T:
+    return value
+
+
+def last(_: Span, _first: object, value: T) -> T:
     return value
 
 
@@ -88,7 +86,7 @@ def index_operator(_: Span, operator: Span, brackets: str, assignment: str) -> s
 
 
 def label(_: Span, token: Span) -> str:
-    return token.text.removesuffix(":")
+    return token.text.removesuffix(":").replace("\\#", "")
 
 
 def path(_: Span, name: Span) -> Path:

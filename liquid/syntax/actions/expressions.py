@@ -38,6 +38,10 @@ def punned_argument(span: Span, name: Span) -> tuple[Label, Expr]:
     return span.text[0] + name.text, variable(name, name.text)
 
 
+def typed_argument(span: Span, name: Span, constraint: Constraint) -> tuple[Label, Expr]:
+    return "~" + name.text, typed(span, variable(name, name.text), constraint)
+
+
 def infix(span: Span, left: Expr, operator: Span, right: Expr) -> Expr:
     return tree.Apply(variable(operator, operator.text), (("", left), ("", right)), span)
 

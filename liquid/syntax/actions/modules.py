@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from liquid.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions import unsupported
-from liquid.syntax.actions.basics import present
 from liquid.syntax.actions.types import Attributes, TypeParams, is_applied
 from liquid.syntax.tree import ModuleExpr, ModuleType, Path, TypeDecl, TypeExpr, Unsupported
 
 FunctorParam = tuple[str | None, ModuleType | None]
 WithConstraint = tuple[Path, TypeDecl | Path, bool] | Unsupported  # what, as what, and if erased
 
+Item = TypeVar("Item", tree.Item, tree.SignatureItem)
+
 # Items
+
+
+def present(items: Iterable[Item | None]) -> tuple[Item, ...]:
+    """Without the gaps that floating attributes leave, and with what `[@@deriving]` adds."""
+    listed: list[Item] = []
+    for item in filter(None, items):
+        listed.append(item)
+        if isinstance(item, tree.Types) and "[@@deriving" in (text := item.span.text):
+            derivers = " ".join(re.findall(r"\[@@deriving\b([^]]*)", text))
+            if names := tuple(re.findall(r"\w+", derivers)):
+                listed.append(tree.Derived("derived definitions", item.span, (item,), names))
+    return tuple(listed)
 
 
 def module(

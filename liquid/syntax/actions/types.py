@@ -72,6 +72,12 @@ def type_alias(span: Span, type_: TypeExpr, name: str) -> TypeExpr:
     return tree.TypeAlias(type_, name, span)
 
 
+def type_open(span: Span, module: Path, type_: TypeExpr) -> TypeExpr:
+    if is_applied(module):
+        return unsupported.functor_in_path(span)
+    return tree.TypeOpen(module, type_, span)
+
+
 def type_forall(span: Span, names: Sequence[str], body: TypeExpr) -> TypeExpr:
     return tree.TypeForall(tuple(names), body, False, span)
 
@@ -120,15 +126,8 @@ def bounded_row(span: Span, fields: Sequence[RowField], required: Sequence[str] 
 # Type declarations
 
 
-def types(
-    span: Span, group: Sequence[tuple[bool, TypeDecl | Unsupported]]
-) -> tree.Types | Unsupported:
-    decls = []
-    for _, decl in group:
-        if isinstance(decl, Unsupported):
-            return Unsupported(decl.what, span)
-        decls.append(decl)
-    return tree.Types(group[0][0], tuple(decls), span)
+def types(span: Span, group: Sequence[tuple[bool, TypeDecl]]) -> tree.Types:
+    return tree.Types(group[0][0], tuple(decl for _, decl in group), span)
 
 
 def type_declaration(
@@ -139,11 +138,14 @@ def type_declaration(
     definition: Definition | Unsupported,
     constraints: Unsupported | None,
     _attributes: Attributes,
-) -> tuple[bool, TypeDecl | Unsupported]:
+) -> tuple[bool, TypeDecl]:
     """Whether the declaration leaves its group recursive, and the declaration."""
     if isinstance(definition, Unsupported):
-        return True, definition
-    return nonrec is None, constraints or TypeDecl(name, tuple(params), *definition, span)
+        definition = Unsupported(definition.what, span), None, None, False
+    manifest, constructors, fields, private = definition
+    return nonrec is None, TypeDecl(
+        name, tuple(params), constraints or manifest, constructors, fields, private, span
+    )
 
 
 def type_param(_: Span, sign: str, name: str | None = None) -> tuple[str, str | None]:
@@ -188,6 +190,17 @@ def gadt_constructor(
     span: Span, name: str, args: Arguments | None, result: TypeExpr, _attributes: None
 ) -> ConstructorDecl:
     return ConstructorDecl(name, *(args or ((), None)), result, span)
+
+
+def quantified_constructor(
+    span: Span,
+    name: str,
+    _binders: object,
+    args: Arguments | None,
+    result: TypeExpr,
+    _attributes: None,
+) -> ConstructorDecl:
+    return gadt_constructor(span, name, args, result, None)
 
 
 def positional_args(_: Span, args: Sequence[TypeExpr]) -> Arguments:
