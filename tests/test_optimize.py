@@ -191,6 +191,14 @@ external ( .%()<- ) : 'a array -> int -> 'a -> unit = "%array_safe_set"
 external ( +! ) : 'a array -> int -> 'a = "%array_safe_get"
 external ( mod ) : 'a array -> int -> 'a = "%array_safe_get"
 let f () = let a = [|1|] in a.%(0) <- a.%(0); (a +! 0) + (a mod 0) + ( mod ) a 0""",
+    "an access with labels of its own": """
+external put : int array -> at:int -> int -> unit = "%array_safe_set"
+let f () = let a = [|5; 5|] in let g = put a 1 in g 0; a""",
+    "what an unproved wide read yields": """
+external wide : string -> int -> int = "%caml_string_get16u"
+let table = Array.make 65536 0
+let f s i = table.(wide s i)
+let g s i = ignore (wide s i); s.[i]""",
     "a name that is also a label": """
 open Array
 let h () = (fun ~get -> get [|1|] 0) ~get""",
@@ -215,6 +223,8 @@ def test_a_removal_does_not_rest_on(name, optimize):
         ("let o = object end", "line 1 of given.ml is not supported"),
         ("let c : char = Obj.magic 300", "`Obj.magic` in line 1 can make a value"),
         ('external cut : int array -> int -> unit = "caml_obj_truncate" let f = cut', "`cut`"),
+        ('external make : int -> int -> int array = "caml_obj_block" let f = make', "`make`"),
+        ('external fake : int -> int array = "caml_int_as_pointer" let f = fake', "`fake`"),
         ("let f n = Char.unsafe_chr n", "`Char.unsafe_chr` in line 1 is not proved"),
         ("let f i = Array.unsafe_get [|'a'|] i", "`Array.unsafe_get` in line 1 is not proved"),
     ],
@@ -310,6 +320,8 @@ let () = let module Array = struct include Array let unsafe_get _ _ = 0 end in
   show a.(0) (* removed *)
 open struct external at : 'a array -> int -> 'a = "%array_safe_get" end
 let () = show (at a 1) (* removed *)
+open struct external put : bytes -> int -> char -> unit = "%string_safe_set" end
+let () = let b = Bytes.make 1 'a' in put b 0 'b'; print_bytes b (* removed *)
 let () = show __LINE__
 let () = assert (read_line () = "never")
 """

@@ -72,7 +72,7 @@ class Project:
         outside = self._scope(neighbours)
         annotations = self._annotations.for_another_file()
         annotations.place(file, side)
-        structures = Structures(self._library, annotations, self._applications)
+        structures = Structures(annotations, self._applications)
         unsupported: list[Diagnostic] = []
         site = Site((), [], unsupported)
         module, scope = structures.structure(file, outside, site)

@@ -17,7 +17,6 @@ from liquid.ml.declarations import (
 )
 from liquid.ml.errors import UnknownNameError, UnsupportedError, unsupported
 from liquid.ml.expressions import Expressions
-from liquid.ml.library import Library
 from liquid.ml.patterns import ANY
 from liquid.ml.primitives import library_value
 from liquid.ml.renewal import renewed
@@ -71,8 +70,7 @@ class Site(Record):
 
 
 class Structures:
-    def __init__(self, library: Library, annotations: Annotations, shared: Applications) -> None:
-        self._library = library
+    def __init__(self, annotations: Annotations, shared: Applications) -> None:
         self._annotations = annotations
         self._applications = shared  # of functors without code: `F (X)` is one module
         self._for_clients = False  # in the body of a functor that they may apply many times

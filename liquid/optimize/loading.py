@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from liquid.diagnostics import InputError
 from liquid.inputs import Input
 from liquid.ml import typed
+from liquid.ml.types import Arrow, Type, expand
 from liquid.ml.unification import describe
 from liquid.ml.walking import nodes
 from liquid.optimize.twins import Place
@@ -65,6 +66,21 @@ def meanings(unit: Unit) -> dict[Place, list[typed.Binder | typed.External]]:
         if isinstance(node, typed.Variable) and place_of(node.span) in written:
             found[place_of(node.span)].append(node.target)
     return found
+
+
+def relabelled(unit: Unit) -> set[Place]:
+    """The names that an `external` has given labels, which reorder their arguments."""
+
+    def labels(type: Type) -> list[str]:
+        head = expand(type)
+        return [head.label, *labels(head.result)] if isinstance(head, Arrow) else []
+
+    return {
+        place_of(node.span)
+        for node in nodes(unit.typed.items)
+        if isinstance(node, typed.Variable)
+        and any(a != b for a, b in zip(labels(node.type), labels(node.target.type), strict=False))
+    }
 
 
 def exported_types(unit: Unit) -> dict[str, list[str]]:

@@ -74,9 +74,10 @@ class _Candidate:
     def __init__(self, unit: Unit, options: Options) -> None:
         self._unit, self._options = unit, options
         self.rewriter = Rewriter(unit.given.program, unit.file)
+        relabelled = loading.relabelled(unit)
         # For each access, what must take the place of each copy of it.
         self.twins = {
-            place: [twin_of(each) for each in values]
+            place: [None if place in relabelled else twin_of(each) for each in values]
             for place, values in loading.meanings(unit).items()
             if any(map(twin_of, values))
         }

@@ -185,6 +185,7 @@ NATIVES = named(
         " Printexc.get_backtrace Printexc.get_raw_backtrace"
         " Printexc.backtrace_status": lambda m, _: UNSPECIFIED,
         "Sys.opaque_identity": lambda m, x: x,
+        "Sys.big_endian": lambda m: False,  # as `get_int16_ne` and the like take it to be
         "Sys.word_size": lambda m: 64,
         "Sys.int_size": lambda m: 63,
         "Sys.get_word_size": lambda m, _: 64,
