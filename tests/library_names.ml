@@ -11,8 +11,10 @@ let declaration path name decl =
   | Type_record (fields, _) -> List.iter (fun f -> say path "field" (Ident.name f.ld_id)) fields
   | _ -> ()
 
+let shape env mty = Mtype.scrape env (Env.scrape_alias env mty)
+
 let rec members env path mty =
-  match Mtype.scrape env (Env.scrape_alias env mty) with
+  match shape env mty with
   | Mty_signature items -> List.iter (item (Env.add_signature items env) path) items
   | Mty_functor (_, result) -> members env path result
   | _ -> ()
@@ -26,8 +28,9 @@ and item env path = function
   | Sig_value (id, _, _) -> say path "val" (Ident.name id)
   | Sig_type (id, decl, _, _) -> declaration path (Ident.name id) decl
   | Sig_typext (id, _, _, _) -> say path "constructor" (Ident.name id)
-  | Sig_module (id, _, { md_type = Mty_functor _ as mty; _ }, _, _) -> inner env path "functor" id mty
-  | Sig_module (id, _, decl, _, _) -> inner env path "module" id decl.md_type
+  | Sig_module (id, _, { md_type; _ }, _, _) ->
+      let kind = match shape env md_type with Mty_functor _ -> "functor" | _ -> "module" in
+      inner env path kind id md_type
   | Sig_modtype (id, { mtd_type = Some mty; _ }, _) -> inner env path "signature" id mty
   | _ -> ()
 

@@ -131,11 +131,11 @@ def _outline(value: tree.Expr, scope: Scope) -> Type:
             type = _outline(body, scope)
             for param in reversed([p for p in params if isinstance(p, tree.Param)]):
                 given: Type = TypeVar(scope.level)
-                if param.label[:1] == "?":
-                    given = Con(OPTION, (given,))
-                elif isinstance(param.pattern, tree.PTyped):
+                if annotated := isinstance(param.pattern, tree.PTyped):
                     assert scope.variables
                     given = read_type(param.pattern.type, scope, scope.variables)
+                if param.label[:1] == "?" and (param.default or not annotated):
+                    given = Con(OPTION, (given,))
                 type = Arrow(param.label, given, type)
             return type
         case tree.Function((first, *_)):

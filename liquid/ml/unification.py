@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from liquid.diagnostics import InputError
+from liquid.graphs import reachable
 from liquid.ml.errors import UnsupportedError, unsupported
 from liquid.ml.printing import TypePrinter
 from liquid.ml.types import (
@@ -127,7 +128,7 @@ def unify(left: Type, right: Type) -> None:
 
 def _met(left: Type, right: Type, unfolded: Pairs) -> bool:
     """Whether this pair is being compared already, as happens in recursive polymorphic variants."""
-    if not any(isinstance(t, Con) and isinstance(t.decl.manifest, Row) for t in (left, right)):
+    if not any(isinstance(each, Con) and each.decl.manifest for each in (left, right)):
         return False
     if any(_identical(left, a) and _identical(right, b) for a, b in unfolded):
         return True
@@ -233,9 +234,17 @@ def _bind(variable: TypeVar, type: Type) -> None:
 
 def _occurs_in_row(variable: TypeVar, type: Type) -> bool:
     type = resolve(type)
-    if isinstance(type, Row):
+    if isinstance(type, Row) or (isinstance(type, Con) and may_close_a_cycle(type.decl)):
         return variable in variables_deeper_than(-1, type)
     return any(_occurs_in_row(variable, part) for part in parts(type))
+
+
+def may_close_a_cycle(decl: TypeDecl) -> bool:
+    """Whether OCaml may let a type contain itself as an argument of this one."""
+    if not decl.manifest:
+        return decl.doubt is not None
+    within = reachable([decl.manifest], lambda type: parts(resolve(type)))
+    return 0 in decl.variance or any(isinstance(type, Row) for type in within)
 
 
 def variables_deeper_than(level: int, type: Type) -> dict[TypeVar, None]:
