@@ -9,4 +9,4 @@ let widen margin = if 10 < margin then Format.set_geometry ~max_indent:10 ~margi
 let take _ l = l
 let none l = List.(take (-1) l) (* unsupported: "`take`" *)
 let copy s = s ^ "."
-let last s = String.(get (copy s) (length s)) (* unsupported: "the version of OCaml" *)
+let sentence s = String.(copy s) (* unsupported: "the version of OCaml" *)
