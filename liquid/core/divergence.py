@@ -38,8 +38,8 @@ class Divergence:
         return {b.pattern.binder: b.value for b in bindings if isinstance(b.pattern, typed.PBind)}
 
     def _stops(self, node: typed.Expr, args: _Arguments = (), whole: bool | None = None) -> bool:
-        """Whether evaluating the node and applying it to the arguments never returns. `whole` says
-        that the outermost call, if there is one, yields no function, so a format has all it takes."""
+        """Whether evaluating the node and applying it to the arguments never returns. `whole`
+        says that the outermost call, if any, yields no function, so a format has all it takes."""
 
         def all_stop(branches: Sequence[typed.Expr]) -> bool:
             return all(self._stops(each, args, whole) for each in branches)

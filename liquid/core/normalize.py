@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TypeGuard
 
 from liquid.core import tree as core
@@ -13,6 +13,7 @@ from liquid.core.divergence import Divergence
 from liquid.core.handlers import Handlers
 from liquid.core.lapses import find_lapses
 from liquid.core.measures import Measures
+from liquid.core.parameters import Curried, Stages, curried
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
 from liquid.core.refs import local_refs, makes_ref
@@ -73,7 +74,7 @@ class _Normalizer:
         self._refs: set[Binder] = set()
         self._orders: dict[core.Expr, tuple[int, ...]] = {}
         self._generative: set[core.Expr] = set()
-        self._staged: set[core.Lambda] = set()
+        self._staged: dict[core.Lambda, core.Lambda] = {}
         self._images: dict[typed.Expr, list[core.Expr]] = {}
 
     def program(self, program: typed.Program) -> core.Program:
@@ -98,7 +99,7 @@ class _Normalizer:
             tuple([binder.name for each in definitions for binder in each.uses if binder]),
             self._orders,
             frozenset(self._generative),
-            frozenset(self._staged),
+            self._staged,
             self._images,
         )
 
@@ -155,7 +156,7 @@ class _Normalizer:
                     rest = rest.otherwise
                 return core.Cond(tuple(branches), self.expr(rest), type, span=node.span)
             case typed.Fun():
-                return self._lambda(node.params, node.body, type)
+                return self._lambda(curried(node), type)
             case typed.Construct(head, args):
                 made = self._pack(core.Construct(head, self._all(args), type), args)
                 return self._oblige(made, head.owner, node.span)
@@ -190,7 +191,7 @@ class _Normalizer:
                 return self._pack(core.Construct(core.Tag(name), self._all(args), type), args)
             case typed.Lazy(body):
                 unit = typed.Param(typed.PAny(), None, Con(UNIT), node.span)
-                thunk = self._lambda((unit,), body, Arrow("", unit.type, body.type), merge=False)
+                thunk = self._lambda(Curried([unit], body, [(1,)]), Arrow("", unit.type, body.type))
                 return core.Delay(thunk, type)
             case typed.Unknown(uses):
                 touched = Product((type, *[each.type for each in uses]))
@@ -301,31 +302,42 @@ class _Normalizer:
         self._polymorphism.compare(first.type)
         return core.Compare(name, self.expr(first), self.expr(last), first.type, type, span)
 
-    def _lambda(
-        self, params: Sequence[typed.Param], body: typed.Expr, type: Type, merge: bool = True
-    ) -> core.Lambda:
-        while merge and isinstance(body, typed.Fun):
-            params, body = (*params, *body.params), body.body
-        # Before OCaml 5.2, a pattern is matched as soon as it is passed, so it ends the group.
-        count = next((i + 1 for i, p in enumerate(params) if not is_inert(p.pattern)), len(params))
-        binders, statements = [], []
+    def _lambda(self, function: Curried, type: Type) -> core.Lambda:
+        """Where the versions of OCaml differ, it yields what any one of them does."""
+        binders, matches = [], []
         with self._catching(None):
-            for param in params[:count]:
-                binder = None if param.default else _variable_of(param.pattern)
+            for param in function.params:
+                binder, statements = None if param.default else _variable_of(param.pattern), []
                 if binder is None:
                     binder = Binder("", param.type, param.span)
                     value = self._defaulted(binder, param.default)
-                    statements += self._destructure(param.pattern, value, param.span)
+                    statements = self._destructure(param.pattern, value, param.span)
                 binders.append(binder)
-            if count < len(params):
-                result: core.Expr = self._lambda(params[count:], body, result_after(type, count))
-            else:
-                result = self.expr(body)
-        names = tuple([_names(param.pattern) for param in params[:count]])
-        function = core.Lambda(tuple(binders), names, core.block(statements, result), type)
-        if count < len(params):
-            self._staged.add(function)
-        return function
+                matches.append(statements)
+            body = self.expr(function.body)
+        names = [_names(param.pattern) for param in function.params]
+
+        def taking(start: int, end: int, result: core.Expr) -> core.Lambda:
+            own = slice(start, end)
+            rest = result_after(type, start)
+            return core.Lambda(tuple(binders[own]), tuple(names[own]), result, rest)
+
+        def after(given: int, stages: Stages) -> core.Expr:
+            """What is left to do once so many arguments are there, none of which is matched yet."""
+            result = body
+            for start, end in reversed(list(pairwise((0, *stages)))):
+                result = core.block([each for own in matches[start:end] for each in own], result)
+                result = taking(max(start, given), end, result) if given < end else result
+            return result
+
+        first = min(stages[0] for stages in function.versions)
+        *others, last = [after(first, stages) for stages in function.versions]
+        if not others:
+            return taking(0, first, last)
+        branches = tuple([(core.Unspecified(Con(BOOL)), each) for each in others])
+        made = taking(0, first, core.Cond(branches, last, last.type))
+        self._staged[made] = taking(0, len(binders), after(len(binders), (len(binders),)))
+        return made
 
     def _defaulted(self, option: Binder, default: typed.Expr | None) -> core.Expr:
         if default is None:

@@ -1,10 +1,16 @@
-"""Compiling a match to a decision tree, which tests each part of the value at most once."""
+"""Compiling a match to a decision tree, which tests each part of the value at most once.
+
+OCaml may read a mutable part more than once, and at any time in the match. That shows only if a
+guard or a `lazy` pattern writes it. From then on the match is *loose*: each test and each variable
+has a read of its own, which may yield any value that the place ever holds.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from liquid.core import tree as core
 from liquid.core.polymorphism import Polymorphism
@@ -15,6 +21,7 @@ from liquid.ml.types import (
     BOOL,
     EXN,
     FLOAT,
+    UNIT,
     Con,
     Constructor,
     Field,
@@ -24,10 +31,12 @@ from liquid.ml.types import (
     at_instance,
     representation,
 )
-from liquid.record import Record
+from liquid.ml.walking import nodes, rebuilt
+from liquid.record import Record, replaced
 from liquid.source import Span
 
 MOST_BRANCHES = 20_000
+_ANY_TIME: core.Statement = core.Let(None, core.Unspecified(Con(UNIT)))
 
 
 class Case(Record):
@@ -37,6 +46,7 @@ class Case(Record):
     bindings: tuple[tuple[Binder, Binder], ...]
     guard: core.Expr | None
     label: core.Label
+    unread: tuple[tuple[core.Expr, Pattern], ...] = ()  # its mutable parts, in a loose match
 
 
 def binders_of(pattern: Pattern) -> list[Binder]:
@@ -48,18 +58,16 @@ def binders_of(pattern: Pattern) -> list[Binder]:
     return [binder for inner in _subpatterns(pattern) for binder in binders_of(inner)]
 
 
-def _mutable_places(pattern: Pattern) -> list[Field | None]:
-    """The mutable fields that matching reads, with None for the elements of an array."""
-    own: list[Field | None] = [None] if isinstance(pattern, typed.PArray) and pattern.items else []
-    inner = _subpatterns(pattern)
-    match pattern:
-        case typed.PRecord(fields):
-            own += [field for field, _ in fields if field.mutable]
-        case typed.PBind(_, only):
-            inner = [only]
-        case typed.POr(alternatives):
-            inner = alternatives
-    return own + [place for each in inner for place in _mutable_places(each)]
+def _mutable_parts(pattern: Pattern) -> list[tuple[Field | None, Pattern]]:
+    """The mutable fields that matching reads, with None for an array's elements, and what it
+    matches each against."""
+    found: list[tuple[Field | None, Pattern]] = []
+    for node in nodes(pattern):
+        if isinstance(node, typed.PRecord):
+            found += [(field, inner) for field, inner in node.fields if field.mutable]
+        elif isinstance(node, typed.PArray):
+            found += [(None, inner) for inner in node.items]
+    return [(place, inner) for place, inner in found if not isinstance(inner, typed.PAny)]
 
 
 def has_constructor(pattern: Pattern) -> bool:
@@ -99,26 +107,44 @@ class Compiler:
         self._unpacks = polymorphism.pack
         self._forges = polymorphism.forge
         self._retries: dict[core.Label, tuple[core.Expr, core.Expr]] = {}
+        self._loose = False
+        self._forces = False  # whether it has a `lazy` pattern, which OCaml may force on any path
+        self._tested: dict[core.Label, set[Field | None]] = {}  # by the arms before each
         self._scrutinee = scrutinee
         self._type = type
         self._span = span
-        self._unmatched = unmatched
+        self._unmatched = self._gone_wrong = unmatched
         self._branches = 0
         self._found: dict[Binder, tuple[str, Sequence[Binder]]] = {}  # on the way to this node
 
     def compile(self, arms: Sequence[tuple[Pattern, core.Expr | None, core.Label]]) -> core.Expr:
         start = [(Case({}, (), guard, label), pattern) for pattern, guard, label in arms]
         cases = [_extend(case, [(self._scrutinee, pattern)]) for case, pattern in start]
+        parts = [_mutable_parts(pattern) for pattern, _, _ in arms]
+        self._forces = any(isinstance(n, typed.PLazy) for arm in arms for n in nodes(arm[0]))
+        tested: set[Field | None] = set()
+        for case, own in zip(cases, parts, strict=True):
+            self._tested[case.label] = tested
+            tested = tested | {place for place, inner in own if _may_fail(inner)}
         restarts: list[tuple[core.Label, core.Expr]] = []
         places: dict[Field | None, None] = {}  # that the later arms read
-        for index, (pattern, guard, label) in reversed(list(enumerate(arms))):
+        for index, (_, guard, label) in reversed(list(enumerate(arms))):
             if guard and places:
-                restarts.insert(0, (core.Label(()), self._tree(cases[index + 1 :])))
+                restarts.insert(0, (core.Label(()), self._loosely(cases[index + 1 :])))
                 interferes = core.Interferes(guard, tuple(places), Con(BOOL))
                 self._retries[label] = interferes, core.Jump(restarts[0][0], self._type)
-            places.update(dict.fromkeys(_mutable_places(pattern)))
+            places.update({place: None for place, _ in parts[index]})
         tree = self._tree(cases)
+        if self._forces and places:
+            either = core.Unspecified(Con(BOOL)), self._loosely(cases)
+            tree = core.Cond((either,), tree, self._type)
         return core.Dispatch(tree, tuple(restarts), self._type) if restarts else tree
+
+    def _loosely(self, cases: list[Case]) -> core.Expr:
+        self._loose = True
+        tree = self._tree(cases)
+        self._loose = False
+        return tree
 
     def _tree(self, cases: list[Case]) -> core.Expr:
         self._branches += 1
@@ -129,13 +155,7 @@ class Compiler:
         first = cases[0]
         if not first.tests:
             lets: list[core.Statement] = [core.Let(x, core.use(at)) for x, at in first.bindings]
-            leaf: core.Expr = core.Jump(first.label, self._type)
-            if first.guard:  # a failed guard skips the arm's other alternatives too
-                rest = self._tree([case for case in cases if case.label is not first.label])
-                if first.label in self._retries:
-                    rest = core.Cond((self._retries[first.label],), rest, self._type)
-                leaf = core.Cond(((first.guard, leaf),), rest, self._type)
-            return core.block(lets, leaf)
+            return core.block(lets, self._read(cases) if first.unread else self._leaf(cases))
         value = next(iter(first.tests))
         cases = [each for case in cases for each in _alternatives(case, value)]
         if value not in cases[0].tests:
@@ -147,6 +167,51 @@ class Compiler:
         if any(each.foreign for each in named):
             return self._ask(value, named[0], cases)
         return self._switch(value, patterns, cases)
+
+    def _leaf(self, cases: list[Case]) -> core.Expr:
+        first = cases[0]
+        leaf = core.block([_ANY_TIME] * self._forces, core.Jump(first.label, self._type))
+        if not first.guard:
+            return leaf
+        # A failed guard skips the arm's other alternatives too.
+        rest = self._tree([case for case in cases if case.label is not first.label])
+        if first.label in self._retries and not self._loose:
+            rest = core.Cond((self._retries[first.label],), rest, self._type)
+        return core.Cond(((first.guard, leaf),), rest, self._type)
+
+    def _read(self, cases: list[Case]) -> core.Expr:
+        """Matches a mutable part for the first case alone.
+
+        OCaml may take the outcome of a test from an earlier arm, and then read the part again for
+        what is inside it. If that is no longer there, the run has gone wrong.
+        """
+        first, outer = cases[0], self._unmatched
+        (read, pattern), *unread = first.unread
+        failed, failures = core.Label(()), list[str]()
+
+        def fail(example: str) -> core.Expr:
+            failures.append(example)
+            return core.Jump(failed, self._type)
+
+        def matching(pattern: Pattern, then: core.Expr) -> core.Expr:
+            part, label = Binder("", read.type, self._span), core.Label(tuple(binders_of(pattern)))
+            self._tested[label] = self._tested[first.label]
+            tree = self._tree([_extend(Case({}, (), None, label), [(part, pattern)])])
+            steps = [_ANY_TIME, core.Let(part, read), _ANY_TIME]
+            return core.block(steps, core.Dispatch(tree, ((label, then),), self._type))
+
+        self._unmatched = fail
+        tree = self._tree([replaced(first, bindings=(), unread=tuple(unread))])
+        place = read.field if isinstance(read, core.Read) else None
+        if place in self._tested[first.label] and _may_fail(pattern):
+            self._unmatched = self._gone_wrong
+            tree = matching(rebuilt(pattern, _without_plain_test), tree)
+            self._unmatched, pattern = fail, rebuilt(pattern, _without_name)
+        tree = matching(pattern, tree)
+        self._unmatched = outer
+        if not failures:
+            return tree
+        return core.Dispatch(tree, ((failed, self._tree(cases[1:])),), self._type)
 
     def _ask(self, value: Binder, head: Constructor, cases: list[Case]) -> core.Expr:
         """Two names may be one exception, so a value that has this one may have the others too."""
@@ -172,12 +237,10 @@ class Compiler:
             for field in {key: None for pattern in patterns for key in _keyed(pattern)}:
                 assert isinstance(field, Field)
                 reads[field] = get_field(whole, field, at_instance(field.type, type), self._span)
-        parts = {key: Binder("", read.type, self._span) for key, read in reads.items()}
+        apart = {k: r for k, r in reads.items() if self._loose and isinstance(r, core.Read)}
+        parts = {k: Binder("", r.type, self._span) for k, r in reads.items() if k not in apart}
         opened = [
-            _extend(case, [(parts[key], p) for key, p in _keyed(case.tests[value]).items()], value)
-            if value in case.tests
-            else case
-            for case in cases
+            _opened(case, value, parts, apart) if value in case.tests else case for case in cases
         ]
         self._found[value] = ("," if isinstance(type, Product) else "_", list(parts.values()))
         return core.block([core.Let(parts[key], reads[key]) for key in parts], self._tree(opened))
@@ -193,7 +256,8 @@ class Compiler:
         ] = {}  # bare heads that lead the same way share a test
         for head, chosen in selected.items():
             way = tuple(
-                (case.label, case.bindings, *_without(case, value).items()) for case in chosen
+                (case.label, case.bindings, case.unread, *_without(case, value).items())
+                for case in chosen
             )
             groups.setdefault(head if _payload_types(head, value) else way, []).append(head)
         branches = [
@@ -214,6 +278,12 @@ class Compiler:
 
     def _under(self, value: Binder, head: core.Head, cases: list[Case]) -> core.Expr:
         types = _payload_types(head, value)
+        if self._loose and isinstance(head, core.Length):
+            whole = core.Payload(value, head, Product(types))
+            reads = {i: core.Project(whole, i, type) for i, type in enumerate(types)}
+            return self._tree(
+                [_opened(c, value, {}, reads) if value in c.tests else c for c in cases]
+            )
         payload = Binder("", Product(types), self._span)
         parts = [Binder("", type, self._span) for type in types]
         self._unpacks(value.type, payload.type)
@@ -302,7 +372,38 @@ def _extend(case: Case, tests: list[tuple[Binder, Pattern]], done: Binder | None
             pattern = pattern.pattern
         if not isinstance(pattern, typed.PAny):
             pending[value] = pattern
-    return Case(pending | _without(case, done), tuple(bindings), case.guard, case.label)
+    remaining = pending | _without(case, done)
+    return Case(remaining, tuple(bindings), case.guard, case.label, case.unread)
+
+
+def _opened(
+    case: Case, value: Binder, parts: Mapping[Hashable, Binder], reads: Mapping[Any, core.Expr]
+) -> Case:
+    """The `parts` of the value have been read, and the case has yet to make the other `reads`."""
+    inner = _keyed(case.tests[value]).items()
+    unread = [(reads[k], p) for k, p in inner if k in reads and not isinstance(p, typed.PAny)]
+    case = replaced(case, unread=(*case.unread, *unread))
+    return _extend(case, [(parts[key], p) for key, p in inner if key in parts], value)
+
+
+def _may_fail(pattern: Pattern) -> bool:
+    owners = [n.constructor.owner for n in nodes(pattern) if isinstance(n, typed.PConstruct)]
+    tests = typed.Constant | typed.PRange | typed.PTag | typed.PArray
+    return any(len(each.constructors or ()) != 1 for each in owners) or any(
+        isinstance(node, tests) for node in nodes(pattern)
+    )
+
+
+def _without_name(node: Record) -> Record:
+    return node.pattern if isinstance(node, typed.PBind) else node
+
+
+def _without_plain_test(node: Any) -> Any:
+    """A test that looks no further can do no harm if it is skipped."""
+    if isinstance(node, typed.PBind | typed.PLazy):
+        return node
+    inner = node.alternatives if isinstance(node, typed.POr) else _subpatterns(node)
+    return typed.PAny() if all(isinstance(each, typed.PAny) for each in inner) else node
 
 
 def _without(case: Case, value: Binder | None) -> dict[Binder, Pattern]:

@@ -203,10 +203,17 @@ class Delay(Record):
 
 class Interferes(Record):
     """Whether a guard that has failed may have written a field, or an array (None), so that the
-    match may read it again. OCaml does not say which it does."""
+    rest of the match may see it as it was or as it is. OCaml does not say which."""
 
     guard: Expr
     places: tuple[Field | None, ...]
+    type: Type
+
+
+class Unspecified(Record):
+    """A boolean that OCaml is free to choose, or a unit. What was known of mutable data before it
+    says nothing of the reads after it, which OCaml may make at another time. Runs take `false`."""
+
     type: Type
 
 
@@ -280,6 +287,7 @@ Expr = (
     | ArrayLiteral
     | Delay
     | Interferes
+    | Unspecified
     | While
     | For
     | Try
@@ -339,9 +347,8 @@ class Program(Record):
     names: tuple[str, ...] = ()  # of its module-level values; a slice has those of the whole
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception
-    # A function of the parameters up to a pattern that can fail or read, which yields one of the
-    # rest. From OCaml 5.2 on, such a pattern is matched only once they have all been passed.
-    staged: frozenset[Lambda] = frozenset()
+    # For a function that the versions of OCaml run in different stages, that of all its parameters.
+    staged: dict[Lambda, Lambda] = {}
     images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
 
 
@@ -364,7 +371,7 @@ def children(node: Expr) -> list[Expr]:
     match node:
         case Use() | Constant() | Lambda() | Jump() | Test() | Payload() | Fail():
             return []
-        case Delay() | Interferes():
+        case Delay() | Interferes() | Unspecified():
             return []
         case Apply(function, args):
             return [function, *args]

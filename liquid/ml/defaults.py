@@ -1,8 +1,8 @@
 """When the default of an optional parameter is evaluated.
 
-OCaml puts it off through the `fun`s that are written directly inside one another, as far as the
-first parameter with a pattern that is not trivial. In the typed tree it is put off through directly
-nested `Fun`s, so an empty `Block` marks each place where OCaml stops.
+Before 5.2, OCaml puts it off through the `fun`s that are written directly inside one another, as
+far as the first parameter with a pattern that is not trivial. In the typed tree it is put off
+through directly nested `Fun`s, so an empty `Block` marks each place where OCaml stops.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from liquid.ml import typed
 from liquid.ml.errors import unsupported
 from liquid.ml.types import Arrow, Type, expand
 from liquid.ml.walking import nodes
+from liquid.record import replaced
 from liquid.source import Span
 from liquid.syntax import tree
 
@@ -44,6 +45,13 @@ def barrier(expr: typed.Expr) -> typed.Block:
 
 def function(params: Sequence[typed.Param], body: typed.Expr, type: Type, span: Span) -> typed.Fun:
     """`fun params -> body`, where a `body` that is a `Fun` was written as one."""
+    firsts = [replaced(each, ends_function=False) for each in params[:-1]]
+    return _regrouped([*firsts, *params[-1:]], body, type, span)
+
+
+def _regrouped(
+    params: Sequence[typed.Param], body: typed.Expr, type: Type, span: Span
+) -> typed.Fun:
     if not any(param.default for param in params):
         return typed.Fun(tuple(params), body, type, span)
     group, inner = list(params), body
@@ -55,7 +63,7 @@ def function(params: Sequence[typed.Param], body: typed.Expr, type: Type, span: 
         assert isinstance(arrow, Arrow)
         waiting, rest = waiting or param.default is not None, arrow.result
         if waiting and _stops(param):
-            later = function(group[count:], inner, rest, span)
+            later = _regrouped(group[count:], inner, rest, span)
             return typed.Fun(tuple(group[:count]), barrier(later), type, span)
     return typed.Fun(tuple(params), body, type, span)
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from liquid.diagnostics import Diagnostic, InputError
 from liquid.ml import defaults, typed
 from liquid.ml.annotations import Annotations
-from liquid.ml.applications import apply, check_argument, is_inferred, lambda_of
+from liquid.ml.applications import apply, check_argument, is_inferred
 from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
 from liquid.ml.errors import HiddenNameError, UnsupportedError, unsupported
 from liquid.ml.formats import format_type
@@ -258,11 +258,14 @@ class Expressions:
         match checked:
             case (typed.Arm(pattern, None, body),) if defaults.is_written_function(arms[0].body):
                 if defaults.is_trivial(pattern):  # a default is put off through it
-                    only = typed.Param(pattern, None, arrow.param, arms[0].pattern.span)
+                    only = typed.Param(
+                        pattern, None, arrow.param, arms[0].pattern.span, of_cases=True
+                    )
                     return typed.Fun((only,), body, expected, span)
         param = Binder("", arrow.param, span)
         cases = typed.Match(mention(param, span), checked, (), arrow.result, span)
-        return lambda_of(param, cases, expected, span)
+        only = typed.Param(typed.PBind(param, typed.PAny()), None, param.type, span, of_cases=True)
+        return typed.Fun((only,), cases, expected, span)
 
     def _construct(self, expr: tree.Construct, expected: Type, scope: Scope) -> typed.Expr:
         constructor = find_constructor(expr.path, expected, scope, expr.span)

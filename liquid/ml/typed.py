@@ -214,6 +214,8 @@ class Param(Record):
     default: Expr | None
     type: Type
     span: Span
+    ends_function: bool = True  # or else the next parameter is written in the same `fun` or `let`
+    of_cases: bool = False  # it is that of a `function`
 
 
 class Fun(Record):

@@ -170,6 +170,8 @@ class Expressions:
                 if any(disturbs(effects, place or ELEMENTS) for place in places):
                     return containers.arbitrary(state, node.type)
                 return state, Scalar(FALSE)
+            case core.Unspecified(type):
+                return containers.arbitrary(state.forgetting([ANYTHING]), type)
             case core.Delay(thunk, type):  # a thunk's result flows to the slot as if it ran now
                 lazy = self.templates.container(type, state.site(INSTANCE), {})
                 _, function = self.value(thunk, state)

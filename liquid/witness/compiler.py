@@ -177,8 +177,8 @@ class Compiler:
                 return self._build(items, Vector, fresh=True)
             case core.Delay(thunk):
                 return self._build((thunk,), lambda made: Suspension(made[0]), fresh=True)
-            case core.Interferes():
-                return self._constant(False)  # its guard has been watched
+            case core.Interferes() | core.Unspecified():
+                return self._constant(False)  # the guard or the `lazy` pattern is watched
             case core.While(condition, body):
                 return control.while_loop(m, self.expr(condition), self.expr(body))
             case core.For(index_binder, start, end, upward, body):
@@ -310,7 +310,9 @@ class Compiler:
         """How to make the function, and how to fill in what it captures."""
         outer, defining = self._scope, self._defining
         early = len(node.params) if node in self._program.staged else 0
-        node = self._unstaged(node)
+        node = self._program.staged.get(
+            node, node
+        )  # which every version runs alike, given them all
         scope = self._scope = Scope(outer, node.params)
         self._defining = [*defining, binder] if binder else defining
         body = self.expr(node.body, tail=True)
@@ -326,15 +328,6 @@ class Compiler:
                 rest[slot] = frame[source]
 
         return lambda: Function(arity, body, [None] * size, layout, early), capture
-
-    def _unstaged(self, node: core.Lambda) -> core.Lambda:
-        """The function of all the parameters, which every version runs alike when it gets them."""
-        if node not in self._program.staged:
-            return node
-        assert isinstance(node.body, core.Block) and isinstance(node.body.result, core.Lambda)
-        rest = self._unstaged(node.body.result)
-        body = core.Block(node.body.statements, rest.body, rest.body.type)
-        return core.Lambda(node.params + rest.params, node.names + rest.names, body, node.type)
 
     def _monitored(self, binder: Binder, value: Code, use: Check | None) -> Code:
         declared = binder.declared

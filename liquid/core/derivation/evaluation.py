@@ -42,7 +42,7 @@ TOO_LARGE = "its body is too large"
 _CONSTANTS = {"max_int": MAX_INT, "min_int": -MAX_INT - 1}
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "mod", "neg": "~-"}
 _REASONS: dict[type, str] = {
-    **dict.fromkeys((core.Read, core.Interferes), "it reads mutable data"),
+    **dict.fromkeys((core.Read, core.Interferes, core.Unspecified), "it reads mutable data"),
     **dict.fromkeys((core.Write, core.Step), "it writes mutable data"),
     **dict.fromkeys((core.While, core.For), "it has a loop"),
     **dict.fromkeys((core.Raise, core.Try), "it raises or catches an exception"),

@@ -1,4 +1,4 @@
-(* A type constraint does not keep a default from waiting. *)
-let f d ?(x = 10 / d) () : int -> int = fun z -> x + z (* warning: "vacuously" *)
+(* A default waits for the parameters that are written with it. *)
+let f d ?(x = 10 / d) () z : int = x + z (* warning: "vacuously" *)
 let g () = let _ = f 0 () in ()
 (* flags: --entry g *)
