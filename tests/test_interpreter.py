@@ -126,6 +126,8 @@ let x = Bytes.of_string T in Bytes.blit_string T N x N N; y x
 let x = Bytes.of_string T in Bytes.fill x N N C; y x
 let x = Bytes.make 4 'a' in Bytes.set_int16_be x N W; i (Bytes.get_int16_le x N); y x
 s (Filename.chop_suffix (T ^ ".ml") ".ml"); s (Filename.chop_suffix "a" ".ml")
+Printf.printf ("%d" ^^ "%s %_d") N T
+s (Printf.sprintf "%d %[a-z] %a" N T (fun () x -> string_of_int (p x)) 1)
 let x = Buffer.create 1 in Buffer.add_string x T; (try Buffer.add_substring x T N N with Invalid_argument _ -> i 0); s (Buffer.contents x)
 let x = Buffer.create 1 in Buffer.add_string x T; s (Buffer.sub x N N); Buffer.truncate x N
 i (Hashtbl.hash W); i (Hashtbl.hash T); i (Hashtbl.hash (L, V, C)); i (Hashtbl.hash (A, 1.5))

@@ -192,7 +192,10 @@ def test_refinements_hold_in_ocaml(tmp_path: Path) -> None:
     found = first_faults(subjects, trials)
     assert not found, "\n".join(f"{name} {fault}" for name, fault in found.items())
     tried = {value.name for value, runs in zip(subjects, trials, strict=True) if runs}
-    assert {value.name for value in checked if is_refined(value.decl.type)} - tried == UNTRIED
+    refined = {value.name for value in checked if is_refined(value.decl.type)}
+    formats = {value.name for value in checked if "unprintable" in value.decl.type.span.text}
+    formats |= {value.name for value in checked if value.has("deferred")}
+    assert refined - tried - formats == UNTRIED  # test_format_strings.py tries the formats
 
 
 def test_unchecked_values_ask_what_their_checked_twins_do() -> None:

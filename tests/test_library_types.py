@@ -25,7 +25,7 @@ from library_signatures import (
 
 from liquid.syntax import tree
 
-FLAGS = {"sufficient", "unchecked", "wraps", "bounded", "writes", "reentrant", "forges"}
+FLAGS = {"sufficient", "deferred", "unchecked", "wraps", "bounded", "writes", "reentrant", "forges"}
 PRESENCE = {"hidden", "removed", "omitted"}
 ATTRIBUTES = re.compile("|".join([*KINDS, *FLAGS, *PRESENCE, r"raises \w+", r'primitive ".+"']))
 

@@ -17,7 +17,7 @@ from liquid.core.parameters import Curried, Stages, curried
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
 from liquid.core.refs import local_refs, makes_ref
-from liquid.core.signatures import has, library_arity
+from liquid.core.signatures import fails_at_once, has, is_given_good_format, library_arity
 from liquid.logic.horn import Check
 from liquid.ml import typed
 from liquid.ml.typed import Binder, External
@@ -41,6 +41,7 @@ from liquid.ml.types import (
     result_after,
 )
 from liquid.source import Span
+from liquid.syntax.literals import carriage_returns
 
 COMPARISONS = ("=", "<>", "<", ">", "<=", ">=", "==", "!=", "compare", "min", "max")
 # Library values that become core constructs, by their arity.
@@ -134,7 +135,8 @@ class _Normalizer:
                 return self._apply(node)
             case typed.Constant(value):
                 self._polymorphism.forge(type)  # a format's type variables
-                return core.Constant(value, type)
+                slack = carriage_returns(value, node.span) if isinstance(value, str) else 0
+                return core.Constant(value, type, slack)
             case typed.Block(items, result):
                 statements: list[core.Statement] = []
                 for item in items:
@@ -250,8 +252,10 @@ class _Normalizer:
         else:
             self._externals[target] = None
             # A function that is not called here and now may fail after the `try` is over.
-            handlers = self._handlers if len(args) >= library_arity(target) else None
-            if check := library_check(target, span, written, handlers):
+            handlers = self._handlers if fails_at_once(target, node.type, len(args)) else None
+            if not is_given_good_format(target, args):
+                check = library_check(target, span, written, handlers)
+            if check:
                 self._checks.append(check)
         return core.Use(target, node.instance, node.type, check)
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from liquid.core import tree as core
 from liquid.ml import typed
+from liquid.ml.formats import UNPRINTABLE, UNSCANNABLE, format_measures
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import (
     ARRAY,
@@ -13,6 +16,7 @@ from liquid.ml.types import (
     Con,
     Type,
     TypeDecl,
+    TypeVar,
     representation,
     result_after,
 )
@@ -59,6 +63,27 @@ def library_function(call: core.Apply) -> External | None:
 
 def has(value: External, attribute: str) -> bool:
     return value.declared is not None and attribute in value.declared.attributes
+
+
+def fails_at_once(function: External, type: Type, count: int) -> bool:
+    """Whether, given `count` arguments, it cannot return a function that fails in its place."""
+    if count < library_arity(function):
+        return False
+    return not has(function, "deferred") or not isinstance(
+        representation(result_after(type, count)), Arrow | TypeVar
+    )
+
+
+def is_given_good_format(function: External, args: Sequence[typed.Expr]) -> bool:
+    """Whether it is like `printf "%d"`, which is too plainly safe to count as a check."""
+    last = library_arity(function) - 1
+    if not has(function, "deferred") or last >= len(args):
+        return False
+    match args[last]:
+        case typed.Constant(str(text)):
+            measure = UNSCANNABLE if function.name.startswith("Scanf.") else UNPRINTABLE
+            return format_measures(text)[measure] == 0
+    return False
 
 
 def arrows(type: Type) -> int:

@@ -19,6 +19,7 @@ from liquid.source import Span
 class Constant(Record):
     value: int | str
     type: Type
+    slack: int = 0  # a string is up to this much shorter in some versions of OCaml
 
 
 class Use(Record):

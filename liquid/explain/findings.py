@@ -46,6 +46,11 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
     check, context = goal.check, goal.context
     if is_built_in(check.operation):
         return f"`{check.operation}` has no signature at this type, so any call of it may fail"
+    if check.kind == "argument" and check.operation.endswith("printf"):
+        return seen or f"`{check.operation}` may get a format with `%[` or `%_`, which it rejects"
+    if check.kind == "argument" and check.operation.endswith("scanf"):
+        rejected = "`%a`, `%t`, `*` or a width after `-`"
+        return seen or f"`{check.operation}` may get a format with {rejected}, which it rejects"
     claims = []
     for failure in failures:
         if failure.goal.context is goal.context:

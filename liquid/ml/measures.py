@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.declarations import check_distinct
+from liquid.ml.formats import UNPRINTABLE, UNSCANNABLE
 from liquid.ml.members import arity_error
 from liquid.ml.predicates import FUNCTIONS, check_closed, complaint, type_of_part
 from liquid.ml.types import (
@@ -30,7 +31,7 @@ from liquid.record import Record
 from liquid.syntax import formulas, tree
 from liquid.syntax.formulas import Formula
 
-_INTEGER_MEASURES = ("tag", "origin", "dim", "dim1", "dim2", "dim3")
+_INTEGER_MEASURES = ("tag", "origin", "dim", "dim1", "dim2", "dim3", UNPRINTABLE, UNSCANNABLE)
 _RESERVED = frozenset((*FUNCTIONS, *_INTEGER_MEASURES, "empty"))
 _SHAPE = "a constructor whose arguments are variables, `_` or tuples of these"
 

@@ -34,6 +34,7 @@ from liquid.ml.types import (
 from liquid.ml.unification import cast_doubt, expect, unify, untypable
 from liquid.source import Span
 from liquid.syntax import tree
+from liquid.syntax.literals import carriage_returns
 
 ANY = typed.PAny()
 CONSTANT_TYPES = {name: Con(decl) for name, decl in PREDEFINED_TYPES.items() if not decl.params}
@@ -71,6 +72,8 @@ class Patterns:
                 return typed.PTuple(self._check_all(items, types, scope))
             case tree.Constant(type, value, span):
                 expect(CONSTANT_TYPES[type], expected, span, "pattern")
+                if isinstance(value, str) and carriage_returns(value, span):
+                    raise unsupported("CRLF line breaks inside a string pattern", span)
                 return typed.Constant(value, CONSTANT_TYPES[type], span)
             case tree.PTyped(inner, type, span):
                 assert scope.variables

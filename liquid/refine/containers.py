@@ -21,6 +21,7 @@ from liquid.logic.terms import (
     truth,
 )
 from liquid.ml import types as ml
+from liquid.ml.formats import format_measures
 from liquid.ml.types import Constructor, Type, representation
 from liquid.refine import glimpses
 from liquid.refine.joins import LONGEST_TERM
@@ -87,9 +88,18 @@ class Containers:
         if isinstance(node.value, int):
             return state, Scalar(number(node.value))
         decl = _con(node.type).decl
+        if decl is ml.STRING and node.slack:
+            longest = len(node.value)
+            length = self._variables.fresh(False, longest - node.slack, longest)
+            return state.at(state.context.bind([length])), Data(decl, {"len": length}, {})
         if decl is ml.STRING:
             return state, Data(decl, {"len": number(len(node.value))}, {})
-        return (state, OPAQUE) if decl is ml.FLOAT else self.arbitrary(state, node.type)
+        if decl is ml.FLOAT:
+            return state, OPAQUE
+        state, format = self.arbitrary(state, node.type)
+        assert isinstance(format, Data)
+        counts = format_measures(node.value)
+        return state, format.but({name: number(count) for name, count in counts.items()})
 
     def construct(self, node: core.Construct, args: Sequence[Value], state: State) -> Outcome:
         head = node.head

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from liquid.logic.terms import TRUE, ZERO, Term, Var, Variables, equal, less, number
+from liquid.ml.formats import UNPRINTABLE, UNSCANNABLE
 from liquid.ml.types import LIST, Constructor, TypeDecl
 from liquid.refine.growth import MAX_ELEMENTS
 from liquid.refine.model import MAX_ARRAY_LENGTH, MAX_INT, MAX_STRING_LENGTH, Model
@@ -13,13 +14,14 @@ _ABSTRACT = {
     "Bigarray.Array2.t": ("dim1", "dim2", "origin"),
     "Bigarray.Array3.t": ("dim1", "dim2", "dim3", "origin"),
     "Bigarray.layout": ("origin",),
+    "format6": (UNPRINTABLE, UNSCANNABLE),
 }
 _LONGEST = {
     **dict.fromkeys(("array", "floatarray", "list"), MAX_ARRAY_LENGTH),
     **dict.fromkeys(("string", "bytes"), MAX_STRING_LENGTH),
 }
 _ORIGINS = {"Bigarray.c_layout": 0, "Bigarray.fortran_layout": 1}
-_NAMES = ("len", "dim", "dim1", "dim2", "dim3", "origin", "tag")
+_NAMES = ("len", "dim", "dim1", "dim2", "dim3", "origin", "tag", UNPRINTABLE, UNSCANNABLE)
 
 
 def measure_named(function: str) -> str | None:

@@ -127,12 +127,14 @@ class Subtyping:
         nested = match(value, type.shape, mapping)
         after = context
         if concrete := [fact for fact in type.facts if not isinstance(fact, Application)]:
-            assert blame, "only a declared type has concrete facts, and it comes with a check"
             claims = [substitute(fact, mapping) for fact in concrete]
-            wordings = [partial(self._reword, f, mapping, type.shape, arguments) for f in concrete]
-            after = self.require(context, claims, blame, "", wordings)
-            if not blame.handled:  # a call that may fail can have run its callbacks by then
-                context = after
+            if blame:
+                words = [partial(self._reword, f, mapping, type.shape, arguments) for f in concrete]
+                after = self.require(context, claims, blame, "", words)
+                if not blame.handled:  # a call that may fail can have run its callbacks by then
+                    context = after
+            else:
+                assert conjoin(claims) is TRUE, "a precondition that may fail comes with a check"
         for fact in type.facts:
             if isinstance(fact, Application):
                 self.derive(context, substitute(fact, mapping))

@@ -168,6 +168,12 @@ def string(span: Span) -> str:
     return _unescape(span)
 
 
+def carriage_returns(value: str, literal: Span) -> int:
+    """At most how many bytes shorter the string is from OCaml 5.2 on, which drops the carriage
+    return of each line break that is written inside a literal."""
+    return min(value.count("\r\n"), literal.text.count("\r\n")) if "\r" in value else 0
+
+
 def _unescape(span: Span) -> str:
     def replace(found: re.Match[str]) -> str:
         value = _escaped(found[0][1:])

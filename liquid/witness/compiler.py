@@ -217,7 +217,7 @@ class Compiler:
             value = _float(str(value))
         self.literals[name, value] = None
         if isinstance(value, str):
-            value = LiteralText(value.encode("latin-1"))
+            value = UNSPECIFIED if node.slack else LiteralText(value.encode("latin-1"))
         return self._constant(value)
 
     def _operands(self, nodes: Sequence[core.Expr]) -> Callable[[Frame], list[Value]]:
