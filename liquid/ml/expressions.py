@@ -16,7 +16,7 @@ from liquid.ml.applications import apply, check_argument, is_inferred
 from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
 from liquid.ml.errors import HiddenNameError, UnsupportedError, unsupported
 from liquid.ml.formats import format_type
-from liquid.ml.members import arity_error, check_public, find_constructor, find_fields, owner_at
+from liquid.ml.members import arity_error, check_public, find_constructor, find_fields, is_list, owner_at
 from liquid.ml.patterns import CONSTANT_TYPES, Patterns, components_of, settle_rows
 from liquid.ml.scope import TYPE, VALUE, Narrowed, Scope
 from liquid.ml.skipping import skip_expression
@@ -119,6 +119,10 @@ class Expressions:
                 subject, field, type = self._field(record, path, scope, span)
                 found = typed.GetField(subject, field.original or field, type, span)
             case tree.ListLiteral(items, tail):
+                if not is_list(expected, scope, span):
+                    later = tree.ListLiteral(items[1:], tail, span) if items[1:] else tail
+                    pair = tree.Tuple((items[0], later or tree.Construct(("[]",), None, span)), span)
+                    return self._construct(tree.Construct(("::",), pair, span), expected, scope)
                 elements = self._elements(LIST, items, expected, scope, span)
                 rest = self.check(tail, expected, scope) if tail else None
                 return typed.ListLiteral(elements, rest, expected, span)

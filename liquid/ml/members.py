@@ -10,6 +10,8 @@ from liquid.ml.declarations import check_distinct
 from liquid.ml.scope import CONSTRUCTOR, EXCEPTION, FIELD, TYPE, Namespace, Scope
 from liquid.ml.types import (
     EXN,
+    CONS,
+    PREDEFINED_EXCEPTIONS,
     PREDEFINED_TYPES,
     Con,
     Constructor,
@@ -26,7 +28,6 @@ from liquid.syntax import tree
 
 Member = TypeParameter("Member", Constructor, Field)
 
-_STANDARD = {*PREDEFINED_TYPES, "result"}  # whose members are taken to be meant, even in doubt
 
 
 def hidden_by(expected: Type) -> Doubt | None:
@@ -36,6 +37,13 @@ def hidden_by(expected: Type) -> Doubt | None:
         return known.decl.doubt
     doubt = known.doubt if isinstance(known, TypeVar) else None
     return doubt if doubt and doubt.hides else None
+
+
+def _is_standard(member: Constructor | Field) -> bool:
+    """`Some`, `Ok` and `Not_found` are taken to be meant, even where the type is in doubt."""
+    if member.owner is EXN:
+        return member is PREDEFINED_EXCEPTIONS.get(member.name)
+    return member.owner is PREDEFINED_TYPES.get(member.owner.name) or member.owner.name == "result"
 
 
 def _by_scope(
@@ -48,8 +56,7 @@ def _by_scope(
         member = scope.lookup(namespace, path, span)
     except InputError as error:
         raise blame(str(error), span, expected) from None
-    owner = member.owner
-    if (doubt := hidden_by(expected)) and owner.name not in _STANDARD:
+    if (doubt := hidden_by(expected)) and not _is_standard(member):
         raise untypable(doubt, span)
     return member
 
@@ -63,6 +70,12 @@ def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) 
             if constructor.name == path[0]:
                 return constructor
     return _by_scope(CONSTRUCTOR, path, expected, scope, span)
+
+
+def is_list(expected: Type, scope: Scope, span: Span) -> bool:
+    """Whether `::`, and so `[a; b]`, has its usual meaning."""
+    cons = find_constructor(("::",), expected, scope, span)
+    return (cons.original or cons) is CONS
 
 
 def find_fields(

@@ -1,0 +1,170 @@
+"""Valid code is never an error, a mistake still is, and nothing unknown is guessed."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from test_ml_invariants import infer
+
+import liquid
+from liquid.diagnostics import InputError
+
+
+def rows(table: str) -> list[str]:
+    return table.replace("\n  ", " ").replace("\\n", "\n").strip().split("\n- ")[1:]
+
+
+# OCaml 4.13 accepts each, and nothing in it is left out.
+READ_WHOLE = r"""read whole
+- module M : sig type t = [ `E | `G of t list ] end = struct type t = [ `E | `G of t list ] end
+- module M : sig type 'a t = unit -> [ `N of 'a * 'a t ] end
+  = struct type 'a t = unit -> [ `N of 'a * 'a t ] end
+- type a = [ `A of [ `A of a ] ] type b = [ `A of [ `A of b ] ] let f (x : a) : [ `A of b ] = x
+- type 'a id = 'a module M : sig val none : unit -> 'a list end
+  = struct let none () : _ id list = [] end
+- let f = match fun x -> x with id -> (id 1, id "a")
+- let p = match [], 0 with l, n -> (n :: l, "a" :: l)
+- module M = struct type t = Box of int let make n = Box n end let f n = let Box k = M.make n in k
+- module M = struct type t = A | B end let rec f = function 0 -> (M.A : M.t) | _ -> g 0
+  and g n = match f n with A -> M.B | B -> A
+- type 'a some = ( :: ) of 'a * 'a list let one x : _ some = [ x ] let first (x :: _) = x
+  let two x = x :: [ x ] let only = function [ x ] -> x | y :: _ -> y
+- let effect = 1 let f = function | effect when effect > 0 -> effect | effect -> effect
+- let close (fd : Unix.file_descr) = ignore fd type t = { fd : Unix.file_descr; n : int }
+  let size t = t.n
+- module R = struct type t = private int end
+  module M : sig type id = private int end = struct type id = R.t end
+"""
+
+# These need a newer OCaml, the toplevel or another library.
+READ_WHOLE_ELSEWHERE = r"""read whole
+- #!/usr/bin/env ocaml\nlet x = 1
+- #use "topfind";; #require "str" #thread;; let x = 1;; #print_depth 3;;
+- let \#mod = 1 let f ~\#to:x = x let y = f ~\#to:\#mod
+- let été = 1 type t = Été let x = (Été, été)
+- module M = struct type t = int end type u = M.(t * t) let f ((a, b) : u) = a + b
+- module M : sig val id : 'a. 'a -> 'a end = struct let id x = x end
+- module type F = (X : sig end) -> sig end module type G = () -> sig end
+- let f ~x = x + 1 let g x = f ~(x : int)
+- module M = struct type t = A end let rec f () = g ~at:A () and g ~(at : M.t) () = ignore at
+"""
+
+# After `==>`, a part of what is said of the first thing that is left out.
+LEFT_OUT = r"""left out
+- let f l = List.is_empty l ==> `List.is_empty` is in OCaml's library
+- let d : int Dynarray.t = Stdlib.Dynarray.create () ==> `Stdlib.Dynarray.create` is in
+- module M = Map.Make (Int) let f = M.to_list ==> `M.to_list` is in
+- module H = Ephemeron.K1.Make (String) let h = H.create 1 ==> `Ephemeron.K1.Make` is in
+- open Unix let f p = (stat p).st_size + 1 ==> `stat` is in
+- let x = Other.y + 1 ==> the module `Other` is not known
+- let f x = match Other.parse x with Leaf -> 0 | Node n -> n ==> `Other` is not known
+- let f x = match Other.parse x with Ok () -> 0 | Error _ -> 1 | Late -> 2 ==> `Other` is not known
+- exception Error of string let f x = match Other.run x with Error () -> 0 | _ -> 1 ==> `Other`
+- let f r = Other.use r; r.size ==> `Other` is not known
+- let f g = Other.use g; g ~a:1 2; g 2 ~a:1 ==> `Other` is not known
+- let x = Other.run [ 1; "a" ] ==> `Other` is not known
+- let f (n : Other.t) = n + 1 ==> the definition of the type `Other.t`
+- module M : sig val f : Other.t -> int end = struct let f n = n + 1 end ==> `Other.t`
+- module M : Other.S = struct let x = 1 end let y = M.z ==> `Other` is not known
+- module M = Other.Make (Int) module N = M.Again (Int) open N let y = z ==> `Other` is not known
+- module F (X : Other.S) = struct let y = X.x + 1 end ==> `Other` is not known
+- module type S = sig include Other.S end module F (X : S with type t = int) = struct end ==> `Other`
+- type t = A [@@deriving show] let s = show A ^ Pp.show A ==> derived definitions
+- let%test_unit "one" = ignore 1 let y = 1 + 1 ==> extension nodes
+- class c = object end let f (x : c) = x ==> classes
+- type t = .. type t += A let f = function A -> 1 | _ -> 0 ==> extensible types
+- let f () = match ignore () with () -> 1 | effect Yield, k -> 0 ==> effect handlers
+- let f () : int = while true do () done ==> `while true`
+- let f () = match List.rev [] with l -> (1 :: l, "a" :: l) ==> binds at several types
+- let f : (int, unit) result option -> (string, unit) result option
+  = function Some (Error _) as e -> e | _ -> None ==> the alias `e`
+- #use "other.ml";; let y = x ==> directives
+- #if OCAML_VERSION >= (4, 14, 0)\nlet x = 1\n#endif ==> preprocessor
+"""
+
+MISTAKES = r"""mistakes
+- let n = List.lenght [] ==> unbound value `List.lenght`
+- let n = Dynarray.lenght ==> unbound value `Dynarray.lenght`
+- open Unix let t = tmie () ==> unbound value `tmie`
+- module M = Map.Make (Int) let f = M.to_lsit ==> unbound value `M.to_lsit`
+- let t = Other.now () let x = 1 + "a" ==> has type string
+- let x = Other.now () + "a" ==> has type string
+- let x = Other.now () + nope ==> unbound value `nope`
+- let f () = Other.(x) let y = x ==> unbound value `x`
+- module M = struct open Other end let y = x ==> unbound value `x`
+- class c = object end let y = x ==> unbound value `x`
+- let () = ignore (object end) let y = x ==> unbound value `x`
+- type t = A [@@deriving show] let x = 1 + A ==> has type t
+- let y = show 1 type t = A [@@deriving show] ==> unbound value `show`
+- let f l = match ref [] with r -> r := [ 1 ]; r := [ "a" ] ==> has type string
+- module M : sig val f : int -> int end = struct let f s = Other.log (); s ^ "" end ==> signature
+- module M : sig module N : sig end end = struct end ==> `N` is required
+- let f o = o\n#size let y = x ==> unbound value `x`
+"""
+
+
+@pytest.mark.parametrize("text", [*rows(READ_WHOLE), *rows(READ_WHOLE_ELSEWHERE)])
+def test_read_whole(text: str) -> None:
+    assert infer(text).unsupported == ()
+
+
+@pytest.mark.parametrize("row", rows(LEFT_OUT))
+def test_left_out(row: str) -> None:
+    text, message = row.split(" ==> ")
+    assert message in infer(text).unsupported[0].message
+
+
+@pytest.mark.parametrize("row", rows(MISTAKES))
+def test_a_mistake_is_still_an_error(row: str) -> None:
+    text, message = row.split(" ==> ")
+    with pytest.raises(InputError) as raised:
+        infer(text)
+    assert message in str(raised.value)
+
+
+@pytest.mark.skipif(not shutil.which("ocamlc"), reason="OCaml is not installed")
+def test_ocaml_accepts_what_is_read_whole(tmp_path: Path) -> None:
+    path = tmp_path / "all.ml"
+    path.write_text("".join(f"module _ = struct {text} end\n" for text in rows(READ_WHOLE)))
+    command = ["ocamlc", "-w", "-a", "-I", "+unix", "-i", path]
+    assert subprocess.run(command, capture_output=True, text=True).stderr == ""
+
+
+# Each has one check that is written `1 / d`, and holds only if a name is guessed.
+GUESSES = r"""guesses
+- let f d = 1 / d open Other let x = f 1 + g 0
+- let f d = 1 / d module M = struct include Other end let x = M.(f 1)
+- let d = 1 module M = struct let d = 1 include Other end let x = 1 / M.d
+- let n = 1 open Other let d = n let x = 1 / d
+- let n = 1 [%%define n] let d = n let x = 1 / d
+- let n = 1 let%lazily n = 0 let d = n let x = 1 / d
+- let size_of_box = 1 type box = int [@@deriving size] let d = size_of_box let x = 1 / d
+- let compare _ _ = 1 type t = A [@@deriving ord] let d = compare A A let x = 1 / d
+- let pp_a d = 1 / d let x = pp_a 1 type a = int type b = a list [@@deriving show]
+- let is_empty _ = 1 open List let d = is_empty [] let x = 1 / d
+- let take d = 1 / d let x = take 1 include List let y = take 0
+- type t = A let f x = let d = match Other.get x with A -> 1 in 1 / d
+- let f x = let d = match Other.get x with `A -> 1 in 1 / d
+- let f () = let r = ref 1 in Other.set r; let d = !r in 1 / d
+- let f () = let r = ref 1 in ignore (object initializer r := 0 end); let d = !r in 1 / d
+- let f d = ignore (Other.( || ) true (raise Exit)); 1 / d
+- module M = Other.Make (struct let f d = 1 / d let x = f 1 end)
+- module M : Other.S = struct let f d = 1 / d let x = f 1 end
+- module F (X : Other.S) = struct let d = X.n let x = 1 / d end module M = F (struct let n = 1 end)
+- module F (X : Other.S) = struct let x = X.f 0 end
+  module M = F (struct let f d = 1 / d let y = f 1 end)
+- let é d = 1 / d let x = é 1 let o = object method m = é 0 end
+"""
+
+
+@pytest.mark.parametrize("text", rows(GUESSES))
+def test_nothing_is_proved_on_a_guess(text: str, tmp_path: Path) -> None:
+    path = tmp_path / "guess.ml"
+    path.write_text(text, encoding="utf-8")
+    (report,) = liquid.check([str(path)], cache=False).files
+    assert report.verdict in ("unknown", "unsafe")
+    assert report.unsupported
+    assert "proved" not in [check.status for check in report.checks if check.kind == "divisor"]
