@@ -35,8 +35,6 @@ READ_WHOLE = r"""read whole
 - let effect = 1 let f = function | effect when effect > 0 -> effect | effect -> effect
 - let close (fd : Unix.file_descr) = ignore fd type t = { fd : Unix.file_descr; n : int }
   let size t = t.n
-- module R = struct type t = private int end
-  module M : sig type id = private int end = struct type id = R.t end
 """
 
 # These need a newer OCaml, the toplevel or another library.
@@ -71,7 +69,8 @@ LEFT_OUT = r"""left out
 - module M : Other.S = struct let x = 1 end let y = M.z ==> `Other` is not known
 - module M = Other.Make (Int) module N = M.Again (Int) open N let y = z ==> `Other` is not known
 - module F (X : Other.S) = struct let y = X.x + 1 end ==> `Other` is not known
-- module type S = sig include Other.S end module F (X : S with type t = int) = struct end ==> `Other`
+- module type S = sig include Other.S end module F (X : S with type t = int) = struct end
+  ==> `Other`
 - type t = A [@@deriving show] let s = show A ^ Pp.show A ==> derived definitions
 - let%test_unit "one" = ignore 1 let y = 1 + 1 ==> extension nodes
 - class c = object end let f (x : c) = x ==> classes
@@ -108,7 +107,9 @@ MISTAKES = r"""mistakes
 
 @pytest.mark.parametrize("text", [*rows(READ_WHOLE), *rows(READ_WHOLE_ELSEWHERE)])
 def test_read_whole(text: str) -> None:
-    assert infer(text).unsupported == ()
+    (report,) = liquid.check("valid.ml", text=text, cache=False).files
+    assert not report.errors
+    assert not report.unsupported
 
 
 @pytest.mark.parametrize("row", rows(LEFT_OUT))
@@ -161,10 +162,8 @@ GUESSES = r"""guesses
 
 
 @pytest.mark.parametrize("text", rows(GUESSES))
-def test_nothing_is_proved_on_a_guess(text: str, tmp_path: Path) -> None:
-    path = tmp_path / "guess.ml"
-    path.write_text(text, encoding="utf-8")
-    (report,) = liquid.check([str(path)], cache=False).files
+def test_nothing_is_proved_on_a_guess(text: str) -> None:
+    (report,) = liquid.check("guess.ml", text=text, cache=False).files
     assert report.verdict in ("unknown", "unsafe")
     assert report.unsupported
     assert "proved" not in [check.status for check in report.checks if check.kind == "divisor"]

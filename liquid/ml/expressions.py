@@ -16,7 +16,14 @@ from liquid.ml.applications import apply, check_argument, is_inferred
 from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
 from liquid.ml.errors import HiddenNameError, UnsupportedError, unsupported
 from liquid.ml.formats import format_type
-from liquid.ml.members import arity_error, check_public, find_constructor, find_fields, is_list, owner_at
+from liquid.ml.members import (
+    arity_error,
+    check_public,
+    find_constructor,
+    find_fields,
+    is_list,
+    owner_at,
+)
 from liquid.ml.patterns import CONSTANT_TYPES, Patterns, components_of, settle_rows
 from liquid.ml.scope import TYPE, VALUE, Narrowed, Scope
 from liquid.ml.skipping import skip_expression
@@ -70,7 +77,6 @@ class Expressions:
 
     def check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
         """What is unsupported costs the smallest expression around it that can be left out."""
-        earlier = len(self.skipped)
         try:
             return self._check(expr, expected, scope)
         except HiddenNameError:
@@ -79,7 +85,7 @@ class Expressions:
             unknown = skip_expression(expr, expected, scope)
             if unknown is None:
                 raise
-            self.skipped[earlier:] = [error.diagnostic]
+            self.skipped.append(error.diagnostic)
             return unknown
 
     def _check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
@@ -121,7 +127,9 @@ class Expressions:
             case tree.ListLiteral(items, tail):
                 if not is_list(expected, scope, span):
                     later = tree.ListLiteral(items[1:], tail, span) if items[1:] else tail
-                    pair = tree.Tuple((items[0], later or tree.Construct(("[]",), None, span)), span)
+                    pair = tree.Tuple(
+                        (items[0], later or tree.Construct(("[]",), None, span)), span
+                    )
                     return self._construct(tree.Construct(("::",), pair, span), expected, scope)
                 elements = self._elements(LIST, items, expected, scope, span)
                 rest = self.check(tail, expected, scope) if tail else None

@@ -9,8 +9,8 @@ from liquid.diagnostics import InputError
 from liquid.ml.declarations import check_distinct
 from liquid.ml.scope import CONSTRUCTOR, EXCEPTION, FIELD, TYPE, Namespace, Scope
 from liquid.ml.types import (
-    EXN,
     CONS,
+    EXN,
     PREDEFINED_EXCEPTIONS,
     PREDEFINED_TYPES,
     Con,
@@ -27,7 +27,6 @@ from liquid.source import Span
 from liquid.syntax import tree
 
 Member = TypeParameter("Member", Constructor, Field)
-
 
 
 def hidden_by(expected: Type) -> Doubt | None:
