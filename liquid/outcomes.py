@@ -130,6 +130,8 @@ def _result(
             )
     elif check.handled:
         status, message = "handled", "the enclosing `try` catches its failure"
+    if status == "unproved" and not found and (obstacle := verification.obstacles.get(check)):
+        message += f"; no failing run is shown, because {obstacle}"
     required_by = Location.of(check.required_by) if check.required_by else None
     location = Location.of(check.span)
     same = Location.of(leader.span) if leader else None

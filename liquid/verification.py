@@ -10,13 +10,14 @@ from liquid.core import inlining
 from liquid.core.structure import has_structure
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
+from liquid.ml.types import Arrow, expand
 from liquid.overflow import Overflow
 from liquid.pipeline import Pipeline
 from liquid.refine.model import Model
 from liquid.solve.solver import AFFINE, CHEAP_RUNGS, RUNGS, SPACER
 
 if TYPE_CHECKING:
-    from liquid.witness.witness import Witness
+    from liquid.witness.witness import Findings, Witness
 
 PER_CALL = "templates per call"
 STRUCTURE = "relations within data"
@@ -35,6 +36,7 @@ class Verification:
         self._pipeline = pipeline
         options = pipeline.options
         self.witnesses: dict[Check, Witness] = {}
+        self.obstacles: dict[Check, str] = {}  # what the top level does that keeps runs from them
         self.tried: dict[str, bool] = {}
         self.attempts: list[Attempt] = []
         self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
@@ -134,13 +136,18 @@ class Verification:
         pipeline = self._pipeline
         with pipeline.phase("refute"):
             ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
-            found = _search(pipeline, unproved, assumed, ideal, thorough)
+            own = _search(pipeline, unproved, assumed, ideal, thorough)
+            found = own.witnesses
+            calls = any(isinstance(expand(type), Arrow) for _, _, type in pipeline.callable())
+            self.obstacles.update(dict.fromkeys([*unproved, *assumed], own.obstacle * calls))
             self.saw_failure |= bool(found)
             self._failing.update([check for check, run in found.items() if not run.caught])
             # A witness is a run of the whole program, whose top level may do more than this slice.
             if found and (wider := pipeline.with_surroundings()):
                 real = _search(wider, unproved, assumed, ideal, thorough, found)
-                found = {c: run for c, run in real.items() if c in (*found, *unproved, *assumed)}
+                self.obstacles.update(dict.fromkeys(found, real.obstacle))
+                wanted = {*found, *unproved, *assumed}
+                found = {check: run for check, run in real.witnesses.items() if check in wanted}
         # A failure that was caught settles nothing while there is still a search to come.
         kept = {check: each for check, each in found.items() if thorough or not each.caught}
         self.witnesses = kept | self.witnesses
@@ -154,7 +161,7 @@ def _search(
     ideal: bool,
     thorough: bool,
     likely: Mapping[Check, Witness] = {},
-) -> dict[Check, Witness]:
+) -> Findings:
     from liquid.witness.linking import File  # a proof pays nothing for these
     from liquid.witness.search import find_witnesses
 

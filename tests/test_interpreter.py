@@ -187,6 +187,7 @@ match [|1; 2|], "b", 'q' with [|_|], _, _ -> i 0 | [|_; n|], ("a" | "b"), 'a' ..
 let k () = [1] and fresh n = [n] in b (k () == k ()); b (fresh 1 == fresh 2); b (None == None); b (ref 0 == ref 0)
 let x = [p 1] and r = ref 0 in b (x == x); b (x == List.tl (2 :: x)); b ((r, 1) == (ref 0, 1)); b ([||] == Array.make 0 1)
 let x = Bytes.make 1 'a' in b (x == Bytes.copy x); b (Queue.create () == Queue.create ()); b (Int32.one == 2l)
+let g w (Some x) { contents = y } z = w + x + y + z in let h = g 1 in i (h (Some 2) (ref 3) 4)
 b (succ = succ)
 """
 
@@ -285,6 +286,8 @@ does not specify: Bytes.create 1 = Bytes.create 1
 does not specify: try Buffer.add_substring (Buffer.create 1) "" 1 1; "" with Invalid_argument s -> Printf.sprintf "%s" s
 Printexc.to_string: Printexc.register_printer (fun _ -> exit 0); Printexc.to_string Exit
 does not specify: if Sys.unix then 1 else 2
+version of OCaml: let f { contents = x } y = x + y in f (ref 1)
+version of OCaml: let f x (Some y) z = x + y + z in let g = f 1 in g None
 **: nan ** 0.
 Array.make_matrix: Array.make_matrix 0 (-1) 0
 Filename.chop_suffix: Filename.chop_suffix "a.c" ".h"

@@ -126,6 +126,25 @@ def test_a_run_that_another_slice_ends_is_no_witness():
     assert statuses("let f a = a.(0)\nlet () = exit 0") == [(1, "unproved")]
 
 
+@pytest.mark.parametrize(
+    ("start", "reason"),
+    [
+        ("exit 0", "the top level exits first, at `let () = exit 0`"),
+        ("raise Exit", "the top level raises Exit first"),
+        ("assert (Sys.opaque_identity false)", "the top level fails first"),
+        ("for _ = 1 to 9_000_000 do () done", "the run takes too many steps"),
+        ('close_in (open_in "a")', "the interpreter does not have `open_in`"),
+        ('close_in (open_in "a"); ignore (f [| 1 |])', "the interpreter does not have `open_in`"),
+    ],
+)
+def test_a_check_says_what_the_top_level_does_to_its_runs(start, reason):
+    text = f"let f a = a.(0)\nlet g () = f [||]\nlet () = {start}"
+    check = checked(text).checks[0]
+    assert check.status == "unproved"
+    assert "; no failing run is shown, because " in check.message
+    assert reason in check.message
+
+
 def test_no_more_proofs_are_tried_for_a_check_that_its_slice_can_fail():
     assert checked("let f a = for i = 0 to 9 do a.(i) <- 0 done\nlet () = exit 0").tried == (
         "qualifiers",

@@ -24,7 +24,7 @@ def search(text, *, trusted=False, ideal=False, hidden=(), thorough=True):
     checks = [check for check in program.checks if not check.handled]
     checks += [Check("spec", binder.span, name) for name, binder in exported if binder.declared]
     unproved, assumed = ([], checks) if trusted else (checks, [])
-    return find_witnesses(program, entries, unproved, assumed, ideal, thorough)
+    return find_witnesses(program, entries, unproved, assumed, ideal, thorough).witnesses
 
 
 def only(text, **options):
@@ -122,6 +122,13 @@ UNPROVED = {
         "let f n = if debug then 0 else (Atomic.incr count; 1 / (n - Atomic.get count))",
         "f 1",
     ),
+    "unsupported definitions that do nothing": (
+        "type _ term = Int : int -> int term\n"
+        "let rec eval : type a. a term -> a = function Int n -> n\n"
+        'let make () = object method m = 1 end let table = [ ("make", make) ]\n'
+        "let f n = if n > 5 then eval (Int n) else 1 / n",
+        "f 0",
+    ),
     "arguments": ("let () = if Array.length Sys.argv > 1 then print_char Sys.argv.(1).[0]", "()"),
     "fresh memory": (
         "let f () = let a = Bigarray.(Array1.create int c_layout 1) in"
@@ -193,6 +200,13 @@ def test_the_ideal_model_has_no_such_run(name):
         "module Stack : sig type 'a t val make : 'a -> 'a t val f : 'a t -> int end ="
         " struct type 'a t = int let make _ = 1 let f t = 1 / t end",
         "let f n = if n >= 0 then Array.make n 0 else [||]",
+        # Unsupported code that may have effects, or that narrows a type.
+        "open struct let d = ref 0 end let o = object initializer d := 1 end let f () = 1 / !d",
+        "open struct let d = ref 0 end class c = let () = d := 1 in object end let f () = 1 / !d",
+        "let x = Other.start () let f n = 1 / n",
+        "module M = Other.Make (Int) let f n = 1 / n",
+        "let f o n = if n > 0 then o#m else 1 / n",
+        "open struct let r = ref [] end let g () = r := [ object end ] let f x = r := [ x ]; 1 / 0",
         "module M : sig type t = private int val make : int -> t val f : t -> int end ="
         " struct type t = int let make n = max n 1 let f t = 1 / t end",
         "module F (X : sig end) = struct let f n = 1 / n end",
@@ -250,7 +264,9 @@ def test_a_failure_at_a_proved_check_is_returned():
     program = normalize(typed)
     entries = [("f", typed.exported["f"], typed.exported_types["f"])]
     assertion, division = program.checks
-    assert list(find_witnesses(program, entries, [assertion], [], False, False)) == [division]
+    assert list(find_witnesses(program, entries, [assertion], [], False, False).witnesses) == [
+        division
+    ]
 
 
 def test_the_search_is_deterministic():

@@ -208,6 +208,6 @@ def test_a_construction_or_a_write_breaks_an_invariant(code, call, claim):
     made = core.Tuple | core.Construct | core.Write
     node = next(each for each in nodes(program.functions[f]) if isinstance(each, made))
     check = program.upheld.setdefault(node, Check("spec", f.span, "f"))
-    witness = find_witnesses(program, [("f", f, f.type)], [check], [], True)[check]
+    witness = find_witnesses(program, [("f", f, f.type)], [check], [], True).witnesses[check]
     assert witness.call == call
     assert witness.message.startswith(f"`{claim}")

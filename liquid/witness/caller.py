@@ -9,7 +9,7 @@ from liquid.ml import types
 from liquid.ml.types import Arrow, Con, Type, at_instance, expand
 from liquid.record import Record
 from liquid.witness.choices import LENGTH, Sampler
-from liquid.witness.handles import field_text, leaving, reachable, yields
+from liquid.witness.handles import field_text, is_in_doubt, leaving, reachable, yields
 from liquid.witness.inputs import INSTANCES, Inputs, Made
 from liquid.witness.library_inputs import library_input
 from liquid.witness.machine import Machine
@@ -122,7 +122,8 @@ class Caller(Inputs):
                 raise
             line.raised = True
         else:
-            if not isinstance(result, int | float | None) or _is_abstract(expand(type)):
+            useful = not isinstance(result, int | float | None) or _is_abstract(expand(type))
+            if useful and not is_in_doubt(type):
                 script.handles.append(Handle(line.name, result, type))
 
     def _is_writable(self, handle: Handle) -> bool:

@@ -7,6 +7,7 @@ captures, so a frame is one flat list. Operands go from right to left, and the c
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from operator import itemgetter
 
 from liquid.core import tree as core
@@ -22,6 +23,7 @@ from liquid.witness.comparison import RELATIONS, compare, relate
 from liquid.witness.contracts import Contract
 from liquid.witness.functors import library_application
 from liquid.witness.identity import identical
+from liquid.witness.inertness import is_inert
 from liquid.witness.layouts import mentions_words
 from liquid.witness.machine import Machine, TailCall, term_of
 from liquid.witness.values import (
@@ -310,9 +312,7 @@ class Compiler:
         """How to make the function, and how to fill in what it captures."""
         outer, defining = self._scope, self._defining
         early = len(node.params) if node in self._program.staged else 0
-        node = self._program.staged.get(
-            node, node
-        )  # which every version runs alike, given them all
+        node = self._program.staged.get(node, node)  # given them all, every version runs it alike
         scope = self._scope = Scope(outer, node.params)
         self._defining = [*defining, binder] if binder else defining
         body = self.expr(node.body, tail=True)
@@ -381,7 +381,7 @@ class Compiler:
             return control.lazy_pattern(m, self.expr(node.uses[0]))
         module = library_application(node.span)
         if module is None:
-            return _abandoning("the run reaches code that is not supported")
+            return _unsupported(node.span)
         uses = [use for use in node.uses if isinstance(use, core.Use)]
         members = {use.target.name.rpartition(".")[2]: self.expr(use) for use in uses}
 
@@ -500,8 +500,12 @@ def _missing(value: External, check: Check | None) -> Value:
     return Function(count if value.declared and not check else 1, abandon)
 
 
-def _abandoning(reason: str) -> Code:
-    def abandon(_: Frame) -> None:
-        raise Abandon(reason)
+def _unsupported(span: Span) -> Code:
+    is_harmless = cache(lambda: is_inert(span))  # most such code is never reached
 
-    return abandon
+    def skip(_: Frame) -> Value:
+        if not is_harmless():
+            raise Abandon(f"`{span.snippet}` is not supported")
+        return UNSPECIFIED
+
+    return skip

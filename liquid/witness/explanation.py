@@ -7,13 +7,15 @@ from collections.abc import Sequence
 
 from liquid.logic.horn import Check
 from liquid.ml.typed import Binder
-from liquid.source import Span
+from liquid.source import Span, readable
+from liquid.witness.interpreter import Outcome
 from liquid.witness.notation import integer_text, show
 from liquid.witness.values import Activation, Failure, Function, Value, Wrap
 from liquid.witness.witness import Witness
 
 MOST_CALLS = 8
 MOST_VALUES = 5
+LONGEST_QUOTE = 40  # characters
 
 
 def explain(
@@ -30,6 +32,18 @@ def explain(
     calls, values = _calls(failure.stack), _values(failure)
     catch = (handler, _interception(failure.check, handler)) if handler else None
     return Witness(*text, message, calls, values, bool(failure.wraps), files, catch, rivals)
+
+
+def obstacle(outcome: Outcome) -> str:
+    """Why a run did not get past the top level. It gives no line, since a slice's result is kept
+    when other definitions move."""
+    span = outcome.cut_at.span if outcome.cut_at else None
+    first = readable(" ".join(span.text.split())) if span else ""
+    quoted = first if len(first) <= LONGEST_QUOTE else f"{first[:LONGEST_QUOTE].rstrip()} ..."
+    if outcome.ending == "abandoned":
+        return f"the top level could not be run past `{quoted}`: {outcome.detail}"
+    ending = {"failed": "fails", "exited": "exits"}.get(outcome.ending, f"raises {outcome.detail}")
+    return f"the top level {ending} first, at `{quoted}`"
 
 
 def _interception(check: Check, handler: Span) -> str:

@@ -20,6 +20,7 @@ from liquid.ml.types import (
     TypeVar,
     at_instance,
     expand,
+    free_variables,
     parts,
 )
 from liquid.witness.notation import atom, constructed
@@ -88,6 +89,21 @@ def reachable(roots: Sequence[Handle], spelling: Spelling) -> list[Handle]:
             break
         found += [part for part in _parts(handle, spelling) if part.value is not UNSPECIFIED]
     return found
+
+
+def is_in_doubt(type: Type) -> bool:
+    """Whether unsupported code may give it a narrower type, which a witness would not fit."""
+    return any(each.doubt and each.doubt.hides for each in free_variables(type))
+
+
+def takes_known_types(type: Type) -> bool:
+    head = expand(type)
+    if not isinstance(head, Arrow):
+        return not is_in_doubt(head)
+    result = expand(head.result)
+    return not is_in_doubt(head.param) and (
+        not isinstance(result, Arrow) or takes_known_types(result)
+    )
 
 
 def field_text(record: str, owner: TypeDecl, name: str, spelling: Spelling) -> str:

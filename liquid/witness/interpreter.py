@@ -44,6 +44,7 @@ class Outcome(Record):
     failure: Failure | None = None
     value: Value = None
     catches: Mapping[Check, Catch] = {}  # the failures that did not end the run
+    cut_at: core.Definition | None = None  # where the top level ended, if it did not finish
 
     def failure_at(self, check: Check, caught: bool) -> Failure | None:
         if caught:
@@ -78,7 +79,7 @@ class Interpreter:
             [each for file in files for each in file.definitions] if files else program.definitions
         )
         for definition in [each for each in linked if not each.awaited]:
-            self._statements += [compiler.statement(each) for each in definition.statements]
+            self._statements += [(definition, compiler.statement(s)) for s in definition.statements]
             self.checks[definition], compiler.checks = compiler.checks, []
         self.entries = {each: compiler.entry(each) for each in entries if compiler.top.sees(each)}
         self.literals = list(compiler.literals)
@@ -98,10 +99,13 @@ class Interpreter:
         if m.stack is not None:
             m.stack.append(Activation(self._layout, None, frame))
         ending, detail, failure, value = "returned", "", None, None
+        current = None
         try:
             m.spend(len(self._statements) // 4)
-            for statement in self._statements:
+            for definition, statement in self._statements:
+                current = definition
                 statement(frame)
+            current = None
             value = caller(frame)
         except Thrown as thrown:
             exception = thrown.exception
@@ -127,7 +131,7 @@ class Interpreter:
             ending, failure, value = "abandoned", None, None
             detail = "OCaml does not raise an exception here, so no handler runs"
         spent = steps - max(m.steps, 0)
-        return Outcome(ending, detail, "".join(m.output), spent, failure, value, catches)
+        return Outcome(ending, detail, "".join(m.output), spent, failure, value, catches, current)
 
 
 @contextmanager

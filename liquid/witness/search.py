@@ -12,15 +12,15 @@ from liquid.logic.horn import Check
 from liquid.record import replaced
 from liquid.witness.choices import LENGTH, LONGEST_LISTED, Dice, Sampler, Symbols
 from liquid.witness.concolic import Explorer
-from liquid.witness.explanation import explain
+from liquid.witness.explanation import explain, obstacle
 from liquid.witness.growth import Grower, Stock
-from liquid.witness.interpreter import deep_stack
+from liquid.witness.interpreter import Outcome, deep_stack
 from liquid.witness.linking import File, executables
 from liquid.witness.repair import Repairer
 from liquid.witness.shrinking import shrink
 from liquid.witness.trials import Entry, Trial, Trials
 from liquid.witness.values import Abandon, Failure
-from liquid.witness.witness import Witness
+from liquid.witness.witness import Findings, Witness
 
 FIRST_RUN_STEPS = 120_000  # for the top level, which has to finish before any call
 RUN_STEPS = 2_500  # for the rest of a run
@@ -47,7 +47,7 @@ def find_witnesses(
     thorough: bool = True,
     files: Sequence[File] = (),
     likely: Mapping[Check, Witness] = {},
-) -> dict[Check, Witness]:
+) -> Findings:
     """Runs that fail, by the check that they fail at.
 
     An entry is its name after the file, its binder and its type as callers see it. Pass every
@@ -61,8 +61,9 @@ def find_witnesses(
     a part of the program, all fail on this one too, there is no search.
     """
     if not unproved and (ideal or not assumed):
-        return {}
+        return Findings({})
     found: dict[Check, Witness] = {}
+    cuts: list[Outcome] = []
     with deep_stack():
         for linked in executables(files):
             try:
@@ -73,7 +74,9 @@ def find_witnesses(
             for check, witness in (search.replay(likely) or search.run(thorough)).items():
                 if check not in found or found[check].caught:
                     found[check] = witness
-    return found
+            if trials.first_cut and not trials.top_level_finishes:
+                cuts.append(trials.first_cut)
+    return Findings(found, obstacle(cuts[0]) if cuts else "")
 
 
 class _Search:

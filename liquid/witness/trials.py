@@ -13,7 +13,7 @@ from liquid.record import Record
 from liquid.witness.annotations import Annotations, annotations_of
 from liquid.witness.caller import Caller, Powers
 from liquid.witness.choices import Choices, Literals, Sampler, Symbols
-from liquid.witness.handles import is_plain_data
+from liquid.witness.handles import is_plain_data, takes_known_types
 from liquid.witness.inputs import INSTANCES
 from liquid.witness.interpreter import Interpreter, Outcome
 from liquid.witness.linking import File, clashes, type_names
@@ -59,6 +59,7 @@ class Trials:
         if files:
             modules = {file.name for file in files if file.nameable}
             entries = [each for each in entries if each[0].partition(".")[0] in modules]
+        entries = [each for each in entries if takes_known_types(each[2])]
         self.interpreter = Interpreter(
             program, [binder for _, binder, _ in entries], checks, ideal, files
         )
@@ -83,6 +84,8 @@ class Trials:
         ]
         self.powers = _powers(program, annotations, entries, ideal, files)
         self.spent = 0
+        self.first_cut: Outcome | None = None  # of the runs whose top level did not finish
+        self.top_level_finishes = False
 
     def run(
         self,
@@ -104,6 +107,8 @@ class Trials:
         outcome = self.interpreter.run(choices, steps, call, explaining)
         self.spent += RUN_OVERHEAD + outcome.steps + 4 * len(m.path)
         caller = callers[0] if callers else None
+        self.top_level_finishes |= outcome.cut_at is None
+        self.first_cut = self.first_cut or (outcome if outcome.cut_at else None)
         path = list(m.path.values())
         return Trial(
             choices.made,

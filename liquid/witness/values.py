@@ -59,14 +59,15 @@ def symbolic(value: int, term: Term) -> int:
 
 
 class Unspecified:
-    """What OCaml leaves open, such as a byte of `Bytes.create`: it can be moved but not used."""
+    """What OCaml leaves open, such as a byte of `Bytes.create`, or what unsupported code defines.
+    It can be moved but not used."""
 
     def _use(self, *_: object) -> NoReturn:
-        raise Abandon("a value that OCaml does not specify is used")
+        raise Abandon("it needs a value that is unsupported, or that OCaml does not specify")
 
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __hash__ = _use
     __index__ = __float__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _use
-    __str__ = __format__ = _use
+    __str__ = __format__ = __len__ = __iter__ = __getitem__ = __getattr__ = _use
 
 
 UNSPECIFIED = Unspecified()

@@ -26,3 +26,8 @@ class Witness(Record):
     caught: tuple[Span, str] | None  # the `try` or `match` that gets the failure, and in words
     rivals: tuple[Check, ...]  # that fail instead if operands are evaluated in another order
     choices: Mapping[str, int] = {}  # that make this run
+
+
+class Findings(Record):
+    witnesses: dict[Check, Witness]
+    obstacle: str = ""  # what the top level does, if that kept every run from getting past it
