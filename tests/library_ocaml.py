@@ -47,8 +47,13 @@ def run_on(source: Path, text: str, *command: str) -> subprocess.CompletedProces
 
 
 @cache
+def ocaml_version() -> tuple[int, int]:
+    major, minor, *_ = run_in(Path.cwd(), "ocamlc", "-version").stdout.split(".")
+    return int(major), int(minor)
+
+
 def is_ocaml_5() -> bool:
-    return not run_in(Path.cwd(), "ocamlc", "-version").stdout.startswith("4.")
+    return ocaml_version() >= (5, 0)
 
 
 @cache

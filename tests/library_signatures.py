@@ -41,7 +41,7 @@ def installed() -> dict[str, Items]:
 
 def can_be_named(decl: tree.Val) -> bool:
     """Whether a program can use the value by its name, with the OCaml on the path."""
-    absent = {"hidden", "omitted", *["removed"] * is_ocaml_5()}
+    absent = {"hidden", *["removed"] * is_ocaml_5()}
     return absent.isdisjoint(decl.attributes)
 
 

@@ -65,7 +65,7 @@ def test_the_runtimes_names_are_known() -> None:
 
 @needs_ocaml
 def test_what_the_librarys_interfaces_bind_has_a_signature() -> None:
-    described = {value.name for value in values(library()) if not value.has("omitted")}
+    described = {value.name for value in values(library())}
     unsigned = []
     for module, ours in FILES.items():
         interface = ocaml_folder() / f"{ours.stem}.mli"

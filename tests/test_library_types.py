@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pytest
-from library_ocaml import is_ocaml_5, needs_ocaml, run_on
+from library_ocaml import is_ocaml_5, needs_ocaml, ocaml_version, run_on
 from library_signatures import (
     FILES,
     KINDS,
@@ -26,11 +25,21 @@ from library_signatures import (
 from liquid.syntax import tree
 
 FLAGS = {"sufficient", "deferred", "unchecked", "wraps", "bounded", "writes", "reentrant", "forges"}
-PRESENCE = {"hidden", "removed", "omitted"}
+PRESENCE = {"hidden", "removed"}
 ATTRIBUTES = re.compile("|".join([*KINDS, *FLAGS, *PRESENCE, r"raises \w+", r'primitive ".+"']))
 
 # The compiler knows these types; stdlib.mlq declares them only because the checker does not.
 PREDEFINED = {"floatarray", "extension_constructor"}
+
+# In these modules, only values that have no sound signature may be missing.
+PARTIAL = {"Arg", "Bigarray", "Format", "Gc", "Lexing", "Obj", "Printexc", "Scanf", "Stream"}
+LEFT_OUT = {
+    "Bool": {"&&", "||"},  # an ordinary function would evaluate both operands
+    "Int32": {"format"},
+    "Int64": {"format"},
+    "Nativeint": {"format"},
+    "Sys": {"signal", "set_signal", "catch_break"},
+}
 
 
 def type_definition(decl: tree.TypeDecl) -> str:
@@ -99,7 +108,7 @@ def comparisons(modules: Mapping[str, Items]) -> Iterator[str]:
         for each in items:
             if isinstance(each, tree.ModuleTypeDecl) and each.type:
                 pair = module_type(each.type, module), each.name
-                has_grown = "[@@omitted]" in each.span.text and is_ocaml_5()
+                has_grown = module in ("Map", "Set") and each.name == "S" and is_ocaml_5()
                 for given, wanted in [pair[::-1]] if has_grown else [pair, pair[::-1]]:
                     yield f"open {module} module _ (X : {given}) : {wanted} = X"
     for value in values(modules):
@@ -138,30 +147,20 @@ def test_a_wrong_ml_type_is_caught(module: str, planted: str, tmp_path: Path) ->
     assert "Signature mismatch" in ocamlc_errors({module: parse(planted)}, tmp_path)
 
 
-def omitted(module: str) -> set[str]:
-    text = FILES[module].read_text() if module in FILES else ""
-    return set(" ".join(re.findall(r"omitted: (.*) \*\)", text)).split())
-
-
 @needs_ocaml
-def test_each_value_is_described_or_listed_as_omitted(tmp_path: Path) -> None:
-    """One that is neither would not hide the program's own value after an `open`."""
-    ours: dict[str, set[str]] = defaultdict(set)
-    for value in values(installed()):
-        ours[value.module].add(value.decl.name)
-    for module, items in installed().items():
-        for each in items:
-            if isinstance(each, tree.ModuleTypeDecl) and isinstance(each.type, tree.Signature):
-                vals = [val.name for val in each.type.items if isinstance(val, tree.Val)]
-                ours[f"(val Obj.magic 0 : {module}.{each.name})"].update(vals)
-    text = "".join(f"module M{k} = struct include {m} end\n" for k, m in enumerate(ours))
+def test_no_value_is_missing_by_accident(tmp_path: Path) -> None:
+    if ocaml_version() != (4, 13):
+        pytest.skip("most of what came after OCaml 4.13 has no signature")
+    modules = sorted(FILES.keys() - PARTIAL)
+    text = "".join(f"module {m}_ = struct include {m} end\n" for m in modules)
     printed = run_on(tmp_path / "names.ml", text, "ocamlc", "-i").stdout
     missing = {}
-    for module, signature in zip(ours, re.split("(?m)^module ", printed)[1:], strict=True):
+    for module, signature in zip(modules, re.split("(?m)^module ", printed)[1:], strict=True):
         real = set(re.findall(r"(?m)^    (?:val|external)\s+(?:\( )?(\S+)", signature))
-        if absent := real - ours[module] - omitted(module):
-            missing[module] = absent
-    assert missing == {}
+        ours = {each.name for each in library()[module] if isinstance(each, tree.Val)}
+        if real - ours:
+            missing[module] = real - ours
+    assert missing == LEFT_OUT
 
 
 def test_attributes_fit_their_values() -> None:

@@ -17,7 +17,12 @@ from liquid.core.parameters import Curried, Stages, curried
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
 from liquid.core.refs import local_refs, makes_ref
-from liquid.core.signatures import fails_at_once, has, is_given_good_format, library_arity
+from liquid.core.signatures import (
+    fails_at_once,
+    has_rule_for_calls,
+    is_given_good_format,
+    library_arity,
+)
 from liquid.logic.horn import Check
 from liquid.ml import typed
 from liquid.ml.typed import Binder, External
@@ -245,10 +250,8 @@ class _Normalizer:
                 )
         elif target.declared and target.name in BUILT_IN:
             return self.expr(_eta_expand(node, BUILT_IN[target.name]))
-        elif (has(target, "wraps") or has(target, "bounded")) and len(args) < library_arity(target):
-            return self.expr(
-                _eta_expand(node, library_arity(target))
-            )  # its call has a rule of its own
+        elif len(args) < library_arity(target) and has_rule_for_calls(target):
+            return self.expr(_eta_expand(node, library_arity(target)))
         else:
             self._externals[target] = None
             # A function that is not called here and now may fail after the `try` is over.

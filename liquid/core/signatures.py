@@ -86,6 +86,18 @@ def is_given_good_format(function: External, args: Sequence[typed.Expr]) -> bool
     return False
 
 
+def has_rule_for_calls(function: External) -> bool:
+    """Whether its signature holds only of a whole call, so it cannot be used as a value as it is.
+
+    A new matrix has rows of one length, but its type must let them be replaced by others.
+    """
+    result = function.declared.spec if function.declared else None
+    while isinstance(result, typed.SpecArrow | typed.SpecRefined):
+        result = result.result if isinstance(result, typed.SpecArrow) else result.base
+    refines_elements = isinstance(result, typed.SpecCon) and result.decl is ARRAY
+    return refines_elements or has(function, "wraps") or has(function, "bounded")
+
+
 def arrows(type: Type) -> int:
     count = 0
     while isinstance(arrow := representation(type), Arrow):
