@@ -93,22 +93,23 @@ def all_paths(programs: Sequence[str], options: Options) -> list[str]:
     return paths
 
 
+def current(path: str, texts: Mapping[str, str | bytes]) -> Source:
+    if (text := texts.get(path)) is None:
+        return read(path)
+    return Source(path, text.encode() if isinstance(text, str) else text)
+
+
 def load(path: str, options: Options, texts: Mapping[str, str | bytes] = {}) -> Input:
     stem = os.path.splitext(path)[0]
 
-    def current(path: str) -> Source:
-        if (text := texts.get(path)) is None:
-            return read(path)
-        return Source(path, text.encode() if isinstance(text, str) else text)
-
     def beside(*suffixes: str) -> list[Source]:
         paths = [stem + suffix for suffix in suffixes]
-        return [current(each) for each in paths if each in texts or os.path.isfile(each)]
+        return [current(each, texts) for each in paths if each in texts or os.path.isfile(each)]
 
     for folder in options.include:
         if not os.path.isdir(folder):
             raise file_error(os.fspath(folder), "there is no such folder to take .mli files from")
-    program = current(path)
+    program = current(path, texts)
     qualifiers = [read(_qualifier_file(name)) for name in options.qualifiers]
     return Input(
         program,
@@ -123,13 +124,37 @@ def structural_qualifiers() -> Source:
     return read(_built_in("measures.quals"))
 
 
-def module_file(
-    folders: Iterable[str], module: str, suffixes: Sequence[str] = (".ml", ".mli")
-) -> str | None:
-    """The first file that OCaml would take for the module."""
+def canonical(path: str) -> str:
+    """A link to a file keeps its name and its folder, as it does to OCaml."""
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def module_name(path: str) -> str:
+    stem = os.path.basename(path).partition(".")[0]
+    return stem[:1].upper() + stem[1:]
+
+
+def interface_file(folders: Iterable[str], module: str) -> str | None:
+    """The first `.mli` that OCaml would take for the module."""
     stems = module[0].lower() + module[1:], module
-    paths = [os.path.join(f, stem + s) for f in folders for s in suffixes for stem in stems]
+    paths = [os.path.join(folder, f"{stem}.mli") for folder in folders for stem in stems]
     return next(filter(os.path.isfile, paths), None)
+
+
+def listing(folder: str) -> list[str]:
+    """The names in it that are not hidden. There are none if it cannot be read."""
+    try:
+        return sorted([name for name in os.listdir(folder) if not name.startswith(".")])
+    except OSError:
+        return []
+
+
+def library_modules() -> set[str]:
+    """Those of OCaml's that have signatures."""
+    return {
+        module_name(n) for n in listing(os.path.join(_PACKAGE, "library")) if n.endswith(".mlq")
+    }
 
 
 def read(path: str) -> Source:

@@ -1,4 +1,4 @@
-"""The files of one run: which file a module's name means, and which files make one program."""
+"""The files of one run: which of them make one program, and what else may use them."""
 
 from __future__ import annotations
 
@@ -6,23 +6,45 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 
 from liquid import inputs
 from liquid.diagnostics import Diagnostic, InputError, contained
 from liquid.graphs import reachable
+from liquid.layout import Generated, shown
 from liquid.ml import program as ml
 from liquid.ml.placement import check_agreement
 from liquid.ml.scope import Module, Neighbours
-from liquid.ml.skipping import unknown_client
+from liquid.ml.skipping import INDEXERS, unknown_client
 from liquid.options import Options
+from liquid.record import Record, replaced
+from liquid.resolution import Home, Interface, Resolution, Unchecked
 from liquid.source import Source, Span
+from liquid.syntax import tree
 from liquid.syntax.parser import parse_interface
-from liquid.units import Unit, deep_recursion
+from liquid.units import OTHER_FILES, Unit, deep_recursion
 
-# In code that is not understood, any capitalised word may be a module.
-MODULE = re.compile(r"(?<![\w'])[A-Z][\w']*")
+
+def mentioned_modules(text: str) -> list[str]:
+    """In code that is not understood, any capitalised word may be one, and `a.(i)` uses `Array`."""
+    implied = [name for name, opening in INDEXERS.items() if opening in text]
+    return list(dict.fromkeys([*re.findall(r"(?<![\w'])[A-Z][\w']*", text), *implied]))
+
+
+class _Client(Record):
+    """Code whose calls are not known."""
+
+    home: Home
+    span: Span
+    cause: str  # why not, as a sentence starts
+
+
+class _Described(Record):
+    """A module that is known by its interface alone."""
+
+    module: Module | str  # or why it cannot be used
+    mentions: dict[str, Span]  # its users depend on these modules too
 
 
 class Project:
@@ -44,22 +66,25 @@ class Project:
         self.options = options
         whole = options.program and not options.library
         self._ml = ml.Project(all_public=options.library, whole=whole)
-        self._named: dict[str, dict[str, Unit]] = defaultdict(dict)  # by module, then by folder
-        self._interfaces: dict[str, Module | str] = {}  # by path; or why it cannot be used
+        self._texts = texts
+        self._names = Resolution(self.units, options.include, self._ml.library_modules)
+        self._trials: dict[str, Project] = {}
+        self._sought: dict[Unit, set[str]] = defaultdict(set)  # the modules that each depends on
+        self._interfaces: dict[str, _Described] = {}  # by path
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
         self._order: dict[Unit, int] = {}
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
-        self._unchecked: list[tuple[Unit, Span]] = []  # code whose calls are not known
+        self._unchecked: list[_Client] = []
         for unit in self.units:
-            self._named[unit.name].setdefault(unit.folder, unit)
             with self._attempt(unit):
-                unit.parse(inputs.load(unit.path, options, texts))
+                self._parse(unit)
         for unit in self.units:
             self._infer(unit)
         for unit in [each for each in self.units if whole and not each.error]:
             with self._revision(unit):
                 unit.typed = self._ml.without_applied_functors(unit.module, unit.typed)
         self._check_declarations()
+        self._unchecked += self._generated_clients()
         self._expose()
         self._check_entries()
 
@@ -105,38 +130,49 @@ class Project:
         if unit.error:
             self._fail_users([*self._order])
 
+    def _parse(self, unit: Unit) -> None:
+        given = inputs.load(unit.path, self.options, self._texts)
+        try:
+            unit.parse(given)
+        except InputError:
+            if not self._names.homes[unit].around.foreign_syntax:
+                raise
+            unit.give_up("files that only a preprocessor turns into OCaml")
+
     def _fail(self, unit: Unit, error: Diagnostic) -> None:
         unit.error = unit.error or error
-        sources = unit.sources[:1]
+        home, sources = self._names.homes[unit], unit.sources[:1]
         if not sources and os.path.isfile(unit.path):
             try:
                 sources = [inputs.read(unit.path)]
             except InputError:  # so it may use any of its neighbours
-                opens = [f"open {each.name}" for each in self.units if each.folder == unit.folder]
-                sources = [Source(unit.path, os.fsencode(" ".join(opens)))]
-        self._unchecked += [(unit, Span(each, 0, len(each.text))) for each in sources]
+                beside = [each.name for each in self.units if each.folder == unit.folder]
+                sources = [_opening(unit.path, beside)]
+        if sources and home.around.opened:
+            sources.append(_opening(unit.path, home.around.opened))
+        self._unchecked += [_Client(home, _whole(s), f"{unit.path} has an error") for s in sources]
 
     def _infer(self, unit: Unit) -> None:
         if unit.error or unit in self._order:
             return
-        shadowed = [
-            name
-            for name in self._ml.library_modules
-            if name != "Stdlib" and self._beside(unit, name)
-        ]
+        home, cause = self._names.homes[unit], f"{unit.path} has a part that is not supported"
         neighbours = Neighbours(
-            lambda name, span: self._find(unit, name, span),
-            shadowed,
-            lambda span: self._unchecked.append((unit, span)),
+            lambda name, span: self._find(home, name, span),
+            self._names.hidden(home),
+            lambda span: self._unchecked.append(_Client(home, span, cause)),
             lambda: [
                 m for used in reachable(unit.uses, lambda u: u.uses) for m in used.typed.measures
             ],
         )
+        opens, file, interface = _opens(unit.path, home), unit.file, unit.interface
         start = time.process_time()
         self._waiting.append(unit)
         with self._attempt(unit):
             unit.module, unit.typed = self._ml.add_file(
-                unit.file, unit.side, unit.interface, neighbours
+                replaced(file, items=(*_doubts(unit.given.program, home), *opens, *file.items)),
+                unit.side,
+                None if interface is None else (*opens, *interface),
+                neighbours,
             )
         self._waiting.pop()
         self._order[unit] = len(self._order)
@@ -145,29 +181,29 @@ class Project:
         if self._waiting:
             self._waiting[-1].seconds["infer"] -= spent
 
-    def _beside(self, unit: Unit, name: str) -> Unit | None:
-        return self._named.get(name, {}).get(unit.folder) if name != unit.name else None
+    def _find(self, home: Home, name: str, span: Span) -> Module | str:
+        self._sought[self._waiting[-1]].add(name)
+        match meaning := self._names.meaning(home, name):
+            case Unit():
+                return self._use(meaning, span)
+            case Interface():
+                return self._interface(name, meaning, span)
+            case Unchecked(_, str(path)) if name in self._ml.library_modules and not (
+                home.around.built_by_dune or self._compiles_against(path)
+            ):
+                return self._ml.library_module(name, span)
+        return meaning.hint if meaning else ""
 
-    def _candidates(self, unit: Unit, name: str) -> list[Unit]:
-        """The checked files that the name may mean in this one."""
-        if name in (unit.name, "Stdlib"):
-            return []
-        if beside := self._beside(unit, name):
-            return [beside]
-        return [] if name in self._ml.library_modules else [*self._named.get(name, {}).values()]
-
-    def _find(self, unit: Unit, name: str, span: Span) -> Module | str:
-        candidates = self._candidates(unit, name)
-        unchecked = name != unit.name and inputs.module_file([os.path.dirname(unit.path)], name)
-        if len(candidates) == 1 and (candidates[0].folder == unit.folder or not unchecked):
-            return self._use(candidates[0], span)
-        if found := self._interface(name, span):
-            return found
-        if unchecked:
-            if unchecked.endswith(".ml"):
-                return f"{unchecked} is not being checked; name it too, or its folder"
-            return f"to trust {unchecked}, add `-I {os.path.dirname(unchecked) or '.'}`"
-        return f"it could be {' or '.join(each.path for each in candidates)}" if candidates else ""
+    def _compiles_against(self, path: str) -> bool:
+        """Whether the file at hand may mean that one. A folder of scripts can have a `queue.ml`
+        that is nothing like the library's, beside others that use the library's."""
+        if path not in self._trials:
+            texts = {u.path: u.sources[0].text.encode("latin-1") for u in self.units if u.sources}
+            paths = [*[unit.path for unit in self.units], path]
+            options = replaced(self.options, entries=(), qualifiers=())
+            self._trials[path] = _Trial(paths, options, {**self._texts, **texts})
+        *units, neighbour = self._trials[path].units
+        return bool(neighbour.error) or not units[self.units.index(self._waiting[-1])].error
 
     def _use(self, used: Unit, span: Span) -> Module:
         """The user is the file at hand, even in the body of a functor from another file."""
@@ -184,40 +220,88 @@ class Project:
             self._users[used].append(user)
         return used.module
 
-    def _interface(self, name: str, span: Span) -> Module | None:
-        path = inputs.module_file(self.options.include, name, (".mli",))
-        if path is None:
-            return None
-        if path not in self._interfaces:
-            self._interfaces[path] = "depends on itself"
-            neighbours = Neighbours(lambda name, span: self._interface(name, span) or "")
-            try:
-                items = parse_interface(inputs.read(path))
-                self._interfaces[path] = self._ml.add_interface(name, items, neighbours)
-            except InputError as error:
-                at = error.diagnostic.span
-                line, _ = at.source.position(at.start)
-                self._interfaces[path] = f"has an error in line {line}: {error}"
-        found = self._interfaces[path]
-        if isinstance(found, str):
-            raise InputError(f"`{name}` comes from {path}, which {found}", span)
-        return found
+    def _interface(self, name: str, interface: Interface, span: Span) -> Module:
+        path, home = interface.path, self._names.home(interface.path) if interface.local else None
+        if known := self._interfaces.get(path):
+            for other, at in list(known.mentions.items()):
+                assert home
+                self._find(home, other, at)
+        else:
+            self._interfaces[path] = _Described("depends on itself", {})
+            known = self._interfaces[path] = self._describe(name, path, home)
+        if isinstance(known.module, str):
+            raise InputError(f"`{name}` comes from {path}, which {known.module}", span)
+        return known.module
+
+    def _describe(self, name: str, path: str, home: Home | None) -> _Described:
+        """With no `home`, it is another library's, which knows nothing of the checked files."""
+        mentions: dict[str, Span] = {}
+
+        def find(other: str, span: Span) -> Module | str:
+            if home:
+                mentions[other] = span
+                return self._find(home, other, span)
+            found = inputs.interface_file(self.options.include, other)
+            return self._interface(other, Interface(found, local=False), span) if found else ""
+
+        neighbours = Neighbours(find, self._names.hidden(home) if home else ())
+        edited = [each for each in self._texts if inputs.canonical(each) == inputs.canonical(path)]
+        try:
+            items = parse_interface(inputs.current(edited[0] if edited else path, self._texts))
+            opens = _opens(path, home) if home else ()
+            return _Described(self._ml.add_interface(name, (*opens, *items), neighbours), mentions)
+        except InputError as error:
+            at = error.diagnostic.span
+            line, _ = at.source.position(at.start)
+            return _Described(f"has an error in line {line}: {error}", {})
+
+    def _generated_clients(self) -> Iterator[_Client]:
+        """If its text is not known, a module may use any in sight that does not depend on it."""
+        beside: dict[Generated, list[Unit]] = defaultdict(list)
+        for unit, home in self._names.homes.items():
+            for each in home.around.generated:
+                beside[each].append(unit)
+        for code, units in beside.items():
+            home, path = replaced(self._names.homes[units[0]], module=code.name), shown(code.origin)
+            if code.text is None:
+                users = [unit for unit in self.units if code.name in self._sought[unit]]
+                later = set(reachable(users, self._users.__getitem__))
+                named = [u for n in home.around.modules for u in self._names.candidates(home, n)]
+                sources = [_opening(path, [u.name for u in (*units, *named) if u not in later])]
+            else:
+                text = Source(path, code.text.encode("latin-1", "replace"))
+                sources = [text, _opening(path, home.around.opened or ())]
+            cause = f"the code that is generated from {path} is not checked"
+            yield from [_Client(home, _whole(each), cause) for each in sources]
 
     def _expose(self) -> None:
         """Code that is not checked may call whatever it mentions, with any arguments."""
         seen = set()
         while self._unchecked:
-            user, span = self._unchecked.pop(0)
+            client = self._unchecked.pop(0)
+            span, text = client.span, client.span.text
             if (span.source, span.start, span.end) in seen:
                 continue
             seen.add((span.source, span.start, span.end))
-            for name in dict.fromkeys(MODULE.findall(span.text)):
-                for used in self._candidates(user, name):
-                    if not used.error:
-                        why = "has an error" if user.error else "has a part that is not supported"
+            for name in mentioned_modules(text):
+                # After a dot, it may be a member of a library or of a subfolder.
+                anywhere = self._names.named(name) if f".{name}" in text else []
+                for used in dict.fromkeys([*self._names.candidates(client.home, name), *anywhere]):
+                    own = (used.name, used.folder) == (client.home.module, client.home.folder)
+                    if not (used.error or own):
                         with self._revision(used):
-                            code = unknown_client(name, used.module, span)
-                            used.hand_over(code, f"{user.path} {why}")
+                            self._hand_over(used, name, client)
+
+    def _hand_over(self, used: Unit, name: str, client: _Client) -> None:
+        code, functors = unknown_client(name, used.module, client.span)
+        used.hand_over(code, client.cause)
+        self._waiting.append(used)
+        try:
+            used.typed = self._ml.with_exposed_functors(
+                used.module, used.typed, functors, OTHER_FILES
+            )
+        finally:
+            self._waiting.pop()
 
     def _check_declarations(self) -> None:
         """The files of one program must agree on its measures and invariants."""
@@ -238,6 +322,43 @@ class Project:
                 message = f"there is no top-level value `{name}` to be an entry"
                 for unit in working:
                     unit.error = unit.error or inputs.file_error(unit.path, message).diagnostic
+
+
+class _Trial(Project):
+    """Tells only which files OCaml would reject."""
+
+    def _parse(self, unit: Unit) -> None:
+        super()._parse(unit)
+        unit.file, unit.side = replaced(unit.file, annotations=()), ()
+
+    def _compiles_against(self, path: str) -> bool:
+        return True
+
+
+def _whole(source: Source) -> Span:
+    return Span(source, 0, len(source.text))
+
+
+def _opening(path: str, modules: Iterable[str]) -> Source:
+    """Code that may use all that the modules have."""
+    return Source(path, os.fsencode(" ".join([f"open {name}" for name in modules])))
+
+
+def _opens(path: str, home: Home) -> list[tree.Open]:
+    spans = {
+        name: _whole(Source(path, f"-open {name}".encode())) for name in home.around.opened or ()
+    }
+    return [
+        tree.Open(tree.ModulePath(tuple(name.split(".")), at), at) for name, at in spans.items()
+    ]
+
+
+def _doubts(program: Source, home: Home) -> list[tree.Unsupported]:
+    """Unknown flags may give any name another meaning. The rest may only define more."""
+    if home.around.opened is None:
+        flags = _whole(Source(program.path, b"-open"))
+        return [tree.Unsupported(each, flags) for each in home.around.doubts]
+    return [tree.Extended(each, Span(program, 0, 0), ()) for each in home.around.doubts]
 
 
 def _depends_on(unit: Unit) -> str:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from liquid import inputs
 from liquid.cache import Cache, decode, digest, encode
 from liquid.diagnostics import InputError
+from liquid.layout import Layout, Surroundings
 from liquid.options import Options
 from liquid.report import FileReport, Location, Outcome
 from liquid.source import Span
@@ -54,17 +55,31 @@ class RunMemory:
     def _read(self) -> Iterator[str]:
         paths, options, texts = self._run
         yield _settings(options)
+        layout, seen = Layout(), dict[int, int]()
         for path in paths:
             given = inputs.load(path, options, texts)
             sources = [given.program, given.interface, given.annotations, *given.qualifiers]
             yield os.path.realpath(os.path.dirname(path))
             yield from (part for each in sources if each for part in (each.path, each.text))
-        # A neighbour that is not checked still hides a module of its name.
-        for folder in dict.fromkeys([os.path.dirname(path) or "." for path in paths]):
-            yield from _files(folder, ".ml", ".mli")
+            around = layout.around(path)
+            yield repr([around.built_by_dune, around.opened, around.doubts, around.foreign_syntax])
+            if id(around.modules) not in seen:  # as they are for the other files of its stanza
+                yield from _neighbours(around, texts)
+            yield str(seen.setdefault(id(around.modules), len(seen)))
         for folder in options.include:
             for path in _files(folder, ".mli"):
                 yield from (path, inputs.read(path).text)
+
+
+def _neighbours(around: Surroundings, texts: Mapping[str, str]) -> Iterator[str]:
+    """A file that is not checked may still hide a module, describe one, or call what is checked."""
+    yield repr([around.modules, around.generated])
+    library = inputs.library_modules()
+    edited = {inputs.canonical(path): text for path, text in texts.items()}
+    for name, provider in around.modules.items():
+        if name in library or not provider.implementation:
+            for path in filter(None, [provider.implementation, provider.interface]):
+                yield edited[path] if path in edited else inputs.read(path).text
 
 
 def _files(folder: str, *suffixes: str) -> list[str]:

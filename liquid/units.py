@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from liquid.diagnostics import Diagnostic
-from liquid.inputs import Input, file_error
+from liquid.inputs import Input, file_error, module_name
 from liquid.ml.program import Project
 from liquid.ml.scope import Module
 from liquid.ml.typed import Binder, Binding, Let, PAny, Program, Unknown
@@ -18,6 +18,7 @@ from liquid.source import Source, Span
 from liquid.syntax.annotations import parse_annotations, parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
 from liquid.syntax.parser import parse_interface, parse_program
+from liquid.syntax.tree import File, Unsupported
 
 MOST_FRAMES = 30_000
 OTHER_FILES = (-1,)  # the `awaited` of what stands for their unchecked code, which may never be run
@@ -44,8 +45,7 @@ class Unit:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        stem = os.path.basename(path).partition(".")[0]
-        self.name = stem[:1].upper() + stem[1:]
+        self.name = module_name(path)
         self.folder = os.path.realpath(os.path.dirname(path))
         self.error: Diagnostic | None = None
         self.sources: list[Source] = []  # the program, then the files that go with it
@@ -72,6 +72,12 @@ class Unit:
         annotations = (*self.file.annotations, *self.side)
         self.qualifiers += [each for each in annotations if isinstance(each, QualifierDecl)]
         self.seconds["parse"] = time.process_time() - start
+
+    def give_up(self, what: str) -> None:
+        """On a text that cannot be parsed, which is then one piece of unsupported code."""
+        program = self.given.program
+        self.file = File((Unsupported(what, Span(program, 0, len(program.text))),), ())
+        self.side, self.interface, self.qualifiers = (), None, []
 
     def named(self, names: Iterable[str]) -> dict[str, Binder]:
         """The exported values among the names, each of which may start with this module's."""

@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).parent.parent / "liquid"
 BASE = {"record", "graphs", "collector", "source", "diagnostics"}
 PASSES = {"logic", "syntax", "ml", "core", "refine", "solve"}
 DRIVING = {"options", "inputs", "units", "project", "pipeline", "results", "report", "explain"}
+DRIVING |= {"layout"}
 ALLOWED = {
     **{name: set() for name in BASE | {"logic", "syntax", "options", "report"}},
     "ml": {"syntax"},
@@ -18,8 +19,11 @@ ALLOWED = {
     "explain": PASSES,
     "witness": {"logic", "syntax", "ml", "core", "solve"},
     "inputs": {"options"},
+    "dune": {"inputs"},
+    "layout": {"inputs", "dune"},
     "units": {"syntax", "ml", "inputs"},
-    "project": {"syntax", "ml", "options", "inputs", "units"},
+    "resolution": {"inputs", "layout", "units"},
+    "project": {"syntax", "ml", "options", "inputs", "layout", "units", "resolution"},
     "pipeline": PASSES | {"options", "inputs", "units"},
     "attempt": PASSES | {"pipeline"},
     "overflow": PASSES | {"pipeline", "attempt"},

@@ -151,10 +151,9 @@ def test_a_cycle_is_an_error(check):
     assert reports["a.ml"].verdict == "error"
 
 
-@pytest.mark.parametrize(("name", "hint"), [("util.ml", "name it too"), ("util.mli", "`-I .`")])
-def test_a_neighbour_that_is_not_checked_gets_a_hint(name, hint, check):
-    reports = check({name: "", "main.ml": "let x = Util.n"}, ["main.ml"])
-    assert hint in reports["main.ml"].unsupported[0].text
+def test_a_neighbour_that_is_not_checked_gets_a_hint(check):
+    reports = check({"util.ml": "", "main.ml": "let x = Util.n"}, ["main.ml"])
+    assert "name it too" in reports["main.ml"].unsupported[0].text
 
 
 def test_other_libraries_are_trusted_and_said_to_be(check):

@@ -134,7 +134,6 @@ def test_spans_take_in_parentheses() -> None:
         ("%s", "type t = ..", "extensible types"),
         ("let y = %s", "(x : a :> b)", "coercions"),
         ("let f = function %s", "A -> .", "refutation arms"),
-        ("let f (x : %s) = x", "int Map.Make(K).t", "functor applications in paths"),
     ],
 )
 def test_unsupported_covers_its_text(frame: str, text: str, what: str) -> None:

@@ -254,6 +254,9 @@ def module(node: Any) -> str | None:
         case t.WithModule(base, path, target, erased):
             sign = ":=" if erased else "="
             return f"({show(base)} with module {name(*path)} {sign} {name(*target)})"
+        case t.WithSignature(base, path, target, erased):
+            sign = ":=" if erased else "="
+            return f"({show(base)} with module type {name(*path)} {sign} {show(target)})"
         case t.TypeOf(described):
             return f"(module type of {show(described)})"
     return None

@@ -11,8 +11,8 @@ from pathlib import Path
 from liquid import inputs
 from liquid.diagnostics import InputError
 from liquid.graphs import reachable
-from liquid.project import MODULE
-from liquid.units import Unit
+from liquid.layout import Layout
+from liquid.project import mentioned_modules
 
 
 def program_of(path: str) -> str:
@@ -48,10 +48,11 @@ def connected(
     contents = {each: _content(each, texts) for each in (*candidates, path)}
     named = defaultdict(list)
     for each in contents:
-        named[Unit(each).name].append(each)
+        named[inputs.module_name(each)].append(each)
     links = defaultdict(list)
+    layout = Layout()
     for user, content in contents.items():
-        for name in named.keys() & MODULE.findall(content):
+        for name in named.keys() & _mentions(user, content, layout, texts):
             for used in named[name]:
                 links[user].append(used)
                 links[used].append(user)
@@ -59,6 +60,19 @@ def connected(
     definers = [each for each in contents if any(name in contents[each] for name in names)]
     found = set(reachable([path, *definers], links.__getitem__))
     return [each for each in contents if each in found]
+
+
+def _mentions(path: str, content: str, layout: Layout, texts: inputs.Texts) -> list[str]:
+    """With the modules that its flags open, and those behind a module that is only an `.mli`."""
+    around = layout.around(path)
+
+    def behind(name: str) -> list[str]:
+        provider = around.modules.get(name)
+        if not provider or provider.implementation or not provider.interface:
+            return []
+        return mentioned_modules(_content(program_of(provider.interface), texts))
+
+    return reachable(mentioned_modules(" ".join([content, *(around.opened or ())])), behind)
 
 
 def _content(program: str, texts: inputs.Texts) -> str:

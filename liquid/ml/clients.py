@@ -1,65 +1,86 @@
-"""Exported functors, as other files may use them: on any module, at any time, and many times."""
+"""Modules as unchecked code may use them. It applies functors to any module, at any time, and
+many times."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
 
 from liquid.ml import typed
 from liquid.ml.applications import lambda_of
-from liquid.ml.errors import unsupported
+from liquid.ml.errors import UnsupportedError, unsupported
 from liquid.ml.patterns import ANY
 from liquid.ml.scope import Entries, Functor, Module
-from liquid.ml.skipping import escape
+from liquid.ml.sites import Site
+from liquid.ml.skipping import escape, functors_of
 from liquid.ml.types import NOTHING, UNIT, Arrow, Con
 from liquid.ml.variables import mention
 from liquid.record import replaced
-
-if TYPE_CHECKING:
-    from liquid.ml.structures import Site, Structures
+from liquid.source import Span
 
 
-def hand_over_functors(module: Module, structures: Structures, site: Site) -> Module:
-    """Gives those that have a body to unchecked code, and returns the rest of the module."""
-    rest: Entries = {}
-    for key, entry in module.entries.items():
-        if isinstance(entry, Functor) and entry.code.body:
-            _hand_over(entry, structures, site.inside(key[1]))
-        elif isinstance(entry, Module):
-            rest[key] = hand_over_functors(entry, structures, site.inside(key[1]))
+class Clients:
+    def __init__(self, apply_to_unknown: Callable[[Functor, Site], Module | Functor]) -> None:
+        self._apply_to_unknown = apply_to_unknown
+        self.exposed: list[Functor] = []  # to unsupported code, for which once is enough
+
+    def skip(self, site: Site, error: UnsupportedError, lost: Module | Functor | None) -> None:
+        """Reports what is unsupported, which may use all that is `lost` in any way."""
+        if site.unsupported is None:
+            raise error
+        site.unsupported.append(error.diagnostic)
+        if lost:
+            self.give_away(lost, error.diagnostic.span, site)
+
+    def give_away(self, module: Module | Functor, span: Span, site: Site) -> None:
+        site.lets.extend(escape(module, span))
+        self.expose(functors_of(module), site)
+
+    def expose(self, functors: Iterable[Functor], site: Site) -> None:
+        for functor in functors:
+            if functor not in self.exposed:
+                self.exposed.append(functor)
+                self._hand_over(functor, site)
+
+    def hand_over_argument(self, arg: Module | Functor, site: Site) -> None:
+        """Code that is not checked may apply any functor that it is given."""
+        if isinstance(arg, Functor):
+            self._hand_over(arg, site)
         else:
-            rest[key] = entry
-    return Module(rest)
+            self.hand_over_functors(arg, site)
 
+    def hand_over_functors(self, module: Module, site: Site) -> Module:
+        """Gives those that have a body to unchecked code, and returns the rest of the module."""
+        rest: Entries = {}
+        for key, entry in module.entries.items():
+            if isinstance(entry, Functor) and entry.code.body:
+                self._hand_over(entry, site.inside(key[1]))
+            elif isinstance(entry, Module):
+                rest[key] = self.hand_over_functors(entry, site.inside(key[1]))
+            else:
+                rest[key] = entry
+        return replaced(module, entries=rest)
 
-def hand_over_argument(arg: Module | Functor, structures: Structures, site: Site) -> None:
-    """Code that is not checked may apply any functor that it is given."""
-    if isinstance(arg, Functor):
-        _hand_over(arg, structures, site)
-    else:
-        hand_over_functors(arg, structures, site)
-
-
-def _hand_over(functor: Functor, structures: Structures, site: Site) -> None:
-    """Its body becomes that of a function. All that it mentions escapes too, since that is what
-    one application shares with the next, whose argument is another."""
-    if not functor.code.body:
-        return
-    if site.unsupported is None:
-        raise unsupported("functors given to an unknown functor in an expression", functor.span)
-    span, unit = functor.span, Con(UNIT)
-    inside = replaced(site, lets=[])
-    result = structures.apply_to_unknown(functor, inside)
-    if isinstance(result, Functor):
-        _hand_over(result, structures, inside)
-    else:
-        inside.lets.extend(escape(hand_over_functors(result, structures, inside), span))
-    body = typed.Block(
-        tuple(inside.lets), typed.Construct(NOTHING, (), unit, span), unit, span, True
-    )
-    name = typed.Binder("", Arrow("", unit, unit), span)
-    function = lambda_of(typed.Binder("", unit, span), body, name.type, span)
-    client = typed.Unknown((mention(name, span),), unit, span)
-    site.lets.extend(escape(functor, span))
-    local = typed.Let(False, (typed.Binding(typed.PBind(name, ANY), function, span),))
-    use = typed.Block((local,), client, unit, span)  # so that no report lists the nameless function
-    site.lets.append(typed.Let(False, (typed.Binding(ANY, use, span),)))
+    def _hand_over(self, functor: Functor, site: Site) -> None:
+        """Its body becomes that of a function. All that it mentions escapes too, since that is
+        what one application shares with the next, whose argument is another."""
+        if not functor.code.body:
+            return
+        if site.unsupported is None:
+            raise unsupported("functors given to an unknown functor in an expression", functor.span)
+        span, unit = functor.span, Con(UNIT)
+        inside = replaced(site, lets=[])
+        result = self._apply_to_unknown(functor, inside)
+        if isinstance(result, Functor):
+            self._hand_over(result, inside)
+        else:
+            inside.lets.extend(escape(self.hand_over_functors(result, inside), span))
+        body = typed.Block(
+            tuple(inside.lets), typed.Construct(NOTHING, (), unit, span), unit, span, True
+        )
+        name = typed.Binder("", Arrow("", unit, unit), span)
+        function = lambda_of(typed.Binder("", unit, span), body, name.type, span)
+        client = typed.Unknown((mention(name, span),), unit, span)
+        site.lets.extend(escape(functor, span))
+        local = typed.Let(False, (typed.Binding(typed.PBind(name, ANY), function, span),))
+        use = typed.Block((local,), client, unit, span)  # so that no report lists the function
+        site.lets.append(typed.Let(False, (typed.Binding(ANY, use, span),)))

@@ -9,6 +9,8 @@ from functools import partial
 
 from liquid.ml.declarations import type_entries
 from liquid.ml.errors import UnsupportedError
+from liquid.ml.matching import Reading
+from liquid.ml.paths import Identity
 from liquid.ml.scope import (
     CONSTRUCTOR,
     EXCEPTION,
@@ -27,7 +29,7 @@ from liquid.ml.scope import (
     Scope,
     qualified,
 )
-from liquid.ml.signatures import Reading, read_item
+from liquid.ml.signatures import read_item
 from liquid.ml.typed import External
 from liquid.ml.types import PREDEFINED_EXCEPTIONS, PREDEFINED_TYPES
 from liquid.ml.undescribed import Names
@@ -120,7 +122,7 @@ class Library:
     def _index(self, module: str, scope: Scope, path: tree.Path) -> None:
         source = self._source(module)
         text = source.text
-        reading = Reading(path, _never_skip, library=path)
+        reading = Reading(path, _never_skip, Identity(), library=path)
         matches = list(_DECLARATION.finditer(text))
         ends = [*(match.start() for match in matches[1:]), len(text)]
         for match, end in zip(matches, ends, strict=True):

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from liquid.diagnostics import Diagnostic
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
-from liquid.ml.clients import hand_over_functors
 from liquid.ml.library import Library
+from liquid.ml.matching import Reading, ignore
+from liquid.ml.paths import Identity
 from liquid.ml.scope import (
     ELSEWHERE,
     EXCEPTION,
     MODULE,
     NEIGHBOURS,
+    TYPES_OF,
     Entries,
     Functor,
     Module,
@@ -26,8 +29,9 @@ from liquid.ml.scope import (
     qualified,
     target_of,
 )
-from liquid.ml.signatures import Reading, read_module_type, seal
-from liquid.ml.structures import Applications, Site, Structures
+from liquid.ml.signatures import read_module_type, seal
+from liquid.ml.sites import Site
+from liquid.ml.structures import Structures, types_of
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
 from liquid.record import Record, replaced
@@ -44,6 +48,15 @@ def infer_program(
     return Project().add_file(file, side, interface)[1]
 
 
+class _File(Record):
+    """What it takes to infer more of a file."""
+
+    structures: Structures
+    annotations: Annotations
+    scope: Scope
+    neighbours: Neighbours
+
+
 class Project:
     """Files that share one library, and the binders of those that they find as modules.
 
@@ -54,9 +67,10 @@ class Project:
     def __init__(self, all_public: bool = False, whole: bool = False) -> None:
         self._all_public, self._whole = all_public, whole
         self._offers: dict[Module, list[_Offer]] = {}
+        self._closed: dict[Module, _File] = {}  # those that do not offer all their functors
         self._library = Library()
         self._annotations = Annotations()
-        self._applications: Applications = {}
+        self._types_of = partial(types_of, {})
         self.library_modules = self._library.modules
         self.clients_apply_functors = False  # even those that their own file applies
 
@@ -72,18 +86,21 @@ class Project:
         outside = self._scope(neighbours)
         annotations = self._annotations.for_another_file()
         annotations.place(file, side)
-        structures = Structures(annotations, self._applications)
+        structures = Structures(annotations)
         unsupported: list[Diagnostic] = []
-        site = Site((), [], unsupported)
+        site = Site((), [], unsupported, Identity())
         module, scope = structures.structure(file, outside, site)
         if interface is not None:
             signature = _signature(interface)
-            module = as_structure(seal(module, signature, outside, (), site.skip), signature.span)
+            module = as_structure(
+                seal(signature, outside, structures.reading(site, module)), signature.span
+            )
         if self.clients_apply_functors:
-            module = hand_over_functors(module, structures, site)
-        found = _Exports(
-            structures, self._all_public or (interface is not None and not self._whole)
-        )
+            module = structures.clients.hand_over_functors(module, site)
+        public = self._all_public or (interface is not None and not self._whole)
+        if not public:
+            self._closed[module] = _File(structures, annotations, scope, neighbours)
+        found = _Exports(structures, public)
         exports = dict(found.of(module, site))
         self._offers[module] = found.offers
         for offer in found.offers if self._whole else ():
@@ -92,11 +109,10 @@ class Project:
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
         measures, invariants = annotations.placement.finish(scope, neighbours.measures)
         annotations.finish(scope, binders)
-        distinct = {(d.span.source, d.span.start, d.message): d for d in unsupported}
         return module, typed.Program(
             tuple(site.lets),
             binders,
-            tuple(distinct.values()),
+            _distinct(unsupported),
             {name: value.type for name, value in exports.items()},
             measures,
             invariants,
@@ -118,18 +134,48 @@ class Project:
             applied_functors=(*program.applied_functors, *[each.name for each in taken]),
         )
 
+    def with_exposed_functors(
+        self,
+        module: Module,
+        program: typed.Program,
+        functors: Sequence[Functor],
+        awaited: tuple[int, ...],
+    ) -> typed.Program:
+        """Ends a file with unchecked code, which applies functors of its module to anything."""
+        if not (functors and (file := self._closed.get(module))):
+            return program
+        unsupported = list(program.unsupported)
+        site = Site((), [], unsupported, Identity())
+        file.structures.clients.expose(functors, site)
+        measures, invariants = file.annotations.placement.finish(
+            file.scope, file.neighbours.measures
+        )
+        return replaced(
+            program,
+            items=(*program.items, *[replaced(each, awaited=awaited) for each in site.lets]),
+            unsupported=_distinct(unsupported),
+            measures=measures,
+            invariants=invariants,
+        )
+
+    def library_module(self, name: str, span: Span) -> Module:
+        return self._library.scope.structure((name,), span)
+
     def add_interface(
         self, name: str, items: Sequence[tree.SignatureItem], neighbours: Neighbours
     ) -> Module:
-        """Another library's module, of whose values only the ML types are known."""
-        reading = Reading((name,), lambda error, lost: None)  # what is unsupported fails when used
+        """A module of whose values only the ML types are known."""
+        reading = Reading((name,), ignore, Identity())
         signature = _signature(items)
-        module = read_module_type(signature, self._scope(neighbours), reading, {})
+        module = read_module_type(signature, self._scope(neighbours), reading)
         return as_structure(module, signature.span)
 
     def _scope(self, neighbours: Neighbours) -> Scope:
         entries: Entries = {(MODULE, name): ELSEWHERE for name in neighbours.shadowed}
-        return Scope(entries | {(NEIGHBOURS, ""): neighbours}, self._library.scope)
+        return Scope(
+            entries | {(TYPES_OF, ""): self._types_of, (NEIGHBOURS, ""): neighbours},
+            self._library.scope,
+        )
 
 
 @contextmanager
@@ -157,6 +203,11 @@ def _types_in(module: Module, path: tree.Path) -> Iterator[tuple[str, TypeDecl]]
             yield qualified(path, name), entry
         elif isinstance(entry, Module):
             yield from _types_in(entry, (*path, name))
+
+
+def _distinct(found: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """A functor's body repeats its own at each application."""
+    return tuple({(d.span.source, d.span.start, d.message): d for d in found}.values())
 
 
 def _signature(items: Sequence[tree.SignatureItem]) -> tree.Signature:

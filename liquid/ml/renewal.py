@@ -34,7 +34,7 @@ def renewed(module: Module | Functor, lets: list[typed.Let] | None, span: Span) 
             case External(_, type, (), None) if not isinstance(representation(type), Arrow):
                 copies[entry] = replaced(entry) if lets is None else _defined(entry, lets, span)
     entries = {key: copies.get(entry, entry) for key, entry in module.entries.items()}
-    return Module(entries) if copies else module
+    return Module(entries, module.key) if copies else module
 
 
 def _defined(constant: External, lets: list[typed.Let], span: Span) -> Binder:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any, Generic, cast
 from typing import TypeVar as TypeParameter
 
 from liquid.diagnostics import InputError
 from liquid.ml.errors import HiddenNameError, UnknownModuleError, UnknownNameError, UnsupportedError
+from liquid.ml.paths import Identity
+from liquid.ml.sealing import Sealing
 from liquid.ml.typed import Binder, External, Measure
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
 from liquid.record import Record
@@ -78,6 +80,12 @@ Value = Binder | External | Restricted | Narrowed
 
 class Module(Record):
     entries: Entries
+    identity: Hashable = None  # if it shares one with other objects
+
+    @property
+    def key(self) -> Hashable:
+        """The same for modules that a functor cannot tell apart."""
+        return self.identity or self
 
     @property
     def is_open_ended(self) -> bool:
@@ -92,10 +100,11 @@ class Functor(Record, frozen=False):
     param: tree.ModuleType | None
     scope: Scope
     span: Span
+    key: Identity
     body: tree.ModuleExpr | None = None
     result: tree.ModuleType | None = None
     sealed: Functor | None = None  # its implementation, if that is known
-    abstracted: list[TypeDecl] | None = None  # what the same signature hides from others
+    sealing: Sealing | None = None  # what the same signature hides from others
     library: tree.Path | None = None
     applied: bool = False
 
@@ -136,6 +145,8 @@ ANYTHING: Namespace[Skipped] = Namespace("")  # any name may be defined here, hi
 GENERATED: Namespace[Skipped] = Namespace("")  # a ppx may have defined names that are new
 UNKNOWN_TYPES: Namespace[dict[tuple[str, int], TypeDecl]] = Namespace("")  # by name and arity
 PRIMITIVES: Namespace[Callable[[str, Span], Iterator[External]]] = Namespace("")  # by their names
+# Infers a module for the sake of its types, and keeps none of its code. The path names them.
+TYPES_OF: Namespace[Callable[[tree.ModuleExpr, Scope, tree.Path], Module | Functor]] = Namespace("")
 NEIGHBOURS: Namespace[Neighbours] = Namespace("")
 ENCLOSING: Namespace[tuple[tuple[str, Module], ...]] = Namespace("")  # the unfinished modules
 _ANYTHING, _GENERATED = (ANYTHING, ""), (GENERATED, "")
@@ -235,6 +246,8 @@ class Scope:
 
     def lookup(self, namespace: Namespace[T], path: tree.Path, span: Span) -> T:
         """A module that is nowhere to be found may be another library's, and so is no error."""
+        if isinstance(path[-1], tree.AppliedName):
+            return cast("T", self.lookup(TYPES_OF, ("",), span)(path[-1].module, self, path))
         scope = self if len(path) == 1 else Scope(self.structure(path[:-1], span).entries)
         try:
             entry = scope.find(namespace, path[-1], span)

@@ -39,7 +39,7 @@ from liquid.syntax import tree
 _WORD = r"[A-Za-z_\xc0-\xff][\w'\x80-\xff]*"
 _SYMBOLS = r"[-!$%&*+/:<=>?@^|~#.]+"
 _PPX = r"\[%|\[@@deriving|\b(let|match|fun|function|if|try|type|module|begin)%"
-_INDEXERS = {"Array": ".(", "String": ".[", "Bigarray": ".{"}  # `a.(i)` means `Array.get a i`
+INDEXERS = {"Array": ".(", "String": ".[", "Bigarray": ".{"}  # `a.(i)` means `Array.get a i`
 _SHORT_CIRCUITS = ("&&", "&", "||", "or")
 
 # The names, also used by the library, that derivers give to the functions for a type `t`.
@@ -148,15 +148,24 @@ def functors_in(span: Span, scope: Scope) -> list[Functor]:
     return mentions.functors
 
 
+def functors_of(module: Module | Functor) -> list[Functor]:
+    """Those with a body that unchecked code may apply if it has the module."""
+    mentions = _Mentions()
+    list(mentions.in_module(module))
+    return mentions.functors
+
+
 def unchecked_code(span: Span) -> typed.Let:
     """It is given nothing, but may write or call all that escaped before."""
     return _unknown(ANY, (), span)
 
 
-def unknown_client(name: str, module: Module, span: Span) -> typed.Unknown:
-    """What the unchecked code at `span` may do with the module that it knows by this name."""
-    uses = _variables(_Mentions().in_text(span, Scope({(MODULE, name): module})), span)
-    return typed.Unknown(uses, Con(UNIT), span)
+def unknown_client(name: str, module: Module, span: Span) -> tuple[typed.Unknown, list[Functor]]:
+    """What the unchecked code at `span` may do with the module that it knows by this name, and
+    which functors it may apply."""
+    mentions = _Mentions()
+    uses = _variables(mentions.in_text(span, Scope({(MODULE, name): module})), span)
+    return typed.Unknown(uses, Con(UNIT), span), mentions.functors
 
 
 def _anything(name: str, span: Span) -> Binder:
@@ -188,7 +197,7 @@ class _Mentions:
         if re.fullmatch(rf"([A-Z][\w']*\.)+{_WORD}", text):  # `M.x` does not mean `x`
             words = {text.partition(".")[0]: None}
         by_ppx = re.search(_PPX, text)
-        words |= {module: None for module, opening in _INDEXERS.items() if opening in text}
+        words |= {module: None for module, opening in INDEXERS.items() if opening in text}
         symbols = " ".join(re.findall(_SYMBOLS, text))
         for entries in scope.layers():
             for (namespace, name), entry in entries.items():
@@ -246,4 +255,4 @@ def _may_be_operator_of(name: str, symbols: str) -> bool:
 def _selected(module: str, text: str) -> set[str] | None:
     """The members that the text names, or None if it may use the module in any other way."""
     members = re.findall(rf"\b{module}(?![\w'])(?:\.({_WORD}))?", text)
-    return set(members) if members and all(members) and module not in _INDEXERS else None
+    return set(members) if members and all(members) and module not in INDEXERS else None

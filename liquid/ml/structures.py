@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from functools import partial
 
-from liquid.diagnostics import Diagnostic, InputError
+from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
 from liquid.ml.bindings import infer_let
-from liquid.ml.clients import hand_over_argument
+from liquid.ml.clients import Clients
 from liquid.ml.declarations import (
     declare_exception,
     declare_types,
     exception_entries,
     group_entries,
+    share_types,
 )
 from liquid.ml.errors import UnknownNameError, UnsupportedError, unsupported
 from liquid.ml.expressions import Expressions
+from liquid.ml.matching import Reading
+from liquid.ml.paths import Identity
 from liquid.ml.patterns import ANY
 from liquid.ml.primitives import library_value
 from liquid.ml.renewal import renewed
@@ -35,46 +39,28 @@ from liquid.ml.scope import (
     unknown_module,
 )
 from liquid.ml.signatures import (
-    Reading,
     assumed,
     read_module_type,
-    revealed,
     seal,
     signature_entries,
 )
+from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
 from liquid.ml.types import Row, TypeDecl
 from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
-from liquid.record import Record
+from liquid.record import replaced
 from liquid.source import Span
 from liquid.syntax import tree
 
 Applications = dict[tuple[Functor, Module | Functor], Module | Functor]
 
 
-class Site(Record):
-    """Where definitions go."""
-
-    path: tree.Path
-    lets: list[typed.Let]
-    unsupported: list[Diagnostic] | None  # None inside an expression, which fails as a whole
-
-    def inside(self, name: str) -> Site:
-        return Site((*self.path, name), self.lets, self.unsupported)
-
-    def skip(self, error: UnsupportedError, lost: Module | Functor | None) -> None:
-        if self.unsupported is None:
-            raise error
-        self.unsupported.append(error.diagnostic)
-        self.lets.extend(escape(lost, error.diagnostic.span) if lost else ())
-
-
 class Structures:
-    def __init__(self, annotations: Annotations, shared: Applications) -> None:
+    def __init__(self, annotations: Annotations, for_types: Applications | None = None) -> None:
         self._annotations = annotations
-        self._applications = shared  # of functors without code: `F (X)` is one module
+        self._for_types = for_types  # if its code is not kept, and so applies no functor
         self._for_clients = False  # in the body of a functor that they may apply many times
-        self._handed_over: list[Functor] = []  # to unsupported code, for which once is enough
+        self.clients = Clients(self.apply_to_unknown)
         self.sealed: list[Module | Functor] = []  # each result of a signature constraint
         self._expressions = Expressions(annotations, self._local_item)
 
@@ -82,7 +68,7 @@ class Structures:
         self, syntax: tree.File | tree.Structure, scope: Scope, site: Site
     ) -> tuple[Module, Scope]:
         """The module, and the scope at its end."""
-        module, items = Module({}), syntax.items
+        module, items = Module({}, site.identity), syntax.items
         placement = self._annotations.placement
         visit = placement.enter(syntax)
         scope = scope.extended({})
@@ -99,7 +85,7 @@ class Structures:
                 scope = scope.opened(Module(entries))
             else:
                 if isinstance(item, tree.Include):
-                    self._give_away(in_doubt(module, entries), item.span, site)
+                    self.clients.give_away(in_doubt(module, entries), item.span, site)
                 define(scope.entries, entries)
                 define(module.entries, entries)
         if isinstance(syntax, tree.Structure):
@@ -107,7 +93,7 @@ class Structures:
         return module, scope
 
     def _item_or_skip(self, item: tree.Item, scope: Scope, site: Site) -> Entries:
-        done, handed = len(site.lets), len(self._handed_over)
+        done, handed = len(site.lets), len(self.clients.exposed)
         skipped = self._expressions.skipped
         earlier = len(skipped)
         try:
@@ -116,33 +102,26 @@ class Structures:
             message = f"a type in this definition passes the limit of {SIZE_LIMIT:,} parts"
             raise InputError(message, item.span) from None
         except UnsupportedError as error:
-            site.skip(error, None)
+            self.clients.skip(site, error, None)
             del skipped[earlier:]
             site.lets[done:], entries = skip_item(item, scope, site.path)
-            del self._handed_over[handed:]
-            for functor in functors_in(item.span, scope):
-                if functor not in self._handed_over:
-                    self._handed_over.append(functor)
-                    hand_over_argument(functor, self, site)
+            if types := [each for each in entries.values() if isinstance(each, TypeDecl)]:
+                share_types(types, site.identity.inner(item).inner("skipped"))
+            del self.clients.exposed[handed:]
+            self.clients.expose(functors_in(item.span, scope), site)
         if site.unsupported is not None:
             site.unsupported.extend(skipped[earlier:])
             del skipped[earlier:]
         return entries
 
-    def _give_away(self, module: Module | Functor, span: Span, site: Site) -> None:
-        """To code that is not checked."""
-        hand_over_argument(module, self, site)
-        site.lets.extend(escape(module, span))
-
     def _unknown_for(self, module: Module | Functor, error: UnsupportedError, site: Site) -> Module:
         """An unknown signature or functor gets a module, whose own code is still checked."""
-        site.skip(error, None)
-        self._give_away(module, error.diagnostic.span, site)
+        self.clients.skip(site, error, module)
         site.lets.append(unchecked_code(error.diagnostic.span))
         return unknown_module()
 
     def _local_item(self, item: tree.Item, scope: Scope, lets: list[typed.Let]) -> Scope:
-        entries = self._item(item, scope, Site((), lets, None))
+        entries = self._item(item, scope, Site((), lets, None, Identity()))
         return scope.opened(Module(entries))
 
     def _item(self, item: tree.Item, scope: Scope, site: Site) -> Entries:
@@ -158,7 +137,8 @@ class Structures:
                 return {}
             case tree.Types():
                 decls = declare_types(item, scope, site.path)
-                self._annotations.placement.declare(item, decls)
+                originals = share_types(decls, site.identity.inner(item))
+                self._annotations.placement.declare(item, originals)
                 return group_entries(item, decls)
             case tree.ExceptionDecl():
                 exception = declare_exception(item, scope, site.path)
@@ -182,6 +162,7 @@ class Structures:
         return library_value(item, scope) or assumed(item, scope, site.path)
 
     def _module(self, module: tree.ModuleExpr, scope: Scope, site: Site) -> Module | Functor:
+        site = site.at(module)
         match module:
             case tree.ModulePath(path, span):
                 return scope.lookup(MODULE, path, span)
@@ -192,11 +173,11 @@ class Structures:
             case tree.Sealed(body, type):
                 actual = self._module(body, scope, site)
                 try:
-                    return self._seal(actual, type, scope, site)
+                    return self._seal(type, scope, self.reading(site, actual))
                 except UnknownNameError as error:
                     return self._unknown_for(actual, error, site)
             case tree.Functor(name, param, body, span):
-                return Functor(name, param, scope.frozen(), span, body)
+                return Functor(name, param, scope.frozen(), span, site.identity, body)
             case tree.ModuleApply(applied, arg, span):
                 try:
                     functor = self._module(applied, scope, site)
@@ -214,14 +195,19 @@ class Structures:
                 actual = self._module(arg, scope, site.inside(functor.name or "_"))
                 if isinstance(arg, tree.Structure):
                     _forget_type_names(arg, as_structure(actual, span))
-                return self._apply(functor, actual, scope.level, site, arg.span)
+                if self._for_types is None:
+                    return self._apply(functor, actual, scope.level, site, arg.span)
+                known = self._for_types  # since types may mention `F (X)` many times
+                if (functor, actual) not in known:
+                    known[functor, actual] = self._apply(
+                        functor, actual, scope.level, site, arg.span
+                    )
+                return known[functor, actual]
             case tree.Unsupported(what, span):
                 raise unsupported(what, span)
 
-    def _seal(
-        self, actual: Module | Functor, type: tree.ModuleType, scope: Scope, site: Site
-    ) -> Module | Functor:
-        self.sealed.append(seal(actual, type, scope, site.path, site.skip))
+    def _seal(self, type: tree.ModuleType, scope: Scope, reading: Reading) -> Module | Functor:
+        self.sealed.append(seal(type, scope, reading))
         return self.sealed[-1]
 
     def _apply(
@@ -229,57 +215,66 @@ class Structures:
     ) -> Module | Functor:
         """A functor's body is inferred again for each application, as if it stood there."""
         scope = Scope({}, functor.scope, level)
+        site = replaced(site, identity=functor.key.inner(arg.key))
         param = arg
         if functor.param:
-            reading = Reading((functor.name or "_",), site.skip, arg)
+            reading = replaced(self.reading(site, arg), path=(functor.name or "_",))
             try:
-                param = read_module_type(functor.param, scope, reading, {})
+                param = read_module_type(functor.param, scope, reading)
             except InputError as error:
                 raise InputError(f"this argument does not fit the functor: {error}", span) from None
             except UnknownNameError as error:
                 param = self._unknown_for(arg, error, site)
         if functor.name:
             scope = scope.extended({(MODULE, functor.name): param})
-        functor.applied = True
+        functor.applied |= self._for_types is None
         if functor.body:
             return self._module(functor.body, scope, site)
         assert functor.result
         if functor.sealed:
-            with revealed(functor.abstracted or ()):
+            with functor.sealing.opened() if functor.sealing else nullcontext():
                 actual = self._apply(functor.sealed, param, level, site, span)
-                if functor.abstracted is None:
-                    reading = Reading(site.path, site.skip, actual)
-                    return read_module_type(functor.result, scope, reading, {})
-                return self._seal(actual, functor.result, scope, site)
+                reading = replaced(self.reading(site, actual), sealing=functor.sealing)
+                read = self._seal if functor.sealing else read_module_type
+                return read(functor.result, scope, reading)
         trusted, local = functor.library is not None, site.unsupported is None
-        hand_over_argument(param, self, site)
+        self.clients.hand_over_argument(param, site)
         site.lets.extend(escape(param, span) or ([] if trusted else [unchecked_code(span)]))
-        if not (result := self._applications.get((functor, arg))):
-            reading = Reading(site.path, site.skip, library=functor.library)
-            result = read_module_type(functor.result, scope, reading, {})
-            if not local:
-                self._applications[functor, arg] = result
+        reading = replaced(self.reading(site, None), library=functor.library)
+        result = read_module_type(functor.result, scope, reading)
         lets = site.lets if local or self._for_clients else None
         return result if trusted else renewed(result, lets, span)
+
+    def reading(self, site: Site, actual: Module | Functor | None) -> Reading:
+        return Reading(site.path, partial(self.clients.skip, site), site.identity, actual)
 
     def apply_to_unknown(self, functor: Functor, site: Site) -> Module | Functor:
         """What a client gets, who may pass any module of the parameter's type."""
         arg: Module | Functor = Module({})
         done, outer, self._for_clients = len(site.lets), self._for_clients, True
-        handed = len(self._handed_over)
+        handed = len(self.clients.exposed)
         try:
             if functor.param:
-                reading = Reading((functor.name or "_",), site.skip)
+                skip = partial(self.clients.skip, site)
+                reading = Reading((functor.name or "_",), skip, Identity())
                 with suppress(UnknownNameError):  # `_apply` reports it
-                    arg = read_module_type(functor.param, functor.scope, reading, {})
+                    arg = read_module_type(functor.param, functor.scope, reading)
                 arg = renewed(arg, site.lets, functor.param.span)
             return self._apply(functor, arg, 0, site, functor.span)
         except UnsupportedError as error:
-            del site.lets[done:], self._handed_over[handed:]
-            site.skip(error, functor)
+            del site.lets[done:], self.clients.exposed[handed:]
+            self.clients.skip(site, error, functor)
             return Module({})
         finally:
             self._for_clients = outer
+
+
+def types_of(
+    known: Applications, module: tree.ModuleExpr, scope: Scope, path: tree.Path
+) -> Module | Functor:
+    """A module that only a type mentions. Nothing is reported of its code, which never runs."""
+    structures = Structures(Annotations(), for_types=known)
+    return structures._module(module, scope.for_definition(), Site(path, [], [], Identity()))
 
 
 def _forget_type_names(syntax: tree.Structure, module: Module) -> None:

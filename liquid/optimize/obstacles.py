@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from liquid import inputs
 from liquid.core import tree as core
 from liquid.core.abstraction import all_within
 from liquid.core.inlining import everything
 from liquid.core.signatures import library_arity
 from liquid.graphs import reachable
+from liquid.layout import Layout, shown
 from liquid.ml import typed
 from liquid.ml import types as ml
 from liquid.ml.library import Library
@@ -43,9 +44,11 @@ def file_obstacles(unit: Unit, folders: Sequence[str]) -> Iterator[str]:
                 yield f"{where} lets other code write at any time"
     paths = [node.path for node in nodes(unit.file.items) if isinstance(node, tree.Variable)]
     words = {"Stdlib", *[path[0] for path in paths], *re.findall(r"\w+", unit.given.program.text)}
-    for name in sorted(words & Library().modules - {unit.name}):
-        if path := inputs.module_file(folders, name):
-            yield f"{path} takes the place of the library's `{name}`"
+    layout, names = Layout(), sorted(words & Library().modules - {unit.name})
+    for folder in folders:
+        modules = layout.around(os.path.join(folder, os.path.basename(unit.path))).modules
+        for name in [each for each in names if each in modules]:
+            yield f"{shown(modules[name].path)} takes the place of the library's `{name}`"
 
 
 def may_forge(use: core.Use, program: core.Program) -> bool:
@@ -80,8 +83,10 @@ def breakable_invariants(unit: Unit, program: core.Program) -> list[typed.Invari
     ]
     within = [*all_within(seen, reveal=False), *all_within(thrown, reveal=True)]
     # A signature that repeats a definition declares a type of its own.
-    shown = [t for t in within if isinstance(t, ml.Con) and (t.decl.fields or t.decl.constructors)]
-    decls = {t.decl for t in all_within(shown, reveal=True) if isinstance(t, ml.Con)}
+    defined = [
+        t for t in within if isinstance(t, ml.Con) and (t.decl.fields or t.decl.constructors)
+    ]
+    decls = {t.decl for t in all_within(defined, reveal=True) if isinstance(t, ml.Con)}
     return [
         each
         for each in program.invariants.values()

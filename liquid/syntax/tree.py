@@ -14,6 +14,12 @@ Path = tuple[str, ...]  # `M.N.x`; an operator is its bare symbol
 Label = str  # "" for a positional argument, "~x" or "?x"
 
 
+class AppliedName(str):
+    """The `F(X)` at the head of a path."""
+
+    module: ModuleExpr
+
+
 class Unsupported(Record):
     """OCaml that parses but lies outside the checked subset, in any syntactic position."""
 
@@ -547,6 +553,13 @@ class IncludeSignature(Record):
     span: Span
 
 
+class Substitution(Record):
+    """In a signature, a declaration with `:=`. Only the rest of the signature sees it."""
+
+    item: Types | Module | ModuleTypeDecl
+    span: Span
+
+
 class MeasureCase(Record):
     patterns: tuple[Pattern, ...]  # the sides of an or-pattern
     body: Formula
@@ -590,6 +603,7 @@ SignatureItem = (
     | ModuleTypeDecl
     | Open
     | IncludeSignature
+    | Substitution
     | Unsupported
 )
 Annotation = SignatureItem | QualifierDecl | Measure | Invariant
@@ -664,12 +678,31 @@ class WithModule(Record):
     span: Span
 
 
+class WithSignature(Record):
+    """`S with module type M.T = ...`"""
+
+    base: ModuleType
+    path: Path
+    type: ModuleType
+    erased: bool
+    span: Span
+
+
 class TypeOf(Record):
     module: ModuleExpr
     span: Span
 
 
-ModuleType = SignaturePath | Signature | FunctorType | WithType | WithModule | TypeOf | Unsupported
+ModuleType = (
+    SignaturePath
+    | Signature
+    | FunctorType
+    | WithType
+    | WithModule
+    | WithSignature
+    | TypeOf
+    | Unsupported
+)
 
 
 class File(Record):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import islice
 from pathlib import PurePath
 
@@ -15,6 +15,7 @@ from liquid.graphs import reachable
 from liquid.ml.typed import Binder, Measure, MeasureCase, Sort
 from liquid.ml.types import BOOL, UNIT, Arrow, Con, representation
 from liquid.ml.walking import nodes
+from liquid.syntax.formulas import Call
 
 LARGEST_CASE = 400  # in nodes of its formula
 _RESERVED = ("List.length", "abs", "fst", "snd", "singleton")  # a call of these means the built-in
@@ -93,8 +94,9 @@ class _Deriver:
         }
         spellings = {(each.decl, each.name): each for each in arguments}
         obstacles = {s: why for binder, why in self._obstacles.items() for s in _spellings(binder)}
+        measures = _without_copies(measures)
         for key, (binder, *rivals) in self._owners.items():
-            if rivals:
+            if rivals and any(measures.get(b, b) is not measures.get(binder) for b in rivals):
                 obstacles[key[1]] = "more than one function has that name"
             elif binder in measures:
                 spellings[key] = measures[binder]
@@ -115,6 +117,28 @@ class _Deriver:
             calls += evaluator.calls
         sort: Sort = "element" if isinstance(callee.result, int) else callee.result
         return Measure(callee.name, type.decl, sort, cases, binder.span)
+
+
+def _without_copies(measures: dict[Binder, Measure]) -> dict[Binder, Measure]:
+    """Two applications of a functor to one module have the same types, and each has its copy of
+    a function. Where the copies say the same, the first is the measure for both."""
+    found: dict[Binder, Measure] = {}
+    firsts: dict[Hashable, Measure] = {}
+    names: dict[str, str] = {}
+    for binder, measure in measures.items():
+        names[measure.name] = ""  # where it calls itself
+        said = tuple([_label(node, names) for node in nodes(measure.cases)])
+        found[binder] = firsts.setdefault((measure.decl, measure.span, said), measure)
+        names[measure.name] = found[binder].name
+    return found
+
+
+def _label(node: object, names: Mapping[str, str]) -> Hashable:
+    """What a node of a formula says, apart from the nodes in it."""
+    if isinstance(node, Call):
+        return names.get(node.function, node.function), len(node.args)
+    plain = [each for each in vars(node).values() if isinstance(each, str | int)]
+    return type(node).__name__, getattr(node, "operators", None), *plain
 
 
 def _argument(binder: Binder) -> Con | None:

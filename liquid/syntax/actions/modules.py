@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from liquid.source import Span
 from liquid.syntax import tree
-from liquid.syntax.actions import unsupported
-from liquid.syntax.actions.types import Attributes, TypeParams, is_applied
+from liquid.syntax.actions.types import Attributes, TypeParams
 from liquid.syntax.tree import ModuleExpr, ModuleType, Path, TypeDecl, TypeExpr, Unsupported
 
 FunctorParam = tuple[str | None, ModuleType | None]
-WithConstraint = tuple[Path, TypeDecl | Path, bool] | Unsupported  # what, as what, and if erased
+# What is constrained, to be what, and whether it is erased.
+WithConstraint = tuple[Path, TypeDecl | Path | ModuleType, bool] | Unsupported
 
 Item = TypeVar("Item", tree.Item, tree.SignatureItem)
 
@@ -64,11 +64,33 @@ def include_signature(
     return tree.IncludeSignature(included, span)
 
 
+def type_substitution(
+    span: Span, params: TypeParams, name: str, manifest: TypeExpr, _attributes: Attributes
+) -> TypeDecl:
+    return TypeDecl(name, tuple(params), manifest, None, None, False, span)
+
+
+def substitutions(span: Span, _nonrec: Span | None, decls: Sequence[TypeDecl]) -> tree.Substitution:
+    return tree.Substitution(tree.Types(False, tuple(decls), span), span)
+
+
+def module_substitution(
+    span: Span, name: str | None, path: Path, _attributes: Attributes
+) -> tree.Substitution:
+    return tree.Substitution(tree.Module(name, tree.ModulePath(path, span), span), span)
+
+
+def signature_substitution(
+    span: Span, name: str, type_: ModuleType, _attributes: Attributes
+) -> tree.Substitution:
+    return tree.Substitution(tree.ModuleTypeDecl(name, type_, span), span)
+
+
 # Module expressions
 
 
 def module_path(span: Span, path: Path) -> ModuleExpr:
-    return unsupported.functor_in_path(span) if is_applied(path) else tree.ModulePath(path, span)
+    return tree.ModulePath(path, span)
 
 
 def structure(span: Span, items: Sequence[tree.Item | None]) -> ModuleExpr:
@@ -101,7 +123,7 @@ def sealed_binding(span: Span, type_: ModuleType, body: ModuleExpr) -> ModuleExp
 
 
 def signature_path(span: Span, path: Path) -> ModuleType:
-    return unsupported.functor_in_path(span) if is_applied(path) else tree.SignaturePath(path, span)
+    return tree.SignaturePath(path, span)
 
 
 def signature(span: Span, items: Sequence[tree.SignatureItem | None]) -> ModuleType:
@@ -135,8 +157,10 @@ def constrained_signature(
         path, target, erased = constraint
         if isinstance(target, TypeDecl):
             base = tree.WithType(base, path, target, erased, span)
-        else:
+        elif isinstance(target, tuple):
             base = tree.WithModule(base, path, target, erased, span)
+        else:
+            base = tree.WithSignature(base, path, target, erased, span)
     return base
 
 
@@ -159,6 +183,8 @@ def with_erased_type(
 
 
 def with_module(span: Span, path: Path, sign: Span, target: Path) -> WithConstraint:
-    if is_applied(target):
-        return unsupported.functor_in_path(span)
+    return path, target, sign.text == ":="
+
+
+def with_module_type(span: Span, path: Path, sign: Span, target: ModuleType) -> WithConstraint:
     return path, target, sign.text == ":="

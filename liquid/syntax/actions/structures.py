@@ -8,7 +8,7 @@ from liquid.diagnostics import InputError
 from liquid.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions.refinements import Component, product, variable_name
-from liquid.syntax.actions.types import Arguments, constructor, is_applied
+from liquid.syntax.actions.types import Arguments, constructor
 from liquid.syntax.aliases import Alias
 from liquid.syntax.formulas import Formula
 from liquid.syntax.tree import ConstructorDecl, Path, Pattern, TypeExpr
@@ -35,7 +35,7 @@ def named_field(span: Span, name: Span, type_: TypeExpr) -> TypeExpr:
 
 
 def _unapplied(path: Path, span: Span) -> Path:
-    if is_applied(path):
+    if isinstance(path[0], tree.AppliedName):
         raise InputError("a functor cannot be applied in this name", span)
     return path
 

@@ -20,15 +20,11 @@ Definition = tuple[
 Arguments = tuple[tuple[TypeExpr, ...], tuple[FieldDecl, ...] | None]
 Attributes = Sequence[Span] | None  # None in programs, which do not keep them
 
-_APPLIED = "(applied)"  # stands for the `F(X)` of a path
 
-
-def applied_path(_: Span, _functor: Path, _arg: Path) -> Path:
-    return (_APPLIED,)
-
-
-def is_applied(path: Path) -> bool:
-    return path[0] == _APPLIED
+def applied_path(span: Span, functor: Path, arg: Path) -> Path:
+    name = tree.AppliedName(f"{'.'.join(functor)}({'.'.join(arg)})")
+    name.module = tree.ModuleApply(tree.ModulePath(functor, span), tree.ModulePath(arg, span), span)
+    return (name,)
 
 
 # Type expressions
@@ -39,8 +35,6 @@ def type_variable(span: Span, name: str | None = None) -> TypeExpr:
 
 
 def type_of_many(span: Span, args: Sequence[TypeExpr], path: Path) -> TypeExpr:
-    if is_applied(path):
-        return unsupported.functor_in_path(span)
     return tree.TypeName(path, tuple(args), span)
 
 
@@ -73,8 +67,6 @@ def type_alias(span: Span, type_: TypeExpr, name: str) -> TypeExpr:
 
 
 def type_open(span: Span, module: Path, type_: TypeExpr) -> TypeExpr:
-    if is_applied(module):
-        return unsupported.functor_in_path(span)
     return tree.TypeOpen(module, type_, span)
 
 

@@ -24,8 +24,6 @@ objects = _named("objects")
 directive = _named("toplevel directives that load a file")
 type_constraints = _named("type constraints")
 type_pattern = _named("`#type` patterns")
-with_module_type = _named("`with module type` constraints")
-functor_in_path = _named("functor applications in paths")
 conjunctive_type = _named("conjunctive types")
 
 
@@ -40,7 +38,6 @@ def effect_arm(span: Span, _keyword: Span, _pattern: Pattern, *parts: tree.Expr)
 # Items, each with others that define the same names
 
 Params = Sequence[tuple[str, str | None]]
-_SUBSTITUTIONS = "substitutions in signatures"
 
 
 def extended_item(span: Span, _mark: Span, item: tree.Item | SignatureItem | None) -> Unsupported:
@@ -86,19 +83,3 @@ def type_extension(
 ) -> Unsupported:
     like = tuple(tree.ExceptionDecl(each, None, span) for each in constructors)
     return Unsupported("extensible types", span, like)
-
-
-def type_substitution(span: Span, params: Params, name: str, *_rest: object) -> tree.TypeDecl:
-    return class_name(span, params, name)
-
-
-def substitutions(span: Span, _nonrec: Span | None, types: Sequence[tree.TypeDecl]) -> Unsupported:
-    return Unsupported(_SUBSTITUTIONS, span, (tree.Types(False, tuple(types), span),))
-
-
-def module_substitution(span: Span, name: str | None, *_rest: object) -> Unsupported:
-    return Unsupported(_SUBSTITUTIONS, span, _modules(span, [name]))
-
-
-def signature_substitution(span: Span, name: str, *_rest: object) -> Unsupported:
-    return Unsupported(_SUBSTITUTIONS, span, (tree.ModuleTypeDecl(name, None, span),))

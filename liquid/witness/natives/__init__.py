@@ -49,7 +49,7 @@ def find(value: External, type: Type) -> Native | None:
         module = import_module(f"{__name__}.{home}")
         native: Native | None = module.NATIVES.get(name)
         if native is None and name in getattr(module, "BY_TYPE", ()):
-            native = module.BY_TYPE[name](type)
+            native = module.BY_TYPE[name](value.type if ".Make." in name else type)
         if native:
             return native
     return None

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from liquid.ml.types import Arrow, Con, Type, expand, result_after
+from liquid.ml.types import Arrow, Con, Type, expand, resolve, result_after
 from liquid.witness.comparison import compare
 from liquid.witness.identity import identical
 from liquid.witness.machine import Machine
@@ -46,8 +46,8 @@ class Sorted:
 
 
 def result_module(type: Type) -> str:
-    """The name of the module whose type `t` a function returns."""
-    while isinstance(type := expand(type), Arrow):
+    """The name of the application that a value belongs to, going by the value's own type."""
+    while isinstance(type := resolve(type), Arrow):
         type = type.result
     return "".join(type.decl.name.split(".")[-2:-1]) if isinstance(type, Con) else ""
 

@@ -10,7 +10,7 @@ end = struct
   let size = 1 + Random.int 10
   let cells = Array.make size 0
   let last () = size - 1
-  let get i = cells.(i)  (* unproved: index *)  (* unproved: index *)
+  let get i = cells.(i)  (* refuted: index *)  (* refuted: index *)
 end
 
 module X = struct end

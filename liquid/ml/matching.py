@@ -1,0 +1,217 @@
+"""Holding one declaration of a module type against the module that must have it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import Any
+
+from liquid.diagnostics import InputError
+from liquid.ml.declarations import (
+    declare_types,
+    mark_foreign,
+    named_in,
+    repeat_constructor,
+    repeat_definition,
+    same_types,
+    share_types,
+)
+from liquid.ml.errors import UnsupportedError
+from liquid.ml.paths import Identity
+from liquid.ml.scope import (
+    Entries,
+    Functor,
+    Module,
+    Namespace,
+    Narrowed,
+    Restricted,
+    Scope,
+    T,
+    Value,
+)
+from liquid.ml.sealing import Sealing
+from liquid.ml.types import (
+    EXN,
+    GENERIC,
+    Con,
+    Constructor,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    applied,
+    at_instance,
+)
+from liquid.ml.unification import Mismatch, blame, still_general, unify, variables_deeper_than
+from liquid.ml.variables import instantiate
+from liquid.record import Record, replaced
+from liquid.source import Span
+from liquid.syntax import tree
+
+# The `with` constraints on a module type, by their paths in it, each with its own scope.
+Constraint = tuple[tree.WithType | tree.WithModule | tree.WithSignature, Scope]
+Constraints = Mapping[tuple[Namespace[Any], tree.Path], Constraint]
+
+# Told of a declaration that is unsupported, and of what implements it, which is then out of sight.
+Skip = Callable[[UnsupportedError, Module | Functor | None], None]
+
+
+class Reading(Record):
+    """Why a module type is read."""
+
+    path: tree.Path  # the name that its types get
+    skip: Skip
+    identity: Identity
+    actual: Module | Functor | None = None  # what must match it; if none, it is taken on trust
+    sealing: Sealing | None = None  # collects the types to hide; if none, they show
+    library: tree.Path | None = None  # the name of its values, if their refinements are trusted
+
+    @property
+    def foreign(self) -> bool:
+        """Whether nothing is known of what it describes but what it says."""
+        return not self.actual and self.library is None
+
+    def inside(self, name: str, actual: Module | Functor | None) -> Reading:
+        library = None if self.library is None else (*self.library, name)
+        path, identity = (*self.path, name), self.identity.inner(name)
+        return Reading(path, self.skip, identity, actual, self.sealing, library)
+
+    def at(self, step: Hashable) -> Reading:
+        return replaced(self, identity=self.identity.inner(step))
+
+    def module(self, entries: Entries) -> Module:
+        """A view of a module is that module to a functor, as it is within a signature."""
+        return Module(entries, self.actual.key if self.actual else self.identity)
+
+    def implementation(self, namespace: Namespace[T], name: str, span: Span) -> T:
+        assert isinstance(self.actual, Module)
+        try:
+            return Scope(self.actual.entries).lookup(namespace, (name,), span)
+        except InputError:
+            wanted = f"the {namespace.noun} `{name}` is required"
+            raise InputError(f"{wanted}, but the module does not define it", span) from None
+
+
+class Unmatched(Record):
+    """The entry of a declaration that the module lacks: no error, if a later one hides it."""
+
+    error: InputError
+    meanwhile: object = None  # what the name means to the declarations between
+
+
+def settled(module: Module | Functor) -> Module | Functor:
+    """Once its whole signature has been read."""
+    for entry in module.entries.values() if isinstance(module, Module) else ():
+        if isinstance(entry, Unmatched):
+            raise entry.error
+    return module
+
+
+def ignore(_error: UnsupportedError, _lost: Module | Functor | None) -> None:
+    """For a signature with no code behind it: what is unsupported fails when it is used."""
+
+
+def within(constraints: Constraints, module: str) -> Constraints:
+    return {
+        (namespace, path[1:]): each
+        for (namespace, path), each in constraints.items()
+        if path[0] == module and len(path) > 1
+    }
+
+
+def constrain(decl: TypeDecl, constraint: Constraint) -> None:
+    syntax, scope = constraint
+    assert isinstance(syntax, tree.WithType)
+    (equal,) = declare_types(tree.Types(False, (syntax.decl,), syntax.span), scope, ())
+    if len(equal.params) != len(decl.params):
+        raise InputError(f"`{equal.name}` has another number of parameters", syntax.span)
+    body = equal.manifest or equal.hidden
+    assert body
+    decl.manifest, decl.variance = at_instance(body, Con(equal, decl.params)), equal.variance
+    decl.hidden, decl.nameless = None, syntax.erased
+    if (decl.constructors or decl.fields) and not repeat_definition(decl, decl.manifest):
+        raise _differs("type", equal.name, syntax.span, *named_in(decl))
+
+
+def declare_unknown(decls: Sequence[TypeDecl], reading: Reading) -> None:
+    """Types that no module at hand implements."""
+    for decl in decls if reading.foreign else ():
+        mark_foreign(decl)
+    share_types(decls, reading.identity)
+
+
+class Pairing:
+    """A declared type and its implementation. All those of a group are paired before any is
+    compared, since each becomes an abbreviation of its implementation."""
+
+    def __init__(self, decl: TypeDecl, actual: TypeDecl, reading: Reading, span: Span) -> None:
+        self._decl, self._actual, self._reading, self._span = decl, actual, reading, span
+        self._claim = decl.manifest or decl.hidden
+        if len(actual.params) != len(decl.params):
+            raise self._differs()
+        if not decl.manifest:
+            decl.manifest, decl.hidden = applied(actual, decl.params), None
+            if reading.sealing:
+                reading.sealing.add(decl, decl.manifest)
+
+    def compare(self) -> None:
+        decl, claim, actual = self._decl, self._claim, Con(self._actual, self._decl.params)
+        equal: Type = actual
+        if decl.private and actual.decl.private and actual.decl.hidden:  # both are `private int`
+            equal = at_instance(actual.decl.hidden, actual)
+        fits = not claim or same_types([claim], [equal], decl)
+        if decl.constructors is not None or decl.fields:
+            fits = fits and repeat_definition(decl, actual)
+        elif not claim:
+            variances = zip(actual.decl.variance, decl.variance, strict=True)
+            fits = not any(real & ~declared for real, declared in variances)
+        if not fits:
+            raise self._differs(*named_in(decl), *named_in(actual.decl), claim or equal, equal)
+        sealing = self._reading.sealing
+        decl.nameless = not sealing and not isinstance(decl.manifest, Row)
+        if sealing and decl in sealing.implementations:
+            self._share(sealing, self._reading.identity.inner((decl.span, self._name)))
+
+    def _share(self, sealing: Sealing, identity: Identity) -> None:
+        """Another application of the same functor to the same module may have sealed it already."""
+        decl = self._decl
+        for (earlier,) in identity.declared:
+            if hidden := earlier.hidden or earlier.manifest:
+                theirs = at_instance(hidden, Con(earlier, decl.params))
+                if same_types([theirs], [sealing.implementations[decl]], decl):
+                    return sealing.equate(decl, earlier)
+        return identity.declared.append([decl])
+
+    @property
+    def _name(self) -> str:
+        return self._decl.name.rpartition(".")[2]
+
+    def _differs(self, *types: Type) -> Exception:
+        return _differs("type", self._name, self._span, *types)
+
+
+def match_exception(view: Constructor, actual: Constructor, span: Span) -> None:
+    if not repeat_constructor(view, actual, Con(EXN)):
+        raise _differs("exception", view.name.rpartition(".")[2], span, *view.args, *actual.args)
+
+
+def _differs(noun: str, name: str, span: Span, *types: Type) -> Exception:
+    return blame(f"the module's {noun} `{name}` does not match this declaration", span, *types)
+
+
+def restrict(
+    value: Value, type: Type, rigid: Collection[TypeVar], level: int, primitive: bool, span: Span
+) -> Restricted | None:
+    """The value at the type, if that is an instance of its own, whatever the `rigid` variables
+    stand for. The type's variables are one deeper than `level`."""
+    assert not isinstance(value, Narrowed)
+    use = instantiate(value, level + 1, span)
+    try:
+        unify(use.type, type)
+    except Mismatch:
+        return None
+    if not still_general(rigid, level):
+        return None
+    quantified = tuple(variables_deeper_than(level, type))
+    for variable in quantified:
+        variable.level = GENERIC
+    return Restricted(use.target, type, quantified, use.instance, primitive)
