@@ -71,7 +71,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
             types.get(unit, ()),
             (),
             messages([*unit.typed.unsupported, *[_too_late(unit, pipeline)] * late]),
-            tuple(warnings[unit]),
+            (*messages(unit.warnings), *warnings[unit]),
             tuple({rung: None for each in outcomes for rung in each.tried}),
             statistics,
             "".join([each.certificate for each in outcomes if unit is pipeline.units[0]]),
@@ -83,7 +83,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
 
 def rejected(unit: Unit) -> FileReport:
     assert unit.error
-    return FileReport(unit.path, errors=(Message.of(unit.error),))
+    return FileReport(unit.path, errors=(Message.of(unit.error),), warnings=messages(unit.warnings))
 
 
 def _checks(slices: _Decided) -> list[CheckResult]:

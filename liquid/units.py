@@ -19,6 +19,7 @@ from liquid.syntax.annotations import parse_annotations, parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
 from liquid.syntax.parser import parse_interface, parse_program
 from liquid.syntax.tree import File, Unsupported
+from liquid.syntax.unread import unread_in_interface, unread_in_program, unread_in_side_file
 
 MOST_FRAMES = 30_000
 OTHER_FILES = (-1,)  # the `awaited` of what stands for their unchecked code, which may never be run
@@ -48,6 +49,7 @@ class Unit:
         self.name = module_name(path)
         self.folder = os.path.realpath(os.path.dirname(path))
         self.error: Diagnostic | None = None
+        self.warnings: list[Diagnostic] = []  # about its text
         self.sources: list[Source] = []  # the program, then the files that go with it
         self.uses: dict[Unit, Span] = {}  # each with its first mention
         self.exposed: dict[str, dict[Binder, None]] = {}  # to unchecked code elsewhere, by cause
@@ -71,6 +73,10 @@ class Unit:
         self.qualifiers = [each for file in given.qualifiers for each in parse_qualifiers(file)]
         annotations = (*self.file.annotations, *self.side)
         self.qualifiers += [each for each in annotations if isinstance(each, QualifierDecl)]
+        self.warnings = unread_in_program(given.program)
+        self.warnings += unread_in_interface(given.interface) if given.interface else []
+        for each in filter(None, (side, *given.qualifiers)):
+            self.warnings += unread_in_side_file(each)
         self.seconds["parse"] = time.process_time() - start
 
     def give_up(self, what: str) -> None:

@@ -80,3 +80,20 @@ def test_no_cell_of_the_csv_is_a_formula(capsys):
     cli.run(["overhead", "--format", "csv", "--", *names])
     cells = [row["program"] for row in csv.DictReader(capsys.readouterr().out.splitlines())]
     assert cells == [*[f"'{name}" for name in names[:5]], "a;'=b.ml", "a-b.ml", "total"]
+
+
+def test_an_annotation_that_has_no_effect_gets_a_warning():
+    make("a.mli", text="(* plain *)\nval f : int -> int\n(*@ val f : int -> int *)\n")
+    make("a.mlq", text="(* (*@ quoted *) *)\n(*@ val g : int *)\ntype t = int (* x *) (*@ y *)")
+    make(
+        "a.ml",
+        text="""(*@ assume val f : int *)
+(*@ val f : int -> int *) (* (*@ quoted *) *)
+let f x = ignore "(*@ text *)"; x (*@*)
+(*@requires x > 0 *)""",
+    )
+    (file,) = liquid.check("a.ml").files
+    assert file.verdict == "safe"
+    assert all("annotation is ignored" in each.text for each in file.warnings)
+    places = [f"{each.location.path}:{each.location.line}" for each in file.warnings]
+    assert places == ["a.ml:1", "a.ml:3", "a.ml:4", "a.mli:3", "a.mlq:2", "a.mlq:3"]

@@ -15,10 +15,11 @@ from liquid.syntax.annotation_lexer import tokenize
 from liquid.syntax.contextual import with_context
 from liquid.syntax.driver import Parser, Table
 from liquid.syntax.formulas import QualifierDecl
+from liquid.syntax.literals import pattern
 from liquid.syntax.tokens import CLOSERS, END, Token
 from liquid.syntax.tree import Annotation
 
-_COMMENT_KEYWORDS = ("val", "type", "qualif", "measure", "invariant", "module")
+COMMENT_KEYWORDS = ("val", "type", "qualif", "measure", "invariant", "pred", "module")
 _OPERANDS = frozenset(("LIDENT", "UIDENT", "INT", "CHAR", "true", "false", "_", "^"))
 _OPERAND_ENDS = _OPERANDS | {")", "]"}
 _OPERAND_STARTS = _OPERANDS | {"(", "[", "~", "?", "not", "if"}
@@ -35,16 +36,21 @@ def parse_annotations(span: Span) -> tuple[Annotation, ...]:
 def parse_comment(comment: Span) -> tuple[Annotation, ...]:
     """The declarations in `(*@ ... *)`: none, unless it starts with the keyword of one."""
     inside = Span(comment.source, comment.start + len("(*@"), comment.end - len("*)"))
-    text = inside.text.lstrip(" \t\r\n\f")
-    word = "".join(takewhile(lambda c: c.isalnum() or c in "_'", text))
-    if word in _COMMENT_KEYWORDS or word == "pred":  # too many words are one letter from `pred`
+    word = first_word(comment.source, inside.start)
+    if word in COMMENT_KEYWORDS:
         return parse_annotations(inside)
-    start = inside.end - len(text)
-    for keyword in _COMMENT_KEYWORDS:
-        if start > inside.start and _is_typo(word.lower(), keyword):
+    start = comment.source.text.find(word, inside.start)
+    for keyword in COMMENT_KEYWORDS:
+        # Too many words are one letter from `pred`.
+        if start > inside.start and keyword != "pred" and _is_typo(word.lower(), keyword):
             message = f"unknown annotation `{word}`: did you mean `{keyword}`?"
             raise InputError(message, Span(comment.source, start, start + len(word)))
     return ()
+
+
+def first_word(source: Source, start: int) -> str:
+    found = pattern(r"[ \t\r\n\f]*([\w']*)").match(source.text, start)
+    return found[1] if found else ""
 
 
 def parse_qualifiers(source: Source) -> tuple[QualifierDecl, ...]:
