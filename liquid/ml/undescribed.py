@@ -26,6 +26,7 @@ from liquid.ml.scope import (
     Namespace,
 )
 from liquid.ml.type_expressions import unknown_type
+from liquid.ml.types import BOOL, LIST, UNIT
 from liquid.record import replaced
 from liquid.syntax import tree
 
@@ -36,6 +37,9 @@ _NAMESPACES: dict[str, Namespace[Any]] = {
     "functor": MODULE,
     "signature": SIGNATURE,
 }
+
+# List, Bool and Unit repeat these, which a signature here has no way to write.
+_SYNTAX = {each.name: each for decl in (LIST, BOOL, UNIT) for each in decl.constructors or ()}
 
 
 class Names:
@@ -60,6 +64,8 @@ class Names:
                     name, _, arity = name.partition("/")
                     if (TYPE, name) not in entries:
                         entries[TYPE, name] = unknown_type(prefix + name, int(arity))
+                elif kind == "constructor" and name in _SYNTAX:
+                    entries.setdefault((CONSTRUCTOR, name), _SYNTAX[name])
                 elif kind != "module":
                     entries.setdefault((_NAMESPACES[kind], name), UNDESCRIBED)
                 elif (MODULE, name) not in entries:
