@@ -103,6 +103,7 @@ def test_a_wide_access_needs_all_its_bytes(
         'int -> bool = "%identity"',
         'int list -> int = "%field0"',
         'int -> int = "%perform"',
+        'string -> int -> char = "caml_string_get" [@@noalloc]',
         'int -> int = "%of_a_later_version"',
         'int -> int -> int = "caml_obj_block"',
         'int array -> int -> int = "my_get" "caml_array_unsafe_get"',

@@ -5,10 +5,9 @@ from __future__ import annotations
 from liquid.core.handlers import Handlers
 from liquid.logic.horn import Check
 from liquid.ml import typed
-from liquid.ml.primitives import is_built_in
+from liquid.ml.primitives import LIBRARY_KINDS, is_built_in
 from liquid.source import Span
 
-LIBRARY_KINDS = ("index", "range", "size", "divisor", "argument")
 _EXCEPTIONS = {"assert": "Assert_failure", "match": "Match_failure", "divisor": "Division_by_zero"}
 
 

@@ -8,12 +8,16 @@ from functools import cache
 from liquid.ml.errors import unsupported
 from liquid.ml.scope import PRIMITIVES, Restricted, Scope, TypeVariables
 from liquid.ml.specs import SpecReader, erase
+from liquid.ml.typed import External
 from liquid.ml.types import GENERIC, Arrow, Type
 from liquid.ml.unification import Mismatch, still_general, unify, variables_deeper_than
 from liquid.ml.variables import instantiate
 from liquid.syntax import tree
 
 _RUNTIME = os.path.join(os.path.dirname(os.path.dirname(__file__)), "library", "runtime.txt")
+
+# The attributes by which a signature names the kind of its check.
+LIBRARY_KINDS = ("index", "range", "size", "divisor", "argument")
 
 
 def is_built_in(primitive: str | None) -> bool:
@@ -47,7 +51,7 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
         type = erase(SpecReader(scope, TypeVariables(level + 1, {})).read(val.type))
         quantified = tuple(variables_deeper_than(level, type))
         use = instantiate(known, level + 1, val.span)
-        if _arity(use.type) != _written_arity(val.type):
+        if _arity(use.type) != _written_arity(val.type) or _raises_unsafely(known, val):
             continue
         try:
             unify(use.type, _unlabelled(type))
@@ -61,6 +65,13 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
     if not isinstance(val.type, tree.TypeArrow):  # there is no call to put the check on
         raise unsupported(f"`{val.primitive}` at this type", val.span)
     return None
+
+
+def _raises_unsafely(known: External, val: tree.Val) -> bool:
+    """Native code does not save its state for a C function that is `noalloc`, so none may raise."""
+    attributes = known.declared.attributes if known.declared else ()
+    raises = "unchecked" not in attributes and any(each in attributes for each in LIBRARY_KINDS)
+    return raises and not str(val.primitive).startswith("%") and "noalloc" in val.span.text
 
 
 def _arity(type: Type) -> int:
