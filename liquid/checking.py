@@ -13,7 +13,7 @@ from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.report import FileReport
 from liquid.results import rejected
-from liquid.schedule import Schedule
+from liquid.schedule import Schedule, settle_entries
 from liquid.units import Unit
 
 Result = TypeVar("Result")
@@ -61,6 +61,16 @@ def each_file(
             except InputError as error:
                 project.reject(group, error)
         yield done.pop(unit) if unit in done else failed(unit)
+
+
+def with_all_entries(work: Callable[[Pipeline], Result]) -> Callable[[Pipeline], Result]:
+    """For work that decides no checks, and so would miss the entries that show up by the way."""
+
+    def settled(program: Pipeline) -> Result:
+        settle_entries(program, program.units)
+        return work(program)
+
+    return settled
 
 
 def _blame(

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import closing
 
 from liquid.attempt import Attempt
+from liquid.core.tree import Lambda
 from liquid.diagnostics import Diagnostic
-from liquid.logic.horn import Check
-from liquid.pipeline import Pipeline
+from liquid.logic.horn import CELL, INSTANCE, Check
+from liquid.pipeline import Pipeline, Problem
 from liquid.record import replaced
+from liquid.refine.model import Model
 from liquid.report import (
     Caught,
     CheckResult,
@@ -19,7 +22,7 @@ from liquid.report import (
     Witness,
 )
 from liquid.solve.smt import OutOfTime
-from liquid.solve.solver import RUNGS
+from liquid.solve.solver import RUNGS, Solver
 from liquid.source import Span
 from liquid.verification import Verification
 
@@ -57,6 +60,8 @@ def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
         unreachable = _unreachable(attempt)
         if unreachable and verification.unproved:  # behind a check that always fails, it is no news
             unreachable = _unreachable(verification.heedless())
+        in_doubt = pipeline.in_doubt()
+        uncalled = _uncalled(in_doubt, attempt.problem, attempt.solver)
     tried = verification.tried.items()
     return Outcome(
         tuple(checks),
@@ -67,6 +72,7 @@ def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
         attempt.problem.model.deep,
         _certificate(verification) if pipeline.options.certificate else "",
         verification.saw_failure,
+        tuple([number for function, number in in_doubt.items() if function not in uncalled]),
     )
 
 
@@ -182,6 +188,30 @@ def _unreachable(attempt: Attempt) -> list[Check]:
     alive = attempt.solver.reachable([goal.context for goal in goals])
     reached = {goal.check for goal in goals if goal.context in alive}
     return [check for check in checks if check not in reached]
+
+
+def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> set[Lambda]:
+    bodies = {each: problem.constraints.bodies[each] for each in functions}
+    alive = solver.reachable([start for starts in bodies.values() for start in starts])
+    return {function for function, starts in bodies.items() if alive.isdisjoint(starts)}
+
+
+def plainly_uncalled(pipeline: Pipeline) -> set[Lambda]:
+    """The functions in doubt that no run calls, whatever the data holds and whichever checks fail.
+
+    No invariant is sought. A sort that swaps nothing, since its one test array happens to be in
+    order, still uses its `swap`.
+    """
+    if not (in_doubt := pipeline.in_doubt()):
+        return set()
+    try:
+        problem = pipeline.problem(Model(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
+        solver = problem.solver(keep=lambda unknown: unknown.role in (CELL, INSTANCE))
+        solver.use_no_candidates()
+        with closing(solver.smt), pipeline.phase("solve"):
+            return _uncalled(in_doubt, problem, solver)
+    except OutOfTime:
+        return set()
 
 
 def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:

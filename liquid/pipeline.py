@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 
 from liquid.core.abstraction import sealed_types
 from liquid.core.entries import Unused, with_their_signatures
+from liquid.core.inlining import everything
 from liquid.core.normalize import normalize
 from liquid.core.structure import declares_structure
-from liquid.core.tree import Definition
+from liquid.core.tree import Definition, Lambda
 from liquid.diagnostics import Diagnostic
 from liquid.graphs import reachable
 from liquid.inputs import Input, structural_qualifiers
@@ -94,19 +96,69 @@ class Pipeline:
             self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
             self.exported = {unit: unit.typed.exported for unit in units}
             self._unused = self._unused_values()
-            self.entries = self._entries()
-            files = self.files()
-            entries = [entry.type for file in files for entry in file.entries]
-            others = [entry.type for file in files for entry in file.others]
-            passed_on = [each for unit in units for each in unit.typed.passed_on]
-            skipped = any(unit.typed.unsupported for unit in units)  # which may export anything
-            self.sealed = set() if skipped else sealed_types(self.core, entries, others, passed_on)
+            self.uncalled: set[Binder] = set()  # values that are used only where no run gets
+            self._choose_entries()
         self.pinned = {
             node.name if isinstance(node, Name) else node.function
             for node in nodes(tuple(self.qualifiers))
             if isinstance(node, Name | Call)
         }
         self.specs: dict[Binder, Check] = {}
+
+    def _choose_entries(self) -> None:
+        self.entries = self._entries()
+        self._chosen = {binder for own in self.entries.values() for binder in own.values()}
+        self._in_doubt = {
+            function
+            for each in set(self._unused.values())
+            for function in each.in_doubt(self._chosen)
+        }
+        files = self.files()
+        entries = [entry.type for file in files for entry in file.entries]
+        others = [entry.type for file in files for entry in file.others]
+        passed_on = [each for unit in self.units for each in unit.typed.passed_on]
+        skipped = any(unit.typed.unsupported for unit in self.units)  # which may export anything
+        self.sealed = set() if skipped else sealed_types(self.core, entries, others, passed_on)
+
+    def in_doubt(self) -> dict[Lambda, int]:
+        """The functions on whose being called the choice of entries rests, each with a number
+        that depends only on the trees."""
+        parts = enumerate(everything(self.core) if self._in_doubt else ())
+        return {each: n for n, each in parts if isinstance(each, Lambda) and each in self._in_doubt}
+
+    def left_uncalled(
+        self, slices: Mapping[Pipeline, set[Lambda]], units: Sequence[Unit]
+    ) -> set[Binder]:
+        """The files' further entries, given the functions in doubt that each slice never calls."""
+        idle = set[Lambda]().union(*slices.values())
+        for part, uncalled in slices.items():
+            idle -= part.in_doubt().keys() - uncalled
+        graphs = {self._unused[unit] for unit in units if unit in self._unused}
+        return {value for each in graphs for value in each.uncalled(self._chosen, idle)}
+
+    def add_entries(self, uncalled: set[Binder]) -> None:
+        if uncalled:
+            self.uncalled |= uncalled
+            self._choose_entries()
+
+    def swayed(self) -> list[Unit]:
+        """The files in which code may run only for the sake of a file that they do not need."""
+        if len(self.units) == 1 or not self._in_doubt or self.options.program:
+            return []
+        homes = {
+            b: u for u, own in self.definitions.items() for each in own for b in each.uses if b
+        }
+        borrowers = defaultdict(set)  # of a file's values that are no entries
+        for unit, own in self.definitions.items():
+            for value in {value for each in own for used in each.uses.values() for value in used}:
+                if value not in self._chosen and homes[value] in self._unused:
+                    borrowers[homes[value]].add(unit)
+        programs = {unit: {*self.needs[unit], unit} for unit in self._unused}
+        return [
+            unit
+            for unit, own in programs.items()
+            if self._unused[unit].in_doubt(self._chosen) and any(borrowers[u] - own for u in own)
+        ]
 
     def problem(self, model: Model, typed_values: bool = False) -> Problem:
         """With `typed_values`, every exported value has a type, even if nothing uses it."""
@@ -184,6 +236,7 @@ class Pipeline:
         if any(named.values()) and not self.options.library:
             return named
         unused = {value for each in set(self._unused.values()) for value in each.values}
+        unused |= self.uncalled
         chosen = {unit: with_their_signatures(unit.typed, unused) for unit in self._unused}
         return {unit: chosen.get(unit, unit.typed.exported) for unit in self.units}
 

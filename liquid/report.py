@@ -157,6 +157,7 @@ class Outcome(Plain):
     deep: bool = False  # whether its proof relates the parts of data
     certificate: str = ""
     saw_failure: bool = False  # a run of it failed, so what is said depends on the other slices
+    called: tuple[int, ...] = ()  # the functions in doubt that a run may call, by their numbers
     timed_out: bool = False
     description: Description = Description()
 

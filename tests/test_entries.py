@@ -179,3 +179,67 @@ def test_optimize_takes_a_file_for_a_whole_program_only_by_the_flag(check, capsy
     assert cli.run(["optimize", "--program", "a.ml", "-o", "removed.ml"]) == 0
     assert "unsafe_get" in Path("removed.ml").read_text()
     assert "safe only if no other file uses it" in capsys.readouterr().out
+
+
+NEVER_CALLED = [
+    ("let main () = if false then first {|a|} else 'a'", "first main"),
+    ("let debug = false let main () = if debug then ignore (first {|a|})", "first main"),
+    ("let main n = if n > 0 && n < 0 then ignore (first {|a|})", "first main"),
+    ("let main () = ignore (exit 0); first {|a|}", "first main"),
+    ("let main () = List.map first []", "first main"),
+    ("let drop _ = () let main () = drop first", "first main"),
+    ("let table = Hashtbl.create 1 let () = Hashtbl.add table 0 first", "first"),
+    ("let both = (first, 1) let main () = snd both", "both main"),
+    ("let both = (first, succ) let main () = snd both 1", "first main"),
+    ("let other () = 1 let both = (first, other) let main () = snd both ()", "first main"),
+    ("let both = ((fun s -> first s), fun () -> 1) let main () = snd both ()", "both main"),
+    ("let make () = print_newline (); fun s -> first s let _ = make ()", "make"),
+    ("let on (Some _) s = first s let _ = on (Some 1)", "on"),
+    ("let on s = first s let _ = first {|a|} let main () = false && on {|a|} = 'a'", "on main"),
+    ("let on s = false && first s = 'a' let main () = false && on {|a|}", "first on main"),
+]
+
+
+@pytest.mark.parametrize(("rest", "entries"), NEVER_CALLED)
+def test_nor_is_a_call_that_no_run_makes(rest, entries, check):
+    report = check({"a.ml": FIRST + rest})["a.ml"]
+    assert " ".join(report.entries) == entries and 1 in failing(report)
+
+
+def test_a_function_that_only_fails_is_meant_to_be_out_of_reach(check):
+    text = "let impossible () = assert false let f n = if n * 0 = 1 then impossible () else n"
+    report = check({"a.ml": text})["a.ml"]
+    assert (report.verdict, report.entries) == ("safe", ("f",))
+
+
+def test_a_call_that_only_the_data_rules_out_is_a_use(check):
+    text = """let swap a i = let x = a.(i) in a.(i) <- a.(i + 1); a.(i + 1) <- x
+    let () = let a = Array.make 9 0 in for i = 0 to 7 do if a.(i) > a.(i + 1) then swap a i done"""
+    report = check({"a.ml": text})["a.ml"]
+    assert (report.verdict, report.helpers) == ("safe", ("swap",))
+    assert "vacuously" in report.warnings[0].text
+
+
+def test_a_check_that_always_fails_makes_no_entry_of_what_follows(check):
+    report = check({"a.ml": FIRST + "let main () = assert (1 = 2); first {|a|}"})["a.ml"]
+    assert (report.entries, failing(report)) == (("main",), [2])
+
+
+@pytest.mark.parametrize("call", ["Util.first {|a|}", "Util.log true"])
+def test_another_file_does_not_bring_dead_code_to_life(call, check):
+    util = FIRST + "let log on = if on then print_char (first {|a|}) let main () = log false"
+    alone, tested = check({"util.ml": util}), check({"util.ml": util, "test.ml": f"let _ = {call}"})
+    assert failing(alone["util.ml"]) == failing(tested["util.ml"]) == [1]
+
+
+def test_each_slice_and_the_cache_agree_on_what_is_called(check):
+    long = [f"let f{n} a = if Array.length a > {n} then a.({n}) else 0\n" for n in range(99)]
+    text = FIRST + "let main () = false && first {|a|} = 'a'\n" + "".join(long)
+    for more in "", "let extra = 1":
+        assert failing(check({"a.ml": text + more})["a.ml"]) == [1]
+
+
+@pytest.mark.parametrize("command", [["qualifiers", "a.ml"], ["explain", "a.ml:1"]])
+def test_other_commands_have_the_same_entries(command, check):
+    check({"a.ml": FIRST + NEVER_CALLED[0][0]})
+    assert cli.run(command) == 1

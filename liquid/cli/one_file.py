@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 
-from liquid.checking import each_file
+from liquid.checking import each_file, with_all_entries
 from liquid.diagnostics import InputError
 from liquid.options import Options
 from liquid.pipeline import Pipeline
@@ -19,6 +19,7 @@ from liquid.units import Unit
 def on_one_file(path: str, options: Options, emit: Callable[[Pipeline], int]) -> int:
     """Standard output is a file for some other tool, so errors go elsewhere."""
 
+    @with_all_entries
     def work(pipeline: Pipeline) -> list[int]:
         for skipped in pipeline.units[0].typed.unsupported:  # the output would leave that out
             raise InputError(skipped.message, skipped.span)

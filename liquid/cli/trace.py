@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from liquid import inputs
-from liquid.checking import each_file
+from liquid.checking import each_file, with_all_entries
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
@@ -18,6 +18,7 @@ from liquid.why.trace import trace
 def print_traces(args: argparse.Namespace, options: Options) -> None:
     """One for each program. Errors are left to the check, and any other format keeps its stream."""
 
+    @with_all_entries
     def work(pipeline: Pipeline) -> list[str]:
         try:
             text = plain(trace(pipeline))

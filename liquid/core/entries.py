@@ -25,6 +25,22 @@ class Unused:
         self._exported = {binder for file in files for binder in file.exported.values()}
         self.values = self._usage.unused(self._exported)
 
+    def in_doubt(self, entries: Collection[Binder]) -> set[core.Lambda]:
+        """The functions that may keep a value from being an entry, though no run calls them.
+
+        One that only fails is left out: that no run calls it is the very thing to be proved.
+        """
+        stages = [s for value in self._exported - {*entries} for s in self._usage.stages(value)]
+        return {each for stage in stages for each in stage if not _only_fails(each.body)}
+
+    def uncalled(self, entries: Collection[Binder], idle: Collection[core.Lambda]) -> set[Binder]:
+        """Further values that count as unused, since no run from the entries calls `idle`."""
+        return self._usage.uncalled(self._exported - {*entries}, idle)
+
+
+def _only_fails(body: core.Expr) -> bool:
+    return _only_fails(body.result) if isinstance(body, core.Block) else isinstance(body, core.Fail)
+
 
 def with_their_signatures(file: typed.Program, values: Collection[Binder]) -> dict[str, Binder]:
     """A client who has one value of a signature has the others, which may make its arguments."""

@@ -43,19 +43,27 @@ class Usage:
         that has none is no user itself."""
         return self._first(exported, self._values_among(self._effects))
 
-    def closures(self, value: Binder) -> list[core.Lambda]:
-        """The functions that are seen to be the value, or a part of it."""
-        return self._closures(value, ()) if self._holds_code(value) else []
+    def stages(self, value: Binder) -> list[list[core.Lambda]]:
+        """The functions that the value is seen to be or hold, then those that they return, ..."""
+        stages: list[list[core.Lambda]] = []
+        roots: list[_Node] = [value] if self._holds_code(value.type) else []
+        seen: set[core.Lambda] = set()
+        while found := [each for each in self._closures(roots, ()) if each not in seen]:
+            stages.append(found)
+            seen.update(found)
+            roots = [self._results[each] for each in found if self._holds_code(each.body.type)]
+        return stages
 
     def uncalled(self, exported: Collection[Binder], idle: Collection[core.Lambda]) -> set[Binder]:
         """The exported values that count as unused, if no run calls the `idle` functions."""
 
         def is_uncalled(value: Binder) -> bool:
-            if not (closures := self.closures(value)):
-                return False
-            is_data = not isinstance(ml.representation(value.type), ml.Arrow)
-            nameless = self._closures(value, exported) if is_data else ()
-            return all(each in idle for each in closures) or any(each in idle for each in nameless)
+            stages = self.stages(value)
+            is_data = stages and not isinstance(ml.representation(value.type), ml.Arrow)
+            nameless = self._closures(self._holds[value], exported) if is_data else ()
+            return any(each in idle for each in nameless) or any(
+                all(each in idle for each in stage) for stage in stages
+            )
 
         return self._first(set(filter(is_uncalled, exported)), ())
 
@@ -69,8 +77,7 @@ class Usage:
             found.update(first)
         return found
 
-    def _closures(self, value: Binder, opaque: Collection[Binder]) -> list[core.Lambda]:
-        roots = self._holds[value]
+    def _closures(self, roots: list[_Node], opaque: Collection[Binder]) -> list[core.Lambda]:
         parts = reachable(roots, lambda part: () if part in opaque else self._holds[part])
         return [each for each in parts if isinstance(each, core.Lambda)]
 
@@ -96,7 +103,7 @@ class Usage:
 
         match node:
             case core.Use(Binder() as name) | core.Payload(name):
-                if name in self._values and not self._holds_code(name):
+                if name in self._values and not self._holds_code(name.type):
                     needs.append(name)
                 return [name]
             case core.Lambda(_, _, body):
@@ -135,10 +142,10 @@ class Usage:
         return [self._results[code]] if code and len(call.args) == arity else []
 
 
-def _holds_code(value: Binder) -> bool:
+def _holds_code(type: ml.Type) -> bool:
     return any(
         isinstance(part, ml.Arrow) or (isinstance(part, ml.Con) and part.decl is ml.LAZY)
-        for part in _data_within(value.type)
+        for part in _data_within(type)
     )
 
 

@@ -12,7 +12,7 @@ from liquid.core import tree as core
 from liquid.core.effects import ANYTHING
 from liquid.core.inlining import is_trivial
 from liquid.logic import origins
-from liquid.logic.horn import FUNCTION, RECURSION, Check, System
+from liquid.logic.horn import FUNCTION, RECURSION, Check, Context, System
 from liquid.logic.terms import FALSE
 from liquid.ml.typed import Binder, Declared, SpecArrow
 from liquid.ml.types import Type, TypeVar, substitute
@@ -43,6 +43,7 @@ class Bindings(Control):
         self._per_call: dict[Binder, tuple[Group, int, tuple[Catcher, ...]]] = {}
         self._copies_left = FEWEST_COPIES + COPIES_PER_FUNCTION * len(program.functions)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
+        self.bodies: dict[core.Lambda, list[Context]] = defaultdict(list)  # where each one starts
         self.specs = specs
         self.declared_types: list[Refined] = []
 
@@ -94,6 +95,7 @@ class Bindings(Control):
         name, general = use.target, self.values[use.target]
         facet = None if name.declared else self.templates.facets.selected_by(name)
         if facet and isinstance(args[0], Data) and is_trivial(self.program, name):
+            self.bodies[self.program.functions[name]].append(state.context)
             return state, Scalar(args[0].measures[facet])
         if name not in self._per_call or not isinstance(general, Overloaded):
             return None
@@ -109,6 +111,7 @@ class Bindings(Control):
             )
             return self._call_own_version(call, group, args, start, state)
         outer, inside = state.setting, state
+        self.bodies[function].append(state.context)
         _ = self.effects.latent, self.effects.ownership  # these are to see the general types
         self.calls.provenance.prepare()
         with _instantiated(name.quantified, use.instance), self.at(origins.INLINED, call.span):
@@ -161,6 +164,7 @@ class Bindings(Control):
         """T-Fun: given any arguments of the domain, each path through the body fits the result."""
         context, params, mapping = self.subtyping.unpack(start.context, template.domain)
         assert isinstance(params, Tuple)
+        self.bodies[node].append(context)
         state = loop.resume(start.at(context)) if loop else start.at(context)
         for param, value in zip(node.params, params.items, strict=True):
             state = self.bind(param, value, state)

@@ -63,6 +63,7 @@ class Constraints(Record):
     wrapped: dict[Var, Operation]  # the results of the others
     limits: list[Goal]  # what checks need only on a real machine
     sightings: Sightings  # of what the model watches
+    bodies: dict[core.Lambda, list[Context]]  # where each version of each function starts
 
 
 def generate(
@@ -168,6 +169,7 @@ def generate(
         rules.arithmetic.wrapped_results,
         rules.arithmetic.limits,
         rules.sightings if isinstance(rules, Watching) else {},
+        rules.bodies,
     )
 
 

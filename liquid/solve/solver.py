@@ -91,6 +91,11 @@ class Solver:
         """Give even the first rung the program's constants, and the limits, for fuller types."""
         self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.with_constants, limits=True)
 
+    def use_no_candidates(self) -> None:
+        """Of an unknown that is not eliminated, find only whether anything flows into it."""
+        nothing = self.ladder.beliefs
+        self.fixpoint = Fixpoint(self.smt, self.premises, lambda _: nothing((), (), ()))
+
     def prove(self) -> list[Failure]:
         """The goals that no rung proves."""
         return self.climb(self.first_rung(self.system.goals))

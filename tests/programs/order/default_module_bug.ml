@@ -1,3 +1,4 @@
 (* fails: g () *)
 let f d ?(x = 10 / d) () = let module L = List in fun z -> x + z (* refuted: divisor *)
 let g () = let _ = f 0 () in ()
+(* flags: --entry g *)

@@ -2,3 +2,4 @@
 type t = { a : int }
 let f d ?(x = 10 / d) { a } z = x + a + z (* unproved: divisor *)
 let g () = let _ = f 0 { a = 1 } in ()
+(* flags: --entry g *)
