@@ -188,6 +188,7 @@ let k () = [1] and fresh n = [n] in b (k () == k ()); b (fresh 1 == fresh 2); b 
 let x = [p 1] and r = ref 0 in b (x == x); b (x == List.tl (2 :: x)); b ((r, 1) == (ref 0, 1)); b ([||] == Array.make 0 1)
 let x = Bytes.make 1 'a' in b (x == Bytes.copy x); b (Queue.create () == Queue.create ()); b (Int32.one == 2l)
 let g w (Some x) { contents = y } z = w + x + y + z in let h = g 1 in i (h (Some 2) (ref 3) 4)
+let module C = Set.Make (Char) in i (C.compare (C.singleton 'a') (C.singleton 'd'))
 b (succ = succ)
 """
 
@@ -301,6 +302,24 @@ def test_a_run_stops_where_ocaml_may_differ(line):
     prelude = "type t = Unboxed of int ref [@@unboxed]" if "Unboxed" in code else ""
     outcome = run_program(compiled(f"{prelude} module M = Map.Make (Int) let x = {code}"))
     assert (outcome.ending, reason in outcome.detail) == ("abandoned", True), outcome.detail
+
+
+@pytest.mark.parametrize(
+    "modules",
+    [
+        "module A = Set.Make (Down) module Up = struct module A = Set.Make (Int) end",
+        "module F (O : Set.OrderedType) = struct module A = Set.Make (O) end"
+        " module Up = F (Int) include F (Down)",
+        "module A = struct include Set.Make (Down) end"
+        " module Up = struct module A : Set.S with type elt = int = Set.Make (Int) end",
+    ],
+)
+def test_each_set_has_the_order_of_its_own_application(modules):
+    down = "module Down = struct type t = int let compare x y = compare y x end"
+    least = "(min_elt (of_list [1; 2]))"
+    text = f"{down} {modules} let () = print_int A.{least}; print_int Up.A.{least}"
+    outcome = run_program(compiled(text))
+    assert outcome.output == "21", outcome.detail
 
 
 def test_a_call_gives_its_value():

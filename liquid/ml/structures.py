@@ -32,6 +32,8 @@ from liquid.ml.scope import (
     Entries,
     Functor,
     Module,
+    Narrowed,
+    Restricted,
     Scope,
     Value,
     as_structure,
@@ -242,6 +244,8 @@ class Structures:
         site.lets.extend(escape(param, span) or ([] if trusted else [unchecked_code(span)]))
         reading = replaced(self.reading(site, None), library=functor.library)
         result = read_module_type(functor.result, scope, reading)
+        if trusted and isinstance(param, Module) and isinstance(result, Module):
+            _note_argument(result, param)
         lets = site.lets if local or self._for_clients else None
         return result if trusted else renewed(result, lets, span)
 
@@ -275,6 +279,16 @@ def types_of(
     """A module that only a type mentions. Nothing is reported of its code, which never runs."""
     structures = Structures(Annotations(), for_types=known)
     return structures._module(module, scope.for_definition(), Site(path, [], [], Identity()))
+
+
+def _note_argument(result: Module, param: Module) -> None:
+    decl = result.entries.get((TYPE, "t"))
+    if isinstance(decl, TypeDecl):
+        decl.argument = {
+            name: entry.target if isinstance(entry, Restricted | Narrowed) else entry
+            for (namespace, name), entry in param.entries.items()
+            if namespace is VALUE
+        }
 
 
 def _forget_type_names(syntax: tree.Structure, module: Module) -> None:

@@ -96,6 +96,8 @@ class TypeDecl(Record, frozen=False):
     span: Span | None = None  # of its declaration, which each application of a functor reads anew
     foreign: bool = False  # known only by a signature, so it may be another name for some type
     doubt: Doubt | None = None  # its definition is not known, or not supported
+    # Of the `t` that a library functor yields: its argument's values, for running the program.
+    argument: dict[str, object] | None = None
 
 
 def resolve(type: Type) -> Type:

@@ -21,7 +21,7 @@ from liquid.witness import control, integers, natives
 from liquid.witness.claims import Claims
 from liquid.witness.comparison import RELATIONS, compare, relate
 from liquid.witness.contracts import Contract
-from liquid.witness.functors import library_application
+from liquid.witness.functors import hand_over, is_library_argument
 from liquid.witness.identity import identical
 from liquid.witness.inertness import is_inert
 from liquid.witness.layouts import mentions_words
@@ -379,16 +379,14 @@ class Compiler:
         m = self._m
         if node.span is None:
             return control.lazy_pattern(m, self.expr(node.uses[0]))
-        module = library_application(node.span)
-        if module is None:
+        if not is_library_argument(node.span):
             return _unsupported(node.span)
         uses = [use for use in node.uses if isinstance(use, core.Use)]
-        members = {use.target.name.rpartition(".")[2]: self.expr(use) for use in uses}
+        members = [(use.target, self.expr(use)) for use in uses if isinstance(use.target, Binder)]
 
         def apply_functor(frame: Frame) -> None:
-            if module in m.modules:
-                raise Abandon(f"two modules are called `{module}`")
-            m.modules[module] = {name: member(frame) for name, member in members.items()}
+            for binder, value in members:
+                hand_over(m, binder, value(frame))
 
         return apply_functor
 

@@ -4,12 +4,36 @@ from __future__ import annotations
 
 import re
 
+from liquid.ml.typed import Binder, External
+from liquid.ml.types import Arrow, Con, Type, resolve
 from liquid.source import Span
+from liquid.witness import natives
+from liquid.witness.machine import Machine
+from liquid.witness.values import UNSPECIFIED, Function, Value
 
-_APPLICATION = r"\bmodule\s+([\w']+)\s*=\s*(?:Stdlib\.)?(?:Map|Set|Hashtbl)\.Make\s*\(?\s*\Z"
+_APPLICATION = r"[=(\s](?:Stdlib\.)?(?:Map|Set|Hashtbl)\.Make\s*\(?\s*\Z"
 
 
-def library_application(argument: Span) -> str | None:
-    """The name `M`, if the span is the argument in `module M = Map.Make (...)` or the like."""
-    found = re.search(_APPLICATION, argument.source.text[: argument.start][-200:])
-    return found[1] if found else None
+def is_library_argument(argument: Span) -> bool:
+    """Whether the span is the argument in `Map.Make (...)` or the like."""
+    return re.search(_APPLICATION, argument.source.text[: argument.start][-200:]) is not None
+
+
+def hand_over(m: Machine, binder: Binder, value: Value) -> None:
+    """A local module that is made again with another value can no longer be told from the first."""
+    m.handed_over[binder] = value if m.handed_over.get(binder, value) is value else UNSPECIFIED
+
+
+def member(m: Machine, type: Type, name: str) -> Value | None:
+    """A value of the functor's argument, given the type of a function that returns its `t`.
+
+    None if the application is in another slice. Such a run is repeated on the whole program.
+    """
+    while isinstance(type := resolve(type), Arrow):
+        type = type.result
+    argument = type.decl.argument if isinstance(type, Con) else None
+    entry = argument.get(name) if argument else None
+    if isinstance(entry, Binder):
+        return m.handed_over.get(entry)
+    code = natives.find(entry, entry.type) if isinstance(entry, External) else None
+    return Function(natives.arity(code), code) if code else UNSPECIFIED

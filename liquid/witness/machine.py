@@ -9,6 +9,7 @@ from typing import NoReturn
 from liquid.logic import terms
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
+from liquid.ml.typed import Binder
 from liquid.record import Record
 from liquid.source import Span
 from liquid.witness.choices import Choices
@@ -96,7 +97,7 @@ class Machine:
         self.stack: list[Activation] | None = [] if explaining else None
         self.inputs: dict[str, list[Value]] = {}  # what each source of input has given
         self.globals: dict[str, Value] = {}  # the library's own state
-        self.modules: dict[str, dict[str, Value]] = {}  # the arguments of library functors
+        self.handed_over: dict[Binder, Value] = {}  # to library functors
         # The caller's immutable arguments, by `id`, each with the statement that spells it out.
         self.spelt: dict[int, tuple[Value, Hashable]] = {}
         self.declaring: set[Hashable] = set()  # the blocks that have declared an exception

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from liquid.ml.types import Arrow, Con, Type, expand, resolve, result_after
+from liquid.ml.types import Arrow, Type, expand, result_after
 from liquid.witness.comparison import compare
+from liquid.witness.functors import member
 from liquid.witness.identity import identical
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named, sorting, trees
@@ -45,22 +46,10 @@ class Sorted:
         return [key for key, _ in self.pairs(m)]
 
 
-def result_module(type: Type) -> str:
-    """The name of the application that a value belongs to, going by the value's own type."""
-    while isinstance(type := resolve(type), Arrow):
-        type = type.result
-    return "".join(type.decl.name.split(".")[-2:-1]) if isinstance(type, Con) else ""
-
-
-def functor_argument(m: Machine, module: str) -> dict[str, Value]:
-    """Only those of its members that the program defines."""
-    return m.modules.get(module, {})
-
-
 def _order(m: Machine, given: Function | None) -> Order:
     def order(x: Value, y: Value) -> int:
         m.spend(1)
-        sign: int = m.apply(given, x, y) if given else compare(m, x, y)
+        sign: int = compare(m, x, y) if given is None else m.apply(given, x, y)
         return sign
 
     return order
@@ -301,8 +290,7 @@ def _starting(make: Callable[[Callable[[Machine], Sorted]], Native]) -> Callable
     """A native that makes a map or a set from nothing finds its order by its type."""
 
     def at(type: Type) -> Native:
-        module = result_module(type)
-        return make(lambda m: Sorted(_order(m, functor_argument(m, module).get("compare"))))
+        return make(lambda m: Sorted(_order(m, member(m, type, "compare"))))
 
     return at
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from liquid.ml.types import Arrow, Con, Type, representation, result_after
 from liquid.witness.comparison import same
+from liquid.witness.functors import member
 from liquid.witness.layouts import is_laid_out_plainly
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
 from liquid.witness.natives.lists import found
-from liquid.witness.natives.ordered import functor_argument, result_module
 from liquid.witness.natives.sequences import drain, guarded, sequence
 from liquid.witness.natives.vectors import consume, first
 from liquid.witness.values import (
@@ -100,8 +100,7 @@ class Table(Container):
     def bucket(self, m: Machine, key: Value) -> list[Cell]:
         m.spend(2)
         changes = self.changes
-        given = self.module.get("hash")
-        digest = m.apply(given, key) if given else _hash_of(m, key, self.plain)
+        digest = m.apply(self.module["hash"], key) if self.module else _hash_of(m, key, self.plain)
         m.insist(self.changes == changes)
         return self.buckets.setdefault(digest & self.width - 1, [])
 
@@ -235,8 +234,8 @@ def filled(
 
 def _create_by_functor(type: Type) -> Native:
     def create(m: Machine, size: int) -> Table:
-        module = functor_argument(m, result_module(type))
-        m.insist("hash" in module and "equal" in module)
+        module = {name: member(m, type, name) for name in ("hash", "equal")}
+        m.insist(all(each is not None for each in module.values()))
         return Table(m, size, False, module)
 
     return create
