@@ -51,7 +51,8 @@ class Project:
     """Parses and infers all its files when it is made, each after those that it uses.
 
     `texts` stand in for what some of them hold. If it is `resilient`, an internal fault becomes
-    the error of one file, rather than being raised.
+    the error of one file, rather than being raised. With `library_first`, no unchecked file hides
+    a module of the library.
     """
 
     def __init__(
@@ -60,8 +61,10 @@ class Project:
         options: Options,
         texts: Mapping[str, str | bytes] = {},
         resilient: bool = False,
+        library_first: bool = False,
     ) -> None:
-        self._resilient = resilient
+        self._resilient, self._library_first = resilient, library_first
+        self.rivals: dict[str, None] = {}  # unchecked files that hide the library only if linked
         self.units = [Unit(path) for path in paths]
         self.options = options
         whole = options.program and not options.library
@@ -188,10 +191,11 @@ class Project:
                 return self._use(meaning, span)
             case Interface():
                 return self._interface(name, meaning, span)
-            case Unchecked(_, str(path)) if name in self._ml.library_modules and not (
-                home.around.built_by_dune or self._compiles_against(path)
-            ):
-                return self._ml.library_module(name, span)
+            case Unchecked(_, path) if name in self._ml.library_modules:
+                optional = None if home.around.built_by_dune else path
+                if self._library_first or (optional and not self._compiles_against(optional)):
+                    return self._ml.library_module(name, span)
+                self.rivals |= {optional: None} if optional else {}
         return meaning.hint if meaning else ""
 
     def _compiles_against(self, path: str) -> bool:

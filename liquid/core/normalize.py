@@ -11,6 +11,7 @@ from liquid.core import tree as core
 from liquid.core.checks import library_check, plain_check
 from liquid.core.divergence import Divergence
 from liquid.core.handlers import Handlers
+from liquid.core.invariants import inherited
 from liquid.core.lapses import find_lapses
 from liquid.core.measures import Measures
 from liquid.core.parameters import Curried, Stages, curried
@@ -65,6 +66,7 @@ def normalize(program: typed.Program, traced: bool = False) -> core.Program:
 
 class _Normalizer:
     def __init__(self, program: typed.Program) -> None:
+        self._declared = program.invariants
         self._invariants = {each.decl: each for each in program.invariants}
         self._divergence = Divergence(program.items)
         self._obliged: dict[core.Expr, Check] = {}  # to leave a declared invariant true
@@ -98,7 +100,7 @@ class _Normalizer:
             tuple({value: None for each in definitions for value in each.contents.externals}),
             Measures(program.measures, definitions),
             self._invariants,
-            self._polymorphism.counterfeited(self._invariants) if self._invariants else frozenset(),
+            self._counterfeited() if self._invariants else frozenset(),
             upheld,
             lapses,
             tuple(self._vals),
@@ -218,8 +220,15 @@ class _Normalizer:
             self._polymorphism.pack(node.type, Product(tuple([each.type for each in contents])))
         return node
 
+    def _counterfeited(self) -> frozenset[TypeDecl]:
+        foreign = [decl for decl in self._invariants if decl.foreign]
+        return self._polymorphism.counterfeited(self._invariants).union(foreign)
+
     def _oblige(self, node: core.Expr, decl: TypeDecl, span: Span) -> core.Expr:
         self._polymorphism.build(decl)
+        if decl.foreign and decl not in self._invariants:
+            owed = inherited(decl, self._declared)
+            self._invariants |= {decl: owed} if owed else {}
         if invariant := self._invariants.get(decl):
             self._obliged[node] = Check(
                 "spec", span, f"type {decl.name}", required_by=invariant.span

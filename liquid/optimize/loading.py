@@ -24,7 +24,8 @@ Claim = tree.Val | tree.Invariant  # the annotations that a proof could take on 
 class _Variant(Project):
     def __init__(self, given: Input, options: Options, keep: Callable[[Claim], bool]) -> None:
         self._given, self._keep = given, keep
-        super().__init__([given.program.path], options, {given.program.path: ""})
+        path = given.program.path  # `file_obstacles` looks for what hides the library
+        super().__init__([path], options, {path: ""}, library_first=True)
 
     def _infer(self, unit: Unit) -> None:
         """Claims go before inference, since a `val` can also narrow an ML type."""

@@ -6,6 +6,6 @@ type scale = { mutable unit : int; label : string }
 
 module Make (P : sig type t = { mutable unit : int; label : string } end) = struct
   let convert (s : scale) (other : P.t) n =
-    other.unit <- 0;
-    n mod s.unit  (* unproved: divisor *)
+    other.unit <- 0;  (* unproved: spec *)
+    n mod s.unit
 end

@@ -1,0 +1,33 @@
+"""What a declared invariant asks of a type that may be another name for its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from liquid.ml.declarations import same_types
+from liquid.ml.type_identity import may_be_same
+from liquid.ml.typed import Invariant
+from liquid.ml.types import Con, TypeDecl, at_instance
+from liquid.record import replaced
+from liquid.syntax.formulas import Literal
+
+
+def inherited(foreign: TypeDecl, declared: Iterable[Invariant]) -> Invariant | None:
+    """Code that makes or changes a value of the foreign type owes this, but may not assume it.
+
+    It is `false` if the predicate cannot be read at that type.
+    """
+    found = [each for each in declared if may_be_same(each.decl, foreign)]
+    if not found:
+        return None
+    first = found[0]
+    if len({each.span for each in found}) == 1 and _has_same_fields(foreign, first.decl):
+        return replaced(first, decl=foreign)
+    return replaced(first, decl=foreign, predicate=Literal(False, first.span))
+
+
+def _has_same_fields(first: TypeDecl, second: TypeDecl) -> bool:
+    if not (first.fields and second.fields) or len(first.params) != len(second.params):
+        return False
+    theirs = [at_instance(each.type, Con(second, first.params)) for each in second.fields]
+    return same_types([each.type for each in first.fields], theirs, first)
