@@ -230,9 +230,9 @@ class _Normalizer:
             owed = inherited(decl, self._declared)
             self._invariants |= {decl: owed} if owed else {}
         if invariant := self._invariants.get(decl):
-            self._obliged[node] = Check(
-                "spec", span, f"type {decl.name}", required_by=invariant.span
-            )
+            named = [each.decl for each in self._declared if each.span is invariant.span]
+            operation = f"type {(named[0] if decl.foreign else decl).name}"
+            self._obliged[node] = Check("spec", span, operation, required_by=invariant.span)
         return node
 
     def _left_to_right(self, node: core.Expr) -> None:

@@ -36,7 +36,7 @@ class Claims:
 
     def uphold(self, value: Struct | Data) -> None:
         decl = value.decl if isinstance(value, Struct) else value.shape.owner
-        if invariant := decl and self._program.invariants.get(decl):
+        if invariant := decl and not decl.foreign and self._program.invariants.get(decl):
             self.require(invariant.predicate, {invariant.name: value})
 
     def require(self, predicate: Formula, names: Names, node: Data | None = None) -> None:
