@@ -1,8 +1,11 @@
 """A seeded slice of the fuzzer. `python -m tests.fuzzing` runs as much of it as one likes."""
 
+import re
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -13,6 +16,9 @@ from tests.fuzzing.faults import Case
 from tests.fuzzing.minimiser import minimise
 from tests.fuzzing.mutator import mutate
 from tests.fuzzing.plants import PLANTS, planted
+from tests.fuzzing.projects import entries, generator, tree
+from tests.fuzzing.projects import judge as project_judge
+from tests.fuzzing.projects import minimiser as project_minimiser
 from tests.library_ocaml import needs_ocaml
 
 # Each fails in OCaml, and is proved once the bug of that name is planted.
@@ -88,6 +94,35 @@ EXPOSING_DEEP = {
     ),
 }
 
+# For each of the other plants: a theme, what to look for in its projects, and the fault.
+EXPOSING_PROJECTS = {
+    "applications-never-alias": ("aliases", r"(?s)mutable n.*Cell \(Int", "proved-fails"),
+    "parameter-types-are-new": ("aliases", r"Make\d+ \(X : sig type t = ", "proved-fails"),
+    "invariants-have-one-name": ("aliases", "invariant", "proved-fails"),
+    "with-module-equates-values": ("parameters", "with module", "proved-fails"),
+    "unchecked-code-applies-no-functor": ("parameters", "(object|rec R).*R = Make", "proved-fails"),
+    "unchecked-files-hide-nothing": ("neighbours", "", "proved-fails"),
+    "matches-read-once": ("matches", "a = b|b - a", "proved-fails"),
+    "unsupported-functions-end-the-search": ("primitives", "is_ab", "witness-lost"),
+    "hidden-declarations-are-required": ("primitives", "include F", "rejected"),
+    "any-wrap-is-assumed": ("growth", r"h \* 31", "assumed-fails"),
+    "earlier-arms-are-ignored": ("handlers", "raise e", "handled-fails"),
+    "reporting-handlers-excuse": ("handlers", r"\*\) exit", "handled-fails"),
+    "mentions-are-uses": ("helpers", "let _ = helper", "proved-fails"),
+    "tests-hide-entries": ("helpers", r"Main\.", "finding-lost"),
+    "signatures-are-entered-in-part": ("sealed", r"let \(\) = let open", "proved-fails"),
+    "primitives-are-trusted": ("primitives", "16u", "unchecked-fails"),
+    "formats-never-fail": ("formats", "", "proved-fails"),
+    "any-suffix-is-chopped": ("library", "chop_suffix", "proved-fails"),
+    "sequences-are-snapshots": ("observations", "Queue.push 2", "bad-witness"),
+    "the-library-shares-nothing": (
+        "observations",
+        r"(?s)\[1\].*List.(stable_)?sort",
+        "bad-witness",
+    ),
+    "printers-end-the-search": ("primitives", "register_printer", "witness-lost"),
+}
+
 
 def kinds(text, deep=False):
     return {fault.kind for fault in judge.judge([Case(text, deep=deep)], Counter())}
@@ -145,7 +180,7 @@ def test_mutated_benchmarks_agree_with_ocaml():
 
 
 @needs_ocaml
-@pytest.mark.parametrize("name", PLANTS)
+@pytest.mark.parametrize("name", sorted(PLANTS.keys() - EXPOSING_PROJECTS.keys()))
 def test_the_judge_sees_each_planted_bug(name):
     text, deep = (EXPOSING | EXPOSING_DEEP)[name], name in EXPOSING_DEEP
     assert not kinds(text, deep)
@@ -194,3 +229,68 @@ def test_a_faulty_program_is_cut_down():
         (fault, *_) = judge.judge([Case(text)], Counter())
         smaller = minimise(fault).case.text
     assert "mod 3" in smaller and "let g" not in smaller and "z + 1" not in smaller
+
+
+def test_a_project_depends_only_on_its_seed_and_number():
+    assert generator.generate(1, 2) == generator.generate(1, 2) != generator.generate(2, 2)
+
+
+def value(name, code="0", **more):
+    return tree.Item(f"let {name} = {code}", f"val {name} : int", name, **more)
+
+
+SEALED = tree.Module("M", (value("f"), value("g", "f")), tree.Sealing.INLINE)
+CHAIN = (value("f"), value("g", "f"))
+
+
+@pytest.mark.parametrize(
+    ("items", "interface", "options", "expected"),
+    [
+        (CHAIN, False, {}, "g"),
+        (CHAIN, True, {}, "f g"),
+        (CHAIN, False, {"library": True}, "f g"),
+        (CHAIN, True, {"entries": ("f",)}, "f"),
+        (CHAIN, False, {"program": True}, ""),
+        ((value("f", "g"), value("g", "f")), False, {}, "f g"),
+        ((value("f"), tree.Item("let _ = f", inert=True)), False, {}, "f"),
+        ((value("f"), tree.Item("let () = f")), False, {}, ""),
+        ((SEALED,), False, {}, "M.f M.g"),
+        ((tree.Module("M", CHAIN),), False, {}, "M.g"),
+    ],
+)
+def test_the_oracle_follows_the_rules_for_entries(items, interface, options, expected):
+    test = tree.File("Test", (tree.Item("let () = Main.g"),), role=tree.Role.USER)
+    project = tree.Project((tree.File("Main", items, interface), test), **options)
+    found = entries.entries(project, entries.placed(project))
+    assert [each.path for each in found] == expected.split()
+
+
+def first_fault(name):
+    """In a generated project that has none until the bug is planted."""
+    theme, pattern, kind = EXPOSING_PROJECTS[name]
+    projects = (generator.generate(0, number, [theme]) for number in range(1, 4000, 2))
+    likely = (each for each in projects if re.search(pattern, "".join(each.texts().values())))
+    for _ in range(10):
+        with planted(name):
+            faults = project_judge.judge(list(islice(likely, 3)), Counter())
+        for fault in faults:
+            if fault.kind == kind and not project_judge.judge([fault.case], Counter()):
+                return fault
+    return None
+
+
+@needs_ocaml
+@pytest.mark.parametrize("name", EXPOSING_PROJECTS)
+def test_generated_projects_catch_each_planted_bug(name):
+    assert first_fault(name)
+
+
+@needs_ocaml
+def test_a_faulty_project_is_cut_down():
+    fault = first_fault("reporting-handlers-excuse")
+    spare = tree.File("Spare", (value("spare"),))
+    padded = replace(fault.case, files=(spare, *fault.case.files), strict=True)
+    with planted("reporting-handlers-excuse"):
+        smaller = project_minimiser.minimise(replace(fault, case=padded))
+    assert smaller.kind == fault.kind
+    assert len(smaller.case.files) == 1 and not smaller.case.options

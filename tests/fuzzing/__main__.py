@@ -19,6 +19,7 @@ from tests.fuzzing.projects import minimiser as project_minimiser
 from tests.fuzzing.projects.generator import THEMES
 from tests.fuzzing.projects.tree import Project
 
+_CAUGHT = ("-fails", "-lost", "bad-witness", "rejected")  # not a crash, as of a stale plant
 _PROGRESS = 10 * campaign.BATCH  # programs to a line
 
 
@@ -113,7 +114,7 @@ def main() -> int:
                 _show(number, _minimised(fault, not totals[key], options), options)
                 totals[key] += 1
                 faulty += 1
-                if options.plant and fault.kind not in ("slow", "no-answer"):
+                if options.plant and fault.kind.endswith(_CAUGHT):
                     print(f"{options.plant}: caught after {number - options.first + 1} programs")
                     return 1
             done, seconds = batch.stop - options.first, time.monotonic() - start

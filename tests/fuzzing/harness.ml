@@ -14,7 +14,8 @@ exception Spent
 
 let fuel = ref 0
 let over = ref false  (* nothing counts after the run has left what OCaml would do *)
-let real = ref false  (* the run has done what the ideal model rules out *)
+let wrapped = ref false  (* the run has left the ideal model's integers *)
+let unordered = ref false  (* or its total order *)
 let failures = ref 0
 let trace = Buffer.create 99
 let seen = Hashtbl.create 9
@@ -28,9 +29,10 @@ let say text = if Buffer.length trace < 600 then Buffer.add_string trace (text ^
 
 let report place =
   incr failures;
-  if not (!over || Hashtbl.mem seen (place, !real)) then begin
-    Hashtbl.add seen (place, !real) ();
-    Printf.eprintf "@@ %d %s %b %s\n%!" !program place !real (Buffer.contents trace)
+  let model = if !unordered then "unordered" else if !wrapped then "wrapped" else "ideal" in
+  if not (!over || Hashtbl.mem seen (place, model)) then begin
+    Hashtbl.add seen (place, model) ();
+    Printf.eprintf "@@ %d %s %s %s\n%!" !program place model (Buffer.contents trace)
   end
 
 (* For the tests of annotations. A precondition binds the program, unless it is one of those
@@ -116,7 +118,7 @@ let run_once types names (entries : (int * Obj.t) list) =
     | Float | Variable ->
       let x = if below 100 < wild then pick [ nan; nan; infinity ]
         else float (if rising then rise () else below 5 - 1) in
-      if x <> x && types.(t) = Variable then real := true;
+      if x <> x && types.(t) = Variable then unordered := true;
       say (string_of_float x); Obj.repr x
     | String | Bytes -> let s = text () in say ("\"" ^ s ^ "\""); Obj.repr s
     | Array u ->
@@ -193,7 +195,7 @@ let drive number runs types names load =
   Hashtbl.reset seen;
   let left = ref runs in
   while !left > 0 do
-    fuel := 3000; over := false; real := false;
+    fuel := 3000; over := false; wrapped := false; unordered := false;
     Buffer.clear trace;
     (try run_once types names (site "" "" false load) with _ -> ());
     left := !left - 1 - ((3000 - !fuel) / 300)
@@ -203,7 +205,7 @@ let drive number runs types names load =
 
 (* What an instrumented program sees in place of the library. *)
 module Watched = struct
-  let flag wraps = if wraps then real := true
+  let flag wraps = if wraps then wrapped := true
   let ( * ) x y = flag (x <> 0 && (x * y / x <> y || (x = -1 && y = min_int))); x * y
   let ( / ) x y = flag (x = min_int && y = -1); x / y
   let ( + ) x y = flag ((x + y < x) <> (y < 0)); x + y

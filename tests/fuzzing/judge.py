@@ -104,16 +104,14 @@ class _Batch:
             each.kind == "spec" and each.status in ("unproved", "refuted") for each in checks
         )
         for line in lines[:-1]:
-            place, real, run = line.split(" ", 2)
+            place, model, run = line.split(" ", 2)
             suspects = _suspects(place, checks)
             failed.update(
                 s for s in suspects if s.status != "proved" or not (unfounded or place == "spec")
             )
             if not suspects:
                 yield "no-check", f"a failure at {place} on {run}"
-            elif not unfounded and not any(
-                _may_fail(s, case.mode, real == "true") for s in suspects
-            ):
+            elif not unfounded and not any(_may_fail(s, case.mode, model) for s in suspects):
                 yield f"{suspects[0].status}-fails", f"{describe(suspects[0])} on {run}"
         ideal = " (ideal)" if case.mode == "ideal" else ""
         self._counts.update(
@@ -172,10 +170,11 @@ def _suspects(place: str, checks: Sequence[CheckResult]) -> list[CheckResult]:
     return starting or [m for m in matches if m.location.line <= int(line) <= m.location.end_line]
 
 
-def _may_fail(check: CheckResult, mode: str, left_ideal_model: bool) -> bool:
-    if check.status == "assumed" or (check.status == "proved" and mode == "ideal"):
-        return left_ideal_model
-    return check.status != "proved"
+def _may_fail(check: CheckResult, mode: str, model: str) -> bool:
+    """No run here is huge, so only `nan` excuses an assumed check."""
+    if check.status == "assumed":
+        return model == "unordered"
+    return check.status != "proved" or (mode == "ideal" and model != "ideal")
 
 
 def describe(check: CheckResult) -> str:

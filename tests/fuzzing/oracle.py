@@ -41,9 +41,9 @@ def driven(
     entries: Mapping[str, Type],
     guarded: Container[TypeDecl],
 ) -> str:
-    """Calls the entries. For each place that fails it prints the place, whether the run had left
-    the ideal model, and the run. A place is the index of a check, `line:N` for a match, `spec`
-    for an annotation's test, or `nowhere:KIND` for a failure at no check."""
+    """Calls the entries. For each place that fails it prints the place, whether the run was
+    `ideal`, `wrapped` or `unordered`, and the run. A place is the index of a check, `line:N` for a
+    match, `spec` for an annotation's test, or `nowhere:KIND` for a failure at no check."""
     table = Table(guarded)
     values = "; ".join(f"{table.number(t)}, Obj.repr M.({name})" for name, t in entries.items())
     names = "; ".join(f'"{name}"' for name in entries)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from itertools import chain
 from unittest.mock import patch
 
-from liquid.core import lapses
+from liquid import overflow, pipeline, resolution, verification
+from liquid.core import checks, handlers, lapses, patterns, polymorphism, usage
 from liquid.core import tree as core
 from liquid.logic import terms
+from liquid.ml import clients, formats, library, paths, primitives, signatures, type_identity
 from liquid.ml import types as ml
+from liquid.options import Options
 from liquid.refine import (
     arithmetic,
     calls,
@@ -26,7 +30,10 @@ from liquid.refine import (
     types,
     views,
 )
+from liquid.refine import library as refine_library
 from liquid.solve import fixpoint
+from liquid.source import Source
+from liquid.witness import compiler, machine, natives
 
 Patch = AbstractContextManager[object]
 PLANTS: dict[str, Callable[[], Patch]] = {}
@@ -39,6 +46,14 @@ def planted(name: str | None) -> Patch:
 def _plant(make: Callable[[], Patch]) -> Callable[[], Patch]:
     PLANTS[make.__name__.replace("_", "-")] = make
     return make
+
+
+@contextmanager
+def _together(*patches: Patch) -> Iterator[None]:
+    with ExitStack() as stack:
+        for each in patches:
+            stack.enter_context(each)
+        yield
 
 
 @_plant
@@ -273,3 +288,180 @@ def abstract_values_never_leak() -> Patch:
         return {con.decl for type in exported for con, _ in entries.abstract_uses(type)}
 
     return patch("liquid.pipeline.sealed_types", every)
+
+
+# Projects
+
+
+@_plant
+def applications_never_alias() -> Patch:
+    return _together(
+        patch.object(paths.Identity, "inner", lambda self, step: paths.Identity()),
+        patch.object(type_identity, "origin", lambda decl: decl),
+    )
+
+
+@_plant
+def with_module_equates_values() -> Patch:
+    like = signatures.like
+
+    def itself(model, owns, *rest):
+        return model if owns is signatures.owns_nothing else like(model, owns, *rest)
+
+    return patch.object(signatures, "like", itself)
+
+
+@_plant
+def unchecked_code_applies_no_functor() -> Patch:
+    return patch.object(clients.Clients, "expose", lambda self, functors, site: None)
+
+
+@_plant
+def unchecked_files_hide_nothing() -> Patch:
+    hidden = resolution.Resolution.hidden
+
+    def if_checked(self, home):
+        return [name for name in hidden(self, home) if self._beside(home, name)]
+
+    return patch.object(resolution.Resolution, "hidden", if_checked)
+
+
+@_plant
+def hidden_declarations_are_required() -> Patch:
+    """Even one that a later declaration of the signature hides."""
+
+    def at_once(self, error, meanwhile=None):
+        raise error
+
+    return patch.object(signatures.Unmatched, "__init__", at_once)
+
+
+@_plant
+def matches_read_once() -> Patch:
+    """Even if a guard or a `lazy` pattern writes."""
+    return patch.object(patterns, "_mutable_parts", lambda pattern: [])
+
+
+@_plant
+def unsupported_functions_end_the_search() -> Patch:
+    return patch.object(compiler, "is_inert", lambda span: False)
+
+
+@_plant
+def parameter_types_are_new() -> Patch:
+    return patch.object(type_identity, "_may_name", lambda foreign, other: False)
+
+
+@_plant
+def invariants_have_one_name() -> Patch:
+    """No write under another name of the type breaks a declared invariant."""
+    return patch.object(polymorphism.Polymorphism, "build", lambda self, decl: None)
+
+
+@_plant
+def any_wrap_is_assumed() -> Patch:
+    """Unless the search finds the failing run, and here it never looks."""
+    refute = verification.Verification._refute
+
+    def blind(self, unproved, assumed, thorough):
+        refute(self, unproved, (), thorough)
+
+    return _together(
+        patch.object(overflow.Overflow, "_unless_huge", lambda self, checks: None),
+        patch.object(verification.Verification, "_refute", blind),
+    )
+
+
+@_plant
+def earlier_arms_are_ignored() -> Patch:
+    return patch.object(handlers, "_may_take", lambda pattern, exception: False)
+
+
+@_plant
+def reporting_handlers_excuse() -> Patch:
+    return patch.object(handlers, "_has_steps", lambda body: False)
+
+
+@_plant
+def mentions_are_uses() -> Patch:
+    def unused(self, exported):
+        return self._first(exported, self._values_among([*self._effects, *self.mentioned]))
+
+    bind = usage.Usage._bind
+
+    def noting(self, statements, needs):
+        bind(self, statements, needs)
+        if needs is self._effects:
+            bound = [pair for each in statements for pair in core.bindings(each)]
+            parts = [
+                self._parts(value, []) for binder, value in bound if binder not in self._values
+            ]
+            self.mentioned = [*self.mentioned, *chain(*parts)]
+
+    return _together(
+        patch.multiple(usage.Usage, unused=unused, _bind=noting, mentioned=(), create=True),
+        patch.object(usage.Usage, "uncalled", lambda *_: set()),
+    )
+
+
+@_plant
+def tests_hide_entries() -> Patch:
+    unused = pipeline.Pipeline._unused_values
+
+    def as_one_program(self):
+        with patch.object(self, "options", Options(**vars(self.options) | {"program": True})):
+            return unused(self)
+
+    return patch.object(pipeline.Pipeline, "_unused_values", as_one_program)
+
+
+@_plant
+def signatures_are_entered_in_part() -> Patch:
+    def alone(file, values):
+        return {name: binder for name, binder in file.exported.items() if binder in values}
+
+    return patch.object(pipeline, "with_their_signatures", alone)
+
+
+@_plant
+def primitives_are_trusted() -> Patch:
+    modules = (primitives, checks, refine_library)
+    return _together(*[patch.object(each, "is_built_in", lambda name: False) for each in modules])
+
+
+@_plant
+def formats_never_fail() -> Patch:
+    return patch.multiple(formats.Conversion, is_printable=True, is_scannable=True)
+
+
+@_plant
+def any_suffix_is_chopped() -> Patch:
+    """A signature that is too weak."""
+    source = library.Library._source
+
+    def weakened(self, module):
+        given = source(self, module)
+        text = given.text.replace("| len suffix = 0}", "| true}")
+        return Source(given.path, text.encode()) if module == "Filename" else given
+
+    return patch.object(library.Library, "_source", weakened)
+
+
+@_plant
+def sequences_are_snapshots() -> Patch:
+    return patch.object(machine.Machine, "watch", lambda self, container: lambda: None)
+
+
+@_plant
+def the_library_shares_nothing() -> Patch:
+    return patch.object(machine.Machine, "written_apart", lambda self, x, y: True)
+
+
+@_plant
+def printers_end_the_search() -> Patch:
+    find = natives.find
+
+    def lacking(value, type):
+        return None if value.name == "Printexc.register_printer" else find(value, type)
+
+    return patch.object(natives, "find", lacking)

@@ -56,7 +56,7 @@ let drive number runs link =
   dice := Random.State.make [| 0 |];
   Hashtbl.reset seen;
   for _ = 1 to runs do
-    fuel := 2000; over := false; real := false; latest := None; actions := []; depth := 0;
+    fuel := 2000; over := false; wrapped := false; latest := None; actions := []; depth := 0;
     wildness := pick [ 0; 0; 30; 70 ];
     Buffer.clear trace;
     try

@@ -17,7 +17,7 @@ from tests.fuzzing.projects.tree import Project, Role
 
 _WITNESSES = 3  # that are replayed, of each project
 
-Reports = Mapping[str, FileReport]  # by file name
+Reports = Mapping[str, FileReport]  # by file name, in the order of linking
 
 
 def judge(projects: Sequence[Project], counts: Counter[str]) -> list[Fault]:
@@ -38,7 +38,8 @@ def _check(project: Project) -> Reports:
         write(project, Path(folder))
         paths = sorted(Path(folder, file.path) for file in project.files if file.checked)
         report = liquid.check(*paths, cache=False, **project.options)
-    return {Path(file.path).name: file for file in report.files}
+    found = {Path(file.path).name: file for file in report.files}
+    return {file.path: found[file.path] for file in project.files if file.checked}
 
 
 class _Trial:

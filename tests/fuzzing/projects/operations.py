@@ -270,7 +270,7 @@ def formats(draft: Draft) -> list[Node]:
 
 # Calls on a string `s` and small ints `i` and `j`. Some differ between versions of OCaml.
 _CALLS = (
-    'if {{Filename.check_suffix s ".ml" ~ String.length s >= 3}}'
+    'if {{Filename.check_suffix s ".ml" ~ String.length s >= 3 ~ true}}'
     ' then ignore (Filename.chop_suffix s ".ml")',
     "if i >= 0 && {{j >= 0 ~ (i = 0 || j >= 0)}} then ignore (Array.make_matrix i j 0)",
     "ignore (Bytes.get (Bytes.create Marshal.header_size) {{[[0 ~ 15]] ~ 16 ~ 19 ~ 20}})",
@@ -330,5 +330,5 @@ def observations(draft: Draft) -> list[Node]:
     else:
         values = ["[[ [1] ~ [1; 2] ~ [] ]]", "[[ [|1|] ~ [||] ]]", '[["a" ~ "ab"]]']
         value, copy = draft.pick(list(zip(values, _SHARING, strict=True)))
-        body = f"let x = {value} in assert ({copy} {{{{== ~ !=}}}} x)"
+        body = f"let x = {value} in assert ({copy} {{{{!= ~ ==}}}} x)"
     return [draft.function("observe", {}, draft.text(body, x="x"))]

@@ -119,6 +119,8 @@ _BYSTANDERS = (
         "module type F = sig val f : int -> int end\n"
         "module G : sig include F val f : bool -> bool end",
     ),
+    ("type u = U | V\ntype v = U | W\nlet us : u list = [U; V]\nlet is (x : u) = x = U", ""),
+    ("type a = A\ntype r = { a : a }\ntype b = A | B\nlet a r = match r.a with A -> { a = A }", ""),
     ("module type CHARS = module type of Char", "="),
     ("module type INTS = module type of struct include Int end with type t := int", "="),
     ("type small = [ `A ]\nlet widen (x : small) = (x :> [ `A | `B ])", ""),
@@ -140,4 +142,6 @@ _BYSTANDERS = (
 
 def bystander(draft: Draft) -> Item:
     code, signature = draft.pick(_BYSTANDERS[:3] if draft.chance(0.25) else _BYSTANDERS)
-    return Item(code, code if signature == "=" else signature, bystander=True)
+    # These are unsupported and are no functions, so a witness need not get past them.
+    runs = code.startswith(("class", "module rec", "type event"))
+    return Item(code, code if signature == "=" else signature, bystander=not runs)
