@@ -31,10 +31,14 @@ READ_WHOLE = r"""read whole
 - module M = struct type t = A | B end let rec f = function 0 -> (M.A : M.t) | _ -> g 0
   and g n = match f n with A -> M.B | B -> A
 - type 'a some = ( :: ) of 'a * 'a list let one x : _ some = [ x ] let first (x :: _) = x
-  let two x = x :: [ x ] let only = function [ x ] -> x | y :: _ -> y
+  let two x = x :: [ x ] let only = function [ x ] -> x | y :: _ -> y let z = only (two 1)
 - let effect = 1 let f = function | effect when effect > 0 -> effect | effect -> effect
 - let close (fd : Unix.file_descr) = ignore fd type t = { fd : Unix.file_descr; n : int }
   let size t = t.n
+- module R = struct type t = private int end
+  module M : sig type id = private int end = struct type id = R.t end
+- module M = struct type a = X | Y type b = X exception X end let a : M.a = M.X let b : M.b = M.X
+- type 'a t = A of 'a | B of 'a let f = function A (`A | `C) -> 0 | B `B -> 1
 """
 
 # These need a newer OCaml, the toplevel or another library.
@@ -80,6 +84,8 @@ LEFT_OUT = r"""left out
 - let f () = match List.rev [] with l -> (1 :: l, "a" :: l) ==> binds at several types
 - let f : (int, unit) result option -> (string, unit) result option
   = function Some (Error _) as e -> e | _ -> None ==> the alias `e`
+- type 'a node = [ `Node of 'a ] type t = t node ==> recur through
+- module L : sig val map : f:('a -> 'b) -> 'a list -> 'b list end = List ==> -nolabels
 - #use "other.ml";; let y = x ==> directives
 - #if OCAML_VERSION >= (4, 14, 0)\nlet x = 1\n#endif ==> preprocessor
 """
@@ -100,6 +106,9 @@ MISTAKES = r"""mistakes
 - let y = show 1 type t = A [@@deriving show] ==> unbound value `show`
 - let f l = match ref [] with r -> r := [ 1 ]; r := [ "a" ] ==> has type string
 - module M : sig val f : int -> int end = struct let f s = Other.log (); s ^ "" end ==> signature
+- module M : sig val f : by:int -> int end = struct let f by = by + 1 end ==> its signature says
+- module M : sig val map : f:int -> 'a list -> 'b list end = List ==> its signature says
+- module M = struct type t = A end type t = B let x : t = M.B ==> unbound constructor `M.B`
 - module M : sig module N : sig end end = struct end ==> `N` is required
 - let f o = o\n#size let y = x ==> unbound value `x`
 """
@@ -148,6 +157,8 @@ GUESSES = r"""guesses
 - let is_empty _ = 1 open List let d = is_empty [] let x = 1 / d
 - let take d = 1 / d let x = take 1 include List let y = take 0
 - type t = A let f x = let d = match Other.get x with A -> 1 in 1 / d
+- module M = struct type a = A | B type b = A end
+  let f x = let d = match Other.get x with M.A -> 1 in 1 / d
 - let f x = let d = match Other.get x with `A -> 1 in 1 / d
 - let f () = let r = ref 1 in Other.set r; let d = !r in 1 / d
 - let f () = let r = ref 1 in ignore (object initializer r := 0 end); let d = !r in 1 / d

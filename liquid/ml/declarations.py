@@ -40,7 +40,7 @@ from liquid.ml.types import (
     parts,
     resolve,
 )
-from liquid.ml.unification import Mismatch, blame, unify
+from liquid.ml.unification import Mismatch, blame, may_close_a_cycle, unify
 from liquid.source import Span
 from liquid.syntax import tree
 
@@ -183,16 +183,21 @@ def _reject_cycles(group: dict[TypeDecl, tree.TypeDecl]) -> None:
     """An abbreviation may mention itself only inside a polymorphic variant."""
 
     def mentioned(type: Type) -> Iterator[TypeDecl]:
-        if isinstance(type, Con) and type.decl in group:
+        if isinstance(type, Con):
             yield type.decl
         if not isinstance(type, Row):
             for part in parts(type):
                 yield from mentioned(part)
 
     uses = {decl: list(mentioned(decl.manifest)) if decl.manifest else [] for decl in group}
-    for first, *others in components(group, uses.__getitem__):
+    for first, *others in components(group, lambda decl: filter(group.__contains__, uses[decl])):
         if others or first in uses[first]:
             syntax = group[first]
+            through = [
+                d for each in (first, *others) for d in uses[each] if d not in (first, *others)
+            ]
+            if any(decl.params and may_close_a_cycle(decl) for decl in through):
+                raise unsupported("types that recur through an abbreviation", syntax.span)
             raise InputError(f"the type abbreviation `{syntax.name}` is cyclic", syntax.span)
 
 

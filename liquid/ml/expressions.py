@@ -191,7 +191,9 @@ class Expressions:
         function = self.infer(expr.function, scope)
         target = function.target if isinstance(function, typed.Variable) else None
         if isinstance(target, External) and target.name in ("|>", "@@") and target.declared:
-            match target.name, expr.args:
+            assert isinstance(function, typed.Variable)
+            general = still_general(function.instance, -1)  # an `external` may give it another type
+            match general and target.name, expr.args:
                 case ("|>", (("", arg), ("", callee))) | ("@@", (("", callee), ("", arg))):
                     return self._pipe(callee, arg, scope, expr.span)
         return apply(function, expr.args, scope, self.check, expr.span)

@@ -32,6 +32,7 @@ from liquid.ml.sealing import Sealing
 from liquid.ml.types import (
     EXN,
     GENERIC,
+    Arrow,
     Con,
     Constructor,
     Row,
@@ -40,6 +41,8 @@ from liquid.ml.types import (
     TypeVar,
     applied,
     at_instance,
+    expand,
+    resolve,
 )
 from liquid.ml.unification import Mismatch, blame, still_general, unify, variables_deeper_than
 from liquid.ml.variables import instantiate
@@ -156,9 +159,9 @@ class Pairing:
     def compare(self) -> None:
         decl, claim, actual = self._decl, self._claim, Con(self._actual, self._decl.params)
         equal: Type = actual
-        if decl.private and actual.decl.private and actual.decl.hidden:  # both are `private int`
-            equal = at_instance(actual.decl.hidden, actual)
         fits = not claim or same_types([claim], [equal], decl)
+        while claim and not fits and decl.private and (inner := _behind_private(equal)):
+            equal, fits = inner, same_types([claim], [inner], decl)  # both are `private int`
         if decl.constructors is not None or decl.fields:
             fits = fits and repeat_definition(decl, actual)
         elif not claim:
@@ -189,6 +192,13 @@ class Pairing:
         return _differs("type", self._name, self._span, *types)
 
 
+def _behind_private(type: Type) -> Type | None:
+    head = expand(type)
+    if isinstance(head, Con) and head.decl.private and head.decl.hidden:
+        return at_instance(head.decl.hidden, head)
+    return None
+
+
 def match_exception(view: Constructor, actual: Constructor, span: Span) -> None:
     if not repeat_constructor(view, actual, Con(EXN)):
         raise _differs("exception", view.name.rpartition(".")[2], span, *view.args, *actual.args)
@@ -196,6 +206,30 @@ def match_exception(view: Constructor, actual: Constructor, span: Span) -> None:
 
 def _differs(noun: str, name: str, span: Span, *types: Type) -> Exception:
     return blame(f"the module's {noun} `{name}` does not match this declaration", span, *types)
+
+
+def differs_in_labels(value: Value, declared: Type, span: Span) -> bool:
+    """Whether it would have the type under `-nolabels`, by which `ListLabels` is `List`."""
+
+    def unlabelled(type: Type) -> Type:
+        arrow = expand(type)
+        if not isinstance(arrow, Arrow) or isinstance(resolve(type), Con):
+            return type
+        label = arrow.label if arrow.label.startswith("?") else ""
+        return Arrow(label, unlabelled(arrow.param), unlabelled(arrow.result))
+
+    assert not isinstance(value, Narrowed)
+    actual = instantiate(value, 1, span).type
+    plain = [unlabelled(each) for each in (actual, declared)]
+    try:
+        unify(*plain)
+    except Mismatch:
+        return False
+    try:
+        unify(actual, declared)
+    except Mismatch:
+        return True
+    return False
 
 
 def restrict(

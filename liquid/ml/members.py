@@ -45,12 +45,25 @@ def _is_standard(member: Constructor | Field) -> bool:
     return member.owner is PREDEFINED_TYPES.get(member.owner.name) or member.owner.name == "result"
 
 
+def _within(path: tree.Path, scope: Scope, span: Span) -> Scope:
+    return Scope(scope.structure(path[:-1], span).entries) if len(path) > 1 else scope
+
+
+def _is_overloaded(name: str, module: Scope) -> bool:
+    decls = [entry for entry in module.entries.values() if isinstance(entry, TypeDecl)]
+    members = [each for decl in decls for each in decl.constructors or decl.fields or ()]
+    return len({each.original or each for each in members if each.name == name}) > 1
+
+
 def _by_scope(
     namespace: Namespace[Member], path: tree.Path, expected: Type, scope: Scope, span: Span
 ) -> Member:
     """A name is not guessed where OCaml may go by a type that is hidden from us."""
     if len(path) > 1:
-        return scope.lookup(namespace, path, span)
+        member = scope.lookup(namespace, path, span)
+        if (doubt := hidden_by(expected)) and _is_overloaded(path[-1], _within(path, scope, span)):
+            raise untypable(doubt, span)
+        return member
     try:
         member = scope.lookup(namespace, path, span)
     except InputError as error:
@@ -62,11 +75,15 @@ def _by_scope(
 
 def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) -> Constructor:
     known = expand(expected)
-    if isinstance(known, Con) and len(path) == 1:
-        if known.decl is EXN and (exception := scope.find(EXCEPTION, path[0], span)):
+    if isinstance(known, Con):
+        if len(path) > 1:
+            scope.lookup(CONSTRUCTOR, path, span)  # the module may have several of the name
+        if known.decl is EXN and (
+            exception := _within(path, scope, span).find(EXCEPTION, path[-1], span)
+        ):
             return exception
         for constructor in known.decl.constructors or ():
-            if constructor.name == path[0]:
+            if constructor.name == path[-1]:
                 return constructor
     return _by_scope(CONSTRUCTOR, path, expected, scope, span)
 
@@ -90,10 +107,8 @@ def find_fields(
     else:
         path = max(paths, key=len)  # one qualified field qualifies them all
         record = _by_scope(FIELD, path, expected, scope, span).owner
-        if len(path) > 1:
-            scope = Scope(scope.structure(path[:-1], span).entries)
         if not _fits(record, names, complete):
-            record = _latest_record(names, complete, scope) or record
+            record = _latest_record(names, complete, _within(path, scope, span)) or record
     fields = {field.name: field for field in record.fields or ()}
     for name in names:
         if name not in fields:

@@ -8,7 +8,14 @@ from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.declarations import inline_record
 from liquid.ml.errors import unsupported
-from liquid.ml.members import arity_error, find_constructor, find_fields, hidden_by, owner_at
+from liquid.ml.members import (
+    arity_error,
+    find_constructor,
+    find_fields,
+    hidden_by,
+    is_list,
+    owner_at,
+)
 from liquid.ml.scope import VALUE, Entries, Narrowed, Scope, qualified
 from liquid.ml.type_expressions import read_type
 from liquid.ml.typed import Binder
@@ -84,6 +91,12 @@ class Patterns:
                 return self._alias(name, inner, expected, scope, span)
             case tree.POr():
                 return self._alternatives(pattern, expected, scope)
+            case tree.PList(items, span) if items and not is_list(expected, scope, span):
+                nil = tree.PConstruct(("[]",), None, span)
+                pair = tree.PTuple(
+                    (items[0], tree.PList(items[1:], span) if items[1:] else nil), span
+                )
+                return self._construct(tree.PConstruct(("::",), pair, span), expected, scope)
             case tree.PList(items, span):
                 (element,) = owner_at(LIST, expected, scope.level, span, "pattern").args
                 chain = typed.PConstruct(NIL, ())
@@ -252,7 +265,7 @@ def settle_rows(
         row = expand(rows[tags[0]])
         assert isinstance(row, Row)
         if row.rest and not (covered and row.closed):
-            tested = row.required.union(head.tag for head in tags)
+            tested = row.required.union(p.tag for p, type in rows.items() if _is_row(type, row))
             payloads = {tag: payload for tag, payload in row.tags.items() if tag in tested}
             required = tested if covered else row.required
             unify(Row(payloads, not covered, required, TypeVar(row.rest.level)), row)
@@ -262,6 +275,12 @@ def settle_rows(
             inner.setdefault(position, []).append(part)
     for patterns in inner.values():
         settle_rows(patterns, rows, covered)
+
+
+def _is_row(type: Type, row: Row) -> bool:
+    """One row may stand at several places, as in `A of 'a | B of 'a`."""
+    other = expand(type)
+    return isinstance(other, Row) and other.rest is row.rest
 
 
 def _parts(pattern: typed.Pattern) -> Sequence[tuple[object, typed.Pattern]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ from liquid.ml.matching import (
     Unmatched,
     constrain,
     declare_unknown,
+    differs_in_labels,
     ignore,
     match_exception,
     restrict,
@@ -50,9 +52,11 @@ from liquid.ml.scope import (
     Scope,
     Signature,
     TypeVariables,
+    Value,
     as_structure,
     define,
     qualified,
+    target_of,
 )
 from liquid.ml.sealing import Sealing
 from liquid.ml.skipping import skipped_names
@@ -337,7 +341,18 @@ def _match_value(val: tree.Val, scope: Scope, reading: Reading) -> Restricted:
     declared = assumed(val, scope, ()).type
     has, says = describe(actual.type) + describe(declared)
     message = f"`{val.name}` has type {has}, but its signature says {says}"
+    if _is_borrowed(actual, val, reading) and differs_in_labels(actual, declared, val.span):
+        raise UnsupportedError(f"{message}, which needs `-nolabels`", val.span)
     raise blame(message, val.span, actual.type, declared)
+
+
+def _is_borrowed(value: Value, val: tree.Val, reading: Reading) -> bool:
+    """Whether another module defines it. Where this one does, a wrong label is a mistake."""
+    target = target_of(value)
+    if isinstance(target, External) or target.name != qualified(reading.path, val.name):
+        return True
+    stems = {os.path.splitext(each.span.source.path)[0] for each in (target, val)}
+    return len(stems) > 1
 
 
 def _trusted(val: tree.Val, scope: Scope, reading: Reading) -> Entries:

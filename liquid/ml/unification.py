@@ -118,7 +118,7 @@ def unify(left: Type, right: Type) -> None:
         elif isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
             if left.args:
                 pending += _argument_pairs(left, right)
-        elif not _met(left, right, unfolded):
+        elif not met_before(left, right, unfolded):
             _decompose(left, right, pending)
         if not pending:
             return
@@ -126,7 +126,7 @@ def unify(left: Type, right: Type) -> None:
     raise TypeTooLarge
 
 
-def _met(left: Type, right: Type, unfolded: Pairs) -> bool:
+def met_before(left: Type, right: Type, unfolded: Pairs) -> bool:
     """Whether this pair is being compared already, as happens in recursive polymorphic variants."""
     if not any(isinstance(each, Con) and each.decl.manifest for each in (left, right)):
         return False
@@ -298,7 +298,7 @@ def fresh_instance(decl: TypeDecl, level: int) -> Con:
     return Con(decl, tuple([TypeVar(level) for _ in decl.params]))
 
 
-def still_general(variables: Collection[TypeVar], level: int) -> bool:
+def still_general(variables: Collection[Type], level: int) -> bool:
     """Whether unification has left the variables distinct, unknown and deeper than `level`."""
     images = {expand(variable) for variable in variables}
     return len(images) == len(variables) and all(
