@@ -10,4 +10,4 @@ module Second = Cell (Char)
 let step (a : First.t) (b : Second.t) =
   a.at <- 1;
   b.at <- 2;
-  "xy".[a.at]  (* unproved: index *)
+  "xy".[a.at]  (* refuted: index *)

@@ -13,5 +13,5 @@ let flip (a : Left.First.t array) (b : Right.Second.t array) =
   if Array.length a > 0 && Array.length b > 0 then begin
     a.(0) <- Off;
     b.(0) <- On 'x';
-    match a.(0) with Off -> () | On _ -> assert false  (* unproved: assert *)
+    match a.(0) with Off -> () | On _ -> assert false  (* refuted: assert *)
   end
