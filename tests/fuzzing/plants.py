@@ -355,7 +355,10 @@ def parameter_types_are_new() -> Patch:
 @_plant
 def invariants_have_one_name() -> Patch:
     """No write under another name of the type breaks a declared invariant."""
-    return patch.object(polymorphism.Polymorphism, "build", lambda self, decl: None)
+    return _together(
+        patch.object(polymorphism.Polymorphism, "build", lambda self, decl: None),
+        patch("liquid.core.normalize.inherited", lambda foreign, declared: None),
+    )
 
 
 @_plant
