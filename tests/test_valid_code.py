@@ -86,6 +86,9 @@ LEFT_OUT = r"""left out
   = function Some (Error _) as e -> e | _ -> None ==> the alias `e`
 - type 'a node = [ `Node of 'a ] type t = t node ==> recur through
 - module L : sig val map : f:('a -> 'b) -> 'a list -> 'b list end = List ==> -nolabels
+- let f a = match Bigarray.Array1.kind a with Float32 -> 4 | _ -> 8 ==> is in OCaml's library
+- module F (X : sig module V : Other.S end) : sig
+  val e : int Map.Make(X.V).t end = struct module M = Map.Make (X.V) let e = M.empty end ==> `Other`
 - #use "other.ml";; let y = x ==> directives
 - #if OCAML_VERSION >= (4, 14, 0)\nlet x = 1\n#endif ==> preprocessor
 """

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeVar as TypeParameter
 
 from liquid.diagnostics import InputError
 from liquid.ml.declarations import check_distinct
+from liquid.ml.errors import UnknownModuleError
 from liquid.ml.scope import CONSTRUCTOR, EXCEPTION, FIELD, TYPE, Namespace, Scope
 from liquid.ml.types import (
     CONS,
@@ -67,6 +69,9 @@ def _by_scope(
     try:
         member = scope.lookup(namespace, path, span)
     except InputError as error:
+        if isinstance(known := expand(expected), Con) and "." in known.decl.name:
+            with suppress(InputError, UnknownModuleError):  # the library may leave the member out
+                scope.lookup(namespace, (*known.decl.name.split(".")[:-1], path[0]), span)
         raise blame(str(error), span, expected) from None
     if (doubt := hidden_by(expected)) and not _is_standard(member):
         raise untypable(doubt, span)

@@ -153,7 +153,8 @@ _ANYTHING, _GENERATED = (ANYTHING, ""), (GENERATED, "")
 
 
 def unknown_module() -> Module:
-    return Module({_ANYTHING: SKIPPED})
+    """Any two may be the same, so a functor gives both the same types."""
+    return Module({_ANYTHING: SKIPPED}, _ANYTHING)
 
 
 class TypeVariables(Record):

@@ -128,7 +128,7 @@ def unify(left: Type, right: Type) -> None:
 
 def met_before(left: Type, right: Type, unfolded: Pairs) -> bool:
     """Whether this pair is being compared already, as happens in recursive polymorphic variants."""
-    if not any(isinstance(each, Con) and each.decl.manifest for each in (left, right)):
+    if not any(isinstance(t, Con) and (t.decl.manifest or t.decl.hidden) for t in (left, right)):
         return False
     if any(_identical(left, a) and _identical(right, b) for a, b in unfolded):
         return True
