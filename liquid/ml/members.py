@@ -69,7 +69,8 @@ def _by_scope(
     try:
         member = scope.lookup(namespace, path, span)
     except InputError as error:
-        if isinstance(known := expand(expected), Con) and "." in known.decl.name:
+        known = expand(expected)
+        if isinstance(known, Con) and "." in known.decl.name:
             with suppress(InputError, UnknownModuleError):  # the library may leave the member out
                 scope.lookup(namespace, (*known.decl.name.split(".")[:-1], path[0]), span)
         raise blame(str(error), span, expected) from None
