@@ -147,7 +147,8 @@ class _Sealed:
         if draft.slips():
             shown = f" = {'private ' * bool(shape.spoil)}{shape.type}"
             if shape.spoil:
-                self._keep = f"Client.later (fun () -> {shape.spoil}); {self._keep}"
+                spoil = f"let y : {self._type} = $x in {shape.spoil.replace('$x', 'y')}"
+                self._keep = f"Client.later (fun () -> {spoil}); {self._keep}"
             else:
                 self._draw = f"if Client.flip () then {shape.forge} else {self._draw}"
         self.definition = Item(f"type {self._type} = {shape.type}", f"type {self._type}{shown}")
@@ -232,6 +233,12 @@ class _Sealed:
         )
         return Module(self._draft.name("Visit"), (run,), functor=functor)
 
+    def nested(self) -> Module:
+        """Gives a value out of an inner module."""
+        sealing = self._draft.pick(list(Sealing))
+        give = self.give()
+        return Module(self._draft.name("Sub"), (give,), sealing)
+
     def _made(self) -> str:
         return f"(({self._draft.text(self._shape.make)}) : {self._type})"
 
@@ -248,7 +255,7 @@ class _Sealed:
         return Item(f"let {name} {code}", f"val {name} : {type}", name, (action,), sample)
 
 
-_WAYS_OUT = (*[_Sealed.give] * 5, _Sealed.store, _Sealed.relay, _Sealed.visit)
+_WAYS_OUT = (*[_Sealed.give] * 5, _Sealed.store, _Sealed.relay, _Sealed.visit, _Sealed.nested)
 _WAYS = (*_WAYS_OUT[4:], _Sealed.take, _Sealed.fill, _Sealed.remember, _Sealed.update)
 
 # A declaration, a type, a value, a copy of `$x`, a use of `$x`, and how a client spoils it.
@@ -290,6 +297,72 @@ def shared_state(draft: Draft) -> list[Node]:
     if draft.chance(0.5) and draft.interface:
         return [*outer, *body]
     return [*outer, Module(draft.name("State"), body, Sealing.INLINE)]
+
+
+# Operations on a positive `t` that have no code of the program's own, and what a client passes.
+_PASSED_ON = (
+    ("let $f = [[abs ~ Fun.id ~ succ ~ max 0 ~ Sys.opaque_identity]]", "int", _ANY),
+    ("let $f = [[String.length ~ Hashtbl.hash]]", "string", '""'),
+    ("let $f = [[pred ~ ( * ) 0 ~ Int.neg]]", "t", "(Client.draw $pool)"),
+    ('external $f : int -> int = "[[%identity ~ %predint]]"', "int", _ANY),
+    ("let $f = ref 0 |> Fun.const |> fun g () -> !(g ())", "unit", "()"),
+    ("let $f, _ = abs, 0", "int", _ANY),
+    ("include struct let $f = List.length end", "int list", "[]"),
+)
+
+
+def passed_on(draft: Draft) -> list[Node]:
+    """By a slip, a value of the library becomes a way to make an abstract value."""
+    code, parameter, argument = draft.pick(_PASSED_ON)
+    names = {"f": draft.name("convert"), "pool": draft.name("pool")}
+    one, use = draft.name("one"), draft.name("use")
+    texts = [
+        (
+            "{{let $f _ = 2 ~ " + code + "}}",
+            f"{parameter} -> t",
+            f"Client.keep $pool ($f {argument})",
+        ),
+        (f"let {one} = 1", "t", f"Client.keep $pool {one}"),
+        (f"let {use} x = ignore (100 / x)", "t -> unit", f"{use} (Client.draw $pool)"),
+    ]
+    items = [Item("type t = int", draft.pick(["type t", "type t = private int"]))]
+    for name, (code, type, action) in zip((names["f"], one, use), texts, strict=True):
+        actions = (draft.text(action, **names),)
+        items.append(Item(draft.text(code, **names), f"val {name} : {type}", name, actions))
+    if draft.chance(0.5) and draft.interface:
+        return [*items]
+    return [Module(draft.name("Sealed"), tuple(items), Sealing.INLINE)]
+
+
+def instances(draft: Draft) -> list[Node]:
+    """Two applications of a functor share an abstract type, but each has a table of its own."""
+    make, use, pool = (draft.name(each) for each in ("make", "use", "pool"))
+    size = draft.text(
+        "{{[[3 ~ 8]] ~ 1 + Random.int 4 ~ (incr serial; min 9 (max 1 !serial))"
+        " ~ if Random.bool () then 1 else 5}}"
+    )
+    index = draft.text("[[if 0 <= n && n < size then n else 0 ~ size - 1 ~ n land 255 mod size]]")
+    items = (
+        Item("type t = int", draft.pick(["type t", "type t = private int"])),
+        Item(f"let size = {size}"),
+        Item("let table = Array.make size 0"),
+        Item(
+            f"let {make} (n : int) = {index}",
+            f"val {make} : int -> t",
+            make,
+            (f"Client.keep {pool} ({make} {_ANY})",),
+        ),
+        Item(
+            f"let {use} i = ignore table.(i)",
+            f"val {use} : t -> unit",
+            use,
+            (f"{use} (Client.draw {pool})",),
+        ),
+    )
+    by_file, by_client = draft.pick([(0, 2), (2, 0), (1, 1)])
+    functor = Functor("(E : sig type t end)", ("(Int)",) * by_file, ("(Int)",) * by_client)
+    module = Module(draft.name("Table"), items, Sealing.INLINE, functor)
+    return [*[Item("let serial = ref 0")] * ("serial" in size), module]
 
 
 # The definition of `'a t`, and library values with their types and a client's call.

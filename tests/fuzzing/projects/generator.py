@@ -15,6 +15,8 @@ _WEIGHTS = {
     abstraction.sealed: 14,
     abstraction.shared_state: 2,
     abstraction.borrowed: 1,
+    abstraction.passed_on: 1,
+    abstraction.instances: 1,
     functors.parameters: 4,
     functors.aliases: 4,
     operations.growth: 4,

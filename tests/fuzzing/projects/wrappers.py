@@ -120,6 +120,8 @@ _CONTAINERS = (
 _DECLARED = (
     _declared("{ it$N : $A; at$N : int }", "{ it$N = $x; at$N = 0 }", "let $x = $w.it$N in $do"),
     _declared("No$N | W$N of int * $A", "W$N (0, $x)", "match $w with W$N (_, $x)" + _OTHERWISE),
+    _declared("$A", "$x", "let $x = $w in $do"),
+    _declared("W$N of $A [@@unboxed]", "W$N $x", "match $w with W$N $x -> $do"),
     _declared("$A list", "[$x]", "match $w with $x :: _" + _OTHERWISE),
     _declared(
         "Leaf$N of $A | Up$N of $P w$N list",
