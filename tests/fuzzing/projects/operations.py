@@ -239,7 +239,7 @@ def formats(draft: Draft) -> list[Node]:
     text, arguments, results = "", [], 0
     for conversion in draft.some(list(_CONVERSIONS), 1, 2):
         if scanning:
-            flags = draft.text("{{[[ ~ 3 ~ _ ~ _2]] ~ -3 ~ * ~ -* ~ 03 ~ -2}}")
+            flags = draft.text("{{[[ ~ 3 ~ _ ~ _2]] ~ -3 ~ * ~ -* ~ -1 ~ -2}}")
             results += not flags.startswith("_")
         else:
             flags = draft.text("{{[[ ~ 3 ~ -3 ~ * ~ -*]] ~ _ ~ _3}}")
