@@ -57,6 +57,11 @@ def _is_overloaded(name: str, module: Scope) -> bool:
     return len({each.original or each for each in members if each.name == name}) > 1
 
 
+def _module_of(type: Type) -> list[str]:
+    head = expand(type)
+    return head.decl.name.split(".")[:-1] if isinstance(head, Con) else []
+
+
 def _by_scope(
     namespace: Namespace[Member], path: tree.Path, expected: Type, scope: Scope, span: Span
 ) -> Member:
@@ -69,10 +74,8 @@ def _by_scope(
     try:
         member = scope.lookup(namespace, path, span)
     except InputError as error:
-        known = expand(expected)
-        if isinstance(known, Con) and "." in known.decl.name:
-            with suppress(InputError, UnknownModuleError):  # the library may leave the member out
-                scope.lookup(namespace, (*known.decl.name.split(".")[:-1], path[0]), span)
+        with suppress(InputError, UnknownModuleError):  # the library may leave the member out
+            scope.lookup(namespace, (*_module_of(expected), *path), span)
         raise blame(str(error), span, expected) from None
     if (doubt := hidden_by(expected)) and not _is_standard(member):
         raise untypable(doubt, span)

@@ -269,7 +269,7 @@ def variables_deeper_than(level: int, type: Type) -> dict[TypeVar, None]:
     raise TypeTooLarge
 
 
-def weaken(type: Type, level: int) -> None:
+def weaken(type: Type, level: int, unfolded: tuple[TypeDecl, ...] = ()) -> None:
     """The relaxed value restriction: only covariant variables stay deep enough to generalise."""
     type = resolve(type)
     unsafe: Collection[Type] = ()
@@ -280,8 +280,8 @@ def weaken(type: Type, level: int) -> None:
         unsafe = (type,)  # what unknown code yields is then one value, which a test can tell about
     elif isinstance(type, Con) and type.args:
         expanded = expand(type)
-        if expanded is not type and not isinstance(expanded, Row):  # a named row may be recursive
-            safe = (expanded,)
+        if expanded is not type and type.decl not in unfolded:  # it may recur, through a row
+            safe, unfolded = (expanded,), (*unfolded, type.decl)
         else:
             variances = zip(type.args, type.decl.variance, strict=True)
             unsafe = [arg for arg, variance in variances if variance & CONTRAVARIANT]
@@ -291,7 +291,7 @@ def weaken(type: Type, level: int) -> None:
         for variable in variables_deeper_than(level, part):
             variable.level = level
     for part in safe:
-        weaken(part, level)
+        weaken(part, level, unfolded)
 
 
 def fresh_instance(decl: TypeDecl, level: int) -> Con:
