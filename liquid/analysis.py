@@ -31,6 +31,7 @@ def check_files(
     paths: Iterable[str], options: Options, texts: Mapping[str, str] = {}
 ) -> Iterator[FileReport]:
     """`texts` stand in for what some of the files hold."""
+    options = options.begun()
     programs = inputs.programs(paths)
     memory = RunMemory(programs, options, texts) if options.cache else None
     if memory and (known := memory.recall()):

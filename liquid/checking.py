@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
+from liquid.clock import OutOfTime, until
 from liquid.diagnostics import InputError, InternalFault
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.report import FileReport
-from liquid.results import rejected
+from liquid.results import rejected, unreached
 from liquid.schedule import Schedule, settle_entries
 from liquid.units import Unit
 
@@ -22,13 +23,26 @@ Result = TypeVar("Result")
 def reports(
     paths: Sequence[str], options: Options, texts: Mapping[str, str]
 ) -> Iterator[FileReport]:
-    project = Project(paths, options, texts, resilient=True)
-    ready: dict[Unit, Pipeline] = {}
-    for unit in project.units:
-        if unit not in ready and not unit.error:
-            with suppress(InputError), project.working_on(unit):  # it is raised again in its turn
-                group = project.group(unit)
-                ready.update(dict.fromkeys(group, Pipeline(group, options)))
+    done = 0
+    with suppress(OutOfTime):
+        for report in _reports(paths, options, texts):
+            yield report
+            done += 1
+    yield from (unreached(path, options) for path in paths[done:])
+
+
+def _reports(
+    paths: Sequence[str], options: Options, texts: Mapping[str, str]
+) -> Iterator[FileReport]:
+    """Raises `OutOfTime` only while programs are being prepared. A slice sees to its own."""
+    with until(options.deadline):
+        project = Project(paths, options, texts, resilient=True)
+        ready: dict[Unit, Pipeline] = {}
+        for unit in project.units:
+            if unit not in ready and not unit.error:
+                with suppress(InputError), project.working_on(unit):  # raised again in its turn
+                    group = project.group(unit)
+                    ready.update(dict.fromkeys(group, Pipeline(group, options)))
     programs = list(dict.fromkeys(ready.values()))
     schedule = Schedule(options, lone=len(programs) == 1)
     with schedule.begun(programs):
@@ -52,9 +66,7 @@ def each_file(
             current = current and all(made[each] is each.typed for each in group)
             try:
                 with project.working_on(unit):
-                    results = list(
-                        work(ready[unit] if current else Pipeline(group, project.options))
-                    )
+                    results = list(work(ready[unit] if current else _pipeline(group, project)))
                 done.update(zip(group, results, strict=True))
             except InternalFault as fault:
                 project.reject(group, _blame(fault, project, group, work))
@@ -73,6 +85,11 @@ def with_all_entries(work: Callable[[Pipeline], Result]) -> Callable[[Pipeline],
     return settled
 
 
+def _pipeline(group: Sequence[Unit], project: Project) -> Pipeline:
+    with until(project.options.deadline):
+        return Pipeline(group, project.options)
+
+
 def _blame(
     fault: InternalFault,
     project: Project,
@@ -87,7 +104,7 @@ def _blame(
     def is_faulty(last: int) -> bool:
         try:
             with project.working_on(group[last]):
-                list(work(Pipeline(group[: last + 1], project.options)))
+                list(work(_pipeline(group[: last + 1], project)))
         except InputError as error:
             return isinstance(error, InternalFault)
         return False

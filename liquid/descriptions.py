@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from liquid.clock import OutOfTime, until
 from liquid.hovers import Hovers
 from liquid.overlaps import overlapping
 from liquid.pipeline import Pipeline
 from liquid.report import Description, Hover, Outcome, ValueType
 from liquid.slices import Slices
-from liquid.solve.smt import OutOfTime
 from liquid.solve.solver import RUNGS
 from liquid.units import Unit
 from liquid.value_types import refinements, value_types
@@ -23,7 +23,7 @@ def describe(
 ) -> Description:
     """`part` must have every call that its functions get. `outcomes` are of the slices in it."""
     types = hovers = None
-    with suppress(OutOfTime):
+    with suppress(OutOfTime), until(part.deadline()):
         rungs = {rung for each in outcomes if each.statistics for rung in each.statistics.rungs}
         deep = any(each.deep for each in outcomes)
         checks = [check for each in outcomes for check in each.checks]
@@ -66,6 +66,7 @@ def _of_overlapping(whole: Pipeline, outcomes: dict[Pipeline, Outcome]) -> Itera
         slices = Slices(whole)
         for group in groups:
             joined = slices.joined(group)
-            yield describe(joined, [outcomes[part] for part in group])
+            with joined.solving():
+                yield describe(joined, [outcomes[part] for part in group])
             for name, seconds in joined.seconds.items():
                 whole.seconds[name] = whole.seconds.get(name, 0.0) + seconds

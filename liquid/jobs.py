@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -26,19 +27,24 @@ def cores(jobs: int) -> int:
 
 @contextmanager
 def started(
-    tasks: Sequence[Callable[[], Result]], workers: int
+    tasks: Sequence[Callable[[], Result]], workers: int, deadline: float
 ) -> Iterator[list[Callable[[], Result | None]]]:
     """For each task, a function that waits for its result. They are begun in order.
 
-    Once a worker is killed, or if none can be started, the tasks that are left give None.
+    Once a worker is killed, or if none can be started, the tasks that are left give None. So do
+    those that are not begun by the deadline.
     """
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
     futures: dict[int, Future[Any]] = {}
+    uncancelled: list[Future[Any]] = []
 
     def result(index: int) -> Result | None:
-        with suppress(BrokenExecutor):
+        if time.monotonic() >= deadline:
+            while uncancelled:  # one that is running or done stays so
+                uncancelled.pop().cancel()
+        with suppress(BrokenExecutor, CancelledError):
             return futures[index].result() if index in futures else None
         return None
 
@@ -51,6 +57,7 @@ def started(
             stack.callback(pool.shutdown, cancel_futures=True)
             for index in range(len(tasks)):
                 futures[index] = pool.submit(_run, index)
+        uncancelled += futures.values()
         yield [partial(result, index) for index in range(len(tasks))]
 
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Sequence
 
-from liquid.record import Record
+from liquid.record import Record, replaced
+
+LAST_RESORT = 300.0  # seconds for each program, if there is no timeout
 
 
 class Options(Record):
-    """Each field is a flag of `liquid check`."""
+    """Each field but the last is a flag of `liquid check`."""
 
     qualifiers: Sequence[str] = ()  # paths, or the names of the sets that come with liquid
     default_qualifiers: bool = True
@@ -23,6 +27,21 @@ class Options(Record):
     types: bool = False
     hovers: bool = False  # the type of each variable where it is bound, for a view that shows them
     certificate: bool = False
-    timeout: float = 300.0  # seconds for one program, after which its verdict is unknown
+    timeout: float | None = None  # seconds for the whole run; with none, each program has its own
     jobs: int = 1  # processes; 0, which is the command line's default, for one on each core
     cache: bool = True
+    deadline: float = math.inf  # when the timeout ends, once the run has `begun`
+
+    @property
+    def time_limit(self) -> float:
+        return LAST_RESORT if self.timeout is None else self.timeout
+
+    def begun(self) -> Options:
+        """The timeout runs from the first call."""
+        if self.timeout is None:
+            return self
+        return replaced(self, deadline=min(self.deadline, time.monotonic() + self.timeout))
+
+    def deadline_from_now(self) -> float:
+        """For a program on which work is about to start."""
+        return min(self.deadline, time.monotonic() + self.time_limit)

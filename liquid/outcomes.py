@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 from liquid.attempt import Attempt
+from liquid.clock import OutOfTime, until
 from liquid.core.tree import Lambda
 from liquid.diagnostics import Diagnostic
 from liquid.logic.horn import CELL, INSTANCE, Check
@@ -21,31 +22,61 @@ from liquid.report import (
     Statistics,
     Witness,
 )
-from liquid.solve.smt import OutOfTime
 from liquid.solve.solver import RUNGS, Solver
 from liquid.source import Span
 from liquid.verification import Verification
 
+NOT_DECIDED = "not decided"
+
 
 def decide(pipeline: Pipeline) -> Outcome:
-    try:
-        verification = Verification(pipeline)
-        outcome = _outcome(pipeline, verification)
-    except OutOfTime:
-        checks = [
-            CheckResult(c.kind, "unproved", c.unchecked, Location.of(c.span), "not decided")
-            for c in pipeline.core.checks
-        ]
-        return Outcome(tuple(checks), timed_out=True)
-    if pipeline.options.types or pipeline.options.hovers:
-        from liquid.descriptions import describe
+    with pipeline.solving():
+        try:
+            verification = Verification(pipeline, partial=True)
+        except OutOfTime:
+            return Outcome(tuple(map(_undecided, pipeline.core.checks)), timed_out=True)
+        outcome = None
+        if not verification.late:
+            with suppress(OutOfTime), until(pipeline.deadline()):
+                outcome = _outcome(pipeline, verification)
+        if outcome is None:
+            return _partial_outcome(pipeline, verification)
+        if pipeline.options.types or pipeline.options.hovers:
+            from liquid.descriptions import describe
 
-        description = describe(pipeline, [outcome], verification)
-        statistics = _statistics(pipeline, verification)
-        outcome = replaced(outcome, description=description, statistics=statistics)
-    for attempt in verification.attempts:
-        attempt.solver.smt.close()
-    return outcome
+            description = describe(pipeline, [outcome], verification)
+            assert outcome.statistics
+            statistics = replaced(outcome.statistics, seconds=dict(pipeline.seconds))
+            outcome = replaced(outcome, description=description, statistics=statistics)
+        return outcome
+
+
+def without_proofs(outcome: Outcome) -> Outcome:
+    """As if the time had run out before anything was proved. A failing run is still one."""
+    checks = [
+        each
+        if each.status == "refuted"
+        else CheckResult(
+            each.kind, "unproved", each.unchecked, each.location, NOT_DECIDED, undecided=True
+        )
+        for each in outcome.checks
+    ]
+    return Outcome(tuple(checks), saw_failure=outcome.saw_failure, timed_out=True)
+
+
+def _undecided(check: Check) -> CheckResult:
+    at = Location.of(check.span)
+    return CheckResult(check.kind, "unproved", check.unchecked, at, NOT_DECIDED, undecided=True)
+
+
+def _partial_outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
+    """The proofs and the failing runs that were found in time. It asks no solver anything."""
+    open = verification.unproved.keys() - verification.witnesses.keys()
+    checks = [
+        _undecided(check) if check in open else _result(check, verification, pipeline, None, False)
+        for check in verification.trusting.problem.constraints.checks
+    ]
+    return Outcome(tuple(checks), saw_failure=verification.saw_failure, timed_out=True)
 
 
 def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
@@ -105,13 +136,17 @@ def _leaders(verification: Verification) -> dict[Check, Check]:
 
 
 def _result(
-    check: Check, verification: Verification, pipeline: Pipeline, leader: Check | None
+    check: Check,
+    verification: Verification,
+    pipeline: Pipeline,
+    leader: Check | None,
+    explained: bool = True,
 ) -> CheckResult:
     status, message, witness, caught = "proved", "", None, None
     trusted = tuple(verification.assumed.get(check, ()))
     if found := verification.witnesses.get(check):
         status, message, trusted = "refuted", found.message, ()
-        if check in verification.unproved:
+        if explained and check in verification.unproved:
             message = _explain(check, verification.trusting, pipeline, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
         run = witness = Witness(
@@ -204,14 +239,11 @@ def plainly_uncalled(pipeline: Pipeline) -> set[Lambda]:
     """
     if not (in_doubt := pipeline.in_doubt()):
         return set()
-    try:
-        problem = pipeline.problem(Model(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
-        solver = problem.solver(keep=lambda unknown: unknown.role in (CELL, INSTANCE))
-        solver.use_no_candidates()
-        with closing(solver.smt), pipeline.phase("solve"):
-            return _uncalled(in_doubt, problem, solver)
-    except OutOfTime:
-        return set()
+    problem = pipeline.problem(Model(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
+    solver = problem.solver(keep=lambda unknown: unknown.role in (CELL, INSTANCE))
+    solver.use_no_candidates()
+    with closing(solver.smt), pipeline.phase("solve"):
+        return _uncalled(in_doubt, problem, solver)
 
 
 def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:

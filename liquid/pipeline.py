@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
+from weakref import WeakSet
 
 from liquid.core.abstraction import sealed_types
 from liquid.core.entries import Unused, with_their_signatures
@@ -30,6 +31,7 @@ from liquid.refine.entries import Entry
 from liquid.refine.generate import Constraints, File, generate
 from liquid.refine.model import Model
 from liquid.refine.qualifiers import UnknownName, compile_qualifier
+from liquid.solve.smt import Smt
 from liquid.solve.solver import Solver
 from liquid.source import Span
 from liquid.syntax.annotations import parse_qualifiers
@@ -37,6 +39,7 @@ from liquid.syntax.formulas import Call, Name, QualifierDecl
 from liquid.units import OTHER_FILES, Unit
 
 MOST_CONSTANTS = 32  # that `^` stands for
+GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
 
 
 class Problem(Record):
@@ -48,13 +51,16 @@ class Problem(Record):
     supplied: dict[QualifierDecl, list[Qualifier]]
     discover: bool
     last_resort: float
+    connections: WeakSet[Smt]  # each solver's is added, for the pipeline to close
     structural: Sequence[Qualifier] = ()
 
     def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
         supplied = [each for group in self.supplied.values() for each in group]
         supplied += [*self.constraints.declared, *self.structural]
-        return Solver(system, self.defaults, supplied, self.discover, keep, self.last_resort)
+        solver = Solver(system, self.defaults, supplied, self.discover, keep, self.last_resort)
+        self.connections.add(solver.smt)
+        return solver
 
 
 class Pipeline:
@@ -66,7 +72,8 @@ class Pipeline:
     def __init__(self, given: Sequence[Unit] | Input, options: Options) -> None:
         self.units = units = [Unit.alone(given)] if isinstance(given, Input) else given
         self.options = options
-        self._last_resort = cache(lambda: time.monotonic() + options.timeout)  # from the first use
+        self.deadline = cache(options.deadline_from_now)  # from the first use
+        self._connections = WeakSet[Smt]()  # those of its solvers
         self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
         self.warnings: dict[QualifierDecl, Diagnostic] = {}
         # In a slice: the definitions that other slices may have too, those before which another
@@ -179,9 +186,24 @@ class Pipeline:
             defaults,
             supplied,
             self.options.discover,
-            self._last_resort(),
+            self.last_resort(),
+            self._connections,
             structural,
         )
+
+    def last_resort(self) -> float:
+        """A little past the deadline, so that what was proved by then can be secured."""
+        return self.deadline() + min(self.options.time_limit * GRACE_SHARE, LONGEST_GRACE)
+
+    @contextmanager
+    def solving(self) -> Iterator[None]:
+        """However it ends, the solvers that were made in it are spent, and Z3's memory is freed."""
+        self._connections = WeakSet()
+        try:
+            yield
+        finally:
+            for each in self._connections:
+                each.close()
 
     def _structural(self, constraints: Constraints) -> Sequence[QualifierDecl]:
         wanted = constraints.facets.of and self.options.default_qualifiers

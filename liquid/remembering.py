@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from liquid.pipeline import Pipeline
 
 DEEPEST = 3_000  # `pickle` recurses on the C stack
-_NOT_IN_A_KEY = ("jobs", "cache", "timeout")
+_NOT_IN_A_KEY = ("jobs", "cache", "timeout", "deadline")
 
 
 class RunMemory:

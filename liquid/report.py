@@ -109,6 +109,7 @@ class CheckResult(Plain):
     caught: Caught | None = None  # only if it is unproved
     same_cause_as: Location | None = None  # of the finding of its kind and file that stands for it
     waiver: Waiver | None = None
+    undecided: bool = False  # it is unproved since the time ran out, which is one finding for all
 
 
 class ValueType(Plain):
@@ -196,7 +197,8 @@ class FileReport(Plain):
     @property
     def findings(self) -> list[CheckResult | Message]:
         """What keeps a file without errors from being safe, waived or not."""
-        return [each for each in self.items if status_of(each) in (*FAILING, "unsupported")]
+        failing = [each for each in self.checks if each.status in FAILING and not each.undecided]
+        return [*failing, *self.unsupported]
 
     @property
     def complete(self) -> bool:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
 
+from liquid.clock import OutOfTime
 from liquid.core.usage import is_mutable
 from liquid.diagnostics import Diagnostic
 from liquid.ml import typed
 from liquid.ml.primitives import is_built_in
 from liquid.ml.types import Arrow, representation
 from liquid.ml.walking import nodes
+from liquid.options import Options
 from liquid.outcomes import messages
 from liquid.pipeline import Pipeline
 from liquid.report import (
@@ -23,12 +26,12 @@ from liquid.report import (
     Statistics,
     ValueType,
 )
-from liquid.solve.smt import OutOfTime
-from liquid.source import Span
+from liquid.source import Source, Span
 from liquid.units import Unit
 
 _Decided = Sequence[tuple[Pipeline, Outcome]]
 _GRAVITY = ("proved", "handled", "assumed", "unproved", "refuted")
+MOST_RANGES = 8  # of lines, in the message of a timeout
 _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
 
 
@@ -43,7 +46,13 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
     warnings: dict[Unit | None, list[Message]] = defaultdict(list)
     for warning in (*exposures, *idle, *_unreachable(outcomes)):
         warnings[pipeline.owner(warning.location.path)].append(warning)
-    late = any(each.timed_out for each in outcomes)
+    late = {
+        unit
+        for part, outcome in slices
+        if outcome.timed_out
+        for unit, own in part.definitions.items()
+        if own or part is pipeline or pipeline.options.types
+    }
     types: dict[Unit, tuple[ValueType, ...]] = {}
     hovers: dict[Unit, tuple[Hover, ...]] = {}
     if not late and (pipeline.options.types or pipeline.options.hovers):
@@ -52,7 +61,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
         try:
             types, hovers = gather(pipeline, slices)
         except OutOfTime:
-            late = True
+            late = set(pipeline.units)
     externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
     reports = []
     for unit in pipeline.units:
@@ -62,6 +71,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
             for each in externals[unit]
             if not each.declared and not is_built_in(each.primitive)
         ]
+        timeout = [_too_late(unit.path, pipeline.options, checks[unit])] if unit in late else []
         report = FileReport(
             unit.path,
             tuple(sorted(checks[unit], key=lambda c: (c.location.line, c.location.column))),
@@ -70,7 +80,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
             tuple(dict.fromkeys(trusted)),
             types.get(unit, ()),
             (),
-            messages([*unit.typed.unsupported, *[_too_late(unit, pipeline)] * late]),
+            messages([*unit.typed.unsupported, *timeout]),
             (*messages(unit.warnings), *warnings[unit]),
             tuple({rung: None for each in outcomes for rung in each.tried}),
             statistics,
@@ -84,6 +94,11 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
 def rejected(unit: Unit) -> FileReport:
     assert unit.error
     return FileReport(unit.path, errors=(Message.of(unit.error),), warnings=messages(unit.warnings))
+
+
+def unreached(path: str, options: Options) -> FileReport:
+    """Of a file whose checks were not even found in time."""
+    return FileReport(path, unsupported=messages([_too_late(path, options, [])]))
 
 
 def _checks(slices: _Decided) -> list[CheckResult]:
@@ -122,9 +137,21 @@ def _is_idle(qualifier: Message, outcome: Outcome) -> bool:
     return any(each.location == qualifier.location for each in outcome.idle)
 
 
-def _too_late(unit: Unit, pipeline: Pipeline) -> Diagnostic:
-    message = f"the time limit of {pipeline.options.timeout:g} s ran out; --timeout sets it"
-    return Diagnostic(message, Span(unit.given.program, 0, 0))
+def _too_late(path: str, options: Options, checks: Sequence[CheckResult]) -> Diagnostic:
+    message = f"the time limit of {options.time_limit:g} s ran out"
+    if count := sum(check.undecided for check in checks):
+        message += f" with {count} check{'s' * (count != 1)} not decided, in {_lines(checks)}"
+    return Diagnostic(f"{message}; --timeout sets it", Span(Source(path, b""), 0, 0))
+
+
+def _lines(checks: Sequence[CheckResult]) -> str:
+    """Those of the undecided checks, as ranges that have no line of only decided ones."""
+    undecided = {check.location.line for check in checks if check.undecided}
+    lines = sorted({check.location.line for check in checks})
+    runs = [list(run) for wanted, run in groupby(lines, undecided.__contains__) if wanted]
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs]
+    more = " and later ones" * (len(ranges) > MOST_RANGES)
+    return f"line{'s' * (len(undecided) > 1)} {', '.join(ranges[:MOST_RANGES])}{more}"
 
 
 def _exposures(unit: Unit) -> Iterator[Diagnostic]:

@@ -4,34 +4,46 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
+from liquid.clock import OutOfTime, until
 from liquid.options import Options
-from liquid.outcomes import decide, plainly_uncalled
+from liquid.outcomes import decide, plainly_uncalled, without_proofs
 from liquid.pipeline import Pipeline
 from liquid.record import replaced
+from liquid.remembering import SliceMemory
 from liquid.report import FileReport, Outcome
-from liquid.results import assemble
+from liquid.results import assemble, unreached
 from liquid.sharing import ahead
 from liquid.slices import Slices
 from liquid.units import Unit
+
+_Decided = Sequence[tuple[Pipeline, Outcome]]
 
 
 class _Task:
     def __init__(self, part: Pipeline, slices: Slices, remember: bool) -> None:
         self.part = part
-        self.memory = None
-        if remember:
-            from liquid.remembering import SliceMemory
+        self._slices, self._remember = slices, remember
+        self.wait: Callable[[], Outcome | None] = lambda: None
 
-            self.memory = SliceMemory(part, lambda: slices.surroundings)
-        self.known = self.memory.recall() if self.memory else None
-        self.wait: Callable[[], Outcome | None] = lambda: self.known
+    @cached_property
+    def known(self) -> Outcome | None:
+        with suppress(OutOfTime), until(self.part.options.deadline):
+            return self._memory.recall() if self._memory else None
+        return None
 
     def work(self) -> Outcome:
+        if self.known:
+            return self.known
         outcome = decide(self.part)
-        if self.memory:
-            self.memory.keep(outcome)
+        if not outcome.timed_out and self._memory:
+            self._memory.keep(outcome)
         return outcome
+
+    @cached_property
+    def _memory(self) -> SliceMemory | None:
+        return SliceMemory(self.part, lambda: self._slices.surroundings) if self._remember else None
 
 
 class Schedule:
@@ -45,10 +57,12 @@ class Schedule:
     @contextmanager
     def begun(self, programs: Sequence[Pipeline]) -> Iterator[None]:
         """Other processes work ahead on the programs, if that is worth their start."""
+        hurried = self._options.timeout is not None  # looking all up first could use up the time
+        open = []
         for program in programs:
-            with suppress(Exception):  # it is raised again in the program's turn
-                self._tasks[program] = self._first_plan(program)
-        open = [task for tasks in self._tasks.values() for task in tasks if not task.known]
+            with suppress(Exception, OutOfTime):  # it is raised again in the program's turn
+                self._tasks[program] = tasks = self._first_plan(program)
+                open += [task for task in tasks if hurried or not task.known]
         with ahead([(task.part, task.work) for task in open], self._options.jobs) as waits:
             for task, wait in zip(open, waits, strict=True):
                 task.wait = wait
@@ -56,32 +70,67 @@ class Schedule:
 
     def analyse(self, program: Pipeline) -> list[FileReport]:
         """A report for each of its files."""
-        tasks = self._tasks.pop(program, None) or self._first_plan(program)
+        try:
+            tasks = self._tasks.pop(program, None) or self._first_plan(program)
+        except OutOfTime:
+            return [unreached(unit.path, self._options) for unit in program.units]
         decided = _decided(tasks)
         # Usually the proofs have shown by the way that no function is left uncalled.
-        doubts = any(set(part.in_doubt().values()) - set(each.called) for part, each in decided)
-        late = any(each.timed_out for _, each in decided)
-        if doubts and not late and settle_entries(program, program.units):
-            decided = _decided(self._plan(program))
+        if any(_has_doubts(part, outcome) for part, outcome in decided):
+            decided = self._with_all_entries(program, decided)
         return assemble(program, decided)
+
+    def _with_all_entries(self, program: Pipeline, decided: _Decided) -> _Decided:
+        """If there is no time to settle the entries, no slice counts as finished."""
+        before = len(program.uncalled)
+        if not any(outcome.timed_out for _, outcome in decided):
+            with suppress(OutOfTime):
+                with until(self._options.deadline):
+                    added = settle_entries(program, program.units)
+                return _decided(self._plan(program)) if added else decided
+        same = len(program.uncalled) == before
+        return [
+            (
+                part,
+                replaced(each, timed_out=True)
+                if same and _stands(part, each)
+                else without_proofs(each),
+            )
+            for part, each in decided
+        ]
 
     def _first_plan(self, program: Pipeline) -> list[_Task]:
         """A file's entries must not depend on its users, so those are left out to find them."""
-        for unit in program.swayed():
-            alone = Pipeline([*program.needs[unit], unit], program.options)
-            alone.add_entries(program.uncalled)
-            settle_entries(alone, [unit])
-            program.add_entries(alone.uncalled - program.uncalled)
+        with until(self._options.deadline):
+            for unit in program.swayed():
+                alone = Pipeline([*program.needs[unit], unit], program.options)
+                alone.add_entries(program.uncalled)
+                settle_entries(alone, [unit])
+                program.add_entries(alone.uncalled - program.uncalled)
         return self._plan(program)
 
     def _plan(self, program: Pipeline) -> list[_Task]:
-        slices = Slices(program)
-        remember = self._options.cache and not (self._lone and len(slices.parts) == 1)
-        return [_Task(part, slices, remember) for part in slices.parts]
+        with until(self._options.deadline):
+            slices = Slices(program)
+            remember = self._options.cache and not (self._lone and len(slices.parts) == 1)
+            return [_Task(part, slices, remember) for part in slices.parts]
 
 
-def _decided(tasks: Sequence[_Task]) -> list[tuple[Pipeline, Outcome]]:
+def _decided(tasks: Sequence[_Task]) -> _Decided:
     return [(task.part, task.wait() or task.work()) for task in tasks]
+
+
+def _has_doubts(part: Pipeline, outcome: Outcome) -> bool:
+    return not set(part.in_doubt().values()) <= set(outcome.called)
+
+
+def _stands(part: Pipeline, outcome: Outcome) -> bool:
+    """Whether it is known that no proof of the slice holds just for want of a call."""
+    if all(check.undecided for check in outcome.checks) or not _has_doubts(part, outcome):
+        return True
+    with suppress(OutOfTime), until(part.last_resort()):
+        return not plainly_uncalled(part)
+    return False
 
 
 def analyse(program: Pipeline) -> list[FileReport]:

@@ -24,7 +24,8 @@ def ahead(
     workers = min(jobs.cores(processes), len(tasks))
     size = sum(each.contents.size for part, _ in tasks for each in part.core.definitions)
     if workers > 1 and size >= LEAST_SHARED:
-        with jobs.started([partial(_apart, work) for _, work in tasks], workers) as waits:
+        deadline = tasks[0][0].options.deadline
+        with jobs.started([partial(_apart, work) for _, work in tasks], workers, deadline) as waits:
             yield waits
     else:
         yield [lambda: None] * len(tasks)

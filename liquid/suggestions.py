@@ -46,6 +46,7 @@ def suggest(pipeline: Pipeline) -> Suggestions:
             supplied,
             False,
             problem.last_resort,
+            problem.connections,
             problem.structural,
         )
         solver = plain.solver()

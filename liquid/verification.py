@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from liquid.attempt import Attempt
+from liquid.clock import OutOfTime, until
 from liquid.core import inlining
 from liquid.core.structure import has_structure
 from liquid.logic.horn import Check
@@ -24,15 +27,19 @@ STRUCTURE = "relations within data"
 # The work that may go into checks that the first rung leaves, in Z3's units: about ten seconds,
 # and more for a long file.
 ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
+RESERVE = 3  # times as long as the first attempt took
 
 
 class Verification:
     """`trusting` is the attempt that takes arithmetic to be exact; `real` trusts nothing.
 
     A check that the first proves and the second does not is `assumed` or `ideal_only`.
+
+    It raises `OutOfTime`, unless a `partial` result is welcome and there is one. It is then `late`:
+    what it has proved or refuted stands, the rest was not fully tried, and its solvers are spent.
     """
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, partial: bool = False) -> None:
         self._pipeline = pipeline
         options = pipeline.options
         self.witnesses: dict[Check, Witness] = {}
@@ -42,17 +49,47 @@ class Verification:
         self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
         self._failing: set[Check] = set()  # even then they have no proof, so none is sought
         inline = inlining.accessors(pipeline.core) if options.discover else ()
-        self.trusting = self._best(self._attempt(Model(options.ideal, inline=inline)))
+        self.late = False
+        self._partial = partial
+        start, deadline = time.monotonic(), pipeline.deadline()
+        with until(deadline):
+            self.trusting = self._attempt(Model(options.ideal, inline=inline))
+        # Nothing counts as proved before the overflow phase, so the ladder leaves time for that.
+        now = time.monotonic()
+        reserve = min(RESERVE * (now - start), (deadline - now) / 2)
+        with self._or_late(), until(deadline - reserve):
+            self.trusting = self._best(self.trusting)
+        if self.late:
+            with until(pipeline.last_resort()):
+                self.trusting = self._repeated(self.trusting)
         first, last = self.attempts[0].problem.model, self.trusting.problem.model
         self.enriched = [STRUCTURE] * (last.deep > first.deep) + [PER_CALL] * (
             last.inline != first.inline
         )
         self.unproved = self.trusting.failures
-        self.model_overflow(RUNGS if options.strict else ())
-        self._refute(self.unproved, [*self.ideal_only, *self.assumed], thorough=True)
-        undecided = self.ideal_only.keys() - self.witnesses.keys()
-        if undecided and not options.strict and self._can_afford(0):
-            self.model_overflow(CHEAP_RUNGS)
+        with until(pipeline.last_resort()):
+            self.model_overflow(RUNGS if options.strict and not self.late else ())
+        if not self.late and (self.unproved or self.ideal_only or self.assumed):
+            with self._or_late(), until(deadline):
+                self._refute(self.unproved, [*self.ideal_only, *self.assumed], thorough=True)
+                undecided = self.ideal_only.keys() - self.witnesses.keys()
+                if undecided and not options.strict and self._can_afford(0):
+                    self.model_overflow(CHEAP_RUNGS)
+
+    @contextmanager
+    def _or_late(self) -> Iterator[None]:
+        try:
+            yield
+        except OutOfTime:
+            if not self._partial:
+                raise
+            self.late = True
+
+    def _repeated(self, interrupted: Attempt) -> Attempt:
+        """Its proofs, by a solver that is not in the middle of something."""
+        again = self._attempt(interrupted.problem.model)
+        again.climb(interrupted.rungs, interrupted.failures)
+        return again
 
     def heedless(self) -> Attempt:
         """An attempt in which runs go on past the checks that fail."""
@@ -82,7 +119,7 @@ class Verification:
             again = Attempt(self._pipeline, problem, best.failures.keys() - self._failing)
             self.attempts.append(again)
             again.climb(best.rungs, ())
-            best = self._better(best, again)
+            best = self.trusting = self._better(best, again)
         for attempt in sorted(self.attempts, key=lambda each: each is not best):
             for rung in RUNGS[1:]:
                 wanted = (
@@ -90,7 +127,7 @@ class Verification:
                 )
                 if wanted and self._is_worth_more(best) and (attempt is best or not self._failing):
                     attempt.climb([rung], self._not_worth_more(attempt))
-                    best = self._better(best, attempt)
+                    best = self.trusting = self._better(best, attempt)
         return best
 
     def _richer(self, model: Model) -> Iterator[tuple[str, Model]]:

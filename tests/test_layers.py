@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "liquid"
-BASE = {"record", "graphs", "collector", "source", "diagnostics"}
+BASE = {"record", "graphs", "collector", "clock", "source", "diagnostics"}
 PASSES = {"logic", "syntax", "ml", "core", "refine", "solve"}
 DRIVING = {"options", "inputs", "units", "project", "pipeline", "results", "report", "explain"}
 DRIVING |= {"layout"}
@@ -32,7 +32,7 @@ ALLOWED = {
     "hovers": PASSES | DRIVING | {"verification", "value_types", "slices"},
     "outcomes": PASSES
     | {"pipeline", "report", "explain", "attempt", "verification", "descriptions"},
-    "results": PASSES | {"units", "pipeline", "report", "outcomes", "descriptions"},
+    "results": PASSES | {"options", "units", "pipeline", "report", "outcomes", "descriptions"},
     "overlaps": {"ml", "pipeline"},
     "slices": PASSES | {"units", "pipeline", "overlaps"},
     "descriptions": PASSES

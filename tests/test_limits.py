@@ -93,7 +93,7 @@ def test_a_spent_budget_names_the_function(monkeypatch):
 def test_the_time_limit_is_the_last_resort():
     file = checked(LOOP, timeout=0)
     assert file.verdict == "unknown"
-    assert [check.status for check in file.checks] == ["unproved"]
+    assert not file.checks and not file.complete  # not even parsing had time
     assert "--timeout" in file.unsupported[0].text
 
 

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from liquid import __version__
 from liquid.cli.settings import configure
+from liquid.clock import OutOfTime
 from liquid.collector import rare_collections
 from liquid.diagnostics import InputError
 from liquid.options import Options
@@ -41,7 +42,10 @@ def main() -> NoReturn:
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
-    except OSError as error:  # TimeoutError too
+    except OutOfTime:
+        print("liquid: the time limit ran out", file=sys.stderr)
+        status = EXIT_STATUS["error"]
+    except OSError as error:
         print(f"liquid: {error}", file=sys.stderr)
         status = EXIT_STATUS["error"]
     except Exception as fault:
@@ -59,7 +63,7 @@ def run(argv: Sequence[str]) -> int:
         options = Options(
             **{name: getattr(args, name) for name in Options.__match_args__ if name in args}
         )
-        status: int = args.command(args, options)
+        status: int = args.command(args, options.begun())
     except InputError as error:  # in a file that belongs to no program, such as liquid.toml
         from liquid.render.text import Text
 

@@ -6,7 +6,7 @@ import argparse
 import os
 import sys
 
-from liquid.options import Options
+from liquid.options import LAST_RESORT
 
 SWITCH = argparse.BooleanOptionalAction  # so that a flag can undo what liquid.toml says
 
@@ -90,9 +90,8 @@ def add_effort_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout",
         type=_seconds,
-        default=Options.timeout,
         metavar="SECONDS",
-        help="give up on a program after this long (default: %(default)g)",
+        help=f"end the whole run after this long (default: {LAST_RESORT:g} for each program)",
     )
     parser.add_argument(
         "-j",

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from liquid.cli.flags import add_effort_flags, add_entry_flags, add_force, add_qualifier_flags
 from liquid.cli.outputs import Output
+from liquid.clock import OutOfTime, until
 from liquid.diagnostics import InputError
 from liquid.inputs import file_error
 from liquid.optimize import stamp
@@ -19,9 +20,9 @@ from liquid.optimize.removal import Removal, remove_checks
 from liquid.options import Options
 from liquid.outcomes import messages
 from liquid.project import Project
+from liquid.record import replaced
 from liquid.render.text import Text
 from liquid.report import EXIT_STATUS
-from liquid.solve.smt import OutOfTime
 from liquid.units import Unit, deep_recursion
 
 
@@ -47,17 +48,18 @@ def run(args: argparse.Namespace, options: Options) -> int:
         if os.path.exists(args.path) and not os.path.isfile(args.path):
             raise file_error(args.path, "this is not a plain file")
         out = Output(args.output, stamp.recognise, [args.path], args, options, is_program=True)
-        unit = only_unit(Project([args.path], options))
+        folders = [*map(os.path.dirname, (args.path, args.output)), *options.include]
+        options = replaced(options, deadline=options.deadline_from_now())  # for all the proofs
+        with until(options.deadline), deep_recursion(args.path):
+            unit = only_unit(Project([args.path], options))
+            removal = remove_checks(unit, options, folders)
         with open(args.path, "rb") as file:
             mark = BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
-        folders = [*map(os.path.dirname, (args.path, args.output)), *options.include]
-        with deep_recursion(args.path):
-            removal = remove_checks(unit, options, folders)
     except InputError as error:
         print(Text(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
         return EXIT_STATUS["error"]
     except OutOfTime:
-        limit = f"the time limit of {options.timeout:g} s ran out"
+        limit = f"the time limit of {options.time_limit:g} s ran out"
         print(f"liquid: {limit}, so nothing was written; --timeout sets it", file=sys.stderr)
         return EXIT_STATUS["error"]
     out.write(mark + stamp.stamped(removal.text).encode("latin-1"))

@@ -7,6 +7,7 @@ import sys
 
 from liquid import inputs
 from liquid.checking import each_file, with_all_entries
+from liquid.clock import OutOfTime, until
 from liquid.options import Options
 from liquid.pipeline import Pipeline
 from liquid.project import Project
@@ -20,10 +21,7 @@ def print_traces(args: argparse.Namespace, options: Options) -> None:
 
     @with_all_entries
     def work(pipeline: Pipeline) -> list[str]:
-        try:
-            text = plain(trace(pipeline))
-        except TimeoutError:
-            text = f"The trace of {pipeline.units[0].path} ran out of time.\n\n"
+        text = plain(trace(pipeline))
         return [text] + [""] * (len(pipeline.units) - 1)
 
     def failed(unit: Unit) -> str:
@@ -34,6 +32,11 @@ def print_traces(args: argparse.Namespace, options: Options) -> None:
             else ""
         )
 
-    project = Project(inputs.programs(args.paths), options, resilient=True)
-    for text in each_file(project, work, failed):
-        print(text, end="", file=sys.stdout if args.format == "text" else sys.stderr)
+    out = sys.stdout if args.format == "text" else sys.stderr
+    try:
+        with until(options.deadline):
+            project = Project(inputs.programs(args.paths), options, resilient=True)
+            for text in each_file(project, work, failed):
+                print(text, end="", file=out)
+    except OutOfTime:
+        print("The trace ran out of time.\n", file=out)

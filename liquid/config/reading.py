@@ -18,7 +18,7 @@ from liquid.source import Source, Span
 KEYS: dict[str, str] = {"paths": "Sequence[str]", "baseline": "str"} | {
     name: annotation.removesuffix(" | None")
     for name, annotation in Options.__annotations__.items()
-    if name not in ("certificate", "hovers")
+    if name not in ("certificate", "hovers", "deadline")
 }
 _PATHS = ("paths", "baseline", "include", "qualifiers")
 _TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from liquid import analysis, inputs
+from liquid.clock import OutOfTime
 from liquid.config import settings_for
 from liquid.diagnostics import InputError
 from liquid.hovers import Hovers
@@ -19,7 +20,6 @@ from liquid.pipeline import Pipeline
 from liquid.project import Project
 from liquid.record import Record, replaced
 from liquid.report import FileReport, Hover, Location, Message, ValueType
-from liquid.solve.smt import OutOfTime
 from liquid.triage import triage
 from liquid.triage.baseline import Baseline
 from liquid.units import Unit, deep_recursion
@@ -125,7 +125,7 @@ class Snapshot:
             unit, known = project.units[run.paths.index(path)], None
             if not unit.error:
                 pipeline = Pipeline(project.group(unit), options)
-                fresh_until = time.monotonic() + options.timeout / 2
+                fresh_until = time.monotonic() + options.time_limit / 2
                 known = _Typed(unit, Hovers(pipeline), fresh_until)
             self._typed[path] = known
         return known

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable
 from functools import partial
 
+from liquid.clock import until
 from liquid.logic.horn import Check
 from liquid.pipeline import Pipeline, Problem
 from liquid.record import Record
@@ -94,6 +95,11 @@ def _matters(part: Pipeline, accesses: set[Check]) -> bool:
 
 
 def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
+    with part.solving(), until(part.deadline()):  # a worker has no timer of its parent's
+        return _findings(part, accesses)
+
+
+def _findings(part: Pipeline, accesses: set[Check]) -> _Found:
     verification = _Verification(part)
     if not accesses.isdisjoint(verification.assumed):
         verification.model_overflow(RUNGS)  # dear, so only if of use
@@ -101,8 +107,6 @@ def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
     failed = {*verification.unproved, *real.failures, *assumed, *verification.ideal_only}
     goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
     alive = real.solver.reachable([goal.context for goal in goals])
-    for attempt in verification.attempts:
-        attempt.solver.smt.close()
     numbers = {check: index for index, check in enumerate(part.core.checks)}
     return _Found(
         [numbers[check] for check in failed if check in numbers],

@@ -6,7 +6,6 @@ before it, removed or not, and the verdicts of separate proofs add up.
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -25,7 +24,6 @@ from liquid.optimize.twins import Place
 from liquid.optimize.weakening import Weakened
 from liquid.options import Options
 from liquid.pipeline import Pipeline
-from liquid.record import replaced
 from liquid.source import Span
 from liquid.syntax import tree
 from liquid.units import Unit
@@ -38,14 +36,12 @@ ORDER = "its operands could be evaluated in another order"
 Verdicts = dict[Place, str | None]  # why each access needs its check, if it does
 
 
-def decide(
-    given: Input, options: Options, deadline: float, hopeless: Collection[Place] = ()
-) -> Verdicts:
+def decide(given: Input, options: Options, hopeless: Collection[Place] = ()) -> Verdicts:
     """First with no `val` or invariant, and then, if that leaves something, with the sound ones.
 
     No proof is sought for the `hopeless` accesses, unless they are unchecked.
     """
-    settled = partial(_settled, given, options, deadline, hopeless, {})
+    settled = partial(_settled, given, options, hopeless, {})
     verdicts = settled(None)
     left = any(why for place, why in verdicts.items() if place not in hopeless)
     if left and _has_usable_claims(given, options):
@@ -72,7 +68,6 @@ def _has_usable_claims(given: Input, options: Options) -> bool:
 def _settled(
     given: Input,
     options: Options,
-    deadline: float,
     hopeless: Collection[Place],
     memory: Memory,
     dropped: list[Extent] | None,
@@ -92,7 +87,7 @@ def _settled(
         unit = loading.load(given, options, keep)
         weakened = Weakened(unit, doubted)
         unit.typed = weakened.program
-        pipeline = RemovalPipeline([unit], replaced(options, timeout=deadline - time.monotonic()))
+        pipeline = RemovalPipeline([unit], options)
         unsound = [extent_of(each) for each in _open_to_callers(unit, pipeline)]
         if not unsound:
             proof = _Proof(pipeline, weakened, hopeless, memory)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping, Sequence
 
 from liquid.core.normalize import normalize
@@ -39,16 +38,15 @@ def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> R
     """`folders` are those in which the compiler will look for modules."""
     narrowed = options.entries or options.program
     options = replaced(options, library=options.library or not narrowed, ideal=False)
-    deadline = time.monotonic() + options.timeout  # for all the proofs together
     unit = loading.load(original.given, options)
     candidate = _Candidate(unit, options)
     obstacle = next(file_obstacles(unit, folders), None)
-    verdicts: Verdicts = {} if obstacle else decide(unit.given, options, deadline)
+    verdicts: Verdicts = {} if obstacle else decide(unit.given, options)
     reasons = {place: verdicts.get(place, obstacle or UNPROVED) for place in candidate.twins}
     proved = [place for place, why in reasons.items() if why is None]
     names = candidate.spelt(proved)
     reasons |= {place: NO_NAME for place in proved if place not in names}
-    while lost := candidate.not_proved_again(names, failed(verdicts), deadline):
+    while lost := candidate.not_proved_again(names, failed(verdicts)):
         reasons |= dict.fromkeys(lost, NOT_AGAIN)
         names = {place: path for place, path in names.items() if place not in lost}
     source = unit.given.program
@@ -95,14 +93,14 @@ class _Candidate:
         half = len(places) // 2
         return self.spelt(places[:half]) | self.spelt(places[half:]) if half else {}
 
-    def not_proved_again(self, names: Names, hopeless: set[Place], deadline: float) -> set[Place]:
+    def not_proved_again(self, names: Names, hopeless: set[Place]) -> set[Place]:
         if not names:
             return set()
         if (result := self._reread(names)) is None:
             return set(names)
         unit, moved = result
         given_up = {moved[place] for place in hopeless if place in moved}
-        verdicts = decide(unit.given, self._options, deadline, given_up)
+        verdicts = decide(unit.given, self._options, given_up)
         return {place for place in names if verdicts.get(moved[place], UNPROVED)}
 
     def _reread(self, names: Names) -> tuple[Unit, dict[Place, Place]] | None:

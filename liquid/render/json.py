@@ -56,6 +56,8 @@ def _check(check: CheckResult) -> dict[str, object]:
         fields["witness"] = _run(check.witness)
     if caught := check.caught:
         fields["caught"] = {**_run(caught.run), "handler": _location(caught.handler)}
+    if check.undecided:
+        fields["undecided"] = True
     if check.same_cause_as:
         fields["same_cause_as"] = _location(check.same_cause_as)
     return fields | _waiver(check.waiver)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from liquid.report import FAILING, CheckResult, FileReport, Location, Message, Statistics
+from liquid.report import CheckResult, FileReport, Location, Message, Statistics
 
 MOST_WARNINGS = 10
 MOST_NAMES = 10
@@ -81,6 +81,8 @@ class Text:
         safe = file.verdict == "safe"
         trusts = f", assuming {file.assumptions[0]}" if safe and file.assumptions else ""
         yield f"{file.path}: {verdict}{trusts} ({tally(file)})"
+        if not file.complete and not file.checks:  # it may not even have been parsed
+            return
         if len(file.tried) > 1 and any(check.status == "unproved" for check in file.checks):
             yield f"  tried: {', '.join(file.tried)}"
         for assumption in file.assumptions[safe:]:
@@ -96,7 +98,7 @@ class Text:
 def listed(file: FileReport) -> Iterator[tuple[CheckResult | Message, str]]:
     """The findings that are not waived, with their text. One stands for all of its cause."""
     yield from ((each, each.text) for each in file.unsupported if not each.waiver)
-    checks = [check for check in file.checks if check.status in FAILING and not check.waiver]
+    checks = [each for each in file.findings if isinstance(each, CheckResult) and not each.waiver]
     leaders = {(check.kind, check.location) for check in checks if not check.same_cause_as}
     folded: dict[tuple[str, Location | None], list[str]] = defaultdict(list)
     for check in checks:

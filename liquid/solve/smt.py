@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
+from liquid import clock
 from liquid.logic.sets import DEFINITIONS
 from liquid.logic.terms import PRELUDE, Variables
 
@@ -25,10 +25,6 @@ _SETTINGS = {
 
 
 class OutOfBudget(Exception):
-    pass
-
-
-class OutOfTime(TimeoutError):
     pass
 
 
@@ -99,8 +95,7 @@ class Smt:
     def satisfiable(self) -> bool | None:
         """None if Z3 gave up."""
         self.queries += 1
-        if time.monotonic() > self._last_resort:
-            raise OutOfTime("the time limit ran out")
+        clock.check(self._last_resort)
         if self._deadline and self.queries % 8 == 0 and self.work() > self._deadline:
             raise OutOfBudget
         answer = self._ask(f"{_LIMIT.format(QUERY_BUDGET)}(check-sat){_LIMIT.format(0)}")

@@ -38,14 +38,19 @@ class Site(Plain):
 
 def sites(file: FileReport, source: Source) -> list[Site]:
     """One for each of `file.items`."""
+    if not any(each.location.length for each in file.findings):  # a timeout needs no parsing
+        source = Source(source.path, b"")
     code = _without_comments(source)
-    definitions = list(_definitions(source, code))
+    definitions = defaultdict(list)  # by line
+    for name, around in _definitions(source, code):
+        for number in range(around.line, around.end_line + 1):
+            definitions[number].append((name, around))
 
     def site(each: CheckResult | Message) -> Site:
         at = each.location
         if at.path != source.path or not source.text:  # a side file, or a pipe
             return Site(kind_of(each), "", at.excerpt[1], "".join(at.excerpt).strip())
-        names = [name for name, around in definitions if _within(at, around)]
+        names = [name for name, around in definitions[at.line] if _within(at, around)]
         line = code.line(at.line)
         own = line[at.column : at.column + at.length]
         return Site(kind_of(each), ".".join(names), _tidy(own), _tidy(line))
