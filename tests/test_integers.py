@@ -34,6 +34,10 @@ HUGE = [
     "let f l m = Bytes.create (all l + all m)",
     "let f a = assert (Array.length a * Array.length a >= 0)",
     "let f a = assert (Array.length a lsl 10 >= 0)",
+    "let f q b = Bytes.create (Queue.length q + Buffer.length b + 1)",
+    "type t = Leaf of string | Cat of t * t\n"
+    "let rec size = function Leaf s -> String.length s | Cat (l, r) -> size l + size r\n"
+    "let f t = Bytes.create (size t)",
     "let f a = assert (Array.length a * 32 * 32 >= 0)",
     f"{LINES}let f ic = let n = ref 0 in each ic (fun _ -> incr n); Array.make ((2 * !n) + 1) 0",
     f"{TREE}let rec size = function Leaf -> 0 | Node (l, r) -> size l + 1 + size r\n"

@@ -24,7 +24,7 @@ from library_signatures import (
 
 from liquid.syntax import tree
 
-FLAGS = {"sufficient", "deferred", "unchecked", "wraps", "bounded", "writes", "reentrant", "forges"}
+FLAGS = "sufficient deferred unchecked wraps bounded counts writes reentrant forges".split()
 PRESENCE = {"hidden", "removed"}
 ATTRIBUTES = re.compile("|".join([*KINDS, *FLAGS, *PRESENCE, r"raises \w+", r'primitive ".+"']))
 
