@@ -6,7 +6,20 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import Arrow, Con, Constructor, Field, Product, Row, TypeDecl, TypeVar
+from liquid.ml.types import (
+    Arrow,
+    Con,
+    Constructor,
+    Field,
+    Product,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    at_instance,
+    parts,
+    resolve,
+)
 from liquid.record import Record
 from liquid.source import Span
 
@@ -25,6 +38,22 @@ def nodes(root: object) -> Iterator[Record]:
             pending += [getattr(node, field) for field in node.__match_args__[::-1]]
         elif isinstance(node, dict):
             pending += reversed(node.values())
+
+
+def representations(type: Type) -> Iterator[Type]:
+    """Those of a type and of all its parts. An abbreviation may recur through a polymorphic
+    variant, so one that is met again gives only its arguments."""
+    pending, unfolded = [type], set[TypeDecl]()
+    for part in pending:
+        head = resolve(part)
+        if not (isinstance(head, Con) and (body := head.decl.manifest or head.decl.hidden)):
+            yield head
+            pending += parts(head)
+        elif head.decl in unfolded:
+            pending += head.args
+        else:
+            unfolded.add(head.decl)
+            pending.append(at_instance(body, head))
 
 
 def rebuilt(root: Any, change: Callable[[Record], Any]) -> Any:

@@ -10,6 +10,7 @@ from liquid.logic.horn import JOIN, Application, Context, Subject
 from liquid.logic.terms import Term
 from liquid.ml import types as ml
 from liquid.ml.typed import Binder
+from liquid.ml.walking import representations
 from liquid.refine.state import Outcome, State
 from liquid.refine.subtyping import Subtyping, occupied
 from liquid.refine.templates import Templates
@@ -119,10 +120,7 @@ def _is_plain(data: Data) -> bool:
 
 def _has_keys(type: ml.Type) -> bool:
     """Whether a function takes or gives a recursive type whose keys are not left to its callers."""
-    pending = [type]
-    for part in pending:
-        head = ml.representation(part)
-        pending += ml.parts(head)
+    for head in representations(type):
         cases = (head.decl.constructors or ()) if isinstance(head, ml.Con) else ()
         if isinstance(head, ml.Con) and any(map(recurring_fields, cases)):
             fields = [ml.at_instance(arg, head) for case in cases for arg in case.args]

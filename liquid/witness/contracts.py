@@ -19,9 +19,9 @@ from liquid.ml.types import (
     TypeDecl,
     TypeVar,
     at_instance,
-    parts,
     representation,
 )
+from liquid.ml.walking import representations
 from liquid.witness.claims import NOT_ADMITTED, Claims
 from liquid.witness.formulas import INDEX, Names
 from liquid.witness.machine import Machine
@@ -182,11 +182,7 @@ def _parts(type: Con, value: Value) -> list[tuple[Type, Value]]:
 
 
 def _mentioned(type: Type) -> Iterator[TypeDecl]:
-    head = representation(type)
-    if isinstance(head, Con):
-        yield head.decl
-    for part in parts(head):
-        yield from _mentioned(part)
+    return (head.decl for head in representations(type) if isinstance(head, Con))
 
 
 def _defined_by(decl: TypeDecl) -> list[TypeDecl]:

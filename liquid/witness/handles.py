@@ -22,6 +22,7 @@ from liquid.ml.types import (
     expand,
     free_variables,
     parts,
+    resolve,
 )
 from liquid.witness.notation import atom, constructed
 from liquid.witness.script import Handle, Spelling
@@ -65,6 +66,10 @@ def yields(type: Type, decl: TypeDecl, depth: int = 4) -> bool:
 
 def is_plain_data(type: Type, mutable: bool, seen: frozenset[TypeDecl] = frozenset()) -> bool:
     """Whether it holds no function, nothing abstract, and unless `mutable` nothing mutable."""
+    if isinstance(named := resolve(type), Con) and named.decl.manifest:  # which may recur
+        if named.decl in seen:
+            return all(is_plain_data(each, mutable, seen) for each in named.args)
+        seen |= {named.decl}
     head = expand(type)
     inside = list(parts(head))
     if isinstance(head, Con) and head.decl not in seen:

@@ -6,15 +6,15 @@ Here an `int32`, `int64` or `nativeint` is a plain integer, and an `[@@unboxed]`
 from __future__ import annotations
 
 from liquid.ml import types
-from liquid.ml.types import Con, Product, Type, TypeDecl, parts, representation
+from liquid.ml.types import Con, Product, Type, TypeDecl, representation
+from liquid.ml.walking import representations
 
 WORDS = (types.INT32, types.INT64, types.NATIVEINT)
 _PLAIN = (types.INT, types.CHAR, types.FLOAT, types.STRING, types.BYTES, types.ARRAY)
 
 
 def mentions_words(type: Type) -> bool:
-    head = representation(type)
-    return (isinstance(head, Con) and head.decl in WORDS) or any(map(mentions_words, parts(head)))
+    return any(isinstance(head, Con) and head.decl in WORDS for head in representations(type))
 
 
 def is_laid_out_plainly(type: Type, deeply: bool) -> bool:
