@@ -35,8 +35,26 @@ def _reports(
     paths: Sequence[str], options: Options, texts: Mapping[str, str]
 ) -> Iterator[FileReport]:
     """Raises `OutOfTime` only while programs are being prepared. A slice sees to its own."""
+
+    def loaded(files: Sequence[str], library_first: bool = False) -> Project:
+        with until(options.deadline):
+            return Project(files, options, texts, resilient=True, library_first=library_first)
+
+    project = loaded(paths)
+    if project.rivals:  # they hide the library's modules only if they are linked
+        alone = list(_checked(loaded(paths, library_first=True)))
+        if _are_safe(alone) and _are_safe(list(_checked(loaded([*paths, *project.rivals])))):
+            return iter(alone)
+    return _checked(project)
+
+
+def _are_safe(found: Sequence[FileReport]) -> bool:
+    return all(each.verdict == "safe" for each in found)
+
+
+def _checked(project: Project) -> Iterator[FileReport]:
+    options = project.options
     with until(options.deadline):
-        project = Project(paths, options, texts, resilient=True)
         ready: dict[Unit, Pipeline] = {}
         for unit in project.units:
             if unit not in ready and not unit.error:

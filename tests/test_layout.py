@@ -152,6 +152,14 @@ def test_nothing_is_safe_on_a_guess(why, files, write):
     assert why in reasons(found)
 
 
+@pytest.mark.parametrize(
+    ("claim", "verdict"), [("> 0", "safe"), ("= 1", "unknown"), ("= 2", "unknown")]
+)
+def test_a_script_is_safe_if_it_is_with_either_module(claim, verdict, write):
+    write({"main.ml": f"let () = assert (List.length [ 0 ] {claim})", "list.ml": LONGER})
+    assert report("main.ml").verdict == verdict
+
+
 def test_a_change_to_a_neighbour_is_seen(write):
     write({"main.ml": FIRST, "list.ml": "let sum = 0"})
     assert report("main.ml").verdict == "safe"

@@ -84,6 +84,22 @@ VALID = {
         module B : module type of A = struct exception E of int
         module In = struct type t = C of { n : int } let c = C { n = 2 } end let c = In.c end
         let n = match B.c with B.In.C r -> (try r.n with B.E n -> n)""",
+    "the type of a parameter": """module F (X : sig type t end) (Y : module type of X) = struct end
+        module A = F (Int) (Bool)""",
+    "the type of a module with a functor": """module P = struct module G (X : sig end) = X end
+        module F (X : module type of P) (Y : module type of Map) = struct
+        module M = Y.Make (Int) let m = M.singleton 1 1 end""",
+    "a private type through others": """module type S = sig type t = private int end
+        module A : S = Int module B : S = A module C : S = struct type t = B.t end""",
+    "an application behind a signature": BOX
+    + """module M : sig module K : sig type t val k : t end val b : Box(K).t end = struct
+        module K = struct type t = int let k = 1 end module B = Box (K) let b = B.put 1 end
+        module B = Box (M.K) let l = [ M.b; B.Box M.K.k ]""",
+    "all kinds of type in two applications": """module F (X : sig end) = struct
+        type v = [ `A of v | `B ] type 'a t = C of { mutable n : 'a; v : v }
+        and p = private int list type a end module A = F (Int) module B = F (Int)
+        let f (A.C r) = r.n
+        let n = f (B.C { n = 1; v = `B }) let g (p : A.p) (a : A.a) : B.p * B.a = (p, a)""",
     "two applications": BOX
     + "module A = Box (Int) module B = Box (Int) let l = [ A.put 1; B.Box 2 ]",
     "two sealed applications": SEALED

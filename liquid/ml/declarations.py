@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from liquid.diagnostics import InputError
 from liquid.graphs import components
 from liquid.ml.errors import unsupported
-from liquid.ml.paths import Identity
 from liquid.ml.scope import (
     CONSTRUCTOR,
     EXCEPTION,
@@ -260,41 +259,6 @@ def _occurrences(type: Type, variance: int, found: dict[TypeVar, int]) -> None:
 
 
 # A definition that is repeated, in a signature or a re-export, is a view of the original.
-
-
-def share_types(decls: Sequence[TypeDecl], identity: Identity) -> Sequence[TypeDecl]:
-    """Makes a group repeat the one that an earlier application of the same functor to the same
-    module has declared, and returns that. If there is none, it returns the group itself."""
-    for earlier in identity.declared:
-        pairs = zip(decls, earlier, strict=True)
-        new = {decl: Con(first, decl.params) for decl, first in pairs if not decl.manifest}
-        hidden = {decl: decl.hidden for decl in new}
-        for decl, first in new.items():
-            decl.manifest, decl.hidden = first, None
-        if all(_repeats(decl, hidden[decl], first) for decl, first in new.items()):
-            return earlier
-        for decl in new:  # a signature shows more of the module to one than to the other
-            _detach(decl)
-            decl.manifest, decl.hidden = None, hidden[decl]
-    identity.declared.append(list(decls))
-    return decls
-
-
-def _repeats(decl: TypeDecl, hidden: Type | None, first: Con) -> bool:
-    if decl.constructors or decl.fields:
-        return repeat_definition(decl, first)
-    theirs = first.decl.hidden
-    return not (hidden and theirs) or same_types([hidden], [at_instance(theirs, first)], decl)
-
-
-def _detach(decl: TypeDecl) -> None:
-    decl.hidden = None
-    for field in decl.fields or ():
-        field.original = None
-    for case in decl.constructors or ():
-        case.original = None
-        if record := inline_record(case):
-            _detach(record)
 
 
 def repeat_definition(view: TypeDecl, original: Type) -> bool:

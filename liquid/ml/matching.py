@@ -13,10 +13,9 @@ from liquid.ml.declarations import (
     repeat_constructor,
     repeat_definition,
     same_types,
-    share_types,
 )
 from liquid.ml.errors import UnsupportedError
-from liquid.ml.paths import Identity
+from liquid.ml.paths import Identity, are_represented_alike, share_types
 from liquid.ml.scope import (
     Entries,
     Functor,
@@ -180,7 +179,7 @@ class Pairing:
         for (earlier,) in identity.declared:
             if hidden := earlier.hidden or earlier.manifest:
                 theirs = at_instance(hidden, Con(earlier, decl.params))
-                if same_types([theirs], [sealing.implementations[decl]], decl):
+                if are_represented_alike([(theirs, sealing.implementations[decl])]):
                     return sealing.equate(decl, earlier)
         return identity.declared.append([decl])
 

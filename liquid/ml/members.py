@@ -85,8 +85,8 @@ def _by_scope(
 def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) -> Constructor:
     known = expand(expected)
     if isinstance(known, Con):
-        if len(path) > 1:
-            scope.lookup(CONSTRUCTOR, path, span)  # the module may have several of the name
+        if len(path) > 1 and known.decl is not EXN:
+            return _qualified_constructor(path, known.decl, scope, span)
         if known.decl is EXN and (
             exception := _within(path, scope, span).find(EXCEPTION, path[-1], span)
         ):
@@ -95,6 +95,19 @@ def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) 
             if constructor.name == path[-1]:
                 return constructor
     return _by_scope(CONSTRUCTOR, path, expected, scope, span)
+
+
+def _qualified_constructor(
+    path: tree.Path, expected: TypeDecl, scope: Scope, span: Span
+) -> Constructor:
+    """The module may have several of the name. The expected type picks among those alone."""
+    latest = scope.lookup(CONSTRUCTOR, path, span)
+    types = [
+        e for e in scope.structure(path[:-1], span).entries.values() if isinstance(e, TypeDecl)
+    ]
+    others = [case for decl in types for case in decl.constructors or () if case.name == path[-1]]
+    wanted = [case.original or case for case in expected.constructors or ()]
+    return next((each for each in (latest, *others) if (each.original or each) in wanted), latest)
 
 
 def is_list(expected: Type, scope: Scope, span: Span) -> bool:

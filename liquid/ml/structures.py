@@ -15,12 +15,11 @@ from liquid.ml.declarations import (
     declare_types,
     exception_entries,
     group_entries,
-    share_types,
 )
 from liquid.ml.errors import UnknownNameError, UnsupportedError, unsupported
 from liquid.ml.expressions import Expressions
 from liquid.ml.matching import Reading
-from liquid.ml.paths import Identity
+from liquid.ml.paths import Identity, share_types
 from liquid.ml.patterns import ANY
 from liquid.ml.primitives import library_value
 from liquid.ml.renewal import renewed

@@ -139,7 +139,12 @@ class _Copy:
         top = self._place(model, (), owns, reading, constraints)
         copied = [(place, name) for place in _places(top) for name in place.types]
         for place, name in copied:
-            self._define(place.types[name], place.members[TYPE, name])
+            decl, model_type = place.types[name], place.members[TYPE, name]
+            if place.reading.actual and model_type.nameless and not decl.manifest:
+                model_type = replaced(
+                    model_type, manifest=None
+                )  # a parameter's, which may be abstract
+            self._define(decl, model_type)
         for place, name in copied:
             decl = place.types[name]
             if constraint := place.constraints.get((TYPE, (name,))):
@@ -303,7 +308,7 @@ class _Copy:
         if isinstance(model, Constructor) and namespace is EXCEPTION:
             return self._exception(model, name, reading)
         if isinstance(model, Functor):
-            return reading.implementation(MODULE, name, self._span) if reading.actual else SKIPPED
+            return self._functor(model, name, reading)
         if isinstance(model, Signature):
             return given.get(key, model) if given else model
         if isinstance(model, Skipped) and given:  # the model may have more than it shows
@@ -335,6 +340,16 @@ class _Copy:
         has, says = describe(actual.type) + describe(type)
         message = f"`{name}` has type {has}, but its signature says {says}"
         raise blame(message, self._span, actual.type, type)
+
+    def _functor(self, model: Functor, name: str, reading: Reading) -> object:
+        """One with a body has no type until it is applied."""
+        if isinstance(reading.actual, Module):
+            given = reading.actual.entries.get((MODULE, name))
+            return given if given is SKIPPED else reading.implementation(MODULE, name, self._span)
+        if model.body or self._copies:
+            return SKIPPED
+        key = reading.identity.inner(name)
+        return Functor(model.name, model.param, model.scope, model.span, key, None, model.result)
 
     def _exception(self, model: Constructor, name: str, reading: Reading) -> Constructor:
         view = self._case(model, qualified(reading.path, name), model.owner)
