@@ -120,12 +120,8 @@ class Pipeline:
             for each in set(self._unused.values())
             for function in each.in_doubt(self._chosen)
         }
-        files = self.files()
-        entries = [entry.type for file in files for entry in file.entries]
-        others = [entry.type for file in files for entry in file.others]
-        passed_on = [each for unit in self.units for each in unit.typed.passed_on]
-        skipped = any(unit.typed.unsupported for unit in self.units)  # which may export anything
-        self.sealed = set() if skipped else sealed_types(self.core, entries, others, passed_on)
+        types = [entry.type for file in self.files() for entry in file.entries]
+        self.sealed = sealed_types(self.core, [unit.typed for unit in self.units], types)
 
     def in_doubt(self) -> dict[Lambda, int]:
         """The functions on whose being called the choice of entries rests, each with a number

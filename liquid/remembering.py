@@ -138,8 +138,8 @@ def slice_key(pipeline: Pipeline, spans: list[Span]) -> str | None:
 
 def _essence(pipeline: Pipeline) -> object:
     """All that a slice's outcome depends on, but for the options."""
-    from liquid.core.abstraction import abstract_uses
     from liquid.core.inlining import everything
+    from liquid.ml.types import Con, all_within
 
     core, files = pipeline.core, pipeline.files()
     layout = [
@@ -164,7 +164,9 @@ def _essence(pipeline: Pipeline) -> object:
     declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
     doubted = [decl in core.counterfeited for decl in core.invariants]
     exported = [each.type for file in files for each in (*file.entries, *file.others)]
-    sealed = [con.decl in pipeline.sealed for type in exported for con, _ in abstract_uses(type)]
+    named = [each.decl for each in all_within(exported, reveal=False) if isinstance(each, Con)]
+    named = [decl for decl in named if decl.crossings]
+    sealed = [[each in pipeline.sealed.get(decl, ()) for each in exported] for decl in named]
     return trees, layout, marks, declared, doubted, sealed
 
 

@@ -8,9 +8,9 @@ from copy import copy
 from functools import cached_property, partial
 from operator import itemgetter
 
-from liquid.core.abstraction import abstract_uses
 from liquid.core.slicing import Slice, Slicer, is_passive
 from liquid.core.tree import Definition
+from liquid.ml.crossings import mentioned
 from liquid.ml.typed import Binder
 from liquid.overlaps import overlapping
 from liquid.pipeline import Pipeline
@@ -25,8 +25,7 @@ class Slices:
         ties: dict[Binder, list[Hashable]] = defaultdict(list)
         for unit, exported in whole.exported.items() if whole.sealed else ():
             for name, binder in exported.items():
-                uses = abstract_uses(unit.typed.exported_types[name])
-                ties[binder] += [con.decl for con, _ in uses if con.decl in whole.sealed]
+                ties[binder] += mentioned(unit.typed.exported_types[name]) & whole.sealed.keys()
         self._slicer = Slicer(whole.core, entries, ties, whole.pinned)
         found = self._slicer.slices()
         self.parts = [self._pipeline(each) for each in found] if len(found) > 1 else [whole]

@@ -1,141 +1,93 @@
-"""Which abstract types a caller can come by only through the program's exported values."""
+"""Which abstract and private types have values that clients can get only from entries.
+
+Two boundaries stand between a type's definition and a client: its signature, and the edge of the
+program. It is enough that all the ways through one of them are entries, which generation follows.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything
-from liquid.ml import types as ml
-from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar, expand
-from liquid.source import Span
+from liquid.ml import typed
+from liquid.ml.crossings import mentioned
+from liquid.ml.type_identity import origin
+from liquid.ml.types import (
+    EXN,
+    Arrow,
+    Con,
+    Constructor,
+    Type,
+    TypeDecl,
+    TypeVar,
+    all_within,
+    expand,
+)
+
+Sealed = dict[TypeDecl, Collection[Type]]  # each with the types of the entries that it crosses by
 
 
-def is_abstract(decl: TypeDecl) -> bool:
-    """Whether a signature hides a definition that the program has."""
-    if not isinstance(decl.hidden, Con) or decl.private or decl.constructors or decl.fields:
+def sealed_types(
+    program: core.Program, files: Sequence[typed.Program], entries: Sequence[Type]
+) -> Sealed:
+    uses = [each for each in all_within(entries, reveal=False) if isinstance(each, Con)]
+    hidden = {each.decl for each in uses if _hides_construction(each.decl)}
+    # To a client, `F (X).t` is one type, however many times the functor is applied.
+    copies = Counter(map(origin, hidden))
+    # What is inferred of the order of a type variable's values is no use at `string`, say.
+    narrowed = {
+        each.decl
+        for each in uses
+        if program.compared and not all(isinstance(expand(arg), TypeVar) for arg in each.args)
+    }
+    exposed, sealed = set(entries), Sealed()
+    kept_inside = cache(lambda: _made_by(entries) - _leaking(program, files, hidden))
+    for decl in [each for each in hidden - narrowed if copies[origin(each)] == 1]:
+        if decl.crossings and exposed.issuperset(decl.crossings):
+            sealed[decl] = decl.crossings
+        elif decl in kept_inside():
+            sealed[decl] = exposed
+    return sealed
+
+
+def client_signature(type: Type) -> list[Type]:
+    """The parameters that a client sees, and then the result."""
+    arrow = expand(type)
+    return [arrow.param, *client_signature(arrow.result)] if isinstance(arrow, Arrow) else [type]
+
+
+def _hides_construction(decl: TypeDecl) -> bool:
+    """Whether a signature keeps clients from making values of a type that the program defines."""
+    if not isinstance(decl.hidden, Con) or not decl.private and (decl.constructors or decl.fields):
         return False
     own = decl.hidden.decl
     return bool(own.manifest or own.hidden or own.constructors or own.fields)
 
 
-def abstract_uses(type: Type) -> Iterator[tuple[Con, int]]:
-    """The abstract types that are written in a type, each with its variance there."""
-    pending = [(type, ml.COVARIANT)]
-    for part, variance in pending:
-        match head := expand(part):
-            case Con(decl, args):
-                yield from [(head, variance)] if is_abstract(decl) else ()
-                pending += [
-                    (arg, _composed(variance, v))
-                    for arg, v in zip(args, decl.variance, strict=True)
-                ]
-            case Arrow(_, param, result):
-                pending += [(param, _composed(variance, ml.CONTRAVARIANT)), (result, variance)]
-            case Product(items):
-                pending += [(item, variance) for item in items]
-
-
-def sealed_types(
-    program: core.Program,
-    entries: Sequence[Type],
-    others: Sequence[Type],
-    passed_on: Sequence[Type],
-) -> set[TypeDecl]:
-    """Those that an entry takes and some exported value gives, if they have no other way out.
-
-    `passed_on` are the types of what is exported with no code in the program, and so is no entry.
-    """
-    uses = [use for type in entries for use in abstract_uses(type)]
-    taken = {con.decl for con, variance in uses if variance & ml.CONTRAVARIANT}
-    given = {con.decl for con, variance in uses if variance & ml.COVARIANT}
-    given.update([con.decl for type in others if (con := final_result(type))])
-    if not taken & given:
-        return set()
-    nodes = everything(program)
-    if any(isinstance(node, core.Unknown) and node.span for node in nodes):
-        return set()
-    made = [node for node in nodes if isinstance(node, core.Construct)]
-    thrown = [arg.type for n in made if _decl(n.type) is ml.EXN for arg in n.args]
-    opened = [node for node in nodes if isinstance(node, core.Payload)]
-    thrown += [node.type for node in opened if _decl(node.value.type) is ml.EXN]
-    # A caller can coerce a private abbreviation, and a signature does not keep to what.
-    private = [
-        each
-        for each in all_within(entries, reveal=False)
-        if isinstance(each, Con) and each.decl.private and each.decl.hidden
-    ]
-    loose = {_kind(each) for each in all_within([*thrown, *private], reveal=True)}
-    unchecked = [*passed_on, *[each.type for each in program.externals if not each.declared]]
-    wrapped = {_decl(t) for t in all_within([*_wrappers(entries), *unchecked], reveal=False)}
-    # To a caller, `F (X).t` is one type, however many times the functor is applied.
-    copies = Counter(map(_origin, taken | given))
-    # What is inferred of the order of a type variable's values is no use at `string`, say.
-    narrowed = {
-        con.decl
-        for con, _ in uses
-        if program.compared and not all(isinstance(expand(arg), TypeVar) for arg in con.args)
-    }
+def _made_by(entries: Sequence[Type]) -> set[TypeDecl]:
+    """Of any other type, the entries alone would give a client no value to pass."""
+    signatures = map(client_signature, entries)
     return {
-        decl
-        for decl in (taken & given) - wrapped - narrowed
-        if _kind(ml.representation(Con(decl, decl.params))) not in loose
-        and copies[_origin(decl)] == 1
+        decl for *params, result in signatures for decl in mentioned(result) - mentioned(*params)
     }
 
 
-def final_result(type: Type) -> Con | None:
-    """The abstract type that a value has, or a function gives in the end."""
-    while isinstance(head := expand(type), Arrow):
-        type = head.result
-    return head if isinstance(head, Con) and is_abstract(head.decl) else None
-
-
-def _origin(abstract: TypeDecl) -> Span | None:
-    """Where the definition that it hides is written."""
-    assert isinstance(abstract.hidden, Con)
-    return abstract.hidden.decl.span
-
-
-def _composed(outer: int, inner: int) -> int:
-    if outer == ml.INVARIANT or inner not in (ml.COVARIANT, ml.CONTRAVARIANT):
-        return ml.INVARIANT
-    return ml.COVARIANT if outer == inner else ml.CONTRAVARIANT
-
-
-def _wrappers(types: Iterable[Type]) -> list[Type]:
-    """What lies in the records, variants and polymorphic variants that the types mention."""
-    within = list(all_within(types, reveal=False))
-    rows = [part for each in within if isinstance(each, Row) for part in ml.parts(each)]
-    return [*rows, *[part for each in within for part in _definition(each, reveal=False)]]
-
-
-def all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:
-    """With `reveal`, also what abstract types hide."""
-    pending, seen = list(types), set[object]()
-    for type in pending:
-        head = ml.resolve(type)
-        if head not in seen:
-            seen.add(head)
-            yield head
-            pending += [*ml.parts(head), *_definition(head, reveal)]
-            pending += [head.decl.manifest] if isinstance(head, Con) and head.decl.manifest else []
-
-
-def _definition(type: Type, reveal: bool) -> list[Type]:
-    if not isinstance(type, Con):
-        return []
-    decl = type.decl
-    found = [field.type for field in decl.fields or ()]
-    found += [arg for case in decl.constructors or () for arg in case.args]
-    return [*found, decl.hidden] if decl.hidden and (reveal or decl.private) else found
-
-
-def _decl(type: Type) -> TypeDecl | None:
-    head = ml.resolve(type)
-    return head.decl if isinstance(head, Con) else None
-
-
-def _kind(type: Type) -> object:
-    return type.decl if isinstance(type, Con) else type.__class__
+def _leaking(
+    program: core.Program, files: Sequence[typed.Program], every: set[TypeDecl]
+) -> set[TypeDecl]:
+    """The types that can pass the edge of the program other than through an entry."""
+    nodes = everything(program)
+    if any(file.unsupported for file in files):
+        return every
+    if any(isinstance(node, core.Unknown) and node.span for node in nodes):
+        return every
+    heads = [node.head for node in nodes if isinstance(node, core.Construct | core.Payload)]
+    exceptions = [each for each in heads if isinstance(each, Constructor) and each.owner is EXN]
+    return mentioned(
+        *[arg for each in exceptions for arg in each.args],
+        *[each.type for each in program.externals],  # a library functor's may mention them too
+        *[type for file in files for type in file.passed_on],
+    )

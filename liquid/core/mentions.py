@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from liquid.core import tree as core
-from liquid.core.abstraction import all_within
 from liquid.core.inlining import nodes_of
 from liquid.graphs import reachable
 from liquid.ml import types as ml
 from liquid.ml.specs import erase
 from liquid.ml.typed import Invariant, Measure
+from liquid.ml.types import all_within
 from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.syntax.formulas import Call

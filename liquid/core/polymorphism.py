@@ -5,13 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from liquid.core.abstraction import all_within
 from liquid.core.datatypes import Families
 from liquid.core.signatures import has
 from liquid.graphs import reachable
 from liquid.ml.type_identity import may_be_same
 from liquid.ml.typed import Binder, External, Invariant, Variable
-from liquid.ml.types import EXN, Con, Row, Type, TypeDecl, TypeVar, free_variables, representation
+from liquid.ml.types import (
+    EXN,
+    Con,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    all_within,
+    free_variables,
+    representation,
+)
 from liquid.ml.walking import nodes
 
 

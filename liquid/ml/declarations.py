@@ -62,7 +62,8 @@ def declare_types(item: tree.Types, scope: Scope, path: tree.Path) -> list[TypeD
                 message = "this definition differs from that of the type that it is equal to"
                 raise blame(message, syntax.span, *named_in(decl))
         elif decl.manifest and decl.private:
-            decl.manifest, decl.hidden = None, decl.manifest
+            decl.hidden = decl.coerces_to = decl.manifest
+            decl.manifest = None
     return decls
 
 

@@ -26,6 +26,9 @@ class Sealing:
         """It is the type that an earlier application has sealed."""
         self._earlier[decl] = earlier
 
+    def known_as(self, decl: TypeDecl) -> TypeDecl:
+        return self._earlier.get(decl, decl)
+
     @contextmanager
     def opened(self) -> Iterator[None]:
         self._depth += 1

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from liquid.diagnostics import InputError
+from liquid.ml.crossings import record_crossings
 from liquid.ml.declarations import (
     declare_exception,
     declare_types,
@@ -79,9 +80,32 @@ _CONSTRAINED: dict[type, Namespace[Any]] = {
 def seal(type: tree.ModuleType, scope: Scope, reading: Reading) -> Module | Functor:
     """The module that is being read, as a new one that shows only what the type says."""
     sealing = reading.sealing or Sealing()
+    earlier, skipped = len(sealing.implementations), list[UnsupportedError]()
+
+    def skip(error: UnsupportedError, lost: Module | Functor | None) -> None:
+        skipped.append(error)
+        reading.skip(error, lost)
+
     with sealing.opened():
-        sealed = read_module_type(type, scope, replaced(reading, sealing=sealing))
+        sealed = read_module_type(type, scope, replaced(reading, sealing=sealing, skip=skip))
+    if hidden := {each: sealing.known_as(each) for each in [*sealing.implementations][earlier:]}:
+        record_crossings(sealed, hidden, not skipped, _described)
     return Module(sealed.entries, reading.identity) if isinstance(sealed, Module) else sealed
+
+
+def _described(functor: Functor) -> list[Module | Functor] | None:
+    """Its parameter and its result, as far as its type tells of them."""
+    skipped: list[UnsupportedError] = []
+    reading = Reading((), lambda error, _: skipped.append(error), Identity())
+    if not functor.result:
+        return None
+    try:
+        param = read_module_type(functor.param, functor.scope, reading) if functor.param else None
+        scope = functor.scope.extended({(MODULE, functor.name or ""): param})
+        result = read_module_type(functor.result, scope, reading.at(functor))
+    except (InputError, UnsupportedError):
+        return None
+    return None if skipped else [result, *filter(None, [param])]
 
 
 def read_module_type(type: tree.ModuleType, scope: Scope, reading: Reading) -> Module | Functor:

@@ -237,6 +237,8 @@ class _Copy:
     def _define(self, copy: TypeDecl, model: TypeDecl) -> None:
         if model.manifest and not copy.manifest:
             copy.manifest = self._renamed(model.manifest)
+        if model.coerces_to:
+            copy.coerces_to = self._renamed(model.coerces_to)
         if model.fields:
             copy.fields = tuple(
                 Field(each.name, each.index, self._renamed(each.type), each.mutable, copy)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from liquid.record import Record
 from liquid.source import Span
 
@@ -91,6 +93,7 @@ class TypeDecl(Record, frozen=False):
     fields: tuple[Field, ...] | None = None
     hidden: Type | None = None  # what a signature made abstract; inference never looks at it
     private: bool = False
+    coerces_to: Type | None = None  # the `t` of `private t`, as it is written
     inline: bool = False  # the record of `A of { ... }`
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
     span: Span | None = None  # of its declaration, which each application of a functor reads anew
@@ -98,6 +101,8 @@ class TypeDecl(Record, frozen=False):
     doubt: Doubt | None = None  # its definition is not known, or not supported
     # Of the `t` that a library functor yields: its argument's values, for running the program.
     argument: dict[str, object] | None = None
+    # If a signature hides it: the types of the items through which clients get and give its values.
+    crossings: tuple[Type, ...] = ()
 
 
 def resolve(type: Type) -> Type:
@@ -198,6 +203,30 @@ def free_variables(type: Type) -> list[TypeVar]:
         else:
             pending += parts(type)[::-1]
     return list(found)
+
+
+def definition(decl: TypeDecl) -> list[Type]:
+    """What a client can see in its values: fields, constructors' arguments, or a private body."""
+    found = [field.type for field in decl.fields or ()]
+    found += [decl.coerces_to] if decl.coerces_to else []
+    return found + [arg for case in decl.constructors or () for arg in case.args]
+
+
+def all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:
+    """Their parts, and those of the definitions that they name. With `reveal`, also what abstract
+    types hide."""
+    pending, seen = list(types), set[object]()
+    for type in pending:
+        head = resolve(type)
+        if head in seen:
+            continue
+        seen.add(head)
+        yield head
+        pending += parts(head)
+        if isinstance(head, Con):
+            decl = head.decl
+            hidden = decl.hidden if reveal else None
+            pending += [*definition(decl), *filter(None, (hidden, decl.manifest))]
 
 
 # The predefined types. They are shared by all analyses, so nothing may change them.

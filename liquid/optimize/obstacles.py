@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from liquid.core import tree as core
-from liquid.core.abstraction import all_within
 from liquid.core.inlining import everything
 from liquid.core.signatures import library_arity
 from liquid.graphs import reachable
@@ -18,6 +17,7 @@ from liquid.ml import types as ml
 from liquid.ml.library import Library
 from liquid.ml.primitives import is_built_in
 from liquid.ml.type_identity import may_be_same
+from liquid.ml.types import all_within
 from liquid.ml.walking import nodes
 from liquid.source import Span
 from liquid.syntax import tree

@@ -1,17 +1,19 @@
 """What the outside world may do with a program's entries.
 
 It may pass anything, but for a value of an abstract type: that is one that it was given. So such
-a type has one template, to which all that leaves conforms, and which all that enters has.
+a type has one template, to which all that leaves conforms, and which all that enters has. Where a
+value can leave in a place that templates do not track, its type has no invariant.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 
 from liquid.core import tree as core
-from liquid.core.abstraction import abstract_uses, final_result
-from liquid.logic.horn import CELL, Region
+from liquid.core.abstraction import Sealed, client_signature
+from liquid.logic.horn import CELL, Context, Region
 from liquid.ml import types as ml
+from liquid.ml.crossings import mentioned
 from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
 from liquid.record import Record
@@ -53,15 +55,13 @@ def check_instances(rules: Bindings, entries: Sequence[Entry]) -> None:
 class Outside:
     """`sealed` are the abstract types whose values a caller can only have been given."""
 
-    def __init__(
-        self, rules: Bindings, entries: Sequence[Entry], sealed: Collection[TypeDecl]
-    ) -> None:
+    def __init__(self, rules: Bindings, entries: Sequence[Entry], sealed: Sealed) -> None:
         self._rules = rules
         self._templates = rules.templates
         self._sealed = set(sealed)
-        for entry in entries:
-            if entry.binder.declared:
-                self._sealed -= self._beyond_its_val(entry)
+        for entry in entries if sealed else ():
+            lost = mentioned(*self._untracked(entry.type), *self._beyond_its_val(entry))
+            self._sealed -= {decl for decl in lost if entry.type in sealed.get(decl, ())}
         self._shared: dict[TypeDecl, Refined] = {}
         self._site: Site | None = None
 
@@ -73,23 +73,24 @@ class Outside:
     def expose(self, entry: Entry, state: State) -> None:
         """A function with a `val` has been checked for just the arguments that it admits."""
         if entry.binder.declared:
-            self.collect(entry, state)
+            self._collect(entry, state)
         else:
             state, value = self._use(entry, state)
             self._rules.subtyping.conform(state.context, value, self._type(entry.type))
 
-    def collect(self, entry: Entry, state: State) -> None:
-        """What an exported value gives inside the program is among an abstract type's values."""
-        result = final_result(entry.type)
-        if not result or result.decl not in self._sealed:
+    def _collect(self, entry: Entry, state: State) -> None:
+        """What a function with a `val` returns is among an abstract type's values."""
+        if self._sealed.isdisjoint(mentioned(client_signature(entry.type)[-1])):
             return
         state, value = self._use(entry, state)
         context, type, subtyping = state.context, entry.type, self._rules.subtyping
         blame = self._rules.specs.get(entry.binder)  # for what its `val` says of the arguments
         while isinstance(ml.expand(type), Arrow):
             function = value.declared if isinstance(value, Specified) else value
-            if not isinstance(function, Function) or len(function.names) > _arrows(type):
-                context, args = subtyping.unpack(context, self._type(_parameter(type)))[:2]
+            if not isinstance(function, Function) or len(function.names) >= len(
+                client_signature(type)
+            ):
+                context, args = subtyping.unpack(context, self._type(client_signature(type)[0]))[:2]
                 context, value = subtyping.apply(context, value, [args], blame)
                 type = ml.result_after(type, 1)
                 continue
@@ -132,6 +133,8 @@ class Outside:
         if decl not in self._shared:
             assert self._site
             self._shared[decl] = self._templates.value(Con(decl, decl.params), self._site)
+            if decl.private:
+                self._look_inside(decl, self._site.context)
         instances = dict(zip(decl.params, map(self._type, con.args), strict=True))
         return self._instantiated(self._shared[decl], instances)
 
@@ -139,15 +142,39 @@ class Outside:
         variables = self._templates.system.variables
         return Instantiation(list(instances), instances.__getitem__, variables).refined(type)
 
-    def _beyond_its_val(self, entry: Entry) -> set[TypeDecl]:
-        """A `val` says all that may be passed, so its function can only make such values, or read
-        those that cannot change."""
-        type, plain = entry.type, list[Type]()
-        while isinstance(arrow := ml.expand(type), Arrow):
-            plain, type = [*plain, arrow.param], arrow.result
-        uses = [con for con, _ in abstract_uses(entry.type)]
-        read = [each for each in map(ml.expand, plain) if each in uses and self._is_constant(each)]
-        return {con.decl for con in uses if con not in read and con is not ml.expand(type)}
+    def _look_inside(self, decl: TypeDecl, context: Context) -> None:
+        """A client can use all the parts of a private value, but cannot assign its fields."""
+        subtyping = self._rules.subtyping
+        context, value, _ = subtyping.unpack(context, self._shared[decl])
+        plain = self._templates.unrefined(Con(decl, decl.params))
+        if not (decl.fields and isinstance(value, Tuple) and isinstance(plain.shape, Tuple)):
+            subtyping.conform(context, value, plain)
+            return
+        for part, wanted in zip(value.items, plain.shape.items, strict=True):
+            if isinstance(part, Cell) and isinstance(wanted, Cell):
+                subtyping.subtype(context, part.content, wanted.content)
+            else:
+                subtyping.conform(context, part, Refined(plain.binders, (), wanted))
+
+    def _untracked(self, type: Type) -> Iterator[Type]:
+        """The parts of a type that a client can get at, and that `_type` does not follow."""
+        match head := ml.expand(type):
+            case Con(decl, args):
+                yield from ml.definition(decl)
+                dropped = self._templates.untracked_parameters(decl) if args else ()
+                for param, arg in zip(decl.params, args, strict=True):
+                    yield from [arg] if param in dropped else self._untracked(arg)
+            case Arrow() | Product():
+                for part in ml.parts(head):
+                    yield from self._untracked(part)
+            case _:
+                yield head
+
+    def _beyond_its_val(self, entry: Entry) -> Iterator[Type]:
+        """A `val` says all that may be passed, so its function can only make abstract values, or
+        read those that cannot change."""
+        *params, _ = client_signature(entry.type) if entry.binder.declared else [entry.type]
+        yield from (each for each in params if not self._is_constant(each))
 
     def _is_constant(self, type: Type) -> bool:
         parts = types_within(self._templates.unrefined(type))
@@ -158,18 +185,6 @@ def _may_change(leaf: Value) -> bool:
     if isinstance(leaf, Data):
         return any(leaf.variance(key) != ml.COVARIANT for key in leaf.slots)
     return isinstance(leaf, Cell | Function)
-
-
-def _arrows(type: Type) -> int:
-    """Those that a caller sees."""
-    arrow = ml.expand(type)
-    return 1 + _arrows(arrow.result) if isinstance(arrow, Arrow) else 0
-
-
-def _parameter(type: Type) -> Type:
-    arrow = ml.expand(type)
-    assert isinstance(arrow, Arrow)
-    return arrow.param
 
 
 def _instance(entry: Entry) -> tuple[Type, ...]:

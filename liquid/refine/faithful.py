@@ -10,12 +10,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from liquid.core import tree as core
-from liquid.core.abstraction import all_within
 from liquid.core.inlining import everything
 from liquid.diagnostics import InputError
 from liquid.graphs import reachable
 from liquid.logic.terms import Term
-from liquid.ml.types import Con, Type, TypeVar, free_variables, representation
+from liquid.ml.types import Con, Type, TypeVar, all_within, free_variables, representation
 from liquid.refine.comparison import is_ordered
 from liquid.refine.laws import Laws
 from liquid.refine.types import (

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from liquid.core import tree as core
-from liquid.core.abstraction import abstract_uses
+from liquid.core.abstraction import Sealed
 from liquid.core.companions import companions
 from liquid.core.structure import called_only
 from liquid.logic import origins
@@ -15,7 +15,6 @@ from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Var
 from liquid.ml.typed import Binder
-from liquid.ml.types import TypeDecl
 from liquid.ml.walking import nodes
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
@@ -69,7 +68,7 @@ class Constraints(Record):
 def generate(
     program: core.Program,
     files: Sequence[File],
-    sealed: Collection[TypeDecl],
+    sealed: Sealed,
     model: Model,
     specs: dict[Binder, Check],
     wanted: Sequence[Binder] = (),
@@ -89,9 +88,7 @@ def generate(
     if model.deep and not wanted:  # a type that is shown has to stand on its own
         entries = [entry.binder for file in files for entry in file.entries]
         rules.expectations.called_only = called_only(program).difference(entries)
-        # A value of an abstract type may come back through any entry.
-        hidden = [e.binder for file in files for e in file.others if any(abstract_uses(e.type))]
-        groups = companions(program, [*entries, *hidden], [file.definitions for file in files])
+        groups = companions(program, entries, [file.definitions for file in files])
         rules.records.companions.expect(program, groups)
     growth = rules.templates.growth
     context = system.root.bind([*growth.thresholds] if growth else ())
@@ -146,7 +143,6 @@ def generate(
                 outside.expose(entry, ends[homes.get(entry.binder, ())])
         for entry in file.others:
             state = ends[homes.get(entry.binder, ())]
-            outside.collect(entry, state)
             if entry.binder in shown and facets.selected_by(entry.binder):
                 outside.expose(entry, state)  # its calls bypass its type, which would be `false`
     values = {each: Inferred(_any_version(rules, each), defined_in[each]) for each in wanted}

@@ -3,7 +3,7 @@ the types that `val`s declare. A type with no facts at all is what the outside w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import TypeGuard
 
@@ -67,6 +67,11 @@ class _Part(Record):
 
     def like(self, type: Type | typed.Spec) -> _Part:
         return _Part(type, self.arguments, self.inside)
+
+    def variables(self) -> Iterator[TypeVar]:
+        assert isinstance(self.type, Type)
+        for each in ml.free_variables(self.type):
+            yield from self.arguments[each].variables() if each in self.arguments else [each]
 
 
 class _Layer:
@@ -182,6 +187,12 @@ class Templates:
     def unrefined(self, type: Type) -> Refined:
         return _Builder(self, None).top(_Part(type), "v", False)
 
+    def untracked_parameters(self, decl: TypeDecl) -> set[TypeVar]:
+        """Those whose values the type may hold in a place that its templates leave out."""
+        builder = _Builder(self, None)
+        builder.top(_Part(ml.Con(decl, decl.params)), "v", False)
+        return {variable for part in builder.untracked for variable in part.variables()}
+
     def declared(self, spec: typed.Spec, arity: int, free: dict[str, Value] | None) -> Refined:
         """The first `arity` parameters are taken together, so each may mention the others.
 
@@ -211,6 +222,7 @@ class _Builder:
         self._root.names = free or {}
         self._facets = None if free is None else templates.facets
         self.refinements: list[Refinement] = []
+        self.untracked: list[_Part] = []
 
     def top(self, part: _Part, name: Names, always: bool) -> Refined:
         layer = _Layer(self._root, self._root.role, ())
@@ -263,6 +275,7 @@ class _Builder:
                 return function
             case ml.Product(items) | typed.SpecTuple(items):
                 return Tuple(tuple([self._shape(part.like(item), layer) for item in items]))
+        self.untracked.append(part)
         return OPAQUE
 
     def _binder(self, layer: _Layer, is_bool: bool = False, *bounds: int) -> Var:
@@ -282,6 +295,7 @@ class _Builder:
             return self._shape(_Part(body, arguments), layer)
         family = self._templates.families.of(decl)
         if decl in _UNTRACKED or not family.tracked:
+            self.untracked += args
             return OPAQUE
         if decl.fields and not family.recursive:
             return self._record(decl, _Part(ml.Con(decl), arguments), layer)

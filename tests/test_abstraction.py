@@ -1,0 +1,254 @@
+"""The invariant of an abstract or private type holds of all that can leave its signature."""
+
+import shutil
+import subprocess
+
+import pytest
+
+import liquid
+
+# `get` is safe just if no index but 0 or 1 can become a `t`. Each case adds some items.
+MODULE = """
+{before}
+module M : sig
+  {declaration}
+  val first : t
+  val get : t -> string
+  {signature}
+end = struct
+  type t = int
+  let first = 0
+  let get i = [| "a"; "b" |].(i)
+  {structure}
+end
+{after}
+"""
+IRREGULAR = "type 'a nest = Flat of 'a | Deep of ('a * 'a) nest"
+GADT = "type _ tag = Int : int tag"
+
+
+def program(signature="", structure="", before="", after="", declaration="type t", index=0):
+    structure = structure.replace("INDEX", str(index))
+    return MODULE.format(**locals())
+
+
+def status_of_get(text, **options):
+    (file,) = liquid.check(text=text, **options).files
+    assert not file.errors, file.errors
+    (status,) = {each.status for each in file.checks if each.location.excerpt[1].endswith(".(i)")}
+    return status
+
+
+def assert_fails(text, client, folder):
+    if shutil.which("ocaml"):
+        (folder / "client.ml").write_text(f"{text}\nlet _ = {client}")
+        done = subprocess.run(["ocaml", "-w", "-a", folder / "client.ml"], capture_output=True)
+        assert b"index out of bounds" in done.stderr, done.stderr
+
+
+TRACKED = {
+    "pair": ("val v : t * int", "let v = (INDEX, 9)", "M.get (fst M.v)"),
+    "option": ("val v : unit -> t option", "let v () = Some INDEX", "M.get (Option.get (M.v ()))"),
+    "callback": ("val v : (t -> 'a) -> 'a", "let v f = f INDEX", "M.v M.get"),
+    "lazy": ("val v : t Lazy.t", "let v = lazy INDEX", "M.get (Lazy.force M.v)"),
+    "ref": (
+        "val v : t ref -> unit",
+        "let v r = r := INDEX",
+        "let r = ref M.first in M.v r; M.get !r",
+    ),
+    "abbreviation": (
+        "type u = t list val v : u",
+        "type u = t list let v = [ INDEX ]",
+        "List.map M.get M.v",
+    ),
+    "abstract": (
+        "type u val v : u val open_ : u -> t",
+        "type u = t * t let v = (0, INDEX) let open_ = snd",
+        "M.get (M.open_ M.v)",
+    ),
+    "parameter": (
+        "type 'a box val v : t box val open_ : 'a box -> 'a",
+        "type 'a box = 'a * int let v = (INDEX, 9) let open_ = fst",
+        "M.get (M.open_ M.v)",
+    ),
+    "submodule": (
+        "module N : sig val v : t end",
+        "module N = struct let v = INDEX end",
+        "M.get M.N.v",
+    ),
+}
+UNTRACKED = {
+    "polymorphic variant": (
+        "val v : [ `A of t ]",
+        "let v = `A 2",
+        "match M.v with `A x -> M.get x",
+    ),
+    "parameter of a polymorphic variant": (
+        "type 'a r = [ `A of 'a ] val v : t r",
+        "type 'a r = [ `A of 'a ] let v = `A 2",
+        "match M.v with `A x -> M.get x",
+    ),
+    "irregular type": (
+        f"{IRREGULAR} val v : t nest",
+        f"{IRREGULAR} let v = Flat 2",
+        "match M.v with M.Flat x -> M.get x",
+    ),
+    "partly tracked abstract type": (
+        "type 'a box val v : t box val open_ : 'a box -> 'a",
+        "type 'a box = 'a * [ `A of 'a ] let v = (0, `A 2) let open_ (_, `A x) = x",
+        "M.get (M.open_ M.v)",
+    ),
+    "record": (
+        "type r = { it : t } val v : r",
+        "type r = { it : t } let v = { it = 2 }",
+        "M.get M.v.M.it",
+    ),
+    "exception": (
+        "exception E of t val v : unit -> unit",
+        "exception E of t let v () = raise (E 2)",
+        'try M.v (); "" with M.E x -> M.get x',
+    ),
+    "private abbreviation": (
+        "type u = private t val v : u",
+        "type u = int let v = 2",
+        "M.get (M.v :> M.t)",
+    ),
+    "library value": (
+        "val succ : t -> t",
+        "include (Int : sig val succ : int -> int end)",
+        "M.get (M.succ (M.succ M.first))",
+    ),
+    "external": (
+        'external v : int -> t = "%identity"',
+        'external v : int -> t = "%identity"',
+        "M.get (M.v 2)",
+    ),
+    "functor's result": (
+        "module F (X : sig end) : sig val v : t end",
+        "module F (X : sig end) = struct let v = 2 end",
+        "let module R = M.F (struct end) in M.get R.v",
+    ),
+    "functor's parameter": (
+        "module F (X : sig val use : t -> string end) : sig end",
+        "module F (X : sig val use : t -> string end) = struct let _ = X.use 2 end",
+        "let module R = M.F (struct let use = M.get end) in ()",
+    ),
+    "unsupported value": ("val v : t", "let v = (object method it = 2 end)#it", "M.get M.v"),
+    "unsupported item": (
+        "val v : < it : t >",
+        "let v = object method it = 2 end",
+        "M.get M.v#it",
+    ),
+    "unsupported type": (
+        "type _ g = G : t -> int g val v : int g",
+        "type _ g = G : t -> int g let v = G 2",
+        "match M.v with M.G x -> M.get x",
+    ),
+}
+
+
+@pytest.mark.parametrize("way", TRACKED)
+def test_what_leaves_in_a_tracked_place_is_part_of_the_invariant(way, tmp_path):
+    signature, structure, client = TRACKED[way]
+    assert status_of_get(program(signature, structure, index=1)) == "proved"
+    slip = program(signature, structure, index=2)
+    assert status_of_get(slip) in ("refuted", "unproved")
+    assert_fails(slip, client, tmp_path)
+
+
+@pytest.mark.parametrize("way", UNTRACKED)
+def test_what_leaves_in_any_other_way_may_be_any_value(way, tmp_path):
+    signature, structure, client = UNTRACKED[way]
+    assert status_of_get(program(signature, structure)) in ("refuted", "unproved")
+    assert_fails(program(signature, structure), client, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"before": GADT},
+        {"structure": GADT},
+        {"after": "let wrap (x : M.t) = `A x"},
+        {"after": "exception E of M.t let throw x = raise (E x)"},
+        {"structure": "exception E of int let _ = E 2"},
+        {"signature": "type u val v : [ `A of u ]", "structure": "type u = int let v = `A 2"},
+        {"signature": "type u exception E of u", "structure": "type u = int exception E of u"},
+        {
+            "signature": "module F (X : sig type t end) : sig val v : X.t list end",
+            "structure": "module F (X : sig type t end) = struct let v = [] end",
+        },
+    ],
+    ids=str,
+)
+def test_a_way_out_for_something_else_costs_nothing(parts):
+    assert status_of_get(program(**parts)) == "proved"
+
+
+MAKE = {"signature": "val make : int -> t", "structure": "let make i = i"}
+USERS = "let get = M.get let one () = if Random.bool () then M.first else M.make 1\n"
+
+
+def test_a_constructor_that_is_no_entry_gives_clients_only_what_entries_pass_on():
+    assert status_of_get(program(**MAKE, after=USERS)) == "proved"
+    assert status_of_get(program(**MAKE, after=USERS.replace("make 1", "make 2"))) == "refuted"
+    assert status_of_get(program(**MAKE, after=USERS), entries=["get"]) == "unproved"
+
+
+@pytest.mark.parametrize(
+    ("leak", "client"),
+    [
+        ("let two () = `A (M.make 2)", "match two () with `A x -> get x"),
+        ("exception E of M.t let two () = raise (E (M.make 2))", "try two () with E x -> get x"),
+        (
+            "module S = Set.Make (struct type t = M.t let compare = compare end)\n"
+            "let two = S.singleton (M.make 2)",
+            "get (S.choose two)",
+        ),
+        ("let make () = M.make 2 let two = object method it = make () end", "get two#it"),
+        (
+            "module F (X : sig val use : M.t -> string end) = struct let s = X.use (M.make 2) end",
+            "let module R = F (struct let use = get end) in ()",
+        ),
+    ],
+)
+def test_what_such_a_constructor_gives_may_leave_the_program_in_other_ways(leak, client, tmp_path):
+    text = program(**MAKE, after=USERS + leak)
+    assert status_of_get(text) in ("refuted", "unproved")
+    assert_fails(text, client, tmp_path)
+
+
+def test_a_private_type_has_an_invariant(tmp_path):
+    parts = {"declaration": "type t = private int", "signature": "val v : t"}
+    assert status_of_get(program(**parts, structure="let v = 1")) == "proved"
+    slip = program(**parts, structure="let v = 2")
+    assert status_of_get(slip) == "refuted"
+    assert_fails(slip, "M.get M.v", tmp_path)
+
+
+PRIVATE_RECORD = """
+module M : sig
+  type t = private {{ mutable at : int; others : int array }}
+  val make : unit -> t
+  val get : t -> string
+end = struct
+  type t = {{ mutable at : int; others : int array }}
+  let make () = {{ at = 1; others = [| 1 |] }}
+  let get t = let i = {index} in [| "a"; "b" |].(i)
+end
+"""
+
+
+def test_a_client_can_write_what_a_private_record_holds_but_not_its_fields(tmp_path):
+    assert status_of_get(PRIVATE_RECORD.format(index="t.at")) == "proved"
+    slip = PRIVATE_RECORD.format(index="t.others.(0)")
+    assert status_of_get(slip) in ("refuted", "unproved")
+    assert_fails(slip, "let t = M.make () in t.M.others.(0) <- 2; M.get t", tmp_path)
+
+
+def test_two_modules_with_one_signature_have_an_invariant_each():
+    text = """
+    module type S = sig type t val first : t val get : t -> int end
+    module A : S = struct type t = int let first = 1 let get i = [| 1; 2 |].(i) end
+    module B : S = struct type t = int let first = 2 let get i = [| 1; 2; 3 |].(i) end
+    """
+    assert status_of_get(text) == "proved"
