@@ -16,6 +16,7 @@ from liquid.ml import types as ml
 from liquid.ml.crossings import mentioned
 from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
+from liquid.ml.unification import met_before
 from liquid.record import Record
 from liquid.refine.bindings import Bindings
 from liquid.refine.faithful import check_invariants, unfaithful_variables
@@ -190,20 +191,16 @@ def _may_change(leaf: Value) -> bool:
 def _instance(entry: Entry) -> tuple[Type, ...]:
     found: dict[TypeVar, Type] = {}
     pairs = [(entry.binder.type, entry.type)]
+    unfolded: list[tuple[Type, Type]] = []
     for general, specific in pairs:
-        match (
-            ml.representation(general),
-            ml.representation(specific),
-            ml.resolve(general),
-            ml.resolve(specific),
-        ):
-            case TypeVar() as variable, _, _, _:
+        if met_before(ml.resolve(general), ml.resolve(specific), unfolded):
+            continue
+        match ml.representation(general), ml.representation(specific):
+            case TypeVar() as variable, _:
                 found.setdefault(variable, specific)
-            case Row(), _, Con() as named, Con() as same if named.decl is same.decl:
-                pairs += zip(named.args, same.args, strict=True)  # its expansion may never end
-            case Row(tags, rest=rest), Row(others), _, _:
+            case Row(tags, rest=rest), Row(others):
                 pairs += [(a, b) for tag, a in tags.items() if a and (b := others.get(tag))]
                 pairs += [(rest, specific)] if rest else []
-            case head, other, _, _:
+            case head, other:
                 pairs += zip(ml.parts(head), ml.parts(other), strict=False)
     return tuple([found.get(generic, generic) for generic in entry.binder.quantified])
