@@ -130,6 +130,11 @@ def test_left_out(row: str) -> None:
     assert message in infer(text).unsupported[0].message
 
 
+def test_what_is_left_out_of_a_library_signature_is_reported_at_its_use() -> None:
+    program = infer("module K = Other.Key module M = Map.Make (K) module N : Set.S = Other.Set")
+    assert {each.span.text for each in program.unsupported} == {"Other.Key", "K", "Other.Set"}
+
+
 @pytest.mark.parametrize("row", rows(MISTAKES))
 def test_a_mistake_is_still_an_error(row: str) -> None:
     text, message = row.split(" ==> ")

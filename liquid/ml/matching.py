@@ -80,6 +80,16 @@ class Reading(Record):
     def at(self, step: Hashable) -> Reading:
         return replaced(self, identity=self.identity.inner(step))
 
+    def used_at(self, span: Span) -> Reading:
+        """What is unsupported in a module type of another file is reported where that is used."""
+
+        def skip(error: UnsupportedError, lost: Module | Functor | None) -> None:
+            if error.diagnostic.span.source is not span.source:
+                error = type(error)(str(error), span)
+            self.skip(error, lost)
+
+        return replaced(self, skip=skip)
+
     def module(self, entries: Entries) -> Module:
         """A view of a module is that module to a functor, as it is within a signature."""
         return Module(entries, self.actual.key if self.actual else self.identity)

@@ -124,7 +124,7 @@ def _read(
         case tree.SignaturePath(path, span):
             signature = scope.lookup(SIGNATURE, path, span)
             closure = Scope({}, signature.scope, scope.level)
-            return _read(signature.type, closure, reading, constraints)
+            return _read(signature.type, closure, reading.used_at(span), constraints)
         case tree.WithType() | tree.WithModule() | tree.WithSignature():
             return _read_constrained(type, scope, reading, constraints)
         case tree.FunctorType(name, param, result, span):

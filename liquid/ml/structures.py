@@ -104,7 +104,6 @@ class Structures:
             raise InputError(message, item.span) from None
         except UnsupportedError as error:
             self.clients.skip(site, error, None)
-            del skipped[earlier:]
             site.lets[done:], entries = skip_item(item, scope, site.path)
             if types := [each for each in entries.values() if isinstance(each, TypeDecl)]:
                 share_types(types, site.identity.inner(item).inner("skipped"))
@@ -221,7 +220,7 @@ class Structures:
         if functor.param:
             reading = replaced(self.reading(site, arg), path=(functor.name or "_",))
             try:
-                param = read_module_type(functor.param, scope, reading)
+                param = read_module_type(functor.param, scope, reading.used_at(span))
             except InputError as error:
                 raise InputError(f"this argument does not fit the functor: {error}", span) from None
             except UnknownNameError as error:
@@ -242,7 +241,7 @@ class Structures:
         self.clients.hand_over_argument(param, site)
         site.lets.extend(escape(param, span) or ([] if trusted else [unchecked_code(span)]))
         reading = replaced(self.reading(site, None), library=functor.library)
-        result = read_module_type(functor.result, scope, reading)
+        result = read_module_type(functor.result, scope, reading.used_at(span))
         if trusted and isinstance(param, Module) and isinstance(result, Module):
             _note_argument(result, param)
         lets = site.lets if local or self._for_clients else None
