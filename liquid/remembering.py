@@ -78,7 +78,12 @@ def _neighbours(around: Surroundings, texts: Mapping[str, str]) -> Iterator[str]
     edited = {inputs.canonical(path): text for path, text in texts.items()}
     for name, provider in around.modules.items():
         if name in library or not provider.implementation:
-            for path in filter(None, [provider.implementation, provider.interface]):
+            stem = os.path.splitext(provider.implementation or "")[0]
+            side = [
+                stem + each for each in inputs.SIDE_FILES if stem and os.path.isfile(stem + each)
+            ]
+            for path in filter(None, [provider.implementation or provider.interface, *side]):
+                yield path
                 yield edited[path] if path in edited else inputs.read(path).text
 
 

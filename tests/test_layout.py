@@ -208,6 +208,9 @@ def test_a_module_may_have_only_an_interface(write):
     assert [each.verdict for each in found] == ["safe"] * 3
     edited = Snapshot({os.path.abspath("shape.mli"): "type t = Dot | Line of Unit_.t | Arc"})
     assert edited.findings(os.path.abspath("a.ml"))[0].verdict != "safe"
+    found = edited.findings(os.path.abspath("shape.ml"))  # as an edit of the `.mli` asks
+    assert len(found) == 3 and not any(each.errors for each in found)
+    assert edited.hover(os.path.abspath("shape.ml"), 0) is None
     write({"shape.mli": "type t = Dot | Line of Unit_.t | Arc"})
     assert liquid.check(".").files[0].verdict != "safe"
 

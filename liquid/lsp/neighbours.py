@@ -59,6 +59,8 @@ def connected(
     names = [entry.rpartition(".")[2] for entry in entries]
     definers = [each for each in contents if any(name in contents[each] for name in names)]
     found = set(reachable([path, *definers], links.__getitem__))
+    if path not in texts and not os.path.exists(path):  # its module is only an `.mli`
+        found.remove(path)
     return [each for each in contents if each in found]
 
 

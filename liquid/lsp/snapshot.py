@@ -116,10 +116,12 @@ class Snapshot:
             self._typed[path] = None
 
     def _types(self, path: str) -> _Typed | None:
-        """None if the file has an error."""
+        """None if the file has an error, or does not exist."""
         known = self._typed.get(path)
         if path not in self._typed or (known and known.fresh_until < time.monotonic()):
             run = self._run(path)
+            if path not in run.paths:
+                return None
             options = replaced(run.options, hovers=True)
             project = Project(run.paths, options, self._texts)
             unit, known = project.units[run.paths.index(path)], None

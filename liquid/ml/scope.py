@@ -13,7 +13,7 @@ from liquid.ml.paths import Identity
 from liquid.ml.sealing import Sealing
 from liquid.ml.typed import Binder, External, Measure
 from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
-from liquid.record import Record
+from liquid.record import Record, replaced
 from liquid.source import Span
 from liquid.syntax import tree
 
@@ -107,6 +107,18 @@ class Functor(Record, frozen=False):
     sealing: Sealing | None = None  # what the same signature hides from others
     library: tree.Path | None = None
     applied: bool = False
+    aliased: Functor | None = None  # what it is another name for
+
+    def alias(self) -> Functor:
+        """Each name of a functor is left to clients, unless something applies it by that name."""
+        return replaced(
+            self, applied=False, aliased=self, sealed=self.sealed and self.sealed.alias()
+        )
+
+    def mark_applied(self) -> None:
+        self.applied = True
+        if self.aliased:
+            self.aliased.mark_applied()
 
     @property
     def code(self) -> Functor:

@@ -148,6 +148,8 @@ class Structures:
                 return {(VALUE, name): self._external(item, scope, site)}
             case tree.Module(name, body):
                 module = self._module(body, scope, site.inside(name or "_"))
+                if isinstance(module, Functor) and _is_path(body):
+                    module = module.alias()
                 return {(MODULE, name): module} if name else {}
             case tree.ModuleTypeDecl():
                 return signature_entries(item, scope)
@@ -227,7 +229,8 @@ class Structures:
                 param = self._unknown_for(arg, error, site)
         if functor.name:
             scope = scope.extended({(MODULE, functor.name): param})
-        functor.applied |= self._for_types is None
+        if self._for_types is None:
+            functor.mark_applied()
         if functor.body:
             return self._module(functor.body, scope, site)
         assert functor.result
@@ -287,6 +290,14 @@ def _note_argument(result: Module, param: Module) -> None:
             for (namespace, name), entry in param.entries.items()
             if namespace is VALUE
         }
+
+
+def _is_path(module: tree.ModuleExpr) -> bool:
+    return (
+        _is_path(module.module)
+        if isinstance(module, tree.Sealed)
+        else isinstance(module, tree.ModulePath)
+    )
 
 
 def _forget_type_names(syntax: tree.Structure, module: Module) -> None:
