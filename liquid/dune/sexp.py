@@ -12,23 +12,21 @@ Sexp = str | tuple["Sexp", ...]
 
 MAX_DEPTH = 200
 
-_TOKEN = re.compile(
-    r"""\s+ | ;[^\n]* | (?P<open>\() | (?P<close>\))
+# They are compiled on first use, since many runs have no dune file to read.
+_TOKEN = r"""(?xsa) \s+ | ;[^\n]* | (?P<open>\() | (?P<close>\))
     | (?P<lines>(?:"\\[|>][^\n]*\s*)+)
     | "(?P<string>(?:[^"\\]|\\.)*)"
     | (?P<atom>[^\s();"]+)
-    | (?P<unclosed>")""",
-    re.VERBOSE | re.DOTALL | re.ASCII,
-)
-_LINE = re.compile(r'"\\([|>]) ?([^\n]*\n?)')
-_ESCAPE = re.compile(r"\\(?:\r?\n[ \t]*|([0-9]{3})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+    | (?P<unclosed>")"""
+_LINE = r'"\\([|>]) ?([^\n]*\n?)'
+_ESCAPE = r"\\(?:\r?\n[ \t]*|([0-9]{3})|x([0-9a-fA-F]{2})|(?s:(.)))"
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b"}
 
 
 def parse(source: Source) -> tuple[Sexp, ...]:
     items: list[Sexp] = []
     around: list[tuple[list[Sexp], Span]] = []  # the lists that are still open
-    for token in _TOKEN.finditer(source.text):
+    for token in re.finditer(_TOKEN, source.text):
         span = Span(source, *token.span())
         match token.lastgroup:
             case "open" if len(around) == MAX_DEPTH:
@@ -44,7 +42,7 @@ def parse(source: Source) -> tuple[Sexp, ...]:
             case "unclosed":
                 raise InputError("this string is not closed", span)
             case "lines":
-                lines = _LINE.findall(token[0])
+                lines = re.findall(_LINE, token[0])
                 items.append("".join([_unescaped(s) if mark == "|" else s for mark, s in lines]))
             case "string":
                 items.append(_unescaped(token["string"]))
@@ -62,7 +60,7 @@ def _unescaped(text: str) -> str:
             return chr(int(decimal) if decimal else int(hexadecimal, 16))
         return _CONTROLS.get(other, other)
 
-    return _ESCAPE.sub(meaning, text)
+    return re.sub(_ESCAPE, meaning, text)
 
 
 def head(sexp: Sexp) -> str | None:

@@ -14,9 +14,9 @@ BUILDS = ("library", "executable", "executables", "test", "tests", "melange.emit
 
 _FLAGS = ("flags", "ocamlc_flags", "ocamlopt_flags")
 _REWRITING_FLAGS = ("-open", "-pp", "-ppx", "-nopervasives")
-_UNREAD = re.compile(r":include|%\{(?:read|env)")  # flags that stand somewhere else
+_UNREAD = r":include|%\{(?:read|env)"  # flags that stand somewhere else
 _REDIRECTIONS = ("with-stdout-to", "with-stderr-to", "with-outputs-to")
-_BINARY = re.compile(r"%\{(?:ext_\w+|null)\}")  # variables that never name a source file
+_BINARY = r"%\{(?:ext_\w+|null)\}"  # variables that never name a source file
 _COPIES = ("copy", "copy#")
 
 
@@ -77,7 +77,7 @@ def rewrites_in_some_profile(stanza: Stanza) -> bool:
 
 
 def _may_rewrite(flag: str) -> bool:
-    return flag.partition("=")[0] in _REWRITING_FLAGS or bool(_UNREAD.search(flag))
+    return flag.partition("=")[0] in _REWRITING_FLAGS or bool(re.search(_UNREAD, flag))
 
 
 def preprocessor(stanza: Stanza, module: str) -> Sexp | None:
@@ -100,7 +100,7 @@ def targets(stanza: Stanza) -> Iterator[Target]:
         named = atoms(stanza.get("targets") or stanza.get("target"))
         inferred = [name for each in action for name in _outputs(each)]
         for name in named or inferred:
-            yield Target(_BINARY.sub(".o", name), _parts(("progn", *action)))
+            yield Target(re.sub(_BINARY, ".o", name), _parts(("progn", *action)))
     elif stanza.kind == "menhir":
         parsers = [f"{each}.mly" for each in atoms(stanza.get("modules"))]
         yield from (Target(f"{each}.ml", parsers) for each in atoms(stanza.get("merge_into")))
@@ -130,7 +130,7 @@ def _parts(action: Sexp) -> list[str] | None:
     name = head(action)
     if name in ("echo", "write-file"):
         texts = atoms(action[1 if name == "echo" else 2 :])
-        return None if any(_UNREAD.search(each) for each in texts) else []
+        return None if any(re.search(_UNREAD, each) for each in texts) else []
     if name in ("cat", *_COPIES):
         return atoms(action[1:] if name == "cat" else action[1:2])
     if name in ("progn", *_REDIRECTIONS):
