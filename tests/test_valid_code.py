@@ -17,7 +17,7 @@ def rows(table: str) -> list[str]:
     return table.replace("\n  ", " ").replace("\\n", "\n").strip().split("\n- ")[1:]
 
 
-# OCaml 4.13 accepts each, and nothing in it is left out.
+# Every version of OCaml accepts each, and nothing in it is left out.
 READ_WHOLE = r"""read whole
 - module M : sig type t = [ `E | `G of t list ] end = struct type t = [ `E | `G of t list ] end
 - module M : sig type 'a t = unit -> [ `N of 'a * 'a t ] end
@@ -32,7 +32,7 @@ READ_WHOLE = r"""read whole
   and g n = match f n with A -> M.B | B -> A
 - type 'a some = ( :: ) of 'a * 'a list let one x : _ some = [ x ] let first (x :: _) = x
   let two x = x :: [ x ] let only = function [ x ] -> x | y :: _ -> y let z = only (two 1)
-- let effect = 1 let f = function | effect when effect > 0 -> effect | effect -> effect
+- let f ?(by = 1) x = x + by let l = [ succ; f ] let t : [ `F of int -> int ] = `F f
 - let close (fd : Unix.file_descr) = ignore fd type t = { fd : Unix.file_descr; n : int }
   let size t = t.n
 - module R = struct type t = private int end
@@ -41,7 +41,7 @@ READ_WHOLE = r"""read whole
 - type 'a t = A of 'a | B of 'a let f = function A (`A | `C) -> 0 | B `B -> 1
 """
 
-# These need a newer OCaml, the toplevel or another library.
+# These need some version of OCaml, the toplevel or another library.
 READ_WHOLE_ELSEWHERE = r"""read whole
 - #!/usr/bin/env ocaml\nlet x = 1
 - #use "topfind";; #require "str" #thread;; let x = 1;; #print_depth 3;;
@@ -50,6 +50,7 @@ READ_WHOLE_ELSEWHERE = r"""read whole
 - module M = struct type t = int end type u = M.(t * t) let f ((a, b) : u) = a + b
 - module M : sig val id : 'a. 'a -> 'a end = struct let id x = x end
 - module type F = (X : sig end) -> sig end module type G = () -> sig end
+- let effect = 1 let f = function | effect when effect > 0 -> effect | effect -> effect
 - let f ~x = x + 1 let g x = f ~(x : int)
 - module M = struct type t = A end let rec f () = g ~at:A () and g ~(at : M.t) () = ignore at
 """

@@ -174,7 +174,9 @@ class Expressions:
                 payload = TypeVar(scope.level) if arg else None
                 row = Row({tag: payload}, False, frozenset([tag]), TypeVar(scope.level))
                 expect(row, expected, span)
-                carried = self.check(arg, payload, scope) if arg and payload else None
+                carried = (
+                    check_argument(arg, payload, scope, self.check) if arg and payload else None
+                )
                 return typed.Tag(tag, carried, expected, span)
             case tree.Lazy(body):
                 (delayed,) = self._elements(LAZY, [body], expected, scope, span)
@@ -307,6 +309,8 @@ class Expressions:
         span: Span,
     ) -> tuple[typed.Expr, ...]:
         (element,) = owner_at(container, expected, scope.level, span, "expression").args
+        if container is LIST:  # these are the arguments of a constructor
+            return tuple([check_argument(item, element, scope, self.check) for item in items])
         return tuple([self.check(item, element, scope) for item in items])
 
     def _field(
