@@ -94,34 +94,48 @@ EXPOSING_DEEP = {
     ),
 }
 
-# For each of the other plants: a theme, what to look for in its projects, and the fault.
-EXPOSING_PROJECTS = {
-    "applications-never-alias": ("aliases", r"(?s)mutable n.*Cell \(Int", "proved-fails"),
-    "parameter-types-are-new": ("aliases", r"Make\d+ \(X : sig type t = ", "proved-fails"),
-    "invariants-have-one-name": ("aliases", "invariant", "proved-fails"),
-    "with-module-equates-values": ("parameters", "with module", "proved-fails"),
-    "unchecked-code-applies-no-functor": ("parameters", "(object|rec R).*R = Make", "proved-fails"),
-    "unchecked-files-hide-nothing": ("neighbours", "", "proved-fails"),
-    "matches-read-once": ("matches", "a = b|b - a", "proved-fails"),
-    "unsupported-functions-end-the-search": ("primitives", "is_ab", "witness-lost"),
-    "hidden-declarations-are-required": ("primitives", "include F", "rejected"),
-    "any-wrap-is-assumed": ("growth", r"h \* 31", "assumed-fails"),
-    "earlier-arms-are-ignored": ("handlers", "raise e", "handled-fails"),
-    "reporting-handlers-excuse": ("handlers", r"\*\) exit", "handled-fails"),
-    "mentions-are-uses": ("helpers", "let _ = helper", "proved-fails"),
-    "tests-hide-entries": ("helpers", r"Main\.", "finding-lost"),
-    "signatures-are-entered-in-part": ("sealed", r"let \(\) = let open", "proved-fails"),
-    "primitives-are-trusted": ("primitives", "16u", "unchecked-fails"),
-    "formats-never-fail": ("formats", "", "proved-fails"),
-    "any-suffix-is-chopped": ("library", "chop_suffix", "proved-fails"),
-    "sequences-are-snapshots": ("observations", "Queue.push 2", "bad-witness"),
-    "the-library-shares-nothing": (
+# The other plants, each with a theme, what to look for in its projects, and the fault.
+EXPOSING_PROJECTS = [
+    ("polymorphic-variants-hold-nothing", "sealed", "`Ok", "proved-fails"),
+    ("every-parameter-is-tracked", "sealed", r"give.*Deep\d", "proved-fails"),
+    ("every-parameter-is-tracked", "sealed", r"'a w\d+ = W\d+ of 'a \| L", "proved-fails"),
+    ("every-parameter-is-tracked", "sealed", r"give.*Box\d+\.pack", "proved-fails"),
+    ("only-entries-cross-a-signature", "sealed", r"give.*\(E\d", "proved-fails"),
+    ("only-entries-cross-a-signature", "passed_on", "", "proved-fails"),
+    ("instances-keep-their-values", "instances", "", "proved-fails"),
+    (
+        "private-values-are-opaque",
+        "sealed",
+        r"t1 = private (int ref|int arr|. cell)",
+        "proved-fails",
+    ),
+    ("applications-never-alias", "aliases", r"(?s)mutable n.*Cell \(Int", "proved-fails"),
+    ("parameter-types-are-new", "aliases", r"Make\d+ \(X : sig type t = ", "proved-fails"),
+    ("invariants-have-one-name", "aliases", "invariant", "proved-fails"),
+    ("with-module-equates-values", "parameters", "with module", "proved-fails"),
+    ("unchecked-code-applies-no-functor", "parameters", "(object|rec R).*R = Make", "proved-fails"),
+    ("unchecked-files-hide-nothing", "neighbours", "", "proved-fails"),
+    ("matches-read-once", "matches", "a = b|b - a", "proved-fails"),
+    ("unsupported-functions-end-the-search", "primitives", "is_ab", "witness-lost"),
+    ("hidden-declarations-are-required", "primitives", "include F", "rejected"),
+    ("any-wrap-is-assumed", "growth", r"h \* 31", "assumed-fails"),
+    ("earlier-arms-are-ignored", "handlers", "raise e", "handled-fails"),
+    ("reporting-handlers-excuse", "handlers", r"\*\) exit", "handled-fails"),
+    ("mentions-are-uses", "helpers", "let _ = helper", "proved-fails"),
+    ("tests-hide-entries", "helpers", r"Main\.", "finding-lost"),
+    ("signatures-are-entered-in-part", "sealed", r"let \(\) = let open", "proved-fails"),
+    ("primitives-are-trusted", "primitives", "16u", "unchecked-fails"),
+    ("formats-never-fail", "formats", "", "proved-fails"),
+    ("any-suffix-is-chopped", "library", "chop_suffix", "proved-fails"),
+    ("sequences-are-snapshots", "observations", "Queue.push 2", "bad-witness"),
+    (
+        "the-library-shares-nothing",
         "observations",
         r"(?s)\[1\].*List.(stable_)?sort",
         "bad-witness",
     ),
-    "printers-end-the-search": ("primitives", "register_printer", "witness-lost"),
-}
+    ("printers-end-the-search", "primitives", "register_printer", "witness-lost"),
+]
 
 
 def kinds(text, deep=False):
@@ -180,7 +194,7 @@ def test_mutated_benchmarks_agree_with_ocaml():
 
 
 @needs_ocaml
-@pytest.mark.parametrize("name", sorted(PLANTS.keys() - EXPOSING_PROJECTS.keys()))
+@pytest.mark.parametrize("name", sorted(PLANTS.keys() - {n for n, *_ in EXPOSING_PROJECTS}))
 def test_the_judge_sees_each_planted_bug(name):
     text, deep = (EXPOSING | EXPOSING_DEEP)[name], name in EXPOSING_DEEP
     assert not kinds(text, deep)
@@ -265,11 +279,11 @@ def test_the_oracle_follows_the_rules_for_entries(items, interface, options, exp
     assert [each.path for each in found] == expected.split()
 
 
-def first_fault(name):
+def first_fault(name, theme, pattern, kind):
     """In a generated project that has none until the bug is planted."""
-    theme, pattern, kind = EXPOSING_PROJECTS[name]
     projects = (generator.generate(0, number, [theme]) for number in range(1, 4000, 2))
-    likely = (each for each in projects if re.search(pattern, "".join(each.texts().values())))
+    matching = (each for each in projects if re.search(pattern, "".join(each.texts().values())))
+    likely = iter(sorted(islice(matching, 80), key=lambda each: len(each.texts()["main.ml"])))
     for _ in range(10):
         with planted(name):
             faults = project_judge.judge(list(islice(likely, 3)), Counter())
@@ -280,14 +294,14 @@ def first_fault(name):
 
 
 @needs_ocaml
-@pytest.mark.parametrize("name", EXPOSING_PROJECTS)
-def test_generated_projects_catch_each_planted_bug(name):
-    assert first_fault(name)
+@pytest.mark.parametrize(("name", "theme", "pattern", "kind"), EXPOSING_PROJECTS)
+def test_generated_projects_catch_each_planted_bug(name, theme, pattern, kind):
+    assert first_fault(name, theme, pattern, kind)
 
 
 @needs_ocaml
 def test_a_faulty_project_is_cut_down():
-    fault = first_fault("reporting-handlers-excuse")
+    fault = first_fault("reporting-handlers-excuse", "handlers", "exit", "handled-fails")
     spare = tree.File("Spare", (value("spare"),))
     padded = replace(fault.case, files=(spare, *fault.case.files), strict=True)
     with planted("reporting-handlers-excuse"):

@@ -8,7 +8,7 @@ from itertools import chain
 from unittest.mock import patch
 
 from liquid import overflow, pipeline, resolution, verification
-from liquid.core import checks, handlers, lapses, patterns, polymorphism, usage
+from liquid.core import abstraction, checks, handlers, lapses, patterns, polymorphism, usage
 from liquid.core import tree as core
 from liquid.logic import terms
 from liquid.ml import clients, formats, library, paths, primitives, signatures, type_identity
@@ -27,6 +27,7 @@ from liquid.refine import (
     records,
     state,
     subtyping,
+    templates,
     types,
     views,
 )
@@ -283,14 +284,42 @@ def keys_have_one_source() -> Patch:
 @_plant
 def abstract_values_never_leak() -> Patch:
     """Inside a variant, say."""
-
-    def every(program, exported, others, passed_on):
-        return {con.decl for type in exported for con, _ in entries.abstract_uses(type)}
-
-    return patch("liquid.pipeline.sealed_types", every)
+    return patch.object(entries.Outside, "_untracked", lambda self, type: ())
 
 
 # Projects
+
+
+@_plant
+def polymorphic_variants_hold_nothing() -> Patch:
+    untracked = entries.Outside._untracked
+
+    def but_rows(self, type):
+        return [each for each in untracked(self, type) if not isinstance(each, ml.Row)]
+
+    return patch.object(entries.Outside, "_untracked", but_rows)
+
+
+@_plant
+def every_parameter_is_tracked() -> Patch:
+    """Even that of an irregular, a large or an abstract type."""
+    return patch.object(templates.Templates, "untracked_parameters", lambda self, decl: set())
+
+
+@_plant
+def only_entries_cross_a_signature() -> Patch:
+    """No exception does, no functor, and no value of the library."""
+    return patch.object(abstraction, "_leaking", lambda *_: set())
+
+
+@_plant
+def instances_keep_their_values() -> Patch:
+    return patch.object(abstraction, "origin", lambda decl: decl)
+
+
+@_plant
+def private_values_are_opaque() -> Patch:
+    return patch.object(entries.Outside, "_look_inside", lambda *_: None)
 
 
 @_plant
