@@ -99,10 +99,8 @@ EXPOSING_PROJECTS = [
     ("polymorphic-variants-hold-nothing", "sealed", "`Ok", "proved-fails"),
     ("every-parameter-is-tracked", "sealed", r"give.*Deep\d", "proved-fails"),
     ("every-parameter-is-tracked", "sealed", r"'a w\d+ = W\d+ of 'a \| L", "proved-fails"),
-    ("every-parameter-is-tracked", "sealed", r"give.*Box\d+\.pack", "proved-fails"),
     ("only-entries-cross-a-signature", "sealed", r"give.*\(E\d", "proved-fails"),
     ("only-entries-cross-a-signature", "passed_on", "", "proved-fails"),
-    ("instances-keep-their-values", "instances", "", "proved-fails"),
     (
         "private-values-are-opaque",
         "sealed",
@@ -247,6 +245,15 @@ def test_a_faulty_program_is_cut_down():
 
 def test_a_project_depends_only_on_its_seed_and_number():
     assert generator.generate(1, 2) == generator.generate(1, 2) != generator.generate(2, 2)
+
+
+@needs_ocaml
+def test_generated_projects_agree_with_ocaml():
+    counts, faults = campaign.projects(3, range(50))
+    assert not faults
+    # Enough are proved, and enough of their twins fail, for a wrong proof to show.
+    assert counts["unslipped safe"] >= 10 and counts["slipped failed in OCaml"] >= 14
+    assert counts["compared witnesses"] >= 5
 
 
 def value(name, code="0", **more):

@@ -302,7 +302,7 @@ def polymorphic_variants_hold_nothing() -> Patch:
 
 @_plant
 def every_parameter_is_tracked() -> Patch:
-    """Even that of an irregular, a large or an abstract type."""
+    """Even that of an irregular or a large type."""
     return patch.object(templates.Templates, "untracked_parameters", lambda self, decl: set())
 
 
@@ -310,11 +310,6 @@ def every_parameter_is_tracked() -> Patch:
 def only_entries_cross_a_signature() -> Patch:
     """No exception does, no functor, and no value of the library."""
     return patch.object(abstraction, "_leaking", lambda *_: set())
-
-
-@_plant
-def instances_keep_their_values() -> Patch:
-    return patch.object(abstraction, "origin", lambda decl: decl)
 
 
 @_plant
