@@ -119,7 +119,7 @@ def sealed(draft: Draft) -> list[Node]:
         return [*nests.outer, *body]
     sealing = draft.pick([Sealing.INLINE, Sealing.NAMED])
     flat = all(isinstance(node, Item) for node in body)
-    functor = any_functor(draft) if draft.chance(0.3) and flat else None
+    functor = any_functor(draft) if draft.chance(0.15) and flat else None
     return [*nests.outer, Module(draft.name("Sealed"), body, sealing, functor)]
 
 
@@ -255,8 +255,9 @@ class _Sealed:
         return Item(f"let {name} {code}", f"val {name} : {type}", name, (action,), sample)
 
 
-_WAYS_OUT = (*[_Sealed.give] * 5, _Sealed.store, _Sealed.relay, _Sealed.visit, _Sealed.nested)
-_WAYS = (*_WAYS_OUT[4:], _Sealed.take, _Sealed.fill, _Sealed.remember, _Sealed.update)
+_WAYS_OUT = (*[_Sealed.give] * 9, _Sealed.store, _Sealed.relay, _Sealed.visit, _Sealed.nested)
+_WAYS = (_Sealed.give, _Sealed.store, _Sealed.relay)
+_WAYS += (_Sealed.take, _Sealed.fill, _Sealed.remember, _Sealed.update)
 
 # A declaration, a type, a value, a copy of `$x`, a use of `$x`, and how a client spoils it.
 _STATES = (

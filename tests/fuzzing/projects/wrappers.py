@@ -202,8 +202,10 @@ _BEYOND_THE_CORE = (
         "$w.run$N (fun $x -> $do)",
     ),
 )
-_FAMILIES = (_PLAIN, _FUNCTIONS, _MUTABLE, _CONTAINERS, _DECLARED, _ROWS, _UNWIELDY, _EXCEPTIONS)
-_FAMILIES = (*_FAMILIES, _HIDDEN) * 3 + (_BEYOND_THE_CORE,)
+# Any other wrapper may cost the type its invariant, and so mask a fault in the rest of the project.
+_TRANSPARENT = (_PLAIN, _FUNCTIONS, _MUTABLE, _DECLARED)
+_OTHERS = (_MUTABLE, _CONTAINERS, _DECLARED, _ROWS, _UNWIELDY, _EXCEPTIONS, _HIDDEN)
+_OTHERS = (*_OTHERS * 2, _HIDDEN, _BEYOND_THE_CORE)
 
 
 @dataclass(frozen=True)
@@ -253,16 +255,19 @@ class Nests:
         self._draft = draft
         self.outer: list[Node] = []  # those that do not mention the innermost type
         self.inner: list[Node] = []
+        self._others = draft.pick([0, 0, 1, 1, 1, 2])  # how many are yet to be made
 
     def around(self, type: str, depths: tuple[int, ...] = (0, 1, 1, 1, 1, 2, 2, 3)) -> Nest:
         nest = Nest(type)
         for _ in range(self._draft.pick(depths)):
-            nest = self._wrapped(nest, self._draft.pick(self._draft.pick(_FAMILIES)))
+            other = self._others > 0 and self._draft.chance(0.7)
+            self._others -= other
+            wrapper = self._draft.pick(self._draft.pick(_OTHERS if other else _TRANSPARENT))
+            nest = self._wrapped(nest, wrapper, generic=not other or self._draft.chance(0.5))
         return nest
 
-    def _wrapped(self, nest: Nest, wrapper: Wrapper) -> Nest:
+    def _wrapped(self, nest: Nest, wrapper: Wrapper, generic: bool) -> Nest:
         draft, number = self._draft, self._draft.name("")
-        generic = draft.chance(0.6)
         outside = draft.chance(0.6) and generic and "$T" not in wrapper.code
         home = f"Box{number}" if outside and wrapper.functions else ""
         names = {"N": number, "T": nest.type, "Q": home and f"{home}."}
