@@ -320,7 +320,7 @@ class Project:
         broken = [source.text for unit in self.units if unit.error for source in unit.sources[:1]]
         working = [unit for unit in self.units if not unit.error]
         for name in self.options.entries:
-            if any(unit.named([name]) for unit in working):
+            if any(unit.has_value(name) for unit in working):
                 continue
             if not any(name.rpartition(".")[2] in text for text in broken):
                 message = f"there is no top-level value `{name}` to be an entry"

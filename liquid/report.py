@@ -18,7 +18,7 @@ KINDS = {
     "match": "No pattern matches",
     "argument": "A library function gets an invalid argument",
     "spec": "A value does not have its declared type",
-    "unsupported": "A definition is not checked",
+    "unsupported": "Some code is not checked",
 }
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from liquid.diagnostics import Diagnostic
 from liquid.inputs import Input, file_error, module_name
 from liquid.ml.program import Project
-from liquid.ml.scope import Module
+from liquid.ml.scope import Module, has_value
 from liquid.ml.typed import Binder, Binding, Let, PAny, Program, Unknown
 from liquid.record import replaced
 from liquid.source import Source, Span
@@ -90,6 +90,11 @@ class Unit:
         exported = self.typed.exported
         local = [n if n in exported else n.removeprefix(f"{self.name}.") for n in names]
         return {name: exported[name] for name in local if name in exported}
+
+    def has_value(self, name: str) -> bool:
+        """It may have no code, as an `external` has none."""
+        paths = name, name.removeprefix(f"{self.name}.")
+        return bool(self.named([name])) or any(has_value(self.module, each) for each in paths)
 
     def hand_over(self, client: Unknown, cause: str) -> None:
         """Ends the top level with unchecked code, which stands for that of another file."""

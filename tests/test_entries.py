@@ -243,3 +243,9 @@ def test_each_slice_and_the_cache_agree_on_what_is_called(check):
 def test_other_commands_have_the_same_entries(command, check):
     check({"a.ml": FIRST + NEVER_CALLED[0][0]})
     assert cli.run(command) == 1
+
+
+def test_an_external_may_be_named_as_an_entry(check):
+    files = {"m.ml": 'module C = struct external size : string -> int = "%string_length" end'}
+    assert check(files, entries=["C.size"])["m.ml"].verdict == "safe"
+    assert check(files, entries=["C.length"])["m.ml"].verdict == "error"

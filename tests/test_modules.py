@@ -332,3 +332,17 @@ def test_code_that_is_not_checked_may_apply_a_functor_of_another_file(other, sta
 )
 def test_an_unsupported_declaration_may_export_a_functor(item):
     assert "unproved" in statuses(check({"lib.ml": SCALE, "lib.mli": item})["lib.ml"])
+
+
+def test_a_private_abbreviation_may_be_sealed_twice():
+    signature = "module M : sig type t type w = private t end"
+    files = {"m.ml": f"{signature} = struct type t = A type w = t end", "m.mli": signature}
+    assert check(files)["m.ml"].verdict == "safe"
+
+
+def test_an_unsupported_declaration_does_not_end_the_search():
+    files = {
+        "m.ml": "let make () = object end let first a = a.(0)",
+        "m.mli": "val make : unit -> < > val first : int array -> int",
+    }
+    assert statuses(check(files)["m.ml"]) == {"refuted"}

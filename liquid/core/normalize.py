@@ -206,7 +206,7 @@ class _Normalizer:
                 touched = Product((type, *[each.type for each in uses]))
                 self._polymorphism.forge(touched)
                 self._polymorphism.cast(touched)
-                return core.Unknown(self._all(uses), type, node.span)
+                return core.Unknown(self._all(uses), type, node.span, node.runs)
 
     def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:
         return tuple([self.expr(node) for node in nodes])

@@ -264,6 +264,7 @@ class Unknown(Record):
     uses: tuple[Expr, ...]
     type: Type
     span: Span | None = None  # None for the forcing of a `lazy` pattern
+    runs: bool = True  # as in a typed `Unknown`
 
 
 Expr = (

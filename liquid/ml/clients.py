@@ -32,7 +32,7 @@ class Clients:
             self.give_away(lost, error.diagnostic.span, site)
 
     def give_away(self, module: Module | Functor, span: Span, site: Site) -> None:
-        site.lets.extend(escape(module, span))
+        site.lets.extend(escape(module, span, runs=False))
         self.expose(functors_of(module), site)
 
     def expose(self, functors: Iterable[Functor], site: Site) -> None:

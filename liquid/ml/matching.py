@@ -203,8 +203,8 @@ class Pairing:
 
 def _behind_private(type: Type) -> Type | None:
     head = expand(type)
-    if isinstance(head, Con) and head.decl.private and head.decl.hidden:
-        return at_instance(head.decl.hidden, head)
+    if isinstance(head, Con) and head.decl.coerces_to:
+        return at_instance(head.decl.coerces_to, head)
     return None
 
 

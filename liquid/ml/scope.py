@@ -315,3 +315,11 @@ def qualified(path: tree.Path, name: str) -> str:
 
 def target_of(value: Value) -> Binder | External:
     return value.target if isinstance(value, Restricted | Narrowed) else value
+
+
+def has_value(module: Module, name: str) -> bool:
+    """The name may be qualified."""
+    outer, _, rest = name.partition(".")
+    if isinstance(inner := module.entries.get((MODULE, outer)), Module):
+        return has_value(inner, rest)
+    return (VALUE, name) in module.entries

@@ -129,10 +129,10 @@ def _leave_open(doubt: Doubt, uses: Iterable[typed.Variable]) -> None:
         cast_doubt(doubt, use.type)
 
 
-def escape(module: Module | Functor, span: Span) -> list[typed.Let]:
+def escape(module: Module | Functor, span: Span, runs: bool = True) -> list[typed.Let]:
     """Hands the values of a module to code that is not checked."""
     uses = _variables(_Mentions().in_module(module), span)
-    return [_unknown(ANY, uses, span)] if uses else []
+    return [_unknown(ANY, uses, span, runs)] if uses else []
 
 
 def in_doubt(module: Module, included: Entries) -> Module:
@@ -177,9 +177,11 @@ def _variables(binders: Iterable[Binder], span: Span) -> tuple[typed.Variable, .
     return tuple(mention(binder, span) for binder in dict.fromkeys(binders))
 
 
-def _unknown(pattern: typed.Pattern, uses: tuple[typed.Variable, ...], span: Span) -> typed.Let:
+def _unknown(
+    pattern: typed.Pattern, uses: tuple[typed.Variable, ...], span: Span, runs: bool = True
+) -> typed.Let:
     type = pattern.binder.type if isinstance(pattern, typed.PBind) else Con(UNIT)
-    return typed.Let(False, (typed.Binding(pattern, typed.Unknown(uses, type, span), span),))
+    return typed.Let(False, (typed.Binding(pattern, typed.Unknown(uses, type, span, runs), span),))
 
 
 class _Mentions:

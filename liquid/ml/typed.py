@@ -349,6 +349,7 @@ class Unknown(Record):
     uses: tuple[Variable, ...]
     type: Type
     span: Span
+    runs: bool = True  # or else it only stands for a declaration that hides them from us
 
 
 Expr = (

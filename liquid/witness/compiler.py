@@ -379,6 +379,8 @@ class Compiler:
         m = self._m
         if node.span is None:
             return control.lazy_pattern(m, self.expr(node.uses[0]))
+        if not node.runs:
+            return lambda _: UNSPECIFIED
         if not is_library_argument(node.span):
             return _unsupported(node.span)
         uses = [use for use in node.uses if isinstance(use, core.Use)]
