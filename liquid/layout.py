@@ -7,15 +7,13 @@ so that the cache can be keyed on it.
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from functools import cache
 
 from liquid import inputs
 from liquid.diagnostics import InputError
 from liquid.dune import stanzas
-from liquid.dune.files import UNREAD, DuneFiles, is_root
+from liquid.dune.files import UNREAD, DuneFiles, is_root, workspace_root
 from liquid.dune.sexp import atoms, head
 from liquid.dune.stanzas import BUILDS, Stanza, Target
 from liquid.graphs import reachable
@@ -34,6 +32,7 @@ class Provider(Record):
     interface: str | None = None
     origin: str | None = None  # with no `.ml`: the lexer, parser or dune file that makes one
     certain: bool = True  # if not, the name may mean the library's module all the same
+    contested: bool = False  # it may mean a module of any other file or library instead
 
     @property
     def path(self) -> str:
@@ -62,6 +61,11 @@ class _Folder(Record):
     generated: Sequence[Generated]
 
 
+class _Library(Record):
+    stanza: Stanza
+    folder: str
+
+
 class Layout:
     """The paths that it gives are absolute."""
 
@@ -80,10 +84,19 @@ class Layout:
         generated = [each for member in group for each in self._folder(member).generated]
         builds = [each for each in self._stanzas(root or folder) if each.kind in BUILDS]
         own = [each for each in builds if stanzas.compiles(each, name) is not False]
-        flagged = self._with_unknown_flags(folder, name, own)
+        outer = self._around_builds(folder) if own else []
+        flagged = [
+            *filter(stanzas.rewrites_in_some_profile, outer),
+            *_with_unknown_flags(name, own),
+        ]
         preprocessors = [how for each in own if (how := stanzas.preprocessor(each, name))]
         doubts = [
             *[f"files compiled with the flags in {shown(each.path)}" for each in flagged[:1]],
+            *[
+                f"files compiled with `{flag}`, as {shown(each.path)} says,"
+                for each in ([] if flagged else [*own, *outer])
+                for flag in stanzas.unusual_flags(each)
+            ],
             *[f"files that go through `{' '.join(atoms(each))}`" for each in preprocessors],
             *[
                 f"files under {shown(path)}, which only dune can read,"
@@ -104,36 +117,32 @@ class Layout:
             any(head(each) == "action" for each in preprocessors),
         )
 
-    def interfaces_in(self, folder: str) -> list[str]:
-        """The modules that have one there."""
-        modules = self._folder(os.path.realpath(folder)).modules
-        return [name for name, provider in modules.items() if provider.interface]
+    def modules_in(self, folder: str) -> list[str]:
+        return [*self._folder(os.path.realpath(folder)).modules]
 
     def _find_modules(self, folder: str, builds: tuple[Stanza, ...]) -> dict[str, Provider]:
         """Nearer ones come later, and so hide the others."""
         own, (root, qualified) = self._folder(folder).modules, self._group_of(folder)
         group = self._tree(root) if root else []
+        near = {} if qualified else _together([self._folder(each).modules for each in group])
+        for other in [f for f in self._dune.above(folder) if qualified and f in group][::-1]:
+            near |= self._folder(other).modules
+            near |= {module_name(e): Provider(origin=e) for e in self._dune.subfolders(other)}
         modules = self._of_libraries(builds, folder)
-        for other in (
-            [f for f in self._dune.above(folder) if f in group][::-1] if qualified else group
-        ):
-            modules |= _uncertain(self._folder(other).modules)
-            inner = self._dune.subfolders(other) if qualified else ()
-            modules |= {module_name(each): Provider(origin=each, certain=False) for each in inner}
-        apart = [name for name in own if not all(stanzas.compiles(each, name) for each in builds)]
-        return modules | own | _uncertain({name: own[name] for name in apart})
+        for name, provider in (_uncertain(near) | own).items():
+            compiled = [stanzas.compiles(each, name) for each in builds]
+            if all(compiled):
+                modules[name] = provider
+            elif not all(each is False for each in compiled):
+                modules[name] = replaced(provider, certain=False, contested=name in modules)
+            else:  # it is another stanza's, and in sight only through a library
+                modules.setdefault(name, replaced(provider, contested=True))
+        return modules
 
-    def _with_unknown_flags(self, folder: str, module: str, own: Sequence[Stanza]) -> list[Stanza]:
-        """The stanzas that may compile the module with flags whose effect is not known."""
-        if not own:
-            return []
+    def _around_builds(self, folder: str) -> list[Stanza]:
+        """The stanzas that may have an `env` for the folder."""
         outer = [each for above in self._dune.above(folder) for each in self._stanzas(above)]
-        found = [*filter(stanzas.rewrites_in_some_profile, outer + self._dune.workspace(folder))]
-        sure = len(own) == 1 and stanzas.compiles(own[0], module)
-        opened = {each: stanzas.opened(each) for each in own}
-        return found + [
-            each for each, names in opened.items() if names is None or (names and not sure)
-        ]
+        return [each for each in outer if each.kind not in BUILDS] + self._dune.workspace(folder)
 
     def _unread(self, folder: str, group: Sequence[str]) -> list[str]:
         above = self._dune.above(folder)
@@ -161,9 +170,10 @@ class Layout:
         modules: dict[str, Provider] = {}
         generated = []
         files = [(name, os.path.join(folder, name)) for name in inputs.listing(folder)]
+        suffixes = (".mli", *_CODE, *self._dune.dialects(folder))
         for name, path in files:
             stem, suffix = os.path.splitext(name)
-            if suffix in (".mli", *_CODE) and "." not in stem and os.path.isfile(path):
+            if suffix in suffixes and "." not in stem and os.path.isfile(path):
                 module = module_name(name)
                 role = {".ml": "implementation", ".mli": "interface"}.get(suffix, "origin")
                 modules[module] = replaced(modules.get(module, Provider()), **{role: path})
@@ -193,7 +203,7 @@ class Layout:
             return
         for glob in atoms(stanza.get("files") or stanza.fields)[:1]:
             if "%{" in glob:
-                yield from (Target(f"%{{}}{each}", None) for each in _alternatives(glob))
+                yield from (Target(f"%{{}}{each}", None) for each in stanzas.alternatives(glob))
                 continue
             place, pattern = os.path.split(glob)
             source = os.path.realpath(os.path.join(folder, place))
@@ -201,39 +211,50 @@ class Layout:
             for other in self._stanzas(source) if source not in via else ():
                 made = self._targets(other, source, (*via, source))
                 offered += [Target(each.name, None) for each in made]
-            patterns = _alternatives(pattern)
             for each in offered:
-                if "%{" in each.name or any(fnmatchcase(each.name, p) for p in patterns):
+                if "%{" in each.name or stanzas.matches(each.name, pattern):
                     yield each
 
     def _of_libraries(self, builds: Sequence[Stanza], folder: str) -> dict[str, Provider]:
-        """The modules that the project's own libraries show to those stanzas."""
-        names, root = _used_libraries(builds), self._dune.above(folder)[-1]
-        libraries = self._libraries(root) if names and is_root(root) else {}
+        """The modules that the workspace's own libraries show to those stanzas."""
+        root = self._dune.above(folder)[-1]
 
-        def needs(name: str) -> list[str]:
-            return _used_libraries([libraries[name][0]]) if name in libraries else []
+        def named(names: Sequence[str], user: str) -> list[_Library]:
+            """Another project's library is known only by its public name."""
+            return [
+                each
+                for name in names
+                for each in self._libraries(root).get(name, ())
+                if name in atoms(each.stanza.get("public_name"))
+                or self._dune.above(each.folder)[-1] == self._dune.above(user)[-1]
+            ]
 
-        found: dict[str, Provider] = {}
-        for stanza, home in [libraries[n] for n in reachable(names, needs) if n in libraries]:
+        def needs(library: _Library) -> list[_Library]:
+            return named(_used_libraries([library.stanza]), library.folder)
+
+        if not is_root(root):
+            return {}
+        virtual = named([name for b in builds for name in atoms(b.get("implements"))], folder)
+        found = []
+        for library in reachable(named(_used_libraries(builds), folder), needs):
+            stanza, home = library.stanza, library.folder
             homes = self._tree(home) if self._group_of(home)[0] == home else [home]
-            own = {m: p for each in homes for m, p in self._folder(each).modules.items()}
+            own = _together([self._folder(each).modules for each in homes])
             own = {m: p for m, p in own.items() if stanzas.compiles(stanza, m) is not False}
-            if stanza.get("wrapped") in (None, ("true",)):
+            if stanza.get("wrapped") in (None, ("true",)) and library not in virtual:
                 name = module_name("".join(_library_names(stanza)[:1]))
                 own = {name: own.get(name, Provider(origin=stanza.path))}
-            found |= _uncertain(own)
-        return found
+            found.append(_uncertain(own))
+        return _together(found)
 
-    def _find_libraries(self, root: str) -> dict[str, tuple[Stanza, str]]:
-        """With their folders, by each of their names."""
-        return {
-            name: (stanza, folder)
-            for folder in reachable([root], self._dune.subfolders)
-            for stanza in self._stanzas(folder)
-            if stanza.kind == "library"
-            for name in _library_names(stanza)
-        }
+    def _find_libraries(self, root: str) -> dict[str, list[_Library]]:
+        """By each of their names."""
+        found: dict[str, list[_Library]] = {}
+        for folder in reachable([root, workspace_root(root)], self._dune.built_subfolders):
+            for library in [_Library(e, folder) for e in self._stanzas(folder)]:
+                for name in _library_names(library.stanza):
+                    found.setdefault(name, []).append(library)
+        return found
 
 
 def shown(path: str) -> str:
@@ -246,20 +267,30 @@ def _uncertain(modules: dict[str, Provider]) -> dict[str, Provider]:
     return {name: replaced(each, certain=False) for name, each in modules.items()}
 
 
+def _together(parts: Sequence[dict[str, Provider]]) -> dict[str, Provider]:
+    """Of modules that are equally near. Only dune can tell which it takes, if two have one name."""
+    modules: dict[str, Provider] = {}
+    for name, provider in [item for each in parts for item in each.items()]:
+        rival = modules.get(name)
+        modules[name] = replaced(provider, contested=True) if rival else provider
+    return modules
+
+
+def _with_unknown_flags(module: str, own: Sequence[Stanza]) -> list[Stanza]:
+    """The stanzas that may compile the module with flags that give names unknown meanings."""
+    sure = len(own) == 1 and stanzas.compiles(own[0], module)
+    opened = {each: stanzas.opened(each) for each in own}
+    return [each for each, names in opened.items() if names is None or (names and not sure)]
+
+
 def _library_names(stanza: Stanza) -> list[str]:
+    if stanza.kind != "library":
+        return []
     return [*atoms(stanza.get("name")), *atoms(stanza.get("public_name"))]
 
 
 def _used_libraries(builds: Sequence[Stanza]) -> list[str]:
-    return [name for each in builds for name in atoms(each.get("libraries"))]
-
-
-def _alternatives(glob: str) -> list[str]:
-    """Without its `{a,b}`, which `fnmatch` does not have."""
-    if not (choice := re.search(r"(?<!%)\{([^{}]*)\}", glob)):
-        return [glob]
-    before, after = glob[: choice.start()], glob[choice.end() :]
-    return [each for part in choice[1].split(",") for each in _alternatives(before + part + after)]
+    return [n for e in builds for field in ("libraries", "implements") for n in atoms(e.get(field))]
 
 
 def _code_of(target: Target, stanza: Stanza, folder: str) -> str | None:

@@ -74,6 +74,7 @@ class Project:
         self._trials: dict[str, Project] = {}
         self._sought: dict[Unit, set[str]] = defaultdict(set)  # the modules that each depends on
         self._interfaces: dict[str, _Described] = {}  # by path
+        self._interface_homes: list[Home] = []  # of those that are the project's
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
         self._order: dict[Unit, int] = {}
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
@@ -231,6 +232,7 @@ class Project:
                 assert home
                 self._find(home, other, at)
         else:
+            self._interface_homes += [home] if home else []
             self._interfaces[path] = _Described("depends on itself", {})
             known = self._interfaces[path] = self._describe(name, path, home)
         if isinstance(known.module, str):
@@ -265,8 +267,11 @@ class Project:
         for unit, home in self._names.homes.items():
             for each in home.around.generated:
                 beside[each].append(unit)
-        for code, units in beside.items():
-            home, path = replaced(self._names.homes[units[0]], module=code.name), shown(code.origin)
+        homes = {code: self._names.homes[units[0]] for code, units in beside.items()}
+        for home in self._interface_homes:
+            homes = dict.fromkeys(home.around.generated, home) | homes
+        for code, home in homes.items():
+            home, path, units = replaced(home, module=code.name), shown(code.origin), beside[code]
             if code.text is None:
                 users = [unit for unit in self.units if code.name in self._sought[unit]]
                 later = set(reachable(users, self._users.__getitem__))

@@ -8,12 +8,13 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from liquid import inputs
 from liquid.cache import Cache, decode, digest, encode
 from liquid.diagnostics import InputError
+from liquid.graphs import reachable
 from liquid.layout import Layout, Surroundings
 from liquid.options import Options
 from liquid.report import FileReport, Location, Outcome
@@ -55,20 +56,28 @@ class RunMemory:
     def _read(self) -> Iterator[str]:
         paths, options, texts = self._run
         yield _settings(options)
-        layout, seen = Layout(), dict[int, int]()
         for path in paths:
             given = inputs.load(path, options, texts)
             sources = [given.program, given.interface, given.annotations, *given.qualifiers]
             yield os.path.realpath(os.path.dirname(path))
             yield from (part for each in sources if each for part in (each.path, each.text))
-            around = layout.around(path)
+        layout, seen = Layout(), dict[int, int]()
+        surroundings = cache(layout.around)
+        for path in reachable(paths, lambda each: _lone_interfaces(surroundings(each))):
+            around = surroundings(path)
             yield repr([around.built_by_dune, around.opened, around.doubts, around.foreign_syntax])
             if id(around.modules) not in seen:  # as they are for the other files of its stanza
                 yield from _neighbours(around, texts)
             yield str(seen.setdefault(id(around.modules), len(seen)))
         for folder in options.include:
+            yield repr(layout.modules_in(folder))
             for path in _files(folder, ".mli"):
                 yield from (path, inputs.read(path).text)
+
+
+def _lone_interfaces(around: Surroundings) -> list[str]:
+    """Each is read in its own surroundings."""
+    return [e.interface for e in around.modules.values() if e.interface and not e.implementation]
 
 
 def _neighbours(around: Surroundings, texts: Mapping[str, str]) -> Iterator[str]:

@@ -44,7 +44,7 @@ class Resolution:
         for unit in sorted(units, key=_is_variant):
             self._named[unit.name].setdefault(unit.folder, unit)
         self.homes = {unit: self.home(unit.path) for unit in units}
-        self._included = {name for each in include for name in self._layout.interfaces_in(each)}
+        self._included = {name for each in include for name in self._layout.modules_in(each)}
 
     def home(self, path: str) -> Home:
         folder = os.path.realpath(os.path.dirname(path))
@@ -55,15 +55,17 @@ class Resolution:
         return [
             name
             for name in self._library
-            if name not in (home.module, "Stdlib")
+            if _may_be_a_file(home, name)
             and (name in home.around.modules or name in self._included or self._beside(home, name))
         ]
 
     def meaning(self, home: Home, name: str) -> Unit | Interface | Unchecked | None:
         """Of a name that is not the library's, or is `hidden`."""
-        provider, candidates = home.around.modules.get(name), self.candidates(home, name)
+        provider, candidates = home.around.modules.get(name), self._checked(home, name)
         if name == home.module:
             provider = None
+        elif provider and provider.contested:
+            return Unchecked(f"it may be that of {shown(provider.path)}, or another of its name")
         elif provider and not provider.certain and name in self._library:
             return Unchecked(f"it may be the library's, or that of {shown(provider.path)}")
         if len(candidates) == 1:
@@ -71,8 +73,10 @@ class Resolution:
         if path := inputs.interface_file(self._include, name):
             return Interface(path, local=False)
         if provider is None:
-            paths = " or ".join([each.path for each in candidates])
-            return Unchecked(f"it could be {paths}") if candidates else None
+            paths = " or ".join([each.path for each in self.candidates(home, name)])
+            if paths and not candidates:
+                return Unchecked(f"no `dune` file puts {paths} in sight")
+            return Unchecked(f"it could be {paths}") if paths else None
         if provider.implementation:
             hint = f"{shown(provider.path)} is not being checked; name it too, or its folder"
             return Unchecked(hint, provider.implementation)
@@ -81,23 +85,38 @@ class Resolution:
         return Unchecked(f"it is generated from {shown(provider.path)}, and is not checked")
 
     def candidates(self, home: Home, name: str) -> list[Unit]:
-        """The checked files that the name may mean there."""
-        if name in (home.module, "Stdlib"):
+        """The checked files that the name may mean there, erring towards more."""
+        if not _may_be_a_file(home, name):
             return []
         provider, beside = home.around.modules.get(name), self._beside(home, name)
-        if beside and not (provider and _is_variant(beside)):
-            return [beside]
-        if provider:
-            folder = os.path.dirname(provider.implementation or "")
-            found = self._named[name].get(folder)
+        if provider.contested if provider else not (beside or name in self._library):
+            return self.named(name)
+        return [*dict.fromkeys([*self._checked(home, name), *filter(None, [beside])])]
+
+    def _checked(self, home: Home, name: str) -> list[Unit]:
+        """Those that the compiler would find. Under dune, no file out of sight is among them."""
+        if not _may_be_a_file(home, name):
+            return []
+        if provider := home.around.modules.get(name):
+            found = self._named[name].get(os.path.dirname(provider.implementation or ""))
+            found = found if provider.implementation else self._beside(home, name)
             return [found] if found and not _is_variant(found) else []
-        return [] if name in self._library else self.named(name)
+        if beside := self._beside(home, name):
+            return [beside]
+        return [] if name in self._library or home.around.built_by_dune else self.named(name)
 
     def named(self, name: str) -> list[Unit]:
         return [*self._named.get(name, {}).values()]
 
     def _beside(self, home: Home, name: str) -> Unit | None:
         return self._named.get(name, {}).get(home.folder)
+
+
+def _may_be_a_file(home: Home, name: str) -> bool:
+    """A `stdlib.ml` can be linked with the library only under another name, which dune gives it."""
+    if name == "Stdlib" and not (home.around.built_by_dune and name in home.around.modules):
+        return False
+    return name != home.module
 
 
 def _is_variant(unit: Unit) -> bool:

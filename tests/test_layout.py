@@ -16,6 +16,12 @@ FIRST = "let first l = if List.length l > 0 then List.hd l else 0\n"
 LONGER = "include Stdlib.List let length l = length l + 1\n"
 SHARE = "let share d = 10 / d let five = share 2\n"
 EXE = "(executable (name main))"
+USER = "(executable (name main) (libraries l))"
+
+
+def hiding(folder, names="(name l)"):
+    """A library whose `List` comes before OCaml's."""
+    return {f"{folder}/dune": f"(library {names} (wrapped false))", f"{folder}/list.ml": LONGER}
 
 
 @pytest.fixture
@@ -75,6 +81,11 @@ ORDINARY = [
     },
     {"src/dune": "(executable (name main) (flags (:standard -open Option)))"},
     {"src/list.ml": "let sum = List.fold_left ( + ) 0"},
+    {"src/dune": "(test (name main) (flags -w -32 -g -I +str) (ocamlopt_flags -inline 9 -S))"},
+    {"src/dune": EXE + "(test (name t) (modules t) (flags -unsafe))"},
+    {"src/dune": USER, "dune": "(dirs :standard \\ l)", **hiding("l")},
+    {"src/dune": USER, "dune": "(data_only_dirs {k,l})", **hiding("l")},
+    {"src/dune": USER, "l/dune-project": "(lang dune 2.9)", **hiding("l")},
 ]
 
 
@@ -122,6 +133,42 @@ GUESSES = [
             "l/list.ml": LONGER,
         },
     ),
+    ("_l/list.ml", {"src/dune": USER, "dune": "(dirs :standard _l)", **hiding("_l")}),
+    (
+        "k/list.ml",
+        {
+            "src/dune": USER,
+            "src/dune-project": "(lang dune 2.9)",
+            **hiding("k", "(name k) (public_name l)"),
+        },
+    ),
+    (
+        "v/list.ml",
+        {
+            "src/dune": USER,
+            "l/dune": "(library (name l) (implements v))",
+            **hiding("v", "(name v)"),
+        },
+    ),
+    (
+        "v/list.ml",
+        {
+            "src/dune": "(library (name l) (implements v))",
+            "v/dune": "(library (name v) (virtual_modules main))",
+            "v/list.ml": LONGER,
+        },
+    ),
+    (
+        "src/list.mlx",
+        {"dune-project": "(dialect (name x) (implementation (extension mlx)))", "src/list.mlx": ""},
+    ),
+    ("`-unsafe`", {"src/dune": "(executable (name main) (ocamlopt_flags (:standard -unsafe)))"}),
+    ("`-noassert`", {"src/dune": EXE, "dune": "(env (release (flags -w -a -noassert)))"}),
+    ("`-I ../old`", {"src/dune": "(executable (name main) (flags -I ../old))"}),
+    ("`-new-flag`", {"src/dune": "(executable (name main) (flags -new-flag))"}),
+    ("flags in src/dune", {"src/dune": "(executable (name main) (flags -args more))"}),
+    ("flags in src/dune", {"src/dune": "(executable (name main) (flags -nolabels))"}),
+    ("flags in dune", {"src/dune": EXE, "dune": "(env (_ (env-vars (OCAMLPARAM _,unsafe=1))))"}),
     ("`Base`", {"src/dune": "(executable (name main) (flags -open Base))"}),
     ("flags in src/dune", {"src/dune": "(executable (name main) (flags (:include flags.sexp)))"}),
     ("flags in src/dune", {"src/dune": "(executable (name main) (ocamlopt_flags -open Base))"}),
@@ -185,8 +232,8 @@ def test_an_interface_hides_the_library_too(write):
 def test_an_opened_module_gives_names_their_meaning(write):
     write({"main.ml": "let n = 6 / succ 0", "main.mli": "val n : t"})
     write({"pre.ml": "type t = int let succ n = n"})
-    test = "(test (name main) (modules main) (flags -open Pre))"
-    write({"dune": f"(library (name l) (modules pre)) {test}"})
+    test = "(test (name main) (modules main) (libraries pre) (flags -open Pre))"
+    write({"dune": f"(library (name pre) (modules pre)) {test}"})
     assert report("main.ml", "pre.ml").verdict == "unsafe"
     assert [each.verdict for each in Snapshot({}).findings(os.path.abspath("main.ml"))] == [
         "unsafe",
@@ -198,6 +245,65 @@ def test_a_generated_module_is_not_a_checked_file_of_its_name(write):
     write({"main.ml": "let n = 6 / Size.n", "size.big.ml": "let n = 1", "old/size.ml": "let n = 1"})
     write({"dune": "(library (name l) (libraries (select size.ml from (-> size.big.ml))))"})
     assert report("main.ml", "size.big.ml", "old").verdict == "unknown"
+
+
+ONE, ZERO = "let n = 1", "let n = 0"
+SIZES = [
+    ("unknown", {"dune": "(executable (name main) (libraries far))", "test/size.ml": ONE}),
+    ("unknown", {"dune": "(test (name main) (modules main) (libraries far))", "size.ml": ONE}),
+    (
+        "unsafe",
+        {
+            "dune": "(test (name main) (modules main) (libraries size))",
+            "size.ml": ONE,
+            "l/dune": "(library (name size))",
+            "l/size.ml": ZERO,
+        },
+    ),
+    (
+        "unknown",
+        {"dune": "(include_subdirs unqualified)" + EXE, "a/size.ml": ZERO, "z/size.ml": ONE},
+    ),
+    (
+        "unsafe",
+        {
+            "dune": "(data_only_dirs z) (executable (name main) (libraries size))",
+            "l/dune": "(library (name size))",
+            "l/size.ml": ZERO,
+            "z/dune": "(library (name size))",
+            "z/size.ml": ONE,
+        },
+    ),
+]
+
+
+@pytest.mark.parametrize(("verdict", "files"), SIZES, ids=str)
+def test_a_checked_file_that_dune_would_not_take_is_not_meant(verdict, files, write):
+    write({"main.ml": "let n = 6 / Size.n", **files})
+    assert report("main.ml", ".").verdict == verdict
+
+
+def test_dune_lets_a_file_hide_stdlib(write):
+    write({"main.ml": "let n = 6 / Stdlib.succ 0", "stdlib.ml": "let succ n = n", "dune": EXE})
+    assert report("main.ml").verdict == "unknown"
+    assert report("main.ml", "stdlib.ml").verdict == "unsafe"
+
+
+def test_an_included_folder_hides_the_library_with_no_interface(write):
+    write({"main.ml": FIRST, "lib/other.mli": ""})
+    assert report("main.ml", include=["lib"]).verdict == "safe"
+    write({"lib/list.ml": LONGER})
+    assert report("main.ml", include=["lib"]).verdict == "unknown"
+
+
+def test_code_behind_an_interface_in_another_folder_may_call_what_it_mentions(write):
+    write({"dune": USER, "main.ml": "let n = Lexer.n", "u/util.ml": SHARE})
+    write({"l/dune": "(library (name l) (wrapped false) (libraries util))"})
+    write({"u/dune": "(library (name util))", "l/lexer.mli": "val n : int"})
+    write({"l/lexer.mll": "{ let n = Util.five }"})
+    assert report("u/util.ml", "main.ml").verdict == "safe"
+    write({"l/lexer.mll": "{ let n = Util.share 0 }"})
+    assert report("u/util.ml", "main.ml").verdict == "unknown"
 
 
 def test_a_module_may_have_only_an_interface(write):

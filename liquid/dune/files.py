@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from liquid import inputs
 from liquid.diagnostics import InputError
 from liquid.dune import sexp
-from liquid.dune.stanzas import Stanza
+from liquid.dune.stanzas import Stanza, is_data, looks_into
 
 UNREAD = "unread"  # the kind of a stanza that stands for others, which only dune can find out
 MAX_INCLUDES = 20  # in a chain, which may be a cycle
@@ -42,12 +42,25 @@ class DuneFiles:
         return outer or self._file(folder, "dune-workspace")
 
     def subfolders(self, folder: str) -> list[str]:
-        """Those that dune looks into by default. A link back to an outer one is left out."""
-        names = [name for name in inputs.listing(folder) if not name.startswith("_")]
-        found = [path for name in names if os.path.isdir(path := os.path.join(folder, name))]
+        """Those that dune looks into. A link back to an outer one is left out."""
+        names = [n for n in inputs.listing(folder) if os.path.isdir(os.path.join(folder, n))]
+        said = self.stanzas(folder) if names else []
+        found = [os.path.join(folder, name) for name in names if looks_into(said, name)]
         links = [path for path in found if os.path.islink(path)]
         around = {os.path.realpath(each) for each in self.above(folder)} if links else ()
         return [path for path in found if path not in links or os.path.realpath(path) not in around]
+
+    def built_subfolders(self, folder: str) -> list[str]:
+        """Those whose own `dune` files count."""
+        found = self.subfolders(folder)
+        said = self.stanzas(folder) if found else []
+        return [path for path in found if not is_data(said, os.path.basename(path))]
+
+    def dialects(self, folder: str) -> list[str]:
+        """The suffixes of the further kinds of file that its project turns into OCaml."""
+        project = self._file(self.above(folder)[-1], "dune-project")
+        parts = [part for e in project if e.kind == "dialect" for part in sexp.lists(e.fields)]
+        return [f".{e}" for p in parts if sexp.head(p) == "extension" for e in sexp.atoms(p[1:])]
 
     def _file(self, folder: str, name: str) -> list[Stanza]:
         path = os.path.join(folder, name)
@@ -58,6 +71,16 @@ class DuneFiles:
 
 def is_root(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "dune-project"))
+
+
+def workspace_root(root: str) -> str:
+    """The outermost folder that dune builds along with the project that has this root."""
+    parent = os.path.dirname(root)
+    while parent != (outer := os.path.dirname(parent)):
+        if is_root(parent) or os.path.isfile(os.path.join(parent, "dune-workspace")):
+            root = parent
+        parent = outer
+    return root
 
 
 def _read(path: str, depth: int) -> Iterator[Stanza]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from liquid.dune.sexp import Sexp, atoms, field, head, lists
 from liquid.inputs import module_name
@@ -13,7 +14,19 @@ from liquid.record import Record
 BUILDS = ("library", "executable", "executables", "test", "tests", "melange.emit")
 
 _FLAGS = ("flags", "ocamlc_flags", "ocamlopt_flags")
-_REWRITING_FLAGS = ("-open", "-pp", "-ppx", "-nopervasives")
+_REWRITING_FLAGS = ("-open", "-pp", "-ppx", "-nopervasives", "-nolabels", "-args", "-args0")
+# The flags that leave what a program does as it is, apart from its speed.
+_HARMLESS = r"""(?x) :standard | \\ | -[gSpv] | -O(?:2|3|classic) | -f(?:no-)?PIC
+    | -(?:no-?)?(?: absname | alias-deps | annot | app-funct | autolink | bin-annot(?:-occurrences)?
+        | compact | custom | dynlink | float-const-prop | function-sections | g | inlining-report
+        | insn-sched | keep-docs | keep-locs | linkall | linscan | opaque | principal | rectypes
+        | remove-unused-arguments | safe-string | safer-matching | short-paths | strict-formats
+        | strict-sequence | thread | unbox-(?:closures|free-vars-of-closures|specialised-args)
+        | verbose )
+    | -labels | -d(?:types|source|parsetree|typedtree|(?:raw)?[cf]?lambda|cmm|timings|profile)"""
+_HARMLESS_WITH_ARGUMENT = r"""(?x) -w | -warn-error | -alert | -color | -error-style | -for-pack
+    | -cc(?:lib|opt)? | -dll(?:lib|path) | -inline(?:-[a-z-]+)? | -rounds | -unbox-closures-factor
+    | -match-context-rows | -runtime-variant"""
 _UNREAD = r":include|%\{(?:read|env)"  # flags that stand somewhere else
 _REDIRECTIONS = ("with-stdout-to", "with-stderr-to", "with-outputs-to")
 _BINARY = r"%\{(?:ext_\w+|null)\}"  # variables that never name a source file
@@ -44,17 +57,48 @@ def compiles(stanza: Stanza, module: str) -> bool | None:
         return True
     if any(each == ":include" or "%{" in each for each in atoms(modules)):
         return None
-    return _is_member(module, modules)
+    return _holds(modules, lambda each: each == ":standard" or module_name(each) == module)
 
 
-def _is_member(module: str, items: Sexp) -> bool:
-    """Of a set in dune's ordered set language."""
+def looks_into(stanzas: Sequence[Stanza], subfolder: str) -> bool:
+    said = [each.fields for each in stanzas if each.kind == "dirs"]
+    return _selects(tuple(said) or ":standard", subfolder, not subfolder.startswith("_"))
+
+
+def is_data(stanzas: Sequence[Stanza], subfolder: str) -> bool:
+    """Whether dune leaves the `dune` files under it unread."""
+    said = [each.fields for each in stanzas if each.kind in ("data_only_dirs", "ignored_subdirs")]
+    return _selects(tuple(said), subfolder, False)
+
+
+def _selects(globs: Sexp, name: str, standard: bool) -> bool:
+    return _holds(globs, lambda each: standard if each == ":standard" else matches(name, each))
+
+
+def _holds(items: Sexp, test: Callable[[str], bool]) -> bool:
+    """Evaluates dune's languages of ordered sets and of predicates, for one element."""
     if isinstance(items, str):
-        return items == ":standard" or module_name(items) == module
+        return test(items)
     if "\\" in items:
         at = items.index("\\")
-        return _is_member(module, items[:at]) and not _is_member(module, items[at + 1 :])
-    return any(_is_member(module, each) for each in items)
+        return _holds(items[:at], test) and not _holds(items[at + 1 :], test)
+    if head(items) == "not":
+        return not _holds(items[1:], test)
+    if head(items) == "and":
+        return all(_holds(each, test) for each in items[1:])
+    return any(_holds(each, test) for each in items)
+
+
+def matches(name: str, glob: str) -> bool:
+    return any(fnmatchcase(name, each) for each in alternatives(glob))
+
+
+def alternatives(glob: str) -> list[str]:
+    """Without its `{a,b}`, which `fnmatch` does not have."""
+    if not (choice := re.search(r"(?<!%)\{([^{}]*)\}", glob)):
+        return [glob]
+    before, after = glob[: choice.start()], glob[choice.end() :]
+    return [each for part in choice[1].split(",") for each in alternatives(before + part + after)]
 
 
 def opened(stanza: Stanza) -> list[str] | None:
@@ -71,9 +115,30 @@ def opened(stanza: Stanza) -> list[str] | None:
 
 def rewrites_in_some_profile(stanza: Stanza) -> bool:
     """Whether an `env` in it has flags that may change what the sources mean."""
-    within = lists((stanza.kind, *stanza.fields))
-    settings = [each for env in within if head(env) == "env" for each in lists(env)]
+    settings = _in_profiles(stanza)
+    if any(head(each) == "OCAMLPARAM" for each in settings):
+        return True
     return any(_may_rewrite(flag) for s in settings if head(s) in _FLAGS for flag in atoms(s))
+
+
+def _in_profiles(stanza: Stanza) -> list[tuple[Sexp, ...]]:
+    within = lists((stanza.kind, *stanza.fields))
+    return [each for env in within if head(env) == "env" for each in lists(env)]
+
+
+def unusual_flags(stanza: Stanza) -> Iterator[str]:
+    """Those of a build or an `env` that may change what a run does, as `-unsafe` and `-noassert`
+    do. The flags that give names other meanings are dealt with apart."""
+    for setting in stanza.fields if stanza.kind in BUILDS else _in_profiles(stanza):
+        flags = iter(atoms(setting[1:]) if head(setting) in _FLAGS else ())
+        for flag in flags:
+            name, _, argument = flag.partition("=")
+            if name in ("-I", "-open") or re.fullmatch(_HARMLESS_WITH_ARGUMENT, name):
+                argument = argument or next(flags, "")
+                if name == "-I" and not argument.startswith("+"):  # it may hide the library
+                    yield f"{name} {argument}"
+            elif not re.fullmatch(_HARMLESS, flag):
+                yield flag
 
 
 def _may_rewrite(flag: str) -> bool:
