@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,7 +15,7 @@ from liquid.layout import Generated, shown
 from liquid.ml import program as ml
 from liquid.ml.placement import check_agreement
 from liquid.ml.scope import Module, Neighbours
-from liquid.ml.skipping import INDEXERS, unknown_client
+from liquid.ml.skipping import unknown_client, words_in
 from liquid.options import Options
 from liquid.record import Record, replaced
 from liquid.resolution import Home, Interface, Resolution, Unchecked
@@ -28,8 +27,7 @@ from liquid.units import OTHER_FILES, Unit, deep_recursion
 
 def mentioned_modules(text: str) -> list[str]:
     """In code that is not understood, any capitalised word may be one, and `a.(i)` uses `Array`."""
-    implied = [name for name, opening in INDEXERS.items() if opening in text]
-    return list(dict.fromkeys([*re.findall(r"(?<![\w'])[A-Z][\w']*", text), *implied]))
+    return [word for word in words_in(text) if word[:1].isupper()]
 
 
 class _Client(Record):

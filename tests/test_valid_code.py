@@ -91,6 +91,8 @@ LEFT_OUT = r"""left out
 - module F (X : sig module V : Other.S end) : sig
   val e : int Map.Make(X.V).t end = struct module M = Map.Make (X.V) let e = M.empty end ==> `Other`
 - #use "other.ml";; let y = x ==> directives
+- #directory "old";; let y = List.length [] ==> directives
+- #labels false;; let y = 1 ==> directives
 - #if OCAML_VERSION >= (4, 14, 0)\nlet x = 1\n#endif ==> preprocessor
 """
 
@@ -134,6 +136,26 @@ def test_left_out(row: str) -> None:
 def test_what_is_left_out_of_a_library_signature_is_reported_at_its_use() -> None:
     program = infer("module K = Other.Key module M = Map.Make (K) module N : Set.S = Other.Set")
     assert {each.span.text for each in program.unsupported} == {"Other.Key", "K", "Other.Set"}
+
+
+# The unsupported code in each may lead to a division by zero.
+REACHED = r"""reached
+- let f i = 10 / i let _ = f 1;; #use "more.ml"
+- let d = ref 1 let _ = (object method m = Other.set 'a'd end)#m; 10 / !d
+- module Array = struct let get _ i = 10 / i end
+  let _ = Array.get () 1 let _ = (object method m = (). (0) end)#m
+- module Let_syntax = struct let bind x ~f = f (10 / x) end
+  let _ = Let_syntax.bind 1 ~f:ignore let _ = let%bind x = 0 in x
+- let f ~x y = Other.g (10 / x) y let _ = f ~x:1 1 let _ = f 0 1
+- type wide = A | B | C type narrow = A | B
+  let f (r : 'a) = ignore (object method m : 'a = C end); 10 / match r with A | B -> 1 | _ -> 0
+"""
+
+
+@pytest.mark.parametrize("text", rows(REACHED))
+def test_what_unsupported_code_can_reach_is_not_proved(text: str) -> None:
+    (report,) = liquid.check("reached.ml", text=text, cache=False).files
+    assert [each.status for each in report.checks if each.kind == "divisor"] == ["unproved"]
 
 
 @pytest.mark.parametrize("row", rows(MISTAKES))

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from liquid.ml import typed
+from liquid.ml.members import hidden_by
 from liquid.ml.patterns import ANY
 from liquid.ml.scope import Scope
 from liquid.ml.typed import Binder
 from liquid.ml.types import NONE, OPTION, SOME, Arrow, Con, Type, TypeVar, expand
-from liquid.ml.unification import blame, describe, expect, unify
+from liquid.ml.unification import blame, describe, expect, unify, untypable
 from liquid.ml.variables import mention
 from liquid.source import Span
 from liquid.syntax import tree
@@ -63,7 +64,10 @@ def _assign(
     """Each parameter, up to the last that is given, with its argument."""
     labels, extensible = _labels(function.type)
     mandatory = sum(not label.startswith("?") for label in labels)
-    in_order = not extensible and len(args) == mandatory and not any(label for label, _ in args)
+    unlabelled = not any(label for label, _ in args)
+    in_order = not extensible and len(args) == mandatory and unlabelled
+    if unlabelled and len(args) >= mandatory and any(each.startswith("~") for each in labels):
+        _check_arity_known(function.type, span)
     assigned: list[tuple[Arrow, Argument | None]] = []
     type = function.type
     while args:
@@ -87,6 +91,14 @@ def _assign(
         assigned.append((arrow, argument))
         type = arrow.result
     return assigned
+
+
+def _check_arity_known(type: Type, span: Span) -> None:
+    """Labels may be left out of a call that has all the arguments, so their number matters."""
+    while isinstance(arrow := expand(type), Arrow):
+        type = arrow.result
+    if doubt := hidden_by(type):
+        raise untypable(doubt, span)
 
 
 def _surplus(function: typed.Expr, argument: Argument, labels: list[str]) -> Exception:

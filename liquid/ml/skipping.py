@@ -39,7 +39,8 @@ from liquid.syntax import tree
 _WORD = r"[A-Za-z_\xc0-\xff][\w'\x80-\xff]*"
 _SYMBOLS = r"[-!$%&*+/:<=>?@^|~#.]+"
 _PPX = r"\[%|\[@@deriving|\b(let|match|fun|function|if|try|type|module|begin)%"
-INDEXERS = {"Array": ".(", "String": ".[", "Bigarray": ".{"}  # `a.(i)` means `Array.get a i`
+# `a.(i)` means `Array.get a i`. A comment may stand after the dot.
+_INDEXERS = {"Array": r"\.\s*\(", "String": r"\.\s*(\[|\(\*)", "Bigarray": r"\.\s*(\{|\(\*)"}
 _SHORT_CIRCUITS = ("&&", "&", "||", "or")
 
 # The names, also used by the library, that derivers give to the functions for a type `t`.
@@ -115,7 +116,9 @@ def skip_expression(expr: tree.Expr, expected: Type, scope: Scope) -> typed.Unkn
         return None
     doubt = _doubt(expr.span)
     _leave_open(doubt, uses)
-    cast_doubt(doubt, expected)
+    named = scope.variables.names if scope.variables else {}
+    for type in (expected, *[named[name] for name in named if f"'{name}" in expr.span.text]):
+        cast_doubt(doubt, type)
     return typed.Unknown(uses, expected, expr.span)
 
 
@@ -195,11 +198,13 @@ class _Mentions:
         if neighbours := scope.find(NEIGHBOURS, "", span):
             neighbours.unchecked(span)
         text = span.text
-        words = dict.fromkeys(re.findall(_WORD, text))
+        if text.startswith("#"):  # a file that the toplevel loads may use any name
+            for entries in scope.layers():
+                yield from self.in_module(Module(entries))
+        words = words_in(text)
         if re.fullmatch(rf"([A-Z][\w']*\.)+{_WORD}", text):  # `M.x` does not mean `x`
             words = {text.partition(".")[0]: None}
         by_ppx = re.search(_PPX, text)
-        words |= {module: None for module, opening in INDEXERS.items() if opening in text}
         symbols = " ".join(re.findall(_SYMBOLS, text))
         for entries in scope.layers():
             for (namespace, name), entry in entries.items():
@@ -238,6 +243,16 @@ class _Mentions:
             yield from self.in_module(entry, only)
 
 
+def words_in(text: str) -> dict[str, None]:
+    """The names that it may use, with the modules that its syntax implies."""
+    words = re.findall(_WORD, text)
+    # In `f 'a'x`, the `x` is a name of its own.
+    words += [word[at.end() :] for word in words if "'" in word for at in re.finditer("'", word)]
+    words += [module for module, syntax in _INDEXERS.items() if re.search(syntax, text)]
+    words += ["Let_syntax"] if re.search(_PPX, text) else []
+    return dict.fromkeys(words)
+
+
 def _is_derived(name: str, types: Collection[str]) -> bool:
     """Whether it is named as a ppx names the functions for one of the types: `pp_tree`."""
     if name in _FOR_T:
@@ -257,4 +272,4 @@ def _may_be_operator_of(name: str, symbols: str) -> bool:
 def _selected(module: str, text: str) -> set[str] | None:
     """The members that the text names, or None if it may use the module in any other way."""
     members = re.findall(rf"\b{module}(?![\w'])(?:\.({_WORD}))?", text)
-    return set(members) if members and all(members) and module not in INDEXERS else None
+    return set(members) if members and all(members) and module not in _INDEXERS else None

@@ -27,6 +27,11 @@ _RAW_NAME = r"(?a)\\#([a-z_][\w']*)"
 _DIRECTIVE = (
     r"""(?a)#[ \t]*(?!if|define|include)([a-z_]\w*)(?:[ \t]*("(?:[^"\\]|\\.)*")|[ \t]+[\w.']+)?"""
 )
+# Those that change the meaning of no name. Any other folder may hide the library's modules.
+_HARMLESS_DIRECTIVE = r"""(?x) \#\s* (?: use \s* "topfind" | directory \s* "\+
+    | (?: require | thread | list | load | load_rec | print_depth | print_length | warnings
+        | warn_error | principal | rectypes | install_printer | remove_printer | trace | untrace
+        | untrace_all | show \w* | help ) \b )"""
 _EFFECT = r"\s*(\w+|\()"  # after `effect`, where a variable would end its pattern
 _LINE_DIRECTIVE = r'#[ \t]*[0-9]+[ \t]*"[^\r\n"]*"[^\r\n]*'
 _SYMBOL_CHARS = frozenset("!$%&*+-./:<=>?@^|~")
@@ -102,8 +107,8 @@ def tokenize(source: Source, mark: str = "(*@") -> tuple[list[Token], list[Span]
             kind, (start, end) = "LIDENT", raw.span(1)
         elif word == "#" and (directive := _directive(tokens, text, start)):
             kind, end = "DIRECTIVE", directive.end()
-            if directive[1] not in ("use", "mod_use", "use_output") or directive[2] == '"topfind"':
-                continue  # it defines nothing
+            if literals.pattern(_HARMLESS_DIRECTIVE).match(directive[0]):
+                continue
         else:
             kind, end = _scan_other(source, start)
             if not kind:
