@@ -341,6 +341,24 @@ def test_generated_code_may_call_what_it_mentions(files, write):
     assert "is not checked, so it is taken to use these in any way: `share`" in reasons(found)
 
 
+@pytest.mark.parametrize(
+    ("interface", "use", "verdict"),
+    [
+        ("val next : unit -> Tree.t", "6 / (Lexer.next ()).n", "unknown"),
+        (
+            "exception E of Tree.t val next : unit -> int",
+            "Lexer.(try next () with E t -> 6 / t.n)",
+            "unknown",
+        ),
+        ("val same : 'a -> 'a", "6 / (Lexer.same { Tree.n = 1 }).n", "safe"),
+    ],
+)
+def test_generated_code_may_break_an_invariant(interface, use, verdict, write):
+    write({"tree.ml": "type t = { n : int } (*@ invariant t(v) : v.n > 0 *)"})
+    write({"lexer.mll": "", "lexer.mli": interface, "main.ml": f"let n = {use}"})
+    assert report("main.ml", "tree.ml").verdict == verdict
+
+
 def test_generated_code_cannot_call_its_own_users(write):
     write({"dune": EXE + "(rule (with-stdout-to version.ml (run git describe)))"})
     write({"version.mli": "val text : string", "main.ml": SHARE + "let v = Version.text"})

@@ -147,6 +147,8 @@ REACHED = r"""reached
 - module Let_syntax = struct let bind x ~f = f (10 / x) end
   let _ = Let_syntax.bind 1 ~f:ignore let _ = let%bind x = 0 in x
 - let f ~x y = Other.g (10 / x) y let _ = f ~x:1 1 let _ = f 0 1
+- type t = { n : int } (*@ invariant t(v) : v.n > 0 *) exception E of t
+  let _ = try (object method m = raise (E { n = 0 }) end)#m with E r -> 10 / r.n
 - type wide = A | B | C type narrow = A | B
   let f (r : 'a) = ignore (object method m : 'a = C end); 10 / match r with A | B -> 1 | _ -> 0
 """

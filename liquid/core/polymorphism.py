@@ -43,6 +43,7 @@ class Polymorphism:
         self._compared: list[Type] = []
         self._forged: list[Type] = []
         self._cast: list[Type] = []
+        self._raised: list[Type] = []  # the payloads of exceptions
         self._built: set[TypeDecl] = set()
         self._defined: set[Binder] = set()
         self._recurring: set[TypeVar] = set()  # instantiated within their own definition
@@ -56,6 +57,8 @@ class Polymorphism:
         if isinstance(target, External):
             self._forged += variable.instance if forges(target) else ()
             self._cast += [variable.type] if _casts(target) else ()
+            # Code that is not checked can make only the values that its declared type names.
+            self._cast += [target.type] if target.declared is None else ()
         elif variable.instance:
             if target not in self._defined:
                 self._recurring.update(target.quantified)
@@ -78,6 +81,7 @@ class Polymorphism:
     def pack(self, container: Type, contents: Type) -> None:
         """Values go into or come out of a container. Some containers keep no refinements."""
         type = representation(container)
+        self._raised += [contents] if isinstance(type, Con) and type.decl is EXN else ()
         if isinstance(type, Row) or (
             isinstance(type, Con) and (type.decl is EXN or not self._families.of(type.decl).tracked)
         ):
@@ -98,9 +102,10 @@ class Polymorphism:
 
     def counterfeited(self, invariants: Mapping[TypeDecl, Invariant]) -> frozenset[TypeDecl]:
         """The types whose values may be made or changed with no check of their invariant: by a
-        cast, or under another name."""
-        types = [type for each in self._spread(self._cast) for type in self._instances[each]]
-        within = all_within([*self._cast, *types], reveal=True)
+        cast or unchecked code, which can also raise and catch them, or under another name."""
+        roots = self._cast and [*self._cast, *self._raised]
+        types = [type for each in self._spread(roots) for type in self._instances[each]]
+        within = all_within([*roots, *types], reveal=True)
         cast = [
             e.decl for e in within if isinstance(e, Con) and (e.decl.fields or e.decl.constructors)
         ]
