@@ -1,4 +1,6 @@
-(* Sets as AVL trees. Each stays a search tree, balanced, and with its heights rightly cached. *)
+(* Sets as AVL trees. Each stays a search tree, balanced, and with its heights rightly cached.
+   Nothing that is declared bounds a cached height, so the proof takes integers to be unbounded. *)
+(* flags: --ideal *)
 
 type 'a tree = Leaf | Node of 'a tree * 'a * 'a tree * int
 

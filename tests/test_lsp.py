@@ -133,7 +133,7 @@ async def test_findings_follow_the_unsaved_text(editor):
 
 
 @pytest.mark.parametrize(
-    "text", ["let f x = (x +", "let f = 1 + true", "(* open", 'let s = "', "\0", "let é = 1"]
+    "text", ["let f x = (x +", "let f = 1 + true", "(* open", 'let s = "', "\0", "let € = 1"]
 )
 async def test_broken_text_is_a_diagnostic(editor, text):
     (found,) = await editor.check("a.ml", text)

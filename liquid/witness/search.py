@@ -155,7 +155,7 @@ class _Search:
     def _stretch(self) -> None:
         """A loop that scales a number overflows in a few dozen turns. So each length and integer of
         an ordinary run grows in turn, and the runs that then wrap around are varied."""
-        trials, dice = self._trials, self._dice
+        trials, dice = self._trials, Dice()  # the rounds that follow draw as they would without it
         allowance, limit = self._top_level_steps + RUN_STEPS, trials.spent + STRETCHING_STEPS
         wrapping: list[Trial] = []
         places = [(seed, key) for seed in self._corpus[::-1] for key in dict.fromkeys(seed.sizes)]

@@ -1,6 +1,7 @@
 (* The slip: the left side may grow too tall. *)
 
 (* Sets as AVL trees. Each stays a search tree, balanced, and with its heights rightly cached. *)
+(* flags: --ideal *)
 
 type 'a tree = Leaf | Node of 'a tree * 'a * 'a tree * int
 
@@ -42,7 +43,7 @@ let rec take_least l key r =
       (least, balance rest key r)
 
 (*@ val remove : int -> int avl -> int avl *)
-let rec remove x = function  (* unproved: spec *)
+let rec remove x = function  (* refuted: spec *)
   | Leaf -> Leaf
   | Node (l, key, r, _) when x < key -> balance (remove x l) key r
   | Node (l, key, r, _) when x > key -> balance l key (remove x r)
