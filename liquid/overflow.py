@@ -71,9 +71,7 @@ class Overflow:
         for round in count():
             overflows = self.real.problem.constraints.overflows
             failed = {overflows[g] for g in self.real.unproved([*overflows], self._side_rungs)}
-            # No exception stops a run at these, so what follows them is in doubt as well.
-            silent = {each for each in self.real.failures if each.unchecked or each.kind == "spec"}
-            silent.difference_update(unproved, doubted)
+            silent = _silent_failures(self.real).difference(unproved, doubted)
             if not failed and not silent and (round or not compares):
                 return
             self._wrapping, doubted = self._wrapping | failed, doubted | silent
@@ -88,17 +86,21 @@ class Overflow:
         model = self._exact.problem.model.but(huge_runs=False)
         suspects = self.real.problem.model.wrapping
         wrapping: set[Operation] = set()
+        doubted: set[Check] = set()
         for round in count():
             chosen = wrapping if round < MOST_ROUNDS else suspects
-            attempt = self._attempt(model.but(wrapping=chosen), ())
+            attempt = self._attempt(model.but(wrapping=chosen, doubted=doubted), ())
             constraints = attempt.problem.constraints
             goals = [goal for goal, at in constraints.overflows.items() if at in suspects]
-            if not (failed := attempt.unproved(goals, self._side_rungs)):
+            if failed := attempt.unproved(goals, self._side_rungs):
+                wrapping = wrapping | {constraints.overflows[goal] for goal in failed}
+                continue
+            if wrapping:
+                attempt.extend(checks, {*self._rungs, *CHEAP_RUNGS}, ())
+            if (silent := _silent_failures(attempt)) <= doubted:
                 break
-            wrapping = wrapping | {constraints.overflows[goal] for goal in failed}
+            doubted = doubted | silent
         self.assuming = [attempt] if wrapping else [attempt, self._exact]
-        if wrapping:
-            attempt.extend(checks, {*self._rungs, *CHEAP_RUNGS}, ())
         for check, failures in attempt.failures.items():
             goal, system = failures[0].goal, constraints.system
             sources = nearest_sources(goal, system, constraints.wrapped)
@@ -112,6 +114,11 @@ class Overflow:
     def _too_large(self, attempt: Attempt, limits: Sequence[Goal]) -> list[Check]:
         goals = [goal for goal in limits if goal.check not in self._exact.failures]
         return [goal.check for goal in attempt.unproved(goals, self._side_rungs)]
+
+
+def _silent_failures(attempt: Attempt) -> set[Check]:
+    """No exception stops a run at these, so what follows them is in doubt as well."""
+    return {each for each in attempt.failures if each.unchecked or each.kind == "spec"}
 
 
 def _entries_compare(pipeline: Pipeline) -> bool:

@@ -210,6 +210,22 @@ def test_what_can_fail_in_a_short_run_is_never_assumed(program, cause):
     assert cause in check.message and "--ideal proves it" in check.message
 
 
+@pytest.mark.parametrize(
+    "program",
+    [
+        """(*@ val twice : {n:int | 0 <= n} -> {v:int | 0 <= v} *)
+        let twice n = n + n
+        let f n = if n >= 0 then assert (twice n >= 0)""",
+        """let f n = if n >= 0 then begin
+          let i = n * 3 mod 4 in ignore (String.unsafe_get "abcd" i); assert (i >= 0) end""",
+    ],
+)
+def test_nothing_is_assumed_from_an_untested_claim_that_a_short_run_breaks(program):
+    assert outcome(program, ideal=True) == ("safe",)
+    (check,) = [each for each in report(program).checks if each.kind == "assert"]
+    assert check.status in ("unproved", "refuted")
+
+
 @pytest.mark.parametrize("program", [*WRAPPING, *COUNTING, *UNORDERED, *LARGE_BOUNDS])
 def test_what_holds_ideally_but_really_fails_is_refuted(program, tmp_path):
     assert outcome(program, ideal=True) == ("safe",)
