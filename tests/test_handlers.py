@@ -133,6 +133,20 @@ def test_bodies_and_nesting(code, expected):
     assert is_excused(code) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'let f later = try Format.kdprintf (fun print -> later := print) "%_d" with _ -> ()',
+        """module F (X : sig type t val format : (t, unit, string) format end) = struct
+          let f () = try Some (Printf.sprintf X.format) with _ -> None
+        end""",
+    ],
+)
+def test_a_format_that_may_fail_after_the_try_is_not_excused(text):
+    (check,) = liquid.check(text=text, cache=False).files[0].checks
+    assert check.status == "unproved"
+
+
 @pytest.mark.parametrize("arm", ["exit 1", 'die "no"', "raise Exit"])
 def test_a_failure_that_is_caught_but_not_excused_shows_its_run(arm):
     text = program(f"try {LOOP} with Invalid_argument _ -> {arm}")

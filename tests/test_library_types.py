@@ -24,7 +24,9 @@ from library_signatures import (
 
 from liquid.syntax import tree
 
-FLAGS = "sufficient deferred unchecked wraps bounded counts writes reentrant forges".split()
+FLAGS = (
+    "sufficient deferred suspends unchecked wraps bounded counts writes reentrant forges".split()
+)
 PRESENCE = {"hidden", "removed"}
 ATTRIBUTES = re.compile("|".join([*KINDS, *FLAGS, *PRESENCE, r"raises \w+", r'primitive ".+"']))
 

@@ -67,11 +67,13 @@ def has(value: External, attribute: str) -> bool:
 
 def fails_at_once(function: External, type: Type, count: int) -> bool:
     """Whether, given `count` arguments, it cannot return a function that fails in its place."""
-    if count < library_arity(function):
+    if count < library_arity(function) or has(function, "suspends"):
         return False
-    return not has(function, "deferred") or not isinstance(
-        representation(result_after(type, count)), Arrow | TypeVar
-    )
+    if not has(function, "deferred"):
+        return True
+    result = representation(result_after(type, count))
+    is_unknown = isinstance(result, TypeVar) or (isinstance(result, Con) and result.decl.foreign)
+    return not is_unknown and not isinstance(result, Arrow)
 
 
 def is_given_good_format(function: External, args: Sequence[typed.Expr]) -> bool:
