@@ -104,6 +104,43 @@ MATCHES = {
         | _ -> 2""",
         "r.slot <- None",
     ),
+    "a payload that is gone, and only tested": (
+        """let r = ref (Some 1) in
+        match (true, r) with
+        | false, _ | _, { contents = None } -> 0
+        | _ when EFFECT; false -> 1
+        | true, { contents = Some 1 } -> 2
+        | _ -> 3""",
+        "r := None",
+    ),
+    "a payload that is gone, in an exception": (
+        """let exception E of bool * int option ref in
+        let r = ref (Some 1) in
+        try raise (E (true, r)) with
+        | E (false, _) | E (_, { contents = None }) -> 0
+        | _ when EFFECT; false -> 1
+        | E (true, { contents = Some n }) -> n""",
+        "r := None",
+    ),
+    "a payload that is gone, under a handler": (
+        """let r = ref (Some 1) in
+        try
+          match (true, r) with
+          | false, _ | _, { contents = None } -> 0
+          | _ when EFFECT; false -> 1
+          | true, { contents = Some n } -> n
+        with _ -> 2""",
+        "r := None",
+    ),
+    "a case that the part never has": (
+        """let r = ref FP_normal in
+        match (true, r) with
+        | false, _ | _, { contents = FP_zero | FP_infinite | FP_nan } -> 0
+        | _ when EFFECT; false -> 1
+        | true, { contents = FP_subnormal } -> assert false
+        | _ -> 2""",
+        "r := FP_zero",
+    ),
     "a guard that calls": (
         """let r = ref 1 in
         let no () = EFFECT; false in
@@ -121,6 +158,10 @@ LAZY = {
         match (lazy (r := 1), r) with lazy (), { contents = a } -> assert (a = !r); 0""",
     "between two reads": """let r = { a = 1; b = 1 } in
         match (r, lazy (r.a <- 5; r.b <- 5)) with { a; b }, lazy () -> assert (a = b); 0""",
+    "between two alternatives": """let r = ref (Some 1) in
+        match (true, r, lazy (r := None; 1)) with
+        | _, { contents = None }, _ | false, _, lazy 0 | true, { contents = Some 2 }, _ -> 0
+        | _ -> 1""",
     "on a path that need not force it": """let r = ref 1 in
         match (lazy (r := 0; 1), 0) with _, 0 -> 10 / !r | lazy 1, _ -> 0 | _ -> 0""",
 }

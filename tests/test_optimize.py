@@ -225,6 +225,11 @@ def test_a_removal_does_not_rest_on(name, optimize):
         ('external cut : int array -> int -> unit = "caml_obj_truncate" let f = cut', "`cut`"),
         ('external make : int -> int -> int array = "caml_obj_block" let f = make', "`make`"),
         ('external fake : int -> int array = "caml_int_as_pointer" let f = fake', "`fake`"),
+        (
+            "let f r = match r with { contents = [] } -> 0 | _ when r := []; false -> 1"
+            " | { contents = x :: _ } -> x",
+            "the match in line 1 is not proved",
+        ),
         ("let f n = Char.unsafe_chr n", "`Char.unsafe_chr` in line 1 is not proved"),
         ("let f i = Array.unsafe_get [|'a'|] i", "`Array.unsafe_get` in line 1 is not proved"),
     ],

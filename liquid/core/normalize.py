@@ -465,15 +465,24 @@ class _Normalizer:
         span: Span,
         otherwise: core.Expr | None = None,
     ) -> core.Expr:
-        checks: list[Check] = []
+        missing: list[Check] = []
+        undefined: list[Check] = []
 
         def unmatched(example: str) -> core.Expr:
             if otherwise:
                 return otherwise
-            checks[:] = checks or [self._check("match", span)]
-            return core.Fail(checks[0], type, example)
+            missing[:] = missing or [self._check("match", span)]
+            return core.Fail(missing[0], type, example)
 
-        return Compiler(value, type, span, unmatched, self._polymorphism).compile(cases)
+        def gone_wrong(_: str) -> core.Expr:
+            """OCaml raises nothing here, so no handler excuses it."""
+            if not undefined:
+                undefined.append(Check("match", span, unchecked=True))
+                self._checks += undefined
+            return core.Fail(undefined[0], type)
+
+        compiler = Compiler(value, type, span, unmatched, gone_wrong, self._polymorphism)
+        return compiler.compile(cases)
 
     def _record(self, node: typed.RecordLiteral) -> core.Expr:
         given = {field: self.expr(value) for field, value in node.fields}

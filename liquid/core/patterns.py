@@ -8,6 +8,7 @@ has a read of its own, which may yield any value that the place ever holds.
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -94,7 +95,8 @@ def is_inert(pattern: Pattern) -> bool:
 
 
 class Compiler:
-    """`unmatched` makes the leaf for values that no arm takes, given an example of one."""
+    """`unmatched` makes the leaf for values that no arm takes, given an example of one.
+    `gone_wrong` makes the one for a part that is taken out of a value that does not have it."""
 
     def __init__(
         self,
@@ -102,6 +104,7 @@ class Compiler:
         type: Type,
         span: Span,
         unmatched: Callable[[str], core.Expr],
+        gone_wrong: Callable[[str], core.Expr],
         polymorphism: Polymorphism,
     ) -> None:
         self._unpacks = polymorphism.pack
@@ -109,11 +112,12 @@ class Compiler:
         self._retries: dict[core.Label, tuple[core.Expr, core.Expr]] = {}
         self._loose = False
         self._forces = False  # whether it has a `lazy` pattern, which OCaml may force on any path
-        self._tested: dict[core.Label, set[Field | None]] = {}  # by the arms before each
+        self._tested: dict[core.Label, set[Field | None]] = {}  # before each arm tests them
         self._scrutinee = scrutinee
         self._type = type
         self._span = span
-        self._unmatched = self._gone_wrong = unmatched
+        self._unmatched = unmatched
+        self._gone_wrong = gone_wrong
         self._branches = 0
         self._found: dict[Binder, tuple[str, Sequence[Binder]]] = {}  # on the way to this node
 
@@ -124,8 +128,11 @@ class Compiler:
         self._forces = any(isinstance(n, typed.PLazy) for arm in arms for n in nodes(arm[0]))
         tested: set[Field | None] = set()
         for case, own in zip(cases, parts, strict=True):
-            self._tested[case.label] = tested
-            tested = tested | {place for place, inner in own if _may_fail(inner)}
+            tests = Counter([place for place, inner in own if _may_fail(inner)])
+            # A `lazy` pattern may write between two alternatives of one arm.
+            twice = {place for place in tests if tests[place] > 1 and self._forces}
+            self._tested[case.label] = tested | twice
+            tested = tested.union(tests)
         restarts: list[tuple[core.Label, core.Expr]] = []
         places: dict[Field | None, None] = {}  # that the later arms read
         for index, (_, guard, label) in reversed(list(enumerate(arms))):
@@ -182,8 +189,8 @@ class Compiler:
     def _read(self, cases: list[Case]) -> core.Expr:
         """Matches a mutable part for the first case alone.
 
-        OCaml may take the outcome of a test from an earlier arm, and then read the part again for
-        what is inside it. If that is no longer there, the run has gone wrong.
+        OCaml leaves out the cases that an earlier test has ruled out, so a later one may pass
+        whatever the part holds. If what it then takes out is not there, the run has gone wrong.
         """
         first, outer = cases[0], self._unmatched
         (read, pattern), *unread = first.unread
@@ -205,9 +212,13 @@ class Compiler:
         place = read.field if isinstance(read, core.Read) else None
         if place in self._tested[first.label] and _may_fail(pattern):
             self._unmatched = self._gone_wrong
-            tree = matching(rebuilt(pattern, _without_plain_test), tree)
-            self._unmatched, pattern = fail, rebuilt(pattern, _without_name)
-        tree = matching(pattern, tree)
+            passed = core.Label(()), matching(_without_plain_test(pattern), tree)
+            self._unmatched, jump = fail, core.Jump(passed[0], self._type)
+            test = matching(rebuilt(pattern, _without_name), jump)
+            either = core.Cond(((core.Unspecified(Con(BOOL)), jump),), test, self._type)
+            tree = core.Dispatch(either, (passed,), self._type)
+        else:
+            tree = matching(pattern, tree)
         self._unmatched = outer
         if not failures:
             return tree
@@ -398,12 +409,14 @@ def _without_name(node: Record) -> Record:
     return node.pattern if isinstance(node, typed.PBind) else node
 
 
-def _without_plain_test(node: Any) -> Any:
-    """A test that looks no further can do no harm if it is skipped."""
-    if isinstance(node, typed.PBind | typed.PLazy):
-        return node
-    inner = node.alternatives if isinstance(node, typed.POr) else _subpatterns(node)
-    return typed.PAny() if all(isinstance(each, typed.PAny) for each in inner) else node
+def _without_plain_test(pattern: Pattern) -> Pattern:
+    """A test that looks no further takes nothing out of the value."""
+    if isinstance(pattern, typed.PBind):
+        return typed.PBind(pattern.binder, _without_plain_test(pattern.pattern))
+    inner = _subpatterns(pattern)
+    if isinstance(pattern, typed.POr):
+        inner = [_without_plain_test(each) for each in pattern.alternatives]
+    return typed.PAny() if all(isinstance(each, typed.PAny) for each in inner) else pattern
 
 
 def _without(case: Case, value: Binder | None) -> dict[Binder, Pattern]:

@@ -69,7 +69,7 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
             return seen
         if not check.exact:
             return f"{headline}: its precondition is more than refinements can express"
-        if check.kind == "match" and goal.case != "_":
+        if check.kind == "match" and (check.unchecked or goal.case != "_"):
             return headline
         guards = _guards(context)
         reached = (
@@ -86,6 +86,8 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
 
 
 def _headline(check: Check, case: str) -> str:
+    if check.kind == "match" and check.unchecked:
+        return "this match may write a part that it has tested, and then read it in its old shape"
     if check.kind == "match":
         return "this match may miss a case" if case == "_" else f"this match may miss `{case}`"
     if check.kind == "spec" and check.operation.startswith("type "):

@@ -98,6 +98,10 @@ def _settled(
             )
             dropped += unsound
             continue
+        misread = [each for each in proof.found.failed if each.kind == "match" and each.unchecked]
+        if misread:  # what it reads need not be a value of its type
+            why = f"the match in line {min(line_of(each.span) for each in misread)} is not proved"
+            return {place_of(each): why for each, _ in proof.uses}
         risky = [(span, use) for span, use in proof.uses if proof.is_risky(use)]
         if not risky:
             return proof.verdicts() | dict.fromkeys(doubted, UNPROVED)
