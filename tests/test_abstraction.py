@@ -88,6 +88,16 @@ UNTRACKED = {
         "type 'a r = [ `A of 'a ] let v = `A 2",
         "match M.v with `A x -> M.get x",
     ),
+    "type variable of a val": (
+        "val v : int -> t",
+        "(*@ val v : 'a -> 'a *) let v x = x",
+        "M.get (M.v 2)",
+    ),
+    "private by a constraint": (
+        "include sig type u val v : u end with type u = private t",
+        "type u = int let v = 2",
+        "M.get (M.v :> M.t)",
+    ),
     "irregular type": (
         f"{IRREGULAR} val v : t nest",
         f"{IRREGULAR} let v = Flat 2",
@@ -252,3 +262,47 @@ def test_two_modules_with_one_signature_have_an_invariant_each():
     module B : S = struct type t = int let first = 2 let get i = [| 1; 2; 3 |].(i) end
     """
     assert status_of_get(text) == "proved"
+
+
+def test_the_program_may_feed_a_signature_with_values_that_clients_cannot_get(tmp_path):
+    parts = {
+        "before": """module N : sig type u val make : int -> u val read : u -> int end =
+            struct type u = int let make i = i let read i = i end let one = N.make 1""",
+        "signature": "val convert : N.u -> t",
+        "structure": "let convert u = N.read u",
+    }
+    assert status_of_get(program(**parts)) == "proved"
+    slip = program(**parts, after="let two () = `A (M.convert (N.make 2))")
+    assert status_of_get(slip) in ("refuted", "unproved")
+    assert_fails(slip, "match two () with `A x -> M.get x", tmp_path)
+
+
+def test_a_client_may_apply_a_functor_again_for_values_of_the_same_type(tmp_path):
+    text = """
+    module type S = sig type t val make : int -> t val read : t -> int end
+    module Plain = struct type t = int let make i = i let read i = i end
+    module Seal (X : S) : S = X
+    open struct module M = Seal (Plain) end
+    let first = M.make 0
+    let get t = let i = M.read t in [| "a"; "b" |].(i)
+    """
+    assert status_of_get(text) == "proved"
+    assert status_of_get(text, library=True) in ("refuted", "unproved")
+    assert_fails(text, "let module N = Seal (Plain) in get (N.make 2)", tmp_path)
+
+
+def test_a_type_from_an_argument_with_no_path_is_abstract_in_the_type_of_the_result(tmp_path):
+    text = """
+    module type S = sig type t val v : t end
+    module Same (X : S) = X
+    module Named : S = struct type t = int let v = 1 end
+    module M = Same ({argument})
+    module F (X : module type of M) = struct let get () = let i = if X.v = X.v then 0 else 2 in
+      [| "a"; "b" |].(i)
+    end
+    """
+    assert status_of_get(text.format(argument="Named")) == "proved"
+    slip = text.format(argument="(struct type t = int let v = 1 end : S)")
+    assert status_of_get(slip) == "unproved"
+    client = "let module R = F (struct type t = float let v = nan end) in R.get ()"
+    assert_fails(slip, client, tmp_path)

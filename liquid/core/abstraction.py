@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cache
 
 from liquid.core import tree as core
 from liquid.core.inlining import everything
@@ -36,21 +35,25 @@ def sealed_types(
     uses = [each for each in all_within(entries, reveal=False) if isinstance(each, Con)]
     hidden = {each.decl for each in uses if _hides_construction(each.decl)}
     # To a client, `F (X).t` is one type, however many times the functor is applied.
-    copies = Counter(map(origin, hidden))
+    passed_on = mentioned(*[type for file in files for type in file.passed_on])
+    copies = Counter(map(origin, hidden | passed_on))
     # What is inferred of the order of a type variable's values is no use at `string`, say.
     narrowed = {
         each.decl
         for each in uses
         if program.compared and not all(isinstance(expand(arg), TypeVar) for arg in each.args)
     }
-    exposed, sealed = set(entries), Sealed()
-    kept_inside = cache(lambda: _made_by(entries) - _leaking(program, files, hidden))
-    for decl in [each for each in hidden - narrowed if copies[origin(each)] == 1]:
-        if decl.crossings and exposed.issuperset(decl.crossings):
-            sealed[decl] = decl.crossings
-        elif decl in kept_inside():
-            sealed[decl] = exposed
-    return sealed
+    exposed = set(entries)
+    candidates = {each for each in hidden - narrowed if copies[origin(each)] == 1}
+    whole = {each for each in candidates if each.crossings and exposed.issuperset(each.crossings)}
+    inside = set[TypeDecl]()
+    if candidates - whole:
+        inside = (candidates & _made_by(entries)) - passed_on - _leaking(program, files, hidden)
+    # The program has more values of a type that is only kept inside than clients do, so with them
+    # it can get more from a signature's entries.
+    while fed := {each for each in whole if mentioned(*each.crossings) & (inside - whole)}:
+        whole -= fed
+    return dict.fromkeys(inside, exposed) | {each: each.crossings for each in whole}
 
 
 def client_signature(type: Type) -> list[Type]:
@@ -78,7 +81,7 @@ def _made_by(entries: Sequence[Type]) -> set[TypeDecl]:
 def _leaking(
     program: core.Program, files: Sequence[typed.Program], every: set[TypeDecl]
 ) -> set[TypeDecl]:
-    """The types that can pass the edge of the program other than through an entry."""
+    """The types that can pass the edge of the program other than through what it exports."""
     nodes = everything(program)
     if any(file.unsupported for file in files):
         return every
@@ -89,5 +92,4 @@ def _leaking(
     return mentioned(
         *[arg for each in exceptions for arg in each.args],
         *[each.type for each in program.externals],  # a library functor's may mention them too
-        *[type for file in files for type in file.passed_on],
     )

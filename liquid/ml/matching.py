@@ -140,8 +140,12 @@ def constrain(decl: TypeDecl, constraint: Constraint) -> None:
     assert body
     decl.manifest, decl.variance = at_instance(body, Con(equal, decl.params)), equal.variance
     decl.hidden, decl.nameless = None, syntax.erased
-    if (decl.constructors or decl.fields) and not repeat_definition(decl, decl.manifest):
-        raise _differs("type", equal.name, syntax.span, *named_in(decl))
+    if decl.constructors or decl.fields:
+        if not repeat_definition(decl, decl.manifest):
+            raise _differs("type", equal.name, syntax.span, *named_in(decl))
+    elif equal.private:
+        decl.hidden = decl.coerces_to = decl.manifest
+        decl.manifest, decl.private = None, True
 
 
 def declare_unknown(decls: Sequence[TypeDecl], reading: Reading) -> None:

@@ -37,6 +37,7 @@ from liquid.ml.scope import (
     Value,
     as_structure,
     define,
+    qualified,
     unknown_module,
 )
 from liquid.ml.signatures import (
@@ -194,7 +195,10 @@ class Structures:
                 if (arg is None) != (functor.param is None) and not isinstance(arg, tree.Structure):
                     raise InputError("this is the wrong kind of argument for the functor", span)
                 arg = arg or tree.Structure((), span)
-                actual = self._module(arg, scope, site.inside(functor.name or "_"))
+                place = site.inside(functor.name or "_")
+                actual = self._module(arg, scope, place)
+                if not _can_qualify_a_type(arg):
+                    _mark_pathless(actual, qualified(place.path, ""))
                 if isinstance(arg, tree.Structure):
                     _forget_type_names(arg, as_structure(actual, span))
                 if self._for_types is None:
@@ -307,3 +311,22 @@ def _forget_type_names(syntax: tree.Structure, module: Module) -> None:
             decl = module.entries[TYPE, name]
             if isinstance(decl, TypeDecl):
                 decl.nameless = not isinstance(decl.manifest, Row)  # a row may be recursive
+
+
+def _can_qualify_a_type(module: tree.ModuleExpr | None) -> bool:
+    """Whether it is like the `F (X)` of `F (X).t`."""
+    match module:
+        case tree.ModuleApply(functor, arg):
+            return _can_qualify_a_type(functor) and _can_qualify_a_type(arg)
+    return isinstance(module, tree.ModulePath)
+
+
+def _mark_pathless(argument: Module | Functor, prefix: str) -> None:
+    """The types that the argument itself declares are those named after its place."""
+    pending = [argument]
+    for module in pending:
+        for entry in module.entries.values() if isinstance(module, Module) else ():
+            if isinstance(entry, TypeDecl) and entry.name.startswith(prefix):
+                entry.pathless = not entry.manifest
+            elif isinstance(entry, Module) and entry not in pending:
+                pending.append(entry)

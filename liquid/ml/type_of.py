@@ -65,6 +65,7 @@ from liquid.ml.types import (
     Type,
     TypeDecl,
     TypeVar,
+    all_within,
     parts,
     resolve,
     substitute,
@@ -140,10 +141,9 @@ class _Copy:
         copied = [(place, name) for place in _places(top) for name in place.types]
         for place, name in copied:
             decl, model_type = place.types[name], place.members[TYPE, name]
-            if place.reading.actual and model_type.nameless and not decl.manifest:
-                model_type = replaced(
-                    model_type, manifest=None
-                )  # a parameter's, which may be abstract
+            abstract = model_type.nameless if place.reading.actual else _is_forgotten(model_type)
+            if abstract and not decl.manifest:  # a parameter's, which may be abstract
+                model_type = replaced(model_type, manifest=None)
             self._define(decl, model_type)
         for place, name in copied:
             decl = place.types[name]
@@ -200,13 +200,13 @@ class _Copy:
             mine, theirs = Con(decl, decl.params), Con(actual, decl.params)
             if len(actual.params) == len(decl.params) and same_types([mine], [theirs], decl):
                 return
-        elif not (own or constrained):
+        elif not (own or constrained or _is_forgotten(decl)):
             return
         if decl not in self._copies:
             copy = TypeDecl(qualified(reading.path, name), decl.params, decl.variance)
             copy.private, copy.span = decl.private, decl.span
             copy.doubt = decl.doubt or (None if reading.actual or constrained else _ALIASED)
-            if not (own or constrained):
+            if reading.actual and not (own or constrained):
                 copy.manifest = Con(decl, decl.params)
             self._copies[decl] = place.types[name] = copy
 
@@ -373,6 +373,12 @@ class _Copy:
             lost = actual.entries.get(key) if isinstance(actual, Module) else None
             place.reading.skip(error, Module({key: lost}) if lost else None)
             place.shown[key] = SKIPPED
+
+
+def _is_forgotten(decl: TypeDecl) -> bool:
+    """Whether OCaml drops its equation, which names a type of an argument that has no path."""
+    named = all_within(filter(None, [decl.manifest]), reveal=False)
+    return any(isinstance(each, Con) and each.decl.pathless for each in named)
 
 
 def _places(place: _Place) -> Iterator[_Place]:

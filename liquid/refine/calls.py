@@ -94,8 +94,11 @@ class Calls:
         self.values: dict[Binder, Value | Overloaded] = {}
         self.unfaithful: frozenset[TypeVar] = frozenset()  # it depends on the entries too
 
-    def use(self, node: core.Use, state: State, args: Sequence[Value] = ()) -> Outcome:
-        """T-Var and T-Inst: each type variable gets a template, unless the arguments settle it."""
+    def use(
+        self, node: core.Use, state: State, args: Sequence[Value] = (), unrefined: bool = False
+    ) -> Outcome:
+        """T-Var and T-Inst: each type variable gets a template, unless the arguments settle it or
+        it is to be `unrefined`."""
         target = node.target
         if isinstance(target, External):
             type = self.library.types[target]
@@ -116,7 +119,7 @@ class Calls:
         if isinstance(type.shape, Specified) and node.check:
             self._require_faithful(node, node.check, type.shape.declared, state)
         if node.instance:
-            type = self._instantiate(node, type, state, args)
+            type = self._instantiate(node, type, state, args, unrefined)
         state, value = self._containers.unpack(state, type)
         if isinstance(value, Specified):
             return state, Specified(_blaming(value.declared, node), value.inferred)
@@ -216,11 +219,11 @@ class Calls:
         return ".iter" not in function.name or REJECTS in effects or ANYTHING in effects
 
     def _instantiate(
-        self, node: core.Use, type: Refined, state: State, args: Sequence[Value]
+        self, node: core.Use, type: Refined, state: State, args: Sequence[Value], unrefined: bool
     ) -> Refined:
         target = node.target
         instances = dict(zip(target.quantified, node.instance, strict=True))
-        forged = isinstance(target, External) and forges(target)
+        forged = unrefined or isinstance(target, External) and forges(target)
         forced = forced_instances(type.shape, args)
 
         @cache

@@ -106,7 +106,9 @@ class Outside:
         trusted = self._rules.model.ordered_entries
         ordered = frozenset(ml.free_variables(entry.type) if trusted else ())
         state = state.but(setting=Setting(state.setting.region, ordered, None))
-        return self._rules.calls.use(core.Use(entry.binder, _instance(entry), entry.type), state)
+        use = core.Use(entry.binder, _instance(entry), entry.type)
+        # No argument flows into a `val`'s type variables, so a template there would be `false`.
+        return self._rules.calls.use(use, state, unrefined=bool(entry.binder.declared))
 
     def _type(self, type: Type) -> Refined:
         """Each abstract type in it is taken for a type variable, and then instantiated."""
