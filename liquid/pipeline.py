@@ -225,7 +225,7 @@ class Pipeline:
         return max(before, key=lambda binder: binder.span.start).name if before else ""
 
     def owner(self, path: str) -> Unit | None:
-        """None for a place in a file with an error, whose stand-in is a part of this program."""
+        """None for a place in unchecked code, whose stand-in is a part of this program."""
         return self._owners.get(path)
 
     @contextmanager

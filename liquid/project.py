@@ -6,7 +6,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 
 from liquid import inputs
 from liquid.diagnostics import Diagnostic, InputError, contained
@@ -73,6 +73,7 @@ class Project:
         self._sought: dict[Unit, set[str]] = defaultdict(set)  # the modules that each depends on
         self._interfaces: dict[str, _Described] = {}  # by path
         self._interface_homes: list[Home] = []  # of those that are the project's
+        self._lone_interfaces: set[str] = set()  # that unchecked code mentions
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
         self._order: dict[Unit, int] = {}
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
@@ -291,6 +292,7 @@ class Project:
                 continue
             seen.add((span.source, span.start, span.end))
             for name in mentioned_modules(text):
+                self._unchecked += self._behind_interface(name, client)
                 # After a dot, it may be a member of a library or of a subfolder.
                 anywhere = self._names.named(name) if f".{name}" in text else []
                 for used in dict.fromkeys([*self._names.candidates(client.home, name), *anywhere]):
@@ -298,6 +300,17 @@ class Project:
                     if not (used.error or own):
                         with self._revision(used):
                             self._hand_over(used, name, client)
+
+    def _behind_interface(self, name: str, client: _Client) -> Iterator[_Client]:
+        """An `.mli` with no `.ml` may be the client's way to other modules, by an alias."""
+        provider = client.home.around.modules.get(name)
+        if provider and provider.interface and not provider.implementation:
+            path = shown(provider.interface)
+            if path not in self._lone_interfaces:
+                self._lone_interfaces.add(path)
+                with suppress(InputError):
+                    text = _whole(inputs.current(path, self._texts))
+                    yield _Client(self._names.home(path), text, client.cause)
 
     def _hand_over(self, used: Unit, name: str, client: _Client) -> None:
         code, functors = unknown_client(name, used.module, client.span)

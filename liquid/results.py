@@ -16,6 +16,7 @@ from liquid.ml.walking import nodes
 from liquid.options import Options
 from liquid.outcomes import messages
 from liquid.pipeline import Pipeline
+from liquid.record import replaced
 from liquid.report import (
     CheckResult,
     FileReport,
@@ -40,6 +41,8 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
     outcomes = [outcome for _, outcome in slices]
     checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
     for check in _checks(slices):
+        if not pipeline.owner(check.location.path) and check.status != "proved":
+            check = _at_declaration(check)
         checks[pipeline.owner(check.location.path)].append(check)
     exposures = messages([each for unit in pipeline.units for each in _exposures(unit)])
     idle = [each for each in outcomes[0].idle if all(_is_idle(each, o) for o in outcomes)]
@@ -117,6 +120,12 @@ def _checks(slices: _Decided) -> list[CheckResult]:
             key = place, seen[place], None if check.location in copied else number
             found[key] = max(found.get(key, check), check, key=_gravity)
     return list(found.values())
+
+
+def _at_declaration(check: CheckResult) -> CheckResult:
+    """Code with no report here may break a precondition, whose `val` then gets the finding."""
+    message = f"in unchecked code from {check.location.path}, {check.message}"
+    return replaced(check, location=check.required_by or check.location, message=message)
 
 
 def _gravity(check: CheckResult) -> tuple[int, int]:

@@ -162,7 +162,11 @@ def test_a_refuted_check_is_left_out(certify):
 
 
 def test_several_files_share_one_script(certify):
-    programs = {"util": "let share d = 10 / max d 1", "main": "let f () = Util.share 2", "other": CLEAR}
+    programs = {
+        "util": "let share d = 10 / max d 1",
+        "main": "let f () = Util.share 2",
+        "other": CLEAR,
+    }
     script, files = certify(**programs)
     assert [file["verdict"] for file in files] == ["safe"] * 3
     assert script.count("(set-logic") == script.count("(reset)") == 2

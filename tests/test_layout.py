@@ -323,6 +323,7 @@ def test_a_module_may_have_only_an_interface(write):
 
 CALLERS = [
     {"lexer.mll": "rule t = parse _ { Util.share 0 }"},
+    {"lexer.mll": "{ let n = All.U.share 0 }", "all.mli": "module U = Util"},
     {"parser.mly": "%{ open Util %} %% n: N { share $1 }"},
     {"dune": EXE + '(rule (write-file made.ml "let n = Util.share 0"))'},
     {"dune": EXE + "(rule (copy made.txt made.ml))", "made.txt": "let n = Util.share 0"},
@@ -357,6 +358,15 @@ def test_generated_code_may_break_an_invariant(interface, use, verdict, write):
     write({"tree.ml": "type t = { n : int } (*@ invariant t(v) : v.n > 0 *)"})
     write({"lexer.mll": "", "lexer.mli": interface, "main.ml": f"let n = {use}"})
     assert report("main.ml", "tree.ml").verdict == verdict
+
+
+def test_generated_code_may_break_a_precondition(write):
+    write({"util.ml": "(*@ val share : {d:int | d > 0} -> int *)" + SHARE})
+    assert report("util.ml").verdict == "safe"
+    write({"lexer.mll": "rule t = parse _ { Util.share 0 }"})
+    (finding,) = [each for each in report("util.ml").checks if each.status != "proved"]
+    assert (finding.kind, finding.location.path) == ("spec", "util.ml")
+    assert "lexer.mll" in finding.message
 
 
 def test_generated_code_cannot_call_its_own_users(write):
