@@ -306,3 +306,19 @@ def test_a_type_from_an_argument_with_no_path_is_abstract_in_the_type_of_the_res
     assert status_of_get(slip) == "unproved"
     client = "let module R = F (struct type t = float let v = nan end) in R.get ()"
     assert_fails(slip, client, tmp_path)
+
+
+@pytest.mark.parametrize("definition", ["", "= { at : int }"])
+def test_no_witness_rests_on_an_equation_that_module_type_of_may_drop(definition):
+    text = """
+    module M : sig type t {definition} val make : int -> t val get : t -> string end = struct
+      type t = {{ at : int }} let make at = {{ at }} let get _ = ""
+    end
+    module N : module type of {model} = struct
+      include M let make _ = make 0 let get t = let i = if t = make 0 then 0 else 2 in
+      [| "a"; "b" |].(i)
+    end
+    """
+    kept = text.format(definition=definition, model="struct include M end")
+    assert status_of_get(kept, library=True) == "refuted"
+    assert status_of_get(text.format(definition=definition, model="M"), library=True) == "unproved"

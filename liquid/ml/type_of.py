@@ -199,6 +199,8 @@ class _Copy:
             actual = reading.implementation(TYPE, name, self._span)
             mine, theirs = Con(decl, decl.params), Con(actual, decl.params)
             if len(actual.params) == len(decl.params) and same_types([mine], [theirs], decl):
+                if own and reading.sealing and not decl.manifest:
+                    decl.conflated = True  # it is a new type, unless the model is an alias
                 return
         elif not (own or constrained or _is_forgotten(decl)):
             return

@@ -96,6 +96,7 @@ class TypeDecl(Record, frozen=False):
     coerces_to: Type | None = None  # the `t` of `private t`, as it is written
     inline: bool = False  # the record of `A of { ... }`
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
+    conflated: bool = False  # with a type that OCaml may tell apart, so no witness can pass one
     pathless: bool = False  # a new type in a functor's argument, which no path leads into
     span: Span | None = None  # of its declaration, which each application of a functor reads anew
     foreign: bool = False  # known only by a signature, so it may be another name for some type

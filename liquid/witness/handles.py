@@ -36,7 +36,7 @@ def same_type(left: Type, right: Type, generic: Type) -> bool:
     """Within one run, every type variable stands for `generic`."""
     left, right = [generic if isinstance(t, TypeVar) else t for t in (expand(left), expand(right))]
     match left, right:
-        case Con(decl), Con(other) if decl is not other:
+        case Con(decl), Con(other) if decl is not other or decl.conflated:
             return False
         case Arrow(label), Arrow(other_label) if label != other_label:
             return False
