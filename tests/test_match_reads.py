@@ -141,6 +141,15 @@ MATCHES = {
         | _ -> 2""",
         "r := FP_zero",
     ),
+    "an arm that fits both the old and the new": (
+        """let r = ref FP_normal in
+        match (true, r) with
+        | false, _ | _, { contents = FP_zero } -> 0
+        | _ when EFFECT; false -> 1
+        | true, { contents = FP_normal | FP_zero } -> 2
+        | _ -> assert false""",
+        "r := FP_zero",
+    ),
     "a guard that calls": (
         """let r = ref 1 in
         let no () = EFFECT; false in

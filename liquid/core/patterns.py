@@ -32,7 +32,7 @@ from liquid.ml.types import (
     at_instance,
     representation,
 )
-from liquid.ml.walking import nodes, rebuilt
+from liquid.ml.walking import nodes
 from liquid.record import Record, replaced
 from liquid.source import Span
 
@@ -189,8 +189,8 @@ class Compiler:
     def _read(self, cases: list[Case]) -> core.Expr:
         """Matches a mutable part for the first case alone.
 
-        OCaml leaves out the cases that an earlier test has ruled out, so a later one may pass
-        whatever the part holds. If what it then takes out is not there, the run has gone wrong.
+        OCaml leaves out the cases that an earlier test has ruled out, so a later one may go either
+        way, whatever the part holds. If what it takes out is not there, the run has gone wrong.
         """
         first, outer = cases[0], self._unmatched
         (read, pattern), *unread = first.unread
@@ -212,11 +212,8 @@ class Compiler:
         place = read.field if isinstance(read, core.Read) else None
         if place in self._tested[first.label] and _may_fail(pattern):
             self._unmatched = self._gone_wrong
-            passed = core.Label(()), matching(_without_plain_test(pattern), tree)
-            self._unmatched, jump = fail, core.Jump(passed[0], self._type)
-            test = matching(rebuilt(pattern, _without_name), jump)
-            either = core.Cond(((core.Unspecified(Con(BOOL)), jump),), test, self._type)
-            tree = core.Dispatch(either, (passed,), self._type)
+            passes = core.Unspecified(Con(BOOL)), matching(_without_plain_test(pattern), tree)
+            tree = core.Cond((passes,), fail(""), self._type)
         else:
             tree = matching(pattern, tree)
         self._unmatched = outer
@@ -403,10 +400,6 @@ def _may_fail(pattern: Pattern) -> bool:
     return any(len(each.constructors or ()) != 1 for each in owners) or any(
         isinstance(node, tests) for node in nodes(pattern)
     )
-
-
-def _without_name(node: Record) -> Record:
-    return node.pattern if isinstance(node, typed.PBind) else node
 
 
 def _without_plain_test(pattern: Pattern) -> Pattern:
