@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 TICK = 0.02  # seconds of CPU time between looks at the clock
+_GENERATOR = 0x20  # `inspect.CO_GENERATOR`, without that slow import
 
 _deadline = math.inf  # of the main thread, which is the one that signals reach
 
@@ -65,9 +66,11 @@ def _tick(*_: object) -> None:
 
 
 def _stop_at_a_call(frame: FrameType, event: str, _: object) -> None:
-    """Only at one of liquid's own, since Z3's bindings count references by hand."""
+    """Only at one of liquid's own, since Z3's bindings count references by hand. Nor in a
+    generator, which may be resumed only to be freed: Python would print the exception and go on."""
     module = frame.f_globals.get("__name__", "")
+    is_call = event == "call" and not frame.f_code.co_flags & _GENERATOR
     if time.monotonic() < _deadline:  # the block has ended meanwhile
         sys.setprofile(None)
-    elif event == "call" and module.startswith("liquid.") and module != __name__:
+    elif is_call and module.startswith("liquid.") and module != __name__:
         raise OutOfTime

@@ -1,6 +1,7 @@
 """`--timeout` ends the whole run, wherever it is, and keeps what was proved."""
 
 import gc
+import sys
 import time
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from liquid import (
     verification,
 )
 from liquid.ml import program
+from liquid.ml.formats import conversions
 from liquid.source import readable
 
 FIRST = "let first a = if Array.length a > 0 then a.(0) else 0\n"
@@ -138,6 +140,19 @@ def test_without_a_timeout_each_program_has_its_own_limit(monkeypatch):
     Path("b.ml").write_text(FIRST)
     slow, quick = liquid.check(".").files
     assert "300 s" in slow.unsupported[0].text and quick.verdict == "safe"
+
+
+def test_a_generator_that_is_being_freed_is_not_interrupted(monkeypatch):
+    ignored = []
+    monkeypatch.setattr(sys, "unraisablehook", ignored.append)
+    half_read = conversions("%d %d")
+    next(half_read)
+    monkeypatch.setattr(clock, "_deadline", 0)
+    with pytest.raises(clock.OutOfTime):
+        clock._tick()
+        del half_read
+        readable("")
+    assert not ignored
 
 
 def test_the_rest_is_one_line_and_leaves_no_context(monkeypatch, capsys):
