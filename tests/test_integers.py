@@ -226,6 +226,17 @@ def test_nothing_is_assumed_from_an_untested_claim_that_a_short_run_breaks(progr
     assert check.status in ("unproved", "refuted")
 
 
+def test_a_measure_counts_nodes_only_through_its_own_type():
+    program = """type weight = Heavy of int | Light
+    type chain = End of weight | Link of chain
+    (*@ measure size = Heavy n -> n | Light -> 0 *)
+    (*@ measure size = End w -> size w | Link rest -> 1 + size rest *)
+    (*@ val f : c:chain -> {n:int | 0 < n && n = size c} -> unit *)
+    let f (c : chain) n = if Hashtbl.hash n = 77 then assert (n + n > 0)"""
+    assert outcome(program) == ("unknown", "unproved")
+    assert outcome(program.replace("size w", "1")) == ("safe", "assumed")
+
+
 @pytest.mark.parametrize("program", [*WRAPPING, *COUNTING, *UNORDERED, *LARGE_BOUNDS])
 def test_what_holds_ideally_but_really_fails_is_refuted(program, tmp_path):
     assert outcome(program, ideal=True) == ("safe",)

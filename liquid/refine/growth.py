@@ -11,7 +11,7 @@ finds none for a value that starts as an unbounded input, or that is doubled aga
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from liquid.logic.terms import (
     ZERO,
@@ -24,7 +24,8 @@ from liquid.logic.terms import (
     number,
     subtract,
 )
-from liquid.ml.typed import Measure
+from liquid.ml.typed import Measure, Names
+from liquid.ml.types import Con, Product, Type, TypeDecl, representation
 from liquid.syntax import formulas as syntax
 
 MAX_STEPS = 2**30
@@ -79,18 +80,28 @@ def measure_bound(measure: Measure) -> int | None:
         return [formula]
 
     constants, children = 0, 1
-    for case in measure.cases.values():
-        counted: list[str] = []
+    for constructor, case in measure.cases.items():
+        uncounted = set(_children(case.names, Product(constructor.args), measure.decl))
         for term in terms(case.body):
             match term:
                 case syntax.Literal(value):
                     constants += abs(value)
-                case syntax.Call(measure.name, (syntax.Name(part),)) if part not in counted:
-                    counted.append(part)
+                case syntax.Call(measure.name, (syntax.Name(part),)) if part in uncounted:
+                    uncounted.remove(part)
+                    children += 1
                 case _:
                     return None
-        children += len(counted)
     return constants * children * MAX_ELEMENTS
+
+
+def _children(names: Names, type: Type, decl: TypeDecl) -> Iterator[str]:
+    """The parts of that type. A measure of the same name on another type may be anything."""
+    match names, representation(type):
+        case tuple(), Product(items):
+            for name, item in zip(names, items, strict=True):
+                yield from _children(name, item, decl)
+        case str(), Con() as head if head.decl is decl:
+            yield names
 
 
 def within(term: Term, bound: Term) -> Term:
