@@ -322,3 +322,83 @@ def test_no_witness_rests_on_an_equation_that_module_type_of_may_drop(definition
     kept = text.format(definition=definition, model="struct include M end")
     assert status_of_get(kept, library=True) == "refuted"
     assert status_of_get(text.format(definition=definition, model="M"), library=True) == "unproved"
+
+
+BOX = """module Box (X : sig type t end) : sig type t val put : X.t -> t val take : t -> X.t end =
+    struct type t = X.t let put x = x let take x = x end"""
+APPLICATIONS = {
+    "the library's": ("", "Set.Make (K)", "singleton", "choose"),
+    "the program's": (BOX, "Box (K)", "put", "take"),
+    "a variant": (
+        "module Tag (X : sig type t end) = struct type t = T of X.t let put x = T x"
+        " let take (T x) = x end",
+        "Tag (K)",
+        "put",
+        "take",
+    ),
+    "two arguments": (
+        f"{BOX} module Two (X : sig type t end) (Y : sig end) = Box (X)",
+        "Two (K) (Int)",
+        "put",
+        "take",
+    ),
+}
+
+
+@pytest.mark.parametrize("functor", APPLICATIONS)
+def test_a_type_from_a_functor_may_hold_values_of_its_argument(functor, tmp_path):
+    before, applied, put, take = APPLICATIONS[functor]
+    text = f"""{before}
+    module M : sig
+      module K : sig type t val first : t val compare : t -> t -> int val get : t -> string end
+      ITEM
+    end = struct
+      module K = struct
+        type t = int let first = 0 let compare (a : int) b = compare a b
+        let get i = [| "a"; "b" |].(i)
+      end
+      module B = {applied}
+      let v = B.{put} 2
+    end
+    """
+    assert status_of_get(text.replace("ITEM", "")) == "proved"
+    slip = text.replace("ITEM", f"val v : {applied}.t")
+    assert status_of_get(slip) in ("refuted", "unproved")
+    assert_fails(slip, f"let open M in let module B = {applied} in K.get (B.{take} v)", tmp_path)
+
+
+@pytest.mark.parametrize("argument", ["K", "Yield"])
+def test_so_may_a_type_from_a_functor_of_the_same_signature(argument, tmp_path):
+    param, inner = ("sig type t end", "X.t")
+    if argument == "Yield":
+        param, inner = ("functor (Y : sig end) -> sig type t end", "X (Int).t")
+    text = f"""
+    module M : sig
+      module K : sig type t val first : t val get : t -> string end
+      module Yield (Y : sig end) : sig type t = K.t end
+      module Box (X : {param}) : sig type t val take : t -> {inner} end
+      val v : Box ({argument}).t
+    end = struct
+      module K = struct
+        type t = int let first = 0 let get i = [| "a"; "b" |].(i)
+      end
+      module Yield (Y : sig end) = K
+      module Box (X : {param}) = struct type t = {inner} let take x = x end
+      let v = 2
+    end
+    """
+    assert status_of_get(text) in ("refuted", "unproved")
+    assert_fails(text, f"let module B = M.Box (M.{argument}) in M.K.get (B.take M.v)", tmp_path)
+
+
+@pytest.mark.parametrize("type", ["Tag (Int).t", "T.t"])
+def test_a_witness_names_a_constructor_whose_module_has_no_name(type, tmp_path):
+    text = f"""
+    module Tag (X : sig end) = struct type t = T of int end
+    module M : sig module T : module type of Tag (Int) val get : {type} -> string end = struct
+      module T = Tag (Int) let get (T.T i) = [| "a"; "b" |].(i)
+    end
+    """
+    (file,) = liquid.check(text=text).files
+    (check,) = file.checks
+    assert_fails(text, check.witness.call, tmp_path)

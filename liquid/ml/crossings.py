@@ -6,7 +6,7 @@ client has no value of the type but those that came through an item of the signa
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from liquid.ml.scope import EXCEPTION, VALUE, Functor, Module, Restricted
 from liquid.ml.typed import Binder, External
@@ -37,7 +37,17 @@ def record_crossings(
 
 def mentioned(*types: Type) -> set[TypeDecl]:
     """The types of which a client may find a value in one of these, or put one there."""
-    return {each.decl for each in all_within(types, reveal=False) if isinstance(each, Con)}
+    found: set[TypeDecl] = set()
+    while types:
+        new = {each.decl for each in all_within(types, reveal=False) if isinstance(each, Con)}
+        types = tuple(functor_arguments(new - found))
+        found |= new
+    return found
+
+
+def functor_arguments(decls: Iterable[TypeDecl]) -> list[Type]:
+    """The types of `X`, for each of them that is an `F (X).t`."""
+    return [Con(each, each.params) for each in {d for decl in decls for d in decl.depends_on}]
 
 
 def _item_types(module: Module | Functor, describe: Describe) -> Iterator[Type | None]:

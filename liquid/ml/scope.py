@@ -108,6 +108,7 @@ class Functor(Record, frozen=False):
     library: tree.Path | None = None
     applied: bool = False
     aliased: Functor | None = None  # what it is another name for
+    depends_on: tuple[TypeDecl, ...] = ()  # if it is an `F (X)`: the types of `X`
 
     def alias(self) -> Functor:
         """Each name of a functor is left to clients, unless something applies it by that name."""

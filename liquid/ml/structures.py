@@ -8,6 +8,7 @@ from functools import partial
 from liquid.diagnostics import InputError
 from liquid.ml import typed
 from liquid.ml.annotations import Annotations
+from liquid.ml.arguments import forget_paths, has_path, record_dependence
 from liquid.ml.bindings import infer_let
 from liquid.ml.clients import Clients
 from liquid.ml.declarations import (
@@ -37,7 +38,6 @@ from liquid.ml.scope import (
     Value,
     as_structure,
     define,
-    qualified,
     unknown_module,
 )
 from liquid.ml.signatures import (
@@ -48,7 +48,7 @@ from liquid.ml.signatures import (
 )
 from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
-from liquid.ml.types import Row, TypeDecl
+from liquid.ml.types import TypeDecl
 from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
 from liquid.record import replaced
 from liquid.source import Span
@@ -197,17 +197,15 @@ class Structures:
                 arg = arg or tree.Structure((), span)
                 place = site.inside(functor.name or "_")
                 actual = self._module(arg, scope, place)
-                if not _can_qualify_a_type(arg):
-                    _mark_pathless(actual, qualified(place.path, ""))
-                if isinstance(arg, tree.Structure):
-                    _forget_type_names(arg, as_structure(actual, span))
-                if self._for_types is None:
-                    return self._apply(functor, actual, scope.level, site, arg.span)
-                known = self._for_types  # since types may mention `F (X)` many times
+                if not has_path(arg):
+                    forget_paths(arg, actual, place.path)
+                # Types may mention `F (X)` many times.
+                known = {} if self._for_types is None else self._for_types
                 if (functor, actual) not in known:
-                    known[functor, actual] = self._apply(
-                        functor, actual, scope.level, site, arg.span
-                    )
+                    result = self._apply(functor, actual, scope.level, site, arg.span)
+                    if has_path(arg):
+                        record_dependence(result, functor, actual, site.path)
+                    known[functor, actual] = result
                 return known[functor, actual]
             case tree.Unsupported(what, span):
                 raise unsupported(what, span)
@@ -302,31 +300,3 @@ def _is_path(module: tree.ModuleExpr) -> bool:
         if isinstance(module, tree.Sealed)
         else isinstance(module, tree.ModulePath)
     )
-
-
-def _forget_type_names(syntax: tree.Structure, module: Module) -> None:
-    """No path leads into the argument of `F (struct type t = int end)`, so `t` is just `int`."""
-    for item in syntax.items:
-        for name in [decl.name for decl in item.decls] if isinstance(item, tree.Types) else []:
-            decl = module.entries[TYPE, name]
-            if isinstance(decl, TypeDecl):
-                decl.nameless = not isinstance(decl.manifest, Row)  # a row may be recursive
-
-
-def _can_qualify_a_type(module: tree.ModuleExpr | None) -> bool:
-    """Whether it is like the `F (X)` of `F (X).t`."""
-    match module:
-        case tree.ModuleApply(functor, arg):
-            return _can_qualify_a_type(functor) and _can_qualify_a_type(arg)
-    return isinstance(module, tree.ModulePath)
-
-
-def _mark_pathless(argument: Module | Functor, prefix: str) -> None:
-    """The types that the argument itself declares are those named after its place."""
-    pending = [argument]
-    for module in pending:
-        for entry in module.entries.values() if isinstance(module, Module) else ():
-            if isinstance(entry, TypeDecl) and entry.name.startswith(prefix):
-                entry.pathless = not entry.manifest
-            elif isinstance(entry, Module) and entry not in pending:
-                pending.append(entry)

@@ -103,6 +103,7 @@ class TypeDecl(Record, frozen=False):
     doubt: Doubt | None = None  # its definition is not known, or not supported
     # Of the `t` that a library functor yields: its argument's values, for running the program.
     argument: dict[str, object] | None = None
+    depends_on: tuple[TypeDecl, ...] = ()  # if it is an `F (X).t`: the types of `X`
     # If a signature hides it: the types of the items through which clients get and give its values.
     crossings: tuple[Type, ...] = ()
 

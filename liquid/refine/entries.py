@@ -13,7 +13,7 @@ from liquid.core import tree as core
 from liquid.core.abstraction import Sealed, client_signature
 from liquid.logic.horn import CELL, Context, Region
 from liquid.ml import types as ml
-from liquid.ml.crossings import mentioned
+from liquid.ml.crossings import functor_arguments, mentioned
 from liquid.ml.typed import Binder
 from liquid.ml.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
 from liquid.ml.unification import met_before
@@ -61,7 +61,10 @@ class Outside:
         self._templates = rules.templates
         self._sealed = set(sealed)
         for entry in entries if sealed else ():
-            lost = mentioned(*self._untracked(entry.type), *self._beyond_its_val(entry))
+            in_functors = functor_arguments(mentioned(entry.type))
+            lost = mentioned(
+                *self._untracked(entry.type), *in_functors, *self._beyond_its_val(entry)
+            )
             self._sealed -= {decl for decl in lost if entry.type in sealed.get(decl, ())}
         self._shared: dict[TypeDecl, Refined] = {}
         self._site: Site | None = None

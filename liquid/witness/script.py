@@ -13,6 +13,7 @@ from liquid.witness.values import Value
 
 MARK = "\0"  # around the number of a callback, whose text is known only after the run
 _KEYWORDS = frozenset("mod land lor lxor lsl lsr asr or".split())
+_MODULE_PATH = r"[A-Z][\w']*(\.[A-Z][\w']*)*"
 _FEWEST_REPEATS = 3  # of a statement, for it to be written as a loop
 
 
@@ -53,16 +54,17 @@ class Spelling:
         return operator not in self._taken
 
     def member(self, owner: TypeDecl, name: str) -> str:
-        """A constructor or a field, in the module of its type."""
+        """A constructor or a field, in the module of its type. If that is an `F (X)` or has no
+        name, OCaml finds it by the type."""
         module = "" if owner.inline or owner.nameless else self._type(owner).rpartition(".")[0]
-        return f"{module}.{name}" if module else name
+        return f"{module}.{name}" if re.fullmatch(_MODULE_PATH, module) else name
 
     def annotation(self, type: Type) -> str:
         """Enough of a type to say whose constructors and fields a literal has."""
         type = resolve(type)
         if isinstance(type, Product):
             return f"({' * '.join(map(self.annotation, type.items))})"
-        if not isinstance(type, Con) or type.decl.nameless:
+        if not isinstance(type, Con) or type.decl.nameless or "_" in type.decl.name.split("."):
             return "_"
         args = f"({', '.join(map(self.annotation, type.args))}) " if type.args else ""
         return args + self._type(type.decl)
