@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from itertools import count
 
 from liquid.attempt import Attempt
 from liquid.logic.dependence import nearest_sources
 from liquid.logic.horn import Check, Goal
+from liquid.logic.terms import Var
 from liquid.ml.types import free_variables
 from liquid.pipeline import Pipeline
 from liquid.refine.model import EVERY_OPERATION, Model, Operation
@@ -26,9 +28,8 @@ class Overflow:
 
     Those that `real` proves too need no assumption. Of the rest, the `assumed` ones can fail only
     in a huge run or by an unordered value, and the `ideal_only` ones may fail in any run.
-    `attempt` makes a new attempt, at all the checks or at some. `side_rungs` are those on which to
-    show that operations fit. With any, the checks get all rungs, and not only those that
-    `exact` used.
+    `attempt` makes a new attempt, at all the checks or at some. If `thorough`, it climbs all rungs,
+    even to show that operations fit.
     """
 
     def __init__(
@@ -36,12 +37,12 @@ class Overflow:
         pipeline: Pipeline,
         exact: Attempt,
         attempt: Callable[[Model, Collection[Check] | None], Attempt],
-        side_rungs: Collection[str],
+        thorough: bool,
     ) -> None:
         self._exact = exact
         self._attempt = attempt
-        self._side_rungs = side_rungs
-        self._rungs = RUNGS if side_rungs else exact.rungs
+        self._side_rungs = RUNGS if thorough else ()
+        self._rungs = RUNGS if thorough else exact.rungs
         self._wrapping: set[Operation] = set()
         self.real = exact
         self.assuming = [exact]  # the proofs of what is assumed
@@ -56,7 +57,7 @@ class Overflow:
         too_large = self._too_large(self.real, self.real.problem.constraints.limits)
         doubtful = dict.fromkeys([*failed, *too_large])
         if doubtful and (self._wrapping or too_large):
-            self._unless_huge(doubtful)
+            self._unless_huge(failed, too_large)
         for check in doubtful.keys() - self.ideal_only.keys():
             huge = bool(self._wrapping) or check in too_large
             self.assumed[check] = [NOT_HUGE] * huge + [TOTAL_ORDER] * (compares and check in failed)
@@ -81,33 +82,33 @@ class Overflow:
             )
             self.real.climb(self._rungs, unproved)
 
-    def _unless_huge(self, checks: Collection[Check]) -> None:
-        """The same rounds, for runs of bounded growth. What fits in every run fits in these."""
-        model = self._exact.problem.model.but(huge_runs=False)
-        suspects = self.real.problem.model.wrapping
-        wrapping: set[Operation] = set()
-        doubted: set[Check] = set()
-        for round in count():
-            chosen = wrapping if round < MOST_ROUNDS else suspects
-            attempt = self._attempt(model.but(wrapping=chosen, doubted=doubted), ())
-            constraints = attempt.problem.constraints
-            goals = [goal for goal, at in constraints.overflows.items() if at in suspects]
-            if failed := attempt.unproved(goals, self._side_rungs):
-                wrapping = wrapping | {constraints.overflows[goal] for goal in failed}
-                continue
-            if wrapping:
-                attempt.extend(checks, {*self._rungs, *CHEAP_RUNGS}, ())
-            if (silent := _silent_failures(attempt)) <= doubted:
+    def _unless_huge(self, failed: Collection[Check], too_large: Collection[Check]) -> None:
+        """Tries the checks again, in the runs that growth.py describes."""
+        model = self._exact.problem.model.but(
+            huge_runs=False, wrapping=self.real.problem.model.wrapping
+        )
+        while True:
+            attempt = self._attempt(model, ())
+            attempt.extend(failed, {*self._rungs, *CHEAP_RUNGS}, ())
+            if (silent := _silent_failures(attempt)).issubset(model.doubted):
                 break
-            doubted = doubted | silent
-        self.assuming = [attempt] if wrapping else [attempt, self._exact]
+            model = model.but(doubted=silent.union(model.doubted))
+        constraints = attempt.problem.constraints
+
+        @cache
+        def may_wrap(result: Var) -> bool:
+            fits = constraints.wrapped.get(result)
+            return bool(fits and attempt.unproved([fits], self._side_rungs))
+
+        self.assuming = [attempt]
         for check, failures in attempt.failures.items():
-            goal, system = failures[0].goal, constraints.system
-            sources = nearest_sources(goal, system, constraints.wrapped)
-            self.ideal_only[check] = [
-                *dict.fromkeys([constraints.wrapped[v].span for v in sources])
-            ]
-        limits = [goal for goal in constraints.limits if goal.check in checks]
+            sources = nearest_sources(failures[0].goal, constraints.system, may_wrap)
+            if sources or any(map(may_wrap, constraints.wrapped)):
+                places = [constraints.wrapped[each].check.span for each in sources]
+                self.ideal_only[check] = list(dict.fromkeys(places))
+            else:  # nothing wraps in these runs, so the first proof holds of them
+                self.assuming = [attempt, self._exact]
+        limits = [goal for goal in constraints.limits if goal.check in too_large]
         for check in self._too_large(attempt, limits):
             self.ideal_only.setdefault(check, [])
 

@@ -68,13 +68,10 @@ class Verification:
         )
         self.unproved = self.trusting.failures
         with until(pipeline.last_resort()):
-            self.model_overflow(RUNGS if options.strict and not self.late else ())
+            self.model_overflow(thorough=options.strict and not self.late)
         if not self.late and (self.unproved or self.ideal_only or self.assumed):
             with self._or_late(), until(deadline):
                 self._refute(self.unproved, [*self.ideal_only, *self.assumed], thorough=True)
-                undecided = self.ideal_only.keys() - self.witnesses.keys()
-                if undecided and not options.strict and self._can_afford(0):
-                    self.model_overflow(CHEAP_RUNGS)
 
     @contextmanager
     def _or_late(self) -> Iterator[None]:
@@ -147,9 +144,8 @@ class Verification:
         return other if other.focus is None and len(other.failures) < len(best.failures) else best
 
     def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
-        return not best.failures.keys() <= self._failing and self._can_afford(cost)
-
-    def _can_afford(self, cost: int) -> bool:
+        if best.failures.keys() <= self._failing:
+            return False
         allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._pipeline.core.checks)
         return sum(each.solver.effort for each in self.attempts) + cost < allowance
 
@@ -158,9 +154,9 @@ class Verification:
         dead_ends = [check for check, own in attempt.failures.items() if own[0].goal.claim is FALSE]
         return {*self._failing, *(dead_ends if self._failing else ())}
 
-    def model_overflow(self, side_rungs: Collection[str]) -> None:
+    def model_overflow(self, thorough: bool) -> None:
         """Sorts the checks that `trusting` proves by what else they need."""
-        self.overflow = Overflow(self._pipeline, self.trusting, self._attempt, side_rungs)
+        self.overflow = Overflow(self._pipeline, self.trusting, self._attempt, thorough)
         self.real = self.overflow.real
         self.assumed, self.ideal_only = self.overflow.assumed, self.overflow.ideal_only
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 
 from liquid.logic.horn import Application, Clause, Context, Goal, System, Unknown
 from liquid.logic.terms import Var, in_order
@@ -13,7 +13,7 @@ MAX_PLACES = 2_000  # that are looked at, since the answer is only for a message
 _Place = tuple[Var, Context]
 
 
-def nearest_sources(goal: Goal, system: System, wanted: Container[Var]) -> list[Var]:
+def nearest_sources(goal: Goal, system: System, wanted: Callable[[Var], bool]) -> list[Var]:
     """Those of the wanted variables that are the fewest facts away from the claim.
 
     A claim of `false` has no variables, so the conditions on the way to it stand for it.
@@ -38,7 +38,7 @@ def nearest_sources(goal: Goal, system: System, wanted: Container[Var]) -> list[
         level = [(variable, goal.context) for variable in variables]
         seen = set(level)
         while level and len(seen) < MAX_PLACES:
-            if found := [variable for variable, _ in level if variable in wanted]:
+            if found := [variable for variable, _ in level if wanted(variable)]:
                 return found
             near = {place: None for each in level for place in neighbours(*each)}
             level = [place for place in near if place not in seen]

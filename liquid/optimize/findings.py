@@ -13,7 +13,6 @@ from liquid.refine.model import Model
 from liquid.remembering import slice_key
 from liquid.sharing import ahead
 from liquid.slices import Slices
-from liquid.solve.solver import RUNGS
 from liquid.source import Span
 from liquid.verification import Verification
 
@@ -102,7 +101,7 @@ def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
 def _findings(part: Pipeline, accesses: set[Check]) -> _Found:
     verification = _Verification(part)
     if not accesses.isdisjoint(verification.assumed):
-        verification.model_overflow(RUNGS)  # dear, so only if of use
+        verification.model_overflow(thorough=True)  # dear, so only if of use
     real, assumed = verification.real, verification.assumed
     failed = {*verification.unproved, *real.failures, *assumed, *verification.ideal_only}
     goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]

@@ -53,7 +53,7 @@ class Arithmetic:
         self._growth = growth
         self._totals = bounded_sums(program) if growth else {}
         self.overflows: dict[Goal, Operation] = {}  # that each operation taken to be exact does fit
-        self.wrapped_results: dict[Var, Operation] = {}
+        self.wrapped_results: dict[Var, Goal] = {}  # of the others, each with that claim
         self.limits: list[Goal] = []  # what a library function needs only on a real machine
 
     def result(
@@ -96,12 +96,13 @@ class Arithmetic:
             return context, exact
         if (value := constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
+        fits = Goal(context, _fits(exact), Check("overflow", at.span))
         if at not in self._model.wrapping:
-            self.overflows[Goal(context, _fits(exact), Check("overflow", at.span))] = at
+            self.overflows[fits] = at
             return context, exact
         real = self._variables.limited(MIN_INT, MAX_INT)
-        self.wrapped_results[real] = at
-        return context.bind([real]).assume(implies(_fits(exact), equal(real, exact))), real
+        self.wrapped_results[real] = fits
+        return context.bind([real]).assume(implies(fits.claim, equal(real, exact))), real
 
     def limit(self, context: Context, bound: Term, check: Check) -> None:
         if not self._model.ideal and not check.handled:

@@ -59,7 +59,7 @@ class Constraints(Record):
     facets: Facets
     laws: Laws
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
-    wrapped: dict[Var, Operation]  # the results of the others
+    wrapped: dict[Var, Goal]  # the results of the others, each with that claim
     limits: list[Goal]  # what checks need only on a real machine
     sightings: Sightings  # of what the model watches
     bodies: dict[core.Lambda, list[Context]]  # where each version of each function starts

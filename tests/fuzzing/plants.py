@@ -394,7 +394,7 @@ def any_wrap_is_assumed() -> Patch:
         refute(self, unproved, (), thorough)
 
     return _together(
-        patch.object(overflow.Overflow, "_unless_huge", lambda self, checks: None),
+        patch.object(overflow.Overflow, "_unless_huge", lambda *_: None),
         patch.object(verification.Verification, "_refute", blind),
     )
 
