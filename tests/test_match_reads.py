@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import liquid
+from liquid import cli
 
 TYPES = """
 type pair = { mutable a : int; mutable b : int }
@@ -205,6 +206,14 @@ def test_a_guard_that_writes_nothing_costs_no_proof(name):
 def test_after_a_guard_that_writes_each_read_is_old_or_new(name):
     body, write = MATCHES[name]
     assert report(body.replace("EFFECT", write)).verdict == "unknown"
+
+
+def test_each_of_the_two_checks_of_a_match_is_explained(tmp_path, capsys):
+    body, write = MATCHES["a payload that is gone, under a handler"]
+    (tmp_path / "a.ml").write_text(f"let f () = {body.replace('EFFECT', write)}")
+    cli.run(["explain", f"{tmp_path / 'a.ml'}:3"])
+    out = capsys.readouterr().out
+    assert out.count("Handled (match)") == out.count("Unproved (match)") == 1
 
 
 def test_what_holds_of_old_and_new_is_still_proved():

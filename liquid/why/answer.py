@@ -64,13 +64,13 @@ def answer(question: Question, options: Options) -> Answer:
         reports, helpers = analyse(whole), _helpers(whole)
         pipeline = _part_with(line, whole)
         verification = Verification(pipeline)
-        results = {(r.kind, r.location): r for file in reports for r in file.checks}
+        results = {(r.kind, r.unchecked, r.location): r for file in reports for r in file.checks}
         everything = verification.trusting.problem.constraints.checks
         checks = _chosen(everything, line, question.column)
         defined = [each for each in helpers if _within(each.span, line) and not checks]
         if not checks and not defined:
             raise _nothing_at(line, question, everything, unit.typed)
-        statuses = {check: results[check.kind, Location.of(check.span)] for check in everything}
+        statuses = {c: results[c.kind, c.unchecked, Location.of(c.span)] for c in everything}
         explainer = _Explainer(pipeline, verification, line.source)
         found = Answer([(statuses[c], explainer.check(c, statuses[c])) for c in checks], [])
         for helper, body in helpers.items():
