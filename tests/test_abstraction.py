@@ -98,6 +98,17 @@ UNTRACKED = {
         "type u = int let v = 2",
         "M.get (M.v :> M.t)",
     ),
+    "library value in a module like another": (
+        "module A : sig val minus_one : t end module B : module type of A",
+        "module A = struct let minus_one = 0 end module B = Int",
+        "M.get M.B.minus_one",
+    ),
+    "functor like another": (
+        "module F (X : sig end) : sig val v : t end module G : module type of F",
+        "module F (X : sig end) = struct let v = 0 end"
+        " module G (X : sig end) = struct let v = 2 end",
+        "let module R = M.G (Int) in M.get R.v",
+    ),
     "irregular type": (
         f"{IRREGULAR} val v : t nest",
         f"{IRREGULAR} let v = Flat 2",
@@ -402,3 +413,10 @@ def test_a_witness_names_a_constructor_whose_module_has_no_name(type, tmp_path):
     (file,) = liquid.check(text=text).files
     (check,) = file.checks
     assert_fails(text, check.witness.call, tmp_path)
+
+
+def test_an_entry_does_not_stand_for_an_item_that_gave_it_its_type(tmp_path):
+    after = "let other = if false then M.minus_one else M.first"
+    text = program("val minus_one : t", "include (Int : sig val minus_one : t end)", after=after)
+    assert status_of_get(text) in ("refuted", "unproved")
+    assert_fails(text, "M.get M.minus_one", tmp_path)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from liquid.ml.scope import EXCEPTION, VALUE, Functor, Module, Restricted
 from liquid.ml.typed import Binder, External
-from liquid.ml.types import Con, Constructor, Type, TypeDecl, all_within
+from liquid.ml.types import GENERIC, Con, Constructor, Type, TypeDecl, TypeVar, all_within
 
 # The parameter and the result that a functor's type promises, or None if they cannot be read.
 Describe = Callable[[Functor], Sequence[Module | Functor] | None]
@@ -33,6 +33,11 @@ def record_crossings(
         if not whole:
             crossings[decl].append(Con(decl, decl.params))
         known_as.crossings += tuple(crossings[decl])
+
+
+def distinct(type: Type) -> Type:
+    """The same type, as an object that no other value has: a crossing is known by its type."""
+    return TypeVar(GENERIC, type)
 
 
 def mentioned(*types: Type) -> set[TypeDecl]:

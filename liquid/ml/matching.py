@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 from liquid.diagnostics import InputError
+from liquid.ml.crossings import distinct
 from liquid.ml.declarations import (
     declare_types,
     mark_foreign,
@@ -261,4 +262,4 @@ def restrict(
     quantified = tuple(variables_deeper_than(level, type))
     for variable in quantified:
         variable.level = GENERIC
-    return Restricted(use.target, type, quantified, use.instance, primitive)
+    return Restricted(use.target, distinct(type), quantified, use.instance, primitive)

@@ -110,11 +110,21 @@ def like(
     """What reading the model's signature would give, if that were written out."""
     if isinstance(model, Functor):
         if isinstance(reading.actual, Functor):
-            return reading.actual
+            return _in_place_of(model, reading.actual, reading, span)
         raise unsupported("module types taken from a functor", span)
     if reading.actual:
         as_structure(reading.actual, span)
     return _Copy(level, span).of(model, owns, reading, constraints)
+
+
+def _in_place_of(
+    model: Functor, actual: Module | Functor, reading: Reading, span: Span
+) -> Module | Functor:
+    """A functor keeps its own type, which will not do if the model's may name what is sealed."""
+    same = isinstance(actual, Functor) and actual.code.span is model.code.span
+    if reading.sealing and not same and (model.span.source is span.source or model.depends_on):
+        raise unsupported("module types taken from a functor", span)
+    return actual
 
 
 class _Place(Record):
@@ -349,7 +359,10 @@ class _Copy:
         """One with a body has no type until it is applied."""
         if isinstance(reading.actual, Module):
             given = reading.actual.entries.get((MODULE, name))
-            return given if given is SKIPPED else reading.implementation(MODULE, name, self._span)
+            if given is SKIPPED:
+                return given
+            actual = reading.implementation(MODULE, name, self._span)
+            return _in_place_of(model, actual, reading, self._span)
         if model.body or self._copies:
             return SKIPPED
         key = reading.identity.inner(name)
