@@ -420,3 +420,32 @@ def test_an_entry_does_not_stand_for_an_item_that_gave_it_its_type(tmp_path):
     text = program("val minus_one : t", "include (Int : sig val minus_one : t end)", after=after)
     assert status_of_get(text) in ("refuted", "unproved")
     assert_fails(text, "M.get M.minus_one", tmp_path)
+
+
+def test_a_value_that_only_some_versions_of_a_library_signature_have_may_make_any_value():
+    names = """add add_seq bindings choose choose_opt compare equal exists filter filter_map find
+        find_first find_first_opt find_last find_last_opt find_opt fold for_all is_empty iter map
+        mapi max_binding max_binding_opt mem merge min_binding min_binding_opt of_seq partition
+        remove singleton split to_rev_seq to_seq to_seq_from union update"""
+    text = f"""
+    module M : Map.S with type key = int = struct
+      type key = int type 'a t = int let empty = 0
+      let cardinal i = String.length [| "a"; "b" |].(i)
+      {" ".join(f"let {name} _ = raise Exit" for name in names.split())}
+      MORE
+    end
+    """
+    assert status_of_get(text.replace("MORE", "")) == "proved"
+    assert status_of_get(text.replace("MORE", "let of_list _ = 2")) in ("refuted", "unproved")
+
+
+def test_a_functor_like_another_may_have_its_code_and_yield_other_values(tmp_path):
+    text = program(
+        "module F (X : sig end) : sig val v : t end module G : module type of F",
+        "module P = Make (struct let n = 0 end) module F = P.F"
+        " module Q = Make (struct let n = 2 end) module G = Q.F",
+        "module Make (N : sig val n : int end) = struct"
+        " module F (X : sig end) = struct let v = N.n end end",
+    )
+    assert status_of_get(text) in ("refuted", "unproved")
+    assert_fails(text, "let module R = M.G (Int) in M.get R.v", tmp_path)

@@ -44,8 +44,10 @@ def sealed_types(
         if program.compared and not all(isinstance(expand(arg), TypeVar) for arg in each.args)
     }
     exposed = set(entries)
-    candidates = {each for each in hidden - narrowed if copies[origin(each)] == 1}
-    whole = {each for each in candidates if each.crossings and exposed.issuperset(each.crossings)}
+    candidates = {
+        each for each in hidden - narrowed if each.crossings and copies[origin(each)] == 1
+    }
+    whole = {each for each in candidates if exposed.issuperset(each.crossings)}
     inside = set[TypeDecl]()
     if candidates - whole:
         inside = (candidates & _made_by(entries)) - passed_on - _leaking(program, files, hidden)

@@ -16,6 +16,7 @@ class Sealing:
 
     def __init__(self) -> None:
         self.implementations: dict[TypeDecl, Type] = {}
+        self.has_untyped_items = False  # through which any of its types may cross
         self._earlier: dict[TypeDecl, TypeDecl] = {}
         self._depth = 0
 

@@ -88,7 +88,8 @@ def seal(type: tree.ModuleType, scope: Scope, reading: Reading) -> Module | Func
 
     with sealing.opened():
         sealed = read_module_type(type, scope, replaced(reading, sealing=sealing, skip=skip))
-    if hidden := {each: sealing.known_as(each) for each in [*sealing.implementations][earlier:]}:
+    hidden = {each: sealing.known_as(each) for each in [*sealing.implementations][earlier:]}
+    if hidden and not sealing.has_untyped_items:
         record_crossings(sealed, hidden, not skipped, _described)
     return Module(sealed.entries, reading.identity) if isinstance(sealed, Module) else sealed
 
@@ -247,7 +248,10 @@ def read_item(
     match item:
         case tree.Val(name) if "omitted" in item.attributes:  # only some versions of OCaml have it
             given = reading.actual.entries if isinstance(reading.actual, Module) else {}
-            return {(VALUE, name): given.get((VALUE, name), UNDESCRIBED)}
+            entry = given.get((VALUE, name), UNDESCRIBED)
+            if reading.sealing and entry is not UNDESCRIBED:
+                reading.sealing.has_untyped_items = True
+            return {(VALUE, name): entry}
         case tree.Val(name) if reading.library is not None:
             return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
         case tree.Val(name) if reading.actual is None:

@@ -121,7 +121,7 @@ def _in_place_of(
     model: Functor, actual: Module | Functor, reading: Reading, span: Span
 ) -> Module | Functor:
     """A functor keeps its own type, which will not do if the model's may name what is sealed."""
-    same = isinstance(actual, Functor) and actual.code.span is model.code.span
+    same = isinstance(actual, Functor) and actual.code.scope is model.code.scope
     if reading.sealing and not same and (model.span.source is span.source or model.depends_on):
         raise unsupported("module types taken from a functor", span)
     return actual

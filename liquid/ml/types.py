@@ -105,6 +105,7 @@ class TypeDecl(Record, frozen=False):
     argument: dict[str, object] | None = None
     depends_on: tuple[TypeDecl, ...] = ()  # if it is an `F (X).t`: the types of `X`
     # If a signature hides it: the types of the items through which clients get and give its values.
+    # There are none if those are not known, and then it has no invariant.
     crossings: tuple[Type, ...] = ()
 
 
