@@ -149,3 +149,27 @@ def test_the_interpreter_reads_and_writes_as_ocaml_does(tmp_path: Path) -> None:
     expected = run_on(tmp_path / "program.ml", text, "ocaml")
     outcome = run_program(compiled(text))
     assert (outcome.ending, outcome.output) == ("returned", expected.stdout), expected.stderr
+
+
+GET = "external get : 'a array -> int -> 'a = \"%array_safe_get\"\n"
+GUARDED = "let first a = if Array.length a > 0 then Some (get a 0) else None\n"
+
+
+@pytest.mark.parametrize(
+    ("rest", "interface", "verdict"),
+    [
+        ("", None, "unsafe"),
+        (GUARDED, None, "safe"),
+        (GUARDED, "val first : 'a array -> 'a option", "safe"),
+        (GUARDED, "val get : int array -> int -> int", "unsafe"),
+        (GUARDED, GET, "unsafe"),
+    ],
+)
+def test_a_primitive_that_is_an_entry_is_checked_for_any_argument(
+    rest, interface, verdict, tmp_path
+):
+    if interface:
+        (tmp_path / "m.mli").write_text(interface)
+    report = check(tmp_path, GET + rest)
+    assert report.verdict == verdict
+    assert [each.location.line for each in report.findings] == [1] * (verdict == "unsafe")

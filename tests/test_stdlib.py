@@ -31,6 +31,10 @@ def report(module):
     return liquid.check(source(module)).files[0]
 
 
+def line_of(module, check):
+    return Path(source(module)).read_text().splitlines()[check.location.line - 1]
+
+
 @pytest.mark.parametrize("module", MODULES.split())
 def test_all_of_a_module_is_supported(module):
     """Errors are raised by the time that the constraints are made, so they are left unsolved."""
@@ -40,6 +44,12 @@ def test_all_of_a_module_is_supported(module):
 
 @pytest.mark.parametrize(("modules", "share"), [("array", 0.9), ("array bytes string", 0.75)])
 def test_most_unchecked_operations_are_proved(modules, share):
-    checks = [each for name in modules.split() for each in report(name).checks if each.unchecked]
+    """But for the `external`s that the modules export, which a client may call with anything."""
+    checks = [
+        each
+        for name in modules.split()
+        for each in report(name).checks
+        if each.unchecked and not line_of(name, each).startswith("external")
+    ]
     assert checks
     assert sum(each.status == "proved" for each in checks) >= share * len(checks)

@@ -61,16 +61,21 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
             quantified = tuple(variables_deeper_than(level, type))
             for variable in quantified:
                 variable.level = GENERIC
-            return Restricted(use.target, type, quantified, use.instance, True)
+            place = val.span if _has_check(known) else None
+            return Restricted(use.target, type, quantified, use.instance, True, place)
     if not isinstance(val.type, tree.TypeArrow):  # there is no call to put the check on
         raise unsupported(f"`{val.primitive}` at this type", val.span)
     return None
 
 
+def _has_check(known: External) -> bool:
+    return bool(known.declared and set(known.declared.attributes).intersection(LIBRARY_KINDS))
+
+
 def _raises_unsafely(known: External, val: tree.Val) -> bool:
     """Native code does not save its state for a C function that is `noalloc`, so none may raise."""
     attributes = known.declared.attributes if known.declared else ()
-    raises = "unchecked" not in attributes and any(each in attributes for each in LIBRARY_KINDS)
+    raises = "unchecked" not in attributes and _has_check(known)
     return raises and not str(val.primitive).startswith("%") and "noalloc" in val.span.text
 
 

@@ -34,6 +34,7 @@ from liquid.ml.sites import Site
 from liquid.ml.structures import Structures, types_of
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
+from liquid.ml.walking import nodes
 from liquid.record import Record, replaced
 from liquid.source import Source, Span
 from liquid.syntax import tree
@@ -100,7 +101,7 @@ class Project:
         public = self._all_public or (interface is not None and not self._whole)
         if not public:
             self._closed[module] = _File(structures, annotations, scope, neighbours)
-        found = _Exports(structures, public)
+        found = _Exports(structures, file, public, self._whole)
         exports = dict(found.of(module, site))
         self._offers[module] = found.offers
         for offer in found.offers if self._whole else ():
@@ -229,8 +230,9 @@ class _Exports:
     out: it can only hand back what it was given.
     """
 
-    def __init__(self, structures: Structures, public: bool) -> None:
-        self._structures, self._public = structures, public
+    def __init__(self, structures: Structures, file: tree.File, public: bool, whole: bool) -> None:
+        self._source = file.items[0].span.source if file.items else None
+        self._structures, self._public, self._whole = structures, public, whole
         self.passed_on: list[Type] = []
         self.offers: list[_Offer] = []  # but for those inside another
         self.kept: list[str] = []  # the other functors
@@ -246,12 +248,25 @@ class _Exports:
                 yield from self.of(entry, site.inside(name), awaited)
             elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
                 yield qualified(site.path, name), entry
+            elif isinstance(entry, Restricted) and (span := self._left_to_clients(entry, site)):
+                path = qualified(site.path, name)
+                yield path, _defined(path, entry, span, site, awaited)
             elif isinstance(entry, Restricted) or (
                 isinstance(entry, External) and not entry.declared
             ):
                 self.passed_on.append(entry.type)
             elif namespace is EXCEPTION and isinstance(entry, Constructor):
                 self.passed_on += entry.args  # it may be another name for one with other arguments
+
+    def _left_to_clients(self, value: Restricted, site: Site) -> Span | None:
+        """The place of an `external` that has a check, if it is an entry as a function would be."""
+        span = value.may_fail_at
+        if not span or span.source is not self._source:
+            return None
+        if self._public:
+            return span
+        uses = [each.target for each in nodes(tuple(site.lets)) if isinstance(each, typed.Variable)]
+        return None if self._whole or value.target in uses else span
 
     def _of_functor(
         self, functor: Functor, site: Site, awaited: tuple[int, ...]
@@ -266,6 +281,17 @@ class _Exports:
             result, awaited = self._structures.apply_to_unknown(functor, site), (*awaited, first)
             site.lets[first:] = [replaced(each, awaited=awaited) for each in site.lets[first:]]
             yield from self.of(result, site, awaited)
+
+
+def _defined(
+    name: str, value: Restricted, span: Span, site: Site, awaited: tuple[int, ...]
+) -> Binder:
+    """`let name = value`, which gives the check of a primitive a place in the program."""
+    binder = Binder(name, value.type, span, value.quantified)
+    use = typed.Variable(value.target, value.instance, value.type, span)
+    binding = typed.Binding(typed.PBind(binder, typed.PAny()), use, span)
+    site.lets.append(typed.Let(False, (binding,), awaited))
+    return binder
 
 
 def _names_by_signature(

@@ -66,6 +66,7 @@ class Restricted(Record):
     quantified: tuple[TypeVar, ...]
     instance: tuple[Type, ...]  # for the target's quantified variables, over these
     primitive: bool  # declared with `external`, not `val`
+    may_fail_at: Span | None = None  # the `external` that it comes from, if a call has a check
 
 
 class Narrowed(Record):
