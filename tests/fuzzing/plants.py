@@ -309,7 +309,12 @@ def every_parameter_is_tracked() -> Patch:
 @_plant
 def only_entries_cross_a_signature() -> Patch:
     """No exception does, no functor, and no value of the library."""
-    return patch.object(abstraction, "_leaking", lambda *_: set())
+
+    def every_hidden_type(program, files, types):
+        hidden = filter(abstraction._hides_construction, abstraction.mentioned(*types))
+        return dict.fromkeys(hidden, set(types))
+
+    return patch.object(pipeline, "sealed_types", every_hidden_type)
 
 
 @_plant
