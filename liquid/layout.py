@@ -185,9 +185,12 @@ class Layout:
                     continue
                 made = None if "%{" in target.name else module_name(target.name)
                 provider = modules.get(made or "", Provider())
-                if not provider.implementation:  # or else the rule promotes it
-                    generated.append(Generated(made, stanza.path, _code_of(target, stanza, folder)))
-                    modules |= {made: replaced(provider, origin=stanza.path)} if made else {}
+                if provider.implementation and stanzas.is_fallback(stanza):
+                    continue
+                generated.append(Generated(made, stanza.path, _code_of(target, stanza, folder)))
+                if made:  # an `.ml` of that name is a promoted copy, which may be out of date
+                    stale = bool(provider.implementation)
+                    modules[made] = replaced(provider, origin=stanza.path, contested=stale)
         if modules.keys() >= _LIBRARY_SOURCES:  # they are the library, and so do not hide it
             modules = {
                 name: modules[name] for name in sorted(modules.keys() - inputs.library_modules())

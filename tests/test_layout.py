@@ -328,6 +328,8 @@ CALLERS = [
     {"dune": EXE + '(rule (write-file made.ml "let n = Util.share 0"))'},
     {"dune": EXE + "(rule (copy made.txt made.ml))", "made.txt": "let n = Util.share 0"},
     {"dune": EXE + "(rule (with-stdout-to made.ml (run gen)))"},
+    {"dune": EXE + '(rule (with-stdout-to m.ml (progn (echo "let n = Ut") (echo "il.share 0"))))'},
+    {"dune": EXE + "(rule (mode promote) (action (with-stdout-to m.ml (run gen))))", "m.ml": ""},
     {"dune": "(include_subdirs unqualified)" + EXE, "in/lexer.mll": "{ let n = Util.share 0 }"},
 ]
 
@@ -395,3 +397,10 @@ def test_no_check_is_removed_on_a_guess(files, removed, write):
     write({"main.ml": "let n = [| 1 |].(0)\n", "out/README": "", **files})
     cli.run(["optimize", "main.ml", "-o", "out/main.ml"])
     assert ("unsafe_get" in Path("out/main.ml").read_text()) == removed
+
+
+@pytest.mark.parametrize(("mode", "verdict"), [("promote", "unknown"), ("fallback", "safe")])
+def test_a_file_that_a_rule_overwrites_is_not_trusted(write, mode, verdict):
+    rule = f'(rule (mode {mode}) (action (write-file size.ml "let n = 0")))'
+    write({"dune": EXE + rule, "size.ml": "let n = 1", "main.ml": "let _ = 10 / Size.n"})
+    assert report("main.ml", "size.ml").verdict == verdict

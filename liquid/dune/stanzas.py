@@ -181,6 +181,11 @@ def targets(stanza: Stanza) -> Iterator[Target]:
                 yield from (Target(each, choices) for each in atoms(select[1:2]))
 
 
+def is_fallback(stanza: Stanza) -> bool:
+    """Whether a rule runs only if its targets are not among the sources."""
+    return stanza.get("mode") == ("fallback",) or stanza.get("fallback") in ((), ("true",))
+
+
 def _outputs(action: Sexp) -> list[str]:
     found = []
     for each in lists(action):
@@ -192,13 +197,15 @@ def _outputs(action: Sexp) -> list[str]:
 
 
 def _parts(action: Sexp) -> list[str] | None:
+    """None for text that is put together from pieces, since a name may span two of them."""
     name = head(action)
     if name in ("echo", "write-file"):
         texts = atoms(action[1 if name == "echo" else 2 :])
         return None if any(re.search(_UNREAD, each) for each in texts) else []
     if name in ("cat", *_COPIES):
-        return atoms(action[1:] if name == "cat" else action[1:2])
+        files = atoms(action[1:] if name == "cat" else action[1:2])
+        return files if len(files) == 1 else None
     if name in ("progn", *_REDIRECTIONS):
-        steps = [_parts(each) for each in action[1 if name == "progn" else 2 :]]
-        return None if None in steps else [part for each in steps for part in each or ()]
+        steps = action[1 if name == "progn" else 2 :]
+        return _parts(steps[0]) if len(steps) == 1 else None
     return None
