@@ -449,3 +449,33 @@ def test_a_functor_like_another_may_have_its_code_and_yield_other_values(tmp_pat
     )
     assert status_of_get(text) in ("refuted", "unproved")
     assert_fails(text, "let module R = M.G (Int) in M.get R.v", tmp_path)
+
+
+@pytest.mark.parametrize(("index", "statuses"), [(1, {"proved"}), (2, {"refuted", "unproved"})])
+def test_an_abstract_type_stays_abstract_at_a_function_type(index, statuses):
+    text = f"""
+    module M : sig
+      type 'a t
+      val make : 'a -> 'a t
+      val other : (int -> int) t
+      val get : 'a t -> string
+    end = struct
+      type 'a t = 'a * int
+      let make x = (x, 0)
+      let other = (succ, {index})
+      let get (_, i) = [| "a"; "b" |].(i)
+    end
+    let again : (int -> int) M.t = M.other
+    """
+    assert status_of_get(text, library=True) in statuses
+
+
+def test_a_val_may_refine_the_argument_of_an_abstract_type():
+    text = """
+    module M : sig type 'a t val get : 'a t -> 'a end =
+      struct type 'a t = 'a * int let get = fst end
+    (*@ val share : {v:int | v > 0} M.t -> int *)
+    let share m = 10 / M.get m
+    """
+    assert liquid.check(text=text).files[0].verdict == "safe"
+    assert liquid.check(text=text.replace("v > 0", "v >= 0")).files[0].verdict != "safe"

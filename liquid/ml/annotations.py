@@ -15,7 +15,7 @@ from liquid.ml.scope import (
     target_of,
     with_enclosing_modules,
 )
-from liquid.ml.specs import Abbreviation, SpecReader, erase
+from liquid.ml.specs import Abbreviation, SpecReader, erase, represented
 from liquid.ml.typed import Binder, Declared, Spec, SpecPlain
 from liquid.ml.types import WEAK, TypeVar
 from liquid.ml.unification import Mismatch, describe, still_general, unify
@@ -109,7 +109,7 @@ class Annotations:
         too_general = InputError(f"{message}, which is less general", syntax.span)
         self._claims.append(([v for v in named if isinstance(v, TypeVar)], too_general))
         free = _free(syntax, val.abbreviations, scope)
-        binder.declared = Declared(spec, free, syntax.attributes, syntax.span)
+        binder.declared = Declared(represented(spec), free, syntax.attributes, syntax.span)
         self._attached[binder] = val
 
     def check_abbreviations(self, scope: Scope, within: Span | None) -> None:

@@ -61,7 +61,7 @@ from liquid.ml.scope import (
 )
 from liquid.ml.sealing import Sealing
 from liquid.ml.skipping import skipped_names
-from liquid.ml.specs import SpecReader, erase
+from liquid.ml.specs import SpecReader, erase, represented
 from liquid.ml.type_of import Owns, declared_in, like, owns_nothing
 from liquid.ml.typed import Declared, External
 from liquid.ml.types import GENERIC, Con, Constructor, Field, Row, Type, TypeDecl, TypeVar
@@ -386,7 +386,7 @@ def _is_borrowed(value: Value, val: tree.Val, reading: Reading) -> bool:
 def _trusted(val: tree.Val, scope: Scope, reading: Reading) -> Entries:
     assert reading.library is not None
     spec = SpecReader(scope, TypeVariables(GENERIC, {})).read(val.type)
-    type, declared = erase(spec), Declared(spec, {}, val.attributes, val.span)
+    type, declared = erase(spec), Declared(represented(spec), {}, val.attributes, val.span)
     name = qualified(reading.library, val.name)
     return {(VALUE, val.name): External(name, type, _generic_variables(type), declared)}
 

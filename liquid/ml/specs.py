@@ -263,12 +263,30 @@ def _tuple(items: list[Spec]) -> Spec:
 
 
 def _constructed(decl: TypeDecl, args: list[Spec]) -> Spec:
-    """Around refined arguments an abbreviation is expanded, so that they land where they belong."""
     spec = SpecCon(decl, tuple(args))
-    if all(isinstance(arg, SpecPlain) for arg in args):
-        return SpecPlain(erase(spec))
-    if body := decl.manifest or decl.hidden:
-        return _substituted(body, dict(zip(decl.params, args, strict=True))) or spec
+    return SpecPlain(erase(spec)) if all(isinstance(arg, SpecPlain) for arg in args) else spec
+
+
+def represented(spec: Spec) -> Spec:
+    """With abbreviations and sealed types expanded around refined arguments, so that those land
+    where they belong. Its ML type is then no longer the one that the program's code sees."""
+    match spec:
+        case SpecCon(decl, args) if body := decl.manifest or decl.hidden:
+            expansion = _substituted(body, dict(zip(decl.params, args, strict=True)))
+            return represented(expansion) if expansion else spec
+        case SpecCon(decl, args):
+            return SpecCon(decl, tuple(map(represented, args)))
+        case SpecArrow(label, param, result):
+            return SpecArrow(label, represented(param), represented(result))
+        case SpecTuple(items):
+            return SpecTuple(tuple(map(represented, items)))
+        case SpecNamed(name, inner):
+            return SpecNamed(name, represented(inner))
+        case SpecRefined(name, base, predicate):
+            return SpecRefined(name, represented(base), predicate)
+        case SpecNodes(base, cases):
+            fields = {head: tuple(map(represented, own)) for head, own in cases.items()}
+            return SpecNodes(represented(base), fields)
     return spec
 
 
