@@ -28,6 +28,8 @@ LARGEST_PROBLEM = 400_000  # in characters of SMT-LIB
 _SETTINGS = {
     "engine": "spacer",
     "spacer.max_num_contexts": 16,  # or it makes a few for each unknown, of some megabytes each
+    # Deeper, it is unrolling a loop towards a counterexample, at a cost that `rlimit` misses.
+    "spacer.max_level": 24,
     # These would give some unknowns no lemmas of their own.
     "xform.inline_eager": False,
     "xform.inline_linear": False,
