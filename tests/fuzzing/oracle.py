@@ -121,7 +121,8 @@ def instrument(text: str, checks: Mapping[int, CheckResult]) -> str:
     for index, check in checks.items():
         at, start = check.location, _offset(text, check)
         source = text[start : start + at.length]
-        if check.kind not in ("match", "spec") and not _FORMAT.fullmatch(source):
+        is_expression = not _FORMAT.fullmatch(source) and not source.startswith("external ")
+        if check.kind not in ("match", "spec") and is_expression:
             site = f'"{index}" "{RAISES[check.kind]}" {str(check.unchecked).lower()}'
             # A library function that is only named must stay polymorphic.
             before, after = ("fun it -> ", " it") if _PATH.fullmatch(source) else ("", "")
