@@ -302,6 +302,43 @@ def test_a_client_may_apply_a_functor_again_for_values_of_the_same_type(tmp_path
     assert_fails(text, "let module N = Seal (Plain) in get (N.make 2)", tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("param", "body", "client"),
+    [
+        (
+            "val k : TYPE -> string",
+            "let _ = Y.k 2",
+            "module N = M.G (X) (struct let k = A.get end)",
+        ),
+        (
+            "exception E of TYPE",
+            "let _ = raise (Y.E 2)",
+            "exception E of A.t let _ = try let module N = M.G (X) (struct exception F = E "
+            "exception E = F end) in () with E i -> ignore (A.get i)",
+        ),
+    ],
+)
+def test_one_functor_may_make_values_of_another_behind_their_signature(
+    param, body, client, tmp_path
+):
+    text = """
+    module M : sig
+      module F (X : sig end) : sig type t val first : t val get : t -> string end
+      module G (X : sig end) (Y : sig {declared} end) : sig end
+    end = struct
+      module F (X : sig end) = struct
+        type t = int let first = 0 let get i = [| "a"; "b" |].(i)
+      end
+      module G (X : sig end) (Y : sig {real} end) = struct {body} end
+    end
+    """
+    real = param.replace("TYPE", "int")
+    assert status_of_get(text.format(declared=real, real=real, body=body)) == "proved"
+    text = text.format(declared=param.replace("TYPE", "F (X).t"), real=real, body=body)
+    assert status_of_get(text) in ("refuted", "unproved")
+    assert_fails(f"{text} module X = struct end module A = M.F (X) {client}", "()", tmp_path)
+
+
 def test_a_type_from_an_argument_with_no_path_is_abstract_in_the_type_of_the_result(tmp_path):
     text = """
     module type S = sig type t val v : t end

@@ -37,6 +37,7 @@ def sealed_types(
     # To a client, `F (X).t` is one type, however many times the functor is applied.
     passed_on = mentioned(*[type for file in files for type in file.passed_on])
     copies = Counter(map(origin, hidden | passed_on))
+    copies.update([origin(each) for file in files for each in file.known_outside])
     # What is inferred of the order of a type variable's values is no use at `string`, say.
     narrowed = {
         each.decl

@@ -31,7 +31,7 @@ from liquid.ml.scope import (
 )
 from liquid.ml.signatures import read_module_type, seal
 from liquid.ml.sites import Site
-from liquid.ml.structures import Structures, types_of
+from liquid.ml.structures import Applications, Structures, types_of
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
 from liquid.ml.walking import nodes
@@ -71,7 +71,8 @@ class Project:
         self._closed: dict[Module, _File] = {}  # those that do not offer all their functors
         self._library = Library()
         self._annotations = Annotations()
-        self._types_of = partial(types_of, {})
+        self._for_types: Applications = {}
+        self._types_of = partial(types_of, self._for_types)
         self.library_modules = self._library.modules
         self.clients_apply_functors = False  # even those that their own file applies
 
@@ -84,7 +85,7 @@ class Project:
     ) -> tuple[Module, typed.Program]:
         """The file as others see it, and a program with the definitions of this file alone."""
         neighbours = neighbours or Neighbours()
-        outside = self._scope(neighbours)
+        outside, earlier = self._scope(neighbours), len(self._for_types)
         annotations = self._annotations.for_another_file()
         annotations.place(file, side)
         structures = Structures(annotations)
@@ -120,6 +121,7 @@ class Project:
             tuple(found.passed_on),
             _names_by_signature([*structures.sealed, *[module] * (interface is not None)], exports),
             tuple(found.kept),
+            _known_outside([*self._for_types.items()][earlier:]),
         )
 
     def without_applied_functors(self, module: Module, program: typed.Program) -> typed.Program:
@@ -204,6 +206,20 @@ def _types_in(module: Module, path: tree.Path) -> Iterator[tuple[str, TypeDecl]]
             yield qualified(path, name), entry
         elif isinstance(entry, Module):
             yield from _types_in(entry, (*path, name))
+
+
+def _known_outside(
+    applications: Sequence[tuple[tuple[Functor, object], Module | Functor]],
+) -> tuple[TypeDecl, ...]:
+    """If a signature hides the types of a functor's result, all the code behind it can make one."""
+    return tuple(
+        [
+            decl
+            for (functor, _), result in applications
+            if functor.sealing and isinstance(result, Module)
+            for _, decl in _types_in(result, ())
+        ]
+    )
 
 
 def _distinct(found: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -403,3 +403,5 @@ class Program(Record):
     passed_on: tuple[Type, ...] = ()
     signatures: tuple[frozenset[str], ...] = ()  # the exported names that each one declares
     applied_functors: tuple[str, ...] = ()  # exported, but inferred only for their applications
+    # Each `F (X).t` whose definition is known outside `F`, within the signature that hides it.
+    known_outside: tuple[TypeDecl, ...] = ()
