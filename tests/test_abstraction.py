@@ -339,6 +339,37 @@ def test_one_functor_may_make_values_of_another_behind_their_signature(
     assert_fails(f"{text} module X = struct end module A = M.F (X) {client}", "()", tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("functor", "client"),
+    [
+        (
+            "(Y : sig val k : F (X).t -> string end) = struct open F (X) let _ = Y.k big end",
+            "let module N = G (X) (struct let k = get end) in ()",
+        ),
+        (
+            ": sig val v : Box (F (X)).u end = struct open F (X) open Box (F (X)) "
+            "let v = wrap big end",
+            "let module N = G (X) in let module B = Box (F (X)) in get (B.unwrap N.v)",
+        ),
+    ],
+)
+def test_a_value_may_leave_at_the_type_of_another_application(functor, client, tmp_path):
+    text = """
+    module F (X : sig end) : sig type t val zero : t val big : t val read : t -> int end =
+      struct type t = int let zero = 0 let big = 2 let read i = i end
+    module Box (Y : sig type t end) : sig type u val wrap : Y.t -> u val unwrap : u -> Y.t end =
+      struct type u = Y.t let wrap x = x let unwrap x = x end
+    module X = struct end
+    open struct module A = F (X) end
+    let first = A.zero
+    let get t = let i = A.read t in [| "a"; "b" |].(i)
+    """
+    assert status_of_get(text) == "proved"
+    text += f"module G (X : sig end) {functor}"
+    assert status_of_get(text) in ("refuted", "unproved")
+    assert_fails(text, client, tmp_path)
+
+
 def test_a_type_from_an_argument_with_no_path_is_abstract_in_the_type_of_the_result(tmp_path):
     text = """
     module type S = sig type t val v : t end

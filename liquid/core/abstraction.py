@@ -36,7 +36,7 @@ def sealed_types(
     hidden = {each.decl for each in uses if _hides_construction(each.decl)}
     # To a client, `F (X).t` is one type, however many times the functor is applied.
     passed_on = mentioned(*[type for file in files for type in file.passed_on])
-    copies = Counter(map(origin, hidden | passed_on))
+    copies = Counter(map(origin, mentioned(*entries) | passed_on))
     copies.update([origin(each) for file in files for each in file.known_outside])
     # What is inferred of the order of a type variable's values is no use at `string`, say.
     narrowed = {
@@ -51,7 +51,8 @@ def sealed_types(
     whole = {each for each in candidates if exposed.issuperset(each.crossings)}
     inside = set[TypeDecl]()
     if candidates - whole:
-        inside = (candidates & _made_by(entries)) - passed_on - _leaking(program, files, hidden)
+        leaking = set(map(origin, passed_on | _leaking(program, files, hidden)))
+        inside = {each for each in candidates & _made_by(entries) if origin(each) not in leaking}
     # The program has more values of a type that is only kept inside than clients do, so with them
     # it can get more from a signature's entries.
     while fed := {each for each in whole if mentioned(*each.crossings) & (inside - whole)}:
