@@ -173,3 +173,11 @@ def test_a_primitive_that_is_an_entry_is_checked_for_any_argument(
     report = check(tmp_path, GET + rest)
     assert report.verdict == verdict
     assert [each.location.line for each in report.findings] == [1] * (verdict == "unsafe")
+
+
+@pytest.mark.parametrize("interface", [None, "val cast : int -> string"])
+def test_so_is_one_at_a_type_that_the_library_does_not_know(interface, tmp_path):
+    if interface:
+        (tmp_path / "m.mli").write_text(interface)
+    report = check(tmp_path, 'external cast : int -> string = "%identity"\n')
+    assert [each.status for each in report.checks] == ["unproved"]

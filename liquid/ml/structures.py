@@ -22,7 +22,7 @@ from liquid.ml.expressions import Expressions
 from liquid.ml.matching import Reading
 from liquid.ml.paths import Identity, share_types
 from liquid.ml.patterns import ANY
-from liquid.ml.primitives import library_value
+from liquid.ml.primitives import is_built_in, library_value
 from liquid.ml.renewal import renewed
 from liquid.ml.scope import (
     ENCLOSING,
@@ -162,7 +162,12 @@ class Structures:
     def _external(self, item: tree.Val, scope: Scope, site: Site) -> Value:
         if item.primitive is None:
             raise InputError("`val` is allowed only in a signature or an annotation", item.span)
-        return library_value(item, scope) or assumed(item, scope, site.path)
+        if known := library_value(item, scope):
+            return known
+        value = assumed(item, scope, site.path)
+        if not is_built_in(value.primitive):
+            return value
+        return Restricted(value, value.type, value.quantified, value.quantified, True, item.span)
 
     def _module(self, module: tree.ModuleExpr, scope: Scope, site: Site) -> Module | Functor:
         site = site.at(module)
