@@ -85,7 +85,7 @@ class Project:
             self._infer(unit)
         for unit in [each for each in self.units if whole and not each.error]:
             with self._revision(unit):
-                unit.typed = self._ml.without_applied_functors(unit.module, unit.typed)
+                unit.typed = self._ml.without_taken_offers(unit.module, unit.typed)
         self._check_declarations()
         self._unchecked += self._generated_clients()
         self._expose()

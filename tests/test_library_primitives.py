@@ -181,3 +181,13 @@ def test_so_is_one_at_a_type_that_the_library_does_not_know(interface, tmp_path)
         (tmp_path / "m.mli").write_text(interface)
     report = check(tmp_path, 'external cast : int -> string = "%identity"\n')
     assert [each.status for each in report.checks] == ["unproved"]
+
+
+@pytest.mark.parametrize(
+    ("user", "verdict"),
+    [("let _ = Stubs.get [| 1 |] 0", "safe"), ("let _ = [| 1 |].(0)", "unsafe")],
+)
+def test_a_primitive_that_no_file_of_a_program_uses_is_an_entry(user, verdict, tmp_path):
+    (tmp_path / "stubs.ml").write_text(GET + "let first = [| 1 |].(0)")
+    (tmp_path / "user.ml").write_text(user)
+    assert [f.verdict for f in liquid.check(tmp_path, program=True).files] == [verdict, "safe"]

@@ -262,5 +262,5 @@ def restrict(
     quantified = tuple(variables_deeper_than(level, type))
     for variable in quantified:
         variable.level = GENERIC
-    may_fail_at = value.may_fail_at if isinstance(value, Restricted) else None
-    return Restricted(use.target, distinct(type), quantified, use.instance, primitive, may_fail_at)
+    fallible = value.fallible if isinstance(value, Restricted) else None
+    return Restricted(use.target, distinct(type), quantified, use.instance, primitive, fallible)

@@ -6,7 +6,7 @@ import os
 from functools import cache
 
 from liquid.ml.errors import unsupported
-from liquid.ml.scope import PRIMITIVES, Restricted, Scope, TypeVariables
+from liquid.ml.scope import PRIMITIVES, Fallible, Restricted, Scope, TypeVariables
 from liquid.ml.specs import SpecReader, erase
 from liquid.ml.typed import External
 from liquid.ml.types import GENERIC, Arrow, Type
@@ -61,8 +61,8 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
             quantified = tuple(variables_deeper_than(level, type))
             for variable in quantified:
                 variable.level = GENERIC
-            place = val.span if _has_check(known) else None
-            return Restricted(use.target, type, quantified, use.instance, True, place)
+            fallible = Fallible(val.span) if _has_check(known) else None
+            return Restricted(use.target, type, quantified, use.instance, True, fallible)
     if not isinstance(val.type, tree.TypeArrow):  # there is no call to put the check on
         raise unsupported(f"`{val.primitive}` at this type", val.span)
     return None

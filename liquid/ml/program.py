@@ -20,6 +20,7 @@ from liquid.ml.scope import (
     NEIGHBOURS,
     TYPES_OF,
     Entries,
+    Fallible,
     Functor,
     Module,
     Neighbours,
@@ -34,7 +35,6 @@ from liquid.ml.sites import Site
 from liquid.ml.structures import Applications, Structures, types_of
 from liquid.ml.typed import Binder, External
 from liquid.ml.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
-from liquid.ml.walking import nodes
 from liquid.record import Record, replaced
 from liquid.source import Source, Span
 from liquid.syntax import tree
@@ -62,12 +62,12 @@ class Project:
     """Files that share one library, and the binders of those that they find as modules.
 
     With `all_public`, a file offers clients all that it exports, as if it had an interface. In a
-    `whole` program, it offers only the functors that no file applies.
+    `whole` program, it offers only the functors and primitives that no file uses.
     """
 
     def __init__(self, all_public: bool = False, whole: bool = False) -> None:
         self._all_public, self._whole = all_public, whole
-        self._offers: dict[Module, list[_Offer]] = {}
+        self._offers: dict[Module, _Exports] = {}
         self._closed: dict[Module, _File] = {}  # those that do not offer all their functors
         self._library = Library()
         self._annotations = Annotations()
@@ -102,9 +102,9 @@ class Project:
         public = self._all_public or (interface is not None and not self._whole)
         if not public:
             self._closed[module] = _File(structures, annotations, scope, neighbours)
-        found = _Exports(structures, file, public, self._whole)
+        found = _Exports(structures, file, public)
         exports = dict(found.of(module, site))
-        self._offers[module] = found.offers
+        self._offers[module] = found
         for offer in found.offers if self._whole else ():
             offer.code.applied = False  # so that it shows if another file applies it
         targets = {export: target_of(value) for export, value in exports.items()}
@@ -124,14 +124,19 @@ class Project:
             _known_outside([*self._for_types.items()][earlier:]),
         )
 
-    def without_applied_functors(self, module: Module, program: typed.Program) -> typed.Program:
+    def without_taken_offers(self, module: Module, program: typed.Program) -> typed.Program:
         """Once all the files of a whole program are in, takes back the offers that they took up."""
-        taken = [each for each in self._offers[module] if each.code.applied]
+        offered = self._offers[module]
+        taken = [each for each in offered.offers if each.code.applied]
+        used = {name: each.span for name, each in offered.primitives.items() if each.used}
         numbers, paths = {each.number for each in taken}, tuple([f"{e.name}." for e in taken])
-        names = [name for name in program.exported if not name.startswith(paths)]
+        names = [
+            name for name in program.exported if not name.startswith(paths) and name not in used
+        ]
+        items = [e for e in program.items if numbers.isdisjoint(e.awaited[:1])]
         return replaced(
             program,
-            items=tuple([each for each in program.items if numbers.isdisjoint(each.awaited[:1])]),
+            items=tuple([each for each in items if each.bindings[0].span not in used.values()]),
             exported={name: program.exported[name] for name in names},
             exported_types={name: program.exported_types[name] for name in names},
             applied_functors=(*program.applied_functors, *[each.name for each in taken]),
@@ -246,9 +251,10 @@ class _Exports:
     out: it can only hand back what it was given.
     """
 
-    def __init__(self, structures: Structures, file: tree.File, public: bool, whole: bool) -> None:
+    def __init__(self, structures: Structures, file: tree.File, public: bool) -> None:
         self._source = file.items[0].span.source if file.items else None
-        self._structures, self._public, self._whole = structures, public, whole
+        self._structures, self._public = structures, public
+        self.primitives: dict[str, Fallible] = {}
         self.passed_on: list[Type] = []
         self.offers: list[_Offer] = []  # but for those inside another
         self.kept: list[str] = []  # the other functors
@@ -264,9 +270,10 @@ class _Exports:
                 yield from self.of(entry, site.inside(name), awaited)
             elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
                 yield qualified(site.path, name), entry
-            elif isinstance(entry, Restricted) and (span := self._left_to_clients(entry, site)):
+            elif isinstance(entry, Restricted) and (fallible := self._left_to_clients(entry)):
                 path = qualified(site.path, name)
-                yield path, _defined(path, entry, span, site, awaited)
+                self.primitives[path] = fallible
+                yield path, _defined(path, entry, fallible.span, site, awaited)
             elif isinstance(entry, Restricted) or (
                 isinstance(entry, External) and not entry.declared
             ):
@@ -274,15 +281,11 @@ class _Exports:
             elif namespace is EXCEPTION and isinstance(entry, Constructor):
                 self.passed_on += entry.args  # it may be another name for one with other arguments
 
-    def _left_to_clients(self, value: Restricted, site: Site) -> Span | None:
-        """The place of an `external` that has a check, if it is an entry as a function would be."""
-        span = value.may_fail_at
-        if not span or span.source is not self._source:
-            return None
-        if self._public:
-            return span
-        uses = [each.target for each in nodes(tuple(site.lets)) if isinstance(each, typed.Variable)]
-        return None if self._whole or value.target in uses else span
+    def _left_to_clients(self, value: Restricted) -> Fallible | None:
+        """An `external` that has a check, if it is an entry as a function would be."""
+        found = value.fallible
+        own = found and found.span.source is self._source
+        return found if found and own and (self._public or not found.used) else None
 
     def _of_functor(
         self, functor: Functor, site: Site, awaited: tuple[int, ...]

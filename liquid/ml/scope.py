@@ -58,6 +58,13 @@ class Deferred:
         return entry.get(key) if isinstance(entry, Deferred) else entry
 
 
+class Fallible(Record, frozen=False):
+    """The declaration of an `external` whose calls have a check."""
+
+    span: Span
+    used: bool = False
+
+
 class Restricted(Record):
     """A value seen at another type than its own, through a signature or an `external`."""
 
@@ -66,7 +73,7 @@ class Restricted(Record):
     quantified: tuple[TypeVar, ...]
     instance: tuple[Type, ...]  # for the target's quantified variables, over these
     primitive: bool  # declared with `external`, not `val`
-    may_fail_at: Span | None = None  # the `external` that it comes from, if a call has a check
+    fallible: Fallible | None = None
 
 
 class Narrowed(Record):

@@ -30,6 +30,7 @@ from liquid.ml.scope import (
     TYPE,
     VALUE,
     Entries,
+    Fallible,
     Functor,
     Module,
     Narrowed,
@@ -167,7 +168,8 @@ class Structures:
         value = assumed(item, scope, site.path)
         if not is_built_in(value.primitive):
             return value
-        return Restricted(value, value.type, value.quantified, value.quantified, True, item.span)
+        generics = value.quantified
+        return Restricted(value, value.type, generics, generics, True, Fallible(item.span))
 
     def _module(self, module: tree.ModuleExpr, scope: Scope, site: Site) -> Module | Functor:
         site = site.at(module)

@@ -16,6 +16,8 @@ def use(value: Value, level: int, span: Span) -> typed.Expr:
     if isinstance(value, Narrowed):
         return _rebuilt(value, level, span)
     variable = instantiate(value, level, span)
+    if isinstance(value, Restricted) and value.fallible:
+        value.fallible.used = True
     if isinstance(value, Restricted) and not value.primitive and is_short_circuit(variable):
         return barrier(variable)  # a `val` is an ordinary function, which gets both its arguments
     return variable
