@@ -218,3 +218,12 @@ def test_rare_values_are_found_side_by_side(check, tmp_path):
     for witness in [each["witness"] for each in findings]:
         script = f"{witness['setup']}\n;;\n{text}\n;;\nlet _ = ({witness['call']})"
         assert FAILURE.search(run_on(tmp_path / "replay.ml", script, "ocaml").stderr), script
+
+
+@needs_ocaml
+def test_a_callback_passes_an_optional_argument_as_one(check, tmp_path):
+    text = """let f (r : ((?by:int -> unit -> int) -> unit) ref) =
+      !r (fun ?(by = 1) () -> 10 / by)"""
+    (finding,), _ = check(text)
+    call = finding["witness"]["call"]
+    assert "Division_by_zero" in run_on(tmp_path / "w.ml", f"{text};; {call}", "ocaml").stderr

@@ -99,10 +99,11 @@ class Caller(Inputs):
             arrows = arrows[:arity]  # so that the closure that it returns can be called twice
         made = [self.make(arrow.param, f"{key}.a{index}") for index, arrow in enumerate(arrows)]
         words = [callee.text]
+        inferred = self.script is not self._top  # OCaml may learn the callee's type from this call
         for index, (arrow, (value, text)) in enumerate(zip(arrows, made, strict=True)):
             if not arrow.label:
                 words.append(atom(text))
-            elif arrow.label[0] == "~" or not text.startswith(("None", "Some ")):
+            elif arrow.label[0] == "~" or inferred or not text.startswith(("None", "Some ")):
                 words.append(f"{arrow.label}:{atom(text)}")
             elif value.args:
                 words.append(f"~{arrow.label[1:]}:{text.removeprefix('Some ')}")
