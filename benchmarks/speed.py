@@ -25,10 +25,10 @@ import liquid
 from benchmarks import editing, workloads
 from benchmarks.textbook import Textbook, living
 from benchmarks.timing import Clock
-from liquid import inputs
+from liquid.driver import inputs
+from liquid.driver.program import Pipeline
 from liquid.options import Options
-from liquid.pipeline import Pipeline
-from liquid.refine.model import Model
+from liquid.refine.encoding import Model
 from liquid.solve.fixpoint import Fixpoint
 
 SPACER_SECONDS = 10

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from liquid.logic.horn import Application, Clause, Context, System, Unknown
 from liquid.logic.terms import Term, substitute
-from liquid.solve.beliefs import Beliefs
+from liquid.solve.assignment import Beliefs
 from liquid.solve.smt import Smt
 
 Solution = dict[Unknown, list[Term]]

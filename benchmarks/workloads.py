@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from liquid import inputs
+from liquid.driver import inputs
 
 
 def sources(folders: list[str]) -> list[str]:

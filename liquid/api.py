@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from liquid import analysis
-from liquid.collector import rare_collections
+from liquid.base.collector import rare_collections
+from liquid.driver import analysis
 from liquid.report import Report
 from liquid.triage import triage
 

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 
-from liquid.record import Record, replaced
+from liquid.base.record import Record, replaced
 
 LAST_RESORT = 300.0  # seconds for each program, if there is no timeout
 

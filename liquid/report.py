@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from liquid.diagnostics import Diagnostic
-from liquid.record import Record
-from liquid.source import Span, readable
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.record import Record
+from liquid.base.source import Span, readable
+
+MARK = "liquid-ignore"  # starts a comment that suppresses a finding
 
 EXIT_STATUS = {"safe": 0, "unsafe": 1, "unknown": 1, "error": 2}
 INTERNAL_FAULT = 3

@@ -1,4 +1,4 @@
-"""Adds the names of the installed OCaml's library to liquid/library/names.txt.
+"""Adds the names of the installed OCaml's library to liquid/specs/library/names.txt.
 
 Run `python tests/library_names.py` once with each supported version of OCaml first on the path.
 """
@@ -7,7 +7,7 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-TABLE = Path(__file__).parent.parent / "liquid" / "library" / "names.txt"
+TABLE = Path(__file__).parent.parent / "liquid" / "specs" / "library" / "names.txt"
 HEADER = "# The names that any of OCaml 4.13 to 5.3 has. tests/library_names.py writes this file.\n"
 
 

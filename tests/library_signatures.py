@@ -10,7 +10,7 @@ from pathlib import Path
 from library_ocaml import is_ocaml_5
 
 import liquid
-from liquid.source import Source, Span
+from liquid.base.source import Source, Span
 from liquid.syntax import tree
 from liquid.syntax.annotations import parse_annotations
 
@@ -18,7 +18,7 @@ Items = Sequence[tree.Annotation]
 
 FILES = {
     path.stem[0].upper() + path.stem[1:]: path
-    for path in sorted((Path(liquid.__file__).parent / "library").glob("*.mlq"))
+    for path in sorted((Path(liquid.__file__).parent / "specs" / "library").glob("*.mlq"))
 }
 KINDS = {"index", "range", "size", "divisor", "argument"}
 INFIX_KEYWORDS = {"or", "mod", "land", "lor", "lxor", "lsl", "lsr", "asr"}

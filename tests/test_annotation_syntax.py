@@ -7,8 +7,8 @@ from typing import Any
 
 import pytest
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span
 from liquid.syntax import formulas as f
 from liquid.syntax import tree as t
 from liquid.syntax.annotations import parse_annotations, parse_qualifiers

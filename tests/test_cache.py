@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from liquid import cli, schedule
-from liquid.core import slicing
+from liquid import cli
+from liquid.core.analysis import slicing
+from liquid.driver import schedule
 
 HELPER = "let at i = [|1|].(i)\nlet f () = at 0\n"
 OTHER = "let g a = if Array.length a > 0 then a.(0) else 0\n"

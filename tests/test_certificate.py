@@ -9,10 +9,10 @@ import cvc5
 import pytest
 
 from liquid import cli
+from liquid.driver.strategy import PER_CALL
 from liquid.logic.terms import FALSE
-from liquid.solve import certificate
+from liquid.solve.evidence import certificate
 from liquid.solve.solver import AFFINE, QUALIFIERS, SPACER, SPLITS, SUMS
-from liquid.verification import PER_CALL
 from tests.fuzzing.structures import specimen
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -87,7 +87,7 @@ def test_a_proof_on_each_rung_is_confirmed(name, rung, certify):
 
 
 def test_a_proof_by_sums_of_three_is_confirmed(certify, monkeypatch):
-    monkeypatch.setattr("liquid.verification.RUNGS", (QUALIFIERS, SUMS))  # or Spacer is first
+    monkeypatch.setattr("liquid.driver.strategy.RUNGS", (QUALIFIERS, SUMS))  # or Spacer is first
     program = """\
 let split (a : int array) =
   let rec go i n m =

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
+from liquid.base.source import Source
 from liquid.core.normalize import normalize
 from liquid.ml.program import infer_program
-from liquid.ml.types import LIST
-from liquid.source import Source
 from liquid.syntax import formulas as syntax
 from liquid.syntax.parser import parse_program
+from liquid.typed.types import LIST
 
 TREE = "type 'a t = L | N of 'a t * 'a * 'a t * int\n"
 

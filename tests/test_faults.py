@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from liquid import cli, pipeline, schedule, sharing, slices, units
+from liquid import cli
+from liquid.driver import program as pipeline
+from liquid.driver import schedule, sharing, slices, units
 from liquid.ml import program
 
 FILES = {

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from library_ocaml import needs_ocaml, run_on
 
-from liquid.diagnostics import InputError
-from liquid.ml.formats import UNPRINTABLE, UNSCANNABLE, format_measures, format_type
-from liquid.ml.types import Arrow, Con, Type, expand
-from liquid.source import Source, Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span
+from liquid.typed.formats import UNPRINTABLE, UNSCANNABLE, format_measures, format_type
+from liquid.typed.types import Arrow, Con, Type, expand
 
 pytestmark = needs_ocaml
 

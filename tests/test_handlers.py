@@ -3,9 +3,10 @@
 import pytest
 
 import liquid
-from liquid import cli, inputs
+from liquid import cli
+from liquid.driver import inputs
+from liquid.driver.program import Pipeline
 from liquid.options import Options
-from liquid.pipeline import Pipeline
 
 HELPERS = """
 let die message = prerr_endline message; exit 1

@@ -8,9 +8,9 @@ import re
 import pytest
 from library_ocaml import needs_ocaml, run_on
 
+from liquid.base.source import Source
 from liquid.core.normalize import normalize
 from liquid.ml.program import infer_program
-from liquid.source import Source
 from liquid.syntax.parser import parse_program
 from liquid.witness.interpreter import run_call, run_program
 

@@ -7,10 +7,10 @@ import pytest
 
 import liquid
 from liquid import cli
-from liquid.diagnostics import InputError
-from liquid.dune import sexp
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source
 from liquid.lsp.snapshot import Snapshot
-from liquid.source import Source
+from liquid.ocaml.dune import sexp
 
 FIRST = "let first l = if List.length l > 0 then List.hd l else 0\n"
 LONGER = "include Stdlib.List let length l = length l + 1\n"

@@ -17,8 +17,8 @@ from library_signatures import FILES, library, values
 from test_interpreter import compiled
 
 import liquid
-from liquid.ml.primitives import is_built_in
 from liquid.report import FileReport
+from liquid.specs.library_files import is_built_in
 from liquid.witness.interpreter import run_program
 
 SIGNED = {name for value in values(library()) for name in value.primitives}

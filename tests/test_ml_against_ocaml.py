@@ -13,11 +13,11 @@ import pytest
 from test_ml_invariants import infer, types_of
 from test_ml_types import PROGRAMS
 
-from liquid.diagnostics import InputError
-from liquid.ml.types import Arrow, Con, Type, TypeVar, parts, representation
-from liquid.source import Source
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source
 from liquid.syntax import tree
 from liquid.syntax.parser import parse_interface, parse_program
+from liquid.typed.types import Arrow, Con, Type, TypeVar, parts, representation
 
 pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="OCaml is not installed")
 

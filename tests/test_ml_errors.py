@@ -5,7 +5,7 @@ from __future__ import annotations
 import pytest
 from test_ml_invariants import infer
 
-from liquid.diagnostics import InputError
+from liquid.base.diagnostics import InputError
 
 # Each program has the place between `<<` and `>>`, and after `==>` a part of the message.
 _TABLE = r"""

@@ -6,10 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from liquid.ml import typed
-from liquid.ml.printing import TypePrinter
+from liquid.base.source import Source, Span
 from liquid.ml.program import infer_program
-from liquid.ml.types import (
+from liquid.syntax.annotations import parse_annotations
+from liquid.syntax.parser import parse_interface, parse_program
+from liquid.typed import tree as typed
+from liquid.typed.printing import TypePrinter
+from liquid.typed.types import (
     EXN,
     GENERIC,
     Arrow,
@@ -25,10 +28,7 @@ from liquid.ml.types import (
     resolve,
     substitute,
 )
-from liquid.ml.walking import nodes
-from liquid.source import Source, Span
-from liquid.syntax.annotations import parse_annotations
-from liquid.syntax.parser import parse_interface, parse_program
+from liquid.typed.walk import nodes
 
 ROOT = Path(__file__).parent.parent
 

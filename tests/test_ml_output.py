@@ -5,14 +5,14 @@ from __future__ import annotations
 import pytest
 from test_ml_invariants import infer, types_of
 
-from liquid.ml import typed
-from liquid.ml.printing import TypePrinter
+from liquid.base.source import Source
 from liquid.ml.program import Project
-from liquid.ml.scope import Neighbours
-from liquid.ml.types import INT, PREDEFINED_EXCEPTIONS, Con, representation
-from liquid.ml.walking import nodes
-from liquid.source import Source
 from liquid.syntax.parser import parse_interface, parse_program
+from liquid.typed import tree as typed
+from liquid.typed.printing import TypePrinter
+from liquid.typed.scope import Neighbours
+from liquid.typed.types import INT, PREDEFINED_EXCEPTIONS, Con, representation
+from liquid.typed.walk import nodes
 
 
 def sketch(node: object) -> str:

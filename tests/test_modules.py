@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import liquid
+from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.project import Project
 
 BOX = "module Box (E : sig type t end) = struct type t = Box of E.t let put x = Box x end "
 SEALED = """module Bag (E : sig type t end) : sig type t val none : t val add : E.t -> t -> t end =

@@ -14,7 +14,7 @@ from library_ocaml import run_in, run_on
 from test_library_benchmarks import BENCHMARKS, driven
 
 from liquid import cli
-from liquid.optimize import rewriting
+from liquid.tools.optimize import rewriting
 
 needs_ocamlopt = pytest.mark.skipif(not shutil.which("ocamlopt"), reason="ocamlopt is missing")
 GUARDED = "let first a = if Array.length a > 0 then a.(0) else 0"

@@ -24,7 +24,7 @@ from pathlib import Path
 import pytest
 
 from liquid import cli
-from liquid.render.text import value_name
+from liquid.syntax.tokens import value_name
 
 ROOT = Path(__file__).parent.parent
 PROGRAMS = sorted(

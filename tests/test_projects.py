@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 import liquid
-from liquid import analysis, checking, cli
-from liquid.project import Project
+from liquid import cli
+from liquid.driver import analysis
+from liquid.driver import run as checking
+from liquid.driver.workspace import Project
 
 SHARE = "let share d = 10 / d\n"
 

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 import liquid
-from liquid import cli, descriptions, sharing
-from liquid.core import slicing
-from liquid.optimize import findings
+from liquid import cli
+from liquid.core.analysis import slicing
+from liquid.describe import descriptions
+from liquid.driver import sharing
+from liquid.tools.optimize import findings
 
 SHARED = """
 let get a i = a.(i)

@@ -11,8 +11,9 @@ import pytest
 from test_programs import assert_fails
 
 import liquid
-from liquid import cli, schedule, sharing
-from liquid.core import slicing
+from liquid import cli
+from liquid.core.analysis import slicing
+from liquid.driver import schedule, sharing
 
 needs_ocaml = pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
 needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.textbook import Textbook, living
-from liquid import inputs
+from liquid.base.source import Source, Span
+from liquid.driver import inputs
+from liquid.driver.program import Pipeline
 from liquid.logic import terms
 from liquid.logic.horn import (
     FUNCTION,
@@ -21,10 +23,8 @@ from liquid.logic.horn import (
 )
 from liquid.logic.qualifiers import Hole, Qualifier
 from liquid.options import Options
-from liquid.pipeline import Pipeline
-from liquid.refine.model import Model
+from liquid.refine.encoding import Model
 from liquid.solve.solver import Solver
-from liquid.source import Source, Span
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 

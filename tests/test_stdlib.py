@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import liquid
-from liquid import inputs
+from liquid.driver import inputs
+from liquid.driver.program import Pipeline
 from liquid.options import Options
-from liquid.pipeline import Pipeline
 
 MODULES = "array list bytes string buffer char queue stack option result seq map set"
 

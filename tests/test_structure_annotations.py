@@ -6,15 +6,15 @@ import pytest
 from test_annotation_syntax import annotations
 from test_annotation_syntax import show as show_formula
 
-from liquid.diagnostics import InputError
-from liquid.ml import typed
-from liquid.ml.printing import TypePrinter
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source
+from liquid.driver.workspace import Project
 from liquid.ml.program import infer_program
-from liquid.ml.walking import nodes
 from liquid.options import Options
-from liquid.project import Project
-from liquid.source import Source
 from liquid.syntax.parser import parse_interface, parse_program
+from liquid.typed import tree as typed
+from liquid.typed.printing import TypePrinter
+from liquid.typed.walk import nodes
 
 TREE = "type 'a tree = Leaf | Node of 'a tree * 'a * 'a tree\n"
 SIZE = "measure size = Leaf -> 0 | Node (l, _, r) -> 1 + size l + size r"

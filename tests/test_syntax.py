@@ -11,9 +11,9 @@ from typing import Any
 
 import pytest
 
-from liquid.diagnostics import InputError
-from liquid.record import Record
-from liquid.source import Source
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record
+from liquid.base.source import Source
 from liquid.syntax import tables
 from liquid.syntax import tree as t
 from liquid.syntax.driver import GRAMMARS

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from liquid.diagnostics import InputError
-from liquid.record import Record
-from liquid.source import Source
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record
+from liquid.base.source import Source
 from liquid.syntax import tree as t
 from liquid.syntax.parser import parse_interface, parse_program
 from tests.test_syntax_printer import UnsupportedError, show

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from liquid.source import Source
+from liquid.base.source import Source
 from liquid.syntax import tree as t
 from liquid.syntax.parser import parse_program
 

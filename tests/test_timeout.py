@@ -9,21 +9,13 @@ import pytest
 import z3
 
 import liquid
-from liquid import (
-    attempt,
-    cli,
-    clock,
-    outcomes,
-    pipeline,
-    schedule,
-    sharing,
-    slices,
-    units,
-    verification,
-)
+from liquid import cli
+from liquid.base import clock
+from liquid.base.source import readable
+from liquid.driver import attempt, outcomes, schedule, sharing, slices, strategy, units
+from liquid.driver import program as pipeline
 from liquid.ml import program
-from liquid.ml.formats import conversions
-from liquid.source import readable
+from liquid.typed.formats import conversions
 
 FIRST = "let first a = if Array.length a > 0 then a.(0) else 0\n"
 MIXED = f"""{FIRST}\
@@ -70,7 +62,7 @@ def stall(monkeypatch, owner, name, when=lambda *_: True):
         (pipeline, "normalize"),
         (slices, "Slicer"),
         (pipeline, "generate"),
-        (verification, "Overflow"),
+        (strategy, "Overflow"),
     ],
 )
 def test_nothing_is_proved_before_the_overflow_phase_has_ended(owner, name, monkeypatch):
@@ -84,9 +76,9 @@ def test_nothing_is_proved_before_the_overflow_phase_has_ended(owner, name, monk
 @pytest.mark.parametrize(
     ("owner", "name", "when", "last"),
     [
-        (verification, "_search", lambda *_: True, "unproved"),
+        (strategy, "_search", lambda *_: True, "unproved"),
         (attempt.Attempt, "climb", lambda _, rungs, __: "products" in rungs, "refuted"),
-        (verification, "_search", lambda *args: args[4], "refuted"),
+        (strategy, "_search", lambda *args: args[4], "refuted"),
         (outcomes, "_explain", lambda *_: True, "refuted"),
     ],
     ids=["quick search", "ladder", "last search", "explanation"],
@@ -101,7 +93,7 @@ def test_the_slice_in_hand_keeps_its_proofs_and_runs(owner, name, when, last, mo
 
 @pytest.mark.parametrize("name", ["Attempt", "Overflow"])
 def test_the_time_may_run_out_between_two_steps(name, monkeypatch):
-    step, real, skipped = getattr(verification, name), time.monotonic, [0]
+    step, real, skipped = getattr(strategy, name), time.monotonic, [0]
 
     def slow(*args):
         result = step(*args)
@@ -110,7 +102,7 @@ def test_the_time_may_run_out_between_two_steps(name, monkeypatch):
 
     monkeypatch.setattr(time, "monotonic", lambda: real() + skipped[0])
     monkeypatch.setattr(pipeline, "LONGEST_GRACE", LIMIT)
-    monkeypatch.setattr(verification, name, slow)
+    monkeypatch.setattr(strategy, name, slow)
     (file,) = liquid.check(text=MIXED, timeout=LIMIT).files
     assert file.checks[0].status == "proved" and not file.complete
 
@@ -163,7 +155,7 @@ def test_the_rest_is_one_line_and_leaves_no_context(monkeypatch, capsys):
         return any(check.span.source.position(check.span.start)[0] > 20 for check in core.checks)
 
     Path("long.ml").write_text("".join(FIRST.replace("first", f"f{i}") for i in range(100)))
-    stall(monkeypatch, verification, "Overflow", lambda part, *_: is_late(part.core))
+    stall(monkeypatch, strategy, "Overflow", lambda part, *_: is_late(part.core))
     gc.collect()
     gc.disable()
     try:

@@ -10,7 +10,7 @@ import pytest
 from test_ml_invariants import infer
 
 import liquid
-from liquid.diagnostics import InputError
+from liquid.base.diagnostics import InputError
 
 
 def rows(table: str) -> list[str]:

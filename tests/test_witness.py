@@ -5,10 +5,10 @@ import re
 import pytest
 from library_ocaml import needs_ocaml, run_on
 
+from liquid.base.source import Source
 from liquid.core.normalize import normalize
 from liquid.logic.horn import Check
 from liquid.ml.program import infer_program
-from liquid.source import Source
 from liquid.syntax.parser import parse_program
 from liquid.witness.search import find_witnesses
 

@@ -4,13 +4,13 @@ import pytest
 from library_ocaml import needs_ocaml, run_on
 from test_witness import only, search
 
+from liquid.base.source import Source
 from liquid.core import tree as core
 from liquid.core.normalize import normalize
 from liquid.logic.horn import Check
 from liquid.ml.program import infer_program
-from liquid.ml.walking import nodes
-from liquid.source import Source
 from liquid.syntax.parser import parse_program
+from liquid.typed.walk import nodes
 from liquid.witness.search import find_witnesses
 
 SORTED = """

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from liquid import __version__
+from liquid.base.clock import OutOfTime
+from liquid.base.collector import rare_collections
+from liquid.base.diagnostics import InputError
 from liquid.cli.settings import configure
-from liquid.clock import OutOfTime
-from liquid.collector import rare_collections
-from liquid.diagnostics import InputError
 from liquid.options import Options
 from liquid.report import EXIT_STATUS, INTERNAL_FAULT, Location, Message
 

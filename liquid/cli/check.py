@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from liquid import inputs
+from liquid.base.files import file_error, reread
+from liquid.base.record import replaced
 from liquid.cli.flags import (
     SWITCH,
     add_effort_flags,
@@ -18,8 +19,8 @@ from liquid.cli.flags import (
     wants_colour,
 )
 from liquid.cli.progress import with_progress
+from liquid.driver import inputs
 from liquid.options import Options
-from liquid.record import replaced
 from liquid.report import FileReport, Report
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-    from liquid.analysis import check_files
+    from liquid.driver.analysis import check_files
     from liquid.triage import triage
 
     certificate, new_baseline = _outputs(args, options)
@@ -151,7 +152,7 @@ def _render(report: Report, args: argparse.Namespace) -> str:
             from liquid.render import sarif
             from liquid.triage.sites import fingerprints
 
-            return sarif.render(report, inputs.reread, fingerprints)
+            return sarif.render(report, reread, fingerprints)
         case "github":
             from liquid.render import github
 
@@ -159,15 +160,15 @@ def _render(report: Report, args: argparse.Namespace) -> str:
         case "html":
             from liquid.render.html import check
 
-            return check.render(report, inputs.reread)
+            return check.render(report, reread)
     from liquid.render.text import Text
 
     return Text(wants_colour(args)).warnings(report.warnings)
 
 
 def _recognise_certificate(path: str) -> None:
-    from liquid.solve.certificate import HEADER
+    from liquid.solve.evidence.certificate import HEADER
 
     with open(path, "rb") as file:
         if file.readline(200).rstrip() != HEADER.encode().splitlines()[0]:
-            raise inputs.file_error(path, "this is not a certificate")
+            raise file_error(path, "this is not a certificate")

@@ -6,10 +6,10 @@ import argparse
 import re
 
 from liquid.cli.flags import add_program_flags, add_qualifier_flags, wants_colour
+from liquid.explain.answer import Question, answer
 from liquid.options import Options
 from liquid.render.explanation import Explanation, plain
 from liquid.report import FAILING
-from liquid.why.answer import Question, answer
 
 _PLACE = re.compile(r"(.+?):([1-9][0-9]{0,8})(?::([0-9]{1,9}))?:?", re.DOTALL)
 

@@ -6,10 +6,10 @@ import argparse
 
 from liquid.cli.flags import add_program_flags
 from liquid.cli.one_file import on_one_file
+from liquid.driver.program import Pipeline
 from liquid.logic.chc import horn_clauses
 from liquid.options import Options
-from liquid.pipeline import Pipeline
-from liquid.refine.model import Model
+from liquid.refine.encoding import Model
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, options: Options) -> int:
     def emit(pipeline: Pipeline) -> int:
         if args.format == "dot":
-            from liquid.why.graph import dot
+            from liquid.tools.graph import dot
 
             print("\n".join(dot(pipeline)))
             return 0

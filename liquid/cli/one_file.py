@@ -5,15 +5,15 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 
-from liquid.checking import each_file, with_all_entries
-from liquid.diagnostics import InputError
+from liquid.base.diagnostics import InputError
+from liquid.driver.program import Pipeline
+from liquid.driver.results import rejected
+from liquid.driver.run import each_file, with_all_entries
+from liquid.driver.units import Unit
+from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.pipeline import Pipeline
-from liquid.project import Project
 from liquid.render.text import Text
 from liquid.report import EXIT_STATUS
-from liquid.results import rejected
-from liquid.units import Unit
 
 
 def on_one_file(path: str, options: Options, emit: Callable[[Pipeline], int]) -> int:

@@ -8,22 +8,22 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
+from liquid.base.clock import OutOfTime, until
+from liquid.base.diagnostics import InputError
+from liquid.base.files import file_error
+from liquid.base.record import replaced
 from liquid.cli.flags import add_effort_flags, add_entry_flags, add_force, add_qualifier_flags
 from liquid.cli.outputs import Output
-from liquid.clock import OutOfTime, until
-from liquid.diagnostics import InputError
-from liquid.inputs import file_error
-from liquid.optimize import stamp
-from liquid.optimize.loading import claims, only_unit
-from liquid.optimize.proof import UNPROVED
-from liquid.optimize.removal import Removal, remove_checks
+from liquid.driver.outcomes import messages
+from liquid.driver.units import Unit, deep_recursion
+from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.outcomes import messages
-from liquid.project import Project
-from liquid.record import replaced
 from liquid.render.text import Text
 from liquid.report import EXIT_STATUS
-from liquid.units import Unit, deep_recursion
+from liquid.tools.optimize import stamp
+from liquid.tools.optimize.loading import claims, only_unit
+from liquid.tools.optimize.proof import UNPROVED
+from liquid.tools.optimize.removal import Removal, remove_checks
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from liquid import config
-from liquid.diagnostics import InputError
-from liquid.inputs import SIDE_FILES, all_paths, file_error
+from liquid.base.diagnostics import InputError
+from liquid.base.files import file_error
+from liquid.driver.inputs import SIDE_FILES, all_paths
 from liquid.options import Options
 
 

@@ -8,10 +8,10 @@ import sys
 from liquid.cli.flags import add_paths, add_program_flags, add_qualifier_flags
 from liquid.cli.progress import with_progress
 from liquid.options import Options
-from liquid.overhead import measure_each
 from liquid.render.overhead import render
 from liquid.render.text import Text
 from liquid.report import EXIT_STATUS, INTERNAL_FAULT
+from liquid.tools.overhead import measure_each
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from liquid import inputs
+from liquid.driver import inputs
 from liquid.options import Options
 
 Result = TypeVar("Result")

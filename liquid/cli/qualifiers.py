@@ -6,11 +6,11 @@ import argparse
 
 from liquid.cli.flags import add_program_flags, add_qualifier_flags
 from liquid.cli.one_file import on_one_file
+from liquid.driver.program import Pipeline
 from liquid.options import Options
-from liquid.pipeline import Pipeline
 from liquid.render.qualifiers import render
 from liquid.report import EXIT_STATUS
-from liquid.suggestions import suggest
+from liquid.tools.qualifiers import suggest
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import argparse
 import sys
 
-from liquid import inputs
-from liquid.checking import each_file, with_all_entries
-from liquid.clock import OutOfTime, until
+from liquid.base.clock import OutOfTime, until
+from liquid.driver import inputs
+from liquid.driver.program import Pipeline
+from liquid.driver.run import each_file, with_all_entries
+from liquid.driver.units import Unit
+from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.pipeline import Pipeline
-from liquid.project import Project
 from liquid.render.explanation import plain
-from liquid.units import Unit
-from liquid.why.trace import trace
+from liquid.tools.trace import trace
 
 
 def print_traces(args: argparse.Namespace, options: Options) -> None:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from liquid.inputs import file_error
+from liquid.base.files import file_error
 
 NAME = "liquid.toml"
 

@@ -9,10 +9,11 @@ import tomllib
 from collections.abc import Callable
 from typing import Any
 
-from liquid import inputs
-from liquid.diagnostics import InputError
+from liquid.base import files
+from liquid.base.diagnostics import InputError
+from liquid.base.files import file_error
+from liquid.base.source import Source, Span
 from liquid.options import Options
-from liquid.source import Source, Span
 
 # Every option is a key, with its annotation as its type, except those that choose an output.
 KEYS: dict[str, str] = {"paths": "Sequence[str]", "baseline": "str"} | {
@@ -38,8 +39,8 @@ _TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 def read(path: str) -> dict[str, Any]:
     if not os.path.isfile(path):
-        raise inputs.file_error(path, "there is no such configuration file")
-    source = inputs.read(path)
+        raise file_error(path, "there is no such configuration file")
+    source = files.read(path)
     settings = _parse(source)
     for key, value in settings.items():
         if key not in KEYS:
@@ -74,7 +75,7 @@ def _parse(source: Source) -> dict[str, Any]:
     try:
         return tomllib.loads(source.text.encode("latin-1").decode("utf-8", "replace"))
     except RecursionError:
-        raise inputs.file_error(source.path, "this is nested too deeply") from None
+        raise file_error(source.path, "this is nested too deeply") from None
     except ValueError as error:  # whose place is only in its text, before Python 3.14
         what, _, where = str(error).partition(" (at ")
         lines = source.text.rstrip().split("\n")

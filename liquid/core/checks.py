@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from liquid.base.source import Span
 from liquid.core.handlers import Handlers
 from liquid.logic.horn import Check
-from liquid.ml import typed
-from liquid.ml.primitives import LIBRARY_KINDS, is_built_in
-from liquid.source import Span
+from liquid.specs.library_files import LIBRARY_KINDS, is_built_in
+from liquid.typed import tree as typed
 
 _EXCEPTIONS = {"assert": "Assert_failure", "match": "Match_failure", "divisor": "Division_by_zero"}
 

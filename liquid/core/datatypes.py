@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from liquid.graphs import components
-from liquid.ml.types import (
+from liquid.base.graphs import components
+from liquid.base.record import Record
+from liquid.typed.types import (
     COVARIANT,
     Arrow,
     Con,
@@ -13,7 +14,6 @@ from liquid.ml.types import (
     representation,
     resolve,
 )
-from liquid.record import Record
 
 LARGEST_TEMPLATE = 200
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from liquid.core.signatures import arrows, parameters
-from liquid.ml import typed
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import FALSE, TRUE, Arrow, Product, free_variables, representation
-from liquid.ml.walking import nodes
 from liquid.syntax.formulas import Literal
+from liquid.typed import tree as typed
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import FALSE, TRUE, Arrow, Product, free_variables, representation
+from liquid.typed.walk import nodes
 
 # For each argument of a call, after how many arguments of its own it never returns, or 0.
 _Arguments = tuple[int, ...]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from liquid.core.divergence import Divergence
 from liquid.core.patterns import binders_of, is_inert
-from liquid.ml import typed
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import PREDEFINED_EXCEPTIONS, Constructor
-from liquid.ml.walking import nodes
+from liquid.typed import tree as typed
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import PREDEFINED_EXCEPTIONS, Constructor
+from liquid.typed.walk import nodes
 
 _RAISES = ("raise", "raise_notrace", "Printexc.raise_with_backtrace")
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from liquid.ml.declarations import same_types
-from liquid.ml.type_identity import may_be_same
-from liquid.ml.typed import Invariant
-from liquid.ml.types import Con, TypeDecl, at_instance
-from liquid.record import replaced
+from liquid.base.record import replaced
 from liquid.syntax.formulas import Literal
+from liquid.typed.declarations import same_types
+from liquid.typed.tree import Invariant
+from liquid.typed.type_identity import may_be_same
+from liquid.typed.types import Con, TypeDecl, at_instance
 
 
 def inherited(foreign: TypeDecl, declared: Iterable[Invariant]) -> Invariant | None:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from liquid.ml.typed import Binder, Measure
-from liquid.ml.types import Con, TypeDecl
-from liquid.record import Record
-
-if TYPE_CHECKING:
-    from liquid.core.tree import Definition
+from liquid.base.record import Record
+from liquid.typed.tree import Binder, Measure
+from liquid.typed.types import Con, TypeDecl
 
 
 class Derived(Record):
@@ -26,16 +22,14 @@ class Derived(Record):
 class Measures:
     """No two measures of one type have the same name, and a declared one hides a derived one."""
 
-    def __init__(self, declared: Sequence[Measure], definitions: Sequence[Definition]) -> None:
+    def __init__(self, declared: Sequence[Measure], reflect: Callable[[], Derived]) -> None:
         self.declared = declared
         self._declared = {(each.decl, each.name): each for each in declared}
-        self._definitions = definitions
+        self._reflect = reflect
 
     @cached_property
     def _derived(self) -> Derived:
-        from liquid.core.derivation.functions import derive  # most programs never ask
-
-        return derive(self._definitions, self.declared)
+        return self._reflect()
 
     @cached_property
     def all(self) -> list[Measure]:

@@ -7,17 +7,18 @@ from contextlib import contextmanager
 from itertools import islice, pairwise
 from typing import TypeGuard
 
+from liquid.base.source import Span
 from liquid.core import tree as core
+from liquid.core.analysis.lapses import find_lapses
+from liquid.core.analysis.refs import local_refs, makes_ref
 from liquid.core.checks import library_check, plain_check
 from liquid.core.divergence import Divergence
 from liquid.core.handlers import Handlers
 from liquid.core.invariants import inherited
-from liquid.core.lapses import find_lapses
-from liquid.core.measures import Measures
 from liquid.core.parameters import Curried, Stages, curried
 from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
-from liquid.core.refs import local_refs, makes_ref
+from liquid.core.reflection import measures_of
 from liquid.core.signatures import (
     fails_at_once,
     has_rule_for_calls,
@@ -25,9 +26,10 @@ from liquid.core.signatures import (
     library_arity,
 )
 from liquid.logic.horn import Check
-from liquid.ml import typed
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import (
+from liquid.syntax.literals import carriage_returns
+from liquid.typed import tree as typed
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import (
     BOOL,
     CONTENTS,
     EXN,
@@ -46,8 +48,6 @@ from liquid.ml.types import (
     representation,
     result_after,
 )
-from liquid.source import Span
-from liquid.syntax.literals import carriage_returns
 
 COMPARISONS = ("=", "<>", "<", ">", "<=", ">=", "==", "!=", "compare", "min", "max")
 # Library values that become core constructs, by their arity.
@@ -98,7 +98,7 @@ class _Normalizer:
             self._polymorphism.forged(),
             self._polymorphism.instances(),
             tuple({value: None for each in definitions for value in each.contents.externals}),
-            Measures(program.measures, definitions),
+            measures_of(program.measures, definitions),
             self._invariants,
             self._counterfeited() if self._invariants else frozenset(),
             upheld,

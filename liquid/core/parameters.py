@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from liquid.base.record import Record
 from liquid.core.patterns import is_inert
-from liquid.ml import typed
-from liquid.record import Record
+from liquid.typed import tree as typed
 
 Stages = tuple[int, ...]  # after how many arguments the function does something, in order
 

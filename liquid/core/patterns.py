@@ -13,12 +13,14 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record, replaced
+from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.core.polymorphism import Polymorphism
-from liquid.diagnostics import InputError
-from liquid.ml import typed
-from liquid.ml.typed import Binder, Pattern
-from liquid.ml.types import (
+from liquid.typed import tree as typed
+from liquid.typed.tree import Binder, Pattern
+from liquid.typed.types import (
     BOOL,
     EXN,
     FLOAT,
@@ -32,9 +34,7 @@ from liquid.ml.types import (
     at_instance,
     representation,
 )
-from liquid.ml.walking import nodes
-from liquid.record import Record, replaced
-from liquid.source import Span
+from liquid.typed.walk import nodes
 
 MOST_BRANCHES = 20_000
 _ANY_TIME: core.Statement = core.Let(None, core.Unspecified(Con(UNIT)))

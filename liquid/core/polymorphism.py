@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
+from liquid.base.graphs import reachable
 from liquid.core.datatypes import Families
 from liquid.core.signatures import has
-from liquid.graphs import reachable
-from liquid.ml.type_identity import may_be_same
-from liquid.ml.typed import Binder, External, Invariant, Variable
-from liquid.ml.types import (
+from liquid.typed.tree import Binder, External, Invariant, Variable
+from liquid.typed.type_identity import may_be_same
+from liquid.typed.types import (
     EXN,
     Con,
     Row,
@@ -21,7 +21,7 @@ from liquid.ml.types import (
     free_variables,
     representation,
 )
-from liquid.ml.walking import nodes
+from liquid.typed.walk import nodes
 
 
 def forges(value: External) -> bool:

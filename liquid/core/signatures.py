@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core import tree as core
-from liquid.ml import typed
-from liquid.ml.formats import UNPRINTABLE, UNSCANNABLE, format_measures
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import (
+from liquid.typed import tree as typed
+from liquid.typed.formats import UNPRINTABLE, UNSCANNABLE, format_measures
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import (
     ARRAY,
     BYTES,
     STRING,

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.core.measures import Measures
 from liquid.logic.horn import Check
-from liquid.ml import typed
-from liquid.ml.typed import Binder, Declared, External, Invariant, Names
-from liquid.ml.types import Constructor, Field, Type, TypeDecl, TypeVar
-from liquid.record import Record
-from liquid.source import Span
+from liquid.typed import tree as typed
+from liquid.typed.tree import Binder, Declared, External, Invariant, Names
+from liquid.typed.types import Constructor, Field, Type, TypeDecl, TypeVar
 
 
 class Constant(Record):
@@ -366,32 +366,3 @@ def bindings(statement: Statement) -> Sequence[tuple[Binder | None, Expr]]:
 
 def block(statements: list[Statement], result: Expr) -> Expr:
     return Block(tuple(statements), result, result.type) if statements else result
-
-
-def children(node: Expr) -> list[Expr]:
-    """The expressions that evaluating the node may evaluate: not the bodies of functions."""
-    match node:
-        case Use() | Constant() | Lambda() | Jump() | Test() | Payload() | Fail():
-            return []
-        case Delay() | Interferes() | Unspecified():
-            return []
-        case Apply(function, args):
-            return [function, *args]
-        case Compare(_, first, second) | While(first, second) | Write(first, _, second):
-            return [first, second]
-        case Block(statements, result):
-            return [*[each.value for each in statements if isinstance(each, Let)], result]
-        case Cond(branches, otherwise):
-            return [*[part for branch in branches for part in branch], otherwise]
-        case Dispatch(body, arms):
-            return [body, *[arm for _, arm in arms]]
-        case Tuple(items) | Construct(_, items) | ArrayLiteral(items) | Unknown(items):
-            return list(items)
-        case Project(only) | Read(only) | Step(only) | Raise(only) | Assert(only):
-            return [only]
-        case ListLiteral(items, tail):
-            return [*items, tail] if tail else list(items)
-        case For(_, first, last, _, body):
-            return [first, last, body]
-        case Try(body, _, handler):
-            return [body, handler]

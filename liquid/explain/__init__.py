@@ -1,1 +1,1 @@
-"""Explain: a solution in the user's own words."""
+"""Why did it hold or fail? Findings, proofs and fixes, in the user's own words."""

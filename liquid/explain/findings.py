@@ -22,8 +22,8 @@ from liquid.logic.terms import (
     number,
     subterms,
 )
-from liquid.ml.primitives import is_built_in
 from liquid.solve.solver import Failure, Solver
+from liquid.specs.library_files import is_built_in
 
 MOST_FACTS = 3
 MOST_NEIGHBOURS = 20

@@ -1,108 +1,198 @@
-"""Weakening what functions assume, until it is no more than their printed types say."""
+"""Searching for a weak precondition under which an entry's checks hold.
+
+This only proposes. What is shown to the user is checked as text, in `remedies`.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations, permutations
 
-from liquid.explain.signatures import Use, as_function, is_function
-from liquid.logic.horn import Application, Clause, System, Unknown
-from liquid.logic.terms import FALSE, Term, Var, conjoin, substitute
-from liquid.refine.types import Cell, Data, Refined, Value, facts_within, leaves
+from liquid.base.record import replaced
+from liquid.driver.program import Problem
+from liquid.logic import origins
+from liquid.logic.horn import Application, Check, Clause, Goal, Unknown
+from liquid.logic.qualifiers import Generaliser
+from liquid.logic.terms import (
+    FALSE,
+    ZERO,
+    Linear,
+    Term,
+    Var,
+    at_most,
+    conjoin,
+    disjoin,
+    equal,
+    in_order,
+    less,
+    multiply,
+    number,
+    substitute,
+    subterms,
+)
+from liquid.solve.evidence.abduction import abduce
+from liquid.solve.evidence.inquiry import Inquiry, at_head
+from liquid.solve.solver import AFFINE, Solver
 
-Solution = Callable[[Unknown], list[Term]]
+MOST_ROUNDS = 4
+MOST_PLAIN_BOUND = 9
+MOST_TRIALS = 80
+MOST_EFFORT = 40_000_000  # in Z3's units
+MOST_CASES = 3  # of a disjunction, beyond which one of them alone reads better
 
 
-class Uses:
-    """Where each unknown is printed."""
+class Search:
+    """For the unknown of one entry's arguments. Only its `sayable` parameters are used."""
 
-    def __init__(self, system: System) -> None:
-        self._system = system
-        self._uses: dict[Unknown, list[Use]] = defaultdict(list)
+    def __init__(self, problem: Problem, domain: Unknown, sayable: Sequence[Var]) -> None:
+        self._problem = problem
+        self._system = problem.constraints.system
+        self._domain = domain
+        self._sayable = sayable
+        self._generaliser = Generaliser(self._system.variables)
+        self._bounds = [each.bounds for each in sayable]
+        self._trials = self._effort = 0
+        self.inquiry = Inquiry(problem.solver())
 
-    def note(self, use: Use) -> list[Term]:
-        self._uses[use.fact.unknown].append(use)
-        return []
+    def preconditions(self, checks: Collection[Check]) -> list[list[Term]]:
+        """Disjunctions under which the checks hold, and can still be reached. They come twice: as
+        weak as they can be, and with no negative integer, since `n - 1` wraps at `min_int`."""
+        self._trials = self._effort = 0
+        goals = [g for g in self._system.goals if g.check in checks and self._use(g)]
+        found = self._derived(goals) or self._guessed(goals) if goals else None
+        if not found or not (weakest := self._tidy(found, goals)):
+            return []
+        mentioned = in_order(conjoin(weakest).variables)
+        natural = [at_most(ZERO, v) for v in mentioned if v.is_integer and v.low is None]
+        cautious = self._ordered([*natural, *weakest])
+        self._trials = self._effort = 0
+        return [weakest, cautious if self._works(cautious, goals) else weakest]
 
-    def limit(self, assumed: Iterable[Application]) -> None:
-        """An unknown that stands in several places can say only what each of them can."""
-        sayable: dict[Unknown, frozenset[Var] | None] = {}
-        for fact in assumed:
-            own = [use.named for use in self._uses.get(fact.unknown, ()) if use.stands_for(fact)]
-            here = frozenset().union(*own) if own else None
-            before = sayable.get(fact.unknown, here)
-            sayable[fact.unknown] = None if here is None or before is None else here & before
-        for unknown, variables in sayable.items():
-            _free_of(unknown, variables, self._system)
+    def _use(self, goal: Goal) -> Application | None:
+        facts = [step.fact for step in goal.context.ancestry()]
+        uses = [f for f in facts if isinstance(f, Application) and f.unknown is self._domain]
+        return uses[-1] if uses else None
 
-    def have_extras(self, solution: Solution) -> bool:
-        return any(self._extras(unknown, solution(unknown)) for unknown in self._uses)
+    def _solver(self, facts: Sequence[Term]) -> Solver:
+        """One for which the outside world's calls meet the facts."""
+        system, clauses = self._system, self._system.clauses
+        said = [q for fact in facts for q in self._generaliser.qualifiers(fact)]
+        said += self._problem.structural
+        system.clauses = [self._restricted(clause, facts) for clause in clauses]
+        try:
+            return replaced(self._problem, structural=said).solver()
+        finally:
+            system.clauses = clauses
 
-    def ranked(self, unknown: Unknown, conjuncts: list[Term]) -> dict[Term, int]:
-        """A proof is to rest on extras only if it must, and on `false` last of all."""
-        extras = self._extras(unknown, conjuncts)
-        return {each: 2 if each is FALSE else int(each in extras) for each in conjuncts}
+    def _restricted(self, clause: Clause, facts: Sequence[Term]) -> Clause:
+        outside = clause.origin and clause.origin.rule in (origins.ENTRY, origins.VAL)
+        if clause.head.unknown is not self._domain or not outside:
+            return clause
+        return Clause(clause.context.assume(at_head(conjoin(facts), clause.head)), clause.head)
 
-    def as_promised(self, unknown: Unknown, orders: Sequence[tuple[Unknown, Term]]) -> list[Term]:
-        """Those of the orders that are said of the same part of a like node."""
-        parts = {use.lower for use in self._uses.get(unknown, ()) if use.lower}
-        return [
-            substitute(order, dict(zip(other.params, unknown.params, strict=True)))
-            for other, order in orders
-            if len(other.params) == len(unknown.params)
-            and any(use.lower in parts for use in self._uses[other])
+    def _try(self, facts: Sequence[Term], goals: Sequence[Goal]) -> tuple[Inquiry, list[Goal]]:
+        solver = self._solver(facts)
+        failures = solver.climb(solver.first_rung(goals), [AFFINE])
+        self._trials, self._effort = self._trials + 1, self._effort + solver.effort
+        return Inquiry(solver), [each.goal for each in failures]
+
+    def _works(self, facts: Sequence[Term], goals: Sequence[Goal]) -> bool:
+        if self._trials > MOST_TRIALS or self._effort > MOST_EFFORT:
+            return False
+        inquiry, failed = self._try(facts, goals)
+        return not failed and self._is_useful(facts, goals, inquiry)
+
+    def _is_useful(self, facts: Sequence[Term], goals: Sequence[Goal], inquiry: Inquiry) -> bool:
+        """Some arguments meet it, and it makes no check hold by keeping every run from it."""
+        wanted = {goal.check for goal in goals if goal.claim is not FALSE}
+        reached = {g.check for g in goals if g.check in wanted and inquiry.is_possible(g.context)}
+        return reached == wanted and inquiry.is_possible(inquiry.assuming([*self._bounds, *facts]))
+
+    def _derived(self, goals: Sequence[Goal]) -> list[Term] | None:
+        """Rules out each way to fail, until there is none."""
+        facts: list[Term] = []
+        for _ in range(MOST_ROUNDS):
+            inquiry, failed = self._try(facts, goals)
+            if not failed:
+                return facts if self._is_useful(facts, goals, inquiry) else None
+            before = len(facts)
+            for goal in failed:
+                facts += self._ruling_out(goal, facts, inquiry)
+            if len(facts) == before:
+                break
+        return None
+
+    def _ruling_out(self, goal: Goal, facts: Sequence[Term], inquiry: Inquiry) -> list[Term]:
+        use = self._use(goal)
+        assert use
+        pairs = zip(self._domain.params, use.args, strict=True)
+        formals = {a: p for p, a in pairs if isinstance(a, Var) and p in self._sayable}
+        given = [at_head(each, use) for each in facts]
+        found = abduce(inquiry, goal.context.assume_all(given), goal.claim, formals.keys(), given)
+        return [self._plainest(substitute(each, formals), inquiry) for each in found or ()]
+
+    def _plainest(self, fact: Term, inquiry: Inquiry) -> Term:
+        """`len a / 2 < len a` is `0 < len a`."""
+        if len(fact.variables) != 1 or not any(each.op == "quot" for each in subterms(fact)):
+            return fact
+        (variable,), context = fact.variables, inquiry.assuming(self._bounds)
+        bounds = [at_most(number(least), variable) for least in range(MOST_PLAIN_BOUND)]
+        return next((b for b in bounds if inquiry.holds(context, equal(b, fact))), fact)
+
+    def _guessed(self, goals: Sequence[Goal]) -> list[Term] | None:
+        """For recursion and products, where the ways to fail do not end: the usual bounds."""
+        numbers = [each for each in self._sayable if each.is_integer and each.low is None]
+        sizes = [each for each in self._sayable if each.low is not None and each.high is None]
+        natural = [at_most(ZERO, each) for each in numbers]
+        within = [at_most(each, size) for each in numbers for size in sizes]
+        areas = [
+            at_most(multiply(*two), size) for two in combinations(numbers, 2) for size in sizes
         ]
+        strict = [less(each, size) for each in (ZERO, *numbers) for size in sizes]
+        strict += [less(ZERO, each) for each in numbers]
+        alike = [at_most(*two) for two in permutations(sizes, 2)]
+        ordered = [at_most(*two) for two in combinations(numbers, 2)]
+        usual = [*natural, *within, *alike]
+        guesses = usual, [*natural, *areas], [*usual, *strict], [*usual, *strict, *areas, *ordered]
+        return next((each for each in guesses if each and self._works(each, goals)), None)
 
-    def give_up_extras(self, solution: Solution, needed: Mapping[Unknown, list[Term]]) -> bool:
-        """Let callers pass values without the extras that are not needed. False if none were."""
-        clauses = []
-        for unknown, uses in self._uses.items():
-            conjuncts = solution(unknown) if any(use.given for use in uses) else []
-            extras, wanted = self._extras(unknown, conjuncts), needed.get(unknown, [])
-            if any(each not in wanted for each in extras):
-                kept = [*[each for each in conjuncts if each not in extras], *wanted]
-                fresh = {each: self._system.variables.like(each) for each in unknown.params}
-                context = unknown.scope.bind(list(fresh.values()))
-                context = context.assume(substitute(conjoin(kept), fresh))
-                clauses.append(Clause(context, Application(unknown, list(fresh.values()))))
-        self._system.clauses += clauses
-        return bool(clauses)
+    def _tidy(self, facts: list[Term], goals: Sequence[Goal]) -> list[Term]:
+        """Without what is not needed, and with each bound as loose as it can be."""
+        for fact in sorted(facts, key=lambda each: (-len(each.variables), _slack(each))):
+            rest = [each for each in facts if each is not fact]
+            for other in rest, *[[*rest, each] for each in _looser(fact)]:
+                if self._works(other, goals):
+                    facts = other
+                    break
+        for fact in [each for each in facts if each.op == "or" and len(each.args) > MOST_CASES]:
+            literals = sorted(fact.args, key=lambda each: -len(each.variables))
+            others = [[one if each is fact else each for each in facts] for one in literals]
+            facts = next((each for each in others if self._works(each, goals)), facts)
+        return self._ordered(facts)
 
-    def _extras(self, unknown: Unknown, conjuncts: list[Term]) -> list[Term]:
-        uses = self._uses.get(unknown, ())
-        sayable = [each for each in conjuncts if any(each.variables <= u.named for u in uses)]
-        return [each for each in sayable if not any(use.is_usual(each) for use in uses)]
+    def _ordered(self, facts: Sequence[Term]) -> list[Term]:
+        """The simplest first, and none that the others imply."""
+        facts = sorted(facts, key=lambda each: (len(subterms(each)), _newest(each), _slack(each)))
+        return self.inquiry.irredundant([self._shortest(f, facts) for f in facts], self._bounds)
 
-
-def assumed_within(value: Value) -> Iterator[tuple[Application, bool]]:
-    """The unknown facts of the functions in a value, and whether each is part of a domain."""
-    for leaf in leaves(value):
-        nested: Iterable[Refined] = ()
-        if is_function(leaf):
-            function = as_function(leaf)
-            for type, assumed in (function.domain, True), (function.result, False):
-                yield from ((f, assumed) for f in facts_within(type) if isinstance(f, Application))
-            nested = [function.result]
-        elif isinstance(leaf, Data | Cell):
-            nested = leaf.slots.values() if isinstance(leaf, Data) else [leaf.content]
-        for type in nested:
-            yield from assumed_within(type.shape)
+    def _shortest(self, fact: Term, facts: Sequence[Term]) -> Term:
+        """Without the alternatives that the simple facts rule out or that the others cover."""
+        given = [*self._bounds, *[each for each in facts if each.op != "or"]]
+        for literal in fact.args if fact.op == "or" else ():
+            rest = disjoin([each for each in fact.args if each != literal])
+            if fact.op == "or" and self.inquiry.follows([*given, fact], rest):
+                fact = rest
+        return fact
 
 
-def _free_of(unknown: Unknown, sayable: Collection[Var] | None, system: System) -> None:
-    """Make its solution independent of all but the sayable variables; with none, make it true."""
-    ambient = [
-        s
-        for s in unknown.ambient()
-        if all(t.variables <= set(sayable or ()) for t in s.facets.values())
-    ]
-    unknown.ambient = lambda: ambient
-    before = [system.variables.like(param) for param in unknown.params]
-    kept = [param in (sayable or ()) for param in unknown.params]
-    after = [
-        old if keep else system.variables.like(old) for old, keep in zip(before, kept, strict=True)
-    ]
-    if sayable is None or not all(kept):
-        context = unknown.scope.bind(list(dict.fromkeys([*before, *after])))
-        context = context if sayable is None else context.assume(Application(unknown, before))
-        system.clauses.append(Clause(context, Application(unknown, after)))
+def _looser(fact: Term) -> Iterator[Term]:
+    if isinstance(fact, Linear) and fact.op == "<=":
+        yield Linear("<=", list(fact.parts), fact.constant + 1)
+
+
+def _slack(fact: Term) -> int:
+    return fact.constant if isinstance(fact, Linear) else 0
+
+
+def _newest(fact: Term) -> int:
+    return max([each.number for each in fact.variables], default=0)

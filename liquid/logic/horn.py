@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.logic.origins import Cursor, Origin
 from liquid.logic.terms import TRUE, Term, Var, Variables, conjoin
-from liquid.record import Record
-from liquid.source import Span
 
 
 class Context:

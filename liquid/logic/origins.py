@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from liquid.source import Span
+from liquid.base.source import Span
 
 # The rule that was at work. HOLDS and FAILS are the two sides of a condition.
 (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from liquid.base.record import Record
 from liquid.logic.terms import (
     Linear,
     Term,
@@ -18,7 +19,6 @@ from liquid.logic.terms import (
     negate,
     substitute,
 )
-from liquid.record import Record
 
 # Facets that stand for several: a hole takes each that its subject has.
 SIZE = "<size>"  # an integer, a length, a dimension or an integer measure

@@ -13,10 +13,10 @@ from multiprocessing.connection import Connection
 from types import FrameType
 from typing import Any
 
-from liquid.collector import has_garbage, rare_collections
-from liquid.inputs import Texts
+from liquid.base.collector import has_garbage, rare_collections
+from liquid.base.record import Record
+from liquid.driver.inputs import Texts
 from liquid.lsp.snapshot import Snapshot
-from liquid.record import Record
 
 NUDGE = 0.02  # seconds between interruptions: one that lands in a finalizer is lost
 IDLE = 0.5  # seconds with no question

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from liquid import inputs
-from liquid.diagnostics import InputError
-from liquid.graphs import reachable
-from liquid.layout import Layout
-from liquid.project import mentioned_modules
+from liquid.base.diagnostics import InputError
+from liquid.base.files import module_name, read
+from liquid.base.graphs import reachable
+from liquid.driver import inputs
+from liquid.driver.workspace import mentioned_modules
+from liquid.ocaml.layout import Layout
 
 
 def program_of(path: str) -> str:
@@ -48,7 +49,7 @@ def connected(
     contents = {each: _content(each, texts) for each in (*candidates, path)}
     named = defaultdict(list)
     for each in contents:
-        named[inputs.module_name(each)].append(each)
+        named[module_name(each)].append(each)
     links = defaultdict(list)
     layout = Layout()
     for user, content in contents.items():
@@ -86,5 +87,5 @@ def _content(program: str, texts: inputs.Texts) -> str:
             parts.append(texts[path])
         elif os.path.isfile(path):
             with suppress(InputError):  # the analysis reports it, if the file is needed
-                parts.append(inputs.read(path).text)
+                parts.append(read(path).text)
     return "\n".join(parts)

@@ -15,9 +15,11 @@ from pygls.exceptions import JsonRpcContentModified, JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 
-from liquid import __version__, inputs
-from liquid.diagnostics import InputError
-from liquid.hovers import IDEAL_ONLY
+from liquid import __version__
+from liquid.base.diagnostics import InputError
+from liquid.base.files import read
+from liquid.base.record import Record
+from liquid.describe.hovers import IDEAL_ONLY
 from liquid.lsp.answering import Fault
 from liquid.lsp.diagnostics import diagnostics, fault
 from liquid.lsp.documents import Document, well_formed
@@ -25,9 +27,8 @@ from liquid.lsp.lifecycle import Lifecycle
 from liquid.lsp.neighbours import program_of
 from liquid.lsp.snapshot import Signature, Snapshot
 from liquid.lsp.worker import Outdated, Worker
-from liquid.record import Record
-from liquid.render.text import value_name
 from liquid.report import FileReport, Location
+from liquid.syntax.tokens import value_name
 
 INSERT_VAL = "liquid.insertVal"
 NOT_OCAML = (".mll", ".mly")  # which editors send to an OCaml server all the same
@@ -163,7 +164,7 @@ class Server:
             content = self._buffers[path].text.encode()
         else:
             with suppress(InputError):  # which is then the finding
-                content = inputs.read(path).text.encode("latin-1")
+                content = read(path).text.encode("latin-1")
         return Document(content, self._lsp.workspace.position_encoding or "utf-16")
 
     # Types

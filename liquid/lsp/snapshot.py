@@ -8,21 +8,21 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from liquid import analysis, inputs
-from liquid.clock import OutOfTime
+from liquid.base.clock import OutOfTime
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record, replaced
 from liquid.config import settings_for
-from liquid.diagnostics import InputError
-from liquid.hovers import Hovers
+from liquid.describe.hovers import Hovers
+from liquid.driver import analysis, inputs
+from liquid.driver.program import Pipeline
+from liquid.driver.units import Unit, deep_recursion
+from liquid.driver.workspace import Project
 from liquid.lsp import neighbours
 from liquid.lsp.vals import Insertion, declaration
 from liquid.options import Options
-from liquid.pipeline import Pipeline
-from liquid.project import Project
-from liquid.record import Record, replaced
 from liquid.report import FileReport, Hover, Location, Message, ValueType
 from liquid.triage import triage
 from liquid.triage.baseline import Baseline
-from liquid.units import Unit, deep_recursion
 
 
 class Signature(Record):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from liquid.record import Record
-from liquid.render.text import value_name
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.report import ValueType
-from liquid.source import Span
+from liquid.syntax.tokens import value_name
 
 _KEYWORD = re.compile(r"\b(?:let|and)(?:\s+rec)?[\s(]*\Z")
 _MODULES = re.compile(r"\A(?:[A-Z][\w']*\.)+")

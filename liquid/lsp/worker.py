@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from liquid.inputs import Texts
+from liquid.driver.inputs import Texts
 from liquid.lsp.answering import Fault, Question, serve
 from liquid.lsp.snapshot import Snapshot
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from liquid.ml import typed
-from liquid.ml.members import hidden_by
+from liquid.base.source import Span
 from liquid.ml.patterns import ANY
-from liquid.ml.scope import Scope
-from liquid.ml.typed import Binder
-from liquid.ml.types import NONE, OPTION, SOME, Arrow, Con, Type, TypeVar, expand
-from liquid.ml.unification import blame, describe, expect, unify, untypable
 from liquid.ml.variables import mention
-from liquid.source import Span
 from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.members import hidden_by
+from liquid.typed.scope import Scope
+from liquid.typed.tree import Binder
+from liquid.typed.types import NONE, OPTION, SOME, Arrow, Con, Type, TypeVar, expand
+from liquid.typed.unification import blame, describe, expect, unify, untypable
 
 Check = Callable[[tree.Expr, Type, Scope], typed.Expr]
 Argument = tuple[tree.Label, tree.Expr]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from liquid.ml.scope import TYPE, Functor, Module, as_structure, qualified
-from liquid.ml.types import Row, TypeDecl
 from liquid.syntax import tree
+from liquid.typed.scope import TYPE, Functor, Module, as_structure, qualified
+from liquid.typed.types import Row, TypeDecl
 
 
 def forget_paths(syntax: tree.ModuleExpr, argument: Module | Functor, place: tree.Path) -> None:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from liquid.diagnostics import InputError
-from liquid.ml import typed
-from liquid.ml.annotations import Annotations
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record
 from liquid.ml.applications import Check
-from liquid.ml.errors import unsupported
 from liquid.ml.patterns import Patterns, settle_rows
-from liquid.ml.scope import TYPE, VALUE, Entries, Scope, TypeVariables
-from liquid.ml.type_expressions import read_type
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import GENERIC, OPTION, Arrow, Con, Doubt, Type, TypeDecl, TypeVar
-from liquid.ml.unification import (
+from liquid.specs.annotations import Annotations
+from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.errors import unsupported
+from liquid.typed.scope import TYPE, VALUE, Entries, Scope, TypeVariables
+from liquid.typed.tree import Binder, External
+from liquid.typed.type_expressions import read_type
+from liquid.typed.types import GENERIC, OPTION, Arrow, Con, Doubt, Type, TypeDecl, TypeVar
+from liquid.typed.unification import (
     blame,
     describe,
     expect,
@@ -22,9 +24,7 @@ from liquid.ml.unification import (
     variables_deeper_than,
     weaken,
 )
-from liquid.ml.walking import nodes
-from liquid.record import Record
-from liquid.syntax import tree
+from liquid.typed.walk import nodes
 
 DISCARDED = typed.PAny()  # the pattern of `e;`, which unlike `let _ = e` keeps a value a value
 _MONOMORPHIC = Doubt("a variable that `match` binds at several types", hides=False)

@@ -5,17 +5,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from liquid.ml import typed
+from liquid.base.record import replaced
+from liquid.base.source import Span
 from liquid.ml.applications import lambda_of
-from liquid.ml.errors import UnsupportedError, unsupported
 from liquid.ml.patterns import ANY
-from liquid.ml.scope import Entries, Functor, Module
 from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_of
-from liquid.ml.types import NOTHING, UNIT, Arrow, Con
 from liquid.ml.variables import mention
-from liquid.record import replaced
-from liquid.source import Span
+from liquid.typed import tree as typed
+from liquid.typed.errors import UnsupportedError, unsupported
+from liquid.typed.scope import Entries, Functor, Module
+from liquid.typed.types import NOTHING, UNIT, Arrow, Con
 
 
 class Clients:

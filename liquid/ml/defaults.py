@@ -9,13 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.ml import typed
-from liquid.ml.errors import unsupported
-from liquid.ml.types import Arrow, Type, expand
-from liquid.ml.walking import nodes
-from liquid.record import replaced
-from liquid.source import Span
+from liquid.base.record import replaced
+from liquid.base.source import Span
 from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.errors import unsupported
+from liquid.typed.types import Arrow, Type, expand
+from liquid.typed.walk import nodes
 
 
 def is_written_function(expr: tree.Expr) -> bool:

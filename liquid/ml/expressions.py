@@ -9,14 +9,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from liquid.diagnostics import Diagnostic, InputError
-from liquid.ml import defaults, typed
-from liquid.ml.annotations import Annotations
+from liquid.base.diagnostics import Diagnostic, InputError
+from liquid.base.source import Span
+from liquid.ml import defaults
 from liquid.ml.applications import apply, check_argument, is_inferred
 from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
-from liquid.ml.errors import HiddenNameError, UnsupportedError, unsupported
-from liquid.ml.formats import format_type
-from liquid.ml.members import (
+from liquid.ml.patterns import Patterns, components_of, settle_rows
+from liquid.ml.skipping import skip_expression
+from liquid.ml.variables import is_short_circuit, mention, use
+from liquid.specs.annotations import Annotations
+from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.errors import HiddenNameError, UnsupportedError, unsupported
+from liquid.typed.formats import format_type
+from liquid.typed.members import (
     arity_error,
     check_public,
     find_constructor,
@@ -24,13 +30,12 @@ from liquid.ml.members import (
     is_list,
     owner_at,
 )
-from liquid.ml.patterns import CONSTANT_TYPES, Patterns, components_of, settle_rows
-from liquid.ml.scope import TYPE, VALUE, Narrowed, Scope
-from liquid.ml.skipping import skip_expression
-from liquid.ml.type_expressions import read_type
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import (
+from liquid.typed.scope import TYPE, VALUE, Narrowed, Scope
+from liquid.typed.tree import Binder, External
+from liquid.typed.type_expressions import read_type
+from liquid.typed.types import (
     ARRAY,
+    CONSTANT_TYPES,
     FALSE,
     FORMAT6,
     LAZY,
@@ -49,11 +54,8 @@ from liquid.ml.types import (
     at_instance,
     expand,
 )
-from liquid.ml.unification import blame, expect, fresh_instance, still_general
-from liquid.ml.variables import is_short_circuit, mention, use
-from liquid.ml.walking import nodes
-from liquid.source import Span
-from liquid.syntax import tree
+from liquid.typed.unification import blame, expect, fresh_instance, still_general
+from liquid.typed.walk import nodes
 
 _BOOL, _EXN, _INT, _UNIT = (CONSTANT_TYPES[name] for name in ("bool", "exn", "int", "unit"))
 _ENDLESS = Doubt("the type of `while true`, which is any from OCaml 5.2 on", hides=False)

@@ -7,11 +7,19 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from liquid.ml.declarations import type_entries
-from liquid.ml.errors import UnsupportedError
+from liquid.base.record import replaced
+from liquid.base.source import Source, Span
 from liquid.ml.matching import Reading
-from liquid.ml.paths import Identity
-from liquid.ml.scope import (
+from liquid.ml.signatures import read_item
+from liquid.ml.undescribed import Names
+from liquid.specs.library_files import FOLDER
+from liquid.syntax import tree
+from liquid.syntax.annotations import parse_annotations
+from liquid.syntax.formulas import QualifierDecl
+from liquid.typed.declarations import type_entries
+from liquid.typed.errors import UnsupportedError
+from liquid.typed.paths import Identity
+from liquid.typed.scope import (
     CONSTRUCTOR,
     EXCEPTION,
     FIELD,
@@ -29,17 +37,9 @@ from liquid.ml.scope import (
     Scope,
     qualified,
 )
-from liquid.ml.signatures import read_item
-from liquid.ml.typed import External
-from liquid.ml.types import PREDEFINED_EXCEPTIONS, PREDEFINED_TYPES
-from liquid.ml.undescribed import Names
-from liquid.record import replaced
-from liquid.source import Source, Span
-from liquid.syntax import tree
-from liquid.syntax.annotations import parse_annotations
-from liquid.syntax.formulas import QualifierDecl
+from liquid.typed.tree import External
+from liquid.typed.types import PREDEFINED_EXCEPTIONS, PREDEFINED_TYPES
 
-_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "library")
 _SUFFIX = ".mlq"
 
 # A declaration starts at column 0. The second group is its name, unless it is a type.
@@ -58,10 +58,10 @@ class Library:
     """One for each analysis, so that each library value is one object within it."""
 
     def __init__(self) -> None:
-        self._names = Names(_FOLDER)
+        self._names = Names(FOLDER)
         self._sources: dict[str, Source] = {}
         self._hidden: dict[tree.Path, Deferred] = {}  # only an `external` can reach these
-        stems = sorted(n.removesuffix(_SUFFIX) for n in os.listdir(_FOLDER) if n.endswith(_SUFFIX))
+        stems = sorted(n.removesuffix(_SUFFIX) for n in os.listdir(FOLDER) if n.endswith(_SUFFIX))
         self._modules = {stem[0].upper() + stem[1:]: stem for stem in stems}
         self.modules = dict.fromkeys([*self._modules, "Pervasives"]).keys()
         entries: Entries = {(PRIMITIVES, ""): self._bound_to, (UNKNOWN_TYPES, ""): {}}
@@ -97,7 +97,7 @@ class Library:
 
     def _source(self, module: str) -> Source:
         if module not in self._sources:
-            path = os.path.join(_FOLDER, self._modules[module] + _SUFFIX)
+            path = os.path.join(FOLDER, self._modules[module] + _SUFFIX)
             with open(path, "rb") as file:
                 self._sources[module] = Source(path, file.read())
         return self._sources[module]

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any
 
-from liquid.diagnostics import InputError
-from liquid.ml.crossings import distinct
-from liquid.ml.declarations import (
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record, replaced
+from liquid.base.source import Span
+from liquid.ml.variables import instantiate
+from liquid.syntax import tree
+from liquid.typed.crossings import distinct
+from liquid.typed.declarations import (
     declare_types,
     mark_foreign,
     named_in,
@@ -15,9 +19,9 @@ from liquid.ml.declarations import (
     repeat_definition,
     same_types,
 )
-from liquid.ml.errors import UnsupportedError
-from liquid.ml.paths import Identity, are_represented_alike, share_types
-from liquid.ml.scope import (
+from liquid.typed.errors import UnsupportedError
+from liquid.typed.paths import Identity, are_represented_alike, share_types
+from liquid.typed.scope import (
     Entries,
     Functor,
     Module,
@@ -28,8 +32,8 @@ from liquid.ml.scope import (
     T,
     Value,
 )
-from liquid.ml.sealing import Sealing
-from liquid.ml.types import (
+from liquid.typed.sealing import Sealing
+from liquid.typed.types import (
     EXN,
     GENERIC,
     Arrow,
@@ -44,11 +48,7 @@ from liquid.ml.types import (
     expand,
     resolve,
 )
-from liquid.ml.unification import Mismatch, blame, still_general, unify, variables_deeper_than
-from liquid.ml.variables import instantiate
-from liquid.record import Record, replaced
-from liquid.source import Span
-from liquid.syntax import tree
+from liquid.typed.unification import Mismatch, blame, still_general, unify, variables_deeper_than
 
 # The `with` constraints on a module type, by their paths in it, each with its own scope.
 Constraint = tuple[tree.WithType | tree.WithModule | tree.WithSignature, Scope]

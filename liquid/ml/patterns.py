@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from liquid.diagnostics import InputError
-from liquid.ml import typed
-from liquid.ml.declarations import inline_record
-from liquid.ml.errors import unsupported
-from liquid.ml.members import (
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Span
+from liquid.syntax import tree
+from liquid.syntax.literals import carriage_returns
+from liquid.typed import tree as typed
+from liquid.typed.declarations import inline_record
+from liquid.typed.errors import unsupported
+from liquid.typed.members import (
     arity_error,
     find_constructor,
     find_fields,
@@ -16,17 +19,17 @@ from liquid.ml.members import (
     is_list,
     owner_at,
 )
-from liquid.ml.scope import VALUE, Entries, Narrowed, Scope, qualified
-from liquid.ml.type_expressions import read_type
-from liquid.ml.typed import Binder
-from liquid.ml.types import (
+from liquid.typed.scope import VALUE, Entries, Narrowed, Scope, qualified
+from liquid.typed.tree import Binder
+from liquid.typed.type_expressions import read_type
+from liquid.typed.types import (
     ARRAY,
     CHAR,
     CONS,
+    CONSTANT_TYPES,
     LAZY,
     LIST,
     NIL,
-    PREDEFINED_TYPES,
     Con,
     Constructor,
     Doubt,
@@ -38,13 +41,9 @@ from liquid.ml.types import (
     expand,
     free_variables,
 )
-from liquid.ml.unification import cast_doubt, expect, unify, untypable
-from liquid.source import Span
-from liquid.syntax import tree
-from liquid.syntax.literals import carriage_returns
+from liquid.typed.unification import cast_doubt, expect, unify, untypable
 
 ANY = typed.PAny()
-CONSTANT_TYPES = {name: Con(decl) for name, decl in PREDEFINED_TYPES.items() if not decl.params}
 
 Case = tuple[Constructor | str, tuple[Type, ...]]
 

@@ -7,13 +7,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from liquid.diagnostics import Diagnostic
-from liquid.ml import typed
-from liquid.ml.annotations import Annotations
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.record import Record, replaced
+from liquid.base.source import Source, Span
 from liquid.ml.library import Library
 from liquid.ml.matching import Reading, ignore
-from liquid.ml.paths import Identity
-from liquid.ml.scope import (
+from liquid.ml.signatures import read_module_type, seal
+from liquid.ml.sites import Site
+from liquid.ml.structures import Applications, Structures, types_of
+from liquid.specs.annotations import Annotations
+from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.paths import Identity
+from liquid.typed.scope import (
     ELSEWHERE,
     EXCEPTION,
     MODULE,
@@ -30,14 +36,8 @@ from liquid.ml.scope import (
     qualified,
     target_of,
 )
-from liquid.ml.signatures import read_module_type, seal
-from liquid.ml.sites import Site
-from liquid.ml.structures import Applications, Structures, types_of
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
-from liquid.record import Record, replaced
-from liquid.source import Source, Span
-from liquid.syntax import tree
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
 
 
 def infer_program(

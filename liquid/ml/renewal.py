@@ -6,14 +6,14 @@ whose code is not checked.
 
 from __future__ import annotations
 
-from liquid.ml import typed
+from liquid.base.record import replaced
+from liquid.base.source import Span
 from liquid.ml.patterns import ANY
-from liquid.ml.scope import Functor, Module
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import Arrow, Constructor, representation
 from liquid.ml.variables import mention
-from liquid.record import replaced
-from liquid.source import Span
+from liquid.typed import tree as typed
+from liquid.typed.scope import Functor, Module
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import Arrow, Constructor, representation
 
 
 def renewed(module: Module | Functor, lets: list[typed.Let] | None, span: Span) -> Module | Functor:

@@ -6,16 +6,9 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from liquid.diagnostics import InputError
-from liquid.ml.crossings import record_crossings
-from liquid.ml.declarations import (
-    declare_exception,
-    declare_types,
-    exception_entries,
-    group_entries,
-    mark_foreign,
-)
-from liquid.ml.errors import UnsupportedError, unsupported
+from liquid.base.diagnostics import InputError
+from liquid.base.record import replaced
+from liquid.ml.externals import library_value, primitive_of
 from liquid.ml.matching import (
     Constraints,
     Pairing,
@@ -30,9 +23,21 @@ from liquid.ml.matching import (
     settled,
     within,
 )
-from liquid.ml.paths import Identity
-from liquid.ml.primitives import library_value, primitive_of
-from liquid.ml.scope import (
+from liquid.ml.skipping import skipped_names
+from liquid.ml.type_of import Owns, declared_in, like, owns_nothing
+from liquid.specs.reader import SpecReader, represented
+from liquid.syntax import tree
+from liquid.typed.crossings import record_crossings
+from liquid.typed.declarations import (
+    declare_exception,
+    declare_types,
+    exception_entries,
+    group_entries,
+    mark_foreign,
+)
+from liquid.typed.errors import UnsupportedError, unsupported
+from liquid.typed.paths import Identity
+from liquid.typed.scope import (
     ANYTHING,
     CONSTRUCTOR,
     EXCEPTION,
@@ -59,15 +64,10 @@ from liquid.ml.scope import (
     qualified,
     target_of,
 )
-from liquid.ml.sealing import Sealing
-from liquid.ml.skipping import skipped_names
-from liquid.ml.specs import SpecReader, erase, represented
-from liquid.ml.type_of import Owns, declared_in, like, owns_nothing
-from liquid.ml.typed import Declared, External
-from liquid.ml.types import GENERIC, Con, Constructor, Field, Row, Type, TypeDecl, TypeVar
-from liquid.ml.unification import blame, describe, variables_deeper_than
-from liquid.record import replaced
-from liquid.syntax import tree
+from liquid.typed.sealing import Sealing
+from liquid.typed.tree import Declared, External, erase
+from liquid.typed.types import GENERIC, Con, Constructor, Field, Row, Type, TypeDecl, TypeVar
+from liquid.typed.unification import blame, describe, variables_deeper_than
 
 _With = tree.WithType | tree.WithModule | tree.WithSignature
 _CONSTRAINED: dict[type, Namespace[Any]] = {

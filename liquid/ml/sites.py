@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from liquid.diagnostics import Diagnostic
-from liquid.ml import typed
-from liquid.ml.paths import Identity
-from liquid.record import Record
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.record import Record
 from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.paths import Identity
 
 
 class Site(Record):

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from liquid.ml import typed
-from liquid.ml.declarations import exception_entries, skipped_types
+from liquid.base.source import Span
 from liquid.ml.patterns import ANY
-from liquid.ml.scope import (
+from liquid.ml.variables import mention
+from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.declarations import exception_entries, skipped_types
+from liquid.typed.scope import (
     ANYTHING,
     GENERATED,
     MODULE,
@@ -28,13 +31,10 @@ from liquid.ml.scope import (
     qualified,
     unknown_module,
 )
-from liquid.ml.typed import Binder
-from liquid.ml.types import GENERIC, UNIT, Con, Doubt, Type, TypeVar
-from liquid.ml.unification import cast_doubt
-from liquid.ml.variables import mention
-from liquid.ml.walking import nodes
-from liquid.source import Span
-from liquid.syntax import tree
+from liquid.typed.tree import Binder
+from liquid.typed.types import GENERIC, UNIT, Con, Doubt, Type, TypeVar
+from liquid.typed.unification import cast_doubt
+from liquid.typed.walk import nodes
 
 _WORD = r"[A-Za-z_\xc0-\xff][\w'\x80-\xff]*"
 _SYMBOLS = r"[-!$%&*+/:<=>?@^|~#.]+"

@@ -5,26 +5,38 @@ from __future__ import annotations
 from contextlib import nullcontext, suppress
 from functools import partial
 
-from liquid.diagnostics import InputError
-from liquid.ml import typed
-from liquid.ml.annotations import Annotations
+from liquid.base.diagnostics import InputError
+from liquid.base.record import replaced
+from liquid.base.source import Span
 from liquid.ml.arguments import forget_paths, has_path, record_dependence
 from liquid.ml.bindings import infer_let
 from liquid.ml.clients import Clients
-from liquid.ml.declarations import (
+from liquid.ml.expressions import Expressions
+from liquid.ml.externals import library_value
+from liquid.ml.matching import Reading
+from liquid.ml.patterns import ANY
+from liquid.ml.renewal import renewed
+from liquid.ml.signatures import (
+    assumed,
+    read_module_type,
+    seal,
+    signature_entries,
+)
+from liquid.ml.sites import Site
+from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
+from liquid.specs.annotations import Annotations
+from liquid.specs.library_files import is_built_in
+from liquid.syntax import tree
+from liquid.typed import tree as typed
+from liquid.typed.declarations import (
     declare_exception,
     declare_types,
     exception_entries,
     group_entries,
 )
-from liquid.ml.errors import UnknownNameError, UnsupportedError, unsupported
-from liquid.ml.expressions import Expressions
-from liquid.ml.matching import Reading
-from liquid.ml.paths import Identity, share_types
-from liquid.ml.patterns import ANY
-from liquid.ml.primitives import is_built_in, library_value
-from liquid.ml.renewal import renewed
-from liquid.ml.scope import (
+from liquid.typed.errors import UnknownNameError, UnsupportedError, unsupported
+from liquid.typed.paths import Identity, share_types
+from liquid.typed.scope import (
     ENCLOSING,
     MODULE,
     TYPE,
@@ -41,19 +53,8 @@ from liquid.ml.scope import (
     define,
     unknown_module,
 )
-from liquid.ml.signatures import (
-    assumed,
-    read_module_type,
-    seal,
-    signature_entries,
-)
-from liquid.ml.sites import Site
-from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
-from liquid.ml.types import TypeDecl
-from liquid.ml.unification import SIZE_LIMIT, TypeTooLarge
-from liquid.record import replaced
-from liquid.source import Span
-from liquid.syntax import tree
+from liquid.typed.types import TypeDecl
+from liquid.typed.unification import SIZE_LIMIT, TypeTooLarge
 
 Applications = dict[tuple[Functor, Module | Functor], Module | Functor]
 

@@ -9,15 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from liquid.diagnostics import InputError
-from liquid.ml.declarations import (
-    inline_record,
-    mark_foreign,
-    repeat_definition,
-    same_types,
-    type_entries,
-)
-from liquid.ml.errors import UnsupportedError, unsupported
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record, replaced
+from liquid.base.source import Span
 from liquid.ml.matching import (
     Constraints,
     Pairing,
@@ -30,7 +24,16 @@ from liquid.ml.matching import (
     settled,
     within,
 )
-from liquid.ml.scope import (
+from liquid.syntax import tree
+from liquid.typed.declarations import (
+    inline_record,
+    mark_foreign,
+    repeat_definition,
+    same_types,
+    type_entries,
+)
+from liquid.typed.errors import UnsupportedError, unsupported
+from liquid.typed.scope import (
     ANYTHING,
     CONSTRUCTOR,
     EXCEPTION,
@@ -52,8 +55,8 @@ from liquid.ml.scope import (
     as_structure,
     qualified,
 )
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import (
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import (
     GENERIC,
     Arrow,
     Con,
@@ -70,10 +73,7 @@ from liquid.ml.types import (
     resolve,
     substitute,
 )
-from liquid.ml.unification import blame, describe
-from liquid.record import Record, replaced
-from liquid.source import Span
-from liquid.syntax import tree
+from liquid.typed.unification import blame, describe
 
 # Whether the type at that path in the model is its own, and so may be another in a module like it.
 Owns = Callable[[tree.Path, TypeDecl], bool]

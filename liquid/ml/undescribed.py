@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from liquid.ml.scope import (
+from liquid.base.record import replaced
+from liquid.syntax import tree
+from liquid.typed.scope import (
     CONSTRUCTOR,
     FIELD,
     LAST_RESORT,
@@ -25,10 +27,8 @@ from liquid.ml.scope import (
     Module,
     Namespace,
 )
-from liquid.ml.type_expressions import unknown_type
-from liquid.ml.types import BOOL, LIST, UNIT
-from liquid.record import replaced
-from liquid.syntax import tree
+from liquid.typed.type_expressions import unknown_type
+from liquid.typed.types import BOOL, LIST, UNIT
 
 _NAMESPACES: dict[str, Namespace[Any]] = {
     "val": VALUE,

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from liquid.ml import typed
+from liquid.base.source import Span
 from liquid.ml.defaults import barrier
 from liquid.ml.patterns import ANY
-from liquid.ml.scope import Narrowed, Restricted, Value, target_of
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import Constructor, Row, Type, TypeVar, at_instance, substitute
-from liquid.ml.unification import fresh_instance, unify
-from liquid.source import Span
+from liquid.typed import tree as typed
+from liquid.typed.scope import Narrowed, Restricted, Value, target_of
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import Constructor, Row, Type, TypeVar, at_instance, substitute
+from liquid.typed.unification import fresh_instance, unify
 
 
 def use(value: Value, level: int, span: Span) -> typed.Expr:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from liquid.diagnostics import InputError
+from liquid.base.diagnostics import InputError
+from liquid.base.source import readable
 from liquid.logic import sets, terms
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Term
-from liquid.ml.types import TypeVar
-from liquid.refine.facets import Facets
-from liquid.refine.measures import has_constructor, measure_named
+from liquid.refine.data.measures import has_constructor, measure_named
+from liquid.refine.data.tracked import Facets
 from liquid.refine.types import Cell, Data, Recursive, Scalar, Tuple, Value
-from liquid.source import readable
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
+from liquid.typed.types import TypeVar
 
 Sort = str | TypeVar  # "int", "bool", "set", or a type variable, whose values can only be compared
 ANY_ELEMENT = "element"  # what a set holds: an integer, or a value of any variable type

@@ -6,28 +6,28 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import islice
 
+from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.abstraction import Sealed
-from liquid.core.companions import companions
-from liquid.core.structure import called_only
+from liquid.core.analysis.abstraction import Sealed
+from liquid.core.analysis.companions import companions
+from liquid.core.analysis.structure import called_only
 from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Var
-from liquid.ml.typed import Binder
-from liquid.ml.walking import nodes
-from liquid.record import Record
-from liquid.refine.bindings import Bindings
-from liquid.refine.calls import Overloaded
-from liquid.refine.entries import Entry, Outside, check_instances
-from liquid.refine.facets import Facets
+from liquid.refine.client import Entry, Outside, check_instances
+from liquid.refine.data.axioms import Laws
+from liquid.refine.data.tracked import Facets
+from liquid.refine.encoding import Model, Operation
 from liquid.refine.hints import declared_qualifiers
-from liquid.refine.laws import Laws
-from liquid.refine.model import Model, Operation
+from liquid.refine.rules.bindings import Bindings
+from liquid.refine.rules.calls import Overloaded
+from liquid.refine.rules.watching import Sightings, Watching
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
-from liquid.refine.watching import Sightings, Watching
 from liquid.syntax.formulas import Call
+from liquid.typed.tree import Binder
+from liquid.typed.walk import nodes
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
 # graph, so that the work for each does not grow with the file.

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from liquid.logic.qualifiers import ORDERED, Generaliser, Hole, Qualifier
 from liquid.logic.terms import Term, Var, Variables, substitute
-from liquid.ml.types import Constructor
 from liquid.refine.templates import field_names
 from liquid.refine.types import Data, Refined, facts_within, leaves, subjects, types_within
+from liquid.typed.types import Constructor
 
 MOST_FREE = 2  # a fact of a node that relates more fields is tried only of those very fields
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from liquid.logic.terms import Term, Var, Variables
-from liquid.ml.types import INVARIANT, TypeVar
 from liquid.refine.types import (
     Cell,
     Data,
@@ -18,6 +17,7 @@ from liquid.refine.types import (
     leaves,
     principal,
 )
+from liquid.typed.types import INVARIANT, TypeVar
 
 
 class Instantiation(Rewrite):

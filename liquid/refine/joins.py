@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
-from liquid.core.effects import Effect
+from liquid.core.analysis.effects import Effect
 from liquid.logic.horn import RECURSION, Application, Context
 from liquid.logic.terms import Term, Var, choose, conjoin, disjoin, equal, negate
-from liquid.ml.typed import Binder, Names
-from liquid.ml.types import BOOL, INT64, Con, Product, Type, representation
-from liquid.refine import glimpses
+from liquid.refine.heap import glimpses
 from liquid.refine.state import MOST_CELLS, Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import Cell, Data, Scalar, Tuple, Value, label, principal
+from liquid.typed.tree import Binder, Names
+from liquid.typed.types import BOOL, INT64, Con, Product, Type, representation
 
 # Beyond this many paths, a chain of conditionals is larger than an unknown's definition.
 MOST_CHOICES = 6

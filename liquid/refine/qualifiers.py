@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
-from liquid.diagnostics import InputError
+from liquid.base.diagnostics import InputError
 from liquid.logic.qualifiers import FLAG, ORDERED, SET, SIZE, Hole, Qualifier
 from liquid.logic.terms import Term, Var, Variables, equal, number
-from liquid.ml.walking import nodes
-from liquid.refine.facets import Facets
+from liquid.refine.data.tracked import Facets
 from liquid.refine.formulas import Sort, Translator, error
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula, QualifierDecl
+from liquid.typed.walk import nodes
 
 MOST_PLACEHOLDERS = 6
 MOST_ALTERNATIVES = 10_000

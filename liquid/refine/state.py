@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Sequence
 from functools import cache
 
-from liquid.core.effects import Effect, disturbs
+from liquid.base.record import Record
+from liquid.core.analysis.effects import Effect, disturbs
 from liquid.core.tree import Raise
 from liquid.logic.horn import Context, Region, Subject
 from liquid.logic.terms import FALSE, Term
-from liquid.ml.typed import Binder, Names
-from liquid.ml.types import Constructor, Type, TypeVar
-from liquid.record import Record
 from liquid.refine.templates import MOST_SUBJECTS, Site
 from liquid.refine.types import Cell, Refined, Value, subjects
+from liquid.typed.tree import Binder, Names
+from liquid.typed.types import Constructor, Type, TypeVar
 
 MOST_CELLS = 8
 

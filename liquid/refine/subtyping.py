@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import islice, zip_longest
 
+from liquid.base.source import Span
 from liquid.logic import origins
 from liquid.logic.horn import Application, Check, Clause, Context, Goal, System
 from liquid.logic.terms import (
@@ -20,10 +21,9 @@ from liquid.logic.terms import (
     negate,
     substitute,
 )
-from liquid.ml.types import CONTRAVARIANT, COVARIANT, Constructor
-from liquid.refine.laws import Laws
-from liquid.refine.measures import has_constructor
-from liquid.refine.model import Model
+from liquid.refine.data.axioms import Laws
+from liquid.refine.data.measures import has_constructor
+from liquid.refine.encoding import Model
 from liquid.refine.relations import (
     bond_of,
     cells_of,
@@ -53,7 +53,7 @@ from liquid.refine.types import (
     label,
     subjects,
 )
-from liquid.source import Span
+from liquid.typed.types import CONTRAVARIANT, COVARIANT, Constructor
 
 LATEST_FACTS = 8  # a clause is left out if its head is among so many of its own premises
 

@@ -7,26 +7,21 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import TypeGuard
 
+from liquid.base.record import Record
+from liquid.core.analysis.structure import INDEX
 from liquid.core.datatypes import Families, Family
-from liquid.core.structure import INDEX
 from liquid.core.tree import Program
 from liquid.logic.horn import CELL, Application, Context, Region, Subject, System, Unknown
 from liquid.logic.qualifiers import is_size
 from liquid.logic.terms import Term, Var, conjuncts, substitute
-from liquid.ml import typed
-from liquid.ml import types as ml
-from liquid.ml.typed import Names
-from liquid.ml.types import Type, TypeDecl, TypeVar, representation
-from liquid.ml.walking import nodes
-from liquid.record import Record
-from liquid.refine.facets import Facets
+from liquid.refine.data.axioms import Laws
+from liquid.refine.data.measures import fresh_measures
+from liquid.refine.data.nodes import Overlay
+from liquid.refine.data.tracked import Facets
+from liquid.refine.encoding import MAX_INT, MIN_INT, Model
 from liquid.refine.formulas import Lookup, Refinement
-from liquid.refine.growth import Growth
-from liquid.refine.laws import Laws
-from liquid.refine.measures import fresh_measures
-from liquid.refine.model import MAX_INT, MIN_INT, Model
-from liquid.refine.nodes import Overlay
 from liquid.refine.relations import cells_of, match_terms, outline, recurrences
+from liquid.refine.rules.growth import Growth
 from liquid.refine.types import (
     ANYTHING,
     OPAQUE,
@@ -42,6 +37,11 @@ from liquid.refine.types import (
     leaves,
     subjects,
 )
+from liquid.typed import tree as typed
+from liquid.typed import types as ml
+from liquid.typed.tree import Names
+from liquid.typed.types import Type, TypeDecl, TypeVar, representation
+from liquid.typed.walk import nodes
 
 # An unknown's candidates grow with the square of this, or faster.
 MOST_SUBJECTS = 48

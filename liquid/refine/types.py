@@ -10,14 +10,14 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
+from liquid.base.record import Record
 from liquid.core.datatypes import Family
 from liquid.logic.horn import Application, Check, Subject, Unknown
 from liquid.logic.notation import as_argument
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
-from liquid.ml.typed import Names
-from liquid.ml.types import COVARIANT, EXN, INVARIANT, TypeDecl, TypeVar
-from liquid.record import Record
+from liquid.typed.tree import Names
+from liquid.typed.types import COVARIANT, EXN, INVARIANT, TypeDecl, TypeVar
 
 
 class Scalar(Record):

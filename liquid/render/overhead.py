@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from liquid.overhead import Overhead, Size, total
+from liquid.tools.overhead import Overhead, Size, total
 
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@])""")
 _SIZES = ("properties", "hints", "saved")

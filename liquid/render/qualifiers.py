@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from liquid.report import Location
-from liquid.suggestions import Suggestions
+from liquid.tools.qualifiers import Suggestions
 
 
 def render(suggestions: Suggestions) -> str:

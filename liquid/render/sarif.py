@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from liquid import __version__
+from liquid.base.source import Source, readable
 from liquid.render.text import describe, title
 from liquid.report import (
     KINDS,
@@ -22,7 +23,6 @@ from liquid.report import (
     kind_of,
     status_of,
 )
-from liquid.source import Source, readable
 
 Json = dict[str, object]
 Fingerprints = Callable[[FileReport, Source], list[str]]  # of its items

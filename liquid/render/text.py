@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from liquid.report import CheckResult, FileReport, Location, Message, Statistics
+from liquid.syntax.tokens import value_name
 
 MOST_WARNINGS = 10
 MOST_NAMES = 10
@@ -153,17 +154,6 @@ def _also(check: CheckResult) -> str:
         code = code[:WIDEST_ALSO] + "..."
     place = f"line {at.line}, characters {at.column}-{at.column + at.length}"
     return f"also `{code}` ({place}), {check.status} for the same cause"
-
-
-def value_name(name: str) -> str:
-    """An operator stands in parentheses."""
-    modules = ""
-    while name[0].isupper() and "." in name:  # a functor's name has nothing after it
-        module, _, name = name.partition(".")
-        modules += f"{module}."
-    word = name.replace("'", "").isidentifier()
-    infix = name in ("mod", "land", "lor", "lxor", "lsl", "lsr", "asr", "or")
-    return modules + (name if word and not infix else f"( {name} )")
 
 
 def tally(*files: FileReport) -> str:

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 
-from liquid.graphs import components
+from liquid.base.graphs import components
+from liquid.base.record import Record
 from liquid.logic.horn import (
     CONNECTIVE,
     FUNCTION,
@@ -30,7 +31,6 @@ from liquid.logic.terms import (
     isolate,
     substitute,
 )
-from liquid.record import Record
 
 # Sizes are in characters of SMT-LIB. A join is used once, so copying it costs little.
 LARGEST_DEFINITION = 4_000

@@ -8,12 +8,12 @@ from functools import partial
 from heapq import heappop, heappush
 from itertools import takewhile
 
-from liquid.graphs import components, reachable
+from liquid.base.graphs import components, reachable
 from liquid.logic.horn import Application, Clause, Context, Unknown
 from liquid.logic.nonlinear import instances
 from liquid.logic.sets import pointwise
 from liquid.logic.terms import Substitution, Term, Var, in_order
-from liquid.solve.beliefs import Beliefs
+from liquid.solve.assignment import Beliefs
 from liquid.solve.elimination import Premises
 from liquid.solve.prover import Prover, conjunction
 from liquid.solve.smt import OutOfBudget, Smt

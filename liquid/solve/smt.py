@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from liquid import clock
+from liquid.base import clock
 from liquid.logic.sets import DEFINITIONS
 from liquid.logic.terms import PRELUDE, Variables
 

@@ -12,15 +12,15 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
-from liquid.graphs import components
+from liquid.base.graphs import components
+from liquid.base.record import Record
 from liquid.logic.horn import Check, Context, Goal, Subject, System, Unknown
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin
-from liquid.record import Record
-from liquid.solve.beliefs import Beliefs
+from liquid.solve.assignment import Beliefs
+from liquid.solve.discovery.strategies import Ladder, believing
 from liquid.solve.elimination import Premises
 from liquid.solve.fixpoint import Fixpoint, weaken
-from liquid.solve.ladder import Ladder, believing
 from liquid.solve.smt import OutOfBudget, Smt
 from liquid.solve.windows import SHORTEST, Windows
 
@@ -214,7 +214,7 @@ class Solver:
 
     def _lemmas(self, goals: Sequence[Goal]) -> dict[Unknown, list[Term]]:
         """A goal that is false would spoil it for the others, so the checks are put one by one."""
-        from liquid.solve.spacer import Spacer
+        from liquid.solve.discovery.spacer import Spacer
 
         spacer = Spacer(self.premises, self._known, self.system.variables)
         by_check: dict[Check, list[Goal]] = defaultdict(list)

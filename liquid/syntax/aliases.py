@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from liquid.diagnostics import InputError
-from liquid.record import Record
-from liquid.source import Span
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.syntax.formulas import Call, Formula, Name, renamed, rewritten, substituted
 

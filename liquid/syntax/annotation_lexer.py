@@ -6,8 +6,8 @@ blanks, and a user's operator is a token only where it is being declared.
 
 from __future__ import annotations
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span
 from liquid.syntax import literals
 from liquid.syntax.tokens import END, KEYWORDS, Token
 

@@ -7,8 +7,8 @@ from functools import cache
 from itertools import pairwise, takewhile
 from typing import Any
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span
 from liquid.syntax.actions import basics, modules, refinements, structures, types, unsupported
 from liquid.syntax.aliases import without_aliases
 from liquid.syntax.annotation_lexer import tokenize

@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from liquid.source import Source, Span
+from liquid.base.source import Source, Span
 from liquid.syntax.tokens import Token
 from liquid.syntax.unexpected import syntax_error
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from liquid.record import Record
-from liquid.source import Span
+from liquid.base.record import Record
+from liquid.base.source import Span
 
 T = TypeVar("T")
 

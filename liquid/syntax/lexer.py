@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span, readable
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span, readable
 from liquid.syntax import literals
 from liquid.syntax.tokens import CLOSERS, END, KEYWORDS, Token
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span
 from liquid.syntax.unexpected import quote
 
 pattern = cache(re.compile)

@@ -6,8 +6,8 @@ import re
 from functools import cache
 from typing import Any
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span
 from liquid.syntax import tree
 from liquid.syntax.actions import basics, expressions, modules, patterns, types, unsupported
 from liquid.syntax.actions.chains import Chains

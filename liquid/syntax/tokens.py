@@ -34,3 +34,14 @@ KEYWORDS = {
     **dict.fromkeys(("mod", "land", "lor", "lxor"), "INFIX3"),
     **dict.fromkeys(("lsl", "lsr", "asr"), "INFIX4"),
 }
+
+
+def value_name(name: str) -> str:
+    """An operator stands in parentheses."""
+    modules = ""
+    while name[0].isupper() and "." in name:  # a functor's name has nothing after it
+        module, _, name = name.partition(".")
+        modules += f"{module}."
+    word = name.replace("'", "").isidentifier()
+    infix = name in ("mod", "land", "lor", "lxor", "lsl", "lsr", "asr", "or")
+    return modules + (name if word and not infix else f"( {name} )")

@@ -6,8 +6,8 @@ Annotations use the same signature items and type expressions, with refinements 
 
 from __future__ import annotations
 
-from liquid.record import Record
-from liquid.source import Span
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.syntax.formulas import Formula, QualifierDecl
 
 Path = tuple[str, ...]  # `M.N.x`; an operator is its bare symbol

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span, readable
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span, readable
 from liquid.syntax.tokens import CLOSERS, END, KEYWORDS, Token
 
 # The first of these that can start at the error stands for all the tokens that can start it.

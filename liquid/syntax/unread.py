@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from liquid.diagnostics import Diagnostic
-from liquid.source import Source, Span
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.source import Source, Span
 from liquid.syntax import annotation_lexer, lexer
 from liquid.syntax.annotations import COMMENT_KEYWORDS, first_word
 from liquid.syntax.literals import scan_comment

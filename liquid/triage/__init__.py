@@ -7,16 +7,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from liquid.diagnostics import InternalFault, contained
-from liquid.inputs import reread
-from liquid.record import replaced
-from liquid.report import FileReport, Message
-from liquid.source import Source
+from liquid.base.diagnostics import InternalFault, contained
+from liquid.base.files import reread
+from liquid.base.record import replaced
+from liquid.base.source import Source
+from liquid.report import MARK, FileReport, Message
 
 if TYPE_CHECKING:
     from liquid.triage.baseline import Baseline
-
-MARK = "liquid-ignore"
 
 
 def triage(

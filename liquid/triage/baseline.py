@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from liquid import inputs
-from liquid.diagnostics import InputError
-from liquid.record import Record, replaced
+from liquid.base import files
+from liquid.base.diagnostics import InputError
+from liquid.base.files import LARGEST_FILE, file_error, reread
+from liquid.base.record import Record, replaced
+from liquid.base.source import Source, Span
 from liquid.report import FAILING, FileReport, Location, Message, Waiver, status_of
-from liquid.source import Source, Span
 from liquid.triage.sites import Key, Site, sites
 
 FORMAT, VERSION = "liquid-baseline", 1
@@ -37,9 +38,9 @@ class Baseline:
     @staticmethod
     def read(path: str) -> Baseline:
         if not os.path.isfile(path):
-            raise inputs.file_error(path, "there is no such baseline; --write-baseline makes one")
+            raise file_error(path, "there is no such baseline; --write-baseline makes one")
         baseline = Baseline(path)
-        baseline._load(inputs.read(path))
+        baseline._load(files.read(path))
         return baseline
 
     @staticmethod
@@ -102,8 +103,8 @@ class Baseline:
         ]
         lines = [json.dumps(each) + "\n" for each in ({FORMAT: VERSION}, *records)]
         content = "".join(lines).encode()
-        if len(content) > inputs.LARGEST_FILE:
-            raise inputs.file_error(self.path, "the baseline would be too large to read back")
+        if len(content) > LARGEST_FILE:
+            raise file_error(self.path, "the baseline would be too large to read back")
         self._load(Source(self.path, content))
         return content
 
@@ -152,7 +153,7 @@ def _covered(site: Site, status: str, old: dict[int, Entry]) -> bool:
 
 def _open_findings(file: FileReport) -> Iterator[tuple[str, Site]]:
     if findings := {each for each in file.findings if not each.waiver}:
-        named = sites(file, inputs.reread(file.path))
+        named = sites(file, reread(file.path))
         for each, site in zip(file.items, named, strict=True):
             if each in findings:
                 yield status_of(each), site

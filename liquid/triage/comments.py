@@ -8,13 +8,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeVar
 
-from liquid.diagnostics import InputError
-from liquid.record import Record, replaced
-from liquid.report import KINDS, CheckResult, FileReport, Location, Message, Waiver, kind_of
-from liquid.source import Source, Span, readable
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record, replaced
+from liquid.base.source import Source, Span, readable
+from liquid.report import KINDS, MARK, CheckResult, FileReport, Location, Message, Waiver, kind_of
 from liquid.syntax.lexer import tokenize
 from liquid.syntax.tokens import Token
-from liquid.triage import MARK
 
 Finding = TypeVar("Finding", CheckResult, Message)
 _COMMENT = re.compile(rf"\(\*+\s*{MARK}(?![\w-])([^:]*)(?::(.*))?\*\)", re.DOTALL)

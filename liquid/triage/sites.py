@@ -8,14 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from liquid.ml.walking import nodes
-from liquid.record import replaced
+from liquid.base.record import replaced
+from liquid.base.source import Source, Span, readable
+from liquid.driver.units import deep_recursion
 from liquid.report import CheckResult, FileReport, Location, Message, Plain, kind_of
-from liquid.source import Source, Span, readable
 from liquid.syntax import tree
 from liquid.syntax.lexer import tokenize
 from liquid.syntax.parser import parse_program
-from liquid.units import deep_recursion
+from liquid.typed.walk import nodes
 
 Key = tuple[str, ...]
 _IDLE_SPACE = re.compile(r"(?<![\w']) | (?![\w'])")

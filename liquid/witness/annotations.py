@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.ml import typed
-from liquid.ml.walking import nodes
-from liquid.record import Record
 from liquid.syntax import formulas as syntax
+from liquid.typed import tree as typed
+from liquid.typed.walk import nodes
 
 _ARITHMETIC = ("min", "max", "abs")
 

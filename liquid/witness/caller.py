@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.ml import types
-from liquid.ml.types import Arrow, Con, Type, at_instance, expand
-from liquid.record import Record
+from liquid.typed import types
+from liquid.typed.types import Arrow, Con, Type, at_instance, expand
 from liquid.witness.choices import LENGTH, Sampler
 from liquid.witness.handles import field_text, is_in_doubt, leaving, reachable, yields
 from liquid.witness.inputs import INSTANCES, Inputs, Made

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from liquid.logic.terms import Var, Variables, weighted_sum
-from liquid.ml.types import TypeDecl
+from liquid.typed.types import TypeDecl
 from liquid.witness.values import MAX_INT, MIN_INT, Symbolic, Text, Value, symbolic, text
 
 LONGEST_INPUT = 5_000  # array, list or string

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from liquid.base.source import readable
 from liquid.core import tree as core
 from liquid.logic import terms
 from liquid.logic.horn import Check
-from liquid.ml.walking import nodes
-from liquid.source import readable
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
+from liquid.typed.walk import nodes
 from liquid.witness.demands import Demand
 from liquid.witness.formulas import INDEX, Evaluator, Names
 from liquid.witness.machine import Machine

@@ -10,13 +10,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
 
+from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.logic import terms
 from liquid.logic.horn import Check
-from liquid.ml import types
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import Arrow, Con, Constructor, representation, resolve
-from liquid.source import Span
+from liquid.typed import types
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import Arrow, Con, Constructor, representation, resolve
 from liquid.witness import control, integers, natives
 from liquid.witness.claims import Claims
 from liquid.witness.comparison import RELATIONS, compare, relate

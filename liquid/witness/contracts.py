@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from liquid.base.graphs import reachable
 from liquid.core import tree as core
 from liquid.core.signatures import spec_arrows
-from liquid.graphs import reachable
 from liquid.logic.horn import Check
-from liquid.ml import typed
-from liquid.ml.specs import erase
-from liquid.ml.typed import Spec
-from liquid.ml.types import (
+from liquid.typed import tree as typed
+from liquid.typed.tree import Spec, erase
+from liquid.typed.types import (
     ARRAY,
     Con,
     Product,
@@ -21,7 +20,7 @@ from liquid.ml.types import (
     at_instance,
     representation,
 )
-from liquid.ml.walking import representations
+from liquid.typed.walk import representations
 from liquid.witness.claims import NOT_ADMITTED, Claims
 from liquid.witness.formulas import INDEX, Names
 from liquid.witness.machine import Machine

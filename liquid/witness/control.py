@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import islice
 
+from liquid.base.source import Span
 from liquid.core.tree import Label
 from liquid.logic.horn import Check
-from liquid.source import Span
 from liquid.witness import integers
 from liquid.witness.machine import Condition, Machine
 from liquid.witness.values import Abandon, Code, Frame, Function, Site, Thrown, Value

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from liquid.base.source import Span, readable
 from liquid.logic.horn import Check
-from liquid.ml.typed import Binder
-from liquid.source import Span, readable
+from liquid.typed.tree import Binder
 from liquid.witness.interpreter import Outcome
 from liquid.witness.notation import integer_text, show
 from liquid.witness.values import Activation, Failure, Function, Value, Wrap

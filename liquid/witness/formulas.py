@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 from liquid.core.measures import Measures
 from liquid.logic import terms
-from liquid.ml import typed
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
+from liquid.typed import tree as typed
 from liquid.witness import integers
 from liquid.witness.comparison import RELATIONS, relate
 from liquid.witness.machine import Machine, term_of

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from liquid.ml.typed import Binder, External
-from liquid.ml.types import Arrow, Con, Type, resolve
-from liquid.source import Span
+from liquid.base.source import Span
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import Arrow, Con, Type, resolve
 from liquid.witness import natives
 from liquid.witness.machine import Machine
 from liquid.witness.values import UNSPECIFIED, Function, Value

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from liquid.ml.types import TypeDecl
+from liquid.typed.types import TypeDecl
 from liquid.witness.choices import CASE, LENGTH, LONGEST_LISTED, Dice, Literals, Sampler
 
 MOST_VARIATIONS = 8  # of one input

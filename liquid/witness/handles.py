@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from liquid.ml.types import (
+from liquid.typed.types import (
     ARRAY,
     BYTES,
     LAZY,

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sized
 
-from liquid.ml.types import BYTES, Con, Type, representation
+from liquid.typed.types import BYTES, Con, Type, representation
 from liquid.witness.comparison import relate
 from liquid.witness.layouts import is_laid_out_plainly
 from liquid.witness.machine import Machine

@@ -5,8 +5,8 @@ The core language keeps nothing of such code but its place, so its text is parse
 
 from __future__ import annotations
 
-from liquid.diagnostics import InputError
-from liquid.source import Source, Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Source, Span
 from liquid.syntax import tree
 from liquid.syntax.parser import parse_program
 

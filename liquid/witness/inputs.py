@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 from liquid.core import tree as core
 from liquid.logic import terms
-from liquid.ml import types
-from liquid.ml.types import (
+from liquid.typed import types
+from liquid.typed.types import (
     Arrow,
     Con,
     Constructor,

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.logic.horn import Check
-from liquid.ml.typed import Binder
-from liquid.record import Record
+from liquid.typed.tree import Binder
 from liquid.witness.choices import Choices
 from liquid.witness.claims import NOT_ADMITTED
 from liquid.witness.compiler import Compiler

@@ -5,9 +5,9 @@ Here an `int32`, `int64` or `nativeint` is a plain integer, and an `[@@unboxed]`
 
 from __future__ import annotations
 
-from liquid.ml import types
-from liquid.ml.types import Con, Product, Type, TypeDecl, representation
-from liquid.ml.walking import representations
+from liquid.typed import types
+from liquid.typed.types import Con, Product, Type, TypeDecl, representation
+from liquid.typed.walk import representations
 
 WORDS = (types.INT32, types.INT64, types.NATIVEINT)
 _PLAIN = (types.INT, types.CHAR, types.FLOAT, types.STRING, types.BYTES, types.ARRAY)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from liquid.ml import types
-from liquid.ml.types import Con, Product, Type, TypeVar, expand
+from liquid.typed import types
+from liquid.typed.types import Con, Product, Type, TypeVar, expand
 from liquid.witness.machine import Machine
 from liquid.witness.notation import atom
 from liquid.witness.script import Spelling

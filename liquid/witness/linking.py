@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from liquid.base.graphs import reachable
+from liquid.base.record import Record
+from liquid.base.source import Source
 from liquid.core import tree as core
-from liquid.graphs import reachable
-from liquid.ml.scope import Module
-from liquid.ml.types import PREDEFINED_TYPES, TypeDecl
-from liquid.record import Record
-from liquid.source import Source
+from liquid.typed.scope import Module
+from liquid.typed.types import PREDEFINED_TYPES, TypeDecl
 
 
 class File(Record):

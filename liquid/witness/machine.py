@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.logic import terms
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
-from liquid.ml.typed import Binder
-from liquid.record import Record
-from liquid.source import Span
+from liquid.typed.tree import Binder
 from liquid.witness.choices import Choices
 from liquid.witness.values import (
     UNSPECIFIED,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from liquid.ml.types import CHAR, REF, Con, Product, Type, at_instance, representation
+from liquid.typed.types import CHAR, REF, Con, Product, Type, at_instance, representation
 from liquid.witness.values import (
     CELL,
     MAX_INT,

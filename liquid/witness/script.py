@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 
-from liquid.ml.types import Con, Product, Type, TypeDecl, resolve
-from liquid.record import Record
-from liquid.source import Source
+from liquid.base.record import Record
+from liquid.base.source import Source
+from liquid.typed.types import Con, Product, Type, TypeDecl, resolve
 from liquid.witness.values import Value
 
 MARK = "\0"  # around the number of a callback, whose text is known only after the run

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
+from liquid.base.record import replaced
 from liquid.core import tree as core
 from liquid.logic.horn import Check
-from liquid.record import replaced
 from liquid.witness.choices import LENGTH, LONGEST_LISTED, Dice, Sampler, Symbols
 from liquid.witness.concolic import Explorer
 from liquid.witness.explanation import explain, obstacle

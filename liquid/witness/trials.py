@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
+from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
-from liquid.ml.typed import Binder
-from liquid.ml.types import Arrow, Type, free_variables, representation
-from liquid.record import Record
+from liquid.typed.tree import Binder
+from liquid.typed.types import Arrow, Type, free_variables, representation
 from liquid.witness.annotations import Annotations, annotations_of
 from liquid.witness.caller import Caller, Powers
 from liquid.witness.choices import Choices, Literals, Sampler, Symbols

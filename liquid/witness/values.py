@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
-from liquid.ml.typed import Binder
-from liquid.ml.types import EXN, LIST, OPTION, Constructor, TypeDecl
-from liquid.record import Record
-from liquid.source import Span
+from liquid.typed.tree import Binder
+from liquid.typed.types import EXN, LIST, OPTION, Constructor, TypeDecl
 
 Value = Any
 Frame = list[Value]

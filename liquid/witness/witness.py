@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.logic.horn import Check
-from liquid.record import Record
-from liquid.source import Span
 
 
 class Witness(Record):

@@ -11,12 +11,12 @@ from random import Random
 from unittest.mock import patch
 
 import liquid
+from liquid.base.source import Source
 from liquid.core.normalize import normalize
-from liquid.inputs import Input
-from liquid.ml import types as ml
+from liquid.driver.inputs import Input
+from liquid.driver.units import Unit
 from liquid.report import CheckResult
-from liquid.source import Source
-from liquid.units import Unit
+from liquid.typed import types as ml
 from liquid.witness.interpreter import run_program
 from tests.fuzzing import oracle, shapes
 from tests.fuzzing.faults import Case, Fault, watched
@@ -50,7 +50,7 @@ class _Batch:
 
     def add(self, case: Case) -> None:
         options = {} if case.mode == "default" else {case.mode: True}
-        forced = patch("liquid.pipeline.declares_structure", lambda program: True)
+        forced = patch("liquid.driver.program.declares_structure", lambda program: True)
         with forced if case.deep else nullcontext():
             (report,) = liquid.check(text=case.text, cache=False, **options).files
         self._counts[f"verdict {report.verdict}"] += 1

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
-from liquid.ml.types import Type, TypeDecl
 from liquid.report import CheckResult
+from liquid.typed.types import Type, TypeDecl
 from tests.fuzzing.shapes import Table
 
 RUNS = 150  # of each program; a long run counts as several

@@ -7,33 +7,23 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from itertools import chain
 from unittest.mock import patch
 
-from liquid import overflow, pipeline, resolution, verification
-from liquid.core import abstraction, checks, handlers, lapses, patterns, polymorphism, usage
+from liquid.base.source import Source
+from liquid.core import checks, handlers, patterns, polymorphism
 from liquid.core import tree as core
+from liquid.core.analysis import abstraction, lapses, usage
+from liquid.driver import overflow, resolution, strategy
+from liquid.driver import program as pipeline
 from liquid.logic import terms
-from liquid.ml import clients, formats, library, paths, primitives, signatures, type_identity
-from liquid.ml import types as ml
+from liquid.ml import clients, externals, library, signatures
 from liquid.options import Options
-from liquid.refine import (
-    arithmetic,
-    calls,
-    comparison,
-    control,
-    entries,
-    expressions,
-    laws,
-    lists,
-    provenance,
-    records,
-    state,
-    subtyping,
-    templates,
-    types,
-    views,
-)
-from liquid.refine import library as refine_library
+from liquid.refine import client, state, subtyping, templates, types
+from liquid.refine.data import axioms, lists, provenance
+from liquid.refine.heap import records, views
+from liquid.refine.rules import arithmetic, calls, comparison, control, expressions
+from liquid.refine.rules import library as refine_library
 from liquid.solve import fixpoint
-from liquid.source import Source
+from liquid.typed import formats, paths, type_identity
+from liquid.typed import types as ml
 from liquid.witness import compiler, machine, natives
 
 Patch = AbstractContextManager[object]
@@ -111,7 +101,7 @@ def floats_are_ordered() -> Patch:
             type, variables
         )
 
-    return patch("liquid.refine.calls.is_ordered", also_floats)
+    return patch("liquid.refine.rules.calls.is_ordered", also_floats)
 
 
 @_plant
@@ -231,7 +221,7 @@ def lapses_are_never_interrupted() -> Patch:
 
 @_plant
 def measures_drop_a_summand() -> Patch:
-    equations = laws.Laws.equations
+    equations = axioms.Laws.equations
 
     def shorter(term):
         if not isinstance(term, terms.Linear) or term.is_bool or len(term.args) < 2:
@@ -241,13 +231,13 @@ def measures_drop_a_summand() -> Patch:
     def wrong(self, head, payload):
         return {facet: shorter(term) for facet, term in equations(self, head, payload).items()}
 
-    return patch.object(laws.Laws, "equations", wrong)
+    return patch.object(axioms.Laws, "equations", wrong)
 
 
 @_plant
 def measures_are_never_negative() -> Patch:
-    least = laws._least
-    return patch.object(laws, "_least", lambda term, natural: least(term, natural) or 0)
+    least = axioms._least
+    return patch.object(axioms, "_least", lambda term, natural: least(term, natural) or 0)
 
 
 @_plant
@@ -284,7 +274,7 @@ def keys_have_one_source() -> Patch:
 @_plant
 def abstract_values_never_leak() -> Patch:
     """Inside a variant, say."""
-    return patch.object(entries.Outside, "_untracked", lambda self, type: ())
+    return patch.object(client.Outside, "_untracked", lambda self, type: ())
 
 
 # Projects
@@ -292,12 +282,12 @@ def abstract_values_never_leak() -> Patch:
 
 @_plant
 def polymorphic_variants_hold_nothing() -> Patch:
-    untracked = entries.Outside._untracked
+    untracked = client.Outside._untracked
 
     def but_rows(self, type):
         return [each for each in untracked(self, type) if not isinstance(each, ml.Row)]
 
-    return patch.object(entries.Outside, "_untracked", but_rows)
+    return patch.object(client.Outside, "_untracked", but_rows)
 
 
 @_plant
@@ -319,7 +309,7 @@ def only_entries_cross_a_signature() -> Patch:
 
 @_plant
 def private_values_are_opaque() -> Patch:
-    return patch.object(entries.Outside, "_look_inside", lambda *_: None)
+    return patch.object(client.Outside, "_look_inside", lambda *_: None)
 
 
 @_plant
@@ -393,14 +383,14 @@ def invariants_have_one_name() -> Patch:
 @_plant
 def any_wrap_is_assumed() -> Patch:
     """Unless the search finds the failing run, and here it never looks."""
-    refute = verification.Verification._refute
+    refute = strategy.Verification._refute
 
     def blind(self, unproved, assumed, thorough):
         refute(self, unproved, (), thorough)
 
     return _together(
         patch.object(overflow.Overflow, "_unless_huge", lambda *_: None),
-        patch.object(verification.Verification, "_refute", blind),
+        patch.object(strategy.Verification, "_refute", blind),
     )
 
 
@@ -457,7 +447,7 @@ def signatures_are_entered_in_part() -> Patch:
 
 @_plant
 def primitives_are_trusted() -> Patch:
-    modules = (primitives, checks, refine_library)
+    modules = (externals, checks, refine_library)
     return _together(*[patch.object(each, "is_built_in", lambda name: False) for each in modules])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from random import Random
 
-from liquid.ml import types as ml
+from liquid.typed import types as ml
 
 _SIMPLE = {ml.INT: "Int", ml.CHAR: "Char", ml.FLOAT: "Float", ml.STRING: "String"}
 _SIMPLE[ml.BYTES] = "Bytes"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.overhead import Overhead, Size, total
 from liquid.render.html.page import badge, escape, page, table
+from liquid.tools.overhead import Overhead, Size, total
 
 _SERIES = {
     "properties": "written to say what must hold",

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from liquid.base.source import Source
 from liquid.render.html.listing import listing
 from liquid.render.html.page import asset, badge, escape, page, table
-from liquid.render.text import WAIVED, describe, listed, tally, title, value_name
+from liquid.render.text import WAIVED, describe, listed, tally, title
 from liquid.report import FileReport, Location, Report, status_of
-from liquid.source import Source
+from liquid.syntax.tokens import value_name
 
 _LEGEND = {
     "proved": "cannot fail",

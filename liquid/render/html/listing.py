@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from liquid.record import Record
+from liquid.base.record import Record
+from liquid.base.source import Source, readable
 from liquid.render.html.page import SIGNS, escape
 from liquid.render.text import WAIVED, describe, title
 from liquid.report import FileReport, Location, status_of
-from liquid.source import Source, readable
 
 # Where marks overlap, the first of these shows.
 _GRAVITY = ("error", "refuted", "unproved", "unsupported", "assumed", "handled", "proved")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import deque
 from typing import TypeVar
 
-from liquid.diagnostics import InputError
-from liquid.source import Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Span
 from liquid.syntax import literals
 from liquid.syntax.tree import Constant, Path
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 
-from liquid.record import Record
-from liquid.source import Span
+from liquid.base.record import Record
+from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions.basics import enclosed
 from liquid.syntax.tree import Expr, Pattern

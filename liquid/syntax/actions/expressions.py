@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.source import Span
+from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions.basics import cover, signed_number
 from liquid.syntax.tree import Arm, Binding, Expr, Label, Path, Pattern, TypeExpr, Unsupported

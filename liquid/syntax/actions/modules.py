@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from liquid.source import Span
+from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions.types import Attributes, TypeParams
 from liquid.syntax.tree import ModuleExpr, ModuleType, Path, TypeDecl, TypeExpr, Unsupported

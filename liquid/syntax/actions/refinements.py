@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.diagnostics import InputError
-from liquid.source import Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Span
 from liquid.syntax import formulas, literals, tree
 from liquid.syntax.actions.basics import cover
 from liquid.syntax.annotation_lexer import SYNONYMS, operators

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.diagnostics import InputError
-from liquid.source import Span
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions.refinements import Component, product, variable_name
 from liquid.syntax.actions.types import Arguments, constructor

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from liquid.source import Span
+from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions.basics import cover
 from liquid.syntax.tree import Arm, Pattern, SignatureItem, Unsupported

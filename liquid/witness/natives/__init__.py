@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from liquid.ml.typed import External
-from liquid.ml.types import Type
+from liquid.typed.tree import External
+from liquid.typed.types import Type
 from liquid.witness.values import Native
 
 _HOMES = {

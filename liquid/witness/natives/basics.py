@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from liquid.ml.types import REF
+from liquid.typed.types import REF
 from liquid.witness import integers
 from liquid.witness.comparison import compare, relate
 from liquid.witness.machine import Machine

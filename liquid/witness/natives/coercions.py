@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from liquid.ml.types import (
+from liquid.typed.types import (
     ARRAY,
     BOOL,
     BYTES,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from liquid.ml.types import REF
+from liquid.typed.types import REF
 from liquid.witness.choices import Sampler
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable
 
-from liquid.ml.formats import Conversion, conversions
+from liquid.typed.formats import Conversion, conversions
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
 from liquid.witness.natives.basics import STDERR, STDOUT, write

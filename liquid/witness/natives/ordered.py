@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from liquid.ml.types import Arrow, Type, expand, result_after
+from liquid.typed.types import Arrow, Type, expand, result_after
 from liquid.witness.comparison import compare
 from liquid.witness.functors import member
 from liquid.witness.identity import identical

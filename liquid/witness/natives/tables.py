@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterable, Iterator
 
-from liquid.ml.types import Arrow, Con, Type, representation, result_after
+from liquid.typed.types import Arrow, Con, Type, representation, result_after
 from liquid.witness.comparison import same
 from liquid.witness.functors import member
 from liquid.witness.layouts import is_laid_out_plainly

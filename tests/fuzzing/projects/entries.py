@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from liquid.graphs import reachable
+from liquid.base.graphs import reachable
 from tests.fuzzing.projects.tree import File, Item, Module, Node, Project, Sealing, code
 
 

@@ -1,0 +1,60 @@
+"""Source files and places in them."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from functools import cached_property
+from itertools import accumulate
+
+from liquid.base.record import Record
+
+
+class Source:
+    """A file. As in OCaml, it is a string of bytes: `text` has one character for each."""
+
+    def __init__(self, path: str, content: bytes) -> None:
+        self.path = path
+        self.text = content.removeprefix(BOM_UTF8).decode("latin-1")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line, from 1, and the column in bytes, from 0."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1]
+
+    def line(self, number: int) -> str:
+        start = self._line_starts[number - 1]
+        end = self.text.find("\n", start)
+        return self.text[start : end if end >= 0 else None].rstrip("\r")
+
+    def __repr__(self) -> str:
+        return f"Source({self.path!r})"
+
+
+class Span(Record):
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def snippet(self) -> str:
+        """An expression as a message can quote it."""
+        if self.end - self.start > 40:
+            return f"{readable(self.text[:40].split()[0].lstrip('('))} ..."
+        text = readable(" ".join(self.text.split()))
+        depths = list(accumulate((c == "(") - (c == ")") for c in text))
+        return text[1:-1].strip() if len(text) > 2 and 0 not in depths[:-1] else text
+
+
+def readable(text: str) -> str:
+    """Source bytes as a person's editor shows them."""
+    return text.encode("latin-1").decode("utf-8", "replace")

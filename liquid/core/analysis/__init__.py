@@ -1,0 +1,1 @@
+"""Static analyses of core programs: effects, escape, value flow, use and slicing."""

@@ -1,0 +1,176 @@
+"""Which module-level values some code uses, rather than only mentions.
+
+To name a function, store it or apply it in part is no use of it, unless the result is used in turn.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+
+from liquid.base.graphs import components, reachable
+from liquid.core import tree as core
+from liquid.core.signatures import library_arity, library_function
+from liquid.core.walk import children
+from liquid.typed import types as ml
+from liquid.typed.tree import Binder, External
+
+
+class _Result:
+    """What a call of a function returns."""
+
+
+_Node = Binder | core.Lambda | _Result
+
+
+class Usage:
+    """The use graph of some of a program's definitions. What the others use does not count."""
+
+    def __init__(self, program: core.Program, definitions: Sequence[core.Definition]) -> None:
+        self._functions = program.functions
+        self._values = {binder: None for each in definitions for binder in each.uses if binder}
+        self._holds: dict[_Node, list[_Node]] = defaultdict(list)  # what may be a part of each
+        self._needs: dict[_Node, list[_Node]] = defaultdict(list)  # for a call of each function
+        self._results: dict[core.Lambda, _Result] = defaultdict(_Result)
+        self._holds_code = cache(_holds_code)
+        self._effects: list[_Node] = []  # what the top level needs in order to run
+        for definition in definitions:
+            self._bind(definition.statements, self._effects)
+        self._uses = {value: self._values_among(self._next(value)) for value in self._values}
+
+    def unused(self, exported: Collection[Binder]) -> set[Binder]:
+        """The exported values of each component of the graph that has no user. A hidden value
+        that has none is no user itself."""
+        return self._first(exported, self._values_among(self._effects))
+
+    def stages(self, value: Binder) -> list[list[core.Lambda]]:
+        """The functions that the value is seen to be or hold, then those that they return, ..."""
+        stages: list[list[core.Lambda]] = []
+        roots: list[_Node] = [value] if self._holds_code(value.type) else []
+        seen: set[core.Lambda] = set()
+        while found := [each for each in self._closures(roots, ()) if each not in seen]:
+            stages.append(found)
+            seen.update(found)
+            roots = [self._results[each] for each in found if self._holds_code(each.body.type)]
+        return stages
+
+    def uncalled(self, exported: Collection[Binder], idle: Collection[core.Lambda]) -> set[Binder]:
+        """The exported values that count as unused, if no run calls the `idle` functions."""
+
+        def is_uncalled(value: Binder) -> bool:
+            stages = self.stages(value)
+            is_data = stages and not isinstance(ml.representation(value.type), ml.Arrow)
+            nameless = self._closures(self._holds[value], exported) if is_data else ()
+            return any(each in idle for each in nameless) or any(
+                all(each in idle for each in stage) for stage in stages
+            )
+
+        return self._first(set(filter(is_uncalled, exported)), ())
+
+    def _first(self, candidates: Collection[Binder], used: Iterable[Binder]) -> set[Binder]:
+        """The candidates that neither the `used` values nor an earlier candidate lead to."""
+        found, used = set[Binder](), set(used)
+        for members in reversed(components(self._uses, self._uses.__getitem__)):  # users come first
+            first = [each for each in members if each in candidates and used.isdisjoint(members)]
+            if first or not used.isdisjoint(members):
+                used.update([value for user in members for value in self._uses[user]])
+            found.update(first)
+        return found
+
+    def _closures(self, roots: list[_Node], opaque: Collection[Binder]) -> list[core.Lambda]:
+        parts = reachable(roots, lambda part: () if part in opaque else self._holds[part])
+        return [each for each in parts if isinstance(each, core.Lambda)]
+
+    def _next(self, node: _Node) -> list[_Node]:
+        return self._needs[node] if isinstance(node, core.Lambda) else self._holds[node]
+
+    def _values_among(self, roots: list[_Node]) -> list[Binder]:
+        found = reachable(roots, lambda node: () if node in self._values else self._next(node))
+        return [each for each in found if isinstance(each, Binder) and each in self._values]
+
+    def _bind(self, statements: Sequence[core.Statement], needs: list[_Node]) -> None:
+        for statement in statements:
+            for binder, value in core.bindings(statement):
+                parts = self._parts(value, needs)
+                if binder:
+                    self._holds[binder] += parts
+
+    def _parts(self, node: core.Expr, needs: list[_Node]) -> list[_Node]:
+        """What the node's value may hold. `needs` gets what it takes to evaluate the node."""
+
+        def each(nodes: Iterable[core.Expr]) -> list[_Node]:
+            return [part for inner in nodes for part in self._parts(inner, needs)]
+
+        match node:
+            case core.Use(Binder() as name) | core.Payload(name):
+                if name in self._values and not self._holds_code(name.type):
+                    needs.append(name)
+                return [name]
+            case core.Lambda(_, _, body):
+                result = self._results[node]
+                self._holds[result] = self._parts(body, self._needs[node])
+                self._needs[node].append(result)
+                return [node]
+            case core.Delay(thunk):
+                return each([thunk])
+            case core.Block(statements, last):
+                self._bind(statements, needs)
+                return each([last])
+            case core.Cond(branches, otherwise):
+                needs += each([condition for condition, _ in branches])
+                return each([*[branch for _, branch in branches], otherwise])
+            case core.Tuple() | core.Construct() | core.ListLiteral() | core.ArrayLiteral():
+                return each(children(node))
+            case core.Project() | core.Dispatch() | core.Try():
+                return each(children(node))
+            case core.Apply(function, args):
+                return self._call(node, each([function, *args]), needs)
+        needs += each(children(node))
+        return []
+
+    def _call(self, call: core.Apply, operands: list[_Node], needs: list[_Node]) -> list[_Node]:
+        callee = call.function.target if isinstance(call.function, core.Use) else None
+        code = self._functions.get(callee) if isinstance(callee, Binder) else None
+        if code:
+            arity = len(code.params)
+        else:
+            arity = library_arity(callee) if isinstance(callee, External) else 0
+        if len(call.args) < arity:
+            return operands
+        if not ((library := library_function(call)) and library.name == "ignore"):
+            needs += operands
+        return [self._results[code]] if code and len(call.args) == arity else []
+
+
+def _holds_code(type: ml.Type) -> bool:
+    return any(
+        isinstance(part, ml.Arrow) or (isinstance(part, ml.Con) and part.decl is ml.LAZY)
+        for part in _data_within(type)
+    )
+
+
+def is_mutable(value: Binder) -> bool:
+    """Whether some part of the value can be written."""
+
+    def can_change(decl: ml.TypeDecl) -> bool:
+        if decl.fields or decl.constructors:
+            return any(field.mutable for field in decl.fields or ())
+        return decl is ml.BYTES or decl.name == "Buffer.t" or ml.INVARIANT in decl.variance
+
+    return any(isinstance(t, ml.Con) and can_change(t.decl) for t in _data_within(value.type))
+
+
+def _data_within(type: ml.Type) -> list[ml.Type]:
+    """The type and those of all its parts, without looking into functions."""
+
+    def parts(whole: ml.Type) -> Sequence[ml.Type]:
+        whole = ml.resolve(whole)
+        if not isinstance(whole, ml.Con):
+            return () if isinstance(whole, ml.Arrow) else list(ml.parts(whole))
+        decl = whole.decl
+        found = [*whole.args, *filter(None, (decl.manifest, decl.hidden))]
+        found += [field.type for field in decl.fields or ()]
+        return [*found, *[arg for case in decl.constructors or () for arg in case.args]]
+
+    return [ml.representation(each) for each in reachable([type], parts)]

@@ -1,0 +1,244 @@
+"""Where the integers in a function's result come from.
+
+Parametricity says that `insert x t` holds only `x` and the keys of `t`, if the keys have a variable
+type. This finds the same for a function that only moves integers about.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property, reduce
+
+from liquid.base.record import Record
+from liquid.core import tree as core
+from liquid.core.signatures import library_function
+from liquid.typed import types as ml
+from liquid.typed.tree import Binder
+from liquid.typed.types import Constructor, Type, at_instance, representation
+
+# A step is to a component, or into any node of a variant that has that constructor.
+Path = tuple[int | Constructor, ...]
+Source = tuple[Binder, Path]
+
+DEEPEST = 5  # in steps
+# Each gives a list that has only elements of its list arguments.
+_REARRANGING = frozenset(
+    ["@", *[f"List.{f}" for f in "append rev rev_append tl filter sort stable_sort merge".split()]]
+)
+
+
+class Copy(Record):
+    """An integer, or a value of a variable type, that is one of these."""
+
+    sources: frozenset[Source]
+
+
+class Parts(Record):
+    items: tuple[Origin, ...]
+
+
+class Nodes(Record):
+    """The payloads of all a variant's nodes. Where it recurs, they have NOTHING."""
+
+    payloads: Mapping[Constructor, Origin]
+
+
+NOTHING, ANYWHERE = "nothing", "anywhere"
+Origin = Copy | Parts | Nodes | str
+
+
+class Origins:
+    def __init__(self, program: core.Program) -> None:
+        self._functions = program.functions
+        self._found: dict[Binder, Origin] = {}
+
+    @cached_property
+    def of_results(self) -> dict[Binder, Origin]:
+        """In terms of each function's parameters and free variables: the least solution."""
+        wanted = {name: f for name, f in self._functions.items() if _holds_data(f.body.type)}
+        self._found = dict.fromkeys(wanted, NOTHING)
+        changed = True
+        while changed:
+            changed = False
+            for name, function in wanted.items():
+                origin = _join([self._found[name], _cut(self._origin(function.body, {}))])
+                changed |= not _within(origin, self._found[name])
+                self._found[name] = origin
+        return self._found
+
+    def _origin(self, node: core.Expr, known: dict[Binder, Origin]) -> Origin:
+        def each(nodes: Iterable[core.Expr]) -> list[Origin]:
+            return [self._origin(part, known) for part in nodes]
+
+        match node:
+            case core.Use(Binder() as name):
+                return _named(name, known)
+            case core.Block(statements, result):
+                for let in [s for s in statements if isinstance(s, core.Let)]:
+                    origin = _cut(self._origin(let.value, known))
+                    if let.binder:  # the sides of an or-pattern each bind it
+                        known[let.binder] = _join([known.get(let.binder, NOTHING), origin])
+                return self._origin(result, known)
+            case core.Cond(branches, otherwise):
+                return _join(each([*[body for _, body in branches], otherwise]))
+            case core.Dispatch(body, arms):
+                found = each([body])
+                for label, arm in arms:
+                    for name in label.binders:
+                        known.setdefault(name, ANYWHERE)
+                    found += each([arm])
+                return _join(found)
+            case core.Jump() | core.Raise() | core.Fail():
+                return NOTHING
+            case core.Tuple(items, type) if isinstance(representation(type), ml.Product):
+                return Parts(tuple(each(items)))
+            case core.Project(whole, index):
+                return _follow(self._origin(whole, known), (index,))
+            case core.Payload(name, Constructor() as head):
+                return _payload(_named(name, known), head)
+            case core.Construct(Constructor() as head, args) if head.owner is not ml.EXN:
+                return _node(head, each(args))
+            case core.ListLiteral(items, tail):
+                cells = [_node(ml.CONS, [item, NOTHING]) for item in each(items)]
+                return _join([*cells, *each([tail] if tail else [])])
+            case core.Compare("min" | "max", left, right):
+                return _join(each([left, right]))
+            case core.Apply():
+                return self._call(node, known)
+        return ANYWHERE
+
+    def _call(self, call: core.Apply, known: dict[Binder, Origin]) -> Origin:
+        if library := library_function(call):
+            lists = [self._origin(arg, known) for arg in call.args if _is_list(arg.type)]
+            if library.name == "List.partition":
+                return Parts((*lists, *lists))
+            if library.name in ("failwith", "invalid_arg"):
+                return NOTHING
+            return _join(lists) if library.name in _REARRANGING else ANYWHERE
+        name = call.function.target if isinstance(call.function, core.Use) else None
+        if not isinstance(name, Binder) or name not in self._found:
+            return ANYWHERE
+        params = self._functions[name].params
+        if len(params) != len(call.args):
+            return ANYWHERE
+        args = {p: self._origin(arg, known) for p, arg in zip(params, call.args, strict=True)}
+        return _substituted(self._found[name], known | args)
+
+
+def _named(name: Binder, known: Mapping[Binder, Origin]) -> Origin:
+    return known[name] if name in known else _itself(name, name.type, ())
+
+
+def _itself(name: Binder, type: Type, path: Path) -> Origin:
+    head = representation(type)
+    if isinstance(head, ml.TypeVar) or (
+        isinstance(head, ml.Con) and head.decl in (ml.INT, ml.CHAR)
+    ):
+        return Copy(frozenset([(name, path)]))
+    if len(path) >= DEEPEST:
+        return ANYWHERE
+    if isinstance(head, ml.Product):
+        return Parts(tuple([_itself(name, t, (*path, i)) for i, t in enumerate(head.items)]))
+    if not isinstance(head, ml.Con) or not head.decl.constructors or head.decl is ml.EXN:
+        return ANYWHERE
+
+    def field(case: Constructor, index: int) -> Origin:
+        if _recurs(case, index):
+            return NOTHING
+        return _itself(name, at_instance(case.args[index], head), (*path, case, index))
+
+    cases = [case for case in head.decl.constructors if case.args]
+    return Nodes({c: Parts(tuple([field(c, i) for i in range(len(c.args))])) for c in cases})
+
+
+def recurring_fields(head: Constructor) -> list[int]:
+    return [index for index in range(len(head.args)) if _recurs(head, index)]
+
+
+def _recurs(head: Constructor, index: int) -> bool:
+    type = representation(head.args[index])
+    own = isinstance(type, ml.Con) and type.decl is head.owner
+    return own and tuple(map(ml.resolve, ml.parts(type))) == head.owner.params
+
+
+def _node(head: Constructor, args: list[Origin]) -> Origin:
+    fields = [NOTHING if _recurs(head, index) else arg for index, arg in enumerate(args)]
+    below = [args[index] for index in recurring_fields(head)]
+    return _join([Nodes({head: Parts(tuple(fields))} if args else {}), *below])
+
+
+def _payload(whole: Origin, head: Constructor) -> Origin:
+    fields = [_follow(whole, (head, index)) for index in range(len(head.args))]
+    return Parts(tuple([whole if _recurs(head, i) else field for i, field in enumerate(fields)]))
+
+
+def _follow(origin: Origin, path: Path) -> Origin:
+    for step in path:
+        if isinstance(origin, Parts) and isinstance(step, int):
+            origin = origin.items[step]
+        elif isinstance(origin, Nodes) and isinstance(step, Constructor):
+            origin = origin.payloads.get(step, NOTHING)
+        elif origin is not NOTHING:
+            return ANYWHERE
+    return origin
+
+
+def _substituted(origin: Origin, known: Mapping[Binder, Origin]) -> Origin:
+    match origin:
+        case Copy(sources):
+            return _join([_follow(_named(name, known), path) for name, path in sources])
+        case Parts(items):
+            return Parts(tuple([_substituted(item, known) for item in items]))
+        case Nodes(payloads):
+            return Nodes({head: _substituted(each, known) for head, each in payloads.items()})
+    return origin
+
+
+def _cut(origin: Origin, depth: int = DEEPEST) -> Origin:
+    """So that the origins of a type that nests without end are finitely many."""
+    match origin:
+        case Parts(items) if depth:
+            return Parts(tuple([_cut(item, depth - 1) for item in items]))
+        case Nodes(payloads) if depth:
+            return Nodes({head: _cut(each, depth - 1) for head, each in payloads.items()})
+    return ANYWHERE if isinstance(origin, Parts | Nodes) else origin
+
+
+def _join(origins: Iterable[Origin]) -> Origin:
+    start: Origin = NOTHING
+    return reduce(_either, origins, start)
+
+
+def _either(first: Origin, second: Origin) -> Origin:
+    match first, second:
+        case Copy(these), Copy(those):
+            return Copy(these | those)
+        case Parts(these_), Parts(those_):
+            return Parts(tuple(map(_either, these_, those_)))
+        case Nodes(some), Nodes(more):
+            heads = {**some, **more}
+            return Nodes({h: _either(some.get(h, NOTHING), more.get(h, NOTHING)) for h in heads})
+    return second if first is NOTHING else first if second is NOTHING else ANYWHERE
+
+
+def _within(first: Origin, second: Origin) -> bool:
+    match first, second:
+        case Copy(these), Copy(those):
+            return these <= those
+        case Parts(these_), Parts(those_):
+            return all(map(_within, these_, those_))
+        case Nodes(some), Nodes(more):
+            return all(_within(each, more.get(head, NOTHING)) for head, each in some.items())
+    return first is NOTHING or second is ANYWHERE
+
+
+def _is_list(type: Type) -> bool:
+    head = representation(type)
+    return isinstance(head, ml.Con) and head.decl is ml.LIST
+
+
+def _holds_data(type: Type) -> bool:
+    head = representation(type)
+    if isinstance(head, ml.Con):
+        return head.decl is ml.INT or any(case.args for case in head.decl.constructors or ())
+    return isinstance(head, ml.Product | ml.TypeVar)

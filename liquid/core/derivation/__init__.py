@@ -1,1 +1,0 @@
-"""Functions as measures: each is evaluated symbolically, once for each constructor."""

@@ -1,0 +1,257 @@
+"""The type of an expression: what holds of its value on every path, in every copy of the code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+
+from liquid.base.record import Record
+from liquid.describe.signatures import Signatures, Use, reading_order
+from liquid.describe.vocabulary import Vocabulary
+from liquid.logic.horn import Application, Context, Subject
+from liquid.logic.notation import fuse_equalities, show_all
+from liquid.logic.qualifiers import Qualifier, inequalities
+from liquid.logic.terms import (
+    ZERO,
+    Linear,
+    Term,
+    Var,
+    at_most,
+    conjoin,
+    conjuncts,
+    equal,
+    in_order,
+    less,
+    number,
+    substitute,
+    subterms,
+)
+from liquid.refine.generate import Constraints
+from liquid.refine.types import OPAQUE, Data, Recursive, Scalar, Tuple, Value, exactly, subjects
+from liquid.solve.evidence.minimize import essentials
+from liquid.solve.solver import QUALIFIERS, Solver
+from liquid.typed.types import Type, TypeVar
+
+MOST_PROPOSERS = 4  # of the copies; each fact must still hold in them all
+LARGEST_FACT = 12  # in subterms
+
+
+class Seen(Record):
+    """A value on one path, and the values of the variables that have a name there."""
+
+    value: Value
+    context: Context
+    named: dict[str, Value]
+
+
+class _Copy(Record):
+    """A path on which each name has a variable, which is the same on all the paths."""
+
+    terms: dict[Var, Term]
+    around: Context  # it defines the variables of the names in sight
+    context: Context  # and this those of the value too
+    own: list[Subject]
+    others: list[Subject]
+
+
+class SeenTypes:
+    """`rungs` are those that the verdict needed."""
+
+    def __init__(
+        self,
+        constraints: Constraints,
+        compared: Collection[TypeVar],
+        qualifiers: Sequence[Qualifier],
+        solver: Solver,
+        rungs: Collection[str],
+    ) -> None:
+        self._variables = constraints.system.variables
+        self._vocabulary = Vocabulary(constraints, compared)
+        self._qualifiers = [qualifier for qualifier in qualifiers if len(qualifier.holes) <= 2]
+        self._solver = solver
+        solver.use_constants()
+        if not {QUALIFIERS}.issuperset(rungs):
+            solver.climb(solver.first_rung(solver.system.goals), rungs)
+        self._discovered = essentials(solver, [p for p in solver.proofs if p.rung != QUALIFIERS])
+
+    def show(self, sightings: Sequence[Seen], type: Type) -> str | None:
+        """None if no run gets there."""
+        alive = self._solver.reachable([each.context for each in sightings])
+        sightings = [each for each in sightings if each.context in alive]
+        if not sightings:
+            return None
+        signatures = Signatures(self._vocabulary, self._solution, self._solver.irredundant)
+        bases = {
+            signatures.show(exactly(each.value), type, each.context, self._outer_names(each))
+            for each in sightings
+        }
+        base = bases.pop() if len(bases) == 1 else signatures.plain(type)
+        own = "v'" if "v" in sightings[0].named else "v"
+        predicate = self._predicate(sightings, own)
+        return f"{{{own}:{base} | {predicate}}}" if predicate else base
+
+    def _outer_names(self, seen: Seen) -> dict[Var, str]:
+        """A nested refinement has a `v` of its own."""
+        values = [(name, value) for name, value in seen.named.items() if name != "v"]
+        return dict([pair for n, value in values for pair in self._vocabulary.nameable(value, n)])
+
+    def _solution(self, use: Use) -> list[Term]:
+        """What is known of a type variable's values may be an accident of their instance."""
+        unknown = use.fact.unknown
+        generic = {
+            term
+            for subject in (*unknown.values, *unknown.others, *unknown.ambient())
+            for facet, term in subject.facets.items()
+            if facet.startswith("'")
+        }
+        found = [*self._solver.solution(unknown), *self._discovered.get(unknown, ())]
+        return [each for each in found if generic.isdisjoint(each.variables) and use.is_usual(each)]
+
+    def _predicate(self, sightings: Sequence[Seen], own: str) -> str:
+        shared: dict[tuple[str, str], Var] = {}
+        names: dict[Var, str] = {}
+        copies = [self._copy(each, own, shared, names) for each in sightings]
+        sayable = set(names).intersection(*[each.terms for each in copies])
+        values = sayable.intersection([t for each in copies[0].own for t in each.facets.values()])
+        proposed = [
+            fact
+            for copy in (copies[:MOST_PROPOSERS] if values else ())
+            for fact in self._proposed(copy)
+            if fact.variables <= sayable and fact.variables & values
+        ]
+        facts = [
+            fact
+            for fact in dict.fromkeys(proposed)
+            if not any(self._solver.irredundant([fact], each.context) for each in copies)
+        ]
+        facts = sorted(self._essential(facts, values, copies), key=reading_order(list(values)))
+        return show_all(facts, names.__getitem__) if facts else ""
+
+    def _copy(
+        self, seen: Seen, own: str, shared: dict[tuple[str, str], Var], names: dict[Var, str]
+    ) -> _Copy:
+        terms: dict[Var, Term] = {}
+
+        def named(value: Value, name: str) -> list[Subject]:
+            def variable(part: str, term: Term) -> Var:
+                key = f"{name}{part}", "bool" if term.is_bool else "set" if term.is_set else "int"
+                if key not in shared:
+                    shared[key] = self._variables.for_term(term)
+                    shared[key].low = shared[key].high = shared[key].limits = None
+                terms[shared[key]] = term
+                return shared[key]
+
+            general = _generalised(value, "", variable)
+            names.update(self._vocabulary.nameable(general, name))
+            return subjects(general, name)
+
+        others = [s for name, value in seen.named.items() for s in named(value, name)][::-1]
+        around = _defining(self._strengthened(seen.context), terms)
+        before = set(terms)
+        subject = named(seen.value, own)
+        context = _defining(around, {v: t for v, t in terms.items() if v not in before})
+        return _Copy(terms, around, context, subject, others)
+
+    def _strengthened(self, context: Context) -> Context:
+        """With what the higher rungs found of the unknowns in it."""
+        facts = [
+            substitute(each, dict(zip(step.fact.unknown.params, step.fact.args, strict=True)))
+            for step in (context.ancestry() if self._discovered else ())
+            if isinstance(step.fact, Application)
+            for each in self._discovered.get(step.fact.unknown, ())
+        ]
+        return context.assume(conjoin(facts))
+
+    def _proposed(self, copy: _Copy) -> list[Term]:
+        """The qualifiers, the value's own terms, and the guards and invariants on the way here."""
+        pairs = [(term, each) for each, term in copy.terms.items() if isinstance(term, Var)]
+        own = [t for each in copy.own for t in each.facets.values() if isinstance(t, Var)]
+        by_others: dict[Var, Term] = {term: each for term, each in pairs if each not in own}
+        guesses = [equal(each, substitute(copy.terms[each], by_others)) for each in own]
+        if by_own := {term: each for term, each in pairs if each in own}:
+            guesses += [
+                substitute(fact, by_others | by_own)
+                for step in copy.around.ancestry()
+                if not step.fact.variables.isdisjoint(by_own)
+                for fact in self._stated(step.fact)
+            ]
+        simple = [
+            Qualifier(part, ())
+            for guess in guesses
+            if guess.variables <= copy.terms.keys() and len(subterms(guess)) <= LARGEST_FACT
+            for part in (inequalities(guess) if _is_linear(guess) else [guess])
+        ]
+        qualifiers = [*simple, *self._qualifiers]
+        return self._solver.implied(copy.context, qualifiers, copy.own, copy.others)
+
+    def _stated(self, fact: Term) -> Sequence[Term]:
+        if not isinstance(fact, Application):
+            return conjuncts(fact)
+        actuals = dict(zip(fact.unknown.params, fact.args, strict=True))
+        return [substitute(each, actuals) for each in self._solver.solution(fact.unknown)]
+
+    def _essential(self, facts: list[Term], values: set[Var], copies: list[_Copy]) -> list[Term]:
+        """Equations, constant bounds and other relations are each worth reading, even if one kind
+        implies another. Within a kind, what follows from the rest on every path is left out."""
+        facts = sorted(fuse_equalities(facts), key=lambda f: (len(f.variables), len(subterms(f))))
+        equations = [each for each in facts if each.op in ("=", "iff", "same")]
+        bounds = [each for each in facts if each not in equations and len(each.variables) == 1]
+        relations = [each for each in facts if each not in equations and each not in bounds]
+
+        def needed(among: list[Term], given: list[Term], contexts: list[Context]) -> list[Term]:
+            kept = {
+                fact
+                for context in (contexts if among else ())
+                for fact in self._solver.irredundant(
+                    among, context.bind(in_order(values)).assume(conjoin([*given, *lengths]))
+                )
+            }
+            return [each for each in among if each in kept]
+
+        lengths = [f for c in copies[:1] for s in (*c.own, *c.others) for f in _evident(s)]
+        mentioned = frozenset[Var]().union(*[each.variables for each in (*facts, *lengths)])
+        nowhere = [self._solver.root.bind(in_order(mentioned - values))]
+        paths = [each.around for each in copies]
+        equations = needed(equations, [], paths)
+        bounds = needed(bounds, equations, nowhere)
+        constants = [each for each in equations if len(each.variables) == 1]
+        relations = needed(needed(relations, equations, nowhere), [*constants, *bounds], paths)
+        return [*equations, *bounds, *relations]
+
+
+def _generalised(value: Value, part: str, variable: Callable[[str, Term], Var]) -> Value:
+    """With a variable for each term. A type variable's values are left out, as above."""
+    match value:
+        case Scalar(term, None):
+            return Scalar(variable(part, term))
+        case Tuple(items, fields):
+            labels = fields or range(len(items))
+            parts = zip(items, labels, strict=True)
+            return Tuple(
+                tuple([_generalised(v, f"{part}#{k}", variable) for v, k in parts]), fields
+            )
+        case Data(decl, measures) | Recursive(decl, measures):
+            own = {k: variable(f"{part}#{id(decl)} {k}", term) for k, term in measures.items()}
+            if "tag" in own:
+                own["tag"].cases = tuple([each.name for each in decl.constructors or ()])
+            return Data(decl, dict(own), {})
+    return OPAQUE
+
+
+def _evident(subject: Subject) -> list[Term]:
+    """What goes without saying of a length or a tag."""
+    facts = []
+    for facet, term in subject.facets.items():
+        if facet in ("len", "tag") or facet.startswith("dim"):
+            facts.append(at_most(ZERO, term))
+        if isinstance(term, Var) and term.cases:
+            facts.append(less(term, number(len(term.cases))))
+    return facts
+
+
+def _defining(context: Context, terms: dict[Var, Term]) -> Context:
+    equations = [equal(variable, term) for variable, term in terms.items()]
+    return context.bind(list(terms)).assume(conjoin(equations))
+
+
+def _is_linear(fact: Term) -> bool:
+    return isinstance(fact, Linear) and all(isinstance(atom, Var) for atom in fact.args)

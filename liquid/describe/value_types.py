@@ -1,0 +1,119 @@
+"""`--types`: each exported value's type in the paper's model, and whether OCaml's bears it out."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from liquid.base.source import readable
+from liquid.core.datatypes import Families
+from liquid.describe.values import ValueTypes
+from liquid.driver.program import Pipeline
+from liquid.driver.units import Unit
+from liquid.ml.program import qualifying
+from liquid.refine.encoding import EVERY_OPERATION, Model
+from liquid.report import CheckResult, Location, Refinement, ValueType
+from liquid.syntax import tree
+from liquid.typed.printing import TypePrinter
+from liquid.typed.tree import Binder
+from liquid.typed.types import Arrow, Con, Product, TypeVar, expand, resolve
+
+
+def value_types(
+    pipeline: Pipeline, refined: Iterable[Refinement]
+) -> dict[Unit, tuple[ValueType, ...]]:
+    """`refined` has one for each exported value, in any order."""
+    known = {(each.file, each.name): each for each in refined}
+    found = {}
+    for file, unit in enumerate(pipeline.units):
+        printer, types = TypePrinter(), []
+        with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
+            for name, binder in pipeline.exported[unit].items():
+                printer.next_value()
+                type, own = unit.typed.exported_types[name], known[file, name]
+                skipped = unit.typed.unsupported and isinstance(resolve(type), TypeVar)
+                if not skipped:
+                    at = Location.of(binder.span)
+                    types.append(ValueType(name, printer.show(type), own.text, own.ideal_only, at))
+        found[unit] = tuple(types)
+    return found
+
+
+def refinements(
+    pipeline: Pipeline, rungs: Collection[str], deep: bool, checks: Sequence[CheckResult] = ()
+) -> tuple[Refinement, ...]:
+    """`rungs` and `deep` are what the checks needed. OCaml's model gets only the first rung."""
+    if not any(pipeline.exported.values()):
+        return ()
+    for_show = not deep and pipeline.options.discover and _yields_nodes(pipeline)
+    model = Model(ideal=True, deep=deep or for_show, for_show=for_show)
+    ideal = _refined(pipeline, model, rungs, _specs(checks, "proved", "assumed"))
+    real = ideal
+    if not pipeline.options.ideal:
+        model = model.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
+        real = _refined(pipeline, model, (), _specs(checks, "proved"))
+    return tuple(
+        Refinement(file, name, shown, shown != true)
+        for file, unit in enumerate(pipeline.units)
+        for name, shown, true in zip(pipeline.exported[unit], ideal[unit], real[unit], strict=True)
+    )
+
+
+def _yields_nodes(pipeline: Pipeline) -> bool:
+    """Whether an exported function returns recursive data, whose order would be worth showing."""
+    families = Families()
+    exported = [binder.type for own in pipeline.exported.values() for binder in own.values()]
+    results = [arrow.result for each in exported if isinstance(arrow := expand(each), Arrow)]
+    for result in results:
+        match expand(result):
+            case Arrow(_, _, inner):
+                results.append(inner)
+            case Con(decl) if families.of(decl).recursive:
+                return True
+            case Con(decl, args):
+                results += [*args, *[field.type for field in decl.fields or ()]]
+            case Product(items):
+                results += items
+    return False
+
+
+def _refined(
+    pipeline: Pipeline, model: Model, rungs: Collection[str], proved: Collection[Location]
+) -> dict[Unit, list[str]]:
+    problem = pipeline.problem(model, typed_values=True)
+    exported = {unit: list(own.values()) for unit, own in pipeline.exported.items()}
+    with pipeline.phase("types"):
+        types = ValueTypes(
+            problem.constraints,
+            pipeline.core.compared,
+            problem.defaults,
+            problem.solver,
+            [*exported.values()],
+            rungs,
+        )
+        found = {}
+        for unit, binders in exported.items():
+            with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
+                inferred = types.show(binders)
+            vals = _proved_vals(unit, proved)
+            found[unit] = [
+                vals[each] if each in vals and types.falls_short(each) else text
+                for each, text in zip(binders, inferred, strict=True)
+            ]
+    return found
+
+
+def _proved_vals(unit: Unit, proved: Collection[Location]) -> dict[Binder, str]:
+    """Each one's type as written. Its proof may rest on more of a helper than a type can say."""
+    annotations = (*unit.side, *unit.file.annotations)
+    texts = {each.span: each.type.span.text for each in annotations if isinstance(each, tree.Val)}
+    return {
+        binder: " ".join(readable(texts[binder.declared.span]).split())
+        for binder in unit.typed.exported.values()
+        if binder.declared and binder.declared.span in texts and Location.of(binder.span) in proved
+    }
+
+
+def _specs(checks: Sequence[CheckResult], *statuses: str) -> set[Location]:
+    """Where each `spec` has one of the statuses. A functor has one for each application."""
+    specs = [each for each in checks if each.kind == "spec"]
+    return {c.location for c in specs} - {c.location for c in specs if c.status not in statuses}

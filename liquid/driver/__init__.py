@@ -1,0 +1,1 @@
+"""Taking files through the passes: programs, slices, strategies, workers and the cache."""

@@ -1,0 +1,214 @@
+"""What a result depends on, and so the key under which the cache has it."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from liquid.base.diagnostics import InputError
+from liquid.base.files import canonical, read
+from liquid.base.graphs import reachable
+from liquid.base.source import Span
+from liquid.driver import inputs
+from liquid.driver.cache import Cache, decode, digest, encode
+from liquid.ocaml.layout import Layout, Surroundings
+from liquid.options import Options
+from liquid.report import FileReport, Location, Outcome
+from liquid.specs.library_files import library_modules
+
+if TYPE_CHECKING:
+    from liquid.driver.program import Pipeline
+
+DEEPEST = 3_000  # `pickle` recurses on the C stack
+_NOT_IN_A_KEY = ("jobs", "cache", "timeout", "deadline")
+
+
+class RunMemory:
+    """The reports of a whole run, by the text of all that it reads. It needs no parsing."""
+
+    def __init__(self, paths: Sequence[str], options: Options, texts: Mapping[str, str]) -> None:
+        self._run = paths, options, texts
+        self._cache = Cache()
+        self._key = self._current_key()
+
+    def recall(self) -> list[FileReport] | None:
+        found = decode(self._cache.get(self._key)) if self._key else None
+        return list(found) if isinstance(found, tuple) else None
+
+    def keep(self, reports: Sequence[FileReport]) -> None:
+        """Unless a file has changed meanwhile."""
+        if self._key and self._key == self._current_key():
+            self._cache.put(self._key, encode(reports))
+
+    def _current_key(self) -> str | None:
+        paths, options, texts = self._run
+        named = [*[path for path in paths if path not in texts], *options.qualifiers]
+        if any(os.path.exists(path) and not os.path.isfile(path) for path in named):
+            return None  # a pipe can be read only once
+        with suppress(InputError, OSError):
+            return digest(self._read())
+        return None
+
+    def _read(self) -> Iterator[str]:
+        paths, options, texts = self._run
+        yield _settings(options)
+        for path in paths:
+            given = inputs.load(path, options, texts)
+            sources = [given.program, given.interface, given.annotations, *given.qualifiers]
+            yield os.path.realpath(os.path.dirname(path))
+            yield from (part for each in sources if each for part in (each.path, each.text))
+        layout, seen = Layout(), dict[int, int]()
+        surroundings = cache(layout.around)
+        for path in reachable(paths, lambda each: _lone_interfaces(surroundings(each))):
+            around = surroundings(path)
+            yield repr([around.built_by_dune, around.opened, around.doubts, around.foreign_syntax])
+            if id(around.modules) not in seen:  # as they are for the other files of its stanza
+                yield from _neighbours(around, texts)
+            yield str(seen.setdefault(id(around.modules), len(seen)))
+        for folder in options.include:
+            yield repr(layout.modules_in(folder))
+            for path in _files(folder, ".mli"):
+                yield from (path, read(path).text)
+
+
+def _lone_interfaces(around: Surroundings) -> list[str]:
+    """Each is read in its own surroundings."""
+    return [e.interface for e in around.modules.values() if e.interface and not e.implementation]
+
+
+def _neighbours(around: Surroundings, texts: Mapping[str, str]) -> Iterator[str]:
+    """A file that is not checked may still hide a module, describe one, or call what is checked."""
+    yield repr([around.modules, around.generated])
+    library = library_modules()
+    edited = {canonical(path): text for path, text in texts.items()}
+    for name, provider in around.modules.items():
+        if name in library or not provider.implementation:
+            stem = os.path.splitext(provider.implementation or "")[0]
+            side = [
+                stem + each for each in inputs.SIDE_FILES if stem and os.path.isfile(stem + each)
+            ]
+            for path in filter(None, [provider.implementation or provider.interface, *side]):
+                yield path
+                yield edited[path] if path in edited else read(path).text
+
+
+def _files(folder: str, *suffixes: str) -> list[str]:
+    paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(suffixes)]
+    return sorted(filter(os.path.isfile, paths))
+
+
+class SliceMemory:
+    """The outcome of one slice, by its trees. Places are stored as their turn in those, so that
+    the slice may move about in its file."""
+
+    def __init__(self, pipeline: Pipeline, surroundings: Callable[[], object]) -> None:
+        self._surroundings = surroundings
+        self._cache = Cache()
+        self._spans: list[Span] = []
+        self._key = slice_key(pipeline, self._spans)
+
+    def recall(self) -> Outcome | None:
+        entry = self._cache.get(self._key) if self._key else None
+        if not isinstance(entry, list):
+            return None
+        outcome = decode(entry[0], lambda index: Location.of(self._spans[index]))
+        assert isinstance(outcome, Outcome)
+        return outcome if entry[1] == self._circumstances(outcome) else None
+
+    def keep(self, outcome: Outcome) -> None:
+        if self._key and not outcome.timed_out and None not in vars(outcome.description).values():
+            with suppress(KeyError):  # a place that is not in its trees
+                places = self._places
+                stored = encode(outcome, lambda at: places[at.path, at.line, at.column, at.length])
+                self._cache.put(self._key, [stored, self._circumstances(outcome)])
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, int, int, int], int]:
+        return {
+            (span.source.path, *span.source.position(span.start), span.end - span.start): index
+            for index, span in enumerate(self._spans)
+        }
+
+    def _circumstances(self, outcome: Outcome) -> str:
+        """Whether a failing run is one of the whole program depends on the rest of that. A run
+        may be told by line, and a certificate is."""
+        parts = []
+        if outcome.saw_failure:
+            parts.append(_fingerprint(self._surroundings(), []) or os.urandom(8))
+        if outcome.certificate or any(re.search(r"line \d", c.message) for c in outcome.checks):
+            parts.append(repr(list(self._places)).encode())
+        return digest(parts)
+
+
+def slice_key(pipeline: Pipeline, spans: list[Span]) -> str | None:
+    """`spans` gets the places in its trees, which the key leaves out."""
+    tree = _fingerprint(_essence(pipeline), spans)
+    return digest([_settings(pipeline.options), tree]) if tree else None
+
+
+def _essence(pipeline: Pipeline) -> object:
+    """All that a slice's outcome depends on, but for the options."""
+    from liquid.core.walk import everything
+    from liquid.typed.types import Con, all_within
+
+    core, files = pipeline.core, pipeline.files()
+    layout = [
+        (
+            unit.name,
+            [*pipeline.exported[unit]],
+            file.entries,
+            file.others,
+            [*map(files.index, file.needs)],
+        )
+        for unit, file in zip(pipeline.units, files, strict=True)
+    ]
+    trees: list[object] = [
+        [(d.statements, d.awaited, d in file.resumed) for d in file.definitions] for file in files
+    ]
+    marks = [
+        (core.orders.get(node), node in core.generative, core.upheld.get(node))
+        for node in (everything(core) if core.orders or core.generative or core.upheld else ())
+    ]
+    if pipeline.options.hovers:  # they are of the text, some of which leaves no trace in core
+        trees.append([pipeline.items[each] for each in core.definitions])
+    declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
+    doubted = [decl in core.counterfeited for decl in core.invariants]
+    exported = [each.type for file in files for each in (*file.entries, *file.others)]
+    named = [each.decl for each in all_within(exported, reveal=False) if isinstance(each, Con)]
+    named = [decl for decl in named if decl.crossings]
+    sealed = [[each in pipeline.sealed.get(decl, ()) for each in exported] for decl in named]
+    return trees, layout, marks, declared, doubted, sealed
+
+
+def _settings(options: Options) -> str:
+    chosen = {name: value for name, value in vars(options).items() if name not in _NOT_IN_A_KEY}
+    return repr(chosen)
+
+
+def _fingerprint(trees: object, spans: list[Span]) -> bytes | None:
+    """The same bytes only for the same trees, wherever they stand. They are never unpickled."""
+    import pickle
+
+    def without_position(span: Span) -> tuple[type, tuple[object, ...]]:
+        spans.append(span)
+        text = span.source.text[span.start : min(span.end, span.start + 200)]
+        return slice, (text, span.end - span.start)
+
+    written = io.BytesIO()
+    pickler = pickle.Pickler(written)
+    pickler.dispatch_table = {Span: without_position}
+    limit = sys.getrecursionlimit()
+    try:
+        sys.setrecursionlimit(DEEPEST)
+        pickler.dump(trees)
+    except RecursionError:
+        return None
+    finally:
+        sys.setrecursionlimit(limit)
+    return written.getvalue()

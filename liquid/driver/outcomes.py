@@ -1,0 +1,282 @@
+"""Deciding one slice, and saying what was found as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+
+from liquid.base.clock import OutOfTime, until
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.record import replaced
+from liquid.base.source import Span
+from liquid.core.tree import Lambda
+from liquid.driver.attempt import Attempt
+from liquid.driver.program import Pipeline, Problem
+from liquid.driver.strategy import Verification
+from liquid.logic.horn import CELL, INSTANCE, Check
+from liquid.refine.encoding import Model
+from liquid.report import (
+    Caught,
+    CheckResult,
+    Location,
+    Message,
+    Outcome,
+    Statistics,
+    Witness,
+)
+from liquid.solve.solver import RUNGS, Solver
+
+NOT_DECIDED = "not decided"
+
+
+def decide(pipeline: Pipeline) -> Outcome:
+    with pipeline.solving():
+        try:
+            verification = Verification(pipeline, partial=True)
+        except OutOfTime:
+            return Outcome(tuple(map(_undecided, pipeline.core.checks)), timed_out=True)
+        outcome = None
+        if not verification.late:
+            with suppress(OutOfTime), until(pipeline.deadline()):
+                outcome = _outcome(pipeline, verification)
+        if outcome is None:
+            return _partial_outcome(pipeline, verification)
+        if pipeline.options.types or pipeline.options.hovers:
+            from liquid.describe.descriptions import describe
+
+            description = describe(pipeline, [outcome], verification)
+            assert outcome.statistics
+            statistics = replaced(outcome.statistics, seconds=dict(pipeline.seconds))
+            outcome = replaced(outcome, description=description, statistics=statistics)
+        return outcome
+
+
+def without_proofs(outcome: Outcome) -> Outcome:
+    """As if the time had run out before anything was proved. A failing run is still one."""
+    checks = [
+        each
+        if each.status == "refuted"
+        else CheckResult(
+            each.kind, "unproved", each.unchecked, each.location, NOT_DECIDED, undecided=True
+        )
+        for each in outcome.checks
+    ]
+    return Outcome(tuple(checks), saw_failure=outcome.saw_failure, timed_out=True)
+
+
+def _undecided(check: Check) -> CheckResult:
+    at = Location.of(check.span)
+    return CheckResult(check.kind, "unproved", check.unchecked, at, NOT_DECIDED, undecided=True)
+
+
+def _partial_outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
+    """The proofs and the failing runs that were found in time. It asks no solver anything."""
+    open = verification.unproved.keys() - verification.witnesses.keys()
+    checks = [
+        _undecided(check) if check in open else _result(check, verification, pipeline, None, False)
+        for check in verification.trusting.problem.constraints.checks
+    ]
+    return Outcome(tuple(checks), saw_failure=verification.saw_failure, timed_out=True)
+
+
+def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
+    attempt = verification.trusting
+    with pipeline.phase("explain"):
+        leaders = _leaders(verification)
+        checks = [
+            _result(check, verification, pipeline, leaders.get(check))
+            for check in attempt.problem.constraints.checks
+        ]
+        idle = (*pipeline.warnings.values(), *_idle_qualifiers(attempt))
+        unreachable = _unreachable(attempt)
+        if unreachable and verification.unproved:  # behind a check that always fails, it is no news
+            unreachable = _unreachable(verification.heedless())
+        in_doubt = pipeline.in_doubt()
+        uncalled = _uncalled(in_doubt, attempt.problem, attempt.solver)
+    tried = verification.tried.items()
+    return Outcome(
+        tuple(checks),
+        tuple([Location.of(check.span) for check in unreachable]),
+        messages(idle),
+        tuple([rung if done else f"{rung} (out of budget)" for rung, done in tried]),
+        _statistics(pipeline, verification),
+        attempt.problem.model.deep,
+        _certificate(verification) if pipeline.options.certificate else "",
+        verification.saw_failure,
+        tuple([number for function, number in in_doubt.items() if function not in uncalled]),
+    )
+
+
+def messages(diagnostics: Iterable[Diagnostic]) -> tuple[Message, ...]:
+    return tuple([Message(each.message, Location.of(each.span)) for each in diagnostics])
+
+
+def _leaders(verification: Verification) -> dict[Check, Check]:
+    """For each finding that repeats the cause of another, that other: the one with the best run.
+
+    They need the same claim about the same variables, or are operands that fail on one input, of
+    which OCaml's order of evaluation lets only one be seen to.
+    """
+    runs, unproved = verification.witnesses, verification.unproved
+
+    def rank(check: Check) -> tuple[int, int]:
+        return (bool(runs[check].caught) if check in runs else 2), check.span.start
+
+    leaders: dict[Check, Check] = {}
+    firsts: dict[Hashable, Check] = {}
+    for check in sorted(unproved, key=rank):
+        place = check.kind, check.span.source
+        claims = frozenset([each.goal.claim for each in unproved[check]])
+        if check not in leaders and all(claim.variables for claim in claims):
+            leaders[check] = firsts.setdefault((place, claims), check)
+        for rival in runs[check].rivals if check in runs else ():
+            if rival in unproved and rival not in runs and (rival.kind, rival.span.source) == place:
+                leaders.setdefault(rival, leaders.get(check, check))
+    return {check: leader for check, leader in leaders.items() if leader is not check}
+
+
+def _result(
+    check: Check,
+    verification: Verification,
+    pipeline: Pipeline,
+    leader: Check | None,
+    explained: bool = True,
+) -> CheckResult:
+    status, message, witness, caught = "proved", "", None, None
+    trusted = tuple(verification.assumed.get(check, ()))
+    if found := verification.witnesses.get(check):
+        status, message, trusted = "refuted", found.message, ()
+        if explained and check in verification.unproved:
+            message = _explain(check, verification.trusting, pipeline, found.message)
+        calls = tuple([(name, Location.of(span)) for name, span in found.calls])
+        run = witness = Witness(
+            found.setup, found.call, found.values, calls, found.wrapped, found.files
+        )
+        if found.caught:
+            handler, fate = found.caught
+            when = "at the top level" if found.call == "()" else f"on `{found.call}`"
+            status, message = "unproved", f"{message}; it fails {when}, and {fate}"
+            witness, caught = None, Caught(run, Location.of(handler))
+    elif check in verification.unproved:
+        status, message = "unproved", _explain(check, verification.trusting, pipeline, "")
+    elif check in verification.ideal_only:
+        status, message = "unproved", _ideal_only(check, verification.ideal_only[check])
+    elif trusted:
+        status, message = "assumed", f"it holds, assuming {' and that '.join(trusted)}"
+        if pipeline.options.strict:
+            status, message, trusted = (
+                "unproved",
+                f"it holds only if one assumes {' and that '.join(trusted)}",
+                (),
+            )
+    elif check.handled:
+        status, message = "handled", "the enclosing `try` catches its failure"
+    if status == "unproved" and not found and (obstacle := verification.obstacles.get(check)):
+        message += f"; no failing run is shown, because {obstacle}"
+    required_by = Location.of(check.required_by) if check.required_by else None
+    location = Location.of(check.span)
+    same = Location.of(leader.span) if leader else None
+    return CheckResult(
+        check.kind,
+        status,
+        check.unchecked,
+        location,
+        message,
+        required_by,
+        trusted,
+        witness,
+        caught,
+        same,
+    )
+
+
+def _ideal_only(check: Check, operations: Sequence[Span]) -> str:
+    if operations:
+        places = [f"`{each.snippet}` {_line_of(each, check.span)}" for each in operations[:2]]
+        return f"it holds unless {' or '.join(places)} wraps around; --ideal proves it"
+    limit = "the bound is 2^30 or more" if check.kind == "argument" else "an integer wraps around"
+    return f"it holds unless {limit}; --ideal proves it"
+
+
+def _line_of(span: Span, home: Span) -> str:
+    line, _ = span.source.position(span.start)
+    return f"(line {line}{'' if span.source is home.source else f' of {span.source.path}'})"
+
+
+def _explain(check: Check, attempt: Attempt, pipeline: Pipeline, seen: str) -> str:
+    from liquid.explain.findings import explain  # a proof pays nothing for explanations
+
+    failures = attempt.failures[check]
+    within = pipeline.definition_at(check.span) if failures[0].gave_up else ""
+    return explain(failures, attempt.solver, within, seen)
+
+
+def _unreachable(attempt: Attempt) -> list[Check]:
+    """Checks that hold only because no run gets to them, unless that is all that they claim."""
+    constraints = attempt.problem.constraints
+    checks = {
+        each: None
+        for each in constraints.checks
+        if not each.handled and each.kind not in ("match", "spec") and each.operation != "false"
+    }
+    goals = [goal for goal in constraints.system.goals if goal.check in checks]
+    alive = attempt.solver.reachable([goal.context for goal in goals])
+    reached = {goal.check for goal in goals if goal.context in alive}
+    return [check for check in checks if check not in reached]
+
+
+def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> set[Lambda]:
+    bodies = {each: problem.constraints.bodies[each] for each in functions}
+    alive = solver.reachable([start for starts in bodies.values() for start in starts])
+    return {function for function, starts in bodies.items() if alive.isdisjoint(starts)}
+
+
+def plainly_uncalled(pipeline: Pipeline) -> set[Lambda]:
+    """The functions in doubt that no run calls, whatever the data holds and whichever checks fail.
+
+    No invariant is sought. A sort that swaps nothing, since its one test array happens to be in
+    order, still uses its `swap`.
+    """
+    if not (in_doubt := pipeline.in_doubt()):
+        return set()
+    problem = pipeline.problem(Model(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
+    solver = problem.solver(keep=lambda unknown: unknown.role in (CELL, INSTANCE))
+    solver.use_no_candidates()
+    with closing(solver.smt), pipeline.phase("solve"):
+        return _uncalled(in_doubt, problem, solver)
+
+
+def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:
+    for decl, qualifiers in attempt.problem.supplied.items():
+        constant = not qualifiers or not all(each.formula.variables for each in qualifiers)
+        if not constant and not attempt.solver.fits(qualifiers):
+            names = sorted({hole.name for q in qualifiers for hole in q.holes if hole.name})
+            needs = f", where `{'` and `'.join(names)}` is in scope" if names else ""
+            text = f"this qualifier is not used: the program has no value that it fits{needs}"
+            yield Diagnostic(text, decl.span)
+
+
+def _certificate(verification: Verification) -> str:
+    from liquid.solve.evidence.certificate import HEADER, certificate
+
+    parts = [HEADER, certificate(verification.real.solver)]
+    if verification.assumed:
+        assumptions = {each: None for own in verification.assumed.values() for each in own}
+        parts += [f"; The rest assumes {' and that '.join(assumptions)}.\n"]
+        parts += [certificate(each.solver) for each in verification.overflow.assuming]
+    return "".join([*parts, "(reset)\n"])
+
+
+def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
+    solver = verification.trusting.solver
+    counts = {
+        "unknowns": len(solver.system.unknowns),
+        "eliminated": solver.premises.eliminated,
+        "weakened": len(solver.fixpoint.solution),
+        "candidates": sum(map(len, solver.fixpoint.solution.values())),
+        "clauses": len(solver.system.clauses),
+        "goals": len(solver.system.goals),
+        "queries": sum(each.solver.smt.queries for each in verification.attempts),
+    }
+    helped = [rung for rung in RUNGS if rung in verification.trusting.rungs]
+    return Statistics(dict(pipeline.seconds), counts, (*helped, *verification.enriched))

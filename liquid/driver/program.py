@@ -1,0 +1,297 @@
+"""The passes from the typed trees of a group of files to their constraints and their solver."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import islice
+from weakref import WeakSet
+
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.graphs import reachable
+from liquid.base.record import Record
+from liquid.base.source import Span
+from liquid.core.analysis.abstraction import sealed_types
+from liquid.core.analysis.entries import Unused, with_their_signatures
+from liquid.core.analysis.structure import declares_structure
+from liquid.core.normalize import normalize
+from liquid.core.tree import Definition, Lambda
+from liquid.core.walk import everything
+from liquid.driver.inputs import Input, structural_qualifiers
+from liquid.driver.units import OTHER_FILES, Unit
+from liquid.logic.horn import Check, Unknown
+from liquid.logic.qualifiers import Qualifier
+from liquid.options import Options
+from liquid.refine.client import Entry
+from liquid.refine.encoding import Model
+from liquid.refine.generate import Constraints, File, generate
+from liquid.refine.qualifiers import UnknownName, compile_qualifier
+from liquid.solve.smt import Smt
+from liquid.solve.solver import Solver
+from liquid.syntax.annotations import parse_qualifiers
+from liquid.syntax.formulas import Call, Name, QualifierDecl
+from liquid.typed import tree as typed
+from liquid.typed.tree import Binder
+from liquid.typed.types import Type
+from liquid.typed.walk import nodes
+
+MOST_CONSTANTS = 32  # that `^` stands for
+GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
+
+
+class Problem(Record):
+    """A program's constraints under one model, and the qualifiers compiled for them."""
+
+    model: Model
+    constraints: Constraints
+    defaults: list[Qualifier]
+    supplied: dict[QualifierDecl, list[Qualifier]]
+    discover: bool
+    last_resort: float
+    connections: WeakSet[Smt]  # each solver's is added, for the pipeline to close
+    structural: Sequence[Qualifier] = ()
+
+    def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
+        system = self.constraints.system
+        supplied = [each for group in self.supplied.values() for each in group]
+        supplied += [*self.constraints.declared, *self.structural]
+        solver = Solver(system, self.defaults, supplied, self.discover, keep, self.last_resort)
+        self.connections.add(solver.smt)
+        return solver
+
+
+class Pipeline:
+    """Normalizes when it is made, and generates for each model that it is asked about.
+
+    It takes the files of one program, each after those that it uses, or the input of a lone file.
+    """
+
+    def __init__(self, given: Sequence[Unit] | Input, options: Options) -> None:
+        self.units = units = [Unit.alone(given)] if isinstance(given, Input) else given
+        self.options = options
+        self.deadline = cache(options.deadline_from_now)  # from the first use
+        self._connections = WeakSet[Smt]()  # those of its solvers
+        self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
+        self.warnings: dict[QualifierDecl, Diagnostic] = {}
+        # In a slice: the definitions that other slices may have too, those before which another
+        # slice's code has run, and the slice with all that the top level runs, if that is more.
+        self.copies: Collection[Definition] = ()
+        self.resumed: set[Definition] = set()
+        self.with_surroundings: Callable[[], Pipeline | None] = lambda: None
+        self.needs = {unit: _needs(unit, units) for unit in units}
+        # A qualifier file that they share is read for each, and counts as the first one's.
+        self._owners = {source.path: unit for unit in reversed(units) for source in unit.sources}
+        self.qualifiers = [
+            q for unit in units for q in unit.qualifiers if self.owner(q.span.source.path) is unit
+        ]
+        with self.phase("parse"):
+            shipped = units[0].given.defaults
+            self._defaults = parse_qualifiers(shipped) if shipped else ()
+        with self.phase("normalize"):
+            items = tuple([item for unit in units for item in unit.typed.items])
+            measures = tuple(
+                {(m.decl, m.name): m for u in units for m in u.typed.measures}.values()
+            )
+            invariants = tuple([each for unit in units for each in unit.typed.invariants])
+            whole = typed.Program(items, {}, (), {}, measures, invariants)
+            self.core = normalize(whole, traced=options.hovers)
+            self.items = dict(zip(self.core.definitions, items, strict=True))
+            rest = iter(self.core.definitions)
+            self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
+            self.exported = {unit: unit.typed.exported for unit in units}
+            self._unused = self._unused_values()
+            self.uncalled: set[Binder] = set()  # values that are used only where no run gets
+            self._choose_entries()
+        self.pinned = {
+            node.name if isinstance(node, Name) else node.function
+            for node in nodes(tuple(self.qualifiers))
+            if isinstance(node, Name | Call)
+        }
+        self.specs: dict[Binder, Check] = {}
+
+    def _choose_entries(self) -> None:
+        self.entries = self._entries()
+        self._chosen = {binder for own in self.entries.values() for binder in own.values()}
+        self._in_doubt = {
+            function
+            for each in set(self._unused.values())
+            for function in each.in_doubt(self._chosen)
+        }
+        types = [entry.type for file in self.files() for entry in file.entries]
+        self.sealed = sealed_types(self.core, [unit.typed for unit in self.units], types)
+
+    def in_doubt(self) -> dict[Lambda, int]:
+        """The functions on whose being called the choice of entries rests, each with a number
+        that depends only on the trees."""
+        parts = enumerate(everything(self.core) if self._in_doubt else ())
+        return {each: n for n, each in parts if isinstance(each, Lambda) and each in self._in_doubt}
+
+    def left_uncalled(
+        self, slices: Mapping[Pipeline, set[Lambda]], units: Sequence[Unit]
+    ) -> set[Binder]:
+        """The files' further entries, given the functions in doubt that each slice never calls."""
+        idle = set[Lambda]().union(*slices.values())
+        for part, uncalled in slices.items():
+            idle -= part.in_doubt().keys() - uncalled
+        graphs = {self._unused[unit] for unit in units if unit in self._unused}
+        return {value for each in graphs for value in each.uncalled(self._chosen, idle)}
+
+    def add_entries(self, uncalled: set[Binder]) -> None:
+        if uncalled:
+            self.uncalled |= uncalled
+            self._choose_entries()
+
+    def swayed(self) -> list[Unit]:
+        """The files in which code may run only for the sake of a file that they do not need."""
+        if len(self.units) == 1 or not self._in_doubt or self.options.program:
+            return []
+        homes = {
+            b: u for u, own in self.definitions.items() for each in own for b in each.uses if b
+        }
+        borrowers = defaultdict(set)  # of a file's values that are no entries
+        for unit, own in self.definitions.items():
+            for value in {value for each in own for used in each.uses.values() for value in used}:
+                if value not in self._chosen and homes[value] in self._unused:
+                    borrowers[homes[value]].add(unit)
+        programs = {unit: {*self.needs[unit], unit} for unit in self._unused}
+        return [
+            unit
+            for unit, own in programs.items()
+            if self._unused[unit].in_doubt(self._chosen) and any(borrowers[u] - own for u in own)
+        ]
+
+    def problem(self, model: Model, typed_values: bool = False) -> Problem:
+        """With `typed_values`, every exported value has a type, even if nothing uses it."""
+        model = model.but(deep=True) if declares_structure(self.core) else model
+        with self.phase("generate"):
+            wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
+            constraints = generate(
+                self.core, self.files(), self.sealed, model, self.specs, wanted, self.pinned
+            )
+            groups = self.compile(self._defaults, constraints).values()
+            defaults = [each for group in groups for each in group]
+            supplied = self.compile(self.qualifiers, constraints)
+            groups = self.compile(self._structural(constraints), constraints).values()
+            structural = [each for group in groups for each in group]
+        return Problem(
+            model,
+            constraints,
+            defaults,
+            supplied,
+            self.options.discover,
+            self.last_resort(),
+            self._connections,
+            structural,
+        )
+
+    def last_resort(self) -> float:
+        """A little past the deadline, so that what was proved by then can be secured."""
+        return self.deadline() + min(self.options.time_limit * GRACE_SHARE, LONGEST_GRACE)
+
+    @contextmanager
+    def solving(self) -> Iterator[None]:
+        """However it ends, the solvers that were made in it are spent, and Z3's memory is freed."""
+        self._connections = WeakSet()
+        try:
+            yield
+        finally:
+            for each in self._connections:
+                each.close()
+
+    def _structural(self, constraints: Constraints) -> Sequence[QualifierDecl]:
+        wanted = constraints.facets.of and self.options.default_qualifiers
+        return parse_qualifiers(structural_qualifiers()) if wanted else ()
+
+    def callable(self) -> list[tuple[str, Binder, Type]]:
+        """The entries and the values with a `val`, as a call after the program would name them."""
+        return [
+            (
+                f"{unit.name}.{name}" if len(self.units) > 1 else name,
+                binder,
+                unit.typed.exported_types[name],
+            )
+            for unit in self.units
+            for name, binder in self.exported[unit].items()
+            if name in self.entries[unit] or binder.declared
+        ]
+
+    def definition_at(self, span: Span) -> str:
+        """The name of the last module-level value that starts before the place."""
+        binders = [binder for each in self.core.definitions for binder in each.uses if binder]
+        before = [b for b in binders if b.span.source is span.source and b.span.start <= span.start]
+        return max(before, key=lambda binder: binder.span.start).name if before else ""
+
+    def owner(self, path: str) -> Unit | None:
+        """None for a place in unchecked code, whose stand-in is a part of this program."""
+        return self._owners.get(path)
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        start = time.process_time()
+        yield
+        self.seconds[name] = self.seconds.get(name, 0.0) + time.process_time() - start
+
+    def _unused_values(self) -> dict[Unit, Unused]:
+        """Of the files whose entries those are. `--entry` leaves the usual entries to a program in
+        which it names nothing."""
+        options, units = self.options, self.units
+        if options.library or any(unit.named(options.entries) for unit in units):
+            return {}
+        if options.program:
+            whole = Unused(self.core, self.core.definitions, [unit.typed for unit in units])
+            return dict.fromkeys(units, whole)
+        return {
+            unit: Unused(self.core, [d for d in own if d.awaited != OTHER_FILES], [unit.typed])
+            for unit, own in self.definitions.items()
+            if unit.interface is None
+        }
+
+    def _entries(self) -> dict[Unit, dict[str, Binder]]:
+        named = {unit: unit.named(self.options.entries) for unit in self.units}
+        if any(named.values()) and not self.options.library:
+            return named
+        unused = {value for each in set(self._unused.values()) for value in each.values}
+        unused |= self.uncalled
+        chosen = {unit: with_their_signatures(unit.typed, unused) for unit in self._unused}
+        return {unit: chosen.get(unit, unit.typed.exported) for unit in self.units}
+
+    def files(self) -> list[File]:
+        files: dict[Unit, File] = {}
+        for unit in self.units:
+            types = unit.typed.exported_types
+            exported = {
+                name: Entry(binder, types[name]) for name, binder in self.exported[unit].items()
+            }
+            entries = [exported.pop(name) for name in self.entries[unit]]
+            needs = [files[each] for each in self.needs[unit]]
+            files[unit] = File(
+                self.definitions[unit], needs, entries, list(exported.values()), self.resumed
+            )
+        return list(files.values())
+
+    def compile(
+        self, decls: Sequence[QualifierDecl], constraints: Constraints
+    ) -> dict[QualifierDecl, list[Qualifier]]:
+        regions = constraints.regions
+        constants = sorted({each for region in regions for each in region.constants} | {0}, key=abs)
+        variables = constraints.system.variables
+        compiled = {}
+        for decl in decls:
+            try:
+                compiled[decl] = compile_qualifier(
+                    decl, constants[:MOST_CONSTANTS], variables, constraints.facets
+                )
+            except UnknownName as unknown:
+                problem = unknown.diagnostic
+                message = f"{problem.message}, so this qualifier is not used"
+                self.warnings[decl] = Diagnostic(message, problem.span)
+        return compiled
+
+
+def _needs(unit: Unit, units: Sequence[Unit]) -> list[Unit]:
+    """The files that must be linked before this one, in order."""
+    needed = set(reachable(unit.uses, lambda each: each.uses))
+    return [each for each in units if each in needed]

@@ -1,0 +1,207 @@
+"""Putting the outcomes of a program's slices together, into a report for each of its files."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
+
+from liquid.base.clock import OutOfTime
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.record import replaced
+from liquid.base.source import Source, Span
+from liquid.core.analysis.usage import is_mutable
+from liquid.driver.outcomes import messages
+from liquid.driver.program import Pipeline
+from liquid.driver.units import Unit
+from liquid.options import Options
+from liquid.report import (
+    CheckResult,
+    FileReport,
+    Hover,
+    Location,
+    Message,
+    Outcome,
+    Statistics,
+    ValueType,
+)
+from liquid.specs.library_files import is_built_in
+from liquid.typed import tree as typed
+from liquid.typed.types import Arrow, representation
+from liquid.typed.walk import nodes
+
+_Decided = Sequence[tuple[Pipeline, Outcome]]
+_GRAVITY = ("proved", "handled", "assumed", "unproved", "refuted")
+MOST_RANGES = 8  # of lines, in the message of a timeout
+_UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
+
+
+def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
+    """A finding belongs to the file where it stands."""
+    outcomes = [outcome for _, outcome in slices]
+    checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
+    for check in _checks(slices):
+        if not pipeline.owner(check.location.path) and check.status != "proved":
+            check = _at_declaration(check)
+        checks[pipeline.owner(check.location.path)].append(check)
+    exposures = messages([each for unit in pipeline.units for each in _exposures(unit)])
+    idle = [each for each in outcomes[0].idle if all(_is_idle(each, o) for o in outcomes)]
+    warnings: dict[Unit | None, list[Message]] = defaultdict(list)
+    for warning in (*exposures, *idle, *_unreachable(outcomes)):
+        warnings[pipeline.owner(warning.location.path)].append(warning)
+    late = {
+        unit
+        for part, outcome in slices
+        if outcome.timed_out
+        for unit, own in part.definitions.items()
+        if own or part is pipeline or pipeline.options.types
+    }
+    types: dict[Unit, tuple[ValueType, ...]] = {}
+    hovers: dict[Unit, tuple[Hover, ...]] = {}
+    if not late and (pipeline.options.types or pipeline.options.hovers):
+        from liquid.describe.descriptions import gather
+
+        try:
+            types, hovers = gather(pipeline, slices)
+        except OutOfTime:
+            late = set(pipeline.units)
+    externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
+    reports = []
+    for unit in pipeline.units:
+        trusted = [each for check in checks[unit] for each in check.assumptions]
+        trusted += [
+            f"`{each.name}` does not fail"
+            for each in externals[unit]
+            if not each.declared and not is_built_in(each.primitive)
+        ]
+        timeout = [_too_late(unit.path, pipeline.options, checks[unit])] if unit in late else []
+        report = FileReport(
+            unit.path,
+            tuple(sorted(checks[unit], key=lambda c: (c.location.line, c.location.column))),
+            tuple(pipeline.entries[unit]),
+            _helpers(unit, pipeline),
+            tuple(dict.fromkeys(trusted)),
+            types.get(unit, ()),
+            (),
+            messages([*unit.typed.unsupported, *timeout]),
+            (*messages(unit.warnings), *warnings[unit]),
+            tuple({rung: None for each in outcomes for rung in each.tried}),
+            statistics,
+            "".join([each.certificate for each in outcomes if unit is pipeline.units[0]]),
+            hovers.get(unit, ()),
+        )
+        reports.append(report)
+    return reports
+
+
+def rejected(unit: Unit) -> FileReport:
+    assert unit.error
+    return FileReport(unit.path, errors=(Message.of(unit.error),), warnings=messages(unit.warnings))
+
+
+def unreached(path: str, options: Options) -> FileReport:
+    """Of a file whose checks were not even found in time."""
+    return FileReport(path, unsupported=messages([_too_late(path, options, [])]))
+
+
+def _checks(slices: _Decided) -> list[CheckResult]:
+    """A check that several slices have has the gravest of their statuses."""
+    copied = {
+        Location.of(check.span)
+        for copy in {each for part, _ in slices for each in part.copies}
+        for check in copy.contents.checks
+    }
+    found: dict[Hashable, CheckResult] = {}
+    for number, (_, outcome) in enumerate(slices):
+        seen = Counter[Hashable]()
+        for check in outcome.checks:
+            place = check.kind, check.location
+            seen[place] += 1
+            key = place, seen[place], None if check.location in copied else number
+            found[key] = max(found.get(key, check), check, key=_gravity)
+    return list(found.values())
+
+
+def _at_declaration(check: CheckResult) -> CheckResult:
+    """Code with no report here may break a precondition, whose `val` then gets the finding."""
+    message = f"in unchecked code from {check.location.path}, {check.message}"
+    return replaced(check, location=check.required_by or check.location, message=message)
+
+
+def _gravity(check: CheckResult) -> tuple[int, int]:
+    return _GRAVITY.index(check.status), len(check.assumptions)
+
+
+def _unreachable(outcomes: Sequence[Outcome]) -> list[Message]:
+    """One warning for each line."""
+    places = [place for each in outcomes for place in each.unreachable]
+    alive: set[Location] = set()  # in some other slice
+    for each in outcomes if places else ():
+        alive |= {check.location for check in each.checks}.difference(each.unreachable)
+    lines = {(place.path, place.line): place for place in reversed(places) if place not in alive}
+    return [Message(_UNREACHABLE, lines[line]) for line in sorted(lines)]
+
+
+def _is_idle(qualifier: Message, outcome: Outcome) -> bool:
+    return any(each.location == qualifier.location for each in outcome.idle)
+
+
+def _too_late(path: str, options: Options, checks: Sequence[CheckResult]) -> Diagnostic:
+    message = f"the time limit of {options.time_limit:g} s ran out"
+    if count := sum(check.undecided for check in checks):
+        message += f" with {count} check{'s' * (count != 1)} not decided, in {_lines(checks)}"
+    return Diagnostic(f"{message}; --timeout sets it", Span(Source(path, b""), 0, 0))
+
+
+def _lines(checks: Sequence[CheckResult]) -> str:
+    """Those of the undecided checks, as ranges that have no line of only decided ones."""
+    undecided = {check.location.line for check in checks if check.undecided}
+    lines = sorted({check.location.line for check in checks})
+    runs = [list(run) for wanted, run in groupby(lines, undecided.__contains__) if wanted]
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs]
+    more = " and later ones" * (len(ranges) > MOST_RANGES)
+    return f"line{'s' * (len(undecided) > 1)} {', '.join(ranges[:MOST_RANGES])}{more}"
+
+
+def _exposures(unit: Unit) -> Iterator[Diagnostic]:
+    """Says why a value that is no entry has to bear any use."""
+    entries = unit.typed.exported.values() if unit.interface is not None else ()
+    for cause, binders in unit.exposed.items():
+        if values := [each for each in binders if each not in entries]:
+            names = ", ".join([f"`{each.name}`" for each in values])
+            text = f"{cause}, so it is taken to use these in any way: {names}"
+            yield Diagnostic(text, values[0].span)
+
+
+def _helpers(unit: Unit, pipeline: Pipeline) -> tuple[str, ...]:
+    entries = {binder for each in pipeline.entries.values() for binder in each.values()}
+    entries.update(*unit.exposed.values())
+    defined = [binder for each in pipeline.definitions[unit] for binder in each.uses if binder]
+    inner = [each for each in defined if each not in entries and not each.declared]
+    names = [b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b)]
+    return tuple(dict.fromkeys([*names, *unit.typed.applied_functors]))
+
+
+def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
+    """Those that each file calls on."""
+    if len(pipeline.units) == 1 or all(each.declared for each in pipeline.core.externals):
+        return dict.fromkeys(pipeline.units, pipeline.core.externals)
+    found: dict[Unit, list[typed.External]] = {unit: [] for unit in pipeline.units}
+    for unit in pipeline.units:
+        for node in nodes(unit.typed.items):
+            if isinstance(node, typed.Variable) and isinstance(node.target, typed.External):
+                found[pipeline.owner(node.span.source.path) or unit].append(node.target)
+    return dict(found)
+
+
+def _statistics(pipeline: Pipeline, slices: _Decided) -> Statistics:
+    seconds, counts, rungs = Counter(pipeline.seconds), Counter[str](), dict[str, None]()
+    for part, outcome in slices:
+        assert outcome.statistics
+        own = outcome.statistics.seconds
+        seconds.update(
+            own if part is not pipeline else {k: own[k] for k in own if k not in seconds}
+        )
+        counts.update(outcome.statistics.counts)
+        rungs.update(dict.fromkeys(outcome.statistics.rungs))
+    return Statistics(dict(seconds), dict(counts), tuple(rungs))

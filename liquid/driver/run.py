@@ -1,0 +1,131 @@
+"""Taking the files of a run through the passes, program by program."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from liquid.base.clock import OutOfTime, until
+from liquid.base.diagnostics import InputError, InternalFault
+from liquid.driver.program import Pipeline
+from liquid.driver.results import rejected, unreached
+from liquid.driver.schedule import Schedule, settle_entries
+from liquid.driver.units import Unit
+from liquid.driver.workspace import Project
+from liquid.options import Options
+from liquid.report import FileReport
+
+Result = TypeVar("Result")
+
+
+def reports(
+    paths: Sequence[str], options: Options, texts: Mapping[str, str]
+) -> Iterator[FileReport]:
+    done = 0
+    with suppress(OutOfTime):
+        for report in _reports(paths, options, texts):
+            yield report
+            done += 1
+    yield from (unreached(path, options) for path in paths[done:])
+
+
+def _reports(
+    paths: Sequence[str], options: Options, texts: Mapping[str, str]
+) -> Iterator[FileReport]:
+    """Raises `OutOfTime` only while programs are being prepared. A slice sees to its own."""
+
+    def loaded(files: Sequence[str], library_first: bool = False) -> Project:
+        with until(options.deadline):
+            return Project(files, options, texts, resilient=True, library_first=library_first)
+
+    project = loaded(paths)
+    if project.rivals:  # they hide the library's modules only if they are linked
+        alone = list(_checked(loaded(paths, library_first=True)))
+        if _are_safe(alone) and _are_safe(list(_checked(loaded([*paths, *project.rivals])))):
+            return iter(alone)
+    return _checked(project)
+
+
+def _are_safe(found: Sequence[FileReport]) -> bool:
+    return all(each.verdict == "safe" for each in found)
+
+
+def _checked(project: Project) -> Iterator[FileReport]:
+    options = project.options
+    with until(options.deadline):
+        ready: dict[Unit, Pipeline] = {}
+        for unit in project.units:
+            if unit not in ready and not unit.error:
+                with suppress(InputError), project.working_on(unit):  # raised again in its turn
+                    group = project.group(unit)
+                    ready.update(dict.fromkeys(group, Pipeline(group, options)))
+    programs = list(dict.fromkeys(ready.values()))
+    schedule = Schedule(options, lone=len(programs) == 1)
+    with schedule.begun(programs):
+        yield from each_file(project, schedule.analyse, rejected, ready)
+
+
+def each_file(
+    project: Project,
+    work: Callable[[Pipeline], Iterable[Result]],
+    failed: Callable[[Unit], Result],
+    ready: Mapping[Unit, Pipeline] = {},
+) -> Iterator[Result]:
+    """A result for each file, in the order given. `work` yields those of a whole group, and is
+    run when the first of them is wanted. A pipeline that is `ready` serves while it is current."""
+    done: dict[Unit, Result] = {}
+    made = {unit: unit.typed for unit in ready}
+    for unit in project.units:
+        while unit not in done and not unit.error:
+            group = project.group(unit)
+            current = unit in ready and ready[unit].units == group
+            current = current and all(made[each] is each.typed for each in group)
+            try:
+                with project.working_on(unit):
+                    results = list(work(ready[unit] if current else _pipeline(group, project)))
+                done.update(zip(group, results, strict=True))
+            except InternalFault as fault:
+                project.reject(group, _blame(fault, project, group, work))
+            except InputError as error:
+                project.reject(group, error)
+        yield done.pop(unit) if unit in done else failed(unit)
+
+
+def with_all_entries(work: Callable[[Pipeline], Result]) -> Callable[[Pipeline], Result]:
+    """For work that decides no checks, and so would miss the entries that show up by the way."""
+
+    def settled(program: Pipeline) -> Result:
+        settle_entries(program, program.units)
+        return work(program)
+
+    return settled
+
+
+def _pipeline(group: Sequence[Unit], project: Project) -> Pipeline:
+    with until(project.options.deadline):
+        return Pipeline(group, project.options)
+
+
+def _blame(
+    fault: InternalFault,
+    project: Project,
+    group: Sequence[Unit],
+    work: Callable[[Pipeline], Iterable[object]],
+) -> InternalFault:
+    """The fault, as that of the first file with which the program has one.
+
+    Each file comes after those that it uses, so the first few make a program too.
+    """
+
+    def is_faulty(last: int) -> bool:
+        try:
+            with project.working_on(group[last]):
+                list(work(_pipeline(group[: last + 1], project)))
+        except InputError as error:
+            return isinstance(error, InternalFault)
+        return False
+
+    culprit = group[bisect_left(range(len(group) - 1), True, key=is_faulty)]
+    return InternalFault(str(fault), culprit.path)

@@ -1,0 +1,207 @@
+"""Deciding each check of a program: which models to try, and how hard."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from liquid.base.clock import OutOfTime, until
+from liquid.core.analysis import inlining
+from liquid.core.analysis.structure import has_structure
+from liquid.driver.attempt import Attempt
+from liquid.driver.overflow import Overflow
+from liquid.driver.program import Pipeline
+from liquid.logic.horn import Check
+from liquid.logic.terms import FALSE
+from liquid.refine.encoding import Model
+from liquid.solve.solver import AFFINE, CHEAP_RUNGS, RUNGS, SPACER
+from liquid.typed.types import Arrow, expand
+
+if TYPE_CHECKING:
+    from liquid.witness.witness import Findings, Witness
+
+PER_CALL = "templates per call"
+STRUCTURE = "relations within data"
+# The work that may go into checks that the first rung leaves, in Z3's units: about ten seconds,
+# and more for a long file.
+ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
+RESERVE = 3  # times as long as the first attempt took
+
+
+class Verification:
+    """`trusting` is the attempt that takes arithmetic to be exact; `real` trusts nothing.
+
+    A check that the first proves and the second does not is `assumed` or `ideal_only`.
+
+    It raises `OutOfTime`, unless a `partial` result is welcome and there is one. It is then `late`:
+    what it has proved or refuted stands, the rest was not fully tried, and its solvers are spent.
+    """
+
+    def __init__(self, pipeline: Pipeline, partial: bool = False) -> None:
+        self._pipeline = pipeline
+        options = pipeline.options
+        self.witnesses: dict[Check, Witness] = {}
+        self.obstacles: dict[Check, str] = {}  # what the top level does that keeps runs from them
+        self.tried: dict[str, bool] = {}
+        self.attempts: list[Attempt] = []
+        self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
+        self._failing: set[Check] = set()  # even then they have no proof, so none is sought
+        inline = inlining.accessors(pipeline.core) if options.discover else ()
+        self.late = False
+        self._partial = partial
+        start, deadline = time.monotonic(), pipeline.deadline()
+        with until(deadline):
+            self.trusting = self._attempt(Model(options.ideal, inline=inline))
+        # Nothing counts as proved before the overflow phase, so the ladder leaves time for that.
+        now = time.monotonic()
+        reserve = min(RESERVE * (now - start), (deadline - now) / 2)
+        with self._or_late(), until(deadline - reserve):
+            self.trusting = self._best(self.trusting)
+        if self.late:
+            with until(pipeline.last_resort()):
+                self.trusting = self._repeated(self.trusting)
+        first, last = self.attempts[0].problem.model, self.trusting.problem.model
+        self.enriched = [STRUCTURE] * (last.deep > first.deep) + [PER_CALL] * (
+            last.inline != first.inline
+        )
+        self.unproved = self.trusting.failures
+        with until(pipeline.last_resort()):
+            self.model_overflow(thorough=options.strict and not self.late)
+        if not self.late and (self.unproved or self.ideal_only or self.assumed):
+            with self._or_late(), until(deadline):
+                self._refute(self.unproved, [*self.ideal_only, *self.assumed], thorough=True)
+
+    @contextmanager
+    def _or_late(self) -> Iterator[None]:
+        try:
+            yield
+        except OutOfTime:
+            if not self._partial:
+                raise
+            self.late = True
+
+    def _repeated(self, interrupted: Attempt) -> Attempt:
+        """Its proofs, by a solver that is not in the middle of something."""
+        again = self._attempt(interrupted.problem.model)
+        again.climb(interrupted.rungs, interrupted.failures)
+        return again
+
+    def heedless(self) -> Attempt:
+        """An attempt in which runs go on past the checks that fail."""
+        model = self.trusting.problem.model
+        return self._attempt(model.but(doubted=self.unproved))
+
+    def _attempt(self, model: Model, focus: Collection[Check] | None = None) -> Attempt:
+        self.attempts.append(Attempt(self._pipeline, self._pipeline.problem(model), focus))
+        return self.attempts[-1]
+
+    def _best(self, first: Attempt) -> Attempt:
+        """The ladder, cheap rungs first. A real bug ends the climb for its check."""
+        self._refute(first.failures, (), thorough=False)
+        self.tried = first.solver.tried
+        first.climb(CHEAP_RUNGS, self._failing)
+        best = first
+        if not self._is_worth_more(best):  # finding the richer models walks the whole program
+            return best
+        for name, model in self._richer(first.problem.model):
+            if not self._is_worth_more(best):
+                return best
+            problem, last = self._pipeline.problem(model), self.attempts[-1].solver
+            growth = len(problem.constraints.system.clauses) / max(len(last.system.clauses), 1)
+            self.tried[name] = self._is_worth_more(best, cost=int(last.effort * growth))
+            if not self.tried[name]:
+                break
+            again = Attempt(self._pipeline, problem, best.failures.keys() - self._failing)
+            self.attempts.append(again)
+            again.climb(best.rungs, ())
+            best = self.trusting = self._better(best, again)
+        for attempt in sorted(self.attempts, key=lambda each: each is not best):
+            for rung in RUNGS[1:]:
+                wanted = (
+                    attempt is first or attempt is best or rung in {AFFINE, SPACER, *best.rungs}
+                )
+                if wanted and self._is_worth_more(best) and (attempt is best or not self._failing):
+                    attempt.climb([rung], self._not_worth_more(attempt))
+                    best = self.trusting = self._better(best, attempt)
+        return best
+
+    def _richer(self, model: Model) -> Iterator[tuple[str, Model]]:
+        """Each adds to the one before."""
+        if not self._pipeline.options.discover:
+            return
+        if not model.deep and has_structure(self._pipeline.core):
+            yield STRUCTURE, (model := model.but(deep=True))
+        inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
+        if len(inline) > len(model.inline):
+            yield PER_CALL, model.but(inline=inline)
+
+    def _better(self, best: Attempt, other: Attempt) -> Attempt:
+        """An attempt is worth completing only once it has proved something new."""
+        if any(check not in other.failures for check in best.failures.keys() & (other.focus or ())):
+            other.complete(best.rungs, self._failing)
+        return other if other.focus is None and len(other.failures) < len(best.failures) else best
+
+    def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
+        if best.failures.keys() <= self._failing:
+            return False
+        allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._pipeline.core.checks)
+        return sum(each.solver.effort for each in self.attempts) + cost < allowance
+
+    def _not_worth_more(self, attempt: Attempt) -> set[Check]:
+        """Once the verdict is settled, an `assert false` or a missing case is likely reachable."""
+        dead_ends = [check for check, own in attempt.failures.items() if own[0].goal.claim is FALSE]
+        return {*self._failing, *(dead_ends if self._failing else ())}
+
+    def model_overflow(self, thorough: bool) -> None:
+        """Sorts the checks that `trusting` proves by what else they need."""
+        self.overflow = Overflow(self._pipeline, self.trusting, self._attempt, thorough)
+        self.real = self.overflow.real
+        self.assumed, self.ideal_only = self.overflow.assumed, self.overflow.ideal_only
+
+    def _refute(
+        self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
+    ) -> None:
+        unproved = [check for check in unproved if check not in self.witnesses]
+        if not unproved and not assumed:
+            return
+        pipeline = self._pipeline
+        with pipeline.phase("refute"):
+            ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
+            own = _search(pipeline, unproved, assumed, ideal, thorough)
+            found = own.witnesses
+            calls = any(isinstance(expand(type), Arrow) for _, _, type in pipeline.callable())
+            self.obstacles.update(dict.fromkeys([*unproved, *assumed], own.obstacle * calls))
+            self.saw_failure |= bool(found)
+            self._failing.update([check for check, run in found.items() if not run.caught])
+            # A witness is a run of the whole program, whose top level may do more than this slice.
+            if found and (wider := pipeline.with_surroundings()):
+                real = _search(wider, unproved, assumed, ideal, thorough, found)
+                self.obstacles.update(dict.fromkeys(found, real.obstacle))
+                wanted = {*found, *unproved, *assumed}
+                found = {check: run for check, run in real.witnesses.items() if check in wanted}
+        # A failure that was caught settles nothing while there is still a search to come.
+        kept = {check: each for check, each in found.items() if thorough or not each.caught}
+        self.witnesses = kept | self.witnesses
+        self._failing.update(kept)
+
+
+def _search(
+    pipeline: Pipeline,
+    unproved: Collection[Check],
+    assumed: Collection[Check],
+    ideal: bool,
+    thorough: bool,
+    likely: Mapping[Check, Witness] = {},
+) -> Findings:
+    from liquid.witness.linking import File  # a proof pays nothing for these
+    from liquid.witness.search import find_witnesses
+
+    files = [
+        File(u.name, u.given.program, u.module, own, [each.path for each in u.uses])
+        for u, own in pipeline.definitions.items()
+        if len(pipeline.units) > 1
+    ]
+    entries = pipeline.callable()
+    return find_witnesses(pipeline.core, entries, unproved, assumed, ideal, thorough, files, likely)

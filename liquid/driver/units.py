@@ -1,0 +1,107 @@
+"""One checked file, on its way from text to a typed tree."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from liquid.base.diagnostics import Diagnostic
+from liquid.base.files import file_error, module_name
+from liquid.base.record import replaced
+from liquid.base.source import Source, Span
+from liquid.driver.inputs import Input
+from liquid.ml.program import Project
+from liquid.syntax.annotations import parse_annotations, parse_qualifiers
+from liquid.syntax.formulas import QualifierDecl
+from liquid.syntax.parser import parse_interface, parse_program
+from liquid.syntax.tree import File, Unsupported
+from liquid.syntax.unread import unread_in_interface, unread_in_program, unread_in_side_file
+from liquid.typed.scope import Module, has_value
+from liquid.typed.tree import Binder, Binding, Let, PAny, Program, Unknown
+
+MOST_FRAMES = 30_000
+OTHER_FILES = (-1,)  # the `awaited` of what stands for their unchecked code, which may never be run
+
+
+@contextmanager
+def deep_recursion(path: str) -> Iterator[None]:
+    """The passes recurse as deep as the program is nested."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, MOST_FRAMES))
+    try:
+        yield
+    except RecursionError:
+        raise file_error(path, "this program is nested too deeply to be checked") from None
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+class Unit:
+    """Once it has an `error`, the fields of the later steps may be missing."""
+
+    module: Module
+    typed: Program
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.name = module_name(path)
+        self.folder = os.path.realpath(os.path.dirname(path))
+        self.error: Diagnostic | None = None
+        self.warnings: list[Diagnostic] = []  # about its text
+        self.sources: list[Source] = []  # the program, then the files that go with it
+        self.uses: dict[Unit, Span] = {}  # each with its first mention
+        self.exposed: dict[str, dict[Binder, None]] = {}  # to unchecked code elsewhere, by cause
+        self.seconds = {"parse": 0.0, "infer": 0.0}
+
+    @staticmethod
+    def alone(given: Input) -> Unit:
+        """A file that uses no other. An error in it is raised."""
+        unit = Unit(given.program.path)
+        unit.parse(given)
+        unit.module, unit.typed = Project().add_file(unit.file, unit.side, unit.interface)
+        return unit
+
+    def parse(self, given: Input) -> None:
+        start = time.process_time()
+        self.given, side = given, given.annotations
+        self.sources = [s for s in (given.program, given.interface, side, *given.qualifiers) if s]
+        self.file = parse_program(given.program)
+        self.side = parse_annotations(Span(side, 0, len(side.text))) if side else ()
+        self.interface = parse_interface(given.interface) if given.interface else None
+        self.qualifiers = [each for file in given.qualifiers for each in parse_qualifiers(file)]
+        annotations = (*self.file.annotations, *self.side)
+        self.qualifiers += [each for each in annotations if isinstance(each, QualifierDecl)]
+        self.warnings = unread_in_program(given.program)
+        self.warnings += unread_in_interface(given.interface) if given.interface else []
+        for each in filter(None, (side, *given.qualifiers)):
+            self.warnings += unread_in_side_file(each)
+        self.seconds["parse"] = time.process_time() - start
+
+    def give_up(self, what: str) -> None:
+        """On a text that cannot be parsed, which is then one piece of unsupported code."""
+        program = self.given.program
+        self.file = File((Unsupported(what, Span(program, 0, len(program.text))),), ())
+        self.side, self.interface, self.qualifiers = (), None, []
+
+    def named(self, names: Iterable[str]) -> dict[str, Binder]:
+        """The exported values among the names, each of which may start with this module's."""
+        exported = self.typed.exported
+        local = [n if n in exported else n.removeprefix(f"{self.name}.") for n in names]
+        return {name: exported[name] for name in local if name in exported}
+
+    def has_value(self, name: str) -> bool:
+        """It may have no code, as an `external` has none."""
+        paths = name, name.removeprefix(f"{self.name}.")
+        return bool(self.named([name])) or any(has_value(self.module, each) for each in paths)
+
+    def hand_over(self, client: Unknown, cause: str) -> None:
+        """Ends the top level with unchecked code, which stands for that of another file."""
+        if client.uses:
+            binders = [each.target for each in client.uses if isinstance(each.target, Binder)]
+            self.exposed.setdefault(cause, {}).update(dict.fromkeys(binders))
+            old, run = self.typed, Binding(PAny(), client, client.span)
+            items = (*old.items, Let(False, (run,), awaited=OTHER_FILES))
+            self.typed = replaced(old, items=items)

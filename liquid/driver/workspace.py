@@ -1,0 +1,386 @@
+"""The files of one run: which of them make one program, and what else may use them."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+
+from liquid.base.diagnostics import Diagnostic, InputError, contained
+from liquid.base.files import canonical, file_error, interface_file, read
+from liquid.base.graphs import reachable
+from liquid.base.record import Record, replaced
+from liquid.base.source import Source, Span
+from liquid.driver import inputs
+from liquid.driver.resolution import Home, Interface, Resolution, Unchecked
+from liquid.driver.units import OTHER_FILES, Unit, deep_recursion
+from liquid.ml import program as ml
+from liquid.ml.skipping import unknown_client, words_in
+from liquid.ocaml.layout import Generated, shown
+from liquid.options import Options
+from liquid.specs.placement import check_agreement
+from liquid.syntax import tree
+from liquid.syntax.parser import parse_interface
+from liquid.typed.scope import Module, Neighbours
+
+
+def mentioned_modules(text: str) -> list[str]:
+    """In code that is not understood, any capitalised word may be one, and `a.(i)` uses `Array`."""
+    return [word for word in words_in(text) if word[:1].isupper()]
+
+
+class _Client(Record):
+    """Code whose calls are not known."""
+
+    home: Home
+    span: Span
+    cause: str  # why not, as a sentence starts
+
+
+class _Described(Record):
+    """A module that is known by its interface alone."""
+
+    module: Module | str  # or why it cannot be used
+    mentions: dict[str, Span]  # its users depend on these modules too
+
+
+class Project:
+    """Parses and infers all its files when it is made, each after those that it uses.
+
+    `texts` stand in for what some of them hold. If it is `resilient`, an internal fault becomes
+    the error of one file, rather than being raised. With `library_first`, no unchecked file hides
+    a module of the library.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        options: Options,
+        texts: Mapping[str, str | bytes] = {},
+        resilient: bool = False,
+        library_first: bool = False,
+    ) -> None:
+        self._resilient, self._library_first = resilient, library_first
+        self.rivals: dict[str, None] = {}  # unchecked files that hide the library only if linked
+        self.units = [Unit(path) for path in paths]
+        self.options = options
+        whole = options.program and not options.library
+        self._ml = ml.Project(all_public=options.library, whole=whole)
+        self._texts = texts
+        self._names = Resolution(self.units, options.include, self._ml.library_modules)
+        self._trials: dict[str, Project] = {}
+        self._sought: dict[Unit, set[str]] = defaultdict(set)  # the modules that each depends on
+        self._interfaces: dict[str, _Described] = {}  # by path
+        self._interface_homes: list[Home] = []  # of those that are the project's
+        self._lone_interfaces: set[str] = set()  # that unchecked code mentions
+        self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
+        self._order: dict[Unit, int] = {}
+        self._users: dict[Unit, list[Unit]] = defaultdict(list)
+        self._unchecked: list[_Client] = []
+        for unit in self.units:
+            with self._attempt(unit):
+                self._parse(unit)
+        for unit in self.units:
+            self._infer(unit)
+        for unit in [each for each in self.units if whole and not each.error]:
+            with self._revision(unit):
+                unit.typed = self._ml.without_taken_offers(unit.module, unit.typed)
+        self._check_declarations()
+        self._unchecked += self._generated_clients()
+        self._expose()
+        self._check_entries()
+
+    def group(self, unit: Unit) -> list[Unit]:
+        """The files without errors that are connected to this one, each after those it uses."""
+        found = reachable(
+            [unit], lambda one: [u for u in (*one.uses, *self._users[one]) if not u.error]
+        )
+        return sorted(found, key=self._order.__getitem__)
+
+    def reject(self, group: Sequence[Unit], error: InputError) -> None:
+        """Takes out of its group the file that a later pass found wrong, and those that use it."""
+        path = error.diagnostic.span.source.path
+        culprit = next((u for u in group if any(s.path == path for s in u.sources)), group[0])
+        self._fail(culprit, error.diagnostic)
+        self._fail_users(group)
+        self._expose()
+
+    def _fail_users(self, group: Sequence[Unit]) -> None:
+        for unit in group:
+            if not unit.error and (used := next((u for u in unit.uses if u.error), None)):
+                self._fail(unit, Diagnostic(_depends_on(used), unit.uses[used]))
+
+    @contextmanager
+    def working_on(self, unit: Unit) -> Iterator[None]:
+        """Whatever the file is to be rejected for is raised as an `InputError`."""
+        with contained(unit.path) if self._resilient else nullcontext(), deep_recursion(unit.path):
+            yield
+
+    @contextmanager
+    def _attempt(self, unit: Unit) -> Iterator[None]:
+        try:
+            with self.working_on(unit):
+                yield
+        except InputError as error:
+            self._fail(unit, error.diagnostic)
+
+    @contextmanager
+    def _revision(self, unit: Unit) -> Iterator[None]:
+        """An attempt on a file that others may have used already."""
+        with self._attempt(unit):
+            yield
+        if unit.error:
+            self._fail_users([*self._order])
+
+    def _parse(self, unit: Unit) -> None:
+        given = inputs.load(unit.path, self.options, self._texts)
+        try:
+            unit.parse(given)
+        except InputError:
+            if not self._names.homes[unit].around.foreign_syntax:
+                raise
+            unit.give_up("files that only a preprocessor turns into OCaml")
+
+    def _fail(self, unit: Unit, error: Diagnostic) -> None:
+        unit.error = unit.error or error
+        home, sources = self._names.homes[unit], unit.sources[:1]
+        if not sources and os.path.isfile(unit.path):
+            try:
+                sources = [read(unit.path)]
+            except InputError:  # so it may use any of its neighbours
+                beside = [each.name for each in self.units if each.folder == unit.folder]
+                sources = [_opening(unit.path, beside)]
+        if sources and home.around.opened:
+            sources.append(_opening(unit.path, home.around.opened))
+        self._unchecked += [_Client(home, _whole(s), f"{unit.path} has an error") for s in sources]
+
+    def _infer(self, unit: Unit) -> None:
+        if unit.error or unit in self._order:
+            return
+        home, cause = self._names.homes[unit], f"{unit.path} has a part that is not supported"
+        neighbours = Neighbours(
+            lambda name, span: self._find(home, name, span),
+            self._names.hidden(home),
+            lambda span: self._unchecked.append(_Client(home, span, cause)),
+            lambda: [
+                m for used in reachable(unit.uses, lambda u: u.uses) for m in used.typed.measures
+            ],
+        )
+        opens, file, interface = _opens(unit.path, home), unit.file, unit.interface
+        start = time.process_time()
+        self._waiting.append(unit)
+        with self._attempt(unit):
+            unit.module, unit.typed = self._ml.add_file(
+                replaced(file, items=(*_doubts(unit.given.program, home), *opens, *file.items)),
+                unit.side,
+                None if interface is None else (*opens, *interface),
+                neighbours,
+            )
+        self._waiting.pop()
+        self._order[unit] = len(self._order)
+        spent = time.process_time() - start
+        unit.seconds["infer"] += spent
+        if self._waiting:
+            self._waiting[-1].seconds["infer"] -= spent
+
+    def _find(self, home: Home, name: str, span: Span) -> Module | str:
+        self._sought[self._waiting[-1]].add(name)
+        match meaning := self._names.meaning(home, name):
+            case Unit():
+                return self._use(meaning, span)
+            case Interface():
+                return self._interface(name, meaning, span)
+            case Unchecked(_, path) if name in self._ml.library_modules:
+                optional = None if home.around.built_by_dune else path
+                if self._library_first or (optional and not self._compiles_against(optional)):
+                    return self._ml.library_module(name, span)
+                self.rivals |= {optional: None} if optional else {}
+        return meaning.hint if meaning else ""
+
+    def _compiles_against(self, path: str) -> bool:
+        """Whether the file at hand may mean that one. A folder of scripts can have a `queue.ml`
+        that is nothing like the library's, beside others that use the library's."""
+        if path not in self._trials:
+            texts = {u.path: u.sources[0].text.encode("latin-1") for u in self.units if u.sources}
+            paths = [*[unit.path for unit in self.units], path]
+            options = replaced(self.options, entries=(), qualifiers=())
+            self._trials[path] = _Trial(paths, options, {**self._texts, **texts})
+        *units, neighbour = self._trials[path].units
+        return bool(neighbour.error) or not units[self.units.index(self._waiting[-1])].error
+
+    def _use(self, used: Unit, span: Span) -> Module:
+        """The user is the file at hand, even in the body of a functor from another file."""
+        user = self._waiting[-1]
+        if used in self._waiting:
+            cycle = self._waiting[self._waiting.index(used) :]
+            paths = " -> ".join([each.path for each in (*cycle, used)])
+            raise InputError(f"these files depend on each other: {paths}", span)
+        self._infer(used)
+        if used.error:
+            raise InputError(_depends_on(used), span)
+        if used not in user.uses:
+            user.uses[used] = span
+            self._users[used].append(user)
+        return used.module
+
+    def _interface(self, name: str, interface: Interface, span: Span) -> Module:
+        path, home = interface.path, self._names.home(interface.path) if interface.local else None
+        if known := self._interfaces.get(path):
+            for other, at in list(known.mentions.items()):
+                assert home
+                self._find(home, other, at)
+        else:
+            self._interface_homes += [home] if home else []
+            self._interfaces[path] = _Described("depends on itself", {})
+            known = self._interfaces[path] = self._describe(name, path, home)
+        if isinstance(known.module, str):
+            raise InputError(f"`{name}` comes from {path}, which {known.module}", span)
+        return known.module
+
+    def _describe(self, name: str, path: str, home: Home | None) -> _Described:
+        """With no `home`, it is another library's, which knows nothing of the checked files."""
+        mentions: dict[str, Span] = {}
+
+        def find(other: str, span: Span) -> Module | str:
+            if home:
+                mentions[other] = span
+                return self._find(home, other, span)
+            found = interface_file(self.options.include, other)
+            return self._interface(other, Interface(found, local=False), span) if found else ""
+
+        neighbours = Neighbours(find, self._names.hidden(home) if home else ())
+        edited = [each for each in self._texts if canonical(each) == canonical(path)]
+        try:
+            items = parse_interface(inputs.current(edited[0] if edited else path, self._texts))
+            opens = _opens(path, home) if home else ()
+            return _Described(self._ml.add_interface(name, (*opens, *items), neighbours), mentions)
+        except InputError as error:
+            at = error.diagnostic.span
+            line, _ = at.source.position(at.start)
+            return _Described(f"has an error in line {line}: {error}", {})
+
+    def _generated_clients(self) -> Iterator[_Client]:
+        """If its text is not known, a module may use any in sight that does not depend on it."""
+        beside: dict[Generated, list[Unit]] = defaultdict(list)
+        for unit, home in self._names.homes.items():
+            for each in home.around.generated:
+                beside[each].append(unit)
+        homes = {code: self._names.homes[units[0]] for code, units in beside.items()}
+        for home in self._interface_homes:
+            homes = dict.fromkeys(home.around.generated, home) | homes
+        for code, home in homes.items():
+            home, path, units = replaced(home, module=code.name), shown(code.origin), beside[code]
+            if code.text is None:
+                users = [unit for unit in self.units if code.name in self._sought[unit]]
+                later = set(reachable(users, self._users.__getitem__))
+                named = [u for n in home.around.modules for u in self._names.candidates(home, n)]
+                sources = [_opening(path, [u.name for u in (*units, *named) if u not in later])]
+            else:
+                text = Source(path, code.text.encode("latin-1", "replace"))
+                sources = [text, _opening(path, home.around.opened or ())]
+            cause = f"the code that is generated from {path} is not checked"
+            yield from [_Client(home, _whole(each), cause) for each in sources]
+
+    def _expose(self) -> None:
+        """Code that is not checked may call whatever it mentions, with any arguments."""
+        seen = set()
+        while self._unchecked:
+            client = self._unchecked.pop(0)
+            span, text = client.span, client.span.text
+            if (span.source, span.start, span.end) in seen:
+                continue
+            seen.add((span.source, span.start, span.end))
+            for name in mentioned_modules(text):
+                self._unchecked += self._behind_interface(name, client)
+                # After a dot, it may be a member of a library or of a subfolder.
+                anywhere = self._names.named(name) if f".{name}" in text else []
+                for used in dict.fromkeys([*self._names.candidates(client.home, name), *anywhere]):
+                    own = (used.name, used.folder) == (client.home.module, client.home.folder)
+                    if not (used.error or own):
+                        with self._revision(used):
+                            self._hand_over(used, name, client)
+
+    def _behind_interface(self, name: str, client: _Client) -> Iterator[_Client]:
+        """An `.mli` with no `.ml` may be the client's way to other modules, by an alias."""
+        provider = client.home.around.modules.get(name)
+        if provider and provider.interface and not provider.implementation:
+            path = shown(provider.interface)
+            if path not in self._lone_interfaces:
+                self._lone_interfaces.add(path)
+                with suppress(InputError):
+                    text = _whole(inputs.current(path, self._texts))
+                    yield _Client(self._names.home(path), text, client.cause)
+
+    def _hand_over(self, used: Unit, name: str, client: _Client) -> None:
+        code, functors = unknown_client(name, used.module, client.span)
+        used.hand_over(code, client.cause)
+        self._waiting.append(used)
+        try:
+            used.typed = self._ml.with_exposed_functors(
+                used.module, used.typed, functors, OTHER_FILES
+            )
+        finally:
+            self._waiting.pop()
+
+    def _check_declarations(self) -> None:
+        """The files of one program must agree on its measures and invariants."""
+        for unit in self.units:
+            if unit.error or not (unit.typed.measures or unit.typed.invariants):
+                continue
+            group = self.group(unit)
+            with self._revision(unit):
+                check_agreement(unit.typed, [each.typed for each in group[: group.index(unit)]])
+
+    def _check_entries(self) -> None:
+        broken = [source.text for unit in self.units if unit.error for source in unit.sources[:1]]
+        working = [unit for unit in self.units if not unit.error]
+        for name in self.options.entries:
+            if any(unit.has_value(name) for unit in working):
+                continue
+            if not any(name.rpartition(".")[2] in text for text in broken):
+                message = f"there is no top-level value `{name}` to be an entry"
+                for unit in working:
+                    unit.error = unit.error or file_error(unit.path, message).diagnostic
+
+
+class _Trial(Project):
+    """Tells only which files OCaml would reject."""
+
+    def _parse(self, unit: Unit) -> None:
+        super()._parse(unit)
+        unit.file, unit.side = replaced(unit.file, annotations=()), ()
+
+    def _compiles_against(self, path: str) -> bool:
+        return True
+
+
+def _whole(source: Source) -> Span:
+    return Span(source, 0, len(source.text))
+
+
+def _opening(path: str, modules: Iterable[str]) -> Source:
+    """Code that may use all that the modules have."""
+    return Source(path, os.fsencode(" ".join([f"open {name}" for name in modules])))
+
+
+def _opens(path: str, home: Home) -> list[tree.Open]:
+    spans = {
+        name: _whole(Source(path, f"-open {name}".encode())) for name in home.around.opened or ()
+    }
+    return [
+        tree.Open(tree.ModulePath(tuple(name.split(".")), at), at) for name, at in spans.items()
+    ]
+
+
+def _doubts(program: Source, home: Home) -> list[tree.Unsupported]:
+    """Unknown flags may give any name another meaning. The rest may only define more."""
+    if home.around.opened is None:
+        flags = _whole(Source(program.path, b"-open"))
+        return [tree.Unsupported(each, flags) for each in home.around.doubts]
+    return [tree.Extended(each, Span(program, 0, 0), ()) for each in home.around.doubts]
+
+
+def _depends_on(unit: Unit) -> str:
+    return f"`{unit.name}` comes from {unit.path}, which has an error"

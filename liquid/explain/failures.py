@@ -1,0 +1,133 @@
+"""Where the fact that a check needs was lost."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+from liquid.base.source import Span
+from liquid.explain.names import Names
+from liquid.explain.places import Places, inlined_calls, quote
+from liquid.explain.proofs import needed
+from liquid.logic import origins
+from liquid.logic.horn import Application, Clause, Context, Goal
+from liquid.logic.terms import FALSE, Term, in_order, negate, subterms
+from liquid.solve.evidence.blame import Loss, losses
+from liquid.solve.evidence.inquiry import Inquiry, at_head
+from liquid.solve.solver import Failure, Solver
+
+MOST_CLAIMS = 3
+MOST_OTHERS = 3
+LONGEST_FACT = 16  # in subterms
+
+
+def where_it_was_lost(
+    failures: Sequence[Failure], solver: Solver, places: Places, run: Collection[Span]
+) -> Iterator[str]:
+    """`run` has the calls of a failing run, if one was found."""
+
+    def blame(clause: Clause) -> int:
+        origin = clause.origin or clause.context.origin
+        if origin.rule in (origins.ENTRY, origins.WRITE):
+            return 1
+        span = origin.span
+        return 2 * any(span and (s.source, s.start) == (span.source, span.start) for s in run)
+
+    inquiry = Inquiry(solver)
+    for failure in failures[:MOST_CLAIMS]:
+        goal = failure.goal
+        if failure.gave_up or solver.fixpoint.spent_on(goal.context):
+            yield f"{_need(goal, places)} The solver's budget ran out before it was decided."
+        elif not goal.check.exact and goal.claim is FALSE:
+            yield "Its precondition is more than refinements can express."
+        else:
+            yield _need(goal, places)
+            chain = losses(inquiry, goal.context, goal.claim, blame)
+            yield from (f"  {line}" for line in _story(goal, chain, inquiry, places))
+    if len(failures) > MOST_CLAIMS:
+        yield f"It also fails on {len(failures) - MOST_CLAIMS} more paths or conditions."
+
+
+def _need(goal: Goal, places: Places) -> str:
+    calls = [f"{quote(each)} on {places.line(each)}" for each in inlined_calls(goal.origin)]
+    subject = f"For the call {', in '.join(calls)}, it" if calls else "It"
+    if goal.claim is FALSE and not goal.reworded:
+        what = f"the case `{goal.case}`" if goal.case else "this point"
+        return f"{subject} needs {what} to be unreachable."
+    return f"{subject} needs {needed(goal, Names(goal.context)).rstrip(',')}."
+
+
+def _story(goal: Goal, chain: Sequence[Loss], inquiry: Inquiry, places: Places) -> Iterator[str]:
+    context, claim = goal.context, goal.claim
+    yield from _branches(context, claim, inquiry, places)
+    last = ""
+    for loss in chain:
+        fact = Names.of(loss.unknown).show(loss.fact)
+        first = loss.culprits[0][0].origin if loss.culprits else None
+        if first and first.rule == origins.ENTRY and loss.unknown in places.preconditions:
+            yield f"That takes `{fact}`, but the entry `{first.name}` may be called with anything."
+            return
+        if loss.culprits and last == (last := places.clause(loss.culprits[0][0])):
+            continue  # it only passes from one κ of a call to the next
+        yield f"That would follow from `{fact}` in {places.meaning(loss.unknown)}."
+        if not loss.culprits:
+            yield "  Nothing breaks that, but no qualifier says it: try a `val` or a `qualif`."
+            return
+        (clause, context), *others = loss.culprits
+        claim = at_head(loss.fact, clause.head)
+        if clause.origin and clause.origin.rule == origins.ENTRY:
+            yield f"  It is lost at {places.clause(clause)}, which may pass anything."
+            return
+        names = Names(context)
+        names.hint(clause.head)
+        there = names.show(claim)
+        wants = ", which never gives it" if claim is FALSE else f", which needs `{there}`"
+        yield f"  It is lost at {places.clause(clause)}{wants * (there != fact)}."
+        also = [said for other, _ in others if (said := places.clause(other)) != last]
+        yield from (
+            f"  It is also lost at {each}." for each in [*dict.fromkeys(also)][:MOST_OTHERS]
+        )
+        if sites := [site for each in loss.upheld if (site := places.site(each))]:
+            if len(loss.upheld) > 1:
+                yield f"  It is kept by {len(loss.upheld)} others, on {places.lines(sites)}."
+            else:
+                yield f"  It is kept by {places.clause(loss.upheld[0])}."
+    yield from _branches(context, claim, inquiry, places) if chain else ()
+    yield from _root(context, claim, inquiry, places, "there" if chain else "here")
+
+
+def _about(context: Context, claim: Term) -> list[Context]:
+    """The steps that speak of the claim's variables, latest first."""
+    steps = [s for s in context.ancestry() if not s.binds and not isinstance(s.fact, Application)]
+    return [each for each in steps if each.origin.span and each.fact.variables & claim.variables]
+
+
+def _branches(context: Context, claim: Term, inquiry: Inquiry, places: Places) -> Iterator[str]:
+    """Simple branches have no unknown, and are conditional terms instead."""
+    steps = [each for each in _about(context, claim) if each.origin.rule != origins.LIBRARY]
+    sources = {claim: ""} | {each.fact: f" in {places.source(each)}" for each in steps}
+    choices = {t.args[0]: at for f, at in sources.items() for t in subterms(f) if t.op == "ite"}
+    for condition, place in [*choices.items()][:MOST_OTHERS]:
+        for side, outcome in (condition, "false"), (negate(condition), "true"):
+            if inquiry.holds(context.assume(side), claim):
+                said = Names(context).show(condition)
+                yield f"It is lost only in the branch where `{said}` is {outcome}{place}."
+
+
+def _root(
+    context: Context, claim: Term, inquiry: Inquiry, places: Places, where: str
+) -> Iterator[str]:
+    """A case that the facts allow, and what they say of its values."""
+    names = Names(context)
+    names.show(claim)
+    variables = [each for each in in_order(claim.variables) if not each.is_set]
+    with inquiry.model(context.assume(negate(claim))) as found:
+        if not found or not variables:
+            return
+        values = ", ".join([names.valued(each, inquiry.value(each)) for each in variables])
+    if inquiry.holds(context, negate(claim)):
+        yield f"That is false whenever a run gets {where}, as with {values}."
+    else:
+        yield f"Nothing {where} rules out {values}."
+    known = [s for s in _about(context, claim) if len(subterms(s.fact)) < LONGEST_FACT]
+    for step in [each for each in known if each.origin.rule != origins.PASSED][:MOST_OTHERS][::-1]:
+        yield f"  Known: `{names.show(step.fact)}` ({places.source(step)})."

@@ -1,0 +1,203 @@
+"""Origins, unknowns and clauses in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from liquid.base.source import Source, Span, readable
+from liquid.logic import origins
+from liquid.logic.horn import CELL, INSTANCE, Application, Clause, Context, Unknown
+from liquid.logic.origins import Origin
+from liquid.refine.generate import Constraints
+from liquid.refine.types import Cell, Data, Function, Refined, Tuple, Value, leaves
+from liquid.typed.tree import Binder
+
+LONGEST_QUOTE = 44
+_SIDES = {origins.HOLDS: "true", origins.FAILS: "false"}
+_FACTS = {
+    origins.HOLDS: "the guard {code} on {line}",
+    origins.FAILS: "the guard {code} on {line} is false",
+    origins.CASE: "the match on {line}",
+    origins.BOUNDS: "the bounds of the loop on {line}",
+    origins.LOOP: "the loop on {line}",
+    origins.PASSED: "the check {code} on {line} has passed",
+    origins.LIBRARY: "the result of {code} on {line}",
+    origins.CALL: "the result of {code} on {line}",
+    origins.INLINED: "the call {code} on {line}",
+    origins.BRANCHES: "the branches on {line}",
+    origins.CONDITION: "the condition on {line}",
+    origins.READ: "the value of {code} on {line}",
+    origins.WRITE: "the write {code} on {line}",
+    origins.VAL: "the `val` of `{name}` on {line}",
+}
+_CLAUSES = {
+    origins.CALL: "the call {code} on {line}",
+    origins.LIBRARY: "the call {code} on {line}",
+    origins.INLINED: "the call {code} on {line}",
+    origins.LOOP: "the start of the loop on {line}",
+    origins.TURN: "a turn of the loop on {line}",
+    origins.WRITE: "the write {code} on {line}",
+    origins.VAL: "a call that the `val` of `{name}` on {line} admits",
+    origins.ENTRY: "a call of the entry `{name}` from outside",
+}
+
+
+def line_of(span: Span) -> int:
+    return span.source.position(span.start)[0]
+
+
+def quote(span: Span) -> str:
+    text = " ".join(readable(span.text).split())
+    if len(text) <= 40:
+        return f"`{span.snippet}`"
+    return (
+        f"`{text[:LONGEST_QUOTE].rsplit(' ', 1)[0]} ...`"
+        if len(text) > LONGEST_QUOTE
+        else f"`{text}`"
+    )
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(items)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+class Places:
+    """A line that is not in `home` is given with its file."""
+
+    def __init__(self, constraints: Constraints, home: Source) -> None:
+        self._home = home
+        self._meanings: dict[Unknown, str] = {}
+        self.preconditions: dict[Unknown, Binder] = {}
+        for binder, versions in constraints.functions.items():
+            for version in versions:
+                if isinstance(function := version.value, Function):
+                    self.preconditions.update(dict.fromkeys(unknowns_of(function.domain), binder))
+                    self._name_function(function, f"`{binder.name}`")
+
+    def line(self, span: Span | None) -> str:
+        return self.lines([span]) if span else "the top level"
+
+    def lines(self, spans: Iterable[Span]) -> str:
+        places = sorted({(s.source is not self._home, s.source.path, line_of(s)) for s in spans})
+        said = [f"{line} of {path}" if away else str(line) for away, path, line in places]
+        return f"line{'s' * (len(said) > 1)} {listed(said)}"
+
+    def meaning(self, unknown: Unknown) -> str:
+        if unknown in self._meanings:
+            return self._meanings[unknown]
+        origin = unknown.origin
+        if origin is None or origin.span is None:
+            return "the invariant of an abstract type"
+        line = self.line(origin.span)
+        match origin.rule:
+            case origins.LOOP if not unknown.of_elements and unknown.role != CELL:
+                return f"the invariant of the loop on {line}"
+            case origins.FUN if not origin.name and unknown.role not in (CELL, INSTANCE):
+                return f"the {'result' if unknown.given else 'arguments'} of the `fun` on {line}"
+            case origins.FUN if origin.name:
+                return f"a relation within the data of `{origin.name}` on {line}"
+            case origins.BRANCHES | origins.CONDITION if not unknown.of_elements:
+                return f"what holds after {self._fill(_FACTS[origin.rule], origin)}"
+            case origins.CALL | origins.LIBRARY:
+                what = "contents of" if unknown.role == CELL else "values that pass through"
+                return f"the {what} {quote(origin.span)} on {line}"
+        return (
+            f"the contents of `{origin.name}` on {line}"
+            if origin.name
+            else f"the data made on {line}"
+        )
+
+    def source(self, step: Context) -> str:
+        """Of a step's fact."""
+        origin = step.origin
+        if isinstance(step.fact, Application):
+            return self.meaning(step.fact.unknown)
+        if step.binds:
+            return "by its type"
+        if origin.rule in _FACTS:
+            return self._fill(_FACTS[origin.rule], origin)
+        named = f" of `{origin.name}`" * bool(origin.name)
+        return f"the definition{named} on {self.line(origin.span)}"
+
+    def clause(self, clause: Clause) -> str:
+        origin = clause.origin or clause.context.origin
+        if origin.rule in _CLAUSES:
+            return self._fill(_CLAUSES[origin.rule], origin)
+        guard = self._last_guard(clause)
+        if origin.rule == origins.RETURN:
+            name = f"`{origin.name}`" if origin.name else f"the `fun` on {self.line(origin.span)}"
+            return f"what {name} returns{f' {guard}' * bool(guard)}"
+        if origin.rule in (origins.BRANCHES, origins.CONDITION) and guard:
+            return f"the branch {guard}"
+        what = f"definition of `{origin.name}`" if origin.name else "code"
+        return f"the {what} on {self.line(origin.span)}"
+
+    def site(self, clause: Clause) -> Span | None:
+        """The one place that best stands for it."""
+        origin = clause.origin or clause.context.origin
+        guard = None if origin.rule in _CLAUSES else _guard(clause)
+        return (guard or origin).span
+
+    def _last_guard(self, clause: Clause) -> str:
+        origin = _guard(clause)
+        if origin is None:
+            return ""
+        if origin.rule == origins.CASE:
+            return self._fill("in a case of the match on {line}", origin)
+        return self._fill(f"where {{code}} on {{line}} is {_SIDES[origin.rule]}", origin)
+
+    def _fill(self, pattern: str, origin: Origin) -> str:
+        code = quote(origin.span) if origin.span else ""
+        return pattern.format(code=code, line=self.line(origin.span), name=origin.name)
+
+    def _name_function(self, function: Function, name: str, own: bool = True) -> None:
+        given = f"the precondition of {name}" if own else f"the arguments of {name}"
+        self._meanings.update(dict.fromkeys(unknowns_of(function.domain), given))
+        params = function.domain.shape
+        assert isinstance(params, Tuple)
+        for param, value in zip(function.names, params.items, strict=True):
+            called = f"`{param}`" if param and isinstance(param, str) else "an argument"
+            self._name_within(value, f"{called} in {name}" if own else f"{called} of {name}")
+        self._name(function.result, f"the result of {name}", name, own)
+
+    def _name(self, type: Refined, meaning: str, curried: str = "", own: bool = False) -> None:
+        self._meanings.update(dict.fromkeys(unknowns_of(type), meaning))
+        if curried and isinstance(type.shape, Function):
+            self._name_function(type.shape, curried, own)
+        else:
+            self._name_within(type.shape, meaning)
+
+    def _name_within(self, value: Value, name: str) -> None:
+        for leaf in leaves(value):
+            if isinstance(leaf, Function):
+                self._name_function(leaf, name, own=False)
+            elif isinstance(leaf, Cell):
+                self._name(leaf.content, f"the contents of {name}")
+            elif isinstance(leaf, Data):
+                for slot in leaf.slots.values():
+                    self._name(slot, f"the elements of {name}")
+
+
+def unknowns_of(type: Refined) -> Iterator[Unknown]:
+    return (fact.unknown for fact in type.facts if isinstance(fact, Application))
+
+
+def inlined_calls(origin: Origin | None) -> list[Span]:
+    """The calls for which this copy of a function was checked, innermost first."""
+    calls = []
+    for each in origin.outwards() if origin else ():
+        if (
+            each.rule == origins.FUN
+            and each.name
+            and each.outer
+            and each.outer.rule == origins.CALL
+        ):
+            break  # a template, which is made at its first use and shared by the rest
+        calls += [each.span] if each.rule == origins.INLINED and each.span else []
+    return calls
+
+
+def _guard(clause: Clause) -> Origin | None:
+    steps = reversed(clause.context.beyond(clause.head.unknown.scope))
+    return next((s.origin for s in steps if s.origin.rule in (*_SIDES, origins.CASE)), None)

@@ -1,0 +1,73 @@
+"""What an `external` means, if it names a primitive of the compiler or of the runtime."""
+
+from __future__ import annotations
+
+from liquid.ml.variables import instantiate
+from liquid.specs.library_files import LIBRARY_KINDS, is_built_in
+from liquid.specs.reader import SpecReader
+from liquid.syntax import tree
+from liquid.typed.errors import unsupported
+from liquid.typed.scope import PRIMITIVES, Fallible, Restricted, Scope, TypeVariables
+from liquid.typed.tree import External, erase
+from liquid.typed.types import GENERIC, Arrow, Type
+from liquid.typed.unification import Mismatch, still_general, unify, variables_deeper_than
+
+
+def primitive_of(val: tree.Val) -> str | None:
+    """Of the names for bytecode and for native code, the one that says most about a call."""
+    return val.native if is_built_in(val.native) else val.primitive
+
+
+def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
+    """The value that the library binds to the same primitive, if it has the declared type.
+
+    With none, a built-in primitive has only its ML type, and a check that is never proved.
+    """
+    if val.primitive is None or not is_built_in(primitive_of(val)):
+        return None
+    bound_to, level = scope.lookup(PRIMITIVES, ("",), val.span), scope.level
+    # Two built-in names may be two operations, or one whose arguments are passed unboxed.
+    for known in () if is_built_in(val.native) else bound_to(val.primitive, val.span):
+        type = erase(SpecReader(scope, TypeVariables(level + 1, {})).read(val.type))
+        quantified = tuple(variables_deeper_than(level, type))
+        use = instantiate(known, level + 1, val.span)
+        if _arity(use.type) != _written_arity(val.type) or _raises_unsafely(known, val):
+            continue
+        try:
+            unify(use.type, _unlabelled(type))
+        except Mismatch:
+            continue
+        if still_general(quantified, level):
+            quantified = tuple(variables_deeper_than(level, type))
+            for variable in quantified:
+                variable.level = GENERIC
+            fallible = Fallible(val.span) if _has_check(known) else None
+            return Restricted(use.target, type, quantified, use.instance, True, fallible)
+    if not isinstance(val.type, tree.TypeArrow):  # there is no call to put the check on
+        raise unsupported(f"`{val.primitive}` at this type", val.span)
+    return None
+
+
+def _has_check(known: External) -> bool:
+    return bool(known.declared and set(known.declared.attributes).intersection(LIBRARY_KINDS))
+
+
+def _raises_unsafely(known: External, val: tree.Val) -> bool:
+    """Native code does not save its state for a C function that is `noalloc`, so none may raise."""
+    attributes = known.declared.attributes if known.declared else ()
+    raises = "unchecked" not in attributes and _has_check(known)
+    return raises and not str(val.primitive).startswith("%") and "noalloc" in val.span.text
+
+
+def _arity(type: Type) -> int:
+    return 1 + _arity(type.result) if isinstance(type, Arrow) else 0
+
+
+def _written_arity(type: tree.TypeExpr) -> int:
+    """How many arguments OCaml passes. An arrow inside an abbreviation is part of the result."""
+    return 1 + _written_arity(type.result) if isinstance(type, tree.TypeArrow) else 0
+
+
+def _unlabelled(type: Type) -> Type:
+    """A primitive gets its arguments in the declared order, whatever their labels."""
+    return Arrow("", type.param, _unlabelled(type.result)) if isinstance(type, Arrow) else type

@@ -1,0 +1,1 @@
+"""What OCaml's own tools would make of a project."""

@@ -1,0 +1,1 @@
+"""Data structures: building and matching them, and their measures."""

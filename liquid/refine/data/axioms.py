@@ -1,0 +1,346 @@
+"""What holds of a value because of its measures' definitions, and its type's declared invariant."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import combinations
+
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Span
+from liquid.logic import sets
+from liquid.logic.horn import Application, Context
+from liquid.logic.terms import (
+    FALSE,
+    TRUE,
+    ZERO,
+    Linear,
+    Term,
+    Var,
+    Variables,
+    add,
+    at_most,
+    conjoin,
+    conjuncts,
+    disjoin,
+    equal,
+    implies,
+    number,
+    substitute,
+)
+from liquid.refine.data.measures import has_constructor
+from liquid.refine.data.tracked import Facets
+from liquid.refine.formulas import ANY_ELEMENT, Refinement, Sort, coerced, error
+from liquid.refine.relations import match_terms
+from liquid.refine.types import (
+    Cell,
+    Data,
+    Recursive,
+    Rewrite,
+    Scalar,
+    Tuple,
+    Value,
+    leaves,
+    principal,
+)
+from liquid.syntax.formulas import Formula
+from liquid.typed.tree import Invariant, Measure, Names
+from liquid.typed.types import CONS, LIST, NIL, Constructor, TypeDecl
+
+_MONOIDS: dict[Term | None, Callable[[Term, Term], Term]] = {
+    ZERO: add,
+    sets.EMPTY: sets.union,
+    TRUE: lambda *both: conjoin(both),
+    FALSE: lambda *both: disjoin(both),
+}
+
+
+class _Generic(InputError):
+    """A measure looks into a value of a variable type, so it has no equation at this instance."""
+
+
+class _Case(Refinement):
+    """The body of a measure. It knows an element of a container by its principal."""
+
+    def __init__(self, names: dict[str, Value], facets: Facets, any_element: bool) -> None:
+        super().__init__(names.get, facets)
+        self._any_element = any_element
+
+    def sort_of_scalar(self, formula: Formula) -> Sort | None:
+        value = self._value(formula)
+        if self._any_element or (isinstance(value, Scalar) and value.generic):
+            return None
+        return super().sort_of_scalar(formula)
+
+    def scalar(self, formula: Formula, sort: Sort) -> Term:
+        value = self._value(formula)
+        return coerced(value.term if isinstance(value, Scalar) else principal(value), sort, formula)
+
+    def misfit(self, formula: Formula, value: Value, complaint: str) -> InputError:
+        found = error(formula, complaint)
+        generic = isinstance(value, Scalar) and value.generic
+        return _Generic(found.diagnostic.message, formula.span) if generic else found
+
+
+class Laws:
+    """`prototype` gives some value of a type at its own parameters. An invariant that is not
+    `trusted` is only checked."""
+
+    def __init__(
+        self,
+        facets: Facets,
+        invariants: Mapping[TypeDecl, Invariant],
+        trusted: Collection[TypeDecl],
+        prototype: Callable[[TypeDecl], Value],
+        variables: Variables,
+    ) -> None:
+        self._facets = facets
+        self._invariants = invariants
+        self.trusted = trusted
+        self._prototype = prototype
+        self._variables = variables
+
+    def validate(self) -> None:
+        """Find the mistakes in the declarations, even in those that nothing uses."""
+        _ = self.axioms
+        for decl, declared in self._invariants.items():
+            value = self.subject(decl)
+            if not isinstance(value, Tuple | Data):
+                raise InputError("this type is too irregular to have an invariant", declared.span)
+            refinement = Refinement({declared.name: value}.get, self._facets)
+            refinement.term(declared.predicate, "bool")
+            self.check(refinement)
+
+    def subject(self, decl: TypeDecl) -> Value:
+        """Any value of the type, as its invariant sees it."""
+        value = self._prototype(decl)
+        if isinstance(value, Data) and decl.fields:
+            value = value.slots[decl].shape
+        if not isinstance(value, Tuple):
+            return value
+        items = [item.content.shape if isinstance(item, Cell) else item for item in value.items]
+        return Tuple(tuple(items), value.fields)
+
+    def equations(self, head: Constructor, payload: Value) -> dict[str, Term]:
+        """The measures of a node, as far as they are defined at its instance."""
+        found = {}
+        for facet, measure in self._facets.of.get(head.owner, {}).items():
+            with suppress(InputError):
+                found[facet] = self._case(measure, head, payload, any_element=True)
+        return found
+
+    def opened(self, data: Data | Recursive, head: Constructor, payload: Value) -> Term:
+        defined = self.equations(head, payload).items()
+        return conjoin([equal(data.measures[facet], term) for facet, term in defined])
+
+    def invariant(self, decl: TypeDecl, value: Value) -> tuple[Term, ...]:
+        """For a record, the value has the contents of its cells in their place."""
+        if decl not in self._invariants:
+            return ()
+        declared = self._invariants[decl]
+        refinement = Refinement({declared.name: value}.get, self._facets)
+        return conjuncts(refinement.term(declared.predicate, "bool"))
+
+    def assume(self, context: Context, value: Value) -> Context:
+        """All that is known of a value that has just been given variables."""
+        for leaf in leaves(value) if self._facets.of or self._invariants else ():
+            if isinstance(leaf, Data | Recursive) and leaf.decl.constructors:
+                context = context.assume(self._known(leaf))
+                if isinstance(leaf, Data) and leaf.decl in self._facets.of:
+                    context = self._by_cases(context, leaf)
+                if context.fact is FALSE:
+                    # The type has no values. This one may be only supposed, as a parameter is, so
+                    # the context must not end as one does that makes the code around unreachable.
+                    context = Context(context, (), TRUE)
+        return context
+
+    def check(self, refinement: Refinement) -> None:
+        """A `val` must mean what it says: no measure in it may take a string for its length."""
+        for value, facet, formula in refinement.measured:
+            if why := self.misfit(value, facet):
+                raise error(formula, f"does not apply at this type: {why}")
+
+    def misfit(self, value: Data | Recursive, facet: str) -> str | None:
+        """Why a `val` cannot apply the measure to the value."""
+        named = self._facets.of.get(value.decl, {}).get(facet)
+        for measure in self._facets.with_their_parts([named] if named else []):
+            for data in _datas(value):
+                for head in measure.cases.keys() & data.slots.keys():
+                    try:
+                        self._case(measure, head, data.slots[head].shape, any_element=False)
+                    except InputError as misfit:
+                        return misfit.diagnostic.message
+        return None
+
+    def _known(self, value: Data | Recursive) -> Term:
+        facts = self.invariant(value.decl, value) if value.decl in self.trusted else ()
+        if value.decl not in self.axioms:
+            return conjoin(facts)
+        prototype, axioms = self.axioms[value.decl]
+        return conjoin([substitute(axioms, match_terms(value, prototype)), *facts])
+
+    def _by_cases(self, context: Context, data: Data) -> Context:
+        """What a `val` says of each node bears on the measures of the whole, before any match."""
+        slots = {head: data.slots.get(head) for head in data.decl.constructors or () if head.args}
+        if not any(not isinstance(f, Application) for s in slots.values() if s for f in s.facts):
+            return context
+        cases = [
+            has_constructor(data.measures, h) for h in data.decl.constructors or () if not h.args
+        ]
+        for head, slot in slots.items():
+            if slot is None:
+                continue
+            fresh = {binder: self._variables.like(binder) for binder in slot.binders}
+            context = context.bind(list(fresh.values()))
+            payload = Rewrite(fresh).value(slot.shape)
+            facts = [substitute(f, fresh) for f in slot.facts if not isinstance(f, Application)]
+            facts += [self._known(p) for p in leaves(payload) if isinstance(p, Data | Recursive)]
+            holds = has_constructor(data.measures, head)
+            cases.append(conjoin([holds, *facts, self.opened(data, head, payload)]))
+        return context.assume(disjoin(cases))
+
+    def _case(self, measure: Measure, head: Constructor, payload: Value, any_element: bool) -> Term:
+        case = measure.cases[head]
+        names = dict(_bound(case.names, payload, measure.span))
+        sort = ANY_ELEMENT if measure.sort == "element" else measure.sort
+        return _Case(names, self._facets, any_element).term(case.body, sort)
+
+    @cached_property
+    def axioms(self) -> dict[TypeDecl, tuple[Data, Term]]:
+        """For each measured type, a prototype and what holds of its measures whatever it is."""
+        prototypes = {decl: self._prototype(decl) for decl in self._facets.of}
+        datas = {decl: each for decl, each in prototypes.items() if isinstance(each, Data)}
+        bodies = {
+            (decl, facet): {head: self._general(measure, head, data) for head in measure.cases}
+            for decl, data in datas.items()
+            for facet, measure in self._facets.of[decl].items()
+        }
+        natural = _natural(bodies, list(datas.values()))
+        found = {}
+        for decl, data in datas.items():
+            facts = []
+            for facet in self._facets.of[decl]:
+                variable = data.measures[facet]
+                facts += [at_most(number(0), variable)] if variable in natural else []
+                for head, body in bodies[decl, facet].items():
+                    fact = _consequence(variable, body, natural) if body else TRUE
+                    facts.append(implies(has_constructor(data.measures, head), fact))
+            for first, second in combinations(self._facets.of[decl], 2):
+                for head, body in bodies[decl, first].items():
+                    if body and body.variables and body == bodies[decl, second][head]:
+                        same = equal(data.measures[first], data.measures[second])
+                        facts.append(implies(has_constructor(data.measures, head), same))
+            found[decl] = data, conjoin(facts)
+        return found
+
+    def behind(self, said: set[Var], parts: Sequence[Value]) -> set[Var]:
+        """The variables, and those in the parts' nodes of which any measure among them is made."""
+        nodes = [node for part in parts if isinstance(part, Data) for node in part.slots.items()]
+        cases = [self.equations(h, slot.shape) for h, slot in nodes if isinstance(h, Constructor)]
+        while True:
+            facets = {variable.facet for variable in said}
+            more = said.union(*[case[f].variables for case in cases for f in facets & case.keys()])
+            if more == said:
+                return said
+            said = more
+
+    @cached_property
+    def gathering(self) -> dict[str, Callable[[Term, Term], Term]]:
+        """The measures of lists that combine what they make of each element, and how."""
+        if LIST not in self.axioms:
+            return {}
+        prototype, found = self.axioms[LIST][0], {}
+        node = prototype.slots[CONS].shape
+        assert isinstance(node, Tuple) and isinstance(rest := node.items[1], Recursive)
+        for facet, measure in self._facets.of[LIST].items():
+            unit, body = [self._general(measure, head, prototype) for head in (NIL, CONS)]
+            own = rest.measures[facet]
+            if unit in _MONOIDS and unit and body and isinstance(own, Var):
+                part = substitute(body, {own: unit})
+                alone = part.variables.isdisjoint(rest.measures.values())
+                if alone and _parts(body) == _parts(_MONOIDS[unit](part, own)):
+                    found[facet] = _MONOIDS[unit]
+        return found
+
+    def _general(self, measure: Measure, head: Constructor, prototype: Data) -> Term | None:
+        """This is where the mistakes in a declaration are found."""
+        payload = prototype.slots[head].shape if head.args else Tuple(())
+        try:
+            return self._case(measure, head, payload, any_element=False)
+        except InputError as misfit:
+            if isinstance(misfit, _Generic) or measure not in self._facets.declared:
+                return None
+            raise
+
+
+def _parts(term: Term) -> object:
+    """The same for terms that differ only in the order of a connective's operands."""
+    return (term.op, set(term.args)) if term.op in ("and", "or") else term
+
+
+def _bound(names: Names, value: Value, span: Span) -> Iterator[tuple[str, Value]]:
+    if isinstance(names, str):
+        yield names, value
+    elif isinstance(value, Tuple) and len(names) == len(value.items):
+        for name, item in zip(names, value.items, strict=True):
+            yield from _bound(name, item, span)
+    else:
+        raise _Generic("an element is not a tuple", span)
+
+
+def _datas(value: Value) -> Iterator[Data]:
+    """The value, and the variants that it holds."""
+    for leaf in leaves(value):
+        if isinstance(leaf, Data):
+            yield leaf
+            yield from (each for slot in leaf.slots.values() for each in _datas(slot.shape))
+
+
+def _natural(
+    bodies: dict[tuple[TypeDecl, str], dict[Constructor, Term | None]], prototypes: list[Data]
+) -> set[Term]:
+    """The variables of the measures that are never negative, by induction on values."""
+    payloads = [slot.shape for data in prototypes for slot in data.slots.values()]
+    parts = [*prototypes, *[leaf for payload in payloads for leaf in leaves(payload)]]
+    owners = {
+        term: (part.decl, facet)
+        for part in parts
+        if isinstance(part, Data | Recursive)
+        for facet, term in part.measures.items()
+        if term.is_integer and (part.decl, facet) in bodies
+    }
+    natural = set(owners)
+    while True:
+        least = {
+            key: [_least(body, natural) if body else None for body in bodies[key].values()]
+            for key in bodies
+        }
+        kept = {v for v in natural if all(n is not None and n >= 0 for n in least[owners[v]])}
+        if kept == natural:
+            return natural
+        natural = kept
+
+
+def _consequence(variable: Term, body: Term, natural: set[Term]) -> Term:
+    """What a case says of the measure, with no word of the node's fields."""
+    if not body.variables:
+        return equal(variable, body)
+    least = _least(body, natural)
+    return at_most(number(least), variable) if least else TRUE
+
+
+def _least(term: Term, natural: set[Term]) -> int | None:
+    if isinstance(term, Var):
+        return 0 if term in natural else term.low
+    if term.op == "ite":
+        bounds = [_least(branch, natural) for branch in term.args[1:]]
+        return min([each for each in bounds if each is not None]) if None not in bounds else None
+    if not isinstance(term, Linear) or term.is_bool:
+        return None
+    total = term.constant
+    for atom, coefficient in term.parts:
+        if coefficient < 0 or (least := _least(atom, natural)) is None:
+            return None
+        total += coefficient * least
+    return total

@@ -1,0 +1,149 @@
+"""What holds of all the keys that go into a call holds of those that only come out again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from liquid.core import tree as core
+from liquid.core.analysis.value_flow import (
+    Copy,
+    Nodes,
+    Origin,
+    Origins,
+    Parts,
+    Path,
+    recurring_fields,
+)
+from liquid.logic.horn import JOIN, Application, Context, Subject
+from liquid.logic.terms import Term
+from liquid.refine.state import Outcome, State
+from liquid.refine.subtyping import Subtyping, occupied
+from liquid.refine.templates import Templates
+from liquid.refine.types import Data, Refined, Scalar, Tuple, Value
+from liquid.typed import types as ml
+from liquid.typed.tree import Binder
+from liquid.typed.walk import representations
+
+_Values = Callable[[Binder], Value | None]
+
+
+class Provenance:
+    def __init__(self, program: core.Program, templates: Templates, subtyping: Subtyping) -> None:
+        self._functions = program.functions
+        self._origins = Origins(program)
+        self._templates = templates
+        self._subtyping = subtyping
+
+    def prepare(self) -> None:
+        """Find the origins now, before inlining changes the types that they are read from."""
+        if self._templates.deep:
+            _ = self._origins.of_results
+
+    def after_call(
+        self, name: Binder, args: Sequence[Value], result: Value, free: _Values, state: State
+    ) -> Outcome:
+        function = self._functions.get(name)
+        if not function or len(function.params) != len(args) or not _has_keys(function.type):
+            return state, result
+        given = dict(zip(function.params, args, strict=True))
+        facts: list[Term] = []
+        origin = self._origins.of_results.get(name, "")
+        result = self._traced(
+            result, origin, lambda each: given.get(each) or free(each), state, facts
+        )
+        return state.at(state.context.assume_all(facts)), result
+
+    def _traced(
+        self, value: Value, origin: Origin, values: _Values, state: State, facts: list[Term]
+    ) -> Value:
+        """Adds to `facts` what is known of the value's own terms."""
+        match value, origin:
+            case Scalar(term), Copy() if term.is_integer:
+                facts += self._one_of(term, origin, values, state)
+            case Tuple(items, fields), Parts(parts) if not fields:
+                pairs = zip(items, parts, strict=True)
+                return Tuple(tuple([self._traced(*pair, values, state, facts) for pair in pairs]))
+            case Data(_, _, slots), Nodes(payloads) if _is_plain(value):
+                traced = dict(slots)
+                for head in [each for each in payloads if each in slots]:
+                    slot, own = slots[head], list[Term]()
+                    shape = self._traced(slot.shape, payloads[head], values, state, own)
+                    traced[head] = Refined(slot.binders, (*slot.facts, *own), shape)
+                return value.but(slots=traced)
+        return value
+
+    def _one_of(self, term: Term, origin: Copy, values: _Values, state: State) -> list[Term]:
+        found: list[tuple[Context, Value | None]] = []
+        for name, path in sorted(origin.sources, key=_order):
+            found += self._members(state.context, values(name), path)
+        keys = [(at, v.term) for at, v in found if isinstance(v, Scalar) and v.term.is_integer]
+        if len(keys) < len(found):
+            return []
+        key = Subject("v", {"int": self._templates.system.variables.fresh()})
+        unknown = self._templates.relation([key], [], state.site(JOIN)).unknown
+        for context, source in keys:
+            self._subtyping.derive(context, Application(unknown, [source]))
+        return [Application(unknown, [term])]
+
+    def _members(
+        self, context: Context, value: Value | None, path: Path
+    ) -> Iterator[tuple[Context, Value | None]]:
+        """Values that stand for all those at the end of the path. None stands for any."""
+        match value, path:
+            case _, ():
+                yield context, value
+            case Tuple(items), (int() as index, *rest):
+                yield from self._members(context, items[index], tuple(rest))
+            case Data(_, _, slots), (ml.Constructor() as head, *rest) if _is_covariant(value):
+                for key, slot in slots.items():
+                    if key is head or value.outermost:
+                        inside, node, _ = self._subtyping.unpack(
+                            context.assume(occupied(value, key)), slot
+                        )
+                        yield from self._members(inside, node, tuple(rest)) if key is head else ()
+                        assert isinstance(key, ml.Constructor) and isinstance(node, Tuple)
+                        for index in recurring_fields(key) if value.outermost else ():
+                            yield from self._members(inside, node.items[index], path)
+            case _:
+                yield context, None
+
+
+def _is_covariant(data: Data) -> bool:
+    return data.family is not None and not data.family.invariant
+
+
+def _is_plain(data: Data) -> bool:
+    """Whether it recurs only directly, so that the nodes of its origin are all its nodes."""
+    if not _is_covariant(data) or data.outermost:
+        return False
+    for head, slot in data.slots.items():
+        if not isinstance(head, ml.Constructor) or not isinstance(slot.shape, Tuple):
+            return False
+        direct = recurring_fields(head)
+        others = [item for index, item in enumerate(slot.shape.items) if index not in direct]
+        if data.family in Refined((), (), Tuple(tuple(others))).mentions:
+            return False
+    return True
+
+
+def _has_keys(type: ml.Type) -> bool:
+    """Whether a function takes or gives a recursive type whose keys are not left to its callers."""
+    for head in representations(type):
+        cases = (head.decl.constructors or ()) if isinstance(head, ml.Con) else ()
+        if isinstance(head, ml.Con) and any(map(recurring_fields, cases)):
+            fields = [ml.at_instance(arg, head) for case in cases for arg in case.args]
+            if any(map(_holds_integer, fields)):
+                return True
+    return False
+
+
+def _holds_integer(type: ml.Type) -> bool:
+    head = ml.representation(type)
+    if isinstance(head, ml.Product):
+        return any(map(_holds_integer, head.items))
+    return isinstance(head, ml.Con) and head.decl in (ml.INT, ml.CHAR)
+
+
+def _order(source: tuple[Binder, Path]) -> tuple[int, str, list[int]]:
+    name, path = source
+    return name.span.start, name.name, [s if isinstance(s, int) else s.index for s in path]

@@ -1,0 +1,1 @@
+"""The typing rules, as functions of one `Generator`."""

@@ -1,0 +1,91 @@
+"""What is still believed of one unknown, while the fixpoint runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from liquid.base.record import Record
+from liquid.logic.nonlinear import nonlinear_terms
+from liquid.logic.sets import compares_sets
+from liquid.logic.terms import FALSE, TRUE, Term, conjoin, implies
+from liquid.solve.candidates import Candidates, families_of
+from liquid.solve.discovery.hull import Hull
+
+
+class Case(Record):
+    """What is believed wherever the guard holds."""
+
+    guard: Term
+    candidates: Candidates
+    hull: Hull | None = None
+
+    def facts(self) -> list[Term]:
+        affine = self.hull.strongest() if self.hull and not self.candidates.is_false else []
+        return [*self.candidates.strongest(), *affine]
+
+
+class Beliefs:
+    def __init__(self, cases: Sequence[Case]) -> None:
+        self.cases = list(cases)
+        self._state()
+        probes = self.probes()
+        self.nonlinear = [term for probe in probes for term in nonlinear_terms(probe)]
+        self.has_sets = any(probe.is_bool and compares_sets(probe) for probe in probes)
+
+    def including(self, formulas: Sequence[Term]) -> Beliefs:
+        if not formulas:
+            return self
+        return Beliefs([*self.cases, Case(TRUE, Candidates(families_of(formulas)))])
+
+    def __len__(self) -> int:
+        return sum(len(case.candidates) for case in self.cases)
+
+    @property
+    def is_false(self) -> bool:
+        return bool(self._formulas) and self._formulas[0] is FALSE
+
+    def strongest(self) -> list[Term]:
+        """Formulas whose conjunction is the current solution."""
+        return self._formulas
+
+    def loosest(self, margin: int) -> list[Term]:
+        """Consequences of the solution, such that a model of which one is false ends a family."""
+        return [
+            implies(case.guard, conjoin(case.candidates.loosest(margin))) for case in self.cases
+        ]
+
+    def conjuncts(self) -> list[Term]:
+        """The same, in the smallest pieces."""
+        return [implies(case.guard, fact) for case in self.cases for fact in case.facts()]
+
+    def probes(self) -> list[Term]:
+        """The terms whose values decide what is believed."""
+        found: dict[Term, None] = {}
+        for case in self.cases:
+            found.update(dict.fromkeys(case.candidates.probes()))
+            found.update(dict.fromkeys(case.hull.probes() if case.hull else ()))
+            if case.guard is not TRUE:
+                found[case.guard] = None
+        return list(found)
+
+    def refute(self, model: Mapping[Term, int]) -> None:
+        """Drop all that is false in the model, where a formula that holds counts as 0."""
+        for case in self.cases:
+            if case.guard is TRUE or model[case.guard] == 0:
+                case.candidates.refute(model)
+                if case.hull:
+                    case.hull.refute(model)
+        self._state()
+
+    def abandon(self) -> None:
+        self.cases = []
+        self._state()
+
+    def _state(self) -> None:
+        self._formulas: list[Term] = []
+        for case in self.cases:
+            facts = case.facts()
+            if case.guard is TRUE:
+                self._formulas += facts
+            elif facts := [fact for fact in facts if fact not in self._formulas]:
+                self._formulas.append(implies(case.guard, conjoin(facts)))

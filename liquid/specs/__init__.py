@@ -1,0 +1,1 @@
+"""Specifications: annotations, measures and invariants, and the signatures of the library."""

@@ -1,0 +1,56 @@
+"""`liquid horn --format dot`: which κs each κ and each check depends on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from textwrap import wrap
+
+from liquid.driver.program import Pipeline
+from liquid.explain.places import Places, quote
+from liquid.logic.horn import Application, Check, Context, Unknown
+from liquid.refine.encoding import Model
+from liquid.solve.evidence.inquiry import Inquiry
+from liquid.tools.trace import kappa
+
+WIDTH = 30
+_LEGEND = "solid: solved by weakening; dashed: eliminated; filled: a check"
+
+
+def dot(pipeline: Pipeline) -> Iterator[str]:
+    """An edge leads from a κ that a clause or a check assumes, to its head or to the check."""
+    problem = pipeline.problem(Model(ideal=True))
+    system = problem.constraints.system
+    places = Places(problem.constraints, pipeline.units[0].given.program)
+    inquiry = Inquiry(problem.solver())
+    for goal in system.goals:  # cycles are cut as the goals meet them
+        inquiry.premises.reads(goal.context)
+    yield "digraph constraints {"
+    yield f"  label={_string(pipeline.units[0].path, _LEGEND)};"
+    yield '  node [shape=box, style=rounded, fontname="Helvetica"];'
+    for unknown in system.unknowns:
+        eliminated = inquiry.is_eliminated(unknown)
+        title = kappa(unknown) + " (eliminated)" * eliminated
+        label = _string(title, *wrap(places.meaning(unknown), WIDTH))
+        yield f"""  {unknown.name} [label={label}{', style="rounded,dashed"' * eliminated}];"""
+    checks: dict[Check, str] = {}
+    edges = [(k, c.head.unknown.name) for c in system.clauses for k in _assumed(c.context)]
+    for goal in system.goals:
+        name = checks.setdefault(goal.check, f"check{len(checks)}")
+        edges += [(each, name) for each in _assumed(goal.context)]
+    for check, name in checks.items():
+        label = _string(f"{check.kind}, {places.line(check.span)}", quote(check.span)[1:-1])
+        yield f"  {name} [label={label}, style=filled, fillcolor=lightyellow];"
+    yield from (f"  {source.name} -> {target};" for source, target in dict.fromkeys(edges))
+    yield "}"
+
+
+def _assumed(context: Context) -> list[Unknown]:
+    return [step.fact.unknown for step in context.ancestry() if isinstance(step.fact, Application)]
+
+
+def _string(*lines: str) -> str:
+    """In a label, Graphviz reads both backslash escapes and HTML entities."""
+    escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("&"): "&amp;"} | dict.fromkeys(
+        range(32), "?"
+    )
+    return '"' + "\\n".join([line.translate(escapes) for line in lines]) + '"'

@@ -1,0 +1,115 @@
+"""Verifying a weakened program slice by slice, and adding up what the slices find."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+from functools import partial
+
+from liquid.base.clock import until
+from liquid.base.record import Record
+from liquid.base.source import Span
+from liquid.driver.cache_keys import slice_key
+from liquid.driver.program import Pipeline, Problem
+from liquid.driver.sharing import ahead
+from liquid.driver.slices import Slices
+from liquid.driver.strategy import Verification
+from liquid.logic.horn import Check
+from liquid.refine.encoding import Model
+
+Extent = tuple[str, int, int]  # a span, in a form that can pass between processes
+
+
+def extent_of(span: Span) -> Extent:
+    return span.source.path, span.start, span.end
+
+
+class RemovalPipeline(Pipeline):
+    hopeless: Collection[Check] = ()  # accesses on which an earlier proof has failed
+
+    def problem(self, model: Model, typed_values: bool = False) -> Problem:
+        problem = super().problem(model.but(exhaustible=True), typed_values)
+        goals = problem.constraints.system.goals
+        goals[:] = [goal for goal in goals if self.wants(goal.check)]
+        return problem
+
+    def wants(self, check: Check) -> bool:
+        """The others stay whether or not they are proved, and stop any run that fails them."""
+        stays = check.kind in ("assert", "match", "size") or check in self.hopeless
+        return check.unchecked or not stays
+
+
+class _Verification(Verification):
+    def _refute(
+        self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
+    ) -> None:
+        """The quick search saves work. No witness is shown, so the other is of no use."""
+        if not thorough:
+            super()._refute(unproved, assumed, thorough)
+
+
+class _Found(Record):
+    """In one slice. A check is its index among those of the slice."""
+
+    failed: list[int]
+    assumed: dict[int, list[str]]
+    reached: list[int]
+    unsound: list[Extent]
+
+
+Memory = dict[
+    Hashable, _Found
+]  # for one text, whose next weakening leaves most slices as they were
+
+
+class Findings:
+    """A check is proved only if it is in every slice that has it, and reached if it is in any."""
+
+    def __init__(self, pipeline: RemovalPipeline, accesses: set[Check], memory: Memory) -> None:
+        accesses = set(filter(pipeline.wants, accesses))
+        keys = {part: _key(part) for part in Slices(pipeline).parts if _matters(part, accesses)}
+        tasks = [(p, partial(_verify, p, accesses)) for p, key in keys.items() if key not in memory]
+        with ahead(tasks, pipeline.options.jobs) as waits:
+            for wait, (part, work) in zip(waits, tasks, strict=True):
+                memory[keys[part]] = wait() or work()
+        found = [(part.core.checks, memory[key]) for part, key in keys.items()]
+        self.failed = {checks[index] for checks, each in found for index in each.failed}
+        self.assumed = {checks[i]: why for checks, each in found for i, why in each.assumed.items()}
+        self.reached = {checks[index] for checks, each in found for index in each.reached}
+        self.unsound = [claim for _, each in found for claim in each.unsound]
+        tried = {check for checks, _ in found for check in checks if pipeline.wants(check)}
+        self.proved = {check for check in tried if not check.handled} - self.failed
+
+
+def _key(part: Pipeline) -> Hashable:
+    """The same trees, at the same places."""
+    spans = [check.span for check in part.core.checks]
+    key = slice_key(part, spans)
+    return (key, *map(extent_of, spans)) if key else part
+
+
+def _matters(part: Pipeline, accesses: set[Check]) -> bool:
+    """Whether it has an access, or a claim that a proof could rest on."""
+    core = part.core
+    return bool(core.vals or core.invariants) or not accesses.isdisjoint(core.checks)
+
+
+def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
+    with part.solving(), until(part.deadline()):  # a worker has no timer of its parent's
+        return _findings(part, accesses)
+
+
+def _findings(part: Pipeline, accesses: set[Check]) -> _Found:
+    verification = _Verification(part)
+    if not accesses.isdisjoint(verification.assumed):
+        verification.model_overflow(thorough=True)  # dear, so only if of use
+    real, assumed = verification.real, verification.assumed
+    failed = {*verification.unproved, *real.failures, *assumed, *verification.ideal_only}
+    goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
+    alive = real.solver.reachable([goal.context for goal in goals])
+    numbers = {check: index for index, check in enumerate(part.core.checks)}
+    return _Found(
+        [numbers[check] for check in failed if check in numbers],
+        {numbers[check]: why for check, why in assumed.items() if check in accesses},
+        [numbers[goal.check] for goal in goals if goal.context in alive],
+        [extent_of(check.required_by) for check in failed if check.required_by],
+    )

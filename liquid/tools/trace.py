@@ -1,0 +1,179 @@
+"""`liquid check --trace`: the templates, the constraints and each step of weakening."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from liquid.core.analysis import inlining
+from liquid.driver.program import Pipeline, Problem
+from liquid.explain.names import Names
+from liquid.explain.places import Places, quote, unknowns_of
+from liquid.logic.horn import Application, Context, Unknown
+from liquid.logic.terms import FALSE, TRUE, Term, Var, conjuncts, subterms
+from liquid.refine.encoding import Model
+from liquid.refine.types import Function, Refined, Tuple
+from liquid.solve.evidence.inquiry import Inquiry
+from liquid.solve.evidence.steps import Steps
+from liquid.typed import types as ml
+from liquid.typed.printing import PARAMETER, TypePrinter
+
+MOST_LISTED = 16
+MOST_PREMISES = 24
+
+
+def first_problem(pipeline: Pipeline) -> Problem:
+    """The constraints that a check starts with."""
+    inline = inlining.accessors(pipeline.core) if pipeline.options.discover else ()
+    return pipeline.problem(Model(pipeline.options.ideal, inline=inline))
+
+
+def kappa(unknown: Unknown) -> str:
+    return f"κ{unknown.number}"
+
+
+def trace(pipeline: Pipeline) -> Iterator[str]:
+    yield from _Trace(pipeline).lines()
+
+
+class _Trace:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._paths = [unit.path for unit in pipeline.units]
+        self._problem = first_problem(pipeline)
+        self._system = system = self._problem.constraints.system
+        self._places = Places(self._problem.constraints, pipeline.units[-1].given.program)
+        self._names = {each: Names.of(each) for each in system.unknowns}
+        self._numbers = {clause: f"c{index}" for index, clause in enumerate(system.clauses, 1)}
+        solver = self._problem.solver()
+        self._steps = Steps(solver)
+        self._failures = {each.goal: each for each in solver.first_rung(system.goals)}
+        self._inquiry = Inquiry(solver)
+        self._cut = [each for each in system.unknowns if not self._inquiry.is_eliminated(each)]
+        solver.fixpoint.settle(self._cut)
+
+    def lines(self) -> Iterator[str]:
+        yield f"Trace of {', '.join(self._paths)}"
+        for title, section in (
+            ("Templates: each κ is a refinement to be inferred", self._templates),
+            ("Constraints: what is known ⊢ what must follow", self._constraints),
+            ("Candidates: each κ starts as the conjunction of all of its own", self._candidates),
+            (
+                "Weakening: a counter-model to a constraint drops what is false in it",
+                self._weakening,
+            ),
+            ("Solution", self._solution),
+            ("Checks", self._checks),
+        ):
+            if body := [f"  {line}" for line in section()]:
+                yield from ("", title, *body)
+        yield ""
+
+    def _templates(self) -> Iterator[str]:
+        for binder, versions in self._problem.constraints.functions.items():
+            for version in versions:
+                if isinstance(version.value, Function):
+                    yield f"{binder.name} : {_template(version.value, binder.type, TypePrinter())}"
+        for unknown, names in self._names.items():
+            params = ", ".join(map(names, _in_written_order(unknown)))
+            yield f"{kappa(unknown)}({params}): {self._places.meaning(unknown)}"
+
+    def _constraints(self) -> Iterator[str]:
+        for clause, number in self._numbers.items():
+            yield f"{number}: {self._places.clause(clause)}"
+            yield f"    {self._sequent(clause.context, clause.head)}"
+
+    def _candidates(self) -> Iterator[str]:
+        for unknown in self._system.unknowns:
+            if unknown in self._cut:
+                yield f"{kappa(unknown)}: {self._list(self._steps.initial(unknown), unknown)}"
+            else:
+                yield f"{kappa(unknown)} is eliminated: it is the disjunction of its constraints"
+
+    def _weakening(self) -> Iterator[str]:
+        for index, step in enumerate(self._steps.taken, 1):
+            unknown = step.clause.head.unknown
+            names = self._names[unknown]
+            order = {each: place for place, each in enumerate(_in_written_order(unknown))}
+            probes = sorted(
+                step.model,
+                key=lambda p: order.get(p, len(order)) if isinstance(p, Var) else len(order) + 1,
+            )
+            model = ", ".join([names.valued(each, step.model[each]) for each in probes])
+            allows = f"allows {model}" if model else "can be reached"
+            yield f"{index}. {self._numbers[step.clause]} {allows}"
+            yield f"    {kappa(unknown)} drops {self._list(step.dropped, unknown)}"
+            yield f"    {kappa(unknown)} := {names.show(*step.left)}"
+        if self._cut:
+            yield "Every constraint now holds."
+
+    def _solution(self) -> Iterator[str]:
+        fixpoint = self._inquiry.fixpoint
+        for unknown in self._cut:
+            facts = sorted(fixpoint.settled(unknown), key=lambda each: len(subterms(each)))
+            bounds = [each.bounds for fact in facts for each in fact.variables]
+            said = self._names[unknown].show(*self._inquiry.irredundant(facts, bounds))
+            spent = ", since its budget ran out" * (unknown in fixpoint.abandoned)
+            yield f"{kappa(unknown)} = {said}{spent}"
+
+    def _checks(self) -> Iterator[str]:
+        for goal in self._system.goals:
+            span = goal.check.span
+            outcome = "does not follow" if goal in self._failures else "follows"
+            if goal in self._failures and self._failures[goal].gave_up:
+                outcome = "is not decided"
+            yield f"{quote(span)} on {self._places.line(span)} ({goal.check.kind}): {outcome}"
+            yield f"    {self._sequent(goal.context, goal.claim)}"
+        if self._failures:
+            yield "That was the first rung. Richer candidates and a search for a run come next."
+
+    def _sequent(self, context: Context, head: Term) -> str:
+        names = Names(context)
+        if isinstance(head, Application):
+            names.hint(head)
+        steps = [step for step in context.ancestry() if not step.binds and step.fact is not TRUE]
+        facts = [each for step in steps[:MOST_PREMISES][::-1] for each in conjuncts(step.fact)]
+        said = ["..."] * (len(steps) > MOST_PREMISES) + [self._fact(each, names) for each in facts]
+        return f"{', '.join(dict.fromkeys(said))} ⊢ {self._fact(head, names)}".lstrip()
+
+    def _fact(self, fact: Term, names: Names) -> str:
+        if not isinstance(fact, Application):
+            return names.term(fact)
+        actuals = dict(zip(fact.unknown.params, fact.args, strict=True))
+        args = [names.argument(actuals[each]) for each in _in_written_order(fact.unknown)]
+        return f"{kappa(fact.unknown)}({', '.join(args)})"
+
+    def _list(self, facts: Sequence[Term], unknown: Unknown) -> str:
+        said = [self._names[unknown].term(each) for each in facts if each is not FALSE]
+        said = ["false"] * (FALSE in facts) + said
+        more = f", and {len(said) - MOST_LISTED} more" * (len(said) > MOST_LISTED)
+        return ", ".join(said[:MOST_LISTED]) + more
+
+
+def _in_written_order(unknown: Unknown) -> list[Var]:
+    return sorted(unknown.params, key=lambda each: each.number)
+
+
+def _template(function: Function, type: ml.Type, printer: TypePrinter) -> str:
+    """The parameters share one κ, which is written on the last."""
+    params, parts = function.domain.shape, []
+    assert isinstance(params, Tuple)
+    for index, (name, value) in enumerate(zip(function.names, params.items, strict=True), 1):
+        arrow = ml.expand(type)
+        if not isinstance(arrow, ml.Arrow):
+            return printer.show(type)
+        if isinstance(value, Function):
+            part = f"({_template(value, arrow.param, printer)})"
+        else:
+            part = printer.show(arrow.param, PARAMETER)
+        own = name if isinstance(name, str) else ""
+        if index == len(params.items) and function.domain.facts:
+            parts.append(_refined(own or "arg", part, function.domain))
+        else:
+            parts.append(f"{own}:{part}" if own else part)
+        type = arrow.result
+    if isinstance(function.result.shape, Function):
+        return " -> ".join([*parts, _template(function.result.shape, type, printer)])
+    return " -> ".join([*parts, _refined("v", printer.show(type), function.result)])
+
+
+def _refined(name: str, base: str, type: Refined) -> str:
+    return f"{{{name}:{base} | {' && '.join(map(kappa, unknowns_of(type))) or 'false'}}}"

@@ -1,0 +1,81 @@
+"""The ways in which values of an abstract type can cross the signature that makes it abstract.
+
+Outside the signature, all code is a client: the rest of the program, and unchecked code too. A
+client has no value of the type but those that came through an item of the signature.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from liquid.typed.scope import EXCEPTION, VALUE, Functor, Module, Restricted
+from liquid.typed.tree import Binder, External
+from liquid.typed.types import GENERIC, Con, Constructor, Type, TypeDecl, TypeVar, all_within
+
+# The parameter and the result that a functor's type promises, or None if they cannot be read.
+Describe = Callable[[Functor], Sequence[Module | Functor] | None]
+
+
+def record_crossings(
+    sealed: Module | Functor, hidden: Mapping[TypeDecl, TypeDecl], whole: bool, describe: Describe
+) -> None:
+    """`hidden` has each type that the signature hides, with the one that clients know it as.
+
+    Unless the `whole` signature was understood, each also gets a crossing that is no value's type.
+    """
+    crossings: dict[TypeDecl, list[Type]] = {decl: [] for decl in hidden}
+    types = list(_item_types(sealed, describe))
+    for type in filter(None, types):
+        for decl in mentioned(type).intersection(hidden):
+            crossings[decl].append(type)
+    whole &= None not in types
+    for decl, known_as in hidden.items():
+        if not whole:
+            crossings[decl].append(Con(decl, decl.params))
+        known_as.crossings += tuple(crossings[decl])
+
+
+def distinct(type: Type) -> Type:
+    """The same type, as an object that no other value has: a crossing is known by its type."""
+    return TypeVar(GENERIC, type)
+
+
+def mentioned(*types: Type) -> set[TypeDecl]:
+    """The types of which a client may find a value in one of these, or put one there."""
+    found: set[TypeDecl] = set()
+    while types:
+        new = {each.decl for each in all_within(types, reveal=False) if isinstance(each, Con)}
+        types = tuple(functor_arguments(new - found))
+        found |= new
+    return found
+
+
+def functor_arguments(decls: Iterable[TypeDecl]) -> list[Type]:
+    """The types of `X`, for each of them that is an `F (X).t`."""
+    return [Con(each, each.params) for each in {d for decl in decls for d in decl.depends_on}]
+
+
+def _item_types(module: Module | Functor, describe: Describe) -> Iterator[Type | None]:
+    """None stands for those of a functor that cannot be described."""
+    pending, seen = [module], {module}
+    for each in pending:
+        members: Sequence[object] | None
+        if isinstance(each, Functor):
+            members = describe(each)
+        else:
+            members = list(each.entries.values())
+            yield from _own_types(each)
+        if members is None:
+            yield None
+        for inner in members or ():
+            if isinstance(inner, Module | Functor) and inner not in seen:
+                seen.add(inner)
+                pending.append(inner)
+
+
+def _own_types(module: Module) -> Iterator[Type]:
+    for (namespace, _), entry in module.entries.items():
+        if namespace is VALUE and isinstance(entry, Binder | External | Restricted):
+            yield entry.type
+        elif namespace is EXCEPTION and isinstance(entry, Constructor):
+            yield from entry.args

@@ -1,0 +1,116 @@
+"""From type expressions to ML types."""
+
+from __future__ import annotations
+
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Span
+from liquid.syntax import tree
+from liquid.typed.errors import UnknownNameError, unsupported
+from liquid.typed.scope import TYPE, UNKNOWN_TYPES, Scope, TypeVariables
+from liquid.typed.types import (
+    GENERIC,
+    INVARIANT,
+    OPTION,
+    Arrow,
+    Con,
+    Doubt,
+    Product,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    applied,
+    expand,
+)
+from liquid.typed.unification import blame, expect
+
+
+def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Type:
+    match type:
+        case tree.TypeName(_, args):
+            decl = find_type(type, scope)
+            if len(args) == 1 and isinstance(args[0], tree.TypeVariable) and not args[0].name:
+                args *= len(decl.params)  # `_ t` will do for any number of parameters
+            check_arity(type, len(args), len(decl.params))
+            return applied(decl, tuple([read_type(arg, scope, variables) for arg in args]))
+        case tree.TypeVariable(name, span):
+            return _variable(name, scope, variables, span)
+        case tree.TypeArrow(label, param, result):
+            given = read_type(param, scope, variables)
+            if label.startswith("?"):
+                given = Con(OPTION, (given,))
+            return Arrow(label, given, read_type(result, scope, variables))
+        case tree.TypeTuple(items):
+            return Product(tuple([read_type(item, scope, variables) for item in items]))
+        case tree.TypeRow():
+            return _row(type, scope, variables)
+        case tree.TypeAlias(aliased, name, span):
+            if variables.closed:
+                raise unsupported("aliases in type declarations", span)
+            body = read_type(aliased, scope, variables)
+            if name in variables.names:
+                expect(body, variables.names[name], span, "alias")
+            variables.names[name] = body
+            return body
+        case tree.TypeOpen(path, inner, span):
+            return read_type(inner, scope.opened(scope.structure(path, span)), variables)
+        case tree.TypeForall(span=span):
+            raise unsupported("polymorphic fields and parameters", span)
+        case tree.TypeNamed() | tree.TypeRefined() | tree.TypeNodes() | tree.TypeUnfolded():
+            raise InputError("a refinement is not allowed in this part of a type", type.span)
+        case tree.Unsupported(what, span):
+            raise unsupported(what, span)
+
+
+def find_type(type: tree.TypeName, scope: Scope) -> TypeDecl:
+    """Values of a type that is not known can still be passed around."""
+    try:
+        return scope.lookup(TYPE, type.path, type.span)
+    except UnknownNameError:
+        known = scope.lookup(UNKNOWN_TYPES, ("",), type.span)
+        key = ".".join(type.path), len(type.args)
+        return known.setdefault(key, unknown_type(*key))
+
+
+def unknown_type(name: str, arity: int) -> TypeDecl:
+    params = tuple([TypeVar(GENERIC) for _ in range(arity)])
+    doubt = Doubt(f"the definition of the type `{name}`")
+    return TypeDecl(name, params, (INVARIANT,) * arity, foreign=True, doubt=doubt)
+
+
+def check_arity(type: tree.TypeName, given: int, wanted: int) -> None:
+    if given != wanted:
+        name = ".".join(type.path)
+        message = f"the type `{name}` takes {wanted} argument(s), but is given {given}"
+        raise InputError(message, type.span)
+
+
+def _variable(name: str | None, scope: Scope, variables: TypeVariables, span: Span) -> Type:
+    if name in variables.names:
+        return variables.names[name]
+    if variables.closed:
+        shown = f"'{name}" if name else "_"
+        raise InputError(f"unbound type variable `{shown}`", span)
+    if name is None:
+        return TypeVar(max(scope.level, variables.level))
+    variable = variables.names[name] = TypeVar(variables.level, None, name.lstrip("_") or None)
+    return variable
+
+
+def _row(row: tree.TypeRow, scope: Scope, variables: TypeVariables) -> Row:
+    tags: dict[str, Type | None] = {}
+    for inherited in row.inherited:
+        other = expand(read_type(inherited, scope, variables))
+        if not isinstance(other, Row) or other.rest:
+            raise blame("this is not an exact polymorphic variant type", inherited.span, other)
+        tags |= other.tags
+    for tag, payload in row.tags:
+        tags[tag] = read_type(payload, scope, variables) if payload else None
+    required = frozenset(tags if row.required is None else row.required)
+    if not required <= tags.keys():
+        raise InputError("this type requires a tag that it does not allow", row.span)
+    if row.closed and len(required) == len(tags):
+        return Row(tags, True, required)
+    if variables.closed:
+        raise unsupported("open polymorphic variants in type declarations", row.span)
+    return Row(tags, row.closed, required, TypeVar(max(scope.level, variables.level)))

@@ -1,0 +1,51 @@
+"""Which types may be one and the same, though inference has a `TypeDecl` for each.
+
+Two `TypeDecl`s that are different objects can still describe one value, in two ways:
+
+- A functor's body is inferred once for each application, yet `F (X).t` is one type to OCaml,
+  however often `F` is applied to `X`. So a type is known by its declaration in the source.
+- A *foreign* type, such as one of a functor's parameter, is known only by a signature. It may be
+  any type of the shape that the signature shows, and any type at all if that shows none.
+
+So never conclude "these cannot alias" from `a is not b`: ask `may_be_same`. It takes the heads of
+types. Get those with `representation` to ask about values in a run, or with `expand` to ask whether
+a client can pass one for the other. The relation is not transitive, since a foreign type may be
+either of two that differ. Whoever makes a `TypeDecl` gives it a `span`, or else sets `foreign`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from liquid.typed.types import Con, Field, TypeDecl
+
+
+def may_be_same(first: TypeDecl, second: TypeDecl) -> bool:
+    return origin(first) == origin(second) or _may_name(first, second) or _may_name(second, first)
+
+
+def may_be_same_field(first: Field, second: Field) -> bool:
+    """Whether a write to one may change what the other holds."""
+    return first is second or (first.name == second.name and may_be_same(first.owner, second.owner))
+
+
+def origin(decl: TypeDecl) -> Hashable:
+    """A key that is equal for types that are not foreign, just if they may be the same.
+
+    One signature may seal many modules, so an abstract type is also known by what it hides.
+    """
+    hidden = decl.hidden.decl if isinstance(decl.hidden, Con) else None
+    return decl.span or decl, hidden and (hidden.span or hidden)
+
+
+def _may_name(foreign: TypeDecl, other: TypeDecl) -> bool:
+    return foreign.foreign and _shape(foreign) in (None, _shape(other))
+
+
+def _shape(decl: TypeDecl) -> Hashable:
+    """What a signature must repeat of a definition, but for the types in it. None if abstract."""
+    if decl.fields:
+        return decl.inline, *[(field.name, field.mutable) for field in decl.fields]
+    if decl.constructors is not None:
+        return tuple([case.name for case in decl.constructors])
+    return None
