@@ -28,7 +28,7 @@ from benchmarks.timing import Clock
 from liquid.driver import inputs
 from liquid.driver.program import Pipeline
 from liquid.options import Options
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.solve.fixpoint import Fixpoint
 
 SPACER_SECONDS = 10
@@ -92,15 +92,15 @@ class Benchmark:
             seconds, queries = [0.0, 0.0], [0, 0]
             for path in inputs.programs([folder]):
                 pipeline = Pipeline(inputs.load(path, options), options)
-                solver = pipeline.problem(Model(ideal=True)).solver()
+                solver = pipeline.problem(Encoding(ideal=True)).solver()
                 system = solver.system
-                beliefs = {unknown: solver.ladder.simple(unknown) for unknown in system.unknowns}
-                plain = Textbook(system, lambda unknown, known=beliefs: living(known[unknown]))
-                fixpoint = Fixpoint(solver.smt, solver.premises, beliefs.__getitem__)
+                assignment = {kvar: solver.strategies.simple(kvar) for kvar in system.kvars}
+                plain = Textbook(system, lambda kvar, known=assignment: living(known[kvar]))
+                fixpoint = Fixpoint(solver.smt, solver.premises, assignment.__getitem__)
                 for smt in solver.smt, plain.smt:
                     smt.work()
                 start = time.process_time()
-                fixpoint.settle(system.unknowns)
+                fixpoint.solve(system.kvars)
                 middle = time.process_time()
                 plain.solve(system.clauses)
                 seconds = [seconds[0] + middle - start, seconds[1] + time.process_time() - middle]
@@ -189,8 +189,8 @@ def main() -> None:
     parser.add_argument("--flags", default="", help="more flags, for `programs` and `spacer`")
     parser.add_argument("--only", default=",".join(PARTS), help="some of: %(default)s")
     args = parser.parse_args()
-    if unknown := set(args.only.split(",")) - PARTS.keys():
-        parser.error(f"there is no part {unknown.pop()!r}")
+    if kvar := set(args.only.split(",")) - PARTS.keys():
+        parser.error(f"there is no part {kvar.pop()!r}")
     compileall.compile_dir(os.path.dirname(liquid.__file__), quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as scratch:
         clock = Clock(Path(scratch))

@@ -8,41 +8,41 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from liquid.logic.horn import Application, Clause, Context, System, Unknown
+from liquid.logic.horn import Clause, Context, KApp, KVar, System
 from liquid.logic.terms import Term, substitute
-from liquid.solve.assignment import Beliefs
+from liquid.solve.assignment import Assignment
 from liquid.solve.smt import Smt
 
-Solution = dict[Unknown, list[Term]]
+Solution = dict[KVar, list[Term]]
 
 
-def living(beliefs: Beliefs) -> list[Term]:
+def living(assignment: Assignment) -> list[Term]:
     """Every candidate that the package's solver would start from, `false` included."""
-    (case,) = beliefs.cases
+    (case,) = assignment.cases
     return [case.candidates.formula(bit) for bit in range(len(case.candidates))]
 
 
 class Textbook:
-    def __init__(self, system: System, candidates: Callable[[Unknown], list[Term]]) -> None:
+    def __init__(self, system: System, candidates: Callable[[KVar], list[Term]]) -> None:
         self.smt = Smt(system.variables)
-        self.solution: Solution = {unknown: candidates(unknown) for unknown in system.unknowns}
+        self.solution: Solution = {kvar: candidates(kvar) for kvar in system.kvars}
 
     def solve(self, clauses: Sequence[Clause]) -> Solution:
         pending = list(clauses)
         while pending:
             clause = pending.pop(0)
-            unknown = clause.head.unknown
+            kvar = clause.head.kvar
             holds = self.implied(clause.context, self._applied(clause.head))
             if not all(holds):
-                candidates = zip(self.solution[unknown], holds, strict=True)
-                self.solution[unknown] = [candidate for candidate, kept in candidates if kept]
-                pending += [c for c in clauses if c not in pending and _reads(c.context, unknown)]
+                candidates = zip(self.solution[kvar], holds, strict=True)
+                self.solution[kvar] = [candidate for candidate, kept in candidates if kept]
+                pending += [c for c in clauses if c not in pending and _reads(c.context, kvar)]
         return self.solution
 
     def implied(self, context: Context, claims: Sequence[Term]) -> list[bool]:
         self.smt.push()
         for step in context.ancestry():
-            facts = self._applied(step.fact) if isinstance(step.fact, Application) else [step.fact]
+            facts = self._applied(step.fact) if isinstance(step.fact, KApp) else [step.fact]
             self.smt.send("".join(f"(assert {fact.text})" for fact in facts))
         answers = []
         for claim in claims:
@@ -53,11 +53,11 @@ class Textbook:
         self.smt.pop()
         return answers
 
-    def _applied(self, use: Application) -> list[Term]:
-        actuals = dict(zip(use.unknown.params, use.args, strict=True))
-        return [substitute(candidate, actuals) for candidate in self.solution[use.unknown]]
+    def _applied(self, use: KApp) -> list[Term]:
+        actuals = dict(zip(use.kvar.params, use.args, strict=True))
+        return [substitute(candidate, actuals) for candidate in self.solution[use.kvar]]
 
 
-def _reads(context: Context, unknown: Unknown) -> bool:
+def _reads(context: Context, kvar: KVar) -> bool:
     facts = (step.fact for step in context.ancestry())
-    return any(isinstance(fact, Application) and fact.unknown is unknown for fact in facts)
+    return any(isinstance(fact, KApp) and fact.kvar is kvar for fact in facts)

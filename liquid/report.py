@@ -130,7 +130,7 @@ class Hover(Plain):
 class Statistics(Plain):
     seconds: dict[str, float]  # of CPU time, by phase
     counts: dict[str, int]
-    rungs: tuple[str, ...]  # those that proved something
+    strategies: tuple[str, ...]  # those that proved something
 
 
 class Refinement(Plain):
@@ -157,7 +157,7 @@ class Outcome(Plain):
     idle: tuple[Message, ...] = ()  # about the qualifiers of which it made no use
     tried: tuple[str, ...] = ()
     statistics: Statistics | None = None
-    deep: bool = False  # whether its proof relates the parts of data
+    relational: bool = False  # whether its proof relates the parts of data
     certificate: str = ""
     saw_failure: bool = False  # a run of it failed, so what is said depends on the other slices
     called: tuple[int, ...] = ()  # the functions in doubt that a run may call, by their numbers

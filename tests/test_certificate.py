@@ -71,7 +71,7 @@ def assert_confirmed(script, files):
 
 
 @pytest.mark.parametrize(
-    ("name", "rung"),
+    ("name", "strategy"),
     [
         ("captured_cursor", QUALIFIERS),
         ("affine_cursor", AFFINE),
@@ -80,14 +80,16 @@ def assert_confirmed(script, files):
         ("helper_per_call", PER_CALL),
     ],
 )
-def test_a_proof_on_each_rung_is_confirmed(name, rung, certify):
+def test_a_proof_of_each_strategy_is_confirmed(name, strategy, certify):
     script, (file,) = certify(main=(PROGRAMS / "discovery" / f"{name}.ml").read_text())
-    assert file["verdict"] == "safe" and rung in file["stats"]["rungs"]
+    assert file["verdict"] == "safe" and strategy in file["stats"]["rungs"]
     assert_confirmed(script, [file])
 
 
 def test_a_proof_by_sums_of_three_is_confirmed(certify, monkeypatch):
-    monkeypatch.setattr("liquid.driver.strategy.RUNGS", (QUALIFIERS, SUMS))  # or Spacer is first
+    monkeypatch.setattr(
+        "liquid.driver.strategy.STRATEGIES", (QUALIFIERS, SUMS)
+    )  # or Spacer is first
     program = """\
 let split (a : int array) =
   let rec go i n m =
@@ -150,9 +152,9 @@ def test_an_assumed_check_is_proved_only_where_the_script_says_what_it_trusts(ce
     script, (file,) = certify(main="let f a = assert (1024 * Array.length a >= 0)\n" + CLEAR)
     assert [check["status"] for check in file["checks"]] == ["assumed", "proved"]
     assert_confirmed(script, [file])
-    real, trusting = script.split("; The rest assumes no run is huge")
+    real, no_overflow = script.split("; The rest assumes no run is huge")
     assert "; index at line 3" in real and "; assert at" not in real
-    assert "; assert at line 1" in trusting
+    assert "; assert at line 1" in no_overflow
 
 
 def test_a_refuted_check_is_left_out(certify):
@@ -188,7 +190,7 @@ def test_a_solver_that_believes_too_much_is_caught(certify, monkeypatch):
 
     def boastful(solver):
         for proof in solver.proofs:
-            monkeypatch.setattr(proof.fixpoint, "settled", lambda unknown: [FALSE])
+            monkeypatch.setattr(proof.fixpoint, "solved", lambda kvar: [FALSE])
         return honest(solver)
 
     monkeypatch.setattr(certificate, "certificate", boastful)

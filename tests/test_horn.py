@@ -9,7 +9,7 @@ import z3
 from liquid import cli
 
 ROOT = Path(__file__).parent.parent
-MOST_WORK = 20_000_000
+MAX_WORK = 20_000_000
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def horn(capsys, tmp_path):
 
 def spacer(clauses):
     solver = z3.SolverFor("HORN", ctx=z3.Context())
-    solver.set(engine="spacer", rlimit=MOST_WORK)
+    solver.set(engine="spacer", rlimit=MAX_WORK)
     solver.from_string(clauses)
     return str(solver.check())
 

@@ -84,8 +84,8 @@ def test_taking_in_many_facts_is_not_held_to_the_budget_of_a_query(monkeypatch):
 
 def test_a_spent_budget_names_the_function(monkeypatch):
     monkeypatch.setattr(fixpoint, "COMPONENT_BUDGET", 1)
-    monkeypatch.setattr(fixpoint, "BUDGET_PER_UNKNOWN", 0)
-    monkeypatch.setattr("liquid.solve.solver.MOST_RUNG_BUDGET", 1)
+    monkeypatch.setattr(fixpoint, "BUDGET_PER_KVAR", 0)
+    monkeypatch.setattr("liquid.solve.solver.MAX_STRATEGY_BUDGET", 1)
     (check,) = checked(LOOP, ideal=True, discover=False).checks
     assert "budget ran out in `total`" in check.message
 

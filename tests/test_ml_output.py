@@ -32,7 +32,7 @@ def sketch(node: object) -> str:
         case typed.Let(recursive, bindings):
             parts = [f"{sketch(b.pattern)} = {sketch(b.value)}" for b in bindings]
             return f"let {'rec ' * recursive}{' and '.join(parts)}"
-        case typed.Unknown(uses):
+        case typed.Unchecked(uses):
             return f"?({' '.join(sorted(map(sketch, uses)))})"
         case typed.SpecPlain(type):
             return TypePrinter().show(type)

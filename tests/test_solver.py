@@ -12,18 +12,18 @@ from liquid.driver.program import Pipeline
 from liquid.logic import terms
 from liquid.logic.horn import (
     FUNCTION,
-    Application,
     Check,
     Clause,
     Goal,
+    KApp,
+    KVar,
     Region,
     Subject,
     System,
-    Unknown,
 )
 from liquid.logic.qualifiers import Hole, Qualifier
 from liquid.options import Options
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.solve.solver import Solver
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
@@ -39,8 +39,8 @@ def random_system(rng):
         params = tuple(fresh() for _ in range(rng.randint(1, 2)))
         values = [Subject("", {"int": param}) for param in params]
         ambient = [Subject("n", {"int": n})]
-        unknown = Unknown(index, FUNCTION, params, scope, values, [], ambient.copy, (), region)
-        system.unknowns.append(unknown)
+        kvar = KVar(index, FUNCTION, params, scope, values, [], ambient.copy, (), region)
+        system.kvars.append(kvar)
 
     def term(known):
         parts = [
@@ -55,17 +55,15 @@ def random_system(rng):
 
     def body(uses):
         context, known = scope, [n]
-        for unknown in rng.choices(system.unknowns, k=uses):
-            args = [fresh() for _ in unknown.params]
-            context, known = context.bind(args).assume(Application(unknown, args)), known + args
+        for kvar in rng.choices(system.kvars, k=uses):
+            args = [fresh() for _ in kvar.params]
+            context, known = context.bind(args).assume(KApp(kvar, args)), known + args
         return context.assume(comparison(known) if rng.random() < 0.7 else terms.TRUE), known
 
     for index in range(rng.randint(2, 8)):
         context, known = body(rng.randint(0, 2) if index else 0)
-        head = rng.choice(system.unknowns)
-        system.clauses.append(
-            Clause(context, Application(head, [term(known) for _ in head.params]))
-        )
+        head = rng.choice(system.kvars)
+        system.clauses.append(Clause(context, KApp(head, [term(known) for _ in head.params])))
     check = Check("assert", Span(Source("random", b""), 0, 0))
     for _ in range(4):
         context, known = body(1)
@@ -89,14 +87,14 @@ def qualifiers(system):
 def assert_same_solution(system, make_solver, rng):
     rng.shuffle(system.clauses)
     solver = make_solver()
-    textbook = Textbook(system, lambda unknown: living(solver.ladder.simple(unknown)))
+    textbook = Textbook(system, lambda kvar: living(solver.strategies.simple(kvar)))
     assert all(terms.FALSE in candidates for candidates in textbook.solution.values())
     expected = textbook.solve(rng.sample(system.clauses, len(system.clauses)))
-    solver.fixpoint.settle(system.unknowns)  # all of them: no slicing
-    for unknown in system.unknowns:
-        tuned = terms.conjoin(solver.solution(unknown))
-        same = terms.equal(tuned, terms.conjoin(expected[unknown]))
-        assert textbook.implied(system.root, [same]) == [True], unknown
+    solver.fixpoint.solve(system.kvars)  # all of them: no slicing
+    for kvar in system.kvars:
+        tuned = terms.conjoin(solver.solution(kvar))
+        same = terms.equal(tuned, terms.conjoin(expected[kvar]))
+        assert textbook.implied(system.root, [same]) == [True], kvar
     return solver, textbook
 
 
@@ -113,7 +111,7 @@ def test_both_solvers_agree_on_random_systems_in_any_order(seed):
 def test_both_solvers_agree_on_programs(name):
     options = Options(discover=False, ideal=True)
     pipeline = Pipeline(inputs.load(str(BENCHMARKS / f"{name}.ml"), options), options)
-    problem = pipeline.problem(Model(ideal=True))
+    problem = pipeline.problem(Encoding(ideal=True))
     system = problem.constraints.system
     solver, textbook = assert_same_solution(
         system, lambda: problem.solver(keep=lambda _: True), random.Random(name)
@@ -125,16 +123,14 @@ def test_both_solvers_agree_on_programs(name):
 def test_a_family_of_bounds_does_not_take_a_query_for_each(most, expected):
     system = System()
     v, x = system.variables.fresh(), system.variables.fresh()
-    unknown = Unknown(
-        0, FUNCTION, (v,), system.root, [Subject("", {"int": v})], [], list, (), Region()
-    )
+    kvar = KVar(0, FUNCTION, (v,), system.root, [Subject("", {"int": v})], [], list, (), Region())
     fact = terms.TRUE if most is None else terms.at_most(x, terms.number(most))
-    system.unknowns.append(unknown)
-    system.clauses.append(Clause(system.root.bind([x]).assume(fact), Application(unknown, [x])))
+    system.kvars.append(kvar)
+    system.clauses.append(Clause(system.root.bind([x]).assume(fact), KApp(kvar, [x])))
     hole = Hole((("int", v),), is_value=True)
     bounds = {k: terms.at_most(v, terms.number(k)) for k in range(0, 200, 10)}
     solver = Solver(system, [Qualifier(each, (hole,)) for each in bounds.values()], [], False)
-    assert solver.solution(unknown) == ([bounds[expected]] if expected else [])
+    assert solver.solution(kvar) == ([bounds[expected]] if expected else [])
     assert expected or solver.smt.queries <= 4
 
 
@@ -144,7 +140,7 @@ def test_slicing_changes_no_answer_and_elimination_loses_none(seed):
     candidates = qualifiers(system)
     sliced = Solver(system, candidates, [], discover=False)
     failed = {failure.goal for failure in sliced.prove()}
-    textbook = Textbook(system, lambda unknown: living(sliced.ladder.exhaustive(unknown)))
+    textbook = Textbook(system, lambda kvar: living(sliced.strategies.exhaustive(kvar)))
     textbook.solve(system.clauses)
     assert failed == {g for g in system.goals if textbook.implied(g.context, [g.claim]) != [True]}
     assert {failure.goal for failure in Solver(system, candidates, []).prove()} <= failed

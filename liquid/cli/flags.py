@@ -30,11 +30,11 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 def add_program_flags(parser: argparse.ArgumentParser) -> None:
     add_entry_flags(parser, "those of the .mli, or else those that their own file does not use")
-    model = parser.add_mutually_exclusive_group()
-    model.add_argument(
+    encoding = parser.add_mutually_exclusive_group()
+    encoding.add_argument(
         "--ideal", action=SWITCH, default=False, help="take integers to be unbounded"
     )
-    model.add_argument(
+    encoding.add_argument(
         "--strict", action=SWITCH, default=False, help="trust nothing about overflow or order"
     )
 

@@ -9,7 +9,7 @@ from liquid.cli.one_file import on_one_file
 from liquid.driver.program import Pipeline
 from liquid.logic.chc import horn_clauses
 from liquid.options import Options
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace, options: Options) -> int:
 
             print("\n".join(dot(pipeline)))
             return 0
-        print(horn_clauses(pipeline.problem(Model(ideal=True)).constraints.system), end="")
+        print(horn_clauses(pipeline.problem(Encoding(ideal=True)).constraints.system), end="")
         return 0
 
     return on_one_file(args.path, options, emit)

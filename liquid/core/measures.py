@@ -10,7 +10,7 @@ from liquid.typed.tree import Binder, Measure
 from liquid.typed.types import Con, TypeDecl
 
 
-class Derived(Record):
+class Reflected(Record):
     """What the program's functions give."""
 
     arguments: dict[Measure, Con]  # each measure, and the type of what it applies to
@@ -22,33 +22,33 @@ class Derived(Record):
 class Measures:
     """No two measures of one type have the same name, and a declared one hides a derived one."""
 
-    def __init__(self, declared: Sequence[Measure], reflect: Callable[[], Derived]) -> None:
+    def __init__(self, declared: Sequence[Measure], reflect: Callable[[], Reflected]) -> None:
         self.declared = declared
         self._declared = {(each.decl, each.name): each for each in declared}
         self._reflect = reflect
 
     @cached_property
-    def _derived(self) -> Derived:
+    def _reflected(self) -> Reflected:
         return self._reflect()
 
     @cached_property
     def all(self) -> list[Measure]:
-        return [*self._declared.values(), *self._derived.arguments]
+        return [*self._declared.values(), *self._reflected.arguments]
 
     def named(self, name: str, decl: TypeDecl) -> Measure | None:
         """What a formula means by the name, of a value of that type. None leaves it a built-in."""
         if name == "List.length" or not decl.constructors:
             return None
-        return self._declared.get((decl, name)) or self._derived.spellings.get((decl, name))
+        return self._declared.get((decl, name)) or self._reflected.spellings.get((decl, name))
 
     def argument(self, measure: Measure) -> Con:
         """A derived measure may apply only to an instance of its type, as `sum` to `int list`."""
         generic = Con(measure.decl, measure.decl.params)
-        return generic if measure in self.declared else self._derived.arguments[measure]
+        return generic if measure in self.declared else self._reflected.arguments[measure]
 
     def of_function(self, function: Binder) -> Measure | None:
-        return self._derived.functions.get(function)
+        return self._reflected.functions.get(function)
 
     def obstacle(self, name: str) -> str:
         """Why the function of that name is not a measure, as in "it reads mutable data"."""
-        return self._derived.obstacles.get(name, "")
+        return self._reflected.obstacles.get(name, "")

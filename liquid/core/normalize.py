@@ -95,12 +95,12 @@ class _Normalizer:
             self._functions,
             local_refs(definitions, self._refs - self._module_level),
             self._polymorphism.compared(),
-            self._polymorphism.forged(),
+            self._polymorphism.non_parametric(),
             self._polymorphism.instances(),
             tuple({value: None for each in definitions for value in each.contents.externals}),
             measures_of(program.measures, definitions),
             self._invariants,
-            self._counterfeited() if self._invariants else frozenset(),
+            self._cast_types() if self._invariants else frozenset(),
             upheld,
             lapses,
             tuple(self._vals),
@@ -131,7 +131,9 @@ class _Normalizer:
             self._vals[vals:],
             sum(binding.span.end - binding.span.start for binding in item.bindings),
         )
-        return core.Definition(statements, uses, contents, item.bindings[0].span, item.awaited)
+        return core.Definition(
+            statements, uses, contents, item.bindings[0].span, item.enclosing_functors
+        )
 
     def expr(self, node: typed.Expr) -> core.Expr:
         type = node.type
@@ -141,7 +143,7 @@ class _Normalizer:
             case typed.Apply():
                 return self._apply(node)
             case typed.Constant(value):
-                self._polymorphism.forge(type)  # a format's type variables
+                self._polymorphism.break_parametricity(type)  # a format's type variables
                 slack = carriage_returns(value, node.span) if isinstance(value, str) else 0
                 return core.Constant(value, type, slack)
             case typed.Block(items, result):
@@ -202,11 +204,11 @@ class _Normalizer:
                 unit = typed.Param(typed.PAny(), None, Con(UNIT), node.span)
                 thunk = self._lambda(Curried([unit], body, [(1,)]), Arrow("", unit.type, body.type))
                 return core.Delay(thunk, type)
-            case typed.Unknown(uses):
+            case typed.Unchecked(uses):
                 touched = Product((type, *[each.type for each in uses]))
-                self._polymorphism.forge(touched)
+                self._polymorphism.break_parametricity(touched)
                 self._polymorphism.cast(touched)
-                return core.Unknown(self._all(uses), type, node.span, node.runs)
+                return core.Unchecked(self._all(uses), type, node.span, node.runs)
 
     def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:
         return tuple([self.expr(node) for node in nodes])
@@ -220,9 +222,9 @@ class _Normalizer:
             self._polymorphism.pack(node.type, Product(tuple([each.type for each in contents])))
         return node
 
-    def _counterfeited(self) -> frozenset[TypeDecl]:
+    def _cast_types(self) -> frozenset[TypeDecl]:
         foreign = [decl for decl in self._invariants if decl.foreign]
-        return self._polymorphism.counterfeited(self._invariants).union(foreign)
+        return self._polymorphism.cast_types(self._invariants).union(foreign)
 
     def _oblige(self, node: core.Expr, decl: TypeDecl, span: Span) -> core.Expr:
         self._polymorphism.build(decl)

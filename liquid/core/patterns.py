@@ -36,7 +36,7 @@ from liquid.typed.types import (
 )
 from liquid.typed.walk import nodes
 
-MOST_BRANCHES = 20_000
+MAX_BRANCHES = 20_000
 _ANY_TIME: core.Statement = core.Let(None, core.Unspecified(Con(UNIT)))
 
 
@@ -108,7 +108,7 @@ class Compiler:
         polymorphism: Polymorphism,
     ) -> None:
         self._unpacks = polymorphism.pack
-        self._forges = polymorphism.forge
+        self._break_parametricity = polymorphism.break_parametricity
         self._retries: dict[core.Label, tuple[core.Expr, core.Expr]] = {}
         self._loose = False
         self._forces = False  # whether it has a `lazy` pattern, which OCaml may force on any path
@@ -155,8 +155,8 @@ class Compiler:
 
     def _tree(self, cases: list[Case]) -> core.Expr:
         self._branches += 1
-        if self._branches > MOST_BRANCHES:
-            raise InputError(f"this match has more than {MOST_BRANCHES} cases", self._span)
+        if self._branches > MAX_BRANCHES:
+            raise InputError(f"this match has more than {MAX_BRANCHES} cases", self._span)
         if not cases:
             return self._unmatched(self._example(self._scrutinee, nested=False))
         first = cases[0]
@@ -238,8 +238,10 @@ class Compiler:
         if isinstance(type, Product):
             reads = {i: core.Project(whole, i, item) for i, item in enumerate(type.items)}
         elif isinstance(type, Con) and isinstance(patterns[0], typed.PLazy):
-            self._forges(type)  # when it is forced is not fixed, so nothing is learnt from that
-            reads = {0: core.Unknown((whole,), type.args[0])}
+            self._break_parametricity(
+                type
+            )  # when it is forced is not fixed, so nothing is learnt from that
+            reads = {0: core.Unchecked((whole,), type.args[0])}
         elif isinstance(type, Con):
             self._unpacks(type, type)
             for field in {key: None for pattern in patterns for key in _keyed(pattern)}:

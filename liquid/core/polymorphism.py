@@ -24,7 +24,7 @@ from liquid.typed.types import (
 from liquid.typed.walk import nodes
 
 
-def forges(value: External) -> bool:
+def is_non_parametric(value: External) -> bool:
     return value.declared is None or has(value, "forges")
 
 
@@ -41,7 +41,7 @@ class Polymorphism:
     def __init__(self) -> None:
         self._instances: dict[TypeVar, list[Type]] = defaultdict(list)
         self._compared: list[Type] = []
-        self._forged: list[Type] = []
+        self._non_parametric: list[Type] = []
         self._cast: list[Type] = []
         self._raised: list[Type] = []  # the payloads of exceptions
         self._built: set[TypeDecl] = set()
@@ -55,7 +55,7 @@ class Polymorphism:
     def instantiate(self, variable: Variable) -> None:
         target = variable.target
         if isinstance(target, External):
-            self._forged += variable.instance if forges(target) else ()
+            self._non_parametric += variable.instance if is_non_parametric(target) else ()
             self._cast += [variable.type] if _casts(target) else ()
             # Code that is not checked can make only the values that its declared type names.
             self._cast += [target.type] if target.declared is None else ()
@@ -68,8 +68,8 @@ class Polymorphism:
     def compare(self, type: Type) -> None:
         self._compared.append(type)
 
-    def forge(self, type: Type) -> None:
-        self._forged.append(type)
+    def break_parametricity(self, type: Type) -> None:
+        self._non_parametric.append(type)
 
     def cast(self, type: Type) -> None:
         self._cast.append(type)
@@ -85,7 +85,7 @@ class Polymorphism:
         if isinstance(type, Row) or (
             isinstance(type, Con) and (type.decl is EXN or not self._families.of(type.decl).tracked)
         ):
-            self._forged += [container, contents]
+            self._non_parametric += [container, contents]
 
     def instances(self) -> tuple[tuple[TypeVar, Type], ...]:
         return tuple([(each, type) for each, types in self._instances.items() for type in types])
@@ -97,10 +97,10 @@ class Polymorphism:
         found = reachable(bare(self._compared), lambda each: bare(self._instances[each]))
         return frozenset(found) - self._recurring  # of those, no order is ever assumed
 
-    def forged(self) -> frozenset[TypeVar]:
-        return frozenset(self._spread(self._forged))
+    def non_parametric(self) -> frozenset[TypeVar]:
+        return frozenset(self._spread(self._non_parametric))
 
-    def counterfeited(self, invariants: Mapping[TypeDecl, Invariant]) -> frozenset[TypeDecl]:
+    def cast_types(self, invariants: Mapping[TypeDecl, Invariant]) -> frozenset[TypeDecl]:
         """The types whose values may be made or changed with no check of their invariant: by a
         cast or unchecked code, which can also raise and catch them, or under another name."""
         roots = self._cast and [*self._cast, *self._raised]

@@ -260,11 +260,11 @@ class Fail(Record):
     case: str = ""
 
 
-class Unknown(Record):
+class Unchecked(Record):
     uses: tuple[Expr, ...]
     type: Type
     span: Span | None = None  # None for the forcing of a `lazy` pattern
-    runs: bool = True  # as in a typed `Unknown`
+    runs: bool = True  # as in a typed `Unchecked`
 
 
 Expr = (
@@ -296,7 +296,7 @@ Expr = (
     | Raise
     | Assert
     | Fail
-    | Unknown
+    | Unchecked
 )
 
 
@@ -320,7 +320,7 @@ class Definition(Record):
     uses: dict[Binder | None, list[Binder]]
     contents: Contents
     span: Span | None = None
-    awaited: tuple[int, ...] = ()  # as in a typed `Let`
+    enclosing_functors: tuple[int, ...] = ()  # as in a typed `Let`
 
 
 class Lapses(Record):
@@ -336,12 +336,12 @@ class Program(Record):
     functions: dict[Binder, Lambda]  # all that a `let` names, local ones too
     local_refs: frozenset[Binder]  # refs that are only read and written, and by no closure
     compared: frozenset[TypeVar]  # type variables whose values are compared
-    forged: frozenset[TypeVar]  # type variables to which parametricity does not apply
+    non_parametric: frozenset[TypeVar]  # type variables to which parametricity does not apply
     instances: tuple[tuple[TypeVar, Type], ...]  # what each type variable stands for, at each use
     externals: tuple[External, ...]
     measures: Measures
     invariants: dict[TypeDecl, Invariant]
-    counterfeited: frozenset[TypeDecl]  # types of which unchecked code may make or change values
+    cast_types: frozenset[TypeDecl]  # types of which unchecked code may make or change values
     upheld: dict[Expr, Check]  # the constructions and writes after which one of those must hold
     lapses: Lapses
     vals: tuple[Declared, ...]

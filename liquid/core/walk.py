@@ -67,7 +67,7 @@ def children(node: core.Expr) -> list[core.Expr]:
             core.Tuple(items)
             | core.Construct(_, items)
             | core.ArrayLiteral(items)
-            | core.Unknown(items)
+            | core.Unchecked(items)
         ):
             return list(items)
         case (

@@ -15,7 +15,7 @@ from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
 from liquid.report import Description, Hover, Outcome, ValueType
-from liquid.solve.solver import RUNGS
+from liquid.solve.solver import STRATEGIES
 
 
 def describe(
@@ -24,11 +24,20 @@ def describe(
     """`part` must have every call that its functions get. `outcomes` are of the slices in it."""
     types = hovers = None
     with suppress(OutOfTime), until(part.deadline()):
-        rungs = {rung for each in outcomes if each.statistics for rung in each.statistics.rungs}
-        deep = any(each.deep for each in outcomes)
+        strategies = {
+            strategy
+            for each in outcomes
+            if each.statistics
+            for strategy in each.statistics.strategies
+        }
+        relational = any(each.relational for each in outcomes)
         checks = [check for each in outcomes for check in each.checks]
         wanted = part.options.types
-        types = refinements(part, rungs.intersection(RUNGS), deep, checks) if wanted else ()
+        types = (
+            refinements(part, strategies.intersection(STRATEGIES), relational, checks)
+            if wanted
+            else ()
+        )
         if part.options.hovers:
             known = types if wanted and not part.core.vals else None  # a hover quotes no `val`
             hovers = Hovers(part, verification or Verification(part), known).of_bindings()

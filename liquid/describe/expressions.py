@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from liquid.base.record import Record
 from liquid.describe.signatures import Signatures, Use, reading_order
 from liquid.describe.vocabulary import Vocabulary
-from liquid.logic.horn import Application, Context, Subject
+from liquid.logic.horn import Context, KApp, Subject
 from liquid.logic.notation import fuse_equalities, show_all
 from liquid.logic.qualifiers import Qualifier, inequalities
 from liquid.logic.terms import (
@@ -27,11 +27,11 @@ from liquid.logic.terms import (
 )
 from liquid.refine.generate import Constraints
 from liquid.refine.types import OPAQUE, Data, Recursive, Scalar, Tuple, Value, exactly, subjects
-from liquid.solve.evidence.minimize import essentials
+from liquid.solve.evidence.minimize import minimize
 from liquid.solve.solver import QUALIFIERS, Solver
 from liquid.typed.types import Type, TypeVar
 
-MOST_PROPOSERS = 4  # of the copies; each fact must still hold in them all
+MAX_PROPOSERS = 4  # of the copies; each fact must still hold in them all
 LARGEST_FACT = 12  # in subterms
 
 
@@ -62,31 +62,31 @@ class SeenTypes:
         compared: Collection[TypeVar],
         qualifiers: Sequence[Qualifier],
         solver: Solver,
-        rungs: Collection[str],
+        strategies: Collection[str],
     ) -> None:
         self._variables = constraints.system.variables
         self._vocabulary = Vocabulary(constraints, compared)
         self._qualifiers = [qualifier for qualifier in qualifiers if len(qualifier.holes) <= 2]
         self._solver = solver
         solver.use_constants()
-        if not {QUALIFIERS}.issuperset(rungs):
-            solver.climb(solver.first_rung(solver.system.goals), rungs)
-        self._discovered = essentials(solver, [p for p in solver.proofs if p.rung != QUALIFIERS])
+        if not {QUALIFIERS}.issuperset(strategies):
+            solver.escalate(solver.first_strategy(solver.system.goals), strategies)
+        self._discovered = minimize(solver, [p for p in solver.proofs if p.strategy != QUALIFIERS])
 
-    def show(self, sightings: Sequence[Seen], type: Type) -> str | None:
+    def show(self, recorded: Sequence[Seen], type: Type) -> str | None:
         """None if no run gets there."""
-        alive = self._solver.reachable([each.context for each in sightings])
-        sightings = [each for each in sightings if each.context in alive]
-        if not sightings:
+        alive = self._solver.reachable([each.context for each in recorded])
+        recorded = [each for each in recorded if each.context in alive]
+        if not recorded:
             return None
         signatures = Signatures(self._vocabulary, self._solution, self._solver.irredundant)
         bases = {
             signatures.show(exactly(each.value), type, each.context, self._outer_names(each))
-            for each in sightings
+            for each in recorded
         }
         base = bases.pop() if len(bases) == 1 else signatures.plain(type)
-        own = "v'" if "v" in sightings[0].named else "v"
-        predicate = self._predicate(sightings, own)
+        own = "v'" if "v" in recorded[0].named else "v"
+        predicate = self._predicate(recorded, own)
         return f"{{{own}:{base} | {predicate}}}" if predicate else base
 
     def _outer_names(self, seen: Seen) -> dict[Var, str]:
@@ -96,25 +96,25 @@ class SeenTypes:
 
     def _solution(self, use: Use) -> list[Term]:
         """What is known of a type variable's values may be an accident of their instance."""
-        unknown = use.fact.unknown
+        kvar = use.fact.kvar
         generic = {
             term
-            for subject in (*unknown.values, *unknown.others, *unknown.ambient())
-            for facet, term in subject.facets.items()
-            if facet.startswith("'")
+            for subject in (*kvar.values, *kvar.others, *kvar.ambient())
+            for measure, term in subject.measures.items()
+            if measure.startswith("'")
         }
-        found = [*self._solver.solution(unknown), *self._discovered.get(unknown, ())]
+        found = [*self._solver.solution(kvar), *self._discovered.get(kvar, ())]
         return [each for each in found if generic.isdisjoint(each.variables) and use.is_usual(each)]
 
-    def _predicate(self, sightings: Sequence[Seen], own: str) -> str:
+    def _predicate(self, recorded: Sequence[Seen], own: str) -> str:
         shared: dict[tuple[str, str], Var] = {}
         names: dict[Var, str] = {}
-        copies = [self._copy(each, own, shared, names) for each in sightings]
+        copies = [self._copy(each, own, shared, names) for each in recorded]
         sayable = set(names).intersection(*[each.terms for each in copies])
-        values = sayable.intersection([t for each in copies[0].own for t in each.facets.values()])
+        values = sayable.intersection([t for each in copies[0].own for t in each.measures.values()])
         proposed = [
             fact
-            for copy in (copies[:MOST_PROPOSERS] if values else ())
+            for copy in (copies[:MAX_PROPOSERS] if values else ())
             for fact in self._proposed(copy)
             if fact.variables <= sayable and fact.variables & values
         ]
@@ -154,17 +154,17 @@ class SeenTypes:
     def _strengthened(self, context: Context) -> Context:
         """With what the higher rungs found of the unknowns in it."""
         facts = [
-            substitute(each, dict(zip(step.fact.unknown.params, step.fact.args, strict=True)))
+            substitute(each, dict(zip(step.fact.kvar.params, step.fact.args, strict=True)))
             for step in (context.ancestry() if self._discovered else ())
-            if isinstance(step.fact, Application)
-            for each in self._discovered.get(step.fact.unknown, ())
+            if isinstance(step.fact, KApp)
+            for each in self._discovered.get(step.fact.kvar, ())
         ]
         return context.assume(conjoin(facts))
 
     def _proposed(self, copy: _Copy) -> list[Term]:
         """The qualifiers, the value's own terms, and the guards and invariants on the way here."""
         pairs = [(term, each) for each, term in copy.terms.items() if isinstance(term, Var)]
-        own = [t for each in copy.own for t in each.facets.values() if isinstance(t, Var)]
+        own = [t for each in copy.own for t in each.measures.values() if isinstance(t, Var)]
         by_others: dict[Var, Term] = {term: each for term, each in pairs if each not in own}
         guesses = [equal(each, substitute(copy.terms[each], by_others)) for each in own]
         if by_own := {term: each for term, each in pairs if each in own}:
@@ -184,10 +184,10 @@ class SeenTypes:
         return self._solver.implied(copy.context, qualifiers, copy.own, copy.others)
 
     def _stated(self, fact: Term) -> Sequence[Term]:
-        if not isinstance(fact, Application):
+        if not isinstance(fact, KApp):
             return conjuncts(fact)
-        actuals = dict(zip(fact.unknown.params, fact.args, strict=True))
-        return [substitute(each, actuals) for each in self._solver.solution(fact.unknown)]
+        actuals = dict(zip(fact.kvar.params, fact.args, strict=True))
+        return [substitute(each, actuals) for each in self._solver.solution(fact.kvar)]
 
     def _essential(self, facts: list[Term], values: set[Var], copies: list[_Copy]) -> list[Term]:
         """Equations, constant bounds and other relations are each worth reading, even if one kind
@@ -240,8 +240,8 @@ def _generalised(value: Value, part: str, variable: Callable[[str, Term], Var]) 
 def _evident(subject: Subject) -> list[Term]:
     """What goes without saying of a length or a tag."""
     facts = []
-    for facet, term in subject.facets.items():
-        if facet in ("len", "tag") or facet.startswith("dim"):
+    for measure, term in subject.measures.items():
+        if measure in ("len", "tag") or measure.startswith("dim"):
             facts.append(at_most(ZERO, term))
         if isinstance(term, Var) and term.cases:
             facts.append(less(term, number(len(term.cases))))

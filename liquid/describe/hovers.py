@@ -16,7 +16,7 @@ from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
 from liquid.ml.program import qualifying
-from liquid.refine.encoding import EVERY_OPERATION, Model
+from liquid.refine.encoding import EVERY_OPERATION, Encoding
 from liquid.report import Hover, Location, Refinement, ValueType
 from liquid.typed.printing import TypePrinter
 from liquid.typed.tree import Binder, Expr, If, Variable
@@ -143,64 +143,69 @@ class _Part:
         self._inside = inside
         self._verification = verification
         self._refined = refined
-        self._rungs = self._verification.trusting.rungs
+        self._strategies = self._verification.no_overflow.strategies
 
     @cached_property
     def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
-        deep = self._verification.trusting.problem.model.deep
-        refined = self._refined or refinements(self._pipeline, self._rungs, deep)
+        relational = self._verification.no_overflow.problem.encoding.relational
+        refined = self._refined or refinements(self._pipeline, self._strategies, relational)
         return value_types(self._pipeline, refined)
 
     @cached_property
     def views(self) -> list[_View]:
-        models = _models(self._verification)
-        return [_View(self._pipeline, each, self._inside, self._rungs) for each in models]
+        encodings = _encodings(self._verification)
+        return [_View(self._pipeline, each, self._inside, self._strategies) for each in encodings]
 
 
-def _models(verification: Verification) -> list[Model]:
+def _encodings(verification: Verification) -> list[Encoding]:
     """The one that takes arithmetic to be exact, and then OCaml's if that is another.
 
     No exception stops a run at an `unsafe_` operation or a `val`, so one that is not proved is not
     relied on.
     """
     silent = {each for each in verification.unproved if each.unchecked or each.kind == "spec"}
-    trusting, real = verification.trusting.problem.model, verification.real.problem.model
-    models = [trusting.but(doubted=silent)]
-    if not trusting.ideal and (silent or real is not trusting):
+    no_overflow, real = (
+        verification.no_overflow.problem.encoding,
+        verification.real.problem.encoding,
+    )
+    encodings = [no_overflow.but(doubted=silent)]
+    if not no_overflow.ideal and (silent or real is not no_overflow):
         wrapping = EVERY_OPERATION if silent else real.wrapping
         doubted = {*silent, *real.doubted}
-        models.append(real.but(wrapping=wrapping, ordered_entries=False, doubted=doubted))
-    return models
+        encodings.append(real.but(wrapping=wrapping, ordered_entries=False, doubted=doubted))
+    return encodings
 
 
 class _View:
     """The program under one model, with the values of its expressions recorded."""
 
     def __init__(
-        self, pipeline: Pipeline, model: Model, everything: Sequence[Occurrence], rungs: set[str]
+        self,
+        pipeline: Pipeline,
+        encoding: Encoding,
+        everything: Sequence[Occurrence],
+        strategies: set[str],
     ) -> None:
         self._core = pipeline.core
         watched: dict[core.Expr | Binder, set[Binder]] = defaultdict(set)
         for each in everything:
             for image in self._images(each.node):
                 watched[image].update(each.in_sight.values())
-        problem = pipeline.problem(model.but(watched=dict(watched)))
+        problem = pipeline.problem(encoding.but(watched=dict(watched)))
         self._constraints = problem.constraints
         self._types = SeenTypes(
-            problem.constraints, self._core.compared, problem.defaults, problem.solver(), rungs
+            problem.constraints, self._core.compared, problem.defaults, problem.solver(), strategies
         )
 
     def show(self, here: Sequence[Occurrence]) -> str | None:
         """None if the rules never took its value on its own, or not at each call."""
         seen = []
         for each in here:
-            sightings = [
-                self._constraints.sightings.get(image) for image in self._images(each.node)
-            ]
-            bypassed = any(map(self._constraints.facets.selected_by, (*each.within, *_own(each))))
-            if bypassed or not sightings or not all(sightings):
+            recorded = [self._constraints.recorded.get(image) for image in self._images(each.node)]
+            bypassed = any(map(self._constraints.measures.selected_by, (*each.within, *_own(each))))
+            if bypassed or not recorded or not all(recorded):
                 return None
-            for one in [one for group in sightings for one in group or ()]:
+            for one in [one for group in recorded for one in group or ()]:
                 named = {
                     "!" * (binder in self._core.local_refs) + name: one.variables[binder]
                     for name, binder in each.in_sight.items()

@@ -11,7 +11,7 @@ from liquid.typed import tree as typed
 from liquid.typed.tree import Binder
 from liquid.typed.walk import nodes
 
-MOST_IN_SIGHT = 16
+MAX_IN_SIGHT = 16
 
 
 class Occurrence(Record):
@@ -55,7 +55,7 @@ class _Walk(Record):
     def _seeing(self, binders: Sequence[Binder]) -> _Walk:
         new = {each.name: each for each in binders if each.name}
         kept = [pair for pair in self.in_sight.items() if pair[0] not in new]
-        nearest = dict([*kept, *new.items()][-MOST_IN_SIGHT:])
+        nearest = dict([*kept, *new.items()][-MAX_IN_SIGHT:])
         return _Walk(nearest, self.within, self.around)
 
     def _expression(self, node: typed.Expr) -> Iterator[Occurrence]:
@@ -95,7 +95,7 @@ class _Walk(Record):
                 if name != "!" or not isinstance(args[0], typed.Variable):
                     for arg in args:
                         yield from self._expression(arg)
-            case typed.Unknown():
+            case typed.Unchecked():
                 pass
             case _:
                 for part in _expressions(tuple(vars(node).values())):

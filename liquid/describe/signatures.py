@@ -10,7 +10,7 @@ from liquid.base.record import Record
 from liquid.core.analysis.structure import INDEX
 from liquid.describe import slots
 from liquid.describe.vocabulary import Vocabulary
-from liquid.logic.horn import Application, Context, Unknown
+from liquid.logic.horn import Context, KApp, KVar
 from liquid.logic.notation import show_all
 from liquid.logic.terms import FALSE, ONE, Term, Var, conjoin, less, substitute
 from liquid.refine.relations import match_terms, recurrences, variables_of
@@ -32,7 +32,7 @@ _Part = tuple[Constructor, int]  # a node, and one of the places where its type 
 class Use(Record):
     """A place in a printed type where an unknown stands."""
 
-    fact: Application
+    fact: KApp
     named: frozenset[Var]  # what can be mentioned there, as the unknown's solution calls it
     usual: frozenset[Var] | None  # a conjunct that mentions any other is an extra; with None, all
     given: bool  # the value may rely on it, so leaving a conjunct out changes what follows
@@ -42,7 +42,7 @@ class Use(Record):
     def is_usual(self, conjunct: Term) -> bool:
         return self.usual is not None and conjunct.variables <= self.usual
 
-    def stands_for(self, fact: Application) -> bool:
+    def stands_for(self, fact: KApp) -> bool:
         return self.indexed or self.fact == fact
 
 
@@ -115,7 +115,7 @@ class Signatures:
         self._mentioned: set[Var] = set()
         self._refinements = 0
         self._keys: set[Term] = set()
-        self.orders: list[tuple[Unknown, Term]] = []  # those printed between a result's nodes
+        self.orders: list[tuple[KVar, Term]] = []  # those printed between a result's nodes
 
     def show(self, type: Refined, ml_type: Type, context: Context, outer: dict[Var, str]) -> str:
         """`outer` names the program's variables that the type may mention."""
@@ -163,7 +163,7 @@ class Signatures:
         names = view.names | {variable: name for place in places for variable, name in place.own}
         home = {variable: index for index, place in enumerate(places) for variable, _ in place.own}
         refinable = [i for i, place in enumerate(places) if not is_function(place.value)]
-        facts: dict[Term, tuple[Unknown, Term] | None] = {}
+        facts: dict[Term, tuple[KVar, Term] | None] = {}
         for fact in type.facts if refinable else ():
             facts |= self._solved(fact, names.keys(), view)
         known = [fact for fact in facts if any(fact.variables <= each for each in said)]
@@ -193,12 +193,12 @@ class Signatures:
 
     def _solved(
         self, fact: Term, named: Set[Var], view: _View
-    ) -> dict[Term, tuple[Unknown, Term] | None]:
+    ) -> dict[Term, tuple[KVar, Term] | None]:
         """Its conjuncts, each with the one of a solution that it is an instance of."""
         unasked = self._vocabulary.unasked
-        if not isinstance(fact, Application):
+        if not isinstance(fact, KApp):
             return {fact: None} if unasked.isdisjoint(fact.variables) else {}
-        actuals = dict(zip(fact.unknown.params, fact.args, strict=True))
+        actuals = dict(zip(fact.kvar.params, fact.args, strict=True))
 
         def formals(among: Set[Var]) -> frozenset[Var]:
             own = [formal for formal, actual in actuals.items() if actual.variables <= among]
@@ -208,7 +208,7 @@ class Signatures:
         unusual = unasked if view.promised and not view.held else self._vocabulary.measures
         usual = None if view.extra or indexed else formals(named - unusual)
         use = Use(fact, formals(named), usual, view.variance != COVARIANT, view.lower, indexed)
-        return {substitute(each, actuals): (fact.unknown, each) for each in self._solution(use)}
+        return {substitute(each, actuals): (fact.kvar, each) for each in self._solution(use)}
 
     def _fill(self, places: Iterable[_Place], view: _View) -> None:
         """This comes before any of them is written, since a name is shown only if it is used."""

@@ -10,7 +10,7 @@ from liquid.describe.values import ValueTypes
 from liquid.driver.program import Pipeline
 from liquid.driver.units import Unit
 from liquid.ml.program import qualifying
-from liquid.refine.encoding import EVERY_OPERATION, Model
+from liquid.refine.encoding import EVERY_OPERATION, Encoding
 from liquid.report import CheckResult, Location, Refinement, ValueType
 from liquid.syntax import tree
 from liquid.typed.printing import TypePrinter
@@ -39,18 +39,21 @@ def value_types(
 
 
 def refinements(
-    pipeline: Pipeline, rungs: Collection[str], deep: bool, checks: Sequence[CheckResult] = ()
+    pipeline: Pipeline,
+    strategies: Collection[str],
+    relational: bool,
+    checks: Sequence[CheckResult] = (),
 ) -> tuple[Refinement, ...]:
     """`rungs` and `deep` are what the checks needed. OCaml's model gets only the first rung."""
     if not any(pipeline.exported.values()):
         return ()
-    for_show = not deep and pipeline.options.discover and _yields_nodes(pipeline)
-    model = Model(ideal=True, deep=deep or for_show, for_show=for_show)
-    ideal = _refined(pipeline, model, rungs, _specs(checks, "proved", "assumed"))
+    for_show = not relational and pipeline.options.discover and _yields_nodes(pipeline)
+    encoding = Encoding(ideal=True, relational=relational or for_show, for_show=for_show)
+    ideal = _refined(pipeline, encoding, strategies, _specs(checks, "proved", "assumed"))
     real = ideal
     if not pipeline.options.ideal:
-        model = model.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
-        real = _refined(pipeline, model, (), _specs(checks, "proved"))
+        encoding = encoding.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
+        real = _refined(pipeline, encoding, (), _specs(checks, "proved"))
     return tuple(
         Refinement(file, name, shown, shown != true)
         for file, unit in enumerate(pipeline.units)
@@ -77,9 +80,12 @@ def _yields_nodes(pipeline: Pipeline) -> bool:
 
 
 def _refined(
-    pipeline: Pipeline, model: Model, rungs: Collection[str], proved: Collection[Location]
+    pipeline: Pipeline,
+    encoding: Encoding,
+    strategies: Collection[str],
+    proved: Collection[Location],
 ) -> dict[Unit, list[str]]:
-    problem = pipeline.problem(model, typed_values=True)
+    problem = pipeline.problem(encoding, typed_values=True)
     exported = {unit: list(own.values()) for unit, own in pipeline.exported.items()}
     with pipeline.phase("types"):
         types = ValueTypes(
@@ -88,7 +94,7 @@ def _refined(
             problem.defaults,
             problem.solver,
             [*exported.values()],
-            rungs,
+            strategies,
         )
         found = {}
         for unit, binders in exported.items():

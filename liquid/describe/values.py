@@ -7,17 +7,17 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from liquid.describe.preconditions import Uses, assumed_within
 from liquid.describe.signatures import Signatures, Use
 from liquid.describe.vocabulary import Vocabulary
-from liquid.logic.horn import Subject, Unknown
+from liquid.logic.horn import KVar, Subject
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, Term, Var, conjoin, constant_value, equal
 from liquid.refine.generate import Constraints, Inferred
 from liquid.refine.types import Data, Refined, Scalar, Tuple, Value, exactly, subjects
-from liquid.solve.evidence.minimize import essentials
+from liquid.solve.evidence.minimize import minimize
 from liquid.solve.solver import QUALIFIERS, Solver
 from liquid.typed.tree import Binder
 from liquid.typed.types import EXN, TypeVar
 
-MOST_NEIGHBOURS = 24
+MAX_NEIGHBOURS = 24
 
 
 class ValueTypes:
@@ -33,19 +33,19 @@ class ValueTypes:
         constraints: Constraints,
         compared: Collection[TypeVar],
         qualifiers: Sequence[Qualifier],
-        solver: Callable[[Callable[[Unknown], bool]], Solver],
+        solver: Callable[[Callable[[KVar], bool]], Solver],
         files: Sequence[Sequence[Binder]],
-        rungs: Collection[str],
+        strategies: Collection[str],
     ) -> None:
         self._constraints = constraints
         self._vocabulary = Vocabulary(constraints, compared)
         self._qualifiers = [qualifier for qualifier in qualifiers if len(qualifier.holes) <= 2]
         self._uses = Uses(constraints.system)
         kept = self._limit_to_the_sayable(files)
-        self._solve(solver(kept.__contains__), rungs)
+        self._solve(solver(kept.__contains__), strategies)
         self._needed = self._needed_extras(files)
         if self._uses.give_up_extras(self._conjuncts, self._needed):
-            self._solve(solver(kept.__contains__), rungs)
+            self._solve(solver(kept.__contains__), strategies)
 
     def show(self, binders: Sequence[Binder]) -> list[str]:
         """A type may mention the values before it, so they come in order of definition."""
@@ -53,7 +53,7 @@ class ValueTypes:
         earlier: list[Subject] = []
         shown = []
         for binder, inferred, names in self._in_scope(binders):
-            general = self._generalise(inferred, earlier[: -MOST_NEIGHBOURS - 1 : -1])
+            general = self._generalise(inferred, earlier[: -MAX_NEIGHBOURS - 1 : -1])
             shown.append(signatures.show(general, binder.type, inferred.context, names))
             earlier += [s for s in subjects(inferred.value, binder.name) if not _is_constant(s)]
         return shown
@@ -62,24 +62,24 @@ class ValueTypes:
         """Whether its `val` says more than the types that are printed can prove."""
         goals = [goal for goal in self._solver.system.goals if goal.check.span is binder.span]
         proved = {goal for proof in self._solver.proofs for goal in proof.goals}
-        return bool(self._solver.first_rung([goal for goal in goals if goal not in proved]))
+        return bool(self._solver.first_strategy([goal for goal in goals if goal not in proved]))
 
-    def _solve(self, solver: Solver, rungs: Collection[str]) -> None:
+    def _solve(self, solver: Solver, strategies: Collection[str]) -> None:
         self._solver = solver
         solver.use_constants()
-        if not {QUALIFIERS}.issuperset(rungs):
-            solver.climb(solver.first_rung(solver.system.goals), rungs)
-        self._discovered = essentials(solver, [p for p in solver.proofs if p.rung != QUALIFIERS])
+        if not {QUALIFIERS}.issuperset(strategies):
+            solver.escalate(solver.first_strategy(solver.system.goals), strategies)
+        self._discovered = minimize(solver, [p for p in solver.proofs if p.strategy != QUALIFIERS])
 
-    def _conjuncts(self, unknown: Unknown) -> list[Term]:
-        return [*self._solver.solution(unknown), *self._discovered.get(unknown, ())]
+    def _conjuncts(self, kvar: KVar) -> list[Term]:
+        return [*self._solver.solution(kvar), *self._discovered.get(kvar, ())]
 
     def _printed(self, use: Use) -> list[Term]:
-        unknown = use.fact.unknown
+        kvar = use.fact.kvar
         if use.given:
-            return self._conjuncts(unknown)
-        needed = [each for each in self._needed.get(unknown, ()) if each is not FALSE]
-        return [each for each in self._conjuncts(unknown) if use.is_usual(each) or each in needed]
+            return self._conjuncts(kvar)
+        needed = [each for each in self._needed.get(kvar, ()) if each is not FALSE]
+        return [each for each in self._conjuncts(kvar) if use.is_usual(each) or each in needed]
 
     def _in_scope(
         self, binders: Sequence[Binder]
@@ -95,29 +95,29 @@ class ValueTypes:
             for binder, inferred, names in self._in_scope(binders):
                 signatures.show(exactly(inferred.value), binder.type, inferred.context, names)
 
-    def _limit_to_the_sayable(self, files: Sequence[Sequence[Binder]]) -> set[Unknown]:
+    def _limit_to_the_sayable(self, files: Sequence[Sequence[Binder]]) -> set[KVar]:
         """Returns the unknowns of the functions' types."""
         self._rehearse(Signatures(self._vocabulary, self._uses.note, lambda facts, _: facts), files)
         values = [self._constraints.values[each].value for binders in files for each in binders]
         facts = [each for value in values for each in assumed_within(value)]
         self._uses.limit([fact for fact, assumed in facts if assumed])
-        return {fact.unknown for fact, _ in facts}
+        return {fact.kvar for fact, _ in facts}
 
-    def _needed_extras(self, files: Sequence[Sequence[Binder]]) -> dict[Unknown, list[Term]]:
+    def _needed_extras(self, files: Sequence[Sequence[Binder]]) -> dict[KVar, list[Term]]:
         solver = self._solver
         if not self._uses.have_extras(self._conjuncts):
             return {}
         signatures = Signatures(
-            self._vocabulary, lambda use: self._conjuncts(use.fact.unknown), solver.irredundant
+            self._vocabulary, lambda use: self._conjuncts(use.fact.kvar), solver.irredundant
         )
         self._rehearse(signatures, files)
         orders = [(k, fact) for k, fact in signatures.orders if fact in solver.solution(k)]
         if not solver.proofs:
-            solver.first_rung(solver.system.goals)
-        needed = essentials(solver, solver.proofs, orders, self._uses.ranked)
-        for unknown, facts in needed.items():  # that callers pass only small trees is an accident
-            if FALSE in facts and (promised := self._uses.as_promised(unknown, orders)):
-                needed[unknown] = promised
+            solver.first_strategy(solver.system.goals)
+        needed = minimize(solver, solver.proofs, orders, self._uses.ranked)
+        for kvar, facts in needed.items():  # that callers pass only small trees is an accident
+            if FALSE in facts and (promised := self._uses.as_promised(kvar, orders)):
+                needed[kvar] = promised
         return needed
 
     def _generalise(self, inferred: Inferred, neighbours: Sequence[Subject]) -> Refined:
@@ -141,7 +141,7 @@ class ValueTypes:
                 case Tuple(items, fields):
                     return Tuple(tuple([shape(item) for item in items]), fields)
                 case Data(decl, measures) if decl is not EXN:
-                    own = self._constraints.facets.of.get(decl, {})
+                    own = self._constraints.measures.of.get(decl, {})
                     general = {k: binder(t, None if k in own else 0) for k, t in measures.items()}
                     if "tag" in general:
                         cases = tuple([each.name for each in decl.constructors or ()])
@@ -160,4 +160,4 @@ class ValueTypes:
 
 
 def _is_constant(subject: Subject) -> bool:
-    return all(constant_value(term) is not None for term in subject.facets.values())
+    return all(constant_value(term) is not None for term in subject.measures.values())

@@ -26,8 +26,8 @@ class Vocabulary:
     """`compared` are the type variables whose values the program compares."""
 
     def __init__(self, constraints: Constraints, compared: Collection[TypeVar]) -> None:
-        self._facets = constraints.facets
-        self._laws = constraints.laws
+        self._measures = constraints.measures
+        self._axioms = constraints.axioms
         self._compared = compared
         self.measures: set[Var] = set()  # of the variables named so far, the program's measures
         self.unasked: set[Var] = set()  # of those, the ones that no annotation mentions
@@ -41,15 +41,17 @@ class Vocabulary:
         for subject in subjects(value, name):
             if any(part.isdigit() for part in subject.name.replace(")", "").split(".")):
                 continue
-            owner = owners.get(id(subject.facets))
-            for facet, term in subject.facets.items():
-                if isinstance(term, Var) and (text := self._say(owner, facet, term, subject.name)):
+            owner = owners.get(id(subject.measures))
+            for measure, term in subject.measures.items():
+                if isinstance(term, Var) and (
+                    text := self._say(owner, measure, term, subject.name)
+                ):
                     found.append((term, text))
         return found
 
     def known(self, context: Context, value: Value) -> Context:
         """With what goes without saying: the laws of its measures, and its type's invariant."""
-        return self._laws.assume(context, value)
+        return self._axioms.assume(context, value)
 
     def is_parametric(self, value: Value) -> bool:
         """Whether it is of variable types that are never compared, so that it has no order."""
@@ -61,12 +63,12 @@ class Vocabulary:
 
     def cached_fields(self, head: Constructor) -> dict[int, str]:
         """Those that hold a measure, each with the name that a declared measure gives it."""
-        if head.owner not in self._facets.of:
+        if head.owner not in self._measures.of:
             return {}
-        cases = [each.cases[head].names for each in self._facets.declared if head in each.cases]
+        cases = [each.cases[head].names for each in self._measures.declared if head in each.cases]
         return {
             index: next((n for names in cases if isinstance(n := names[index], str) and n), "n")
-            for index in self._facets.cached_fields(head)
+            for index in self._measures.cached_fields(head)
         }
 
     def keys(self, head: Constructor, node: Tuple) -> list[Term]:
@@ -76,17 +78,19 @@ class Vocabulary:
         scalars = [each for each in leaves(Tuple(tuple(fields))) if isinstance(each, Scalar)]
         return [each.term for each in scalars if not self.is_parametric(each)]
 
-    def _say(self, owner: Data | Recursive | None, facet: str, term: Var, name: str) -> str | None:
+    def _say(
+        self, owner: Data | Recursive | None, measure: str, term: Var, name: str
+    ) -> str | None:
         if owner is None:
-            return describe(facet, name)
-        own = self._facets.of.get(owner.decl, {})
-        if facet not in own:
+            return describe(measure, name)
+        own = self._measures.of.get(owner.decl, {})
+        if measure not in own:
             if owner.decl is LIST and any(each.name == "len" for each in own.values()):
                 return applied("List.length", name)
-            return None if owner.decl is EXN else describe(facet, name)
-        if "#" in facet or self._laws.misfit(owner, facet):
+            return None if owner.decl is EXN else describe(measure, name)
+        if "#" in measure or self._axioms.misfit(owner, measure):
             return None
         self.measures.add(term)
-        if own[facet] not in self._facets.asked:
+        if own[measure] not in self._measures.asked:
             self.unasked.add(term)
-        return describe(facet, name)
+        return describe(measure, name)

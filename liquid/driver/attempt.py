@@ -29,54 +29,54 @@ class Attempt:
         ]
         with pipeline.phase("solve"):
             self.solver: Solver = self.problem.solver()
-            self.failures = _by_check(self.solver.first_rung(goals))
+            self.failures = _by_check(self.solver.first_strategy(goals))
             hard = [each.goal for own in self.failures.values() for each in own if each.gave_up]
             if any(goal.context.depth <= DEEPEST_RETRY for goal in hard):
                 self._try_without_joins(goals)
 
     def _try_without_joins(self, goals: Sequence[Goal]) -> None:
         """Many branches in a row make one hard query if eliminated, and easy ones if not."""
-        solver = self.problem.solver(lambda unknown: unknown.role == JOIN)
-        failures = _by_check(solver.first_rung(goals))
+        solver = self.problem.solver(lambda kvar: kvar.role == JOIN)
+        failures = _by_check(solver.first_strategy(goals))
         if len(failures) < len(self.failures):
             self.solver, self.failures = solver, failures
 
     @property
-    def rungs(self) -> set[str]:
+    def strategies(self) -> set[str]:
         """Those that proved something."""
-        return {proof.rung for proof in self.solver.proofs}
+        return {proof.strategy for proof in self.solver.proofs}
 
-    def complete(self, rungs: Collection[str], hopeless: Collection[Check]) -> None:
+    def complete(self, strategies: Collection[str], hopeless: Collection[Check]) -> None:
         """Decide the other checks too, with those rungs."""
         if self.focus is None:
             return
         rest = {goal.check for goal in self.solver.system.goals}.difference(self.focus)
-        self.extend(rest, rungs, hopeless)
+        self.extend(rest, strategies, hopeless)
         self.focus = None
 
     def extend(
-        self, checks: Collection[Check], rungs: Collection[str], hopeless: Collection[Check]
+        self, checks: Collection[Check], strategies: Collection[str], hopeless: Collection[Check]
     ) -> None:
         """Decide some more checks, with those rungs."""
         goals = [goal for goal in self.solver.system.goals if goal.check in checks]
         left = self.failures
         with self._pipeline.phase("solve"):
-            self.failures = _by_check(self.solver.first_rung(goals))
-        self.climb(rungs, hopeless)
+            self.failures = _by_check(self.solver.first_strategy(goals))
+        self.escalate(strategies, hopeless)
         self.failures |= left
 
-    def climb(self, rungs: Collection[str], hopeless: Collection[Check]) -> None:
+    def escalate(self, strategies: Collection[str], hopeless: Collection[Check]) -> None:
         left = {check: own for check, own in self.failures.items() if check in hopeless}
         tried = [each for check, own in self.failures.items() if check not in left for each in own]
         with self._pipeline.phase("solve"):
-            self.failures = left | _by_check(self.solver.climb(tried, rungs))
+            self.failures = left | _by_check(self.solver.escalate(tried, strategies))
 
-    def unproved(self, goals: Sequence[Goal], rungs: Collection[str]) -> list[Goal]:
+    def unproved(self, goals: Sequence[Goal], strategies: Collection[str]) -> list[Goal]:
         """Those side conditions that neither the solutions so far nor the rungs prove."""
         with self._pipeline.phase("solve"):
             proved = self.solver.follows(goals)
             failures = [Failure(goal, False) for goal in goals if goal not in proved]
-            return [each.goal for each in self.solver.climb(failures, rungs)]
+            return [each.goal for each in self.solver.escalate(failures, strategies)]
 
 
 def _by_check(failures: Sequence[Failure]) -> dict[Check, list[Failure]]:

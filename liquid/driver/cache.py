@@ -16,7 +16,7 @@ from liquid import report
 from liquid.base.files import PACKAGE
 from liquid.report import Location, Plain
 
-MOST_IN_A_FOLDER = 100  # there are 256 of them
+MAX_IN_A_FOLDER = 100  # there are 256 of them
 _SEAL = 64  # bytes
 
 Place = Callable[[Location], object]
@@ -54,7 +54,7 @@ class Cache:
             _publish(path, self._seal(key, text) + text, os.replace)
             with os.scandir(os.path.dirname(path)) as found:
                 entries = [each for each in found if len(each.name) == len(key)]
-            if len(entries) > MOST_IN_A_FOLDER:
+            if len(entries) > MAX_IN_A_FOLDER:
                 os.unlink(min(entries, key=lambda each: each.stat().st_mtime_ns))
 
     def _path(self, key: str) -> str:

@@ -169,7 +169,8 @@ def _essence(pipeline: Pipeline) -> object:
         for unit, file in zip(pipeline.units, files, strict=True)
     ]
     trees: list[object] = [
-        [(d.statements, d.awaited, d in file.resumed) for d in file.definitions] for file in files
+        [(d.statements, d.enclosing_functors, d in file.resumed) for d in file.definitions]
+        for file in files
     ]
     marks = [
         (core.orders.get(node), node in core.generative, core.upheld.get(node))
@@ -178,7 +179,7 @@ def _essence(pipeline: Pipeline) -> object:
     if pipeline.options.hovers:  # they are of the text, some of which leaves no trace in core
         trees.append([pipeline.items[each] for each in core.definitions])
     declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
-    doubted = [decl in core.counterfeited for decl in core.invariants]
+    doubted = [decl in core.cast_types for decl in core.invariants]
     exported = [each.type for file in files for each in (*file.entries, *file.others)]
     named = [each.decl for each in all_within(exported, reveal=False) if isinstance(each, Con)]
     named = [decl for decl in named if decl.crossings]

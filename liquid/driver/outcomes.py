@@ -14,7 +14,7 @@ from liquid.driver.attempt import Attempt
 from liquid.driver.program import Pipeline, Problem
 from liquid.driver.strategy import Verification
 from liquid.logic.horn import CELL, INSTANCE, Check
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.report import (
     Caught,
     CheckResult,
@@ -24,7 +24,7 @@ from liquid.report import (
     Statistics,
     Witness,
 )
-from liquid.solve.solver import RUNGS, Solver
+from liquid.solve.solver import STRATEGIES, Solver
 
 NOT_DECIDED = "not decided"
 
@@ -74,13 +74,13 @@ def _partial_outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
     open = verification.unproved.keys() - verification.witnesses.keys()
     checks = [
         _undecided(check) if check in open else _result(check, verification, pipeline, None, False)
-        for check in verification.trusting.problem.constraints.checks
+        for check in verification.no_overflow.problem.constraints.checks
     ]
     return Outcome(tuple(checks), saw_failure=verification.saw_failure, timed_out=True)
 
 
 def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
-    attempt = verification.trusting
+    attempt = verification.no_overflow
     with pipeline.phase("explain"):
         leaders = _leaders(verification)
         checks = [
@@ -98,9 +98,9 @@ def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
         tuple(checks),
         tuple([Location.of(check.span) for check in unreachable]),
         messages(idle),
-        tuple([rung if done else f"{rung} (out of budget)" for rung, done in tried]),
+        tuple([strategy if done else f"{strategy} (out of budget)" for strategy, done in tried]),
         _statistics(pipeline, verification),
-        attempt.problem.model.deep,
+        attempt.problem.encoding.relational,
         _certificate(verification) if pipeline.options.certificate else "",
         verification.saw_failure,
         tuple([number for function, number in in_doubt.items() if function not in uncalled]),
@@ -147,7 +147,7 @@ def _result(
     if found := verification.witnesses.get(check):
         status, message, trusted = "refuted", found.message, ()
         if explained and check in verification.unproved:
-            message = _explain(check, verification.trusting, pipeline, found.message)
+            message = _explain(check, verification.no_overflow, pipeline, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
         run = witness = Witness(
             found.setup, found.call, found.values, calls, found.wrapped, found.files
@@ -158,7 +158,7 @@ def _result(
             status, message = "unproved", f"{message}; it fails {when}, and {fate}"
             witness, caught = None, Caught(run, Location.of(handler))
     elif check in verification.unproved:
-        status, message = "unproved", _explain(check, verification.trusting, pipeline, "")
+        status, message = "unproved", _explain(check, verification.no_overflow, pipeline, "")
     elif check in verification.ideal_only:
         status, message = "unproved", _ideal_only(check, verification.ideal_only[check])
     elif trusted:
@@ -239,8 +239,8 @@ def plainly_uncalled(pipeline: Pipeline) -> set[Lambda]:
     """
     if not (in_doubt := pipeline.in_doubt()):
         return set()
-    problem = pipeline.problem(Model(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
-    solver = problem.solver(keep=lambda unknown: unknown.role in (CELL, INSTANCE))
+    problem = pipeline.problem(Encoding(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
+    solver = problem.solver(keep=lambda kvar: kvar.role in (CELL, INSTANCE))
     solver.use_no_candidates()
     with closing(solver.smt), pipeline.phase("solve"):
         return _uncalled(in_doubt, problem, solver)
@@ -268,9 +268,9 @@ def _certificate(verification: Verification) -> str:
 
 
 def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
-    solver = verification.trusting.solver
+    solver = verification.no_overflow.solver
     counts = {
-        "unknowns": len(solver.system.unknowns),
+        "unknowns": len(solver.system.kvars),
         "eliminated": solver.premises.eliminated,
         "weakened": len(solver.fixpoint.solution),
         "candidates": sum(map(len, solver.fixpoint.solution.values())),
@@ -278,5 +278,7 @@ def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
         "goals": len(solver.system.goals),
         "queries": sum(each.solver.smt.queries for each in verification.attempts),
     }
-    helped = [rung for rung in RUNGS if rung in verification.trusting.rungs]
+    helped = [
+        strategy for strategy in STRATEGIES if strategy in verification.no_overflow.strategies
+    ]
     return Statistics(dict(pipeline.seconds), counts, (*helped, *verification.enriched))

@@ -12,15 +12,15 @@ from liquid.driver.program import Pipeline
 from liquid.logic.dependence import nearest_sources
 from liquid.logic.horn import Check, Goal
 from liquid.logic.terms import Var
-from liquid.refine.encoding import EVERY_OPERATION, Model, Operation
-from liquid.solve.solver import CHEAP_RUNGS, RUNGS
+from liquid.refine.encoding import EVERY_OPERATION, Encoding, Operation
+from liquid.solve.solver import CHEAP_STRATEGIES, STRATEGIES
 from liquid.typed.types import free_variables
 
 NOT_HUGE = "no run is huge (2^30 steps or elements)"
 TOTAL_ORDER = "compared values of an entry's type variables are totally ordered and immutable"
 # Once an operation wraps, others may stop fitting. After so many rounds, all are taken to wrap,
 # which costs proofs all over the program: real code settles in about three.
-MOST_ROUNDS = 6
+MAX_ROUNDS = 6
 
 
 class Overflow:
@@ -36,20 +36,20 @@ class Overflow:
         self,
         pipeline: Pipeline,
         exact: Attempt,
-        attempt: Callable[[Model, Collection[Check] | None], Attempt],
+        attempt: Callable[[Encoding, Collection[Check] | None], Attempt],
         thorough: bool,
     ) -> None:
         self._exact = exact
         self._attempt = attempt
-        self._side_rungs = RUNGS if thorough else ()
-        self._rungs = RUNGS if thorough else exact.rungs
+        self._side_strategies = STRATEGIES if thorough else ()
+        self._strategies = STRATEGIES if thorough else exact.strategies
         self._wrapping: set[Operation] = set()
         self.real = exact
         self.assuming = [exact]  # the proofs of what is assumed
         self.assumed: dict[Check, list[str]] = {}
         # Each with the operations that may wrap. With none, it is a bound that may be too large.
         self.ideal_only: dict[Check, list[Span]] = {}
-        if exact.problem.model.ideal:
+        if exact.problem.encoding.ideal:
             return
         compares = _entries_compare(pipeline)
         self._in_every_run(compares)
@@ -67,38 +67,38 @@ class Overflow:
 
         If all the others fit, then no run has a first overflow among them, and they are exact.
         """
-        model, unproved = self._exact.problem.model, self._exact.failures
+        encoding, unproved = self._exact.problem.encoding, self._exact.failures
         doubted: set[Check] = set()
         for round in count():
             overflows = self.real.problem.constraints.overflows
-            failed = {overflows[g] for g in self.real.unproved([*overflows], self._side_rungs)}
+            failed = {overflows[g] for g in self.real.unproved([*overflows], self._side_strategies)}
             silent = _silent_failures(self.real).difference(unproved, doubted)
             if not failed and not silent and (round or not compares):
                 return
             self._wrapping, doubted = self._wrapping | failed, doubted | silent
-            wrapping = self._wrapping if round < MOST_ROUNDS else EVERY_OPERATION
+            wrapping = self._wrapping if round < MAX_ROUNDS else EVERY_OPERATION
             self.real = self._attempt(
-                model.but(wrapping=wrapping, ordered_entries=False, doubted=doubted), None
+                encoding.but(wrapping=wrapping, ordered_entries=False, doubted=doubted), None
             )
-            self.real.climb(self._rungs, unproved)
+            self.real.escalate(self._strategies, unproved)
 
     def _unless_huge(self, failed: Collection[Check], too_large: Collection[Check]) -> None:
         """Tries the checks again, in the runs that growth.py describes."""
-        model = self._exact.problem.model.but(
-            huge_runs=False, wrapping=self.real.problem.model.wrapping
+        encoding = self._exact.problem.encoding.but(
+            huge_runs=False, wrapping=self.real.problem.encoding.wrapping
         )
         while True:
-            attempt = self._attempt(model, ())
-            attempt.extend(failed, {*self._rungs, *CHEAP_RUNGS}, ())
-            if (silent := _silent_failures(attempt)).issubset(model.doubted):
+            attempt = self._attempt(encoding, ())
+            attempt.extend(failed, {*self._strategies, *CHEAP_STRATEGIES}, ())
+            if (silent := _silent_failures(attempt)).issubset(encoding.doubted):
                 break
-            model = model.but(doubted=silent.union(model.doubted))
+            encoding = encoding.but(doubted=silent.union(encoding.doubted))
         constraints = attempt.problem.constraints
 
         @cache
         def may_wrap(result: Var) -> bool:
             fits = constraints.wrapped.get(result)
-            return bool(fits and attempt.unproved([fits], self._side_rungs))
+            return bool(fits and attempt.unproved([fits], self._side_strategies))
 
         self.assuming = [attempt]
         for check, failures in attempt.failures.items():
@@ -114,7 +114,7 @@ class Overflow:
 
     def _too_large(self, attempt: Attempt, limits: Sequence[Goal]) -> list[Check]:
         goals = [goal for goal in limits if goal.check not in self._exact.failures]
-        return [goal.check for goal in attempt.unproved(goals, self._side_rungs)]
+        return [goal.check for goal in attempt.unproved(goals, self._side_strategies)]
 
 
 def _silent_failures(attempt: Attempt) -> set[Check]:

@@ -22,11 +22,11 @@ from liquid.core.tree import Definition, Lambda
 from liquid.core.walk import everything
 from liquid.driver.inputs import Input, structural_qualifiers
 from liquid.driver.units import OTHER_FILES, Unit
-from liquid.logic.horn import Check, Unknown
+from liquid.logic.horn import Check, KVar
 from liquid.logic.qualifiers import Qualifier
 from liquid.options import Options
 from liquid.refine.client import Entry
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.refine.generate import Constraints, File, generate
 from liquid.refine.qualifiers import UnknownName, compile_qualifier
 from liquid.solve.smt import Smt
@@ -38,14 +38,14 @@ from liquid.typed.tree import Binder
 from liquid.typed.types import Type
 from liquid.typed.walk import nodes
 
-MOST_CONSTANTS = 32  # that `^` stands for
+MAX_CONSTANTS = 32  # that `^` stands for
 GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
 
 
 class Problem(Record):
     """A program's constraints under one model, and the qualifiers compiled for them."""
 
-    model: Model
+    encoding: Encoding
     constraints: Constraints
     defaults: list[Qualifier]
     supplied: dict[QualifierDecl, list[Qualifier]]
@@ -54,7 +54,7 @@ class Problem(Record):
     connections: WeakSet[Smt]  # each solver's is added, for the pipeline to close
     structural: Sequence[Qualifier] = ()
 
-    def solver(self, keep: Callable[[Unknown], bool] = lambda _: False) -> Solver:
+    def solver(self, keep: Callable[[KVar], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
         supplied = [each for group in self.supplied.values() for each in group]
         supplied += [*self.constraints.declared, *self.structural]
@@ -163,13 +163,13 @@ class Pipeline:
             if self._unused[unit].in_doubt(self._chosen) and any(borrowers[u] - own for u in own)
         ]
 
-    def problem(self, model: Model, typed_values: bool = False) -> Problem:
+    def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
         """With `typed_values`, every exported value has a type, even if nothing uses it."""
-        model = model.but(deep=True) if declares_structure(self.core) else model
+        encoding = encoding.but(relational=True) if declares_structure(self.core) else encoding
         with self.phase("generate"):
             wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
             constraints = generate(
-                self.core, self.files(), self.sealed, model, self.specs, wanted, self.pinned
+                self.core, self.files(), self.sealed, encoding, self.specs, wanted, self.pinned
             )
             groups = self.compile(self._defaults, constraints).values()
             defaults = [each for group in groups for each in group]
@@ -177,7 +177,7 @@ class Pipeline:
             groups = self.compile(self._structural(constraints), constraints).values()
             structural = [each for group in groups for each in group]
         return Problem(
-            model,
+            encoding,
             constraints,
             defaults,
             supplied,
@@ -202,7 +202,7 @@ class Pipeline:
                 each.close()
 
     def _structural(self, constraints: Constraints) -> Sequence[QualifierDecl]:
-        wanted = constraints.facets.of and self.options.default_qualifiers
+        wanted = constraints.measures.of and self.options.default_qualifiers
         return parse_qualifiers(structural_qualifiers()) if wanted else ()
 
     def callable(self) -> list[tuple[str, Binder, Type]]:
@@ -244,7 +244,9 @@ class Pipeline:
             whole = Unused(self.core, self.core.definitions, [unit.typed for unit in units])
             return dict.fromkeys(units, whole)
         return {
-            unit: Unused(self.core, [d for d in own if d.awaited != OTHER_FILES], [unit.typed])
+            unit: Unused(
+                self.core, [d for d in own if d.enclosing_functors != OTHER_FILES], [unit.typed]
+            )
             for unit, own in self.definitions.items()
             if unit.interface is None
         }
@@ -282,10 +284,10 @@ class Pipeline:
         for decl in decls:
             try:
                 compiled[decl] = compile_qualifier(
-                    decl, constants[:MOST_CONSTANTS], variables, constraints.facets
+                    decl, constants[:MAX_CONSTANTS], variables, constraints.measures
                 )
-            except UnknownName as unknown:
-                problem = unknown.diagnostic
+            except UnknownName as error:
+                problem = error.diagnostic
                 message = f"{problem.message}, so this qualifier is not used"
                 self.warnings[decl] = Diagnostic(message, problem.span)
         return compiled

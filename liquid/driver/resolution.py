@@ -27,7 +27,7 @@ class Interface(Record):
     local: bool  # it is the project's, and not from an `-I` folder
 
 
-class Unchecked(Record):
+class UncheckedModule(Record):
     """A module whose code is out of sight."""
 
     hint: str
@@ -59,15 +59,17 @@ class Resolution:
             and (name in home.around.modules or name in self._included or self._beside(home, name))
         ]
 
-    def meaning(self, home: Home, name: str) -> Unit | Interface | Unchecked | None:
+    def meaning(self, home: Home, name: str) -> Unit | Interface | UncheckedModule | None:
         """Of a name that is not the library's, or is `hidden`."""
         provider, candidates = home.around.modules.get(name), self._checked(home, name)
         if name == home.module:
             provider = None
         elif provider and provider.contested:
-            return Unchecked(f"it may be that of {shown(provider.path)}, or another of its name")
+            return UncheckedModule(
+                f"it may be that of {shown(provider.path)}, or another of its name"
+            )
         elif provider and not provider.certain and name in self._library:
-            return Unchecked(f"it may be the library's, or that of {shown(provider.path)}")
+            return UncheckedModule(f"it may be the library's, or that of {shown(provider.path)}")
         if len(candidates) == 1:
             return candidates[0]
         if path := interface_file(self._include, name):
@@ -75,14 +77,14 @@ class Resolution:
         if provider is None:
             paths = " or ".join([each.path for each in self.candidates(home, name)])
             if paths and not candidates:
-                return Unchecked(f"no `dune` file puts {paths} in sight")
-            return Unchecked(f"it could be {paths}") if paths else None
+                return UncheckedModule(f"no `dune` file puts {paths} in sight")
+            return UncheckedModule(f"it could be {paths}") if paths else None
         if provider.implementation:
             hint = f"{shown(provider.path)} is not being checked; name it too, or its folder"
-            return Unchecked(hint, provider.implementation)
+            return UncheckedModule(hint, provider.implementation)
         if provider.interface:
             return Interface(shown(provider.interface), local=True)
-        return Unchecked(f"it is generated from {shown(provider.path)}, and is not checked")
+        return UncheckedModule(f"it is generated from {shown(provider.path)}, and is not checked")
 
     def candidates(self, home: Home, name: str) -> list[Unit]:
         """The checked files that the name may mean there, erring towards more."""

@@ -32,7 +32,7 @@ from liquid.typed.walk import nodes
 
 _Decided = Sequence[tuple[Pipeline, Outcome]]
 _GRAVITY = ("proved", "handled", "assumed", "unproved", "refuted")
-MOST_RANGES = 8  # of lines, in the message of a timeout
+MAX_RANGES = 8  # of lines, in the message of a timeout
 _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
 
 
@@ -85,7 +85,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
             (),
             messages([*unit.typed.unsupported, *timeout]),
             (*messages(unit.warnings), *warnings[unit]),
-            tuple({rung: None for each in outcomes for rung in each.tried}),
+            tuple({strategy: None for each in outcomes for strategy in each.tried}),
             statistics,
             "".join([each.certificate for each in outcomes if unit is pipeline.units[0]]),
             hovers.get(unit, ()),
@@ -159,8 +159,8 @@ def _lines(checks: Sequence[CheckResult]) -> str:
     lines = sorted({check.location.line for check in checks})
     runs = [list(run) for wanted, run in groupby(lines, undecided.__contains__) if wanted]
     ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs]
-    more = " and later ones" * (len(ranges) > MOST_RANGES)
-    return f"line{'s' * (len(undecided) > 1)} {', '.join(ranges[:MOST_RANGES])}{more}"
+    more = " and later ones" * (len(ranges) > MAX_RANGES)
+    return f"line{'s' * (len(undecided) > 1)} {', '.join(ranges[:MAX_RANGES])}{more}"
 
 
 def _exposures(unit: Unit) -> Iterator[Diagnostic]:
@@ -195,7 +195,7 @@ def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
 
 
 def _statistics(pipeline: Pipeline, slices: _Decided) -> Statistics:
-    seconds, counts, rungs = Counter(pipeline.seconds), Counter[str](), dict[str, None]()
+    seconds, counts, strategies = Counter(pipeline.seconds), Counter[str](), dict[str, None]()
     for part, outcome in slices:
         assert outcome.statistics
         own = outcome.statistics.seconds
@@ -203,5 +203,5 @@ def _statistics(pipeline: Pipeline, slices: _Decided) -> Statistics:
             own if part is not pipeline else {k: own[k] for k in own if k not in seconds}
         )
         counts.update(outcome.statistics.counts)
-        rungs.update(dict.fromkeys(outcome.statistics.rungs))
-    return Statistics(dict(seconds), dict(counts), tuple(rungs))
+        strategies.update(dict.fromkeys(outcome.statistics.strategies))
+    return Statistics(dict(seconds), dict(counts), tuple(strategies))

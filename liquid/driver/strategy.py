@@ -15,8 +15,8 @@ from liquid.driver.overflow import Overflow
 from liquid.driver.program import Pipeline
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
-from liquid.refine.encoding import Model
-from liquid.solve.solver import AFFINE, CHEAP_RUNGS, RUNGS, SPACER
+from liquid.refine.encoding import Encoding
+from liquid.solve.solver import AFFINE, CHEAP_STRATEGIES, SPACER, STRATEGIES
 from liquid.typed.types import Arrow, expand
 
 if TYPE_CHECKING:
@@ -53,20 +53,20 @@ class Verification:
         self._partial = partial
         start, deadline = time.monotonic(), pipeline.deadline()
         with until(deadline):
-            self.trusting = self._attempt(Model(options.ideal, inline=inline))
+            self.no_overflow = self._attempt(Encoding(options.ideal, inline=inline))
         # Nothing counts as proved before the overflow phase, so the ladder leaves time for that.
         now = time.monotonic()
         reserve = min(RESERVE * (now - start), (deadline - now) / 2)
         with self._or_late(), until(deadline - reserve):
-            self.trusting = self._best(self.trusting)
+            self.no_overflow = self._best(self.no_overflow)
         if self.late:
             with until(pipeline.last_resort()):
-                self.trusting = self._repeated(self.trusting)
-        first, last = self.attempts[0].problem.model, self.trusting.problem.model
-        self.enriched = [STRUCTURE] * (last.deep > first.deep) + [PER_CALL] * (
+                self.no_overflow = self._repeated(self.no_overflow)
+        first, last = self.attempts[0].problem.encoding, self.no_overflow.problem.encoding
+        self.enriched = [STRUCTURE] * (last.relational > first.relational) + [PER_CALL] * (
             last.inline != first.inline
         )
-        self.unproved = self.trusting.failures
+        self.unproved = self.no_overflow.failures
         with until(pipeline.last_resort()):
             self.model_overflow(thorough=options.strict and not self.late)
         if not self.late and (self.unproved or self.ideal_only or self.assumed):
@@ -84,63 +84,65 @@ class Verification:
 
     def _repeated(self, interrupted: Attempt) -> Attempt:
         """Its proofs, by a solver that is not in the middle of something."""
-        again = self._attempt(interrupted.problem.model)
-        again.climb(interrupted.rungs, interrupted.failures)
+        again = self._attempt(interrupted.problem.encoding)
+        again.escalate(interrupted.strategies, interrupted.failures)
         return again
 
     def heedless(self) -> Attempt:
         """An attempt in which runs go on past the checks that fail."""
-        model = self.trusting.problem.model
-        return self._attempt(model.but(doubted=self.unproved))
+        encoding = self.no_overflow.problem.encoding
+        return self._attempt(encoding.but(doubted=self.unproved))
 
-    def _attempt(self, model: Model, focus: Collection[Check] | None = None) -> Attempt:
-        self.attempts.append(Attempt(self._pipeline, self._pipeline.problem(model), focus))
+    def _attempt(self, encoding: Encoding, focus: Collection[Check] | None = None) -> Attempt:
+        self.attempts.append(Attempt(self._pipeline, self._pipeline.problem(encoding), focus))
         return self.attempts[-1]
 
     def _best(self, first: Attempt) -> Attempt:
         """The ladder, cheap rungs first. A real bug ends the climb for its check."""
         self._refute(first.failures, (), thorough=False)
         self.tried = first.solver.tried
-        first.climb(CHEAP_RUNGS, self._failing)
+        first.escalate(CHEAP_STRATEGIES, self._failing)
         best = first
         if not self._is_worth_more(best):  # finding the richer models walks the whole program
             return best
-        for name, model in self._richer(first.problem.model):
+        for name, encoding in self._richer(first.problem.encoding):
             if not self._is_worth_more(best):
                 return best
-            problem, last = self._pipeline.problem(model), self.attempts[-1].solver
+            problem, last = self._pipeline.problem(encoding), self.attempts[-1].solver
             growth = len(problem.constraints.system.clauses) / max(len(last.system.clauses), 1)
             self.tried[name] = self._is_worth_more(best, cost=int(last.effort * growth))
             if not self.tried[name]:
                 break
             again = Attempt(self._pipeline, problem, best.failures.keys() - self._failing)
             self.attempts.append(again)
-            again.climb(best.rungs, ())
-            best = self.trusting = self._better(best, again)
+            again.escalate(best.strategies, ())
+            best = self.no_overflow = self._better(best, again)
         for attempt in sorted(self.attempts, key=lambda each: each is not best):
-            for rung in RUNGS[1:]:
+            for strategy in STRATEGIES[1:]:
                 wanted = (
-                    attempt is first or attempt is best or rung in {AFFINE, SPACER, *best.rungs}
+                    attempt is first
+                    or attempt is best
+                    or strategy in {AFFINE, SPACER, *best.strategies}
                 )
                 if wanted and self._is_worth_more(best) and (attempt is best or not self._failing):
-                    attempt.climb([rung], self._not_worth_more(attempt))
-                    best = self.trusting = self._better(best, attempt)
+                    attempt.escalate([strategy], self._not_worth_more(attempt))
+                    best = self.no_overflow = self._better(best, attempt)
         return best
 
-    def _richer(self, model: Model) -> Iterator[tuple[str, Model]]:
+    def _richer(self, encoding: Encoding) -> Iterator[tuple[str, Encoding]]:
         """Each adds to the one before."""
         if not self._pipeline.options.discover:
             return
-        if not model.deep and has_structure(self._pipeline.core):
-            yield STRUCTURE, (model := model.but(deep=True))
-        inline = inlining.as_many_as_fit(self._pipeline.core).union(model.inline)
-        if len(inline) > len(model.inline):
-            yield PER_CALL, model.but(inline=inline)
+        if not encoding.relational and has_structure(self._pipeline.core):
+            yield STRUCTURE, (encoding := encoding.but(relational=True))
+        inline = inlining.as_many_as_fit(self._pipeline.core).union(encoding.inline)
+        if len(inline) > len(encoding.inline):
+            yield PER_CALL, encoding.but(inline=inline)
 
     def _better(self, best: Attempt, other: Attempt) -> Attempt:
         """An attempt is worth completing only once it has proved something new."""
         if any(check not in other.failures for check in best.failures.keys() & (other.focus or ())):
-            other.complete(best.rungs, self._failing)
+            other.complete(best.strategies, self._failing)
         return other if other.focus is None and len(other.failures) < len(best.failures) else best
 
     def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
@@ -156,7 +158,7 @@ class Verification:
 
     def model_overflow(self, thorough: bool) -> None:
         """Sorts the checks that `trusting` proves by what else they need."""
-        self.overflow = Overflow(self._pipeline, self.trusting, self._attempt, thorough)
+        self.overflow = Overflow(self._pipeline, self.no_overflow, self._attempt, thorough)
         self.real = self.overflow.real
         self.assumed, self.ideal_only = self.overflow.assumed, self.overflow.ideal_only
 

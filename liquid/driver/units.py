@@ -20,9 +20,9 @@ from liquid.syntax.parser import parse_interface, parse_program
 from liquid.syntax.tree import File, Unsupported
 from liquid.syntax.unread import unread_in_interface, unread_in_program, unread_in_side_file
 from liquid.typed.scope import Module, has_value
-from liquid.typed.tree import Binder, Binding, Let, PAny, Program, Unknown
+from liquid.typed.tree import Binder, Binding, Let, PAny, Program, Unchecked
 
-MOST_FRAMES = 30_000
+MAX_FRAMES = 30_000
 OTHER_FILES = (-1,)  # the `awaited` of what stands for their unchecked code, which may never be run
 
 
@@ -30,7 +30,7 @@ OTHER_FILES = (-1,)  # the `awaited` of what stands for their unchecked code, wh
 def deep_recursion(path: str) -> Iterator[None]:
     """The passes recurse as deep as the program is nested."""
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, MOST_FRAMES))
+    sys.setrecursionlimit(max(limit, MAX_FRAMES))
     try:
         yield
     except RecursionError:
@@ -97,11 +97,11 @@ class Unit:
         paths = name, name.removeprefix(f"{self.name}.")
         return bool(self.named([name])) or any(has_value(self.module, each) for each in paths)
 
-    def hand_over(self, client: Unknown, cause: str) -> None:
+    def hand_over(self, client: Unchecked, cause: str) -> None:
         """Ends the top level with unchecked code, which stands for that of another file."""
         if client.uses:
             binders = [each.target for each in client.uses if isinstance(each.target, Binder)]
             self.exposed.setdefault(cause, {}).update(dict.fromkeys(binders))
             old, run = self.typed, Binding(PAny(), client, client.span)
-            items = (*old.items, Let(False, (run,), awaited=OTHER_FILES))
+            items = (*old.items, Let(False, (run,), enclosing_functors=OTHER_FILES))
             self.typed = replaced(old, items=items)

@@ -14,7 +14,7 @@ from liquid.base.graphs import reachable
 from liquid.base.record import Record, replaced
 from liquid.base.source import Source, Span
 from liquid.driver import inputs
-from liquid.driver.resolution import Home, Interface, Resolution, Unchecked
+from liquid.driver.resolution import Home, Interface, Resolution, UncheckedModule
 from liquid.driver.units import OTHER_FILES, Unit, deep_recursion
 from liquid.ml import program as ml
 from liquid.ml.skipping import unknown_client, words_in
@@ -192,7 +192,7 @@ class Project:
                 return self._use(meaning, span)
             case Interface():
                 return self._interface(name, meaning, span)
-            case Unchecked(_, path) if name in self._ml.library_modules:
+            case UncheckedModule(_, path) if name in self._ml.library_modules:
                 optional = None if home.around.built_by_dune else path
                 if self._library_first or (optional and not self._compiles_against(optional)):
                     return self._ml.library_module(name, span)

@@ -20,7 +20,7 @@ from liquid.driver.strategy import Verification
 from liquid.driver.units import deep_recursion
 from liquid.driver.workspace import Project
 from liquid.explain.failures import where_it_was_lost
-from liquid.explain.fixes import remedies
+from liquid.explain.fixes import fixes
 from liquid.explain.places import Places, line_of, listed
 from liquid.explain.proofs import reliance, why_it_holds
 from liquid.logic.horn import Check
@@ -66,7 +66,7 @@ def answer(question: Question, options: Options) -> Answer:
         pipeline = _part_with(line, whole)
         verification = Verification(pipeline)
         results = {(r.kind, r.unchecked, r.location): r for file in reports for r in file.checks}
-        everything = verification.trusting.problem.constraints.checks
+        everything = verification.no_overflow.problem.constraints.checks
         checks = _chosen(everything, line, question.column)
         defined = [each for each in helpers if _within(each.span, line) and not checks]
         if not checks and not defined:
@@ -82,16 +82,16 @@ def answer(question: Question, options: Options) -> Answer:
             if helper in defined and (
                 failed := [c.span for c in inside if statuses[c].status in FAILING]
             ):
-                where = explainer.places(verification.trusting).lines(failed)
+                where = explainer.places(verification.no_overflow).lines(failed)
                 found.closing.append(
                     [f"`{helper.name}` has checks that are not proved, on {where}."]
                 )
         if not checks and not found.closing:
             raise _nothing_at(line, question, everything, unit.typed)
         if failing := [c for c in checks if statuses[c].status in FAILING]:
-            places = explainer.places(verification.trusting)
+            places = explainer.places(verification.no_overflow)
             found.closing.append(
-                [*remedies(failing, pipeline, verification, reports, recheck, places)]
+                [*fixes(failing, pipeline, verification, reports, recheck, places)]
             )
         return found
 
@@ -107,7 +107,7 @@ class _Explainer:
 
     def check(self, check: Check, result: CheckResult) -> list[str]:
         verification = self._verification
-        attempt = verification.trusting
+        attempt = verification.no_overflow
         if result.status == "handled":
             return []
         if check in attempt.failures and result.status not in FAILING:
@@ -123,11 +123,13 @@ class _Explainer:
         return lines if result.status == "proved" else [_OVERFLOW, *lines]
 
     def reliance(self, helper: Binder, checks: Sequence[Check]) -> list[str]:
-        attempt = self._verification.trusting
-        model = attempt.problem.model
-        if helper in model.inline:  # it has no precondition, so it is given one
-            shared = [each for each in model.inline if each is not helper]
-            attempt = Attempt(self._pipeline, self._pipeline.problem(model.but(inline=shared)), ())
+        attempt = self._verification.no_overflow
+        encoding = attempt.problem.encoding
+        if helper in encoding.inline:  # it has no precondition, so it is given one
+            shared = [each for each in encoding.inline if each is not helper]
+            attempt = Attempt(
+                self._pipeline, self._pipeline.problem(encoding.but(inline=shared)), ()
+            )
         return [*reliance(helper, checks, attempt, self.places(attempt))]
 
 

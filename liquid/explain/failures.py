@@ -9,14 +9,14 @@ from liquid.explain.names import Names
 from liquid.explain.places import Places, inlined_calls, quote
 from liquid.explain.proofs import needed
 from liquid.logic import origins
-from liquid.logic.horn import Application, Clause, Context, Goal
+from liquid.logic.horn import Clause, Context, Goal, KApp
 from liquid.logic.terms import FALSE, Term, in_order, negate, subterms
-from liquid.solve.evidence.blame import Loss, losses
+from liquid.solve.evidence.blame import Blame, blamed
 from liquid.solve.evidence.inquiry import Inquiry, at_head
 from liquid.solve.solver import Failure, Solver
 
-MOST_CLAIMS = 3
-MOST_OTHERS = 3
+MAX_CLAIMS = 3
+MAX_OTHERS = 3
 LONGEST_FACT = 16  # in subterms
 
 
@@ -33,7 +33,7 @@ def where_it_was_lost(
         return 2 * any(span and (s.source, s.start) == (span.source, span.start) for s in run)
 
     inquiry = Inquiry(solver)
-    for failure in failures[:MOST_CLAIMS]:
+    for failure in failures[:MAX_CLAIMS]:
         goal = failure.goal
         if failure.gave_up or solver.fixpoint.spent_on(goal.context):
             yield f"{_need(goal, places)} The solver's budget ran out before it was decided."
@@ -41,10 +41,10 @@ def where_it_was_lost(
             yield "Its precondition is more than refinements can express."
         else:
             yield _need(goal, places)
-            chain = losses(inquiry, goal.context, goal.claim, blame)
+            chain = blamed(inquiry, goal.context, goal.claim, blame)
             yield from (f"  {line}" for line in _story(goal, chain, inquiry, places))
-    if len(failures) > MOST_CLAIMS:
-        yield f"It also fails on {len(failures) - MOST_CLAIMS} more paths or conditions."
+    if len(failures) > MAX_CLAIMS:
+        yield f"It also fails on {len(failures) - MAX_CLAIMS} more paths or conditions."
 
 
 def _need(goal: Goal, places: Places) -> str:
@@ -56,24 +56,24 @@ def _need(goal: Goal, places: Places) -> str:
     return f"{subject} needs {needed(goal, Names(goal.context)).rstrip(',')}."
 
 
-def _story(goal: Goal, chain: Sequence[Loss], inquiry: Inquiry, places: Places) -> Iterator[str]:
+def _story(goal: Goal, chain: Sequence[Blame], inquiry: Inquiry, places: Places) -> Iterator[str]:
     context, claim = goal.context, goal.claim
     yield from _branches(context, claim, inquiry, places)
     last = ""
-    for loss in chain:
-        fact = Names.of(loss.unknown).show(loss.fact)
-        first = loss.culprits[0][0].origin if loss.culprits else None
-        if first and first.rule == origins.ENTRY and loss.unknown in places.preconditions:
+    for blame in chain:
+        fact = Names.of(blame.kvar).show(blame.fact)
+        first = blame.culprits[0][0].origin if blame.culprits else None
+        if first and first.rule == origins.ENTRY and blame.kvar in places.preconditions:
             yield f"That takes `{fact}`, but the entry `{first.name}` may be called with anything."
             return
-        if loss.culprits and last == (last := places.clause(loss.culprits[0][0])):
+        if blame.culprits and last == (last := places.clause(blame.culprits[0][0])):
             continue  # it only passes from one κ of a call to the next
-        yield f"That would follow from `{fact}` in {places.meaning(loss.unknown)}."
-        if not loss.culprits:
+        yield f"That would follow from `{fact}` in {places.meaning(blame.kvar)}."
+        if not blame.culprits:
             yield "  Nothing breaks that, but no qualifier says it: try a `val` or a `qualif`."
             return
-        (clause, context), *others = loss.culprits
-        claim = at_head(loss.fact, clause.head)
+        (clause, context), *others = blame.culprits
+        claim = at_head(blame.fact, clause.head)
         if clause.origin and clause.origin.rule == origins.ENTRY:
             yield f"  It is lost at {places.clause(clause)}, which may pass anything."
             return
@@ -83,21 +83,19 @@ def _story(goal: Goal, chain: Sequence[Loss], inquiry: Inquiry, places: Places) 
         wants = ", which never gives it" if claim is FALSE else f", which needs `{there}`"
         yield f"  It is lost at {places.clause(clause)}{wants * (there != fact)}."
         also = [said for other, _ in others if (said := places.clause(other)) != last]
-        yield from (
-            f"  It is also lost at {each}." for each in [*dict.fromkeys(also)][:MOST_OTHERS]
-        )
-        if sites := [site for each in loss.upheld if (site := places.site(each))]:
-            if len(loss.upheld) > 1:
-                yield f"  It is kept by {len(loss.upheld)} others, on {places.lines(sites)}."
+        yield from (f"  It is also lost at {each}." for each in [*dict.fromkeys(also)][:MAX_OTHERS])
+        if sites := [site for each in blame.upheld if (site := places.site(each))]:
+            if len(blame.upheld) > 1:
+                yield f"  It is kept by {len(blame.upheld)} others, on {places.lines(sites)}."
             else:
-                yield f"  It is kept by {places.clause(loss.upheld[0])}."
+                yield f"  It is kept by {places.clause(blame.upheld[0])}."
     yield from _branches(context, claim, inquiry, places) if chain else ()
     yield from _root(context, claim, inquiry, places, "there" if chain else "here")
 
 
 def _about(context: Context, claim: Term) -> list[Context]:
     """The steps that speak of the claim's variables, latest first."""
-    steps = [s for s in context.ancestry() if not s.binds and not isinstance(s.fact, Application)]
+    steps = [s for s in context.ancestry() if not s.binds and not isinstance(s.fact, KApp)]
     return [each for each in steps if each.origin.span and each.fact.variables & claim.variables]
 
 
@@ -106,7 +104,7 @@ def _branches(context: Context, claim: Term, inquiry: Inquiry, places: Places) -
     steps = [each for each in _about(context, claim) if each.origin.rule != origins.LIBRARY]
     sources = {claim: ""} | {each.fact: f" in {places.source(each)}" for each in steps}
     choices = {t.args[0]: at for f, at in sources.items() for t in subterms(f) if t.op == "ite"}
-    for condition, place in [*choices.items()][:MOST_OTHERS]:
+    for condition, place in [*choices.items()][:MAX_OTHERS]:
         for side, outcome in (condition, "false"), (negate(condition), "true"):
             if inquiry.holds(context.assume(side), claim):
                 said = Names(context).show(condition)
@@ -129,5 +127,5 @@ def _root(
     else:
         yield f"Nothing {where} rules out {values}."
     known = [s for s in _about(context, claim) if len(subterms(s.fact)) < LONGEST_FACT]
-    for step in [each for each in known if each.origin.rule != origins.PASSED][:MOST_OTHERS][::-1]:
+    for step in [each for each in known if each.origin.rule != origins.PASSED][:MAX_OTHERS][::-1]:
         yield f"  Known: `{names.show(step.fact)}` ({places.source(step)})."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from liquid.logic.horn import Application, Check, Context, Subject
+from liquid.logic.horn import Check, Context, KApp, Subject
 from liquid.logic.notation import fuse_equalities, show_all
 from liquid.logic.qualifiers import Qualifier, inequalities
 from liquid.logic.terms import (
@@ -25,8 +25,8 @@ from liquid.logic.terms import (
 from liquid.solve.solver import Failure, Solver
 from liquid.specs.library_files import is_built_in
 
-MOST_FACTS = 3
-MOST_NEIGHBOURS = 20
+MAX_FACTS = 3
+MAX_NEIGHBOURS = 20
 _HEADLINES = {
     "index": "this index may be out of bounds",
     "range": "`{}` may get a range that is out of bounds",
@@ -59,7 +59,7 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
                 context, claim = failure.goal.reworded(context)
             claims.append(claim)
     headline = seen or _headline(check, goal.case)
-    spent = [unknown.region.name for unknown in solver.fixpoint.spent_on(goal.context)]
+    spent = [kvar.region.name for kvar in solver.fixpoint.spent_on(goal.context)]
     if not seen and (spent or failures[0].gave_up):
         name = spent[0] if spent else within
         place = f"`{name}`" if name else "the top level"
@@ -116,14 +116,14 @@ def _sayable(context: Context) -> list[Term]:
     return [
         fact
         for step in context.ancestry()
-        if not step.binds and not isinstance(step.fact, Application)
+        if not step.binds and not isinstance(step.fact, KApp)
         for fact in conjuncts(step.fact)
         if all(variable.label for variable in fact.variables) and len(subterms(fact)) < 12
     ]
 
 
 def _guards(context: Context) -> list[Term]:
-    return list(dict.fromkeys(_sayable(context)))[:MOST_FACTS][::-1]
+    return list(dict.fromkeys(_sayable(context)))[:MAX_FACTS][::-1]
 
 
 def _known(context: Context, claims: list[Term], solver: Solver) -> list[Term]:
@@ -140,7 +140,7 @@ def _known(context: Context, claims: list[Term], solver: Solver) -> list[Term]:
     found = sorted(dict.fromkeys(found), key=lambda fact: len(subterms(fact)))
     variables = in_order(frozenset().union(*[fact.variables for fact in found]))
     needed = solver.irredundant(found, solver.root.bind(variables))
-    return fuse_equalities(needed)[:MOST_FACTS]
+    return fuse_equalities(needed)[:MAX_FACTS]
 
 
 def _near_misses(claim: Term) -> list[Term]:
@@ -151,13 +151,13 @@ def _near_misses(claim: Term) -> list[Term]:
 
 def _related(context: Context, claim: Term) -> list[Term]:
     facts = _sayable(context)
-    guesses = [fact for fact in facts if fact.variables & claim.variables][:MOST_NEIGHBOURS]
+    guesses = [fact for fact in facts if fact.variables & claim.variables][:MAX_NEIGHBOURS]
     named = [each for step in context.ancestry() for each in step.binds if each.named]
     constants = {
-        f.constant * s for f in facts[:MOST_NEIGHBOURS] if isinstance(f, Linear) for s in (1, -1)
+        f.constant * s for f in facts[:MAX_NEIGHBOURS] if isinstance(f, Linear) for s in (1, -1)
     }
     own = in_order(claim.variables)
-    others = [*own, *named[:MOST_NEIGHBOURS], ZERO, *map(number, sorted(constants))]
+    others = [*own, *named[:MAX_NEIGHBOURS], ZERO, *map(number, sorted(constants))]
     for variable in own:
         if variable.is_bool:
             guesses += [variable, negate(variable)]

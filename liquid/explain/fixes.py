@@ -15,11 +15,11 @@ from liquid.driver.program import Pipeline, Problem
 from liquid.driver.strategy import Verification
 from liquid.explain.guards import Guards
 from liquid.explain.names import Names
-from liquid.explain.places import Places, listed, unknowns_of
+from liquid.explain.places import Places, kvars_of, listed
 from liquid.explain.preconditions import Search
-from liquid.logic.horn import Application, Check
+from liquid.logic.horn import Check, KApp
 from liquid.logic.terms import Term
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.refine.generate import Inferred
 from liquid.refine.types import Function, exactly
 from liquid.report import FAILING, CheckResult, FileReport
@@ -28,7 +28,7 @@ from liquid.typed import tree as typed
 from liquid.typed.tree import Binder
 from liquid.typed.walk import nodes
 
-MOST_ENTRIES = 3
+MAX_ENTRIES = 3
 LONGEST_KEYWORD = 200  # from `let` to the name
 _KEYWORD = re.compile(r"\b(let(\s+rec)?|and)[\s(]*\Z")
 
@@ -43,14 +43,14 @@ class Edit(Record):
     text: str
 
 
-class Remedy(Record):
+class Fix(Record):
     entry: Binder
     formula: str
     val: Edit | None
     guard: Edit | None
 
 
-def remedies(
+def fixes(
     checks: Collection[Check],
     pipeline: Pipeline,
     verification: Verification,
@@ -69,13 +69,13 @@ def remedies(
         return [heading, *[f"    {each.text}" for each in made], f"    Checked: {outcome}."]
 
     # With a copy of each function for each call, a helper's check is in its entry's terms.
-    model = verification.trusting.problem.model
-    inline = inlining.as_many_as_fit(pipeline.core).union(model.inline)
-    problem = pipeline.problem(Model(ideal=True, inline=inline, deep=model.deep))
+    encoding = verification.no_overflow.problem.encoding
+    inline = inlining.as_many_as_fit(pipeline.core).union(encoding.inline)
+    problem = pipeline.problem(Encoding(ideal=True, inline=inline, relational=encoding.relational))
     failing = {*verification.unproved, *verification.witnesses, *checks}
-    entries = [*_entries(checks, pipeline, problem)][:MOST_ENTRIES]
+    entries = [*_entries(checks, pipeline, problem)][:MAX_ENTRIES]
     for wanted in [failing] + [set(checks)] * (len(failing) > len(checks)):
-        variants = [own for b, v in entries if (own := _remedies(b, v, wanted, pipeline, problem))]
+        variants = [own for b, v in entries if (own := _fixes(b, v, wanted, pipeline, problem))]
         best: list[str] = []
         tried = []
         for found in zip(*variants, strict=True):
@@ -102,26 +102,24 @@ def _entries(
     """The functions that the outside world calls, and in which the checks are reached."""
     goals = [goal for goal in problem.constraints.system.goals if goal.check in checks]
     facts = [step.fact for goal in goals for step in goal.context.ancestry()]
-    around = {fact.unknown for fact in facts if isinstance(fact, Application)}
+    around = {fact.kvar for fact in facts if isinstance(fact, KApp)}
     for _, binder, _ in pipeline.callable():
         for version in problem.constraints.functions.get(binder, ())[-1:]:
-            if isinstance(version.value, Function) and around & {
-                *unknowns_of(version.value.domain)
-            }:
+            if isinstance(version.value, Function) and around & {*kvars_of(version.value.domain)}:
                 yield binder, version
 
 
-def _remedies(
+def _fixes(
     entry: Binder,
     version: Inferred,
     checks: Collection[Check],
     pipeline: Pipeline,
     problem: Problem,
-) -> list[Remedy]:
+) -> list[Fix]:
     function = version.value
     assert isinstance(function, Function)
-    (domain,) = unknowns_of(function.domain)
-    search = Search(problem, domain, [v for v in domain.params if not v.is_set and not v.facet])
+    (domain,) = kvars_of(function.domain)
+    search = Search(problem, domain, [v for v in domain.params if not v.is_set and not v.measure])
     name = value_name(entry.name.rpartition(".")[2] or entry.name)
     source, start = entry.span.source, entry.span.start
     keyword = _KEYWORD.search(source.text[max(start - LONGEST_KEYWORD, 0) : start])
@@ -132,7 +130,7 @@ def _remedies(
             return None
         signatures = Signatures(
             Vocabulary(problem.constraints, pipeline.core.compared),
-            lambda use: facts if use.fact.unknown is domain else [],
+            lambda use: facts if use.fact.kvar is domain else [],
             lambda said, _: said,
         )
         type = signatures.show(exactly(function), entry.type, version.context, {})
@@ -143,7 +141,7 @@ def _remedies(
         return Edit(body, f'if {test} then invalid_arg "{name}";') if body and test else None
 
     return [
-        Remedy(entry, Names.of(domain).show(*facts), val(facts), guard(facts))
+        Fix(entry, Names.of(domain).show(*facts), val(facts), guard(facts))
         for facts in search.preconditions(checks)
     ]
 

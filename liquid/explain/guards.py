@@ -78,11 +78,11 @@ class Guards:
         elif isinstance(value, Scalar) and isinstance(value.term, Var) and not value.generic:
             self.code[value.term] = applied("Char.code", name) if value.term.high else name
         elif isinstance(value, Data):
-            for facet, term in value.measures.items():
-                if isinstance(term, Var) and facet == "tag":
+            for measure, term in value.measures.items():
+                if isinstance(term, Var) and measure == "tag":
                     self.code[term], self._constructors[term] = name, value.decl.constructors or ()
-                elif isinstance(term, Var) and (value.decl.name, facet) in _MEASURES:
-                    self.code[term] = applied(_MEASURES[value.decl.name, facet], name)
+                elif isinstance(term, Var) and (value.decl.name, measure) in _MEASURES:
+                    self.code[term] = applied(_MEASURES[value.decl.name, measure], name)
 
     def _test(self, literal: Term, known: Sequence[Term], inquiry: Inquiry) -> str | None:
         for tag in literal.variables & self._constructors.keys():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from liquid.logic.horn import Application, Context, Subject, Unknown
+from liquid.logic.horn import Context, KApp, KVar, Subject
 from liquid.logic.notation import show, show_all
 from liquid.logic.terms import Term, Var, in_order
 from liquid.refine.types import describe
@@ -19,20 +19,20 @@ class Names:
         self._hints: dict[Var, str] = {}
         for context in contexts:
             for step in context.ancestry():
-                if isinstance(step.fact, Application):
+                if isinstance(step.fact, KApp):
                     self.hint(step.fact)
 
     @staticmethod
-    def of(unknown: Unknown) -> Names:
-        names = Names(unknown.scope)
-        names.hint(Application(unknown, unknown.params))
-        names.reserve(in_order(unknown.params))
+    def of(kvar: KVar) -> Names:
+        names = Names(kvar.scope)
+        names.hint(KApp(kvar, kvar.params))
+        names.reserve(in_order(kvar.params))
         return names
 
-    def hint(self, use: Application) -> None:
+    def hint(self, use: KApp) -> None:
         """A variable that has no name can go by that of the parameter which it is put for."""
-        own = _parameters([*use.unknown.values[::-1], *use.unknown.others])
-        for param, arg in zip(use.unknown.params, use.args, strict=False):
+        own = _parameters([*use.kvar.values[::-1], *use.kvar.others])
+        for param, arg in zip(use.kvar.params, use.args, strict=False):
             if isinstance(arg, Var) and param in own:
                 self._hints[arg] = own[param]
 
@@ -80,7 +80,7 @@ class Names:
 
 def _parameters(subjects: Sequence[Subject]) -> dict[Term, str]:
     return {
-        term: describe(facet, re.sub(r"^e0\b", "element", subject.name) or "arg")
+        term: describe(measure, re.sub(r"^e0\b", "element", subject.name) or "arg")
         for subject in subjects
-        for facet, term in subject.facets.items()
+        for measure, term in subject.measures.items()
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from liquid.base.source import Source, Span, readable
 from liquid.logic import origins
-from liquid.logic.horn import CELL, INSTANCE, Application, Clause, Context, Unknown
+from liquid.logic.horn import CELL, INSTANCE, Clause, Context, KApp, KVar
 from liquid.logic.origins import Origin
 from liquid.refine.generate import Constraints
 from liquid.refine.types import Cell, Data, Function, Refined, Tuple, Value, leaves
@@ -35,7 +35,7 @@ _CLAUSES = {
     origins.LIBRARY: "the call {code} on {line}",
     origins.INLINED: "the call {code} on {line}",
     origins.LOOP: "the start of the loop on {line}",
-    origins.TURN: "a turn of the loop on {line}",
+    origins.ITERATION: "a turn of the loop on {line}",
     origins.WRITE: "the write {code} on {line}",
     origins.VAL: "a call that the `val` of `{name}` on {line} admits",
     origins.ENTRY: "a call of the entry `{name}` from outside",
@@ -67,12 +67,12 @@ class Places:
 
     def __init__(self, constraints: Constraints, home: Source) -> None:
         self._home = home
-        self._meanings: dict[Unknown, str] = {}
-        self.preconditions: dict[Unknown, Binder] = {}
+        self._meanings: dict[KVar, str] = {}
+        self.preconditions: dict[KVar, Binder] = {}
         for binder, versions in constraints.functions.items():
             for version in versions:
                 if isinstance(function := version.value, Function):
-                    self.preconditions.update(dict.fromkeys(unknowns_of(function.domain), binder))
+                    self.preconditions.update(dict.fromkeys(kvars_of(function.domain), binder))
                     self._name_function(function, f"`{binder.name}`")
 
     def line(self, span: Span | None) -> str:
@@ -83,24 +83,24 @@ class Places:
         said = [f"{line} of {path}" if away else str(line) for away, path, line in places]
         return f"line{'s' * (len(said) > 1)} {listed(said)}"
 
-    def meaning(self, unknown: Unknown) -> str:
-        if unknown in self._meanings:
-            return self._meanings[unknown]
-        origin = unknown.origin
+    def meaning(self, kvar: KVar) -> str:
+        if kvar in self._meanings:
+            return self._meanings[kvar]
+        origin = kvar.origin
         if origin is None or origin.span is None:
             return "the invariant of an abstract type"
         line = self.line(origin.span)
         match origin.rule:
-            case origins.LOOP if not unknown.of_elements and unknown.role != CELL:
+            case origins.LOOP if not kvar.of_elements and kvar.role != CELL:
                 return f"the invariant of the loop on {line}"
-            case origins.FUN if not origin.name and unknown.role not in (CELL, INSTANCE):
-                return f"the {'result' if unknown.given else 'arguments'} of the `fun` on {line}"
+            case origins.FUN if not origin.name and kvar.role not in (CELL, INSTANCE):
+                return f"the {'result' if kvar.given else 'arguments'} of the `fun` on {line}"
             case origins.FUN if origin.name:
                 return f"a relation within the data of `{origin.name}` on {line}"
-            case origins.BRANCHES | origins.CONDITION if not unknown.of_elements:
+            case origins.BRANCHES | origins.CONDITION if not kvar.of_elements:
                 return f"what holds after {self._fill(_FACTS[origin.rule], origin)}"
             case origins.CALL | origins.LIBRARY:
-                what = "contents of" if unknown.role == CELL else "values that pass through"
+                what = "contents of" if kvar.role == CELL else "values that pass through"
                 return f"the {what} {quote(origin.span)} on {line}"
         return (
             f"the contents of `{origin.name}` on {line}"
@@ -111,8 +111,8 @@ class Places:
     def source(self, step: Context) -> str:
         """Of a step's fact."""
         origin = step.origin
-        if isinstance(step.fact, Application):
-            return self.meaning(step.fact.unknown)
+        if isinstance(step.fact, KApp):
+            return self.meaning(step.fact.kvar)
         if step.binds:
             return "by its type"
         if origin.rule in _FACTS:
@@ -153,7 +153,7 @@ class Places:
 
     def _name_function(self, function: Function, name: str, own: bool = True) -> None:
         given = f"the precondition of {name}" if own else f"the arguments of {name}"
-        self._meanings.update(dict.fromkeys(unknowns_of(function.domain), given))
+        self._meanings.update(dict.fromkeys(kvars_of(function.domain), given))
         params = function.domain.shape
         assert isinstance(params, Tuple)
         for param, value in zip(function.names, params.items, strict=True):
@@ -162,7 +162,7 @@ class Places:
         self._name(function.result, f"the result of {name}", name, own)
 
     def _name(self, type: Refined, meaning: str, curried: str = "", own: bool = False) -> None:
-        self._meanings.update(dict.fromkeys(unknowns_of(type), meaning))
+        self._meanings.update(dict.fromkeys(kvars_of(type), meaning))
         if curried and isinstance(type.shape, Function):
             self._name_function(type.shape, curried, own)
         else:
@@ -179,8 +179,8 @@ class Places:
                     self._name(slot, f"the elements of {name}")
 
 
-def unknowns_of(type: Refined) -> Iterator[Unknown]:
-    return (fact.unknown for fact in type.facts if isinstance(fact, Application))
+def kvars_of(type: Refined) -> Iterator[KVar]:
+    return (fact.kvar for fact in type.facts if isinstance(fact, KApp))
 
 
 def inlined_calls(origin: Origin | None) -> list[Span]:
@@ -199,5 +199,5 @@ def inlined_calls(origin: Origin | None) -> list[Span]:
 
 
 def _guard(clause: Clause) -> Origin | None:
-    steps = reversed(clause.context.beyond(clause.head.unknown.scope))
+    steps = reversed(clause.context.beyond(clause.head.kvar.scope))
     return next((s.origin for s in steps if s.origin.rule in (*_SIDES, origins.CASE)), None)

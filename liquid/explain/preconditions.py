@@ -11,7 +11,7 @@ from itertools import combinations, permutations
 from liquid.base.record import replaced
 from liquid.driver.program import Problem
 from liquid.logic import origins
-from liquid.logic.horn import Application, Check, Clause, Goal, Unknown
+from liquid.logic.horn import Check, Clause, Goal, KApp, KVar
 from liquid.logic.qualifiers import Generaliser
 from liquid.logic.terms import (
     FALSE,
@@ -34,17 +34,17 @@ from liquid.solve.evidence.abduction import abduce
 from liquid.solve.evidence.inquiry import Inquiry, at_head
 from liquid.solve.solver import AFFINE, Solver
 
-MOST_ROUNDS = 4
-MOST_PLAIN_BOUND = 9
-MOST_TRIALS = 80
-MOST_EFFORT = 40_000_000  # in Z3's units
-MOST_CASES = 3  # of a disjunction, beyond which one of them alone reads better
+MAX_ROUNDS = 4
+MAX_PLAIN_BOUND = 9
+MAX_TRIALS = 80
+MAX_EFFORT = 40_000_000  # in Z3's units
+MAX_CASES = 3  # of a disjunction, beyond which one of them alone reads better
 
 
 class Search:
     """For the unknown of one entry's arguments. Only its `sayable` parameters are used."""
 
-    def __init__(self, problem: Problem, domain: Unknown, sayable: Sequence[Var]) -> None:
+    def __init__(self, problem: Problem, domain: KVar, sayable: Sequence[Var]) -> None:
         self._problem = problem
         self._system = problem.constraints.system
         self._domain = domain
@@ -68,9 +68,9 @@ class Search:
         self._trials = self._effort = 0
         return [weakest, cautious if self._works(cautious, goals) else weakest]
 
-    def _use(self, goal: Goal) -> Application | None:
+    def _use(self, goal: Goal) -> KApp | None:
         facts = [step.fact for step in goal.context.ancestry()]
-        uses = [f for f in facts if isinstance(f, Application) and f.unknown is self._domain]
+        uses = [f for f in facts if isinstance(f, KApp) and f.kvar is self._domain]
         return uses[-1] if uses else None
 
     def _solver(self, facts: Sequence[Term]) -> Solver:
@@ -86,18 +86,18 @@ class Search:
 
     def _restricted(self, clause: Clause, facts: Sequence[Term]) -> Clause:
         outside = clause.origin and clause.origin.rule in (origins.ENTRY, origins.VAL)
-        if clause.head.unknown is not self._domain or not outside:
+        if clause.head.kvar is not self._domain or not outside:
             return clause
         return Clause(clause.context.assume(at_head(conjoin(facts), clause.head)), clause.head)
 
     def _try(self, facts: Sequence[Term], goals: Sequence[Goal]) -> tuple[Inquiry, list[Goal]]:
         solver = self._solver(facts)
-        failures = solver.climb(solver.first_rung(goals), [AFFINE])
+        failures = solver.escalate(solver.first_strategy(goals), [AFFINE])
         self._trials, self._effort = self._trials + 1, self._effort + solver.effort
         return Inquiry(solver), [each.goal for each in failures]
 
     def _works(self, facts: Sequence[Term], goals: Sequence[Goal]) -> bool:
-        if self._trials > MOST_TRIALS or self._effort > MOST_EFFORT:
+        if self._trials > MAX_TRIALS or self._effort > MAX_EFFORT:
             return False
         inquiry, failed = self._try(facts, goals)
         return not failed and self._is_useful(facts, goals, inquiry)
@@ -111,7 +111,7 @@ class Search:
     def _derived(self, goals: Sequence[Goal]) -> list[Term] | None:
         """Rules out each way to fail, until there is none."""
         facts: list[Term] = []
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             inquiry, failed = self._try(facts, goals)
             if not failed:
                 return facts if self._is_useful(facts, goals, inquiry) else None
@@ -136,7 +136,7 @@ class Search:
         if len(fact.variables) != 1 or not any(each.op == "quot" for each in subterms(fact)):
             return fact
         (variable,), context = fact.variables, inquiry.assuming(self._bounds)
-        bounds = [at_most(number(least), variable) for least in range(MOST_PLAIN_BOUND)]
+        bounds = [at_most(number(least), variable) for least in range(MAX_PLAIN_BOUND)]
         return next((b for b in bounds if inquiry.holds(context, equal(b, fact))), fact)
 
     def _guessed(self, goals: Sequence[Goal]) -> list[Term] | None:
@@ -164,7 +164,7 @@ class Search:
                 if self._works(other, goals):
                     facts = other
                     break
-        for fact in [each for each in facts if each.op == "or" and len(each.args) > MOST_CASES]:
+        for fact in [each for each in facts if each.op == "or" and len(each.args) > MAX_CASES]:
             literals = sorted(fact.args, key=lambda each: -len(each.variables))
             others = [[one if each is fact else each for each in facts] for one in literals]
             facts = next((each for each in others if self._works(each, goals)), facts)

@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterator, Sequence
 
 from liquid.driver.attempt import Attempt
 from liquid.explain.names import Names
-from liquid.explain.places import Places, inlined_calls, listed, quote, unknowns_of
+from liquid.explain.places import Places, inlined_calls, kvars_of, listed, quote
 from liquid.logic import origins
-from liquid.logic.horn import Application, Check, Context, Goal, Unknown
+from liquid.logic.horn import Check, Context, Goal, KApp, KVar
 from liquid.logic.origins import Origin
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin, subterms
 from liquid.refine.types import Cell, Data, Function, Refined, leaves
 from liquid.solve.evidence.inquiry import Inquiry, at_head
-from liquid.solve.evidence.minimize import essentials
-from liquid.solve.evidence.unsat_core import Fact, support
+from liquid.solve.evidence.minimize import minimize
+from liquid.solve.evidence.unsat_core import Fact, unsat_core
 from liquid.typed.tree import Binder
 
-MOST_PATHS = 4
-MOST_CALLERS = 6
+MAX_PATHS = 4
+MAX_CALLERS = 6
 DEEPEST = 3
 LONGEST_FACT = 30  # in subterms, of an exact solution that is worth printing
 WIDEST_COLUMN = 32
@@ -35,7 +35,7 @@ def why_it_holds(check: Check, attempt: Attempt, places: Places) -> Iterator[str
         yield "No run from the entries reaches it, or nothing is asked of it there."
     passages: dict[tuple[str, ...], None] = {}
     for context, goals in paths.items():
-        if len(passages) == MOST_PATHS:
+        if len(passages) == MAX_PATHS:
             yield f"It is checked on {len(paths)} paths, of which these are the first."
             break
         names, lines = Names(context), []
@@ -62,7 +62,7 @@ def _goal(goal: Goal, inquiry: Inquiry, names: Names, places: Places) -> Iterato
     if goal.claim is TRUE and not dead:
         yield f"{claim if claim != '`true`' else 'What it needs'} holds by arithmetic alone."
         return
-    facts = support(inquiry, goal.context, FALSE if dead else goal.claim)
+    facts = unsat_core(inquiry, goal.context, FALSE if dead else goal.claim)
     if facts is None:
         yield f"{claim} was proved, but the solver gave up on picking out the facts."
     elif dead:
@@ -90,18 +90,18 @@ def _rows(
             source = source.replace("the result of", "the library's signature, at", 1)
         yield "  " * depth + _said(fact, inquiry, names), source
         use = fact.step.fact
-        if depth == DEEPEST or not fact.formal or not isinstance(use, Application):
+        if depth == DEEPEST or not fact.formal or not isinstance(use, KApp):
             continue
-        clauses = inquiry.clauses(use.unknown)
-        if len(clauses) == 1 and use.unknown not in places.preconditions:
+        clauses = inquiry.clauses(use.kvar)
+        if len(clauses) == 1 and use.kvar not in places.preconditions:
             clause, inner = clauses[0], Names(clauses[0].context)
             inner.hint(clause.head)
-            reasons = support(inquiry, clause.context, at_head(fact.formal, clause.head)) or ()
+            reasons = unsat_core(inquiry, clause.context, at_head(fact.formal, clause.head)) or ()
             yield from _rows(reasons, inquiry, inner, places, depth + 1, clause.origin)
 
 
 def _said(fact: Fact, inquiry: Inquiry, names: Names) -> str:
-    if not isinstance(fact.term, Application):
+    if not isinstance(fact.term, KApp):
         return names.show(fact.term)
     exact = inquiry.resolved(fact.step)
     if len(subterms(exact)) <= LONGEST_FACT and not inquiry.premises.of(fact.step).locals:
@@ -112,19 +112,19 @@ def _said(fact: Fact, inquiry: Inquiry, names: Names) -> str:
 
 def _source(fact: Fact, inquiry: Inquiry, places: Places) -> str:
     source = places.source(fact.step)
-    if not isinstance(fact.step.fact, Application):
+    if not isinstance(fact.step.fact, KApp):
         return source
-    unknown = fact.step.fact.unknown
-    clauses = inquiry.clauses(unknown)
+    kvar = fact.step.fact.kvar
+    clauses = inquiry.clauses(kvar)
     if not clauses:
-        return f"{source}, which nothing {'calls' if unknown in places.preconditions else 'gives'}"
+        return f"{source}, which nothing {'calls' if kvar in places.preconditions else 'gives'}"
     declared = [c for c in clauses if c.origin and c.origin.rule == origins.VAL]
-    if declared and unknown in places.preconditions:
+    if declared and kvar in places.preconditions:
         return f"{source}, by its `val`"
     sites = [site for each in clauses if (site := places.site(each))]
     if not sites or source.endswith(f" on {places.lines(sites)}"):
         return source
-    if unknown not in places.preconditions:
+    if kvar not in places.preconditions:
         return f"{source}, established on {places.lines(sites)}"
     callers = "its callers on {} establish" if len(sites) > 1 else "its caller on {} establishes"
     return f"{source}, which {callers.format(places.lines(sites))}"
@@ -139,31 +139,31 @@ def reliance(
     own = [k for v in versions if isinstance(v.value, Function) for k in _given(v.value.domain)]
     solver = attempt.problem.solver(own.__contains__)
     goals = [goal for goal in solver.system.goals if goal.check in checks]
-    failures = solver.climb(solver.first_rung(goals))
+    failures = solver.escalate(solver.first_strategy(goals))
     opening = f"`{helper.name}` is checked only for its callers"
     if failures:
         yield f"{opening}, and no short formula was found for what they are relied on for."
         return
-    found = essentials(solver, solver.proofs)
-    relied = {unknown: found[unknown] for unknown in own if found.get(unknown)}
+    found = minimize(solver, solver.proofs)
+    relied = {kvar: found[kvar] for kvar in own if found.get(kvar)}
     if not relied:
         yield f"{opening}, but its own checks need nothing of them."
-    for unknown, facts in relied.items():
+    for kvar, facts in relied.items():
         if FALSE in facts:
-            yield from [f"{opening}, and no run calls it."] * (unknown in places.preconditions)
+            yield from [f"{opening}, and no run calls it."] * (kvar in places.preconditions)
             continue
-        formula = f"`{Names.of(unknown).show(*facts)}`"
-        if unknown not in places.preconditions:
-            yield f"{opening}, which are relied on for {formula} in {places.meaning(unknown)}."
+        formula = f"`{Names.of(kvar).show(*facts)}`"
+        if kvar not in places.preconditions:
+            yield f"{opening}, which are relied on for {formula} in {places.meaning(kvar)}."
             continue
         yield f"{opening}, which are relied on for {formula}:"
-        solutions = [p.fixpoint for p in solver.proofs if unknown in p.fixpoint.solution]
-        yield from _callers(unknown, facts, [Inquiry(solver, each) for each in solutions], places)
+        solutions = [p.fixpoint for p in solver.proofs if kvar in p.fixpoint.solution]
+        yield from _callers(kvar, facts, [Inquiry(solver, each) for each in solutions], places)
 
 
-def _given(type: Refined) -> Iterator[Unknown]:
+def _given(type: Refined) -> Iterator[KVar]:
     """The unknowns of what a caller hands over: values, what they hold, and callbacks' results."""
-    yield from unknowns_of(type)
+    yield from kvars_of(type)
     for leaf in leaves(type.shape):
         if isinstance(leaf, Function | Cell):
             yield from _given(leaf.result if isinstance(leaf, Function) else leaf.content)
@@ -172,17 +172,17 @@ def _given(type: Refined) -> Iterator[Unknown]:
 
 
 def _callers(
-    unknown: Unknown, facts: Sequence[Term], inquiries: Sequence[Inquiry], places: Places
+    kvar: KVar, facts: Sequence[Term], inquiries: Sequence[Inquiry], places: Places
 ) -> Iterator[str]:
-    clauses = inquiries[0].clauses(unknown)
-    for clause in clauses[:MOST_CALLERS]:
+    clauses = inquiries[0].clauses(kvar)
+    for clause in clauses[:MAX_CALLERS]:
         claim, names = at_head(conjoin(facts), clause.head), Names(clause.context)
         inquiry = next((i for i in inquiries if i.holds(clause.context, claim)), None)
-        reasons = support(inquiry, clause.context, claim) if inquiry else None
+        reasons = unsat_core(inquiry, clause.context, claim) if inquiry else None
         if inquiry and reasons:
             said = listed([f"`{_said(each, inquiry, names)}`" for each in reasons])
             yield f"  {places.clause(clause)}, from {said}"
         else:
             yield f"  {places.clause(clause)}{', by arithmetic alone' * (reasons == [])}"
-    if len(clauses) > MOST_CALLERS:
-        yield f"  and {len(clauses) - MOST_CALLERS} more calls"
+    if len(clauses) > MAX_CALLERS:
+        yield f"  and {len(clauses) - MAX_CALLERS} more calls"

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from liquid.logic.horn import Application, Context, System, Unknown
+from liquid.logic.horn import Context, KApp, KVar, System
 from liquid.logic.nonlinear import lemmas, nonlinear_terms
 from liquid.logic.sets import DEFINITIONS
 from liquid.logic.terms import (
@@ -27,8 +27,8 @@ def horn_clauses(system: System) -> str:
     ambient = _ambient_variables(system)
 
     def explicit(fact: Term) -> Term:
-        if isinstance(fact, Application):
-            return Application(fact.unknown, [*fact.args, *ambient[fact.unknown]])
+        if isinstance(fact, KApp):
+            return KApp(fact.kvar, [*fact.args, *ambient[fact.kvar]])
         return fact
 
     def clause(context: Context, head: Term) -> str:
@@ -36,7 +36,7 @@ def horn_clauses(system: System) -> str:
         return rule(body[::-1], explicit(head), system.variables)
 
     lines = ["(set-logic HORN)", DIVISION_BY_CONSTANTS.rstrip()]
-    lines += [declaration(each, [*each.params, *ambient[each]]) for each in system.unknowns]
+    lines += [declaration(each, [*each.params, *ambient[each]]) for each in system.kvars]
     lines += [clause(each.context, each.head) for each in system.clauses]
     for goal in system.goals:
         if goal.claim is not TRUE:
@@ -48,8 +48,8 @@ def horn_clauses(system: System) -> str:
     return "\n".join([*lines, "(check-sat)", ""])
 
 
-def declaration(unknown: Unknown, formals: Sequence[Var]) -> str:
-    return f"(declare-fun {unknown.name} ({' '.join(each.sort for each in formals)}) Bool)"
+def declaration(kvar: KVar, formals: Sequence[Var]) -> str:
+    return f"(declare-fun {kvar.name} ({' '.join(each.sort for each in formals)}) Bool)"
 
 
 def rule(body: Sequence[Term], head: Term, supply: Variables) -> str:
@@ -82,22 +82,22 @@ def _symbol(variable: Var) -> str:
     return f"{word}_{variable.number}"
 
 
-def _ambient_variables(system: System) -> dict[Unknown, list[Var]]:
+def _ambient_variables(system: System) -> dict[KVar, list[Var]]:
     """The variables of its scope on which each unknown's clauses depend."""
-    found: dict[Unknown, set[Var]] = {unknown: set() for unknown in system.unknowns}
-    readers: dict[Unknown, list[tuple[Unknown, set[Var]]]] = defaultdict(list)
+    found: dict[KVar, set[Var]] = {kvar: set() for kvar in system.kvars}
+    readers: dict[KVar, list[tuple[KVar, set[Var]]]] = defaultdict(list)
     for clause in system.clauses:
-        unknown = clause.head.unknown
-        steps = clause.context.beyond(unknown.scope)
+        kvar = clause.head.kvar
+        steps = clause.context.beyond(kvar.scope)
         bound = {variable for step in steps for variable in step.binds}
-        found[unknown] |= clause.head.variables.union(*[s.fact.variables for s in steps]) - bound
+        found[kvar] |= clause.head.variables.union(*[s.fact.variables for s in steps]) - bound
         for step in steps:
-            if isinstance(step.fact, Application):
-                readers[step.fact.unknown].append((unknown, bound))
-    changed = list(system.unknowns)
-    for unknown in changed:
-        for reader, bound in readers[unknown]:
-            if new := found[unknown] - bound - found[reader]:
+            if isinstance(step.fact, KApp):
+                readers[step.fact.kvar].append((kvar, bound))
+    changed = list(system.kvars)
+    for kvar in changed:
+        for reader, bound in readers[kvar]:
+            if new := found[kvar] - bound - found[reader]:
                 found[reader] |= new
                 changed.append(reader)
-    return {unknown: in_order(variables) for unknown, variables in found.items()}
+    return {kvar: in_order(variables) for kvar, variables in found.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from liquid.logic.horn import Application, Clause, Context, Goal, System, Unknown
+from liquid.logic.horn import Clause, Context, Goal, KApp, KVar, System
 from liquid.logic.terms import Var, in_order
 
 MAX_PLACES = 2_000  # that are looked at, since the answer is only for a message
@@ -18,9 +18,9 @@ def nearest_sources(goal: Goal, system: System, wanted: Callable[[Var], bool]) -
 
     A claim of `false` has no variables, so the conditions on the way to it stand for it.
     """
-    clauses: dict[Unknown, list[Clause]] = defaultdict(list)
+    clauses: dict[KVar, list[Clause]] = defaultdict(list)
     for clause in system.clauses:
-        clauses[clause.head.unknown].append(clause)
+        clauses[clause.head.kvar].append(clause)
 
     def neighbours(variable: Var, context: Context) -> Iterator[_Place]:
         for step in context.ancestry():
@@ -28,8 +28,8 @@ def nearest_sources(goal: Goal, system: System, wanted: Callable[[Var], bool]) -
             if step.binds or variable not in fact.variables:
                 continue
             yield from ((other, context) for other in in_order(fact.variables))
-            if isinstance(fact, Application):
-                for clause in clauses[fact.unknown]:
+            if isinstance(fact, KApp):
+                for clause in clauses[fact.kvar]:
                     for given, taken in zip(clause.head.args, fact.args, strict=True):
                         own = given.variables if variable in taken.variables else ()
                         yield from ((other, clause.context) for other in in_order(own))

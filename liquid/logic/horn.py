@@ -79,7 +79,7 @@ class Subject(Record):
     """
 
     name: str
-    facets: dict[str, Term]
+    measures: dict[str, Term]
     inward: bool = False  # a part of a node, which is worth relating only to the node's other parts
 
 
@@ -98,7 +98,7 @@ class Region:
 RECURSION, CELL, INSTANCE, FUNCTION, JOIN, CONNECTIVE = range(6)
 
 
-class Unknown(Record, frozen=False):
+class KVar(Record, frozen=False):
     """A κ: a relation on `params` and on the variables that `scope` binds.
 
     Substitution never touches the variables of the scope, so applications leave them implicit.
@@ -111,7 +111,7 @@ class Unknown(Record, frozen=False):
     values: Sequence[Subject]  # what it describes
     others: Sequence[Subject]  # the rest of its parameters
     ambient: Callable[[], Sequence[Subject]]  # what it can mention in its scope, nearest first
-    given: tuple[Unknown, ...]  # preconditions, which hold wherever this result is assumed
+    given: tuple[KVar, ...]  # preconditions, which hold wherever this result is assumed
     region: Region
     of_elements: bool = False  # it describes what a container holds
     declared: bool = False  # it is of a node, and some `val` says what holds of such nodes
@@ -126,15 +126,15 @@ class Unknown(Record, frozen=False):
         return self.name
 
 
-class Application(Term):
-    __slots__ = ("unknown",)
+class KApp(Term):
+    __slots__ = ("kvar",)
 
-    def __init__(self, unknown: Unknown, args: Sequence[Term]) -> None:
-        super().__init__(unknown.name, tuple(args), True)
-        self.unknown = unknown
+    def __init__(self, kvar: KVar, args: Sequence[Term]) -> None:
+        super().__init__(kvar.name, tuple(args), True)
+        self.kvar = kvar
 
     def with_args(self, args: Sequence[Term]) -> Term:
-        return Application(self.unknown, args)
+        return KApp(self.kvar, args)
 
 
 class Check(Record):
@@ -152,7 +152,7 @@ class Check(Record):
 
 class Clause(Record):
     context: Context
-    head: Application
+    head: KApp
     origin: Origin | None = None
 
 
@@ -175,6 +175,6 @@ class System:
         self.variables = Variables()
         self.root = Context(None, (), TRUE)
         self.cursor = self.root.cursor
-        self.unknowns: list[Unknown] = []
+        self.kvars: list[KVar] = []
         self.clauses: list[Clause] = []
         self.goals: list[Goal] = []

@@ -26,7 +26,7 @@ from liquid.logic.terms import (
     subtract,
 )
 
-MOST_PRODUCTS = 6
+MAX_PRODUCTS = 6
 _MENTION = re.compile("|".join(NONLINEAR))
 _SCALES = (2**10, 2**20, 2**31 - 1)  # enough to show that a product of bounded numbers fits
 
@@ -45,7 +45,7 @@ def instances(terms: Iterable[Term], actuals: Substitution) -> list[Term]:
 
 def lemmas(term: Term, earlier: Sequence[Term]) -> Term:
     """What is known of a non-linear term, by itself and beside the latest of some others."""
-    products = [each for each in earlier if each.op == term.op == "product"][-MOST_PRODUCTS:]
+    products = [each for each in earlier if each.op == term.op == "product"][-MAX_PRODUCTS:]
     return conjoin([linear_facts(term), *[_monotonicity(term, other) for other in products]])
 
 

@@ -22,7 +22,7 @@ from liquid.base.source import Span
     CONDITION,
     LOOP,
     BOUNDS,
-    TURN,
+    ITERATION,
     READ,
     WRITE,
     VAL,

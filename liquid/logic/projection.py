@@ -11,7 +11,7 @@ from collections.abc import Sequence, Set
 from liquid.logic.qualifiers import inequalities
 from liquid.logic.terms import TRUE, Linear, Term, Var, compare, in_order, isolate, substitute
 
-MOST_PAIRS = 64
+MAX_PAIRS = 64
 
 
 def solve_equations(literals: Sequence[Term], kept: Set[Var]) -> list[Term]:
@@ -34,7 +34,7 @@ def project(literals: Sequence[Term], kept: Set[Var]) -> list[Term]:
         own = [each for each in bounds if isinstance(each, Linear) and variable in each.args]
         weights = {each: dict(each.parts)[variable] for each in own}
         pairs = [(a, b) for a in own if weights[a] > 0 for b in own if weights[b] < 0]
-        sums = [_sum(a, -weights[b], b, weights[a]) for a, b in pairs[:MOST_PAIRS]]
+        sums = [_sum(a, -weights[b], b, weights[a]) for a, b in pairs[:MAX_PAIRS]]
         bounds = list(dict.fromkeys([*[each for each in bounds if each not in weights], *sums]))
     return [each for each in bounds if each is not TRUE]
 

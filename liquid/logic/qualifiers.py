@@ -28,8 +28,8 @@ SET = "<set>"  # a set measure
 ELEMENT = "@"  # starts the facet of a measure that gives one of a container's elements
 
 
-def is_size(facet: str, term: Term) -> bool:
-    return facet[0] not in ("'", ELEMENT) and facet not in ("tag", "origin") and term.is_integer
+def is_size(measure: str, term: Term) -> bool:
+    return measure[0] not in ("'", ELEMENT) and measure not in ("tag", "origin") and term.is_integer
 
 
 class Hole(Record):
@@ -38,7 +38,7 @@ class Hole(Record):
     A measure may go by several names, so a facet may list alternatives, with "|" between them.
     """
 
-    facets: tuple[tuple[str, Var], ...]
+    measures: tuple[tuple[str, Var], ...]
     is_value: bool = False
     name: str | None = None  # only the subject so named fits; ".size" fits that field of anything
 
@@ -84,12 +84,12 @@ def _by_cases(bound: Term) -> Term:
 class Generaliser:
     """Turns a program's own formulas into qualifiers, with a hole for each variable."""
 
-    MOST_VARIABLES = 4
+    MAX_VARIABLES = 4
 
     def __init__(self, variables: Variables) -> None:
         self._pool = {
-            facet: [fresh() for _ in range(self.MOST_VARIABLES)]
-            for facet, fresh in (
+            measure: [fresh() for _ in range(self.MAX_VARIABLES)]
+            for measure, fresh in (
                 (SIZE, variables.fresh),
                 (FLAG, partial(variables.fresh, True)),
                 (SET, variables.set),
@@ -100,12 +100,14 @@ class Generaliser:
     def qualifiers(self, formula: Term) -> list[Qualifier]:
         """One for each variable as the value. Alike formulas give the very same objects."""
         originals = self._canonical_order(formula)
-        if len(originals) > self.MOST_VARIABLES:
+        if len(originals) > self.MAX_VARIABLES:
             return []
         renaming = {old: self._pool[_kind(old)][index] for index, old in enumerate(originals)}
         pattern = substitute(formula, renaming)
-        plain = ORDERED if any(each.is_set or ELEMENT in each.facet for each in originals) else SIZE
-        kinds = tuple([old.facet or _kind(old).replace(SIZE, plain) for old in originals])
+        plain = (
+            ORDERED if any(each.is_set or ELEMENT in each.measure for each in originals) else SIZE
+        )
+        kinds = tuple([old.measure or _kind(old).replace(SIZE, plain) for old in originals])
         for value in range(len(originals)):
             if (pattern, kinds, value) not in self._made:
                 holes = [

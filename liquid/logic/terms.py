@@ -82,7 +82,7 @@ class Term:
 class Var(Term):
     """A variable. It lies within `low` and `high` by its very type, as a length or a char does."""
 
-    __slots__ = ("number", "sort", "low", "high", "limits", "cases", "facet", "label", "named")
+    __slots__ = ("number", "sort", "low", "high", "limits", "cases", "measure", "label", "named")
 
     __hash__ = object.__hash__  # there is one object for each text, and this is the fast way
 
@@ -98,7 +98,7 @@ class Var(Term):
         self.high = high
         self.limits: tuple[int, int] | None = None  # the machine's, which most proofs do not need
         self.cases: tuple[str, ...] = ()  # the constructors' names, if this is a variant's tag
-        self.facet = ""  # which of the program's measures it is, if any
+        self.measure = ""  # which of the program's measures it is, if any
         self.label = ""  # how a message refers to it: "i", "len a", "a.(i)"
         self.named = False  # whether the label comes from a name that the user chose
 
@@ -133,7 +133,7 @@ class Variables:
     def like(self, model: Var) -> Var:
         copy = self.fresh(model.is_bool, model.low, model.high)
         copy.sort, copy.cases, copy.limits = model.sort, model.cases, model.limits
-        copy.facet = model.facet
+        copy.measure = model.measure
         return copy
 
     def set(self) -> Var:

@@ -79,7 +79,7 @@ class Clients:
         )
         name = typed.Binder("", Arrow("", unit, unit), span)
         function = lambda_of(typed.Binder("", unit, span), body, name.type, span)
-        client = typed.Unknown((mention(name, span),), unit, span)
+        client = typed.Unchecked((mention(name, span),), unit, span)
         site.lets.extend(escape(functor, span))
         local = typed.Let(False, (typed.Binding(typed.PBind(name, ANY), function, span),))
         use = typed.Block((local,), client, unit, span)  # so that no report lists the function

@@ -133,7 +133,7 @@ class Project:
         names = [
             name for name in program.exported if not name.startswith(paths) and name not in used
         ]
-        items = [e for e in program.items if numbers.isdisjoint(e.awaited[:1])]
+        items = [e for e in program.items if numbers.isdisjoint(e.enclosing_functors[:1])]
         return replaced(
             program,
             items=tuple([each for each in items if each.bindings[0].span not in used.values()]),
@@ -147,7 +147,7 @@ class Project:
         module: Module,
         program: typed.Program,
         functors: Sequence[Functor],
-        awaited: tuple[int, ...],
+        enclosing_functors: tuple[int, ...],
     ) -> typed.Program:
         """Ends a file with unchecked code, which applies functors of its module to anything."""
         if not (functors and (file := self._closed.get(module))):
@@ -160,7 +160,10 @@ class Project:
         )
         return replaced(
             program,
-            items=(*program.items, *[replaced(each, awaited=awaited) for each in site.lets]),
+            items=(
+                *program.items,
+                *[replaced(each, enclosing_functors=enclosing_functors) for each in site.lets],
+            ),
             unsupported=_distinct(unsupported),
             measures=measures,
             invariants=invariants,
@@ -260,20 +263,20 @@ class _Exports:
         self.kept: list[str] = []  # the other functors
 
     def of(
-        self, module: Module | Functor, site: Site, awaited: tuple[int, ...] = ()
+        self, module: Module | Functor, site: Site, enclosing_functors: tuple[int, ...] = ()
     ) -> Iterator[tuple[str, Binder | Restricted]]:
         if isinstance(module, Functor):
-            yield from self._of_functor(module, site, awaited)
+            yield from self._of_functor(module, site, enclosing_functors)
             return
         for (namespace, name), entry in module.entries.items():
             if isinstance(entry, Module | Functor):
-                yield from self.of(entry, site.inside(name), awaited)
+                yield from self.of(entry, site.inside(name), enclosing_functors)
             elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
                 yield qualified(site.path, name), entry
             elif isinstance(entry, Restricted) and (fallible := self._left_to_clients(entry)):
                 path = qualified(site.path, name)
                 self.primitives[path] = fallible
-                yield path, _defined(path, entry, fallible.span, site, awaited)
+                yield path, _defined(path, entry, fallible.span, site, enclosing_functors)
             elif isinstance(entry, Restricted) or (
                 isinstance(entry, External) and not entry.declared
             ):
@@ -288,28 +291,33 @@ class _Exports:
         return found if found and own and (self._public or not found.used) else None
 
     def _of_functor(
-        self, functor: Functor, site: Site, awaited: tuple[int, ...]
+        self, functor: Functor, site: Site, enclosing_functors: tuple[int, ...]
     ) -> Iterator[tuple[str, Binder | Restricted]]:
         code, name = functor.code, ".".join(site.path)
         if code.body and code.applied and not self._public:
             self.kept.append(name)
         elif code.body or functor.sealed:
             first = len(site.lets)
-            if code.body and not awaited:
+            if code.body and not enclosing_functors:
                 self.offers.append(_Offer(name, code, first))
-            result, awaited = self._structures.apply_to_unknown(functor, site), (*awaited, first)
-            site.lets[first:] = [replaced(each, awaited=awaited) for each in site.lets[first:]]
-            yield from self.of(result, site, awaited)
+            result, enclosing_functors = (
+                self._structures.apply_to_unknown(functor, site),
+                (*enclosing_functors, first),
+            )
+            site.lets[first:] = [
+                replaced(each, enclosing_functors=enclosing_functors) for each in site.lets[first:]
+            ]
+            yield from self.of(result, site, enclosing_functors)
 
 
 def _defined(
-    name: str, value: Restricted, span: Span, site: Site, awaited: tuple[int, ...]
+    name: str, value: Restricted, span: Span, site: Site, enclosing_functors: tuple[int, ...]
 ) -> Binder:
     """`let name = value`, which gives the check of a primitive a place in the program."""
     binder = Binder(name, value.type, span, value.quantified)
     use = typed.Variable(value.target, value.instance, value.type, span)
     binding = typed.Binding(typed.PBind(binder, typed.PAny()), use, span)
-    site.lets.append(typed.Let(False, (binding,), awaited))
+    site.lets.append(typed.Let(False, (binding,), enclosing_functors))
     return binder
 
 

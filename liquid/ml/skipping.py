@@ -56,7 +56,7 @@ def skip_item(item: tree.Item, scope: Scope, path: tree.Path) -> tuple[list[type
     _leave_open(_doubt(item.span), uses)
     binders = [entry for entry in entries.values() if isinstance(entry, Binder)]
     patterns: list[typed.Pattern] = [typed.PBind(binder, ANY) for binder in binders]
-    return [_unknown(pattern, uses, item.span) for pattern in patterns or [ANY]], entries
+    return [_unchecked(pattern, uses, item.span) for pattern in patterns or [ANY]], entries
 
 
 def skipped_names(
@@ -103,7 +103,7 @@ def _may_derive(types: tree.Types, item: tree.Derived, key: Key) -> bool:
     return any(each.name.lower() in (name, bare) for each in members)
 
 
-def skip_expression(expr: tree.Expr, expected: Type, scope: Scope) -> typed.Unknown | None:
+def skip_expression(expr: tree.Expr, expected: Type, scope: Scope) -> typed.Unchecked | None:
     """None if more must go with it: a function is generalised and may be recursive, an operator
     may not evaluate its operands, and a functor is handed over at the level of modules."""
     if isinstance(expr, tree.Fun | tree.Function):
@@ -119,7 +119,7 @@ def skip_expression(expr: tree.Expr, expected: Type, scope: Scope) -> typed.Unkn
     named = scope.variables.names if scope.variables else {}
     for type in (expected, *[named[name] for name in named if f"'{name}" in expr.span.text]):
         cast_doubt(doubt, type)
-    return typed.Unknown(uses, expected, expr.span)
+    return typed.Unchecked(uses, expected, expr.span)
 
 
 def _doubt(span: Span) -> Doubt:
@@ -135,7 +135,7 @@ def _leave_open(doubt: Doubt, uses: Iterable[typed.Variable]) -> None:
 def escape(module: Module | Functor, span: Span, runs: bool = True) -> list[typed.Let]:
     """Hands the values of a module to code that is not checked."""
     uses = _variables(_Mentions().in_module(module), span)
-    return [_unknown(ANY, uses, span, runs)] if uses else []
+    return [_unchecked(ANY, uses, span, runs)] if uses else []
 
 
 def in_doubt(module: Module, included: Entries) -> Module:
@@ -160,15 +160,15 @@ def functors_of(module: Module | Functor) -> list[Functor]:
 
 def unchecked_code(span: Span) -> typed.Let:
     """It is given nothing, but may write or call all that escaped before."""
-    return _unknown(ANY, (), span)
+    return _unchecked(ANY, (), span)
 
 
-def unknown_client(name: str, module: Module, span: Span) -> tuple[typed.Unknown, list[Functor]]:
+def unknown_client(name: str, module: Module, span: Span) -> tuple[typed.Unchecked, list[Functor]]:
     """What the unchecked code at `span` may do with the module that it knows by this name, and
     which functors it may apply."""
     mentions = _Mentions()
     uses = _variables(mentions.in_text(span, Scope({(MODULE, name): module})), span)
-    return typed.Unknown(uses, Con(UNIT), span), mentions.functors
+    return typed.Unchecked(uses, Con(UNIT), span), mentions.functors
 
 
 def _anything(name: str, span: Span) -> Binder:
@@ -180,11 +180,13 @@ def _variables(binders: Iterable[Binder], span: Span) -> tuple[typed.Variable, .
     return tuple(mention(binder, span) for binder in dict.fromkeys(binders))
 
 
-def _unknown(
+def _unchecked(
     pattern: typed.Pattern, uses: tuple[typed.Variable, ...], span: Span, runs: bool = True
 ) -> typed.Let:
     type = pattern.binder.type if isinstance(pattern, typed.PBind) else Con(UNIT)
-    return typed.Let(False, (typed.Binding(pattern, typed.Unknown(uses, type, span, runs), span),))
+    return typed.Let(
+        False, (typed.Binding(pattern, typed.Unchecked(uses, type, span, runs), span),)
+    )
 
 
 class _Mentions:

@@ -76,5 +76,5 @@ def _rebuilt(alias: Narrowed, level: int, span: Span) -> typed.Expr:
             arms.append(typed.Arm(typed.PTag(case, patterns[0] if args else None), None, tag))
     if len(arms) == 1 and not alias.cases[0][1]:
         return arms[0].body
-    arms.append(typed.Arm(ANY, None, typed.Unknown((), type, span)))
+    arms.append(typed.Arm(ANY, None, typed.Unchecked((), type, span)))
     return typed.Match(mention(alias, span), tuple(arms), (), type, span)

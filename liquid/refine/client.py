@@ -50,10 +50,10 @@ def check_instances(rules: Bindings, entries: Sequence[Entry]) -> None:
         pair for e in entries for pair in zip(e.binder.quantified, _instance(e), strict=True)
     ]
     rules.calls.unfaithful = unfaithful = unfaithful_variables([*program.instances, *narrowed])
-    check_invariants(program, [each.type for each in entries], unfaithful, rules.templates.laws)
+    check_invariants(program, [each.type for each in entries], unfaithful, rules.templates.axioms)
 
 
-class Outside:
+class MostGeneralClient:
     """`sealed` are the abstract types whose values a caller can only have been given."""
 
     def __init__(self, rules: Bindings, entries: Sequence[Entry], sealed: Sealed) -> None:
@@ -80,7 +80,7 @@ class Outside:
             self._collect(entry, state)
         else:
             state, value = self._use(entry, state)
-            self._rules.subtyping.conform(state.context, value, self._type(entry.type))
+            self._rules.subtyping.check(state.context, value, self._type(entry.type))
 
     def _collect(self, entry: Entry, state: State) -> None:
         """What a function with a `val` returns is among an abstract type's values."""
@@ -103,10 +103,10 @@ class Outside:
             inferred = value.inferred if isinstance(value, Specified) else value
             context, value = subtyping.apply(context, inferred, params.items, blame)
             type = ml.result_after(type, len(params.items))
-        subtyping.conform(context, value, self._type(type), blame)
+        subtyping.check(context, value, self._type(type), blame)
 
     def _use(self, entry: Entry, state: State) -> tuple[State, Value]:
-        trusted = self._rules.model.ordered_entries
+        trusted = self._rules.encoding.ordered_entries
         ordered = frozenset(ml.free_variables(entry.type) if trusted else ())
         state = state.but(setting=Setting(state.setting.region, ordered, None))
         use = core.Use(entry.binder, _instance(entry), entry.type)
@@ -138,7 +138,7 @@ class Outside:
         decl = con.decl
         if decl not in self._shared:
             assert self._site
-            self._shared[decl] = self._templates.value(Con(decl, decl.params), self._site)
+            self._shared[decl] = self._templates.fresh(Con(decl, decl.params), self._site)
             if decl.private:
                 self._look_inside(decl, self._site.context)
         instances = dict(zip(decl.params, map(self._type, con.args), strict=True))
@@ -154,13 +154,13 @@ class Outside:
         context, value, _ = subtyping.unpack(context, self._shared[decl])
         plain = self._templates.unrefined(Con(decl, decl.params))
         if not (decl.fields and isinstance(value, Tuple) and isinstance(plain.shape, Tuple)):
-            subtyping.conform(context, value, plain)
+            subtyping.check(context, value, plain)
             return
         for part, wanted in zip(value.items, plain.shape.items, strict=True):
             if isinstance(part, Cell) and isinstance(wanted, Cell):
                 subtyping.subtype(context, part.content, wanted.content)
             else:
-                subtyping.conform(context, part, Refined(plain.binders, (), wanted))
+                subtyping.check(context, part, Refined(plain.binders, (), wanted))
 
     def _untracked(self, type: Type) -> Iterator[Type]:
         """The parts of a type that a client can get at, and that `_type` does not follow."""

@@ -28,7 +28,7 @@ class _Everything(Container[Operation]):
 EVERY_OPERATION: Container[Operation] = _Everything()
 
 
-class Model(Record):
+class Encoding(Record):
     """Unless it is `ideal`, integers and lengths are bounded, and an operation that may overflow
     is either among those `wrapping` or taken to be exact, with a goal that says that it fits."""
 
@@ -41,7 +41,7 @@ class Model(Record):
     doubted: Collection[Check] = ()
     # Whether templates also relate a node to those below it, an element to its index and a
     # record's cells to each other, and every function that can be a measure is one.
-    deep: bool = False
+    relational: bool = False
     # It is deep only for the printed types, which a measure that nobody asked for, or the order of
     # a literal's constants, would fill with accidents.
     for_show: bool = False
@@ -54,5 +54,5 @@ class Model(Record):
     def doubts_specs(self) -> bool:
         return any(check.kind == "spec" for check in self.doubted)
 
-    def but(self, **changes: Any) -> Model:
+    def but(self, **changes: Any) -> Encoding:
         return replaced(self, **changes)

@@ -10,7 +10,7 @@ from liquid.logic import sets, terms
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Term
 from liquid.refine.data.measures import has_constructor, measure_named
-from liquid.refine.data.tracked import Facets
+from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.types import Cell, Data, Recursive, Scalar, Tuple, Value
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
@@ -138,9 +138,9 @@ class Translator:
 class Refinement(Translator):
     """The predicate of a refinement type, whose names are values. The library's has no `facets`."""
 
-    def __init__(self, lookup: Lookup, facets: Facets | None) -> None:
+    def __init__(self, lookup: Lookup, measures: TrackedMeasures | None) -> None:
         self._lookup = lookup
-        self._facets = facets
+        self._measures = measures
         self.measured: list[tuple[Data | Recursive, str, Formula]] = []
 
     def sort_of_scalar(self, formula: Formula) -> Sort | None:
@@ -151,26 +151,26 @@ class Refinement(Translator):
         return self._scalar(formula).term
 
     def sort_of_measure(self, operand: Formula, function: str, whole: Formula) -> Sort | None:
-        value, facet = self._facet(operand, function, whole)
-        term = value.measures[facet]
-        return None if facet[0] == ELEMENT else _sort(term)
+        value, measure = self._measure(operand, function, whole)
+        term = value.measures[measure]
+        return None if measure[0] == ELEMENT else _sort(term)
 
     def measure(self, operand: Formula, function: str, whole: Formula, sort: Sort) -> Term:
-        value, facet = self._facet(operand, function, whole)
-        self.measured.append((value, facet, whole))
-        return coerced(value.measures[facet], sort, whole)
+        value, measure = self._measure(operand, function, whole)
+        self.measured.append((value, measure, whole))
+        return coerced(value.measures[measure], sort, whole)
 
-    def _facet(
+    def _measure(
         self, operand: Formula, function: str, whole: Formula
     ) -> tuple[Data | Recursive, str]:
-        facets, built_in = self._facets, measure_named(function)
-        if not (facets.meanings(function) if facets else built_in):
-            raise InputError(facets.complaint(function) if facets else function, whole.span)
+        measures, built_in = self._measures, measure_named(function)
+        if not (measures.meanings(function) if measures else built_in):
+            raise InputError(measures.complaint(function) if measures else function, whole.span)
         value = self._value(operand)
         if isinstance(value, Data | Recursive):
-            facet = facets.named(function, value.decl) if facets else built_in
-            if facet and facet in value.measures:
-                return value, facet
+            measure = measures.named(function, value.decl) if measures else built_in
+            if measure and measure in value.measures:
+                return value, measure
         raise self.misfit(operand, value, f"has no `{built_in or function}`")
 
     def misfit(self, formula: Formula, value: Value, complaint: str) -> InputError:
@@ -179,7 +179,7 @@ class Refinement(Translator):
     def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term:
         value = self._value(operand)
         if isinstance(value, Data | Recursive):
-            own = self._facets.named(f"is_{name}", value.decl) if self._facets else None
+            own = self._measures.named(f"is_{name}", value.decl) if self._measures else None
             if own:  # the program's measure of that name hides the test
                 if not value.measures[own].is_bool:
                     raise error(whole, "is named like a constructor's test, but is not a boolean")

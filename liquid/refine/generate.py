@@ -15,14 +15,14 @@ from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Var
-from liquid.refine.client import Entry, Outside, check_instances
-from liquid.refine.data.axioms import Laws
-from liquid.refine.data.tracked import Facets
-from liquid.refine.encoding import Model, Operation
+from liquid.refine.client import Entry, MostGeneralClient, check_instances
+from liquid.refine.data.axioms import MeasureAxioms
+from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.encoding import Encoding, Operation
 from liquid.refine.hints import declared_qualifiers
 from liquid.refine.rules.bindings import Bindings
 from liquid.refine.rules.calls import Overloaded
-from liquid.refine.rules.watching import Sightings, Watching
+from liquid.refine.rules.watching import RecordedValues, Watching
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
 from liquid.syntax.formulas import Call
@@ -31,7 +31,7 @@ from liquid.typed.walk import nodes
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
 # graph, so that the work for each does not grow with the file.
-MOST_RELATED = 32
+MAX_RELATED = 32
 
 
 class File(Record):
@@ -56,12 +56,12 @@ class Constraints(Record):
     functions: dict[Binder, list[Inferred]]  # each version of each named function, local ones too
     regions: list[Region]
     declared: list[Qualifier]  # what the program's `val`s say, so that inference can arrive at it
-    facets: Facets
-    laws: Laws
+    measures: TrackedMeasures
+    axioms: MeasureAxioms
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     wrapped: dict[Var, Goal]  # the results of the others, each with that claim
     limits: list[Goal]  # what checks need only on a real machine
-    sightings: Sightings  # of what the model watches
+    recorded: RecordedValues  # of what the model watches
     bodies: dict[core.Lambda, list[Context]]  # where each version of each function starts
 
 
@@ -69,7 +69,7 @@ def generate(
     program: core.Program,
     files: Sequence[File],
     sealed: Sealed,
-    model: Model,
+    encoding: Encoding,
     specs: dict[Binder, Check],
     wanted: Sequence[Binder] = (),
     pinned: Collection[str] = (),
@@ -79,13 +79,16 @@ def generate(
     and keeps it the same from one model to the next."""
     system = System()
     mentioned_measures = {*pinned, *_measures_mentioned(program)}
-    facets = Facets(
-        program.measures, mentioned_measures, model.deep and not model.for_show, model.huge_runs
+    measures = TrackedMeasures(
+        program.measures,
+        mentioned_measures,
+        encoding.relational and not encoding.for_show,
+        encoding.huge_runs,
     )
-    rules = (Watching if model.watched else Bindings)(program, system, model, facets, specs)
-    rules.templates.laws.validate()
+    rules = (Watching if encoding.watched else Bindings)(program, system, encoding, measures, specs)
+    rules.templates.axioms.validate()
     check_instances(rules, [entry for file in files for entry in file.entries])
-    if model.deep and not wanted:  # a type that is shown has to stand on its own
+    if encoding.relational and not wanted:  # a type that is shown has to stand on its own
         entries = [entry.binder for file in files for entry in file.entries]
         rules.expectations.called_only = called_only(program).difference(entries)
         groups = companions(program, entries, [file.definitions for file in files])
@@ -101,10 +104,10 @@ def generate(
     shown = set(wanted)
     defined_in: dict[Binder, Context] = {}
     runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
-    outside = Outside(rules, [entry for file in files for entry in file.entries], sealed)
+    client = MostGeneralClient(rules, [entry for file in files for entry in file.entries], sealed)
     everywhere = Region("the invariant of an abstract type")
-    everywhere.related = [*regions.values()][:MOST_RELATED]
-    outside.place(
+    everywhere.related = [*regions.values()][:MAX_RELATED]
+    client.place(
         State(context, None, {}, {}, {}, Setting(everywhere, frozenset(), None)), everywhere
     )
     for file in files:
@@ -116,7 +119,9 @@ def generate(
         # A functor's body may never run, or run again, so it is a branch off the top level.
         ends: dict[tuple[int, ...], State] = {(): state}
         for definition in file.definitions:
-            state = ends.get(definition.awaited) or _around(definition.awaited, ends).but(heap={})
+            state = ends.get(definition.enclosing_functors) or _around(
+                definition.enclosing_functors, ends
+            ).but(heap={})
             nearby = [program.definitions[index] for index in related[definition]]
             regions[definition].related = [regions[each] for each in nearby]
             visible = [binder for each in nearby if each in linked for binder in _binders(each)]
@@ -127,24 +132,24 @@ def generate(
             heap = {} if definition in file.resumed else state.heap
             state = State(state.context, scope, {}, heap, {}, setting)
             with rules.at(origins.LET, definition.span):
-                state = ends[definition.awaited] = _define(rules, definition, state)
+                state = ends[definition.enclosing_functors] = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):
                     rules.values[binder] = rules.containers.generalised(value, binder.type, state)
             defined_in.update(dict.fromkeys(_binders(definition), state.context))
             always.update({each.name: each for each in _binders(definition) if each.name in pinned})
-        homes = {b: each.awaited for each in file.definitions for b in _binders(each)}
+        homes = {b: each.enclosing_functors for each in file.definitions for b in _binders(each)}
         state = ends[()]
         runs[file] = start, state.context
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
-            outside.place(state, everywhere)
+            client.place(state, everywhere)
         for entry in file.entries:
             with rules.at(origins.ENTRY, entry.binder.span, entry.binder.name):
-                outside.expose(entry, ends[homes.get(entry.binder, ())])
+                client.expose(entry, ends[homes.get(entry.binder, ())])
         for entry in file.others:
             state = ends[homes.get(entry.binder, ())]
-            if entry.binder in shown and facets.selected_by(entry.binder):
-                outside.expose(entry, state)  # its calls bypass its type, which would be `false`
+            if entry.binder in shown and measures.selected_by(entry.binder):
+                client.expose(entry, state)  # its calls bypass its type, which would be `false`
     values = {each: Inferred(_any_version(rules, each), defined_in[each]) for each in wanted}
     functions = {
         binder: [Inferred(value, state.context) for state, value in versions]
@@ -159,18 +164,18 @@ def generate(
         functions,
         [*regions.values()],
         declared_qualifiers(rules.declared_types, system.variables),
-        facets,
-        rules.templates.laws,
+        measures,
+        rules.templates.axioms,
         rules.arithmetic.overflows,
         rules.arithmetic.wrapped_results,
         rules.arithmetic.limits,
-        rules.sightings if isinstance(rules, Watching) else {},
+        rules.recorded if isinstance(rules, Watching) else {},
         rules.bodies,
     )
 
 
-def _around(awaited: tuple[int, ...], ends: dict[tuple[int, ...], State]) -> State:
-    return ends.get(awaited) or _around(awaited[:-1], ends)
+def _around(enclosing_functors: tuple[int, ...], ends: dict[tuple[int, ...], State]) -> State:
+    return ends.get(enclosing_functors) or _around(enclosing_functors[:-1], ends)
 
 
 def _measures_mentioned(program: core.Program) -> set[str]:
@@ -240,9 +245,9 @@ def _related(definitions: Sequence[core.Definition]) -> list[list[int]]:
     for index, used in enumerate(uses):
         found = list(dict.fromkeys([index, *used]))
         for near in found:
-            if len(found) >= MOST_RELATED:
+            if len(found) >= MAX_RELATED:
                 break
-            others = [*islice(uses[near], MOST_RELATED), *islice(users[near], MOST_RELATED)]
+            others = [*islice(uses[near], MAX_RELATED), *islice(users[near], MAX_RELATED)]
             found += [other for other in dict.fromkeys(others) if other not in found]
         related.append(found)
     return related

@@ -10,7 +10,7 @@ from liquid.refine.templates import field_names
 from liquid.refine.types import Data, Refined, facts_within, leaves, subjects, types_within
 from liquid.typed.types import Constructor
 
-MOST_FREE = 2  # a fact of a node that relates more fields is tried only of those very fields
+MAX_FREE = 2  # a fact of a node that relates more fields is tried only of those very fields
 
 
 def declared_qualifiers(types: Sequence[Refined], variables: Variables) -> list[Qualifier]:
@@ -20,13 +20,13 @@ def declared_qualifiers(types: Sequence[Refined], variables: Variables) -> list[
     pool: dict[tuple[str, str], Var] = {}
     for head, slot in (node for type in types for node in _nodes(type)):
         homes = {
-            term: (subject.name, ORDERED if facet[0] == "'" else facet)
+            term: (subject.name, ORDERED if measure[0] == "'" else measure)
             for subject in subjects(slot.shape, field_names(head))
-            for facet, term in subject.facets.items()
+            for measure, term in subject.measures.items()
         }
         for fact in slot.facts:
             if fact.variables <= homes.keys():
-                of_nodes.update([fact] if len(fact.variables) > MOST_FREE else ())
+                of_nodes.update([fact] if len(fact.variables) > MAX_FREE else ())
                 renaming = {
                     each: pool.setdefault(homes[each], variables.like(each))
                     for each in sorted(fact.variables, key=homes.__getitem__)

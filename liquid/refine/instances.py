@@ -14,8 +14,8 @@ from liquid.refine.types import (
     Scalar,
     Tuple,
     Value,
+    int_embedding,
     leaves,
-    principal,
 )
 from liquid.typed.types import INVARIANT, TypeVar
 
@@ -56,7 +56,7 @@ class Instantiation(Rewrite):
                 facts += copy.facts(instance)
                 if isinstance(leaf.term, Var) and leaf.term in type.binders:
                     binders.remove(leaf.term)
-                    self._renaming[leaf.term] = principal(self._copies[leaf])
+                    self._renaming[leaf.term] = int_embedding(self._copies[leaf])
         return Refined(tuple(binders), (*facts, *self.facts(type)), self.value(type.shape))
 
     def value(self, value: Value) -> Value:

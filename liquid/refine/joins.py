@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from liquid.core.analysis.effects import Effect
-from liquid.logic.horn import RECURSION, Application, Context
+from liquid.logic.horn import RECURSION, Context, KApp
 from liquid.logic.terms import Term, Var, choose, conjoin, disjoin, equal, negate
 from liquid.refine.heap import glimpses
-from liquid.refine.state import MOST_CELLS, Known, Outcome, State, Unreachable
+from liquid.refine.state import MAX_CELLS, Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import Cell, Data, Scalar, Tuple, Value, label, principal
+from liquid.refine.types import Cell, Data, Scalar, Tuple, Value, int_embedding, label
 from liquid.typed.tree import Binder, Names
 from liquid.typed.types import BOOL, INT64, Con, Product, Type, representation
 
 # Beyond this many paths, a chain of conditionals is larger than an unknown's definition.
-MOST_CHOICES = 6
+MAX_CHOICES = 6
 LONGEST_TERM = 80  # in characters of SMT-LIB
 
 
@@ -54,9 +54,9 @@ class Joins:
         else:
             types = Product((type, *[place.type for place in places]))
             names = (name, *[place.name for place in places])
-            template = self.templates.value(types, fork.site(role), names, always=True)
+            template = self.templates.fresh(types, fork.site(role), names, always=True)
             for end, row in zip(ends, rows, strict=True):
-                self.subtyping.conform(end, row, template)
+                self.subtyping.check(end, row, template)
             context, merged, _ = self.subtyping.unpack(fork.context, template)
         assert isinstance(merged, Tuple)
         value, *contents = merged.items
@@ -117,7 +117,7 @@ class Invariant:
         nearby: Sequence[Value] = (),
     ) -> None:
         self._subtyping = joins.subtyping
-        self._entry = entry.forgetting(effects)
+        self._entry = entry.havoc(effects)
         self._refs = {ref: known for ref, known in entry.refs.items() if ref in effects}
         lost = [
             (cell, known)
@@ -126,7 +126,7 @@ class Invariant:
             and cell not in self._entry.heap
             and isinstance(known.value, Scalar)
         ]
-        self._cells = dict(lost[-MOST_CELLS:])
+        self._cells = dict(lost[-MAX_CELLS:])
         variables: list[Binder | Known] = [*counter, *self._refs.values(), *self._cells.values()]
         # After the last turn the counter may be past max_int, so its type is one with no bounds.
         types = Product(
@@ -135,7 +135,7 @@ class Invariant:
         names = tuple([each.name for each in variables])
         self._template = None
         if self._refs or self._cells:
-            self._template = joins.templates.value(types, entry.site(RECURSION, nearby), names)
+            self._template = joins.templates.fresh(types, entry.site(RECURSION, nearby), names)
 
     def establish(self, state: State, counter: Sequence[Value] = ()) -> None:
         if self._template is None:
@@ -147,7 +147,7 @@ class Invariant:
             else:
                 context, content, _ = self._subtyping.unpack(context, cell.content)
             row.append(content)
-        self._subtyping.conform(context, Tuple(tuple(row)), self._template)
+        self._subtyping.check(context, Tuple(tuple(row)), self._template)
 
     def assume(self, counter: Sequence[Value] = (), context: Context | None = None) -> State:
         """The state at the loop's head, when the counter has this value."""
@@ -161,7 +161,7 @@ class Invariant:
         assert isinstance(row, Tuple)
         contents = iter(row.items)
         for given in counter:
-            context = context.assume(equal(principal(given), principal(next(contents))))
+            context = context.assume(equal(int_embedding(given), int_embedding(next(contents))))
         refs = {ref: _holding(known, next(contents)) for ref, known in self._refs.items()}
         heap = dict(state.heap)
         for cell, known in self._cells.items():  # the cell's own type holds of it as well
@@ -186,12 +186,12 @@ def _holding(place: Known, value: Value) -> Known:
 
 def _choice(fork: Context, ends: list[Context], rows: list[Value]) -> tuple[Context, Value] | None:
     """Paths that learn nothing but their conditions exclude each other, so they need no unknown."""
-    if len(ends) > MOST_CHOICES:
+    if len(ends) > MAX_CHOICES:
         return None
     guards = []
     for end in ends:
         steps = end.beyond(fork)
-        if any(step.binds or isinstance(step.fact, Application) for step in steps):
+        if any(step.binds or isinstance(step.fact, KApp) for step in steps):
             return None
         guards.append(conjoin([step.fact for step in steps]))
     merged: Value | None = rows[-1]

@@ -8,14 +8,14 @@ from itertools import islice, product
 from liquid.base.diagnostics import InputError
 from liquid.logic.qualifiers import FLAG, ORDERED, SET, SIZE, Hole, Qualifier
 from liquid.logic.terms import Term, Var, Variables, equal, number
-from liquid.refine.data.tracked import Facets
+from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.formulas import Sort, Translator, error
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula, QualifierDecl
 from liquid.typed.walk import nodes
 
-MOST_PLACEHOLDERS = 6
-MOST_ALTERNATIVES = 10_000
+MAX_PLACEHOLDERS = 6
+MAX_ALTERNATIVES = 10_000
 _SORTS = {"int": "int", "char": "int", "bool": "bool"}
 _EACH = "each"  # one integer measure of the program, the same throughout the qualifier
 _WILDCARDS = {"size": {SIZE: "int"}, "set": {SET: "set"}}  # each stands for many measures
@@ -26,21 +26,21 @@ class UnknownName(InputError):
 
 
 def compile_qualifier(
-    decl: QualifierDecl, constants: Sequence[int], variables: Variables, facets: Facets
+    decl: QualifierDecl, constants: Sequence[int], variables: Variables, measures: TrackedMeasures
 ) -> list[Qualifier]:
     """One qualifier for each way of making the declaration's choices."""
-    bodies = list(islice(_alternatives(decl.body, constants), MOST_ALTERNATIVES + 1))
-    if len(bodies) > MOST_ALTERNATIVES:
-        raise InputError(f"this qualifier has more than {MOST_ALTERNATIVES} variants", decl.span)
+    bodies = list(islice(_alternatives(decl.body, constants), MAX_ALTERNATIVES + 1))
+    if len(bodies) > MAX_ALTERNATIVES:
+        raise InputError(f"this qualifier has more than {MAX_ALTERNATIVES} variants", decl.span)
     varies = any(isinstance(each, syntax.Call) and each.function == _EACH for each in nodes(decl))
-    sizes = facets.sizes if varies and not facets.meanings(_EACH) else [""]
-    patterns = [_Pattern(decl, variables, facets, size) for size in sizes]
+    sizes = measures.sizes if varies and not measures.meanings(_EACH) else [""]
+    patterns = [_Pattern(decl, variables, measures, size) for size in sizes]
     return [pattern.qualifier(body) for pattern in patterns for body in bodies]
 
 
 def _alternatives(formula: Formula, constants: Sequence[int]) -> Iterator[Formula]:
     def each(*parts: Formula) -> Iterator[tuple[Formula, ...]]:
-        return product(*[islice(_alternatives(p, constants), MOST_ALTERNATIVES + 1) for p in parts])
+        return product(*[islice(_alternatives(p, constants), MAX_ALTERNATIVES + 1) for p in parts])
 
     span = formula.span
     match formula:
@@ -72,10 +72,10 @@ class _Pattern(Translator):
     """A name or placeholder has whatever sort its place in the formula asks for."""
 
     def __init__(
-        self, decl: QualifierDecl, variables: Variables, facets: Facets, size: str
+        self, decl: QualifierDecl, variables: Variables, measures: TrackedMeasures, size: str
     ) -> None:
         self._size = size
-        self._facets = facets
+        self._measures = measures
         self._decl = decl
         self._supply = variables
         self._variables: dict[tuple[_Key, str], Var] = {}
@@ -84,12 +84,14 @@ class _Pattern(Translator):
     def qualifier(self, body: Formula) -> Qualifier:
         self._holes = {}
         formula = self.term(body, "bool")
-        if len(self._holes) > MOST_PLACEHOLDERS + 1:
-            message = f"this qualifier has more than {MOST_PLACEHOLDERS} placeholders and names"
+        if len(self._holes) > MAX_PLACEHOLDERS + 1:
+            message = f"this qualifier has more than {MAX_PLACEHOLDERS} placeholders and names"
             raise InputError(message, self._decl.span)
-        facets = {facet for hole in self._holes.values() for facet in hole}
+        measures = {measure for hole in self._holes.values() for measure in hole}
         sets = any(each.is_set for each in formula.variables)
-        common = ORDERED if facets == {ORDERED} or sets else "int"  # one integer makes them all so
+        common = (
+            ORDERED if measures == {ORDERED} or sets else "int"
+        )  # one integer makes them all so
         holes = [
             Hole(tuple([(common if f == ORDERED else f, var) for f, var in hole.items()]), *key[:2])
             for key, hole in self._holes.items()
@@ -116,11 +118,11 @@ class _Pattern(Translator):
     def _meanings(self, function: str, whole: Formula) -> dict[str, str]:
         if function == _EACH and self._size:
             return {self._size: "int"}
-        found = self._facets.meanings(function)
+        found = self._measures.meanings(function)
         if function in _WILDCARDS and {*found.values()} <= {*_WILDCARDS[function].values()}:
             return _WILDCARDS[function]
         if not found:
-            raise UnknownName(self._facets.complaint(function), whole.span)
+            raise UnknownName(self._measures.complaint(function), whole.span)
         return found
 
     def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term:
@@ -129,14 +131,14 @@ class _Pattern(Translator):
             raise UnknownName(f"no value has the constructor `{name}`", whole.span)
         return equal(self._hole(operand, "tag"), number(cases.index(name)))
 
-    def _hole(self, formula: Formula, facet: str, sort: Sort = "int") -> Var:
+    def _hole(self, formula: Formula, measure: str, sort: Sort = "int") -> Var:
         key = self._key(formula)
-        if (key, facet) not in self._variables:
+        if (key, measure) not in self._variables:
             supply = self._supply
-            self._variables[key, facet] = (
+            self._variables[key, measure] = (
                 supply.set() if sort == "set" else supply.fresh(sort == "bool")
             )
-        return self._holes.setdefault(key, {}).setdefault(facet, self._variables[key, facet])
+        return self._holes.setdefault(key, {}).setdefault(measure, self._variables[key, measure])
 
     def _key(self, formula: Formula) -> _Key:
         match formula:

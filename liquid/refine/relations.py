@@ -18,8 +18,8 @@ from liquid.refine.types import (
     Scalar,
     Tuple,
     Value,
+    int_embedding,
     leaves,
-    principal,
     subjects,
 )
 
@@ -34,12 +34,12 @@ def match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Va
                 mapping[binder] = (
                     actual.term
                     if binder.is_bool and isinstance(actual, Scalar)
-                    else principal(actual)
+                    else int_embedding(actual)
                 )
             case Tuple(items, fields):
                 assert isinstance(actual, Tuple)
                 pairs += zip(actual.items, items, strict=True)
-                if fields and (bond_of(actual) or bond_of(formal)):
+                if fields and (invariant_of(actual) or invariant_of(formal)):
                     nested.append((actual, formal))
             case Data(_, measures) | Recursive(_, measures):
                 assert isinstance(actual, Data | Recursive)
@@ -80,10 +80,10 @@ def agree(first: Value, second: Value) -> Term:
     )
     return conjoin(
         [
-            equal(term, other.facets[facet])
+            equal(term, other.measures[measure])
             for one, other in pairs
-            if one.facets.keys() == other.facets.keys()
-            for facet, term in one.facets.items()
+            if one.measures.keys() == other.measures.keys()
+            for measure, term in one.measures.items()
         ]
     )
 
@@ -102,7 +102,7 @@ def outline(shape: Value, variables: Variables) -> Value:
 
 
 def variables_of(outline: Value) -> list[Var]:
-    terms = [term for subject in subjects(outline, "") for term in subject.facets.values()]
+    terms = [term for subject in subjects(outline, "") for term in subject.measures.values()]
     return [term for term in terms if isinstance(term, Var)]
 
 
@@ -110,8 +110,8 @@ def cells_of(record: Tuple) -> list[Cell]:
     return [item for item in record.items if isinstance(item, Cell)]
 
 
-def bond_of(record: Tuple) -> Relation | None:
-    return next((cell.bond for cell in cells_of(record)), None)
+def invariant_of(record: Tuple) -> Relation | None:
+    return next((cell.invariant for cell in cells_of(record)), None)
 
 
 def recurrences(shape: Value, family: Family) -> Iterator[Recursive]:

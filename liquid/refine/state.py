@@ -6,16 +6,16 @@ from collections.abc import Collection, Hashable, Sequence
 from functools import cache
 
 from liquid.base.record import Record
-from liquid.core.analysis.effects import Effect, disturbs
+from liquid.core.analysis.effects import Effect, may_write
 from liquid.core.tree import Raise
 from liquid.logic.horn import Context, Region, Subject
 from liquid.logic.terms import FALSE, Term
-from liquid.refine.templates import MOST_SUBJECTS, Site
+from liquid.refine.templates import MAX_SUBJECTS, Site
 from liquid.refine.types import Cell, Refined, Value, subjects
 from liquid.typed.tree import Binder, Names
 from liquid.typed.types import Constructor, Type, TypeVar
 
-MOST_CELLS = 8
+MAX_CELLS = 8
 
 
 class Unreachable(Exception):
@@ -91,17 +91,17 @@ class State(Record):
         scope = Scope(name, value, self.scope)
         return State(self.context, scope, self.refs, self.heap, self.opened, self.setting)
 
-    def forgetting(self, effects: Collection[Effect]) -> State:
+    def havoc(self, effects: Collection[Effect]) -> State:
         if not self.heap or not effects:
             return self
         return self.but(
-            heap={k: v for k, v in self.heap.items() if not disturbs(effects, v.effect)}
+            heap={k: v for k, v in self.heap.items() if not may_write(effects, v.effect)}
         )
 
     def later(self, meanwhile: Collection[Effect]) -> State:
         """The state in which a function made here starts, given what may happen till then."""
         setting = Setting(self.setting.region, self.setting.ordered, None, self.setting.catchers)
-        heap = self.forgetting(meanwhile).heap
+        heap = self.havoc(meanwhile).heap
         return State(self.context, self.scope, {}, heap, self.opened, setting)
 
     def site(self, role: int, nearby: Sequence[Value] = ()) -> Site:
@@ -111,13 +111,13 @@ class State(Record):
         def ambient() -> list[Subject]:
             found = [subject for value in nearby for subject in subjects(value, "")]
             cells = [known for key, known in self.heap.items() if isinstance(key, Cell)]
-            for known in (*self.refs.values(), *cells[-MOST_CELLS:]):
+            for known in (*self.refs.values(), *cells[-MAX_CELLS:]):
                 found += subjects(known.value, known.name)
             scope = self.scope
-            while scope and len(found) < MOST_SUBJECTS:
+            while scope and len(found) < MAX_SUBJECTS:
                 found += subjects(scope.value, scope.name)
                 scope = scope.parent
-            return found[:MOST_SUBJECTS]
+            return found[:MAX_SUBJECTS]
 
         return Site(role, self.context, ambient, self.setting.region)
 

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 
 from liquid.base.source import Span
 from liquid.logic import origins
-from liquid.logic.horn import Application, Check, Clause, Context, Goal, System
+from liquid.logic.horn import Check, Clause, Context, Goal, KApp, System
 from liquid.logic.terms import (
     TRUE,
     Substitution,
@@ -21,14 +21,14 @@ from liquid.logic.terms import (
     negate,
     substitute,
 )
-from liquid.refine.data.axioms import Laws
+from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.measures import has_constructor
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.refine.relations import (
-    bond_of,
     cells_of,
     facts_of,
     has_below,
+    invariant_of,
     match,
     match_terms,
     outline,
@@ -59,9 +59,9 @@ LATEST_FACTS = 8  # a clause is left out if its head is among so many of its own
 
 
 class Subtyping:
-    def __init__(self, system: System, laws: Laws, model: Model) -> None:
-        self._laws = laws
-        self._model = model
+    def __init__(self, system: System, axioms: MeasureAxioms, encoding: Encoding) -> None:
+        self._axioms = axioms
+        self._encoding = encoding
         self._system = system
 
     def require(
@@ -77,20 +77,20 @@ class Subtyping:
         if not check.handled:
             for claim, wording in zip_longest(claims, wordings):
                 self._system.goals.append(Goal(context, claim, check, case, wording, cursor.origin))
-        if not check.exact or check in self._model.doubted:
+        if not check.exact or check in self._encoding.doubted:
             return context
         with cursor.at(origins.PASSED, check.span):
             return context.assume(conjoin(claims))
 
     def derive(self, context: Context, head: Term) -> None:
-        assert isinstance(head, Application)
+        assert isinstance(head, KApp)
         if all(step.fact != head for step in islice(context.ancestry(), LATEST_FACTS)):
             self._system.clauses.append(Clause(context, head, context.cursor.origin))
 
     def establish(self, context: Context, facts: Sequence[Term], blame: Check | None) -> None:
         """Derive those that are unknown, and require the rest."""
         for fact in facts:
-            if isinstance(fact, Application):
+            if isinstance(fact, KApp):
                 self.derive(context, fact)
             else:
                 assert blame, "only a declared type has concrete facts, and it comes with a check"
@@ -111,9 +111,9 @@ class Subtyping:
             return context, type.shape, mapping
         # The copy is what tells this value from any other of the type, in what is known of cells.
         value = Rewrite(mapping).value(type.shape)
-        return self._laws.assume(context, value) if fresh else context, value, mapping
+        return self._axioms.assume(context, value) if fresh else context, value, mapping
 
-    def conform(
+    def check(
         self,
         context: Context,
         value: Value,
@@ -126,7 +126,7 @@ class Subtyping:
         mapping = dict(outer or {})
         nested = match(value, type.shape, mapping)
         after = context
-        if concrete := [fact for fact in type.facts if not isinstance(fact, Application)]:
+        if concrete := [fact for fact in type.facts if not isinstance(fact, KApp)]:
             claims = [substitute(fact, mapping) for fact in concrete]
             if blame:
                 words = [partial(self._reword, f, mapping, type.shape, arguments) for f in concrete]
@@ -136,7 +136,7 @@ class Subtyping:
             else:
                 assert conjoin(claims) is TRUE, "a precondition that may fail comes with a check"
         for fact in type.facts:
-            if isinstance(fact, Application):
+            if isinstance(fact, KApp):
                 self.derive(context, substitute(fact, mapping))
         rewrite = Rewrite(mapping)
         for actual, formal in nested:
@@ -148,7 +148,7 @@ class Subtyping:
     ) -> None:
         if sub is not sup:
             context, value, _ = self.unpack(context, sub)
-            self.conform(context, value, sup, blame)
+            self.check(context, value, sup, blame)
 
     def apply(
         self, context: Context, function: Value, args: Sequence[Value], blame: Check | None = None
@@ -165,7 +165,7 @@ class Subtyping:
             now, args = tuple(args[:count]), args[count:]
             written = type.blame.arguments if type.blame else ()
             check = type.blame or blame
-            context, mapping = self.conform(context, Tuple(now), type.domain, check, None, written)
+            context, mapping = self.check(context, Tuple(now), type.domain, check, None, written)
             if isinstance(function, Function):
                 context, function, _ = self.unpack(context, type.result, mapping)
             else:
@@ -188,8 +188,8 @@ class Subtyping:
             function = Rewrite(mapping).function(declared.shape)
             function.blame = blame
             value = Specified(function, value)
-        doubted = self._model.doubts_specs
-        facts = [fact for fact in declared.facts if isinstance(fact, Application) or not doubted]
+        doubted = self._encoding.doubts_specs
+        facts = [fact for fact in declared.facts if isinstance(fact, KApp) or not doubted]
         return _assume(context, facts, mapping), value
 
     def _reword(
@@ -205,10 +205,10 @@ class Subtyping:
         for param, arg in zip(shape.items if isinstance(shape, Tuple) else (), args, strict=False):
             plain = arg.snippet.replace("'", "").isidentifier()
             for subject in subjects(param, arg.snippet):
-                for facet, binder in subject.facets.items():
+                for measure, binder in subject.measures.items():
                     if not isinstance(binder, Var) or binder not in fact.variables:
                         continue
-                    name, term = describe(facet, subject.name), mapping[binder]
+                    name, term = describe(measure, subject.name), mapping[binder]
                     already = isinstance(term, Var) and term.label == name
                     if (plain or name != subject.name) and not already:
                         worded[binder] = ghost = self._system.variables.like(binder)
@@ -225,7 +225,7 @@ class Subtyping:
                 assert isinstance(params, Tuple)
                 label(params, formal.names, named=True)
                 context, result = self.apply(context, actual, params.items, blame)
-                self.conform(context, result, formal.result, blame, mapping)
+                self.check(context, result, formal.result, blame, mapping)
             case Cell(), Cell():  # Sub-Ref: a cell is read and written
                 content = rewrite.refined(formal.content)
                 self.subtype(context, actual.content, content, blame)
@@ -245,9 +245,9 @@ class Subtyping:
                 for cell in cells_of(actual):
                     context, held, _ = self.unpack(context, cell.content)
                     contents.append(held)
-                bond = bond_of(formal)
-                bonds = bond_of(actual), bond and rewrite.relation(bond)
-                for given, wanted in bonds, bonds[::-1]:
+                invariant = invariant_of(formal)
+                invariants = invariant_of(actual), invariant and rewrite.relation(invariant)
+                for given, wanted in invariants, invariants[::-1]:
                     self._entails(context, Tuple(tuple(contents)), given, wanted, blame)
 
     def _slots(

@@ -11,14 +11,14 @@ from liquid.base.record import Record
 from liquid.core.analysis.structure import INDEX
 from liquid.core.datatypes import Families, Family
 from liquid.core.tree import Program
-from liquid.logic.horn import CELL, Application, Context, Region, Subject, System, Unknown
+from liquid.logic.horn import CELL, Context, KApp, KVar, Region, Subject, System
 from liquid.logic.qualifiers import is_size
 from liquid.logic.terms import Term, Var, conjuncts, substitute
-from liquid.refine.data.axioms import Laws
+from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.measures import fresh_measures
 from liquid.refine.data.nodes import Overlay
-from liquid.refine.data.tracked import Facets
-from liquid.refine.encoding import MAX_INT, MIN_INT, Model
+from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.encoding import MAX_INT, MIN_INT, Encoding
 from liquid.refine.formulas import Lookup, Refinement
 from liquid.refine.relations import cells_of, match_terms, outline, recurrences
 from liquid.refine.rules.growth import Growth
@@ -44,7 +44,7 @@ from liquid.typed.types import Type, TypeDecl, TypeVar, representation
 from liquid.typed.walk import nodes
 
 # An unknown's candidates grow with the square of this, or faster.
-MOST_SUBJECTS = 48
+MAX_SUBJECTS = 48
 _INTEGERS = (ml.INT, ml.INT32, ml.INT64, ml.NATIVEINT)
 _UNTRACKED = (ml.UNIT, ml.FLOAT, ml.EXN)
 
@@ -77,7 +77,7 @@ class _Part(Record):
 class _Layer:
     """One `Refined` in the making. The types nested in it wait until its own binders are known."""
 
-    def __init__(self, parent: _Layer | None, role: int, given: tuple[Unknown, ...]) -> None:
+    def __init__(self, parent: _Layer | None, role: int, given: tuple[KVar, ...]) -> None:
         self.parent = parent
         self.role = role
         self.given = given
@@ -98,23 +98,27 @@ class _Layer:
 
 
 class Templates:
-    def __init__(self, system: System, program: Program, model: Model, facets: Facets) -> None:
-        self.model = model
-        self.growth = None if model.huge_runs else Growth(system.variables)
-        self.deep = model.deep
-        self.for_show = model.for_show
+    def __init__(
+        self, system: System, program: Program, encoding: Encoding, measures: TrackedMeasures
+    ) -> None:
+        self.encoding = encoding
+        self.growth = None if encoding.huge_runs else Growth(system.variables)
+        self.relational = encoding.relational
+        self.for_show = encoding.for_show
         self.system = system
         self.families = Families()
         self.compared = program.compared
-        self.facets = facets
+        self.measures = measures
         said = nodes(tuple([val.spec for val in program.vals]))
         self.described = {
             h for each in said if isinstance(each, typed.SpecNodes) for h in each.cases
         }
-        trusted = () if model.doubts_specs else program.invariants.keys() - program.counterfeited
-        self.laws = Laws(facets, program.invariants, trusted, self._prototype, system.variables)
+        trusted = () if encoding.doubts_specs else program.invariants.keys() - program.cast_types
+        self.axioms = MeasureAxioms(
+            measures, program.invariants, trusted, self._prototype, system.variables
+        )
 
-    def value(self, type: Type, site: Site, name: Names = "v", always: bool = False) -> Refined:
+    def fresh(self, type: Type, site: Site, name: Names = "v", always: bool = False) -> Refined:
         """Unless `always`, a value that has no terms gets no unknown."""
         return _Builder(self, site).top(_Part(type), name, always)
 
@@ -134,9 +138,9 @@ class Templates:
                     part.below.clear()
         return data
 
-    def bond(self, record: Tuple, others: Sequence[Subject], site: Site) -> Relation | None:
+    def invariant(self, record: Tuple, others: Sequence[Subject], site: Site) -> Relation | None:
         """An unknown that relates a record's cells, if several of them have terms."""
-        if not self.deep:
+        if not self.relational:
             return None
         variables = self.system.variables
         cells = [
@@ -153,14 +157,14 @@ class Templates:
         values: Sequence[Subject],
         others: Sequence[Subject],
         site: Site,
-        given: tuple[Unknown, ...] = (),
-    ) -> Application:
+        given: tuple[KVar, ...] = (),
+    ) -> KApp:
         """A new unknown, applied to the subjects' variables."""
-        terms = [term for subject in (*values, *others) for term in subject.facets.values()]
+        terms = [term for subject in (*values, *others) for term in subject.measures.values()]
         params = tuple([term for term in terms if isinstance(term, Var)])
-        number = len(self.system.unknowns)
-        values, others = values[:MOST_SUBJECTS], others[:MOST_SUBJECTS]
-        unknown = Unknown(
+        number = len(self.system.kvars)
+        values, others = values[:MAX_SUBJECTS], others[:MAX_SUBJECTS]
+        kvar = KVar(
             number,
             site.role,
             params,
@@ -173,11 +177,11 @@ class Templates:
             origin=self.system.cursor.origin,
         )
         if self.growth:
-            facets = [facet for each in (*values, *others) for facet in each.facets.items()]
-            numbers = [term for name, term in facets if name != "len" and is_size(name, term)]
-            unknown.hints = self.growth.candidates(numbers)
-        self.system.unknowns.append(unknown)
-        return Application(unknown, params)
+            measures = [measure for each in (*values, *others) for measure in each.measures.items()]
+            numbers = [term for name, term in measures if name != "len" and is_size(name, term)]
+            kvar.hints = self.growth.candidates(numbers)
+        self.system.kvars.append(kvar)
+        return KApp(kvar, params)
 
     def strengthened(self, type: Refined, site: Site) -> Refined:
         """The type with one more fact, its last, which is unknown."""
@@ -204,7 +208,7 @@ class Templates:
         else:
             type = builder.top(_Part(spec), "v", False)
         for refinement in builder.refinements:
-            self.laws.check(refinement)
+            self.axioms.check(refinement)
         return type
 
     def _prototype(self, decl: TypeDecl) -> Value:
@@ -220,7 +224,7 @@ class _Builder:
         self._site = site
         self._root = _Layer(None, site.role if site else 0, ())
         self._root.names = free or {}
-        self._facets = None if free is None else templates.facets
+        self._measures = None if free is None else templates.measures
         self.refinements: list[Refinement] = []
         self.untracked: list[_Part] = []
 
@@ -283,7 +287,7 @@ class _Builder:
         return layer.binders[-1]
 
     def _constructed(self, decl: TypeDecl, args: list[_Part], part: _Part, layer: _Layer) -> Value:
-        if decl is ml.INT and not self._templates.model.ideal:
+        if decl is ml.INT and not self._templates.encoding.ideal:
             layer.binders.append(self._variables.limited(MIN_INT, MAX_INT))
             return Scalar(layer.binders[-1])
         if decl in _INTEGERS or decl is ml.BOOL:
@@ -300,8 +304,10 @@ class _Builder:
         if decl.fields and not family.recursive:
             return self._record(decl, _Part(ml.Con(decl), arguments), layer)
         layout = _head_name(args[-1]) if args else ""
-        own = self._templates.facets.fresh(decl, self._variables)
-        measures = fresh_measures(decl, layout, self._templates.model, self._variables, bool(own))
+        own = self._templates.measures.fresh(decl, self._variables)
+        measures = fresh_measures(
+            decl, layout, self._templates.encoding, self._variables, bool(own)
+        )
         measures |= own
         layer.binders += measures.values()
         if family is part.inside:
@@ -320,14 +326,14 @@ class _Builder:
             else:
                 items.append(self._shape(part.like(field.type), layer))
         record = Tuple(tuple(items), tuple([field.name for field in decl.fields or ()]))
-        if self._site and self._templates.deep and len(cells_of(record)) > 1:
-            layer.nested.append(partial(self._fill_bond, record, layer))
+        if self._site and self._templates.relational and len(cells_of(record)) > 1:
+            layer.nested.append(partial(self._fill_invariant, record, layer))
         return record
 
-    def _fill_bond(self, record: Tuple, layer: _Layer) -> None:
+    def _fill_invariant(self, record: Tuple, layer: _Layer) -> None:
         others = [*layer.subjects, *layer.outer_subjects()]
         site = self._site_for(min(layer.role, CELL))
-        cells_of(record)[0].bond = self._templates.bond(record, others, site)
+        cells_of(record)[0].invariant = self._templates.invariant(record, others, site)
 
     def _fill_cell(self, cell: Cell, part: _Part, parent: _Layer) -> None:
         layer = _Layer(parent, min(parent.role, CELL), ())
@@ -357,7 +363,7 @@ class _Builder:
                     fill(
                         constructor, partial(self._shape, inner.like(ml.Product(constructor.args)))
                     )
-        if self._site and self._templates.deep and not data.family.invariant:
+        if self._site and self._templates.relational and not data.family.invariant:
             self._fill_below(data, data.family, parent.role)
 
     def _fill_below(self, data: Data, family: Family, role: int) -> None:
@@ -366,7 +372,7 @@ class _Builder:
         site = self._site_for(role)
         site = Site(role, site.context, tuple, site.region)
         lower = {key: outline(slot.shape, self._variables) for key, slot in data.slots.items()}
-        shared: dict[Hashable, Unknown] = {}
+        shared: dict[Hashable, KVar] = {}
         for upper, slot in data.slots.items():
             above = _keys(
                 slot.shape, field_names(upper) if isinstance(upper, ml.Constructor) else ""
@@ -374,14 +380,16 @@ class _Builder:
             for position, part in enumerate(recurrences(slot.shape, family)):
                 for key, node in lower.items():
                     below = _keys(node, "")
-                    kinds = [tuple([f for s in side for f in s.facets]) for side in (above, below)]
+                    kinds = [
+                        tuple([f for s in side for f in s.measures]) for side in (above, below)
+                    ]
                     if set(kinds[0]).isdisjoint(kinds[1]):
                         continue
                     if (likeness := (position, *kinds)) not in shared:
-                        shared[likeness] = self._templates.relation(below, above, site).unknown
+                        shared[likeness] = self._templates.relation(below, above, site).kvar
                         shared[likeness].of_elements = True
-                    terms = [term for each in (*below, *above) for term in each.facets.values()]
-                    part.below[key] = Relation(node, (Application(shared[likeness], terms),))
+                    terms = [term for each in (*below, *above) for term in each.measures.values()]
+                    part.below[key] = Relation(node, (KApp(shared[likeness], terms),))
 
     def _fill_function(self, function: Function, part: _Part, parent: _Layer) -> None:
         domain = _Layer(parent, parent.role, ())
@@ -393,7 +401,7 @@ class _Builder:
             part = part.like(arrow.result)
         function.names = tuple(names)
         function.domain = self._finish(domain, Tuple(tuple(params)), function.names, always=True)
-        required = [fact.unknown for fact in function.domain.facts if isinstance(fact, Application)]
+        required = [fact.kvar for fact in function.domain.facts if isinstance(fact, KApp)]
         result = _Layer(domain, parent.role, (*parent.given, *required))
         shape = self._shape(part, result)
         function.result = self._finish(result, shape, always=not isinstance(shape, Function))
@@ -405,7 +413,7 @@ class _Builder:
         if self._site:
             # A list's tail has the length that the list gives it, so no unknown describes that.
             tails = [each.measures for each in leaves(shape) if _is_tail(each)]
-            found = [s for s in subjects(shape, name) if all(s.facets is not m for m in tails)]
+            found = [s for s in subjects(shape, name) if all(s.measures is not m for m in tails)]
             found = self._of_node(layer.head, shape, found) if layer.head else found
             layer.subjects = found[::-1]  # of a function's parameters, the last is the value
             if always or any(self._is_informative(each) for each in leaves(shape)):
@@ -414,8 +422,8 @@ class _Builder:
                 facts.append(
                     fact := self._templates.relation(layer.subjects, others, site, layer.given)
                 )
-                fact.unknown.of_elements = bool(layer.head or layer.array)
-                fact.unknown.declared = layer.head in self._templates.described
+                fact.kvar.of_elements = bool(layer.head or layer.array)
+                fact.kvar.declared = layer.head in self._templates.described
         lookup, index = layer.lookup, None
         if layer.array and layer.refinements and not lookup(INDEX):
             index = self._variables.fresh(False, 0)
@@ -433,20 +441,20 @@ class _Builder:
 
     def _of_node(self, head: ml.Constructor, payload: Value, found: list[Subject]) -> list[Subject]:
         """The measures of a node's parts, and the fields that cache them, are its own business."""
-        if head.owner not in self._templates.facets.of or head.owner is ml.LIST:
+        if head.owner not in self._templates.measures.of or head.owner is ml.LIST:
             return found
         assert isinstance(payload, Tuple)
-        cached = self._templates.facets.cached_fields(head)
+        cached = self._templates.measures.cached_fields(head)
         inner = {
             name
             for index, (name, item) in enumerate(zip(field_names(head), payload.items, strict=True))
             if isinstance(item, Recursive) or index in cached
         }
-        return [Subject(each.name, each.facets, each.name in inner) for each in found]
+        return [Subject(each.name, each.measures, each.name in inner) for each in found]
 
     def _predicate(self, spec: typed.SpecRefined, value: Value, outer: Lookup) -> tuple[Term, ...]:
         refinement = Refinement(
-            lambda name: value if name == spec.name else outer(name), self._facets
+            lambda name: value if name == spec.name else outer(name), self._measures
         )
         self.refinements.append(refinement)
         return conjuncts(refinement.term(spec.predicate, "bool"))
@@ -456,8 +464,10 @@ class _Builder:
     ) -> Relation | None:
         """What ties an array's elements to their indices: the declared facts, or an unknown."""
         tied = [fact for fact in facts if index in fact.variables]
-        sized = any(is_size(*facet) for each in layer.subjects for facet in each.facets.items())
-        if not tied and not (self._site and self._templates.deep and sized):
+        sized = any(
+            is_size(*measure) for each in layer.subjects for measure in each.measures.items()
+        )
+        if not tied and not (self._site and self._templates.relational and sized):
             return None
         index = index or self._variables.fresh(False, 0)
         own = outline(element, self._variables)
@@ -477,7 +487,9 @@ class _Builder:
         """Parametricity already says all that can be said of values that are never compared."""
         if isinstance(leaf, Scalar):
             templates = self._templates
-            return leaf.generic is None or templates.deep or leaf.generic in templates.compared
+            return (
+                leaf.generic is None or templates.relational or leaf.generic in templates.compared
+            )
         return isinstance(leaf, Data | Recursive) and bool(leaf.measures) and not _is_tail(leaf)
 
 
@@ -487,7 +499,7 @@ def field_names(head: ml.Constructor) -> tuple[str, ...]:
 
 
 def _keys(node: Value, name: Names) -> list[Subject]:
-    return [s for s in subjects(node, name) if all(f == "int" or f[0] == "'" for f in s.facets)]
+    return [s for s in subjects(node, name) if all(f == "int" or f[0] == "'" for f in s.measures)]
 
 
 def _is_tail(leaf: Value) -> TypeGuard[Recursive]:

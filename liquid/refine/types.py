@@ -12,7 +12,7 @@ from functools import cached_property
 
 from liquid.base.record import Record
 from liquid.core.datatypes import Family
-from liquid.logic.horn import Application, Check, Subject, Unknown
+from liquid.logic.horn import Check, KApp, KVar, Subject
 from liquid.logic.notation import as_argument
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
@@ -46,7 +46,7 @@ class Cell(Record, frozen=False):
 
     content: Refined
     fresh: bool = False
-    bond: Relation | None = None
+    invariant: Relation | None = None
 
 
 class Relation(Record):
@@ -173,8 +173,8 @@ def _mentions(value: Value) -> set[Mention]:
             case Recursive(_, measures, family, below):
                 found.update([family], *[term.variables for term in measures.values()])
                 found.update(*[relation.mentions for relation in below.values()])
-            case Cell(content, _, bond):
-                found.update(content.mentions, bond.mentions if bond else ())
+            case Cell(content, _, invariant):
+                found.update(content.mentions, invariant.mentions if invariant else ())
             case Function(domain, result):
                 found |= domain.mentions | result.mentions.difference(domain.binders)
             case Partial(function, args):
@@ -213,12 +213,16 @@ def _relations(leaf: Value) -> Iterable[Relation | None]:
     if isinstance(leaf, Recursive):
         return leaf.below.values()
     return [
-        leaf.positions if isinstance(leaf, Data) else leaf.bond if isinstance(leaf, Cell) else None
+        leaf.positions
+        if isinstance(leaf, Data)
+        else leaf.invariant
+        if isinstance(leaf, Cell)
+        else None
     ]
 
 
-def unknowns_within(type: Refined) -> list[Unknown]:
-    return [fact.unknown for fact in facts_within(type) if isinstance(fact, Application)]
+def kvars_within(type: Refined) -> list[KVar]:
+    return [fact.kvar for fact in facts_within(type) if isinstance(fact, KApp)]
 
 
 def leaves(value: Value) -> Iterator[Value]:
@@ -277,8 +281,8 @@ class Rewrite:
             case Recursive(decl, measures, family, below):
                 below = {key: self.relation(each) for key, each in below.items()}
                 return Recursive(decl, self.measures(measures), family, below)
-            case Cell(content, _, bond):
-                return Cell(self.refined(content), bond=bond and self.relation(bond))
+            case Cell(content, _, invariant):
+                return Cell(self.refined(content), invariant=invariant and self.relation(invariant))
             case Partial(function, args):
                 rewritten = self.value(function)
                 assert isinstance(rewritten, Function | Specified)
@@ -287,7 +291,7 @@ class Rewrite:
                 return Specified(self.function(declared), self.value(inferred))
 
 
-def principal(value: Value) -> Term:
+def int_embedding(value: Value) -> Term:
     """The one integer by which polymorphic code knows a value. It is the same however the value
     is seen, so it is not an exception's tag, which templates forget."""
     if isinstance(value, Scalar):
@@ -328,16 +332,16 @@ def applied(function: str, argument: str) -> str:
     return f"{function} {as_argument(argument)}"
 
 
-def describe(facet: str, name: str) -> str:
+def describe(measure: str, name: str) -> str:
     """How to say a facet of something: `len a`. A tag is said with the constructor that it has."""
-    if facet in ("int", "bool", "tag") or facet[0] == "'":
+    if measure in ("int", "bool", "tag") or measure[0] == "'":
         return name
-    return applied(facet.removeprefix(ELEMENT).rstrip(), name)
+    return applied(measure.removeprefix(ELEMENT).rstrip(), name)
 
 
 def label(value: Value, name: Names, named: bool) -> None:
     """Let messages call the value's variables so. The first name that the user gave them stays."""
     for subject in subjects(value, name):
-        for facet, term in subject.facets.items() if subject.name else ():
+        for measure, term in subject.measures.items() if subject.name else ():
             if isinstance(term, Var) and not term.named and (named or not term.label):
-                term.label, term.named = describe(facet, subject.name), named
+                term.label, term.named = describe(measure, subject.name), named

@@ -35,7 +35,7 @@ def _file(file: FileReport, statistics: bool) -> dict[str, object]:
         fields["stats"] = {
             "seconds": file.statistics.seconds,
             **file.statistics.counts,
-            "rungs": file.statistics.rungs,
+            "rungs": file.statistics.strategies,
         }
     return fields
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from liquid.report import CheckResult, FileReport, Location, Message, Statistics
 from liquid.syntax.tokens import value_name
 
-MOST_WARNINGS = 10
-MOST_NAMES = 10
+MAX_WARNINGS = 10
+MAX_NAMES = 10
 WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
 WIDEST_ALSO = 40  # characters of a finding that is folded into another
 WAIVED = {"comment": "suppressed", "baseline": "in the baseline"}
@@ -43,10 +43,10 @@ class Text:
         for finding, text in listed(file):
             style = "red" if isinstance(finding, CheckResult) else "yellow"
             yield self._message(finding.location, title(finding), style, text)
-        for warning in file.warnings[:MOST_WARNINGS]:
+        for warning in file.warnings[:MAX_WARNINGS]:
             yield self._message(warning.location, "Warning", "magenta", warning.text)
-        if len(file.warnings) > MOST_WARNINGS:
-            yield f"{len(file.warnings) - MOST_WARNINGS} more warnings are in the JSON report.\n"
+        if len(file.warnings) > MAX_WARNINGS:
+            yield f"{len(file.warnings) - MAX_WARNINGS} more warnings are in the JSON report.\n"
 
     def _message(self, at: Location, heading: str, style: str, text: str) -> str:
         place = f'File "{at.path}", line {at.line}, characters {at.column}-{at.column + at.length}:'
@@ -172,8 +172,8 @@ def tally(*files: FileReport) -> str:
 
 
 def _names(names: Sequence[str]) -> str:
-    more = f", and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
-    return ", ".join(map(value_name, names[:MOST_NAMES])) + more
+    more = f", and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+    return ", ".join(map(value_name, names[:MAX_NAMES])) + more
 
 
 def _statistics(statistics: Statistics) -> Iterator[str]:

@@ -24,7 +24,7 @@ class Case(Record):
         return [*self.candidates.strongest(), *affine]
 
 
-class Beliefs:
+class Assignment:
     def __init__(self, cases: Sequence[Case]) -> None:
         self.cases = list(cases)
         self._state()
@@ -32,10 +32,10 @@ class Beliefs:
         self.nonlinear = [term for probe in probes for term in nonlinear_terms(probe)]
         self.has_sets = any(probe.is_bool and compares_sets(probe) for probe in probes)
 
-    def including(self, formulas: Sequence[Term]) -> Beliefs:
+    def including(self, formulas: Sequence[Term]) -> Assignment:
         if not formulas:
             return self
-        return Beliefs([*self.cases, Case(TRUE, Candidates(families_of(formulas)))])
+        return Assignment([*self.cases, Case(TRUE, Candidates(families_of(formulas)))])
 
     def __len__(self) -> int:
         return sum(len(case.candidates) for case in self.cases)

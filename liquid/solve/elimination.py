@@ -15,11 +15,11 @@ from liquid.logic.horn import (
     CONNECTIVE,
     FUNCTION,
     JOIN,
-    Application,
     Clause,
     Context,
+    KApp,
+    KVar,
     System,
-    Unknown,
 )
 from liquid.logic.terms import (
     Term,
@@ -45,96 +45,96 @@ class Premise(Record):
 
     formula: Term
     locals: tuple[Var, ...] = ()  # existentially quantified
-    reads: tuple[Unknown, ...] = ()
+    reads: tuple[KVar, ...] = ()
     uses: int = 0  # how many applications it holds
 
 
 class Premises:
     """Decides which unknowns to eliminate, only as their uses are asked for."""
 
-    def __init__(self, system: System, may_eliminate: Callable[[Unknown], bool]) -> None:
+    def __init__(self, system: System, may_eliminate: Callable[[KVar], bool]) -> None:
         self._variables = system.variables
         self._may_eliminate = may_eliminate
-        self.clauses: dict[Unknown, list[Clause]] = defaultdict(list)
+        self.clauses: dict[KVar, list[Clause]] = defaultdict(list)
         for clause in system.clauses:
-            self.clauses[clause.head.unknown].append(clause)
+            self.clauses[clause.head.kvar].append(clause)
         self._positions = {clause: index for index, clause in enumerate(system.clauses)}
-        self._definitions: dict[Unknown, Premise | None] = {}  # None for the cut
-        self._paths: dict[Unknown, list[list[Context]]] = {}
+        self._definitions: dict[KVar, Premise | None] = {}  # None for the cut
+        self._paths: dict[KVar, list[list[Context]]] = {}
         self._premises: dict[Context, Premise] = {}
-        self._formals: dict[Unknown, tuple[Var, ...]] = {}
+        self._formals: dict[KVar, tuple[Var, ...]] = {}
 
     @property
     def eliminated(self) -> int:
         return sum(definition is not None for definition in self._definitions.values())
 
-    def in_program_order(self, heads: list[Unknown]) -> list[Clause]:
+    def in_program_order(self, heads: list[KVar]) -> list[Clause]:
         clauses = [clause for head in heads for clause in self.clauses[head]]
         return sorted(clauses, key=self._positions.__getitem__)
 
-    def formals(self, unknown: Unknown) -> tuple[Var, ...]:
+    def formals(self, kvar: KVar) -> tuple[Var, ...]:
         """The parameters, then the scope's variables: elimination may have to rename those too."""
-        if unknown not in self._formals:
-            terms = [term for subject in unknown.ambient() for term in subject.facets.values()]
+        if kvar not in self._formals:
+            terms = [term for subject in kvar.ambient() for term in subject.measures.values()]
             ambient = in_order({variable for term in terms for variable in term.variables})
-            self._formals[unknown] = (*unknown.params, *ambient)
-        return self._formals[unknown]
+            self._formals[kvar] = (*kvar.params, *ambient)
+        return self._formals[kvar]
 
-    def reads(self, context: Context) -> list[Unknown]:
+    def reads(self, context: Context) -> list[KVar]:
         """The unknowns of the cut that its facts apply."""
         return [read for step in context.ancestry() for read in self.of(step).reads]
 
-    def explicit(self, use: Application) -> Application:
-        return Application(use.unknown, (*use.args, *self.formals(use.unknown)[len(use.args) :]))
+    def explicit(self, use: KApp) -> KApp:
+        return KApp(use.kvar, (*use.args, *self.formals(use.kvar)[len(use.args) :]))
 
     def of(self, step: Context) -> Premise:
         step = step.original
         if step not in self._premises:
             fact = step.fact
-            premise = self._expand(fact) if isinstance(fact, Application) else Premise(fact)
+            premise = self._expand(fact) if isinstance(fact, KApp) else Premise(fact)
             self._premises[step] = premise
         return self._premises[step]
 
-    def _expand(self, use: Application) -> Premise:
-        unknown = use.unknown
-        if unknown not in self._definitions:
-            self._decide([unknown])
-        definition = self._definitions[unknown]
+    def _expand(self, use: KApp) -> Premise:
+        kvar = use.kvar
+        if kvar not in self._definitions:
+            self._decide([kvar])
+        definition = self._definitions[kvar]
         if definition is None:
-            return Premise(self.explicit(use), (), (unknown,), 1)
+            return Premise(self.explicit(use), (), (kvar,), 1)
         fresh = tuple([self._variables.like(local) for local in definition.locals])
-        mapping = dict(zip(unknown.params + definition.locals, use.args + fresh, strict=True))
+        mapping = dict(zip(kvar.params + definition.locals, use.args + fresh, strict=True))
         formula = substitute(definition.formula, mapping)
         return Premise(formula, fresh, definition.reads, definition.uses)
 
-    def _decide(self, roots: list[Unknown]) -> None:
+    def _decide(self, roots: list[KVar]) -> None:
         pending = components(roots, self._undecided_inputs)[::-1]
         while pending:
-            group = [unknown for unknown in pending.pop() if unknown not in self._definitions]
+            group = [kvar for kvar in pending.pop() if kvar not in self._definitions]
             looping = [each for each in group if each in self._undecided_inputs(each)]
             if looping or len(group) > 1:
                 cut = looping or [min(group, key=lambda each: (each.role, each.number))]
                 self._definitions.update(dict.fromkeys(cut))
-                rest = [unknown for unknown in group if unknown not in self._definitions]
+                rest = [kvar for kvar in group if kvar not in self._definitions]
                 pending += components(rest, self._undecided_inputs)[::-1]
             elif group:
                 self._definitions[group[0]] = self._define(group[0])
 
-    def _undecided_inputs(self, unknown: Unknown) -> list[Unknown]:
-        if unknown not in self._paths and unknown not in self._definitions:
-            clauses = self.clauses[unknown]
+    def _undecided_inputs(self, kvar: KVar) -> list[KVar]:
+        if kvar not in self._paths and kvar not in self._definitions:
+            clauses = self.clauses[kvar]
             longest = max([clause.context.depth for clause in clauses], default=0)
-            if unknown.role == CONNECTIVE or (
-                self._may_eliminate(unknown)
-                and (unknown.role == JOIN or longest - unknown.scope.depth <= LONGEST_PATH)
+            if kvar.role == CONNECTIVE or (
+                self._may_eliminate(kvar)
+                and (kvar.role == JOIN or longest - kvar.scope.depth <= LONGEST_PATH)
             ):
-                self._paths[unknown] = [self._path(clause) for clause in clauses]
+                self._paths[kvar] = [self._path(clause) for clause in clauses]
             else:
-                self._definitions[unknown] = None
-        if unknown in self._definitions:
+                self._definitions[kvar] = None
+        if kvar in self._definitions:
             return []
-        facts = [step.fact for path in self._paths[unknown] for step in path]
-        inputs = dict.fromkeys([fact.unknown for fact in facts if isinstance(fact, Application)])
+        facts = [step.fact for path in self._paths[kvar] for step in path]
+        inputs = dict.fromkeys([fact.kvar for fact in facts if isinstance(fact, KApp)])
         return [each for each in inputs if each not in self._definitions]
 
     @staticmethod
@@ -144,20 +144,20 @@ class Premises:
         Leaving out a function's precondition makes its result a summary of its body alone, which
         keeps `f x; f y` from being a cycle.
         """
-        unknown = clause.head.unknown
+        kvar = clause.head.kvar
         return [
             step
-            for step in clause.context.beyond(unknown.scope)
-            if not (isinstance(step.fact, Application) and step.fact.unknown in unknown.given)
+            for step in clause.context.beyond(kvar.scope)
+            if not (isinstance(step.fact, KApp) and step.fact.kvar in kvar.given)
         ]
 
-    def _define(self, unknown: Unknown) -> Premise | None:
-        limit = LARGEST_JOIN if unknown.role >= JOIN else LARGEST_DEFINITION
-        if unknown.role == FUNCTION and unknown.given and not unknown.of_elements:
-            limit *= MEASURED_RESULT if any(each.facet for each in unknown.params) else 1
+    def _define(self, kvar: KVar) -> Premise | None:
+        limit = LARGEST_JOIN if kvar.role >= JOIN else LARGEST_DEFINITION
+        if kvar.role == FUNCTION and kvar.given and not kvar.of_elements:
+            limit *= MEASURED_RESULT if any(each.measure for each in kvar.params) else 1
         cases, hidden, size, uses = [], set[Var](), 0, 0
-        reads: dict[Unknown, None] = {}
-        for clause, path in zip(self.clauses[unknown], self._paths.pop(unknown), strict=True):
+        reads: dict[KVar, None] = {}
+        for clause, path in zip(self.clauses[kvar], self._paths.pop(kvar), strict=True):
             premises = [self.of(step) for step in path]
             uses += sum([premise.uses for premise in premises])
             size += sum([len(premise.formula.text) for premise in premises])
@@ -172,11 +172,11 @@ class Premises:
         return Premise(formula, tuple(in_order(hidden & formula.variables)), tuple(reads), uses)
 
 
-def _case(head: Application, facts: list[Term], bound: set[Var]) -> Term:
+def _case(head: KApp, facts: list[Term], bound: set[Var]) -> Term:
     """The facts, and that the parameters equal the head's arguments, solved for locals."""
     solved: dict[Var, Term] = {}
     equations = []
-    for param, arg in zip(head.unknown.params, head.args, strict=True):
+    for param, arg in zip(head.kvar.params, head.args, strict=True):
         equation = equal(param, arg)
         simple = len(arg.variables) == 1 and arg.variables <= bound
         if simple and arg.variables.isdisjoint(solved):

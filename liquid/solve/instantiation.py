@@ -24,7 +24,7 @@ from liquid.logic.terms import SET_SORT, Linear, Term, Var, collect, substitute,
 from liquid.solve.candidates import Parts, families_of
 
 # A qualifier with many holes is filled from the nearest subjects only, to stay within this.
-MOST_INSTANCES = 2_000
+MAX_INSTANCES = 2_000
 
 _Fit = tuple[tuple[tuple[str, str], ...], bool, str | None]  # what a hole asks of its subject
 _Filler = tuple[Term, ...]
@@ -36,13 +36,13 @@ class _Pattern:
     def __init__(self, holes: Sequence[Hole], formula: Term) -> None:
         weights = dict(formula.parts) if isinstance(formula, Linear) else {}
         holes = sorted(
-            holes, key=lambda hole: (not hole.is_value, weights.get(hole.facets[0][1], 0))
+            holes, key=lambda hole: (not hole.is_value, weights.get(hole.measures[0][1], 0))
         )
         self.fits: tuple[_Fit, ...] = tuple(
-            (tuple((facet, v.sort) for facet, v in hole.facets), hole.is_value, hole.name)
+            (tuple((measure, v.sort) for measure, v in hole.measures), hole.is_value, hole.name)
             for hole in holes
         )
-        self.variables = [variable for hole in holes for _, variable in hole.facets]
+        self.variables = [variable for hole in holes for _, variable in hole.measures]
         self.formula = formula
         self.weights: tuple[int, ...] = ()
         self.bound = 0
@@ -92,18 +92,20 @@ class _Filling:
     def __init__(self, values: Sequence[Subject], others: Sequence[Subject]) -> None:
         self._values = values
         self._subjects = [*values, *others]
-        own = [(facet, term) for subject in values for facet, term in subject.facets.items()]
+        own = [(measure, term) for subject in values for measure, term in subject.measures.items()]
         self._own = frozenset().union(*[term.variables for _, term in own])
         # A measure's elements are of whatever type the values in scope are.
-        holds = any(facet[0] == ELEMENT or term.is_set for facet, term in own)
-        facets = [facet for each in (self._subjects if holds else values) for facet in each.facets]
-        self._orders = list(dict.fromkeys(f for f in facets if f == "int" or f.startswith("'")))
+        holds = any(measure[0] == ELEMENT or term.is_set for measure, term in own)
+        measures = [
+            measure for each in (self._subjects if holds else values) for measure in each.measures
+        ]
+        self._orders = list(dict.fromkeys(f for f in measures if f == "int" or f.startswith("'")))
         self._orders += [ELEMENT] * (holds and not self._orders)
         self._fillers: dict[tuple[_Fit, str], list[_Filler]] = {}
         self.families: dict[Parts, set[int]] = defaultdict(set)
 
     def add(self, pattern: _Pattern, bounds: set[int]) -> None:
-        generic = any(f == ORDERED for facets, _, _ in pattern.fits for f, _ in facets)
+        generic = any(f == ORDERED for measures, _, _ in pattern.fits for f, _ in measures)
         for order in self._orders if generic else ["int"]:
             for fillers in product(*_limited([self._fill(fit, order) for fit in pattern.fits])):
                 terms = sum(fillers, ())
@@ -138,26 +140,28 @@ class _Filling:
 
     def _fill(self, fit: _Fit, order: str) -> list[_Filler]:
         if (fit, order) not in self._fillers:
-            facets, is_value, name = fit
+            measures, is_value, name = fit
             found: dict[_Filler, None] = {}
             for subject in self._values if is_value else self._subjects:
                 if name is None or _is_called(subject, name):
-                    choices = [_terms(subject, facet, sort, order) for facet, sort in facets]
+                    choices = [_terms(subject, measure, sort, order) for measure, sort in measures]
                     found.update(dict.fromkeys(product(*choices)))
             self._fillers[fit, order] = list(found)
         return self._fillers[fit, order]
 
 
 def _terms(subject: Subject, wanted: str, sort: str, order: str) -> list[Term]:
-    facets = subject.facets.items()
+    measures = subject.measures.items()
     if wanted == SIZE:
-        return [term for facet, term in facets if is_size(facet, term)]
+        return [term for measure, term in measures if is_size(measure, term)]
     if wanted == ORDERED:
-        return [term for facet, term in facets if facet == order or facet[0] == ELEMENT]
+        return [term for measure, term in measures if measure == order or measure[0] == ELEMENT]
     if wanted not in (FLAG, SET):
-        facets = {f: subject.facets[f] for f in wanted.split("|") if f in subject.facets}.items()
+        measures = {
+            f: subject.measures[f] for f in wanted.split("|") if f in subject.measures
+        }.items()
     kind = sort == "Bool", sort == SET_SORT
-    return [term for _, term in facets if (term.is_bool, term.is_set) == kind]
+    return [term for _, term in measures if (term.is_bool, term.is_set) == kind]
 
 
 def _is_called(subject: Subject, name: str) -> bool:
@@ -171,6 +175,6 @@ def _limited(choices: list[list[_Filler]]) -> list[list[_Filler]]:
         count = 1
         for fillers in choices:
             count *= min(len(fillers), most)
-        if count <= MOST_INSTANCES:
+        if count <= MAX_INSTANCES:
             return [fillers[:most] for fillers in choices]
         most -= 1 + most // 16

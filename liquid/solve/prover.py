@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from liquid.logic.horn import Application, Context, Unknown
-from liquid.logic.nonlinear import MOST_PRODUCTS, instances, lemmas, nonlinear_terms
+from liquid.logic.horn import Context, KApp, KVar
+from liquid.logic.nonlinear import MAX_PRODUCTS, instances, lemmas, nonlinear_terms
 from liquid.logic.terms import TRUE, Term, in_order, numeral, subterms
 from liquid.solve.elimination import Premises
 from liquid.solve.smt import Smt
@@ -21,14 +21,14 @@ def conjunction(formulas: Sequence[Term]) -> str:
 
 class Prover:
     def __init__(
-        self, smt: Smt, premises: Premises, solution: Callable[[Unknown], Sequence[Term]]
+        self, smt: Smt, premises: Premises, solution: Callable[[KVar], Sequence[Term]]
     ) -> None:
         self.smt = smt
         self._premises = premises
         self._solution = solution
         self._frames: list[list[Context]] = []  # together, a path from the root
         self._asserted: dict[Context, int] = {}  # the frame that each step is in
-        self._defined: dict[Unknown, int] = {}
+        self._defined: dict[KVar, int] = {}
         self._explained: dict[Term, int] = {}  # non-linear terms whose lemmas are asserted
         self._lemmas: dict[tuple[Term, ...], Term] = {}
 
@@ -51,10 +51,10 @@ class Prover:
         self._assert(shared)
         self._assert(missing[::-1])
 
-    def forget(self, unknown: Unknown) -> None:
+    def forget(self, kvar: KVar) -> None:
         """Retract what was asserted under a solution that has since changed."""
-        if unknown in self._defined:
-            self.unwind(self._defined[unknown])
+        if kvar in self._defined:
+            self.unwind(self._defined[kvar])
 
     def unwind(self, frames_kept: int = 0) -> None:
         if frames_kept < len(self._frames):
@@ -81,9 +81,7 @@ class Prover:
         with self.smt.scope():
             if limits:
                 self.limit(context, [claim])
-            self.explain(
-                self._nonlinear(claim, [claim.unknown] if isinstance(claim, Application) else ())
-            )
+            self.explain(self._nonlinear(claim, [claim.kvar] if isinstance(claim, KApp) else ()))
             self.smt.send(f"(assert (not {claim.text}))")
             refutable = self.smt.satisfiable()
         return None if refutable is None else not refutable
@@ -92,33 +90,33 @@ class Prover:
         """Assert the lemmas of those non-linear terms that are new, and return them."""
         new = [term for term in terms if term not in self._explained]
         for index, term in enumerate(new):
-            key = (term, *[*self._explained, *new[:index]][-MOST_PRODUCTS:])
+            key = (term, *[*self._explained, *new[:index]][-MAX_PRODUCTS:])
             if key not in self._lemmas:
                 self._lemmas[key] = lemmas(term, key[1:])
             self.smt.send(f"(assert {self._lemmas[key].text})")
         return new
 
-    def _nonlinear(self, formula: Term, reads: Sequence[Unknown]) -> list[Term]:
+    def _nonlinear(self, formula: Term, reads: Sequence[KVar]) -> list[Term]:
         """Those in a formula, and in the solutions of the unknowns that it applies."""
         found = nonlinear_terms(formula)
         inside = {
             k: [t for fact in self._solution(k) for t in nonlinear_terms(fact)] for k in reads
         }
         for use in subterms(formula) if any(inside.values()) else ():
-            if isinstance(use, Application):
-                actuals = dict(zip(self._premises.formals(use.unknown), use.args, strict=True))
-                found += instances(inside[use.unknown], actuals)
+            if isinstance(use, KApp):
+                actuals = dict(zip(self._premises.formals(use.kvar), use.args, strict=True))
+                found += instances(inside[use.kvar], actuals)
         return list(dict.fromkeys(found))
 
     def _assert(self, steps: list[Context]) -> None:
         for index, step in enumerate(steps):
             premise = self._premises.of(step)
-            undefined = [unknown for unknown in premise.reads if unknown not in self._defined]
+            undefined = [kvar for kvar in premise.reads if kvar not in self._defined]
             if index == 0 or undefined:
                 self.smt.push()
                 self._frames.append([])
-            for unknown in undefined:
-                self.define(unknown)
+            for kvar in undefined:
+                self.define(kvar)
             if premise.formula is not TRUE:
                 self.smt.send(f"(assert {premise.formula.text})")
                 new = self.explain(self._nonlinear(premise.formula, premise.reads))
@@ -126,10 +124,8 @@ class Prover:
             self._frames[-1].append(step)
             self._asserted[step] = len(self._frames) - 1
 
-    def define(self, unknown: Unknown) -> None:
-        formals = "".join(
-            [f"({each.text} {each.sort})" for each in self._premises.formals(unknown)]
-        )
-        body = conjunction(self._solution(unknown))
-        self.smt.send(f"(define-fun {unknown.name} ({formals}) Bool {body})")
-        self._defined[unknown] = len(self._frames) - 1
+    def define(self, kvar: KVar) -> None:
+        formals = "".join([f"({each.text} {each.sort})" for each in self._premises.formals(kvar)])
+        body = conjunction(self._solution(kvar))
+        self.smt.send(f"(define-fun {kvar.name} ({formals}) Bool {body})")
+        self._defined[kvar] = len(self._frames) - 1

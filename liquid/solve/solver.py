@@ -14,23 +14,23 @@ from itertools import groupby
 
 from liquid.base.graphs import components
 from liquid.base.record import Record
-from liquid.logic.horn import Check, Context, Goal, Subject, System, Unknown
+from liquid.logic.horn import Check, Context, Goal, KVar, Subject, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin
-from liquid.solve.assignment import Beliefs
-from liquid.solve.discovery.strategies import Ladder, believing
+from liquid.solve.assignment import Assignment
+from liquid.solve.discovery.strategies import Strategies, assignment_of
 from liquid.solve.elimination import Premises
 from liquid.solve.fixpoint import Fixpoint, weaken
 from liquid.solve.smt import OutOfBudget, Smt
 from liquid.solve.windows import SHORTEST, Windows
 
 # In Z3's units of work, of which it does a few million in a second.
-RUNG_BUDGET, MOST_RUNG_BUDGET = 6_000_000, 24_000_000  # more, the harder the first rung was
+STRATEGY_BUDGET, MAX_STRATEGY_BUDGET = 6_000_000, 24_000_000  # more, the harder the first rung was
 SPACER_BUDGET = 3_000_000
-MOST_SPACER_RUNS = 3
+MAX_SPACER_RUNS = 3
 # What takes about as long as so many units
 VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 5_000_000
-MOST_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
+MAX_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
 
 QUALIFIERS = "qualifiers"
 AFFINE = "affine relations"
@@ -38,8 +38,8 @@ SPACER = "Spacer's lemmas"
 SPLITS = "case splits"
 SUMS = "sums of three"
 PRODUCTS = "products"
-RUNGS = (QUALIFIERS, AFFINE, SUMS, SPACER, SPLITS, PRODUCTS)
-CHEAP_RUNGS = RUNGS[:2]
+STRATEGIES = (QUALIFIERS, AFFINE, SUMS, SPACER, SPLITS, PRODUCTS)
+CHEAP_STRATEGIES = STRATEGIES[:2]
 
 
 class Failure(Record):
@@ -50,7 +50,7 @@ class Failure(Record):
 class Proof(Record):
     """A solution, and the goals that it was the first to prove."""
 
-    rung: str
+    strategy: str
     fixpoint: Fixpoint
     goals: list[Goal]
 
@@ -64,43 +64,45 @@ class Solver:
         defaults: Sequence[Qualifier],
         supplied: Sequence[Qualifier],
         discover: bool = True,
-        keep: Callable[[Unknown], bool] = lambda _: False,
+        keep: Callable[[KVar], bool] = lambda _: False,
         last_resort: float = math.inf,
     ) -> None:
         self.system = system
         self.root = system.root
         self._discover = discover
-        self.premises = Premises(system, lambda unknown: discover and not keep(unknown))
-        self.ladder = Ladder(self.premises, system.variables, defaults, supplied, discover)
+        self.premises = Premises(system, lambda kvar: discover and not keep(kvar))
+        self.strategies = Strategies(self.premises, system.variables, defaults, supplied, discover)
         self.smt = Smt(system.variables, last_resort)
-        self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.simple)
+        self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple)
         self.proofs: list[Proof] = []
         self.tried: dict[str, bool] = {}  # whether each rung finished within its budget
         self._first_work = 0
-        self._climbed: set[tuple[str, Goal]] = set()
+        self._tried_on: set[tuple[str, Goal]] = set()
         self._unmetered = VARIABLE_WORK * len(system.variables.all)
-        self._affine: dict[Unknown, list[Term]] = {}
+        self._affine: dict[KVar, list[Term]] = {}
 
     @property
     def effort(self) -> int:
         """All the work so far, Python's too, in Z3's units."""
-        counted = CANDIDATE_WORK * self.ladder.candidates + QUERY_WORK * self.smt.queries
+        counted = CANDIDATE_WORK * self.strategies.candidates + QUERY_WORK * self.smt.queries
         return self.smt.work() + self._unmetered + counted
 
     def use_constants(self) -> None:
         """Give even the first rung the program's constants, and the limits, for fuller types."""
-        self.fixpoint = Fixpoint(self.smt, self.premises, self.ladder.with_constants, limits=True)
+        self.fixpoint = Fixpoint(
+            self.smt, self.premises, self.strategies.with_constants, limits=True
+        )
 
     def use_no_candidates(self) -> None:
         """Of an unknown that is not eliminated, find only whether anything flows into it."""
-        nothing = self.ladder.beliefs
+        nothing = self.strategies.assignment
         self.fixpoint = Fixpoint(self.smt, self.premises, lambda _: nothing((), (), ()))
 
     def prove(self) -> list[Failure]:
         """The goals that no rung proves."""
-        return self.climb(self.first_rung(self.system.goals))
+        return self.escalate(self.first_strategy(self.system.goals))
 
-    def first_rung(self, goals: Sequence[Goal]) -> list[Failure]:
+    def first_strategy(self, goals: Sequence[Goal]) -> list[Failure]:
         failures = self._attempt(
             QUALIFIERS, self.fixpoint, [g for g in goals if g.claim is not TRUE]
         )
@@ -110,7 +112,7 @@ class Solver:
 
     def follows(self, goals: Sequence[Goal]) -> set[Goal]:
         """Those that the first rung proves, or a solution that a higher one has already found."""
-        rest = [failure.goal for failure in self.first_rung(goals)]
+        rest = [failure.goal for failure in self.first_strategy(goals)]
         for proof in [each for each in self.proofs if each.fixpoint is not self.fixpoint]:
             solved = proof.fixpoint.solution.keys()
             near = {
@@ -118,39 +120,43 @@ class Solver:
                 for goal in rest
                 if not solved.isdisjoint(self.premises.reads(goal.context))
             }
-            failed = {each.goal for each in self._guarded(proof.rung, proof.fixpoint, list(near))}
+            failed = {
+                each.goal for each in self._guarded(proof.strategy, proof.fixpoint, list(near))
+            }
             rest = [goal for goal in rest if goal in failed or goal not in near]
         return set(goals).difference(rest)
 
-    def climb(self, failures: list[Failure], rungs: Collection[str] = RUNGS) -> list[Failure]:
+    def escalate(
+        self, failures: list[Failure], strategies: Collection[str] = STRATEGIES
+    ) -> list[Failure]:
         """Try the higher rungs. A failure keeps the verdict of the first, which explains it."""
-        higher = [rung for rung in RUNGS[1:] if rung in rungs]
+        higher = [strategy for strategy in STRATEGIES[1:] if strategy in strategies]
         lost = 0
         for goals in self._slices([failure.goal for failure in failures]) if higher else ():
-            for rung in higher:
-                untried = {(rung, goal) for goal in goals} - self._climbed
-                if untried and (initial := self._initial(rung, goals)):
+            for strategy in higher:
+                untried = {(strategy, goal) for goal in goals} - self._tried_on
+                if untried and (initial := self._initial(strategy, goals)):
                     fixpoint = Fixpoint(self.smt, self.premises, initial)
-                    goals = [failure.goal for failure in self._guarded(rung, fixpoint, goals)]
-                self._climbed |= untried
+                    goals = [failure.goal for failure in self._guarded(strategy, fixpoint, goals)]
+                self._tried_on |= untried
             lost += bool(goals)
-            if lost == MOST_LOST_SLICES and higher[-1] not in CHEAP_RUNGS:
+            if lost == MAX_LOST_SLICES and higher[-1] not in CHEAP_STRATEGIES:
                 break
         proved = {goal for proof in self.proofs for goal in proof.goals}
         return [failure for failure in failures if failure.goal not in proved]
 
     def fits(self, qualifiers: Sequence[Qualifier]) -> bool:
         """Whether any unknown has an instance of one of them."""
-        return any(self.ladder.fits(qualifiers, unknown) for unknown in self.system.unknowns)
+        return any(self.strategies.fits(qualifiers, kvar) for kvar in self.system.kvars)
 
-    def solution(self, unknown: Unknown) -> list[Term]:
+    def solution(self, kvar: KVar) -> list[Term]:
         """The first rung's conjunction of candidates, for an eliminated unknown too."""
-        self.fixpoint.settle([unknown])
-        return self.fixpoint.solution[unknown].strongest()
+        self.fixpoint.solve([kvar])
+        return self.fixpoint.solution[kvar].strongest()
 
     def reachable(self, contexts: Sequence[Context]) -> set[Context]:
         """Those whose facts may be consistent. Going backwards, one query answers for a path."""
-        self.fixpoint.settle(contexts)
+        self.fixpoint.solve(contexts)
         alive: set[Context] = set()
         for context in reversed(contexts):
             if context not in alive and not self.fixpoint.prover.implies(context, FALSE):
@@ -168,14 +174,14 @@ class Solver:
         others: Sequence[Subject],
     ) -> list[Term]:
         """The strongest instances of the qualifiers that hold in a context."""
-        self.fixpoint.settle([context])
-        beliefs = self.ladder.beliefs(qualifiers, values, others)
-        weaken(self.fixpoint.prover, context, beliefs, {})
-        return beliefs.strongest()
+        self.fixpoint.solve([context])
+        assignment = self.strategies.assignment(qualifiers, values, others)
+        weaken(self.fixpoint.prover, context, assignment, {})
+        return assignment.strongest()
 
     def irredundant(self, facts: Sequence[Term], context: Context) -> list[Term]:
         """Without those that follow from the context and the rest; later ones are dropped first."""
-        self.fixpoint.settle([context])
+        self.fixpoint.solve([context])
         kept = list(facts)
         for fact in reversed(facts):
             rest = [each for each in kept if each is not fact]
@@ -183,36 +189,36 @@ class Solver:
                 kept = rest
         return kept
 
-    def _initial(self, rung: str, goals: list[Goal]) -> Callable[[Unknown], Beliefs] | None:
-        if rung == SUMS:
-            return self.ladder.exhaustive
+    def _initial(self, strategy: str, goals: list[Goal]) -> Callable[[KVar], Assignment] | None:
+        if strategy == SUMS:
+            return self.strategies.exhaustive
         if not self._discover:
             return None
-        if rung != SPACER:
+        if strategy != SPACER:
             return {
-                AFFINE: self.ladder.affine,
-                SPLITS: self.ladder.split,
-                PRODUCTS: self.ladder.products,
-            }[rung]
-        self.tried.setdefault(rung, True)
+                AFFINE: self.strategies.affine,
+                SPLITS: self.strategies.split,
+                PRODUCTS: self.strategies.products,
+            }[strategy]
+        self.tried.setdefault(strategy, True)
         lemmas = self._lemmas(goals)
-        return (lambda k: believing([*self._known(k), *lemmas[k]])) if lemmas else None
+        return (lambda k: assignment_of([*self._known(k), *lemmas[k]])) if lemmas else None
 
-    def _guarded(self, rung: str, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
+    def _guarded(self, strategy: str, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
         """An attempt within a rung's budget, which leaves Z3's stack empty for the next."""
         if fixpoint is self.fixpoint or not goals:
-            return self._attempt(rung, fixpoint, goals)
+            return self._attempt(strategy, fixpoint, goals)
         self.fixpoint.prover.unwind()
         try:
-            with self.smt.budget(min(RUNG_BUDGET + 2 * self._first_work, MOST_RUNG_BUDGET)):
-                return self._attempt(rung, fixpoint, goals)
+            with self.smt.budget(min(STRATEGY_BUDGET + 2 * self._first_work, MAX_STRATEGY_BUDGET)):
+                return self._attempt(strategy, fixpoint, goals)
         except OutOfBudget:
-            self.tried[rung] = False
+            self.tried[strategy] = False
             return [Failure(goal, True) for goal in goals]
         finally:
             fixpoint.prover.unwind()
 
-    def _lemmas(self, goals: Sequence[Goal]) -> dict[Unknown, list[Term]]:
+    def _lemmas(self, goals: Sequence[Goal]) -> dict[KVar, list[Term]]:
         """A goal that is false would spoil it for the others, so the checks are put one by one."""
         from liquid.solve.discovery.spacer import Spacer
 
@@ -221,25 +227,25 @@ class Solver:
         for goal in goals:
             by_check[goal.check].append(goal)
         batches = [list(goals)] * (len(by_check) > 1) + list(by_check.values())
-        found: dict[Unknown, list[Term]] = defaultdict(list)
-        for batch in batches[:MOST_SPACER_RUNS]:
+        found: dict[KVar, list[Term]] = defaultdict(list)
+        for batch in batches[:MAX_SPACER_RUNS]:
             lemmas = spacer.lemmas(batch, SPACER_BUDGET)
             self._unmetered += SPACER_WORK
-            for unknown, facts in (lemmas or {}).items():
-                found[unknown] += facts
+            for kvar, facts in (lemmas or {}).items():
+                found[kvar] += facts
             if lemmas and len(batch) == len(goals):
                 break
         return found
 
-    def _known(self, unknown: Unknown) -> list[Term]:
+    def _known(self, kvar: KVar) -> list[Term]:
         """What the first rung and the second have found, whether or not it proved anything."""
-        return self._affine.get(unknown) or self.fixpoint.settled(unknown)
+        return self._affine.get(kvar) or self.fixpoint.solved(kvar)
 
     def _slices(self, goals: Sequence[Goal]) -> list[list[Goal]]:
         """Goals that depend on no unknown in common have budgets of their own, so that one function
         cannot spoil the proof of another. Those that depend on none at all are left out."""
-        links: dict[Goal | Unknown, list[Goal | Unknown]] = defaultdict(list)
-        nodes: list[Goal | Unknown] = list(goals)
+        links: dict[Goal | KVar, list[Goal | KVar]] = defaultdict(list)
+        nodes: list[Goal | KVar] = list(goals)
         for node in nodes:
             sources = [node] if isinstance(node, Goal) else self.premises.clauses[node]
             for read in {
@@ -251,16 +257,16 @@ class Solver:
         groups = map(set, components([node for node in nodes if node in links], links.__getitem__))
         return [[goal for goal in goals if goal in group] for group in groups]
 
-    def _attempt(self, rung: str, fixpoint: Fixpoint, goals: Sequence[Goal]) -> list[Failure]:
-        self.tried.setdefault(rung, True)
-        fixpoint.settle([goal.context for goal in goals])
-        if rung == AFFINE:
-            self._affine.update({each: fixpoint.settled(each) for each in fixpoint.solution})
+    def _attempt(self, strategy: str, fixpoint: Fixpoint, goals: Sequence[Goal]) -> list[Failure]:
+        self.tried.setdefault(strategy, True)
+        fixpoint.solve([goal.context for goal in goals])
+        if strategy == AFFINE:
+            self._affine.update({each: fixpoint.solved(each) for each in fixpoint.solution})
         far = [goal for goal in goals if goal.context.depth >= SHORTEST]
         answers = _answers(fixpoint, far, Windows().of)
         answers |= _answers(fixpoint, [g for g in goals if not answers.get(g)], lambda each: each)
         if proved := [goal for goal in goals if answers[goal]]:
-            self.proofs.append(Proof(rung, fixpoint, proved))
+            self.proofs.append(Proof(strategy, fixpoint, proved))
         return [Failure(goal, answers[goal] is None) for goal in goals if not answers[goal]]
 
 

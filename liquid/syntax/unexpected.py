@@ -35,7 +35,7 @@ _TOKEN_CLASSES = {
     "INT": "a number",
 }
 _LONGEST_QUOTE = 30
-_MOST_ALTERNATIVES = 4
+_MAX_ALTERNATIVES = 4
 
 
 def syntax_error(
@@ -97,4 +97,4 @@ def _wanted(expected: set[str], source: Source, opener: Token | None, whole: str
         return " or ".join(f"`{token}`" for token in needed[:2])
     named = [phrase for token, phrase in _TOKEN_CLASSES.items() if token in expected]
     spelt = [f"`{token}`" for token in tokens if not token.isupper()]
-    return " or ".join(named[:1] or spelt[:_MOST_ALTERNATIVES])
+    return " or ".join(named[:1] or spelt[:_MAX_ALTERNATIVES])

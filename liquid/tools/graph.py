@@ -7,8 +7,8 @@ from textwrap import wrap
 
 from liquid.driver.program import Pipeline
 from liquid.explain.places import Places, quote
-from liquid.logic.horn import Application, Check, Context, Unknown
-from liquid.refine.encoding import Model
+from liquid.logic.horn import Check, Context, KApp, KVar
+from liquid.refine.encoding import Encoding
 from liquid.solve.evidence.inquiry import Inquiry
 from liquid.tools.trace import kappa
 
@@ -18,7 +18,7 @@ _LEGEND = "solid: solved by weakening; dashed: eliminated; filled: a check"
 
 def dot(pipeline: Pipeline) -> Iterator[str]:
     """An edge leads from a κ that a clause or a check assumes, to its head or to the check."""
-    problem = pipeline.problem(Model(ideal=True))
+    problem = pipeline.problem(Encoding(ideal=True))
     system = problem.constraints.system
     places = Places(problem.constraints, pipeline.units[0].given.program)
     inquiry = Inquiry(problem.solver())
@@ -27,13 +27,13 @@ def dot(pipeline: Pipeline) -> Iterator[str]:
     yield "digraph constraints {"
     yield f"  label={_string(pipeline.units[0].path, _LEGEND)};"
     yield '  node [shape=box, style=rounded, fontname="Helvetica"];'
-    for unknown in system.unknowns:
-        eliminated = inquiry.is_eliminated(unknown)
-        title = kappa(unknown) + " (eliminated)" * eliminated
-        label = _string(title, *wrap(places.meaning(unknown), WIDTH))
-        yield f"""  {unknown.name} [label={label}{', style="rounded,dashed"' * eliminated}];"""
+    for kvar in system.kvars:
+        eliminated = inquiry.is_eliminated(kvar)
+        title = kappa(kvar) + " (eliminated)" * eliminated
+        label = _string(title, *wrap(places.meaning(kvar), WIDTH))
+        yield f"""  {kvar.name} [label={label}{', style="rounded,dashed"' * eliminated}];"""
     checks: dict[Check, str] = {}
-    edges = [(k, c.head.unknown.name) for c in system.clauses for k in _assumed(c.context)]
+    edges = [(k, c.head.kvar.name) for c in system.clauses for k in _assumed(c.context)]
     for goal in system.goals:
         name = checks.setdefault(goal.check, f"check{len(checks)}")
         edges += [(each, name) for each in _assumed(goal.context)]
@@ -44,8 +44,8 @@ def dot(pipeline: Pipeline) -> Iterator[str]:
     yield "}"
 
 
-def _assumed(context: Context) -> list[Unknown]:
-    return [step.fact.unknown for step in context.ancestry() if isinstance(step.fact, Application)]
+def _assumed(context: Context) -> list[KVar]:
+    return [step.fact.kvar for step in context.ancestry() if isinstance(step.fact, KApp)]
 
 
 def _string(*lines: str) -> str:

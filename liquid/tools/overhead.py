@@ -19,10 +19,10 @@ from liquid.driver.strategy import STRUCTURE
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.refine.encoding import Model
-from liquid.refine.types import exactly, unknowns_within
+from liquid.refine.encoding import Encoding
+from liquid.refine.types import exactly, kvars_within
 from liquid.report import FileReport, Message
-from liquid.solve.evidence.minimize import essentials
+from liquid.solve.evidence.minimize import minimize
 from liquid.syntax import tree
 from liquid.syntax.annotation_lexer import tokenize as tokenize_annotation
 from liquid.syntax.lexer import tokenize
@@ -72,8 +72,8 @@ def _rejected(unit: Unit) -> Overhead:
 def _measure_group(pipeline: Pipeline) -> list[Overhead]:
     reports = analyse(pipeline)
     seconds = sum(pipeline.seconds.values()) / len(reports)
-    deep = any(STRUCTURE in each.statistics.rungs for each in reports if each.statistics)
-    saved = _saved(pipeline, deep)
+    relational = any(STRUCTURE in each.statistics.strategies for each in reports if each.statistics)
+    saved = _saved(pipeline, relational)
     return [
         _row(unit, pipeline.entries[unit].values(), report, tuple(saved[unit]), seconds)
         for unit, report in zip(pipeline.units, reports, strict=True)
@@ -157,29 +157,29 @@ def _size(source: Source, tokens: Iterable[Token]) -> Size:
     return Size(len(lines), characters)
 
 
-def _saved(pipeline: Pipeline, deep: bool) -> dict[Unit | None, list[str]]:
+def _saved(pipeline: Pipeline, relational: bool) -> dict[Unit | None, list[str]]:
     """A `val` for each function that has none, with only the conjuncts that the proof needs.
 
     The proof is made again with no function's unknowns eliminated, as it would be from such `val`s.
     """
-    problem = pipeline.problem(Model(ideal=True, deep=deep))
+    problem = pipeline.problem(Encoding(ideal=True, relational=relational))
     versions = problem.constraints.functions
     types = {f: [exactly(each.value) for each in versions[f]] for f in versions}
-    unknowns = {f: [each for type in types[f] for each in unknowns_within(type)] for f in versions}
-    kept = {unknown for own in unknowns.values() for unknown in own}
+    kvars = {f: [each for type in types[f] for each in kvars_within(type)] for f in versions}
+    kept = {kvar for own in kvars.values() for kvar in own}
     solver = problem.solver(kept.__contains__)
     solver.prove()
-    needed = essentials(solver, solver.proofs)
+    needed = minimize(solver, solver.proofs)
     signatures = Signatures(
         Vocabulary(problem.constraints, pipeline.core.compared),
-        lambda use: needed.get(use.fact.unknown, ()),
+        lambda use: needed.get(use.fact.kvar, ()),
         lambda facts, _: facts,
     )
     lines: dict[Unit | None, list[str]] = defaultdict(list)
     for function in sorted(pipeline.core.functions, key=lambda binder: binder.span.start):
         if function.declared:
             continue
-        facts = [fact for unknown in unknowns.get(function, ()) for fact in needed.get(unknown, ())]
+        facts = [fact for kvar in kvars.get(function, ()) for fact in needed.get(kvar, ())]
         outer = {
             each: each.label
             for fact in facts

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from string import ascii_uppercase
 
-from liquid.logic.horn import Unknown
+from liquid.logic.horn import KVar
 from liquid.logic.notation import show
 from liquid.logic.terms import Term, Var, in_order, subterms
 from liquid.refine.types import describe
 
 # With more variables than this, placeholders would have too many instances, so names are used.
-MOST_PLACEHOLDERS = 2
+MAX_PLACEHOLDERS = 2
 
 
-def as_qualifier(conjunct: Term, unknown: Unknown) -> str | None:
+def as_qualifier(conjunct: Term, kvar: KVar) -> str | None:
     """None if it mentions something that no qualifier can."""
-    everything = [*unknown.values, *unknown.others, *unknown.ambient()]
+    everything = [*kvar.values, *kvar.others, *kvar.ambient()]
     homes = {
-        term: (index, facet)
+        term: (index, measure)
         for index, subject in reversed(list(enumerate(everything)))
-        for facet, term in subject.facets.items()
+        for measure, term in subject.measures.items()
     }
     if not conjunct.variables or not conjunct.variables <= homes.keys():
         return None
@@ -28,7 +28,7 @@ def as_qualifier(conjunct: Term, unknown: Unknown) -> str | None:
     names = {value: "v"}
     for index, letter in zip(others, ascii_uppercase, strict=False):
         name = everything[index].name
-        if len(others) > MOST_PLACEHOLDERS and name.isidentifier() and name != "v":
+        if len(others) > MAX_PLACEHOLDERS and name.isidentifier() and name != "v":
             names[index] = name
         else:
             names[index] = "_" if uses.count(index) == 1 else f"~{letter}"

@@ -10,9 +10,9 @@ from liquid.base.source import Source, readable
 from liquid.driver.program import Pipeline, Problem
 from liquid.logic.horn import Check, Goal
 from liquid.logic.terms import TRUE
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.report import Location
-from liquid.solve.evidence.minimize import essentials, fewest
+from liquid.solve.evidence.minimize import fewest, minimize
 from liquid.syntax.annotations import parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
 from liquid.tools.qualifier_text import as_qualifier
@@ -26,7 +26,7 @@ class Suggestions(Record):
 
 
 def suggest(pipeline: Pipeline) -> Suggestions:
-    problem = pipeline.problem(Model(pipeline.options.ideal))
+    problem = pipeline.problem(Encoding(pipeline.options.ideal))
     goals = [goal for goal in problem.constraints.system.goals if goal.claim is not TRUE]
     known = dict(problem.supplied)
     found: list[QualifierDecl] = []
@@ -40,7 +40,7 @@ def suggest(pipeline: Pipeline) -> Suggestions:
     def failing(decls: Sequence[QualifierDecl], among: Sequence[Goal]) -> set[Goal]:
         supplied = {decl: known[decl] for decl in decls}
         plain = Problem(
-            problem.model,
+            problem.encoding,
             problem.constraints,
             problem.defaults,
             supplied,
@@ -50,7 +50,7 @@ def suggest(pipeline: Pipeline) -> Suggestions:
             problem.structural,
         )
         solver = plain.solver()
-        return {failure.goal for failure in solver.climb(solver.first_rung(among))}
+        return {failure.goal for failure in solver.escalate(solver.first_strategy(among))}
 
     candidates = [*problem.supplied, *found]
     hopeless = failing(candidates, goals)
@@ -69,7 +69,7 @@ def _discover(problem: Problem) -> list[QualifierDecl]:
     """What a proof with no elimination rests on, the simplest first."""
     solver = problem.solver(keep=lambda _: True)
     solver.prove()
-    needed = essentials(solver, solver.proofs)
+    needed = minimize(solver, solver.proofs)
     texts = {text: None for k in needed for each in needed[k] if (text := as_qualifier(each, k))}
     writable = [text for text in texts if "#" not in text]  # no user can name an auxiliary measure
     sources = [Source("", text.encode()) for text in sorted(writable, key=len)]

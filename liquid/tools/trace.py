@@ -7,28 +7,28 @@ from collections.abc import Iterator, Sequence
 from liquid.core.analysis import inlining
 from liquid.driver.program import Pipeline, Problem
 from liquid.explain.names import Names
-from liquid.explain.places import Places, quote, unknowns_of
-from liquid.logic.horn import Application, Context, Unknown
+from liquid.explain.places import Places, kvars_of, quote
+from liquid.logic.horn import Context, KApp, KVar
 from liquid.logic.terms import FALSE, TRUE, Term, Var, conjuncts, subterms
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 from liquid.refine.types import Function, Refined, Tuple
 from liquid.solve.evidence.inquiry import Inquiry
 from liquid.solve.evidence.steps import Steps
 from liquid.typed import types as ml
 from liquid.typed.printing import PARAMETER, TypePrinter
 
-MOST_LISTED = 16
-MOST_PREMISES = 24
+MAX_LISTED = 16
+MAX_PREMISES = 24
 
 
 def first_problem(pipeline: Pipeline) -> Problem:
     """The constraints that a check starts with."""
     inline = inlining.accessors(pipeline.core) if pipeline.options.discover else ()
-    return pipeline.problem(Model(pipeline.options.ideal, inline=inline))
+    return pipeline.problem(Encoding(pipeline.options.ideal, inline=inline))
 
 
-def kappa(unknown: Unknown) -> str:
-    return f"κ{unknown.number}"
+def kappa(kvar: KVar) -> str:
+    return f"κ{kvar.number}"
 
 
 def trace(pipeline: Pipeline) -> Iterator[str]:
@@ -41,14 +41,14 @@ class _Trace:
         self._problem = first_problem(pipeline)
         self._system = system = self._problem.constraints.system
         self._places = Places(self._problem.constraints, pipeline.units[-1].given.program)
-        self._names = {each: Names.of(each) for each in system.unknowns}
+        self._names = {each: Names.of(each) for each in system.kvars}
         self._numbers = {clause: f"c{index}" for index, clause in enumerate(system.clauses, 1)}
         solver = self._problem.solver()
         self._steps = Steps(solver)
-        self._failures = {each.goal: each for each in solver.first_rung(system.goals)}
+        self._failures = {each.goal: each for each in solver.first_strategy(system.goals)}
         self._inquiry = Inquiry(solver)
-        self._cut = [each for each in system.unknowns if not self._inquiry.is_eliminated(each)]
-        solver.fixpoint.settle(self._cut)
+        self._cut = [each for each in system.kvars if not self._inquiry.is_eliminated(each)]
+        solver.fixpoint.solve(self._cut)
 
     def lines(self) -> Iterator[str]:
         yield f"Trace of {', '.join(self._paths)}"
@@ -72,9 +72,9 @@ class _Trace:
             for version in versions:
                 if isinstance(version.value, Function):
                     yield f"{binder.name} : {_template(version.value, binder.type, TypePrinter())}"
-        for unknown, names in self._names.items():
-            params = ", ".join(map(names, _in_written_order(unknown)))
-            yield f"{kappa(unknown)}({params}): {self._places.meaning(unknown)}"
+        for kvar, names in self._names.items():
+            params = ", ".join(map(names, _in_written_order(kvar)))
+            yield f"{kappa(kvar)}({params}): {self._places.meaning(kvar)}"
 
     def _constraints(self) -> Iterator[str]:
         for clause, number in self._numbers.items():
@@ -82,37 +82,37 @@ class _Trace:
             yield f"    {self._sequent(clause.context, clause.head)}"
 
     def _candidates(self) -> Iterator[str]:
-        for unknown in self._system.unknowns:
-            if unknown in self._cut:
-                yield f"{kappa(unknown)}: {self._list(self._steps.initial(unknown), unknown)}"
+        for kvar in self._system.kvars:
+            if kvar in self._cut:
+                yield f"{kappa(kvar)}: {self._list(self._steps.initial(kvar), kvar)}"
             else:
-                yield f"{kappa(unknown)} is eliminated: it is the disjunction of its constraints"
+                yield f"{kappa(kvar)} is eliminated: it is the disjunction of its constraints"
 
     def _weakening(self) -> Iterator[str]:
         for index, step in enumerate(self._steps.taken, 1):
-            unknown = step.clause.head.unknown
-            names = self._names[unknown]
-            order = {each: place for place, each in enumerate(_in_written_order(unknown))}
+            kvar = step.clause.head.kvar
+            names = self._names[kvar]
+            order = {each: place for place, each in enumerate(_in_written_order(kvar))}
             probes = sorted(
                 step.model,
                 key=lambda p: order.get(p, len(order)) if isinstance(p, Var) else len(order) + 1,
             )
-            model = ", ".join([names.valued(each, step.model[each]) for each in probes])
-            allows = f"allows {model}" if model else "can be reached"
+            encoding = ", ".join([names.valued(each, step.model[each]) for each in probes])
+            allows = f"allows {encoding}" if encoding else "can be reached"
             yield f"{index}. {self._numbers[step.clause]} {allows}"
-            yield f"    {kappa(unknown)} drops {self._list(step.dropped, unknown)}"
-            yield f"    {kappa(unknown)} := {names.show(*step.left)}"
+            yield f"    {kappa(kvar)} drops {self._list(step.dropped, kvar)}"
+            yield f"    {kappa(kvar)} := {names.show(*step.left)}"
         if self._cut:
             yield "Every constraint now holds."
 
     def _solution(self) -> Iterator[str]:
         fixpoint = self._inquiry.fixpoint
-        for unknown in self._cut:
-            facts = sorted(fixpoint.settled(unknown), key=lambda each: len(subterms(each)))
+        for kvar in self._cut:
+            facts = sorted(fixpoint.solved(kvar), key=lambda each: len(subterms(each)))
             bounds = [each.bounds for fact in facts for each in fact.variables]
-            said = self._names[unknown].show(*self._inquiry.irredundant(facts, bounds))
-            spent = ", since its budget ran out" * (unknown in fixpoint.abandoned)
-            yield f"{kappa(unknown)} = {said}{spent}"
+            said = self._names[kvar].show(*self._inquiry.irredundant(facts, bounds))
+            spent = ", since its budget ran out" * (kvar in fixpoint.abandoned)
+            yield f"{kappa(kvar)} = {said}{spent}"
 
     def _checks(self) -> Iterator[str]:
         for goal in self._system.goals:
@@ -127,29 +127,29 @@ class _Trace:
 
     def _sequent(self, context: Context, head: Term) -> str:
         names = Names(context)
-        if isinstance(head, Application):
+        if isinstance(head, KApp):
             names.hint(head)
         steps = [step for step in context.ancestry() if not step.binds and step.fact is not TRUE]
-        facts = [each for step in steps[:MOST_PREMISES][::-1] for each in conjuncts(step.fact)]
-        said = ["..."] * (len(steps) > MOST_PREMISES) + [self._fact(each, names) for each in facts]
+        facts = [each for step in steps[:MAX_PREMISES][::-1] for each in conjuncts(step.fact)]
+        said = ["..."] * (len(steps) > MAX_PREMISES) + [self._fact(each, names) for each in facts]
         return f"{', '.join(dict.fromkeys(said))} ⊢ {self._fact(head, names)}".lstrip()
 
     def _fact(self, fact: Term, names: Names) -> str:
-        if not isinstance(fact, Application):
+        if not isinstance(fact, KApp):
             return names.term(fact)
-        actuals = dict(zip(fact.unknown.params, fact.args, strict=True))
-        args = [names.argument(actuals[each]) for each in _in_written_order(fact.unknown)]
-        return f"{kappa(fact.unknown)}({', '.join(args)})"
+        actuals = dict(zip(fact.kvar.params, fact.args, strict=True))
+        args = [names.argument(actuals[each]) for each in _in_written_order(fact.kvar)]
+        return f"{kappa(fact.kvar)}({', '.join(args)})"
 
-    def _list(self, facts: Sequence[Term], unknown: Unknown) -> str:
-        said = [self._names[unknown].term(each) for each in facts if each is not FALSE]
+    def _list(self, facts: Sequence[Term], kvar: KVar) -> str:
+        said = [self._names[kvar].term(each) for each in facts if each is not FALSE]
         said = ["false"] * (FALSE in facts) + said
-        more = f", and {len(said) - MOST_LISTED} more" * (len(said) > MOST_LISTED)
-        return ", ".join(said[:MOST_LISTED]) + more
+        more = f", and {len(said) - MAX_LISTED} more" * (len(said) > MAX_LISTED)
+        return ", ".join(said[:MAX_LISTED]) + more
 
 
-def _in_written_order(unknown: Unknown) -> list[Var]:
-    return sorted(unknown.params, key=lambda each: each.number)
+def _in_written_order(kvar: KVar) -> list[Var]:
+    return sorted(kvar.params, key=lambda each: each.number)
 
 
 def _template(function: Function, type: ml.Type, printer: TypePrinter) -> str:
@@ -176,4 +176,4 @@ def _template(function: Function, type: ml.Type, printer: TypePrinter) -> str:
 
 
 def _refined(name: str, base: str, type: Refined) -> str:
-    return f"{{{name}:{base} | {' && '.join(map(kappa, unknowns_of(type))) or 'false'}}}"
+    return f"{{{name}:{base} | {' && '.join(map(kappa, kvars_of(type))) or 'false'}}}"

@@ -352,7 +352,7 @@ class Lazy(Record):
     span: Span
 
 
-class Unknown(Record):
+class Unchecked(Record):
     """Code that is not checked. It may do anything with `uses`, and yield any value of its type."""
 
     uses: tuple[Variable, ...]
@@ -381,7 +381,7 @@ Expr = (
     | SetField
     | Assert
     | Lazy
-    | Unknown
+    | Unchecked
 )
 
 
@@ -397,7 +397,7 @@ class Let(Record):
     recursive: bool
     bindings: tuple[Binding, ...]
     # If only clients run it, any number of times: a number for each functor around it.
-    awaited: tuple[int, ...] = ()
+    enclosing_functors: tuple[int, ...] = ()
 
 
 class Program(Record):

@@ -17,8 +17,8 @@ from liquid.witness.notation import atom
 from liquid.witness.script import MARK, Callback, Handle, Line, Script, Spelling
 from liquid.witness.values import Abandon, Failed, Function, Suspension, Thrown, Value, throw
 
-MOST_STEPS = 12
-MOST_REPEATS = 1_100
+MAX_STEPS = 12
+MAX_REPEATS = 1_100
 DEEPEST_CALLBACK = 2  # that may still call the program
 DEEPEST_PRODUCER = 4  # calls that are made only for another's abstract argument
 DISTINCT_CALLS = 6  # of a callback; the later ones all make the same choices
@@ -55,7 +55,7 @@ class Caller(Inputs):
             return 1 + sampler.dice.below(2 * sampler.scale) if several else 1
 
         if self._entries or self.script.handles:
-            for step in range(max(self.choices.choose("s" + LENGTH, 0, MOST_STEPS, sample), 1)):
+            for step in range(max(self.choices.choose("s" + LENGTH, 0, MAX_STEPS, sample), 1)):
                 for _ in range(1 + self._repeats(f"s.{step}.more")):
                     self._step(f"s.{step}")
 
@@ -66,7 +66,7 @@ class Caller(Inputs):
         def sample(sampler: Sampler) -> int:
             return sampler.count() if sampler.scale > 1 and sampler.dice.chance(10) else 0
 
-        return self.choices.choose(key, 0, MOST_REPEATS, sample) if self._powers.remembers else 0
+        return self.choices.choose(key, 0, MAX_REPEATS, sample) if self._powers.remembers else 0
 
     # Statements
 

@@ -198,8 +198,8 @@ class Compiler:
             case core.Fail(check, _, case):
                 missing = "no arm matches" + (f" `{case}`" if case.strip("_") else " the value")
                 return self._failing(check, missing if check.kind == "match" else "it is reached")
-        assert isinstance(node, core.Unknown)
-        return self._unknown(node)
+        assert isinstance(node, core.Unchecked)
+        return self._unchecked(node)
 
     # Values
 
@@ -375,7 +375,7 @@ class Compiler:
 
         return apply
 
-    def _unknown(self, node: core.Unknown) -> Code:
+    def _unchecked(self, node: core.Unchecked) -> Code:
         m = self._m
         if node.span is None:
             return control.lazy_pattern(m, self.expr(node.uses[0]))

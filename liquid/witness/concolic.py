@@ -16,7 +16,7 @@ from liquid.witness.trials import Trial
 QUERY_BUDGET = 40_000  # in Z3's units of work
 QUERY_STEPS = 100  # what a query costs, in the interpreter's steps
 ORDINARY = 1 << 40  # bounds an input, where wrap-around is not modelled
-_TURNS_IN_A_RUN = 3  # at one place, that are tried
+_ITERATIONS_IN_A_RUN = 3  # at one place, that are tried
 
 
 class Explorer:
@@ -37,13 +37,13 @@ class Explorer:
         return QUERY_STEPS * self._smt.queries + len(self._asked)
 
     def learn(self, trial: Trial) -> None:
-        turns: dict[tuple[Hashable, Check | None], list[int]] = {}
+        iterations: dict[tuple[Hashable, Check | None], list[int]] = {}
         for index, condition in enumerate(trial.path):
             if condition.place is not None:
-                turns.setdefault((condition.place, condition.check), []).append(index)
+                iterations.setdefault((condition.place, condition.check), []).append(index)
                 self._taken.add(condition.place)
-        for kind, indices in turns.items():
-            chosen = dict.fromkeys([*indices[: _TURNS_IN_A_RUN - 1], indices[-1]])
+        for kind, indices in iterations.items():
+            chosen = dict.fromkeys([*indices[: _ITERATIONS_IN_A_RUN - 1], indices[-1]])
             self._pending.setdefault(kind, []).extend([(trial, index) for index in chosen])
 
     def suggestions(

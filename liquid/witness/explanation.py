@@ -13,8 +13,8 @@ from liquid.witness.notation import integer_text, show
 from liquid.witness.values import Activation, Failure, Function, Value, Wrap
 from liquid.witness.witness import Witness
 
-MOST_CALLS = 8
-MOST_VALUES = 5
+MAX_CALLS = 8
+MAX_VALUES = 5
 LONGEST_QUOTE = 40  # characters
 
 
@@ -77,7 +77,7 @@ def _calls(stack: Sequence[Activation]) -> tuple[tuple[str, Span], ...]:
                 each.layout, (each.layout.name or "fun", each.called_at or each.layout.span)
             )
     chain = list(calls.values())
-    return tuple(chain if len(chain) <= MOST_CALLS else [*chain[:2], *chain[2 - MOST_CALLS :]])
+    return tuple(chain if len(chain) <= MAX_CALLS else [*chain[:2], *chain[2 - MAX_CALLS :]])
 
 
 def _values(failure: Failure) -> tuple[tuple[str, str], ...]:
@@ -97,4 +97,4 @@ def _values(failure: Failure) -> tuple[tuple[str, str], ...]:
     words = dict.fromkeys(re.findall(r"[\w']+", text))
     found = [visible[word] for word in words if word in visible]
     shown = [(b.name, show(x, b.type)) for b, x in found if not isinstance(x, Function)]
-    return tuple(shown[:MOST_VALUES])
+    return tuple(shown[:MAX_VALUES])

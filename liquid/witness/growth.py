@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from liquid.typed.types import TypeDecl
 from liquid.witness.choices import CASE, LENGTH, LONGEST_LISTED, Dice, Literals, Sampler
 
-MOST_VARIATIONS = 8  # of one input
-MOST_STOCKED = 40  # of one type and height
+MAX_VARIATIONS = 8  # of one input
+MAX_STOCKED = 40  # of one type and height
 
 Table = dict[str, int]
 Input = tuple[Table, dict[str, TypeDecl]]  # a run's choices, and its variants by their keys
@@ -43,7 +43,7 @@ class Stock:
             below = [h for k, h in heights.items() if k.startswith(stem) and variants[k] is decl]
             heights[key] = 1 + max(below, default=-1)
             tables = self._tables.setdefault((decl, heights[key]), {})
-            if heights[key] and len(tables) < MOST_STOCKED:
+            if heights[key] and len(tables) < MAX_STOCKED:
                 table = _under(choices, key)
                 tables[tuple([item for item in table.items() if item[0].endswith(CASE)])] = table
 
@@ -99,7 +99,7 @@ class Grower(Sampler):
         fixed = [x for key, x in choices.items() if key not in free]
         dice, top = self.dice, 1 + min(max([self._height, *fixed]), 4 * LONGEST_LISTED)
         places = [*range(0, top + 1, 2), dice.below(top) | 1, -1] if free else []
-        for _ in range(min(len(places), MOST_VARIATIONS)):
+        for _ in range(min(len(places), MAX_VARIATIONS)):
             low = dice.pick((-1, -1, -top))
             varied = {key: low + dice.below(top + 1 - low) for key in free}
             yield choices | varied | {free[0]: places.pop(dice.below(len(places)))}

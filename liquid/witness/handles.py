@@ -28,8 +28,8 @@ from liquid.witness.notation import atom, constructed
 from liquid.witness.script import Handle, Spelling
 from liquid.witness.values import UNSPECIFIED, elements
 
-MOST_REACHED = 40
-_MOST_ELEMENTS = 3  # of one array or list
+MAX_REACHED = 40
+_MAX_ELEMENTS = 3  # of one array or list
 
 
 def same_type(left: Type, right: Type, generic: Type) -> bool:
@@ -88,9 +88,9 @@ def is_plain_data(type: Type, mutable: bool, seen: frozenset[TypeDecl] = frozens
 
 def reachable(roots: Sequence[Handle], spelling: Spelling) -> list[Handle]:
     """The values and their parts as they are now, the newest and outermost first."""
-    found = list(reversed(roots))[:MOST_REACHED]
+    found = list(reversed(roots))[:MAX_REACHED]
     for handle in found:
-        if len(found) >= MOST_REACHED:
+        if len(found) >= MAX_REACHED:
             break
         found += [part for part in _parts(handle, spelling) if part.value is not UNSPECIFIED]
     return found
@@ -130,7 +130,7 @@ def _parts(handle: Handle, spelling: Spelling) -> Iterator[Handle]:
     elif head.decl in (ARRAY, LIST):
         items = value if head.decl is ARRAY else elements(value)
         getter = spelling.library("Array.get" if head.decl is ARRAY else "List.nth")
-        for index, item in zip(range(_MOST_ELEMENTS), items, strict=False):
+        for index, item in zip(range(_MAX_ELEMENTS), items, strict=False):
             yield Handle(f"{getter} {whole} {index}", item, head.args[0])
     elif head.decl.fields:
         for field in head.decl.fields:

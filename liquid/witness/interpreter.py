@@ -29,7 +29,7 @@ from liquid.witness.values import (
     Value,
 )
 
-MOST_PYTHON_FRAMES = 100_000
+MAX_PYTHON_FRAMES = 100_000
 DEFAULT_STEPS = 2_000_000
 
 
@@ -78,7 +78,7 @@ class Interpreter:
         linked = (
             [each for file in files for each in file.definitions] if files else program.definitions
         )
-        for definition in [each for each in linked if not each.awaited]:
+        for definition in [each for each in linked if not each.enclosing_functors]:
             self._statements += [(definition, compiler.statement(s)) for s in definition.statements]
             self.checks[definition], compiler.checks = compiler.checks, []
         self.entries = {each: compiler.entry(each) for each in entries if compiler.top.sees(each)}
@@ -137,7 +137,7 @@ class Interpreter:
 @contextmanager
 def deep_stack() -> Iterator[None]:
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, MOST_PYTHON_FRAMES))
+    sys.setrecursionlimit(max(limit, MAX_PYTHON_FRAMES))
     try:
         yield
     finally:

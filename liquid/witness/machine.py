@@ -39,10 +39,10 @@ from liquid.witness.values import (
 
 DEEPEST_CALL = 4_000  # far short of where `ocaml` or Python runs out of stack
 LARGEST_BLOCK = 1 << 21  # elements
-MOST_ELEMENTS = 1 << 24  # in all the blocks of a run
+MAX_ELEMENTS = 1 << 24  # in all the blocks of a run
 ELEMENTS_A_STEP = 128  # that a native makes or copies in bulk
 LONGEST_PATH = 120  # conditions on the inputs; after so many, the run is only concrete
-MOST_WRAPS = 8  # that are remembered
+MAX_WRAPS = 8  # that are remembered
 
 
 class TailCall:
@@ -115,7 +115,7 @@ class Machine:
 
     def allocate(self, count: int) -> None:
         self.allocated += count
-        if count > LARGEST_BLOCK or self.allocated > MOST_ELEMENTS:
+        if count > LARGEST_BLOCK or self.allocated > MAX_ELEMENTS:
             raise Abandon("the run takes too much memory")
         self.spend(count // ELEMENTS_A_STEP)
 
@@ -270,7 +270,7 @@ class Machine:
     def wrapped(self, operation: str, result: int) -> None:
         if self.ideal:
             raise Abandon("an integer wraps around")
-        if len(self.wraps) < MOST_WRAPS:
+        if len(self.wraps) < MAX_WRAPS:
             self.wraps.append(Wrap(self.site, operation, result))
 
     def caught(self, exception: Data, handler: Span) -> None:

@@ -20,7 +20,7 @@ from liquid.witness.values import (
     elements,
 )
 
-MOST_SHOWN = 8  # elements of a sequence
+MAX_SHOWN = 8  # elements of a sequence
 _ESCAPES = {8: "\\b", 9: "\\t", 10: "\\n", 13: "\\r", 92: "\\\\"}
 _NAMED_FLOATS = {"nan": "nan", "inf": "infinity", "-inf": "neg_infinity"}
 
@@ -81,7 +81,7 @@ def show(value: Value, type: Type | None = None, depth: int = 3) -> str:
     if isinstance(value, float):
         return float_text(value)
     if isinstance(value, Text):
-        known = [63 if code is UNSPECIFIED else code for code in value[: 4 * MOST_SHOWN]]
+        known = [63 if code is UNSPECIFIED else code for code in value[: 4 * MAX_SHOWN]]
         return string_text(known) + ("..." if len(value) > len(known) else "")
     if not isinstance(value, Vector | Data | Struct | tuple):
         return "<fun>" if isinstance(value, Function) else "<abstr>"
@@ -90,14 +90,14 @@ def show(value: Value, type: Type | None = None, depth: int = 3) -> str:
 
 def _show_parts(value: Value, head: Type | None, depth: int) -> str:
     def shown(items: Iterable[Value], types: Sequence[Type | None]) -> list[str]:
-        padded = [*types, *[None] * (MOST_SHOWN + 1)]
+        padded = [*types, *[None] * (MAX_SHOWN + 1)]
         parts = [
-            show(x, t, depth) for x, t in zip(islice(items, MOST_SHOWN + 1), padded, strict=False)
+            show(x, t, depth) for x, t in zip(islice(items, MAX_SHOWN + 1), padded, strict=False)
         ]
-        return [*parts[:MOST_SHOWN], "..."] if len(parts) > MOST_SHOWN else parts
+        return [*parts[:MAX_SHOWN], "..."] if len(parts) > MAX_SHOWN else parts
 
     instance = head if isinstance(head, Con) else None
-    repeated = instance.args[:1] * MOST_SHOWN if instance else ()
+    repeated = instance.args[:1] * MAX_SHOWN if instance else ()
     if isinstance(value, Vector):
         return f"[|{'; '.join(shown(value, repeated))}|]"
     if isinstance(value, tuple):

@@ -13,7 +13,7 @@ from liquid.witness.integers import between
 from liquid.witness.trials import Trial, Trials
 from liquid.witness.values import MIN_INT
 
-MOST_REPAIRS = 3  # a new length brings new elements, which need one more
+MAX_REPAIRS = 3  # a new length brings new elements, which need one more
 _SMALL = 64
 
 
@@ -28,7 +28,7 @@ class Repairer:
         """A run with those choices, or with other integers. With no sampler, keys stay put."""
         trials, symbols = self._trials, self.explorer.symbols
         trial = trials.run(given, steps, sampler, symbols)
-        for _ in range(MOST_REPAIRS):
+        for _ in range(MAX_REPAIRS):
             if not trial.unmet:
                 break
             broken = trial

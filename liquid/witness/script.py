@@ -14,7 +14,7 @@ from liquid.witness.values import Value
 MARK = "\0"  # around the number of a callback, whose text is known only after the run
 _KEYWORDS = frozenset("mod land lor lxor lsl lsr asr or".split())
 _MODULE_PATH = r"[A-Z][\w']*(\.[A-Z][\w']*)*"
-_FEWEST_REPEATS = 3  # of a statement, for it to be written as a loop
+_MIN_REPEATS = 3  # of a statement, for it to be written as a loop
 
 
 class Spelling:
@@ -130,7 +130,7 @@ class Script:
         for statement, copies in groupby(reversed(statements)):
             count = len(list(copies))
             loop = f"for _ = 1 to {count} do {statement[:-1]} done;"
-            pieces += [loop] if count >= _FEWEST_REPEATS else [statement] * count
+            pieces += [loop] if count >= _MIN_REPEATS else [statement] * count
         return " ".join([*pieces, result or "()"]).removesuffix("; ()")
 
 

@@ -35,7 +35,7 @@ WRAP_SOLVING_STEPS = 6_000
 STRETCHES = (LONGEST_LISTED, 100)  # the second is enough for Fibonacci's numbers to overflow
 STRETCHING_STEPS = 2_500
 WRAP_VARYING_STEPS = 6_000  # spent only if a stretched run wraps around
-_MOST_REPEATED = 60  # runs in a row that are not new, after which sampling stops
+_MAX_REPEATED = 60  # runs in a row that are not new, after which sampling stops
 
 
 def find_witnesses(
@@ -136,9 +136,9 @@ class _Search:
             if self._unproved & self._open and self._repairer and trials.callable:
                 self._grow(self._repairer, *GROWTH[number])
             if number == 1 and self._open and not self._ideal:
-                self._distrust()
+                self._model_overflow()
 
-    def _distrust(self) -> None:
+    def _model_overflow(self) -> None:
         """Ordinary runs find the paths, and huge integers or long inputs may overflow on them.
 
         Then type variables stand for floats, and for refs.
@@ -187,7 +187,7 @@ class _Search:
         """Half of the runs are new, and half change a little in one that took a new branch."""
         dice, limit, repeated = self._dice, self._trials.spent + steps, 0
         allowance = self._top_level_steps + min(RUN_STEPS, 300 + steps // 8)
-        while self._goes_on(limit) and repeated < _MOST_REPEATED:
+        while self._goes_on(limit) and repeated < _MAX_REPEATED:
             size = scale - dice.below(2) * (scale // 3)
             sampler = Sampler(dice, self._trials.literals, size, wild, long)
             given: dict[str, int] = {}

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.fuzzing.projects.tree import Project
 
-MOST_SECONDS = 20  # of CPU time, so that load makes no difference
+MAX_SECONDS = 20  # of CPU time, so that load makes no difference
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ def _interrupt(*_: object) -> None:
 def watched(case: Case | Project, faults: list[Fault]) -> Iterator[None]:
     """Ends the block with a fault if it raises or takes too long."""
     previous = signal.signal(signal.SIGPROF, _interrupt)
-    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS, 1)
+    signal.setitimer(signal.ITIMER_PROF, MAX_SECONDS, 1)
     try:
         yield
     except _TooSlow:
-        faults.append(Fault("slow", f"over {MOST_SECONDS} s", case))
+        faults.append(Fault("slow", f"over {MAX_SECONDS} s", case))
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         kind = f"crash-{type(error).__name__}-{Path(frame.filename).stem}-{frame.name}"

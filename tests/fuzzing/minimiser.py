@@ -11,14 +11,14 @@ import liquid
 from tests.fuzzing.faults import Fault, watched
 from tests.fuzzing.judge import judge
 
-MOST_TRIES = 300
+MAX_TRIES = 300
 
 
 def minimise(fault: Fault) -> Fault:
     tried = set()
     while True:
         for text in sorted(_smaller(fault.case.text), key=len):
-            if text in tried or len(tried) >= MOST_TRIES:
+            if text in tried or len(tried) >= MAX_TRIES:
                 continue
             case, faults = replace(fault.case, text=text), []
             with watched(case, faults):

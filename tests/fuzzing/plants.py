@@ -49,7 +49,7 @@ def _together(*patches: Patch) -> Iterator[None]:
 
 @_plant
 def calls_forget_nothing() -> Patch:
-    return patch.object(state.State, "forgetting", lambda self, effects: self)
+    return patch.object(state.State, "havoc", lambda self, effects: self)
 
 
 @_plant
@@ -67,7 +67,7 @@ def operands_left_to_right() -> Patch:
     def in_order(self, nodes, now):
         values = []
         for node in nodes:
-            now, value = self.value(node, now)
+            now, value = self.synth(node, now)
             values.append(value)
         return now, values
 
@@ -221,7 +221,7 @@ def lapses_are_never_interrupted() -> Patch:
 
 @_plant
 def measures_drop_a_summand() -> Patch:
-    equations = axioms.Laws.equations
+    equations = axioms.MeasureAxioms.equations
 
     def shorter(term):
         if not isinstance(term, terms.Linear) or term.is_bool or len(term.args) < 2:
@@ -229,9 +229,9 @@ def measures_drop_a_summand() -> Patch:
         return terms.weighted_sum(list(term.parts)[1:], term.constant)
 
     def wrong(self, head, payload):
-        return {facet: shorter(term) for facet, term in equations(self, head, payload).items()}
+        return {measure: shorter(term) for measure, term in equations(self, head, payload).items()}
 
-    return patch.object(axioms.Laws, "equations", wrong)
+    return patch.object(axioms.MeasureAxioms, "equations", wrong)
 
 
 @_plant
@@ -274,7 +274,7 @@ def keys_have_one_source() -> Patch:
 @_plant
 def abstract_values_never_leak() -> Patch:
     """Inside a variant, say."""
-    return patch.object(client.Outside, "_untracked", lambda self, type: ())
+    return patch.object(client.MostGeneralClient, "_untracked", lambda self, type: ())
 
 
 # Projects
@@ -282,12 +282,12 @@ def abstract_values_never_leak() -> Patch:
 
 @_plant
 def polymorphic_variants_hold_nothing() -> Patch:
-    untracked = client.Outside._untracked
+    untracked = client.MostGeneralClient._untracked
 
     def but_rows(self, type):
         return [each for each in untracked(self, type) if not isinstance(each, ml.Row)]
 
-    return patch.object(client.Outside, "_untracked", but_rows)
+    return patch.object(client.MostGeneralClient, "_untracked", but_rows)
 
 
 @_plant
@@ -309,7 +309,7 @@ def only_entries_cross_a_signature() -> Patch:
 
 @_plant
 def private_values_are_opaque() -> Patch:
-    return patch.object(client.Outside, "_look_inside", lambda *_: None)
+    return patch.object(client.MostGeneralClient, "_look_inside", lambda *_: None)
 
 
 @_plant

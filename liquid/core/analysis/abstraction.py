@@ -89,7 +89,7 @@ def _leaking(
     nodes = everything(program)
     if any(file.unsupported for file in files):
         return every
-    if any(isinstance(node, core.Unknown) and node.span for node in nodes):
+    if any(isinstance(node, core.Unchecked) and node.span for node in nodes):
         return every
     heads = [node.head for node in nodes if isinstance(node, core.Construct | core.Payload)]
     exceptions = [each for each in heads if isinstance(each, Constructor) and each.owner is EXN]

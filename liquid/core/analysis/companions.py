@@ -14,7 +14,7 @@ from liquid.core.analysis.refs import active, makes_ref
 from liquid.core.walk import children, everything, nodes_within
 from liquid.typed.tree import Binder
 
-MOST_COMPANIONS = 6
+MAX_COMPANIONS = 6
 
 Access = core.Read | core.Write | core.Step
 
@@ -34,7 +34,7 @@ def companions(
     unfit = {*aliased, *exposed, *program.local_refs}
     sequences = [each.statements for each in every if isinstance(each, core.Block)]
     for file in files or [program.definitions]:
-        for _, run in groupby(file, lambda d: (d.awaited, d.span and d.span.source)):
+        for _, run in groupby(file, lambda d: (d.enclosing_functors, d.span and d.span.source)):
             sequences.append(tuple([each for definition in run for each in definition.statements]))
     return [run for each in sequences for run in _runs(each, unfit) if len(run) > 1]
 
@@ -62,7 +62,7 @@ def _runs(
     """A closure that is made before the last ref would write the others without regard to it."""
     run: list[Binder] = []
     for statement in statements:
-        if run and (len(run) == MOST_COMPANIONS or _captures(statement, run)):
+        if run and (len(run) == MAX_COMPANIONS or _captures(statement, run)):
             yield run
             run = []
         match statement:

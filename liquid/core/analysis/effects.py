@@ -7,7 +7,7 @@ from functools import cached_property
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.analysis.escape import Ownership
+from liquid.core.analysis.escape import EscapeAnalysis
 from liquid.core.signatures import arrows, has, is_array, is_text, parameters, spec_arrows
 from liquid.core.walk import children
 from liquid.specs.library_files import is_built_in
@@ -60,7 +60,7 @@ def _elements_of(array: Type) -> Effect:
     return _OTHER_ELEMENTS if isinstance(element, Product) else ELEMENTS
 
 
-def disturbs(effects: Collection[Effect], write: Effect) -> bool:
+def may_write(effects: Collection[Effect], write: Effect) -> bool:
     """Whether the effects may include a write of that kind."""
     if write in effects or ANYTHING in effects:
         return True
@@ -105,17 +105,17 @@ class Effects:
     def write_to(self, array: core.Expr) -> Effect:
         """The kind of write that may change the array, or the bytes, that the expression yields."""
         name = array.target if isinstance(array, core.Use) else None
-        if isinstance(name, Binder) and is_array(array.type) and self.ownership.has_one_name(name):
+        if isinstance(name, Binder) and is_array(array.type) and self.escapes.has_one_name(name):
             return self._own_arrays.setdefault(name, OwnArray(name))
         return _elements_of(array.type)
 
     @cached_property
-    def ownership(self) -> Ownership:
-        return Ownership(self._program)
+    def escapes(self) -> EscapeAnalysis:
+        return EscapeAnalysis(self._program)
 
     def _closed(self, effects: set[Effect]) -> set[Effect]:
         writes = self.casts and any(
-            isinstance(e, Field) or disturbs([e], ELEMENTS) for e in effects
+            isinstance(e, Field) or may_write([e], ELEMENTS) for e in effects
         )
         unknown = writes or any(isinstance(each, Calls) for each in effects)
         return {*effects, ANYTHING} if unknown else effects
@@ -162,7 +162,7 @@ class Effects:
                     found.update((node, REJECTS))
                 case core.Assert() | core.Fail():
                     found.add(REJECTS)
-                case core.Unknown():
+                case core.Unchecked():
                     found.add(ANYTHING)
         return found
 

@@ -19,7 +19,7 @@ ANYONE, NO_ONE = "anyone", "no one"
 _Holder = Binder | core.Lambda | str
 
 
-class Ownership:
+class EscapeAnalysis:
     """A value leaks if anyone may hold it, or if a variable or closure that holds it leaks."""
 
     def __init__(self, program: core.Program) -> None:

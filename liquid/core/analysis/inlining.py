@@ -12,7 +12,7 @@ from liquid.typed.tree import Binder
 # In nodes of the core language, with the functions that it calls inlined in turn.
 SMALL = 80
 LARGE = 1_500
-MOST_GROWTH = 20_000
+MAX_GROWTH = 20_000
 _ON_DATA = (core.Read, core.Write, core.Step, core.Payload)
 _LOOPS = (core.For, core.While, core.Lambda, core.Delay)
 
@@ -41,7 +41,7 @@ def as_many_as_fit(program: core.Program) -> set[Binder]:
     growth = 0
     for name, nodes in _candidates(program):
         whole = len(nodes) + sum(sizes.get(callee, 0) for callee in _named(nodes))
-        if whole <= LARGE and growth + whole * (uses[name] - 1) <= MOST_GROWTH:
+        if whole <= LARGE and growth + whole * (uses[name] - 1) <= MAX_GROWTH:
             sizes[name], growth = whole, growth + whole * max(uses[name] - 1, 0)
     return set(sizes)
 

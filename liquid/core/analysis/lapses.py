@@ -27,7 +27,7 @@ _QUIET = frozenset(
     ]
 )
 _COMPARABLE = (ml.INT, ml.CHAR, ml.BOOL, ml.FLOAT, ml.STRING)
-_LOUD = (core.Raise, core.Try, core.Assert, core.Fail, core.Unknown, core.Delay, core.Lambda)
+_LOUD = (core.Raise, core.Try, core.Assert, core.Fail, core.Unchecked, core.Delay, core.Lambda)
 
 _LARGEST_YOUNG = 256  # words; the runtime gives up, and does not raise, if a smaller block fails
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import ANYTHING, Effects, disturbs
+from liquid.core.analysis.effects import ANYTHING, Effects, may_write
 from liquid.core.signatures import library_function
 from liquid.core.walk import children
 from liquid.typed.tree import Binder
@@ -24,7 +24,7 @@ def filled_arrays(loop: core.For, effects: Effects) -> list[core.Use]:
     if not arrays or ANYTHING in effects.of(loop.body):
         return []
     others = {each for call, use in calls.items() if not use for each in effects.of_call(call)}
-    return [use for use in arrays.values() if not disturbs(others, effects.write_to(use))]
+    return [use for use in arrays.values() if not may_write(others, effects.write_to(use))]
 
 
 def _written(call: core.Apply, counter: Binder) -> core.Use | None:

@@ -34,26 +34,26 @@ class Copy(Record):
 
 
 class Parts(Record):
-    items: tuple[Origin, ...]
+    items: tuple[Flow, ...]
 
 
 class Nodes(Record):
     """The payloads of all a variant's nodes. Where it recurs, they have NOTHING."""
 
-    payloads: Mapping[Constructor, Origin]
+    payloads: Mapping[Constructor, Flow]
 
 
 NOTHING, ANYWHERE = "nothing", "anywhere"
-Origin = Copy | Parts | Nodes | str
+Flow = Copy | Parts | Nodes | str
 
 
-class Origins:
+class ValueFlow:
     def __init__(self, program: core.Program) -> None:
         self._functions = program.functions
-        self._found: dict[Binder, Origin] = {}
+        self._found: dict[Binder, Flow] = {}
 
     @cached_property
-    def of_results(self) -> dict[Binder, Origin]:
+    def of_results(self) -> dict[Binder, Flow]:
         """In terms of each function's parameters and free variables: the least solution."""
         wanted = {name: f for name, f in self._functions.items() if _holds_data(f.body.type)}
         self._found = dict.fromkeys(wanted, NOTHING)
@@ -61,24 +61,24 @@ class Origins:
         while changed:
             changed = False
             for name, function in wanted.items():
-                origin = _join([self._found[name], _cut(self._origin(function.body, {}))])
-                changed |= not _within(origin, self._found[name])
-                self._found[name] = origin
+                flow = _join([self._found[name], _cut(self._flow(function.body, {}))])
+                changed |= not _within(flow, self._found[name])
+                self._found[name] = flow
         return self._found
 
-    def _origin(self, node: core.Expr, known: dict[Binder, Origin]) -> Origin:
-        def each(nodes: Iterable[core.Expr]) -> list[Origin]:
-            return [self._origin(part, known) for part in nodes]
+    def _flow(self, node: core.Expr, known: dict[Binder, Flow]) -> Flow:
+        def each(nodes: Iterable[core.Expr]) -> list[Flow]:
+            return [self._flow(part, known) for part in nodes]
 
         match node:
             case core.Use(Binder() as name):
                 return _named(name, known)
             case core.Block(statements, result):
                 for let in [s for s in statements if isinstance(s, core.Let)]:
-                    origin = _cut(self._origin(let.value, known))
+                    flow = _cut(self._flow(let.value, known))
                     if let.binder:  # the sides of an or-pattern each bind it
-                        known[let.binder] = _join([known.get(let.binder, NOTHING), origin])
-                return self._origin(result, known)
+                        known[let.binder] = _join([known.get(let.binder, NOTHING), flow])
+                return self._flow(result, known)
             case core.Cond(branches, otherwise):
                 return _join(each([*[body for _, body in branches], otherwise]))
             case core.Dispatch(body, arms):
@@ -93,7 +93,7 @@ class Origins:
             case core.Tuple(items, type) if isinstance(representation(type), ml.Product):
                 return Parts(tuple(each(items)))
             case core.Project(whole, index):
-                return _follow(self._origin(whole, known), (index,))
+                return _follow(self._flow(whole, known), (index,))
             case core.Payload(name, Constructor() as head):
                 return _payload(_named(name, known), head)
             case core.Construct(Constructor() as head, args) if head.owner is not ml.EXN:
@@ -107,9 +107,9 @@ class Origins:
                 return self._call(node, known)
         return ANYWHERE
 
-    def _call(self, call: core.Apply, known: dict[Binder, Origin]) -> Origin:
+    def _call(self, call: core.Apply, known: dict[Binder, Flow]) -> Flow:
         if library := library_function(call):
-            lists = [self._origin(arg, known) for arg in call.args if _is_list(arg.type)]
+            lists = [self._flow(arg, known) for arg in call.args if _is_list(arg.type)]
             if library.name == "List.partition":
                 return Parts((*lists, *lists))
             if library.name in ("failwith", "invalid_arg"):
@@ -121,15 +121,15 @@ class Origins:
         params = self._functions[name].params
         if len(params) != len(call.args):
             return ANYWHERE
-        args = {p: self._origin(arg, known) for p, arg in zip(params, call.args, strict=True)}
+        args = {p: self._flow(arg, known) for p, arg in zip(params, call.args, strict=True)}
         return _substituted(self._found[name], known | args)
 
 
-def _named(name: Binder, known: Mapping[Binder, Origin]) -> Origin:
+def _named(name: Binder, known: Mapping[Binder, Flow]) -> Flow:
     return known[name] if name in known else _itself(name, name.type, ())
 
 
-def _itself(name: Binder, type: Type, path: Path) -> Origin:
+def _itself(name: Binder, type: Type, path: Path) -> Flow:
     head = representation(type)
     if isinstance(head, ml.TypeVar) or (
         isinstance(head, ml.Con) and head.decl in (ml.INT, ml.CHAR)
@@ -142,7 +142,7 @@ def _itself(name: Binder, type: Type, path: Path) -> Origin:
     if not isinstance(head, ml.Con) or not head.decl.constructors or head.decl is ml.EXN:
         return ANYWHERE
 
-    def field(case: Constructor, index: int) -> Origin:
+    def field(case: Constructor, index: int) -> Flow:
         if _recurs(case, index):
             return NOTHING
         return _itself(name, at_instance(case.args[index], head), (*path, case, index))
@@ -161,55 +161,55 @@ def _recurs(head: Constructor, index: int) -> bool:
     return own and tuple(map(ml.resolve, ml.parts(type))) == head.owner.params
 
 
-def _node(head: Constructor, args: list[Origin]) -> Origin:
+def _node(head: Constructor, args: list[Flow]) -> Flow:
     fields = [NOTHING if _recurs(head, index) else arg for index, arg in enumerate(args)]
     below = [args[index] for index in recurring_fields(head)]
     return _join([Nodes({head: Parts(tuple(fields))} if args else {}), *below])
 
 
-def _payload(whole: Origin, head: Constructor) -> Origin:
+def _payload(whole: Flow, head: Constructor) -> Flow:
     fields = [_follow(whole, (head, index)) for index in range(len(head.args))]
     return Parts(tuple([whole if _recurs(head, i) else field for i, field in enumerate(fields)]))
 
 
-def _follow(origin: Origin, path: Path) -> Origin:
+def _follow(flow: Flow, path: Path) -> Flow:
     for step in path:
-        if isinstance(origin, Parts) and isinstance(step, int):
-            origin = origin.items[step]
-        elif isinstance(origin, Nodes) and isinstance(step, Constructor):
-            origin = origin.payloads.get(step, NOTHING)
-        elif origin is not NOTHING:
+        if isinstance(flow, Parts) and isinstance(step, int):
+            flow = flow.items[step]
+        elif isinstance(flow, Nodes) and isinstance(step, Constructor):
+            flow = flow.payloads.get(step, NOTHING)
+        elif flow is not NOTHING:
             return ANYWHERE
-    return origin
+    return flow
 
 
-def _substituted(origin: Origin, known: Mapping[Binder, Origin]) -> Origin:
-    match origin:
+def _substituted(flow: Flow, known: Mapping[Binder, Flow]) -> Flow:
+    match flow:
         case Copy(sources):
             return _join([_follow(_named(name, known), path) for name, path in sources])
         case Parts(items):
             return Parts(tuple([_substituted(item, known) for item in items]))
         case Nodes(payloads):
             return Nodes({head: _substituted(each, known) for head, each in payloads.items()})
-    return origin
+    return flow
 
 
-def _cut(origin: Origin, depth: int = DEEPEST) -> Origin:
+def _cut(flow: Flow, depth: int = DEEPEST) -> Flow:
     """So that the origins of a type that nests without end are finitely many."""
-    match origin:
+    match flow:
         case Parts(items) if depth:
             return Parts(tuple([_cut(item, depth - 1) for item in items]))
         case Nodes(payloads) if depth:
             return Nodes({head: _cut(each, depth - 1) for head, each in payloads.items()})
-    return ANYWHERE if isinstance(origin, Parts | Nodes) else origin
+    return ANYWHERE if isinstance(flow, Parts | Nodes) else flow
 
 
-def _join(origins: Iterable[Origin]) -> Origin:
-    start: Origin = NOTHING
-    return reduce(_either, origins, start)
+def _join(flows: Iterable[Flow]) -> Flow:
+    start: Flow = NOTHING
+    return reduce(_either, flows, start)
 
 
-def _either(first: Origin, second: Origin) -> Origin:
+def _either(first: Flow, second: Flow) -> Flow:
     match first, second:
         case Copy(these), Copy(those):
             return Copy(these | those)
@@ -221,7 +221,7 @@ def _either(first: Origin, second: Origin) -> Origin:
     return second if first is NOTHING else first if second is NOTHING else ANYWHERE
 
 
-def _within(first: Origin, second: Origin) -> bool:
+def _within(first: Flow, second: Flow) -> bool:
     match first, second:
         case Copy(these), Copy(those):
             return these <= those

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.core.measures import Derived, Measures
+from liquid.core.measures import Measures, Reflected
 from liquid.core.tree import Definition
 from liquid.typed.tree import Measure
 
 
 def measures_of(declared: Sequence[Measure], definitions: Sequence[Definition]) -> Measures:
-    def reflected() -> Derived:
-        from liquid.core.reflection.functions import derive  # most programs never ask
+    def reflected() -> Reflected:
+        from liquid.core.reflection.functions import reflect  # most programs never ask
 
-        return derive(definitions, declared)
+        return reflect(definitions, declared)
 
     return Measures(declared, reflected)

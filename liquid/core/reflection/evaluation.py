@@ -25,8 +25,8 @@ from liquid.syntax.formulas import Formula
 from liquid.typed.tree import Binder, External, Sort
 from liquid.typed.types import BOOL, CONS, NIL, TRUE, Con, Constructor, TypeDecl, representation
 
-MOST_STEPS = 4000
-MOST_NESTING = 100  # of expressions and calls
+MAX_STEPS = 4000
+MAX_NESTING = 100  # of expressions and calls
 MAX_INT = (1 << 62) - 1
 TOO_LARGE = "its body is too large"
 
@@ -80,7 +80,7 @@ class Evaluator:
 
     def _spend(self) -> None:
         self._steps += 1
-        if self._steps > MOST_STEPS or self._depth > MOST_NESTING:
+        if self._steps > MAX_STEPS or self._depth > MAX_NESTING:
             raise Obstacle(TOO_LARGE)
 
     def _value(self, node: core.Expr, scope: Scope) -> Value:

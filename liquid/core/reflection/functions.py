@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
-from liquid.core.measures import Derived
+from liquid.core.measures import Reflected
 from liquid.core.reflection.evaluation import TOO_LARGE, Callee, Evaluator
 from liquid.core.reflection.parts import Key, Selectors, child, names
 from liquid.core.reflection.values import Builder, Built, Obstacle, Part, sort_of
@@ -21,7 +21,7 @@ LARGEST_CASE = 400  # in nodes of its formula
 _RESERVED = ("List.length", "abs", "fst", "snd", "singleton")  # a call of these means the built-in
 
 
-def derive(definitions: Sequence[core.Definition], declared: Sequence[Measure]) -> Derived:
+def reflect(definitions: Sequence[core.Definition], declared: Sequence[Measure]) -> Reflected:
     values = {
         binder: value
         for definition in definitions
@@ -29,10 +29,10 @@ def derive(definitions: Sequence[core.Definition], declared: Sequence[Measure]) 
         for binder, value in core.bindings(statement)
         if binder
     }
-    return _Deriver(values, declared).derived()
+    return _Reflector(values, declared).derived()
 
 
-class _Deriver:
+class _Reflector:
     def __init__(self, values: dict[Binder, core.Expr], declared: Sequence[Measure]) -> None:
         self._values = values
         self._arguments = {binder: type for binder in values if (type := _argument(binder))}
@@ -69,7 +69,7 @@ class _Deriver:
             name += f"#{place}"
         return Callee(name, type.decl, args.index(result) if sort == "element" else sort)
 
-    def derived(self) -> Derived:
+    def derived(self) -> Reflected:
         measures: dict[Binder, Measure] = {}
         calls: dict[Key, list[Key]] = {}
         binders = {(each.decl, each.name): binder for binder, each in self._candidates.items()}
@@ -100,7 +100,7 @@ class _Deriver:
                 obstacles[key[1]] = "more than one function has that name"
             elif binder in measures:
                 spellings[key] = measures[binder]
-        return Derived(arguments, spellings, obstacles, measures)
+        return Reflected(arguments, spellings, obstacles, measures)
 
     def _measure(self, binder: Binder, calls: list[Key]) -> Measure:
         callee, type = self._candidates[binder], self._arguments[binder]

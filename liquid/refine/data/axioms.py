@@ -10,7 +10,7 @@ from itertools import combinations
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.logic import sets
-from liquid.logic.horn import Application, Context
+from liquid.logic.horn import Context, KApp
 from liquid.logic.terms import (
     FALSE,
     TRUE,
@@ -30,7 +30,7 @@ from liquid.logic.terms import (
     substitute,
 )
 from liquid.refine.data.measures import has_constructor
-from liquid.refine.data.tracked import Facets
+from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.formulas import ANY_ELEMENT, Refinement, Sort, coerced, error
 from liquid.refine.relations import match_terms
 from liquid.refine.types import (
@@ -41,8 +41,8 @@ from liquid.refine.types import (
     Scalar,
     Tuple,
     Value,
+    int_embedding,
     leaves,
-    principal,
 )
 from liquid.syntax.formulas import Formula
 from liquid.typed.tree import Invariant, Measure, Names
@@ -63,8 +63,10 @@ class _Generic(InputError):
 class _Case(Refinement):
     """The body of a measure. It knows an element of a container by its principal."""
 
-    def __init__(self, names: dict[str, Value], facets: Facets, any_element: bool) -> None:
-        super().__init__(names.get, facets)
+    def __init__(
+        self, names: dict[str, Value], measures: TrackedMeasures, any_element: bool
+    ) -> None:
+        super().__init__(names.get, measures)
         self._any_element = any_element
 
     def sort_of_scalar(self, formula: Formula) -> Sort | None:
@@ -75,7 +77,9 @@ class _Case(Refinement):
 
     def scalar(self, formula: Formula, sort: Sort) -> Term:
         value = self._value(formula)
-        return coerced(value.term if isinstance(value, Scalar) else principal(value), sort, formula)
+        return coerced(
+            value.term if isinstance(value, Scalar) else int_embedding(value), sort, formula
+        )
 
     def misfit(self, formula: Formula, value: Value, complaint: str) -> InputError:
         found = error(formula, complaint)
@@ -83,19 +87,19 @@ class _Case(Refinement):
         return _Generic(found.diagnostic.message, formula.span) if generic else found
 
 
-class Laws:
+class MeasureAxioms:
     """`prototype` gives some value of a type at its own parameters. An invariant that is not
     `trusted` is only checked."""
 
     def __init__(
         self,
-        facets: Facets,
+        measures: TrackedMeasures,
         invariants: Mapping[TypeDecl, Invariant],
         trusted: Collection[TypeDecl],
         prototype: Callable[[TypeDecl], Value],
         variables: Variables,
     ) -> None:
-        self._facets = facets
+        self._measures = measures
         self._invariants = invariants
         self.trusted = trusted
         self._prototype = prototype
@@ -108,7 +112,7 @@ class Laws:
             value = self.subject(decl)
             if not isinstance(value, Tuple | Data):
                 raise InputError("this type is too irregular to have an invariant", declared.span)
-            refinement = Refinement({declared.name: value}.get, self._facets)
+            refinement = Refinement({declared.name: value}.get, self._measures)
             refinement.term(declared.predicate, "bool")
             self.check(refinement)
 
@@ -125,29 +129,29 @@ class Laws:
     def equations(self, head: Constructor, payload: Value) -> dict[str, Term]:
         """The measures of a node, as far as they are defined at its instance."""
         found = {}
-        for facet, measure in self._facets.of.get(head.owner, {}).items():
+        for key, measure in self._measures.of.get(head.owner, {}).items():
             with suppress(InputError):
-                found[facet] = self._case(measure, head, payload, any_element=True)
+                found[key] = self._case(measure, head, payload, any_element=True)
         return found
 
     def opened(self, data: Data | Recursive, head: Constructor, payload: Value) -> Term:
         defined = self.equations(head, payload).items()
-        return conjoin([equal(data.measures[facet], term) for facet, term in defined])
+        return conjoin([equal(data.measures[key], term) for key, term in defined])
 
     def invariant(self, decl: TypeDecl, value: Value) -> tuple[Term, ...]:
         """For a record, the value has the contents of its cells in their place."""
         if decl not in self._invariants:
             return ()
         declared = self._invariants[decl]
-        refinement = Refinement({declared.name: value}.get, self._facets)
+        refinement = Refinement({declared.name: value}.get, self._measures)
         return conjuncts(refinement.term(declared.predicate, "bool"))
 
     def assume(self, context: Context, value: Value) -> Context:
         """All that is known of a value that has just been given variables."""
-        for leaf in leaves(value) if self._facets.of or self._invariants else ():
+        for leaf in leaves(value) if self._measures.of or self._invariants else ():
             if isinstance(leaf, Data | Recursive) and leaf.decl.constructors:
                 context = context.assume(self._known(leaf))
-                if isinstance(leaf, Data) and leaf.decl in self._facets.of:
+                if isinstance(leaf, Data) and leaf.decl in self._measures.of:
                     context = self._by_cases(context, leaf)
                 if context.fact is FALSE:
                     # The type has no values. This one may be only supposed, as a parameter is, so
@@ -157,14 +161,14 @@ class Laws:
 
     def check(self, refinement: Refinement) -> None:
         """A `val` must mean what it says: no measure in it may take a string for its length."""
-        for value, facet, formula in refinement.measured:
-            if why := self.misfit(value, facet):
+        for value, key, formula in refinement.measured:
+            if why := self.misfit(value, key):
                 raise error(formula, f"does not apply at this type: {why}")
 
-    def misfit(self, value: Data | Recursive, facet: str) -> str | None:
+    def misfit(self, value: Data | Recursive, key: str) -> str | None:
         """Why a `val` cannot apply the measure to the value."""
-        named = self._facets.of.get(value.decl, {}).get(facet)
-        for measure in self._facets.with_their_parts([named] if named else []):
+        named = self._measures.of.get(value.decl, {}).get(key)
+        for measure in self._measures.with_their_parts([named] if named else []):
             for data in _datas(value):
                 for head in measure.cases.keys() & data.slots.keys():
                     try:
@@ -183,7 +187,7 @@ class Laws:
     def _by_cases(self, context: Context, data: Data) -> Context:
         """What a `val` says of each node bears on the measures of the whole, before any match."""
         slots = {head: data.slots.get(head) for head in data.decl.constructors or () if head.args}
-        if not any(not isinstance(f, Application) for s in slots.values() if s for f in s.facts):
+        if not any(not isinstance(f, KApp) for s in slots.values() if s for f in s.facts):
             return context
         cases = [
             has_constructor(data.measures, h) for h in data.decl.constructors or () if not h.args
@@ -194,7 +198,7 @@ class Laws:
             fresh = {binder: self._variables.like(binder) for binder in slot.binders}
             context = context.bind(list(fresh.values()))
             payload = Rewrite(fresh).value(slot.shape)
-            facts = [substitute(f, fresh) for f in slot.facts if not isinstance(f, Application)]
+            facts = [substitute(f, fresh) for f in slot.facts if not isinstance(f, KApp)]
             facts += [self._known(p) for p in leaves(payload) if isinstance(p, Data | Recursive)]
             holds = has_constructor(data.measures, head)
             cases.append(conjoin([holds, *facts, self.opened(data, head, payload)]))
@@ -204,29 +208,29 @@ class Laws:
         case = measure.cases[head]
         names = dict(_bound(case.names, payload, measure.span))
         sort = ANY_ELEMENT if measure.sort == "element" else measure.sort
-        return _Case(names, self._facets, any_element).term(case.body, sort)
+        return _Case(names, self._measures, any_element).term(case.body, sort)
 
     @cached_property
     def axioms(self) -> dict[TypeDecl, tuple[Data, Term]]:
         """For each measured type, a prototype and what holds of its measures whatever it is."""
-        prototypes = {decl: self._prototype(decl) for decl in self._facets.of}
+        prototypes = {decl: self._prototype(decl) for decl in self._measures.of}
         datas = {decl: each for decl, each in prototypes.items() if isinstance(each, Data)}
         bodies = {
-            (decl, facet): {head: self._general(measure, head, data) for head in measure.cases}
+            (decl, key): {head: self._general(measure, head, data) for head in measure.cases}
             for decl, data in datas.items()
-            for facet, measure in self._facets.of[decl].items()
+            for key, measure in self._measures.of[decl].items()
         }
         natural = _natural(bodies, list(datas.values()))
         found = {}
         for decl, data in datas.items():
             facts = []
-            for facet in self._facets.of[decl]:
-                variable = data.measures[facet]
+            for key in self._measures.of[decl]:
+                variable = data.measures[key]
                 facts += [at_most(number(0), variable)] if variable in natural else []
-                for head, body in bodies[decl, facet].items():
+                for head, body in bodies[decl, key].items():
                     fact = _consequence(variable, body, natural) if body else TRUE
                     facts.append(implies(has_constructor(data.measures, head), fact))
-            for first, second in combinations(self._facets.of[decl], 2):
+            for first, second in combinations(self._measures.of[decl], 2):
                 for head, body in bodies[decl, first].items():
                     if body and body.variables and body == bodies[decl, second][head]:
                         same = equal(data.measures[first], data.measures[second])
@@ -239,8 +243,10 @@ class Laws:
         nodes = [node for part in parts if isinstance(part, Data) for node in part.slots.items()]
         cases = [self.equations(h, slot.shape) for h, slot in nodes if isinstance(h, Constructor)]
         while True:
-            facets = {variable.facet for variable in said}
-            more = said.union(*[case[f].variables for case in cases for f in facets & case.keys()])
+            measures = {variable.measure for variable in said}
+            more = said.union(
+                *[case[f].variables for case in cases for f in measures & case.keys()]
+            )
             if more == said:
                 return said
             said = more
@@ -253,14 +259,14 @@ class Laws:
         prototype, found = self.axioms[LIST][0], {}
         node = prototype.slots[CONS].shape
         assert isinstance(node, Tuple) and isinstance(rest := node.items[1], Recursive)
-        for facet, measure in self._facets.of[LIST].items():
+        for key, measure in self._measures.of[LIST].items():
             unit, body = [self._general(measure, head, prototype) for head in (NIL, CONS)]
-            own = rest.measures[facet]
+            own = rest.measures[key]
             if unit in _MONOIDS and unit and body and isinstance(own, Var):
                 part = substitute(body, {own: unit})
                 alone = part.variables.isdisjoint(rest.measures.values())
                 if alone and _parts(body) == _parts(_MONOIDS[unit](part, own)):
-                    found[facet] = _MONOIDS[unit]
+                    found[key] = _MONOIDS[unit]
         return found
 
     def _general(self, measure: Measure, head: Constructor, prototype: Data) -> Term | None:
@@ -269,7 +275,7 @@ class Laws:
         try:
             return self._case(measure, head, payload, any_element=False)
         except InputError as misfit:
-            if isinstance(misfit, _Generic) or measure not in self._facets.declared:
+            if isinstance(misfit, _Generic) or measure not in self._measures.declared:
                 return None
             raise
 
@@ -304,11 +310,11 @@ def _natural(
     payloads = [slot.shape for data in prototypes for slot in data.slots.values()]
     parts = [*prototypes, *[leaf for payload in payloads for leaf in leaves(payload)]]
     owners = {
-        term: (part.decl, facet)
+        term: (part.decl, key)
         for part in parts
         if isinstance(part, Data | Recursive)
-        for facet, term in part.measures.items()
-        if term.is_integer and (part.decl, facet) in bodies
+        for key, term in part.measures.items()
+        if term.is_integer and (part.decl, key) in bodies
     }
     natural = set(owners)
     while True:

@@ -39,9 +39,9 @@ from liquid.refine.types import (
     Tuple,
     Value,
     exactly,
+    int_embedding,
     label,
     leaves,
-    principal,
     subjects,
 )
 from liquid.typed import types as ml
@@ -49,16 +49,16 @@ from liquid.typed.formats import format_measures
 from liquid.typed.types import Constructor, Type, representation
 
 # A longer literal of constants is summarised by their ranges.
-MOST_ITEMS = 16
-MOST_MEASURED = 200  # of a longer list literal, only the length is known
-MOST_NODES = 16  # that a value's type spells out, which sharing could make exponentially many
+MAX_ITEMS = 16
+MAX_MEASURED = 200  # of a longer list literal, only the length is known
+MAX_NODES = 16  # that a value's type spells out, which sharing could make exponentially many
 
 
 class Containers:
     def __init__(
         self, templates: Templates, subtyping: Subtyping, upheld: Mapping[core.Expr, Check]
     ) -> None:
-        self._laws = templates.laws
+        self._axioms = templates.axioms
         self._upheld = upheld
         self._templates = templates
         self._subtyping = subtyping
@@ -71,7 +71,7 @@ class Containers:
 
     def escape(self, state: State, value: Value, type: Type) -> None:
         """The value goes to code that is not checked, which may call it or write to it at will."""
-        self._subtyping.conform(state.context, value, self._templates.unrefined(type))
+        self._subtyping.check(state.context, value, self._templates.unrefined(type))
 
     def unpack(self, state: State, type: Refined) -> Outcome:
         context, value, _ = self._subtyping.unpack(state.context, type)
@@ -119,7 +119,7 @@ class Containers:
             return self.list(node.type, args[:1], args[1] if args else None, state)
         state, data = self.node(node.type, head, Tuple(tuple(args)), state)
         if check := self._upheld.get(node):
-            claims = self._laws.invariant(head.owner, data)
+            claims = self._axioms.invariant(head.owner, data)
             state = state.at(self._subtyping.require(state.context, claims, check))
         return state, data
 
@@ -135,7 +135,7 @@ class Containers:
         if not payload.items:
             return state, Data(decl, measures, {}, family)
         data = Data(decl, measures, {head: exactly(payload)}, family, outermost=family.recursive)
-        if family.invariant or (family.recursive and _weight(data) > MOST_NODES):
+        if family.invariant or (family.recursive and _weight(data) > MAX_NODES):
             data = self.widened(data, type, state, [payload])
         return state, data
 
@@ -144,73 +144,73 @@ class Containers:
             state, tail = self.node(type, ml.NIL, Tuple(()), state)
         assert isinstance(tail, Data)
         accidental = self._templates.for_show and len(items) > 1 and all(map(_is_constant, items))
-        if self._templates.deep and len(items) <= MOST_ITEMS and not accidental or not items:
+        if self._templates.relational and len(items) <= MAX_ITEMS and not accidental or not items:
             for item in reversed(items):
                 state, tail = self.node(type, ml.CONS, Tuple((item, tail)), state)
             return state, tail
         # Nothing relates its elements, so they all flow to one slot.
         state, measures = self._list_measures(items, tail, state)
-        site = state.site(INSTANCE, items[:MOST_ITEMS])
+        site = state.site(INSTANCE, items[:MAX_ITEMS])
         whole = self._templates.container(type, site, measures, related=False)
         assert whole.family
         rest = Recursive(ml.LIST, tail.measures, whole.family, {})
         for inner, item in self._representatives(items, state):
-            self._subtyping.conform(inner.context, Tuple((item, rest)), whole.slots[ml.CONS])
-        self._subtyping.conform(state.context, tail, Refined((), (), whole.but({})))
+            self._subtyping.check(inner.context, Tuple((item, rest)), whole.slots[ml.CONS])
+        self._subtyping.check(state.context, tail, Refined((), (), whole.but({})))
         return state, whole
 
     def array(self, type: Type, items: Sequence[Value], state: State) -> Value:
-        site = state.site(INSTANCE, items[:MOST_ITEMS])
-        short = len(items) <= MOST_ITEMS
+        site = state.site(INSTANCE, items[:MAX_ITEMS])
+        short = len(items) <= MAX_ITEMS
         array = self._templates.container(type, site, {"len": number(len(items))}, related=short)
         for index, (inner, item) in enumerate(self._representatives(items, state)):
-            self._subtyping.conform(inner.context, item, array.slots[0])
+            self._subtyping.check(inner.context, item, array.slots[0])
             facts = facts_of(Tuple((Scalar(number(index)), item)), array.positions)
             self._subtyping.establish(inner.context, facts, None)
         return array
 
     def widened(self, data: Data, type: Type, state: State, nearby: Sequence[Value]) -> Data:
         """A container that was just made may take any type that its contents fit."""
-        site = state.site(INSTANCE, nearby[:MOST_ITEMS])
+        site = state.site(INSTANCE, nearby[:MAX_ITEMS])
         wider = self._templates.container(type, site, data.measures)
         lent = data.but()
         lent.read_only = data.decl is ml.ARRAY
-        self._subtyping.conform(state.context, lent, Refined((), (), wider.but({})))
+        self._subtyping.check(state.context, lent, Refined((), (), wider.but({})))
         return wider
 
     def generalised(self, value: Value, type: Type, state: State) -> Value:
         """The value, with a type that holds of all its nodes in place of one that lists them."""
         if not _is_spelt_out(value):
             return value
-        template = self._templates.value(type, state.site(INSTANCE))
-        _, mapping = self._subtyping.conform(state.context, value, template)
+        template = self._templates.fresh(type, state.site(INSTANCE))
+        _, mapping = self._subtyping.check(state.context, value, template)
         return Rewrite(mapping).value(template.shape)
 
     def _measures(
         self, head: Constructor, payload: Tuple, state: State
     ) -> tuple[State, dict[str, Term]]:
         decl = head.owner
-        own = self._templates.facets.fresh(decl, self._variables)
+        own = self._templates.measures.fresh(decl, self._variables)
         measures: dict[str, Term] = {}
         if decl is ml.LIST:
-            measures["len"] = add(ONE, principal(payload.items[1])) if head.args else ZERO
+            measures["len"] = add(ONE, int_embedding(payload.items[1])) if head.args else ZERO
         elif own or len(decl.constructors or ()) > 1:
             measures["tag"] = number(head.index)
-        defined = self._laws.equations(head, payload)
-        for facet, variable in own.items():
-            term = defined.get(facet)
+        defined = self._axioms.equations(head, payload)
+        for measure, variable in own.items():
+            term = defined.get(measure)
             if term is None or len(term.text) > LONGEST_TERM:
                 state = state.at(state.context.bind([variable]))
                 state, term = state.assume(equal(variable, term or variable)), variable
-            measures[facet] = term
+            measures[measure] = term
         return state, measures
 
     def _list_measures(
         self, items: Sequence[Value], tail: Data, state: State
     ) -> tuple[State, dict[str, Term]]:
         length = add(number(len(items)), tail.measures["len"])
-        if len(tail.measures) == 1 or len(items) > MOST_MEASURED:
-            own = self._templates.facets.fresh(ml.LIST, self._variables)
+        if len(tail.measures) == 1 or len(items) > MAX_MEASURED:
+            own = self._templates.measures.fresh(ml.LIST, self._variables)
             return state.at(state.context.bind(list(own.values()))), {"len": length, **own}
         for item in reversed(items):
             state, measures = self._measures(ml.CONS, Tuple((item, tail)), state)
@@ -220,7 +220,7 @@ class Containers:
     def _representatives(self, items: Sequence[Value], state: State) -> Sequence[Outcome]:
         """Values that stand for all the items of a literal, which may be a table of thousands."""
         summary = Summary(self._variables)
-        if len(items) > MOST_ITEMS and (merged := summary.of(items)):
+        if len(items) > MAX_ITEMS and (merged := summary.of(items)):
             return [(state.at(summary.define(state.context)), merged)]
         return [(state, item) for item in items]
 
@@ -268,9 +268,11 @@ class Containers:
             raise Unreachable
         state, payload = self.unpack(state, unfolded(data, slot, self._variables))
         if isinstance(slot, Constructor) and isinstance(payload, Tuple) and not data.outermost:
-            state = state.assume(self._laws.opened(data, slot, payload))
+            state = state.assume(self._axioms.opened(data, slot, payload))
             if slot is ml.CONS:
-                state = state.assume(equal(principal(data), add(principal(payload.items[1]), ONE)))
+                state = state.assume(
+                    equal(int_embedding(data), add(int_embedding(payload.items[1]), ONE))
+                )
         return state.but(opened={**state.opened, (data, slot): payload}), payload
 
     def content(self, cell: Cell, state: State) -> Outcome:
@@ -306,8 +308,8 @@ def _is_spelt_out(value: Value) -> bool:
 
 
 def _is_constant(value: Value) -> bool:
-    facets = [term for each in subjects(value, "") for term in each.facets.values()]
-    return not any(term.variables for term in facets)
+    measures = [term for each in subjects(value, "") for term in each.measures.values()]
+    return not any(term.variables for term in measures)
 
 
 def _con(type: Type) -> ml.Con:

@@ -14,7 +14,7 @@ from liquid.base.graphs import reachable
 from liquid.core import tree as core
 from liquid.core.walk import everything
 from liquid.logic.terms import Term
-from liquid.refine.data.axioms import Laws
+from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.rules.comparison import is_ordered
 from liquid.refine.types import (
     Data,
@@ -48,21 +48,24 @@ def is_faithful(type: Type, unfaithful: Collection[TypeVar]) -> bool:
     return is_ordered(type, [each for each in free_variables(type) if each not in unfaithful])
 
 
-def constrained(function: Function, laws: Laws) -> set[TypeVar]:
+def constrained(function: Function, axioms: MeasureAxioms) -> set[TypeVar]:
     """The type variables of whose values a declared function asks something."""
     whole = list(types_within(exactly(function)))
     domains = [leaf.domain for t in whole for leaf in leaves(t.shape) if isinstance(leaf, Function)]
-    return {each for domain in domains for each in _spoken_of(domain, facts_within(domain), laws)}
+    return {each for domain in domains for each in _spoken_of(domain, facts_within(domain), axioms)}
 
 
 def check_invariants(
-    program: core.Program, exported: Sequence[Type], unfaithful: Collection[TypeVar], laws: Laws
+    program: core.Program,
+    exported: Sequence[Type],
+    unfaithful: Collection[TypeVar],
+    axioms: MeasureAxioms,
 ) -> None:
     """An invariant is assumed of every value of its type, so it must fit each instance."""
     asked = {}
     for decl in program.invariants:
-        value = laws.subject(decl)
-        if variables := _spoken_of(exactly(value), laws.invariant(decl, value), laws):
+        value = axioms.subject(decl)
+        if variables := _spoken_of(exactly(value), axioms.invariant(decl, value), axioms):
             asked[decl] = variables
     types = [*exported, *[node.type for node in everything(program)]] if asked else []
     for type in all_within(types, reveal=True):
@@ -74,10 +77,10 @@ def check_invariants(
                 raise InputError(message, program.invariants[type.decl].span)
 
 
-def _spoken_of(type: Refined, facts: Iterable[Term], laws: Laws) -> set[TypeVar]:
+def _spoken_of(type: Refined, facts: Iterable[Term], axioms: MeasureAxioms) -> set[TypeVar]:
     """The type variables of the values in it that the facts mention, if only through a measure."""
     parts = [leaf for each in types_within(type) for leaf in leaves(each.shape)]
-    said = laws.behind({variable for fact in facts for variable in fact.variables}, parts)
+    said = axioms.behind({variable for fact in facts for variable in fact.variables}, parts)
     below = [each.outline for p in parts if isinstance(p, Recursive) for each in p.below.values()]
     placed = [p.positions.outline for p in parts if isinstance(p, Data) and p.positions]
     return {

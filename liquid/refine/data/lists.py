@@ -22,7 +22,7 @@ from liquid.refine.types import (
     Relation,
     Tuple,
     Value,
-    principal,
+    int_embedding,
     subjects,
 )
 from liquid.typed import types as ml
@@ -59,7 +59,7 @@ class Lists:
         state = state.at(
             state.context.assume_all([*self._measures(name, [arg for arg, _ in given], made)])
         )
-        if not self._templates.deep or name == "List.merge":
+        if not self._templates.relational or name == "List.merge":
             return state, result
         if name in _SORTS:
             if not _is_natural_order(call.args[0], state.setting.ordered):
@@ -73,9 +73,9 @@ class Lists:
 
     def _measures(self, name: str, given: list[Data], made: list[Data]) -> Iterator[Term]:
         """A measure that only gathers what it makes of each element is blind to their order."""
-        for facet, combine in self._templates.laws.gathering.items():
+        for measure, combine in self._templates.axioms.gathering.items():
             before, after = [
-                reduce(combine, [each.measures[facet] for each in side]) for side in (given, made)
+                reduce(combine, [each.measures[measure] for each in side]) for side in (given, made)
             ]
             if name in _PERMUTATIONS:
                 yield equal(after, before)
@@ -88,7 +88,7 @@ class Lists:
         for each in held:
             node = unfolded(each, ml.CONS, self._variables)  # it stands for any node, not the first
             inside, first, _ = self._subtyping.unpack(
-                context.assume(less(ONE, principal(each))), node
+                context.assume(less(ONE, int_embedding(each))), node
             )
             assert isinstance(first, Tuple) and isinstance(rest := first.items[1], Data)
             inside, later = self._some_node(inside, rest)
@@ -121,7 +121,7 @@ class Lists:
         upper = made.slots[ml.CONS].shape
         lower = outline(upper, self._variables)
         fact = (less if strictly else at_most)(
-            *[principal(_element(node)) for node in (upper, lower)]
+            *[int_embedding(_element(node)) for node in (upper, lower)]
         )
         return _with_below(made, Relation(lower, (fact,)))
 

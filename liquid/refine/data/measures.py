@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from liquid.logic.terms import TRUE, ZERO, Term, Var, Variables, equal, less, number
-from liquid.refine.encoding import MAX_ARRAY_LENGTH, MAX_INT, MAX_STRING_LENGTH, Model
+from liquid.refine.encoding import MAX_ARRAY_LENGTH, MAX_INT, MAX_STRING_LENGTH, Encoding
 from liquid.refine.rules.growth import MAX_ELEMENTS
 from liquid.typed.formats import UNPRINTABLE, UNSCANNABLE
 from liquid.typed.types import LIST, Constructor, TypeDecl
@@ -31,7 +31,7 @@ def measure_named(function: str) -> str | None:
 
 
 def fresh_measures(
-    decl: TypeDecl, last_argument: str, model: Model, variables: Variables, measured: bool
+    decl: TypeDecl, last_argument: str, encoding: Encoding, variables: Variables, measured: bool
 ) -> dict[str, Var]:
     """The built-in ones. `last_argument` names the type's last argument, which for a Bigarray is
     its layout. A variant that is otherwise `measured` always has a tag, as its principal."""
@@ -45,10 +45,10 @@ def fresh_measures(
     origins = (0, 1) if origin is None else (origin, origin)
 
     def size(name: str) -> Var:
-        if model.ideal:
+        if encoding.ideal:
             return variables.fresh(False, 0)
         # A matrix with no rows has no elements, however many columns it has.
-        if model.huge_runs or name not in ("len", "dim"):
+        if encoding.huge_runs or name not in ("len", "dim"):
             return variables.limited(0, _LONGEST.get(decl.name, MAX_INT), low=0)
         return variables.limited(0, MAX_ELEMENTS, low=0, high=MAX_ELEMENTS)
 

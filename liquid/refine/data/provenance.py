@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from liquid.core import tree as core
 from liquid.core.analysis.value_flow import (
     Copy,
+    Flow,
     Nodes,
-    Origin,
-    Origins,
     Parts,
     Path,
+    ValueFlow,
     recurring_fields,
 )
-from liquid.logic.horn import JOIN, Application, Context, Subject
+from liquid.logic.horn import JOIN, Context, KApp, Subject
 from liquid.logic.terms import Term
 from liquid.refine.state import Outcome, State
 from liquid.refine.subtyping import Subtyping, occupied
@@ -30,14 +30,14 @@ _Values = Callable[[Binder], Value | None]
 class Provenance:
     def __init__(self, program: core.Program, templates: Templates, subtyping: Subtyping) -> None:
         self._functions = program.functions
-        self._origins = Origins(program)
+        self._value_flow = ValueFlow(program)
         self._templates = templates
         self._subtyping = subtyping
 
     def prepare(self) -> None:
         """Find the origins now, before inlining changes the types that they are read from."""
-        if self._templates.deep:
-            _ = self._origins.of_results
+        if self._templates.relational:
+            _ = self._value_flow.of_results
 
     def after_call(
         self, name: Binder, args: Sequence[Value], result: Value, free: _Values, state: State
@@ -47,19 +47,19 @@ class Provenance:
             return state, result
         given = dict(zip(function.params, args, strict=True))
         facts: list[Term] = []
-        origin = self._origins.of_results.get(name, "")
+        flow = self._value_flow.of_results.get(name, "")
         result = self._traced(
-            result, origin, lambda each: given.get(each) or free(each), state, facts
+            result, flow, lambda each: given.get(each) or free(each), state, facts
         )
         return state.at(state.context.assume_all(facts)), result
 
     def _traced(
-        self, value: Value, origin: Origin, values: _Values, state: State, facts: list[Term]
+        self, value: Value, flow: Flow, values: _Values, state: State, facts: list[Term]
     ) -> Value:
         """Adds to `facts` what is known of the value's own terms."""
-        match value, origin:
+        match value, flow:
             case Scalar(term), Copy() if term.is_integer:
-                facts += self._one_of(term, origin, values, state)
+                facts += self._one_of(term, flow, values, state)
             case Tuple(items, fields), Parts(parts) if not fields:
                 pairs = zip(items, parts, strict=True)
                 return Tuple(tuple([self._traced(*pair, values, state, facts) for pair in pairs]))
@@ -72,18 +72,18 @@ class Provenance:
                 return value.but(slots=traced)
         return value
 
-    def _one_of(self, term: Term, origin: Copy, values: _Values, state: State) -> list[Term]:
+    def _one_of(self, term: Term, flow: Copy, values: _Values, state: State) -> list[Term]:
         found: list[tuple[Context, Value | None]] = []
-        for name, path in sorted(origin.sources, key=_order):
+        for name, path in sorted(flow.sources, key=_order):
             found += self._members(state.context, values(name), path)
         keys = [(at, v.term) for at, v in found if isinstance(v, Scalar) and v.term.is_integer]
         if len(keys) < len(found):
             return []
         key = Subject("v", {"int": self._templates.system.variables.fresh()})
-        unknown = self._templates.relation([key], [], state.site(JOIN)).unknown
+        kvar = self._templates.relation([key], [], state.site(JOIN)).kvar
         for context, source in keys:
-            self._subtyping.derive(context, Application(unknown, [source]))
-        return [Application(unknown, [term])]
+            self._subtyping.derive(context, KApp(kvar, [source]))
+        return [KApp(kvar, [term])]
 
     def _members(
         self, context: Context, value: Value | None, path: Path

@@ -15,10 +15,10 @@ from liquid.typed.tree import Binder, Measure, MeasureCase
 from liquid.typed.types import CONS, LIST, Constructor, TypeDecl
 from liquid.typed.walk import nodes
 
-MOST_UNASKED = 6  # measures of one type that no annotation mentions
+MAX_UNASKED = 6  # measures of one type that no annotation mentions
 
 
-class Facets:
+class TrackedMeasures:
     """Each measure costs a variable for every value of its type, so a function of the program
     counts only if an annotation mentions it, or if `everything` is worth trying."""
 
@@ -28,7 +28,7 @@ class Facets:
         self._measures = measures
         self._huge_runs = huge_runs
         self.declared = measures.declared
-        self._facets: dict[Measure, str] = {}
+        self._keys: dict[Measure, str] = {}
         self.of: dict[TypeDecl, dict[str, Measure]] = defaultdict(dict)
         chosen = [*measures.declared, *self._called(mentioned)]
         self.asked = frozenset(self.with_their_parts(chosen))
@@ -37,32 +37,32 @@ class Facets:
             [each for each in measures.all if "#" not in each.name] if everything else ()
         ):
             counts[measure.decl] += 1
-            chosen += [measure] * (counts[measure.decl] <= MOST_UNASKED)
+            chosen += [measure] * (counts[measure.decl] <= MAX_UNASKED)
         chosen = self.with_their_parts(chosen)
         exempt = [_but_for_the_root(measure) for measure in chosen if everything]
         for measure in [*chosen, *filter(None, exempt)]:
             if _is_length(measure):
-                self._facets[measure] = "len"
+                self._keys[measure] = "len"
                 continue
             # A space keeps it apart from a built-in facet, to which the rules give a meaning.
             taken = measure.name in ("int", "bool", measure_named(measure.name))
-            facet = ELEMENT * (measure.sort == "element") + measure.name + " " * taken
-            self._facets[measure] = facet
-            self.of[measure.decl][facet] = measure
+            key = ELEMENT * (measure.sort == "element") + measure.name + " " * taken
+            self._keys[measure] = key
+            self.of[measure.decl][key] = measure
         self.of = dict(self.of)
 
     def named(self, name: str, decl: TypeDecl) -> str | None:
         """The facet that a formula means by the name, of a value of that type."""
-        measure = self._measures.named(name, decl) if self._facets else None
-        return self._facets.get(measure) if measure else measure_named(name)
+        measure = self._measures.named(name, decl) if self._keys else None
+        return self._keys.get(measure) if measure else measure_named(name)
 
     def meanings(self, name: str) -> dict[str, str]:
         """All the facets that the name may mean, with their sorts."""
         built_in = measure_named(name)
         found = {built_in: "int"} if built_in else {}
-        for decl in dict.fromkeys([measure.decl for measure in self._facets]):
-            if (measure := self._measures.named(name, decl)) and measure in self._facets:
-                found[self._facets[measure]] = measure.sort
+        for decl in dict.fromkeys([measure.decl for measure in self._keys]):
+            if (measure := self._measures.named(name, decl)) and measure in self._keys:
+                found[self._keys[measure]] = measure.sort
         return found
 
     def selected_by(self, function: Binder) -> str | None:
@@ -81,7 +81,7 @@ class Facets:
     def sizes(self) -> list[str]:
         """The integer measures that a user can name."""
         named = [(f, m) for own in self.of.values() for f, m in own.items() if "#" not in f]
-        return list({facet: None for facet, measure in named if measure.sort == "int"})
+        return list({key: None for key, measure in named if measure.sort == "int"})
 
     def complaint(self, name: str) -> str:
         obstacle = self._measures.obstacle(name)
@@ -89,13 +89,13 @@ class Facets:
 
     def fresh(self, decl: TypeDecl, variables: Variables) -> dict[str, Var]:
         found = {}
-        for facet, measure in self.of.get(decl, {}).items():
+        for key, measure in self.of.get(decl, {}).items():
             sort = measure.sort
             if sort == "int" and not self._huge_runs and (most := measure_bound(measure)):
-                found[facet] = variables.fresh(False, -most, most)
+                found[key] = variables.fresh(False, -most, most)
             else:
-                found[facet] = variables.set() if sort == "set" else variables.fresh(sort == "bool")
-            found[facet].facet = facet
+                found[key] = variables.set() if sort == "set" else variables.fresh(sort == "bool")
+            found[key].measure = key
         return found
 
     def cached_fields(self, head: Constructor) -> set[int]:

@@ -50,7 +50,7 @@ class Companions:
             return state
         cells = {each: _cell_of(values[each]) for each in group}
         record = Tuple(tuple(cells.values()), tuple([each.name for each in group]))
-        if relation := self._templates.bond(record, (), state.site(CELL)):
+        if relation := self._templates.invariant(record, (), state.site(CELL)):
             self._bonds.update(dict.fromkeys(group, bond := _Bond(cells, relation)))
             return self._established(bond, state)
         return state

@@ -56,7 +56,7 @@ class Filling:
             self._subtyping.establish(inside, facts_of(pair, view.positions), None)
         return viewing(self._array, view, _THE_LOOP if underway else self._write, state)
 
-    def turn_ends(self, index: Term, end: State) -> None:
+    def iteration_ends(self, index: Term, end: State) -> None:
         context, place = end.context, (self._array, index)
         if place in end.heap:
             element = end.heap[place].value

@@ -13,7 +13,7 @@ from liquid.logic.terms import equal
 from liquid.refine.state import Known, State
 from liquid.refine.types import Scalar, Value
 
-MOST_GLIMPSES = 4  # at one join
+MAX_GLIMPSES = 4  # at one join
 _GLIMPSE = "glimpse"
 
 
@@ -26,7 +26,7 @@ def partly_known(states: Sequence[State], kept: Mapping[Hashable, Known]) -> dic
         if isinstance(known.value, Scalar) and not known.value.generic
     }
     lost = [place for place in found if place not in kept and key_of(place) not in kept]
-    return {place: found[place] for place in lost[-MOST_GLIMPSES:]}
+    return {place: found[place] for place in lost[-MAX_GLIMPSES:]}
 
 
 def content(place: Hashable, state: State) -> Value | None:

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import disturbs
+from liquid.core.analysis.effects import may_write
 from liquid.logic.horn import CELL, Check, Context
 from liquid.logic.terms import conjoin
 from liquid.refine.data.containers import Containers
 from liquid.refine.heap.companions import Companions
-from liquid.refine.relations import bond_of, cells_of, facts_of
+from liquid.refine.relations import cells_of, facts_of, invariant_of
 from liquid.refine.state import Known, Outcome, State
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
@@ -38,7 +38,7 @@ class Records:
         self._templates = templates
         self._subtyping = subtyping
         self._containers = containers
-        self._laws = templates.laws
+        self._axioms = templates.axioms
         self.companions = Companions(templates, subtyping, containers)
 
     def make(self, node: core.Tuple, items: Sequence[Value], state: State) -> Outcome:
@@ -54,13 +54,13 @@ class Records:
         for field, item in zip(fields, items, strict=True):
             if field.mutable:
                 held = at_instance(field.type, instance)
-                content = self._templates.value(held, site)
-                self._subtyping.conform(state.context, item, content)
+                content = self._templates.fresh(held, site)
+                self._subtyping.check(state.context, item, content)
                 parts[field.index] = cell = Cell(content, fresh=True)
                 known[cell] = Known(item, held, field, "")
         record = Tuple(tuple(parts), tuple([field.name for field in fields]))
         if cells := cells_of(record):
-            cells[0].bond = self._templates.bond(record, subjects(record, ""), site)
+            cells[0].invariant = self._templates.invariant(record, subjects(record, ""), site)
         made = state.but(heap=known)
         made = made.at(self._uphold(record, decl, self._program.upheld.get(node), made))
         if self._templates.families.of(decl).recursive:
@@ -102,15 +102,15 @@ class Records:
         state, record = self._fields(whole, state)
         if record is None:
             self._containers.escape(state, value, type)
-            return state.forgetting([field])
+            return state.havoc([field])
         state = self._look_at(record, node, source.type, self.companions.assumed(node, state))
         cell = record.items[field.index]
         assert isinstance(cell, Cell)
-        self._subtyping.conform(state.context, value, cell.content)
+        self._subtyping.check(state.context, value, cell.content)
         heap = {
             other: known
             for other, known in state.heap.items()
-            if not disturbs((field,), known.effect)
+            if not may_write((field,), known.effect)
             or (cell.fresh and isinstance(other, Cell) and other.fresh)
         }
         heap[cell] = Known(value, type, field, state.heap[cell].name if cell in state.heap else "")
@@ -133,7 +133,7 @@ class Records:
         return state, whole if isinstance(whole, Tuple) else None
 
     def _has_invariant(self, record: Tuple, decl: ml.TypeDecl) -> bool:
-        return decl in self._program.invariants or bond_of(record) is not None
+        return decl in self._program.invariants or invariant_of(record) is not None
 
     def _look_at(self, record: Tuple, node: _Access, type: Type, state: State) -> State:
         """All its cells are read at once, so that the invariant can speak of what they hold."""
@@ -153,9 +153,9 @@ class Records:
         key = (record, *contents.items)
         if key in state.opened:
             return state
-        declared = self._laws.invariant(decl, now) if decl in self._laws.trusted else ()
+        declared = self._axioms.invariant(decl, now) if decl in self._axioms.trusted else ()
         context = state.context.assume_all(
-            [*facts_of(contents, bond_of(record)), conjoin(declared)]
+            [*facts_of(contents, invariant_of(record)), conjoin(declared)]
         )
         return state.at(context).but(opened={**state.opened, key: now})
 
@@ -171,10 +171,10 @@ class Records:
         self, record: Tuple, decl: ml.TypeDecl, check: Check | None, state: State
     ) -> Context:
         contents, now = _contents(record, state)
-        self._subtyping.establish(state.context, facts_of(contents, bond_of(record)), None)
+        self._subtyping.establish(state.context, facts_of(contents, invariant_of(record)), None)
         if check is None:
             return state.context
-        return self._subtyping.require(state.context, self._laws.invariant(decl, now), check)
+        return self._subtyping.require(state.context, self._axioms.invariant(decl, now), check)
 
 
 def _contents(record: Tuple, state: State) -> tuple[Tuple, Tuple]:

@@ -10,8 +10,8 @@ from collections.abc import Collection, Sequence
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.analysis.effects import ELEMENTS, Effect, disturbs
-from liquid.logic.horn import JOIN, Application, Context
+from liquid.core.analysis.effects import ELEMENTS, Effect, may_write
+from liquid.logic.horn import JOIN, Context, KApp
 from liquid.logic.terms import Term, negate, relate, substitute
 from liquid.refine.relations import agree, match_terms
 from liquid.refine.rules.comparison import is_ordered
@@ -26,8 +26,8 @@ from liquid.refine.types import (
     Tuple,
     Value,
     exactly,
+    int_embedding,
     leaves,
-    principal,
     subjects,
 )
 from liquid.typed import types as ml
@@ -58,7 +58,7 @@ class _Lesson(Record):
 
     leaf: int  # of its domain
     element: Value
-    fact: Application  # over the binders of the element, the result and the domain
+    fact: KApp  # over the binders of the element, the result and the domain
     write: Effect
 
 
@@ -117,7 +117,7 @@ class Views:
         operator = _extremum(fold.args[0], state.setting.ordered)
         if not operator or not isinstance(result, Scalar) or not isinstance(sequence, Data):
             return state
-        state = state.assume(relate(operator, result.term, principal(first)))
+        state = state.assume(relate(operator, result.term, int_embedding(first)))
         slot = _slot(current(sequence, state))
         if not slot or not isinstance(step, Function) or len(step.names) != 2:
             return state
@@ -127,7 +127,7 @@ class Views:
         assert isinstance(params, Tuple)
         context = context.assume(agree(params.items[1], _element(sequence, payload)))
         context, answer, _ = self._subtyping.unpack(context, step.result, mapping)
-        context = context.assume(relate(operator, result.term, principal(answer)))
+        context = context.assume(relate(operator, result.term, int_embedding(answer)))
         self._subtyping.strengthen(context, payload, stronger)
         return _with_view(sequence, stronger, write, state)
 
@@ -143,7 +143,7 @@ class Views:
         knows of each element what it knew of `a.(i)` at the end of that turn."""
         for place, known in ends[0].heap.items():
             array = place[0] if isinstance(place, tuple) and place[1] == index else None
-            if not isinstance(array, Data) or not array.slots or disturbs(effects, known.effect):
+            if not isinstance(array, Data) or not array.slots or may_write(effects, known.effect):
                 continue
             if array.measures["len"] == count and all(place in end.heap for end in ends):
                 stronger = self._templates.strengthened(
@@ -163,7 +163,7 @@ class Views:
             slot = _slot(formal) if isinstance(formal, Data) else None
             assert slot
             around = subjects(Tuple((function.result.shape, function.domain.shape)), "")
-            given = tuple([f.unknown for f in function.domain.facts if isinstance(f, Application)])
+            given = tuple([f.kvar for f in function.domain.facts if isinstance(f, KApp)])
             fact = self._templates.relation(subjects(slot.shape, "v"), around, at.site(JOIN), given)
             lesson = _Lesson(leaf, slot.shape, fact, _written_by(param, [end for end, _ in ends]))
             self._lessons.setdefault(function, []).append(lesson)

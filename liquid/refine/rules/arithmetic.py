@@ -28,7 +28,7 @@ from liquid.logic.terms import (
     subtract,
     truth,
 )
-from liquid.refine.encoding import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Model, Operation
+from liquid.refine.encoding import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Encoding, Operation
 from liquid.refine.rules.growth import MAX_ELEMENTS, Growth, within
 from liquid.refine.rules.totals import bounded_sums
 from liquid.typed.tree import External
@@ -46,10 +46,10 @@ _BITWISE = {
 
 class Arithmetic:
     def __init__(
-        self, program: Program, system: System, model: Model, growth: Growth | None
+        self, program: Program, system: System, encoding: Encoding, growth: Growth | None
     ) -> None:
         self._variables = system.variables
-        self._model = model
+        self._encoding = encoding
         self._growth = growth
         self._totals = bounded_sums(program) if growth else {}
         self.overflows: dict[Goal, Operation] = {}  # that each operation taken to be exact does fit
@@ -92,12 +92,12 @@ class Arithmetic:
 
     def _wrapped(self, context: Context, at: Operation, exact: Term) -> tuple[Context, Term]:
         """What an operation gives whose mathematical result is `exact`."""
-        if self._model.ideal or _surely_fits(exact):
+        if self._encoding.ideal or _surely_fits(exact):
             return context, exact
         if (value := constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
         fits = Goal(context, _fits(exact), Check("overflow", at.span))
-        if at not in self._model.wrapping:
+        if at not in self._encoding.wrapping:
             self.overflows[fits] = at
             return context, exact
         real = self._variables.limited(MIN_INT, MAX_INT)
@@ -105,7 +105,7 @@ class Arithmetic:
         return context.bind([real]).assume(implies(fits.claim, equal(real, exact))), real
 
     def limit(self, context: Context, bound: Term, check: Check) -> None:
-        if not self._model.ideal and not check.handled:
+        if not self._encoding.ideal and not check.handled:
             self.limits.append(Goal(context, at_most(bound, number(MAX_RANDOM_BOUND)), check))
 
 

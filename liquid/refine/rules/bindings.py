@@ -14,8 +14,8 @@ from liquid.core.analysis.inlining import is_trivial
 from liquid.logic import origins
 from liquid.logic.horn import FUNCTION, RECURSION, Check, Context, System
 from liquid.logic.terms import FALSE
-from liquid.refine.data.tracked import Facets
-from liquid.refine.encoding import Model
+from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.encoding import Encoding
 from liquid.refine.joins import Invariant
 from liquid.refine.rules.calls import Overloaded, ordered_at
 from liquid.refine.rules.control import Control
@@ -25,7 +25,7 @@ from liquid.typed.tree import Binder, Declared, SpecArrow
 from liquid.typed.types import Type, TypeVar, substitute
 
 # Copies of functions can multiply with each layer of calls. After so many, templates are shared.
-FEWEST_COPIES, COPIES_PER_FUNCTION = 300, 10
+MIN_COPIES, COPIES_PER_FUNCTION = 300, 10
 
 Group = Sequence[tuple[Binder, core.Lambda]]
 
@@ -35,13 +35,13 @@ class Bindings(Control):
         self,
         program: core.Program,
         system: System,
-        model: Model,
-        facets: Facets,
+        encoding: Encoding,
+        measures: TrackedMeasures,
         specs: dict[Binder, Check],
     ) -> None:
-        super().__init__(program, system, model, facets)
+        super().__init__(program, system, encoding, measures)
         self._per_call: dict[Binder, tuple[Group, int, tuple[Catcher, ...]]] = {}
-        self._copies_left = FEWEST_COPIES + COPIES_PER_FUNCTION * len(program.functions)
+        self._copies_left = MIN_COPIES + COPIES_PER_FUNCTION * len(program.functions)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.bodies: dict[core.Lambda, list[Context]] = defaultdict(list)  # where each one starts
         self.specs = specs
@@ -58,17 +58,17 @@ class Bindings(Control):
                 self._define(group, FUNCTION, self._start(group, block, state), state)
             case core.Let(Binder() as ref, core.Tuple((first,))) if ref in self.program.local_refs:
                 with self.at(origins.LET, ref.span, ref.name):
-                    state, value = self.value(first, state)
+                    state, value = self.synth(first, state)
                     return self.assign(ref, value, first.type, state)
             case core.Let(Binder() as binder, node):
                 with self.at(origins.LET, binder.span, binder.name):
-                    state, value = self.value(node, state, binder.name)
+                    state, value = self.synth(node, state, binder.name)
                     if binder.declared:
                         state, value = self._specify(binder, binder.declared, value, state)
                     state = self.bind(binder, value, state)
                     return self.records.companions.made(binder, self.values, state)
             case core.Let(_, node):
-                return self.value(node, state)[0]
+                return self.synth(node, state)[0]
         return state
 
     def bind(self, binder: Binder, value: Value, state: State) -> State:
@@ -93,10 +93,10 @@ class Bindings(Control):
         if not isinstance(use, core.Use) or not isinstance(use.target, Binder):
             return None
         name, general = use.target, self.values[use.target]
-        facet = None if name.declared else self.templates.facets.selected_by(name)
-        if facet and isinstance(args[0], Data) and is_trivial(self.program, name):
+        measure = None if name.declared else self.templates.measures.selected_by(name)
+        if measure and isinstance(args[0], Data) and is_trivial(self.program, name):
             self.bodies[self.program.functions[name]].append(state.context)
-            return state, Scalar(args[0].measures[facet])
+            return state, Scalar(args[0].measures[measure])
         if name not in self._per_call or not isinstance(general, Overloaded):
             return None
         group, role, catchers = self._per_call[name]
@@ -112,13 +112,13 @@ class Bindings(Control):
             return self._call_own_version(call, group, args, start, state)
         outer, inside = state.setting, state
         self.bodies[function].append(state.context)
-        _ = self.effects.latent, self.effects.ownership  # these are to see the general types
+        _ = self.effects.latent, self.effects.escapes  # these are to see the general types
         self.calls.provenance.prepare()
         with _instantiated(name.quantified, use.instance), self.at(origins.INLINED, call.span):
             for param, arg in zip(function.params, args, strict=False):
                 inside = self.bind(param, arg, inside)
             setting = Setting(outer.region, outer.ordered, outer.raises, catchers)
-            end, result = self.value(function.body, inside.but(setting=setting))
+            end, result = self.synth(function.body, inside.but(setting=setting))
             heap = {
                 at: old if state.heap.get(at) is old else _settled(old)
                 for at, old in end.heap.items()
@@ -128,7 +128,7 @@ class Bindings(Control):
         if rest := args[len(function.params) :]:
             self.may_raise(end, [ANYTHING])
             context, result = self.subtyping.apply(end.context, result, rest)
-            end = end.at(context).forgetting([ANYTHING])
+            end = end.at(context).havoc([ANYTHING])
         return end, result
 
     def _call_own_version(
@@ -151,7 +151,7 @@ class Bindings(Control):
         if (
             block
             and state.heap
-            and all(self.effects.ownership.is_borrowed(each) for _, each in group)
+            and all(self.effects.escapes.is_borrowed(each) for _, each in group)
         ):
             later = dropwhile(lambda each: core.bindings(each)[0] != group[0], block.statements)
             rest = core.Block(tuple(later), block.result, block.type)
@@ -172,9 +172,9 @@ class Bindings(Control):
         ends = self.outcomes(node.body, state)
         for end, result in ends:
             with self.at(origins.RETURN, None, self.system.cursor.origin.name):
-                self.subtyping.conform(end.context, result, template.result, None, mapping)
+                self.subtyping.check(end.context, result, template.result, None, mapping)
             if loop:
-                with self.at(origins.TURN):
+                with self.at(origins.ITERATION):
                     loop.establish(end)
         if not ends:  # it never returns, so no path through a call of it has to be joined
             template.result = Refined(template.result.binders, (FALSE,), template.result.shape)
@@ -183,7 +183,7 @@ class Bindings(Control):
     def _define(self, group: Group, role: int, start: State, state: State) -> None:
         generics = [generic for binder, _ in group for generic in binder.quantified]
         compared = self.program.compared.intersection(generics)
-        if all(binder in self.model.inline for binder, _ in group):
+        if all(binder in self.encoding.inline for binder, _ in group):
             self._per_call.update({b: (group, role, state.setting.catchers) for b, _ in group})
         elif not compared:
             self.values.update(self._version(group, role, start, state))
@@ -203,7 +203,7 @@ class Bindings(Control):
         overloads = {binder: overload(binder) for binder, _ in group}
         self.values.update(overloads)
         if any(binder.declared for binder, _ in group):
-            versions(compared if self.model.ordered_entries else frozenset())
+            versions(compared if self.encoding.ordered_entries else frozenset())
 
     def _version(self, group: Group, role: int, start: State, state: State) -> dict[Binder, Value]:
         """T-Rec: the functions of a group are checked assuming the templates of them all."""
@@ -233,7 +233,7 @@ class Bindings(Control):
         check = Check("spec", binder.span, binder.name, required_by=declared.span)
         check = self.specs.setdefault(binder, check)
         with self.at(origins.VAL, declared.span, binder.name):
-            self.subtyping.conform(state.context, value, type, check)
+            self.subtyping.check(state.context, value, type, check)
             context, both = self.subtyping.meet(state.context, value, type, None)
         return state.at(context), both
 

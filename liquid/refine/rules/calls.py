@@ -8,10 +8,10 @@ from typing import TypeGuard
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.analysis.effects import ANYTHING, REJECTS, Effect, Effects, disturbs
-from liquid.core.polymorphism import forges
+from liquid.core.analysis.effects import ANYTHING, REJECTS, Effect, Effects, may_write
+from liquid.core.polymorphism import is_non_parametric
 from liquid.core.signatures import has, is_array, library_function
-from liquid.logic.horn import INSTANCE, Application, Check
+from liquid.logic.horn import INSTANCE, Check, KApp
 from liquid.refine.data.containers import Containers
 from liquid.refine.data.faithful import FAITHFUL, constrained, is_faithful
 from liquid.refine.data.lists import Lists
@@ -107,14 +107,18 @@ class Calls:
             if (
                 isinstance(value, Data)
                 and value.decl is ARRAY
-                and self.effects.ownership.releases(node)
+                and self.effects.escapes.releases(node)
             ):
                 return state, self._containers.widened(current(value, state), node.type, state, ())
-            if self._templates.deep and target in self._program.functions and not node.instance:
+            if (
+                self._templates.relational
+                and target in self._program.functions
+                and not node.instance
+            ):
                 # T-Mycroft: each recursive call may refine the type variables in its own way.
                 node = core.Use(target, target.quantified, node.type, node.check)
             if not node.instance and not node.check:
-                return state, (spelt_out if self._templates.deep else narrowed)(value, state)
+                return state, (spelt_out if self._templates.relational else narrowed)(value, state)
             type = exactly(value)
         if isinstance(type.shape, Specified) and node.check:
             self._require_faithful(node, node.check, type.shape.declared, state)
@@ -147,11 +151,11 @@ class Calls:
             context, result = state.context, OPAQUE
         else:
             context, result = self._subtyping.apply(state.context, function, passed)
-        before, state = state, state.at(context).forgetting(effects)
+        before, state = state, state.at(context).havoc(effects)
         if isinstance(result, Data) and result.decl is ARRAY:
-            bare = external and _is_bare(result, passed) and not self._templates.deep
-            if not bare and self.effects.ownership.is_fresh(node):
-                if external and self._templates.deep:
+            bare = external and _is_bare(result, passed) and not self._templates.relational
+            if not bare and self.effects.escapes.is_fresh(node):
+                if external and self._templates.relational:
                     result = self._indexing.tabulated(external.name, args, result, state)
                 result = self._containers.widened(result, node.type, state, args)
         if external:
@@ -163,13 +167,13 @@ class Calls:
                 state = self.views.after_library_call(external.name, write, args, result, state)
             elif is_fold(external.name):
                 write = self.effects.write_to(node.args[2])
-                if not disturbs(effects, write):
+                if not may_write(effects, write):
                     state = self.views.bounded(node, write, args, result, state)
             state, result = self._lists.after_call(external.name, node, args, result, state)
         elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
             general = self._general(callee.target, callee, state)
             state = self.views.after_call(general, args, result, state)
-            if self._templates.deep:
+            if self._templates.relational:
                 state, result = self.provenance.after_call(
                     callee.target, args, result, self._plain, state
                 )
@@ -178,12 +182,12 @@ class Calls:
 
     def _require_faithful(self, node: core.Use, check: Check, val: Function, state: State) -> None:
         """A string's principal is its length, so what a `val` asks of it cannot be shown."""
-        asked = constrained(val, self._templates.laws)
+        asked = constrained(val, self._templates.axioms)
         for generic, type in zip(node.target.quantified, node.instance, strict=False):
             if generic in asked and not is_faithful(type, self.unfaithful):
-                unknown = self._templates.system.variables.fresh(True)
-                unknown.label = FAITHFUL
-                self._subtyping.require(state.context.bind([unknown]), [unknown], check)
+                faithful = self._templates.system.variables.fresh(True)
+                faithful.label = FAITHFUL
+                self._subtyping.require(state.context.bind([faithful]), [faithful], check)
 
     def _plain(self, binder: Binder) -> Value | None:
         value = self.values.get(binder)
@@ -203,9 +207,9 @@ class Calls:
             return arg
         if index == 0 and (function := library_function(call)) and function.name in _WRITES:
             return Data(ARRAY, arg.measures, arg.slots)  # its one position is seen to afterwards
-        if disturbs(
+        if may_write(
             effects, self.effects.write_to(call.args[index])
-        ) or not self.effects.ownership.lends(call, index):
+        ) or not self.effects.escapes.lends(call, index):
             return arg
         lent = current(arg, state).but()
         lent.read_only = True
@@ -214,7 +218,7 @@ class Calls:
     def _validates(self, function: External, call: core.Apply, effects: set[Effect]) -> bool:
         """An `iter` teaches something only if it may stop, and nothing lasts that it may write."""
         effects = effects or self.effects.of_call(call)
-        if is_array(call.args[1].type) and disturbs(effects, self.effects.write_to(call.args[1])):
+        if is_array(call.args[1].type) and may_write(effects, self.effects.write_to(call.args[1])):
             return False
         return ".iter" not in function.name or REJECTS in effects or ANYTHING in effects
 
@@ -223,16 +227,16 @@ class Calls:
     ) -> Refined:
         target = node.target
         instances = dict(zip(target.quantified, node.instance, strict=True))
-        forged = unrefined or isinstance(target, External) and forges(target)
+        non_parametric = unrefined or isinstance(target, External) and is_non_parametric(target)
         forced = forced_instances(type.shape, args)
 
         @cache
         def instance(generic: TypeVar) -> Refined:
-            if forged or generic in self._program.forged:
+            if non_parametric or generic in self._program.non_parametric:
                 return self._templates.unrefined(instances[generic])
             if generic in forced:
                 return forced[generic]
-            return self._templates.value(instances[generic], state.site(INSTANCE, args))
+            return self._templates.fresh(instances[generic], state.site(INSTANCE, args))
 
         variables = self._templates.system.variables
         return Instantiation(target.quantified, instance, variables).refined(type)
@@ -288,7 +292,7 @@ def _is_bare(array: Data, args: Sequence[Value]) -> bool:
     """Whether a library function's new array has a template of its own, and nothing else."""
     slot = array.slots[0]
     shared = any(isinstance(arg, Data) and slot in arg.slots.values() for arg in args)
-    return not shared and all(isinstance(fact, Application) for fact in slot.facts)
+    return not shared and all(isinstance(fact, KApp) for fact in slot.facts)
 
 
 def ordered_at(node: core.Use, compared: frozenset[TypeVar], state: State) -> frozenset[TypeVar]:

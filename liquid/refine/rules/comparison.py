@@ -21,7 +21,7 @@ from liquid.logic.terms import (
     relate,
 )
 from liquid.refine.data.measures import has_constructor
-from liquid.refine.types import Data, Scalar, Tuple, Value, principal
+from liquid.refine.types import Data, Scalar, Tuple, Value, int_embedding
 from liquid.typed import types as ml
 from liquid.typed.types import Type, TypeDecl, TypeVar, representation
 
@@ -69,7 +69,7 @@ def compare(
 
 
 def term_of(value: Value) -> Term:
-    return value.term if isinstance(value, Scalar) else principal(value)
+    return value.term if isinstance(value, Scalar) else int_embedding(value)
 
 
 def _is_enumeration(decl: TypeDecl) -> bool:
@@ -87,7 +87,7 @@ def _equality(left: Value, right: Value, ordered: Collection[TypeVar]) -> tuple[
             return conjoin([fact for fact, _ in parts]), all(enough for _, enough in parts)
         case Data(decl, measures), Data(_, others) if decl is not ml.EXN:
             # Bigarrays of different layouts cannot be compared, and the sizes of equal ones agree.
-            first = equal(principal(left), principal(right))
+            first = equal(int_embedding(left), int_embedding(right))
             if _is_enumeration(decl) or _is_empty(left) or _is_empty(right) or first is FALSE:
                 return first, True
             if (payloads := _payloads(left, right)) is not None:

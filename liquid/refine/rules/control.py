@@ -30,8 +30,8 @@ from liquid.logic.terms import (
     number,
     subtract,
 )
-from liquid.refine.data.tracked import Facets
-from liquid.refine.encoding import Model
+from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.encoding import Encoding
 from liquid.refine.heap.filling import Filling
 from liquid.refine.joins import Invariant
 from liquid.refine.rules.comparison import term_of
@@ -41,15 +41,17 @@ from liquid.refine.types import OPAQUE, Data, Refined, Scalar, Tuple
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 
-MOST_PATHS, SMALL_ARM = 4, 12
+MAX_PATHS, SMALL_ARM = 4, 12
 _SIDES = origins.HOLDS, origins.FAILS
 _UNIT = ml.Con(ml.UNIT)
 _INT = ml.Con(ml.INT)
 
 
 class Control(Expressions):
-    def __init__(self, program: core.Program, system: System, model: Model, facets: Facets) -> None:
-        super().__init__(program, system, model, facets)
+    def __init__(
+        self, program: core.Program, system: System, encoding: Encoding, measures: TrackedMeasures
+    ) -> None:
+        super().__init__(program, system, encoding, measures)
         self._arrivals: dict[core.Label, list[Outcome]] = {}
 
     def statement(
@@ -83,7 +85,7 @@ class Control(Expressions):
                 case core.Raise():
                     self._raise(node, state)
                 case _:
-                    return [self.value(node, state)]
+                    return [self.synth(node, state)]
         except Unreachable:
             pass
         return []
@@ -102,7 +104,7 @@ class Control(Expressions):
             case core.Apply(_, (operand,)) if (f := library_function(node)) and f.name == "not":
                 return self._split(operand, state)[::-1]
         try:
-            state, value = self.value(node, state)
+            state, value = self.synth(node, state)
         except Unreachable:
             return None, None
         holds, fails = (origins.CASE,) * 2 if isinstance(node, core.Test) else _SIDES
@@ -124,7 +126,7 @@ class Control(Expressions):
                 break
             if isinstance(condition, core.Test) and isinstance(condition.heads[0], core.Interval):
                 # They exclude each other anyway, and there may be a thousand of them.
-                holds = term_of(self.value(condition, state)[1])
+                holds = term_of(self.synth(condition, state)[1])
                 with self.at(origins.CASE, place_of(condition)):
                     taken, rest = _assuming(state, holds), _assuming(rest, negate(holds))
             else:
@@ -153,8 +155,10 @@ class Control(Expressions):
 
     def _grouped(self, arrivals: list[Outcome], arm: core.Expr, fork: State) -> list[list[Outcome]]:
         """A join forgets which nodes were seen, so a small arm is checked once for each path."""
-        saw_nodes = self.model.deep and any(end.opened != fork.opened for end, _ in arrivals)
-        if saw_nodes and len(arrivals) <= MOST_PATHS and size(arm) <= SMALL_ARM:
+        saw_nodes = self.encoding.relational and any(
+            end.opened != fork.opened for end, _ in arrivals
+        )
+        if saw_nodes and len(arrivals) <= MAX_PATHS and size(arm) <= SMALL_ARM:
             return [[each] for each in arrivals]
         return [arrivals] if arrivals else []
 
@@ -186,13 +190,13 @@ class Control(Expressions):
                 end for end, _ in self.outcomes(node.body, self.bind(node.index, index, inside))
             ]
         for end in ends:
-            with self.at(origins.TURN):
+            with self.at(origins.ITERATION):
                 invariant.establish(end, [Scalar(add(i, step))])
         after = invariant.assume([Scalar(choose(at_most(low, high), add(last, step), first))])
         after = after.assume(implies(at_most(low, high), self._counted(first, last)))
         for filling in fillings:
             for end in ends:
-                filling.turn_ends(i, end)
+                filling.iteration_ends(i, end)
             after = filling.so_far(after, (low, high))
         if ends and low == ZERO and (REJECTS in effects or ANYTHING in effects):
             return self.calls.views.after_loop(i, add(high, ONE), ends, effects, after)
@@ -203,7 +207,7 @@ class Control(Expressions):
         return growth.counted(first, index) if growth else TRUE
 
     def _fillings(self, node: core.For, state: State) -> list[Filling]:
-        uses = filled_arrays(node, self.effects) if self.model.deep else []
+        uses = filled_arrays(node, self.effects) if self.encoding.relational else []
         arrays = {self.bound(use.target): use for use in uses if isinstance(use.target, Binder)}
         return [
             Filling(array, self.effects.write_to(use), state, self.templates, self.subtyping)
@@ -217,7 +221,7 @@ class Control(Expressions):
         invariant.establish(state)
         inside, after = self._split(node.condition, invariant.assume())
         for end, _ in self.outcomes(node.body, inside) if inside else ():
-            with self.at(origins.TURN):
+            with self.at(origins.ITERATION):
                 invariant.establish(end)
         return [(after, OPAQUE)] if after else []
 
@@ -237,7 +241,7 @@ class Control(Expressions):
         raises.append(self._some_exception(state, () if traced else effects))
         tags: list[Outcome] = [(end.but(heap={}), Scalar(tag)) for end, tag in raises]
         start, tag = self.joins.join(state, tags, _INT, JOIN)
-        start = start.but(heap=state.forgetting(effects).heap, setting=outer)
+        start = start.but(heap=state.havoc(effects).heap, setting=outer)
         unseen = _raised([each for each in effects if each not in catcher.seen])
         payloads: dict[Hashable, Refined] = {
             head: type
@@ -250,7 +254,7 @@ class Control(Expressions):
 
     def _raise(self, node: core.Raise, state: State) -> None:
         """T-Raise: the payload flows to each `try` that is written around the `raise`."""
-        state, value = self.value(node.exception, state)
+        state, value = self.synth(node.exception, state)
         match node.exception, value:
             case core.Construct(ml.Constructor(own=True) as head, args), Data(_, _, slots) if args:
                 for catcher in state.setting.catchers:

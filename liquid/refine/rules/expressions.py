@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from liquid.base.source import Span
 from liquid.core import tree as core
-from liquid.core.analysis.effects import ANYTHING, ELEMENTS, Effect, disturbs
+from liquid.core.analysis.effects import ANYTHING, ELEMENTS, Effect, may_write
 from liquid.core.analysis.lapses import ALLOCATIONS, takes_space
 from liquid.core.analysis.refs import active
 from liquid.core.signatures import has, iterates, library_function
@@ -30,8 +30,8 @@ from liquid.logic.terms import (
     relate,
 )
 from liquid.refine.data.containers import Containers
-from liquid.refine.data.tracked import Facets
-from liquid.refine.encoding import MAX_ARRAY_LENGTH, Model
+from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.encoding import MAX_ARRAY_LENGTH, Encoding
 from liquid.refine.heap.expectations import Expectations
 from liquid.refine.heap.records import Records
 from liquid.refine.heap.views import narrowed
@@ -53,18 +53,20 @@ _INT = ml.Con(ml.INT)
 class Expressions:
     """Subclasses have the rules for control and for bindings."""
 
-    def __init__(self, program: core.Program, system: System, model: Model, facets: Facets) -> None:
+    def __init__(
+        self, program: core.Program, system: System, encoding: Encoding, measures: TrackedMeasures
+    ) -> None:
         self.program = program
         self.variables = system.variables
         self.system = system
         self.at = system.cursor.at
-        self.templates = Templates(system, program, model, facets)
-        self.subtyping = Subtyping(system, self.templates.laws, model)
+        self.templates = Templates(system, program, encoding, measures)
+        self.subtyping = Subtyping(system, self.templates.axioms, encoding)
         self.joins = Joins(self.templates, self.subtyping)
         self.containers = Containers(self.templates, self.subtyping, program.upheld)
         self.records = Records(program, self.templates, self.subtyping, self.containers)
-        self.model = model
-        self.arithmetic = Arithmetic(program, system, model, self.templates.growth)
+        self.encoding = encoding
+        self.arithmetic = Arithmetic(program, system, encoding, self.templates.growth)
         self.expectations = Expectations(self.templates, self.subtyping, self.records)
         self.calls = Calls(
             program,
@@ -95,7 +97,7 @@ class Expressions:
     def bind(self, binder: Binder, value: Value, state: State) -> State:
         raise NotImplementedError
 
-    def value(self, node: core.Expr, state: State, name: str = "v") -> Outcome:
+    def synth(self, node: core.Expr, state: State, name: str = "v") -> Outcome:
         containers = self.containers
         match node:
             case core.Use():
@@ -120,7 +122,7 @@ class Expressions:
                     return state, Tuple(tuple(values))
                 return self.records.make(node, values, state)
             case core.Project(whole, _, type):
-                state, record = self.value(whole, state)
+                state, record = self.synth(whole, state)
                 state, part = self.records.project(node, record, state)
                 return (state, narrowed(part, state)) if part else containers.arbitrary(state, type)
             case core.Test(tested, heads):
@@ -156,7 +158,7 @@ class Expressions:
                 self._may_run_out(node, state)
                 return state, containers.array(type, values, state)
             case core.Assert(condition, check):  # T-Assert
-                state, value = self.value(condition, state)
+                state, value = self.synth(condition, state)
                 label(value, check.span.snippet.removeprefix("assert").strip(), named=False)
                 self.may_raise(state, ())
                 claims = conjuncts(term_of(value)) or (TRUE,)  # which still shows reachability
@@ -167,23 +169,23 @@ class Expressions:
                 raise Unreachable
             case core.Interferes(guard, places):
                 effects = self.effects.of(guard)
-                if any(disturbs(effects, place or ELEMENTS) for place in places):
+                if any(may_write(effects, place or ELEMENTS) for place in places):
                     return containers.arbitrary(state, node.type)
                 return state, Scalar(FALSE)
             case core.Unspecified(type):
-                return containers.arbitrary(state.forgetting([ANYTHING]), type)
+                return containers.arbitrary(state.havoc([ANYTHING]), type)
             case core.Delay(thunk, type):  # a thunk's result flows to the slot as if it ran now
                 lazy = self.templates.container(type, state.site(INSTANCE), {})
-                _, function = self.value(thunk, state)
+                _, function = self.synth(thunk, state)
                 context, result = self.subtyping.apply(state.context, function, [OPAQUE])
-                self.subtyping.conform(context, result, lazy.slots[0])
+                self.subtyping.check(context, result, lazy.slots[0])
                 return state, lazy
-            case core.Unknown(uses, type):
+            case core.Unchecked(uses, type):
                 state, values = self.operands(uses, state)
                 for use, value in zip(uses, values, strict=True):
                     containers.escape(state, value, use.type)
                 self.may_raise(state, [ANYTHING])
-                return containers.arbitrary(state.forgetting([ANYTHING]), type)
+                return containers.arbitrary(state.havoc([ANYTHING]), type)
         role = CONNECTIVE if isinstance(node, core.Cond) and node.connective else JOIN
         ends = self.outcomes(node, state)
         with self.at(origins.CONDITION if role == CONNECTIVE else origins.BRANCHES, place_of(node)):
@@ -196,7 +198,7 @@ class Expressions:
         busy = active(nodes)
         values: dict[int, Value] = {}
         if len(busy) == 1:
-            state, values[busy[0]] = self.value(nodes[busy[0]], state)
+            state, values[busy[0]] = self.synth(nodes[busy[0]], state)
         elif busy:
             state, results = self._unordered([nodes[index] for index in busy], state)
             values = dict(zip(busy, results, strict=True))
@@ -205,11 +207,11 @@ class Expressions:
                 call
                 and state.heap
                 and isinstance(node, core.Lambda)
-                and self.effects.ownership.is_borrowed(node)
+                and self.effects.escapes.is_borrowed(node)
             ):
                 values[index] = self._callback(call, node, state)
             elif index not in values:
-                state, values[index] = self.value(node, state)
+                state, values[index] = self.synth(node, state)
         return state, [values[index] for index in range(len(nodes))]
 
     def _callback(self, call: core.Apply, node: core.Lambda, state: State) -> Value:
@@ -229,8 +231,8 @@ class Expressions:
         ends: list[Outcome] = []
         for node, others in zip(nodes, rivals, strict=True):
             with suppress(Unreachable):
-                state, value = self.value(node, fork.forgetting(others))
-                ends.append((state.forgetting(others), value))
+                state, value = self.synth(node, fork.havoc(others))
+                ends.append((state.havoc(others), value))
         if len(ends) < len(nodes):
             raise Unreachable
         merged = max([state for state, _ in ends], key=lambda state: state.context.depth)
@@ -283,13 +285,13 @@ class Expressions:
         """The call may raise while an invariant has lapsed."""
         exits = [goal.context.assume(negate(goal.claim)) for goal in goals]
         function = library_function(call)
-        if function and function.name in ALLOCATIONS and not self.model.ideal:
+        if function and function.name in ALLOCATIONS and not self.encoding.ideal:
             exits.append(state.context.assume(less(number(MAX_ARRAY_LENGTH), term_of(args[0]))))
         self._leave_lapse(closing, exits, state)
 
     def _may_run_out(self, node: core.Apply | core.ArrayLiteral, state: State) -> None:
         """Out_of_memory or Stack_overflow may be raised here."""
-        if self.model.exhaustible and takes_space(node):
+        if self.encoding.exhaustible and takes_space(node):
             self.may_raise(state, ())
             if closing := self.program.lapses.during.get(node):
                 self._leave_lapse(closing, [state.context], state)
@@ -297,7 +299,7 @@ class Expressions:
     def _leave_lapse(self, closing: core.Write, exits: Sequence[Context], state: State) -> None:
         for context in exits:
             with suppress(Unreachable):
-                inside, record = self.value(closing.record, state.at(context))
+                inside, record = self.synth(closing.record, state.at(context))
                 self.records.interrupted(closing, record, inside)
 
     def _compare(self, node: core.Compare, state: State) -> Outcome:
@@ -353,7 +355,7 @@ class Expressions:
             type = node.value.type if isinstance(node, core.Write) else _INT
             return self.assign(target, value, type, state)
         context, value = self.joins.abbreviate(state.context, value)
-        state = state.forgetting([ANYTHING] if self.effects.casts else [])
+        state = state.havoc([ANYTHING] if self.effects.casts else [])
         return self.records.write(node, target, value, state.at(context))
 
     def assign(self, ref: Binder, value: Value, type: ml.Type, state: State) -> State:

@@ -15,7 +15,7 @@ from liquid.typed.tree import Binder
 _BRANCHING = (core.Block, core.Cond, core.Dispatch, core.Try)
 
 
-class Sighting(Record):
+class RecordedValue(Record):
     """A value on one path through one copy of the code."""
 
     value: Value
@@ -23,16 +23,16 @@ class Sighting(Record):
     variables: dict[Binder, Value]  # a local ref stands for its content
 
 
-Sightings = dict[core.Expr | Binder, list[Sighting]]
+RecordedValues = dict[core.Expr | Binder, list[RecordedValue]]
 
 
 class Watching(Bindings):
     @cached_property
-    def sightings(self) -> Sightings:
+    def recorded(self) -> RecordedValues:
         return {}
 
-    def value(self, node: core.Expr, state: State, name: str = "v") -> Outcome:
-        outcome = super().value(node, state, name)
+    def synth(self, node: core.Expr, state: State, name: str = "v") -> Outcome:
+        outcome = super().synth(node, state, name)
         if not isinstance(node, _BRANCHING):
             self._see(node, *outcome)
         return outcome
@@ -51,17 +51,17 @@ class Watching(Bindings):
     def _version(self, group: Group, role: int, start: State, state: State) -> dict[Binder, Value]:
         functions = super()._version(group, role, start, state)
         for binder, function in functions.items():
-            if binder not in self.model.inline:  # or else most of its calls bypass this type
+            if binder not in self.encoding.inline:  # or else most of its calls bypass this type
                 self._see(binder, start, function)
         return functions
 
     def _see(self, watched: core.Expr | Binder, state: State, value: Value) -> None:
-        if watched not in self.model.watched:
+        if watched not in self.encoding.watched:
             return
         variables = {}
-        for binder in self.model.watched[watched]:
+        for binder in self.encoding.watched[watched]:
             if binder in state.refs:
                 variables[binder] = state.refs[binder].value
             elif isinstance(known := self.values.get(binder), Value):
                 variables[binder] = known
-        self.sightings.setdefault(watched, []).append(Sighting(value, state.context, variables))
+        self.recorded.setdefault(watched, []).append(RecordedValue(value, state.context, variables))

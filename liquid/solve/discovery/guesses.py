@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import gcd
 
-from liquid.logic.horn import Application, Clause, Subject, Unknown
+from liquid.logic.horn import Clause, KApp, KVar, Subject
 from liquid.logic.qualifiers import is_size
 from liquid.logic.sets import compares_sets
 from liquid.logic.terms import (
@@ -22,22 +22,20 @@ from liquid.logic.terms import (
     weighted_sum,
 )
 
-MOST_GUARDS = 8
-MOST_FORMS = 6
+MAX_GUARDS = 8
+MAX_FORMS = 6
 
 
-def guards(unknown: Unknown, clauses: Sequence[Clause], formals: Sequence[Var]) -> list[Term]:
+def guards(kvar: KVar, clauses: Sequence[Clause], formals: Sequence[Var]) -> list[Term]:
     """The conditions that its clauses branch on, as far as they can be said of its formals."""
-    flags: list[Term] = [each for each in unknown.params if each.is_bool]
+    flags: list[Term] = [each for each in kvar.params if each.is_bool]
     atoms, paths = dict.fromkeys(flags), dict[Term, None]()
     for clause in clauses:
-        steps = clause.context.beyond(unknown.scope)
-        for use in (clause.head, *_uses(unknown, clause)):
-            names = {
-                a: p for p, a in zip(unknown.params, use.args, strict=True) if isinstance(a, Var)
-            }
-            visible = names.keys() | formals[len(unknown.params) :]
-            facts = [s.fact for s in steps if not s.binds and not isinstance(s.fact, Application)]
+        steps = clause.context.beyond(kvar.scope)
+        for use in (clause.head, *_uses(kvar, clause)):
+            names = {a: p for p, a in zip(kvar.params, use.args, strict=True) if isinstance(a, Var)}
+            visible = names.keys() | formals[len(kvar.params) :]
+            facts = [s.fact for s in steps if not s.binds and not isinstance(s.fact, KApp)]
             facts = [each for each in facts if each.variables <= visible]
             sayable = [substitute(fact, names) for fact in facts if not compares_sets(fact)]
             for atom in (each for fact in sayable for each in _atoms(fact)):
@@ -46,37 +44,40 @@ def guards(unknown: Unknown, clauses: Sequence[Clause], formals: Sequence[Var]) 
             if (path := conjoin(sayable)).op == "and":
                 paths[path] = None
     both_ways = [side for atom in atoms for side in (atom, negate(atom))]
-    return list(dict.fromkeys([*both_ways[: MOST_GUARDS - 2], *paths]))[:MOST_GUARDS]
+    return list(dict.fromkeys([*both_ways[: MAX_GUARDS - 2], *paths]))[:MAX_GUARDS]
 
 
-def conserved(unknown: Unknown, clauses: Sequence[Clause]) -> list[Subject]:
+def conserved(kvar: KVar, clauses: Sequence[Clause]) -> list[Subject]:
     """Sums that a turn of a loop leaves as they are: `i + n`, if it adds one to i and takes one
     from n."""
     forms: dict[Term, None] = {}
     for clause in clauses:
-        for use in _uses(unknown, clause):
-            changes = zip(unknown.params, clause.head.args, use.args, strict=True)
+        for use in _uses(kvar, clause):
+            changes = zip(kvar.params, clause.head.args, use.args, strict=True)
             steps = [
                 (p, constant_value(subtract(new, old))) for p, new, old in changes if p.is_integer
             ]
             for (x, a), (y, b) in combinations([(p, step) for p, step in steps if step], 2):
                 factor = gcd(a, b) * (1 if b > 0 else -1)
                 forms[weighted_sum([(x, b // factor), (y, -a // factor)])] = None
-    signed = [weighted_sum([(form, sign)]) for form in list(forms)[:MOST_FORMS] for sign in (1, -1)]
+    signed = [weighted_sum([(form, sign)]) for form in list(forms)[:MAX_FORMS] for sign in (1, -1)]
     return [Subject("", {"int": form}) for form in signed]
 
 
 def integers(subjects: Sequence[Subject]) -> list[Term]:
     terms = [
-        term for each in subjects for facet, term in each.facets.items() if is_size(facet, term)
+        term
+        for each in subjects
+        for measure, term in each.measures.items()
+        if is_size(measure, term)
     ]
     atoms = [atom for term in terms for atom in (term.args if term.op == "+" else [term])]
     return list(dict.fromkeys(atoms))
 
 
-def _uses(unknown: Unknown, clause: Clause) -> Iterator[Application]:
-    for step in clause.context.beyond(unknown.scope):
-        if isinstance(step.fact, Application) and step.fact.unknown is unknown:
+def _uses(kvar: KVar, clause: Clause) -> Iterator[KApp]:
+    for step in clause.context.beyond(kvar.scope):
+        if isinstance(step.fact, KApp) and step.fact.kvar is kvar:
             yield step.fact
 
 

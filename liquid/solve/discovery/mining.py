@@ -7,9 +7,9 @@ from liquid.logic.qualifiers import Generaliser, Qualifier, inequalities
 from liquid.logic.terms import Linear, Term, Variables, negate
 
 # Nearer definitions come first, so these keep a long file from flooding each of its unknowns.
-MOST_FORMULAS = 300
-MOST_CONSTANTS = 24
-MOST_SCALES = 2
+MAX_FORMULAS = 300
+MAX_CONSTANTS = 24
+MAX_SCALES = 2
 
 
 class Miner:
@@ -19,13 +19,13 @@ class Miner:
 
     def formulas(self, region: Region) -> list[Qualifier]:
         found = dict.fromkeys([each for near in region.related for each in self._mine(near)])
-        return list(found)[:MOST_FORMULAS]
+        return list(found)[:MAX_FORMULAS]
 
     def constants(self, region: Region) -> list[Qualifier]:
         constants = dict.fromkeys([each for near in region.related for each in near.constants])
         return [
             qualifier
-            for constant in list(constants)[:MOST_CONSTANTS]
+            for constant in list(constants)[:MAX_CONSTANTS]
             for sign, bound in (
                 (1, constant),
                 (1, constant - 1),
@@ -39,7 +39,7 @@ class Miner:
         scales = dict.fromkeys(
             [each for near in region.related for each in near.scales if each > 1]
         )
-        return [q for scale in list(scales)[:MOST_SCALES] for q in self._generaliser.scaled(scale)]
+        return [q for scale in list(scales)[:MAX_SCALES] for q in self._generaliser.scaled(scale)]
 
     def _mine(self, region: Region) -> list[Qualifier]:
         if region not in self._own:

@@ -10,7 +10,7 @@ import z3
 from liquid.base.graphs import reachable
 from liquid.logic import terms
 from liquid.logic.chc import declaration, rule
-from liquid.logic.horn import Application, Context, Goal, Unknown
+from liquid.logic.horn import Context, Goal, KApp, KVar
 from liquid.logic.terms import (
     DIVISION_BY_CONSTANTS,
     FALSE,
@@ -46,23 +46,22 @@ class Spacer:
     """`known` gives the facts that an unknown is already known to imply."""
 
     def __init__(
-        self, premises: Premises, known: Callable[[Unknown], Sequence[Term]], variables: Variables
+        self, premises: Premises, known: Callable[[KVar], Sequence[Term]], variables: Variables
     ) -> None:
         self._premises = premises
         self._known = known
         self._variables = variables
 
-    def lemmas(self, goals: Sequence[Goal], budget: int) -> dict[Unknown, list[Term]] | None:
+    def lemmas(self, goals: Sequence[Goal], budget: int) -> dict[KVar, list[Term]] | None:
         """None if it found no solution within so many of Z3's units of work."""
         premises = self._premises
-        roots = [unknown for goal in goals for unknown in premises.reads(goal.context)]
-        unknowns = reachable(
+        roots = [kvar for goal in goals for kvar in premises.reads(goal.context)]
+        kvars = reachable(
             roots, lambda k: [r for c in premises.clauses[k] for r in premises.reads(c.context)]
         )
-        lines = [DIVISION_BY_CONSTANTS, *[declaration(k, premises.formals(k)) for k in unknowns]]
+        lines = [DIVISION_BY_CONSTANTS, *[declaration(k, premises.formals(k)) for k in kvars]]
         rules = [
-            (c.context, TRUE, premises.explicit(c.head))
-            for c in premises.in_program_order(unknowns)
+            (c.context, TRUE, premises.explicit(c.head)) for c in premises.in_program_order(kvars)
         ]
         size = 0
         for context, condition, head in (
@@ -83,19 +82,17 @@ class Spacer:
             return None
         model = solver.model()
         found = {relation.name(): model[relation] for relation in model.decls()}
-        return {
-            k: _conjuncts(found[k.name], premises.formals(k)) for k in unknowns if k.name in found
-        }
+        return {k: _conjuncts(found[k.name], premises.formals(k)) for k in kvars if k.name in found}
 
     def _rule(self, context: Context, condition: Term, head: Term) -> str:
         body = [self._informed(self._premises.of(step).formula) for step in context.ancestry()]
         return rule([*body[::-1], condition], head, self._variables)
 
     def _informed(self, formula: Term) -> Term:
-        if isinstance(formula, Application):
-            formals = self._premises.formals(formula.unknown)
+        if isinstance(formula, KApp):
+            formals = self._premises.formals(formula.kvar)
             actuals = dict(zip(formals, formula.args, strict=True))
-            known = [terms.substitute(fact, actuals) for fact in self._known(formula.unknown)]
+            known = [terms.substitute(fact, actuals) for fact in self._known(formula.kvar)]
             return conjoin([formula, *known])
         if formula.op in ("and", "or"):
             return formula.with_args([self._informed(arg) for arg in formula.args])

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-from liquid.logic.horn import Subject, Unknown
+from liquid.logic.horn import KVar, Subject
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.sets import is_universal
 from liquid.logic.terms import TRUE, Term, Variables, multiply
-from liquid.solve.assignment import Beliefs, Case
+from liquid.solve.assignment import Assignment, Case
 from liquid.solve.candidates import Candidates, Families, families_of
 from liquid.solve.discovery import guesses
 from liquid.solve.discovery.hull import Hull
@@ -17,11 +17,11 @@ from liquid.solve.discovery.mining import Miner
 from liquid.solve.elimination import Premises
 from liquid.solve.instantiation import Instantiator, merge
 
-MOST_DIMENSIONS = 16  # of a hull
-MOST_FACTORS = 4
+MAX_DIMENSIONS = 16  # of a hull
+MAX_FACTORS = 4
 
 
-class Ladder:
+class Strategies:
     def __init__(
         self,
         premises: Premises,
@@ -41,117 +41,111 @@ class Ladder:
         """How many have been made."""
         return self._instantiator.made
 
-    def simple(self, unknown: Unknown) -> Beliefs:
+    def simple(self, kvar: KVar) -> Assignment:
         """The user's qualifiers, and the default and mined ones that relate at most two values."""
-        qualifiers = self._qualifiers(unknown, holes=2)
-        if not unknown.declared or not self._miner:
-            return self.beliefs(qualifiers, unknown.values, _others(unknown))
+        qualifiers = self._qualifiers(kvar, holes=2)
+        if not kvar.declared or not self._miner:
+            return self.assignment(qualifiers, kvar.values, _others(kvar))
         # What is declared of a node is most likely all that there is to know of its shape.
-        keys = [each for each in unknown.values if not each.inward]
-        families = self._instantiator.families(qualifiers, keys, _others(unknown))
+        keys = [each for each in kvar.values if not each.inward]
+        families = self._instantiator.families(qualifiers, keys, _others(kvar))
         said = [each for each in qualifiers if each.of_node or len(each.holes) == 1]
-        merge(families, self._instantiator.families(said, unknown.values, ()))
-        return Beliefs([Case(TRUE, Candidates(families))])
+        merge(families, self._instantiator.families(said, kvar.values, ()))
+        return Assignment([Case(TRUE, Candidates(families))])
 
-    def with_constants(self, unknown: Unknown) -> Beliefs:
-        qualifiers = self._qualifiers(unknown, holes=2, constants=True)
-        return self.beliefs(qualifiers, unknown.values, _others(unknown))
+    def with_constants(self, kvar: KVar) -> Assignment:
+        qualifiers = self._qualifiers(kvar, holes=2, constants=True)
+        return self.assignment(qualifiers, kvar.values, _others(kvar))
 
-    def affine(self, unknown: Unknown) -> Beliefs:
+    def affine(self, kvar: KVar) -> Assignment:
         """Also the program's constants, affine equations, and bounds on what a loop conserves."""
-        if _is_plain(unknown):
-            return self.simple(unknown)
-        return Beliefs([self._case(unknown, TRUE, self._wider(unknown))])
+        if _is_plain(kvar):
+            return self.simple(kvar)
+        return Assignment([self._case(kvar, TRUE, self._wider(kvar))])
 
-    def split(self, unknown: Unknown) -> Beliefs:
+    def split(self, kvar: KVar) -> Assignment:
         """The same, but apart for each condition that the unknown's clauses branch on."""
-        if _is_plain(unknown):
-            return self.simple(unknown)
-        families = self._wider(unknown)
-        formals = self._premises.formals(unknown)
-        guards = guesses.guards(unknown, self._premises.clauses[unknown], formals)
-        return Beliefs([self._case(unknown, guard, families) for guard in (TRUE, *guards)])
+        if _is_plain(kvar):
+            return self.simple(kvar)
+        families = self._wider(kvar)
+        formals = self._premises.formals(kvar)
+        guards = guesses.guards(kvar, self._premises.clauses[kvar], formals)
+        return Assignment([self._case(kvar, guard, families) for guard in (TRUE, *guards)])
 
-    def products(self, unknown: Unknown) -> Beliefs:
+    def products(self, kvar: KVar) -> Assignment:
         """Equations in which two of its nearest integers are multiplied, split by case."""
-        if _is_plain(unknown):
-            return self.simple(unknown)
-        own = guesses.integers(unknown.values)
-        factors = guesses.integers(unknown.others) or own
-        products = [multiply(*pair) for pair in combinations(factors[:MOST_FACTORS], 2)]
-        families = self._instantiator.families(
-            self._qualifiers(unknown, 2, True), *_described(unknown)
-        )
-        guards = guesses.guards(
-            unknown, self._premises.clauses[unknown], self._premises.formals(unknown)
-        )
-        return Beliefs([self._case(unknown, each, families, products) for each in (TRUE, *guards)])
+        if _is_plain(kvar):
+            return self.simple(kvar)
+        own = guesses.integers(kvar.values)
+        factors = guesses.integers(kvar.others) or own
+        products = [multiply(*pair) for pair in combinations(factors[:MAX_FACTORS], 2)]
+        families = self._instantiator.families(self._qualifiers(kvar, 2, True), *_described(kvar))
+        guards = guesses.guards(kvar, self._premises.clauses[kvar], self._premises.formals(kvar))
+        return Assignment([self._case(kvar, each, families, products) for each in (TRUE, *guards)])
 
-    def exhaustive(self, unknown: Unknown) -> Beliefs:
+    def exhaustive(self, kvar: KVar) -> Assignment:
         """All the qualifiers, however many values they relate."""
-        qualifiers = self._qualifiers(unknown, holes=None, constants=False)
-        return self.beliefs(qualifiers, *_described(unknown))
+        qualifiers = self._qualifiers(kvar, holes=None, constants=False)
+        return self.assignment(qualifiers, *_described(kvar))
 
-    def beliefs(
+    def assignment(
         self, qualifiers: Iterable[Qualifier], values: Sequence[Subject], others: Sequence[Subject]
-    ) -> Beliefs:
-        return Beliefs(
+    ) -> Assignment:
+        return Assignment(
             [Case(TRUE, Candidates(self._instantiator.families(qualifiers, values, others)))]
         )
 
-    def fits(self, qualifiers: Sequence[Qualifier], unknown: Unknown) -> bool:
-        return bool(self._instantiator.families(qualifiers, unknown.values, _others(unknown)))
+    def fits(self, qualifiers: Sequence[Qualifier], kvar: KVar) -> bool:
+        return bool(self._instantiator.families(qualifiers, kvar.values, _others(kvar)))
 
     def _qualifiers(
-        self, unknown: Unknown, holes: int | None, constants: bool = False
+        self, kvar: KVar, holes: int | None, constants: bool = False
     ) -> list[Qualifier]:
         general = list(self._defaults)
         if self._miner:
-            general += self._miner.formulas(unknown.region)
-            general += self._miner.constants(unknown.region) if constants else []
+            general += self._miner.formulas(kvar.region)
+            general += self._miner.constants(kvar.region) if constants else []
         return [
             *self._supplied,
             *[each for each in general if not holes or len(each.holes) <= holes],
         ]
 
-    def _wider(self, unknown: Unknown) -> Families:
-        values, others = _described(unknown)
-        forms = guesses.conserved(unknown, self._premises.clauses[unknown])
-        qualifiers = self._qualifiers(unknown, holes=2, constants=True)
-        scalings = self._miner.scalings(unknown.region) if self._miner else []
+    def _wider(self, kvar: KVar) -> Families:
+        values, others = _described(kvar)
+        forms = guesses.conserved(kvar, self._premises.clauses[kvar])
+        qualifiers = self._qualifiers(kvar, holes=2, constants=True)
+        scalings = self._miner.scalings(kvar.region) if self._miner else []
         families = self._instantiator.families([*qualifiers, *scalings], values, others)
         for form in forms:
             merge(families, self._instantiator.families(qualifiers, [form], [*values, *others]))
         return families
 
-    def _case(
-        self, unknown: Unknown, guard: Term, families: Families, more: Sequence[Term] = ()
-    ) -> Case:
-        values, others = _described(unknown)
+    def _case(self, kvar: KVar, guard: Term, families: Families, more: Sequence[Term] = ()) -> Case:
+        values, others = _described(kvar)
         own = guesses.integers(values)
         rest = [term for term in guesses.integers(others) if term not in own]
         return Case(
             guard,
             Candidates(families),
-            Hull(own, [*more, *rest[:MOST_DIMENSIONS]]) if own else None,
+            Hull(own, [*more, *rest[:MAX_DIMENSIONS]]) if own else None,
         )
 
 
-def believing(formulas: Iterable[Term]) -> Beliefs:
-    return Beliefs([Case(TRUE, Candidates(families_of(filter(is_universal, formulas))))])
+def assignment_of(formulas: Iterable[Term]) -> Assignment:
+    return Assignment([Case(TRUE, Candidates(families_of(filter(is_universal, formulas))))])
 
 
-def _is_plain(unknown: Unknown) -> bool:
+def _is_plain(kvar: KVar) -> bool:
     """Whether it describes elements that are not numbers, or nodes that are declared."""
-    return unknown.declared or (unknown.of_elements and not guesses.integers(unknown.values))
+    return kvar.declared or (kvar.of_elements and not guesses.integers(kvar.values))
 
 
-def _others(unknown: Unknown) -> list[Subject]:
-    return [*unknown.others, *unknown.ambient()]
+def _others(kvar: KVar) -> list[Subject]:
+    return [*kvar.others, *kvar.ambient()]
 
 
-def _described(unknown: Unknown) -> tuple[Sequence[Subject], Sequence[Subject]]:
+def _described(kvar: KVar) -> tuple[Sequence[Subject], Sequence[Subject]]:
     """A result that is no number can still tell what its arguments were."""
-    if guesses.integers(unknown.values):
-        return unknown.values, _others(unknown)
-    return [*unknown.values, *unknown.others], unknown.ambient()
+    if guesses.integers(kvar.values):
+        return kvar.values, _others(kvar)
+    return [*kvar.values, *kvar.others], kvar.ambient()

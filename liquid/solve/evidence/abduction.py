@@ -27,7 +27,7 @@ from liquid.logic.terms import (
 )
 from liquid.solve.evidence.inquiry import Inquiry
 
-MOST_WAYS = 10
+MAX_WAYS = 10
 
 
 def abduce(
@@ -42,7 +42,7 @@ def abduce(
     facts = [f for f in (*facts, negate(claim)) if not any(v.is_set for v in f.variables)]
     given = [*given, *[each.bounds for each in in_order(kept)]]
     found: list[Term] = []
-    for _ in range(MOST_WAYS):
+    for _ in range(MAX_WAYS):
         failing = inquiry.assuming([*facts, *found])
         with inquiry.model(failing) as fails:
             way = _Way(inquiry, kept).through(facts) if fails else None

@@ -5,117 +5,115 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 
 from liquid.base.record import Record
-from liquid.logic.horn import RECURSION, Application, Clause, Context, Unknown
-from liquid.logic.origins import PASSED, TURN, WRITE
+from liquid.logic.horn import RECURSION, Clause, Context, KApp, KVar
+from liquid.logic.origins import ITERATION, PASSED, WRITE
 from liquid.logic.terms import FALSE, Term, Var, conjoin, disjoin, equal, substitute
 from liquid.solve.evidence.abduction import abduce
 from liquid.solve.evidence.inquiry import Inquiry, at_head
 
-MOST_LINKS = 8
-MOST_SUSPECTS = 12
+MAX_LINKS = 8
+MAX_SUSPECTS = 12
 
 
-class Loss(Record):
+class Blame(Record):
     """The fact would do, if the unknown had it. The first culprit is the one that is followed.
 
     With no culprit, every clause upholds it, and it is only that no candidate says it.
     """
 
-    unknown: Unknown
+    kvar: KVar
     fact: Term  # about the unknown's parameters and scope
     culprits: list[tuple[Clause, Context]]  # each with its context, given the fact on earlier turns
     upheld: list[Clause]
 
 
-def losses(
-    inquiry: Inquiry, context: Context, claim: Term, blame: Callable[[Clause], int]
-) -> list[Loss]:
+def blamed(
+    inquiry: Inquiry, context: Context, claim: Term, suspicion: Callable[[Clause], int]
+) -> list[Blame]:
     """From the claim to the root. Of several culprits, the one of most `blame` is followed."""
-    chain: list[Loss] = []
+    chain: list[Blame] = []
     changed = False
-    while len(chain) < MOST_LINKS:
-        loss = _loss(inquiry, context, claim, [each.unknown for each in chain])
-        if loss is None or (changed and loss.fact.op in ("and", "or")):
+    while len(chain) < MAX_LINKS:
+        blame = _blame(inquiry, context, claim, [each.kvar for each in chain])
+        if blame is None or (changed and blame.fact.op in ("and", "or")):
             break  # past a change of state, a compound fact only chases the turn before
-        chain.append(loss)
-        if not loss.culprits:
+        chain.append(blame)
+        if not blame.culprits:
             break
-        loss.culprits.sort(key=lambda culprit: -blame(culprit[0]))
-        clause, context = loss.culprits[0]
-        claim = at_head(loss.fact, clause.head)
-        changed = clause.origin is not None and clause.origin.rule in (WRITE, TURN)
+        blame.culprits.sort(key=lambda culprit: -suspicion(culprit[0]))
+        clause, context = blame.culprits[0]
+        claim = at_head(blame.fact, clause.head)
+        changed = clause.origin is not None and clause.origin.rule in (WRITE, ITERATION)
     return chain
 
 
-def _loss(
-    inquiry: Inquiry, context: Context, claim: Term, seen: Collection[Unknown]
-) -> Loss | None:
-    for step, use in [*_suspects(context, claim, seen)][:MOST_SUSPECTS]:
+def _blame(inquiry: Inquiry, context: Context, claim: Term, seen: Collection[KVar]) -> Blame | None:
+    for step, use in [*_suspects(context, claim, seen)][:MAX_SUSPECTS]:
         if (fact := _wanted(inquiry, context, claim, step, use)) is None:
             continue
-        loss = Loss(use.unknown, fact, [], [])
-        for clause in inquiry.clauses(use.unknown):
-            turns = [each for _, each in _uses(clause.context) if each.unknown is use.unknown]
-            inductive = clause.context.assume_all([at_head(fact, each) for each in turns])
+        blame = Blame(use.kvar, fact, [], [])
+        for clause in inquiry.clauses(use.kvar):
+            iterations = [each for _, each in _uses(clause.context) if each.kvar is use.kvar]
+            inductive = clause.context.assume_all([at_head(fact, each) for each in iterations])
             if inquiry.holds(inductive, at_head(fact, clause.head)):
-                loss.upheld.append(clause)
+                blame.upheld.append(clause)
             else:
-                loss.culprits.append((clause, inductive))
-        if loss.culprits or not inquiry.is_eliminated(use.unknown):
-            return loss
+                blame.culprits.append((clause, inductive))
+        if blame.culprits or not inquiry.is_eliminated(use.kvar):
+            return blame
     return None
 
 
-def _uses(context: Context) -> list[tuple[Context, Application]]:
-    return [(step, step.fact) for step in context.ancestry() if isinstance(step.fact, Application)]
+def _uses(context: Context) -> list[tuple[Context, KApp]]:
+    return [(step, step.fact) for step in context.ancestry() if isinstance(step.fact, KApp)]
 
 
 def _suspects(
-    context: Context, claim: Term, seen: Collection[Unknown]
-) -> Iterator[tuple[Context, Application]]:
+    context: Context, claim: Term, seen: Collection[KVar]
+) -> Iterator[tuple[Context, KApp]]:
     """First what gave the claim's own values. A loop mostly inherits its facts, so it is last."""
-    uses = [(step, use) for step, use in _uses(context) if use.unknown not in seen]
+    uses = [(step, use) for step, use in _uses(context) if use.kvar not in seen]
     direct = [
         (step, use)
         for step, use in uses
-        if use.unknown.role != RECURSION and not claim.variables.isdisjoint(_own(use))
+        if use.kvar.role != RECURSION and not claim.variables.isdisjoint(_own(use))
     ]
     yield from direct
     yield from (each for each in reversed(uses) if each not in direct and _own(each[1]))
 
 
-def _own(use: Application) -> frozenset[Var]:
-    count = sum(len(subject.facets) for subject in use.unknown.values)
+def _own(use: KApp) -> frozenset[Var]:
+    count = sum(len(subject.measures) for subject in use.kvar.values)
     return frozenset().union(*[each.variables for each in use.args[:count]])
 
 
-def _plain(fact: Term, unknown: Unknown, inquiry: Inquiry) -> Term:
+def _plain(fact: Term, kvar: KVar, inquiry: Inquiry) -> Term:
     """Without the alternatives that make no difference to any of the unknown's clauses."""
     for literal in sorted(fact.args if fact.op == "or" else (), key=lambda t: -len(t.text)):
         rest = disjoin([each for each in fact.args if each != literal])
         if fact.op == "or" and all(
             inquiry.holds(c.context.assume(at_head(literal, c.head)), at_head(rest, c.head))
-            for c in inquiry.clauses(unknown)
+            for c in inquiry.clauses(kvar)
         ):
             fact = rest
     return fact
 
 
 def _wanted(
-    inquiry: Inquiry, context: Context, claim: Term, step: Context, use: Application
+    inquiry: Inquiry, context: Context, claim: Term, step: Context, use: KApp
 ) -> Term | None:
     """A fact of the unknown's own values that gives the claim, and not by ruling out its path."""
-    unknown = use.unknown
-    pairs = list(zip(unknown.params, use.args, strict=True))
+    kvar = use.kvar
+    pairs = list(zip(kvar.params, use.args, strict=True))
     formals: dict[Var, Term] = {arg: param for param, arg in pairs[::-1] if isinstance(arg, Var)}
     equations = [equal(p, arg) for p, arg in pairs if not isinstance(arg, Var) and p.is_integer]
-    kept = {*formals, *inquiry.premises.formals(unknown)}
+    kept = {*formals, *inquiry.premises.formals(kvar)}
     passed = [each.fact for each in context.ancestry() if each.origin.rule == PASSED]
     known = [*inquiry.conjuncts(use), *passed]
     found = abduce(inquiry, context.assume(conjoin(equations)), claim, kept, known)
     if not found:
         return None
-    fact = conjoin([_plain(substitute(each, formals), unknown, inquiry) for each in found])
+    fact = conjoin([_plain(substitute(each, formals), kvar, inquiry) for each in found])
     here = at_head(fact, use)
     if here.variables.isdisjoint(_own(use)):
         return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from liquid.logic.horn import Context, Unknown
+from liquid.logic.horn import Context, KVar
 from liquid.logic.sets import AXIOMS
 from liquid.logic.terms import PRELUDE, Term
 from liquid.solve.fixpoint import Fixpoint
@@ -34,10 +34,10 @@ def certificate(solver: Solver) -> str:
     script = _Transcript(solver.system.variables)
     script.open()
     for fixpoint in dict.fromkeys([proof.fixpoint for proof in solver.proofs]):
-        prover = Prover(script, solver.premises, fixpoint.settled)
+        prover = Prover(script, solver.premises, fixpoint.solved)
         with script.scope():
-            for unknown in fixpoint.solution:
-                prover.define(unknown)
+            for kvar in fixpoint.solution:
+                prover.define(kvar)
             for name, context, claim in _obligations(solver, fixpoint):
                 prover.focus(context)
                 script.send(f"; {name}")
@@ -50,10 +50,10 @@ def certificate(solver: Solver) -> str:
 
 def _obligations(solver: Solver, fixpoint: Fixpoint) -> list[tuple[str, Context, Term]]:
     found: list[tuple[str, Context, Term]] = []
-    unknowns: list[Unknown] = [each for each in fixpoint.solution if fixpoint.settled(each)]
-    for clause in solver.premises.in_program_order(unknowns):
+    kvars: list[KVar] = [each for each in fixpoint.solution if fixpoint.solved(each)]
+    for clause in solver.premises.in_program_order(kvars):
         head = solver.premises.explicit(clause.head)
-        found.append((f"a clause for {head.unknown.name}", clause.context, head))
+        found.append((f"a clause for {head.kvar.name}", clause.context, head))
     for goal in [g for proof in solver.proofs if proof.fixpoint is fixpoint for g in proof.goals]:
         line, column = goal.check.span.source.position(goal.check.span.start)
         found.append(

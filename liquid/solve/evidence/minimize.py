@@ -6,63 +6,63 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from liquid.logic.horn import Context, Unknown
+from liquid.logic.horn import Context, KVar
 from liquid.logic.terms import Term, Var, conjoin, implies, substitute
 from liquid.solve.fixpoint import Fixpoint
 from liquid.solve.prover import Prover
 from liquid.solve.solver import Proof, Solver
 
 Item = TypeVar("Item")
-Choices = Callable[[Unknown, list[Term]], dict[Term, int]]
+Choices = Callable[[KVar, list[Term]], dict[Term, int]]
 _Obligation = tuple[Context, Term]
 
 
-def essentials(
+def minimize(
     solver: Solver,
     proofs: Sequence[Proof],
-    wanted: Sequence[tuple[Unknown, Term]] = (),
+    wanted: Sequence[tuple[KVar, Term]] = (),
     choices: Choices = lambda _, conjuncts: dict.fromkeys(conjuncts, 0),
-) -> dict[Unknown, list[Term]]:
+) -> dict[KVar, list[Term]]:
     """The conjuncts on which the proofs rest, and those of the first rung that are `wanted`.
 
     `choices` ranks an unknown's conjuncts, the most welcome lowest, and may add what they imply.
     """
     solver.fixpoint.prover.unwind()
     owed: dict[Fixpoint, list[_Obligation]] = defaultdict(list)
-    found: dict[Unknown, list[Term]] = defaultdict(list)
+    found: dict[KVar, list[Term]] = defaultdict(list)
     for proof in proofs:
         owed[proof.fixpoint] += [(goal.context, goal.claim) for goal in proof.goals]
-    for unknown, conjunct in wanted:
-        found[unknown].append(conjunct)
-        owed[solver.fixpoint] += _obligations(solver, unknown, conjunct)
+    for kvar, conjunct in wanted:
+        found[kvar].append(conjunct)
+        owed[solver.fixpoint] += _obligations(solver, kvar, conjunct)
     for fixpoint, obligations in owed.items():
-        for unknown, needed in _needed(solver, fixpoint, obligations, choices).items():
-            found[unknown] += [each for each in needed if each not in found[unknown]]
+        for kvar, needed in _needed(solver, fixpoint, obligations, choices).items():
+            found[kvar] += [each for each in needed if each not in found[kvar]]
     return found
 
 
 def _needed(
     solver: Solver, fixpoint: Fixpoint, obligations: list[_Obligation], choices: Choices
-) -> dict[Unknown, list[Term]]:
+) -> dict[KVar, list[Term]]:
     """Works back from the goals: a conjunct is needed if some goal or needed conjunct rests on it.
 
     Each conjunct is put behind a switch, so that a query can say which ones it may use.
     """
-    switches: dict[Unknown, list[Var]] = {}
-    behind: dict[Var, tuple[Unknown, Term]] = {}
+    switches: dict[KVar, list[Var]] = {}
+    behind: dict[Var, tuple[KVar, Term]] = {}
     ranks: dict[Var, int] = {}
-    for unknown, beliefs in fixpoint.solution.items():
-        conjuncts = choices(unknown, sorted(beliefs.conjuncts(), key=lambda each: len(each.text)))
-        switches[unknown] = [solver.system.variables.fresh(True) for _ in conjuncts]
-        behind.update(zip(switches[unknown], [(unknown, each) for each in conjuncts], strict=True))
-        ranks.update(zip(switches[unknown], conjuncts.values(), strict=True))
+    for kvar, assignment in fixpoint.solution.items():
+        conjuncts = choices(kvar, sorted(assignment.conjuncts(), key=lambda each: len(each.text)))
+        switches[kvar] = [solver.system.variables.fresh(True) for _ in conjuncts]
+        behind.update(zip(switches[kvar], [(kvar, each) for each in conjuncts], strict=True))
+        ranks.update(zip(switches[kvar], conjuncts.values(), strict=True))
     prover = Prover(
         solver.smt, solver.premises, lambda k: [implies(on, behind[on][1]) for on in switches[k]]
     )
     needed: dict[Var, None] = {}
     for context, claim in obligations:
         reads = dict.fromkeys(solver.premises.reads(context))
-        available = [switch for unknown in reads for switch in switches[unknown]]
+        available = [switch for kvar in reads for switch in switches[kvar]]
         spare = sorted([each for each in available if each not in needed], key=ranks.__getitem__)
         given = [switch for switch in available if switch in needed]
         for switch in fewest(spare, given, _suffices(prover, context, claim)):
@@ -72,9 +72,9 @@ def _needed(
     return {k: [behind[on][1] for on in own if on in needed] for k, own in switches.items()}
 
 
-def _obligations(solver: Solver, unknown: Unknown, conjunct: Term) -> Iterator[_Obligation]:
-    for clause in solver.premises.clauses[unknown]:
-        actuals = dict(zip(unknown.params, clause.head.args, strict=True))
+def _obligations(solver: Solver, kvar: KVar, conjunct: Term) -> Iterator[_Obligation]:
+    for clause in solver.premises.clauses[kvar]:
+        actuals = dict(zip(kvar.params, clause.head.args, strict=True))
         yield clause.context, substitute(conjunct, actuals)
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from liquid.base.record import Record
-from liquid.logic.horn import Clause, Unknown
+from liquid.logic.horn import Clause, KVar
 from liquid.logic.terms import Term
-from liquid.solve.assignment import Beliefs
+from liquid.solve.assignment import Assignment
 from liquid.solve.solver import Solver
 
 
@@ -23,27 +23,27 @@ class Steps:
 
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
-        self._alive: dict[Unknown, list[Term]] = {}
+        self._alive: dict[KVar, list[Term]] = {}
         self.taken: list[Step] = []
         solver.fixpoint.observer = self._note
 
-    def initial(self, unknown: Unknown) -> list[Term]:
-        return _living(self._solver.ladder.simple(unknown))
+    def initial(self, kvar: KVar) -> list[Term]:
+        return _living(self._solver.strategies.simple(kvar))
 
     def _note(self, clause: Clause, model: Mapping[Term, int]) -> None:
-        unknown = clause.head.unknown
-        beliefs = self._solver.fixpoint.solution[unknown]
-        before = self._alive[unknown] if unknown in self._alive else self.initial(unknown)
-        self._alive[unknown] = _living(beliefs)
-        after = set(self._alive[unknown])
+        kvar = clause.head.kvar
+        assignment = self._solver.fixpoint.solution[kvar]
+        before = self._alive[kvar] if kvar in self._alive else self.initial(kvar)
+        self._alive[kvar] = _living(assignment)
+        after = set(self._alive[kvar])
         dropped = [each for each in before if each not in after]
-        self.taken.append(Step(clause, model, dropped, beliefs.strongest()))
+        self.taken.append(Step(clause, model, dropped, assignment.strongest()))
 
 
-def _living(beliefs: Beliefs) -> list[Term]:
+def _living(assignment: Assignment) -> list[Term]:
     return [
         case.candidates.formula(bit)
-        for case in beliefs.cases
+        for case in assignment.cases
         for bit in range(len(case.candidates))
         if case.candidates.alive >> bit & 1
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from liquid.base.record import Record
-from liquid.logic.horn import Application, Context
+from liquid.logic.horn import Context, KApp
 from liquid.logic.origins import PASSED
 from liquid.logic.terms import FALSE, Term, conjuncts
 from liquid.solve.evidence.inquiry import Inquiry, at_head
@@ -20,7 +20,7 @@ class Fact(Record):
     formal: Term | None = None  # the same of an unknown's parameters, if it is a candidate
 
 
-def support(inquiry: Inquiry, context: Context, claim: Term) -> list[Fact] | None:
+def unsat_core(inquiry: Inquiry, context: Context, claim: Term) -> list[Fact] | None:
     """A subset of the context's facts that implies the claim, and of which none can be spared.
 
     They come in the program's order. None if Z3 does not confirm it.
@@ -32,10 +32,10 @@ def support(inquiry: Inquiry, context: Context, claim: Term) -> list[Fact] | Non
     def awkwardness(fact: Fact) -> tuple[int, ...]:
         term, step = fact.term, fact.step
         return (
-            isinstance(term, Application),
+            isinstance(term, KApp),
             step.origin.rule == PASSED,
             term != claim,
-            isinstance(step.fact, Application),
+            isinstance(step.fact, KApp),
             fact.formal is None,
             len(term.variables - claim.variables) + len(term.text) // 40,
         )
@@ -48,12 +48,12 @@ def support(inquiry: Inquiry, context: Context, claim: Term) -> list[Fact] | Non
 
 def _facts(inquiry: Inquiry, context: Context, claim: Term) -> Iterator[Fact]:
     for step in context.ancestry():
-        if not isinstance(use := step.fact, Application):
+        if not isinstance(use := step.fact, KApp):
             yield from (Fact(each, step) for each in conjuncts(use))
             continue
-        formals = inquiry.conjuncts(Application(use.unknown, use.unknown.params))
+        formals = inquiry.conjuncts(KApp(use.kvar, use.kvar.params))
         yield from (Fact(at_head(each, use), step, each) for each in formals)
-        if inquiry.is_eliminated(use.unknown):
+        if inquiry.is_eliminated(use.kvar):
             yield Fact(use, step)
             # No candidate may say what is needed, but the claim itself does.
             own = not claim.variables.isdisjoint(use.variables)

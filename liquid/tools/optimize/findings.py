@@ -14,7 +14,7 @@ from liquid.driver.sharing import ahead
 from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.logic.horn import Check
-from liquid.refine.encoding import Model
+from liquid.refine.encoding import Encoding
 
 Extent = tuple[str, int, int]  # a span, in a form that can pass between processes
 
@@ -26,8 +26,8 @@ def extent_of(span: Span) -> Extent:
 class RemovalPipeline(Pipeline):
     hopeless: Collection[Check] = ()  # accesses on which an earlier proof has failed
 
-    def problem(self, model: Model, typed_values: bool = False) -> Problem:
-        problem = super().problem(model.but(exhaustible=True), typed_values)
+    def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
+        problem = super().problem(encoding.but(exhaustible=True), typed_values)
         goals = problem.constraints.system.goals
         goals[:] = [goal for goal in goals if self.wants(goal.check)]
         return problem

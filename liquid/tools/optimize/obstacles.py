@@ -51,7 +51,7 @@ def file_obstacles(unit: Unit, folders: Sequence[str]) -> Iterator[str]:
             yield f"{shown(modules[name].path)} takes the place of the library's `{name}`"
 
 
-def may_forge(use: core.Use, program: core.Program) -> bool:
+def may_cast(use: core.Use, program: core.Program) -> bool:
     """Whether a failure of the `unsafe_` operation yields what is no value of its type, such as a
     character above 255. Any bits are an integer, and any byte a character."""
     if use.target.name.startswith(("String", "Bytes")):

@@ -9,7 +9,7 @@ from collections.abc import Container
 from itertools import permutations
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import Effect, Effects, disturbs
+from liquid.core.analysis.effects import Effect, Effects, may_write
 from liquid.core.signatures import has, library_function
 from liquid.core.walk import children
 from liquid.logic.horn import Check
@@ -23,7 +23,7 @@ _ARITHMETIC = frozenset(
     truncate abs_float sqrt exp log sin cos Char.code Char.chr Char.unsafe_chr""".split()
 )
 _SCALARS = (ml.INT, ml.CHAR, ml.BOOL, ml.FLOAT)
-_ACTIONS = (core.Write, core.Step, core.Raise, core.Assert, core.Fail, core.Unknown)
+_ACTIONS = (core.Write, core.Step, core.Raise, core.Assert, core.Fail, core.Unchecked)
 
 
 class Order:
@@ -41,7 +41,7 @@ class Order:
 
     def _may_change(self, operand: core.Expr, reads: set[Effect]) -> bool:
         effects = self._effects.of(operand) if reads else set()
-        return any(disturbs(effects, each) for each in reads)
+        return any(may_write(effects, each) for each in reads)
 
     def _reads(self, operand: core.Expr) -> set[Effect] | None:
         """The kinds of write that its value depends on, or None if it may do more than read."""

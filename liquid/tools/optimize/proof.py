@@ -22,7 +22,7 @@ from liquid.syntax import tree
 from liquid.tools.optimize import loading
 from liquid.tools.optimize.findings import Extent, Findings, Memory, RemovalPipeline, extent_of
 from liquid.tools.optimize.loading import Claim, place_of
-from liquid.tools.optimize.obstacles import breakable_invariants, line_of, may_forge
+from liquid.tools.optimize.obstacles import breakable_invariants, line_of, may_cast
 from liquid.tools.optimize.order import Order
 from liquid.tools.optimize.twins import Place
 from liquid.tools.optimize.weakening import Weakened
@@ -106,7 +106,7 @@ def _settled(
         if not risky:
             return proof.verdicts() | dict.fromkeys(doubted, UNPROVED)
         for span, use in risky:
-            if may_forge(use, pipeline.core):
+            if may_cast(use, pipeline.core):
                 why = f"`{use.target.name}` in line {line_of(span)} is not proved"
                 return {place_of(each): why for each, _ in proof.uses}
             doubted.add(place_of(span))

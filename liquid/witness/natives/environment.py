@@ -27,7 +27,7 @@ from liquid.witness.values import (
 
 RANDOM_LIMIT = (1 << 30) - 1
 FLOAT_STEPS = 8  # `Random.float` gives a multiple of its bound over this
-MOST_READS = 200
+MAX_READS = 200
 
 
 def _next(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
@@ -82,7 +82,7 @@ def has_input(m: Machine, key: str) -> bool:
 
 def _read(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
     count = len(m.inputs.setdefault(source, []))
-    if count >= MOST_READS:
+    if count >= MAX_READS:
         m.globals["ended"] = True
     if not has_input(m, f"{source}.{count}"):
         throw("End_of_file")

@@ -39,8 +39,8 @@ def parameters(draft: Draft) -> list[Node]:
     type, (right, wrong), foreign, read = draft.pick(_MEMBERS)
     expected, key, argument = draft.pick(_PARAMETERS)
     applications = draft.pick([0, 0, 1, 1, 2])
-    trusting = draft.chance(0.7) and applications and "ref" not in type
-    own = draft.text(f"{{{{{right} ~ {wrong}}}}}" if trusting else right)
+    no_overflow = draft.chance(0.7) and applications and "ref" not in type
+    own = draft.text(f"{{{{{right} ~ {wrong}}}}}" if no_overflow else right)
     members = f"val one : t val get : {type}"
 
     def structure(get: str) -> str:
@@ -62,18 +62,18 @@ def parameters(draft: Draft) -> list[Node]:
     read = read.replace("$K.", qualifier)
     by_file = [applied("Own"), applied(structure(own))][:applications]
     body = f"let i = {read} in ignore ({_USES})"
-    if not trusting:
+    if not no_overflow:
         twice = f" ~ if {read} > 0 && {read} < 4 then let i = {read} in" * (type != "int")
         test = f"let i = {read} in if 0 < i && i < 4 then"
         body = f"{{{{{test} ~ let i = {read} in{twice}}}}} ignore ({_USES})"
     run = draft.function("run", {"n": "int"}, draft.text(body, i="i"))
-    listed = not trusting or (draft.interface and draft.slips())
+    listed = not no_overflow or (draft.interface and draft.slips())
     functor = Functor(f"(X : {expected})", (*by_file,), (applied(structure(foreign)),), listed)
     name = draft.name("Make")
-    if trusting and draft.slips():
+    if no_overflow and draft.slips():
         again = draft.pick([f"= {name}", f"(X : {expected}) = {name} (X)"])
         functor = replace(functor, again=again)
-    elif trusting and not draft.interface and draft.slips():
+    elif no_overflow and not draft.interface and draft.slips():
         functor = replace(functor, by_user=applied(structure(wrong)))
     inside = (*[Item(prefix)] * bool(prefix), run)
     return [*items, Module(name, inside, draft.pick(list(Sealing)), functor)]
