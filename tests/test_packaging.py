@@ -32,7 +32,7 @@ def test_the_wheel_holds_the_package_and_its_metadata_alone(site):
     assert names == {"liquid", f"liquid_ml-{liquid.__version__}.dist-info"}
 
 
-@pytest.mark.parametrize("folder", ["qualifiers", "liquid/library"])
+@pytest.mark.parametrize("folder", ["qualifiers", "liquid/specs/library"])
 def test_the_wheel_holds_the_data_files(folder, site):
     shipped = {path.name for path in (site / "liquid" / Path(folder).name).iterdir()}
     assert shipped == {path.name for path in (ROOT / folder).iterdir()}

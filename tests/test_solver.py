@@ -11,13 +11,13 @@ from liquid.driver import inputs
 from liquid.driver.program import Pipeline
 from liquid.logic import terms
 from liquid.logic.horn import (
-    FUNCTION,
     Check,
     Clause,
     Goal,
     KApp,
     KVar,
     Region,
+    Role,
     Subject,
     System,
 )
@@ -39,7 +39,7 @@ def random_system(rng):
         params = tuple(fresh() for _ in range(rng.randint(1, 2)))
         values = [Subject("", {"int": param}) for param in params]
         ambient = [Subject("n", {"int": n})]
-        kvar = KVar(index, FUNCTION, params, scope, values, [], ambient.copy, (), region)
+        kvar = KVar(index, Role.FUNCTION, params, scope, values, [], ambient.copy, (), region)
         system.kvars.append(kvar)
 
     def term(known):
@@ -123,7 +123,9 @@ def test_both_solvers_agree_on_programs(name):
 def test_a_family_of_bounds_does_not_take_a_query_for_each(most, expected):
     system = System()
     v, x = system.variables.fresh(), system.variables.fresh()
-    kvar = KVar(0, FUNCTION, (v,), system.root, [Subject("", {"int": v})], [], list, (), Region())
+    kvar = KVar(
+        0, Role.FUNCTION, (v,), system.root, [Subject("", {"int": v})], [], list, (), Region()
+    )
     fact = terms.TRUE if most is None else terms.at_most(x, terms.number(most))
     system.kvars.append(kvar)
     system.clauses.append(Clause(system.root.bind([x]).assume(fact), KApp(kvar, [x])))

@@ -237,7 +237,7 @@ def test_conflicts_fail_the_build(grammar: str, conflict: str) -> None:
 
 def test_parsing_imports_nothing_slow() -> None:
     script = (
-        "import sys; from liquid.source import Source; from liquid.syntax import parser;"
+        "import sys; from liquid.base.source import Source; from liquid.syntax import parser;"
         "parser.parse_program(Source('', b'(*@ val x : int *) let x = 1'));"
         "print(*{'lark', 'dataclasses', 'inspect', 'json'} & set(sys.modules))"
     )

@@ -77,7 +77,12 @@ def test_nothing_is_proved_before_the_overflow_phase_has_ended(owner, name, monk
     ("owner", "name", "when", "last"),
     [
         (strategy, "_search", lambda *_: True, "unproved"),
-        (attempt.Attempt, "climb", lambda _, strategies, __: "products" in strategies, "refuted"),
+        (
+            attempt.Attempt,
+            "escalate",
+            lambda _, strategies, __: "products" in strategies,
+            "refuted",
+        ),
         (strategy, "_search", lambda *args: args[4], "refuted"),
         (outcomes, "_explain", lambda *_: True, "refuted"),
     ],

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from liquid.driver.program import Pipeline, Problem
-from liquid.logic.horn import JOIN, Check, Goal
+from liquid.logic.horn import Check, Goal, Role
 from liquid.solve.solver import Failure, Solver
 
 DEEPEST_RETRY = 2_000  # in facts on the way to a check
@@ -36,7 +36,7 @@ class Attempt:
 
     def _try_without_joins(self, goals: Sequence[Goal]) -> None:
         """Many branches in a row make one hard query if eliminated, and easy ones if not."""
-        solver = self.problem.solver(lambda kvar: kvar.role == JOIN)
+        solver = self.problem.solver(lambda kvar: kvar.role == Role.JOIN)
         failures = _by_check(solver.first_strategy(goals))
         if len(failures) < len(self.failures):
             self.solver, self.failures = solver, failures

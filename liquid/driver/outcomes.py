@@ -13,7 +13,7 @@ from liquid.core.tree import Lambda
 from liquid.driver.attempt import Attempt
 from liquid.driver.program import Pipeline, Problem
 from liquid.driver.strategy import Verification
-from liquid.logic.horn import CELL, INSTANCE, Check
+from liquid.logic.horn import Check, Role
 from liquid.refine.encoding import Encoding
 from liquid.report import (
     Caught,
@@ -240,7 +240,7 @@ def plainly_uncalled(pipeline: Pipeline) -> set[Lambda]:
     if not (in_doubt := pipeline.in_doubt()):
         return set()
     problem = pipeline.problem(Encoding(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
-    solver = problem.solver(keep=lambda kvar: kvar.role in (CELL, INSTANCE))
+    solver = problem.solver(keep=lambda kvar: kvar.role in (Role.CELL, Role.INSTANCE))
     solver.use_no_candidates()
     with closing(solver.smt), pipeline.phase("solve"):
         return _uncalled(in_doubt, problem, solver)

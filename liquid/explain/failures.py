@@ -8,8 +8,8 @@ from liquid.base.source import Span
 from liquid.explain.names import Names
 from liquid.explain.places import Places, inlined_calls, quote
 from liquid.explain.proofs import needed
-from liquid.logic import origins
 from liquid.logic.horn import Clause, Context, Goal, KApp
+from liquid.logic.origins import Rule
 from liquid.logic.terms import FALSE, Term, in_order, negate, subterms
 from liquid.solve.evidence.blame import Blame, blamed
 from liquid.solve.evidence.inquiry import Inquiry, at_head
@@ -27,7 +27,7 @@ def where_it_was_lost(
 
     def blame(clause: Clause) -> int:
         origin = clause.origin or clause.context.origin
-        if origin.rule in (origins.ENTRY, origins.WRITE):
+        if origin.rule in (Rule.ENTRY, Rule.WRITE):
             return 1
         span = origin.span
         return 2 * any(span and (s.source, s.start) == (span.source, span.start) for s in run)
@@ -63,7 +63,7 @@ def _story(goal: Goal, chain: Sequence[Blame], inquiry: Inquiry, places: Places)
     for blame in chain:
         fact = Names.of(blame.kvar).show(blame.fact)
         first = blame.culprits[0][0].origin if blame.culprits else None
-        if first and first.rule == origins.ENTRY and blame.kvar in places.preconditions:
+        if first and first.rule == Rule.ENTRY and blame.kvar in places.preconditions:
             yield f"That takes `{fact}`, but the entry `{first.name}` may be called with anything."
             return
         if blame.culprits and last == (last := places.clause(blame.culprits[0][0])):
@@ -74,7 +74,7 @@ def _story(goal: Goal, chain: Sequence[Blame], inquiry: Inquiry, places: Places)
             return
         (clause, context), *others = blame.culprits
         claim = at_head(blame.fact, clause.head)
-        if clause.origin and clause.origin.rule == origins.ENTRY:
+        if clause.origin and clause.origin.rule == Rule.ENTRY:
             yield f"  It is lost at {places.clause(clause)}, which may pass anything."
             return
         names = Names(context)
@@ -101,7 +101,7 @@ def _about(context: Context, claim: Term) -> list[Context]:
 
 def _branches(context: Context, claim: Term, inquiry: Inquiry, places: Places) -> Iterator[str]:
     """Simple branches have no unknown, and are conditional terms instead."""
-    steps = [each for each in _about(context, claim) if each.origin.rule != origins.LIBRARY]
+    steps = [each for each in _about(context, claim) if each.origin.rule != Rule.LIBRARY]
     sources = {claim: ""} | {each.fact: f" in {places.source(each)}" for each in steps}
     choices = {t.args[0]: at for f, at in sources.items() for t in subterms(f) if t.op == "ite"}
     for condition, place in [*choices.items()][:MAX_OTHERS]:
@@ -127,5 +127,5 @@ def _root(
     else:
         yield f"Nothing {where} rules out {values}."
     known = [s for s in _about(context, claim) if len(subterms(s.fact)) < LONGEST_FACT]
-    for step in [each for each in known if each.origin.rule != origins.PASSED][:MAX_OTHERS][::-1]:
+    for step in [each for each in known if each.origin.rule != Rule.PASSED][:MAX_OTHERS][::-1]:
         yield f"  Known: `{names.show(step.fact)}` ({places.source(step)})."

@@ -5,40 +5,39 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from liquid.base.source import Source, Span, readable
-from liquid.logic import origins
-from liquid.logic.horn import CELL, INSTANCE, Clause, Context, KApp, KVar
-from liquid.logic.origins import Origin
+from liquid.logic.horn import Clause, Context, KApp, KVar, Role
+from liquid.logic.origins import Origin, Rule
 from liquid.refine.generate import Constraints
 from liquid.refine.types import Cell, Data, Function, Refined, Tuple, Value, leaves
 from liquid.typed.tree import Binder
 
 LONGEST_QUOTE = 44
-_SIDES = {origins.HOLDS: "true", origins.FAILS: "false"}
+_SIDES = {Rule.HOLDS: "true", Rule.FAILS: "false"}
 _FACTS = {
-    origins.HOLDS: "the guard {code} on {line}",
-    origins.FAILS: "the guard {code} on {line} is false",
-    origins.CASE: "the match on {line}",
-    origins.BOUNDS: "the bounds of the loop on {line}",
-    origins.LOOP: "the loop on {line}",
-    origins.PASSED: "the check {code} on {line} has passed",
-    origins.LIBRARY: "the result of {code} on {line}",
-    origins.CALL: "the result of {code} on {line}",
-    origins.INLINED: "the call {code} on {line}",
-    origins.BRANCHES: "the branches on {line}",
-    origins.CONDITION: "the condition on {line}",
-    origins.READ: "the value of {code} on {line}",
-    origins.WRITE: "the write {code} on {line}",
-    origins.VAL: "the `val` of `{name}` on {line}",
+    Rule.HOLDS: "the guard {code} on {line}",
+    Rule.FAILS: "the guard {code} on {line} is false",
+    Rule.CASE: "the match on {line}",
+    Rule.BOUNDS: "the bounds of the loop on {line}",
+    Rule.LOOP: "the loop on {line}",
+    Rule.PASSED: "the check {code} on {line} has passed",
+    Rule.LIBRARY: "the result of {code} on {line}",
+    Rule.CALL: "the result of {code} on {line}",
+    Rule.INLINED: "the call {code} on {line}",
+    Rule.BRANCHES: "the branches on {line}",
+    Rule.CONDITION: "the condition on {line}",
+    Rule.READ: "the value of {code} on {line}",
+    Rule.WRITE: "the write {code} on {line}",
+    Rule.VAL: "the `val` of `{name}` on {line}",
 }
 _CLAUSES = {
-    origins.CALL: "the call {code} on {line}",
-    origins.LIBRARY: "the call {code} on {line}",
-    origins.INLINED: "the call {code} on {line}",
-    origins.LOOP: "the start of the loop on {line}",
-    origins.ITERATION: "a turn of the loop on {line}",
-    origins.WRITE: "the write {code} on {line}",
-    origins.VAL: "a call that the `val` of `{name}` on {line} admits",
-    origins.ENTRY: "a call of the entry `{name}` from outside",
+    Rule.CALL: "the call {code} on {line}",
+    Rule.LIBRARY: "the call {code} on {line}",
+    Rule.INLINED: "the call {code} on {line}",
+    Rule.LOOP: "the start of the loop on {line}",
+    Rule.ITERATION: "a turn of the loop on {line}",
+    Rule.WRITE: "the write {code} on {line}",
+    Rule.VAL: "a call that the `val` of `{name}` on {line} admits",
+    Rule.ENTRY: "a call of the entry `{name}` from outside",
 }
 
 
@@ -91,16 +90,16 @@ class Places:
             return "the invariant of an abstract type"
         line = self.line(origin.span)
         match origin.rule:
-            case origins.LOOP if not kvar.of_elements and kvar.role != CELL:
+            case Rule.LOOP if not kvar.of_elements and kvar.role != Role.CELL:
                 return f"the invariant of the loop on {line}"
-            case origins.FUN if not origin.name and kvar.role not in (CELL, INSTANCE):
+            case Rule.FUN if not origin.name and kvar.role not in (Role.CELL, Role.INSTANCE):
                 return f"the {'result' if kvar.given else 'arguments'} of the `fun` on {line}"
-            case origins.FUN if origin.name:
+            case Rule.FUN if origin.name:
                 return f"a relation within the data of `{origin.name}` on {line}"
-            case origins.BRANCHES | origins.CONDITION if not kvar.of_elements:
+            case Rule.BRANCHES | Rule.CONDITION if not kvar.of_elements:
                 return f"what holds after {self._fill(_FACTS[origin.rule], origin)}"
-            case origins.CALL | origins.LIBRARY:
-                what = "contents of" if kvar.role == CELL else "values that pass through"
+            case Rule.CALL | Rule.LIBRARY:
+                what = "contents of" if kvar.role == Role.CELL else "values that pass through"
                 return f"the {what} {quote(origin.span)} on {line}"
         return (
             f"the contents of `{origin.name}` on {line}"
@@ -125,10 +124,10 @@ class Places:
         if origin.rule in _CLAUSES:
             return self._fill(_CLAUSES[origin.rule], origin)
         guard = self._last_guard(clause)
-        if origin.rule == origins.RETURN:
+        if origin.rule == Rule.RETURN:
             name = f"`{origin.name}`" if origin.name else f"the `fun` on {self.line(origin.span)}"
             return f"what {name} returns{f' {guard}' * bool(guard)}"
-        if origin.rule in (origins.BRANCHES, origins.CONDITION) and guard:
+        if origin.rule in (Rule.BRANCHES, Rule.CONDITION) and guard:
             return f"the branch {guard}"
         what = f"definition of `{origin.name}`" if origin.name else "code"
         return f"the {what} on {self.line(origin.span)}"
@@ -143,7 +142,7 @@ class Places:
         origin = _guard(clause)
         if origin is None:
             return ""
-        if origin.rule == origins.CASE:
+        if origin.rule == Rule.CASE:
             return self._fill("in a case of the match on {line}", origin)
         return self._fill(f"where {{code}} on {{line}} is {_SIDES[origin.rule]}", origin)
 
@@ -187,17 +186,12 @@ def inlined_calls(origin: Origin | None) -> list[Span]:
     """The calls for which this copy of a function was checked, innermost first."""
     calls = []
     for each in origin.outwards() if origin else ():
-        if (
-            each.rule == origins.FUN
-            and each.name
-            and each.outer
-            and each.outer.rule == origins.CALL
-        ):
+        if each.rule == Rule.FUN and each.name and each.outer and each.outer.rule == Rule.CALL:
             break  # a template, which is made at its first use and shared by the rest
-        calls += [each.span] if each.rule == origins.INLINED and each.span else []
+        calls += [each.span] if each.rule == Rule.INLINED and each.span else []
     return calls
 
 
 def _guard(clause: Clause) -> Origin | None:
     steps = reversed(clause.context.beyond(clause.head.kvar.scope))
-    return next((s.origin for s in steps if s.origin.rule in (*_SIDES, origins.CASE)), None)
+    return next((s.origin for s in steps if s.origin.rule in (*_SIDES, Rule.CASE)), None)

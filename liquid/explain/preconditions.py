@@ -10,8 +10,8 @@ from itertools import combinations, permutations
 
 from liquid.base.record import replaced
 from liquid.driver.program import Problem
-from liquid.logic import origins
 from liquid.logic.horn import Check, Clause, Goal, KApp, KVar
+from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import Generaliser
 from liquid.logic.terms import (
     FALSE,
@@ -85,7 +85,7 @@ class Search:
             system.clauses = clauses
 
     def _restricted(self, clause: Clause, facts: Sequence[Term]) -> Clause:
-        outside = clause.origin and clause.origin.rule in (origins.ENTRY, origins.VAL)
+        outside = clause.origin and clause.origin.rule in (Rule.ENTRY, Rule.VAL)
         if clause.head.kvar is not self._domain or not outside:
             return clause
         return Clause(clause.context.assume(at_head(conjoin(facts), clause.head)), clause.head)

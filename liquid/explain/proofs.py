@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from liquid.driver.attempt import Attempt
 from liquid.explain.names import Names
 from liquid.explain.places import Places, inlined_calls, kvars_of, listed, quote
-from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, KApp, KVar
-from liquid.logic.origins import Origin
+from liquid.logic.origins import Origin, Rule
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin, subterms
 from liquid.refine.types import Cell, Data, Function, Refined, leaves
 from liquid.solve.evidence.inquiry import Inquiry, at_head
@@ -86,7 +85,7 @@ def _rows(
     """A fact that has just one way in is followed further, and its own facts are put under it."""
     for fact in facts:
         source = _source(fact, inquiry, places)
-        if via and via.rule == origins.LIBRARY and fact.step.origin is via and not fact.formal:
+        if via and via.rule == Rule.LIBRARY and fact.step.origin is via and not fact.formal:
             source = source.replace("the result of", "the library's signature, at", 1)
         yield "  " * depth + _said(fact, inquiry, names), source
         use = fact.step.fact
@@ -118,7 +117,7 @@ def _source(fact: Fact, inquiry: Inquiry, places: Places) -> str:
     clauses = inquiry.clauses(kvar)
     if not clauses:
         return f"{source}, which nothing {'calls' if kvar in places.preconditions else 'gives'}"
-    declared = [c for c in clauses if c.origin and c.origin.rule == origins.VAL]
+    declared = [c for c in clauses if c.origin and c.origin.rule == Rule.VAL]
     if declared and kvar in places.preconditions:
         return f"{source}, by its `val`"
     sites = [site for each in clauses if (site := places.site(each))]

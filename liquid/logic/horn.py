@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum, auto
 from functools import reduce
 
 from liquid.base.record import Record
@@ -94,8 +95,15 @@ class Region:
         self.related: list[Region] = []  # itself and those it exchanges values with, nearest first
 
 
-# What an unknown stands for. To break a cycle, the solver cuts it at the lowest.
-RECURSION, CELL, INSTANCE, FUNCTION, JOIN, CONNECTIVE = range(6)
+class Role(IntEnum):
+    """What a κ stands for. To break a cycle, the solver cuts it at the lowest."""
+
+    RECURSION = auto()
+    CELL = auto()
+    INSTANCE = auto()
+    FUNCTION = auto()
+    JOIN = auto()
+    CONNECTIVE = auto()
 
 
 class KVar(Record, frozen=False):
@@ -105,7 +113,7 @@ class KVar(Record, frozen=False):
     """
 
     number: int
-    role: int
+    role: Role
     params: tuple[Var, ...]  # the value's own come first
     scope: Context
     values: Sequence[Subject]  # what it describes

@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from enum import Enum, auto
 
 from liquid.base.source import Span
 
-# The rule that was at work. HOLDS and FAILS are the two sides of a condition.
-(
-    LET,
-    FUN,
-    RETURN,
-    CALL,
-    INLINED,
-    LIBRARY,
-    PASSED,
-    HOLDS,
-    FAILS,
-    CASE,
-    BRANCHES,
-    CONDITION,
-    LOOP,
-    BOUNDS,
-    ITERATION,
-    READ,
-    WRITE,
-    VAL,
-    ENTRY,
-) = range(19)
+
+class Rule(Enum):
+    """The typing rule that was at work. HOLDS and FAILS are the two sides of a condition."""
+
+    LET = auto()
+    FUN = auto()
+    RETURN = auto()
+    CALL = auto()
+    INLINED = auto()
+    LIBRARY = auto()
+    PASSED = auto()
+    HOLDS = auto()
+    FAILS = auto()
+    CASE = auto()
+    BRANCHES = auto()
+    CONDITION = auto()
+    LOOP = auto()
+    BOUNDS = auto()
+    ITERATION = auto()
+    READ = auto()
+    WRITE = auto()
+    VAL = auto()
+    ENTRY = auto()
 
 
 class Origin:
@@ -35,7 +37,7 @@ class Origin:
 
     __slots__ = ("rule", "span", "name", "outer")
 
-    def __init__(self, rule: int, span: Span | None, name: str, outer: Origin | None) -> None:
+    def __init__(self, rule: Rule, span: Span | None, name: str, outer: Origin | None) -> None:
         self.rule = rule
         self.span = span
         self.name = name
@@ -54,9 +56,9 @@ class Cursor:
     __slots__ = ("origin",)
 
     def __init__(self) -> None:
-        self.origin = Origin(LET, None, "", None)
+        self.origin = Origin(Rule.LET, None, "", None)
 
-    def at(self, rule: int, span: Span | None = None, name: str = "") -> Cursor:
+    def at(self, rule: Rule, span: Span | None = None, name: str = "") -> Cursor:
         """With no span, the place stays the same."""
         self.origin = Origin(rule, span or self.origin.span, name, self.origin)
         return self

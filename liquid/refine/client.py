@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.abstraction import Sealed, client_signature
-from liquid.logic.horn import CELL, Context, Region
+from liquid.logic.horn import Context, Region, Role
 from liquid.refine.data.faithful import check_invariants, unfaithful_variables
 from liquid.refine.instances import Instantiation
 from liquid.refine.rules.bindings import Bindings
@@ -71,8 +71,8 @@ class MostGeneralClient:
 
     def place(self, state: State, region: Region) -> None:
         """Say where the templates of the abstract types are to live."""
-        site = state.site(CELL)
-        self._site = Site(CELL, site.context, site.ambient, region)
+        site = state.site(Role.CELL)
+        self._site = Site(Role.CELL, site.context, site.ambient, region)
 
     def expose(self, entry: Entry, state: State) -> None:
         """A function with a `val` has been checked for just the arguments that it admits."""

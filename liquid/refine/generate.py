@@ -11,8 +11,8 @@ from liquid.core import tree as core
 from liquid.core.analysis.abstraction import Sealed
 from liquid.core.analysis.companions import companions
 from liquid.core.analysis.structure import called_only
-from liquid.logic import origins
 from liquid.logic.horn import Check, Context, Goal, Region, System
+from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Var
 from liquid.refine.client import Entry, MostGeneralClient, check_instances
@@ -131,7 +131,7 @@ def generate(
             setting = Setting(regions[definition], frozenset(), None)
             heap = {} if definition in file.resumed else state.heap
             state = State(state.context, scope, {}, heap, {}, setting)
-            with rules.at(origins.LET, definition.span):
+            with rules.at(Rule.LET, definition.span):
                 state = ends[definition.enclosing_functors] = _define(rules, definition, state)
             for binder in _binders(definition):
                 if binder in shown and isinstance(value := rules.values.get(binder), Value):
@@ -144,7 +144,7 @@ def generate(
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
             client.place(state, everywhere)
         for entry in file.entries:
-            with rules.at(origins.ENTRY, entry.binder.span, entry.binder.name):
+            with rules.at(Rule.ENTRY, entry.binder.span, entry.binder.name):
                 client.expose(entry, ends[homes.get(entry.binder, ())])
         for entry in file.others:
             state = ends[homes.get(entry.binder, ())]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from liquid.core.analysis.effects import Effect
-from liquid.logic.horn import RECURSION, Context, KApp
+from liquid.logic.horn import Context, KApp, Role
 from liquid.logic.terms import Term, Var, choose, conjoin, disjoin, equal, negate
 from liquid.refine.heap import glimpses
 from liquid.refine.state import MAX_CELLS, Known, Outcome, State, Unreachable
@@ -26,7 +26,7 @@ class Joins:
         self.subtyping = subtyping
 
     def join(
-        self, fork: State, outcomes: Sequence[Outcome], type: Type, role: int, name: Names = "v"
+        self, fork: State, outcomes: Sequence[Outcome], type: Type, role: Role, name: Names = "v"
     ) -> Outcome:
         """T-If: what differs between the paths gets a template, to which each path conforms."""
         if not outcomes:
@@ -135,7 +135,7 @@ class Invariant:
         names = tuple([each.name for each in variables])
         self._template = None
         if self._refs or self._cells:
-            self._template = joins.templates.fresh(types, entry.site(RECURSION, nearby), names)
+            self._template = joins.templates.fresh(types, entry.site(Role.RECURSION, nearby), names)
 
     def establish(self, state: State, counter: Sequence[Value] = ()) -> None:
         if self._template is None:

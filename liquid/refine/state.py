@@ -8,7 +8,7 @@ from functools import cache
 from liquid.base.record import Record
 from liquid.core.analysis.effects import Effect, may_write
 from liquid.core.tree import Raise
-from liquid.logic.horn import Context, Region, Subject
+from liquid.logic.horn import Context, Region, Role, Subject
 from liquid.logic.terms import FALSE, Term
 from liquid.refine.templates import MAX_SUBJECTS, Site
 from liquid.refine.types import Cell, Refined, Value, subjects
@@ -104,7 +104,7 @@ class State(Record):
         heap = self.havoc(meanwhile).heap
         return State(self.context, self.scope, {}, heap, self.opened, setting)
 
-    def site(self, role: int, nearby: Sequence[Value] = ()) -> Site:
+    def site(self, role: Role, nearby: Sequence[Value] = ()) -> Site:
         """`nearby` are values with no name that a template made here should be able to mention."""
 
         @cache

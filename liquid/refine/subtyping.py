@@ -8,8 +8,8 @@ from functools import partial
 from itertools import islice, zip_longest
 
 from liquid.base.source import Span
-from liquid.logic import origins
 from liquid.logic.horn import Check, Clause, Context, Goal, KApp, System
+from liquid.logic.origins import Rule
 from liquid.logic.terms import (
     TRUE,
     Substitution,
@@ -79,7 +79,7 @@ class Subtyping:
                 self._system.goals.append(Goal(context, claim, check, case, wording, cursor.origin))
         if not check.exact or check in self._encoding.doubted:
             return context
-        with cursor.at(origins.PASSED, check.span):
+        with cursor.at(Rule.PASSED, check.span):
             return context.assume(conjoin(claims))
 
     def derive(self, context: Context, head: Term) -> None:

@@ -11,7 +11,7 @@ from liquid.base.record import Record
 from liquid.core.analysis.structure import INDEX
 from liquid.core.datatypes import Families, Family
 from liquid.core.tree import Program
-from liquid.logic.horn import CELL, Context, KApp, KVar, Region, Subject, System
+from liquid.logic.horn import Context, KApp, KVar, Region, Role, Subject, System
 from liquid.logic.qualifiers import is_size
 from liquid.logic.terms import Term, Var, conjuncts, substitute
 from liquid.refine.data.axioms import MeasureAxioms
@@ -52,7 +52,7 @@ _UNTRACKED = (ml.UNIT, ml.FLOAT, ml.EXN)
 class Site(Record):
     """Where a template's unknowns live, and what they stand for."""
 
-    role: int
+    role: Role
     context: Context
     ambient: Callable[[], Sequence[Subject]]
     region: Region
@@ -77,7 +77,7 @@ class _Part(Record):
 class _Layer:
     """One `Refined` in the making. The types nested in it wait until its own binders are known."""
 
-    def __init__(self, parent: _Layer | None, role: int, given: tuple[KVar, ...]) -> None:
+    def __init__(self, parent: _Layer | None, role: Role, given: tuple[KVar, ...]) -> None:
         self.parent = parent
         self.role = role
         self.given = given
@@ -222,7 +222,7 @@ class _Builder:
         self._templates = templates
         self._variables = templates.system.variables
         self._site = site
-        self._root = _Layer(None, site.role if site else 0, ())
+        self._root = _Layer(None, site.role if site else Role.INSTANCE, ())
         self._root.names = free or {}
         self._measures = None if free is None else templates.measures
         self.refinements: list[Refinement] = []
@@ -332,11 +332,11 @@ class _Builder:
 
     def _fill_invariant(self, record: Tuple, layer: _Layer) -> None:
         others = [*layer.subjects, *layer.outer_subjects()]
-        site = self._site_for(min(layer.role, CELL))
+        site = self._site_for(min(layer.role, Role.CELL))
         cells_of(record)[0].invariant = self._templates.invariant(record, others, site)
 
     def _fill_cell(self, cell: Cell, part: _Part, parent: _Layer) -> None:
-        layer = _Layer(parent, min(parent.role, CELL), ())
+        layer = _Layer(parent, min(parent.role, Role.CELL), ())
         cell.content = self._finish(layer, self._shape(part, layer))
 
     def _fill_slots(self, data: Data, args: list[_Part], parent: _Layer) -> None:
@@ -344,7 +344,7 @@ class _Builder:
             if data.variance(key) == ml.COVARIANT:
                 layer = _Layer(parent, parent.role, parent.given)
             else:
-                layer = _Layer(parent, min(parent.role, CELL), ())
+                layer = _Layer(parent, min(parent.role, Role.CELL), ())
             layer.array = data if data.decl is ml.ARRAY else None
             layer.head = key if isinstance(key, ml.Constructor) else None
             name = field_names(layer.head) if layer.head else "v"
@@ -366,7 +366,7 @@ class _Builder:
         if self._site and self._templates.relational and not data.family.invariant:
             self._fill_below(data, data.family, parent.role)
 
-    def _fill_below(self, data: Data, family: Family, role: int) -> None:
+    def _fill_below(self, data: Data, family: Family, role: Role) -> None:
         """An unknown relates the keys of each node to those of any node below it. Constructors
         that have like fields, as a red and a black node do, share their unknowns."""
         site = self._site_for(role)
@@ -479,7 +479,7 @@ class _Builder:
         renaming = match_terms(own, element)
         return Relation(Tuple((Scalar(index), own)), tuple([substitute(f, renaming) for f in tied]))
 
-    def _site_for(self, role: int) -> Site:
+    def _site_for(self, role: Role) -> Site:
         assert self._site
         return Site(role, self._site.context, self._site.ambient, self._site.region)
 

@@ -12,13 +12,11 @@ from collections.abc import Callable
 from liquid.base.graphs import components
 from liquid.base.record import Record
 from liquid.logic.horn import (
-    CONNECTIVE,
-    FUNCTION,
-    JOIN,
     Clause,
     Context,
     KApp,
     KVar,
+    Role,
     System,
 )
 from liquid.logic.terms import (
@@ -124,9 +122,9 @@ class Premises:
         if kvar not in self._paths and kvar not in self._definitions:
             clauses = self.clauses[kvar]
             longest = max([clause.context.depth for clause in clauses], default=0)
-            if kvar.role == CONNECTIVE or (
+            if kvar.role == Role.CONNECTIVE or (
                 self._may_eliminate(kvar)
-                and (kvar.role == JOIN or longest - kvar.scope.depth <= LONGEST_PATH)
+                and (kvar.role == Role.JOIN or longest - kvar.scope.depth <= LONGEST_PATH)
             ):
                 self._paths[kvar] = [self._path(clause) for clause in clauses]
             else:
@@ -152,8 +150,8 @@ class Premises:
         ]
 
     def _define(self, kvar: KVar) -> Premise | None:
-        limit = LARGEST_JOIN if kvar.role >= JOIN else LARGEST_DEFINITION
-        if kvar.role == FUNCTION and kvar.given and not kvar.of_elements:
+        limit = LARGEST_JOIN if kvar.role >= Role.JOIN else LARGEST_DEFINITION
+        if kvar.role == Role.FUNCTION and kvar.given and not kvar.of_elements:
             limit *= MEASURED_RESULT if any(each.measure for each in kvar.params) else 1
         cases, hidden, size, uses = [], set[Var](), 0, 0
         reads: dict[KVar, None] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 
 from liquid.core import tree as core
-from liquid.logic.horn import INSTANCE, Check
+from liquid.logic.horn import Check, Role
 from liquid.logic.terms import (
     ONE,
     TRUE,
@@ -150,7 +150,7 @@ class Containers:
             return state, tail
         # Nothing relates its elements, so they all flow to one slot.
         state, measures = self._list_measures(items, tail, state)
-        site = state.site(INSTANCE, items[:MAX_ITEMS])
+        site = state.site(Role.INSTANCE, items[:MAX_ITEMS])
         whole = self._templates.container(type, site, measures, related=False)
         assert whole.family
         rest = Recursive(ml.LIST, tail.measures, whole.family, {})
@@ -160,7 +160,7 @@ class Containers:
         return state, whole
 
     def array(self, type: Type, items: Sequence[Value], state: State) -> Value:
-        site = state.site(INSTANCE, items[:MAX_ITEMS])
+        site = state.site(Role.INSTANCE, items[:MAX_ITEMS])
         short = len(items) <= MAX_ITEMS
         array = self._templates.container(type, site, {"len": number(len(items))}, related=short)
         for index, (inner, item) in enumerate(self._representatives(items, state)):
@@ -171,7 +171,7 @@ class Containers:
 
     def widened(self, data: Data, type: Type, state: State, nearby: Sequence[Value]) -> Data:
         """A container that was just made may take any type that its contents fit."""
-        site = state.site(INSTANCE, nearby[:MAX_ITEMS])
+        site = state.site(Role.INSTANCE, nearby[:MAX_ITEMS])
         wider = self._templates.container(type, site, data.measures)
         lent = data.but()
         lent.read_only = data.decl is ml.ARRAY
@@ -182,7 +182,7 @@ class Containers:
         """The value, with a type that holds of all its nodes in place of one that lists them."""
         if not _is_spelt_out(value):
             return value
-        template = self._templates.fresh(type, state.site(INSTANCE))
+        template = self._templates.fresh(type, state.site(Role.INSTANCE))
         _, mapping = self._subtyping.check(state.context, value, template)
         return Rewrite(mapping).value(template.shape)
 

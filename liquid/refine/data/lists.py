@@ -7,7 +7,7 @@ from functools import reduce
 
 from liquid.core import tree as core
 from liquid.logic import sets
-from liquid.logic.horn import JOIN, Context
+from liquid.logic.horn import Context, Role
 from liquid.logic.terms import ONE, Term, at_most, equal, less, substitute
 from liquid.refine.data.containers import Containers
 from liquid.refine.relations import match_terms, outline, unfolded
@@ -111,7 +111,7 @@ class Lists:
         keys = [subjects(_element(node), name) for node, name in ((lower, ""), (upper, "e0"))]
         if not keys[0]:
             return made
-        fact = self._templates.relation(keys[0], keys[1], state.site(JOIN))
+        fact = self._templates.relation(keys[0], keys[1], state.site(Role.JOIN))
         for context, first, later in pairs:
             mapping = match_terms(Tuple((first, later)), Tuple((upper, lower)))
             self._subtyping.derive(context, substitute(fact, mapping))

@@ -14,7 +14,7 @@ from liquid.core.analysis.value_flow import (
     ValueFlow,
     recurring_fields,
 )
-from liquid.logic.horn import JOIN, Context, KApp, Subject
+from liquid.logic.horn import Context, KApp, Role, Subject
 from liquid.logic.terms import Term
 from liquid.refine.state import Outcome, State
 from liquid.refine.subtyping import Subtyping, occupied
@@ -80,7 +80,7 @@ class Provenance:
         if len(keys) < len(found):
             return []
         key = Subject("v", {"int": self._templates.system.variables.fresh()})
-        kvar = self._templates.relation([key], [], state.site(JOIN)).kvar
+        kvar = self._templates.relation([key], [], state.site(Role.JOIN)).kvar
         for context, source in keys:
             self._subtyping.derive(context, KApp(kvar, [source]))
         return [KApp(kvar, [term])]

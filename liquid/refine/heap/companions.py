@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.companions import Access, joint_writes, target_of
-from liquid.logic.horn import CELL
+from liquid.logic.horn import Role
 from liquid.logic.terms import Term
 from liquid.refine.data.containers import Containers
 from liquid.refine.relations import facts_of
@@ -50,7 +50,7 @@ class Companions:
             return state
         cells = {each: _cell_of(values[each]) for each in group}
         record = Tuple(tuple(cells.values()), tuple([each.name for each in group]))
-        if relation := self._templates.invariant(record, (), state.site(CELL)):
+        if relation := self._templates.invariant(record, (), state.site(Role.CELL)):
             self._bonds.update(dict.fromkeys(group, bond := _Bond(cells, relation)))
             return self._established(bond, state)
         return state

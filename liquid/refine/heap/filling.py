@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from liquid.core.analysis.effects import Effect
 from liquid.core.analysis.structure import INDEX
-from liquid.logic.horn import CONNECTIVE, RECURSION
+from liquid.logic.horn import Role
 from liquid.logic.terms import FALSE, Term, at_most, conjoin, equal, implies, negate
 from liquid.refine.heap.views import current, viewing
 from liquid.refine.relations import agree, facts_of, outline
@@ -36,12 +36,12 @@ class Filling:
         ]
         self._templates = templates
         self._subtyping = subtyping
-        self._filled = self._relation(entry, RECURSION)
+        self._filled = self._relation(entry, Role.RECURSION)
 
     def so_far(self, state: State, done: Range, underway: Range | None = None) -> State:
         """During a turn, its own element may be anything, and so no write ends the view."""
         view = self._array.but()
-        view.positions = self._relation(state, CONNECTIVE)
+        view.positions = self._relation(state, Role.CONNECTIVE)
         context, index = self._subtyping.some_index(state.context, self._array)
         context, element, _ = self._subtyping.unpack(context, self._array.slots[0])
         pair, at = Tuple((index, element)), term_of(index)
@@ -65,7 +65,7 @@ class Filling:
         facts = facts_of(Tuple((Scalar(index), element)), self._filled)
         self._subtyping.establish(context, facts, None)
 
-    def _relation(self, state: State, role: int) -> Relation:
+    def _relation(self, state: State, role: Role) -> Relation:
         variables = self._templates.system.variables
         index, element = Scalar(variables.fresh()), outline(self._array.slots[0].shape, variables)
         fact = self._templates.relation(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.logic.horn import JOIN, Context
+from liquid.logic.horn import Context, Role
 from liquid.refine.relations import facts_of, outline
 from liquid.refine.state import State
 from liquid.refine.subtyping import Subtyping
@@ -26,7 +26,7 @@ class Indexing:
             return array
         variables = self._templates.system.variables
         pair = Tuple((Scalar(variables.fresh(False, 0)), outline(array.slots[0].shape, variables)))
-        fact = self._templates.relation(subjects(pair, ""), [], state.site(JOIN))
+        fact = self._templates.relation(subjects(pair, ""), [], state.site(Role.JOIN))
         array = array.but()
         array.positions = Relation(pair, (fact,))
         context, index = self._subtyping.some_index(state.context, array)

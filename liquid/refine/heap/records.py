@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from liquid.core import tree as core
 from liquid.core.analysis.effects import may_write
-from liquid.logic.horn import CELL, Check, Context
+from liquid.logic.horn import Check, Context, Role
 from liquid.logic.terms import conjoin
 from liquid.refine.data.containers import Containers
 from liquid.refine.heap.companions import Companions
@@ -50,7 +50,7 @@ class Records:
             for field, item in zip(fields, items, strict=True):
                 self._containers.escape(state, item, at_instance(field.type, instance))
             return state, OPAQUE
-        parts, known, site = list(items), dict(state.heap), state.site(CELL, items)
+        parts, known, site = list(items), dict(state.heap), state.site(Role.CELL, items)
         for field, item in zip(fields, items, strict=True):
             if field.mutable:
                 held = at_instance(field.type, instance)

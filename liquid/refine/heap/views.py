@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.effects import ELEMENTS, Effect, may_write
-from liquid.logic.horn import JOIN, Context, KApp
+from liquid.logic.horn import Context, KApp, Role
 from liquid.logic.terms import Term, negate, relate, substitute
 from liquid.refine.relations import agree, match_terms
 from liquid.refine.rules.comparison import is_ordered
@@ -76,7 +76,7 @@ class Views:
         verdict = _VALIDATORS[name]
         if not isinstance(sequence, Data) or not (slot := _slot(current(sequence, state))):
             return state
-        stronger = self._templates.strengthened(slot, state.site(JOIN))
+        stronger = self._templates.strengthened(slot, state.site(Role.JOIN))
         start, payload, _ = self._subtyping.unpack(state.context, slot)
         passed = [_element(sequence, payload)]
         if name.endswith("iteri"):
@@ -101,7 +101,7 @@ class Views:
         for index, data in enumerate(halves):
             assert isinstance(data, Data)
             ((key, slot),) = data.slots.items()
-            stronger = self._templates.strengthened(slot, state.site(JOIN))
+            stronger = self._templates.strengthened(slot, state.site(Role.JOIN))
             start, payload, _ = self._subtyping.unpack(state.context, slot)
             assert isinstance(payload, Tuple)
             end = self._passes(start, test, payload.items[0], index == 0)
@@ -121,7 +121,7 @@ class Views:
         slot = _slot(current(sequence, state))
         if not slot or not isinstance(step, Function) or len(step.names) != 2:
             return state
-        stronger = self._templates.strengthened(slot, state.site(JOIN, [result]))
+        stronger = self._templates.strengthened(slot, state.site(Role.JOIN, [result]))
         context, payload, _ = self._subtyping.unpack(state.context, slot)
         context, params, mapping = self._subtyping.unpack(context, step.domain)
         assert isinstance(params, Tuple)
@@ -147,7 +147,7 @@ class Views:
                 continue
             if array.measures["len"] == count and all(place in end.heap for end in ends):
                 stronger = self._templates.strengthened(
-                    current(array, state).slots[0], state.site(JOIN)
+                    current(array, state).slots[0], state.site(Role.JOIN)
                 )
                 for end in ends:
                     self._subtyping.strengthen(end.context, end.heap[place].value, stronger)
@@ -164,7 +164,9 @@ class Views:
             assert slot
             around = subjects(Tuple((function.result.shape, function.domain.shape)), "")
             given = tuple([f.kvar for f in function.domain.facts if isinstance(f, KApp)])
-            fact = self._templates.relation(subjects(slot.shape, "v"), around, at.site(JOIN), given)
+            fact = self._templates.relation(
+                subjects(slot.shape, "v"), around, at.site(Role.JOIN), given
+            )
             lesson = _Lesson(leaf, slot.shape, fact, _written_by(param, [end for end, _ in ends]))
             self._lessons.setdefault(function, []).append(lesson)
             for end, result in ends:

@@ -11,8 +11,8 @@ from itertools import dropwhile
 from liquid.core import tree as core
 from liquid.core.analysis.effects import ANYTHING
 from liquid.core.analysis.inlining import is_trivial
-from liquid.logic import origins
-from liquid.logic.horn import FUNCTION, RECURSION, Check, Context, System
+from liquid.logic.horn import Check, Context, Role, System
+from liquid.logic.origins import Rule
 from liquid.logic.terms import FALSE
 from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.encoding import Encoding
@@ -40,7 +40,7 @@ class Bindings(Control):
         specs: dict[Binder, Check],
     ) -> None:
         super().__init__(program, system, encoding, measures)
-        self._per_call: dict[Binder, tuple[Group, int, tuple[Catcher, ...]]] = {}
+        self._per_call: dict[Binder, tuple[Group, Role, tuple[Catcher, ...]]] = {}
         self._copies_left = MIN_COPIES + COPIES_PER_FUNCTION * len(program.functions)
         self.inferred: dict[Binder, list[tuple[State, Value]]] = defaultdict(list)
         self.bodies: dict[core.Lambda, list[Context]] = defaultdict(list)  # where each one starts
@@ -52,16 +52,16 @@ class Bindings(Control):
     ) -> State:
         match statement:
             case core.LetRec(functions):
-                self._define(functions, RECURSION, self._start(functions, block, state), state)
+                self._define(functions, Role.RECURSION, self._start(functions, block, state), state)
             case core.Let(Binder() as binder, core.Lambda() as function):
                 group = [(binder, function)]
-                self._define(group, FUNCTION, self._start(group, block, state), state)
+                self._define(group, Role.FUNCTION, self._start(group, block, state), state)
             case core.Let(Binder() as ref, core.Tuple((first,))) if ref in self.program.local_refs:
-                with self.at(origins.LET, ref.span, ref.name):
+                with self.at(Rule.LET, ref.span, ref.name):
                     state, value = self.synth(first, state)
                     return self.assign(ref, value, first.type, state)
             case core.Let(Binder() as binder, node):
-                with self.at(origins.LET, binder.span, binder.name):
+                with self.at(Rule.LET, binder.span, binder.name):
                     state, value = self.synth(node, state, binder.name)
                     if binder.declared:
                         state, value = self._specify(binder, binder.declared, value, state)
@@ -82,8 +82,8 @@ class Bindings(Control):
     def function(
         self, node: core.Lambda, start: State, state: State, loop: Invariant | None = None
     ) -> Value:
-        with self.at(origins.FUN, node.params[0].span):
-            template = self.templates.function(node.type, node.names, state.site(FUNCTION))
+        with self.at(Rule.FUN, node.params[0].span):
+            template = self.templates.function(node.type, node.names, state.site(Role.FUNCTION))
             self._check_body(node, template, start, loop)
         return template
 
@@ -104,7 +104,7 @@ class Bindings(Control):
         if len(args) < len(function.params) or self._copies_left == 0:
             return None
         self._copies_left -= 1
-        if role == RECURSION:
+        if role == Role.RECURSION:
             ordered = state.setting.ordered | ordered_at(use, general.compared, state)
             start = state.later([ANYTHING]).but(
                 setting=Setting(state.setting.region, ordered, None, catchers)
@@ -114,7 +114,7 @@ class Bindings(Control):
         self.bodies[function].append(state.context)
         _ = self.effects.latent, self.effects.escapes  # these are to see the general types
         self.calls.provenance.prepare()
-        with _instantiated(name.quantified, use.instance), self.at(origins.INLINED, call.span):
+        with _instantiated(name.quantified, use.instance), self.at(Rule.INLINED, call.span):
             for param, arg in zip(function.params, args, strict=False):
                 inside = self.bind(param, arg, inside)
             setting = Setting(outer.region, outer.ordered, outer.raises, catchers)
@@ -138,10 +138,10 @@ class Bindings(Control):
         general = {binder: self.values[binder] for binder, _ in group}
         for arg in args:
             start = start.seeing("", arg)
-        self.values.update(self._version(group, RECURSION, start, start))
+        self.values.update(self._version(group, Role.RECURSION, start, start))
         self.may_raise(state, self.effects.of_call(call))
         try:
-            with self.at(origins.CALL, call.span):
+            with self.at(Rule.CALL, call.span):
                 return self.calls.call(call, None, args, state)
         finally:
             self.values.update(general)
@@ -171,16 +171,16 @@ class Bindings(Control):
         state = self.expectations.assume(template, node, params, state)
         ends = self.outcomes(node.body, state)
         for end, result in ends:
-            with self.at(origins.RETURN, None, self.system.cursor.origin.name):
+            with self.at(Rule.RETURN, None, self.system.cursor.origin.name):
                 self.subtyping.check(end.context, result, template.result, None, mapping)
             if loop:
-                with self.at(origins.ITERATION):
+                with self.at(Rule.ITERATION):
                     loop.establish(end)
         if not ends:  # it never returns, so no path through a call of it has to be joined
             template.result = Refined(template.result.binders, (FALSE,), template.result.shape)
         self.calls.views.record(template, params, ends, start)
 
-    def _define(self, group: Group, role: int, start: State, state: State) -> None:
+    def _define(self, group: Group, role: Role, start: State, state: State) -> None:
         generics = [generic for binder, _ in group for generic in binder.quantified]
         compared = self.program.compared.intersection(generics)
         if all(binder in self.encoding.inline for binder, _ in group):
@@ -205,12 +205,12 @@ class Bindings(Control):
         if any(binder.declared for binder, _ in group):
             versions(compared if self.encoding.ordered_entries else frozenset())
 
-    def _version(self, group: Group, role: int, start: State, state: State) -> dict[Binder, Value]:
+    def _version(self, group: Group, role: Role, start: State, state: State) -> dict[Binder, Value]:
         """T-Rec: the functions of a group are checked assuming the templates of them all."""
         site = state.site(role)
         templates: dict[Binder, Function] = {}
         for binder, function in group:
-            with self.at(origins.FUN, binder.span, binder.name):
+            with self.at(Rule.FUN, binder.span, binder.name):
                 templates[binder] = self.templates.function(function.type, function.names, site)
                 self.expectations.expect(binder, templates[binder], site)
         public: dict[Binder, Value] = dict(templates)
@@ -220,7 +220,7 @@ class Bindings(Control):
                 _, public[binder] = self._specify(binder, binder.declared, template, state)
         for binder, function in group:  # its own recursive calls get the inferred type
             self.values.update(public | {binder: templates[binder]})
-            with self.at(origins.FUN, binder.span, binder.name):
+            with self.at(Rule.FUN, binder.span, binder.name):
                 self._check_body(function, templates[binder], start)
         return public
 
@@ -232,7 +232,7 @@ class Bindings(Control):
         self.declared_types.append(type)
         check = Check("spec", binder.span, binder.name, required_by=declared.span)
         check = self.specs.setdefault(binder, check)
-        with self.at(origins.VAL, declared.span, binder.name):
+        with self.at(Rule.VAL, declared.span, binder.name):
             self.subtyping.check(state.context, value, type, check)
             context, both = self.subtyping.meet(state.context, value, type, None)
         return state.at(context), both

@@ -11,7 +11,7 @@ from liquid.core import tree as core
 from liquid.core.analysis.effects import ANYTHING, REJECTS, Effect, Effects, may_write
 from liquid.core.polymorphism import is_non_parametric
 from liquid.core.signatures import has, is_array, library_function
-from liquid.logic.horn import INSTANCE, Check, KApp
+from liquid.logic.horn import Check, KApp, Role
 from liquid.refine.data.containers import Containers
 from liquid.refine.data.faithful import FAITHFUL, constrained, is_faithful
 from liquid.refine.data.lists import Lists
@@ -236,7 +236,7 @@ class Calls:
                 return self._templates.unrefined(instances[generic])
             if generic in forced:
                 return forced[generic]
-            return self._templates.fresh(instances[generic], state.site(INSTANCE, args))
+            return self._templates.fresh(instances[generic], state.site(Role.INSTANCE, args))
 
         variables = self._templates.system.variables
         return Instantiation(target.quantified, instance, variables).refined(type)

@@ -10,8 +10,8 @@ from liquid.core.analysis.effects import ANYTHING, REJECTS, Effect
 from liquid.core.analysis.loops import filled_arrays
 from liquid.core.signatures import library_function
 from liquid.core.walk import size
-from liquid.logic import origins
-from liquid.logic.horn import CONNECTIVE, JOIN, System
+from liquid.logic.horn import Role, System
+from liquid.logic.origins import Rule
 from liquid.logic.terms import (
     FALSE,
     ONE,
@@ -42,7 +42,7 @@ from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 
 MAX_PATHS, SMALL_ARM = 4, 12
-_SIDES = origins.HOLDS, origins.FAILS
+_SIDES = Rule.HOLDS, Rule.FAILS
 _UNIT = ml.Con(ml.UNIT)
 _INT = ml.Con(ml.INT)
 
@@ -67,7 +67,7 @@ class Control(Expressions):
                         state = self.statement(statement, state, node)
                     return self.outcomes(result, state)
                 case core.Cond():
-                    with self.at(origins.BRANCHES, node.span):
+                    with self.at(Rule.BRANCHES, node.span):
                         return self._conditional(node, state)
                 case core.Dispatch():
                     return self._dispatch(node, state)
@@ -75,10 +75,10 @@ class Control(Expressions):
                     bound = Tuple(tuple([self.bound(binder) for binder in target.binders]))
                     self._arrivals[target].append((state, bound))
                 case core.For():
-                    with self.at(origins.LOOP, node.index.span):
+                    with self.at(Rule.LOOP, node.index.span):
                         return [(self._for(node, state), OPAQUE)]
                 case core.While():
-                    with self.at(origins.LOOP, node.span):
+                    with self.at(Rule.LOOP, node.span):
                         return self._while(node, state)
                 case core.Try():
                     return self._try(node, state)
@@ -99,7 +99,7 @@ class Control(Expressions):
                 sides = zip((then, otherwise), self._split(first, state), strict=True)
                 ends = [self._split(rest, start) for rest, start in sides if start]
                 yes, no = [[end[side] for end in ends] for side in (0, 1)]
-                with self.at(origins.CONDITION, node.span):
+                with self.at(Rule.CONDITION, node.span):
                     return self._merge(state, yes), self._merge(state, no)
             case core.Apply(_, (operand,)) if (f := library_function(node)) and f.name == "not":
                 return self._split(operand, state)[::-1]
@@ -107,7 +107,7 @@ class Control(Expressions):
             state, value = self.synth(node, state)
         except Unreachable:
             return None, None
-        holds, fails = (origins.CASE,) * 2 if isinstance(node, core.Test) else _SIDES
+        holds, fails = (Rule.CASE,) * 2 if isinstance(node, core.Test) else _SIDES
         with self.at(holds, place := place_of(node)):
             taken = _assuming(state, term_of(value))
         with self.at(fails, place):
@@ -115,7 +115,7 @@ class Control(Expressions):
 
     def _merge(self, fork: State, states: Sequence[State | None]) -> State | None:
         ends: list[Outcome] = [(state, OPAQUE) for state in states if state]
-        return self.joins.join(fork, ends, _UNIT, CONNECTIVE)[0] if ends else None
+        return self.joins.join(fork, ends, _UNIT, Role.CONNECTIVE)[0] if ends else None
 
     def _conditional(self, node: core.Cond, state: State) -> list[Outcome]:
         """T-If: each branch knows that its condition held and that the earlier ones did not."""
@@ -127,7 +127,7 @@ class Control(Expressions):
             if isinstance(condition, core.Test) and isinstance(condition.heads[0], core.Interval):
                 # They exclude each other anyway, and there may be a thousand of them.
                 holds = term_of(self.synth(condition, state)[1])
-                with self.at(origins.CASE, place_of(condition)):
+                with self.at(Rule.CASE, place_of(condition)):
                     taken, rest = _assuming(state, holds), _assuming(rest, negate(holds))
             else:
                 taken, rest = self._split(condition, rest)
@@ -143,8 +143,8 @@ class Control(Expressions):
             for together in self._grouped(arrivals, body, state):
                 types = ml.Product(tuple([binder.type for binder in target.binders]))
                 names = tuple([binder.name for binder in target.binders])
-                with self.at(origins.BRANCHES, place_of(node)):
-                    start, bound = self.joins.join(state, together, types, JOIN, names)
+                with self.at(Rule.BRANCHES, place_of(node)):
+                    start, bound = self.joins.join(state, together, types, Role.JOIN, names)
                 start = start.but(setting=state.setting)
                 assert isinstance(bound, Tuple)
                 for binder, value in zip(target.binders, bound.items, strict=True):
@@ -180,7 +180,7 @@ class Control(Expressions):
         ends: list[State] = []
         fillings = self._fillings(node, state)
         with suppress(Unreachable):
-            with self.at(origins.BOUNDS):
+            with self.at(Rule.BOUNDS):
                 bounded = inside.context.assume(conjoin([*within, self._counted(first, i)]))
             inside = invariant.assume([index], bounded)
             done = (low, subtract(i, ONE)) if node.upward else (add(i, ONE), high)
@@ -190,7 +190,7 @@ class Control(Expressions):
                 end for end, _ in self.outcomes(node.body, self.bind(node.index, index, inside))
             ]
         for end in ends:
-            with self.at(origins.ITERATION):
+            with self.at(Rule.ITERATION):
                 invariant.establish(end, [Scalar(add(i, step))])
         after = invariant.assume([Scalar(choose(at_most(low, high), add(last, step), first))])
         after = after.assume(implies(at_most(low, high), self._counted(first, last)))
@@ -221,7 +221,7 @@ class Control(Expressions):
         invariant.establish(state)
         inside, after = self._split(node.condition, invariant.assume())
         for end, _ in self.outcomes(node.body, inside) if inside else ():
-            with self.at(origins.ITERATION):
+            with self.at(Rule.ITERATION):
                 invariant.establish(end)
         return [(after, OPAQUE)] if after else []
 
@@ -233,14 +233,14 @@ class Control(Expressions):
         effects, outer = self.effects.of(node.body), state.setting
         raises: list[tuple[State, Term]] = []
         traced = any(ref in effects for ref in state.refs)
-        catcher = Catcher(state.site(JOIN), {}, set())
+        catcher = Catcher(state.site(Role.JOIN), {}, set())
         inner = Setting(
             outer.region, outer.ordered, raises if traced else None, (*outer.catchers, catcher)
         )
         ends = self.outcomes(node.body, state.but(setting=inner))
         raises.append(self._some_exception(state, () if traced else effects))
         tags: list[Outcome] = [(end.but(heap={}), Scalar(tag)) for end, tag in raises]
-        start, tag = self.joins.join(state, tags, _INT, JOIN)
+        start, tag = self.joins.join(state, tags, _INT, Role.JOIN)
         start = start.but(heap=state.havoc(effects).heap, setting=outer)
         unseen = _raised([each for each in effects if each not in catcher.seen])
         payloads: dict[Hashable, Refined] = {

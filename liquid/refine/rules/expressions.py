@@ -16,8 +16,8 @@ from liquid.core.analysis.effects import ANYTHING, ELEMENTS, Effect, may_write
 from liquid.core.analysis.lapses import ALLOCATIONS, takes_space
 from liquid.core.analysis.refs import active
 from liquid.core.signatures import has, iterates, library_function
-from liquid.logic import origins
-from liquid.logic.horn import CONNECTIVE, INSTANCE, JOIN, Context, Goal, System
+from liquid.logic.horn import Context, Goal, Role, System
+from liquid.logic.origins import Rule
 from liquid.logic.terms import (
     FALSE,
     TRUE,
@@ -109,7 +109,7 @@ class Expressions:
                     state.setting.region.constants[constant] = None
                 return containers.constant(node, state)
             case core.Compare():
-                with self.at(origins.LIBRARY, node.span):
+                with self.at(Rule.LIBRARY, node.span):
                     return self._compare(node, state)
             case core.Lambda():
                 return state, self.function(node, state.later([ANYTHING]), state)
@@ -133,16 +133,16 @@ class Expressions:
                 return containers.payload(self.bound(tested), head, type, state)
             case core.Read(record):
                 state, (target,) = self._targets([record], state)
-                with self.at(origins.READ, node.span):
+                with self.at(Rule.READ, node.span):
                     return self._read(node, target, state)
             case core.Write(record, _, new):
                 state, (target, value) = self._targets([record, new], state)
                 assert not isinstance(value, Binder)
-                with self.at(origins.WRITE, node.span):
+                with self.at(Rule.WRITE, node.span):
                     return self._write(node, target, value, state), OPAQUE
             case core.Step(ref, amount):
                 state, (target,) = self._targets([ref], state)
-                with self.at(origins.WRITE, node.span):
+                with self.at(Rule.WRITE, node.span):
                     state, old = self._read(node, target, state)
                     exact = add(term_of(old), number(amount))
                     context, new_value = self.arithmetic.added(
@@ -175,7 +175,7 @@ class Expressions:
             case core.Unspecified(type):
                 return containers.arbitrary(state.havoc([ANYTHING]), type)
             case core.Delay(thunk, type):  # a thunk's result flows to the slot as if it ran now
-                lazy = self.templates.container(type, state.site(INSTANCE), {})
+                lazy = self.templates.container(type, state.site(Role.INSTANCE), {})
                 _, function = self.synth(thunk, state)
                 context, result = self.subtyping.apply(state.context, function, [OPAQUE])
                 self.subtyping.check(context, result, lazy.slots[0])
@@ -186,9 +186,9 @@ class Expressions:
                     containers.escape(state, value, use.type)
                 self.may_raise(state, [ANYTHING])
                 return containers.arbitrary(state.havoc([ANYTHING]), type)
-        role = CONNECTIVE if isinstance(node, core.Cond) and node.connective else JOIN
+        role = Role.CONNECTIVE if isinstance(node, core.Cond) and node.connective else Role.JOIN
         ends = self.outcomes(node, state)
-        with self.at(origins.CONDITION if role == CONNECTIVE else origins.BRANCHES, place_of(node)):
+        with self.at(Rule.CONDITION if role == Role.CONNECTIVE else Rule.BRANCHES, place_of(node)):
             return self.joins.join(state, ends, node.type, role, name)
 
     def operands(
@@ -219,7 +219,7 @@ class Expressions:
         effects = self.effects.of_call(call)
         if not iterates(call, node):
             return self.function(node, state.later(effects), state)
-        with self.at(origins.LOOP, call.span):
+        with self.at(Rule.LOOP, call.span):
             self._loops[call] = loop = Invariant(self.joins, state.later(()), effects)
             loop.establish(state)
         return self.function(node, state.later(effects), state, loop)
@@ -267,7 +267,7 @@ class Expressions:
         known = len(self.system.goals)
         loop = self._loops.pop(node, None)
         try:
-            with self.at(origins.LIBRARY if library_function(node) else origins.CALL, node.span):
+            with self.at(Rule.LIBRARY if library_function(node) else Rule.CALL, node.span):
                 after, result = self.calls.call(node, function, args, state)
         finally:  # a call that always raises is `Unreachable` from here on
             if closing := self.program.lapses.during.get(node):
@@ -319,7 +319,7 @@ class Expressions:
                 (state.assume(term_of(coin)), left),
                 (state.assume(negate(term_of(coin))), right),
             ]
-            return self.joins.join(state, sides, node.type, JOIN)
+            return self.joins.join(state, sides, node.type, Role.JOIN)
         context, term = compare(
             state.context, operator, left, right, node.operands, ordered, self.variables
         )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.logic.horn import Context
+from liquid.logic.horn import Context, Role
 from liquid.refine.rules.bindings import Bindings, Group
 from liquid.refine.state import Outcome, State
 from liquid.refine.types import Value
@@ -48,7 +48,7 @@ class Watching(Bindings):
         self._see(binder, state, self.bound(binder))
         return state
 
-    def _version(self, group: Group, role: int, start: State, state: State) -> dict[Binder, Value]:
+    def _version(self, group: Group, role: Role, start: State, state: State) -> dict[Binder, Value]:
         functions = super()._version(group, role, start, state)
         for binder, function in functions.items():
             if binder not in self.encoding.inline:  # or else most of its calls bypass this type

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 
 from liquid.base.record import Record
-from liquid.logic.horn import RECURSION, Clause, Context, KApp, KVar
-from liquid.logic.origins import ITERATION, PASSED, WRITE
+from liquid.logic.horn import Clause, Context, KApp, KVar, Role
+from liquid.logic.origins import Rule
 from liquid.logic.terms import FALSE, Term, Var, conjoin, disjoin, equal, substitute
 from liquid.solve.evidence.abduction import abduce
 from liquid.solve.evidence.inquiry import Inquiry, at_head
@@ -43,7 +43,7 @@ def blamed(
         blame.culprits.sort(key=lambda culprit: -suspicion(culprit[0]))
         clause, context = blame.culprits[0]
         claim = at_head(blame.fact, clause.head)
-        changed = clause.origin is not None and clause.origin.rule in (WRITE, ITERATION)
+        changed = clause.origin is not None and clause.origin.rule in (Rule.WRITE, Rule.ITERATION)
     return chain
 
 
@@ -76,7 +76,7 @@ def _suspects(
     direct = [
         (step, use)
         for step, use in uses
-        if use.kvar.role != RECURSION and not claim.variables.isdisjoint(_own(use))
+        if use.kvar.role != Role.RECURSION and not claim.variables.isdisjoint(_own(use))
     ]
     yield from direct
     yield from (each for each in reversed(uses) if each not in direct and _own(each[1]))
@@ -108,7 +108,7 @@ def _wanted(
     formals: dict[Var, Term] = {arg: param for param, arg in pairs[::-1] if isinstance(arg, Var)}
     equations = [equal(p, arg) for p, arg in pairs if not isinstance(arg, Var) and p.is_integer]
     kept = {*formals, *inquiry.premises.formals(kvar)}
-    passed = [each.fact for each in context.ancestry() if each.origin.rule == PASSED]
+    passed = [each.fact for each in context.ancestry() if each.origin.rule == Rule.PASSED]
     known = [*inquiry.conjuncts(use), *passed]
     found = abduce(inquiry, context.assume(conjoin(equations)), claim, kept, known)
     if not found:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from liquid.base.record import Record
 from liquid.logic.horn import Context, KApp
-from liquid.logic.origins import PASSED
+from liquid.logic.origins import Rule
 from liquid.logic.terms import FALSE, Term, conjuncts
 from liquid.solve.evidence.inquiry import Inquiry, at_head
 from liquid.solve.evidence.minimize import fewest
@@ -33,7 +33,7 @@ def unsat_core(inquiry: Inquiry, context: Context, claim: Term) -> list[Fact] | 
         term, step = fact.term, fact.step
         return (
             isinstance(term, KApp),
-            step.origin.rule == PASSED,
+            step.origin.rule == Rule.PASSED,
             term != claim,
             isinstance(step.fact, KApp),
             fact.formal is None,
