@@ -24,6 +24,7 @@ from liquid.logic.horn import (
 from liquid.logic.qualifiers import Hole, Qualifier
 from liquid.options import Options
 from liquid.refine.encoding import Encoding
+from liquid.solve.fixpoint import Fixpoint
 from liquid.solve.solver import Solver
 
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
@@ -134,6 +135,50 @@ def test_a_family_of_bounds_does_not_take_a_query_for_each(most, expected):
     solver = Solver(system, [Qualifier(each, (hole,)) for each in bounds.values()], [], False)
     assert solver.solution(kvar) == ([bounds[expected]] if expected else [])
     assert expected or solver.smt.queries <= 4
+
+
+def filling_loop(guarded, written=0):
+    """`for i = 0 to n - 1 do a.(i) <- written done`, where κ(j, e, i) says that a.(j) may be e
+    when iteration i starts. The goal is that every element is 0 after the loop."""
+    system = System()
+    n, *params = [system.variables.fresh() for _ in range(4)]
+    scope = system.root.bind([n])
+    values = [Subject("", {"int": each}) for each in params]
+    kvar = KVar(0, Role.RECURSION, tuple(params), scope, values, [], list, (), Region())
+    kvar.guards = [terms.less(params[0], params[2])] if guarded else ()
+    system.kvars.append(kvar)
+    j, e, i = [system.variables.fresh() for _ in params]
+    start = scope.bind([j, e, i]).assume_all([terms.at_most(terms.ZERO, j), terms.less(j, n)])
+    head = start.assume(KApp(kvar, [j, e, i]))
+    stored = terms.choose(terms.equal(j, i), terms.number(written), e)
+    system.clauses += [
+        Clause(start, KApp(kvar, [j, e, terms.ZERO])),
+        Clause(head.assume(terms.less(i, n)), KApp(kvar, [j, stored, terms.add(i, terms.ONE)])),
+    ]
+    check = Check("assert", Span(Source("filling", b""), 0, 0))
+    system.goals.append(Goal(head.assume(terms.at_most(n, i)), terms.equal(e, terms.ZERO), check))
+    return system
+
+
+@pytest.mark.parametrize(
+    "strategy", ["simple", "with_constants", "affine", "exhaustive", "split", "products"]
+)
+@pytest.mark.parametrize("written", [0, 1])
+def test_every_strategy_keeps_candidates_under_a_guard(strategy, written):
+    system = filling_loop(True, written)
+    solver = Solver(system, qualifiers(system), [])
+    fixpoint = Fixpoint(solver.smt, solver.premises, getattr(solver.strategies, strategy))
+    (kvar,), (goal,) = system.kvars, system.goals
+    fixpoint.solve([goal.context])
+    assert [case.guard for case in fixpoint.solution[kvar].cases] == [terms.TRUE, *kvar.guards]
+    assert fixpoint.prover.implies(goal.context, goal.claim) == (written == 0)
+
+
+@pytest.mark.parametrize("guarded", [True, False])
+def test_the_first_strategy_needs_the_guard_to_prove_a_filling_loop(guarded):
+    system = filling_loop(guarded)
+    failures = Solver(system, qualifiers(system), []).first_strategy(system.goals)
+    assert bool(failures) != guarded
 
 
 @pytest.mark.parametrize("seed", range(60))

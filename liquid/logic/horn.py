@@ -125,6 +125,9 @@ class KVar(Record, frozen=False):
     declared: bool = False  # it is of a node, and some `val` says what holds of such nodes
     origin: Origin | None = None
     hints: Sequence[Term] = ()  # candidates that it has besides those made from qualifiers
+    # Conditions on `params`. Under each, the κ has a separate copy of its candidates, so with the
+    # guard `j < i` and the candidate `e = 0` its solution can say `j < i => e = 0`.
+    guards: Sequence[Term] = ()
 
     @property
     def name(self) -> str:

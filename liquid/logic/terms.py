@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import gcd
 
+from liquid.logic.origins import Origin
+
 # What the text of terms may refer to. OCaml's division truncates, where SMT-LIB's does not.
 DIVISION_BY_CONSTANTS = (
     "(define-fun quot ((x Int) (c Int)) Int (ite (>= x 0) (div x c) (- (div (- x) c))))\n"
@@ -82,7 +84,9 @@ class Term:
 class Var(Term):
     """A variable. It lies within `low` and `high` by its very type, as a length or a char does."""
 
-    __slots__ = ("number", "sort", "low", "high", "limits", "cases", "measure", "label", "named")
+    __slots__ = (
+        "number", "sort", "low", "high", "limits", "cases", "measure", "label", "named", "since",
+    )  # fmt: skip
 
     __hash__ = object.__hash__  # there is one object for each text, and this is the fast way
 
@@ -101,6 +105,8 @@ class Var(Term):
         self.measure = ""  # which of the program's measures it is, if any
         self.label = ""  # how a message refers to it: "i", "len a", "a.(i)"
         self.named = False  # whether the label comes from a name that the user chose
+        # If it stands for what a mutable place holds: the write, call or loop that left it there.
+        self.since: Origin | None = None
 
     @property
     def is_set(self) -> bool:

@@ -8,7 +8,7 @@ from liquid.base.record import Record
 from liquid.logic.nonlinear import nonlinear_terms
 from liquid.logic.sets import compares_sets
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin, implies
-from liquid.solve.candidates import Candidates, families_of
+from liquid.solve.candidates import Candidates, Families, families_of
 from liquid.solve.discovery.hull import Hull
 
 
@@ -32,10 +32,15 @@ class Assignment:
         self.nonlinear = [term for probe in probes for term in nonlinear_terms(probe)]
         self.has_sets = any(probe.is_bool and compares_sets(probe) for probe in probes)
 
-    def including(self, formulas: Sequence[Term]) -> Assignment:
+    @staticmethod
+    def of(families: Families, guards: Sequence[Term] = ()) -> Assignment:
+        """All the candidates, once with no guard and once under each guard."""
+        return Assignment([Case(guard, Candidates(families)) for guard in (TRUE, *guards)])
+
+    def including(self, formulas: Sequence[Term], guards: Sequence[Term]) -> Assignment:
         if not formulas:
             return self
-        return Assignment([*self.cases, Case(TRUE, Candidates(families_of(formulas)))])
+        return Assignment(self.cases + Assignment.of(families_of(formulas), guards).cases)
 
     def __len__(self) -> int:
         return sum(len(case.candidates) for case in self.cases)
@@ -57,6 +62,15 @@ class Assignment:
     def conjuncts(self) -> list[Term]:
         """The same, in the smallest pieces."""
         return [implies(case.guard, fact) for case in self.cases for fact in case.facts()]
+
+    def living(self) -> list[Term]:
+        """Every candidate that is not yet refuted, even if a stronger one implies it."""
+        return [
+            implies(case.guard, case.candidates.formula(bit))
+            for case in self.cases
+            for bit in range(len(case.candidates))
+            if case.candidates.alive >> bit & 1
+        ]
 
     def probes(self) -> list[Term]:
         """The terms whose values decide what is believed."""

@@ -89,7 +89,7 @@ class Fixpoint:
     def _solve(self, kvars: list[KVar], component: set[_Node]) -> None:
         kvars.sort(key=lambda kvar: kvar.number)
         for kvar in kvars:
-            self.solution[kvar] = self._initial(kvar).including(kvar.hints)
+            self.solution[kvar] = self._initial(kvar).including(kvar.hints, kvar.guards)
         clauses = self._premises.in_program_order(kvars)
         readers: dict[KVar, list[int]] = defaultdict(list)
         assumed: dict[int, list[Assignment]] = defaultdict(list)

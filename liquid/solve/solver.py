@@ -202,7 +202,7 @@ class Solver:
             }[strategy]
         self.tried.setdefault(strategy, True)
         lemmas = self._lemmas(goals)
-        return (lambda k: assignment_of([*self._known(k), *lemmas[k]])) if lemmas else None
+        return (lambda k: assignment_of(k, self._known(k) + lemmas[k])) if lemmas else None
 
     def _guarded(self, strategy: str, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
         """An attempt within a rung's budget, which leaves Z3's stack empty for the next."""

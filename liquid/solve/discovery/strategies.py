@@ -45,32 +45,30 @@ class Strategies:
         """The user's qualifiers, and the default and mined ones that relate at most two values."""
         qualifiers = self._qualifiers(kvar, holes=2)
         if not kvar.declared or not self._miner:
-            return self.assignment(qualifiers, kvar.values, _others(kvar))
+            return self.assignment(qualifiers, kvar.values, _others(kvar), kvar.guards)
         # What is declared of a node is most likely all that there is to know of its shape.
         keys = [each for each in kvar.values if not each.inward]
         families = self._instantiator.families(qualifiers, keys, _others(kvar))
         said = [each for each in qualifiers if each.of_node or len(each.holes) == 1]
         merge(families, self._instantiator.families(said, kvar.values, ()))
-        return Assignment([Case(TRUE, Candidates(families))])
+        return Assignment.of(families, kvar.guards)
 
     def with_constants(self, kvar: KVar) -> Assignment:
         qualifiers = self._qualifiers(kvar, holes=2, constants=True)
-        return self.assignment(qualifiers, kvar.values, _others(kvar))
+        return self.assignment(qualifiers, kvar.values, _others(kvar), kvar.guards)
 
     def affine(self, kvar: KVar) -> Assignment:
         """Also the program's constants, affine equations, and bounds on what a loop conserves."""
         if _is_plain(kvar):
             return self.simple(kvar)
-        return Assignment([self._case(kvar, TRUE, self._wider(kvar))])
+        families = self._wider(kvar)
+        return Assignment([_with_hull(kvar, guard, families) for guard in (TRUE, *kvar.guards)])
 
     def split(self, kvar: KVar) -> Assignment:
         """The same, but apart for each condition that the unknown's clauses branch on."""
         if _is_plain(kvar):
             return self.simple(kvar)
-        families = self._wider(kvar)
-        formals = self._premises.formals(kvar)
-        guards = guesses.guards(kvar, self._premises.clauses[kvar], formals)
-        return Assignment([self._case(kvar, guard, families) for guard in (TRUE, *guards)])
+        return self._by_case(kvar, self._wider(kvar))
 
     def products(self, kvar: KVar) -> Assignment:
         """Equations in which two of its nearest integers are multiplied, split by case."""
@@ -80,20 +78,21 @@ class Strategies:
         factors = guesses.integers(kvar.others) or own
         products = [multiply(*pair) for pair in combinations(factors[:MAX_FACTORS], 2)]
         families = self._instantiator.families(self._qualifiers(kvar, 2, True), *_described(kvar))
-        guards = guesses.guards(kvar, self._premises.clauses[kvar], self._premises.formals(kvar))
-        return Assignment([self._case(kvar, each, families, products) for each in (TRUE, *guards)])
+        return self._by_case(kvar, families, products)
 
     def exhaustive(self, kvar: KVar) -> Assignment:
         """All the qualifiers, however many values they relate."""
         qualifiers = self._qualifiers(kvar, holes=None, constants=False)
-        return self.assignment(qualifiers, *_described(kvar))
+        return self.assignment(qualifiers, *_described(kvar), kvar.guards)
 
     def assignment(
-        self, qualifiers: Iterable[Qualifier], values: Sequence[Subject], others: Sequence[Subject]
+        self,
+        qualifiers: Iterable[Qualifier],
+        values: Sequence[Subject],
+        others: Sequence[Subject],
+        guards: Sequence[Term] = (),
     ) -> Assignment:
-        return Assignment(
-            [Case(TRUE, Candidates(self._instantiator.families(qualifiers, values, others)))]
-        )
+        return Assignment.of(self._instantiator.families(qualifiers, values, others), guards)
 
     def fits(self, qualifiers: Sequence[Qualifier], kvar: KVar) -> bool:
         return bool(self._instantiator.families(qualifiers, kvar.values, _others(kvar)))
@@ -120,19 +119,25 @@ class Strategies:
             merge(families, self._instantiator.families(qualifiers, [form], [*values, *others]))
         return families
 
-    def _case(self, kvar: KVar, guard: Term, families: Families, more: Sequence[Term] = ()) -> Case:
-        values, others = _described(kvar)
-        own = guesses.integers(values)
-        rest = [term for term in guesses.integers(others) if term not in own]
-        return Case(
-            guard,
-            Candidates(families),
-            Hull(own, [*more, *rest[:MAX_DIMENSIONS]]) if own else None,
-        )
+    def _by_case(self, kvar: KVar, families: Families, more: Sequence[Term] = ()) -> Assignment:
+        """Splits on the κ's own guards, or else on the conditions that its clauses branch on."""
+        if kvar.guards:
+            guarded = [Case(guard, Candidates(families)) for guard in kvar.guards]
+            return Assignment([_with_hull(kvar, TRUE, families, more), *guarded])
+        guards = guesses.guards(kvar, self._premises.clauses[kvar], self._premises.formals(kvar))
+        return Assignment([_with_hull(kvar, each, families, more) for each in (TRUE, *guards)])
 
 
-def assignment_of(formulas: Iterable[Term]) -> Assignment:
-    return Assignment([Case(TRUE, Candidates(families_of(filter(is_universal, formulas))))])
+def assignment_of(kvar: KVar, formulas: Iterable[Term]) -> Assignment:
+    return Assignment.of(families_of(filter(is_universal, formulas)), kvar.guards)
+
+
+def _with_hull(kvar: KVar, guard: Term, families: Families, more: Sequence[Term] = ()) -> Case:
+    values, others = _described(kvar)
+    own = guesses.integers(values)
+    rest = [term for term in guesses.integers(others) if term not in own]
+    hull = Hull(own, [*more, *rest[:MAX_DIMENSIONS]]) if own else None
+    return Case(guard, Candidates(families), hull)
 
 
 def _is_plain(kvar: KVar) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from liquid.base.record import Record
 from liquid.logic.horn import Clause, KVar
 from liquid.logic.terms import Term
-from liquid.solve.assignment import Assignment
 from liquid.solve.solver import Solver
 
 
@@ -28,22 +27,13 @@ class Steps:
         solver.fixpoint.observer = self._note
 
     def initial(self, kvar: KVar) -> list[Term]:
-        return _living(self._solver.strategies.simple(kvar))
+        return self._solver.strategies.simple(kvar).living()
 
     def _note(self, clause: Clause, model: Mapping[Term, int]) -> None:
         kvar = clause.head.kvar
         assignment = self._solver.fixpoint.solution[kvar]
         before = self._alive[kvar] if kvar in self._alive else self.initial(kvar)
-        self._alive[kvar] = _living(assignment)
+        self._alive[kvar] = assignment.living()
         after = set(self._alive[kvar])
         dropped = [each for each in before if each not in after]
         self.taken.append(Step(clause, model, dropped, assignment.strongest()))
-
-
-def _living(assignment: Assignment) -> list[Term]:
-    return [
-        case.candidates.formula(bit)
-        for case in assignment.cases
-        for bit in range(len(case.candidates))
-        if case.candidates.alive >> bit & 1
-    ]
