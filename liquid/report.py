@@ -2,25 +2,78 @@
 
 from __future__ import annotations
 
+from typing import assert_never
+
 from liquid.base.diagnostics import Diagnostic
-from liquid.base.record import Record
+from liquid.base.record import Record, Tag
 from liquid.base.source import Span, readable
 
 MARK = "liquid-ignore"  # starts a comment that suppresses a finding
 
-EXIT_STATUS = {"safe": 0, "unsafe": 1, "unknown": 1, "error": 2}
-INTERNAL_FAULT = 3
-FAILING = ("refuted", "unproved")  # the statuses that make a check a finding
+
+class Kind(Tag):
+    """What a check guards against."""
+
+    INDEX = "index"
+    RANGE = "range"
+    SIZE = "size"
+    DIVISOR = "divisor"
+    ASSERT = "assert"
+    MATCH = "match"
+    ARGUMENT = "argument"
+    SPEC = "spec"
+    UNSUPPORTED = "unsupported"  # of a finding that is no check
+    OVERFLOW = "overflow"  # of a side condition, which is never reported
+
+
+class Status(Tag):
+    """What became of a check, from best to worst."""
+
+    PROVED = "proved"
+    HANDLED = "handled"
+    ASSUMED = "assumed"
+    UNSUPPORTED = "unsupported"  # of a finding that is no check
+    UNPROVED = "unproved"
+    REFUTED = "refuted"
+
+
+class Verdict(Tag):
+    """What became of a file, from best to worst."""
+
+    SAFE = "safe"
+    UNKNOWN = "unknown"
+    UNSAFE = "unsafe"
+    ERROR = "error"
+
+    @property
+    def exit_status(self) -> int:
+        match self:
+            case Verdict.SAFE:
+                return 0
+            case Verdict.UNKNOWN | Verdict.UNSAFE:
+                return 1
+            case Verdict.ERROR:
+                return BAD_INPUT
+        assert_never(self)
+
+
+class WaivedBy(Tag):
+    COMMENT = "comment"
+    BASELINE = "baseline"
+
+
+BAD_INPUT, INTERNAL_FAULT = 2, 3  # exit statuses
+FAILING = (Status.REFUTED, Status.UNPROVED)  # the statuses that make a check a finding
 KINDS = {
-    "index": "An array, string, bytes or Bigarray access is out of bounds",
-    "range": "A range given to sub, blit, fill or the like is invalid",
-    "size": "A size given to Array.make or the like is negative",
-    "divisor": "A divisor is zero",
-    "assert": "An assertion is false",
-    "match": "No pattern matches",
-    "argument": "A library function gets an invalid argument",
-    "spec": "A value does not have its declared type",
-    "unsupported": "Some code is not checked",
+    Kind.INDEX: "An array, string, bytes or Bigarray access is out of bounds",
+    Kind.RANGE: "A range given to sub, blit, fill or the like is invalid",
+    Kind.SIZE: "A size given to Array.make or the like is negative",
+    Kind.DIVISOR: "A divisor is zero",
+    Kind.ASSERT: "An assertion is false",
+    Kind.MATCH: "No pattern matches",
+    Kind.ARGUMENT: "A library function gets an invalid argument",
+    Kind.SPEC: "A value does not have its declared type",
+    Kind.UNSUPPORTED: "Some code is not checked",
 }
 
 
@@ -62,7 +115,7 @@ class Location(Plain):
 class Waiver(Plain):
     """Why a finding does not fail the run. It is no less a finding."""
 
-    by: str  # comment or baseline
+    by: WaivedBy
     reason: str = ""
     location: Location | None = None  # of the comment
 
@@ -100,8 +153,8 @@ class Caught(Plain):
 
 
 class CheckResult(Plain):
-    kind: str  # index, range, size, divisor, assert, match, argument or spec
-    status: str  # proved, assumed, handled, unproved or refuted
+    kind: Kind
+    status: Status
     unchecked: bool  # an `unsafe_*` operation, which OCaml does not test at run time
     location: Location
     message: str
@@ -183,13 +236,13 @@ class FileReport(Plain):
     hovers: tuple[Hover, ...] = ()  # of each variable's binding, in order, if they were asked for
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         if self.errors:
-            return "error"
+            return Verdict.ERROR
         statuses = {check.status for check in self.checks}
-        if "refuted" in statuses:
-            return "unsafe"
-        return "unknown" if "unproved" in statuses or self.unsupported else "safe"
+        if Status.REFUTED in statuses:
+            return Verdict.UNSAFE
+        return Verdict.UNKNOWN if Status.UNPROVED in statuses or self.unsupported else Verdict.SAFE
 
     @property
     def items(self) -> list[CheckResult | Message]:
@@ -216,7 +269,7 @@ class FileReport(Plain):
         if self.faulted:
             return INTERNAL_FAULT
         waived = not self.errors and all(each.waiver for each in self.findings)
-        return 0 if waived else EXIT_STATUS[self.verdict]
+        return 0 if waived else self.verdict.exit_status
 
 
 class Report(Plain):
@@ -225,16 +278,16 @@ class Report(Plain):
 
     @property
     def safe(self) -> bool:
-        return all(file.verdict == "safe" for file in self.files)
+        return all(file.verdict is Verdict.SAFE for file in self.files)
 
     @property
     def exit_status(self) -> int:
         return max([file.exit_status for file in self.files], default=0)
 
 
-def kind_of(finding: CheckResult | Message) -> str:
-    return finding.kind if isinstance(finding, CheckResult) else "unsupported"
+def kind_of(finding: CheckResult | Message) -> Kind:
+    return finding.kind if isinstance(finding, CheckResult) else Kind.UNSUPPORTED
 
 
-def status_of(finding: CheckResult | Message) -> str:
-    return finding.status if isinstance(finding, CheckResult) else "unsupported"
+def status_of(finding: CheckResult | Message) -> Status:
+    return finding.status if isinstance(finding, CheckResult) else Status.UNSUPPORTED

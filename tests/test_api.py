@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import liquid
+from liquid.report import Kind, Status
 
 HELPED = "let share d = 10 / d\nlet main () = share 2\n"
 
@@ -79,3 +80,13 @@ def test_a_long_program_does_not_exhaust_the_stack():
     assert liquid.check(text=program, ideal=True).safe
     (check,) = liquid.check(text=program).files[0].checks
     assert check.status == "refuted" and check.witness.wrapped
+
+
+def test_tags_act_as_strings_and_survive_the_cache():
+    for _ in range(2):
+        (file,) = liquid.check(text="let first a = a.(0)").files
+        (check,) = file.checks
+        assert check.kind is Kind.INDEX and check.status is Status.REFUTED
+        tags = [check.kind, check.status, file.verdict]
+        assert tags == ["index", "refuted", "unsafe"]
+        assert repr(tags) == "['index', 'refuted', 'unsafe']"

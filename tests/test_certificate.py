@@ -9,10 +9,10 @@ import cvc5
 import pytest
 
 from liquid import cli
-from liquid.driver.strategy import PER_CALL
+from liquid.driver.strategy import Enrichment
 from liquid.logic.terms import FALSE
 from liquid.solve.evidence import certificate
-from liquid.solve.solver import AFFINE, QUALIFIERS, SPACER, SPLITS, SUMS
+from liquid.solve.solver import Strategy
 from tests.fuzzing.structures import specimen
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -73,11 +73,11 @@ def assert_confirmed(script, files):
 @pytest.mark.parametrize(
     ("name", "strategy"),
     [
-        ("captured_cursor", QUALIFIERS),
-        ("affine_cursor", AFFINE),
-        ("clamped_countdown", SPACER),
-        ("two_phases", SPLITS),
-        ("helper_per_call", PER_CALL),
+        ("captured_cursor", Strategy.QUALIFIERS),
+        ("affine_cursor", Strategy.AFFINE),
+        ("clamped_countdown", Strategy.SPACER),
+        ("two_phases", Strategy.SPLITS),
+        ("helper_per_call", Enrichment.PER_CALL),
     ],
 )
 def test_a_proof_of_each_strategy_is_confirmed(name, strategy, certify):
@@ -88,7 +88,7 @@ def test_a_proof_of_each_strategy_is_confirmed(name, strategy, certify):
 
 def test_a_proof_by_sums_of_three_is_confirmed(certify, monkeypatch):
     monkeypatch.setattr(
-        "liquid.driver.strategy.STRATEGIES", (QUALIFIERS, SUMS)
+        "liquid.driver.strategy.STRATEGIES", (Strategy.QUALIFIERS, Strategy.SUMS)
     )  # or Spacer is first
     program = """\
 let split (a : int array) =
@@ -103,7 +103,7 @@ let split (a : int array) =
   go 0 (Array.length a) 3
 """
     script, (file,) = certify(main=program)
-    assert file["verdict"] == "safe" and SUMS in file["stats"]["rungs"]
+    assert file["verdict"] == "safe" and Strategy.SUMS in file["stats"]["rungs"]
     assert_confirmed(script, [file])
 
 

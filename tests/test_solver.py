@@ -24,6 +24,7 @@ from liquid.logic.horn import (
 from liquid.logic.qualifiers import Hole, Qualifier
 from liquid.options import Options
 from liquid.refine.encoding import Encoding
+from liquid.report import Kind
 from liquid.solve.fixpoint import Fixpoint
 from liquid.solve.solver import Solver
 
@@ -65,7 +66,7 @@ def random_system(rng):
         context, known = body(rng.randint(0, 2) if index else 0)
         head = rng.choice(system.kvars)
         system.clauses.append(Clause(context, KApp(head, [term(known) for _ in head.params])))
-    check = Check("assert", Span(Source("random", b""), 0, 0))
+    check = Check(Kind.ASSERT, Span(Source("random", b""), 0, 0))
     for _ in range(4):
         context, known = body(1)
         system.goals.append(Goal(context, comparison(known), check))

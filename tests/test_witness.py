@@ -9,6 +9,7 @@ from liquid.base.source import Source
 from liquid.core.normalize import normalize
 from liquid.logic.horn import Check
 from liquid.ml.program import infer_program
+from liquid.report import Kind
 from liquid.syntax.parser import parse_program
 from liquid.witness.search import find_witnesses
 
@@ -22,7 +23,7 @@ def search(text, *, trusted=False, ideal=False, hidden=(), thorough=True):
     exported = [(name, b) for name, b in typed.exported.items() if name not in hidden]
     entries = [(name, binder, typed.exported_types[name]) for name, binder in exported]
     checks = [check for check in program.checks if not check.handled]
-    checks += [Check("spec", binder.span, name) for name, binder in exported if binder.declared]
+    checks += [Check(Kind.SPEC, binder.span, name) for name, binder in exported if binder.declared]
     unproved, assumed = ([], checks) if trusted else (checks, [])
     return find_witnesses(program, entries, unproved, assumed, ideal, thorough).witnesses
 

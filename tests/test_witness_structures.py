@@ -9,6 +9,7 @@ from liquid.core import tree as core
 from liquid.core.normalize import normalize
 from liquid.logic.horn import Check
 from liquid.ml.program import infer_program
+from liquid.report import Kind
 from liquid.syntax.parser import parse_program
 from liquid.typed.walk import nodes
 from liquid.witness.search import find_witnesses
@@ -207,7 +208,7 @@ def test_a_construction_or_a_write_breaks_an_invariant(code, call, claim):
     program, f = normalize(typed), typed.exported["f"]
     made = core.Tuple | core.Construct | core.Write
     node = next(each for each in nodes(program.functions[f]) if isinstance(each, made))
-    check = program.upheld.setdefault(node, Check("spec", f.span, "f"))
+    check = program.upheld.setdefault(node, Check(Kind.SPEC, f.span, "f"))
     witness = find_witnesses(program, [("f", f, f.type)], [check], [], True).witnesses[check]
     assert witness.call == call
     assert witness.message.startswith(f"`{claim}")

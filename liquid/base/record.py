@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from functools import cache
 from types import CodeType, FunctionType
 from typing import Any, ClassVar, TypeVar, dataclass_transform
@@ -30,6 +31,13 @@ class Record:
     def __repr__(self) -> str:
         fields = ", ".join(f"{f}={getattr(self, f)!r}" for f in self.__match_args__)
         return f"{type(self).__name__}({fields})"
+
+
+class Tag(StrEnum):
+    """An enum that users see as a plain string: it compares, prints and serializes as its value."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
 
 
 def replaced(record: Some, **changes: Any) -> Some:

@@ -17,7 +17,7 @@ from liquid.base.collector import rare_collections
 from liquid.base.diagnostics import InputError
 from liquid.cli.settings import configure
 from liquid.options import Options
-from liquid.report import EXIT_STATUS, INTERNAL_FAULT, Location, Message
+from liquid.report import BAD_INPUT, INTERNAL_FAULT, Location, Message
 
 COMMANDS = {
     "check": "check files and folders",
@@ -44,10 +44,10 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except OutOfTime:
         print("liquid: the time limit ran out", file=sys.stderr)
-        status = EXIT_STATUS["error"]
+        status = BAD_INPUT
     except OSError as error:
         print(f"liquid: {error}", file=sys.stderr)
-        status = EXIT_STATUS["error"]
+        status = BAD_INPUT
     except Exception as fault:
         print(f"liquid: internal fault, please report it: {fault!r}", file=sys.stderr)
         if os.environ.get("LIQUID_DEBUG"):
@@ -69,7 +69,7 @@ def run(argv: Sequence[str]) -> int:
 
         message = Message(str(error), Location.of(error.diagnostic.span))
         print(Text(False).errors([message]), end="", file=sys.stderr)
-        return EXIT_STATUS["error"]
+        return BAD_INPUT
     return status
 
 

@@ -13,7 +13,7 @@ from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.options import Options
 from liquid.render.text import Text
-from liquid.report import EXIT_STATUS
+from liquid.report import BAD_INPUT
 
 
 def on_one_file(path: str, options: Options, emit: Callable[[Pipeline], int]) -> int:
@@ -27,6 +27,6 @@ def on_one_file(path: str, options: Options, emit: Callable[[Pipeline], int]) ->
 
     def complain(unit: Unit) -> int:
         print(Text(False).errors(rejected(unit).errors), end="", file=sys.stderr)
-        return EXIT_STATUS["error"]
+        return BAD_INPUT
 
     return next(each_file(Project([path], options), work, complain))

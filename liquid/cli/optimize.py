@@ -19,7 +19,7 @@ from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
 from liquid.options import Options
 from liquid.render.text import Text
-from liquid.report import EXIT_STATUS
+from liquid.report import BAD_INPUT
 from liquid.tools.optimize import stamp
 from liquid.tools.optimize.loading import claims, only_unit
 from liquid.tools.optimize.proof import UNPROVED
@@ -57,11 +57,11 @@ def run(args: argparse.Namespace, options: Options) -> int:
             mark = BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
     except InputError as error:
         print(Text(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
-        return EXIT_STATUS["error"]
+        return BAD_INPUT
     except OutOfTime:
         limit = f"the time limit of {options.time_limit:g} s ran out"
         print(f"liquid: {limit}, so nothing was written; --timeout sets it", file=sys.stderr)
-        return EXIT_STATUS["error"]
+        return BAD_INPUT
     out.write(mark + stamp.stamped(removal.text).encode("latin-1"))
     summary = _summary(removal, unit, args.output, options)
     print(*summary, sep="\n", file=sys.stderr if out.is_stdout else sys.stdout)

@@ -10,7 +10,7 @@ from liquid.cli.progress import with_progress
 from liquid.options import Options
 from liquid.render.overhead import render
 from liquid.render.text import Text
-from liquid.report import EXIT_STATUS, INTERNAL_FAULT
+from liquid.report import INTERNAL_FAULT
 from liquid.tools.overhead import measure_each
 
 
@@ -34,4 +34,4 @@ def run(args: argparse.Namespace, options: Options) -> int:
         print(render(rows, args.format), end="")
     if any(error.internal for row in rows for error in row.errors):
         return INTERNAL_FAULT
-    return max(EXIT_STATUS[row.verdict] for row in rows)
+    return max(row.verdict.exit_status for row in rows)

@@ -9,7 +9,7 @@ from liquid.cli.one_file import on_one_file
 from liquid.driver.program import Pipeline
 from liquid.options import Options
 from liquid.render.qualifiers import render
-from liquid.report import EXIT_STATUS
+from liquid.report import Verdict
 from liquid.tools.qualifiers import suggest
 
 
@@ -24,6 +24,6 @@ def run(args: argparse.Namespace, options: Options) -> int:
     def emit(pipeline: Pipeline) -> int:
         suggestions = suggest(pipeline)
         print(render(suggestions), end="")
-        return EXIT_STATUS["unknown" if suggestions.unproved else "safe"]
+        return (Verdict.UNKNOWN if suggestions.unproved else Verdict.SAFE).exit_status
 
     return on_one_file(args.path, options, emit)

@@ -5,13 +5,18 @@ from __future__ import annotations
 from liquid.base.source import Span
 from liquid.core.handlers import Handlers
 from liquid.logic.horn import Check
+from liquid.report import Kind
 from liquid.specs.library_files import LIBRARY_KINDS, is_built_in
 from liquid.typed import tree as typed
 
-_EXCEPTIONS = {"assert": "Assert_failure", "match": "Match_failure", "divisor": "Division_by_zero"}
+_EXCEPTIONS = {
+    Kind.ASSERT: "Assert_failure",
+    Kind.MATCH: "Match_failure",
+    Kind.DIVISOR: "Division_by_zero",
+}
 
 
-def plain_check(kind: str, span: Span, handlers: Handlers | None, operation: str = "") -> Check:
+def plain_check(kind: Kind, span: Span, handlers: Handlers | None, operation: str = "") -> Check:
     return Check(kind, span, operation, handled=_excused(_EXCEPTIONS[kind], handlers))
 
 
@@ -19,9 +24,9 @@ def library_check(
     value: typed.External, span: Span, args: tuple[Span, ...], handlers: Handlers | None
 ) -> Check | None:
     if value.primitive and is_built_in(value.primitive):  # at a type that the library does not know
-        return Check("argument", span, value.primitive, unchecked=True, exact=False)
+        return Check(Kind.ARGUMENT, span, value.primitive, unchecked=True, exact=False)
     attributes = value.declared.attributes if value.declared else ()
-    kind = next((each for each in attributes if each in LIBRARY_KINDS), None)
+    kind = next((Kind(each) for each in attributes if each in LIBRARY_KINDS), None)
     if kind is None:
         return None
     raises = [each.split()[1] for each in attributes if each.startswith("raises ")]

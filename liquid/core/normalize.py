@@ -26,6 +26,7 @@ from liquid.core.signatures import (
     library_arity,
 )
 from liquid.logic.horn import Check
+from liquid.report import Kind
 from liquid.syntax.literals import carriage_returns
 from liquid.typed import tree as typed
 from liquid.typed.tree import Binder, External
@@ -176,9 +177,9 @@ class _Normalizer:
             case typed.Tuple(items):
                 return core.Tuple(self._all(items), type)
             case typed.Assert(typed.Construct(constructor)) if constructor is FALSE:
-                return core.Fail(self._check("assert", node.span, "false"), type)
+                return core.Fail(self._check(Kind.ASSERT, node.span, "false"), type)
             case typed.Assert(condition):
-                return _assertion(self.expr(condition), self._check("assert", node.span))
+                return _assertion(self.expr(condition), self._check(Kind.ASSERT, node.span))
             case typed.For(index, first, last, upward, body):
                 start, end = self._all((first, last))
                 return core.For(index, start, end, upward, self.expr(body), type)
@@ -213,7 +214,7 @@ class _Normalizer:
     def _all(self, nodes: Sequence[typed.Expr]) -> tuple[core.Expr, ...]:
         return tuple([self.expr(node) for node in nodes])
 
-    def _check(self, kind: str, span: Span, operation: str = "") -> Check:
+    def _check(self, kind: Kind, span: Span, operation: str = "") -> Check:
         self._checks.append(plain_check(kind, span, self._handlers, operation))
         return self._checks[-1]
 
@@ -234,7 +235,7 @@ class _Normalizer:
         if invariant := self._invariants.get(decl):
             named = [each.decl for each in self._declared if each.span is invariant.span]
             operation = f"type {(named[0] if decl.foreign else decl).name}"
-            self._obliged[node] = Check("spec", span, operation, required_by=invariant.span)
+            self._obliged[node] = Check(Kind.SPEC, span, operation, required_by=invariant.span)
         return node
 
     def _left_to_right(self, node: core.Expr) -> None:
@@ -257,7 +258,11 @@ class _Normalizer:
                 self._uses.append(target)
             if target.declared:
                 check = Check(
-                    "spec", span, target.name, required_by=target.declared.span, arguments=written
+                    Kind.SPEC,
+                    span,
+                    target.name,
+                    required_by=target.declared.span,
+                    arguments=written,
                 )
         elif target.declared and target.name in BUILT_IN:
             return self.expr(_eta_expand(node, BUILT_IN[target.name]))
@@ -473,13 +478,13 @@ class _Normalizer:
         def unmatched(example: str) -> core.Expr:
             if otherwise:
                 return otherwise
-            missing[:] = missing or [self._check("match", span)]
+            missing[:] = missing or [self._check(Kind.MATCH, span)]
             return core.Fail(missing[0], type, example)
 
         def gone_wrong(_: str) -> core.Expr:
             """OCaml raises nothing here, so no handler excuses it."""
             if not undefined:
-                undefined.append(Check("match", span, unchecked=True))
+                undefined.append(Check(Kind.MATCH, span, unchecked=True))
                 self._checks += undefined
             return core.Fail(undefined[0], type)
 

@@ -34,7 +34,9 @@ def describe(
         checks = [check for each in outcomes for check in each.checks]
         wanted = part.options.types
         types = (
-            refinements(part, strategies.intersection(STRATEGIES), relational, checks)
+            refinements(
+                part, [each for each in STRATEGIES if each in strategies], relational, checks
+            )
             if wanted
             else ()
         )

@@ -28,7 +28,7 @@ from liquid.logic.terms import (
 from liquid.refine.generate import Constraints
 from liquid.refine.types import OPAQUE, Data, Recursive, Scalar, Tuple, Value, exactly, subjects
 from liquid.solve.evidence.minimize import minimize
-from liquid.solve.solver import QUALIFIERS, Solver
+from liquid.solve.solver import Solver, Strategy
 from liquid.typed.types import Type, TypeVar
 
 MAX_PROPOSERS = 4  # of the copies; each fact must still hold in them all
@@ -62,16 +62,18 @@ class SeenTypes:
         compared: Collection[TypeVar],
         qualifiers: Sequence[Qualifier],
         solver: Solver,
-        strategies: Collection[str],
+        strategies: Collection[Strategy],
     ) -> None:
         self._variables = constraints.system.variables
         self._vocabulary = Vocabulary(constraints, compared)
         self._qualifiers = [qualifier for qualifier in qualifiers if len(qualifier.holes) <= 2]
         self._solver = solver
         solver.use_constants()
-        if not {QUALIFIERS}.issuperset(strategies):
+        if not {Strategy.QUALIFIERS}.issuperset(strategies):
             solver.escalate(solver.first_strategy(solver.system.goals), strategies)
-        self._discovered = minimize(solver, [p for p in solver.proofs if p.strategy != QUALIFIERS])
+        self._discovered = minimize(
+            solver, [p for p in solver.proofs if p.strategy is not Strategy.QUALIFIERS]
+        )
 
     def show(self, recorded: Sequence[Seen], type: Type) -> str | None:
         """None if no run gets there."""

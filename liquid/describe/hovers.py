@@ -17,7 +17,8 @@ from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
 from liquid.ml.program import qualifying
 from liquid.refine.encoding import EVERY_OPERATION, Encoding
-from liquid.report import Hover, Location, Refinement, ValueType
+from liquid.report import Hover, Kind, Location, Refinement, ValueType
+from liquid.solve.solver import Strategy
 from liquid.typed.printing import TypePrinter
 from liquid.typed.tree import Binder, Expr, If, Variable
 
@@ -163,7 +164,7 @@ def _encodings(verification: Verification) -> list[Encoding]:
     No exception stops a run at an `unsafe_` operation or a `val`, so one that is not proved is not
     relied on.
     """
-    silent = {each for each in verification.unproved if each.unchecked or each.kind == "spec"}
+    silent = {each for each in verification.unproved if each.unchecked or each.kind is Kind.SPEC}
     no_overflow, real = (
         verification.no_overflow.problem.encoding,
         verification.real.problem.encoding,
@@ -184,7 +185,7 @@ class _View:
         pipeline: Pipeline,
         encoding: Encoding,
         everything: Sequence[Occurrence],
-        strategies: set[str],
+        strategies: set[Strategy],
     ) -> None:
         self._core = pipeline.core
         watched: dict[core.Expr | Binder, set[Binder]] = defaultdict(set)

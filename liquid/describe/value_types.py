@@ -11,7 +11,8 @@ from liquid.driver.program import Pipeline
 from liquid.driver.units import Unit
 from liquid.ml.program import qualifying
 from liquid.refine.encoding import EVERY_OPERATION, Encoding
-from liquid.report import CheckResult, Location, Refinement, ValueType
+from liquid.report import CheckResult, Kind, Location, Refinement, Status, ValueType
+from liquid.solve.solver import Strategy
 from liquid.syntax import tree
 from liquid.typed.printing import TypePrinter
 from liquid.typed.tree import Binder
@@ -40,7 +41,7 @@ def value_types(
 
 def refinements(
     pipeline: Pipeline,
-    strategies: Collection[str],
+    strategies: Collection[Strategy],
     relational: bool,
     checks: Sequence[CheckResult] = (),
 ) -> tuple[Refinement, ...]:
@@ -49,11 +50,11 @@ def refinements(
         return ()
     for_show = not relational and pipeline.options.discover and _yields_nodes(pipeline)
     encoding = Encoding(ideal=True, relational=relational or for_show, for_show=for_show)
-    ideal = _refined(pipeline, encoding, strategies, _specs(checks, "proved", "assumed"))
+    ideal = _refined(pipeline, encoding, strategies, _specs(checks, Status.PROVED, Status.ASSUMED))
     real = ideal
     if not pipeline.options.ideal:
         encoding = encoding.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
-        real = _refined(pipeline, encoding, (), _specs(checks, "proved"))
+        real = _refined(pipeline, encoding, (), _specs(checks, Status.PROVED))
     return tuple(
         Refinement(file, name, shown, shown != true)
         for file, unit in enumerate(pipeline.units)
@@ -82,7 +83,7 @@ def _yields_nodes(pipeline: Pipeline) -> bool:
 def _refined(
     pipeline: Pipeline,
     encoding: Encoding,
-    strategies: Collection[str],
+    strategies: Collection[Strategy],
     proved: Collection[Location],
 ) -> dict[Unit, list[str]]:
     problem = pipeline.problem(encoding, typed_values=True)
@@ -119,7 +120,7 @@ def _proved_vals(unit: Unit, proved: Collection[Location]) -> dict[Binder, str]:
     }
 
 
-def _specs(checks: Sequence[CheckResult], *statuses: str) -> set[Location]:
+def _specs(checks: Sequence[CheckResult], *statuses: Status) -> set[Location]:
     """Where each `spec` has one of the statuses. A functor has one for each application."""
-    specs = [each for each in checks if each.kind == "spec"]
+    specs = [each for each in checks if each.kind is Kind.SPEC]
     return {c.location for c in specs} - {c.location for c in specs if c.status not in statuses}

@@ -13,7 +13,7 @@ from liquid.logic.terms import FALSE, Term, Var, conjoin, constant_value, equal
 from liquid.refine.generate import Constraints, Inferred
 from liquid.refine.types import Data, Refined, Scalar, Tuple, Value, exactly, subjects
 from liquid.solve.evidence.minimize import minimize
-from liquid.solve.solver import QUALIFIERS, Solver
+from liquid.solve.solver import Solver, Strategy
 from liquid.typed.tree import Binder
 from liquid.typed.types import EXN, TypeVar
 
@@ -35,7 +35,7 @@ class ValueTypes:
         qualifiers: Sequence[Qualifier],
         solver: Callable[[Callable[[KVar], bool]], Solver],
         files: Sequence[Sequence[Binder]],
-        strategies: Collection[str],
+        strategies: Collection[Strategy],
     ) -> None:
         self._constraints = constraints
         self._vocabulary = Vocabulary(constraints, compared)
@@ -64,12 +64,14 @@ class ValueTypes:
         proved = {goal for proof in self._solver.proofs for goal in proof.goals}
         return bool(self._solver.first_strategy([goal for goal in goals if goal not in proved]))
 
-    def _solve(self, solver: Solver, strategies: Collection[str]) -> None:
+    def _solve(self, solver: Solver, strategies: Collection[Strategy]) -> None:
         self._solver = solver
         solver.use_constants()
-        if not {QUALIFIERS}.issuperset(strategies):
+        if not {Strategy.QUALIFIERS}.issuperset(strategies):
             solver.escalate(solver.first_strategy(solver.system.goals), strategies)
-        self._discovered = minimize(solver, [p for p in solver.proofs if p.strategy != QUALIFIERS])
+        self._discovered = minimize(
+            solver, [p for p in solver.proofs if p.strategy is not Strategy.QUALIFIERS]
+        )
 
     def _conjuncts(self, kvar: KVar) -> list[Term]:
         return [*self._solver.solution(kvar), *self._discovered.get(kvar, ())]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from liquid.driver.program import Pipeline, Problem
 from liquid.logic.horn import Check, Goal, Role
-from liquid.solve.solver import Failure, Solver
+from liquid.solve.solver import Failure, Solver, Strategy
 
 DEEPEST_RETRY = 2_000  # in facts on the way to a check
 
@@ -42,11 +42,11 @@ class Attempt:
             self.solver, self.failures = solver, failures
 
     @property
-    def strategies(self) -> set[str]:
+    def strategies(self) -> set[Strategy]:
         """Those that proved something."""
         return {proof.strategy for proof in self.solver.proofs}
 
-    def complete(self, strategies: Collection[str], hopeless: Collection[Check]) -> None:
+    def complete(self, strategies: Collection[Strategy], hopeless: Collection[Check]) -> None:
         """Decide the other checks too, with those rungs."""
         if self.focus is None:
             return
@@ -55,7 +55,10 @@ class Attempt:
         self.focus = None
 
     def extend(
-        self, checks: Collection[Check], strategies: Collection[str], hopeless: Collection[Check]
+        self,
+        checks: Collection[Check],
+        strategies: Collection[Strategy],
+        hopeless: Collection[Check],
     ) -> None:
         """Decide some more checks, with those rungs."""
         goals = [goal for goal in self.solver.system.goals if goal.check in checks]
@@ -65,13 +68,13 @@ class Attempt:
         self.escalate(strategies, hopeless)
         self.failures |= left
 
-    def escalate(self, strategies: Collection[str], hopeless: Collection[Check]) -> None:
+    def escalate(self, strategies: Collection[Strategy], hopeless: Collection[Check]) -> None:
         left = {check: own for check, own in self.failures.items() if check in hopeless}
         tried = [each for check, own in self.failures.items() if check not in left for each in own]
         with self._pipeline.phase("solve"):
             self.failures = left | _by_check(self.solver.escalate(tried, strategies))
 
-    def unproved(self, goals: Sequence[Goal], strategies: Collection[str]) -> list[Goal]:
+    def unproved(self, goals: Sequence[Goal], strategies: Collection[Strategy]) -> list[Goal]:
         """Those side conditions that neither the solutions so far nor the rungs prove."""
         with self._pipeline.phase("solve"):
             proved = self.solver.follows(goals)

@@ -14,6 +14,7 @@ from importlib.util import find_spec
 
 from liquid import report
 from liquid.base.files import PACKAGE
+from liquid.base.record import Tag
 from liquid.report import Location, Plain
 
 MAX_IN_A_FOLDER = 100  # there are 256 of them
@@ -80,6 +81,8 @@ def encode(value: object, place: Place | None = None) -> object:
         return {"": place(value)}
     if isinstance(value, Plain):
         return {type(value).__name__: [encode(each, place) for each in vars(value).values()]}
+    if isinstance(value, Tag):
+        return {type(value).__name__: [value.value]}
     if isinstance(value, tuple | list):
         return [encode(each, place) for each in value]
     return {"dict": value} if isinstance(value, dict) else value
@@ -96,6 +99,8 @@ def decode(data: object, place: Callable[[int], Location] | None = None) -> obje
     if name == "dict":
         return fields
     kind = getattr(report, name)
+    if issubclass(kind, Tag):
+        return kind(*fields)
     assert issubclass(kind, Plain)
     return kind(*[decode(each, place) for each in fields])
 

@@ -18,10 +18,12 @@ from liquid.refine.encoding import Encoding
 from liquid.report import (
     Caught,
     CheckResult,
+    Kind,
     Location,
     Message,
     Outcome,
     Statistics,
+    Status,
     Witness,
 )
 from liquid.solve.solver import STRATEGIES, Solver
@@ -55,9 +57,9 @@ def without_proofs(outcome: Outcome) -> Outcome:
     """As if the time had run out before anything was proved. A failing run is still one."""
     checks = [
         each
-        if each.status == "refuted"
+        if each.status is Status.REFUTED
         else CheckResult(
-            each.kind, "unproved", each.unchecked, each.location, NOT_DECIDED, undecided=True
+            each.kind, Status.UNPROVED, each.unchecked, each.location, NOT_DECIDED, undecided=True
         )
         for each in outcome.checks
     ]
@@ -66,7 +68,9 @@ def without_proofs(outcome: Outcome) -> Outcome:
 
 def _undecided(check: Check) -> CheckResult:
     at = Location.of(check.span)
-    return CheckResult(check.kind, "unproved", check.unchecked, at, NOT_DECIDED, undecided=True)
+    return CheckResult(
+        check.kind, Status.UNPROVED, check.unchecked, at, NOT_DECIDED, undecided=True
+    )
 
 
 def _partial_outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
@@ -98,7 +102,7 @@ def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
         tuple(checks),
         tuple([Location.of(check.span) for check in unreachable]),
         messages(idle),
-        tuple([strategy if done else f"{strategy} (out of budget)" for strategy, done in tried]),
+        tuple([f"{name}{'' if done else ' (out of budget)'}" for name, done in tried]),
         _statistics(pipeline, verification),
         attempt.problem.encoding.relational,
         _certificate(verification) if pipeline.options.certificate else "",
@@ -142,10 +146,10 @@ def _result(
     leader: Check | None,
     explained: bool = True,
 ) -> CheckResult:
-    status, message, witness, caught = "proved", "", None, None
+    status, message, witness, caught = Status.PROVED, "", None, None
     trusted = tuple(verification.assumed.get(check, ()))
     if found := verification.witnesses.get(check):
-        status, message, trusted = "refuted", found.message, ()
+        status, message, trusted = Status.REFUTED, found.message, ()
         if explained and check in verification.unproved:
             message = _explain(check, verification.no_overflow, pipeline, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
@@ -155,23 +159,23 @@ def _result(
         if found.caught:
             handler, fate = found.caught
             when = "at the top level" if found.call == "()" else f"on `{found.call}`"
-            status, message = "unproved", f"{message}; it fails {when}, and {fate}"
+            status, message = Status.UNPROVED, f"{message}; it fails {when}, and {fate}"
             witness, caught = None, Caught(run, Location.of(handler))
     elif check in verification.unproved:
-        status, message = "unproved", _explain(check, verification.no_overflow, pipeline, "")
+        status, message = Status.UNPROVED, _explain(check, verification.no_overflow, pipeline, "")
     elif check in verification.ideal_only:
-        status, message = "unproved", _ideal_only(check, verification.ideal_only[check])
+        status, message = Status.UNPROVED, _ideal_only(check, verification.ideal_only[check])
     elif trusted:
-        status, message = "assumed", f"it holds, assuming {' and that '.join(trusted)}"
+        status, message = Status.ASSUMED, f"it holds, assuming {' and that '.join(trusted)}"
         if pipeline.options.strict:
             status, message, trusted = (
-                "unproved",
+                Status.UNPROVED,
                 f"it holds only if one assumes {' and that '.join(trusted)}",
                 (),
             )
     elif check.handled:
-        status, message = "handled", "the enclosing `try` catches its failure"
-    if status == "unproved" and not found and (obstacle := verification.obstacles.get(check)):
+        status, message = Status.HANDLED, "the enclosing `try` catches its failure"
+    if status is Status.UNPROVED and not found and (obstacle := verification.obstacles.get(check)):
         message += f"; no failing run is shown, because {obstacle}"
     required_by = Location.of(check.required_by) if check.required_by else None
     location = Location.of(check.span)
@@ -194,7 +198,9 @@ def _ideal_only(check: Check, operations: Sequence[Span]) -> str:
     if operations:
         places = [f"`{each.snippet}` {_line_of(each, check.span)}" for each in operations[:2]]
         return f"it holds unless {' or '.join(places)} wraps around; --ideal proves it"
-    limit = "the bound is 2^30 or more" if check.kind == "argument" else "an integer wraps around"
+    limit = (
+        "the bound is 2^30 or more" if check.kind is Kind.ARGUMENT else "an integer wraps around"
+    )
     return f"it holds unless {limit}; --ideal proves it"
 
 
@@ -217,7 +223,9 @@ def _unreachable(attempt: Attempt) -> list[Check]:
     checks = {
         each: None
         for each in constraints.checks
-        if not each.handled and each.kind not in ("match", "spec") and each.operation != "false"
+        if not each.handled
+        and each.kind not in (Kind.MATCH, Kind.SPEC)
+        and each.operation != "false"
     }
     goals = [goal for goal in constraints.system.goals if goal.check in checks]
     alive = attempt.solver.reachable([goal.context for goal in goals])
@@ -281,4 +289,6 @@ def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
     helped = [
         strategy for strategy in STRATEGIES if strategy in verification.no_overflow.strategies
     ]
-    return Statistics(dict(pipeline.seconds), counts, (*helped, *verification.enriched))
+    return Statistics(
+        dict(pipeline.seconds), counts, tuple(map(str, (*helped, *verification.enriched)))
+    )

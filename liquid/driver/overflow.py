@@ -13,6 +13,7 @@ from liquid.logic.dependence import nearest_sources
 from liquid.logic.horn import Check, Goal
 from liquid.logic.terms import Var
 from liquid.refine.encoding import EVERY_OPERATION, Encoding, Operation
+from liquid.report import Kind
 from liquid.solve.solver import CHEAP_STRATEGIES, STRATEGIES
 from liquid.typed.types import free_variables
 
@@ -119,7 +120,7 @@ class Overflow:
 
 def _silent_failures(attempt: Attempt) -> set[Check]:
     """No exception stops a run at these, so what follows them is in doubt as well."""
-    return {each for each in attempt.failures if each.unchecked or each.kind == "spec"}
+    return {each for each in attempt.failures if each.unchecked or each.kind is Kind.SPEC}
 
 
 def _entries_compare(pipeline: Pipeline) -> bool:

@@ -23,6 +23,7 @@ from liquid.report import (
     Message,
     Outcome,
     Statistics,
+    Status,
     ValueType,
 )
 from liquid.specs.library_files import is_built_in
@@ -31,7 +32,6 @@ from liquid.typed.types import Arrow, representation
 from liquid.typed.walk import nodes
 
 _Decided = Sequence[tuple[Pipeline, Outcome]]
-_GRAVITY = ("proved", "handled", "assumed", "unproved", "refuted")
 MAX_RANGES = 8  # of lines, in the message of a timeout
 _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
 
@@ -41,7 +41,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
     outcomes = [outcome for _, outcome in slices]
     checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
     for check in _checks(slices):
-        if not pipeline.owner(check.location.path) and check.status != "proved":
+        if not pipeline.owner(check.location.path) and check.status is not Status.PROVED:
             check = _at_declaration(check)
         checks[pipeline.owner(check.location.path)].append(check)
     exposures = messages([each for unit in pipeline.units for each in _exposures(unit)])
@@ -129,7 +129,7 @@ def _at_declaration(check: CheckResult) -> CheckResult:
 
 
 def _gravity(check: CheckResult) -> tuple[int, int]:
-    return _GRAVITY.index(check.status), len(check.assumptions)
+    return list(Status).index(check.status), len(check.assumptions)
 
 
 def _unreachable(outcomes: Sequence[Outcome]) -> list[Message]:

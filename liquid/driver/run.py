@@ -15,7 +15,7 @@ from liquid.driver.schedule import Schedule, settle_entries
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.report import FileReport
+from liquid.report import FileReport, Verdict
 
 Result = TypeVar("Result")
 
@@ -49,7 +49,7 @@ def _reports(
 
 
 def _are_safe(found: Sequence[FileReport]) -> bool:
-    return all(each.verdict == "safe" for each in found)
+    return all(each.verdict is Verdict.SAFE for each in found)
 
 
 def _checked(project: Project) -> Iterator[FileReport]:

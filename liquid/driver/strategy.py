@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from liquid.base.clock import OutOfTime, until
+from liquid.base.record import Tag
 from liquid.core.analysis import inlining
 from liquid.core.analysis.structure import has_structure
 from liquid.driver.attempt import Attempt
@@ -16,18 +17,23 @@ from liquid.driver.program import Pipeline
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
 from liquid.refine.encoding import Encoding
-from liquid.solve.solver import AFFINE, CHEAP_STRATEGIES, SPACER, STRATEGIES
+from liquid.solve.solver import CHEAP_STRATEGIES, STRATEGIES, Strategy
 from liquid.typed.types import Arrow, expand
 
 if TYPE_CHECKING:
     from liquid.witness.witness import Findings, Witness
 
-PER_CALL = "templates per call"
-STRUCTURE = "relations within data"
 # The work that may go into checks that the first rung leaves, in Z3's units: about ten seconds,
 # and more for a long file.
 ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
 RESERVE = 3  # times as long as the first attempt took
+
+
+class Enrichment(Tag):
+    """What a richer encoding adds."""
+
+    STRUCTURE = "relations within data"
+    PER_CALL = "templates per call"
 
 
 class Verification:
@@ -44,7 +50,7 @@ class Verification:
         options = pipeline.options
         self.witnesses: dict[Check, Witness] = {}
         self.obstacles: dict[Check, str] = {}  # what the top level does that keeps runs from them
-        self.tried: dict[str, bool] = {}
+        self.tried: dict[Tag, bool] = {}  # whether each strategy or enrichment was within budget
         self.attempts: list[Attempt] = []
         self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
         self._failing: set[Check] = set()  # even then they have no proof, so none is sought
@@ -63,9 +69,9 @@ class Verification:
             with until(pipeline.last_resort()):
                 self.no_overflow = self._repeated(self.no_overflow)
         first, last = self.attempts[0].problem.encoding, self.no_overflow.problem.encoding
-        self.enriched = [STRUCTURE] * (last.relational > first.relational) + [PER_CALL] * (
-            last.inline != first.inline
-        )
+        self.enriched = [Enrichment.STRUCTURE] * (last.relational > first.relational) + [
+            Enrichment.PER_CALL
+        ] * (last.inline != first.inline)
         self.unproved = self.no_overflow.failures
         with until(pipeline.last_resort()):
             self.model_overflow(thorough=options.strict and not self.late)
@@ -122,22 +128,22 @@ class Verification:
                 wanted = (
                     attempt is first
                     or attempt is best
-                    or strategy in {AFFINE, SPACER, *best.strategies}
+                    or strategy in {Strategy.AFFINE, Strategy.SPACER, *best.strategies}
                 )
                 if wanted and self._is_worth_more(best) and (attempt is best or not self._failing):
                     attempt.escalate([strategy], self._not_worth_more(attempt))
                     best = self.no_overflow = self._better(best, attempt)
         return best
 
-    def _richer(self, encoding: Encoding) -> Iterator[tuple[str, Encoding]]:
+    def _richer(self, encoding: Encoding) -> Iterator[tuple[Enrichment, Encoding]]:
         """Each adds to the one before."""
         if not self._pipeline.options.discover:
             return
         if not encoding.relational and has_structure(self._pipeline.core):
-            yield STRUCTURE, (encoding := encoding.but(relational=True))
+            yield Enrichment.STRUCTURE, (encoding := encoding.but(relational=True))
         inline = inlining.as_many_as_fit(self._pipeline.core).union(encoding.inline)
         if len(inline) > len(encoding.inline):
-            yield PER_CALL, encoding.but(inline=inline)
+            yield Enrichment.PER_CALL, encoding.but(inline=inline)
 
     def _better(self, best: Attempt, other: Attempt) -> Attempt:
         """An attempt is worth completing only once it has proved something new."""

@@ -25,7 +25,7 @@ from liquid.explain.places import Places, line_of, listed
 from liquid.explain.proofs import reliance, why_it_holds
 from liquid.logic.horn import Check
 from liquid.options import Options
-from liquid.report import FAILING, CheckResult, FileReport, Location
+from liquid.report import FAILING, CheckResult, FileReport, Kind, Location, Status
 from liquid.typed import tree as typed
 from liquid.typed.tree import Binder
 
@@ -76,7 +76,7 @@ def answer(question: Question, options: Options) -> Answer:
         found = Answer([(statuses[c], explainer.check(c, statuses[c])) for c in checks], [])
         for helper, body in helpers.items():
             inside = [c for c in everything if _within(c.span, body)]
-            held = [c for c in inside if statuses[c].status in ("proved", "assumed")]
+            held = [c for c in inside if statuses[c].status in (Status.PROVED, Status.ASSUMED)]
             if held and (helper in defined or any(each in held for each in checks)):
                 found.closing.append(explainer.reliance(helper, held))
             if helper in defined and (
@@ -108,7 +108,7 @@ class _Explainer:
     def check(self, check: Check, result: CheckResult) -> list[str]:
         verification = self._verification
         attempt = verification.no_overflow
-        if result.status == "handled":
+        if result.status is Status.HANDLED:
             return []
         if check in attempt.failures and result.status not in FAILING:
             return ["It was proved for each entry apart, and no one proof was found for them all."]
@@ -117,10 +117,10 @@ class _Explainer:
             run = [span for _, span in witness.calls] if witness else []
             failures = attempt.failures[check]
             return [*where_it_was_lost(failures, attempt.solver, self.places(attempt), run)]
-        if result.status == "proved" and check not in verification.real.failures:
+        if result.status is Status.PROVED and check not in verification.real.failures:
             attempt = verification.real
         lines = [*why_it_holds(check, attempt, self.places(attempt))]
-        return lines if result.status == "proved" else [_OVERFLOW, *lines]
+        return lines if result.status is Status.PROVED else [_OVERFLOW, *lines]
 
     def reliance(self, helper: Binder, checks: Sequence[Check]) -> list[str]:
         attempt = self._verification.no_overflow
@@ -159,7 +159,7 @@ def _chosen(checks: Sequence[Check], line: Span, column: int | None) -> list[Che
         return sorted(starting, key=lambda each: (each.span.start, each.span.end))
     point = line.start + (len(line.text) - len(line.text.lstrip()) if column is None else column)
     around = [c for c in own if c.span.start <= point < min(c.span.end, line.end)]
-    around = [each for each in around if each.kind != "match" or _within(each.span, line)]
+    around = [each for each in around if each.kind is not Kind.MATCH or _within(each.span, line)]
     least = min([each.span.end - each.span.start for each in around], default=0)
     return [each for each in around if each.span.end - each.span.start == least]
 

@@ -22,18 +22,19 @@ from liquid.logic.terms import (
     number,
     subterms,
 )
+from liquid.report import Kind
 from liquid.solve.solver import Failure, Solver
 from liquid.specs.library_files import is_built_in
 
 MAX_FACTS = 3
 MAX_NEIGHBOURS = 20
 _HEADLINES = {
-    "index": "this index may be out of bounds",
-    "range": "`{}` may get a range that is out of bounds",
-    "size": "`{}` may get a bad size",
-    "divisor": "this divisor may be zero",
-    "assert": "this assertion may fail",
-    "argument": "`{}` may get an argument that it rejects",
+    Kind.INDEX: "this index may be out of bounds",
+    Kind.RANGE: "`{}` may get a range that is out of bounds",
+    Kind.SIZE: "`{}` may get a bad size",
+    Kind.DIVISOR: "this divisor may be zero",
+    Kind.ASSERT: "this assertion may fail",
+    Kind.ARGUMENT: "`{}` may get an argument that it rejects",
 }
 
 
@@ -46,9 +47,9 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
     check, context = goal.check, goal.context
     if is_built_in(check.operation):
         return f"`{check.operation}` has no signature at this type, so any call of it may fail"
-    if check.kind == "argument" and check.operation.endswith("printf"):
+    if check.kind is Kind.ARGUMENT and check.operation.endswith("printf"):
         return seen or f"`{check.operation}` may get a format with `%[` or `%_`, which it rejects"
-    if check.kind == "argument" and check.operation.endswith("scanf"):
+    if check.kind is Kind.ARGUMENT and check.operation.endswith("scanf"):
         rejected = "`%a`, `%t`, `*` or a width after `-`"
         return seen or f"`{check.operation}` may get a format with {rejected}, which it rejects"
     claims = []
@@ -69,7 +70,7 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
             return seen
         if not check.exact:
             return f"{headline}: its precondition is more than refinements can express"
-        if check.kind == "match" and (check.unchecked or goal.case != "_"):
+        if check.kind is Kind.MATCH and (check.unchecked or goal.case != "_"):
             return headline
         guards = _guards(context)
         reached = (
@@ -78,7 +79,7 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
         return f"{headline}: {reached}"
     known = _known(context, claims, solver)
     needed = _show(claims)
-    if check.kind == "index":  # of the two ways to say it, the one that has the index in it
+    if check.kind is Kind.INDEX:  # of the two ways to say it, the one that has the index in it
         needed = re.sub(r"(?<!\S)(\d+) <= (len|dim)", lambda m: f"{int(m[1]) - 1} < {m[2]}", needed)
     if known:
         return f"{headline}: need `{needed}`, know only `{_show(known)}`"
@@ -86,13 +87,13 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
 
 
 def _headline(check: Check, case: str) -> str:
-    if check.kind == "match" and check.unchecked:
+    if check.kind is Kind.MATCH and check.unchecked:
         return "this match may write a part that it has tested, and then read it in its old shape"
-    if check.kind == "match":
+    if check.kind is Kind.MATCH:
         return "this match may miss a case" if case == "_" else f"this match may miss `{case}`"
-    if check.kind == "spec" and check.operation.startswith("type "):
+    if check.kind is Kind.SPEC and check.operation.startswith("type "):
         return f"this may break the invariant of `{check.operation.removeprefix('type ')}`"
-    if check.kind == "spec":
+    if check.kind is Kind.SPEC:
         if (
             check.span.text.strip("( )") == check.operation.rpartition(".")[2]
             and not check.arguments

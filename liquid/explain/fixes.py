@@ -22,7 +22,7 @@ from liquid.logic.terms import Term
 from liquid.refine.encoding import Encoding
 from liquid.refine.generate import Inferred
 from liquid.refine.types import Function, exactly
-from liquid.report import FAILING, CheckResult, FileReport
+from liquid.report import FAILING, CheckResult, FileReport, Verdict
 from liquid.syntax.tokens import value_name
 from liquid.typed import tree as typed
 from liquid.typed.tree import Binder
@@ -217,7 +217,7 @@ def _troubles(files: Sequence[FileReport]) -> Counter[tuple[str, int, str]]:
 
 def _outcome(results: Sequence[CheckResult], files: Sequence[FileReport]) -> str:
     left = sum(each.status in FAILING for file in files for each in file.checks)
-    safe = all(file.verdict == "safe" for file in files)
+    safe = all(file.verdict is Verdict.SAFE for file in files)
     trusted = (
         [a for file in files for a in file.assumptions]
         if safe

@@ -32,7 +32,7 @@ from liquid.logic.terms import (
 )
 from liquid.solve.evidence.abduction import abduce
 from liquid.solve.evidence.inquiry import Inquiry, at_head
-from liquid.solve.solver import AFFINE, Solver
+from liquid.solve.solver import Solver, Strategy
 
 MAX_ROUNDS = 4
 MAX_PLAIN_BOUND = 9
@@ -92,7 +92,7 @@ class Search:
 
     def _try(self, facts: Sequence[Term], goals: Sequence[Goal]) -> tuple[Inquiry, list[Goal]]:
         solver = self._solver(facts)
-        failures = solver.escalate(solver.first_strategy(goals), [AFFINE])
+        failures = solver.escalate(solver.first_strategy(goals), [Strategy.AFFINE])
         self._trials, self._effort = self._trials + 1, self._effort + solver.effort
         return Inquiry(solver), [each.goal for each in failures]
 

@@ -10,6 +10,7 @@ from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.logic.origins import Cursor, Origin
 from liquid.logic.terms import TRUE, Term, Var, Variables, conjoin
+from liquid.report import Kind
 
 
 class Context:
@@ -151,7 +152,7 @@ class KApp(Term):
 class Check(Record):
     """A place where a run could fail."""
 
-    kind: str
+    kind: Kind
     span: Span
     operation: str = ""  # the library function, the value with a `val`, or "false" for an assert
     unchecked: bool = False

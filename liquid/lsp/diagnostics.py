@@ -8,13 +8,13 @@ from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Severity
 
 from liquid.render.text import describe
-from liquid.report import CheckResult, FileReport, Location, kind_of, status_of
+from liquid.report import CheckResult, FileReport, Location, Status, WaivedBy, kind_of, status_of
 
 _SEVERITIES = {
-    "refuted": Severity.Error,
-    "unproved": Severity.Warning,
-    "unsupported": Severity.Warning,
-    "assumed": Severity.Hint,
+    Status.REFUTED: Severity.Error,
+    Status.UNPROVED: Severity.Warning,
+    Status.UNSUPPORTED: Severity.Warning,
+    Status.ASSUMED: Severity.Hint,
 }
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 _Related = list[tuple[Location, str]]
@@ -49,16 +49,15 @@ def fault(message: str) -> types.Diagnostic:
 def _findings(report: FileReport) -> Iterator[tuple[Location, str, Severity, str, _Related]]:
     """A comment hides a finding, and the baseline makes a hint of it."""
     yield from ((each.location, each.text, Severity.Error, "error", []) for each in report.errors)
-    assumed = [check for check in report.checks if check.status == "assumed"]
+    assumed = [check for check in report.checks if check.status is Status.ASSUMED]
     for each in (*report.findings, *assumed):
-        status = status_of(each)
-        severity, text = _SEVERITIES[status], describe(each)
-        if each.waiver and each.waiver.by == "comment":
+        severity, status = _SEVERITIES[status_of(each)], str(status_of(each))
+        if each.waiver and each.waiver.by is WaivedBy.COMMENT:
             continue
         if each.waiver:
             severity, status = Severity.Hint, f"{status}, in the baseline"
         related = _related(each) if isinstance(each, CheckResult) else []
-        yield each.location, f"{status}: {text}", severity, kind_of(each), related
+        yield each.location, f"{status}: {describe(each)}", severity, kind_of(each), related
     for warning in report.warnings:
         yield warning.location, warning.text, Severity.Information, "warning", []
 

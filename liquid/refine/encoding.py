@@ -8,6 +8,7 @@ from typing import Any
 from liquid.base.record import Record, replaced
 from liquid.core.tree import Apply, Expr, Step
 from liquid.logic.horn import Check
+from liquid.report import Kind
 from liquid.typed.tree import Binder
 
 BITS = 63
@@ -52,7 +53,7 @@ class Encoding(Record):
 
     @property
     def doubts_specs(self) -> bool:
-        return any(check.kind == "spec" for check in self.doubted)
+        return any(check.kind is Kind.SPEC for check in self.doubted)
 
     def but(self, **changes: Any) -> Encoding:
         return replaced(self, **changes)

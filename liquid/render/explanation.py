@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from liquid.render.text import PRINTABLE, Text, describe, title
-from liquid.report import CheckResult
+from liquid.report import CheckResult, Status
 
-_STYLES = {"proved": "green", "handled": "green", "assumed": "yellow"}
+_STYLES = {Status.PROVED: "green", Status.HANDLED: "green", Status.ASSUMED: "yellow"}
 
 
 class Explanation(Text):

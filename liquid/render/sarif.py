@@ -19,6 +19,7 @@ from liquid.report import (
     Location,
     Message,
     Report,
+    Status,
     Waiver,
     kind_of,
     status_of,
@@ -75,7 +76,7 @@ class _Run:
         result: Json = {
             "ruleId": kind_of(finding),
             "ruleIndex": list(KINDS).index(kind_of(finding)),
-            "level": "error" if status_of(finding) == "refuted" else "warning",
+            "level": "error" if status_of(finding) is Status.REFUTED else "warning",
             "message": _text(f"{title(finding)}: {describe(finding)}"),
             "locations": [self._location(finding.location)],
             "partialFingerprints": {"liquidSite/v1": fingerprint},

@@ -5,16 +5,30 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from liquid.report import CheckResult, FileReport, Location, Message, Statistics
+from liquid.report import (
+    CheckResult,
+    FileReport,
+    Location,
+    Message,
+    Statistics,
+    Status,
+    Verdict,
+    WaivedBy,
+)
 from liquid.syntax.tokens import value_name
 
 MAX_WARNINGS = 10
 MAX_NAMES = 10
 WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
 WIDEST_ALSO = 40  # characters of a finding that is folded into another
-WAIVED = {"comment": "suppressed", "baseline": "in the baseline"}
+WAIVED = {WaivedBy.COMMENT: "suppressed", WaivedBy.BASELINE: "in the baseline"}
 _STYLES = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "magenta": "1;35"}
-_VERDICT_STYLES = {"safe": "green", "unknown": "yellow", "unsafe": "red", "error": "red"}
+_VERDICT_STYLES = {
+    Verdict.SAFE: "green",
+    Verdict.UNKNOWN: "yellow",
+    Verdict.UNSAFE: "red",
+    Verdict.ERROR: "red",
+}
 # Control characters in a file must not reach the terminal.
 PRINTABLE = {code: "?" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
 
@@ -79,12 +93,12 @@ class Text:
         if file.errors:
             yield f"{file.path}: {verdict}"
             return
-        safe = file.verdict == "safe"
+        safe = file.verdict is Verdict.SAFE
         trusts = f", assuming {file.assumptions[0]}" if safe and file.assumptions else ""
         yield f"{file.path}: {verdict}{trusts} ({tally(file)})"
         if not file.complete and not file.checks:  # it may not even have been parsed
             return
-        if len(file.tried) > 1 and any(check.status == "unproved" for check in file.checks):
+        if len(file.tried) > 1 and any(check.status is Status.UNPROVED for check in file.checks):
             yield f"  tried: {', '.join(file.tried)}"
         for assumption in file.assumptions[safe:]:
             yield f"  {'also ' if safe else ''}assuming {assumption}"
@@ -159,11 +173,17 @@ def _also(check: CheckResult) -> str:
 def tally(*files: FileReport) -> str:
     statuses = Counter(check.status for file in files for check in file.checks)
     total = statuses.total()
-    statuses["unsupported"] = sum(len(file.unsupported) for file in files)
+    statuses[Status.UNSUPPORTED] = sum(len(file.unsupported) for file in files)
     parts = [f"{total} check{'' if total == 1 else 's'}"]
     parts += [
         f"{statuses[each]} {each}"
-        for each in ("refuted", "unproved", "assumed", "handled", "unsupported")
+        for each in (
+            Status.REFUTED,
+            Status.UNPROVED,
+            Status.ASSUMED,
+            Status.HANDLED,
+            Status.UNSUPPORTED,
+        )
         if statuses[each]
     ]
     waivers = Counter(each.waiver.by for file in files for each in file.findings if each.waiver)

@@ -13,7 +13,7 @@ from functools import partial
 from itertools import groupby
 
 from liquid.base.graphs import components
-from liquid.base.record import Record
+from liquid.base.record import Record, Tag
 from liquid.logic.horn import Check, Context, Goal, KVar, Subject, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin
@@ -32,13 +32,19 @@ MAX_SPACER_RUNS = 3
 VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 5_000_000
 MAX_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
 
-QUALIFIERS = "qualifiers"
-AFFINE = "affine relations"
-SPACER = "Spacer's lemmas"
-SPLITS = "case splits"
-SUMS = "sums of three"
-PRODUCTS = "products"
-STRATEGIES = (QUALIFIERS, AFFINE, SUMS, SPACER, SPLITS, PRODUCTS)
+
+class Strategy(Tag):
+    """A source of candidates. They are tried in this order."""
+
+    QUALIFIERS = "qualifiers"
+    AFFINE = "affine relations"
+    SUMS = "sums of three"
+    SPACER = "Spacer's lemmas"
+    SPLITS = "case splits"
+    PRODUCTS = "products"
+
+
+STRATEGIES = tuple(Strategy)
 CHEAP_STRATEGIES = STRATEGIES[:2]
 
 
@@ -50,7 +56,7 @@ class Failure(Record):
 class Proof(Record):
     """A solution, and the goals that it was the first to prove."""
 
-    strategy: str
+    strategy: Strategy
     fixpoint: Fixpoint
     goals: list[Goal]
 
@@ -75,7 +81,7 @@ class Solver:
         self.smt = Smt(system.variables, last_resort)
         self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple)
         self.proofs: list[Proof] = []
-        self.tried: dict[str, bool] = {}  # whether each rung finished within its budget
+        self.tried: dict[Tag, bool] = {}  # whether each rung finished within its budget
         self._first_work = 0
         self._tried_on: set[tuple[str, Goal]] = set()
         self._unmetered = VARIABLE_WORK * len(system.variables.all)
@@ -104,7 +110,7 @@ class Solver:
 
     def first_strategy(self, goals: Sequence[Goal]) -> list[Failure]:
         failures = self._attempt(
-            QUALIFIERS, self.fixpoint, [g for g in goals if g.claim is not TRUE]
+            Strategy.QUALIFIERS, self.fixpoint, [g for g in goals if g.claim is not TRUE]
         )
         if failures and not self._first_work:
             self._first_work = self.smt.work()
@@ -127,7 +133,7 @@ class Solver:
         return set(goals).difference(rest)
 
     def escalate(
-        self, failures: list[Failure], strategies: Collection[str] = STRATEGIES
+        self, failures: list[Failure], strategies: Collection[Strategy] = STRATEGIES
     ) -> list[Failure]:
         """Try the higher rungs. A failure keeps the verdict of the first, which explains it."""
         higher = [strategy for strategy in STRATEGIES[1:] if strategy in strategies]
@@ -189,22 +195,24 @@ class Solver:
                 kept = rest
         return kept
 
-    def _initial(self, strategy: str, goals: list[Goal]) -> Callable[[KVar], Assignment] | None:
-        if strategy == SUMS:
+    def _initial(
+        self, strategy: Strategy, goals: list[Goal]
+    ) -> Callable[[KVar], Assignment] | None:
+        if strategy is Strategy.SUMS:
             return self.strategies.exhaustive
         if not self._discover:
             return None
-        if strategy != SPACER:
+        if strategy is not Strategy.SPACER:
             return {
-                AFFINE: self.strategies.affine,
-                SPLITS: self.strategies.split,
-                PRODUCTS: self.strategies.products,
+                Strategy.AFFINE: self.strategies.affine,
+                Strategy.SPLITS: self.strategies.split,
+                Strategy.PRODUCTS: self.strategies.products,
             }[strategy]
         self.tried.setdefault(strategy, True)
         lemmas = self._lemmas(goals)
         return (lambda k: assignment_of(k, self._known(k) + lemmas[k])) if lemmas else None
 
-    def _guarded(self, strategy: str, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
+    def _guarded(self, strategy: Strategy, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
         """An attempt within a rung's budget, which leaves Z3's stack empty for the next."""
         if fixpoint is self.fixpoint or not goals:
             return self._attempt(strategy, fixpoint, goals)
@@ -257,10 +265,12 @@ class Solver:
         groups = map(set, components([node for node in nodes if node in links], links.__getitem__))
         return [[goal for goal in goals if goal in group] for group in groups]
 
-    def _attempt(self, strategy: str, fixpoint: Fixpoint, goals: Sequence[Goal]) -> list[Failure]:
+    def _attempt(
+        self, strategy: Strategy, fixpoint: Fixpoint, goals: Sequence[Goal]
+    ) -> list[Failure]:
         self.tried.setdefault(strategy, True)
         fixpoint.solve([goal.context for goal in goals])
-        if strategy == AFFINE:
+        if strategy is Strategy.AFFINE:
             self._affine.update({each: fixpoint.solved(each) for each in fixpoint.solution})
         far = [goal for goal in goals if goal.context.depth >= SHORTEST]
         answers = _answers(fixpoint, far, Windows().of)

@@ -6,12 +6,13 @@ import os
 from functools import cache
 
 from liquid.base.files import listing, module_name
+from liquid.report import Kind
 
 FOLDER = os.path.join(os.path.dirname(__file__), "library")
 
 
 # The attributes by which a signature names the kind of its check.
-LIBRARY_KINDS = ("index", "range", "size", "divisor", "argument")
+LIBRARY_KINDS = (Kind.INDEX, Kind.RANGE, Kind.SIZE, Kind.DIVISOR, Kind.ARGUMENT)
 
 
 def is_built_in(primitive: str | None) -> bool:

@@ -15,13 +15,13 @@ from liquid.driver.program import Pipeline
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file
 from liquid.driver.schedule import analyse
-from liquid.driver.strategy import STRUCTURE
+from liquid.driver.strategy import Enrichment
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.options import Options
 from liquid.refine.encoding import Encoding
 from liquid.refine.types import exactly, kvars_within
-from liquid.report import FileReport, Message
+from liquid.report import FAILING, FileReport, Message, Verdict
 from liquid.solve.evidence.minimize import minimize
 from liquid.syntax import tree
 from liquid.syntax.annotation_lexer import tokenize as tokenize_annotation
@@ -43,7 +43,7 @@ class Size(Record):
 
 class Overhead(Record):
     path: str
-    verdict: str
+    verdict: Verdict
     code: Size = Size()
     checks: int = 0
     proved: int = 0
@@ -66,13 +66,15 @@ def measure_each(paths: Iterable[str], options: Options) -> Iterator[Overhead]:
 
 
 def _rejected(unit: Unit) -> Overhead:
-    return Overhead(unit.path, "error", errors=rejected(unit).errors)
+    return Overhead(unit.path, Verdict.ERROR, errors=rejected(unit).errors)
 
 
 def _measure_group(pipeline: Pipeline) -> list[Overhead]:
     reports = analyse(pipeline)
     seconds = sum(pipeline.seconds.values()) / len(reports)
-    relational = any(STRUCTURE in each.statistics.strategies for each in reports if each.statistics)
+    relational = any(
+        Enrichment.STRUCTURE in each.statistics.strategies for each in reports if each.statistics
+    )
     saved = _saved(pipeline, relational)
     return [
         _row(unit, pipeline.entries[unit].values(), report, tuple(saved[unit]), seconds)
@@ -94,7 +96,7 @@ def _row(
         report.verdict,
         _size(unit.given.program, tokenize(unit.given.program)[0]),
         len(report.checks),
-        sum(check.status not in ("unproved", "refuted") for check in report.checks),
+        sum(check.status not in FAILING for check in report.checks),
         _annotation_size(written),
         _annotation_size(properties),
         _annotation_size(written - properties),
@@ -132,10 +134,9 @@ def _annotation_size(annotations: Iterable[tree.Annotation]) -> Size:
 
 
 def total(rows: Sequence[Overhead]) -> Overhead:
-    verdicts = {row.verdict for row in rows}
     return Overhead(
         "total",
-        next((each for each in ("error", "unsafe", "unknown") if each in verdicts), "safe"),
+        max([row.verdict for row in rows], key=list(Verdict).index, default=Verdict.SAFE),
         sum([row.code for row in rows], Size()),
         sum(row.checks for row in rows),
         sum(row.proved for row in rows),

@@ -13,7 +13,16 @@ from liquid.base.diagnostics import InputError
 from liquid.base.files import LARGEST_FILE, file_error, reread
 from liquid.base.record import Record, replaced
 from liquid.base.source import Source, Span
-from liquid.report import FAILING, FileReport, Location, Message, Waiver, status_of
+from liquid.report import (
+    FAILING,
+    FileReport,
+    Location,
+    Message,
+    Status,
+    WaivedBy,
+    Waiver,
+    status_of,
+)
 from liquid.triage.sites import Key, Site, sites
 
 FORMAT, VERSION = "liquid-baseline", 1
@@ -70,7 +79,7 @@ class Baseline:
             if each in findings and not each.waiver:
                 old = alike[site.key]
                 if _covered(site, status_of(each), old):
-                    each = replaced(each, waiver=Waiver("baseline"))
+                    each = replaced(each, waiver=Waiver(WaivedBy.BASELINE))
                 if site.occurrence in old:
                     unused.pop(old[site.occurrence], None)
             marked.append(each)
@@ -90,7 +99,7 @@ class Baseline:
 
     def update(self, files: Sequence[FileReport]) -> bytes:
         """Replaces the entries of these files, keeps those of others, and gives its new text."""
-        kept = {
+        kept: dict[str, Sequence[tuple[str, Site]]] = {
             name: [(entry.status, entry.site) for entry in entries]
             for name, entries in self._entries.items()
             if self._exists(name)
@@ -137,21 +146,21 @@ class Baseline:
         return os.path.exists(os.path.join(self._folder, name))
 
 
-def _covered(site: Site, status: str, old: dict[int, Entry]) -> bool:
+def _covered(site: Site, status: Status, old: dict[int, Entry]) -> bool:
     """Whether the finding is an old one, whichever of its look-alikes have been removed.
 
     If look-alikes have been added, there is no telling which is new, and none is covered. Nor does
     an entry that was only unproved cover a refutation.
     """
     removed = min([entry.site.of for entry in old.values()], default=0) - site.of
-    accepted = FAILING if status == "unproved" else (status,)
+    accepted = FAILING if status is Status.UNPROVED else (status,)
     return removed >= 0 and all(
         occurrence in old and old[occurrence].status in accepted
         for occurrence in range(site.occurrence, site.occurrence + removed + 1)
     )
 
 
-def _open_findings(file: FileReport) -> Iterator[tuple[str, Site]]:
+def _open_findings(file: FileReport) -> Iterator[tuple[Status, Site]]:
     if findings := {each for each in file.findings if not each.waiver}:
         named = sites(file, reread(file.path))
         for each, site in zip(file.items, named, strict=True):

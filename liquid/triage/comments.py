@@ -11,7 +11,17 @@ from typing import TypeVar
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record, replaced
 from liquid.base.source import Source, Span, readable
-from liquid.report import KINDS, MARK, CheckResult, FileReport, Location, Message, Waiver, kind_of
+from liquid.report import (
+    KINDS,
+    MARK,
+    CheckResult,
+    FileReport,
+    Location,
+    Message,
+    WaivedBy,
+    Waiver,
+    kind_of,
+)
 from liquid.syntax.lexer import tokenize
 from liquid.syntax.tokens import Token
 
@@ -40,7 +50,7 @@ def suppress(file: FileReport, source: Source) -> FileReport:
             if complaint := _complaint(kinds, reason):
                 errors.append(Message(complaint, at))
                 continue
-            one = Suppression(_target(comment, tokens), kinds, Waiver("comment", reason, at))
+            one = Suppression(_target(comment, tokens), kinds, Waiver(WaivedBy.COMMENT, reason, at))
             by_line[one.line].append(one)
             what = f"{' or '.join(kinds)} finding".lstrip()
             text = f"this comment suppresses nothing: line {one.line} has no {what} left for it"

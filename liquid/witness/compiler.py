@@ -14,6 +14,7 @@ from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.logic import terms
 from liquid.logic.horn import Check
+from liquid.report import Kind
 from liquid.typed import types
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import Arrow, Con, Constructor, representation, resolve
@@ -197,7 +198,9 @@ class Compiler:
                 return control.assertion(m, holds, check, fail)
             case core.Fail(check, _, case):
                 missing = "no arm matches" + (f" `{case}`" if case.strip("_") else " the value")
-                return self._failing(check, missing if check.kind == "match" else "it is reached")
+                return self._failing(
+                    check, missing if check.kind is Kind.MATCH else "it is reached"
+                )
         assert isinstance(node, core.Unchecked)
         return self._unchecked(node)
 
@@ -332,7 +335,7 @@ class Compiler:
     def _monitored(self, binder: Binder, value: Code, use: Check | None) -> Code:
         declared = binder.declared
         assert declared
-        own = Check("spec", binder.span, binder.name, required_by=declared.span)
+        own = Check(Kind.SPEC, binder.span, binder.name, required_by=declared.span)
         own = self._specs.setdefault(binder.span, own)
         self.checks.append(own)
         free = [(n, self._scope.find(b)) for n, b in declared.free.items() if self._scope.sees(b)]
@@ -451,7 +454,7 @@ class Compiler:
 
     def _failing(self, check: Check, message: str) -> Code:
         self.checks.append(check)
-        name = "Match_failure" if check.kind == "match" else "Assert_failure"
+        name = "Match_failure" if check.kind is Kind.MATCH else "Assert_failure"
         return lambda _: self._m.fail(check, message, name, *_PLACE)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from liquid.base.source import Span, readable
 from liquid.logic.horn import Check
+from liquid.report import Kind
 from liquid.typed.tree import Binder
 from liquid.witness.interpreter import Outcome
 from liquid.witness.notation import integer_text, show
@@ -83,10 +84,10 @@ def _calls(stack: Sequence[Activation]) -> tuple[tuple[str, Span], ...]:
 def _values(failure: Failure) -> tuple[tuple[str, str], ...]:
     """The variables that the failing expression mentions."""
     span = failure.check.span
-    if not failure.stack or (failure.check.kind == "spec" and not failure.check.arguments):
+    if not failure.stack or (failure.check.kind is Kind.SPEC and not failure.check.arguments):
         return ()
     innermost, text = failure.stack[-1], span.text
-    if failure.check.kind == "match":
+    if failure.check.kind is Kind.MATCH:
         text = re.split(r"\bwith\b|\|", text)[0]
     visible: dict[str, tuple[Binder, Value]] = {}
     for binder, slot in sorted(innermost.layout.slots.items(), key=lambda item: item[0].span.start):

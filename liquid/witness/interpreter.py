@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.logic.horn import Check
+from liquid.report import Kind
 from liquid.typed.tree import Binder
 from liquid.witness.choices import Choices
 from liquid.witness.claims import NOT_ADMITTED
@@ -71,7 +72,7 @@ class Interpreter:
         sources = {each.span.source for each in program.definitions if each.span}
         sources.update([file.source for file in files])
         self.machine.odd_layouts = any("unboxed" in source.text for source in sources)
-        specs = {check.span: check for check in checks if check.kind == "spec"}
+        specs = {check.span: check for check in checks if check.kind is Kind.SPEC}
         compiler = Compiler(program, self.machine, specs)
         self._statements = []
         self.checks: dict[core.Definition, list[Check]] = {}

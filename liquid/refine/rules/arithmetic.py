@@ -31,6 +31,7 @@ from liquid.logic.terms import (
 from liquid.refine.encoding import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Encoding, Operation
 from liquid.refine.rules.growth import MAX_ELEMENTS, Growth, within
 from liquid.refine.rules.totals import bounded_sums
+from liquid.report import Kind
 from liquid.typed.tree import External
 
 WIDEST_MODULUS = 2**24  # Z3 is slow to divide by more
@@ -96,7 +97,7 @@ class Arithmetic:
             return context, exact
         if (value := constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
-        fits = Goal(context, _fits(exact), Check("overflow", at.span))
+        fits = Goal(context, _fits(exact), Check(Kind.OVERFLOW, at.span))
         if at not in self._encoding.wrapping:
             self.overflows[fits] = at
             return context, exact

@@ -21,6 +21,7 @@ from liquid.refine.rules.calls import Overloaded, ordered_at
 from liquid.refine.rules.control import Control
 from liquid.refine.state import Catcher, Known, Outcome, Setting, State
 from liquid.refine.types import Data, Function, Refined, Scalar, Tuple, Value, label
+from liquid.report import Kind
 from liquid.typed.tree import Binder, Declared, SpecArrow
 from liquid.typed.types import Type, TypeVar, substitute
 
@@ -230,7 +231,7 @@ class Bindings(Control):
         """T-Val: the inferred type is a subtype of the declared one, and users get both."""
         type = self.declared_type(binder, declared)
         self.declared_types.append(type)
-        check = Check("spec", binder.span, binder.name, required_by=declared.span)
+        check = Check(Kind.SPEC, binder.span, binder.name, required_by=declared.span)
         check = self.specs.setdefault(binder, check)
         with self.at(Rule.VAL, declared.span, binder.name):
             self.subtyping.check(state.context, value, type, check)

@@ -8,15 +8,15 @@ from liquid.base.source import Source
 from liquid.render.html.listing import listing
 from liquid.render.html.page import asset, badge, escape, page, table
 from liquid.render.text import WAIVED, describe, listed, tally, title
-from liquid.report import FileReport, Location, Report, status_of
+from liquid.report import FileReport, Location, Report, Status, status_of
 from liquid.syntax.tokens import value_name
 
 _LEGEND = {
-    "proved": "cannot fail",
-    "assumed": "if an assumption holds",
-    "handled": "is caught",
-    "unproved": "not decided",
-    "refuted": "a run fails",
+    Status.PROVED: "cannot fail",
+    Status.ASSUMED: "if an assumption holds",
+    Status.HANDLED: "is caught",
+    Status.UNPROVED: "not decided",
+    Status.REFUTED: "a run fails",
 }
 
 

@@ -10,17 +10,17 @@ from liquid.base.record import Record
 from liquid.base.source import Source, readable
 from liquid.render.html.page import SIGNS, escape
 from liquid.render.text import WAIVED, describe, title
-from liquid.report import FileReport, Location, status_of
+from liquid.report import FileReport, Location, Status, Verdict, status_of
 
 # Where marks overlap, the first of these shows.
-_GRAVITY = ("error", "refuted", "unproved", "unsupported", "assumed", "handled", "proved")
+_GRAVITY = (Verdict.ERROR, *reversed(Status))
 
 
 class Mark(Record):
     """On the first line of its place."""
 
     at: Location
-    status: str  # empty for a type
+    status: Status | Verdict | None  # None for a type
     tip: str
 
 
@@ -42,13 +42,13 @@ def listing(name: str, file: FileReport, source: Source) -> str:
 
 
 def _marks(file: FileReport) -> Iterator[Mark]:
-    yield from (Mark(each.location, "error", each.text) for each in file.errors)
+    yield from (Mark(each.location, Verdict.ERROR, each.text) for each in file.errors)
     for each in file.items:
         tip = ": ".join(filter(None, [title(each), describe(each)]))
         if waiver := each.waiver:
             tip += f"\n  {': '.join(filter(None, [WAIVED[waiver.by], waiver.reason]))}"
         yield Mark(each.location, status_of(each), tip)
-    yield from (Mark(each.location, "", each.text) for each in file.hovers)
+    yield from (Mark(each.location, None, each.text) for each in file.hovers)
 
 
 def _line(text: str, marks: Sequence[Mark]) -> Iterator[str]:
@@ -61,7 +61,7 @@ def _line(text: str, marks: Sequence[Mark]) -> Iterator[str]:
         typed = [m for m in over if not m.status][:1]
         for mark in checks:
             if mark.at.column == start:
-                sign = f'data-sign="{SIGNS[mark.status]}" data-tip="{escape(mark.tip)}"'
+                sign = f'data-sign="{SIGNS[str(mark.status)]}" data-tip="{escape(mark.tip)}"'
                 yield f'<span class="sign {mark.status}" role="img" {sign} '
                 yield f'aria-label="{mark.status}"></span>'
         piece = escape(readable(text[start:end]))

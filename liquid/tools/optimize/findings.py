@@ -15,6 +15,7 @@ from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.logic.horn import Check
 from liquid.refine.encoding import Encoding
+from liquid.report import Kind
 
 Extent = tuple[str, int, int]  # a span, in a form that can pass between processes
 
@@ -34,7 +35,7 @@ class RemovalPipeline(Pipeline):
 
     def wants(self, check: Check) -> bool:
         """The others stay whether or not they are proved, and stop any run that fails them."""
-        stays = check.kind in ("assert", "match", "size") or check in self.hopeless
+        stays = check.kind in (Kind.ASSERT, Kind.MATCH, Kind.SIZE) or check in self.hopeless
         return check.unchecked or not stays
 
 

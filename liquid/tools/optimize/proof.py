@@ -18,6 +18,7 @@ from liquid.driver.program import Pipeline
 from liquid.driver.units import Unit
 from liquid.logic.horn import Check
 from liquid.options import Options
+from liquid.report import Kind
 from liquid.syntax import tree
 from liquid.tools.optimize import loading
 from liquid.tools.optimize.findings import Extent, Findings, Memory, RemovalPipeline, extent_of
@@ -98,7 +99,9 @@ def _settled(
             )
             dropped += unsound
             continue
-        misread = [each for each in proof.found.failed if each.kind == "match" and each.unchecked]
+        misread = [
+            each for each in proof.found.failed if each.kind is Kind.MATCH and each.unchecked
+        ]
         if misread:  # what it reads need not be a value of its type
             why = f"the match in line {min(line_of(each.span) for each in misread)} is not proved"
             return {place_of(each): why for each, _ in proof.uses}
