@@ -26,7 +26,8 @@ from benchmarks import editing, workloads
 from benchmarks.textbook import Textbook, living
 from benchmarks.timing import Clock
 from liquid.driver import inputs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
+from liquid.driver.units import Unit
 from liquid.options import Options
 from liquid.refine.encoding import Encoding
 from liquid.solve.fixpoint import Fixpoint
@@ -91,8 +92,8 @@ class Benchmark:
         for folder in self._folders:
             seconds, queries = [0.0, 0.0], [0, 0]
             for path in inputs.programs([folder]):
-                pipeline = Pipeline(inputs.load(path, options), options)
-                solver = pipeline.problem(Encoding(ideal=True)).solver()
+                program = Program([Unit.alone(inputs.load(path, options))], options)
+                solver = program.whole().problem(Encoding(ideal=True)).solver()
                 system = solver.system
                 assignment = {kvar: solver.strategies.simple(kvar) for kvar in system.kvars}
                 plain = Textbook(system, lambda kvar, known=assignment: living(known[kvar]))

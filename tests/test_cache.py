@@ -32,9 +32,9 @@ def check(capsys, monkeypatch):
     """Writes files, and gives the exit status, the output, and the slices that were worked on."""
     worked, decide = [], schedule.decide
 
-    def noting(part):
+    def noting(part, *more):
         worked.append(" ".join(b.name for each in part.core.definitions for b in each.uses if b))
-        return decide(part)
+        return decide(part, *more)
 
     monkeypatch.setattr(schedule, "decide", noting)
 

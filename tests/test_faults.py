@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from liquid import cli
-from liquid.driver import program as pipeline
+from liquid.driver import program as driver_program
 from liquid.driver import schedule, sharing, slices, units
 from liquid.ml import program
 
@@ -21,10 +21,10 @@ FILES = {
 PASSES = {
     "parse": (units, "parse_program", lambda source, *_: "faulty" in source.path),
     "infer": (program.Project, "add_file", lambda _, file, *more: "doomed =" in text_of(file)),
-    "normalize": (pipeline, "normalize", lambda whole, *_: "doomed" in repr(whole.items)),
+    "normalize": (driver_program, "normalize", lambda whole, *_: "doomed" in repr(whole.items)),
     "slice": (slices, "Slicer", lambda core, *_: is_doomed(core)),
-    "generate": (pipeline, "generate", lambda core, *_: is_doomed(core)),
-    "decide": (schedule, "decide", lambda part: is_doomed(part.core)),
+    "generate": (driver_program, "generate", lambda core, *_: is_doomed(core)),
+    "decide": (schedule, "decide", lambda part, *_: is_doomed(part.core)),
 }
 
 

@@ -5,7 +5,8 @@ import pytest
 import liquid
 from liquid import cli
 from liquid.driver import inputs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
+from liquid.driver.units import Unit
 from liquid.options import Options
 
 HELPERS = """
@@ -28,7 +29,9 @@ def program(code):
 def is_excused(code):
     """Of the one access."""
     given = inputs.load("a.ml", Options(), {"a.ml": program(code)})
-    (access,) = [each for each in Pipeline(given, Options()).core.checks if each.kind == "index"]
+    (access,) = [
+        each for each in Program([Unit.alone(given)], Options()).core.checks if each.kind == "index"
+    ]
     return access.handled
 
 

@@ -78,8 +78,8 @@ def test_reports_come_in_the_order_given_and_groups_are_checked_on_demand(check)
     assert list(check(files, list(files))) == list(files)
     groups = []
 
-    def work(pipeline):
-        groups.append([unit.path for unit in pipeline.units])
+    def work(program):
+        groups.append([unit.path for unit in program.units])
         return groups[-1]
 
     project = Project(list(files), analysis.Options())

@@ -102,9 +102,9 @@ def test_an_unchanged_slice_is_verified_once_for_each_text(cut, monkeypatch):
     cut()
     verify, seen = findings._verify, []
 
-    def noting(part, accesses):
+    def noting(part, *more):
         seen.extend(each.name for each in part.core.functions)
-        return verify(part, accesses)
+        return verify(part, *more)
 
     monkeypatch.setattr(findings, "_verify", noting)
     optimized(APART + "let risky s i = String.unsafe_get s i\n", "--jobs", "1")

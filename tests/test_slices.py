@@ -32,7 +32,7 @@ def decided(monkeypatch):
     """The names in each slice that this process works on."""
     found, decide = [], schedule.decide
     monkeypatch.setattr(
-        schedule, "decide", lambda part: found.append(names_in(part)) or decide(part)
+        schedule, "decide", lambda part, *more: found.append(names_in(part)) or decide(part, *more)
     )
     return found
 
@@ -175,10 +175,10 @@ def test_the_output_is_the_same_for_any_number_of_jobs(output, decided):
 def test_the_work_of_a_killed_worker_is_taken_over(output, monkeypatch):
     expected, parent, decide = output(1), os.getpid(), schedule.decide
 
-    def dying(part):
+    def dying(part, *more):
         if os.getpid() != parent and "f2" in names_in(part):
             os.kill(os.getpid(), signal.SIGKILL)
-        return decide(part)
+        return decide(part, *more)
 
     monkeypatch.setattr(schedule, "decide", dying)
     assert output(2) == expected

@@ -8,7 +8,8 @@ import pytest
 from benchmarks.textbook import Textbook, living
 from liquid.base.source import Source, Span
 from liquid.driver import inputs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
+from liquid.driver.units import Unit
 from liquid.logic import terms
 from liquid.logic.horn import (
     Check,
@@ -112,8 +113,8 @@ def test_both_solvers_agree_on_random_systems_in_any_order(seed):
 @pytest.mark.parametrize("name", ["dotprod", "bcopy", "bsearch", "isort", "queens"])
 def test_both_solvers_agree_on_programs(name):
     options = Options(discover=False, ideal=True)
-    pipeline = Pipeline(inputs.load(str(BENCHMARKS / f"{name}.ml"), options), options)
-    problem = pipeline.problem(Encoding(ideal=True))
+    program = Program([Unit.alone(inputs.load(str(BENCHMARKS / f"{name}.ml"), options))], options)
+    problem = program.whole().problem(Encoding(ideal=True))
     system = problem.constraints.system
     solver, textbook = assert_same_solution(
         system, lambda: problem.solver(keep=lambda _: True), random.Random(name)

@@ -9,7 +9,8 @@ import pytest
 
 import liquid
 from liquid.driver import inputs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
+from liquid.driver.units import Unit
 from liquid.options import Options
 
 MODULES = "array list bytes string buffer char queue stack option result seq map set"
@@ -38,7 +39,7 @@ def line_of(module, check):
 @pytest.mark.parametrize("module", MODULES.split())
 def test_all_of_a_module_is_supported(module):
     """Errors are raised by the time that the constraints are made, so they are left unsolved."""
-    (unit,) = Pipeline(inputs.load(source(module), Options()), Options()).units
+    (unit,) = Program([Unit.alone(inputs.load(source(module), Options()))], Options()).units
     assert [each.message for each in unit.typed.unsupported] == []
 
 

@@ -13,7 +13,7 @@ from liquid import cli
 from liquid.base import clock
 from liquid.base.source import readable
 from liquid.driver import attempt, outcomes, schedule, sharing, slices, strategy, units
-from liquid.driver import program as pipeline
+from liquid.driver import program as driver_program
 from liquid.ml import program
 from liquid.typed.formats import conversions
 
@@ -50,7 +50,7 @@ def stall(monkeypatch, owner, name, when=lambda *_: True):
         return step(*args, **more)
 
     monkeypatch.setattr(time, "monotonic", lambda: real() + skipped[0])
-    monkeypatch.setattr(pipeline, "LONGEST_GRACE", LIMIT)
+    monkeypatch.setattr(driver_program, "LONGEST_GRACE", LIMIT)
     monkeypatch.setattr(owner, name, endless)
 
 
@@ -59,9 +59,9 @@ def stall(monkeypatch, owner, name, when=lambda *_: True):
     [
         (units, "parse_program"),
         (program.Project, "add_file"),
-        (pipeline, "normalize"),
+        (driver_program, "normalize"),
         (slices, "Slicer"),
-        (pipeline, "generate"),
+        (driver_program, "generate"),
         (strategy, "Overflow"),
     ],
 )
@@ -106,7 +106,7 @@ def test_the_time_may_run_out_between_two_steps(name, monkeypatch):
         return result
 
     monkeypatch.setattr(time, "monotonic", lambda: real() + skipped[0])
-    monkeypatch.setattr(pipeline, "LONGEST_GRACE", LIMIT)
+    monkeypatch.setattr(driver_program, "LONGEST_GRACE", LIMIT)
     monkeypatch.setattr(strategy, name, slow)
     (file,) = liquid.check(text=MIXED, timeout=LIMIT).files
     assert file.checks[0].status == "proved" and not file.complete
@@ -124,7 +124,7 @@ def test_no_proof_is_kept_that_holds_for_want_of_a_call(owner, name, monkeypatch
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_all_files_share_the_limit(jobs, monkeypatch):
     monkeypatch.setattr(sharing, "LEAST_SHARED", 0)
-    stall(monkeypatch, pipeline, "generate", lambda core, *_: len(core.checks) > 1)
+    stall(monkeypatch, driver_program, "generate", lambda core, *_: len(core.checks) > 1)
     for name, text in {"a": FIRST, "b": MIXED, "c": MIXED, "d": FIRST}.items():
         Path(f"{name}.ml").write_text(text)
     files = liquid.check(".", timeout=LIMIT, jobs=jobs).files
@@ -132,7 +132,7 @@ def test_all_files_share_the_limit(jobs, monkeypatch):
 
 
 def test_without_a_timeout_each_program_has_its_own_limit(monkeypatch):
-    stall(monkeypatch, pipeline, "generate", lambda core, *_: len(core.checks) > 1)
+    stall(monkeypatch, driver_program, "generate", lambda core, *_: len(core.checks) > 1)
     Path("a.ml").write_text(MIXED)
     Path("b.ml").write_text(FIRST)
     slow, quick = liquid.check(".").files

@@ -6,7 +6,7 @@ import argparse
 
 from liquid.cli.flags import add_program_flags
 from liquid.cli.one_file import on_one_file
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Slice
 from liquid.logic.chc import horn_clauses
 from liquid.options import Options
 from liquid.refine.encoding import Encoding
@@ -24,13 +24,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-    def emit(pipeline: Pipeline) -> int:
+    def emit(slice: Slice) -> int:
         if args.format == "dot":
             from liquid.tools.graph import dot
 
-            print("\n".join(dot(pipeline)))
+            print("\n".join(dot(slice)))
             return 0
-        print(horn_clauses(pipeline.problem(Encoding(ideal=True)).constraints.system), end="")
+        print(horn_clauses(slice.problem(Encoding(ideal=True)).constraints.system), end="")
         return 0
 
     return on_one_file(args.path, options, emit)

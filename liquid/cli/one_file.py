@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from liquid.base.diagnostics import InputError
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program, Slice
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file, with_all_entries
 from liquid.driver.units import Unit
@@ -16,14 +16,14 @@ from liquid.render.text import Text
 from liquid.report import BAD_INPUT
 
 
-def on_one_file(path: str, options: Options, emit: Callable[[Pipeline], int]) -> int:
+def on_one_file(path: str, options: Options, emit: Callable[[Slice], int]) -> int:
     """Standard output is a file for some other tool, so errors go elsewhere."""
 
     @with_all_entries
-    def work(pipeline: Pipeline) -> list[int]:
-        for skipped in pipeline.units[0].typed.unsupported:  # the output would leave that out
+    def work(program: Program) -> list[int]:
+        for skipped in program.units[0].typed.unsupported:  # the output would leave that out
             raise InputError(skipped.message, skipped.span)
-        return [emit(pipeline)]
+        return [emit(program.whole())]
 
     def complain(unit: Unit) -> int:
         print(Text(False).errors(rejected(unit).errors), end="", file=sys.stderr)

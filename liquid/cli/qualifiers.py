@@ -6,7 +6,7 @@ import argparse
 
 from liquid.cli.flags import add_program_flags, add_qualifier_flags
 from liquid.cli.one_file import on_one_file
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Slice
 from liquid.options import Options
 from liquid.render.qualifiers import render
 from liquid.report import Verdict
@@ -21,8 +21,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-    def emit(pipeline: Pipeline) -> int:
-        suggestions = suggest(pipeline)
+    def emit(slice: Slice) -> int:
+        suggestions = suggest(slice)
         print(render(suggestions), end="")
         return (Verdict.UNKNOWN if suggestions.unproved else Verdict.SAFE).exit_status
 

@@ -7,7 +7,7 @@ import sys
 
 from liquid.base.clock import OutOfTime, until
 from liquid.driver import inputs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
 from liquid.driver.run import each_file, with_all_entries
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
@@ -20,9 +20,9 @@ def print_traces(args: argparse.Namespace, options: Options) -> None:
     """One for each program. Errors are left to the check, and any other format keeps its stream."""
 
     @with_all_entries
-    def work(pipeline: Pipeline) -> list[str]:
-        text = plain(trace(pipeline))
-        return [text] + [""] * (len(pipeline.units) - 1)
+    def work(program: Program) -> list[str]:
+        text = plain(trace(program.whole()))
+        return [text] + [""] * (len(program.units) - 1)
 
     def failed(unit: Unit) -> str:
         error = unit.error

@@ -9,9 +9,8 @@ from contextlib import suppress
 from liquid.base.clock import OutOfTime, until
 from liquid.describe.hovers import Hovers
 from liquid.describe.value_types import refinements, value_types
-from liquid.driver.overlaps import overlapping
-from liquid.driver.program import Pipeline
-from liquid.driver.slices import Slices
+from liquid.driver.program import Program, Slice
+from liquid.driver.slices import Slices, overlapping
 from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
 from liquid.report import Description, Hover, Outcome, ValueType
@@ -19,11 +18,11 @@ from liquid.solve.solver import STRATEGIES
 
 
 def describe(
-    part: Pipeline, outcomes: Sequence[Outcome], verification: Verification | None = None
+    slice: Slice, outcomes: Sequence[Outcome], verification: Verification | None = None
 ) -> Description:
-    """`part` must have every call that its functions get. `outcomes` are of the slices in it."""
+    """`slice` must have every call that its functions get. `outcomes` are of the slices in it."""
     types = hovers = None
-    with suppress(OutOfTime), until(part.deadline()):
+    with suppress(OutOfTime), until(slice.program.deadline()):
         strategies = {
             strategy
             for each in outcomes
@@ -32,28 +31,28 @@ def describe(
         }
         relational = any(each.relational for each in outcomes)
         checks = [check for each in outcomes for check in each.checks]
-        wanted = part.options.types
+        wanted = slice.options.types
         types = (
             refinements(
-                part, [each for each in STRATEGIES if each in strategies], relational, checks
+                slice, [each for each in STRATEGIES if each in strategies], relational, checks
             )
             if wanted
             else ()
         )
-        if part.options.hovers:
-            known = types if wanted and not part.core.vals else None  # a hover quotes no `val`
-            hovers = Hovers(part, verification or Verification(part), known).of_bindings()
+        if slice.options.hovers:
+            known = types if wanted and not slice.core.vals else None  # a hover quotes no `val`
+            hovers = Hovers(slice, verification or Verification(slice), known).of_bindings()
         else:
             hovers = ()
     return Description(types, hovers)
 
 
 def gather(
-    whole: Pipeline, slices: Sequence[tuple[Pipeline, Outcome]]
+    program: Program, slices: Sequence[tuple[Slice, Outcome]]
 ) -> tuple[dict[Unit, tuple[ValueType, ...]], dict[Unit, tuple[Hover, ...]]]:
     """If the time ran out only on hovers, there are none: the verdict does not need them."""
     found = [outcome.description for _, outcome in slices]
-    found += _of_overlapping(whole, dict(slices))
+    found += _of_overlapping(program, dict(slices))
     if any(each.types is None for each in found):
         raise OutOfTime
     refined = [one for each in found for one in each.types or ()]
@@ -61,23 +60,23 @@ def gather(
     if all(each.hovers is not None for each in found):
         for hover in [one for each in found for one in each.hovers or ()]:
             hovers[hover.location.path].append(hover)
-    types = value_types(whole, refined) if whole.options.types else {}
+    types = value_types(program.whole(), refined) if program.options.types else {}
     return types, {
         unit: tuple(
             sorted(
                 hovers[unit.given.program.path], key=lambda h: (h.location.line, h.location.column)
             )
         )
-        for unit in whole.units
+        for unit in program.units
     }
 
 
-def _of_overlapping(whole: Pipeline, outcomes: dict[Pipeline, Outcome]) -> Iterator[Description]:
+def _of_overlapping(program: Program, outcomes: dict[Slice, Outcome]) -> Iterator[Description]:
     if groups := overlapping(list(outcomes)):
-        slices = Slices(whole)
+        slices = Slices(program)
         for group in groups:
             joined = slices.joined(group)
             with joined.solving():
-                yield describe(joined, [outcomes[part] for part in group])
+                yield describe(joined, [outcomes[slice] for slice in group])
             for name, seconds in joined.seconds.items():
-                whole.seconds[name] = whole.seconds.get(name, 0.0) + seconds
+                program.seconds[name] = program.seconds.get(name, 0.0) + seconds

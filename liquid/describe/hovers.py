@@ -11,7 +11,7 @@ from liquid.core import tree as core
 from liquid.describe.expressions import Seen, SeenTypes
 from liquid.describe.occurrences import Occurrence, occurrences
 from liquid.describe.value_types import refinements, value_types
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Slice
 from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
@@ -28,34 +28,34 @@ _Place = tuple[Source, int, int]
 
 
 class Hovers:
-    """The pipeline must have been made with `Options.hovers`.
+    """The program must have been made with `Options.hovers`.
 
-    With its `verification` it is taken whole, and otherwise slice by slice. `refined` are the types
-    of its exported values, if they are known.
+    Given its `verification`, the slice is solved as one. Otherwise it is a whole program, of which
+    only the slices asked about are solved. `refined` has its exported values' types, if known.
     """
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        slice: Slice,
         verification: Verification | None = None,
         refined: Sequence[Refinement] | None = None,
     ) -> None:
-        self._pipeline = pipeline
+        self._slice = slice
         self._places: dict[_Place, list[Occurrence]] = defaultdict(list)  # a functor's have several
         self._homes: dict[Occurrence, core.Definition] = {}
-        self._around: dict[frozenset[core.Definition], Pipeline] = {}
-        self._parts: dict[Pipeline, _Part] = {}
-        definitions = pipeline.core.definitions
+        self._around: dict[frozenset[core.Definition], Slice] = {}
+        self._parts: dict[Slice, _Part] = {}
+        definitions = slice.core.definitions
         self._defined_in = {binder: each for each in definitions for binder in each.uses if binder}
         for definition in definitions:
-            for each in occurrences(pipeline.items[definition], self._defined_in):
+            for each in occurrences(slice.program.items[definition], self._defined_in):
                 self._places[_place(each.node)].append(each)
                 self._homes[each] = definition
-        self._whole = verification and _Part(pipeline, list(self._homes), verification, refined)
+        self._whole = verification and _Part(slice, list(self._homes), verification, refined)
 
     @cached_property
     def _slices(self) -> Slices:
-        return Slices(self._pipeline)
+        return Slices(self._slice.program)
 
     def at(self, source: Source, offset: int) -> Hover | None:
         """That of the smallest expression or binding that has the byte in it."""
@@ -81,7 +81,7 @@ class Hovers:
         here = [each for each in here if isinstance(each.node, Binder)] or here  # as in `~x`
         node = here[0].node
         here = self._definition(here) or here
-        unit = self._pipeline.owner(here[0].node.span.source.path)
+        unit = self._slice.program.owner(here[0].node.span.source.path)
         text = self._signature(here, unit) or self._type(here, unit)
         name = node.span.snippet if isinstance(node, Binder | Variable) else ""
         return Hover(Location.of(node.span), f"{name} : {text}" if name else text)
@@ -91,7 +91,7 @@ class Hovers:
         found = []
         for use in here:
             target = use.node.target if isinstance(use.node, Variable) else None
-            if not isinstance(target, Binder) or target not in self._pipeline.core.functions:
+            if not isinstance(target, Binder) or target not in self._slice.core.functions:
                 return []
             own = [each for each in self._places.get(_place(target), ()) if each.node is target]
             if not own or any(use.in_sight.get(n, b) is not b for n, b in own[0].in_sight.items()):
@@ -101,14 +101,14 @@ class Hovers:
 
     def _signature(self, here: Sequence[Occurrence], unit: Unit | None) -> str | None:
         if unit and len(here) == 1:
-            for name, binder in self._pipeline.exported[unit].items():
+            for name, binder in self._slice.exported[unit].items():
                 if binder is here[0].node and (found := self.signature(unit, name)):
                     return found.refined + IDEAL_ONLY * found.ideal_only
         return None
 
     def _type(self, here: Sequence[Occurrence], unit: Unit | None) -> str:
         views = self._part([self._homes[each] for each in here]).views
-        used = self._pipeline.needs[unit] if unit else []
+        used = self._slice.program.needs[unit] if unit else []
         with qualifying([(each.name, each.module) for each in used]):
             plain = list(dict.fromkeys([TypePrinter().show(each.node.type) for each in here]))
             if len(plain) > 1:  # in a functor
@@ -122,12 +122,12 @@ class Hovers:
         homes = frozenset(definitions)
         if homes not in self._around:
             self._around[homes] = self._slices.around(homes)
-        pipeline = self._around[homes]
-        if pipeline not in self._parts:
-            members = set(pipeline.core.definitions)
+        slice = self._around[homes]
+        if slice not in self._parts:
+            members = set(slice.core.definitions)
             inside = [each for each, home in self._homes.items() if home in members]
-            self._parts[pipeline] = _Part(pipeline, inside, Verification(pipeline))
-        return self._parts[pipeline]
+            self._parts[slice] = _Part(slice, inside, Verification(slice))
+        return self._parts[slice]
 
 
 class _Part:
@@ -135,12 +135,12 @@ class _Part:
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        slice: Slice,
         inside: Sequence[Occurrence],
         verification: Verification,
         refined: Sequence[Refinement] | None = None,
     ) -> None:
-        self._pipeline = pipeline
+        self._slice = slice
         self._inside = inside
         self._verification = verification
         self._refined = refined
@@ -149,13 +149,13 @@ class _Part:
     @cached_property
     def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
         relational = self._verification.no_overflow.problem.encoding.relational
-        refined = self._refined or refinements(self._pipeline, self._strategies, relational)
-        return value_types(self._pipeline, refined)
+        refined = self._refined or refinements(self._slice, self._strategies, relational)
+        return value_types(self._slice, refined)
 
     @cached_property
     def views(self) -> list[_View]:
         encodings = _encodings(self._verification)
-        return [_View(self._pipeline, each, self._inside, self._strategies) for each in encodings]
+        return [_View(self._slice, each, self._inside, self._strategies) for each in encodings]
 
 
 def _encodings(verification: Verification) -> list[Encoding]:
@@ -182,17 +182,17 @@ class _View:
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        slice: Slice,
         encoding: Encoding,
         everything: Sequence[Occurrence],
         strategies: set[Strategy],
     ) -> None:
-        self._core = pipeline.core
+        self._core = slice.core
         watched: dict[core.Expr | Binder, set[Binder]] = defaultdict(set)
         for each in everything:
             for image in self._images(each.node):
                 watched[image].update(each.in_sight.values())
-        problem = pipeline.problem(encoding.but(watched=dict(watched)))
+        problem = slice.problem(encoding.but(watched=dict(watched)))
         self._constraints = problem.constraints
         self._types = SeenTypes(
             problem.constraints, self._core.compared, problem.defaults, problem.solver(), strategies

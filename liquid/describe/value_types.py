@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from liquid.base.source import readable
 from liquid.core.datatypes import Families
 from liquid.describe.values import ValueTypes
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Slice
 from liquid.driver.units import Unit
 from liquid.ml.program import qualifying
 from liquid.refine.encoding import EVERY_OPERATION, Encoding
@@ -19,16 +19,14 @@ from liquid.typed.tree import Binder
 from liquid.typed.types import Arrow, Con, Product, TypeVar, expand, resolve
 
 
-def value_types(
-    pipeline: Pipeline, refined: Iterable[Refinement]
-) -> dict[Unit, tuple[ValueType, ...]]:
+def value_types(slice: Slice, refined: Iterable[Refinement]) -> dict[Unit, tuple[ValueType, ...]]:
     """`refined` has one for each exported value, in any order."""
     known = {(each.file, each.name): each for each in refined}
     found = {}
-    for file, unit in enumerate(pipeline.units):
+    for file, unit in enumerate(slice.units):
         printer, types = TypePrinter(), []
-        with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
-            for name, binder in pipeline.exported[unit].items():
+        with qualifying([(each.name, each.module) for each in slice.program.needs[unit]]):
+            for name, binder in slice.exported[unit].items():
                 printer.next_value()
                 type, own = unit.typed.exported_types[name], known[file, name]
                 skipped = unit.typed.unsupported and isinstance(resolve(type), TypeVar)
@@ -40,32 +38,32 @@ def value_types(
 
 
 def refinements(
-    pipeline: Pipeline,
+    slice: Slice,
     strategies: Collection[Strategy],
     relational: bool,
     checks: Sequence[CheckResult] = (),
 ) -> tuple[Refinement, ...]:
     """`rungs` and `deep` are what the checks needed. OCaml's model gets only the first rung."""
-    if not any(pipeline.exported.values()):
+    if not any(slice.exported.values()):
         return ()
-    for_show = not relational and pipeline.options.discover and _yields_nodes(pipeline)
+    for_show = not relational and slice.options.discover and _yields_nodes(slice)
     encoding = Encoding(ideal=True, relational=relational or for_show, for_show=for_show)
-    ideal = _refined(pipeline, encoding, strategies, _specs(checks, Status.PROVED, Status.ASSUMED))
+    ideal = _refined(slice, encoding, strategies, _specs(checks, Status.PROVED, Status.ASSUMED))
     real = ideal
-    if not pipeline.options.ideal:
+    if not slice.options.ideal:
         encoding = encoding.but(ideal=False, wrapping=EVERY_OPERATION, ordered_entries=False)
-        real = _refined(pipeline, encoding, (), _specs(checks, Status.PROVED))
+        real = _refined(slice, encoding, (), _specs(checks, Status.PROVED))
     return tuple(
         Refinement(file, name, shown, shown != true)
-        for file, unit in enumerate(pipeline.units)
-        for name, shown, true in zip(pipeline.exported[unit], ideal[unit], real[unit], strict=True)
+        for file, unit in enumerate(slice.units)
+        for name, shown, true in zip(slice.exported[unit], ideal[unit], real[unit], strict=True)
     )
 
 
-def _yields_nodes(pipeline: Pipeline) -> bool:
+def _yields_nodes(slice: Slice) -> bool:
     """Whether an exported function returns recursive data, whose order would be worth showing."""
     families = Families()
-    exported = [binder.type for own in pipeline.exported.values() for binder in own.values()]
+    exported = [binder.type for own in slice.exported.values() for binder in own.values()]
     results = [arrow.result for each in exported if isinstance(arrow := expand(each), Arrow)]
     for result in results:
         match expand(result):
@@ -81,17 +79,17 @@ def _yields_nodes(pipeline: Pipeline) -> bool:
 
 
 def _refined(
-    pipeline: Pipeline,
+    slice: Slice,
     encoding: Encoding,
     strategies: Collection[Strategy],
     proved: Collection[Location],
 ) -> dict[Unit, list[str]]:
-    problem = pipeline.problem(encoding, typed_values=True)
-    exported = {unit: list(own.values()) for unit, own in pipeline.exported.items()}
-    with pipeline.phase("types"):
+    problem = slice.problem(encoding, typed_values=True)
+    exported = {unit: list(own.values()) for unit, own in slice.exported.items()}
+    with slice.phase("types"):
         types = ValueTypes(
             problem.constraints,
-            pipeline.core.compared,
+            slice.core.compared,
             problem.defaults,
             problem.solver,
             [*exported.values()],
@@ -99,7 +97,7 @@ def _refined(
         )
         found = {}
         for unit, binders in exported.items():
-            with qualifying([(each.name, each.module) for each in pipeline.needs[unit]]):
+            with qualifying([(each.name, each.module) for each in slice.program.needs[unit]]):
                 inferred = types.show(binders)
             vals = _proved_vals(unit, proved)
             found[unit] = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from liquid.driver.program import Pipeline, Problem
+from liquid.driver.program import Problem, Slice
 from liquid.logic.horn import Check, Goal, Role
 from liquid.solve.solver import Failure, Solver, Strategy
 
@@ -17,17 +17,17 @@ class Attempt:
     checks until the attempt is made `complete`."""
 
     def __init__(
-        self, pipeline: Pipeline, problem: Problem, focus: Collection[Check] | None = None
+        self, slice: Slice, problem: Problem, focus: Collection[Check] | None = None
     ) -> None:
         self.problem = problem
-        self._pipeline = pipeline
+        self._slice = slice
         self.focus = focus
         goals = [
             goal
             for goal in self.problem.constraints.system.goals
             if focus is None or goal.check in focus
         ]
-        with pipeline.phase("solve"):
+        with slice.phase("solve"):
             self.solver: Solver = self.problem.solver()
             self.failures = _by_check(self.solver.first_strategy(goals))
             hard = [each.goal for own in self.failures.values() for each in own if each.gave_up]
@@ -63,7 +63,7 @@ class Attempt:
         """Decide some more checks, with those rungs."""
         goals = [goal for goal in self.solver.system.goals if goal.check in checks]
         left = self.failures
-        with self._pipeline.phase("solve"):
+        with self._slice.phase("solve"):
             self.failures = _by_check(self.solver.first_strategy(goals))
         self.escalate(strategies, hopeless)
         self.failures |= left
@@ -71,12 +71,12 @@ class Attempt:
     def escalate(self, strategies: Collection[Strategy], hopeless: Collection[Check]) -> None:
         left = {check: own for check, own in self.failures.items() if check in hopeless}
         tried = [each for check, own in self.failures.items() if check not in left for each in own]
-        with self._pipeline.phase("solve"):
+        with self._slice.phase("solve"):
             self.failures = left | _by_check(self.solver.escalate(tried, strategies))
 
     def unproved(self, goals: Sequence[Goal], strategies: Collection[Strategy]) -> list[Goal]:
         """Those side conditions that neither the solutions so far nor the rungs prove."""
-        with self._pipeline.phase("solve"):
+        with self._slice.phase("solve"):
             proved = self.solver.follows(goals)
             failures = [Failure(goal, False) for goal in goals if goal not in proved]
             return [each.goal for each in self.solver.escalate(failures, strategies)]

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from liquid.base.diagnostics import InputError
 from liquid.base.files import canonical, read
 from liquid.base.graphs import reachable
+from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.driver import inputs
 from liquid.driver.cache import Cache, decode, digest, encode
@@ -23,7 +24,7 @@ from liquid.report import FileReport, Location, Outcome
 from liquid.specs.library_files import library_modules
 
 if TYPE_CHECKING:
-    from liquid.driver.program import Pipeline
+    from liquid.driver.program import Slice
 
 DEEPEST = 3_000  # `pickle` recurses on the C stack
 _NOT_IN_A_KEY = ("jobs", "cache", "timeout", "deadline")
@@ -107,11 +108,11 @@ class SliceMemory:
     """The outcome of one slice, by its trees. Places are stored as their turn in those, so that
     the slice may move about in its file."""
 
-    def __init__(self, pipeline: Pipeline, surroundings: Callable[[], object]) -> None:
+    def __init__(self, slice: Slice, described: bool, surroundings: Callable[[], object]) -> None:
         self._surroundings = surroundings
         self._cache = Cache()
         self._spans: list[Span] = []
-        self._key = slice_key(pipeline, self._spans)
+        self._key = slice_key(slice, self._spans, described)
 
     def recall(self) -> Outcome | None:
         entry = self._cache.get(self._key) if self._key else None
@@ -146,27 +147,28 @@ class SliceMemory:
         return digest(parts)
 
 
-def slice_key(pipeline: Pipeline, spans: list[Span]) -> str | None:
+def slice_key(slice: Slice, spans: list[Span], described: bool = False) -> str | None:
     """`spans` gets the places in its trees, which the key leaves out."""
-    tree = _fingerprint(_essence(pipeline), spans)
-    return digest([_settings(pipeline.options), tree]) if tree else None
+    options = slice.options if described else replaced(slice.options, types=False, hovers=False)
+    tree = _fingerprint(_essence(slice, options.hovers), spans)
+    return digest([_settings(options), tree]) if tree else None
 
 
-def _essence(pipeline: Pipeline) -> object:
+def _essence(slice: Slice, hovers: bool) -> object:
     """All that a slice's outcome depends on, but for the options."""
     from liquid.core.walk import everything
     from liquid.typed.types import Con, all_within
 
-    core, files = pipeline.core, pipeline.files()
+    core, files = slice.core, slice.files()
     layout = [
         (
             unit.name,
-            [*pipeline.exported[unit]],
+            [*slice.exported[unit]],
             file.entries,
             file.others,
             [*map(files.index, file.needs)],
         )
-        for unit, file in zip(pipeline.units, files, strict=True)
+        for unit, file in zip(slice.units, files, strict=True)
     ]
     trees: list[object] = [
         [(d.statements, d.enclosing_functors, d in file.resumed) for d in file.definitions]
@@ -176,14 +178,14 @@ def _essence(pipeline: Pipeline) -> object:
         (core.orders.get(node), node in core.generative, core.upheld.get(node))
         for node in (everything(core) if core.orders or core.generative or core.upheld else ())
     ]
-    if pipeline.options.hovers:  # they are of the text, some of which leaves no trace in core
-        trees.append([pipeline.items[each] for each in core.definitions])
-    declared = core.measures.declared, [*core.invariants.values()], pipeline.qualifiers
+    if hovers:  # they are of the text, some of which leaves no trace in core
+        trees.append([slice.program.items[each] for each in core.definitions])
+    declared = core.measures.declared, [*core.invariants.values()], slice.program.qualifiers
     doubted = [decl in core.cast_types for decl in core.invariants]
     exported = [each.type for file in files for each in (*file.entries, *file.others)]
     named = [each.decl for each in all_within(exported, reveal=False) if isinstance(each, Con)]
     named = [decl for decl in named if decl.crossings]
-    sealed = [[each in pipeline.sealed.get(decl, ()) for each in exported] for decl in named]
+    sealed = [[each in slice.program.sealed.get(decl, ()) for each in exported] for decl in named]
     return trees, layout, marks, declared, doubted, sealed
 
 

@@ -11,7 +11,7 @@ from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.core.tree import Lambda
 from liquid.driver.attempt import Attempt
-from liquid.driver.program import Pipeline, Problem
+from liquid.driver.program import Problem, Slice
 from liquid.driver.strategy import Verification
 from liquid.logic.horn import Check, Role
 from liquid.refine.encoding import Encoding
@@ -31,24 +31,25 @@ from liquid.solve.solver import STRATEGIES, Solver
 NOT_DECIDED = "not decided"
 
 
-def decide(pipeline: Pipeline) -> Outcome:
-    with pipeline.solving():
+def decide(slice: Slice, described: bool) -> Outcome:
+    """Decides its checks. If `described`, the outcome also has its types and hovers."""
+    with slice.solving():
         try:
-            verification = Verification(pipeline, partial=True)
+            verification = Verification(slice, partial=True)
         except OutOfTime:
-            return Outcome(tuple(map(_undecided, pipeline.core.checks)), timed_out=True)
+            return Outcome(tuple(map(_undecided, slice.core.checks)), timed_out=True)
         outcome = None
         if not verification.late:
-            with suppress(OutOfTime), until(pipeline.deadline()):
-                outcome = _outcome(pipeline, verification)
+            with suppress(OutOfTime), until(slice.program.deadline()):
+                outcome = _outcome(slice, verification)
         if outcome is None:
-            return _partial_outcome(pipeline, verification)
-        if pipeline.options.types or pipeline.options.hovers:
+            return _partial_outcome(slice, verification)
+        if described:
             from liquid.describe.descriptions import describe
 
-            description = describe(pipeline, [outcome], verification)
+            description = describe(slice, [outcome], verification)
             assert outcome.statistics
-            statistics = replaced(outcome.statistics, seconds=dict(pipeline.seconds))
+            statistics = replaced(outcome.statistics, seconds=dict(slice.seconds))
             outcome = replaced(outcome, description=description, statistics=statistics)
         return outcome
 
@@ -73,29 +74,29 @@ def _undecided(check: Check) -> CheckResult:
     )
 
 
-def _partial_outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
+def _partial_outcome(slice: Slice, verification: Verification) -> Outcome:
     """The proofs and the failing runs that were found in time. It asks no solver anything."""
     open = verification.unproved.keys() - verification.witnesses.keys()
     checks = [
-        _undecided(check) if check in open else _result(check, verification, pipeline, None, False)
+        _undecided(check) if check in open else _result(check, verification, slice, None, False)
         for check in verification.no_overflow.problem.constraints.checks
     ]
     return Outcome(tuple(checks), saw_failure=verification.saw_failure, timed_out=True)
 
 
-def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
+def _outcome(slice: Slice, verification: Verification) -> Outcome:
     attempt = verification.no_overflow
-    with pipeline.phase("explain"):
+    with slice.phase("explain"):
         leaders = _leaders(verification)
         checks = [
-            _result(check, verification, pipeline, leaders.get(check))
+            _result(check, verification, slice, leaders.get(check))
             for check in attempt.problem.constraints.checks
         ]
-        idle = (*pipeline.warnings.values(), *_idle_qualifiers(attempt))
+        idle = (*slice.warnings.values(), *_idle_qualifiers(attempt))
         unreachable = _unreachable(attempt)
         if unreachable and verification.unproved:  # behind a check that always fails, it is no news
             unreachable = _unreachable(verification.heedless())
-        in_doubt = pipeline.in_doubt()
+        in_doubt = slice.in_doubt()
         uncalled = _uncalled(in_doubt, attempt.problem, attempt.solver)
     tried = verification.tried.items()
     return Outcome(
@@ -103,9 +104,9 @@ def _outcome(pipeline: Pipeline, verification: Verification) -> Outcome:
         tuple([Location.of(check.span) for check in unreachable]),
         messages(idle),
         tuple([f"{name}{'' if done else ' (out of budget)'}" for name, done in tried]),
-        _statistics(pipeline, verification),
+        _statistics(slice, verification),
         attempt.problem.encoding.relational,
-        _certificate(verification) if pipeline.options.certificate else "",
+        _certificate(verification) if slice.options.certificate else "",
         verification.saw_failure,
         tuple([number for function, number in in_doubt.items() if function not in uncalled]),
     )
@@ -142,7 +143,7 @@ def _leaders(verification: Verification) -> dict[Check, Check]:
 def _result(
     check: Check,
     verification: Verification,
-    pipeline: Pipeline,
+    slice: Slice,
     leader: Check | None,
     explained: bool = True,
 ) -> CheckResult:
@@ -151,7 +152,7 @@ def _result(
     if found := verification.witnesses.get(check):
         status, message, trusted = Status.REFUTED, found.message, ()
         if explained and check in verification.unproved:
-            message = _explain(check, verification.no_overflow, pipeline, found.message)
+            message = _explain(check, verification.no_overflow, slice, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
         run = witness = Witness(
             found.setup, found.call, found.values, calls, found.wrapped, found.files
@@ -162,12 +163,12 @@ def _result(
             status, message = Status.UNPROVED, f"{message}; it fails {when}, and {fate}"
             witness, caught = None, Caught(run, Location.of(handler))
     elif check in verification.unproved:
-        status, message = Status.UNPROVED, _explain(check, verification.no_overflow, pipeline, "")
+        status, message = Status.UNPROVED, _explain(check, verification.no_overflow, slice, "")
     elif check in verification.ideal_only:
         status, message = Status.UNPROVED, _ideal_only(check, verification.ideal_only[check])
     elif trusted:
         status, message = Status.ASSUMED, f"it holds, assuming {' and that '.join(trusted)}"
-        if pipeline.options.strict:
+        if slice.options.strict:
             status, message, trusted = (
                 Status.UNPROVED,
                 f"it holds only if one assumes {' and that '.join(trusted)}",
@@ -209,11 +210,11 @@ def _line_of(span: Span, home: Span) -> str:
     return f"(line {line}{'' if span.source is home.source else f' of {span.source.path}'})"
 
 
-def _explain(check: Check, attempt: Attempt, pipeline: Pipeline, seen: str) -> str:
+def _explain(check: Check, attempt: Attempt, slice: Slice, seen: str) -> str:
     from liquid.explain.findings import explain  # a proof pays nothing for explanations
 
     failures = attempt.failures[check]
-    within = pipeline.definition_at(check.span) if failures[0].gave_up else ""
+    within = slice.definition_at(check.span) if failures[0].gave_up else ""
     return explain(failures, attempt.solver, within, seen)
 
 
@@ -239,18 +240,18 @@ def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> 
     return {function for function, starts in bodies.items() if alive.isdisjoint(starts)}
 
 
-def plainly_uncalled(pipeline: Pipeline) -> set[Lambda]:
+def plainly_uncalled(slice: Slice) -> set[Lambda]:
     """The functions in doubt that no run calls, whatever the data holds and whichever checks fail.
 
     No invariant is sought. A sort that swaps nothing, since its one test array happens to be in
     order, still uses its `swap`.
     """
-    if not (in_doubt := pipeline.in_doubt()):
+    if not (in_doubt := slice.in_doubt()):
         return set()
-    problem = pipeline.problem(Encoding(pipeline.options.ideal, doubted=set(pipeline.core.checks)))
+    problem = slice.problem(Encoding(slice.options.ideal, doubted=set(slice.core.checks)))
     solver = problem.solver(keep=lambda kvar: kvar.role in (Role.CELL, Role.INSTANCE))
     solver.use_no_candidates()
-    with closing(solver.smt), pipeline.phase("solve"):
+    with closing(solver.smt), slice.phase("solve"):
         return _uncalled(in_doubt, problem, solver)
 
 
@@ -275,7 +276,7 @@ def _certificate(verification: Verification) -> str:
     return "".join([*parts, "(reset)\n"])
 
 
-def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
+def _statistics(slice: Slice, verification: Verification) -> Statistics:
     solver = verification.no_overflow.solver
     counts = {
         "unknowns": len(solver.system.kvars),
@@ -290,5 +291,5 @@ def _statistics(pipeline: Pipeline, verification: Verification) -> Statistics:
         strategy for strategy in STRATEGIES if strategy in verification.no_overflow.strategies
     ]
     return Statistics(
-        dict(pipeline.seconds), counts, tuple(map(str, (*helped, *verification.enriched)))
+        dict(slice.seconds), counts, tuple(map(str, (*helped, *verification.enriched)))
     )

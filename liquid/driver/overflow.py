@@ -8,7 +8,7 @@ from itertools import count
 
 from liquid.base.source import Span
 from liquid.driver.attempt import Attempt
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Slice
 from liquid.logic.dependence import nearest_sources
 from liquid.logic.horn import Check, Goal
 from liquid.logic.terms import Var
@@ -35,7 +35,7 @@ class Overflow:
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        slice: Slice,
         exact: Attempt,
         attempt: Callable[[Encoding, Collection[Check] | None], Attempt],
         thorough: bool,
@@ -52,7 +52,7 @@ class Overflow:
         self.ideal_only: dict[Check, list[Span]] = {}
         if exact.problem.encoding.ideal:
             return
-        compares = _entries_compare(pipeline)
+        compares = _entries_compare(slice)
         self._in_every_run(compares)
         failed = [check for check in self.real.failures if check not in exact.failures]
         too_large = self._too_large(self.real, self.real.problem.constraints.limits)
@@ -123,8 +123,8 @@ def _silent_failures(attempt: Attempt) -> set[Check]:
     return {each for each in attempt.failures if each.unchecked or each.kind is Kind.SPEC}
 
 
-def _entries_compare(pipeline: Pipeline) -> bool:
-    core = pipeline.core
-    exposed = [binder for each in pipeline.entries.values() for binder in each.values()]
+def _entries_compare(slice: Slice) -> bool:
+    core = slice.core
+    exposed = [binder for each in slice.entries.values() for binder in each.values()]
     exposed += [function for function in core.functions if function.declared]
     return any(not core.compared.isdisjoint(free_variables(each.type)) for each in exposed)

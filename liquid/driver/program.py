@@ -1,11 +1,11 @@
-"""The passes from the typed trees of a group of files to their constraints and their solver."""
+"""A program, a slice of one, and a slice's constraints: from typed trees to a solver."""
 
 from __future__ import annotations
 
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from itertools import islice
 from weakref import WeakSet
@@ -14,13 +14,14 @@ from liquid.base.diagnostics import Diagnostic
 from liquid.base.graphs import reachable
 from liquid.base.record import Record
 from liquid.base.source import Span
+from liquid.core import tree
 from liquid.core.analysis.abstraction import sealed_types
 from liquid.core.analysis.entries import Unused, with_their_signatures
 from liquid.core.analysis.structure import declares_structure
 from liquid.core.normalize import normalize
 from liquid.core.tree import Definition, Lambda
 from liquid.core.walk import everything
-from liquid.driver.inputs import Input, structural_qualifiers
+from liquid.driver.inputs import structural_qualifiers
 from liquid.driver.units import OTHER_FILES, Unit
 from liquid.logic.horn import Check, KVar
 from liquid.logic.qualifiers import Qualifier
@@ -43,7 +44,7 @@ GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
 
 
 class Problem(Record):
-    """A program's constraints under one model, and the qualifiers compiled for them."""
+    """A slice's constraints under one encoding, and the qualifiers compiled for them."""
 
     encoding: Encoding
     constraints: Constraints
@@ -51,7 +52,7 @@ class Problem(Record):
     supplied: dict[QualifierDecl, list[Qualifier]]
     discover: bool
     last_resort: float
-    connections: WeakSet[Smt]  # each solver's is added, for the pipeline to close
+    connections: WeakSet[Smt]  # each solver's is added, for the slice to close
     structural: Sequence[Qualifier] = ()
 
     def solver(self, keep: Callable[[KVar], bool] = lambda _: False) -> Solver:
@@ -63,34 +64,27 @@ class Problem(Record):
         return solver
 
 
-class Pipeline:
-    """Normalizes when it is made, and generates for each model that it is asked about.
+class Program:
+    """The files that are checked together, normalized, with the entries chosen for them.
 
-    It takes the files of one program, each after those that it uses, or the input of a lone file.
+    Each file comes after those that it uses.
     """
 
-    def __init__(self, given: Sequence[Unit] | Input, options: Options) -> None:
-        self.units = units = [Unit.alone(given)] if isinstance(given, Input) else given
+    def __init__(self, units: Sequence[Unit], options: Options) -> None:
+        self.units = units
         self.options = options
         self.deadline = cache(options.deadline_from_now)  # from the first use
-        self._connections = WeakSet[Smt]()  # those of its solvers
         self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
-        self.warnings: dict[QualifierDecl, Diagnostic] = {}
-        # In a slice: the definitions that other slices may have too, those before which another
-        # slice's code has run, and the slice with all that the top level runs, if that is more.
-        self.copies: Collection[Definition] = ()
-        self.resumed: set[Definition] = set()
-        self.with_surroundings: Callable[[], Pipeline | None] = lambda: None
         self.needs = {unit: _needs(unit, units) for unit in units}
         # A qualifier file that they share is read for each, and counts as the first one's.
         self._owners = {source.path: unit for unit in reversed(units) for source in unit.sources}
         self.qualifiers = [
             q for unit in units for q in unit.qualifiers if self.owner(q.span.source.path) is unit
         ]
-        with self.phase("parse"):
+        with _timed(self.seconds, "parse"):
             shipped = units[0].given.defaults
-            self._defaults = parse_qualifiers(shipped) if shipped else ()
-        with self.phase("normalize"):
+            self.defaults = parse_qualifiers(shipped) if shipped else ()
+        with _timed(self.seconds, "normalize"):
             items = tuple([item for unit in units for item in unit.typed.items])
             measures = tuple(
                 {(m.decl, m.name): m for u in units for m in u.typed.measures}.values()
@@ -101,7 +95,6 @@ class Pipeline:
             self.items = dict(zip(self.core.definitions, items, strict=True))
             rest = iter(self.core.definitions)
             self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
-            self.exported = {unit: unit.typed.exported for unit in units}
             self._unused = self._unused_values()
             self.uncalled: set[Binder] = set()  # values that are used only where no run gets
             self._choose_entries()
@@ -110,32 +103,26 @@ class Pipeline:
             for node in nodes(tuple(self.qualifiers))
             if isinstance(node, Name | Call)
         }
-        self.specs: dict[Binder, Check] = {}
+
+    def whole(self) -> Slice:
+        """The slice that has every definition."""
+        exported = {unit: unit.typed.exported for unit in self.units}
+        return Slice(self, self.core, self.definitions, exported, self.entries)
 
     def _choose_entries(self) -> None:
         self.entries = self._entries()
         self._chosen = {binder for own in self.entries.values() for binder in own.values()}
-        self._in_doubt = {
+        # The functions on whose being called the choice of entries rests.
+        self.in_doubt = {
             function
             for each in set(self._unused.values())
             for function in each.in_doubt(self._chosen)
         }
-        types = [entry.type for file in self.files() for entry in file.entries]
+        types = [u.typed.exported_types[name] for u, own in self.entries.items() for name in own]
         self.sealed = sealed_types(self.core, [unit.typed for unit in self.units], types)
 
-    def in_doubt(self) -> dict[Lambda, int]:
-        """The functions on whose being called the choice of entries rests, each with a number
-        that depends only on the trees."""
-        parts = enumerate(everything(self.core) if self._in_doubt else ())
-        return {each: n for n, each in parts if isinstance(each, Lambda) and each in self._in_doubt}
-
-    def left_uncalled(
-        self, slices: Mapping[Pipeline, set[Lambda]], units: Sequence[Unit]
-    ) -> set[Binder]:
-        """The files' further entries, given the functions in doubt that each slice never calls."""
-        idle = set[Lambda]().union(*slices.values())
-        for part, uncalled in slices.items():
-            idle -= part.in_doubt().keys() - uncalled
+    def left_uncalled(self, idle: set[Lambda], units: Sequence[Unit]) -> set[Binder]:
+        """The files' further entries, given the functions in doubt that no run calls."""
         graphs = {self._unused[unit] for unit in units if unit in self._unused}
         return {value for each in graphs for value in each.uncalled(self._chosen, idle)}
 
@@ -146,7 +133,7 @@ class Pipeline:
 
     def swayed(self) -> list[Unit]:
         """The files in which code may run only for the sake of a file that they do not need."""
-        if len(self.units) == 1 or not self._in_doubt or self.options.program:
+        if len(self.units) == 1 or not self.in_doubt or self.options.program:
             return []
         homes = {
             b: u for u, own in self.definitions.items() for each in own for b in each.uses if b
@@ -163,17 +150,95 @@ class Pipeline:
             if self._unused[unit].in_doubt(self._chosen) and any(borrowers[u] - own for u in own)
         ]
 
+    def last_resort(self) -> float:
+        """A little past the deadline, so that what was proved by then can be secured."""
+        return self.deadline() + min(self.options.time_limit * GRACE_SHARE, LONGEST_GRACE)
+
+    def owner(self, path: str) -> Unit | None:
+        """None for a place in unchecked code, whose stand-in is a part of this program."""
+        return self._owners.get(path)
+
+    def _unused_values(self) -> dict[Unit, Unused]:
+        """Of the files whose entries those are. `--entry` leaves the usual entries to a program in
+        which it names nothing."""
+        options, units = self.options, self.units
+        if options.library or any(unit.named(options.entries) for unit in units):
+            return {}
+        if options.program:
+            whole = Unused(self.core, self.core.definitions, [unit.typed for unit in units])
+            return dict.fromkeys(units, whole)
+        return {
+            unit: Unused(
+                self.core, [d for d in own if d.enclosing_functors != OTHER_FILES], [unit.typed]
+            )
+            for unit, own in self.definitions.items()
+            if unit.interface is None
+        }
+
+    def _entries(self) -> dict[Unit, dict[str, Binder]]:
+        named = {unit: unit.named(self.options.entries) for unit in self.units}
+        if any(named.values()) and not self.options.library:
+            return named
+        unused = {value for each in set(self._unused.values()) for value in each.values}
+        unused |= self.uncalled
+        chosen = {unit: with_their_signatures(unit.typed, unused) for unit in self._unused}
+        return {unit: chosen.get(unit, unit.typed.exported) for unit in self.units}
+
+
+class Slice:
+    """Some of a program's definitions, with all that they use, which can be checked alone.
+
+    `copies` are the definitions that other slices may have too, and `resumed` those before which
+    another slice's code has run. `with_surroundings` gives this slice together with all that the
+    top level runs, if that is more.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        core: tree.Program,
+        definitions: Mapping[Unit, Sequence[Definition]],
+        exported: Mapping[Unit, Mapping[str, Binder]],
+        entries: Mapping[Unit, Mapping[str, Binder]],
+        copies: Collection[Definition] = (),
+        resumed: Collection[Definition] = (),
+        with_surroundings: Callable[[], Slice | None] = lambda: None,
+    ) -> None:
+        self.program, self.units, self.options = program, program.units, program.options
+        self.core, self.definitions = core, definitions
+        self.exported, self.entries = exported, entries
+        self.copies, self._resumed = copies, resumed
+        self.with_surroundings = with_surroundings
+        self.seconds: dict[str, float] = {}
+        self.warnings: dict[QualifierDecl, Diagnostic] = {}
+        self._specs: dict[Binder, Check] = {}  # so that every encoding has the same checks
+        self._connections = WeakSet[Smt]()  # those of its solvers
+
+    def in_doubt(self) -> dict[Lambda, int]:
+        """Those of `Program.in_doubt` that it has, each with a number that depends only on its
+        trees."""
+        doubted = self.program.in_doubt
+        nodes = enumerate(everything(self.core) if doubted else ())
+        return {each: n for n, each in nodes if isinstance(each, Lambda) and each in doubted}
+
     def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
         """With `typed_values`, every exported value has a type, even if nothing uses it."""
         encoding = encoding.but(relational=True) if declares_structure(self.core) else encoding
+        program = self.program
         with self.phase("generate"):
             wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
             constraints = generate(
-                self.core, self.files(), self.sealed, encoding, self.specs, wanted, self.pinned
+                self.core,
+                self.files(),
+                program.sealed,
+                encoding,
+                self._specs,
+                wanted,
+                program.pinned,
             )
-            groups = self.compile(self._defaults, constraints).values()
+            groups = self.compile(program.defaults, constraints).values()
             defaults = [each for group in groups for each in group]
-            supplied = self.compile(self.qualifiers, constraints)
+            supplied = self.compile(program.qualifiers, constraints)
             groups = self.compile(self._structural(constraints), constraints).values()
             structural = [each for group in groups for each in group]
         return Problem(
@@ -182,14 +247,10 @@ class Pipeline:
             defaults,
             supplied,
             self.options.discover,
-            self.last_resort(),
+            program.last_resort(),
             self._connections,
             structural,
         )
-
-    def last_resort(self) -> float:
-        """A little past the deadline, so that what was proved by then can be secured."""
-        return self.deadline() + min(self.options.time_limit * GRACE_SHARE, LONGEST_GRACE)
 
     @contextmanager
     def solving(self) -> Iterator[None]:
@@ -224,41 +285,8 @@ class Pipeline:
         before = [b for b in binders if b.span.source is span.source and b.span.start <= span.start]
         return max(before, key=lambda binder: binder.span.start).name if before else ""
 
-    def owner(self, path: str) -> Unit | None:
-        """None for a place in unchecked code, whose stand-in is a part of this program."""
-        return self._owners.get(path)
-
-    @contextmanager
-    def phase(self, name: str) -> Iterator[None]:
-        start = time.process_time()
-        yield
-        self.seconds[name] = self.seconds.get(name, 0.0) + time.process_time() - start
-
-    def _unused_values(self) -> dict[Unit, Unused]:
-        """Of the files whose entries those are. `--entry` leaves the usual entries to a program in
-        which it names nothing."""
-        options, units = self.options, self.units
-        if options.library or any(unit.named(options.entries) for unit in units):
-            return {}
-        if options.program:
-            whole = Unused(self.core, self.core.definitions, [unit.typed for unit in units])
-            return dict.fromkeys(units, whole)
-        return {
-            unit: Unused(
-                self.core, [d for d in own if d.enclosing_functors != OTHER_FILES], [unit.typed]
-            )
-            for unit, own in self.definitions.items()
-            if unit.interface is None
-        }
-
-    def _entries(self) -> dict[Unit, dict[str, Binder]]:
-        named = {unit: unit.named(self.options.entries) for unit in self.units}
-        if any(named.values()) and not self.options.library:
-            return named
-        unused = {value for each in set(self._unused.values()) for value in each.values}
-        unused |= self.uncalled
-        chosen = {unit: with_their_signatures(unit.typed, unused) for unit in self._unused}
-        return {unit: chosen.get(unit, unit.typed.exported) for unit in self.units}
+    def phase(self, name: str) -> AbstractContextManager[None]:
+        return _timed(self.seconds, name)
 
     def files(self) -> list[File]:
         files: dict[Unit, File] = {}
@@ -268,9 +296,9 @@ class Pipeline:
                 name: Entry(binder, types[name]) for name, binder in self.exported[unit].items()
             }
             entries = [exported.pop(name) for name in self.entries[unit]]
-            needs = [files[each] for each in self.needs[unit]]
+            needs = [files[each] for each in self.program.needs[unit]]
             files[unit] = File(
-                self.definitions[unit], needs, entries, list(exported.values()), self.resumed
+                self.definitions[unit], needs, entries, list(exported.values()), self._resumed
             )
         return list(files.values())
 
@@ -291,6 +319,13 @@ class Pipeline:
                 message = f"{problem.message}, so this qualifier is not used"
                 self.warnings[decl] = Diagnostic(message, problem.span)
         return compiled
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], phase: str) -> Iterator[None]:
+    start = time.process_time()
+    yield
+    seconds[phase] = seconds.get(phase, 0.0) + time.process_time() - start
 
 
 def _needs(unit: Unit, units: Sequence[Unit]) -> list[Unit]:

@@ -12,7 +12,7 @@ from liquid.base.record import replaced
 from liquid.base.source import Source, Span
 from liquid.core.analysis.usage import is_mutable
 from liquid.driver.outcomes import messages
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program, Slice
 from liquid.driver.units import Unit
 from liquid.options import Options
 from liquid.report import (
@@ -31,55 +31,55 @@ from liquid.typed import tree as typed
 from liquid.typed.types import Arrow, representation
 from liquid.typed.walk import nodes
 
-_Decided = Sequence[tuple[Pipeline, Outcome]]
+_Decided = Sequence[tuple[Slice, Outcome]]
 MAX_RANGES = 8  # of lines, in the message of a timeout
 _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
 
 
-def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
+def assemble(program: Program, slices: _Decided) -> list[FileReport]:
     """A finding belongs to the file where it stands."""
     outcomes = [outcome for _, outcome in slices]
     checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
     for check in _checks(slices):
-        if not pipeline.owner(check.location.path) and check.status is not Status.PROVED:
+        if not program.owner(check.location.path) and check.status is not Status.PROVED:
             check = _at_declaration(check)
-        checks[pipeline.owner(check.location.path)].append(check)
-    exposures = messages([each for unit in pipeline.units for each in _exposures(unit)])
+        checks[program.owner(check.location.path)].append(check)
+    exposures = messages([each for unit in program.units for each in _exposures(unit)])
     idle = [each for each in outcomes[0].idle if all(_is_idle(each, o) for o in outcomes)]
     warnings: dict[Unit | None, list[Message]] = defaultdict(list)
     for warning in (*exposures, *idle, *_unreachable(outcomes)):
-        warnings[pipeline.owner(warning.location.path)].append(warning)
+        warnings[program.owner(warning.location.path)].append(warning)
     late = {
         unit
-        for part, outcome in slices
+        for slice, outcome in slices
         if outcome.timed_out
-        for unit, own in part.definitions.items()
-        if own or part is pipeline or pipeline.options.types
+        for unit, own in slice.definitions.items()
+        if own or len(slices) == 1 or program.options.types
     }
     types: dict[Unit, tuple[ValueType, ...]] = {}
     hovers: dict[Unit, tuple[Hover, ...]] = {}
-    if not late and (pipeline.options.types or pipeline.options.hovers):
+    if not late and (program.options.types or program.options.hovers):
         from liquid.describe.descriptions import gather
 
         try:
-            types, hovers = gather(pipeline, slices)
+            types, hovers = gather(program, slices)
         except OutOfTime:
-            late = set(pipeline.units)
-    externals, statistics = _externals(pipeline), None if late else _statistics(pipeline, slices)
+            late = set(program.units)
+    externals, statistics = _externals(program), None if late else _statistics(program, slices)
     reports = []
-    for unit in pipeline.units:
+    for unit in program.units:
         trusted = [each for check in checks[unit] for each in check.assumptions]
         trusted += [
             f"`{each.name}` does not fail"
             for each in externals[unit]
             if not each.declared and not is_built_in(each.primitive)
         ]
-        timeout = [_too_late(unit.path, pipeline.options, checks[unit])] if unit in late else []
+        timeout = [_too_late(unit.path, program.options, checks[unit])] if unit in late else []
         report = FileReport(
             unit.path,
             tuple(sorted(checks[unit], key=lambda c: (c.location.line, c.location.column))),
-            tuple(pipeline.entries[unit]),
-            _helpers(unit, pipeline),
+            tuple(program.entries[unit]),
+            _helpers(unit, program),
             tuple(dict.fromkeys(trusted)),
             types.get(unit, ()),
             (),
@@ -87,7 +87,7 @@ def assemble(pipeline: Pipeline, slices: _Decided) -> list[FileReport]:
             (*messages(unit.warnings), *warnings[unit]),
             tuple({strategy: None for each in outcomes for strategy in each.tried}),
             statistics,
-            "".join([each.certificate for each in outcomes if unit is pipeline.units[0]]),
+            "".join([each.certificate for each in outcomes if unit is program.units[0]]),
             hovers.get(unit, ()),
         )
         reports.append(report)
@@ -108,7 +108,7 @@ def _checks(slices: _Decided) -> list[CheckResult]:
     """A check that several slices have has the gravest of their statuses."""
     copied = {
         Location.of(check.span)
-        for copy in {each for part, _ in slices for each in part.copies}
+        for copy in {each for slice, _ in slices for each in slice.copies}
         for check in copy.contents.checks
     }
     found: dict[Hashable, CheckResult] = {}
@@ -173,35 +173,32 @@ def _exposures(unit: Unit) -> Iterator[Diagnostic]:
             yield Diagnostic(text, values[0].span)
 
 
-def _helpers(unit: Unit, pipeline: Pipeline) -> tuple[str, ...]:
-    entries = {binder for each in pipeline.entries.values() for binder in each.values()}
+def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
+    entries = {binder for each in program.entries.values() for binder in each.values()}
     entries.update(*unit.exposed.values())
-    defined = [binder for each in pipeline.definitions[unit] for binder in each.uses if binder]
+    defined = [binder for each in program.definitions[unit] for binder in each.uses if binder]
     inner = [each for each in defined if each not in entries and not each.declared]
     names = [b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b)]
     return tuple(dict.fromkeys([*names, *unit.typed.applied_functors]))
 
 
-def _externals(pipeline: Pipeline) -> dict[Unit, Sequence[typed.External]]:
+def _externals(program: Program) -> dict[Unit, Sequence[typed.External]]:
     """Those that each file calls on."""
-    if len(pipeline.units) == 1 or all(each.declared for each in pipeline.core.externals):
-        return dict.fromkeys(pipeline.units, pipeline.core.externals)
-    found: dict[Unit, list[typed.External]] = {unit: [] for unit in pipeline.units}
-    for unit in pipeline.units:
+    if len(program.units) == 1 or all(each.declared for each in program.core.externals):
+        return dict.fromkeys(program.units, program.core.externals)
+    found: dict[Unit, list[typed.External]] = {unit: [] for unit in program.units}
+    for unit in program.units:
         for node in nodes(unit.typed.items):
             if isinstance(node, typed.Variable) and isinstance(node.target, typed.External):
-                found[pipeline.owner(node.span.source.path) or unit].append(node.target)
+                found[program.owner(node.span.source.path) or unit].append(node.target)
     return dict(found)
 
 
-def _statistics(pipeline: Pipeline, slices: _Decided) -> Statistics:
-    seconds, counts, strategies = Counter(pipeline.seconds), Counter[str](), dict[str, None]()
-    for part, outcome in slices:
+def _statistics(program: Program, slices: _Decided) -> Statistics:
+    seconds, counts, strategies = Counter(program.seconds), Counter[str](), dict[str, None]()
+    for _, outcome in slices:
         assert outcome.statistics
-        own = outcome.statistics.seconds
-        seconds.update(
-            own if part is not pipeline else {k: own[k] for k in own if k not in seconds}
-        )
+        seconds.update(outcome.statistics.seconds)
         counts.update(outcome.statistics.counts)
         strategies.update(dict.fromkeys(outcome.statistics.strategies))
     return Statistics(dict(seconds), dict(counts), tuple(strategies))

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from liquid.base.clock import OutOfTime, until
 from liquid.base.diagnostics import InputError, InternalFault
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
 from liquid.driver.results import rejected, unreached
 from liquid.driver.schedule import Schedule, settle_entries
 from liquid.driver.units import Unit
@@ -55,12 +55,12 @@ def _are_safe(found: Sequence[FileReport]) -> bool:
 def _checked(project: Project) -> Iterator[FileReport]:
     options = project.options
     with until(options.deadline):
-        ready: dict[Unit, Pipeline] = {}
+        ready: dict[Unit, Program] = {}
         for unit in project.units:
             if unit not in ready and not unit.error:
                 with suppress(InputError), project.working_on(unit):  # raised again in its turn
                     group = project.group(unit)
-                    ready.update(dict.fromkeys(group, Pipeline(group, options)))
+                    ready.update(dict.fromkeys(group, Program(group, options)))
     programs = list(dict.fromkeys(ready.values()))
     schedule = Schedule(options, lone=len(programs) == 1)
     with schedule.begun(programs):
@@ -69,12 +69,12 @@ def _checked(project: Project) -> Iterator[FileReport]:
 
 def each_file(
     project: Project,
-    work: Callable[[Pipeline], Iterable[Result]],
+    work: Callable[[Program], Iterable[Result]],
     failed: Callable[[Unit], Result],
-    ready: Mapping[Unit, Pipeline] = {},
+    ready: Mapping[Unit, Program] = {},
 ) -> Iterator[Result]:
     """A result for each file, in the order given. `work` yields those of a whole group, and is
-    run when the first of them is wanted. A pipeline that is `ready` serves while it is current."""
+    run when the first of them is wanted. A program that is `ready` serves while it is current."""
     done: dict[Unit, Result] = {}
     made = {unit: unit.typed for unit in ready}
     for unit in project.units:
@@ -84,7 +84,7 @@ def each_file(
             current = current and all(made[each] is each.typed for each in group)
             try:
                 with project.working_on(unit):
-                    results = list(work(ready[unit] if current else _pipeline(group, project)))
+                    results = list(work(ready[unit] if current else _program(group, project)))
                 done.update(zip(group, results, strict=True))
             except InternalFault as fault:
                 project.reject(group, _blame(fault, project, group, work))
@@ -93,26 +93,26 @@ def each_file(
         yield done.pop(unit) if unit in done else failed(unit)
 
 
-def with_all_entries(work: Callable[[Pipeline], Result]) -> Callable[[Pipeline], Result]:
+def with_all_entries(work: Callable[[Program], Result]) -> Callable[[Program], Result]:
     """For work that decides no checks, and so would miss the entries that show up by the way."""
 
-    def settled(program: Pipeline) -> Result:
+    def settled(program: Program) -> Result:
         settle_entries(program, program.units)
         return work(program)
 
     return settled
 
 
-def _pipeline(group: Sequence[Unit], project: Project) -> Pipeline:
+def _program(group: Sequence[Unit], project: Project) -> Program:
     with until(project.options.deadline):
-        return Pipeline(group, project.options)
+        return Program(group, project.options)
 
 
 def _blame(
     fault: InternalFault,
     project: Project,
     group: Sequence[Unit],
-    work: Callable[[Pipeline], Iterable[object]],
+    work: Callable[[Program], Iterable[object]],
 ) -> InternalFault:
     """The fault, as that of the first file with which the program has one.
 
@@ -122,7 +122,7 @@ def _blame(
     def is_faulty(last: int) -> bool:
         try:
             with project.working_on(group[last]):
-                list(work(_pipeline(group[: last + 1], project)))
+                list(work(_program(group[: last + 1], project)))
         except InputError as error:
             return isinstance(error, InternalFault)
         return False

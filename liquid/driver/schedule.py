@@ -8,42 +8,45 @@ from functools import cached_property
 
 from liquid.base.clock import OutOfTime, until
 from liquid.base.record import replaced
+from liquid.core.tree import Lambda
 from liquid.driver.cache_keys import SliceMemory
 from liquid.driver.outcomes import decide, plainly_uncalled, without_proofs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program, Slice
 from liquid.driver.results import assemble, unreached
 from liquid.driver.sharing import ahead
-from liquid.driver.slices import Slices
+from liquid.driver.slices import Slices, overlapping
 from liquid.driver.units import Unit
 from liquid.options import Options
 from liquid.report import FileReport, Outcome
 
-_Decided = Sequence[tuple[Pipeline, Outcome]]
+_Decided = Sequence[tuple[Slice, Outcome]]
 
 
 class _Task:
-    def __init__(self, part: Pipeline, slices: Slices, remember: bool) -> None:
-        self.part = part
-        self._slices, self._remember = slices, remember
+    def __init__(self, slice: Slice, slices: Slices, remember: bool, described: bool) -> None:
+        self.slice = slice
+        self._slices, self._remember, self._described = slices, remember, described
         self.wait: Callable[[], Outcome | None] = lambda: None
 
     @cached_property
     def known(self) -> Outcome | None:
-        with suppress(OutOfTime), until(self.part.options.deadline):
+        with suppress(OutOfTime), until(self.slice.options.deadline):
             return self._memory.recall() if self._memory else None
         return None
 
     def work(self) -> Outcome:
         if self.known:
             return self.known
-        outcome = decide(self.part)
+        outcome = decide(self.slice, self._described)
         if not outcome.timed_out and self._memory:
             self._memory.keep(outcome)
         return outcome
 
     @cached_property
     def _memory(self) -> SliceMemory | None:
-        return SliceMemory(self.part, lambda: self._slices.surroundings) if self._remember else None
+        if not self._remember:
+            return None
+        return SliceMemory(self.slice, self._described, lambda: self._slices.surroundings)
 
 
 class Schedule:
@@ -52,10 +55,10 @@ class Schedule:
     def __init__(self, options: Options, lone: bool) -> None:
         self._options = options
         self._lone = lone
-        self._tasks: dict[Pipeline, list[_Task]] = {}
+        self._tasks: dict[Program, list[_Task]] = {}
 
     @contextmanager
-    def begun(self, programs: Sequence[Pipeline]) -> Iterator[None]:
+    def begun(self, programs: Sequence[Program]) -> Iterator[None]:
         """Other processes work ahead on the programs, if that is worth their start."""
         hurried = self._options.timeout is not None  # looking all up first could use up the time
         open = []
@@ -63,12 +66,12 @@ class Schedule:
             with suppress(Exception, OutOfTime):  # it is raised again in the program's turn
                 self._tasks[program] = tasks = self._first_plan(program)
                 open += [task for task in tasks if hurried or not task.known]
-        with ahead([(task.part, task.work) for task in open], self._options.jobs) as waits:
+        with ahead([(task.slice, task.work) for task in open], self._options.jobs) as waits:
             for task, wait in zip(open, waits, strict=True):
                 task.wait = wait
             yield
 
-    def analyse(self, program: Pipeline) -> list[FileReport]:
+    def analyse(self, program: Program) -> list[FileReport]:
         """A report for each of its files."""
         try:
             tasks = self._tasks.pop(program, None) or self._first_plan(program)
@@ -76,11 +79,11 @@ class Schedule:
             return [unreached(unit.path, self._options) for unit in program.units]
         decided = _decided(tasks)
         # Usually the proofs have shown by the way that no function is left uncalled.
-        if any(_has_doubts(part, outcome) for part, outcome in decided):
+        if any(_has_doubts(slice, outcome) for slice, outcome in decided):
             decided = self._with_all_entries(program, decided)
         return assemble(program, decided)
 
-    def _with_all_entries(self, program: Pipeline, decided: _Decided) -> _Decided:
+    def _with_all_entries(self, program: Program, decided: _Decided) -> _Decided:
         """If there is no time to settle the entries, no slice counts as finished."""
         before = len(program.uncalled)
         if not any(outcome.timed_out for _, outcome in decided):
@@ -91,59 +94,68 @@ class Schedule:
         same = len(program.uncalled) == before
         return [
             (
-                part,
+                slice,
                 replaced(each, timed_out=True)
-                if same and _stands(part, each)
+                if same and _stands(slice, each)
                 else without_proofs(each),
             )
-            for part, each in decided
+            for slice, each in decided
         ]
 
-    def _first_plan(self, program: Pipeline) -> list[_Task]:
+    def _first_plan(self, program: Program) -> list[_Task]:
         """A file's entries must not depend on its users, so those are left out to find them."""
         with until(self._options.deadline):
             for unit in program.swayed():
-                alone = Pipeline([*program.needs[unit], unit], program.options)
+                alone = Program([*program.needs[unit], unit], program.options)
                 alone.add_entries(program.uncalled)
                 settle_entries(alone, [unit])
                 program.add_entries(alone.uncalled - program.uncalled)
         return self._plan(program)
 
-    def _plan(self, program: Pipeline) -> list[_Task]:
+    def _plan(self, program: Program) -> list[_Task]:
         with until(self._options.deadline):
             slices = Slices(program)
             remember = self._options.cache and not (self._lone and len(slices.parts) == 1)
-            return [_Task(part, slices, remember) for part in slices.parts]
+            described: set[Slice] = set()  # those that overlap are described later, together
+            if self._options.types or self._options.hovers:
+                described = set(slices.parts).difference(*overlapping(slices.parts))
+            return [_Task(each, slices, remember, each in described) for each in slices.parts]
 
 
 def _decided(tasks: Sequence[_Task]) -> _Decided:
-    return [(task.part, task.wait() or task.work()) for task in tasks]
+    return [(task.slice, task.wait() or task.work()) for task in tasks]
 
 
-def _has_doubts(part: Pipeline, outcome: Outcome) -> bool:
-    return not set(part.in_doubt().values()) <= set(outcome.called)
+def _has_doubts(slice: Slice, outcome: Outcome) -> bool:
+    return not set(slice.in_doubt().values()) <= set(outcome.called)
 
 
-def _stands(part: Pipeline, outcome: Outcome) -> bool:
+def _stands(slice: Slice, outcome: Outcome) -> bool:
     """Whether it is known that no proof of the slice holds just for want of a call."""
-    if all(check.undecided for check in outcome.checks) or not _has_doubts(part, outcome):
+    if all(check.undecided for check in outcome.checks) or not _has_doubts(slice, outcome):
         return True
-    with suppress(OutOfTime), until(part.last_resort()):
-        return not plainly_uncalled(part)
+    with suppress(OutOfTime), until(slice.program.last_resort()):
+        return not plainly_uncalled(slice)
     return False
 
 
-def analyse(program: Pipeline) -> list[FileReport]:
+def analyse(program: Program) -> list[FileReport]:
     """Here and now, with no cache."""
     return Schedule(replaced(program.options, cache=False), lone=True).analyse(program)
 
 
-def settle_entries(program: Pipeline, units: Sequence[Unit]) -> bool:
+def settle_entries(program: Program, units: Sequence[Unit]) -> bool:
     """Makes entries of the files' values that no run calls, and says whether there were any."""
     before = len(program.uncalled)
     while True:
-        parts = [p for p in Slices(program).parts if any(p.definitions[unit] for unit in units)]
-        found = program.left_uncalled({part: plainly_uncalled(part) for part in parts}, units)
+        uncalled: set[Lambda] = set()
+        called: set[Lambda] = set()  # a function is idle only if no slice calls it
+        for slice in Slices(program).parts:
+            if any(slice.definitions[unit] for unit in units):
+                own = plainly_uncalled(slice)
+                uncalled |= own
+                called |= slice.in_doubt().keys() - own
+        found = program.left_uncalled(uncalled - called, units)
         if not found:
             return len(program.uncalled) > before
         program.add_entries(found)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from liquid.driver import workers
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Slice
 from liquid.driver.units import deep_recursion
 
 LEAST_SHARED = 3_000  # characters of source, which take longer to check than processes to start
@@ -18,11 +18,11 @@ Result = TypeVar("Result")
 
 @contextmanager
 def ahead(
-    tasks: Sequence[tuple[Pipeline, Callable[[], Result]]], processes: int
+    tasks: Sequence[tuple[Slice, Callable[[], Result]]], processes: int
 ) -> Iterator[Sequence[Callable[[], Result | None]]]:
     """For each task, a function that waits for its result. None leaves the work to the caller."""
     count = min(workers.cores(processes), len(tasks))
-    size = sum(each.contents.size for part, _ in tasks for each in part.core.definitions)
+    size = sum(each.contents.size for slice, _ in tasks for each in slice.core.definitions)
     if count > 1 and size >= LEAST_SHARED:
         deadline = tasks[0][0].options.deadline
         with workers.started(

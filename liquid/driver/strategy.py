@@ -13,7 +13,7 @@ from liquid.core.analysis import inlining
 from liquid.core.analysis.structure import has_structure
 from liquid.driver.attempt import Attempt
 from liquid.driver.overflow import Overflow
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Problem, Slice
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
 from liquid.refine.encoding import Encoding
@@ -45,19 +45,19 @@ class Verification:
     what it has proved or refuted stands, the rest was not fully tried, and its solvers are spent.
     """
 
-    def __init__(self, pipeline: Pipeline, partial: bool = False) -> None:
-        self._pipeline = pipeline
-        options = pipeline.options
+    def __init__(self, slice: Slice, partial: bool = False) -> None:
+        self._slice = slice
+        options = slice.options
         self.witnesses: dict[Check, Witness] = {}
         self.obstacles: dict[Check, str] = {}  # what the top level does that keeps runs from them
         self.tried: dict[Tag, bool] = {}  # whether each strategy or enrichment was within budget
         self.attempts: list[Attempt] = []
         self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
         self._failing: set[Check] = set()  # even then they have no proof, so none is sought
-        inline = inlining.accessors(pipeline.core) if options.discover else ()
+        inline = inlining.accessors(slice.core) if options.discover else ()
         self.late = False
         self._partial = partial
-        start, deadline = time.monotonic(), pipeline.deadline()
+        start, deadline = time.monotonic(), slice.program.deadline()
         with until(deadline):
             self.no_overflow = self._attempt(Encoding(options.ideal, inline=inline))
         # Nothing counts as proved before the overflow phase, so the ladder leaves time for that.
@@ -66,14 +66,14 @@ class Verification:
         with self._or_late(), until(deadline - reserve):
             self.no_overflow = self._best(self.no_overflow)
         if self.late:
-            with until(pipeline.last_resort()):
+            with until(slice.program.last_resort()):
                 self.no_overflow = self._repeated(self.no_overflow)
         first, last = self.attempts[0].problem.encoding, self.no_overflow.problem.encoding
         self.enriched = [Enrichment.STRUCTURE] * (last.relational > first.relational) + [
             Enrichment.PER_CALL
         ] * (last.inline != first.inline)
         self.unproved = self.no_overflow.failures
-        with until(pipeline.last_resort()):
+        with until(slice.program.last_resort()):
             self.model_overflow(thorough=options.strict and not self.late)
         if not self.late and (self.unproved or self.ideal_only or self.assumed):
             with self._or_late(), until(deadline):
@@ -99,8 +99,11 @@ class Verification:
         encoding = self.no_overflow.problem.encoding
         return self._attempt(encoding.but(doubted=self.unproved))
 
+    def _problem(self, encoding: Encoding) -> Problem:
+        return self._slice.problem(encoding)
+
     def _attempt(self, encoding: Encoding, focus: Collection[Check] | None = None) -> Attempt:
-        self.attempts.append(Attempt(self._pipeline, self._pipeline.problem(encoding), focus))
+        self.attempts.append(Attempt(self._slice, self._problem(encoding), focus))
         return self.attempts[-1]
 
     def _best(self, first: Attempt) -> Attempt:
@@ -114,12 +117,12 @@ class Verification:
         for name, encoding in self._richer(first.problem.encoding):
             if not self._is_worth_more(best):
                 return best
-            problem, last = self._pipeline.problem(encoding), self.attempts[-1].solver
+            problem, last = self._problem(encoding), self.attempts[-1].solver
             growth = len(problem.constraints.system.clauses) / max(len(last.system.clauses), 1)
             self.tried[name] = self._is_worth_more(best, cost=int(last.effort * growth))
             if not self.tried[name]:
                 break
-            again = Attempt(self._pipeline, problem, best.failures.keys() - self._failing)
+            again = Attempt(self._slice, problem, best.failures.keys() - self._failing)
             self.attempts.append(again)
             again.escalate(best.strategies, ())
             best = self.no_overflow = self._better(best, again)
@@ -137,11 +140,11 @@ class Verification:
 
     def _richer(self, encoding: Encoding) -> Iterator[tuple[Enrichment, Encoding]]:
         """Each adds to the one before."""
-        if not self._pipeline.options.discover:
+        if not self._slice.options.discover:
             return
-        if not encoding.relational and has_structure(self._pipeline.core):
+        if not encoding.relational and has_structure(self._slice.core):
             yield Enrichment.STRUCTURE, (encoding := encoding.but(relational=True))
-        inline = inlining.as_many_as_fit(self._pipeline.core).union(encoding.inline)
+        inline = inlining.as_many_as_fit(self._slice.core).union(encoding.inline)
         if len(inline) > len(encoding.inline):
             yield Enrichment.PER_CALL, encoding.but(inline=inline)
 
@@ -154,7 +157,7 @@ class Verification:
     def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
         if best.failures.keys() <= self._failing:
             return False
-        allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._pipeline.core.checks)
+        allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._slice.core.checks)
         return sum(each.solver.effort for each in self.attempts) + cost < allowance
 
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:
@@ -164,7 +167,7 @@ class Verification:
 
     def model_overflow(self, thorough: bool) -> None:
         """Sorts the checks that `trusting` proves by what else they need."""
-        self.overflow = Overflow(self._pipeline, self.no_overflow, self._attempt, thorough)
+        self.overflow = Overflow(self._slice, self.no_overflow, self._attempt, thorough)
         self.real = self.overflow.real
         self.assumed, self.ideal_only = self.overflow.assumed, self.overflow.ideal_only
 
@@ -174,17 +177,17 @@ class Verification:
         unproved = [check for check in unproved if check not in self.witnesses]
         if not unproved and not assumed:
             return
-        pipeline = self._pipeline
-        with pipeline.phase("refute"):
-            ideal = pipeline.options.ideal or not thorough  # overflow is left for the last search
-            own = _search(pipeline, unproved, assumed, ideal, thorough)
+        slice = self._slice
+        with slice.phase("refute"):
+            ideal = slice.options.ideal or not thorough  # overflow is left for the last search
+            own = _search(slice, unproved, assumed, ideal, thorough)
             found = own.witnesses
-            calls = any(isinstance(expand(type), Arrow) for _, _, type in pipeline.callable())
+            calls = any(isinstance(expand(type), Arrow) for _, _, type in slice.callable())
             self.obstacles.update(dict.fromkeys([*unproved, *assumed], own.obstacle * calls))
             self.saw_failure |= bool(found)
             self._failing.update([check for check, run in found.items() if not run.caught])
             # A witness is a run of the whole program, whose top level may do more than this slice.
-            if found and (wider := pipeline.with_surroundings()):
+            if found and (wider := slice.with_surroundings()):
                 real = _search(wider, unproved, assumed, ideal, thorough, found)
                 self.obstacles.update(dict.fromkeys(found, real.obstacle))
                 wanted = {*found, *unproved, *assumed}
@@ -196,7 +199,7 @@ class Verification:
 
 
 def _search(
-    pipeline: Pipeline,
+    slice: Slice,
     unproved: Collection[Check],
     assumed: Collection[Check],
     ideal: bool,
@@ -208,8 +211,8 @@ def _search(
 
     files = [
         File(u.name, u.given.program, u.module, own, [each.path for each in u.uses])
-        for u, own in pipeline.definitions.items()
-        if len(pipeline.units) > 1
+        for u, own in slice.definitions.items()
+        if len(slice.units) > 1
     ]
-    entries = pipeline.callable()
-    return find_witnesses(pipeline.core, entries, unproved, assumed, ideal, thorough, files, likely)
+    entries = slice.callable()
+    return find_witnesses(slice.core, entries, unproved, assumed, ideal, thorough, files, likely)

@@ -11,7 +11,7 @@ from liquid.base.record import Record
 from liquid.base.source import Source, Span
 from liquid.driver import inputs
 from liquid.driver.attempt import Attempt
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program, Slice
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file
 from liquid.driver.schedule import analyse
@@ -61,10 +61,10 @@ def answer(question: Question, options: Options) -> Answer:
 
     with deep_recursion(unit.path):
         line = _line(unit.given.program, question.line)
-        whole = Pipeline(project.group(unit), options)
-        reports, helpers = analyse(whole), _helpers(whole)
-        pipeline = _part_with(line, whole)
-        verification = Verification(pipeline)
+        program = Program(project.group(unit), options)
+        reports, helpers = analyse(program), _helpers(program.whole())
+        slice = _slice_with(line, program)
+        verification = Verification(slice)
         results = {(r.kind, r.unchecked, r.location): r for file in reports for r in file.checks}
         everything = verification.no_overflow.problem.constraints.checks
         checks = _chosen(everything, line, question.column)
@@ -72,7 +72,7 @@ def answer(question: Question, options: Options) -> Answer:
         if not checks and not defined:
             raise _nothing_at(line, question, everything, unit.typed)
         statuses = {c: results[c.kind, c.unchecked, Location.of(c.span)] for c in everything}
-        explainer = _Explainer(pipeline, verification, line.source)
+        explainer = _Explainer(slice, verification, line.source)
         found = Answer([(statuses[c], explainer.check(c, statuses[c])) for c in checks], [])
         for helper, body in helpers.items():
             inside = [c for c in everything if _within(c.span, body)]
@@ -90,15 +90,13 @@ def answer(question: Question, options: Options) -> Answer:
             raise _nothing_at(line, question, everything, unit.typed)
         if failing := [c for c in checks if statuses[c].status in FAILING]:
             places = explainer.places(verification.no_overflow)
-            found.closing.append(
-                [*fixes(failing, pipeline, verification, reports, recheck, places)]
-            )
+            found.closing.append([*fixes(failing, slice, verification, reports, recheck, places)])
         return found
 
 
 class _Explainer:
-    def __init__(self, pipeline: Pipeline, verification: Verification, home: Source) -> None:
-        self._pipeline = pipeline
+    def __init__(self, slice: Slice, verification: Verification, home: Source) -> None:
+        self._slice = slice
         self._verification = verification
         self._home = home
 
@@ -127,16 +125,14 @@ class _Explainer:
         encoding = attempt.problem.encoding
         if helper in encoding.inline:  # it has no precondition, so it is given one
             shared = [each for each in encoding.inline if each is not helper]
-            attempt = Attempt(
-                self._pipeline, self._pipeline.problem(encoding.but(inline=shared)), ()
-            )
+            attempt = Attempt(self._slice, self._slice.problem(encoding.but(inline=shared)), ())
         return [*reliance(helper, checks, attempt, self.places(attempt))]
 
 
-def _part_with(line: Span, whole: Pipeline) -> Pipeline:
+def _slice_with(line: Span, program: Program) -> Slice:
     """The one slice that has the line's checks, or else the whole program."""
-    parts = [p for p in Slices(whole).parts if any(_within(c.span, line) for c in p.core.checks)]
-    return parts[0] if len(parts) == 1 else whole
+    parts = [p for p in Slices(program).parts if any(_within(c.span, line) for c in p.core.checks)]
+    return parts[0] if len(parts) == 1 else program.whole()
 
 
 def _line(source: Source, number: int) -> Span:
@@ -164,13 +160,13 @@ def _chosen(checks: Sequence[Check], line: Span, column: int | None) -> list[Che
     return [each for each in around if each.span.end - each.span.start == least]
 
 
-def _helpers(pipeline: Pipeline) -> dict[Binder, Span]:
+def _helpers(slice: Slice) -> dict[Binder, Span]:
     """The module-level functions that are checked only for their callers, and their extents."""
-    open_to_all = {binder for _, binder, _ in pipeline.callable()}
-    open_to_all.update(*[each for unit in pipeline.units for each in unit.exposed.values()])
+    open_to_all = {binder for _, binder, _ in slice.callable()}
+    open_to_all.update(*[each for unit in slice.units for each in unit.exposed.values()])
     return {
         binding.pattern.binder: binding.span
-        for unit in pipeline.units
+        for unit in slice.units
         for item in unit.typed.items
         for binding in item.bindings
         if isinstance(binding.pattern, typed.PBind)

@@ -11,7 +11,7 @@ from liquid.base.source import Source, Span
 from liquid.core.analysis import inlining
 from liquid.describe.signatures import Signatures
 from liquid.describe.vocabulary import Vocabulary
-from liquid.driver.program import Pipeline, Problem
+from liquid.driver.program import Problem, Slice
 from liquid.driver.strategy import Verification
 from liquid.explain.guards import Guards
 from liquid.explain.names import Names
@@ -52,7 +52,7 @@ class Fix(Record):
 
 def fixes(
     checks: Collection[Check],
-    pipeline: Pipeline,
+    slice: Slice,
     verification: Verification,
     before: Sequence[FileReport],
     recheck: Recheck,
@@ -70,12 +70,12 @@ def fixes(
 
     # With a copy of each function for each call, a helper's check is in its entry's terms.
     encoding = verification.no_overflow.problem.encoding
-    inline = inlining.as_many_as_fit(pipeline.core).union(encoding.inline)
-    problem = pipeline.problem(Encoding(ideal=True, inline=inline, relational=encoding.relational))
+    inline = inlining.as_many_as_fit(slice.core).union(encoding.inline)
+    problem = slice.problem(Encoding(ideal=True, inline=inline, relational=encoding.relational))
     failing = {*verification.unproved, *verification.witnesses, *checks}
-    entries = [*_entries(checks, pipeline, problem)][:MAX_ENTRIES]
+    entries = [*_entries(checks, slice, problem)][:MAX_ENTRIES]
     for wanted in [failing] + [set(checks)] * (len(failing) > len(checks)):
-        variants = [own for b, v in entries if (own := _fixes(b, v, wanted, pipeline, problem))]
+        variants = [own for b, v in entries if (own := _fixes(b, v, wanted, slice, problem))]
         best: list[str] = []
         tried = []
         for found in zip(*variants, strict=True):
@@ -97,13 +97,13 @@ def fixes(
 
 
 def _entries(
-    checks: Collection[Check], pipeline: Pipeline, problem: Problem
+    checks: Collection[Check], slice: Slice, problem: Problem
 ) -> Iterator[tuple[Binder, Inferred]]:
     """The functions that the outside world calls, and in which the checks are reached."""
     goals = [goal for goal in problem.constraints.system.goals if goal.check in checks]
     facts = [step.fact for goal in goals for step in goal.context.ancestry()]
     around = {fact.kvar for fact in facts if isinstance(fact, KApp)}
-    for _, binder, _ in pipeline.callable():
+    for _, binder, _ in slice.callable():
         for version in problem.constraints.functions.get(binder, ())[-1:]:
             if isinstance(version.value, Function) and around & {*kvars_of(version.value.domain)}:
                 yield binder, version
@@ -113,7 +113,7 @@ def _fixes(
     entry: Binder,
     version: Inferred,
     checks: Collection[Check],
-    pipeline: Pipeline,
+    slice: Slice,
     problem: Problem,
 ) -> list[Fix]:
     function = version.value
@@ -123,13 +123,13 @@ def _fixes(
     name = value_name(entry.name.rpartition(".")[2] or entry.name)
     source, start = entry.span.source, entry.span.start
     keyword = _KEYWORD.search(source.text[max(start - LONGEST_KEYWORD, 0) : start])
-    body = _body(entry, pipeline)
+    body = _body(entry, slice)
 
     def val(facts: list[Term]) -> Edit | None:
         if not keyword or entry.declared:
             return None
         signatures = Signatures(
-            Vocabulary(problem.constraints, pipeline.core.compared),
+            Vocabulary(problem.constraints, slice.core.compared),
             lambda use: facts if use.fact.kvar is domain else [],
             lambda said, _: said,
         )
@@ -146,9 +146,9 @@ def _fixes(
     ]
 
 
-def _body(function: Binder, pipeline: Pipeline) -> Span | None:
+def _body(function: Binder, slice: Slice) -> Span | None:
     """What follows its written parameters."""
-    for node in nodes(tuple([unit.typed.items for unit in pipeline.units])):
+    for node in nodes(tuple([unit.typed.items for unit in slice.units])):
         match node:
             case typed.Binding(typed.PBind(binder), typed.Fun() as value) if binder is function:
                 body: typed.Expr = value

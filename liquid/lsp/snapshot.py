@@ -14,7 +14,7 @@ from liquid.base.record import Record, replaced
 from liquid.config import settings_for
 from liquid.describe.hovers import Hovers
 from liquid.driver import analysis, inputs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
 from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
 from liquid.lsp import neighbours
@@ -39,7 +39,7 @@ class _Run(Record):
 class _Typed(Record):
     unit: Unit
     hovers: Hovers
-    fresh_until: float  # a pipeline's time limit goes on running while it is kept
+    fresh_until: float  # a program's time limit goes on running while it is kept
 
 
 class Snapshot:
@@ -126,8 +126,8 @@ class Snapshot:
             project = Project(run.paths, options, self._texts)
             unit, known = project.units[run.paths.index(path)], None
             if not unit.error:
-                pipeline = Pipeline(project.group(unit), options)
+                program = Program(project.group(unit), options)
                 fresh_until = time.monotonic() + options.time_limit / 2
-                known = _Typed(unit, Hovers(pipeline), fresh_until)
+                known = _Typed(unit, Hovers(program.whole()), fresh_until)
             self._typed[path] = known
         return known

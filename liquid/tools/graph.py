@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from textwrap import wrap
 
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Slice
 from liquid.explain.places import Places, quote
 from liquid.logic.horn import Check, Context, KApp, KVar
 from liquid.refine.encoding import Encoding
@@ -16,16 +16,16 @@ WIDTH = 30
 _LEGEND = "solid: solved by weakening; dashed: eliminated; filled: a check"
 
 
-def dot(pipeline: Pipeline) -> Iterator[str]:
+def dot(slice: Slice) -> Iterator[str]:
     """An edge leads from a κ that a clause or a check assumes, to its head or to the check."""
-    problem = pipeline.problem(Encoding(ideal=True))
+    problem = slice.problem(Encoding(ideal=True))
     system = problem.constraints.system
-    places = Places(problem.constraints, pipeline.units[0].given.program)
+    places = Places(problem.constraints, slice.units[0].given.program)
     inquiry = Inquiry(problem.solver())
     for goal in system.goals:  # cycles are cut as the goals meet them
         inquiry.premises.reads(goal.context)
     yield "digraph constraints {"
-    yield f"  label={_string(pipeline.units[0].path, _LEGEND)};"
+    yield f"  label={_string(slice.units[0].path, _LEGEND)};"
     yield '  node [shape=box, style=rounded, fontname="Helvetica"];'
     for kvar in system.kvars:
         eliminated = inquiry.is_eliminated(kvar)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -11,7 +12,7 @@ from liquid.base.source import Source, readable
 from liquid.describe.signatures import Signatures
 from liquid.describe.vocabulary import Vocabulary
 from liquid.driver import inputs
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file
 from liquid.driver.schedule import analyse
@@ -69,16 +70,17 @@ def _rejected(unit: Unit) -> Overhead:
     return Overhead(unit.path, Verdict.ERROR, errors=rejected(unit).errors)
 
 
-def _measure_group(pipeline: Pipeline) -> list[Overhead]:
-    reports = analyse(pipeline)
-    seconds = sum(pipeline.seconds.values()) / len(reports)
+def _measure_group(program: Program) -> list[Overhead]:
+    start = time.process_time()
+    reports = analyse(program)
+    seconds = (sum(program.seconds.values()) + time.process_time() - start) / len(reports)
     relational = any(
         Enrichment.STRUCTURE in each.statistics.strategies for each in reports if each.statistics
     )
-    saved = _saved(pipeline, relational)
+    saved = _saved(program, relational)
     return [
-        _row(unit, pipeline.entries[unit].values(), report, tuple(saved[unit]), seconds)
-        for unit, report in zip(pipeline.units, reports, strict=True)
+        _row(unit, program.entries[unit].values(), report, tuple(saved[unit]), seconds)
+        for unit, report in zip(program.units, reports, strict=True)
     ]
 
 
@@ -158,12 +160,12 @@ def _size(source: Source, tokens: Iterable[Token]) -> Size:
     return Size(len(lines), characters)
 
 
-def _saved(pipeline: Pipeline, relational: bool) -> dict[Unit | None, list[str]]:
+def _saved(program: Program, relational: bool) -> dict[Unit | None, list[str]]:
     """A `val` for each function that has none, with only the conjuncts that the proof needs.
 
     The proof is made again with no function's unknowns eliminated, as it would be from such `val`s.
     """
-    problem = pipeline.problem(Encoding(ideal=True, relational=relational))
+    problem = program.whole().problem(Encoding(ideal=True, relational=relational))
     versions = problem.constraints.functions
     types = {f: [exactly(each.value) for each in versions[f]] for f in versions}
     kvars = {f: [each for type in types[f] for each in kvars_within(type)] for f in versions}
@@ -172,12 +174,12 @@ def _saved(pipeline: Pipeline, relational: bool) -> dict[Unit | None, list[str]]
     solver.prove()
     needed = minimize(solver, solver.proofs)
     signatures = Signatures(
-        Vocabulary(problem.constraints, pipeline.core.compared),
+        Vocabulary(problem.constraints, program.core.compared),
         lambda use: needed.get(use.fact.kvar, ()),
         lambda facts, _: facts,
     )
     lines: dict[Unit | None, list[str]] = defaultdict(list)
-    for function in sorted(pipeline.core.functions, key=lambda binder: binder.span.start):
+    for function in sorted(program.core.functions, key=lambda binder: binder.span.start):
         if function.declared:
             continue
         facts = [fact for kvar in kvars.get(function, ()) for fact in needed.get(kvar, ())]
@@ -192,7 +194,5 @@ def _saved(pipeline: Pipeline, relational: bool) -> dict[Unit | None, list[str]]
             for type in types.get(function, ())
         ]
         text = max(shown, key=len) if shown else signatures.plain(function.type)
-        lines[pipeline.owner(function.span.source.path)].append(
-            f"val {function.span.text} : {text}"
-        )
+        lines[program.owner(function.span.source.path)].append(f"val {function.span.text} : {text}")
     return lines

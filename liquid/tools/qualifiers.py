@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record
 from liquid.base.source import Source, readable
-from liquid.driver.program import Pipeline, Problem
+from liquid.driver.program import Problem, Slice
 from liquid.logic.horn import Check, Goal
 from liquid.logic.terms import TRUE
 from liquid.refine.encoding import Encoding
@@ -25,14 +25,14 @@ class Suggestions(Record):
     unproved: tuple[Location, ...]  # checks that lack more than a qualifier
 
 
-def suggest(pipeline: Pipeline) -> Suggestions:
-    problem = pipeline.problem(Encoding(pipeline.options.ideal))
+def suggest(slice: Slice) -> Suggestions:
+    problem = slice.problem(Encoding(slice.options.ideal))
     goals = [goal for goal in problem.constraints.system.goals if goal.claim is not TRUE]
     known = dict(problem.supplied)
     found: list[QualifierDecl] = []
     for decl in _discover(problem):
         try:
-            known |= pipeline.compile([decl], problem.constraints)
+            known |= slice.compile([decl], problem.constraints)
         except InputError:  # it is past a limit of qualifier files
             continue
         found += [decl] if decl in known else []
@@ -60,7 +60,7 @@ def suggest(pipeline: Pipeline) -> Suggestions:
     return Suggestions(
         tuple([decl.span.text for decl in kept if decl not in problem.supplied]),
         tuple([readable(decl.span.text) for decl in kept if decl in problem.supplied]),
-        tuple([Location.of(decl.span) for decl in pipeline.qualifiers if decl not in kept]),
+        tuple([Location.of(decl.span) for decl in slice.program.qualifiers if decl not in kept]),
         tuple([Location.of(check.span) for check in checks]),
     )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from liquid.core.analysis import inlining
-from liquid.driver.program import Pipeline, Problem
+from liquid.driver.program import Problem, Slice
 from liquid.explain.names import Names
 from liquid.explain.places import Places, kvars_of, quote
 from liquid.logic.horn import Context, KApp, KVar
@@ -21,26 +21,26 @@ MAX_LISTED = 16
 MAX_PREMISES = 24
 
 
-def first_problem(pipeline: Pipeline) -> Problem:
+def first_problem(slice: Slice) -> Problem:
     """The constraints that a check starts with."""
-    inline = inlining.accessors(pipeline.core) if pipeline.options.discover else ()
-    return pipeline.problem(Encoding(pipeline.options.ideal, inline=inline))
+    inline = inlining.accessors(slice.core) if slice.options.discover else ()
+    return slice.problem(Encoding(slice.options.ideal, inline=inline))
 
 
 def kappa(kvar: KVar) -> str:
     return f"κ{kvar.number}"
 
 
-def trace(pipeline: Pipeline) -> Iterator[str]:
-    yield from _Trace(pipeline).lines()
+def trace(slice: Slice) -> Iterator[str]:
+    yield from _Trace(slice).lines()
 
 
 class _Trace:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._paths = [unit.path for unit in pipeline.units]
-        self._problem = first_problem(pipeline)
+    def __init__(self, slice: Slice) -> None:
+        self._paths = [unit.path for unit in slice.units]
+        self._problem = first_problem(slice)
         self._system = system = self._problem.constraints.system
-        self._places = Places(self._problem.constraints, pipeline.units[-1].given.program)
+        self._places = Places(self._problem.constraints, slice.units[-1].given.program)
         self._names = {each: Names.of(each) for each in system.kvars}
         self._numbers = {clause: f"c{index}" for index, clause in enumerate(system.clauses, 1)}
         solver = self._problem.solver()

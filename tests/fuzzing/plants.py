@@ -12,7 +12,7 @@ from liquid.core import checks, handlers, patterns, polymorphism
 from liquid.core import tree as core
 from liquid.core.analysis import abstraction, lapses, usage
 from liquid.driver import overflow, resolution, strategy
-from liquid.driver import program as pipeline
+from liquid.driver import program as driver_program
 from liquid.logic import terms
 from liquid.ml import clients, externals, library, signatures
 from liquid.options import Options
@@ -304,7 +304,7 @@ def only_entries_cross_a_signature() -> Patch:
         hidden = filter(abstraction._hides_construction, abstraction.mentioned(*types))
         return dict.fromkeys(hidden, set(types))
 
-    return patch.object(pipeline, "sealed_types", every_hidden_type)
+    return patch.object(driver_program, "sealed_types", every_hidden_type)
 
 
 @_plant
@@ -428,13 +428,13 @@ def mentions_are_uses() -> Patch:
 
 @_plant
 def tests_hide_entries() -> Patch:
-    unused = pipeline.Pipeline._unused_values
+    unused = driver_program.Program._unused_values
 
     def as_one_program(self):
         with patch.object(self, "options", Options(**vars(self.options) | {"program": True})):
             return unused(self)
 
-    return patch.object(pipeline.Pipeline, "_unused_values", as_one_program)
+    return patch.object(driver_program.Program, "_unused_values", as_one_program)
 
 
 @_plant
@@ -442,7 +442,7 @@ def signatures_are_entered_in_part() -> Patch:
     def alone(file, values):
         return {name: binder for name, binder in file.exported.items() if binder in values}
 
-    return patch.object(pipeline, "with_their_signatures", alone)
+    return patch.object(driver_program, "with_their_signatures", alone)
 
 
 @_plant

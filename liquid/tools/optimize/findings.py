@@ -9,7 +9,7 @@ from liquid.base.clock import until
 from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.driver.cache_keys import slice_key
-from liquid.driver.program import Pipeline, Problem
+from liquid.driver.program import Problem, Program, Slice
 from liquid.driver.sharing import ahead
 from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
@@ -24,22 +24,23 @@ def extent_of(span: Span) -> Extent:
     return span.source.path, span.start, span.end
 
 
-class RemovalPipeline(Pipeline):
-    hopeless: Collection[Check] = ()  # accesses on which an earlier proof has failed
-
-    def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
-        problem = super().problem(encoding.but(exhaustible=True), typed_values)
-        goals = problem.constraints.system.goals
-        goals[:] = [goal for goal in goals if self.wants(goal.check)]
-        return problem
-
-    def wants(self, check: Check) -> bool:
-        """The others stay whether or not they are proved, and stop any run that fails them."""
-        stays = check.kind in (Kind.ASSERT, Kind.MATCH, Kind.SIZE) or check in self.hopeless
-        return check.unchecked or not stays
+def _needs_proof(check: Check, hopeless: Collection[Check]) -> bool:
+    """The others stay whether or not they are proved, and stop any run that fails them."""
+    stays = check.kind in (Kind.ASSERT, Kind.MATCH, Kind.SIZE) or check in hopeless
+    return check.unchecked or not stays
 
 
 class _Verification(Verification):
+    def __init__(self, slice: Slice, hopeless: Collection[Check]) -> None:
+        self._hopeless = hopeless
+        super().__init__(slice)
+
+    def _problem(self, encoding: Encoding) -> Problem:
+        problem = super()._problem(encoding.but(exhaustible=True))
+        goals = problem.constraints.system.goals
+        goals[:] = [goal for goal in goals if _needs_proof(goal.check, self._hopeless)]
+        return problem
+
     def _refute(
         self, unproved: Collection[Check], assumed: Collection[Check], thorough: bool
     ) -> None:
@@ -57,57 +58,64 @@ class _Found(Record):
     unsound: list[Extent]
 
 
-Memory = dict[
-    Hashable, _Found
-]  # for one text, whose next weakening leaves most slices as they were
+# For one text, whose next weakening leaves most slices as they were.
+Memory = dict[Hashable, _Found]
 
 
 class Findings:
-    """A check is proved only if it is in every slice that has it, and reached if it is in any."""
+    """A check is proved only if it is in every slice that has it, and reached if it is in any.
 
-    def __init__(self, pipeline: RemovalPipeline, accesses: set[Check], memory: Memory) -> None:
-        accesses = set(filter(pipeline.wants, accesses))
-        keys = {part: _key(part) for part in Slices(pipeline).parts if _matters(part, accesses)}
-        tasks = [(p, partial(_verify, p, accesses)) for p, key in keys.items() if key not in memory]
-        with ahead(tasks, pipeline.options.jobs) as waits:
-            for wait, (part, work) in zip(waits, tasks, strict=True):
-                memory[keys[part]] = wait() or work()
-        found = [(part.core.checks, memory[key]) for part, key in keys.items()]
+    The `hopeless` accesses are those on which an earlier proof has failed.
+    """
+
+    def __init__(
+        self, program: Program, accesses: set[Check], hopeless: set[Check], memory: Memory
+    ) -> None:
+        accesses = {each for each in accesses if _needs_proof(each, hopeless)}
+        keys = {slice: _key(slice) for slice in Slices(program).parts if _matters(slice, accesses)}
+        tasks = [
+            (p, partial(_verify, p, accesses, hopeless))
+            for p, key in keys.items()
+            if key not in memory
+        ]
+        with ahead(tasks, program.options.jobs) as waits:
+            for wait, (slice, work) in zip(waits, tasks, strict=True):
+                memory[keys[slice]] = wait() or work()
+        found = [(slice.core.checks, memory[key]) for slice, key in keys.items()]
         self.failed = {checks[index] for checks, each in found for index in each.failed}
         self.assumed = {checks[i]: why for checks, each in found for i, why in each.assumed.items()}
         self.reached = {checks[index] for checks, each in found for index in each.reached}
         self.unsound = [claim for _, each in found for claim in each.unsound]
-        tried = {check for checks, _ in found for check in checks if pipeline.wants(check)}
+        tried = {check for checks, _ in found for check in checks if _needs_proof(check, hopeless)}
         self.proved = {check for check in tried if not check.handled} - self.failed
 
 
-def _key(part: Pipeline) -> Hashable:
+def _key(slice: Slice) -> Hashable:
     """The same trees, at the same places."""
-    spans = [check.span for check in part.core.checks]
-    key = slice_key(part, spans)
-    return (key, *map(extent_of, spans)) if key else part
+    spans = [check.span for check in slice.core.checks]
+    key = slice_key(slice, spans)
+    return (key, *map(extent_of, spans)) if key else slice
 
 
-def _matters(part: Pipeline, accesses: set[Check]) -> bool:
+def _matters(slice: Slice, accesses: set[Check]) -> bool:
     """Whether it has an access, or a claim that a proof could rest on."""
-    core = part.core
+    core = slice.core
     return bool(core.vals or core.invariants) or not accesses.isdisjoint(core.checks)
 
 
-def _verify(part: Pipeline, accesses: set[Check]) -> _Found:
-    with part.solving(), until(part.deadline()):  # a worker has no timer of its parent's
-        return _findings(part, accesses)
+def _verify(slice: Slice, accesses: set[Check], hopeless: set[Check]) -> _Found:
+    with slice.solving(), until(slice.program.deadline()):  # a worker has no timer of its parent's
+        return _findings(slice, _Verification(slice, hopeless), accesses)
 
 
-def _findings(part: Pipeline, accesses: set[Check]) -> _Found:
-    verification = _Verification(part)
+def _findings(slice: Slice, verification: Verification, accesses: set[Check]) -> _Found:
     if not accesses.isdisjoint(verification.assumed):
         verification.model_overflow(thorough=True)  # dear, so only if of use
     real, assumed = verification.real, verification.assumed
     failed = {*verification.unproved, *real.failures, *assumed, *verification.ideal_only}
     goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
     alive = real.solver.reachable([goal.context for goal in goals])
-    numbers = {check: index for index, check in enumerate(part.core.checks)}
+    numbers = {check: index for index, check in enumerate(slice.core.checks)}
     return _Found(
         [numbers[check] for check in failed if check in numbers],
         {numbers[check]: why for check, why in assumed.items() if check in accesses},

@@ -14,14 +14,14 @@ from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.core.walk import everything
 from liquid.driver.inputs import Input
-from liquid.driver.program import Pipeline
+from liquid.driver.program import Program
 from liquid.driver.units import Unit
 from liquid.logic.horn import Check
 from liquid.options import Options
 from liquid.report import Kind
 from liquid.syntax import tree
 from liquid.tools.optimize import loading
-from liquid.tools.optimize.findings import Extent, Findings, Memory, RemovalPipeline, extent_of
+from liquid.tools.optimize.findings import Extent, Findings, Memory, extent_of
 from liquid.tools.optimize.loading import Claim, place_of
 from liquid.tools.optimize.obstacles import breakable_invariants, line_of, may_cast
 from liquid.tools.optimize.order import Order
@@ -88,10 +88,10 @@ def _settled(
         unit = loading.load(given, options, keep)
         weakened = Weakened(unit, doubted)
         unit.typed = weakened.program
-        pipeline = RemovalPipeline([unit], options)
-        unsound = [extent_of(each) for each in _open_to_callers(unit, pipeline)]
+        program = Program([unit], options)
+        unsound = [extent_of(each) for each in _open_to_callers(unit, program)]
         if not unsound:
-            proof = _Proof(pipeline, weakened, hopeless, memory)
+            proof = _Proof(program, weakened, hopeless, memory)
             unsound = proof.found.unsound
         if unsound:
             assert dropped is not None and not any(
@@ -109,17 +109,17 @@ def _settled(
         if not risky:
             return proof.verdicts() | dict.fromkeys(doubted, UNPROVED)
         for span, use in risky:
-            if may_cast(use, pipeline.core):
+            if may_cast(use, program.core):
                 why = f"`{use.target.name}` in line {line_of(span)} is not proved"
                 return {place_of(each): why for each, _ in proof.uses}
             doubted.add(place_of(span))
 
 
-def _open_to_callers(unit: Unit, pipeline: Pipeline) -> Iterator[Span]:
-    entries = pipeline.entries[unit].values()
+def _open_to_callers(unit: Unit, program: Program) -> Iterator[Span]:
+    entries = program.entries[unit].values()
     yield from (binder.declared.span for binder in entries if binder.declared)
-    if pipeline.core.invariants:
-        yield from (each.span for each in breakable_invariants(unit, pipeline.core))
+    if program.core.invariants:
+        yield from (each.span for each in breakable_invariants(unit, program.core))
 
 
 def _overlap(first: Extent, second: Extent) -> bool:
@@ -130,21 +130,21 @@ def _overlap(first: Extent, second: Extent) -> bool:
 class _Proof:
     def __init__(
         self,
-        pipeline: RemovalPipeline,
+        program: Program,
         weakened: Weakened,
         hopeless: Collection[Place],
         memory: Memory,
     ) -> None:
-        self._program = pipeline.core
-        self._nodes = everything(pipeline.core)
+        self._program = program.core
+        self._nodes = everything(program.core)
         self.uses = [
             (weakened.spans[node.target], node)
             for node in self._nodes
             if isinstance(node, core.Use) and node.target in weakened.spans
         ]
         accesses = {use.check: place_of(span) for span, use in self.uses if use.check}
-        pipeline.hopeless = {check for check, place in accesses.items() if place in hopeless}
-        self.found = Findings(pipeline, set(accesses), memory)
+        lost = {check for check, place in accesses.items() if place in hopeless}
+        self.found = Findings(program, set(accesses), lost, memory)
 
     def is_risky(self, use: core.Use) -> bool:
         return use.check is not None and use.check.unchecked and use.check in self.found.failed
