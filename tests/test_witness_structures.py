@@ -4,6 +4,7 @@ import pytest
 from library_ocaml import needs_ocaml, run_on
 from test_witness import only, search
 
+import liquid
 from liquid.base.source import Source
 from liquid.core import tree as core
 from liquid.core.normalize import normalize
@@ -212,3 +213,57 @@ def test_a_construction_or_a_write_breaks_an_invariant(code, call, claim):
     witness = find_witnesses(program, [("f", f, f.type)], [check], [], True).witnesses[check]
     assert witness.call == call
     assert witness.message.startswith(f"`{claim}")
+
+
+PAIR = """type t = { mutable lo : int; mutable hi : int }
+(*@ invariant t(v) : v.lo <= v.hi *)
+exception Bad of t
+"""
+BAD, MEND = "s.lo <- 1; ignore (Random.bits ()); s.hi <- 0", "s.hi <- 1"
+NEW = "let s = { lo = 0; hi = 0 } in"
+
+
+def refuted(code):
+    (report,) = liquid.check(text=PAIR + code, cache=False).files
+    assert not report.errors
+    return [check for check in report.checks if check.status == "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("code", "moment"),
+    [
+        (f"let f s = {BAD}", "the call returns"),
+        (f"let f () = {NEW} {BAD}; [Some s]", "the call returns"),
+        (f"let f r = {NEW} {BAD}; r := s", "the call returns"),
+        (f"let f q = {NEW} {BAD}; Queue.add s q", "the call returns"),
+        (f"let f () = {NEW} {BAD}; fun () -> s.lo", "the call returns"),
+        (f"let g s () = s.lo let f () = {NEW} {BAD}; Some (g s)", "the call returns"),
+        (f"let f = {NEW} fun () -> {BAD}", "the call returns"),
+        (f"let f s b = {BAD}; if b then raise Exit; {MEND}", "the call raises"),
+        (f"let f () = {NEW} {BAD}; raise (Bad s)", "the call raises"),
+        (f"let f s k = {BAD}; k (); {MEND}", "the callback is called"),
+        (f"let f k = {NEW} {BAD}; k s; {MEND}", "the callback is called"),
+        (f"let it = {NEW} {BAD}; s", "the top level ends"),
+    ],
+)
+def test_an_invariant_fails_at_the_last_write_before_the_client_sees_it(code, moment):
+    (check,) = refuted(code)
+    line = (PAIR + code).splitlines()[check.location.line - 1]
+    assert line[check.location.column :].startswith("s.hi <- 0")
+    assert f", as {moment}" in check.message
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"let f s = {BAD}; if Random.bool () then print_int s.lo; {MEND}",
+        f"let mend s = {MEND} let f s = {BAD}; mend s",
+        f"let f s = try {BAD}; raise Exit with Exit -> {MEND}",
+        f"let f () = let s = {{ lo = 1; hi = 0 }} in {MEND}; s",
+        f"let f () = {NEW} {BAD}; s.lo",
+        f"let f k = {NEW} {BAD}; k (); {MEND}; s",
+        f"let () = {NEW} {BAD}",
+    ],
+)
+def test_a_gap_that_no_client_can_see_has_no_witness(code):
+    assert not refuted(code)

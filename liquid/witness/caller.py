@@ -9,6 +9,7 @@ from liquid.core import tree as core
 from liquid.typed import types
 from liquid.typed.types import Arrow, Con, Type, at_instance, expand
 from liquid.witness.choices import LENGTH, Sampler
+from liquid.witness.claims import pack
 from liquid.witness.handles import field_text, is_in_doubt, leaving, reachable, yields
 from liquid.witness.inputs import INSTANCES, Inputs, Made
 from liquid.witness.library_inputs import library_input
@@ -48,12 +49,14 @@ class Caller(Inputs):
         self.steps_left = m.steps  # after the top level
         self._top = self.script
         self.script.handles += [each for each in entries if each not in self._entries]
+        self.held += [each.value for each in entries]
 
     def run(self) -> None:
         def sample(sampler: Sampler) -> int:
             several = self._powers.remembers and sampler.dice.chance(60)
             return 1 + sampler.dice.below(2 * sampler.scale) if several else 1
 
+        self._receive("the top level ends")
         if self._entries or self.script.handles:
             for step in range(max(self.choices.choose("s" + LENGTH, 0, MAX_STEPS, sample), 1)):
                 for _ in range(1 + self._repeats(f"s.{step}.more")):
@@ -67,6 +70,11 @@ class Caller(Inputs):
             return sampler.count() if sampler.scale > 1 and sampler.dice.chance(10) else 0
 
         return self.choices.choose(key, 0, MAX_REPEATS, sample) if self._powers.remembers else 0
+
+    def _receive(self, moment: str, *values: Value) -> None:
+        """Takes control from the program, which hands over the values."""
+        self.held += values
+        pack(self.m, self.program, self.held, moment)
 
     # Statements
 
@@ -122,7 +130,9 @@ class Caller(Inputs):
             if isinstance(thrown.exception, Failed):
                 raise
             line.raised = True
+            self._receive("the call raises", thrown.exception)
         else:
+            self._receive("the call returns", result)
             useful = not isinstance(result, int | float | None) or _is_abstract(expand(type))
             if useful and not is_in_doubt(type):
                 script.handles.append(Handle(line.name, result, type))
@@ -209,6 +219,7 @@ class Caller(Inputs):
             self.script, self._depth = callback.calls[-1], 2 * outer.nesting
             m.writes += varies
             try:
+                self._receive("the callback is called", *args)
                 return self._respond(result, f"{key}.c.{turn}")
             finally:
                 self.script, self._depth = resumed

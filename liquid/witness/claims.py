@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
+from liquid.base.record import replaced
 from liquid.base.source import readable
 from liquid.core import tree as core
 from liquid.logic import terms
@@ -15,7 +17,7 @@ from liquid.witness.demands import Demand
 from liquid.witness.formulas import INDEX, Evaluator, Names
 from liquid.witness.machine import Machine
 from liquid.witness.notation import show
-from liquid.witness.values import Abandon, Broken, Data, Struct, Value
+from liquid.witness.values import Abandon, Broken, Data, Struct, Value, components
 
 NOT_ADMITTED = "the annotations do not admit this run"
 
@@ -78,6 +80,32 @@ class Claims:
         if measured:
             message += f", so that {_listed(measured)}"
         return message + (f", in {show(node, depth=4)}" if node else "")
+
+
+def pack(m: Machine, program: core.Program, held: Sequence[Value], moment: str) -> None:
+    """Tests the unpacked records as control passes to the client, which has the values `held`.
+
+    A broken one fails at its last write. One that the client cannot reach stays unpacked.
+    """
+    for key, (record, write) in list(m.unpacked.items()):
+        try:
+            Claims(m, program, write.check).uphold(record)
+            del m.unpacked[key]
+        except Broken as broken:
+            if _reaches(m, held, record):
+                message = f"{broken.failure.message}, as {moment}"
+                raise Broken(replaced(write, message=message)) from None
+
+
+def _reaches(m: Machine, roots: Sequence[Value], target: Value) -> bool:
+    pending, seen = list(roots), set[int]()
+    while pending and id(target) not in seen:
+        value = pending.pop()
+        if not isinstance(value, int) and id(value) not in seen:
+            m.spend(1)
+            seen.add(id(value))
+            pending += components(value)
+    return id(target) in seen
 
 
 def _listed(values: dict[str, str]) -> str:

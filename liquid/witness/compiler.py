@@ -43,6 +43,7 @@ from liquid.witness.values import (
     Thrown,
     Value,
     Vector,
+    is_mutable_record,
     linked,
     shape_of,
     shape_of_tag,
@@ -248,12 +249,16 @@ class Compiler:
         return code
 
     def _upheld(self, node: core.Expr, check: Check) -> Code:
-        """A construction or a write, after which the value must have its type's invariant."""
+        """Compiles a construction or a write of a type that declares an invariant. An immutable
+        value is tested at once; a mutable record is unpacked until the client can see it."""
         m, program = self._m, self._program
         self.checks.append(check)
 
         def uphold(value: Value) -> Value:
-            Claims(m, program, check).uphold(value)
+            if is_mutable_record(value):
+                m.unpacked[id(value)] = value, m.failure(check, "")
+            else:
+                Claims(m, program, check).uphold(value)
             return value
 
         if not isinstance(node, core.Write):

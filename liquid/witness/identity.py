@@ -24,6 +24,7 @@ from liquid.witness.values import (
     Text,
     Value,
     Vector,
+    is_mutable_record,
 )
 
 
@@ -54,9 +55,8 @@ def _is_bytes(type: Type | None) -> bool:
 
 
 def _is_mutable(value: Value) -> bool:
-    if isinstance(value, Struct):
-        return any(field.mutable for field in value.decl.fields or ())
-    return isinstance(value, Container) or (type(value) is Vector and len(value) > 0)
+    is_array = type(value) is Vector and len(value) > 0
+    return is_array or isinstance(value, Container) or is_mutable_record(value)
 
 
 def _is_constant(value: Value) -> bool:

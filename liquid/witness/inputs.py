@@ -74,6 +74,7 @@ class Inputs:
         self.spelling = spelling
         self.generic = generic
         self.script = Script()
+        self.held: list[Value] = []  # all that the client has made or been handed
         self._names: dict[str, int] = {}
         self._depth = 0
 
@@ -98,11 +99,12 @@ class Inputs:
             raise Abandon("the input is too deep")
         self._depth += 1
         try:
-            if _has_identity(head):
-                return self._shared(head, key)
-            return self._spelt(self._fresh(head, key))
+            shared = _has_identity(head)
+            made = self._shared(head, key) if shared else self._spelt(self._fresh(head, key))
         finally:
             self._depth -= 1
+        self.held.append(made[0])
+        return made
 
     def existing(self, type: Type, key: str) -> Made | None:
         """One of the values of that type that the caller has."""

@@ -93,6 +93,8 @@ class Machine:
         self.covered: set[int] = set()
         self.wraps: list[Wrap] = []
         self.writes = 0
+        # By `id`, the records whose invariant is yet to be tested, with their last writes.
+        self.unpacked: dict[int, tuple[Value, Failure]] = {}
         self.output: list[str] = []
         self.stack: list[Activation] | None = [] if explaining else None
         self.inputs: dict[str, list[Value]] = {}  # what each source of input has given

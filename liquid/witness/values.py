@@ -5,6 +5,8 @@ Integers, characters, floats, booleans and tuples are Python's own, and `()` is 
 
 from __future__ import annotations
 
+import gc
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
@@ -114,6 +116,10 @@ class Struct(list[Value]):
     decl: TypeDecl
 
 
+def is_mutable_record(value: Value) -> bool:
+    return isinstance(value, Struct) and any(field.mutable for field in value.decl.fields or ())
+
+
 def struct(decl: TypeDecl, fields: Iterable[Value]) -> Struct:
     result = Struct(fields)
     result.decl = decl
@@ -187,6 +193,22 @@ def elements(cell: Data) -> Iterator[Value]:
     while cell.args:
         item, cell = cell.args
         yield item
+
+
+def components(value: Value) -> Iterable[Value]:
+    """Returns the values that this one points to, including those that a closure captures."""
+    match value:
+        case list() | tuple() | deque():
+            return value
+        case Data():
+            return value.args
+        case Suspension():
+            return value.thunk, value.value
+        case Function(rest=None):  # a partial application, or a function wrapped in its `val`
+            return gc.get_referents(*getattr(value.code, "__closure__", None) or ())
+        case Function(rest=list(captured)):
+            return captured
+    return vars(value).values() if isinstance(value, Container) else ()
 
 
 def throw(name: str, message: str | None = None) -> NoReturn:

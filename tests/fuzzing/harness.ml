@@ -45,6 +45,19 @@ let requires name holds =
   if holds || not (List.mem name !outside) then ensures holds
   else (breached "inadmissible"; raise Exit)
 
+(* The invariant of a mutable record must hold only when the client has control. A write leaves its
+   test in [unpacked], and an [observed] function runs those around each call, as do the functions
+   that it takes and gives. *)
+let unpacked : (unit -> bool) list ref = ref []
+let pack () = List.iter (fun holds -> ensures (holds ())) !unpacked
+let rec observed : 'a. 'a -> 'a = fun value ->
+  if Obj.tag (Obj.repr value) <> Obj.closure_tag && Obj.tag (Obj.repr value) <> Obj.infix_tag then value
+  else Obj.magic (fun (x : Obj.t) ->
+    pack ();
+    match (Obj.magic value : Obj.t -> Obj.t) (observed x) with
+    | result -> pack (); observed result
+    | exception error -> pack (); raise error)
+
 let kind_of = function
   | Assert_failure ("camlinternalFormat.ml", _, _) -> "library"
   | Assert_failure _ -> "assert"

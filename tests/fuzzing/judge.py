@@ -78,7 +78,7 @@ class _Batch:
                 if check.kind != "spec":
                     self._ask(case, partial(oracle.replayed, **run), partial(self._witness, check))
                 if oracle.has_tests(case.text):
-                    test = partial(oracle.tested, check=check, **run)
+                    test = partial(oracle.tested, check=check, entries=entries, **run)
                     self._ask(case, test, partial(self._breach, check))
         if entries and "Random." not in case.text:
             self._compare(case, entries)

@@ -28,7 +28,8 @@ _UNCHECKED_PRIMITIVES = {
 }
 _FORMAT = re.compile(r'"[^"]*"')
 _PATH = re.compile(r"(?:[A-Z]\w*\.)+\w+")
-_TURN = re.compile(r'"(?:[^"\\]|\\.)*"|(\b(?:do|if)\b|^ *\| [^\n]*?->)', re.M)
+_NAME = re.compile(r"[\w.']+")
+_BRANCH = re.compile(r'"(?:[^"\\]|\\.)*"|(\b(?:do|if)\b|^ *\| [^\n]*?->)', re.M)
 _TEST = re.compile(r"(?s)\(\*\?(.*?)\*\)")
 
 _Edit = tuple[int, int, int, str]  # an offset, two ranks among those there, and what to insert
@@ -64,13 +65,18 @@ def replayed(number: int, text: str, setup: str, call: str) -> str:
     )
 
 
-def tested(number: int, text: str, setup: str, call: str, check: CheckResult) -> str:
+def tested(
+    number: int, text: str, setup: str, call: str, check: CheckResult, entries: Container[str]
+) -> str:
     """Runs a witness with the annotations' tests, and prints the first breach, if there is one."""
     outside = "; ".join(f'"{word}"' for word in re.findall(r"\w+", call))
-    text = _edited(text, _invariant_test(text, check))
+    edits = _invariant_test(text, check)
+    if edits:
+        call = _NAME.sub(lambda n: f"(Harness.observed {n[0]})" if n[0] in entries else n[0], call)
     return (
-        f'let () = Harness.breach := ""; Harness.outside := [{outside}];\n'
-        f"(try let module M = struct\n{setup}\n;;\n{text}\n;;\nlet _ = ({call}) end in ()"
+        f'let () = Harness.(breach := ""; outside := [{outside}]; unpacked := []);\n'
+        f"(try let module M = struct\n{setup}\n;;\n{_edited(text, edits)}\n;;\n"
+        f"let _ = Harness.pack (); ({call}) end in ()"
         f' with _ -> ()); Printf.eprintf "@@ {number} %s.\\n%!" !Harness.breach'
     )
 
@@ -116,8 +122,8 @@ def run(phrases: Sequence[str], support: str = "") -> dict[int, list[str]]:
 
 
 def instrument(text: str, checks: Mapping[int, CheckResult]) -> str:
-    """Wraps each check in a `site`, and spends fuel at each branch and turn. No line moves."""
-    edits = [(each.end(), 1, 0, " Harness.tick ();") for each in _TURN.finditer(text) if each[1]]
+    """Wraps each check in a `site`, and spends fuel at each branch and iteration. No line moves."""
+    edits = [(each.end(), 1, 0, " Harness.tick ();") for each in _BRANCH.finditer(text) if each[1]]
     for index, check in checks.items():
         at, start = check.location, _offset(text, check)
         source = text[start : start + at.length]
@@ -132,14 +138,17 @@ def instrument(text: str, checks: Mapping[int, CheckResult]) -> str:
 
 
 def _invariant_test(text: str, check: CheckResult) -> list[_Edit]:
-    """Tests the value that is written or built at the check, which may be mended soon after."""
+    """Tests the value that is written or built at the check: at once if it is immutable, and
+    otherwise whenever the client has control."""
     if check.kind != "spec" or "(*@ invariant" not in text:
         return []
     start = _offset(text, check)
     end = start + check.location.length
     written = re.match(r"\(*(\w+)\.\w+ <-", text[start:end])
-    test = f" in Harness.ensures (invariant {written[1] if written else 'it'}); it)"
-    return [(start, 0, 0, "(let it = "), (end, 0, 0, test)]
+    holds = f"invariant {written[1] if written else 'it'}"
+    deferred = f"Harness.unpacked := (fun () -> {holds}) :: !Harness.unpacked"
+    test = deferred if "mutable" in text else f"Harness.ensures ({holds})"
+    return [(start, 0, 0, "(let it = "), (end, 0, 0, f" in {test}; it)")]
 
 
 def _offset(text: str, check: CheckResult) -> int:
