@@ -56,7 +56,11 @@ def _recursive(program: Program, loop: tree.While) -> str:
 
 def _loops(program: Program, kind: type) -> list:
     loops = [each for each in program.nodes if isinstance(each, kind)]
-    return [each for each in loops if not program.under_excusing_handler(each)]
+    return [
+        each
+        for each in loops
+        if not program.under_excusing_handler(each) and not program.may_break_invariant(each)
+    ]
 
 
 def _with_bounds(program: Program, loop: tree.For, text: str) -> str:

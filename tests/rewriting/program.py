@@ -156,6 +156,14 @@ class Program:
                     return True
         return False
 
+    def may_break_invariant(self, node: Record) -> bool:
+        """Whether a declared invariant, which must hold at each call, may be false around it."""
+        if not any(isinstance(each, tree.Invariant) for each in self.file.annotations):
+            return False
+        *_, item = self.ancestors(node)
+        written = {each.field[-1] for each in nodes(item) if isinstance(each, tree.SetField)}
+        return bool(written & self.names_in_annotations)
+
     @cached_property
     def names_in_annotations(self) -> set[str]:
         texts = re.findall(r"\(\*@.*?\*\)", self.text, re.DOTALL)

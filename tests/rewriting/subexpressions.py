@@ -173,7 +173,7 @@ def _declares_more_than_values(node: Record) -> bool:
 
 def _extractable(program: Program) -> list[tree.Expr]:
     """Writes come up three times, so that a sample has many of them."""
-    found = _movable(program)
+    found = [each for each in _movable(program) if not program.may_break_invariant(each)]
     writes = [e for e in found if isinstance(e, tree.SetField) or program.callee(e) in _WRITES]
     return found + 2 * writes
 
