@@ -112,12 +112,12 @@ class Benchmark:
             )
 
     def spacer(self) -> Iterator[str]:
-        """`check --ideal`, and Z3's Spacer alone on what `horn` prints."""
+        """`check --ideal`, and Z3's Spacer alone on what `horn --ideal` prints."""
         for folder in self._folders:
             seconds, proved = [0.0, 0.0], [0, 0]
             for path in inputs.programs([folder]):
                 own = self._clock.liquid("check", "--ideal", "--format=json", *self._flags, path)
-                horn = self._clock.liquid("horn", *self._flags, path).output.decode()
+                horn = self._clock.liquid("horn", "--ideal", *self._flags, path).output.decode()
                 rival = self._clock.python("-c", SPACER, self._clock.file("horn.smt2", horn))
                 seconds = [seconds[0] + own.cpu, seconds[1] + rival.cpu]
                 proved[0] += _verdict(own.output) == "safe"

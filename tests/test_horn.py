@@ -7,6 +7,8 @@ import pytest
 import z3
 
 from liquid import cli
+from liquid.driver import program as driver
+from liquid.logic.chc import horn_clauses
 
 ROOT = Path(__file__).parent.parent
 MAX_WORK = 20_000_000
@@ -95,3 +97,24 @@ def test_a_program_that_cannot_be_translated_gives_no_clauses(program, tmp_path,
     assert cli.run(["horn", str(tmp_path / "program.ml")]) == 2
     out, err = capsys.readouterr()
     assert out == "" and 'program.ml", line 1' in err
+
+
+@pytest.mark.parametrize("flags", [[], ["--ideal"], ["--strict"]])
+def test_every_view_has_the_constraints_that_check_solves_first(flags, capsys, monkeypatch):
+    path, generate, built = str(ROOT / "benchmarks" / "bcopy.ml"), driver.generate, []
+
+    def recording(*args):
+        constraints = generate(*args)
+        built.append(horn_clauses(constraints.system))
+        return constraints
+
+    def first(*command):
+        built.clear()
+        cli.run([*command, "--library", *flags, path])
+        return built[0], capsys.readouterr().out
+
+    monkeypatch.setattr(driver, "generate", recording)
+    solved, _ = first("check", "--no-cache")
+    assert first("horn") == (solved, solved)
+    assert first("horn", "--format", "dot")[0] == solved
+    assert first("check", "--trace")[0] == solved

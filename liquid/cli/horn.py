@@ -7,9 +7,9 @@ import argparse
 from liquid.cli.flags import add_program_flags
 from liquid.cli.one_file import on_one_file
 from liquid.driver.program import Slice
+from liquid.driver.strategy import first_encoding
 from liquid.logic.chc import horn_clauses
 from liquid.options import Options
-from liquid.refine.encoding import Encoding
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace, options: Options) -> int:
 
             print("\n".join(dot(slice)))
             return 0
-        print(horn_clauses(slice.problem(Encoding(ideal=True)).constraints.system), end="")
+        print(horn_clauses(slice.problem(first_encoding(slice)).constraints.system), end="")
         return 0
 
     return on_one_file(args.path, options, emit)

@@ -36,6 +36,12 @@ class Enrichment(Tag):
     PER_CALL = "templates per call"
 
 
+def first_encoding(slice: Slice) -> Encoding:
+    """The one that a check starts with, and whose constraints `horn` and `--trace` show."""
+    inline = inlining.accessors(slice.core) if slice.options.discover else ()
+    return Encoding(slice.options.ideal, inline=inline)
+
+
 class Verification:
     """`trusting` is the attempt that takes arithmetic to be exact; `real` trusts nothing.
 
@@ -54,12 +60,11 @@ class Verification:
         self.attempts: list[Attempt] = []
         self.saw_failure = False  # of the slice alone, which the rest of the program may prevent
         self._failing: set[Check] = set()  # even then they have no proof, so none is sought
-        inline = inlining.accessors(slice.core) if options.discover else ()
         self.late = False
         self._partial = partial
         start, deadline = time.monotonic(), slice.program.deadline()
         with until(deadline):
-            self.no_overflow = self._attempt(Encoding(options.ideal, inline=inline))
+            self.no_overflow = self._attempt(first_encoding(slice))
         # Nothing counts as proved before the overflow phase, so the ladder leaves time for that.
         now = time.monotonic()
         reserve = min(RESERVE * (now - start), (deadline - now) / 2)

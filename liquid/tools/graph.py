@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from textwrap import wrap
 
 from liquid.driver.program import Slice
+from liquid.driver.strategy import first_encoding
 from liquid.explain.places import Places, quote
 from liquid.logic.horn import Check, Context, KApp, KVar
-from liquid.refine.encoding import Encoding
 from liquid.solve.evidence.inquiry import Inquiry
 from liquid.tools.trace import kappa
 
@@ -18,7 +18,7 @@ _LEGEND = "solid: solved by weakening; dashed: eliminated; filled: a check"
 
 def dot(slice: Slice) -> Iterator[str]:
     """An edge leads from a κ that a clause or a check assumes, to its head or to the check."""
-    problem = slice.problem(Encoding(ideal=True))
+    problem = slice.problem(first_encoding(slice))
     system = problem.constraints.system
     places = Places(problem.constraints, slice.units[0].given.program)
     inquiry = Inquiry(problem.solver())

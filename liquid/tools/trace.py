@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from liquid.core.analysis import inlining
-from liquid.driver.program import Problem, Slice
+from liquid.driver.program import Slice
+from liquid.driver.strategy import first_encoding
 from liquid.explain.names import Names
 from liquid.explain.places import Places, kvars_of, quote
 from liquid.logic.horn import Context, KApp, KVar
 from liquid.logic.terms import FALSE, TRUE, Term, Var, conjuncts, subterms
-from liquid.refine.encoding import Encoding
 from liquid.refine.types import Function, Refined, Tuple
 from liquid.solve.evidence.inquiry import Inquiry
 from liquid.solve.evidence.steps import Steps
@@ -19,12 +18,6 @@ from liquid.typed.printing import PARAMETER, TypePrinter
 
 MAX_LISTED = 16
 MAX_PREMISES = 24
-
-
-def first_problem(slice: Slice) -> Problem:
-    """The constraints that a check starts with."""
-    inline = inlining.accessors(slice.core) if slice.options.discover else ()
-    return slice.problem(Encoding(slice.options.ideal, inline=inline))
 
 
 def kappa(kvar: KVar) -> str:
@@ -38,7 +31,7 @@ def trace(slice: Slice) -> Iterator[str]:
 class _Trace:
     def __init__(self, slice: Slice) -> None:
         self._paths = [unit.path for unit in slice.units]
-        self._problem = first_problem(slice)
+        self._problem = slice.problem(first_encoding(slice))
         self._system = system = self._problem.constraints.system
         self._places = Places(self._problem.constraints, slice.units[-1].given.program)
         self._names = {each: Names.of(each) for each in system.kvars}
