@@ -17,7 +17,7 @@ class Alias(Record):
 
 
 def without_aliases(items: tuple[tree.Annotation | Alias, ...]) -> tuple[tree.Annotation, ...]:
-    """`P x` is said of `x`, and a bare `P` of the value of the nearest refinement around it."""
+    """Expands aliases. `P x` applies to `x`, and a bare `P` to the nearest refinement's value."""
     aliases: dict[str, Alias] = {}
     for item in items:
         if isinstance(item, Alias) and aliases.setdefault(item.name, item) is not item:

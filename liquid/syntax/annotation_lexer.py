@@ -16,7 +16,7 @@ def _utf8(symbol: str) -> str:
     return symbol.encode().decode("latin-1")
 
 
-# The usual spelling of each other one.
+# Maps each alternative spelling to the usual one.
 SYNONYMS = {
     _utf8(symbol): usual
     for usual, symbols in {

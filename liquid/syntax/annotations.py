@@ -5,11 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise, takewhile
-from typing import Any
 
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Source, Span
-from liquid.syntax.actions import basics, modules, refinements, structures, types, unsupported
+from liquid.syntax.actions import (
+    basics,
+    modules,
+    patterns,
+    refinements,
+    structures,
+    types,
+    unsupported,
+)
 from liquid.syntax.aliases import without_aliases
 from liquid.syntax.annotation_lexer import tokenize
 from liquid.syntax.contextual import with_context
@@ -29,12 +36,12 @@ def parse_annotations(span: Span) -> tuple[Annotation, ...]:
     """The declarations in a comment, in a `.mlq` file, or in any slice of one."""
     tokens = with_context(span.source.text, tokenize(span))
     return without_aliases(
-        modules.present(_parse("annotations", span.source, tokens, "the annotation"))
+        modules.present(_parser().parse("annotations", span.source, tokens, "the annotation"))
     )
 
 
 def parse_comment(comment: Span) -> tuple[Annotation, ...]:
-    """The declarations in `(*@ ... *)`: none, unless it starts with the keyword of one."""
+    """Parses `(*@ ... *)`. A comment that does not start with a keyword declares nothing."""
     inside = Span(comment.source, comment.start + len("(*@"), comment.end - len("*)"))
     word = first_word(comment.source, inside.start)
     if word in COMMENT_KEYWORDS:
@@ -58,17 +65,14 @@ def parse_qualifiers(source: Source) -> tuple[QualifierDecl, ...]:
     for item in _split_qualifiers(source.text, tokenize(Span(source, 0, len(source.text)))):
         end = item[-1][2]
         whole = "the qualifier" if item[0][0] == "qualif" else "the line"
-        qualifiers.append(_parse("qualifier", source, [*item, (END, end, end)], whole))
+        qualifiers.append(_parser().parse("qualifier", source, [*item, (END, end, end)], whole))
     return tuple(qualifiers)
 
 
 @cache
 def _parser() -> Parser:
-    return Parser(Table("annotation"), basics, refinements, structures, types, modules, unsupported)
-
-
-def _parse(start: str, source: Source, tokens: list[Token], whole: str) -> Any:
-    return _parser().parse(start, source, tokens, whole)
+    actions = basics, refinements, structures, types, modules, patterns, unsupported
+    return Parser(Table("annotation"), *actions)
 
 
 def _is_typo(word: str, keyword: str) -> bool:

@@ -128,7 +128,7 @@ def rewritten(root: T, replace: Callable[[Record], Record]) -> T:
 
 
 def substituted(formula: Formula, name: str, value: Callable[[Span], Formula]) -> Formula:
-    """`value` is given the place of each mention."""
+    """Replaces each mention of `name` by what `value` makes from its span."""
     return rewritten(
         formula, lambda n: value(n.span) if isinstance(n, Name) and n.name == name else n
     )

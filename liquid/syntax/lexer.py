@@ -27,7 +27,7 @@ _RAW_NAME = r"(?a)\\#([a-z_][\w']*)"
 _DIRECTIVE = (
     r"""(?a)#[ \t]*(?!if|define|include)([a-z_]\w*)(?:[ \t]*("(?:[^"\\]|\\.)*")|[ \t]+[\w.']+)?"""
 )
-# Those that change the meaning of no name. Any other folder may hide the library's modules.
+# Directives that change the meaning of no name. Any other folder may hide the library's modules.
 _HARMLESS_DIRECTIVE = r"""(?x) \#\s* (?: use \s* "topfind" | directory \s* "\+
     | (?: require | thread | list | load | load_rec | print_depth | print_length | warnings
         | warn_error | principal | rectypes | install_printer | remove_printer | trace | untrace
@@ -131,7 +131,7 @@ def _starts_effect_arm(tokens: list[Token], text: str, end: int) -> bool:
 
 
 def _directive(tokens: list[Token], text: str, start: int) -> re.Match[str] | None:
-    """One for the toplevel, unless the `#` follows an expression and so calls a method."""
+    """Scans a toplevel directive. A `#` that follows an expression is a method call instead."""
     if tokens and tokens[-1][0] not in (";;", "DIRECTIVE"):
         return None
     return literals.pattern(_DIRECTIVE).match(text, start)

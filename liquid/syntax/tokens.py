@@ -37,7 +37,7 @@ KEYWORDS = {
 
 
 def value_name(name: str) -> str:
-    """An operator stands in parentheses."""
+    """A value's name as a `val` spells it: `M.+` gives `M.( + )`."""
     modules = ""
     while name[0].isupper() and "." in name:  # a functor's name has nothing after it
         module, _, name = name.partition(".")

@@ -25,7 +25,7 @@ class Unsupported(Record):
 
     what: str  # a plural noun: "objects"
     span: Span
-    # For an item: others that define the same names. None if it may define any.
+    # For an item: stand-ins that define the same names. None if it may define any.
     like: tuple[Item | SignatureItem, ...] | None = None
 
 

@@ -31,7 +31,7 @@ def unread_in_interface(source: Source) -> list[Diagnostic]:
 
 
 def unread_in_side_file(source: Source) -> Iterator[Diagnostic]:
-    """That is, in a file of annotations or qualifiers."""
+    """Warns of each `(*@` comment in a file of annotations or qualifiers."""
     text = source.text
     tokens = annotation_lexer.tokenize(Span(source, 0, len(text)))[:-1] if MARK in text else None
     edges = [("", 0, 0), *tokens, ("", len(text), 0)] if tokens is not None else []
@@ -43,7 +43,7 @@ def unread_in_side_file(source: Source) -> Iterator[Diagnostic]:
 
 
 def _marks(source: Source) -> Iterator[int]:
-    """Also those in strings and in other comments."""
+    """The offset of each `(*@`, even inside a string or another comment."""
     start = -1
     while (start := source.text.find(MARK, start + 1)) >= 0:
         yield start

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TypeVar
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
 
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
@@ -11,8 +12,18 @@ from liquid.syntax import literals
 from liquid.syntax.tree import Constant, Path
 
 T = TypeVar("T")
+Children = TypeVarTuple("Children")
 
 _LONGEST_PATH = 100  # each part copies the path so far
+
+
+def builds(node: Callable[[*Children, Span], T]) -> Callable[[Span, *Children], T]:
+    """The action of a rule whose children are the fields of `node`, in order."""
+
+    def action(span: Span, *children: *Children) -> T:
+        return node(*children, span)
+
+    return action
 
 
 def cover(first: Span, last: Span) -> Span:
@@ -36,7 +47,7 @@ def located(span: Span, value: T) -> tuple[T, Span]:
 
 
 def enclosed(span: Span, node: T) -> T:
-    """As in OCaml, a node's span takes in its parentheses. Nothing else holds the node yet."""
+    """Widens a node's span to its parentheses, as OCaml does. The node is not yet shared."""
     object.__setattr__(node, "span", span)
     return node
 

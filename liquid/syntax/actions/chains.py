@@ -1,4 +1,4 @@
-"""The flat nodes that the grammar builds one link at a time."""
+"""Blocks, lists and or-patterns: flat nodes, which the grammar builds one item at a time."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from liquid.base.source import Span
 from liquid.syntax import tree
-from liquid.syntax.actions.basics import cover, signed_number
+from liquid.syntax.actions.basics import builds, cover, signed_number
 from liquid.syntax.tree import Arm, Binding, Expr, Label, Path, Pattern, TypeExpr, Unsupported
 
 Params = Sequence[tuple[tree.Param | tree.NewType, ...]]  # `(type a b)` is several
@@ -97,6 +97,9 @@ def set_index(span: Span, read: tree.Apply, value: Expr) -> Expr:
 
 # Data
 
+get_field = builds(tree.GetField)
+lazy = builds(tree.Lazy)
+
 
 def construct(span: Span, constructor: Path, arg: Expr | None = None) -> Expr:
     return tree.Construct(constructor, arg, span)
@@ -142,16 +145,8 @@ def record_field(
     return path, typed(span, value or variable(place, path[-1]), constraint)
 
 
-def get_field(span: Span, record: Expr, field: Path) -> Expr:
-    return tree.GetField(record, field, span)
-
-
 def set_field(span: Span, read: tree.GetField, value: Expr) -> Expr:
     return tree.SetField(read.record, read.field, value, span)
-
-
-def lazy(span: Span, body: Expr) -> Expr:
-    return tree.Lazy(body, span)
 
 
 def ascription(_: Span, type_: TypeExpr) -> Constraint:
@@ -169,6 +164,10 @@ def local_open(span: Span, module: Path, body: Expr) -> Expr:
 
 
 # Control
+
+if_then = builds(tree.If)
+while_loop = builds(tree.While)
+assertion = builds(tree.Assert)
 
 
 def fun(span: Span, params: Params, result: TypeExpr | None, body: Expr) -> Expr:
@@ -193,23 +192,13 @@ def try_with(span: Span, body: Expr, arms: Sequence[Arm]) -> Expr:
     return tree.Try(body, tuple(arms), span)
 
 
-def if_then(span: Span, condition: Expr, then: Expr, otherwise: Expr | None) -> Expr:
-    return tree.If(condition, then, otherwise, span)
-
-
-def while_loop(span: Span, condition: Expr, body: Expr) -> Expr:
-    return tree.While(condition, body, span)
-
-
 def for_loop(span: Span, index: Pattern, start: Expr, way: Span, stop: Expr, body: Expr) -> Expr:
     return tree.For(index, start, stop, way.text == "to", body, span)
 
 
-def assertion(span: Span, condition: Expr) -> Expr:
-    return tree.Assert(condition, span)
-
-
 # Bindings
+
+binding = builds(Binding)
 
 
 def let(span: Span, group: Sequence[tuple[bool, Binding]]) -> tree.Let:
@@ -244,10 +233,6 @@ def function_body(span: Span, params: Params, constraint: Constraint | None, bod
     if isinstance(constraint, Unsupported):
         return fun(span, params, None, typed(cover(constraint.span, span), body, constraint))
     return fun(span, params, constraint[0] if constraint else None, body)
-
-
-def binding(span: Span, pattern: Pattern, value: Expr) -> Binding:
-    return Binding(pattern, value, span)
 
 
 def punned_binding(span: Span, pattern: tree.PVariable) -> Binding:

@@ -8,11 +8,12 @@ from typing import TypeVar
 
 from liquid.base.source import Span
 from liquid.syntax import tree
+from liquid.syntax.actions.basics import builds
 from liquid.syntax.actions.types import Attributes, TypeParams
 from liquid.syntax.tree import ModuleExpr, ModuleType, Path, TypeDecl, TypeExpr, Unsupported
 
 FunctorParam = tuple[str | None, ModuleType | None]
-# What is constrained, to be what, and whether it is erased.
+# The constrained path, what it must equal, and whether it is erased (`:=`).
 WithConstraint = tuple[Path, TypeDecl | Path | ModuleType, bool] | Unsupported
 
 Item = TypeVar("Item", tree.Item, tree.SignatureItem)
@@ -21,7 +22,7 @@ Item = TypeVar("Item", tree.Item, tree.SignatureItem)
 
 
 def present(items: Iterable[Item | None]) -> tuple[Item, ...]:
-    """Without the gaps that floating attributes leave, and with what `[@@deriving]` adds."""
+    """Drops the `None` of each floating attribute, and adds what `[@@deriving]` defines."""
     listed: list[Item] = []
     for item in filter(None, items):
         listed.append(item)
@@ -88,9 +89,8 @@ def signature_substitution(
 
 # Module expressions
 
-
-def module_path(span: Span, path: Path) -> ModuleExpr:
-    return tree.ModulePath(path, span)
+module_path = builds(tree.ModulePath)
+sealed = builds(tree.Sealed)
 
 
 def structure(span: Span, items: Sequence[tree.Item | None]) -> ModuleExpr:
@@ -111,19 +111,14 @@ def module_apply(span: Span, applied: ModuleExpr, arg: ModuleExpr | None = None)
     return tree.ModuleApply(applied, arg, span)
 
 
-def sealed(span: Span, body: ModuleExpr, type_: ModuleType) -> ModuleExpr:
-    return tree.Sealed(body, type_, span)
-
-
 def sealed_binding(span: Span, type_: ModuleType, body: ModuleExpr) -> ModuleExpr:
     return tree.Sealed(body, type_, span)
 
 
 # Module types
 
-
-def signature_path(span: Span, path: Path) -> ModuleType:
-    return tree.SignaturePath(path, span)
+signature_path = builds(tree.SignaturePath)
+type_of = builds(tree.TypeOf)
 
 
 def signature(span: Span, items: Sequence[tree.SignatureItem | None]) -> ModuleType:
@@ -142,10 +137,6 @@ def functor_type(span: Span, params: Sequence[FunctorParam], result: ModuleType)
 
 def arrow_functor_type(span: Span, param: ModuleType, result: ModuleType) -> ModuleType:
     return tree.FunctorType(None, param, result, span)
-
-
-def type_of(span: Span, described: ModuleExpr) -> ModuleType:
-    return tree.TypeOf(described, span)
 
 
 def constrained_signature(

@@ -7,20 +7,16 @@ from collections.abc import Sequence
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import tree
-from liquid.syntax.actions.basics import cover
+from liquid.syntax.actions.basics import builds, cover
 from liquid.syntax.tree import Constant, Expr, Param, Path, Pattern, TypeExpr
 
-
-def p_any(span: Span) -> Pattern:
-    return tree.PAny(span)
-
-
-def p_variable(span: Span, name: str) -> Pattern:
-    return tree.PVariable(name, span)
-
-
-def p_alias(span: Span, pattern: Pattern, name: str) -> Pattern:
-    return tree.PAlias(pattern, name, span)
+p_any = builds(tree.PAny)
+p_variable = builds(tree.PVariable)
+p_alias = builds(tree.PAlias)
+p_typed = builds(tree.PTyped)
+p_lazy = builds(tree.PLazy)
+p_exception = builds(tree.PException)
+p_open = builds(tree.POpen)
 
 
 def p_range(span: Span, low: Constant, high: Constant) -> Pattern:
@@ -77,22 +73,6 @@ def field_pattern(
     path, place = field
     pattern = pattern or tree.PVariable(path[-1], place)
     return path, tree.PTyped(pattern, type_, span) if type_ else pattern
-
-
-def p_typed(span: Span, pattern: Pattern, type_: TypeExpr) -> Pattern:
-    return tree.PTyped(pattern, type_, span)
-
-
-def p_lazy(span: Span, pattern: Pattern) -> Pattern:
-    return tree.PLazy(pattern, span)
-
-
-def p_exception(span: Span, pattern: Pattern) -> Pattern:
-    return tree.PException(pattern, span)
-
-
-def p_open(span: Span, module: Path, pattern: Pattern) -> Pattern:
-    return tree.POpen(module, pattern, span)
 
 
 # Parameters. Each action gives a tuple, since `(type a b)` is two of them.

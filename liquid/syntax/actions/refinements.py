@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import formulas, literals, tree
-from liquid.syntax.actions.basics import cover
+from liquid.syntax.actions.basics import builds, cover
 from liquid.syntax.annotation_lexer import SYNONYMS, operators
 from liquid.syntax.formulas import Formula, QualifierDecl
 from liquid.syntax.tree import Path, TypeExpr
@@ -21,7 +21,7 @@ def variable_name(token: Span) -> str:
 
 
 def value_name(_: Span, token: Span) -> str:
-    """An operator is its bare symbol."""
+    """The name that a `val` declares. For an operator, `( + )` gives `+`."""
     text = token.text
     return "".join(text[1:-1].split()) if text[0] == "(" else text
 
@@ -90,7 +90,7 @@ def named_qualifier(
 
 
 def _outermost(type_: TypeExpr) -> str | None:
-    """None for a type variable, which fits anything."""
+    """The outermost type constructor, or None for a type variable, which fits anything."""
     match type_:
         case tree.TypeName(path):
             return ".".join(path)
@@ -108,6 +108,9 @@ def bare_qualifier(span: Span, body: Formula) -> QualifierDecl:
 
 
 # Formulas
+
+any_constant = builds(formulas.AnyConstant)
+conditional = builds(formulas.Conditional)
 
 
 def formula_variable(span: Span, token: Span) -> Formula:
@@ -133,10 +136,6 @@ def boolean(span: Span) -> Formula:
 
 def placeholder(span: Span, name: str | None = None) -> Formula:
     return formulas.Placeholder(name, span)
-
-
-def any_constant(span: Span) -> Formula:
-    return formulas.AnyConstant(span)
 
 
 def choice(span: Span, items: Sequence[Formula]) -> Formula:
@@ -177,7 +176,3 @@ def next_comparison(span: Span, chain: Chain, operator: Span, right: Formula) ->
 
 def comparisons(_: Span, chain: Chain) -> Formula:
     return chain[0]
-
-
-def conditional(span: Span, condition: Formula, then: Formula, otherwise: Formula) -> Formula:
-    return formulas.Conditional(condition, then, otherwise, span)

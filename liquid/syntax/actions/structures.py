@@ -83,24 +83,8 @@ def measure_case(_: Span, patterns: Sequence[Pattern], body: Formula) -> tree.Me
     return tree.MeasureCase(tuple(patterns), body)
 
 
-def cons_pattern(span: Span, head: Pattern, tail: Pattern) -> Pattern:
-    return tree.PConstruct(("::",), tree.PTuple((head, tail), span), span)
-
-
-def constructor_pattern(span: Span, path: Path, arg: Pattern | None = None) -> Pattern:
-    return tree.PConstruct(path, arg, span)
-
-
-def nil_pattern(span: Span) -> Pattern:
-    return tree.PConstruct(("[]",), None, span)
-
-
 def variable_pattern(span: Span, name: Span) -> Pattern:
     return tree.PVariable(variable_name(name), span)
-
-
-def any_pattern(span: Span) -> Pattern:
-    return tree.PAny(span)
 
 
 def tuple_pattern(span: Span, items: Sequence[Pattern]) -> Pattern:

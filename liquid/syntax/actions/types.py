@@ -8,6 +8,7 @@ from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import literals, tree
 from liquid.syntax.actions import unsupported
+from liquid.syntax.actions.basics import builds
 from liquid.syntax.tree import ConstructorDecl, FieldDecl, Path, TypeDecl, TypeExpr, Unsupported
 
 TagField = tuple[str, TypeExpr | None]
@@ -28,6 +29,9 @@ def applied_path(span: Span, functor: Path, arg: Path) -> Path:
 
 
 # Type expressions
+
+type_alias = builds(tree.TypeAlias)
+type_open = builds(tree.TypeOpen)
 
 
 def type_variable(span: Span, name: str | None = None) -> TypeExpr:
@@ -60,14 +64,6 @@ def labelled_arrow(span: Span, name: Span, param: TypeExpr, result: TypeExpr) ->
 
 def optional_arrow(span: Span, name: Span, param: TypeExpr, result: TypeExpr) -> TypeExpr:
     return tree.TypeArrow("?" + name.text.strip("?:"), param, result, span)
-
-
-def type_alias(span: Span, type_: TypeExpr, name: str) -> TypeExpr:
-    return tree.TypeAlias(type_, name, span)
-
-
-def type_open(span: Span, module: Path, type_: TypeExpr) -> TypeExpr:
-    return tree.TypeOpen(module, type_, span)
 
 
 def type_forall(span: Span, names: Sequence[str], body: TypeExpr) -> TypeExpr:

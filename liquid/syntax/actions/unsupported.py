@@ -35,7 +35,7 @@ def effect_arm(span: Span, _keyword: Span, _pattern: Pattern, *parts: tree.Expr)
     return Arm(Unsupported("effect handlers", span), None, parts[-1])
 
 
-# Items, each with others that define the same names
+# Unsupported items. Each carries stand-ins that define the same names.
 
 Params = Sequence[tuple[str, str | None]]
 
