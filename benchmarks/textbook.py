@@ -1,6 +1,6 @@
 """The paper's solver, as the tests' oracle and the benchmark's baseline.
 
-Each unknown starts as all its candidates. While a clause is invalid, its head keeps those that the
+Each κ starts as all its candidates. While a clause is invalid, its head keeps those that the
 body implies, at one query for each. It shares no code with the package's solver but the link to Z3.
 """
 

@@ -17,7 +17,7 @@ _deadline = math.inf  # of the main thread, which is the one that signals reach
 
 
 class OutOfTime(BaseException):
-    """It may be raised at any call, so no handler of ordinary errors must take it."""
+    """The deadline has passed. Any call may raise it, so `except Exception` must not catch it."""
 
 
 def check(deadline: float) -> None:
@@ -52,7 +52,7 @@ def until(deadline: float) -> Iterator[None]:
 
 
 def _listen() -> bool:
-    """The handler stays, since a last tick with none would end the process."""
+    """Installs the timer's handler for good, since a late tick with none would end the process."""
     try:
         signal.signal(signal.SIGVTALRM, _tick)
     except (AttributeError, ValueError):
@@ -66,8 +66,8 @@ def _tick(*_: object) -> None:
 
 
 def _stop_at_a_call(frame: FrameType, event: str, _: object) -> None:
-    """Only at one of liquid's own, since Z3's bindings count references by hand. Nor in a
-    generator, which may be resumed only to be freed: Python would print the exception and go on."""
+    """Raises `OutOfTime` at a call of liquid's own code. Z3's bindings count references by hand,
+    and in a generator that is being freed Python would only print the exception."""
     module = frame.f_globals.get("__name__", "")
     is_call = event == "call" and not frame.f_code.co_flags & _GENERATOR
     if time.monotonic() < _deadline:  # the block has ended meanwhile

@@ -13,7 +13,7 @@ LARGEST_FILE = 8 * 2**20
 
 
 def canonical(path: str) -> str:
-    """A link to a file keeps its name and its folder, as it does to OCaml."""
+    """Resolves links in the folder only, since OCaml names a module after the link itself."""
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name)
 
@@ -31,7 +31,7 @@ def interface_file(folders: Iterable[str], module: str) -> str | None:
 
 
 def listing(folder: str) -> list[str]:
-    """The names in it that are not hidden. There are none if it cannot be read."""
+    """The names in a folder that are not hidden, or none if it cannot be read."""
     try:
         return sorted([name for name in os.listdir(folder) if not name.startswith(".")])
     except OSError:
@@ -53,7 +53,7 @@ def read(path: str) -> Source:
 
 
 def reread(path: str) -> Source:
-    """A file that was checked. It is empty if it cannot be read again, as a pipe cannot."""
+    """Reads a checked file again. The result is empty if that fails, as it does for a pipe."""
     try:
         return read(path) if os.path.isfile(path) else Source(path, b"")
     except InputError:

@@ -46,7 +46,7 @@ def replaced(record: Some, **changes: Any) -> Some:
 
 @cache
 def _initializer(count: int) -> CodeType:
-    """It stores each of so many parameters in the attribute of that name."""
+    """The code of an `__init__` that stores each of `count` parameters in an attribute."""
     names = [f"field{index}" for index in range(count)]
     body = "".join(f"self.{name} = {name}; " for name in names)
     scope: dict[str, FunctionType] = {}

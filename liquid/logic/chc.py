@@ -23,7 +23,7 @@ from liquid.logic.terms import (
 
 
 def horn_clauses(system: System) -> str:
-    """They are satisfiable if some solution, over any qualifiers at all, proves every goal."""
+    """The script. It is satisfiable if some solution, over any qualifiers, proves every goal."""
     ambient = _ambient_variables(system)
 
     def explicit(fact: Term) -> Term:
@@ -53,8 +53,8 @@ def declaration(kvar: KVar, formals: Sequence[Var]) -> str:
 
 
 def rule(body: Sequence[Term], head: Term, supply: Variables) -> str:
-    """A Horn solver takes no uninterpreted functions, so each non-linear term becomes a variable,
-    with its linear facts."""
+    """One clause as an assertion. A Horn solver takes no uninterpreted functions, so each
+    non-linear term becomes a variable, with its linear facts."""
     hard = list({term: None for each in (*body, head) for term in nonlinear_terms(each)})
     stand_ins = {term: supply.fresh() for term in hard}
     known = [lemmas(term, hard[:index]) for index, term in enumerate(hard)]
@@ -77,13 +77,13 @@ def rule(body: Sequence[Term], head: Term, supply: Variables) -> str:
 
 
 def _symbol(variable: Var) -> str:
-    """Readable, and by its number no keyword and no other variable's."""
+    """A readable name. Its number keeps it apart from keywords and from other variables."""
     word = "_".join(re.findall("[A-Za-z][A-Za-z0-9]*", variable.label)[:3]) or "v"
     return f"{word}_{variable.number}"
 
 
 def _ambient_variables(system: System) -> dict[KVar, list[Var]]:
-    """The variables of its scope on which each unknown's clauses depend."""
+    """The variables of its scope on which each κ's clauses depend."""
     found: dict[KVar, set[Var]] = {kvar: set() for kvar in system.kvars}
     readers: dict[KVar, list[tuple[KVar, set[Var]]]] = defaultdict(list)
     for clause in system.clauses:

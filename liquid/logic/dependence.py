@@ -1,14 +1,13 @@
-"""Which variables a goal's claim depends on, through facts and through the clauses of unknowns."""
+"""Which variables a goal's claim depends on, through facts and through the clauses of κs."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from liquid.logic.horn import Clause, Context, Goal, KApp, KVar, System
+from liquid.logic.horn import Context, Goal, KApp, System
 from liquid.logic.terms import Var, in_order
 
-MAX_PLACES = 2_000  # that are looked at, since the answer is only for a message
+MAX_PLACES = 2_000  # the search stops here, since the answer is only for a message
 
 _Place = tuple[Var, Context]
 
@@ -18,9 +17,7 @@ def nearest_sources(goal: Goal, system: System, wanted: Callable[[Var], bool]) -
 
     A claim of `false` has no variables, so the conditions on the way to it stand for it.
     """
-    clauses: dict[KVar, list[Clause]] = defaultdict(list)
-    for clause in system.clauses:
-        clauses[clause.head.kvar].append(clause)
+    clauses = system.clauses_by_head()
 
     def neighbours(variable: Var, context: Context) -> Iterator[_Place]:
         for step in context.ancestry():

@@ -1,7 +1,8 @@
-"""Horn clauses over unknown relations, the κs: all that the solver knows of a program."""
+"""Horn clauses over κs, the paper's liquid type variables: all the solver knows of a program."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import reduce
@@ -14,9 +15,9 @@ from liquid.report import Kind
 
 
 class Context:
-    """What is known at a point of the program: its parent's facts, new variables and one more fact.
+    """The paper's environment Γ, as formulas: a parent context, new variables and one more fact.
 
-    Contexts form a tree, so clauses share their premises. A fact is either free of unknowns or
+    Contexts form a tree, so clauses share their premises. A fact is either free of κs or
     a single application of one.
     """
 
@@ -50,7 +51,7 @@ class Context:
             node = node.parent
 
     def graft(self, branch: Context, fork: Context) -> Context:
-        """Add all that `branch` has learnt since `fork`."""
+        """Extends this context with the steps that `branch` has added since `fork`."""
         if self is fork:
             return branch
         grafted = self
@@ -76,8 +77,8 @@ class Context:
 class Subject(Record):
     """A value that a qualifier can speak of.
 
-    `facets` holds its terms by what they measure: "int", "bool", "len", "dim1", "tag", or a type
-    variable's key, which starts with a quote.
+    `measures` maps what is measured to its term. A key is "int", "bool", "len", "dim1", "tag", or
+    a type variable's key, which starts with a quote.
     """
 
     name: str
@@ -123,7 +124,7 @@ class KVar(Record, frozen=False):
     given: tuple[KVar, ...]  # preconditions, which hold wherever this result is assumed
     region: Region
     of_elements: bool = False  # it describes what a container holds
-    declared: bool = False  # it is of a node, and some `val` says what holds of such nodes
+    declared: bool = False  # it refines a constructor's fields, and so does some `val`
     origin: Origin | None = None
     hints: Sequence[Term] = ()  # candidates that it has besides those made from qualifiers
     # Conditions on `params`. Under each, the κ has a separate copy of its candidates, so with the
@@ -139,11 +140,17 @@ class KVar(Record, frozen=False):
 
 
 class KApp(Term):
+    """A κ applied to arguments: the paper's θ·κ, with θ the pending substitution."""
+
     __slots__ = ("kvar",)
 
     def __init__(self, kvar: KVar, args: Sequence[Term]) -> None:
         super().__init__(kvar.name, tuple(args), True)
         self.kvar = kvar
+
+    @property
+    def actuals(self) -> dict[Var, Term]:
+        return dict(zip(self.kvar.params, self.args, strict=True))
 
     def with_args(self, args: Sequence[Term]) -> Term:
         return KApp(self.kvar, args)
@@ -159,10 +166,12 @@ class Check(Record):
     handled: bool = False
     required_by: Span | None = None
     arguments: tuple[Span, ...] = ()  # of the call, as far as they are written there
-    exact: bool = True  # or else a run may pass it without meeting its claim
+    exact: bool = True  # if not, a run may pass the check although its claim is false
 
 
 class Clause(Record):
+    """A subtyping constraint after the paper's Split: the context implies the head."""
+
     context: Context
     head: KApp
     origin: Origin | None = None
@@ -190,3 +199,9 @@ class System:
         self.kvars: list[KVar] = []
         self.clauses: list[Clause] = []
         self.goals: list[Goal] = []
+
+    def clauses_by_head(self) -> dict[KVar, list[Clause]]:
+        found = defaultdict(list)
+        for clause in self.clauses:
+            found[clause.head.kvar].append(clause)
+        return found

@@ -28,6 +28,7 @@ from liquid.logic.terms import (
 
 MAX_PRODUCTS = 6
 _MENTION = re.compile("|".join(NONLINEAR))
+_QUADRANTS = ((1, 1), (1, -1), (-1, 1), (-1, -1))  # the signs of two operands
 _SCALES = (2**10, 2**20, 2**31 - 1)  # enough to show that a product of bounded numbers fits
 
 
@@ -44,7 +45,7 @@ def instances(terms: Iterable[Term], actuals: Substitution) -> list[Term]:
 
 
 def lemmas(term: Term, earlier: Sequence[Term]) -> Term:
-    """What is known of a non-linear term, by itself and beside the latest of some others."""
+    """The linear facts of a non-linear term, and how it compares with the latest products."""
     products = [each for each in earlier if each.op == term.op == "product"][-MAX_PRODUCTS:]
     return conjoin([linear_facts(term), *[_monotonicity(term, other) for other in products]])
 
@@ -65,17 +66,14 @@ def _monotonicity(first: Term, second: Term) -> Term:
     facts = []
     for w, x in first.args, first.args[::-1]:
         for u, y in second.args, second.args[::-1]:
-            same = conjoin([equal(w, u), at_most(ZERO, w)])
+            common = equal(w, u)
+            same = conjoin([common, at_most(ZERO, w)])
             facts += [
                 implies(conjoin([same, less(x, y)]), at_most(add(first, w), second)),
                 implies(conjoin([same, less(y, x)]), at_most(add(second, w), first)),
-                implies(conjoin([equal(w, u), equal(x, y)]), equal(first, second)),
-                implies(
-                    conjoin([equal(w, u), equal(add(x, ONE), y)]), equal(add(first, w), second)
-                ),
-                implies(
-                    conjoin([equal(w, u), equal(add(y, ONE), x)]), equal(add(second, w), first)
-                ),
+                implies(conjoin([common, equal(x, y)]), equal(first, second)),
+                implies(conjoin([common, equal(add(x, ONE), y)]), equal(add(first, w), second)),
+                implies(conjoin([common, equal(add(y, ONE), x)]), equal(add(second, w), first)),
             ]
     return conjoin(facts)
 
@@ -90,46 +88,43 @@ def _product(product: Term, x: Term, y: Term) -> Term:
         implies(equal(x, ONE), equal(product, y)),
         implies(equal(y, ONE), equal(product, x)),
     ]
-    for x_sign in 1, -1:
-        for y_sign in 1, -1:  # |x| + |y| - 1 <= |x * y|, since (|x| - 1) * (|y| - 1) >= 0
-            a, b = _signed(x, x_sign), _signed(y, y_sign)
-            least = at_most(subtract(add(a, b), ONE), _signed(product, x_sign * y_sign))
-            size = _signed(product, x_sign * y_sign)
-            most = [
-                implies(at_most(one, number(limit)), at_most(size, multiply(number(limit), other)))
-                for limit in _SCALES
-                for one, other in ((a, b), (b, a))
-            ]
-            facts.append(implies(conjoin([less(ZERO, a), less(ZERO, b)]), conjoin([least, *most])))
+    for x_sign, y_sign in _QUADRANTS:  # |x| + |y| - 1 <= |x * y|, since (|x| - 1) * (|y| - 1) >= 0
+        a, b = _signed(x, x_sign), _signed(y, y_sign)
+        size = _signed(product, x_sign * y_sign)
+        least = at_most(subtract(add(a, b), ONE), size)
+        most = [
+            implies(at_most(one, number(limit)), at_most(size, multiply(number(limit), other)))
+            for limit in _SCALES
+            for one, other in ((a, b), (b, a))
+        ]
+        facts.append(implies(conjoin([less(ZERO, a), less(ZERO, b)]), conjoin([least, *most])))
     return conjoin(facts)
 
 
 def _quotient(quotient: Term, x: Term, y: Term) -> Term:
     facts = []
-    for x_sign in 1, -1:
-        for y_sign in 1, -1:
-            a, b, q = _signed(x, x_sign), _signed(y, y_sign), _signed(quotient, x_sign * y_sign)
-            magnitudes = [
-                at_most(ZERO, q),
-                equal(less(a, b), equal(q, ZERO)),
-                implies(equal(b, ONE), equal(q, a)),
-                implies(less(ONE, b), at_most(add(q, q), a)),
-            ]
-            facts.append(implies(conjoin([at_most(ZERO, a), less(ZERO, b)]), conjoin(magnitudes)))
+    for x_sign, y_sign in _QUADRANTS:
+        a, b, q = _signed(x, x_sign), _signed(y, y_sign), _signed(quotient, x_sign * y_sign)
+        magnitudes = [
+            at_most(ZERO, q),
+            equal(less(a, b), equal(q, ZERO)),
+            implies(equal(b, ONE), equal(q, a)),
+            implies(less(ONE, b), at_most(add(q, q), a)),
+        ]
+        facts.append(implies(conjoin([at_most(ZERO, a), less(ZERO, b)]), conjoin(magnitudes)))
     return conjoin(facts)
 
 
 def _modulo(rest: Term, x: Term, y: Term) -> Term:
     facts = []
-    for x_sign in 1, -1:
-        for y_sign in 1, -1:  # the result has the sign of x
-            a, b, r = _signed(x, x_sign), _signed(y, y_sign), _signed(rest, x_sign)
-            magnitudes = [
-                at_most(ZERO, r),
-                less(r, b),
-                implies(less(a, b), equal(r, a)),
-                implies(at_most(b, a), at_most(r, subtract(a, b))),
-                implies(conjoin([at_most(b, a), less(a, add(b, b))]), equal(r, subtract(a, b))),
-            ]
-            facts.append(implies(conjoin([at_most(ZERO, a), less(ZERO, b)]), conjoin(magnitudes)))
+    for x_sign, y_sign in _QUADRANTS:  # the result has the sign of x
+        a, b, r = _signed(x, x_sign), _signed(y, y_sign), _signed(rest, x_sign)
+        magnitudes = [
+            at_most(ZERO, r),
+            less(r, b),
+            implies(less(a, b), equal(r, a)),
+            implies(at_most(b, a), at_most(r, subtract(a, b))),
+            implies(conjoin([at_most(b, a), less(a, add(b, b))]), equal(r, subtract(a, b))),
+        ]
+        facts.append(implies(conjoin([at_most(ZERO, a), less(ZERO, b)]), conjoin(magnitudes)))
     return conjoin(facts)

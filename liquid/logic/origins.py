@@ -1,4 +1,4 @@
-"""Where in the program a fact, an unknown or a clause comes from. The solver never looks."""
+"""Where in the program a fact, a κ or a clause comes from. Only explanations use it."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class Cursor:
         self.origin = Origin(Rule.LET, None, "", None)
 
     def at(self, rule: Rule, span: Span | None = None, name: str = "") -> Cursor:
-        """With no span, the place stays the same."""
+        """Enters a rule. With no span, it keeps the span of the enclosing rule."""
         self.origin = Origin(rule, span or self.origin.span, name, self.origin)
         return self
 

@@ -1,7 +1,7 @@
 """Removing variables from a conjunction of literals, by equations and by Fourier and Motzkin.
 
-The result is implied by the literals. It is weaker than their exact shadow where the arithmetic is
-not linear, or would grow too large.
+The result is implied by the literals. It is weaker than their exact projection where the arithmetic
+is not linear, or would grow too large.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ MAX_PAIRS = 64
 
 
 def solve_equations(literals: Sequence[Term], kept: Set[Var]) -> list[Term]:
-    """Without the variables that one of them defines."""
+    """Substitutes away each variable that is not kept and that an equation defines."""
     rest = list(literals)
     for index in range(len(rest)):
         if found := isolate(rest[index], in_order(rest[index].variables - kept)[::-1]):

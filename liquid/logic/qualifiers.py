@@ -1,4 +1,4 @@
-"""Qualifiers: formulas with holes, from which an unknown's candidates are made."""
+"""Qualifiers: formulas with holes, from which a κ's candidates are made."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ from liquid.logic.terms import (
     substitute,
 )
 
-# Facets that stand for several: a hole takes each that its subject has.
+# Wildcard measures: a hole with one of these takes each matching measure of its subject.
 SIZE = "<size>"  # an integer, a length, a dimension or an integer measure
 ORDERED = "<ordered>"  # an integer or a type variable's value, the same in all holes of a qualifier
 FLAG = "<flag>"  # a boolean, or a boolean measure
 SET = "<set>"  # a set measure
-ELEMENT = "@"  # starts the facet of a measure that gives one of a container's elements
+ELEMENT = "@"  # starts the key of a measure that gives one of a container's elements
 
 
 def is_size(measure: str, term: Term) -> bool:
@@ -33,9 +33,9 @@ def is_size(measure: str, term: Term) -> bool:
 
 
 class Hole(Record):
-    """Stands for one subject. `facets` says which variable of the formula takes which term.
+    """The paper's ⋆, for one subject. `measures` says which variable takes which term.
 
-    A measure may go by several names, so a facet may list alternatives, with "|" between them.
+    A measure may go by several names, so a key may list alternatives, with "|" between them.
     """
 
     measures: tuple[tuple[str, Var], ...]
@@ -50,7 +50,7 @@ class Qualifier(Record):
 
 
 def inequalities(formula: Term) -> list[Term]:
-    """A formula's conjuncts, with each equation as two bounds: they can then be lost one by one."""
+    """A formula's conjuncts, with each equation as two bounds, which Weaken can drop apart."""
     found: list[Term] = []
     for part in conjuncts(formula):
         if isinstance(part, Linear) and part.op == "=":
@@ -98,15 +98,15 @@ class Generaliser:
         self._made: dict[tuple[Term, tuple[str, ...], int], Qualifier] = {}
 
     def qualifiers(self, formula: Term) -> list[Qualifier]:
-        """One for each variable as the value. Alike formulas give the very same objects."""
-        originals = self._canonical_order(formula)
+        """One qualifier for each variable as `v`. Formulas of one shape give the same objects."""
+        weights = dict(formula.parts) if isinstance(formula, Linear) else {}
+        originals = sorted(formula.variables, key=lambda each: (weights.get(each, 0), each.number))
         if len(originals) > self.MAX_VARIABLES:
             return []
         renaming = {old: self._pool[_kind(old)][index] for index, old in enumerate(originals)}
         pattern = substitute(formula, renaming)
-        plain = (
-            ORDERED if any(each.is_set or ELEMENT in each.measure for each in originals) else SIZE
-        )
+        of_elements = any(each.is_set or ELEMENT in each.measure for each in originals)
+        plain = ORDERED if of_elements else SIZE
         kinds = tuple([old.measure or _kind(old).replace(SIZE, plain) for old in originals])
         for value in range(len(originals)):
             if (pattern, kinds, value) not in self._made:
@@ -127,11 +127,6 @@ class Generaliser:
         bounds = ((1, 0), (1, -1), (-1, 0), (-1, factor - 1))
         formulas = [compare("<=", [(x, sign * factor), (y, -sign)], k) for sign, k in bounds]
         return [qualifier for formula in formulas for qualifier in self.qualifiers(formula)]
-
-    @staticmethod
-    def _canonical_order(formula: Term) -> list[Var]:
-        weights = dict(formula.parts) if isinstance(formula, Linear) else {}
-        return sorted(formula.variables, key=lambda each: (weights.get(each, 0), each.number))
 
 
 def _kind(variable: Var) -> str:

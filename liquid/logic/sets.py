@@ -115,7 +115,7 @@ def is_universal(formula: Term) -> bool:
 
 
 def pointwise(formula: Term) -> Term:
-    """A universal formula, said of one element. Z3 cannot evaluate set equations in a model."""
+    """States a universal formula for one element. Z3 cannot evaluate a set equation in a model."""
     if formula.op == "same":
         return equal(*[mem(_ANY, side) for side in formula.args])
     if formula.op in ("and", "or"):

@@ -148,7 +148,7 @@ class Variables:
         return variable
 
     def for_term(self, term: Term) -> Var:
-        """One of its sort."""
+        """A fresh variable of the term's sort."""
         return self.set() if term.is_set else self.fresh(term.is_bool)
 
 
@@ -381,7 +381,7 @@ def subterms(term: Term) -> list[Term]:
 
 
 def in_order(variables: Iterable[Var]) -> list[Var]:
-    """Sets of variables iterate by address, which must not leak into a query."""
+    """Sorts variables by age. A set iterates by address, which must not leak into a query."""
     return sorted(variables, key=lambda variable: variable.number)
 
 

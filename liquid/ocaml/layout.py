@@ -1,4 +1,4 @@
-"""What the compiler would find around a file: the modules in sight, and how dune compiles it.
+"""What the compiler would find around a file: the visible modules, and how dune compiles it.
 
 Whatever a verdict owes to files that are not checked is in a `Surroundings`, which is plain data,
 so that the cache can be keyed on it.
@@ -52,7 +52,7 @@ class Surroundings(Record):
     generated: Sequence[Generated]
     built_by_dune: bool = False
     opened: Sequence[str] | None = ()  # by `-open`; None if only dune can tell
-    doubts: Sequence[str] = ()  # the kinds of file that it is of, which are not compiled as written
+    doubts: Sequence[str] = ()  # why it may not be compiled as written: "files that ..."
     foreign_syntax: bool = False  # a preprocessor gets its text, which need not be OCaml
 
 
@@ -67,7 +67,7 @@ class _Library(Record):
 
 
 class Layout:
-    """The paths that it gives are absolute."""
+    """Finds the `Surroundings` of files. The paths that it gives are absolute."""
 
     def __init__(self) -> None:
         self._dune = DuneFiles()
@@ -121,7 +121,7 @@ class Layout:
         return [*self._folder(os.path.realpath(folder)).modules]
 
     def _find_modules(self, folder: str, builds: tuple[Stanza, ...]) -> dict[str, Provider]:
-        """Nearer ones come later, and so hide the others."""
+        """The modules visible from a folder. Nearer ones are added later, and hide the others."""
         own, (root, qualified) = self._folder(folder).modules, self._group_of(folder)
         group = self._tree(root) if root else []
         near = {} if qualified else _together([self._folder(each).modules for each in group])
@@ -135,7 +135,7 @@ class Layout:
                 modules[name] = provider
             elif not all(each is False for each in compiled):
                 modules[name] = replaced(provider, certain=False, contested=name in modules)
-            else:  # it is another stanza's, and in sight only through a library
+            else:  # it is another stanza's, and visible only through a library
                 modules.setdefault(name, replaced(provider, contested=True))
         return modules
 
@@ -150,7 +150,7 @@ class Layout:
         return [each.path for f in folders for each in self._stanzas(f) if each.kind == UNREAD]
 
     def _group_of(self, folder: str) -> tuple[str | None, bool]:
-        """The folder whose `include_subdirs` takes this one in, and whether that is `qualified`."""
+        """The folder whose `include_subdirs` covers this one, and whether that is `qualified`."""
         for outer in self._dune.above(folder):
             if mode := self._subdirs_mode(outer):
                 return (None, False) if mode == "no" else (outer, mode == "qualified")
@@ -196,7 +196,7 @@ class Layout:
         return _Folder(modules, generated)
 
     def _targets(self, stanza: Stanza, folder: str, via: Sequence[str] = ()) -> Iterator[Target]:
-        """`via` are the folders that copy from this one."""
+        """The files that a stanza makes. `via` are the folders that copy from this one."""
         if stanza.kind not in ("copy_files", "copy_files#"):
             yield from (
                 e for e in stanzas.targets(stanza) if e.name.count(".") < 2 or "%{" in e.name
@@ -249,7 +249,7 @@ class Layout:
         return _together(found)
 
     def _find_libraries(self, root: str) -> dict[str, list[_Library]]:
-        """By each of their names."""
+        """The workspace's libraries, by each of their names."""
         found: dict[str, list[_Library]] = {}
         for folder in reachable([root, workspace_root(root)], self._dune.built_subfolders):
             for library in [_Library(e, folder) for e in self._stanzas(folder)]:
@@ -259,7 +259,7 @@ class Layout:
 
 
 def shown(path: str) -> str:
-    """As a message gives it."""
+    """The path as messages show it: relative, unless that climbs two folders or more."""
     relative = os.path.relpath(path)
     return path if relative.startswith(os.path.join("..", "..")) else relative
 
@@ -269,7 +269,7 @@ def _uncertain(modules: dict[str, Provider]) -> dict[str, Provider]:
 
 
 def _together(parts: Sequence[dict[str, Provider]]) -> dict[str, Provider]:
-    """Of modules that are equally near. Only dune can tell which it takes, if two have one name."""
+    """Merges modules that are equally near. If two have one name, it is contested."""
     modules: dict[str, Provider] = {}
     for name, provider in [item for each in parts for item in each.items()]:
         rival = modules.get(name)

@@ -1,1 +1,1 @@
-"""Solve: Horn clauses and qualifiers in, the strongest solution and what it proves out."""
+"""Solve: finds the strongest solution of Horn clauses over qualifiers, and what it proves."""

@@ -1,4 +1,4 @@
-"""What is still believed of one unknown, while the fixpoint runs."""
+"""The current solution of one κ, the paper's A(κ): the candidates that are not yet refuted."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from liquid.solve.discovery.hull import Hull
 
 
 class Case(Record):
-    """What is believed wherever the guard holds."""
+    """The candidates that hold wherever the guard does."""
 
     guard: Term
     candidates: Candidates
@@ -54,13 +54,13 @@ class Assignment:
         return self._formulas
 
     def loosest(self, margin: int) -> list[Term]:
-        """Consequences of the solution, such that a model of which one is false ends a family."""
+        """Weak consequences of the solution. A model that breaks one refutes a whole family."""
         return [
             implies(case.guard, conjoin(case.candidates.loosest(margin))) for case in self.cases
         ]
 
     def conjuncts(self) -> list[Term]:
-        """The same, in the smallest pieces."""
+        """The current solution, as the smallest conjuncts."""
         return [implies(case.guard, fact) for case in self.cases for fact in case.facts()]
 
     def living(self) -> list[Term]:
@@ -73,7 +73,7 @@ class Assignment:
         ]
 
     def probes(self) -> list[Term]:
-        """The terms whose values decide what is believed."""
+        """The terms whose values in a model decide which candidates it refutes."""
         found: dict[Term, None] = {}
         for case in self.cases:
             found.update(dict.fromkeys(case.candidates.probes()))

@@ -1,4 +1,4 @@
-"""An unknown's candidates, and which of them are still believed, as a bit vector."""
+"""A κ's candidates, with a bit vector of those that are not yet refuted."""
 
 from __future__ import annotations
 

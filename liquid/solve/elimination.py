@@ -1,45 +1,30 @@
-"""Exact solutions for unknowns that lie on no cycle (Cosman and Jhala, Local Refinement Typing).
+"""Exact solutions for κs that lie on no cycle (Cosman and Jhala, Local Refinement Typing).
 
-Such an unknown holds just where one of its clauses makes it hold, so each use can be replaced by
-the disjunction of their premises. The other unknowns, the cut, are left to the fixpoint.
+Such a κ holds just where one of its clauses makes it hold, so each use can be replaced by
+the disjunction of their premises. The other κs, the cut, are left to the fixpoint.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
 
 from liquid.base.graphs import components
 from liquid.base.record import Record
-from liquid.logic.horn import (
-    Clause,
-    Context,
-    KApp,
-    KVar,
-    Role,
-    System,
-)
-from liquid.logic.terms import (
-    Term,
-    Var,
-    conjoin,
-    disjoin,
-    equal,
-    in_order,
-    isolate,
-    substitute,
-)
+from liquid.logic.horn import Clause, Context, KApp, KVar, Role, System
+from liquid.logic.terms import Term, Var, conjoin, disjoin, equal, in_order, isolate, substitute
 
 # Sizes are in characters of SMT-LIB. A join is used once, so copying it costs little.
 LARGEST_DEFINITION = 4_000
-MEASURED_RESULT = 6  # times that, since no qualifier says what a rotation does to a height
+# A result with measures may be so many times larger, since no qualifier says what, for example,
+# a rotation does to a height.
+MEASURED_RESULT = 6
 LARGEST_JOIN = 100_000
 SIZE_OF_A_SOLUTION = 300
 LONGEST_PATH = 400
 
 
 class Premise(Record):
-    """A formula in which only unknowns of the cut remain, applied to all their formals."""
+    """A formula in which only κs of the cut remain, applied to all their formals."""
 
     formula: Term
     locals: tuple[Var, ...] = ()  # existentially quantified
@@ -48,14 +33,12 @@ class Premise(Record):
 
 
 class Premises:
-    """Decides which unknowns to eliminate, only as their uses are asked for."""
+    """Gives each step's fact with its eliminated κs expanded. A κ is decided at its first use."""
 
     def __init__(self, system: System, may_eliminate: Callable[[KVar], bool]) -> None:
         self._variables = system.variables
         self._may_eliminate = may_eliminate
-        self.clauses: dict[KVar, list[Clause]] = defaultdict(list)
-        for clause in system.clauses:
-            self.clauses[clause.head.kvar].append(clause)
+        self.clauses = system.clauses_by_head()
         self._positions = {clause: index for index, clause in enumerate(system.clauses)}
         self._definitions: dict[KVar, Premise | None] = {}  # None for the cut
         self._paths: dict[KVar, list[list[Context]]] = {}
@@ -79,7 +62,7 @@ class Premises:
         return self._formals[kvar]
 
     def reads(self, context: Context) -> list[KVar]:
-        """The unknowns of the cut that its facts apply."""
+        """The κs of the cut that its facts apply."""
         return [read for step in context.ancestry() for read in self.of(step).reads]
 
     def explicit(self, use: KApp) -> KApp:
@@ -171,7 +154,7 @@ class Premises:
 
 
 def _case(head: KApp, facts: list[Term], bound: set[Var]) -> Term:
-    """The facts, and that the parameters equal the head's arguments, solved for locals."""
+    """One disjunct of a definition: the facts and `params = args`, with locals solved away."""
     solved: dict[Var, Term] = {}
     equations = []
     for param, arg in zip(head.kvar.params, head.args, strict=True):

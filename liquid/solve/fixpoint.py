@@ -1,4 +1,9 @@
-"""The strongest solution over given candidates, by weakening with counter-models."""
+"""Solve and Weaken, of Liquid Types (Rondon, Kawaguchi and Jhala): the strongest solution.
+
+Each κ starts as the conjunction of all its candidates, the paper's Inst (instantiation.py).
+`Fixpoint.solve` is Solve: while some clause is invalid, it weakens the κ at the clause's head.
+`weaken` is Weaken. Constraints with no κ at the head are goals, which solver.py checks afterwards.
+"""
 
 from __future__ import annotations
 
@@ -21,15 +26,15 @@ from liquid.solve.smt import OutOfBudget, Smt
 COMPONENT_BUDGET = 40_000_000  # in Z3's units of work, of which it does a few million a second
 BUDGET_PER_KVAR = 1_500_000
 NARROW_ROUNDS = 2  # after so many counter-models to one clause, ask for ones that are far out
-MARGIN = 5  # by how much further each is than the last
+MARGIN = 5  # how much further out each of those is than the last
 
 _Node = Context | KVar
-# Told of each counter-model, once the beliefs that it refutes are gone.
+# Called with each counter-model, after the candidates that it refutes are dropped.
 Observer = Callable[[Mapping[Term, int]], None]
 
 
 class Fixpoint:
-    """Solves only the slice that is asked for: the unknowns on which some contexts depend."""
+    """The paper's assignment A, as `solution`. It solves only the κs that it is asked about."""
 
     def __init__(
         self,
@@ -48,7 +53,7 @@ class Fixpoint:
         self.prover = Prover(smt, premises, lambda kvar: self.solution[kvar].strongest())
 
     def solve(self, roots: Iterable[_Node]) -> None:
-        """Each component is finished before any that depends on it is begun."""
+        """Solve, for the κs that the roots depend on: one component at a time, inputs first."""
         for component in components(roots, self._inputs):
             kvars = [node for node in component if isinstance(node, KVar)]
             if kvars and kvars[0] not in self._solved:
@@ -56,7 +61,7 @@ class Fixpoint:
             self._solved.update(component)
 
     def solved(self, kvar: KVar) -> list[Term]:
-        """Its solution, or nothing if it has none yet."""
+        """The conjuncts of a κ's solution, or none if it is not solved yet."""
         return self.solution[kvar].strongest() if kvar in self._solved else []
 
     def _inputs(self, node: _Node) -> list[_Node]:
@@ -68,7 +73,8 @@ class Fixpoint:
         return [node.parent, *self._premises.of(node).reads] if node.parent else []
 
     def _solve_within_budget(self, kvars: list[KVar], component: set[_Node]) -> None:
-        """Believing nothing of them is always a solution. A rung's own budget ends the rung."""
+        """If the component's budget runs out, its κs become `true`, which is always a solution.
+        If a strategy's budget runs out, `OutOfBudget` goes on to end the strategy."""
         smt = self.prover.smt
         try:
             with smt.budget(COMPONENT_BUDGET + BUDGET_PER_KVAR * min(len(kvars), 50)):
@@ -82,11 +88,12 @@ class Fixpoint:
                 self.solution[kvar].abandon()
 
     def spent_on(self, context: Context) -> list[KVar]:
-        """The unknowns that a context depends on, and whose budget ran out."""
+        """The κs that a context depends on, and whose budget ran out."""
         slice = set(reachable(list[_Node]([context]), self._all_inputs)) if self.abandoned else ()
         return [kvar for kvar in self.abandoned if kvar in slice]
 
     def _solve(self, kvars: list[KVar], component: set[_Node]) -> None:
+        """The loop of Solve. When a κ is weakened, only the clauses that read it run again."""
         kvars.sort(key=lambda kvar: kvar.number)
         for kvar in kvars:
             self.solution[kvar] = self._initial(kvar).including(kvar.hints, kvar.guards)
@@ -115,8 +122,8 @@ class Fixpoint:
                         heappush(queue, (sweep + (reader <= index), reader))
 
     def weaken_clause(self, clause: Clause) -> bool:
-        kvar = clause.head.kvar
-        actuals = dict(zip(kvar.params, clause.head.args, strict=True))
+        """Weaken(c, A): makes one clause valid, and says whether its head's κ changed."""
+        kvar, actuals = clause.head.kvar, clause.head.actuals
         assignment = self.solution[kvar]
         observer = partial(self.observer, clause) if self.observer else None
         changed = weaken(self.prover, clause.context, assignment, actuals, self._limits, observer)
@@ -133,7 +140,11 @@ def weaken(
     limits: bool = False,
     observer: Observer | None = None,
 ) -> bool:
-    """Drop what the context does not imply, and say whether there was anything."""
+    """Weaken: drops the candidates that the context does not imply, and says whether any went.
+
+    `actuals` is the paper's pending substitution θ. The paper makes one query for each candidate.
+    Here one query asks about them all, and its counter-model drops each that is false in it.
+    """
     before = assignment.strongest()
     if not before:
         return False
@@ -164,7 +175,8 @@ def weaken(
         prover.explain(instances([*actuals, *assignment.nonlinear], actuals))
         rounds = 0
         while refuted := refutes(assignment.strongest()):
-            # Z3's models only just break a claim, so they would take a round for every bound.
+            # Given `v < 1`, ... `v < 9`, Z3 tends to return `v = 1`, which drops one candidate.
+            # So after a few such rounds we ask for a `v` well above 9, which drops them all.
             if (rounds := rounds + 1) == NARROW_ROUNDS:
                 with smt.scope():
                     margin = MARGIN

@@ -1,11 +1,14 @@
-"""Filling the holes of qualifiers, by sort, with what an unknown can mention."""
+"""The paper's Inst: fills the holes of qualifiers, by sort, with what a κ can mention.
+
+Every instance is well sorted and in scope, so there are no well-formedness constraints to solve.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from math import gcd
+from math import gcd, prod
 
 from liquid.logic.horn import Subject
 from liquid.logic.qualifiers import (
@@ -151,15 +154,13 @@ class _Filling:
 
 
 def _terms(subject: Subject, wanted: str, sort: str, order: str) -> list[Term]:
-    measures = subject.measures.items()
+    measures: Iterable[tuple[str, Term]] = subject.measures.items()
     if wanted == SIZE:
         return [term for measure, term in measures if is_size(measure, term)]
     if wanted == ORDERED:
         return [term for measure, term in measures if measure == order or measure[0] == ELEMENT]
     if wanted not in (FLAG, SET):
-        measures = {
-            f: subject.measures[f] for f in wanted.split("|") if f in subject.measures
-        }.items()
+        measures = [(f, subject.measures[f]) for f in wanted.split("|") if f in subject.measures]
     kind = sort == "Bool", sort == SET_SORT
     return [term for _, term in measures if (term.is_bool, term.is_set) == kind]
 
@@ -171,10 +172,6 @@ def _is_called(subject: Subject, name: str) -> bool:
 def _limited(choices: list[list[_Filler]]) -> list[list[_Filler]]:
     """Shorten the longest lists until their product is small enough."""
     most = max(map(len, choices), default=0)
-    while True:
-        count = 1
-        for fillers in choices:
-            count *= min(len(fillers), most)
-        if count <= MAX_INSTANCES:
-            return [fillers[:most] for fillers in choices]
+    while prod([min(len(fillers), most) for fillers in choices]) > MAX_INSTANCES:
         most -= 1 + most // 16
+    return [fillers[:most] for fillers in choices]

@@ -12,7 +12,7 @@ from liquid.logic.terms import TRUE, Term, in_order, numeral, subterms
 from liquid.solve.elimination import Premises
 from liquid.solve.smt import Smt
 
-LATEST = 60  # how many steps back the variables go whose limits a goal may use
+LATEST = 60  # a goal may use the machine limits of the variables in so many of its latest steps
 
 
 def conjunction(formulas: Sequence[Term]) -> str:
@@ -60,11 +60,7 @@ class Prover:
         if frames_kept < len(self._frames):
             self.smt.pop(len(self._frames) - frames_kept)
             del self._frames[frames_kept:]
-            for table in (
-                self._asserted,
-                self._defined,
-                self._explained,
-            ):  # each is in the order of their frames
+            for table in self._asserted, self._defined, self._explained:  # each in frame order
                 while table and next(reversed(table.values())) >= frames_kept:
                     table.popitem()
 
@@ -97,7 +93,7 @@ class Prover:
         return new
 
     def _nonlinear(self, formula: Term, reads: Sequence[KVar]) -> list[Term]:
-        """Those in a formula, and in the solutions of the unknowns that it applies."""
+        """The non-linear terms in a formula, and in the solutions of the κs that it applies."""
         found = nonlinear_terms(formula)
         inside = {
             k: [t for fact in self._solution(k) for t in nonlinear_terms(fact)] for k in reads

@@ -58,7 +58,7 @@ class Smt:
         return self._deadline is not None
 
     def work(self) -> int:
-        """Z3 does not count reading a query, which takes it a unit for every few characters."""
+        """Z3's units of work so far, plus an estimate for parsing, which Z3 does not count."""
         return self._sent // 4 + int(self._ask("(get-info :rlimit)").split()[1].rstrip(")"))
 
     def close(self) -> None:
@@ -70,7 +70,7 @@ class Smt:
         self.open()
 
     def open(self) -> None:
-        """A scope that takes with it even the variables that are not yet declared."""
+        """Opens a scope without declaring pending variables first, so `pop` removes those too."""
         self._scopes.append(self._declared)
         self._pending.append("(push)")
 
@@ -93,7 +93,7 @@ class Smt:
         self._pending.append(command)
 
     def satisfiable(self) -> bool | None:
-        """None if Z3 gave up."""
+        """Whether the assertions have a model, or None if Z3 gave up."""
         self.queries += 1
         clock.check(self._last_resort)
         if self._deadline and self.queries % 8 == 0 and self.work() > self._deadline:

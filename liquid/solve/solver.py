@@ -1,7 +1,7 @@
-"""Proving a system's goals, by a ladder of ever richer candidates.
+"""Proves a system's goals, escalating through strategies with ever richer candidates.
 
-Each rung works only on the slice of the goals that still fail, and whatever it proposes goes
-through the same fixpoint.
+The first strategy is the paper's algorithm. Each later one works only on the κs of the goals that
+still fail, and whatever it proposes goes through the same fixpoint.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from liquid.base.graphs import components
 from liquid.base.record import Record, Tag
@@ -24,13 +24,13 @@ from liquid.solve.fixpoint import Fixpoint, weaken
 from liquid.solve.smt import OutOfBudget, Smt
 from liquid.solve.windows import SHORTEST, Windows
 
-# In Z3's units of work, of which it does a few million in a second.
-STRATEGY_BUDGET, MAX_STRATEGY_BUDGET = 6_000_000, 24_000_000  # more, the harder the first rung was
+# In Z3's units of work, a few million to a second. The budget grows with the first strategy's work.
+STRATEGY_BUDGET, MAX_STRATEGY_BUDGET = 6_000_000, 24_000_000
 SPACER_BUDGET = 3_000_000
 MAX_SPACER_RUNS = 3
-# What takes about as long as so many units
+# The cost of work that Z3 does not count, in its units
 VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 5_000_000
-MAX_LOST_SLICES = 3  # after so many have failed on every rung, the verdict is settled
+MAX_LOST_SLICES = 3  # escalation stops after so many groups of goals have failed every strategy
 
 
 class Strategy(Tag):
@@ -81,7 +81,7 @@ class Solver:
         self.smt = Smt(system.variables, last_resort)
         self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple)
         self.proofs: list[Proof] = []
-        self.tried: dict[Tag, bool] = {}  # whether each rung finished within its budget
+        self.tried: dict[Tag, bool] = {}  # whether each strategy finished within its budget
         self._first_work = 0
         self._tried_on: set[tuple[str, Goal]] = set()
         self._unmetered = VARIABLE_WORK * len(system.variables.all)
@@ -94,48 +94,40 @@ class Solver:
         return self.smt.work() + self._unmetered + counted
 
     def use_constants(self) -> None:
-        """Give even the first rung the program's constants, and the limits, for fuller types."""
-        self.fixpoint = Fixpoint(
-            self.smt, self.premises, self.strategies.with_constants, limits=True
-        )
+        """Give the first strategy the program's constants and machine limits, for fuller types."""
+        initial = self.strategies.with_constants
+        self.fixpoint = Fixpoint(self.smt, self.premises, initial, limits=True)
 
     def use_no_candidates(self) -> None:
-        """Of an unknown that is not eliminated, find only whether anything flows into it."""
-        nothing = self.strategies.assignment
-        self.fixpoint = Fixpoint(self.smt, self.premises, lambda _: nothing((), (), ()))
+        """Solve each κ that is not eliminated only to `false` or `true`: is it ever reached?"""
+        self.fixpoint = Fixpoint(self.smt, self.premises, lambda _: Assignment.of({}))
 
     def prove(self) -> list[Failure]:
-        """The goals that no rung proves."""
+        """Tries every strategy, and returns the goals that none proves."""
         return self.escalate(self.first_strategy(self.system.goals))
 
     def first_strategy(self, goals: Sequence[Goal]) -> list[Failure]:
-        failures = self._attempt(
-            Strategy.QUALIFIERS, self.fixpoint, [g for g in goals if g.claim is not TRUE]
-        )
+        goals = [goal for goal in goals if goal.claim is not TRUE]
+        failures = self._attempt(Strategy.QUALIFIERS, self.fixpoint, goals)
         if failures and not self._first_work:
             self._first_work = self.smt.work()
         return failures
 
     def follows(self, goals: Sequence[Goal]) -> set[Goal]:
-        """Those that the first rung proves, or a solution that a higher one has already found."""
+        """The goals that the first strategy proves, or that a later one's solution already does."""
         rest = [failure.goal for failure in self.first_strategy(goals)]
         for proof in [each for each in self.proofs if each.fixpoint is not self.fixpoint]:
             solved = proof.fixpoint.solution.keys()
-            near = {
-                goal: None
-                for goal in rest
-                if not solved.isdisjoint(self.premises.reads(goal.context))
-            }
-            failed = {
-                each.goal for each in self._guarded(proof.strategy, proof.fixpoint, list(near))
-            }
-            rest = [goal for goal in rest if goal in failed or goal not in near]
+            near = [g for g in rest if not solved.isdisjoint(self.premises.reads(g.context))]
+            failed = [each.goal for each in self._guarded(proof.strategy, proof.fixpoint, near)]
+            proved = set(near).difference(failed)
+            rest = [goal for goal in rest if goal not in proved]
         return set(goals).difference(rest)
 
     def escalate(
         self, failures: list[Failure], strategies: Collection[Strategy] = STRATEGIES
     ) -> list[Failure]:
-        """Try the higher rungs. A failure keeps the verdict of the first, which explains it."""
+        """Tries the later strategies. Returns the given failures that none of them proves."""
         higher = [strategy for strategy in STRATEGIES[1:] if strategy in strategies]
         lost = 0
         for goals in self._slices([failure.goal for failure in failures]) if higher else ():
@@ -152,24 +144,21 @@ class Solver:
         return [failure for failure in failures if failure.goal not in proved]
 
     def fits(self, qualifiers: Sequence[Qualifier]) -> bool:
-        """Whether any unknown has an instance of one of them."""
+        """Whether any κ has an instance of one of them."""
         return any(self.strategies.fits(qualifiers, kvar) for kvar in self.system.kvars)
 
     def solution(self, kvar: KVar) -> list[Term]:
-        """The first rung's conjunction of candidates, for an eliminated unknown too."""
+        """The first strategy's solution of a κ, even of one that is eliminated."""
         self.fixpoint.solve([kvar])
         return self.fixpoint.solution[kvar].strongest()
 
     def reachable(self, contexts: Sequence[Context]) -> set[Context]:
-        """Those whose facts may be consistent. Going backwards, one query answers for a path."""
+        """The contexts that may be consistent. Later ones go first, and answer for ancestors."""
         self.fixpoint.solve(contexts)
         alive: set[Context] = set()
         for context in reversed(contexts):
             if context not in alive and not self.fixpoint.prover.implies(context, FALSE):
-                for step in context.ancestry():
-                    if step in alive:
-                        break
-                    alive.add(step)
+                alive.update(takewhile(lambda step: step not in alive, context.ancestry()))
         return alive
 
     def implied(
@@ -186,7 +175,7 @@ class Solver:
         return assignment.strongest()
 
     def irredundant(self, facts: Sequence[Term], context: Context) -> list[Term]:
-        """Without those that follow from the context and the rest; later ones are dropped first."""
+        """Drops the facts that follow from the context and the rest, later ones first."""
         self.fixpoint.solve([context])
         kept = list(facts)
         for fact in reversed(facts):
@@ -213,7 +202,7 @@ class Solver:
         return (lambda k: assignment_of(k, self._known(k) + lemmas[k])) if lemmas else None
 
     def _guarded(self, strategy: Strategy, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
-        """An attempt within a rung's budget, which leaves Z3's stack empty for the next."""
+        """Attempts the goals within a strategy's budget, and then empties Z3's stack."""
         if fixpoint is self.fixpoint or not goals:
             return self._attempt(strategy, fixpoint, goals)
         self.fixpoint.prover.unwind()
@@ -227,7 +216,7 @@ class Solver:
             fixpoint.prover.unwind()
 
     def _lemmas(self, goals: Sequence[Goal]) -> dict[KVar, list[Term]]:
-        """A goal that is false would spoil it for the others, so the checks are put one by one."""
+        """Asks Spacer about all the goals, then check by check, since one false goal fails all."""
         from liquid.solve.discovery.spacer import Spacer
 
         spacer = Spacer(self.premises, self._known, self.system.variables)
@@ -246,19 +235,18 @@ class Solver:
         return found
 
     def _known(self, kvar: KVar) -> list[Term]:
-        """What the first rung and the second have found, whether or not it proved anything."""
+        """A κ's solution by the affine strategy, or else the first, even if it proved no goal."""
         return self._affine.get(kvar) or self.fixpoint.solved(kvar)
 
     def _slices(self, goals: Sequence[Goal]) -> list[list[Goal]]:
-        """Goals that depend on no unknown in common have budgets of their own, so that one function
-        cannot spoil the proof of another. Those that depend on none at all are left out."""
+        """Groups the goals that depend on a common κ. Each group gets its own budget, so that one
+        function cannot spoil the proof of another. Goals that depend on no κ are left out."""
         links: dict[Goal | KVar, list[Goal | KVar]] = defaultdict(list)
         nodes: list[Goal | KVar] = list(goals)
         for node in nodes:
             sources = [node] if isinstance(node, Goal) else self.premises.clauses[node]
-            for read in {
-                read: None for each in sources for read in self.premises.reads(each.context)
-            }:
+            reads = [read for each in sources for read in self.premises.reads(each.context)]
+            for read in dict.fromkeys(reads):
                 nodes += [] if read in links else [read]
                 links[node].append(read)
                 links[read].append(node)
@@ -283,7 +271,7 @@ class Solver:
 def _answers(
     fixpoint: Fixpoint, goals: Sequence[Goal], premises: Callable[[Context], Context]
 ) -> dict[Goal, bool | None]:
-    """Goals of one context are first tried together."""
+    """Whether each goal follows, or None if Z3 gave up. One query may prove several goals."""
     answers: dict[Goal, bool | None] = {}
     for context, alike in groupby(goals, lambda goal: goal.context):
         implies = partial(fixpoint.prover.implies, premises(context), limits=True)

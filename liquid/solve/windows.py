@@ -6,7 +6,7 @@ from __future__ import annotations
 from liquid.logic.horn import Context
 
 WIDTH = 48  # in steps
-SHORTEST = 4 * WIDTH  # of the contexts that are worth it
+SHORTEST = 4 * WIDTH  # a shorter context is used whole
 
 
 class Windows:
@@ -29,7 +29,7 @@ class Windows:
         return window
 
     def _opening(self, context: Context) -> Context:
-        """Its first steps."""
+        """The context's first `WIDTH` steps."""
         found = context
         while found.depth > WIDTH and found.parent:
             found = self._openings.get(found) or found.parent

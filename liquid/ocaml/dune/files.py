@@ -22,7 +22,7 @@ class DuneFiles:
         self._above: dict[str, list[str]] = {}
 
     def stanzas(self, folder: str) -> list[Stanza]:
-        """Those of its own file, and those that a `subdir` further up has for it."""
+        """A folder's stanzas: those of its `dune` file, and of any `subdir` further up."""
         found: list[Stanza] = []
         for outer in self.above(folder):
             found += _addressed(self._file(outer, "dune"), os.path.relpath(folder, outer))
@@ -42,7 +42,7 @@ class DuneFiles:
         return outer or self._file(folder, "dune-workspace")
 
     def subfolders(self, folder: str) -> list[str]:
-        """Those that dune looks into. A link back to an outer one is left out."""
+        """The subfolders that dune looks into. A link back to an outer one is left out."""
         names = [n for n in listing(folder) if os.path.isdir(os.path.join(folder, n))]
         said = self.stanzas(folder) if names else []
         found = [os.path.join(folder, name) for name in names if looks_into(said, name)]
@@ -51,7 +51,7 @@ class DuneFiles:
         return [path for path in found if path not in links or os.path.realpath(path) not in around]
 
     def built_subfolders(self, folder: str) -> list[str]:
-        """Those whose own `dune` files count."""
+        """The subfolders whose `dune` files dune reads."""
         found = self.subfolders(folder)
         said = self.stanzas(folder) if found else []
         return [path for path in found if not is_data(said, os.path.basename(path))]
@@ -88,7 +88,7 @@ def _read(path: str, depth: int) -> Iterator[Stanza]:
         items = sexp.parse(read(path)) if os.path.isfile(path) else [UNREAD]
     except InputError:
         items = [UNREAD]
-    yield from _stanzas(items, path, depth)
+    return _stanzas(items, path, depth)
 
 
 def _stanzas(items: Sequence[sexp.Sexp], path: str, depth: int) -> Iterator[Stanza]:
@@ -104,7 +104,7 @@ def _stanzas(items: Sequence[sexp.Sexp], path: str, depth: int) -> Iterator[Stan
 
 
 def _addressed(stanzas: Sequence[Stanza], relative: str) -> Iterator[Stanza]:
-    """Those for the folder that has this path from theirs."""
+    """The stanzas that apply to the folder at `relative`, a path from their own folder."""
     for stanza in stanzas:
         match stanza.kind, stanza.fields:
             case "subdir", (str(inner), *items):

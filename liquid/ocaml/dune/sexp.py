@@ -80,7 +80,7 @@ def atoms(sexp: Sexp | None) -> list[str]:
 
 
 def lists(sexp: Sexp) -> Iterator[tuple[Sexp, ...]]:
-    """At any depth, itself included."""
+    """The lists in it at any depth, itself included."""
     if isinstance(sexp, tuple):
         yield sexp
         for each in sexp:

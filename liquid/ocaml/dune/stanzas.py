@@ -51,7 +51,7 @@ class Target(Record):
 
 
 def compiles(stanza: Stanza, module: str) -> bool | None:
-    """None if only dune can tell."""
+    """Whether the stanza compiles the module, or None if only dune can tell."""
     modules = stanza.get("modules")
     if modules is None:
         return True
@@ -94,7 +94,7 @@ def matches(name: str, glob: str) -> bool:
 
 
 def alternatives(glob: str) -> list[str]:
-    """Without its `{a,b}`, which `fnmatch` does not have."""
+    """Expands a glob's `{a,b}`, which `fnmatch` does not know."""
     if not (choice := re.search(r"(?<!%)\{([^{}]*)\}", glob)):
         return [glob]
     before, after = glob[: choice.start()], glob[choice.end() :]
@@ -127,8 +127,8 @@ def _in_profiles(stanza: Stanza) -> list[tuple[Sexp, ...]]:
 
 
 def unusual_flags(stanza: Stanza) -> Iterator[str]:
-    """Those of a build or an `env` that may change what a run does, as `-unsafe` and `-noassert`
-    do. The flags that give names other meanings are dealt with apart."""
+    """The flags of a build or an `env` that may change what a run does, such as `-unsafe` and
+    `-noassert`. `opened` deals with the flags that give names other meanings."""
     for setting in stanza.fields if stanza.kind in BUILDS else _in_profiles(stanza):
         flags = iter(atoms(setting[1:]) if head(setting) in _FLAGS else ())
         for flag in flags:
@@ -159,7 +159,7 @@ def _may_name(names: Sexp, module: str) -> bool:
 
 
 def targets(stanza: Stanza) -> Iterator[Target]:
-    """But for those of `copy_files`, and for what lexers and parsers are turned into."""
+    """The files that a stanza makes, except by `copy_files` or from one `.mll` or `.mly`."""
     if stanza.kind == "rule":
         action = stanza.get("action") or [each for each in stanza.fields if _outputs(each)]
         named = atoms(stanza.get("targets") or stanza.get("target"))
@@ -197,7 +197,7 @@ def _outputs(action: Sexp) -> list[str]:
 
 
 def _parts(action: Sexp) -> list[str] | None:
-    """None for text that is put together from pieces, since a name may span two of them."""
+    """The files that an action copies. None if it joins pieces, since a name may span two."""
     name = head(action)
     if name in ("echo", "write-file"):
         texts = atoms(action[1 if name == "echo" else 2 :])

@@ -1,4 +1,4 @@
-"""Guesses about an unknown that are read off its own clauses."""
+"""Guards and conserved sums for a κ, read off its own clauses."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ MAX_FORMS = 6
 
 
 def guards(kvar: KVar, clauses: Sequence[Clause], formals: Sequence[Var]) -> list[Term]:
-    """The conditions that its clauses branch on, as far as they can be said of its formals."""
+    """The conditions that a κ's clauses branch on, where its formals can express them."""
     flags: list[Term] = [each for each in kvar.params if each.is_bool]
     atoms, paths = dict.fromkeys(flags), dict[Term, None]()
     for clause in clauses:
@@ -48,8 +48,7 @@ def guards(kvar: KVar, clauses: Sequence[Clause], formals: Sequence[Var]) -> lis
 
 
 def conserved(kvar: KVar, clauses: Sequence[Clause]) -> list[Subject]:
-    """Sums that a turn of a loop leaves as they are: `i + n`, if it adds one to i and takes one
-    from n."""
+    """Sums that an iteration conserves, such as `i + n` if it increments i and decrements n."""
     forms: dict[Term, None] = {}
     for clause in clauses:
         for use in _uses(kvar, clause):
@@ -65,12 +64,7 @@ def conserved(kvar: KVar, clauses: Sequence[Clause]) -> list[Subject]:
 
 
 def integers(subjects: Sequence[Subject]) -> list[Term]:
-    terms = [
-        term
-        for each in subjects
-        for measure, term in each.measures.items()
-        if is_size(measure, term)
-    ]
+    terms = [t for each in subjects for measure, t in each.measures.items() if is_size(measure, t)]
     atoms = [atom for term in terms for atom in (term.args if term.op == "+" else [term])]
     return list(dict.fromkeys(atoms))
 

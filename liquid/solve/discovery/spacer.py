@@ -27,10 +27,10 @@ from liquid.solve.elimination import Premises
 LARGEST_PROBLEM = 400_000  # in characters of SMT-LIB
 _SETTINGS = {
     "engine": "spacer",
-    "spacer.max_num_contexts": 16,  # or it makes a few for each unknown, of some megabytes each
+    "spacer.max_num_contexts": 16,  # or it makes a few for each κ, of some megabytes each
     # Deeper, it is unrolling a loop towards a counterexample, at a cost that `rlimit` misses.
     "spacer.max_level": 24,
-    # These would give some unknowns no lemmas of their own.
+    # These would give some κs no lemmas of their own.
     "xform.inline_eager": False,
     "xform.inline_linear": False,
     "xform.slice": False,
@@ -43,7 +43,7 @@ class _Untranslatable(Exception):
 
 
 class Spacer:
-    """`known` gives the facts that an unknown is already known to imply."""
+    """Runs Spacer on the κs of some goals. `known` gives the facts already proved of a κ."""
 
     def __init__(
         self, premises: Premises, known: Callable[[KVar], Sequence[Term]], variables: Variables
@@ -53,30 +53,24 @@ class Spacer:
         self._variables = variables
 
     def lemmas(self, goals: Sequence[Goal], budget: int) -> dict[KVar, list[Term]] | None:
-        """None if it found no solution within so many of Z3's units of work."""
+        """Each κ's lemmas, or None if Spacer finds no solution within the budget."""
         premises = self._premises
         roots = [kvar for goal in goals for kvar in premises.reads(goal.context)]
         kvars = reachable(
             roots, lambda k: [r for c in premises.clauses[k] for r in premises.reads(c.context)]
         )
         lines = [DIVISION_BY_CONSTANTS, *[declaration(k, premises.formals(k)) for k in kvars]]
-        rules = [
-            (c.context, TRUE, premises.explicit(c.head)) for c in premises.in_program_order(kvars)
-        ]
+        clauses = premises.in_program_order(kvars)
+        rules = [(each.context, TRUE, premises.explicit(each.head)) for each in clauses]
+        queries = [(goal.context, negate(goal.claim), FALSE) for goal in goals]
         size = 0
-        for context, condition, head in (
-            *rules,
-            *[(g.context, negate(g.claim), FALSE) for g in goals],
-        ):
+        for context, condition, head in (*rules, *queries):
             lines.append(self._rule(context, condition, head))
             if (size := size + len(lines[-1])) > LARGEST_PROBLEM or SET_SORT in lines[-1]:
                 return None
         solver = z3.SolverFor("HORN", ctx=z3.Context())
-        solver.set(
-            rlimit=budget,
-            ctrl_c=False,
-            **{f"fp.{name}": value for name, value in _SETTINGS.items()},
-        )
+        settings = {f"fp.{name}": value for name, value in _SETTINGS.items()}
+        solver.set(rlimit=budget, ctrl_c=False, **settings)
         solver.from_string("\n".join(lines))
         if solver.check() != z3.sat:
             return None

@@ -1,4 +1,4 @@
-"""What to believe of an unknown at first, on each rung of the ladder."""
+"""The initial assignment of a κ under each strategy: the candidates that Solve starts from."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Strategies:
 
     @property
     def candidates(self) -> int:
-        """How many have been made."""
+        """How many families of candidates have been made."""
         return self._instantiator.made
 
     def simple(self, kvar: KVar) -> Assignment:
@@ -46,7 +46,7 @@ class Strategies:
         qualifiers = self._qualifiers(kvar, holes=2)
         if not kvar.declared or not self._miner:
             return self.assignment(qualifiers, kvar.values, _others(kvar), kvar.guards)
-        # What is declared of a node is most likely all that there is to know of its shape.
+        # If a `val` refines a constructor, only that refinement relates the constructor's fields.
         keys = [each for each in kvar.values if not each.inward]
         families = self._instantiator.families(qualifiers, keys, _others(kvar))
         said = [each for each in qualifiers if each.of_node or len(each.holes) == 1]
@@ -58,14 +58,14 @@ class Strategies:
         return self.assignment(qualifiers, kvar.values, _others(kvar), kvar.guards)
 
     def affine(self, kvar: KVar) -> Assignment:
-        """Also the program's constants, affine equations, and bounds on what a loop conserves."""
+        """Adds the program's constants, affine equations, and bounds on what a loop conserves."""
         if _is_plain(kvar):
             return self.simple(kvar)
         families = self._wider(kvar)
         return Assignment([_with_hull(kvar, guard, families) for guard in (TRUE, *kvar.guards)])
 
     def split(self, kvar: KVar) -> Assignment:
-        """The same, but apart for each condition that the unknown's clauses branch on."""
+        """The affine strategy's candidates, with a separate copy under each branch condition."""
         if _is_plain(kvar):
             return self.simple(kvar)
         return self._by_case(kvar, self._wider(kvar))
@@ -150,7 +150,8 @@ def _others(kvar: KVar) -> list[Subject]:
 
 
 def _described(kvar: KVar) -> tuple[Sequence[Subject], Sequence[Subject]]:
-    """A result that is no number can still tell what its arguments were."""
+    """The subjects that may be `v`, and the rest. If the value has no integer measure, the other
+    parameters may be `v` too: a boolean result can tell what the arguments were."""
     if guesses.integers(kvar.values):
         return kvar.values, _others(kvar)
     return [*kvar.values, *kvar.others], kvar.ambient()

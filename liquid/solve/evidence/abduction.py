@@ -117,7 +117,7 @@ class _Way:
         return term.with_args([self._chosen(each) for each in term.args]) if term.args else term
 
     def _linear(self, term: Term) -> Term:
-        """A division of what is not kept becomes a variable, with bounds for its signs."""
+        """Replaces a division of variables that are not kept by a variable with linear bounds."""
         if term.variables <= self._kept or not term.args:
             return term
         args = [self._linear(each) for each in term.args]

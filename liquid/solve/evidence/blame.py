@@ -16,27 +16,27 @@ MAX_SUSPECTS = 12
 
 
 class Blame(Record):
-    """The fact would do, if the unknown had it. The first culprit is the one that is followed.
+    """A fact that would prove the claim if the κ had it, and the clauses that break the fact.
 
-    With no culprit, every clause upholds it, and it is only that no candidate says it.
+    With no culprit, every clause preserves the fact, but no candidate expresses it.
     """
 
     kvar: KVar
-    fact: Term  # about the unknown's parameters and scope
-    culprits: list[tuple[Clause, Context]]  # each with its context, given the fact on earlier turns
+    fact: Term  # about the κ's parameters and scope
+    culprits: list[tuple[Clause, Context]]  # each context assumes the fact by induction
     upheld: list[Clause]
 
 
 def blamed(
     inquiry: Inquiry, context: Context, claim: Term, suspicion: Callable[[Clause], int]
 ) -> list[Blame]:
-    """From the claim to the root. Of several culprits, the one of most `blame` is followed."""
+    """The chain from the claim back to its cause, through the culprits of most `suspicion`."""
     chain: list[Blame] = []
     changed = False
     while len(chain) < MAX_LINKS:
         blame = _blame(inquiry, context, claim, [each.kvar for each in chain])
         if blame is None or (changed and blame.fact.op in ("and", "or")):
-            break  # past a change of state, a compound fact only chases the turn before
+            break  # past a change of state, a compound fact only leads to the previous iteration
         chain.append(blame)
         if not blame.culprits:
             break
@@ -71,7 +71,8 @@ def _uses(context: Context) -> list[tuple[Context, KApp]]:
 def _suspects(
     context: Context, claim: Term, seen: Collection[KVar]
 ) -> Iterator[tuple[Context, KApp]]:
-    """First what gave the claim's own values. A loop mostly inherits its facts, so it is last."""
+    """The κs to blame. Those of the claim's own values come first, except for a loop's κ,
+    which mostly inherits its facts."""
     uses = [(step, use) for step, use in _uses(context) if use.kvar not in seen]
     direct = [
         (step, use)
@@ -88,7 +89,7 @@ def _own(use: KApp) -> frozenset[Var]:
 
 
 def _plain(fact: Term, kvar: KVar, inquiry: Inquiry) -> Term:
-    """Without the alternatives that make no difference to any of the unknown's clauses."""
+    """Drops the disjuncts that make no difference to any of the κ's clauses."""
     for literal in sorted(fact.args if fact.op == "or" else (), key=lambda t: -len(t.text)):
         rest = disjoin([each for each in fact.args if each != literal])
         if fact.op == "or" and all(
@@ -102,7 +103,7 @@ def _plain(fact: Term, kvar: KVar, inquiry: Inquiry) -> Term:
 def _wanted(
     inquiry: Inquiry, context: Context, claim: Term, step: Context, use: KApp
 ) -> Term | None:
-    """A fact of the unknown's own values that gives the claim, and not by ruling out its path."""
+    """A fact about the κ's values that implies the claim without making its path infeasible."""
     kvar = use.kvar
     pairs = list(zip(kvar.params, use.args, strict=True))
     formals: dict[Var, Term] = {arg: param for param, arg in pairs[::-1] if isinstance(arg, Var)}

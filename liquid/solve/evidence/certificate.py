@@ -12,14 +12,14 @@ from liquid.solve.solver import Solver
 
 HEADER = f"""\
 ; A proof by liquid. Each (check-sat) is one obligation, and must be answered with unsat.
-; Each define-fun of a k is the solution of an unknown. The others are written out in place.
+; Each define-fun of a k is the solution of a κ. The others are written out in place.
 ; product, quotient and modulo are *, / and mod of two variables; linear facts of them are given.
 (set-logic ALL)
 {PRELUDE}"""
 
 
 class _Transcript(Smt):
-    """Writes down what would have been asked."""
+    """Records the commands instead of sending them to Z3."""
 
     def satisfiable(self) -> bool:
         self.send("(check-sat)")
@@ -56,7 +56,6 @@ def _obligations(solver: Solver, fixpoint: Fixpoint) -> list[tuple[str, Context,
         found.append((f"a clause for {head.kvar.name}", clause.context, head))
     for goal in [g for proof in solver.proofs if proof.fixpoint is fixpoint for g in proof.goals]:
         line, column = goal.check.span.source.position(goal.check.span.start)
-        found.append(
-            (f"{goal.check.kind} at line {line}, column {column}", goal.context, goal.claim)
-        )
+        name = f"{goal.check.kind} at line {line}, column {column}"
+        found.append((name, goal.context, goal.claim))
     return found

@@ -1,4 +1,4 @@
-"""Questions about a solved system, for those who want to know why."""
+"""Queries about a solved system, from which explanations are made."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Inquiry:
         return self.holds(self.assuming(facts), claim)
 
     def is_possible(self, context: Context) -> bool:
-        """False also if Z3 gives up."""
+        """Whether the context is consistent. False also if Z3 gives up."""
         with self.model(context) as found:
             return found
 
@@ -37,7 +37,7 @@ class Inquiry:
         return self.solver.root.assume_all([*kvar, plain])
 
     def irredundant(self, facts: Sequence[Term], given: Sequence[Term] = ()) -> list[Term]:
-        """Later ones are dropped first."""
+        """Drops the facts that follow from `given` and the rest, later ones first."""
         kept = list(dict.fromkeys(facts))
         for fact in kept[::-1]:
             rest = [each for each in kept if each is not fact]
@@ -46,17 +46,17 @@ class Inquiry:
 
     @contextmanager
     def model(self, context: Context) -> Iterator[bool]:
-        """Whether the context has one. While this lasts, `value` reads it."""
+        """Yields whether the context has a model. Inside the block, `value` reads that model."""
         with self._solved_for(context):
             self.fixpoint.prover.focus(context)
             yield context.fact is not FALSE and bool(self.solver.smt.satisfiable())
 
     def value(self, term: Term) -> int:
-        """A formula counts as 0 if it holds."""
+        """The term's value in the current model. A formula counts as 0 if it holds."""
         return self.solver.smt.values([term.text])[0]
 
     def conjuncts(self, use: KApp) -> list[Term]:
-        """What the candidates can say of an unknown, even if it was eliminated."""
+        """What the candidates can say of a κ, even if it was eliminated."""
         with self._solved_for(use.kvar):
             formals = self.premises.formals(use.kvar)
             actuals = dict(zip(formals, use.args, strict=False))
@@ -64,7 +64,7 @@ class Inquiry:
             return [substitute(each, actuals) for each in solution.conjuncts()]
 
     def resolved(self, step: Context) -> Term:
-        """Its fact, with each unknown's solution in its place."""
+        """The step's fact, with each κ replaced by its solution."""
 
         def resolve(term: Term) -> Term:
             if isinstance(term, KApp):
@@ -84,7 +84,7 @@ class Inquiry:
 
     @contextmanager
     def _solved_for(self, needed: Context | KVar) -> Iterator[None]:
-        """The solutions share one Z3, whose stack is the first rung's in between."""
+        """Solves what is needed. All solutions share one Z3, so the other's stack is unwound."""
         if self.fixpoint is not self.solver.fixpoint:
             self.solver.fixpoint.prover.unwind()
         self.fixpoint.solve([needed])
@@ -94,5 +94,5 @@ class Inquiry:
 
 
 def at_head(fact: Term, head: KApp) -> Term:
-    """A fact about an unknown's parameters, said of the arguments."""
-    return substitute(fact, dict(zip(head.kvar.params, head.args, strict=True)))
+    """Substitutes the application's arguments in a fact about its κ's parameters."""
+    return substitute(fact, head.actuals)

@@ -23,9 +23,9 @@ def minimize(
     wanted: Sequence[tuple[KVar, Term]] = (),
     choices: Choices = lambda _, conjuncts: dict.fromkeys(conjuncts, 0),
 ) -> dict[KVar, list[Term]]:
-    """The conjuncts on which the proofs rest, and those of the first rung that are `wanted`.
+    """The conjuncts that the proofs need, and those of the first strategy that are `wanted`.
 
-    `choices` ranks an unknown's conjuncts, the most welcome lowest, and may add what they imply.
+    `choices` ranks a κ's conjuncts, the preferred ones lowest, and may add what they imply.
     """
     solver.fixpoint.prover.unwind()
     owed: dict[Fixpoint, list[_Obligation]] = defaultdict(list)
@@ -74,8 +74,7 @@ def _needed(
 
 def _obligations(solver: Solver, kvar: KVar, conjunct: Term) -> Iterator[_Obligation]:
     for clause in solver.premises.clauses[kvar]:
-        actuals = dict(zip(kvar.params, clause.head.args, strict=True))
-        yield clause.context, substitute(conjunct, actuals)
+        yield clause.context, substitute(conjunct, clause.head.actuals)
 
 
 def _suffices(prover: Prover, context: Context, claim: Term) -> Callable[[list[Var]], bool]:

@@ -1,4 +1,4 @@
-"""Watching the first rung weaken its unknowns."""
+"""A record of each step of Weaken under the first strategy, for `--trace`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Step(Record):
 
 
 class Steps:
-    """It must be made before the solver is asked anything."""
+    """Records the steps. It must be made before the solver is asked anything."""
 
     def __init__(self, solver: Solver) -> None:
         self._solver = solver

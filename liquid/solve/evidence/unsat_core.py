@@ -13,11 +13,11 @@ from liquid.solve.evidence.minimize import fewest
 
 
 class Fact(Record):
-    """A part of what a step knows. An application stands for its unknown's exact solution."""
+    """A conjunct of a step's fact. An application stands for its κ's exact solution."""
 
     term: Term
     step: Context
-    formal: Term | None = None  # the same of an unknown's parameters, if it is a candidate
+    formal: Term | None = None  # for a candidate: the same fact over the κ's parameters
 
 
 def unsat_core(inquiry: Inquiry, context: Context, claim: Term) -> list[Fact] | None:
