@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
@@ -24,6 +24,11 @@ def builds(node: Callable[[*Children, Span], T]) -> Callable[[Span, *Children], 
         return node(*children, span)
 
     return action
+
+
+def builds_from_list(node: Callable[[tuple[Any, ...], Span], T]) -> Callable[..., T]:
+    """The action of a rule whose one child is the list of the items of `node`."""
+    return lambda span, items: node(tuple(items), span)
 
 
 def cover(first: Span, last: Span) -> Span:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from liquid.base.source import Span
 from liquid.syntax import tree
-from liquid.syntax.actions.basics import builds, cover, signed_number
+from liquid.syntax.actions.basics import builds, builds_from_list, cover, signed_number
 from liquid.syntax.tree import Arm, Binding, Expr, Label, Path, Pattern, TypeExpr, Unsupported
 
 Params = Sequence[tuple[tree.Param | tree.NewType, ...]]  # `(type a b)` is several
@@ -99,6 +99,7 @@ def set_index(span: Span, read: tree.Apply, value: Expr) -> Expr:
 
 get_field = builds(tree.GetField)
 lazy = builds(tree.Lazy)
+tuple_of = builds_from_list(tree.Tuple)
 
 
 def construct(span: Span, constructor: Path, arg: Expr | None = None) -> Expr:
@@ -120,10 +121,6 @@ def unit(span: Span) -> Expr:
 
 def nil(span: Span) -> Expr:
     return construct(span, ("[]",))
-
-
-def tuple_of(span: Span, items: Sequence[Expr]) -> Expr:
-    return tree.Tuple(tuple(items), span)
 
 
 def list_literal(span: Span, items: Sequence[Expr]) -> Expr:
@@ -168,6 +165,7 @@ def local_open(span: Span, module: Path, body: Expr) -> Expr:
 if_then = builds(tree.If)
 while_loop = builds(tree.While)
 assertion = builds(tree.Assert)
+function = builds_from_list(tree.Function)
 
 
 def fun(span: Span, params: Params, result: TypeExpr | None, body: Expr) -> Expr:
@@ -178,10 +176,6 @@ def fun(span: Span, params: Params, result: TypeExpr | None, body: Expr) -> Expr
 
 def arm(_: Span, pattern: Pattern, guard: Expr | None, body: Expr) -> Arm:
     return Arm(pattern, guard, body)
-
-
-def function(span: Span, arms: Sequence[Arm]) -> Expr:
-    return tree.Function(tuple(arms), span)
 
 
 def match(span: Span, scrutinee: Expr, arms: Sequence[Arm]) -> Expr:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import tree
-from liquid.syntax.actions.basics import builds, cover
+from liquid.syntax.actions.basics import builds, builds_from_list, cover
 from liquid.syntax.tree import Constant, Expr, Param, Path, Pattern, TypeExpr
 
 p_any = builds(tree.PAny)
@@ -17,6 +17,9 @@ p_typed = builds(tree.PTyped)
 p_lazy = builds(tree.PLazy)
 p_exception = builds(tree.PException)
 p_open = builds(tree.POpen)
+p_tuple = builds_from_list(tree.PTuple)
+p_list = builds_from_list(tree.PList)
+p_record = builds_from_list(tree.PRecord)
 
 
 def p_range(span: Span, low: Constant, high: Constant) -> Pattern:
@@ -24,10 +27,6 @@ def p_range(span: Span, low: Constant, high: Constant) -> Pattern:
         raise InputError("a range pattern must run from one character to another", span)
     first, last = sorted((int(low.value), int(high.value)))
     return tree.PRange(first, last, span)
-
-
-def p_tuple(span: Span, items: Sequence[Pattern]) -> Pattern:
-    return tree.PTuple(tuple(items), span)
 
 
 def p_construct(span: Span, constructor: Path, arg: Pattern | None = None) -> Pattern:
@@ -55,16 +54,8 @@ def p_cons(span: Span, head: Pattern, tail: Pattern) -> Pattern:
     return p_construct(span, ("::",), tree.PTuple((head, tail), span))
 
 
-def p_list(span: Span, items: Sequence[Pattern]) -> Pattern:
-    return tree.PList(tuple(items), span)
-
-
 def p_array(span: Span, items: Sequence[Pattern] | None) -> Pattern:
     return tree.PArray(tuple(items or ()), span)
-
-
-def p_record(span: Span, fields: Sequence[tuple[Path, Pattern]]) -> Pattern:
-    return tree.PRecord(tuple(fields), span)
 
 
 def field_pattern(

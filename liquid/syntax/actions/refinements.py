@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import formulas, literals, tree
-from liquid.syntax.actions.basics import builds, cover
+from liquid.syntax.actions.basics import builds, builds_from_list, cover
 from liquid.syntax.annotation_lexer import SYNONYMS, operators
 from liquid.syntax.formulas import Formula, QualifierDecl
 from liquid.syntax.tree import Path, TypeExpr
@@ -111,6 +111,7 @@ def bare_qualifier(span: Span, body: Formula) -> QualifierDecl:
 
 any_constant = builds(formulas.AnyConstant)
 conditional = builds(formulas.Conditional)
+choice = builds_from_list(formulas.Choice)
 
 
 def formula_variable(span: Span, token: Span) -> Formula:
@@ -136,10 +137,6 @@ def boolean(span: Span) -> Formula:
 
 def placeholder(span: Span, name: str | None = None) -> Formula:
     return formulas.Placeholder(name, span)
-
-
-def choice(span: Span, items: Sequence[Formula]) -> Formula:
-    return formulas.Choice(tuple(items), span)
 
 
 def call(span: Span, function: formulas.Name, args: Sequence[Formula]) -> Formula:

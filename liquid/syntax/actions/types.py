@@ -8,7 +8,7 @@ from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import literals, tree
 from liquid.syntax.actions import unsupported
-from liquid.syntax.actions.basics import builds
+from liquid.syntax.actions.basics import builds, builds_from_list
 from liquid.syntax.tree import ConstructorDecl, FieldDecl, Path, TypeDecl, TypeExpr, Unsupported
 
 TagField = tuple[str, TypeExpr | None]
@@ -32,6 +32,7 @@ def applied_path(span: Span, functor: Path, arg: Path) -> Path:
 
 type_alias = builds(tree.TypeAlias)
 type_open = builds(tree.TypeOpen)
+type_tuple = builds_from_list(tree.TypeTuple)
 
 
 def type_variable(span: Span, name: str | None = None) -> TypeExpr:
@@ -48,10 +49,6 @@ def type_of_one(span: Span, arg: TypeExpr, path: Path) -> TypeExpr:
 
 def type_constant(span: Span, path: Path) -> TypeExpr:
     return type_of_many(span, (), path)
-
-
-def type_tuple(span: Span, items: Sequence[TypeExpr]) -> TypeExpr:
-    return tree.TypeTuple(tuple(items), span)
 
 
 def arrow(span: Span, param: TypeExpr, result: TypeExpr) -> TypeExpr:
