@@ -1,13 +1,16 @@
-"""`liquid.check`: the analysis, and then what the user has waived of its findings."""
+"""`liquid.check`: files and options in, a `Report` out."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from liquid.base.collector import rare_collections
-from liquid.driver import analysis
-from liquid.report import Report
+from liquid.driver import inputs
+from liquid.driver.cache_keys import RunMemory
+from liquid.options import Options
+from liquid.report import FileReport, Report
 from liquid.triage import triage
 
 
@@ -28,6 +31,35 @@ def check(
         from liquid.triage.baseline import Baseline
 
         known = Baseline.read(os.fspath(baseline))
-    report = analysis.check(*paths, text=text, **options)
-    files = tuple([triage(file, known, text) for file in report.files])
+    chosen = Options(**options)
+    if any(isinstance(each, str) for each in (chosen.qualifiers, chosen.entries, chosen.include)):
+        raise TypeError("`qualifiers`, `entries` and `include` are lists")
+    names, texts = [os.fspath(path) for path in paths], {}
+    if text is not None:
+        (name,) = names = names or ["<text>"]
+        texts[name] = text
+    reports = list(check_files(names, chosen, texts))
+    files = tuple([triage(file, known, text) for file in reports])
     return Report(files, known.orphans() if known else ())
+
+
+def check_files(
+    paths: Iterable[str], options: Options, texts: Mapping[str, str] = {}
+) -> Iterator[FileReport]:
+    """A report for each file, with no waivers yet. `texts` stand in for what some files hold."""
+    options = options.begun()
+    programs = inputs.programs(paths)
+    memory = RunMemory(programs, options, texts) if options.cache else None
+    if memory and (known := memory.recall()):
+        yield from known
+        return
+    from liquid.driver.run import reports  # a run that the cache knows pays nothing for the passes
+    from liquid.explain import reporter
+
+    found = []
+    for report in reports(programs, options, texts, reporter):
+        found.append(report)
+        yield report
+    in_time = all(each.statistics or each.errors for each in found)
+    if memory and in_time and not any(each.faulted for each in found):
+        memory.keep(found)

@@ -7,7 +7,7 @@ import pytest
 
 from liquid import cli
 from liquid.driver import program as driver_program
-from liquid.driver import schedule, sharing, slices, units
+from liquid.driver import schedule, slices, units, workers
 from liquid.ml import program
 
 FILES = {
@@ -40,7 +40,7 @@ def is_doomed(core):
 def folder(tmp_path, monkeypatch, loud_faults):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("LIQUID_DEBUG")
-    monkeypatch.setattr(sharing, "LEAST_SHARED", 0)
+    monkeypatch.setattr(workers, "MIN_SHARED", 0)
     for name, text in FILES.items():
         Path(name).write_text(text)
 

@@ -1,68 +1,21 @@
-"""The package is layered as docs/architecture.md draws it."""
+"""The packages are layered. Imports count wherever they stand, in functions or for mypy alone."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "liquid"
-BASE = {"record", "graphs", "collector", "clock", "source", "diagnostics"}
-PASSES = {"logic", "syntax", "ml", "core", "refine", "solve"}
-DRIVING = {"options", "inputs", "units", "project", "pipeline", "results", "report", "explain"}
-DRIVING |= {"layout"}
-ALLOWED = {
-    **{name: set() for name in BASE | {"logic", "syntax", "options", "report"}},
-    "ml": {"syntax"},
-    "core": {"logic", "syntax", "ml"},
-    "refine": {"logic", "syntax", "ml", "core"},
-    "solve": {"logic"},
-    "explain": PASSES,
-    "witness": {"logic", "syntax", "ml", "core", "solve"},
-    "inputs": {"options"},
-    "dune": {"inputs"},
-    "layout": {"inputs", "dune"},
-    "units": {"syntax", "ml", "inputs"},
-    "resolution": {"inputs", "layout", "units"},
-    "project": {"syntax", "ml", "options", "inputs", "layout", "units", "resolution"},
-    "pipeline": PASSES | {"options", "inputs", "units"},
-    "attempt": PASSES | {"pipeline"},
-    "overflow": PASSES | {"pipeline", "attempt"},
-    "verification": PASSES | {"pipeline", "attempt", "overflow", "witness"},
-    "value_types": PASSES | {"units", "pipeline", "report", "explain"},
-    "hovers": PASSES | DRIVING | {"verification", "value_types", "slices"},
-    "outcomes": PASSES
-    | {"pipeline", "report", "explain", "attempt", "verification", "descriptions"},
-    "results": PASSES | {"options", "units", "pipeline", "report", "outcomes", "descriptions"},
-    "overlaps": {"ml", "pipeline"},
-    "slices": PASSES | {"units", "pipeline", "overlaps"},
-    "descriptions": PASSES
-    | DRIVING
-    | {"verification", "overlaps", "slices", "value_types", "hovers"},
-    "jobs": set(),
-    "sharing": {"units", "pipeline", "jobs"},
-    "cache": {"report"},
-    "remembering": PASSES | DRIVING | {"cache"},
-    "schedule": DRIVING | {"outcomes", "slices", "sharing", "remembering"},
-    "checking": DRIVING | {"schedule"},
-    "analysis": DRIVING | {"remembering", "checking"},
-    "overhead": PASSES | DRIVING | {"checking", "schedule", "verification"},
-    "suggestions": PASSES | {"pipeline", "report", "explain"},
-    "optimize": PASSES | DRIVING | {"verification", "slices", "sharing", "remembering"},
-    "config": {"options", "inputs"},
-    "triage": {"syntax", "ml", "inputs", "units", "report"},
-    "api": {"analysis", "report", "triage"},
-    "why": PASSES
-    | DRIVING
-    | {"attempt", "verification", "slices", "schedule", "checking", "render"},
-    "render": {"report", "overhead", "suggestions", "__version__"},
-    "lsp": DRIVING | {"__version__", "solve", "hovers", "analysis", "config", "triage", "render"},
-    "cli": DRIVING
-    | {"__version__", "logic", "refine", "solve", "analysis", "checking", "config", "triage"}
-    | {"overhead", "suggestions", "render", "lsp", "optimize", "outcomes", "why"},
-    "__main__": {"cli"},
-    "__init__": {"api"},
+# Each may import only those before it.
+ORDER = """
+    base options report logic syntax typed specs ml ocaml core refine solve witness driver
+    describe explain tools config triage render api lsp cli
+""".split()  # noqa: SIM905
+PATHS = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted(PACKAGE.rglob("*.py"))
 }
-MODULES = sorted(PACKAGE.rglob("*.py"))
 
 
 def imported(path):
@@ -70,20 +23,47 @@ def imported(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            assert not node.level, f"{path} has a relative import"
+            for name in [f"{node.module}.{alias.name}" for alias in node.names]:
+                if name != "liquid.__version__":
+                    yield name if name in PATHS else node.module
 
 
-def layer(path):
-    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+IMPORTS = {module: set(imported(path)) for module, path in PATHS.items()}
 
 
-@pytest.mark.parametrize("name", sorted({layer(path) for path in MODULES}))
-def test_a_layer_imports_only_those_above_it(name):
-    modules = [each for path in MODULES if layer(path) == name for each in imported(path)]
-    layers = {each.split(".")[1] for each in modules if each.startswith("liquid.")}
-    assert layers <= ALLOWED[name] | BASE | {name}
+def layer(module):
+    """That of `liquid` itself is `api`, which it exports."""
+    return "api" if module == "liquid" else module.split(".")[1]
+
+
+def layers_used_by(name):
+    used = [each for module in PATHS if layer(module) == name for each in IMPORTS[module]]
+    return {layer(each) for each in used if each in PATHS}
+
+
+def test_the_order_has_every_layer():
+    assert sorted(ORDER) == sorted({layer(module) for module in PATHS} - {"__main__"})
+
+
+@pytest.mark.parametrize("name", ORDER)
+def test_a_layer_imports_only_earlier_ones(name):
+    assert layers_used_by(name) <= set(ORDER[: ORDER.index(name) + 1])
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert set(TopologicalSorter(IMPORTS).static_order()) >= PATHS.keys()
+
+
+def test_few_modules_are_outside_the_packages():
+    assert len(list(PACKAGE.glob("*.py"))) <= 5
 
 
 def test_only_the_solver_talks_to_z3():
-    users = [path for path in MODULES if any(each.split(".")[0] == "z3" for each in imported(path))]
-    assert {layer(path) for path in users} == {"solve"}
+    users = [module for module in PATHS if any(n.split(".")[0] == "z3" for n in IMPORTS[module])]
+    assert {layer(module) for module in users} == {"solve"}
+
+
+def test_generating_and_solving_meet_only_in_the_logic():
+    assert "solve" not in layers_used_by("refine")
+    assert layers_used_by("solve") <= {"base", "logic", "solve"}

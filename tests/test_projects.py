@@ -7,9 +7,9 @@ import pytest
 
 import liquid
 from liquid import cli
-from liquid.driver import analysis
 from liquid.driver import run as checking
 from liquid.driver.workspace import Project
+from liquid.options import Options
 
 SHARE = "let share d = 10 / d\n"
 
@@ -82,7 +82,7 @@ def test_reports_come_in_the_order_given_and_groups_are_checked_on_demand(check)
         groups.append([unit.path for unit in program.units])
         return groups[-1]
 
-    project = Project(list(files), analysis.Options())
+    project = Project(list(files), Options())
     results = checking.each_file(project, work, repr)
     assert (next(results), groups) == ("main.ml", [["util.ml", "main.ml"]])
     assert list(results) == ["other.ml", "util.ml"] and len(groups) == 2

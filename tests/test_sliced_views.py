@@ -8,7 +8,7 @@ import liquid
 from liquid import cli
 from liquid.core.analysis import slicing
 from liquid.describe import descriptions
-from liquid.driver import sharing
+from liquid.driver import workers
 from liquid.tools.optimize import findings
 
 SHARED = """
@@ -36,7 +36,7 @@ def cut(monkeypatch, tmp_path):
     def begin():
         monkeypatch.setattr(slicing, "SMALL_PROGRAM", 0)
         monkeypatch.setattr(slicing, "LARGE_SLICE", 0)
-        monkeypatch.setattr(sharing, "LEAST_SHARED", 0)
+        monkeypatch.setattr(workers, "MIN_SHARED", 0)
 
     return begin
 

@@ -13,7 +13,7 @@ from test_programs import assert_fails
 import liquid
 from liquid import cli
 from liquid.core.analysis import slicing
-from liquid.driver import schedule, sharing
+from liquid.driver import schedule, workers
 
 needs_ocaml = pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
 needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
@@ -24,7 +24,7 @@ def small_slices(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(slicing, "SMALL_PROGRAM", 0)
     monkeypatch.setattr(slicing, "LARGE_SLICE", 0)
-    monkeypatch.setattr(sharing, "LEAST_SHARED", 0)
+    monkeypatch.setattr(workers, "MIN_SHARED", 0)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import liquid
 from liquid import cli
 from liquid.base import clock
 from liquid.base.source import readable
-from liquid.driver import attempt, outcomes, schedule, sharing, slices, strategy, units
+from liquid.driver import attempt, outcomes, schedule, slices, strategy, units, workers
 from liquid.driver import program as driver_program
 from liquid.ml import program
 from liquid.typed.formats import conversions
@@ -123,7 +123,7 @@ def test_no_proof_is_kept_that_holds_for_want_of_a_call(owner, name, monkeypatch
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_all_files_share_the_limit(jobs, monkeypatch):
-    monkeypatch.setattr(sharing, "LEAST_SHARED", 0)
+    monkeypatch.setattr(workers, "MIN_SHARED", 0)
     stall(monkeypatch, driver_program, "generate", lambda core, *_: len(core.checks) > 1)
     for name, text in {"a": FIRST, "b": MIXED, "c": MIXED, "d": FIRST}.items():
         Path(f"{name}.ml").write_text(text)

@@ -78,7 +78,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, options: Options) -> int:
-    from liquid.driver.analysis import check_files
+    from liquid.api import check_files
     from liquid.triage import triage
 
     certificate, new_baseline = _outputs(args, options)

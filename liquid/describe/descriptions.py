@@ -9,11 +9,11 @@ from contextlib import suppress
 from liquid.base.clock import OutOfTime, until
 from liquid.describe.hovers import Hovers
 from liquid.describe.value_types import refinements, value_types
+from liquid.driver.outcomes import Decided, Described
 from liquid.driver.program import Program, Slice
 from liquid.driver.slices import Slices, overlapping
 from liquid.driver.strategy import Verification
-from liquid.driver.units import Unit
-from liquid.report import Description, Hover, Outcome, ValueType
+from liquid.report import Description, Outcome
 from liquid.solve.solver import STRATEGIES
 
 
@@ -47,9 +47,7 @@ def describe(
     return Description(types, hovers)
 
 
-def gather(
-    program: Program, slices: Sequence[tuple[Slice, Outcome]]
-) -> tuple[dict[Unit, tuple[ValueType, ...]], dict[Unit, tuple[Hover, ...]]]:
+def gather(program: Program, slices: Decided) -> Described:
     """If the time ran out only on hovers, there are none: the verdict does not need them."""
     found = [outcome.description for _, outcome in slices]
     found += _of_overlapping(program, dict(slices))

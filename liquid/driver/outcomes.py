@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from typing import Protocol
 
 from liquid.base.clock import OutOfTime, until
 from liquid.base.diagnostics import Diagnostic
@@ -11,27 +12,45 @@ from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.core.tree import Lambda
 from liquid.driver.attempt import Attempt
-from liquid.driver.program import Problem, Slice
+from liquid.driver.program import Problem, Program, Slice
 from liquid.driver.strategy import Verification
+from liquid.driver.units import Unit
 from liquid.logic.horn import Check, Role
 from liquid.refine.encoding import Encoding
 from liquid.report import (
     Caught,
     CheckResult,
+    Description,
+    Hover,
     Kind,
     Location,
     Message,
     Outcome,
     Statistics,
     Status,
+    ValueType,
     Witness,
 )
-from liquid.solve.solver import STRATEGIES, Solver
+from liquid.solve.solver import STRATEGIES, Failure, Solver
 
-NOT_DECIDED = "not decided"
+Decided = Sequence[tuple[Slice, Outcome]]
+Described = tuple[dict[Unit, tuple[ValueType, ...]], dict[Unit, tuple[Hover, ...]]]
 
 
-def decide(slice: Slice, described: bool) -> Outcome:
+class Reporter(Protocol):
+    """Puts failures and solutions into the user's words. The caller of a run passes one in."""
+
+    def explain(self, failures: Sequence[Failure], solver: Solver, within: str, seen: str) -> str:
+        """The message for a check that is not proved."""
+
+    def describe(self, slice: Slice, outcome: Outcome, verification: Verification) -> Description:
+        """The types and hovers of a slice that overlaps no other."""
+
+    def gather(self, program: Program, slices: Decided) -> Described:
+        """The types and hovers of each file. It may raise `OutOfTime`."""
+
+
+def decide(slice: Slice, reporter: Reporter, described: bool) -> Outcome:
     """Decides its checks. If `described`, the outcome also has its types and hovers."""
     with slice.solving():
         try:
@@ -41,13 +60,11 @@ def decide(slice: Slice, described: bool) -> Outcome:
         outcome = None
         if not verification.late:
             with suppress(OutOfTime), until(slice.program.deadline()):
-                outcome = _outcome(slice, verification)
+                outcome = _outcome(verification, reporter)
         if outcome is None:
-            return _partial_outcome(slice, verification)
+            return _partial_outcome(verification, reporter)
         if described:
-            from liquid.describe.descriptions import describe
-
-            description = describe(slice, [outcome], verification)
+            description = reporter.describe(slice, outcome, verification)
             assert outcome.statistics
             statistics = replaced(outcome.statistics, seconds=dict(slice.seconds))
             outcome = replaced(outcome, description=description, statistics=statistics)
@@ -56,40 +73,32 @@ def decide(slice: Slice, described: bool) -> Outcome:
 
 def without_proofs(outcome: Outcome) -> Outcome:
     """As if the time had run out before anything was proved. A failing run is still one."""
-    checks = [
-        each
-        if each.status is Status.REFUTED
-        else CheckResult(
-            each.kind, Status.UNPROVED, each.unchecked, each.location, NOT_DECIDED, undecided=True
-        )
-        for each in outcome.checks
-    ]
+    checks = [c if c.status is Status.REFUTED else _undecided(c) for c in outcome.checks]
     return Outcome(tuple(checks), saw_failure=outcome.saw_failure, timed_out=True)
 
 
-def _undecided(check: Check) -> CheckResult:
-    at = Location.of(check.span)
-    return CheckResult(
-        check.kind, Status.UNPROVED, check.unchecked, at, NOT_DECIDED, undecided=True
-    )
+def _undecided(check: Check | CheckResult) -> CheckResult:
+    at = Location.of(check.span) if isinstance(check, Check) else check.location
+    message = "not decided"
+    return CheckResult(check.kind, Status.UNPROVED, check.unchecked, at, message, undecided=True)
 
 
-def _partial_outcome(slice: Slice, verification: Verification) -> Outcome:
+def _partial_outcome(verification: Verification, reporter: Reporter) -> Outcome:
     """The proofs and the failing runs that were found in time. It asks no solver anything."""
     open = verification.unproved.keys() - verification.witnesses.keys()
     checks = [
-        _undecided(check) if check in open else _result(check, verification, slice, None, False)
+        _undecided(check) if check in open else _result(check, verification, reporter, None, False)
         for check in verification.no_overflow.problem.constraints.checks
     ]
     return Outcome(tuple(checks), saw_failure=verification.saw_failure, timed_out=True)
 
 
-def _outcome(slice: Slice, verification: Verification) -> Outcome:
-    attempt = verification.no_overflow
+def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
+    slice, attempt = verification.slice, verification.no_overflow
     with slice.phase("explain"):
         leaders = _leaders(verification)
         checks = [
-            _result(check, verification, slice, leaders.get(check))
+            _result(check, verification, reporter, leaders.get(check))
             for check in attempt.problem.constraints.checks
         ]
         idle = (*slice.warnings.values(), *_idle_qualifiers(attempt))
@@ -104,7 +113,7 @@ def _outcome(slice: Slice, verification: Verification) -> Outcome:
         tuple([Location.of(check.span) for check in unreachable]),
         messages(idle),
         tuple([f"{name}{'' if done else ' (out of budget)'}" for name, done in tried]),
-        _statistics(slice, verification),
+        _statistics(verification),
         attempt.problem.encoding.relational,
         _certificate(verification) if slice.options.certificate else "",
         verification.saw_failure,
@@ -143,7 +152,7 @@ def _leaders(verification: Verification) -> dict[Check, Check]:
 def _result(
     check: Check,
     verification: Verification,
-    slice: Slice,
+    reporter: Reporter,
     leader: Check | None,
     explained: bool = True,
 ) -> CheckResult:
@@ -152,7 +161,7 @@ def _result(
     if found := verification.witnesses.get(check):
         status, message, trusted = Status.REFUTED, found.message, ()
         if explained and check in verification.unproved:
-            message = _explain(check, verification.no_overflow, slice, found.message)
+            message = _explain(check, verification, reporter, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
         run = witness = Witness(
             found.setup, found.call, found.values, calls, found.wrapped, found.files
@@ -163,12 +172,12 @@ def _result(
             status, message = Status.UNPROVED, f"{message}; it fails {when}, and {fate}"
             witness, caught = None, Caught(run, Location.of(handler))
     elif check in verification.unproved:
-        status, message = Status.UNPROVED, _explain(check, verification.no_overflow, slice, "")
+        status, message = Status.UNPROVED, _explain(check, verification, reporter, "")
     elif check in verification.ideal_only:
         status, message = Status.UNPROVED, _ideal_only(check, verification.ideal_only[check])
     elif trusted:
         status, message = Status.ASSUMED, f"it holds, assuming {' and that '.join(trusted)}"
-        if slice.options.strict:
+        if verification.slice.options.strict:
             status, message, trusted = (
                 Status.UNPROVED,
                 f"it holds only if one assumes {' and that '.join(trusted)}",
@@ -210,12 +219,11 @@ def _line_of(span: Span, home: Span) -> str:
     return f"(line {line}{'' if span.source is home.source else f' of {span.source.path}'})"
 
 
-def _explain(check: Check, attempt: Attempt, slice: Slice, seen: str) -> str:
-    from liquid.explain.findings import explain  # a proof pays nothing for explanations
-
+def _explain(check: Check, verification: Verification, reporter: Reporter, seen: str) -> str:
+    attempt = verification.no_overflow
     failures = attempt.failures[check]
-    within = slice.definition_at(check.span) if failures[0].gave_up else ""
-    return explain(failures, attempt.solver, within, seen)
+    within = verification.slice.definition_at(check.span) if failures[0].gave_up else ""
+    return reporter.explain(failures, attempt.solver, within, seen)
 
 
 def _unreachable(attempt: Attempt) -> list[Check]:
@@ -276,7 +284,7 @@ def _certificate(verification: Verification) -> str:
     return "".join([*parts, "(reset)\n"])
 
 
-def _statistics(slice: Slice, verification: Verification) -> Statistics:
+def _statistics(verification: Verification) -> Statistics:
     solver = verification.no_overflow.solver
     counts = {
         "unknowns": len(solver.system.kvars),
@@ -287,9 +295,6 @@ def _statistics(slice: Slice, verification: Verification) -> Statistics:
         "goals": len(solver.system.goals),
         "queries": sum(each.solver.smt.queries for each in verification.attempts),
     }
-    helped = [
-        strategy for strategy in STRATEGIES if strategy in verification.no_overflow.strategies
-    ]
-    return Statistics(
-        dict(slice.seconds), counts, tuple(map(str, (*helped, *verification.enriched)))
-    )
+    helped = [each for each in STRATEGIES if each in verification.no_overflow.strategies]
+    names = tuple(map(str, (*helped, *verification.enriched)))
+    return Statistics(dict(verification.slice.seconds), counts, names)

@@ -11,8 +11,8 @@ from liquid.base.diagnostics import Diagnostic
 from liquid.base.record import replaced
 from liquid.base.source import Source, Span
 from liquid.core.analysis.usage import is_mutable
-from liquid.driver.outcomes import messages
-from liquid.driver.program import Program, Slice
+from liquid.driver.outcomes import Decided, Reporter, messages
+from liquid.driver.program import Program
 from liquid.driver.units import Unit
 from liquid.options import Options
 from liquid.report import (
@@ -31,12 +31,11 @@ from liquid.typed import tree as typed
 from liquid.typed.types import Arrow, representation
 from liquid.typed.walk import nodes
 
-_Decided = Sequence[tuple[Slice, Outcome]]
 MAX_RANGES = 8  # of lines, in the message of a timeout
 _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
 
 
-def assemble(program: Program, slices: _Decided) -> list[FileReport]:
+def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[FileReport]:
     """A finding belongs to the file where it stands."""
     outcomes = [outcome for _, outcome in slices]
     checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
@@ -59,10 +58,8 @@ def assemble(program: Program, slices: _Decided) -> list[FileReport]:
     types: dict[Unit, tuple[ValueType, ...]] = {}
     hovers: dict[Unit, tuple[Hover, ...]] = {}
     if not late and (program.options.types or program.options.hovers):
-        from liquid.describe.descriptions import gather
-
         try:
-            types, hovers = gather(program, slices)
+            types, hovers = reporter.gather(program, slices)
         except OutOfTime:
             late = set(program.units)
     externals, statistics = _externals(program), None if late else _statistics(program, slices)
@@ -104,7 +101,7 @@ def unreached(path: str, options: Options) -> FileReport:
     return FileReport(path, unsupported=messages([_too_late(path, options, [])]))
 
 
-def _checks(slices: _Decided) -> list[CheckResult]:
+def _checks(slices: Decided) -> list[CheckResult]:
     """A check that several slices have has the gravest of their statuses."""
     copied = {
         Location.of(check.span)
@@ -194,7 +191,7 @@ def _externals(program: Program) -> dict[Unit, Sequence[typed.External]]:
     return dict(found)
 
 
-def _statistics(program: Program, slices: _Decided) -> Statistics:
+def _statistics(program: Program, slices: Decided) -> Statistics:
     seconds, counts, strategies = Counter(program.seconds), Counter[str](), dict[str, None]()
     for _, outcome in slices:
         assert outcome.statistics

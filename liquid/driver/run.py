@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from liquid.base.clock import OutOfTime, until
 from liquid.base.diagnostics import InputError, InternalFault
+from liquid.driver.outcomes import Reporter
 from liquid.driver.program import Program
 from liquid.driver.results import rejected, unreached
 from liquid.driver.schedule import Schedule, settle_entries
@@ -21,18 +22,18 @@ Result = TypeVar("Result")
 
 
 def reports(
-    paths: Sequence[str], options: Options, texts: Mapping[str, str]
+    paths: Sequence[str], options: Options, texts: Mapping[str, str], reporter: Reporter
 ) -> Iterator[FileReport]:
     done = 0
     with suppress(OutOfTime):
-        for report in _reports(paths, options, texts):
+        for report in _reports(paths, options, texts, reporter):
             yield report
             done += 1
     yield from (unreached(path, options) for path in paths[done:])
 
 
 def _reports(
-    paths: Sequence[str], options: Options, texts: Mapping[str, str]
+    paths: Sequence[str], options: Options, texts: Mapping[str, str], reporter: Reporter
 ) -> Iterator[FileReport]:
     """Raises `OutOfTime` only while programs are being prepared. A slice sees to its own."""
 
@@ -42,17 +43,19 @@ def _reports(
 
     project = loaded(paths)
     if project.rivals:  # they hide the library's modules only if they are linked
-        alone = list(_checked(loaded(paths, library_first=True)))
-        if _are_safe(alone) and _are_safe(list(_checked(loaded([*paths, *project.rivals])))):
+        alone = list(_checked(loaded(paths, library_first=True), reporter))
+        if _are_safe(alone) and _are_safe(
+            list(_checked(loaded([*paths, *project.rivals]), reporter))
+        ):
             return iter(alone)
-    return _checked(project)
+    return _checked(project, reporter)
 
 
 def _are_safe(found: Sequence[FileReport]) -> bool:
     return all(each.verdict is Verdict.SAFE for each in found)
 
 
-def _checked(project: Project) -> Iterator[FileReport]:
+def _checked(project: Project, reporter: Reporter) -> Iterator[FileReport]:
     options = project.options
     with until(options.deadline):
         ready: dict[Unit, Program] = {}
@@ -62,7 +65,7 @@ def _checked(project: Project) -> Iterator[FileReport]:
                     group = project.group(unit)
                     ready.update(dict.fromkeys(group, Program(group, options)))
     programs = list(dict.fromkeys(ready.values()))
-    schedule = Schedule(options, lone=len(programs) == 1)
+    schedule = Schedule(options, reporter, lone=len(programs) == 1)
     with schedule.begun(programs):
         yield from each_file(project, schedule.analyse, rejected, ready)
 

@@ -10,21 +10,21 @@ from liquid.base.clock import OutOfTime, until
 from liquid.base.record import replaced
 from liquid.core.tree import Lambda
 from liquid.driver.cache_keys import SliceMemory
-from liquid.driver.outcomes import decide, plainly_uncalled, without_proofs
+from liquid.driver.outcomes import Decided, Reporter, decide, plainly_uncalled, without_proofs
 from liquid.driver.program import Program, Slice
 from liquid.driver.results import assemble, unreached
-from liquid.driver.sharing import ahead
 from liquid.driver.slices import Slices, overlapping
 from liquid.driver.units import Unit
+from liquid.driver.workers import ahead
 from liquid.options import Options
 from liquid.report import FileReport, Outcome
 
-_Decided = Sequence[tuple[Slice, Outcome]]
-
 
 class _Task:
-    def __init__(self, slice: Slice, slices: Slices, remember: bool, described: bool) -> None:
-        self.slice = slice
+    def __init__(
+        self, slice: Slice, slices: Slices, reporter: Reporter, remember: bool, described: bool
+    ) -> None:
+        self.slice, self._reporter = slice, reporter
         self._slices, self._remember, self._described = slices, remember, described
         self.wait: Callable[[], Outcome | None] = lambda: None
 
@@ -37,7 +37,7 @@ class _Task:
     def work(self) -> Outcome:
         if self.known:
             return self.known
-        outcome = decide(self.slice, self._described)
+        outcome = decide(self.slice, self._reporter, self._described)
         if not outcome.timed_out and self._memory:
             self._memory.keep(outcome)
         return outcome
@@ -52,8 +52,9 @@ class _Task:
 class Schedule:
     """`lone` says that the run has just one program, which the cache knows as a whole anyway."""
 
-    def __init__(self, options: Options, lone: bool) -> None:
+    def __init__(self, options: Options, reporter: Reporter, lone: bool) -> None:
         self._options = options
+        self._reporter = reporter
         self._lone = lone
         self._tasks: dict[Program, list[_Task]] = {}
 
@@ -81,9 +82,9 @@ class Schedule:
         # Usually the proofs have shown by the way that no function is left uncalled.
         if any(_has_doubts(slice, outcome) for slice, outcome in decided):
             decided = self._with_all_entries(program, decided)
-        return assemble(program, decided)
+        return assemble(program, decided, self._reporter)
 
-    def _with_all_entries(self, program: Program, decided: _Decided) -> _Decided:
+    def _with_all_entries(self, program: Program, decided: Decided) -> Decided:
         """If there is no time to settle the entries, no slice counts as finished."""
         before = len(program.uncalled)
         if not any(outcome.timed_out for _, outcome in decided):
@@ -119,10 +120,13 @@ class Schedule:
             described: set[Slice] = set()  # those that overlap are described later, together
             if self._options.types or self._options.hovers:
                 described = set(slices.parts).difference(*overlapping(slices.parts))
-            return [_Task(each, slices, remember, each in described) for each in slices.parts]
+            return [
+                _Task(each, slices, self._reporter, remember, each in described)
+                for each in slices.parts
+            ]
 
 
-def _decided(tasks: Sequence[_Task]) -> _Decided:
+def _decided(tasks: Sequence[_Task]) -> Decided:
     return [(task.slice, task.wait() or task.work()) for task in tasks]
 
 
@@ -139,9 +143,9 @@ def _stands(slice: Slice, outcome: Outcome) -> bool:
     return False
 
 
-def analyse(program: Program) -> list[FileReport]:
+def analyse(program: Program, reporter: Reporter) -> list[FileReport]:
     """Here and now, with no cache."""
-    return Schedule(replaced(program.options, cache=False), lone=True).analyse(program)
+    return Schedule(replaced(program.options, cache=False), reporter, lone=True).analyse(program)
 
 
 def settle_entries(program: Program, units: Sequence[Unit]) -> bool:

@@ -52,7 +52,7 @@ class Verification:
     """
 
     def __init__(self, slice: Slice, partial: bool = False) -> None:
-        self._slice = slice
+        self.slice = slice
         options = slice.options
         self.witnesses: dict[Check, Witness] = {}
         self.obstacles: dict[Check, str] = {}  # what the top level does that keeps runs from them
@@ -105,10 +105,10 @@ class Verification:
         return self._attempt(encoding.but(doubted=self.unproved))
 
     def _problem(self, encoding: Encoding) -> Problem:
-        return self._slice.problem(encoding)
+        return self.slice.problem(encoding)
 
     def _attempt(self, encoding: Encoding, focus: Collection[Check] | None = None) -> Attempt:
-        self.attempts.append(Attempt(self._slice, self._problem(encoding), focus))
+        self.attempts.append(Attempt(self.slice, self._problem(encoding), focus))
         return self.attempts[-1]
 
     def _best(self, first: Attempt) -> Attempt:
@@ -127,7 +127,7 @@ class Verification:
             self.tried[name] = self._is_worth_more(best, cost=int(last.effort * growth))
             if not self.tried[name]:
                 break
-            again = Attempt(self._slice, problem, best.failures.keys() - self._failing)
+            again = Attempt(self.slice, problem, best.failures.keys() - self._failing)
             self.attempts.append(again)
             again.escalate(best.strategies, ())
             best = self.no_overflow = self._better(best, again)
@@ -145,11 +145,11 @@ class Verification:
 
     def _richer(self, encoding: Encoding) -> Iterator[tuple[Enrichment, Encoding]]:
         """Each adds to the one before."""
-        if not self._slice.options.discover:
+        if not self.slice.options.discover:
             return
-        if not encoding.relational and has_structure(self._slice.core):
+        if not encoding.relational and has_structure(self.slice.core):
             yield Enrichment.STRUCTURE, (encoding := encoding.but(relational=True))
-        inline = inlining.as_many_as_fit(self._slice.core).union(encoding.inline)
+        inline = inlining.as_many_as_fit(self.slice.core).union(encoding.inline)
         if len(inline) > len(encoding.inline):
             yield Enrichment.PER_CALL, encoding.but(inline=inline)
 
@@ -162,7 +162,7 @@ class Verification:
     def _is_worth_more(self, best: Attempt, cost: int = 0) -> bool:
         if best.failures.keys() <= self._failing:
             return False
-        allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self._slice.core.checks)
+        allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self.slice.core.checks)
         return sum(each.solver.effort for each in self.attempts) + cost < allowance
 
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:
@@ -172,7 +172,7 @@ class Verification:
 
     def model_overflow(self, thorough: bool) -> None:
         """Sorts the checks that `trusting` proves by what else they need."""
-        self.overflow = Overflow(self._slice, self.no_overflow, self._attempt, thorough)
+        self.overflow = Overflow(self.slice, self.no_overflow, self._attempt, thorough)
         self.real = self.overflow.real
         self.assumed, self.ideal_only = self.overflow.assumed, self.overflow.ideal_only
 
@@ -182,7 +182,7 @@ class Verification:
         unproved = [check for check in unproved if check not in self.witnesses]
         if not unproved and not assumed:
             return
-        slice = self._slice
+        slice = self.slice
         with slice.phase("refute"):
             ideal = slice.options.ideal or not thorough  # overflow is left for the last search
             own = _search(slice, unproved, assumed, ideal, thorough)

@@ -12,31 +12,35 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from liquid.driver.program import Slice
+from liquid.driver.units import deep_recursion
+
+MIN_SHARED = 3_000  # characters of source, which take longer to check than processes to start
+
 Result = TypeVar("Result")
 
 # In a worker, what it was forked for. Only the number of a task has to be sent to it.
 _tasks: Sequence[Callable[[], object]] = ()
 
 
-def cores(jobs: int) -> int:
-    """How many processes to use. Only Linux can fork safely."""
-    if sys.platform != "linux":
-        return 1
-    return jobs or len(os.sched_getaffinity(0))
-
-
 @contextmanager
-def started(
-    tasks: Sequence[Callable[[], Result]], workers: int, deadline: float
+def ahead(
+    tasks: Sequence[tuple[Slice, Callable[[], Result]]], jobs: int
 ) -> Iterator[list[Callable[[], Result | None]]]:
-    """For each task, a function that waits for its result. They are begun in order.
+    """Starts the tasks in order, and gives for each a function that waits for its result.
 
-    Once a worker is killed, or if none can be started, the tasks that are left give None. So do
-    those that are not begun by the deadline.
+    That function returns None to leave the work to the caller: if processes are not worth their
+    start or cannot be started, once one is killed, or if the task is not begun by the deadline.
     """
+    workers = min(cores(jobs), len(tasks))
+    size = sum(each.contents.size for slice, _ in tasks for each in slice.core.definitions)
+    if workers <= 1 or size < MIN_SHARED:
+        yield [lambda: None] * len(tasks)
+        return
     from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
+    deadline, works = tasks[0][0].options.deadline, [work for _, work in tasks]
     futures: dict[int, Future[Any]] = {}
     uncancelled: list[Future[Any]] = []
 
@@ -53,12 +57,19 @@ def started(
         gc.freeze()  # or each worker's collector would copy all the pages that it shares
         stack.callback(gc.unfreeze)
         with suppress(BrokenExecutor, OSError, NotImplementedError):
-            pool = ProcessPoolExecutor(workers, get_context("fork"), _begin, (tasks, os.getpid()))
+            pool = ProcessPoolExecutor(workers, get_context("fork"), _begin, (works, os.getpid()))
             stack.callback(pool.shutdown, cancel_futures=True)
             for index in range(len(tasks)):
                 futures[index] = pool.submit(_run, index)
         uncancelled += futures.values()
         yield [partial(result, index) for index in range(len(tasks))]
+
+
+def cores(jobs: int) -> int:
+    """How many processes to use. Only Linux can fork safely."""
+    if sys.platform != "linux":
+        return 1
+    return jobs or len(os.sched_getaffinity(0))
 
 
 def _begin(tasks: Sequence[Callable[[], object]], parent: int) -> None:
@@ -72,4 +83,7 @@ def _begin(tasks: Sequence[Callable[[], object]], parent: int) -> None:
 
 
 def _run(index: int) -> object:
-    return _tasks[index]()
+    """An error or a fault is found again by the first process, which knows whose it is."""
+    with suppress(Exception), deep_recursion(""):
+        return _tasks[index]()
+    return None

@@ -19,6 +19,7 @@ from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.driver.units import deep_recursion
 from liquid.driver.workspace import Project
+from liquid.explain import reporter
 from liquid.explain.failures import where_it_was_lost
 from liquid.explain.fixes import fixes
 from liquid.explain.places import Places, line_of, listed
@@ -57,12 +58,12 @@ def answer(question: Question, options: Options) -> Answer:
         again = Project([*paths.values()], options, edited)
         group = {each.path for each in project.group(unit)}
         again.units = [each for each in again.units if each.path in group]
-        return list(each_file(again, analyse, rejected))
+        return list(each_file(again, lambda program: analyse(program, reporter), rejected))
 
     with deep_recursion(unit.path):
         line = _line(unit.given.program, question.line)
         program = Program(project.group(unit), options)
-        reports, helpers = analyse(program), _helpers(program.whole())
+        reports, helpers = analyse(program, reporter), _helpers(program.whole())
         slice = _slice_with(line, program)
         verification = Verification(slice)
         results = {(r.kind, r.unchecked, r.location): r for file in reports for r in file.checks}

@@ -8,12 +8,13 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from liquid.api import check_files
 from liquid.base.clock import OutOfTime
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record, replaced
 from liquid.config import settings_for
 from liquid.describe.hovers import Hovers
-from liquid.driver import analysis, inputs
+from liquid.driver import inputs
 from liquid.driver.program import Program
 from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
@@ -54,7 +55,7 @@ class Snapshot:
         try:
             run = self._run(path)
             baseline = Baseline.read(run.baseline) if run.baseline else None
-            reports = analysis.check_files(run.paths, run.options, self._texts)
+            reports = check_files(run.paths, run.options, self._texts)
             return [triage(each, baseline, self._texts.get(each.path)) for each in reports]
         except InputError as error:  # in liquid.toml or the baseline
             message = Message(str(error), Location.of(error.diagnostic.span))

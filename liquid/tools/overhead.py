@@ -19,6 +19,7 @@ from liquid.driver.schedule import analyse
 from liquid.driver.strategy import Enrichment
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
+from liquid.explain import reporter
 from liquid.options import Options
 from liquid.refine.encoding import Encoding
 from liquid.refine.types import exactly, kvars_within
@@ -72,7 +73,7 @@ def _rejected(unit: Unit) -> Overhead:
 
 def _measure_group(program: Program) -> list[Overhead]:
     start = time.process_time()
-    reports = analyse(program)
+    reports = analyse(program, reporter)
     seconds = (sum(program.seconds.values()) + time.process_time() - start) / len(reports)
     relational = any(
         Enrichment.STRUCTURE in each.statistics.strategies for each in reports if each.statistics

@@ -10,9 +10,9 @@ from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.driver.cache_keys import slice_key
 from liquid.driver.program import Problem, Program, Slice
-from liquid.driver.sharing import ahead
 from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
+from liquid.driver.workers import ahead
 from liquid.logic.horn import Check
 from liquid.refine.encoding import Encoding
 from liquid.report import Kind
