@@ -33,6 +33,9 @@ READ_WHOLE = r"""read whole
 - type 'a some = ( :: ) of 'a * 'a list let one x : _ some = [ x ] let first (x :: _) = x
   let two x = x :: [ x ] let only = function [ x ] -> x | y :: _ -> y let z = only (two 1)
 - let f ?(by = 1) x = x + by let l = [ succ; f ] let t : [ `F of int -> int ] = `F f
+- let create : int -> (int, int) Hashtbl.t = Hashtbl.create
+- let f ?(by = 1) x = x + by let g : type a. int -> int = f let rec h : int -> int = f
+  let y = let k : _ -> _ = f in k 1
 - let close (fd : Unix.file_descr) = ignore fd type t = { fd : Unix.file_descr; n : int }
   let size t = t.n
 - module R = struct type t = private int end

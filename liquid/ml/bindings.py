@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record
-from liquid.ml.applications import Check
+from liquid.ml.applications import Check, check_argument
 from liquid.ml.patterns import Patterns, settle_rows
 from liquid.specs.annotations import Annotations
 from liquid.syntax import tree
@@ -100,8 +100,14 @@ def _pattern(binding: tree.Binding, type: Type, patterns: Patterns, scope: Scope
 
 
 def _value(pending: _Pending, scope: Scope, check: Check) -> typed.Expr:
+    """`let x : t = e` means `(e : t)`, which drops the optional parameters of `e`. That does not
+    hold of `let (x : t) = e`, nor of `let x : 'a. t = e`."""
     scope = scope.extended(pending.types) if pending.types else scope
-    return check(pending.syntax.value, pending.type, scope)
+    pattern, value = pending.syntax.pattern, pending.syntax.value
+    bare = isinstance(pattern, tree.PTyped) and pattern.span.start == pattern.pattern.span.start
+    if bare and (pending.types or not pending.rigid):
+        return check_argument(value, pending.type, scope, check)
+    return check(value, pending.type, scope)
 
 
 def _recursive_values(group: list[_Pending], scope: Scope, check: Check) -> list[typed.Expr]:
