@@ -39,7 +39,10 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
     """A finding belongs to the file where it stands."""
     outcomes = [outcome for _, outcome in slices]
     checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
+    spare = {Location.of(each.span) for each in _spare(program)}
     for check in _checks(slices):
+        if check.location in spare and check.status is Status.PROVED:
+            continue
         if not program.owner(check.location.path) and check.status is not Status.PROVED:
             check = _at_declaration(check)
         checks[program.owner(check.location.path)].append(check)
@@ -47,7 +50,8 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
     idle = [each for each in outcomes[0].idle if all(_is_idle(each, o) for o in outcomes)]
     warnings: dict[Unit | None, list[Message]] = defaultdict(list)
     for warning in (*exposures, *idle, *_unreachable(outcomes)):
-        warnings[program.owner(warning.location.path)].append(warning)
+        if warning.location not in spare:
+            warnings[program.owner(warning.location.path)].append(warning)
     late = {
         unit
         for slice, outcome in slices
@@ -170,9 +174,16 @@ def _exposures(unit: Unit) -> Iterator[Diagnostic]:
             yield Diagnostic(text, values[0].span)
 
 
+def _spare(program: Program) -> Iterator[typed.Binder]:
+    """The definitions that were made in case a primitive is an entry, where it is not."""
+    for unit, entries in program.entries.items():
+        exported = unit.typed.exported
+        yield from [exported[n] for n in unit.typed.used if n in exported and n not in entries]
+
+
 def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
     entries = {binder for each in program.entries.values() for binder in each.values()}
-    entries.update(*unit.exposed.values())
+    entries.update(_spare(program), *unit.exposed.values())
     defined = [binder for each in program.definitions[unit] for binder in each.uses if binder]
     inner = [each for each in defined if each not in entries and not each.declared]
     names = [b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b)]

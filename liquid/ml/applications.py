@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from liquid.base.source import Span
-from liquid.ml.patterns import ANY
+from liquid.ml.patterns import ANY, bind
 from liquid.ml.variables import mention
 from liquid.syntax import tree
 from liquid.typed import tree as typed
@@ -156,7 +156,7 @@ def _evaluated(expr: typed.Expr, bindings: list[typed.Binding]) -> typed.Expr:
     if isinstance(expr, typed.Variable | typed.Constant):
         return expr
     binder = Binder("", expr.type, expr.span)
-    bindings.append(typed.Binding(typed.PBind(binder, ANY), expr, expr.span))
+    bindings.append(bind(binder, expr))
     return mention(binder, expr.span)
 
 

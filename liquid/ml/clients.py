@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ml.applications import lambda_of
-from liquid.ml.patterns import ANY
+from liquid.ml.patterns import ANY, bind
 from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_of
 from liquid.ml.variables import mention
@@ -81,6 +81,6 @@ class Clients:
         function = lambda_of(typed.Binder("", unit, span), body, name.type, span)
         client = typed.Unchecked((mention(name, span),), unit, span)
         site.lets.extend(escape(functor, span))
-        local = typed.Let(False, (typed.Binding(typed.PBind(name, ANY), function, span),))
+        local = typed.Let(False, (bind(name, function),))
         use = typed.Block((local,), client, unit, span)  # so that no report lists the function
         site.lets.append(typed.Let(False, (typed.Binding(ANY, use, span),)))

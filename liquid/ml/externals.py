@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from liquid.base.record import replaced
+from liquid.base.source import Span
 from liquid.ml.variables import instantiate
 from liquid.specs.library_files import LIBRARY_KINDS, is_built_in
 from liquid.specs.reader import SpecReader
@@ -41,15 +43,22 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
             quantified = tuple(variables_deeper_than(level, type))
             for variable in quantified:
                 variable.level = GENERIC
-            fallible = Fallible(val.span) if _has_check(known) else None
-            return Restricted(use.target, type, quantified, use.instance, True, fallible)
+            return Restricted(use.target, type, quantified, use.instance, True)
     if not isinstance(val.type, tree.TypeArrow):  # there is no call to put the check on
         raise unsupported(f"`{val.primitive}` at this type", val.span)
     return None
 
 
-def _has_check(known: External) -> bool:
-    return bool(known.declared and set(known.declared.attributes).intersection(LIBRARY_KINDS))
+def declared_at(span: Span, value: Restricted) -> Restricted:
+    """Records where a value's check is reported if clients call it, unless that is known."""
+    if value.fallible or not (isinstance(value.target, External) and _has_check(value.target)):
+        return value
+    return replaced(value, fallible=Fallible(span))
+
+
+def _has_check(value: External) -> bool:
+    attributes = value.declared.attributes if value.declared else ()
+    return is_built_in(value.primitive) or any(each in LIBRARY_KINDS for each in attributes)
 
 
 def _raises_unsafely(known: External, val: tree.Val) -> bool:

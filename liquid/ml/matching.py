@@ -67,6 +67,7 @@ class Reading(Record):
     actual: Module | Functor | None = None  # what must match it; if none, it is taken on trust
     sealing: Sealing | None = None  # collects the types to hide; if none, they show
     library: tree.Path | None = None  # the name of its values, if their refinements are trusted
+    use: Span | None = None  # where the module type is named, if it is not written in place
 
     @property
     def foreign(self) -> bool:
@@ -76,20 +77,20 @@ class Reading(Record):
     def inside(self, name: str, actual: Module | Functor | None) -> Reading:
         library = None if self.library is None else (*self.library, name)
         path, identity = (*self.path, name), self.identity.inner(name)
-        return Reading(path, self.skip, identity, actual, self.sealing, library)
+        return replaced(self, path=path, identity=identity, actual=actual, library=library)
 
     def at(self, step: Hashable) -> Reading:
         return replaced(self, identity=self.identity.inner(step))
 
     def used_at(self, span: Span) -> Reading:
-        """What is unsupported in a module type of another file is reported where that is used."""
+        return replaced(self, use=self.located(span))
 
-        def skip(error: UnsupportedError, lost: Module | Functor | None) -> None:
-            if error.diagnostic.span.source is not span.source:
-                error = type(error)(str(error), span)
-            self.skip(error, lost)
+    def located(self, span: Span) -> Span:
+        """Where to report an item: one of another file is reported where its signature is used."""
+        return self.use if self.use and self.use.source is not span.source else span
 
-        return replaced(self, skip=skip)
+    def give_up(self, error: UnsupportedError, lost: Module | Functor | None) -> None:
+        self.skip(type(error)(str(error), self.located(error.diagnostic.span)), lost)
 
     def module(self, entries: Entries) -> Module:
         """A view of a module is that module to a functor, as it is within a signature."""

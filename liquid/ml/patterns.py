@@ -48,6 +48,10 @@ ANY = typed.PAny()
 Case = tuple[Constructor | str, tuple[Type, ...]]
 
 
+def bind(binder: Binder, value: typed.Expr) -> typed.Binding:
+    return typed.Binding(typed.PBind(binder, ANY), value, binder.span)
+
+
 class Patterns:
     """Checks patterns that bind their variables together, and collects those."""
 

@@ -12,6 +12,7 @@ from liquid.base.record import Record, replaced
 from liquid.base.source import Source, Span
 from liquid.ml.library import Library
 from liquid.ml.matching import Reading, ignore
+from liquid.ml.patterns import bind
 from liquid.ml.signatures import read_module_type, seal
 from liquid.ml.sites import Site
 from liquid.ml.structures import Applications, Structures, types_of
@@ -32,6 +33,7 @@ from liquid.typed.scope import (
     Neighbours,
     Restricted,
     Scope,
+    Skipped,
     as_structure,
     qualified,
     target_of,
@@ -68,6 +70,7 @@ class Project:
     def __init__(self, all_public: bool = False, whole: bool = False) -> None:
         self._all_public, self._whole = all_public, whole
         self._offers: dict[Module, _Exports] = {}
+        self._left: set[Fallible | Skipped] = set()  # what earlier files have left to clients
         self._closed: dict[Module, _File] = {}  # those that do not offer all their functors
         self._library = Library()
         self._annotations = Annotations()
@@ -102,9 +105,11 @@ class Project:
         public = self._all_public or (interface is not None and not self._whole)
         if not public:
             self._closed[module] = _File(structures, annotations, scope, neighbours)
-        found = _Exports(structures, file, public)
+        structures.sealed += [module] if interface is not None else []
+        found = _Exports(structures, public, self._left)
         exports = dict(found.of(module, site))
         self._offers[module] = found
+        self._left.update(found.tracked.values())
         for offer in found.offers if self._whole else ():
             offer.code.applied = False  # so that it shows if another file applies it
         targets = {export: target_of(value) for export, value in exports.items()}
@@ -119,7 +124,8 @@ class Project:
             measures,
             invariants,
             tuple(found.passed_on),
-            _names_by_signature([*structures.sealed, *[module] * (interface is not None)], exports),
+            found.signatures(),
+            {name: each.used for name, each in found.tracked.items()},
             tuple(found.kept),
             _known_outside([*self._for_types.items()][earlier:]),
         )
@@ -128,15 +134,16 @@ class Project:
         """Once all the files of a whole program are in, takes back the offers that they took up."""
         offered = self._offers[module]
         taken = [each for each in offered.offers if each.code.applied]
-        used = {name: each.span for name, each in offered.primitives.items() if each.used}
+        used = {name: each.used for name, each in offered.tracked.items()}
+        dropped = {name for name in used if used[name]}.difference(*program.signatures)
+        lets = {offered.definitions.get(name) for name in dropped}
         numbers, paths = {each.number for each in taken}, tuple([f"{e.name}." for e in taken])
-        names = [
-            name for name in program.exported if not name.startswith(paths) and name not in used
-        ]
+        names = [n for n in program.exported if not n.startswith(paths) and n not in dropped]
         items = [e for e in program.items if numbers.isdisjoint(e.enclosing_functors[:1])]
         return replaced(
             program,
-            items=tuple([each for each in items if each.bindings[0].span not in used.values()]),
+            items=tuple([each for each in items if each.bindings[0] not in lets]),
+            used={name: used[name] for name in used if not name.startswith(paths)},
             exported={name: program.exported[name] for name in names},
             exported_types={name: program.exported_types[name] for name in names},
             applied_functors=(*program.applied_functors, *[each.name for each in taken]),
@@ -244,20 +251,22 @@ class _Offer(Record):
 
     name: str
     code: Functor
-    number: int  # in the `awaited` of its definitions
+    number: int  # in the `enclosing_functors` of its definitions
 
 
 class _Exports:
-    """A functor that is `public`, or that its file never applies, is inferred for any client.
+    """Finds what clients can use of a file, and defines what has no definition of its own.
 
+    A functor that is `public`, or that its file never applies, is inferred for any client.
     `passed_on` gets the types of what else clients can use. A library value at its own type is left
     out: it can only hand back what it was given.
     """
 
-    def __init__(self, structures: Structures, file: tree.File, public: bool) -> None:
-        self._source = file.items[0].span.source if file.items else None
-        self._structures, self._public = structures, public
-        self.primitives: dict[str, Fallible] = {}
+    def __init__(self, structures: Structures, public: bool, left: set[Fallible | Skipped]) -> None:
+        self._structures, self._public, self._left = structures, public, left
+        self._names: dict[object, list[str]] = defaultdict(list)
+        self.tracked: dict[str, Fallible | Skipped] = {}  # see `typed.Program.used`
+        self.definitions: dict[str, typed.Binding] = {}
         self.passed_on: list[Type] = []
         self.offers: list[_Offer] = []  # but for those inside another
         self.kept: list[str] = []  # the other functors
@@ -269,14 +278,23 @@ class _Exports:
             yield from self._of_functor(module, site, enclosing_functors)
             return
         for (namespace, name), entry in module.entries.items():
+            path = qualified(site.path, name)
+            if isinstance(entry, Restricted) or (isinstance(entry, Skipped) and not entry.used):
+                self._names[entry].append(path)
             if isinstance(entry, Module | Functor):
                 yield from self.of(entry, site.inside(name), enclosing_functors)
             elif isinstance(entry, Binder | Restricted) and isinstance(target_of(entry), Binder):
-                yield qualified(site.path, name), entry
-            elif isinstance(entry, Restricted) and (fallible := self._left_to_clients(entry)):
-                path = qualified(site.path, name)
-                self.primitives[path] = fallible
-                yield path, _defined(path, entry, fallible.span, site, enclosing_functors)
+                yield path, entry
+            elif isinstance(entry, Skipped) and not entry.used:
+                self.tracked[path] = entry
+            elif isinstance(entry, Restricted) and entry.fallible and self._may_be_entry(entry):
+                # `let name = value` gives the check a place in the program.
+                span = entry.fallible.span
+                binder = Binder(path, entry.type, span, entry.quantified)
+                use = typed.Variable(entry.target, entry.instance, entry.type, span)
+                self.tracked[path], self.definitions[path] = entry.fallible, bind(binder, use)
+                site.lets.append(typed.Let(False, (self.definitions[path],), enclosing_functors))
+                yield path, binder
             elif isinstance(entry, Restricted) or (
                 isinstance(entry, External) and not entry.declared
             ):
@@ -284,11 +302,20 @@ class _Exports:
             elif namespace is EXCEPTION and isinstance(entry, Constructor):
                 self.passed_on += entry.args  # it may be another name for one with other arguments
 
-    def _left_to_clients(self, value: Restricted) -> Fallible | None:
-        """An `external` that has a check, if it is an entry as a function would be."""
-        found = value.fallible
-        own = found and found.span.source is self._source
-        return found if found and own and (self._public or not found.used) else None
+    def signatures(self) -> tuple[frozenset[str], ...]:
+        """For each sealed module, the names under which its values are exported."""
+        names = [
+            frozenset([name for entry in _entries_in(each) for name in self._names.get(entry, ())])
+            for each in self._structures.sealed
+        ]
+        return tuple(filter(None, names))
+
+    def _may_be_entry(self, value: Restricted) -> bool:
+        """Even one that is used is an entry, if another value of its signature is."""
+        assert value.fallible
+        unused = not value.fallible.used and value.fallible not in self._left
+        sealed = self._structures.sealed
+        return self._public or unused or any(value in _entries_in(each) for each in sealed)
 
     def _of_functor(
         self, functor: Functor, site: Site, enclosing_functors: tuple[int, ...]
@@ -310,28 +337,6 @@ class _Exports:
             yield from self.of(result, site, enclosing_functors)
 
 
-def _defined(
-    name: str, value: Restricted, span: Span, site: Site, enclosing_functors: tuple[int, ...]
-) -> Binder:
-    """`let name = value`, which gives the check of a primitive a place in the program."""
-    binder = Binder(name, value.type, span, value.quantified)
-    use = typed.Variable(value.target, value.instance, value.type, span)
-    binding = typed.Binding(typed.PBind(binder, typed.PAny()), use, span)
-    site.lets.append(typed.Let(False, (binding,), enclosing_functors))
-    return binder
-
-
-def _names_by_signature(
-    sealed: Sequence[Module | Functor], exports: dict[str, Binder | Restricted]
-) -> tuple[frozenset[str], ...]:
-    """For each sealed module, the names under which its values are exported."""
-    names = defaultdict(list)
-    for name, value in exports.items():
-        names[value].append(name)
-
-    def within(entry: object) -> list[str]:
-        if isinstance(entry, Module):
-            return [name for each in entry.entries.values() for name in within(each)]
-        return names.get(entry, []) if isinstance(entry, Restricted) else []
-
-    return tuple(filter(None, [frozenset(within(each)) for each in sealed]))
+def _entries_in(module: Module | Functor) -> Iterator[object]:
+    for entry in module.entries.values() if isinstance(module, Module) else ():
+        yield from _entries_in(entry) if isinstance(entry, Module) else [entry]

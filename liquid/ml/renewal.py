@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from liquid.base.record import replaced
 from liquid.base.source import Span
-from liquid.ml.patterns import ANY
+from liquid.ml.patterns import bind
 from liquid.ml.variables import mention
 from liquid.typed import tree as typed
 from liquid.typed.scope import Functor, Module
@@ -40,5 +40,5 @@ def renewed(module: Module | Functor, lets: list[typed.Let] | None, span: Span) 
 def _defined(constant: External, lets: list[typed.Let], span: Span) -> Binder:
     binder = Binder(constant.name, constant.type, span)
     value = mention(replaced(constant, varying=True), span)
-    lets.append(typed.Let(False, (typed.Binding(typed.PBind(binder, ANY), value, span),)))
+    lets.append(typed.Let(False, (bind(binder, value),)))
     return binder

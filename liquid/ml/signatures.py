@@ -8,7 +8,7 @@ from typing import Any
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
-from liquid.ml.externals import library_value, primitive_of
+from liquid.ml.externals import declared_at, library_value, primitive_of
 from liquid.ml.matching import (
     Constraints,
     Pairing,
@@ -218,7 +218,7 @@ def _local_names(item: tree.Open | tree.Substitution, scope: Scope, reading: Rea
             return as_structure(_named_module(meant.module, scope), item.span).entries
         entries = read_item(meant, scope, Reading(reading.path, ignore, Identity()), {})
     except UnsupportedError as error:
-        reading.skip(error, None)
+        reading.give_up(error, None)
         return skipped_names(meant, [], reading.path)
     for entry in entries.values():
         if isinstance(entry, TypeDecl):
@@ -295,7 +295,7 @@ def _skip_item(item: tree.SignatureItem, error: UnsupportedError, reading: Readi
     entries = skipped_names(item, [actual], reading.path)
     anything = (ANYTHING, "") in entries
     lost = {key: entry for key, entry in actual.items() if anything or key in entries}
-    reading.skip(error, Module(lost) if lost else None)
+    reading.give_up(error, Module(lost) if lost else None)
     for key, entry in entries.items():
         if isinstance(entry, TypeDecl):
             entry.foreign = True
@@ -365,7 +365,7 @@ def _match_value(val: tree.Val, scope: Scope, reading: Reading) -> Restricted:
     type = erase(SpecReader(scope, variables).read(val.type))
     named = [variable for variable in variables.names.values() if isinstance(variable, TypeVar)]
     if value := restrict(actual, type, named, level, val.primitive is not None, val.span):
-        return value
+        return declared_at(reading.located(val.span), value)
     declared = assumed(val, scope, ()).type
     has, says = describe(actual.type) + describe(declared)
     message = f"`{val.name}` has type {has}, but its signature says {says}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ml.patterns import ANY
 from liquid.ml.variables import mention
@@ -29,12 +30,15 @@ from liquid.typed.scope import (
     Scope,
     Skipped,
     qualified,
+    target_of,
     unknown_module,
 )
-from liquid.typed.tree import Binder
+from liquid.typed.tree import Binder, External
 from liquid.typed.types import GENERIC, UNIT, Con, Doubt, Type, TypeVar
 from liquid.typed.unification import cast_doubt
 from liquid.typed.walk import nodes
+
+_Target = Binder | External
 
 _WORD = r"[A-Za-z_\xc0-\xff][\w'\x80-\xff]*"
 _SYMBOLS = r"[-!$%&*+/:<=>?@^|~#.]+"
@@ -71,7 +75,7 @@ def skipped_names(
         case tree.Eval():
             return {}
         case tree.Val(name):
-            return {(VALUE, name): SKIPPED}
+            return {(VALUE, name): replaced(SKIPPED, used=False)}
         case tree.Types():
             return skipped_types(item, path)
         case tree.ExceptionDecl():
@@ -88,7 +92,8 @@ def skipped_names(
             for each in like:
                 entries |= skipped_names(each, around, path)
             return entries
-    return {(ANYTHING, ""): Skipped(f"may come from `{item.span.snippet}`, which is not supported")}
+    why = f"may come from `{item.span.snippet}`, which is not supported"
+    return {(ANYTHING, ""): Skipped(why, used=False)}
 
 
 def _may_derive(types: tree.Types, item: tree.Derived, key: Key) -> bool:
@@ -176,7 +181,7 @@ def _anything(name: str, span: Span) -> Binder:
     return Binder(name, variable, span, (variable,))
 
 
-def _variables(binders: Iterable[Binder], span: Span) -> tuple[typed.Variable, ...]:
+def _variables(binders: Iterable[_Target], span: Span) -> tuple[typed.Variable, ...]:
     return tuple(mention(binder, span) for binder in dict.fromkeys(binders))
 
 
@@ -196,7 +201,7 @@ class _Mentions:
         self._seen: set[Module | Functor] = set()
         self.functors: list[Functor] = []
 
-    def in_text(self, span: Span, scope: Scope) -> Iterator[Binder]:
+    def in_text(self, span: Span, scope: Scope) -> Iterator[_Target]:
         if neighbours := scope.find(NEIGHBOURS, "", span):
             neighbours.unchecked(span)
         text = span.text
@@ -220,7 +225,9 @@ class _Mentions:
                 elif namespace is MODULE and name in words:
                     yield from self._in_entry(entry, None if by_ppx else _selected(name, text))
 
-    def in_module(self, module: Module | Functor, only: set[str] | None = None) -> Iterator[Binder]:
+    def in_module(
+        self, module: Module | Functor, only: set[str] | None = None
+    ) -> Iterator[_Target]:
         if module in self._seen:
             return
         if only is None:
@@ -236,11 +243,13 @@ class _Mentions:
             self.functors.append(module)
             yield from self.in_text(module.body.span, module.scope)
 
-    def _in_entry(self, entry: object, only: set[str] | None = None) -> Iterator[Binder]:
-        if isinstance(entry, Restricted | Narrowed):
-            entry = entry.target
-        if isinstance(entry, Binder):
-            yield entry
+    def _in_entry(self, entry: object, only: set[str] | None = None) -> Iterator[_Target]:
+        if isinstance(entry, Binder | Restricted | Narrowed):
+            target = target_of(entry)
+            if isinstance(target, Binder) or (isinstance(entry, Restricted) and entry.fallible):
+                yield target
+        elif isinstance(entry, Skipped):
+            entry.used = True
         elif isinstance(entry, Module | Functor):
             yield from self.in_module(entry, only)
 

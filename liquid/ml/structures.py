@@ -12,16 +12,11 @@ from liquid.ml.arguments import forget_paths, has_path, record_dependence
 from liquid.ml.bindings import infer_let
 from liquid.ml.clients import Clients
 from liquid.ml.expressions import Expressions
-from liquid.ml.externals import library_value
+from liquid.ml.externals import declared_at, library_value
 from liquid.ml.matching import Reading
 from liquid.ml.patterns import ANY
 from liquid.ml.renewal import renewed
-from liquid.ml.signatures import (
-    assumed,
-    read_module_type,
-    seal,
-    signature_entries,
-)
+from liquid.ml.signatures import assumed, read_module_type, seal, signature_entries
 from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
 from liquid.specs.annotations import Annotations
@@ -42,7 +37,6 @@ from liquid.typed.scope import (
     TYPE,
     VALUE,
     Entries,
-    Fallible,
     Functor,
     Module,
     Narrowed,
@@ -165,12 +159,12 @@ class Structures:
         if item.primitive is None:
             raise InputError("`val` is allowed only in a signature or an annotation", item.span)
         if known := library_value(item, scope):
-            return known
+            return declared_at(item.span, known)
         value = assumed(item, scope, site.path)
         if not is_built_in(value.primitive):
             return value
         generics = value.quantified
-        return Restricted(value, value.type, generics, generics, True, Fallible(item.span))
+        return declared_at(item.span, Restricted(value, value.type, generics, generics, True))
 
     def _module(self, module: tree.ModuleExpr, scope: Scope, site: Site) -> Module | Functor:
         site = site.at(module)

@@ -333,7 +333,7 @@ class _Copy:
                 error = unsupported(
                     "module types taken from a module that is not known", self._span
                 )
-                reading.skip(error, Module({k: given[k] for k in lost}))
+                reading.give_up(error, Module({k: given[k] for k in lost}))
         return model
 
     def _value(self, model: Binder | External | Restricted, name: str, reading: Reading) -> object:
@@ -386,7 +386,7 @@ class _Copy:
         except UnsupportedError as error:
             actual = place.reading.actual
             lost = actual.entries.get(key) if isinstance(actual, Module) else None
-            place.reading.skip(error, Module({key: lost}) if lost else None)
+            place.reading.give_up(error, Module({key: lost}) if lost else None)
             place.shown[key] = SKIPPED
 
 

@@ -34,10 +34,11 @@ Key = tuple[Namespace[Any], str]
 Entries = dict[Key, Any]  # under a `Namespace[T]`: a `T`, a `Deferred`, or a `Skipped`
 
 
-class Skipped(Record):
+class Skipped(Record, frozen=False):
     """The meaning of a name whose definition is unsupported."""
 
     why: str  # follows the name in a message
+    used: bool = True  # only an item of a signature starts as unused, and so may be an entry
 
 
 SKIPPED = Skipped("comes from a definition that is not supported")
@@ -64,7 +65,8 @@ class Deferred:
 
 
 class Fallible(Record, frozen=False):
-    """The declaration of an `external` whose calls have a check."""
+    """The first `external` or `val` of the program that declares a primitive or a library value
+    whose calls have a check."""
 
     span: Span
     used: bool = False
@@ -180,7 +182,7 @@ _ANYTHING, _GENERATED = (ANYTHING, ""), (GENERATED, "")
 
 def unknown_module() -> Module:
     """Any two may be the same, so a functor gives both the same types."""
-    return Module({_ANYTHING: SKIPPED}, _ANYTHING)
+    return Module({_ANYTHING: replaced(SKIPPED, used=False)}, _ANYTHING)
 
 
 class TypeVariables(Record):

@@ -411,6 +411,9 @@ class Program(Record):
     # an exception's arguments, an `external`, or a library value that a signature has retyped.
     passed_on: tuple[Type, ...] = ()
     signatures: tuple[frozenset[str], ...] = ()  # the exported names that each one declares
+    # Whether the program uses each export whose uses are not in the tree: a primitive or library
+    # value that has a check, or a value that is unsupported.
+    used: dict[str, bool] = {}
     applied_functors: tuple[str, ...] = ()  # exported, but inferred only for their applications
     # Each `F (X).t` whose definition is known outside `F`, within the signature that hides it.
     known_outside: tuple[TypeDecl, ...] = ()

@@ -22,7 +22,7 @@ class Unused:
         files: Sequence[typed.Program],
     ) -> None:
         self._usage = Usage(program, definitions)
-        self._exported = {binder for file in files for binder in file.exported.values()}
+        self._exported = {b for f in files for n, b in f.exported.items() if not f.used.get(n)}
         self.values = self._usage.unused(self._exported)
 
     def in_doubt(self, entries: Collection[Binder]) -> set[core.Lambda]:
@@ -49,5 +49,6 @@ def with_their_signatures(file: typed.Program, values: Collection[Binder]) -> di
         for name in names:
             signatures[name].append(names)
     roots: list[str | frozenset[str]] = [n for n, each in file.exported.items() if each in values]
+    roots += [name for name, used in file.used.items() if not used]
     found = set(reachable(roots, lambda each: signatures[each] if isinstance(each, str) else each))
     return {name: binder for name, binder in file.exported.items() if name in found}
