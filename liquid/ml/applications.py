@@ -37,7 +37,7 @@ def apply(
 
 
 def _positional(type: Type, args: Sequence[Argument]) -> list[Arrow] | None:
-    """The usual case: the function is known to take the arguments, and nothing has a label."""
+    """The parameters for the arguments, in the usual case: a known function, and no labels."""
     arrows = []
     for label, _ in args:
         if not isinstance(type, Arrow):
@@ -94,7 +94,7 @@ def _assign(
 
 
 def _check_arity_known(type: Type, span: Span) -> None:
-    """Labels may be left out of a call that has all the arguments, so their number matters."""
+    """Gives up if the arity is in doubt, since only a full application may omit labels."""
     while isinstance(arrow := expand(type), Arrow):
         type = arrow.result
     if doubt := hidden_by(type):
@@ -146,7 +146,7 @@ def _saturate(function: typed.Expr, slots: list[Slot], result: Type, span: Span)
 
 
 def _after(bindings: list[typed.Binding], function: typed.Fun) -> typed.Expr:
-    """The bindings are those of one `let`, so they are evaluated in any order."""
+    """Puts the bindings before the function, as one `let`, so their order is unspecified."""
     if not bindings:
         return function
     return typed.Block((typed.Let(False, tuple(bindings)),), function, function.type, function.span)
@@ -166,7 +166,7 @@ def lambda_of(param: Binder, body: typed.Expr, type: Type, span: Span) -> typed.
 
 
 def check_argument(arg: tree.Expr, expected: Type, scope: Scope, check: Check) -> typed.Expr:
-    """A function passed where an unlabelled one is expected loses its optional parameters."""
+    """Checks an argument. Where an unlabelled function is expected, drops optional parameters."""
     wanted = expand(expected)
     if not isinstance(wanted, Arrow) or wanted.label or not is_inferred(arg):
         return check(arg, expected, scope)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
+from liquid.base.graphs import reachable
 from liquid.syntax import tree
 from liquid.typed.scope import TYPE, Functor, Module, as_structure, qualified
 from liquid.typed.types import Row, TypeDecl
 
 
 def forget_paths(syntax: tree.ModuleExpr, argument: Module | Functor, place: tree.Path) -> None:
-    """No path leads into the argument of `F (struct type t = int end)`, so `t` is just `int`."""
+    """Marks the types of a pathless argument: in `F (struct type t = int end)`, `t` is `int`."""
     for decl in _declared_at(place, argument):
         decl.pathless = not decl.manifest
     for item in syntax.items if isinstance(syntax, tree.Structure) else ():
@@ -23,9 +22,9 @@ def forget_paths(syntax: tree.ModuleExpr, argument: Module | Functor, place: tre
 def record_dependence(
     result: Module | Functor, functor: Functor, argument: Module | Functor, place: tree.Path
 ) -> None:
-    """A client who has an `F (X).t` can apply `F` to `X` for the functions that take it apart, and
-    so may find in it a value of any type of `X`."""
-    members = list(_members(argument))
+    """Records that `F (X).t` may contain any type of `X`, since a client can apply `F` to `X` for
+    the functions that take it apart."""
+    members = _members(argument)
     # A functor in `X` may yield any type that it has in scope.
     layers = [layer for e in members if isinstance(e, Functor) for layer in e.scope.layers()]
     members += [each for layer in layers for each in _members(Module(layer))]
@@ -45,18 +44,17 @@ def has_path(module: tree.ModuleExpr | None) -> bool:
 
 
 def _declared_at(place: tree.Path, module: Module | Functor) -> list[TypeDecl]:
-    """The types that the module itself declares are those named after its place."""
+    """The types that the module itself declares, which are those named after its place."""
     prefix = qualified(place, "")
     decls = [each for each in _members(module) if isinstance(each, TypeDecl)]
     return [each for each in decls if each.span and each.name.startswith(prefix)]
 
 
-def _members(module: Module | Functor) -> Iterator[object]:
-    """At any depth, and the module too."""
-    pending: list[object] = [module]
-    seen = set[Module]()
-    for each in pending:
-        yield each
-        if isinstance(each, Module) and each not in seen:
-            seen.add(each)
-            pending += each.entries.values()
+def _members(module: Module | Functor) -> list[object]:
+    """The module and all its members, at any depth."""
+    modules = reachable([module], lambda m: [e for e in _entries(m) if isinstance(e, Module)])
+    return [module, *[entry for each in modules for entry in _entries(each)]]
+
+
+def _entries(module: Module | Functor) -> list[object]:
+    return list(module.entries.values()) if isinstance(module, Module) else []

@@ -44,7 +44,7 @@ class _Pending(Record):
 def infer_let(
     let: tree.Let, scope: Scope, path: tree.Path | None, check: Check, annotations: Annotations
 ) -> tuple[list[typed.Let], Entries]:
-    """`path` is that of the module, or None in an expression."""
+    """Infers a `let`. `path` is that of the enclosing module, or None in an expression."""
     inner = scope.deeper()
     patterns = Patterns(path or ())
     types = [TypeVar(inner.level) for _ in let.bindings]
@@ -70,7 +70,7 @@ def infer_let(
 
 
 def _is_a_match(let: tree.Let) -> bool:
-    """OCaml types `let C x = e in ...` as a `match`, so the type of `e` tells what `C` means."""
+    """Whether OCaml types it as a `match`: in `let C x = e`, the type of `e` resolves `C`."""
     pattern = let.bindings[0].pattern
     if let.recursive or len(let.bindings) > 1 or isinstance(pattern, tree.PVariable):
         return False
@@ -131,7 +131,7 @@ def _recursive_values(group: list[_Pending], scope: Scope, check: Check) -> list
 
 
 def _outline(value: tree.Expr, scope: Scope) -> Type:
-    """What the syntax tells of a type. Recursive calls need the labels before the body is seen."""
+    """Approximates a type from syntax, since recursive calls need the labels beforehand."""
     match value:
         case tree.Fun(params, body) if all(isinstance(param, tree.Param) for param in params):
             type = _outline(body, scope)
@@ -187,7 +187,7 @@ def quantify(binders: Iterable[Binder], level: int) -> None:
 
 
 def _split(bindings: list[typed.Binding], binders: Iterable[Binder]) -> list[typed.Let]:
-    """What is not a function comes first, and must not depend on the group."""
+    """Moves the non-functions out of a recursive group, on which they must not depend."""
     functions = tuple(b for b in bindings if isinstance(b.value, typed.Fun))
     others = tuple(b for b in bindings if not isinstance(b.value, typed.Fun))
     group = set(binders)

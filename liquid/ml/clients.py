@@ -1,5 +1,5 @@
-"""Modules as unchecked code may use them. It applies functors to any module, at any time, and
-many times."""
+"""Passing modules to unchecked code, which may apply a functor to any module, at any time, and many
+times."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Clients:
         self.exposed: list[Functor] = []  # to unsupported code, for which once is enough
 
     def skip(self, site: Site, error: UnsupportedError, lost: Module | Functor | None) -> None:
-        """Reports what is unsupported, which may use all that is `lost` in any way."""
+        """Reports an unsupported construct, and lets the `lost` module escape."""
         if site.unsupported is None:
             raise error
         site.unsupported.append(error.diagnostic)
@@ -42,14 +42,14 @@ class Clients:
                 self._hand_over(functor, site)
 
     def hand_over_argument(self, arg: Module | Functor, site: Site) -> None:
-        """Code that is not checked may apply any functor that it is given."""
+        """Passes an argument to an unchecked functor, which may apply any functor in it."""
         if isinstance(arg, Functor):
             self._hand_over(arg, site)
         else:
             self.hand_over_functors(arg, site)
 
     def hand_over_functors(self, module: Module, site: Site) -> Module:
-        """Gives those that have a body to unchecked code, and returns the rest of the module."""
+        """Passes the module's functors that have a body to unchecked code. Returns the rest."""
         rest: Entries = {}
         for key, entry in module.entries.items():
             if isinstance(entry, Functor) and entry.code.body:
@@ -61,8 +61,8 @@ class Clients:
         return replaced(module, entries=rest)
 
     def _hand_over(self, functor: Functor, site: Site) -> None:
-        """Its body becomes that of a function. All that it mentions escapes too, since that is
-        what one application shares with the next, whose argument is another."""
+        """Infers a functor's body as a function that unchecked code calls. All that it mentions
+        escapes too, since applications to different arguments share that."""
         if not functor.code.body:
             return
         if site.unsupported is None:

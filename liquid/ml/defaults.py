@@ -69,7 +69,7 @@ def _regrouped(
 
 
 def _stops(param: typed.Param) -> bool:
-    """With a default, the pattern is that of a `let`, which a constructor makes a `match`."""
+    """Whether OCaml evaluates the waiting defaults here, as it does before any `match`."""
     if param.default is None:
         return not is_trivial(param.pattern)
     parts = list(nodes(param.pattern))

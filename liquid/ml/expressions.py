@@ -78,7 +78,7 @@ class Expressions:
         return self.check(expr, TypeVar(scope.level), scope)
 
     def check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
-        """What is unsupported costs the smallest expression around it that can be left out."""
+        """Checks an expression. The smallest part around an unsupported construct is skipped."""
         try:
             return self._check(expr, expected, scope)
         except HiddenNameError:
@@ -109,9 +109,8 @@ class Expressions:
                 return self._construct(expr, expected, scope)
             case tree.If(condition, then, None):
                 test, branch = self.check(condition, _BOOL, scope), self.check(then, _UNIT, scope)
-                found = typed.If(
-                    test, branch, typed.Construct(NOTHING, (), _UNIT, span), _UNIT, span
-                )
+                nothing = typed.Construct(NOTHING, (), _UNIT, span)
+                found = typed.If(test, branch, nothing, _UNIT, span)
             case tree.If(condition, then, otherwise):
                 assert otherwise
                 test = self.check(condition, _BOOL, scope)
@@ -169,9 +168,8 @@ class Expressions:
                 return typed.ArrayLiteral(elements, expected, span)
             case tree.Try(body, arms):
                 tried = self.check(body, expected, scope)
-                return typed.Match(
-                    tried, (), self._arms(arms, _EXN, expected, scope), expected, span
-                )
+                handlers = self._arms(arms, _EXN, expected, scope)
+                return typed.Match(tried, (), handlers, expected, span)
             case tree.Tag(tag, arg):
                 payload = TypeVar(scope.level) if arg else None
                 row = Row({tag: payload}, False, frozenset([tag]), TypeVar(scope.level))
@@ -259,9 +257,8 @@ class Expressions:
             params.append(typed.Param(pattern, default, arrow.param, param.pattern.span))
         body = self.check(fun.body, result, scope)
         if abstract and not still_general(abstract, -1):
-            raise blame(
-                "this function does not keep its `(type ...)` abstract", fun.span, *abstract
-            )
+            message = "this function does not keep its `(type ...)` abstract"
+            raise blame(message, fun.span, *abstract)
         if not params:
             return body
         if isinstance(body, typed.Fun) and not defaults.is_written_function(fun.body):
@@ -379,7 +376,7 @@ class Expressions:
     def _arms(
         self, arms: Sequence[tree.Arm], matched: Type, expected: Type, scope: Scope
     ) -> tuple[typed.Arm, ...]:
-        """All the patterns come first, so that each body knows all that they tell."""
+        """Checks the arms. All the patterns come first, so that each body knows the whole type."""
         checkers, deeper = [Patterns() for _ in arms], scope.deeper()
         column = [
             c.check(arm.pattern, matched, deeper) for c, arm in zip(checkers, arms, strict=True)

@@ -16,7 +16,7 @@ from liquid.typed.unification import Mismatch, still_general, unify, variables_d
 
 
 def primitive_of(val: tree.Val) -> str | None:
-    """Of the names for bytecode and for native code, the one that says most about a call."""
+    """The name of the primitive: that for native code if it is built in, else that for bytecode."""
     return val.native if is_built_in(val.native) else val.primitive
 
 
@@ -62,7 +62,7 @@ def _has_check(value: External) -> bool:
 
 
 def _raises_unsafely(known: External, val: tree.Val) -> bool:
-    """Native code does not save its state for a C function that is `noalloc`, so none may raise."""
+    """Whether a C function may raise though it is `noalloc`, which native code does not survive."""
     attributes = known.declared.attributes if known.declared else ()
     raises = "unchecked" not in attributes and _has_check(known)
     return raises and not str(val.primitive).startswith("%") and "noalloc" in val.span.text
@@ -78,5 +78,5 @@ def _written_arity(type: tree.TypeExpr) -> int:
 
 
 def _unlabelled(type: Type) -> Type:
-    """A primitive gets its arguments in the declared order, whatever their labels."""
+    """Removes the labels, since a primitive gets its arguments in the declared order."""
     return Arrow("", type.param, _unlabelled(type.result)) if isinstance(type, Arrow) else type

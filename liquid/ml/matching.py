@@ -1,4 +1,4 @@
-"""Holding one declaration of a module type against the module that must have it."""
+"""Matching one declaration of a module type against its implementation."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from liquid.base.record import Record, replaced
 from liquid.base.source import Span
 from liquid.ml.variables import instantiate
 from liquid.syntax import tree
-from liquid.typed.crossings import distinct
 from liquid.typed.declarations import (
     declare_types,
     mark_foreign,
@@ -59,7 +58,7 @@ Skip = Callable[[UnsupportedError, Module | Functor | None], None]
 
 
 class Reading(Record):
-    """Why a module type is read."""
+    """The context in which a module type is read."""
 
     path: tree.Path  # the name that its types get
     skip: Skip
@@ -71,7 +70,7 @@ class Reading(Record):
 
     @property
     def foreign(self) -> bool:
-        """Whether nothing is known of what it describes but what it says."""
+        """Whether only the module type is known, with no implementation or trusted refinements."""
         return not self.actual and self.library is None
 
     def inside(self, name: str, actual: Module | Functor | None) -> Reading:
@@ -93,7 +92,7 @@ class Reading(Record):
         self.skip(type(error)(str(error), self.located(error.diagnostic.span)), lost)
 
     def module(self, entries: Entries) -> Module:
-        """A view of a module is that module to a functor, as it is within a signature."""
+        """Makes the module, which keeps its implementation's identity for functors."""
         return Module(entries, self.actual.key if self.actual else self.identity)
 
     def implementation(self, namespace: Namespace[T], name: str, span: Span) -> T:
@@ -113,7 +112,7 @@ class Unmatched(Record):
 
 
 def settled(module: Module | Functor) -> Module | Functor:
-    """Once its whole signature has been read."""
+    """Raises the error of any item that is still unmatched once the whole signature is read."""
     for entry in module.entries.values() if isinstance(module, Module) else ():
         if isinstance(entry, Unmatched):
             raise entry.error
@@ -121,7 +120,7 @@ def settled(module: Module | Functor) -> Module | Functor:
 
 
 def ignore(_error: UnsupportedError, _lost: Module | Functor | None) -> None:
-    """For a signature with no code behind it: what is unsupported fails when it is used."""
+    """The `Skip` of a signature with no code: an unsupported item fails only where it is used."""
 
 
 def within(constraints: Constraints, module: str) -> Constraints:
@@ -151,7 +150,7 @@ def constrain(decl: TypeDecl, constraint: Constraint) -> None:
 
 
 def declare_unknown(decls: Sequence[TypeDecl], reading: Reading) -> None:
-    """Types that no module at hand implements."""
+    """Declares types that have no known implementation."""
     for decl in decls if reading.foreign else ():
         mark_foreign(decl)
     share_types(decls, reading.identity)
@@ -190,7 +189,7 @@ class Pairing:
             self._share(sealing, self._reading.identity.inner((decl.span, self._name)))
 
     def _share(self, sealing: Sealing, identity: Identity) -> None:
-        """Another application of the same functor to the same module may have sealed it already."""
+        """Equates the type with that of an earlier application to the same module, if any."""
         decl = self._decl
         for (earlier,) in identity.declared:
             if hidden := earlier.hidden or earlier.manifest:
@@ -264,4 +263,5 @@ def restrict(
     for variable in quantified:
         variable.level = GENERIC
     fallible = value.fallible if isinstance(value, Restricted) else None
-    return Restricted(use.target, distinct(type), quantified, use.instance, primitive, fallible)
+    type = TypeVar(GENERIC, type)  # a new object, since a crossing is identified by its type
+    return Restricted(use.target, type, quantified, use.instance, primitive, fallible)

@@ -12,12 +12,12 @@ from liquid.typed import tree as typed
 from liquid.typed.declarations import inline_record
 from liquid.typed.errors import unsupported
 from liquid.typed.members import (
-    arity_error,
     find_constructor,
     find_fields,
     hidden_by,
     is_list,
     owner_at,
+    pattern_arguments,
 )
 from liquid.typed.scope import VALUE, Entries, Narrowed, Scope, qualified
 from liquid.typed.tree import Binder
@@ -109,15 +109,10 @@ class Patterns:
             case tree.PRecord(named, span):
                 fields = find_fields([path for path, _ in named], expected, scope, span)
                 record = owner_at(fields[0].owner, expected, scope.level, span, "pattern")
-                return typed.PRecord(
-                    tuple(
-                        (
-                            field.original or field,
-                            self.check(p, at_instance(field.type, record), scope),
-                        )
-                        for field, (_, p) in zip(fields, named, strict=True)
-                    )
-                )
+                types = tuple([at_instance(field.type, record) for field in fields])
+                checked = self._check_all([p for _, p in named], types, scope)
+                originals = [field.original or field for field in fields]
+                return typed.PRecord(tuple(zip(originals, checked, strict=True)))
             case tree.PArray(items, span):
                 (element,) = owner_at(ARRAY, expected, scope.level, span, "pattern").args
                 return typed.PArray(self._check_all(items, [element] * len(items), scope))
@@ -155,7 +150,7 @@ class Patterns:
     def _alias(
         self, name: str, inner: tree.Pattern, type: Type, scope: Scope, span: Span
     ) -> typed.Pattern:
-        """OCaml types an alias by what its pattern spells out. `Narrowed` does so for the head."""
+        """Checks `p as x`. OCaml types `x` by the shape of `p`, as `Narrowed` does for its head."""
         earlier = len(self._cases)
         checked = self.check(inner, type, scope)
         if len(self._cases) > earlier:
@@ -168,14 +163,7 @@ class Patterns:
 
     def _construct(self, pattern: tree.PConstruct, expected: Type, scope: Scope) -> typed.Pattern:
         constructor = find_constructor(pattern.path, expected, scope, pattern.span)
-        arity, arg = len(constructor.args), pattern.arg
-        args: Sequence[tree.Pattern] = [arg] if arg else []
-        if isinstance(arg, tree.PAny):
-            args = [arg] * arity
-        elif isinstance(arg, tree.PTuple) and arity > 1:
-            args = arg.items
-        if len(args) != arity:
-            raise arity_error(constructor, len(args), pattern.span, expected)
+        args = pattern_arguments(pattern, constructor, len(constructor.args) > 1, expected)
         owner = owner_at(constructor.owner, expected, scope.level, pattern.span, "pattern")
         types = tuple([at_instance(type, owner) for type in constructor.args])
         checked = self._check_all(args, types, scope)
@@ -185,7 +173,7 @@ class Patterns:
         return result
 
     def _tag(self, pattern: tree.PTag, expected: Type, scope: Scope) -> typed.Pattern:
-        """The tag is allowed, but not yet required: `settle_rows` decides that."""
+        """Checks a tag, which is allowed but not yet required: `settle_rows` decides that."""
         if doubt := hidden_by(expected):
             raise untypable(doubt, pattern.span)
         payload = TypeVar(scope.level) if pattern.arg else None
@@ -281,7 +269,7 @@ def settle_rows(
 
 
 def _is_row(type: Type, row: Row) -> bool:
-    """One row may stand at several places, as in `A of 'a | B of 'a`."""
+    """Whether the type is that row, which may stand at several places: `A of 'a | B of 'a`."""
     other = expand(type)
     return isinstance(other, Row) and other.rest is row.rest
 

@@ -1,9 +1,9 @@
-"""Inference for whole files: the way into this layer."""
+"""Type inference for whole files: the entry point of this package."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -52,12 +52,10 @@ def infer_program(
 
 
 class _File(Record):
-    """What it takes to infer more of a file."""
+    """The state that is needed to add definitions to a file later."""
 
     structures: Structures
-    annotations: Annotations
-    scope: Scope
-    neighbours: Neighbours
+    finish: Callable[[], tuple[tuple[typed.Measure, ...], tuple[typed.Invariant, ...]]]
 
 
 class Project:
@@ -86,7 +84,7 @@ class Project:
         interface: Sequence[tree.SignatureItem] | None = None,
         neighbours: Neighbours | None = None,
     ) -> tuple[Module, typed.Program]:
-        """The file as others see it, and a program with the definitions of this file alone."""
+        """Infers a file. Returns its module, and a program with only its own definitions."""
         neighbours = neighbours or Neighbours()
         outside, earlier = self._scope(neighbours), len(self._for_types)
         annotations = self._annotations.for_another_file()
@@ -103,8 +101,9 @@ class Project:
         if self.clients_apply_functors:
             module = structures.clients.hand_over_functors(module, site)
         public = self._all_public or (interface is not None and not self._whole)
+        finish = partial(annotations.placement.finish, scope, neighbours.measures)
         if not public:
-            self._closed[module] = _File(structures, annotations, scope, neighbours)
+            self._closed[module] = _File(structures, finish)
         structures.sealed += [module] if interface is not None else []
         found = _Exports(structures, public, self._left)
         exports = dict(found.of(module, site))
@@ -114,7 +113,7 @@ class Project:
             offer.code.applied = False  # so that it shows if another file applies it
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
-        measures, invariants = annotations.placement.finish(scope, neighbours.measures)
+        measures, invariants = finish()
         annotations.finish(scope, binders)
         return module, typed.Program(
             tuple(site.lets),
@@ -131,7 +130,7 @@ class Project:
         )
 
     def without_taken_offers(self, module: Module, program: typed.Program) -> typed.Program:
-        """Once all the files of a whole program are in, takes back the offers that they took up."""
+        """Removes the exported functors and primitives that a file of a whole program uses."""
         offered = self._offers[module]
         taken = [each for each in offered.offers if each.code.applied]
         used = {name: each.used for name, each in offered.tracked.items()}
@@ -156,21 +155,17 @@ class Project:
         functors: Sequence[Functor],
         enclosing_functors: tuple[int, ...],
     ) -> typed.Program:
-        """Ends a file with unchecked code, which applies functors of its module to anything."""
+        """Appends unchecked code that applies these functors to any argument."""
         if not (functors and (file := self._closed.get(module))):
             return program
         unsupported = list(program.unsupported)
         site = Site((), [], unsupported, Identity())
         file.structures.clients.expose(functors, site)
-        measures, invariants = file.annotations.placement.finish(
-            file.scope, file.neighbours.measures
-        )
+        measures, invariants = file.finish()
+        lets = [replaced(each, enclosing_functors=enclosing_functors) for each in site.lets]
         return replaced(
             program,
-            items=(
-                *program.items,
-                *[replaced(each, enclosing_functors=enclosing_functors) for each in site.lets],
-            ),
+            items=(*program.items, *lets),
             unsupported=_distinct(unsupported),
             measures=measures,
             invariants=invariants,
@@ -182,7 +177,7 @@ class Project:
     def add_interface(
         self, name: str, items: Sequence[tree.SignatureItem], neighbours: Neighbours
     ) -> Module:
-        """A module of whose values only the ML types are known."""
+        """Reads an `.mli` with no implementation. Its values have only their ML types."""
         reading = Reading((name,), ignore, Identity())
         signature = _signature(items)
         module = read_module_type(signature, self._scope(neighbours), reading)
@@ -198,7 +193,7 @@ class Project:
 
 @contextmanager
 def qualifying(files: Sequence[tuple[str, Module]]) -> Iterator[None]:
-    """Meanwhile, the types that these files declare have the names that their clients use."""
+    """Temporarily gives the types of these files the qualified names that clients use."""
     names = {
         decl: f"{name}.{decl.name}"
         for name, other in reversed(files)
@@ -226,7 +221,7 @@ def _types_in(module: Module, path: tree.Path) -> Iterator[tuple[str, TypeDecl]]
 def _known_outside(
     applications: Sequence[tuple[tuple[Functor, object], Module | Functor]],
 ) -> tuple[TypeDecl, ...]:
-    """If a signature hides the types of a functor's result, all the code behind it can make one."""
+    """The types `F (X).t` of sealed functors, which all code behind the signature can build."""
     return tuple(
         [
             decl
@@ -238,7 +233,7 @@ def _known_outside(
 
 
 def _distinct(found: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
-    """A functor's body repeats its own at each application."""
+    """Removes duplicates, since a functor's body reports again at each application."""
     return tuple({(d.span.source, d.span.start, d.message): d for d in found}.values())
 
 
@@ -327,10 +322,8 @@ class _Exports:
             first = len(site.lets)
             if code.body and not enclosing_functors:
                 self.offers.append(_Offer(name, code, first))
-            result, enclosing_functors = (
-                self._structures.apply_to_unknown(functor, site),
-                (*enclosing_functors, first),
-            )
+            result = self._structures.apply_to_unknown(functor, site)
+            enclosing_functors = (*enclosing_functors, first)
             site.lets[first:] = [
                 replaced(each, enclosing_functors=enclosing_functors) for each in site.lets[first:]
             ]

@@ -17,7 +17,7 @@ from liquid.typed.types import Arrow, Constructor, representation
 
 
 def renewed(module: Module | Functor, lets: list[typed.Let] | None, span: Span) -> Module | Functor:
-    """It has the same types, but other constants and exceptions.
+    """Copies a module, with the same types but fresh constants and exceptions.
 
     In code that may run again, `lets` gets a definition of each constant, so that it is one value
     only for the rest of that run.

@@ -1,4 +1,4 @@
-"""Module types: what a module is assumed to hold, and what it shows once it is sealed."""
+"""Reading module types, and sealing modules with them."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ _CONSTRAINED: dict[type, Namespace[Any]] = {
 
 
 def seal(type: tree.ModuleType, scope: Scope, reading: Reading) -> Module | Functor:
-    """The module that is being read, as a new one that shows only what the type says."""
+    """Matches `reading.actual` against the type, and returns a module with only what it shows."""
     sealing = reading.sealing or Sealing()
     earlier, skipped = len(sealing.implementations), list[UnsupportedError]()
 
@@ -95,7 +95,7 @@ def seal(type: tree.ModuleType, scope: Scope, reading: Reading) -> Module | Func
 
 
 def _described(functor: Functor) -> list[Module | Functor] | None:
-    """Its parameter and its result, as far as its type tells of them."""
+    """Reads a functor's result and parameter from its type. None if that is not possible."""
     skipped: list[UnsupportedError] = []
     reading = Reading((), lambda error, _: skipped.append(error), Identity())
     if not functor.result:
@@ -116,7 +116,7 @@ def read_module_type(type: tree.ModuleType, scope: Scope, reading: Reading) -> M
 def _read(
     type: tree.ModuleType, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Module | Functor:
-    """The result may be `Unmatched` in part, since it may be included in a larger signature."""
+    """Reads a module type. Items may stay `Unmatched`, as a larger signature may hide them."""
     match type:
         case tree.Signature(items, span):
             if reading.actual:
@@ -147,7 +147,7 @@ def _read(
 
 def _model(module: tree.ModuleExpr, scope: Scope) -> tuple[Module | Functor, Owns]:
     if isinstance(module, tree.ModulePath):
-        return scope.lookup(MODULE, module.path, module.span), declared_in(module.path[-1])
+        return _named_module(module, scope), declared_in(module.path[-1])
     model = scope.lookup(TYPES_OF, ("",), module.span)(module, scope, ("_",))
     return model, declared_in("_")
 
@@ -155,7 +155,7 @@ def _model(module: tree.ModuleExpr, scope: Scope) -> tuple[Module | Functor, Own
 def _read_constrained(
     type: _With, scope: Scope, reading: Reading, outer: Constraints
 ) -> Module | Functor:
-    """An outer constraint on the same name says more, unless this one takes the name away."""
+    """Reads `S with ...`. An outer constraint on the same name wins, unless this one erases it."""
     namespace, path = _CONSTRAINED[type.__class__], type.path
     own: Constraints = {(namespace, path): (type, scope)}
     if type.erased:
@@ -211,7 +211,7 @@ def _read_items(
 
 
 def _local_names(item: tree.Open | tree.Substitution, scope: Scope, reading: Reading) -> Entries:
-    """Those that only the rest of the signature sees."""
+    """The names from an `open` or a `:=` item, which only the rest of the signature sees."""
     meant = item.item if isinstance(item, tree.Substitution) else item
     try:
         if isinstance(meant, tree.Open):
@@ -233,7 +233,7 @@ def _unmatched(
     reading: Reading,
     constraints: Constraints,
 ) -> Entries:
-    """A mistake in the item itself is raised again here."""
+    """Marks an item that the module lacks. Raises the error if the item itself is wrong."""
     try:
         entries = read_item(item, scope, Reading(reading.path, ignore, Identity()), constraints)
     except UnsupportedError:
@@ -265,9 +265,8 @@ def read_item(
             if reading.foreign:
                 mark_foreign(view)
             if reading.actual:
-                match_exception(
-                    view, reading.implementation(EXCEPTION, constructor.name, span), span
-                )
+                actual = reading.implementation(EXCEPTION, constructor.name, span)
+                match_exception(view, actual, span)
             return exception_entries(item, view)
         case tree.ModuleDecl(name) | tree.Module(name) if name:
             return {(MODULE, name): _read_module(name, item, scope, reading, constraints)}
@@ -290,7 +289,7 @@ def signature_entries(item: tree.ModuleTypeDecl, scope: Scope) -> Entries:
 
 
 def _skip_item(item: tree.SignatureItem, error: UnsupportedError, reading: Reading) -> Entries:
-    """A type is left as the module has it. What else the item may describe is out of sight."""
+    """Skips an unsupported item. A type stays the module's own, and any other member escapes."""
     actual = reading.actual.entries if isinstance(reading.actual, Module) else {}
     entries = skipped_names(item, [actual], reading.path)
     anything = (ANYTHING, "") in entries
@@ -399,5 +398,5 @@ def assumed(val: tree.Val, scope: Scope, path: tree.Path) -> External:
 
 
 def _generic_variables(type: Type) -> tuple[TypeVar, ...]:
-    """Any other is the `(type a)` of a function around the module."""
+    """The quantified variables. Any other is the `(type a)` of a function around the module."""
     return tuple(variables_deeper_than(GENERIC - 1, type))

@@ -1,4 +1,4 @@
-"""What is left of code that is unsupported: its names, and the values that it may use."""
+"""Skipping unsupported code: the names that it may define, and the values that it may use."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def skip_item(item: tree.Item, scope: Scope, path: tree.Path) -> tuple[list[type
 def skipped_names(
     item: tree.Item | tree.SignatureItem, around: Iterable[Entries], path: tree.Path
 ) -> Entries:
-    """Those that the item may define. `around` has the names that a ppx may define again."""
+    """The names that the item may define. `around` has those that a ppx may define again."""
     match item:
         case tree.Let(_, bindings):
             parts = nodes(tuple(binding.pattern for binding in bindings))
@@ -97,7 +97,7 @@ def skipped_names(
 
 
 def _may_derive(types: tree.Types, item: tree.Derived, key: Key) -> bool:
-    """Some derivers name a function after each field or constructor, or after themselves."""
+    """Whether a deriver may define the name, after a type, a field, a constructor or itself."""
     namespace, name = key
     members = [each for decl in types.decls for each in (decl.fields or decl.constructors or ())]
     if namespace is not VALUE:
@@ -109,8 +109,8 @@ def _may_derive(types: tree.Types, item: tree.Derived, key: Key) -> bool:
 
 
 def skip_expression(expr: tree.Expr, expected: Type, scope: Scope) -> typed.Unchecked | None:
-    """None if more must go with it: a function is generalised and may be recursive, an operator
-    may not evaluate its operands, and a functor is handed over at the level of modules."""
+    """Replaces an expression by unchecked code. Returns None if more must be skipped: for a
+    function (it is generalised), a lazy operator, or a mention of a functor."""
     if isinstance(expr, tree.Fun | tree.Function):
         return None
     if isinstance(expr, tree.Variable) and expr.path[-1] in _SHORT_CIRCUITS:
@@ -132,7 +132,7 @@ def _doubt(span: Span) -> Doubt:
 
 
 def _leave_open(doubt: Doubt, uses: Iterable[typed.Variable]) -> None:
-    """The code might have told us more about the types of what it uses."""
+    """Casts doubt on the types of the uses, which the skipped code might have constrained."""
     for use in uses:
         cast_doubt(doubt, use.type)
 
@@ -150,21 +150,21 @@ def in_doubt(module: Module, included: Entries) -> Module:
 
 
 def functors_in(span: Span, scope: Scope) -> list[Functor]:
-    """Those with a body that the unchecked code at `span` may apply."""
+    """The functors with a body that the unchecked code at `span` may apply."""
     mentions = _Mentions()
     list(mentions.in_text(span, scope))
     return mentions.functors
 
 
 def functors_of(module: Module | Functor) -> list[Functor]:
-    """Those with a body that unchecked code may apply if it has the module."""
+    """The functors with a body that unchecked code may apply if it has the module."""
     mentions = _Mentions()
     list(mentions.in_module(module))
     return mentions.functors
 
 
 def unchecked_code(span: Span) -> typed.Let:
-    """It is given nothing, but may write or call all that escaped before."""
+    """Unchecked code that gets no values, but may write or call all that escaped before."""
     return _unchecked(ANY, (), span)
 
 
@@ -189,9 +189,8 @@ def _unchecked(
     pattern: typed.Pattern, uses: tuple[typed.Variable, ...], span: Span, runs: bool = True
 ) -> typed.Let:
     type = pattern.binder.type if isinstance(pattern, typed.PBind) else Con(UNIT)
-    return typed.Let(
-        False, (typed.Binding(pattern, typed.Unchecked(uses, type, span, runs), span),)
-    )
+    code = typed.Unchecked(uses, type, span, runs)
+    return typed.Let(False, (typed.Binding(pattern, code, span),))
 
 
 class _Mentions:
@@ -255,7 +254,7 @@ class _Mentions:
 
 
 def words_in(text: str) -> dict[str, None]:
-    """The names that it may use, with the modules that its syntax implies."""
+    """The names that the text may use, with the modules that its syntax implies."""
     words = re.findall(_WORD, text)
     # In `f 'a'x`, the `x` is a name of its own.
     words += [word[at.end() :] for word in words if "'" in word for at in re.finditer("'", word)]
@@ -273,7 +272,7 @@ def _is_derived(name: str, types: Collection[str]) -> bool:
 
 
 def _may_be_operator_of(name: str, symbols: str) -> bool:
-    """`let*`, `~-` and `.%()` are not written as they are named."""
+    """Whether the symbols may use the operator: `let*`, `~-` and `.%()` are written differently."""
     if name[-1:].isalnum() or name[-1:] in "_'":
         return False
     symbol = re.search(_SYMBOLS, name.removeprefix("~") or name)

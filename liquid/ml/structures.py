@@ -39,12 +39,12 @@ from liquid.typed.scope import (
     Entries,
     Functor,
     Module,
-    Narrowed,
     Restricted,
     Scope,
     Value,
     as_structure,
     define,
+    target_of,
     unknown_module,
 )
 from liquid.typed.types import TypeDecl
@@ -65,17 +65,15 @@ class Structures:
     def structure(
         self, syntax: tree.File | tree.Structure, scope: Scope, site: Site
     ) -> tuple[Module, Scope]:
-        """The module, and the scope at its end."""
+        """Infers a structure. Returns its module, and the scope at its end."""
         module, items = Module({}, site.identity), syntax.items
         placement = self._annotations.placement
         visit = placement.enter(syntax)
         scope = scope.extended({})
         if site.path and items:
             enclosing = scope.find(ENCLOSING, "", items[0].span) or ()
-            scope.entries[ENCLOSING, ""] = (
-                *enclosing[: len(site.path) - 1],
-                (site.path[-1], module),
-            )
+            outer = enclosing[: len(site.path) - 1]
+            scope.entries[ENCLOSING, ""] = (*outer, (site.path[-1], module))
         for item in items:
             placement.reach(visit, item.span, scope)
             entries = self._item_or_skip(item, scope.for_definition(), site)
@@ -112,7 +110,7 @@ class Structures:
         return entries
 
     def _unknown_for(self, module: Module | Functor, error: UnsupportedError, site: Site) -> Module:
-        """An unknown signature or functor gets a module, whose own code is still checked."""
+        """The result of an unknown signature or functor. The module that it is given escapes."""
         self.clients.skip(site, error, module)
         site.lets.append(unchecked_code(error.diagnostic.span))
         return unknown_module()
@@ -219,7 +217,7 @@ class Structures:
     def _apply(
         self, functor: Functor, arg: Module | Functor, level: int, site: Site, span: Span
     ) -> Module | Functor:
-        """A functor's body is inferred again for each application, as if it stood there."""
+        """Applies a functor, by inferring its body again at the place of the application."""
         scope = Scope({}, functor.scope, level)
         site = replaced(site, identity=functor.key.inner(arg.key))
         param = arg
@@ -258,7 +256,7 @@ class Structures:
         return Reading(site.path, partial(self.clients.skip, site), site.identity, actual)
 
     def apply_to_unknown(self, functor: Functor, site: Site) -> Module | Functor:
-        """What a client gets, who may pass any module of the parameter's type."""
+        """Applies a functor as a client may, to any module of the parameter's type."""
         arg: Module | Functor = Module({})
         done, outer, self._for_clients = len(site.lets), self._for_clients, True
         handed = len(self.clients.exposed)
@@ -281,7 +279,7 @@ class Structures:
 def types_of(
     known: Applications, module: tree.ModuleExpr, scope: Scope, path: tree.Path
 ) -> Module | Functor:
-    """A module that only a type mentions. Nothing is reported of its code, which never runs."""
+    """Infers a module that only a type mentions. Its code never runs, so nothing is reported."""
     structures = Structures(Annotations(), for_types=known)
     return structures._module(module, scope.for_definition(), Site(path, [], [], Identity()))
 
@@ -290,15 +288,13 @@ def _note_argument(result: Module, param: Module) -> None:
     decl = result.entries.get((TYPE, "t"))
     if isinstance(decl, TypeDecl):
         decl.argument = {
-            name: entry.target if isinstance(entry, Restricted | Narrowed) else entry
+            name: target_of(entry)
             for (namespace, name), entry in param.entries.items()
             if namespace is VALUE
         }
 
 
 def _is_path(module: tree.ModuleExpr) -> bool:
-    return (
-        _is_path(module.module)
-        if isinstance(module, tree.Sealed)
-        else isinstance(module, tree.ModulePath)
-    )
+    while isinstance(module, tree.Sealed):
+        module = module.module
+    return isinstance(module, tree.ModulePath)

@@ -87,8 +87,8 @@ def owns_nothing(_path: tree.Path, _decl: TypeDecl) -> bool:
 
 
 def declared_in(module: str) -> Owns:
-    """Those that were named after it, or after no module, as a file's are. The library's modules
-    are aliases to OCaml, so they own nothing, unlike the results of its functors."""
+    """Recognises a module's own types: those named after it, or after no module, as a file's are.
+    The library's modules are aliases to OCaml, so they own none, but its functors' results do."""
 
     def owns(path: tree.Path, decl: TypeDecl) -> bool:
         if not decl.span or (decl.span.source.path.endswith(".mlq") and not decl.hidden):
@@ -120,7 +120,7 @@ def like(
 def _in_place_of(
     model: Functor, actual: Module | Functor, reading: Reading, span: Span
 ) -> Module | Functor:
-    """A functor keeps its own type, which will not do if the model's may name what is sealed."""
+    """Keeps the actual functor's type. Unsupported if the model's may name a sealed type."""
     same = isinstance(actual, Functor) and actual.code.scope is model.code.scope
     if reading.sealing and not same and (model.span.source is span.source or model.depends_on):
         raise unsupported("module types taken from a functor", span)
@@ -146,7 +146,7 @@ class _Copy:
         self._around: list[Module] = []  # `Stdlib` has itself in it
 
     def of(self, model: Module, owns: Owns, reading: Reading, constraints: Constraints) -> Module:
-        """Types come first, and all together, since they may mention each other in any order."""
+        """Copies the model. Types come first, all together, since they may mention each other."""
         top = self._place(model, (), owns, reading, constraints)
         copied = [(place, name) for place in _places(top) for name in place.types]
         for place, name in copied:
@@ -203,7 +203,7 @@ class _Copy:
         return place
 
     def _plan_type(self, place: _Place, name: str, decl: TypeDecl, own: bool) -> None:
-        """A type stays the model's, unless it is known or allowed to be another."""
+        """Copies a type if it is known or allowed to differ from the model's."""
         constrained, reading = (TYPE, (name,)) in place.constraints, place.reading
         if reading.actual and not constrained:
             actual = reading.implementation(TYPE, name, self._span)
@@ -269,7 +269,7 @@ class _Copy:
         return Constructor(name, model.index, tuple(map(self._renamed, model.args)), owner)
 
     def _renamed(self, type: Type) -> Type:
-        """The same object, if it mentions no type that has a copy."""
+        """Replaces types by their copies. Returns the same object if it mentions none."""
         head = resolve(type)
         old = parts(head) if self._copies else ()
         new = tuple(map(self._renamed, old))
@@ -326,14 +326,11 @@ class _Copy:
         if isinstance(model, Signature):
             return given.get(key, model) if given else model
         if isinstance(model, Skipped) and given:  # the model may have more than it shows
-            lost = [
-                k for k in given if k == key or (namespace is ANYTHING and k not in place.members)
-            ]
-            if lost := [k for k in lost if not isinstance(given[k], Skipped)]:
-                error = unsupported(
-                    "module types taken from a module that is not known", self._span
-                )
-                reading.give_up(error, Module({k: given[k] for k in lost}))
+            unseen = {key, *(given.keys() - place.members if namespace is ANYTHING else ())}
+            known = [k for k in given if not isinstance(given[k], Skipped)]
+            if lost := {k: given[k] for k in known if k in unseen}:
+                what = "module types taken from a module that is not known"
+                reading.give_up(unsupported(what, self._span), Module(lost))
         return model
 
     def _value(self, model: Binder | External | Restricted, name: str, reading: Reading) -> object:
@@ -345,8 +342,8 @@ class _Copy:
         expected = substitute(type, dict(fresh))
         if actual is None:
             return External(qualified(reading.path, name), expected, tuple(fresh.values()), None)
-        primitive = not isinstance(model, Binder) and not (
-            isinstance(model, Restricted) and not model.primitive
+        primitive = (
+            model.primitive if isinstance(model, Restricted) else isinstance(model, External)
         )
         if value := restrict(actual, expected, fresh.values(), level, primitive, self._span):
             return value
@@ -356,7 +353,7 @@ class _Copy:
         raise blame(message, self._span, actual.type, type)
 
     def _functor(self, model: Functor, name: str, reading: Reading) -> object:
-        """One with a body has no type until it is applied."""
+        """Copies a functor. One with a body has no type until it is applied, and is skipped."""
         if isinstance(reading.actual, Module):
             given = reading.actual.entries.get((MODULE, name))
             if given is SKIPPED:
@@ -378,7 +375,7 @@ class _Copy:
 
     @contextmanager
     def _failing(self, place: _Place, key: Key) -> Iterator[None]:
-        """A failure is that one member's."""
+        """Confines an error to the one member."""
         try:
             yield
         except InputError as error:

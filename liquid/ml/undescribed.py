@@ -43,7 +43,7 @@ _SYNTAX = {each.name: each for decl in (LIST, BOOL, UNIT) for each in decl.const
 
 
 class Names:
-    """Each line of the table has a module's path, a kind of name, and all such names in it."""
+    """The table of names. Each line has a module's path, a kind of name, and all such names."""
 
     def __init__(self, folder: str) -> None:
         with open(os.path.join(folder, "names.txt"), encoding="ascii") as file:

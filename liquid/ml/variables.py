@@ -30,18 +30,12 @@ def is_short_circuit(expr: typed.Expr) -> bool:
 
 
 def instantiate(value: Binder | External | Restricted, level: int, span: Span) -> typed.Variable:
-    type, mapping = value.type, {}
-    if value.quantified:
-        mapping = fresh_variables(value.quantified, level)
-        type = substitute(type, mapping)
+    mapping: dict[TypeVar, Type] = {v: TypeVar(level, doubt=v.doubt) for v in value.quantified}
+    type = substitute(value.type, mapping) if mapping else value.type
     if isinstance(value, Restricted):
         instance = tuple([substitute(part, mapping) for part in value.instance])
         return typed.Variable(value.target, instance, type, span)
     return typed.Variable(value, tuple(mapping.values()), type, span)
-
-
-def fresh_variables(quantified: tuple[TypeVar, ...], level: int) -> dict[TypeVar, Type]:
-    return {variable: TypeVar(level, None, None, variable.doubt) for variable in quantified}
 
 
 def mention(value: Value, span: Span) -> typed.Variable:

@@ -31,7 +31,7 @@ class _Val(Record):
 
 
 class Annotations:
-    """Those of all the files of one analysis, since a functor's body is inferred in its callers."""
+    """The annotations of all files, since a functor's body is inferred where it is applied."""
 
     def __init__(self, placement: Placement | None = None) -> None:
         self.placement = placement or Placement()
@@ -78,9 +78,8 @@ class Annotations:
                 candidates = sorted(anywhere[val.name], key=lambda b: b.span.start)
                 later = (b for b in candidates if b.span.start >= val.span.end)
                 binding = next(later, candidates[-1])
-            if earlier := (binding and self._by_binding.get(binding)) or self._by_name.get(
-                val.name
-            ):
+            earlier = (binding and self._by_binding.get(binding)) or self._by_name.get(val.name)
+            if earlier:
                 _check_repeats(val, earlier)
             elif binding:
                 self._by_binding[binding] = _Val(val, abbreviations)
@@ -113,7 +112,7 @@ class Annotations:
         self._attached[binder] = val
 
     def check_abbreviations(self, scope: Scope, within: Span | None) -> None:
-        """Reads those that stand in a structure, or all, so that even an unused one is checked."""
+        """Reads the abbreviations in a structure, or all, so that even an unused one is checked."""
         for abbreviation in list(self._unread):
             span = abbreviation.body.span
             if within and not (
@@ -129,7 +128,7 @@ class Annotations:
                 continue
 
     def finish(self, scope: Scope, exported: dict[str, Binder]) -> None:
-        """`include` gives a definition a second name, under which its `val` may be repeated."""
+        """Checks that each `val` has a definition. One may be repeated for an included name."""
         self.check_abbreviations(scope, None)
         for name, val in self._by_name.items():
             if name in self._named:

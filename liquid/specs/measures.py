@@ -13,7 +13,7 @@ from liquid.syntax.formulas import Formula
 from liquid.typed import tree as typed
 from liquid.typed.declarations import check_distinct
 from liquid.typed.formats import UNPRINTABLE, UNSCANNABLE
-from liquid.typed.members import arity_error
+from liquid.typed.members import pattern_arguments
 from liquid.typed.types import (
     BOOL,
     CHAR,
@@ -95,14 +95,7 @@ def _read_cases(measure: tree.Measure, decl: TypeDecl) -> dict[Constructor, _Cas
 
 
 def _read_case(constructor: Constructor, pattern: tree.PConstruct, body: Formula) -> _Case:
-    arity, arg = len(constructor.args), pattern.arg
-    args: Sequence[tree.Pattern] = [arg] if arg else []
-    if isinstance(arg, tree.PAny):
-        args = [arg] * arity
-    elif isinstance(arg, tree.PTuple) and not takes_a_tuple(constructor):
-        args = arg.items
-    if len(args) != arity:
-        raise arity_error(constructor, len(args), pattern.span)
+    args = pattern_arguments(pattern, constructor, not takes_a_tuple(constructor))
     bound = [(p.name, p.span) for p in nodes(pattern) if isinstance(p, tree.PVariable)]
     check_distinct(bound, "variable")
     variables: dict[str, Type] = {}
@@ -146,7 +139,7 @@ def _check_body(body: Formula, variables: dict[str, Type]) -> None:
 
 
 def _infer_sorts(measures: dict[Key, dict[Constructor, _Case]], known: dict[Key, Result]) -> None:
-    """The first result whose sort is known settles a measure's. If none is, it is an integer."""
+    """Gives each measure the sort of its first result that has a known one, or else `int`."""
 
     def results(key: Key) -> Iterator[tuple[Formula, Result]]:
         for case in measures[key].values():

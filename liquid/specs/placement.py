@@ -71,7 +71,7 @@ class Placement:
         return visit
 
     def reach(self, visit: Visit, place: Span, scope: Scope) -> None:
-        """Settles what stands before the place, if it can."""
+        """Resolves the annotations that stand before the place, if their types are in scope."""
         for item in list(visit.pending):
             span = _span(item)
             stands_before = span.source is place.source and span.start < place.start
@@ -105,7 +105,7 @@ class Placement:
         return read_measures(self._measures, others()), tuple(invariants)
 
     def _out_of_sight(self, item: Item, visit: Visit, scope: Scope) -> list[TypeDecl]:
-        """Each instance of the one declaration that fits. Failing that, what shows the mistake."""
+        """Finds the instances of the one hidden declaration that fits, or else the nearest miss."""
         types = self._types[visit.first_type :]
         if isinstance(item, tree.Invariant):
             *module, name = item.path
@@ -126,7 +126,7 @@ class Placement:
         return [decl for _, decl in found]
 
     def _is_in(self, module: Sequence[str], syntax: tree.TypeDecl, decl: TypeDecl) -> bool:
-        """A type in a functor goes by the functor's name as well as by that of the application."""
+        """Whether the type is in the module, which may be a functor or one of its applications."""
         written = [
             node.name
             for node in nodes(self._file.items)
@@ -147,7 +147,7 @@ class Placement:
             self._invariants.setdefault(owner, {}).setdefault(_text(item.span), item)
 
     def _owner(self, invariant: tree.Invariant, named: TypeDecl) -> TypeDecl:
-        """A signature may hide or repeat a definition, but an abbreviation is another matter."""
+        """The record or variant that an invariant is about. Rejects an abbreviation."""
         decl = definition(named)
         abbreviates = named.manifest and not (named.constructors or named.fields)
         if decl in self._own and not abbreviates:
@@ -164,7 +164,7 @@ class Placement:
 
 
 def check_agreement(program: typed.Program, earlier: Sequence[typed.Program]) -> None:
-    """Another file of the same program may repeat a declaration, but not give a different one."""
+    """Rejects a measure or an invariant that differs from an earlier file's for the same type."""
     known = {key: each for other in earlier for key, each in _declarations(other)}
     for key, mine in _declarations(program):
         if (theirs := known.get(key)) and _texts(theirs) != _texts(mine):
@@ -180,13 +180,13 @@ def _declarations(
 
 
 def _texts(declared: typed.Measure | typed.Invariant) -> list[str]:
-    """The span of an invariant is only that of its first conjunct's declaration."""
+    """The texts to compare. An invariant's own span covers only its first declaration."""
     parts = nodes(declared.predicate) if isinstance(declared, typed.Invariant) else ()
     return [_text(vars(each)["span"]) for each in (declared, *parts)]
 
 
 def _text(span: Span) -> str:
-    """The same for declarations that differ only in layout and in the first bar."""
+    """The text of a declaration, without its layout and its first bar."""
     return "".join(span.text.split()).replace("=|", "=", 1)
 
 

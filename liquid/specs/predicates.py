@@ -17,7 +17,7 @@ FUNCTIONS = {
 
 
 def check_closed(formula: Formula, variables: dict[str, Type], rule: str) -> None:
-    """`rule` says which variables there are."""
+    """Rejects a formula that mentions other variables. `rule` is the reason, for the message."""
     for node in nodes(formula):
         match node:
             case formulas.Name(name) if name not in variables and name != "empty":

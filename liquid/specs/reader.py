@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from liquid.base.diagnostics import InputError
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.specs.variants import Wanted, as_seen, check_field, fields_of, find_variant, match_cases
 from liquid.syntax import formulas, tree
 from liquid.typed.declarations import check_distinct
@@ -120,13 +120,11 @@ class SpecReader(Record):
         return self._inside(self._spent_on(type.base), {})._refine(base, type)
 
     def _unfolded(self, type: tree.TypeUnfolded) -> Spec:
+        decl = self.scope.lookup(TYPE, type.base.path, type.base.span)
         if not type.params:
-            plain = fresh_instance(
-                self.scope.lookup(TYPE, type.base.path, type.span), self._level()
-            )
+            plain = fresh_instance(decl, self._level())
             recursion = {type.recursion: plain} if type.recursion else {}
             return self._inside({}, recursion)._refine(SpecPlain(plain), type)
-        decl = self.scope.lookup(TYPE, type.base.path, type.base.span)
         check_arity(type.base, len(type.params), len(decl.params))
         args = [self._argument(*pair) for pair in zip(type.params, type.base.args, strict=True)]
         bound = self._spent_on(type.base) | _plain(dict(zip(type.params, args, strict=True)))
@@ -150,18 +148,11 @@ class SpecReader(Record):
         return _plain({name: arg for name, arg in self.arguments.items() if name in names})
 
     def _inside(self, arguments: dict[str | None, Spec], recursion: dict[str, Con]) -> SpecReader:
-        return SpecReader(
-            self.scope,
-            self.variables,
-            self.abbreviations,
-            self.arguments | arguments,
-            self.whole,
-            self.recursion | recursion,
-            in_node=True,
-        )
+        arguments, recursion = self.arguments | arguments, self.recursion | recursion
+        return replaced(self, arguments=arguments, recursion=recursion, in_node=True)
 
     def _refine(self, base: Spec, type: tree.TypeNodes | tree.TypeUnfolded) -> Spec:
-        """Cases that refine nothing are left out."""
+        """Adds the refinements of the cases to `base`. Cases that refine nothing are left out."""
         variant = representation(erase(base))
         if not isinstance(variant, Con) or not variant.decl.constructors:
             (shown,) = describe(erase(base))
@@ -216,7 +207,7 @@ def _is_refined(specs: Sequence[Spec]) -> bool:
 
 
 def _first_order(spec: Spec, field: tree.TypeExpr) -> Spec:
-    """A node's field, whose functions must be plain, less any refinement that is `true`."""
+    """Drops `true` refinements from a node's field, and rejects refined functions in it."""
     match spec:
         case SpecRefined(_, base, formulas.Literal(value)) if value is True:
             return _first_order(base, field)
@@ -253,8 +244,8 @@ def _constructed(decl: TypeDecl, args: list[Spec]) -> Spec:
 
 
 def represented(spec: Spec) -> Spec:
-    """With abbreviations and sealed types expanded around refined arguments, so that those land
-    where they belong. Its ML type is then no longer the one that the program's code sees."""
+    """Expands abbreviations and sealed types around refined arguments, so that those land where
+    they belong. The ML type is then no longer the one that the program's code sees."""
     match spec:
         case SpecCon(decl, args) if body := decl.manifest or decl.hidden:
             expansion = _substituted(body, dict(zip(decl.params, args, strict=True)))
@@ -276,7 +267,7 @@ def represented(spec: Spec) -> Spec:
 
 
 def _substituted(type: Type, arguments: dict[TypeVar, Spec]) -> Spec | None:
-    """None if there is a polymorphic variant in the way, which no `Spec` can look into."""
+    """Puts specs for the variables. None at a polymorphic variant, which no `Spec` looks into."""
     type = resolve(type)
     if isinstance(type, TypeVar):
         return arguments.get(type, SpecPlain(type))

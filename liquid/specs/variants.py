@@ -35,7 +35,7 @@ class Wanted(Record):
 
     @property
     def module(self) -> tree.Path:
-        """One qualified constructor qualifies them all."""
+        """The module that qualifies a constructor, and so all of them."""
         return max([each.path[:-1] for each in self.mentions], key=len)
 
     def named_by(self, decl: TypeDecl) -> bool:
@@ -71,7 +71,7 @@ def definition(decl: TypeDecl) -> TypeDecl | None:
 
 
 def visible_variants(wanted: Wanted, scope: Scope) -> Iterator[TypeDecl]:
-    """Those with all the constructors, likeliest first. These may be shadowed, or sealed away."""
+    """The variants with all the constructors, likeliest first, even if shadowed or sealed."""
     span = wanted.mentions[0].span
     if wanted.module:
         try:
@@ -92,7 +92,7 @@ def visible_variants(wanted: Wanted, scope: Scope) -> Iterator[TypeDecl]:
 
 
 def find_variant(wanted: Wanted, scope: Scope) -> TypeDecl:
-    """The first that fits, or else the one that best shows what is wrong with the cases."""
+    """The first variant that fits, or else the one that best shows what is wrong with the cases."""
     visible = list(visible_variants(wanted, scope))
     if visible:
         return next(filter(wanted.fits, visible), visible[0])
@@ -150,7 +150,7 @@ def match_cases(
 
 
 def fields_of(case: tree.ConstructorDecl, constructor: Constructor) -> Sequence[tree.TypeExpr]:
-    """One for each of the constructor's arguments."""
+    """The written type of each of the constructor's arguments."""
     if case.result:
         raise InputError("a refined constructor is written `C of ...`", case.span)
     if case.fields is not None:
@@ -167,7 +167,7 @@ def fields_of(case: tree.ConstructorDecl, constructor: Constructor) -> Sequence[
 
 
 def check_field(written: Type, declared: Type, span: Span) -> None:
-    """Outside a sealed module, a field's type can only be written by its abstract name."""
+    """Checks a field's written type, which may use the abstract name of a sealed type."""
     shown = describe(written, declared)
     for left, right in (declared, written), (_unsealed(declared), _unsealed(written)):
         with suppress(Mismatch):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from liquid.typed.scope import EXCEPTION, VALUE, Functor, Module, Restricted
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import GENERIC, Con, Constructor, Type, TypeDecl, TypeVar, all_within
+from liquid.typed.types import Con, Constructor, Type, TypeDecl, all_within
 
 # The parameter and the result that a functor's type promises, or None if they cannot be read.
 Describe = Callable[[Functor], Sequence[Module | Functor] | None]
@@ -19,7 +19,7 @@ Describe = Callable[[Functor], Sequence[Module | Functor] | None]
 def record_crossings(
     sealed: Module | Functor, hidden: Mapping[TypeDecl, TypeDecl], whole: bool, describe: Describe
 ) -> None:
-    """`hidden` has each type that the signature hides, with the one that clients know it as.
+    """Sets the `crossings` of the `hidden` types, each mapped to the type that clients know.
 
     Unless the `whole` signature was understood, each also gets a crossing that is no value's type.
     """
@@ -33,11 +33,6 @@ def record_crossings(
         if not whole:
             crossings[decl].append(Con(decl, decl.params))
         known_as.crossings += tuple(crossings[decl])
-
-
-def distinct(type: Type) -> Type:
-    """The same type, as an object that no other value has: a crossing is known by its type."""
-    return TypeVar(GENERIC, type)
 
 
 def mentioned(*types: Type) -> set[TypeDecl]:
@@ -56,7 +51,7 @@ def functor_arguments(decls: Iterable[TypeDecl]) -> list[Type]:
 
 
 def _item_types(module: Module | Functor, describe: Describe) -> Iterator[Type | None]:
-    """None stands for those of a functor that cannot be described."""
+    """The types of a module's items. None stands for a functor that cannot be described."""
     pending, seen = [module], {module}
     for each in pending:
         members: Sequence[object] | None

@@ -37,6 +37,7 @@ from liquid.typed.types import (
     TypeDecl,
     TypeVar,
     at_instance,
+    definition,
     expand,
     parts,
     resolve,
@@ -82,7 +83,7 @@ def type_entries(name: str, decl: TypeDecl) -> Entries:
 
 
 def group_entries(item: tree.Types, decls: Sequence[TypeDecl]) -> Entries:
-    """Within a group, the first type to have a constructor or field is the one that it means."""
+    """The names of a group. A repeated constructor or field means that of the first type."""
     entries: Entries = {}
     for syntax, decl in zip(item.decls[::-1], decls[::-1], strict=True):
         entries |= type_entries(syntax.name, decl)
@@ -90,7 +91,7 @@ def group_entries(item: tree.Types, decls: Sequence[TypeDecl]) -> Entries:
 
 
 def skipped_types(item: tree.Types, path: tree.Path) -> Entries:
-    """Values of an unsupported type can still be passed around."""
+    """Declares unsupported types as abstract, so that their values can still be passed around."""
     entries: Entries = {}
     for syntax in item.decls:
         decl = entries[TYPE, syntax.name] = new_type(syntax, path)
@@ -172,7 +173,7 @@ def inline_record(constructor: Constructor) -> TypeDecl | None:
 
 
 def mark_foreign(declared: TypeDecl | Constructor) -> None:
-    """With the inline records that belong to it."""
+    """Marks a type or an exception as foreign, with its inline records."""
     declared.foreign = True
     for case in declared.constructors or () if isinstance(declared, TypeDecl) else [declared]:
         if record := inline_record(case):
@@ -180,7 +181,7 @@ def mark_foreign(declared: TypeDecl | Constructor) -> None:
 
 
 def _reject_cycles(group: dict[TypeDecl, tree.TypeDecl]) -> None:
-    """An abbreviation may mention itself only inside a polymorphic variant."""
+    """Rejects an abbreviation that mentions itself outside a polymorphic variant."""
 
     def mentioned(type: Type) -> Iterator[TypeDecl]:
         if isinstance(type, Con):
@@ -202,7 +203,7 @@ def _reject_cycles(group: dict[TypeDecl, tree.TypeDecl]) -> None:
 
 
 def _infer_variance(group: Sequence[TypeDecl]) -> None:
-    """The least solution. An abstract type keeps the variance that it declares."""
+    """Infers the least variances. An abstract type keeps those that it declares."""
     group = [decl for decl in group if decl.params]
     group += [r for d in group for c in d.constructors or () if (r := inline_record(c))]
     contents = {decl: _contents(decl) for decl in group}
@@ -222,14 +223,11 @@ def _infer_variance(group: Sequence[TypeDecl]) -> None:
 
 def named_in(decl: TypeDecl) -> list[Type]:
     """The types in its definition, and in that of the type that it is another name for."""
-    own = [arg for case in decl.constructors or () for arg in case.args]
-    own += [field.type for field in decl.fields or ()]
-    own += [
-        t for case in decl.constructors or () if (r := inline_record(case)) for t in named_in(r)
-    ]
+    others = [inline_record(case) for case in decl.constructors or ()]
     same = expand(decl.manifest) if decl.manifest else None
-    inside = named_in(same.decl) if isinstance(same, Con) else []
-    return [Con(decl, decl.params), *own, *inside]
+    others += [same.decl] if isinstance(same, Con) else []
+    inside = [type for other in others if other for type in named_in(other)]
+    return [Con(decl, decl.params), *definition(decl), *inside]
 
 
 def _contents(decl: TypeDecl) -> list[tuple[Type, int]]:

@@ -15,17 +15,17 @@ class UnsupportedError(Exception):
 
 
 class UnknownNameError(UnsupportedError):
-    """It has no meaning that we know of."""
+    """A name whose definition is unsupported, or is not known."""
 
 
 class UnknownModuleError(UnknownNameError):
-    """Nothing that is checked defines it, nor does the library."""
+    """A module that neither a checked file nor the library defines."""
 
 
 class HiddenNameError(UnsupportedError):
-    """Its meaning may have been replaced by an `open` or `include` of an unknown module.
+    """A name that an `open` or `include` of an unknown module may have shadowed.
 
-    So may that of nearly every name around it, and the whole definition is given up.
+    The same holds of nearly every name around it, so the whole definition is skipped.
     """
 
 

@@ -32,7 +32,7 @@ Member = TypeParameter("Member", Constructor, Field)
 
 
 def hidden_by(expected: Type) -> Doubt | None:
-    """What keeps us from the definition of a type that OCaml may know."""
+    """The doubt that hides the definition of the type from inference, if there is one."""
     known = expand(expected)
     if isinstance(known, Con):
         return known.decl.doubt
@@ -41,7 +41,7 @@ def hidden_by(expected: Type) -> Doubt | None:
 
 
 def _is_standard(member: Constructor | Field) -> bool:
-    """`Some`, `Ok` and `Not_found` are taken to be meant, even where the type is in doubt."""
+    """Whether it is like `Some` or `Not_found`, which are assumed even for a type in doubt."""
     if member.owner is EXN:
         return member is PREDEFINED_EXCEPTIONS.get(member.name)
     return member.owner is PREDEFINED_TYPES.get(member.owner.name) or member.owner.name == "result"
@@ -51,10 +51,9 @@ def _within(path: tree.Path, scope: Scope, span: Span) -> Scope:
     return Scope(scope.structure(path[:-1], span).entries) if len(path) > 1 else scope
 
 
-def _is_overloaded(name: str, module: Scope) -> bool:
+def _named(name: str, module: Scope) -> list[Constructor | Field]:
     decls = [entry for entry in module.entries.values() if isinstance(entry, TypeDecl)]
-    members = [each for decl in decls for each in decl.constructors or decl.fields or ()]
-    return len({each.original or each for each in members if each.name == name}) > 1
+    return [e for decl in decls for e in decl.constructors or decl.fields or () if e.name == name]
 
 
 def _module_of(type: Type) -> list[str]:
@@ -65,10 +64,11 @@ def _module_of(type: Type) -> list[str]:
 def _by_scope(
     namespace: Namespace[Member], path: tree.Path, expected: Type, scope: Scope, span: Span
 ) -> Member:
-    """A name is not guessed where OCaml may go by a type that is hidden from us."""
+    """Resolves a member by scope. Gives up where OCaml may go by a type that is in doubt."""
     if len(path) > 1:
         member = scope.lookup(namespace, path, span)
-        if (doubt := hidden_by(expected)) and _is_overloaded(path[-1], _within(path, scope, span)):
+        doubt, module = hidden_by(expected), _within(path, scope, span)
+        if doubt and len({each.original or each for each in _named(path[-1], module)}) > 1:
             raise untypable(doubt, span)
         return member
     try:
@@ -100,12 +100,9 @@ def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) 
 def _qualified_constructor(
     path: tree.Path, expected: TypeDecl, scope: Scope, span: Span
 ) -> Constructor:
-    """The module may have several of the name. The expected type picks among those alone."""
+    """Resolves `M.C`. If `M` has several of that name, the expected type picks among them."""
     latest = scope.lookup(CONSTRUCTOR, path, span)
-    types = [
-        e for e in scope.structure(path[:-1], span).entries.values() if isinstance(e, TypeDecl)
-    ]
-    others = [case for decl in types for case in decl.constructors or () if case.name == path[-1]]
+    others = [e for e in _named(path[-1], _within(path, scope, span)) if isinstance(e, Constructor)]
     wanted = [case.original or case for case in expected.constructors or ()]
     return next((each for each in (latest, *others) if (each.original or each) in wanted), latest)
 
@@ -162,6 +159,20 @@ def owner_at(owner: TypeDecl, expected: Type, level: int, span: Span, what: str)
     instance = fresh_instance(owner, level)
     expect(instance, expected, span, what)
     return instance
+
+
+def pattern_arguments(
+    pattern: tree.PConstruct, constructor: Constructor, spread: bool, *expected: Type
+) -> Sequence[tree.Pattern]:
+    """One pattern for each argument. With `spread`, a tuple stands for several."""
+    args: Sequence[tree.Pattern] = [pattern.arg] if pattern.arg else []
+    if isinstance(pattern.arg, tree.PAny):
+        args = [pattern.arg] * len(constructor.args)
+    elif isinstance(pattern.arg, tree.PTuple) and spread:
+        args = pattern.arg.items
+    if len(args) != len(constructor.args):
+        raise arity_error(constructor, len(args), pattern.span, *expected)
+    return args
 
 
 def arity_error(constructor: Constructor, given: int, span: Span, *expected: Type) -> Exception:

@@ -23,7 +23,7 @@ ANYWHERE, PARAMETER, ARGUMENT = 0, 1, 2
 
 
 class TypePrinter:
-    """A variable keeps its name over all the calls to one printer."""
+    """Prints types. A variable keeps its name over all the calls to one printer."""
 
     def __init__(self) -> None:
         self._names: dict[TypeVar, str] = {}

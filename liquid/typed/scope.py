@@ -99,7 +99,7 @@ class Module(Record):
 
     @property
     def key(self) -> Hashable:
-        """The same for modules that a functor cannot tell apart."""
+        """Equal for modules that a functor cannot tell apart."""
         return self.identity or self
 
     @property
@@ -126,7 +126,7 @@ class Functor(Record, frozen=False):
     depends_on: tuple[TypeDecl, ...] = ()  # if it is an `F (X)`: the types of `X`
 
     def alias(self) -> Functor:
-        """Each name of a functor is left to clients, unless something applies it by that name."""
+        """Makes another name for it, which is left to clients unless that name is applied."""
         return replaced(
             self, applied=False, aliased=self, sealed=self.sealed and self.sealed.alias()
         )
@@ -138,7 +138,7 @@ class Functor(Record, frozen=False):
 
     @property
     def code(self) -> Functor:
-        """What stands behind all its signatures."""
+        """The functor behind all its signatures."""
         return self.sealed.code if self.sealed else self
 
 
@@ -150,7 +150,7 @@ class Signature(Record):
 
 
 class Neighbours(Record):
-    """A file's way to the other files."""
+    """How a file finds the other files."""
 
     # The module of an unknown name, or else a hint, which may be empty.
     find: Callable[[str, Span], Module | str] = lambda name, span: ""
@@ -181,7 +181,7 @@ _ANYTHING, _GENERATED = (ANYTHING, ""), (GENERATED, "")
 
 
 def unknown_module() -> Module:
-    """Any two may be the same, so a functor gives both the same types."""
+    """A module of which nothing is known. Any two may be the same, so they share an identity."""
     return Module({_ANYTHING: replaced(SKIPPED, used=False)}, _ANYTHING)
 
 
@@ -214,7 +214,7 @@ class Scope:
         return Scope(entries, self, self.level, self.variables)
 
     def opened(self, module: Module) -> Scope:
-        """With a layer of its own on top, since a module's entries must not change."""
+        """The scope after `open`, with a new top layer: the module's entries must not change."""
         return self.extended(module.entries).extended({})
 
     def deeper(self) -> Scope:
@@ -225,7 +225,7 @@ class Scope:
         return Scope(self.entries, self.parent, self.level, TypeVariables(self.level + 1, {}))
 
     def layers(self) -> Iterator[Entries]:
-        """Innermost first."""
+        """The entries of each layer, innermost first."""
         scope: Scope | None = self
         while scope:
             yield scope.entries
@@ -266,7 +266,7 @@ class Scope:
         return any(key in each and type(each[key]) is not Deferred for each in self.layers())
 
     def _check_not_hidden(self, key: Key, span: Span) -> None:
-        """Only what this layer defines after its `ANYTHING` is sure to be meant."""
+        """Raises unless this layer defines the name after its `ANYTHING`, which may hide it."""
         if key in takewhile(_ANYTHING.__ne__, reversed(self.entries)):
             return
         hides = self.parent is not None and any(key in entries for entries in self.layers())
@@ -274,7 +274,7 @@ class Scope:
         raise HiddenNameError(message, span) if hides else UnknownNameError(message, span)
 
     def lookup(self, namespace: Namespace[T], path: tree.Path, span: Span) -> T:
-        """A module that is nowhere to be found may be another library's, and so is no error."""
+        """Resolves a path. An unknown module is unsupported, as it may be another library's."""
         if isinstance(path[-1], tree.AppliedName):
             return cast("T", self.lookup(TYPES_OF, ("",), span)(path[-1].module, self, path))
         scope = self if len(path) == 1 else Scope(self.structure(path[:-1], span).entries)
@@ -311,7 +311,7 @@ def as_structure(module: Module | Functor, span: Span) -> Module:
 
 
 def with_enclosing_modules(scope: Scope, span: Span) -> Scope:
-    """A `val` for `M.f` may say `M.t`, though inside `M` the program cannot."""
+    """Adds the unfinished modules, so that a `val` for `M.f` may say `M.t` inside `M`."""
     entries: Entries = {}
     for name, module in reversed(scope.find(ENCLOSING, "", span) or ()):
         entries = {(MODULE, name): Module(module.entries | entries)}
@@ -319,7 +319,7 @@ def with_enclosing_modules(scope: Scope, span: Span) -> Scope:
 
 
 def define(target: Entries, entries: Entries) -> None:
-    """Keeps `target` in the order of definition, even when a name is shadowed."""
+    """Adds entries to `target`, which stays in order of definition even when a name is shadowed."""
     for key, entry in entries.items():
         target.pop(key, None)
         target[key] = entry
@@ -334,7 +334,7 @@ def target_of(value: Value) -> Binder | External:
 
 
 def has_value(module: Module, name: str) -> bool:
-    """The name may be qualified."""
+    """Whether the module has a value of that name, which may be qualified."""
     outer, _, rest = name.partition(".")
     if isinstance(inner := module.entries.get((MODULE, outer)), Module):
         return has_value(inner, rest)

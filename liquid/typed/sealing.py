@@ -9,7 +9,7 @@ from liquid.typed.types import Con, Type, TypeDecl
 
 
 class Sealing:
-    """While values are matched, an abstract type abbreviates its implementation. Then it hides it.
+    """The abstract types of a signature, which equal their implementations only during matching.
 
     A sealed functor's result is matched late, and so opens the sealing of its signature again.
     """
@@ -24,7 +24,7 @@ class Sealing:
         self.implementations[decl] = implementation
 
     def equate(self, decl: TypeDecl, earlier: TypeDecl) -> None:
-        """It is the type that an earlier application has sealed."""
+        """Records that `decl` is the type that an earlier application has sealed."""
         self._earlier[decl] = earlier
 
     def known_as(self, decl: TypeDecl) -> TypeDecl:

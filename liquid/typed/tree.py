@@ -135,7 +135,7 @@ class External(Record):
 
 
 class Constant(Record):
-    """Also a pattern. A format string is a constant of its format type."""
+    """A literal, as an expression or a pattern. A format string has its format type."""
 
     value: int | str
     type: Type
@@ -199,7 +199,7 @@ Pattern = (
 
 
 class Variable(Record):
-    """`instance` has a type for each quantified variable; it is empty at a monomorphic use."""
+    """A use. `instance` has a type for each quantified variable, and none if it is monomorphic."""
 
     target: Binder | External
     instance: tuple[Type, ...]
@@ -208,7 +208,7 @@ class Variable(Record):
 
 
 class Apply(Record):
-    """Arguments are positional, in the function's order, and optional ones are options."""
+    """A call. Arguments are positional, in the function's order, and optional ones are options."""
 
     function: Expr
     args: tuple[Expr, ...]
@@ -217,7 +217,7 @@ class Apply(Record):
 
 
 class Param(Record):
-    """With a default, `type` is an option and `pattern` matches what is in it."""
+    """A parameter. With a default, `type` is an option and `pattern` matches its content."""
 
     pattern: Pattern
     default: Expr | None

@@ -63,7 +63,7 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
 
 
 def find_type(type: tree.TypeName, scope: Scope) -> TypeDecl:
-    """Values of a type that is not known can still be passed around."""
+    """Resolves a type name. An unknown one is abstract, so its values can be passed around."""
     try:
         return scope.lookup(TYPE, type.path, type.span)
     except UnknownNameError:

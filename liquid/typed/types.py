@@ -22,7 +22,7 @@ class Doubt(Record):
 
 
 class TypeVar(Record, frozen=False):
-    """Inference links variables to types; later passes see through links with `representation`."""
+    """A type variable. Inference links it to a type, which `representation` follows."""
 
     level: int
     link: Type | None = None
@@ -71,7 +71,7 @@ class Field(Record, frozen=False):
 
 
 class Constructor(Record, frozen=False):
-    """An inline record is a single argument of a record type. Exceptions belong to `EXN`."""
+    """A variant's case, or an exception (of `EXN`). An inline record is a single argument."""
 
     name: str
     index: int  # its place in `owner.constructors`; 0 for an exception
@@ -156,7 +156,7 @@ def at_instance(part: Type, instance: Con) -> Type:
 
 
 def applied(decl: TypeDecl, args: tuple[Type, ...]) -> Type:
-    """A local abbreviation is expanded if it hides a `(type a)`, which generalisation must see."""
+    """Applies a type. Expands an abbreviation of a `(type a)`, which generalisation must see."""
     type = Con(decl, args)
     if decl.manifest and any(v not in decl.params for v in free_variables(decl.manifest)):
         return at_instance(decl.manifest, type)
@@ -197,7 +197,7 @@ def parts(type: Type) -> tuple[Type, ...]:
 
 
 def free_variables(type: Type) -> list[TypeVar]:
-    """In order of first occurrence. A row's `rest` is one too."""
+    """The variables, in order of first occurrence. A row's `rest` is one too."""
     found: dict[TypeVar, None] = {}
     pending = [type]
     while pending:
@@ -210,15 +210,15 @@ def free_variables(type: Type) -> list[TypeVar]:
 
 
 def definition(decl: TypeDecl) -> list[Type]:
-    """What a client can see in its values: fields, constructors' arguments, or a private body."""
+    """The types that a client sees in a declaration: fields, arguments, or a private body."""
     found = [field.type for field in decl.fields or ()]
     found += [decl.coerces_to] if decl.coerces_to else []
     return found + [arg for case in decl.constructors or () for arg in case.args]
 
 
 def all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:
-    """Their parts, and those of the definitions that they name. With `reveal`, also what abstract
-    types hide."""
+    """The parts of the types, and of the definitions that they name. With `reveal`, also what
+    abstract types hide."""
     pending, seen = list(types), set[object]()
     for type in pending:
         head = resolve(type)

@@ -6,7 +6,7 @@ generalise exactly the variables that are deeper than itself.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from liquid.base.diagnostics import InputError
 from liquid.base.graphs import reachable
@@ -66,22 +66,15 @@ def expect(actual: Type, expected: Type, span: Span, what: str = "expression") -
 
 def blame(message: str, span: Span, *types: Type) -> InputError | UnsupportedError:
     """A type error, unless something in doubt in the types could account for it."""
-    seen: set[Type | TypeDecl] = set()
-    pending = list(types)
-    while pending:
-        type = pending.pop()
-        if type in seen:
-            continue
-        seen.add(type)
-        if isinstance(type, TypeVar):
-            doubt, inner = type.doubt, type.link
-        elif isinstance(type, Con):
-            doubt, inner = type.decl.doubt, type.decl.manifest
-        else:
-            doubt, inner = None, None
-        if doubt:
-            return untypable(doubt, span)
-        pending += [*parts(type), inner] if inner else parts(type)
+
+    def inside(type: Type) -> Iterable[Type]:
+        link = type.link if isinstance(type, TypeVar) else None
+        return filter(None, [*parts(type), type.decl.manifest if isinstance(type, Con) else link])
+
+    for type in reachable(reversed(types), inside):
+        head = type.decl if isinstance(type, Con) else type
+        if isinstance(head, TypeVar | TypeDecl) and head.doubt:
+            return untypable(head.doubt, span)
     return InputError(message, span)
 
 
@@ -90,14 +83,14 @@ def untypable(doubt: Doubt, span: Span) -> UnsupportedError:
 
 
 def cast_doubt(doubt: Doubt, type: Type) -> None:
-    """On all that is still open about the type."""
+    """Attaches the doubt to each variable of the type that is not generalised."""
     for variable in variables_deeper_than(-1, type):
         if variable.level != GENERIC and not (variable.doubt and variable.doubt.hides):
             variable.doubt = doubt
 
 
 def describe(*types: Type) -> list[str]:
-    """Types for one message."""
+    """Prints types for one message, with the same names for their variables."""
     printer = TypePrinter()
     for type in types:
         variables_deeper_than(0, type)  # checks the size
@@ -148,16 +141,15 @@ def _identical(left: Type, right: Type) -> bool:
         case Product(), Product():
             alike = len(left.items) == len(right.items)
         case Row(tags, rest=None), Row(rest=None):
-            alike = [(t, not p) for t, p in tags.items()] == [
-                (t, not p) for t, p in right.tags.items()
-            ]
+            shapes = [[(tag, not arg) for tag, arg in each.items()] for each in (tags, right.tags)]
+            alike = shapes[0] == shapes[1]
         case _:
             alike = False
     return alike and all(map(_identical, parts(left), parts(right)))
 
 
 def _argument_pairs(left: Con, right: Con) -> Pairs:
-    """An abbreviation does not depend on a parameter that it leaves unused."""
+    """The arguments to unify, without those that an abbreviation leaves unused."""
     decl = left.decl
     while isinstance(alias := decl.manifest, Con) and alias.args == decl.params:
         decl = alias.decl  # a signature's type, while it is matched, has only the declared variance
@@ -248,7 +240,7 @@ def may_close_a_cycle(decl: TypeDecl) -> bool:
 
 
 def variables_deeper_than(level: int, type: Type) -> dict[TypeVar, None]:
-    """In order of first occurrence."""
+    """The unlinked variables above that level, in order of first occurrence."""
     found: dict[TypeVar, None] = {}
     pending = [type]
     for _ in range(SIZE_LIMIT):

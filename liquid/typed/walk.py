@@ -41,8 +41,8 @@ def nodes(root: object) -> Iterator[Record]:
 
 
 def representations(type: Type) -> Iterator[Type]:
-    """Those of a type and of all its parts. An abbreviation may recur through a polymorphic
-    variant, so one that is met again gives only its arguments."""
+    """The representations of a type and of all its parts. An abbreviation may recur through a
+    polymorphic variant, so one that is met again gives only its arguments."""
     pending, unfolded = [type], set[TypeDecl]()
     for part in pending:
         head = resolve(part)
