@@ -9,6 +9,7 @@ from liquid.base.record import Record, Tag
 from liquid.base.source import Span, readable
 
 MARK = "liquid-ignore"  # starts a comment that suppresses a finding
+IDEAL_ONLY = "  (* in the ideal model only *)"
 
 
 class Kind(Tag):
@@ -103,12 +104,8 @@ class Location(Plain):
         source, length = span.source, span.end - span.start
         line, column = source.position(span.start)
         text = source.line(line)
-        before, marked, after = (
-            text[:column],
-            text[column : column + length],
-            text[column + length :],
-        )
-        excerpt = readable(before), readable(marked), readable(after)
+        end = column + length
+        excerpt = readable(text[:column]), readable(text[column:end]), readable(text[end:])
         return Location(source.path, line, column, *source.position(span.end), length, excerpt)
 
 
@@ -174,6 +171,10 @@ class ValueType(Plain):
     ideal_only: bool  # it holds over unbounded integers and total orders, but not as OCaml runs
     location: Location  # of the name, where it is defined
 
+    @property
+    def marked(self) -> str:
+        return self.refined + IDEAL_ONLY * self.ideal_only
+
 
 class Hover(Plain):
     location: Location
@@ -189,14 +190,14 @@ class Statistics(Plain):
 class Refinement(Plain):
     """What a slice can say of a `ValueType`."""
 
-    file: int  # its turn in the program
+    file: int  # its index in the program
     name: str
     text: str
     ideal_only: bool
 
 
 class Description(Plain):
-    """Each is empty if it was not asked for, and None if the time ran out."""
+    """A slice's types and hovers. Each is empty if not asked for, and None after a timeout."""
 
     types: tuple[Refinement, ...] | None = ()
     hovers: tuple[Hover, ...] | None = ()
@@ -222,15 +223,13 @@ class FileReport(Plain):
     path: str
     checks: tuple[CheckResult, ...] = ()
     entries: tuple[str, ...] = ()
-    helpers: tuple[
-        str, ...
-    ] = ()  # top-level functions, functors and mutable values that are no entries
+    helpers: tuple[str, ...] = ()  # functions, functors and mutable values that are no entries
     assumptions: tuple[str, ...] = ()
     types: tuple[ValueType, ...] = ()
     errors: tuple[Message, ...] = ()
     unsupported: tuple[Message, ...] = ()
     warnings: tuple[Message, ...] = ()
-    tried: tuple[str, ...] = ()  # the rungs of the ladder
+    tried: tuple[str, ...] = ()  # the strategies and richer encodings, in order
     statistics: Statistics | None = None
     certificate: str = ""  # SMT-LIB, if it was asked for; the first file of a program has it all
     hovers: tuple[Hover, ...] = ()  # of each variable's binding, in order, if they were asked for

@@ -17,7 +17,7 @@ from liquid.base.collector import rare_collections
 from liquid.base.diagnostics import InputError
 from liquid.cli.settings import configure
 from liquid.options import Options
-from liquid.report import BAD_INPUT, INTERNAL_FAULT, Location, Message
+from liquid.report import BAD_INPUT, INTERNAL_FAULT, Message
 
 COMMANDS = {
     "check": "check files and folders",
@@ -67,8 +67,7 @@ def run(argv: Sequence[str]) -> int:
     except InputError as error:  # in a file that belongs to no program, such as liquid.toml
         from liquid.render.text import Text
 
-        message = Message(str(error), Location.of(error.diagnostic.span))
-        print(Text(False).errors([message]), end="", file=sys.stderr)
+        print(Text(False).errors([Message.of(error.diagnostic)]), end="", file=sys.stderr)
         return BAD_INPUT
     return status
 

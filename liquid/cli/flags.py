@@ -30,11 +30,11 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 def add_program_flags(parser: argparse.ArgumentParser) -> None:
     add_entry_flags(parser, "those of the .mli, or else those that their own file does not use")
-    encoding = parser.add_mutually_exclusive_group()
-    encoding.add_argument(
+    integers = parser.add_mutually_exclusive_group()
+    integers.add_argument(
         "--ideal", action=SWITCH, default=False, help="take integers to be unbounded"
     )
-    encoding.add_argument(
+    integers.add_argument(
         "--strict", action=SWITCH, default=False, help="trust nothing about overflow or order"
     )
 

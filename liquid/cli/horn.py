@@ -29,8 +29,8 @@ def run(args: argparse.Namespace, options: Options) -> int:
             from liquid.tools.graph import dot
 
             print("\n".join(dot(slice)))
-            return 0
-        print(horn_clauses(slice.problem(first_encoding(slice)).constraints.system), end="")
+        else:
+            print(horn_clauses(slice.problem(first_encoding(slice)).constraints.system), end="")
         return 0
 
     return on_one_file(args.path, options, emit)

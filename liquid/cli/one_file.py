@@ -8,7 +8,8 @@ from collections.abc import Callable
 from liquid.base.diagnostics import InputError
 from liquid.driver.program import Program, Slice
 from liquid.driver.results import rejected
-from liquid.driver.run import each_file, with_all_entries
+from liquid.driver.run import each_file
+from liquid.driver.schedule import settle_entries
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.options import Options
@@ -17,10 +18,10 @@ from liquid.report import BAD_INPUT
 
 
 def on_one_file(path: str, options: Options, emit: Callable[[Slice], int]) -> int:
-    """Standard output is a file for some other tool, so errors go elsewhere."""
+    """Runs `emit` on the whole file. Errors go to stderr, since stdout is for another tool."""
 
-    @with_all_entries
     def work(program: Program) -> list[int]:
+        settle_entries(program, program.units)
         for skipped in program.units[0].typed.unsupported:  # the output would leave that out
             raise InputError(skipped.message, skipped.span)
         return [emit(program.whole())]

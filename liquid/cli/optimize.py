@@ -9,16 +9,13 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from liquid.base.clock import OutOfTime, until
-from liquid.base.diagnostics import InputError
 from liquid.base.files import file_error
 from liquid.base.record import replaced
 from liquid.cli.flags import add_effort_flags, add_entry_flags, add_force, add_qualifier_flags
 from liquid.cli.outputs import Output
-from liquid.driver.outcomes import messages
 from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.render.text import Text
 from liquid.report import BAD_INPUT
 from liquid.tools.optimize import stamp
 from liquid.tools.optimize.loading import claims, only_unit
@@ -55,9 +52,6 @@ def run(args: argparse.Namespace, options: Options) -> int:
             removal = remove_checks(unit, options, folders)
         with open(args.path, "rb") as file:
             mark = BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
-    except InputError as error:
-        print(Text(False).errors(messages([error.diagnostic])), end="", file=sys.stderr)
-        return BAD_INPUT
     except OutOfTime:
         limit = f"the time limit of {options.time_limit:g} s ran out"
         print(f"liquid: {limit}, so nothing was written; --timeout sets it", file=sys.stderr)

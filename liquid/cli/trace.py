@@ -8,29 +8,26 @@ import sys
 from liquid.base.clock import OutOfTime, until
 from liquid.driver import inputs
 from liquid.driver.program import Program
-from liquid.driver.run import each_file, with_all_entries
+from liquid.driver.run import each_file
+from liquid.driver.schedule import settle_entries
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.options import Options
 from liquid.render.explanation import plain
-from liquid.tools.trace import trace
+from liquid.tools.trace import Trace
 
 
 def print_traces(args: argparse.Namespace, options: Options) -> None:
-    """One for each program. Errors are left to the check, and any other format keeps its stream."""
+    """Prints each trace, on stderr unless the format is text. Errors are left to the check."""
 
-    @with_all_entries
     def work(program: Program) -> list[str]:
-        text = plain(trace(program.whole()))
-        return [text] + [""] * (len(program.units) - 1)
+        settle_entries(program, program.units)
+        return [plain(Trace(program.whole()).lines())] + [""] * (len(program.units) - 1)
 
     def failed(unit: Unit) -> str:
-        error = unit.error
-        return (
-            f"There is no trace of {unit.path}: {error.message}\n\n"
-            if error and error.internal
-            else ""
-        )
+        if unit.error and unit.error.internal:
+            return f"There is no trace of {unit.path}: {unit.error.message}\n\n"
+        return ""
 
     out = sys.stdout if args.format == "text" else sys.stderr
     try:

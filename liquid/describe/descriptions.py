@@ -23,22 +23,12 @@ def describe(
     """`slice` must have every call that its functions get. `outcomes` are of the slices in it."""
     types = hovers = None
     with suppress(OutOfTime), until(slice.program.deadline()):
-        strategies = {
-            strategy
-            for each in outcomes
-            if each.statistics
-            for strategy in each.statistics.strategies
-        }
+        used = {name for each in outcomes if each.statistics for name in each.statistics.strategies}
+        strategies = [each for each in STRATEGIES if each in used]
         relational = any(each.relational for each in outcomes)
         checks = [check for each in outcomes for check in each.checks]
         wanted = slice.options.types
-        types = (
-            refinements(
-                slice, [each for each in STRATEGIES if each in strategies], relational, checks
-            )
-            if wanted
-            else ()
-        )
+        types = refinements(slice, strategies, relational, checks) if wanted else ()
         if slice.options.hovers:
             known = types if wanted and not slice.core.vals else None  # a hover quotes no `val`
             hovers = Hovers(slice, verification or Verification(slice), known).of_bindings()
@@ -56,17 +46,11 @@ def gather(program: Program, slices: Decided) -> Described:
     refined = [one for each in found for one in each.types or ()]
     hovers = defaultdict(list)
     if all(each.hovers is not None for each in found):
-        for hover in [one for each in found for one in each.hovers or ()]:
+        every = [one for each in found for one in each.hovers or ()]
+        for hover in sorted(every, key=lambda h: (h.location.line, h.location.column)):
             hovers[hover.location.path].append(hover)
     types = value_types(program.whole(), refined) if program.options.types else {}
-    return types, {
-        unit: tuple(
-            sorted(
-                hovers[unit.given.program.path], key=lambda h: (h.location.line, h.location.column)
-            )
-        )
-        for unit in program.units
-    }
+    return types, {unit: tuple(hovers[unit.given.program.path]) for unit in program.units}
 
 
 def _of_overlapping(program: Program, outcomes: dict[Slice, Outcome]) -> Iterator[Description]:

@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 
 from liquid.base.record import Record
 from liquid.describe.signatures import Signatures, Use, reading_order
+from liquid.describe.values import solve_for_types
 from liquid.describe.vocabulary import Vocabulary
+from liquid.driver.program import Problem
 from liquid.logic.horn import Context, KApp, Subject
 from liquid.logic.notation import fuse_equalities, show_all
 from liquid.logic.qualifiers import Qualifier, inequalities
@@ -25,10 +27,8 @@ from liquid.logic.terms import (
     substitute,
     subterms,
 )
-from liquid.refine.generate import Constraints
 from liquid.refine.types import OPAQUE, Data, Recursive, Scalar, Tuple, Value, exactly, subjects
-from liquid.solve.evidence.minimize import minimize
-from liquid.solve.solver import Solver, Strategy
+from liquid.solve.solver import Strategy
 from liquid.typed.types import Type, TypeVar
 
 MAX_PROPOSERS = 4  # of the copies; each fact must still hold in them all
@@ -54,29 +54,19 @@ class _Copy(Record):
 
 
 class SeenTypes:
-    """`rungs` are those that the verdict needed."""
+    """Prints the types of recorded values. `strategies` are those that the verdict needed."""
 
     def __init__(
-        self,
-        constraints: Constraints,
-        compared: Collection[TypeVar],
-        qualifiers: Sequence[Qualifier],
-        solver: Solver,
-        strategies: Collection[Strategy],
+        self, problem: Problem, compared: Collection[TypeVar], strategies: Collection[Strategy]
     ) -> None:
-        self._variables = constraints.system.variables
-        self._vocabulary = Vocabulary(constraints, compared)
-        self._qualifiers = [qualifier for qualifier in qualifiers if len(qualifier.holes) <= 2]
-        self._solver = solver
-        solver.use_constants()
-        if not {Strategy.QUALIFIERS}.issuperset(strategies):
-            solver.escalate(solver.first_strategy(solver.system.goals), strategies)
-        self._discovered = minimize(
-            solver, [p for p in solver.proofs if p.strategy is not Strategy.QUALIFIERS]
-        )
+        self._variables = problem.constraints.system.variables
+        self._vocabulary = Vocabulary(problem.constraints, compared)
+        self._qualifiers = [each for each in problem.defaults if len(each.holes) <= 2]
+        self._solver = problem.solver()
+        self._discovered = solve_for_types(self._solver, strategies)
 
     def show(self, recorded: Sequence[Seen], type: Type) -> str | None:
-        """None if no run gets there."""
+        """The type of the recorded values, or None if no run gets there."""
         alive = self._solver.reachable([each.context for each in recorded])
         recorded = [each for each in recorded if each.context in alive]
         if not recorded:
@@ -154,7 +144,7 @@ class SeenTypes:
         return _Copy(terms, around, context, subject, others)
 
     def _strengthened(self, context: Context) -> Context:
-        """With what the higher rungs found of the unknowns in it."""
+        """Adds to the context what the later strategies found about its κs."""
         facts = [
             substitute(each, dict(zip(step.fact.kvar.params, step.fact.args, strict=True)))
             for step in (context.ancestry() if self._discovered else ())

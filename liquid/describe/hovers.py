@@ -6,23 +6,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from liquid.base.record import Record
 from liquid.base.source import Source
 from liquid.core import tree as core
 from liquid.describe.expressions import Seen, SeenTypes
 from liquid.describe.occurrences import Occurrence, occurrences
 from liquid.describe.value_types import refinements, value_types
+from liquid.driver.overflow import silent_failures
 from liquid.driver.program import Slice
 from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
 from liquid.ml.program import qualifying
 from liquid.refine.encoding import EVERY_OPERATION, Encoding
-from liquid.report import Hover, Kind, Location, Refinement, ValueType
-from liquid.solve.solver import Strategy
+from liquid.report import IDEAL_ONLY, Hover, Location, Refinement, ValueType
 from liquid.typed.printing import TypePrinter
 from liquid.typed.tree import Binder, Expr, If, Variable
 
-IDEAL_ONLY = "  (* in the ideal model only *)"
 UNREACHED = "  (* never reached *)"
 _Place = tuple[Source, int, int]
 
@@ -51,14 +51,14 @@ class Hovers:
             for each in occurrences(slice.program.items[definition], self._defined_in):
                 self._places[_place(each.node)].append(each)
                 self._homes[each] = definition
-        self._whole = verification and _Part(slice, list(self._homes), verification, refined)
+        self._whole = verification and _Part(verification, list(self._homes), refined)
 
     @cached_property
     def _slices(self) -> Slices:
         return Slices(self._slice.program)
 
     def at(self, source: Source, offset: int) -> Hover | None:
-        """That of the smallest expression or binding that has the byte in it."""
+        """The hover of the smallest expression or binding that has the byte in it."""
         around = [p for p in self._places if p[0] is source and p[1] <= offset < p[2]]
         return self._hover(min(around, key=lambda p: p[2] - p[1])) if around else None
 
@@ -103,7 +103,7 @@ class Hovers:
         if unit and len(here) == 1:
             for name, binder in self._slice.exported[unit].items():
                 if binder is here[0].node and (found := self.signature(unit, name)):
-                    return found.refined + IDEAL_ONLY * found.ideal_only
+                    return found.marked
         return None
 
     def _type(self, here: Sequence[Occurrence], unit: Unit | None) -> str:
@@ -126,49 +126,35 @@ class Hovers:
         if slice not in self._parts:
             members = set(slice.core.definitions)
             inside = [each for each, home in self._homes.items() if home in members]
-            self._parts[slice] = _Part(slice, inside, Verification(slice))
+            self._parts[slice] = _Part(Verification(slice), inside)
         return self._parts[slice]
 
 
-class _Part:
+class _Part(Record):
     """The slices that some place is in, which are all that has to be solved for it."""
 
-    def __init__(
-        self,
-        slice: Slice,
-        inside: Sequence[Occurrence],
-        verification: Verification,
-        refined: Sequence[Refinement] | None = None,
-    ) -> None:
-        self._slice = slice
-        self._inside = inside
-        self._verification = verification
-        self._refined = refined
-        self._strategies = self._verification.no_overflow.strategies
+    verification: Verification
+    inside: Sequence[Occurrence]
+    refined: Sequence[Refinement] | None = None
 
     @cached_property
     def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
-        relational = self._verification.no_overflow.problem.encoding.relational
-        refined = self._refined or refinements(self._slice, self._strategies, relational)
-        return value_types(self._slice, refined)
+        slice, attempt = self.verification.slice, self.verification.no_overflow
+        relational = attempt.problem.encoding.relational
+        refined = self.refined or refinements(slice, attempt.strategies, relational)
+        return value_types(slice, refined)
 
     @cached_property
     def views(self) -> list[_View]:
-        encodings = _encodings(self._verification)
-        return [_View(self._slice, each, self._inside, self._strategies) for each in encodings]
+        return [_View(self, each) for each in _encodings(self.verification)]
 
 
 def _encodings(verification: Verification) -> list[Encoding]:
-    """The one that takes arithmetic to be exact, and then OCaml's if that is another.
-
-    No exception stops a run at an `unsafe_` operation or a `val`, so one that is not proved is not
-    relied on.
-    """
-    silent = {each for each in verification.unproved if each.unchecked or each.kind is Kind.SPEC}
-    no_overflow, real = (
-        verification.no_overflow.problem.encoding,
-        verification.real.problem.encoding,
-    )
+    """The encoding without overflow, then OCaml's if it differs. Neither assumes a check that may
+    fail silently."""
+    silent = silent_failures(verification.no_overflow)
+    no_overflow = verification.no_overflow.problem.encoding
+    real = verification.real.problem.encoding
     encodings = [no_overflow.but(doubted=silent)]
     if not no_overflow.ideal and (silent or real is not no_overflow):
         wrapping = EVERY_OPERATION if silent else real.wrapping
@@ -178,25 +164,18 @@ def _encodings(verification: Verification) -> list[Encoding]:
 
 
 class _View:
-    """The program under one model, with the values of its expressions recorded."""
+    """The program under one encoding, with the values of its expressions recorded."""
 
-    def __init__(
-        self,
-        slice: Slice,
-        encoding: Encoding,
-        everything: Sequence[Occurrence],
-        strategies: set[Strategy],
-    ) -> None:
+    def __init__(self, part: _Part, encoding: Encoding) -> None:
+        slice, strategies = part.verification.slice, part.verification.no_overflow.strategies
         self._core = slice.core
         watched: dict[core.Expr | Binder, set[Binder]] = defaultdict(set)
-        for each in everything:
+        for each in part.inside:
             for image in self._images(each.node):
                 watched[image].update(each.in_sight.values())
         problem = slice.problem(encoding.but(watched=dict(watched)))
         self._constraints = problem.constraints
-        self._types = SeenTypes(
-            problem.constraints, self._core.compared, problem.defaults, problem.solver(), strategies
-        )
+        self._types = SeenTypes(problem, slice.core.compared, strategies)
 
     def show(self, here: Sequence[Occurrence]) -> str | None:
         """None if the rules never took its value on its own, or not at each call."""

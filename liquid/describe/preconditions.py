@@ -14,7 +14,7 @@ Solution = Callable[[KVar], list[Term]]
 
 
 class Uses:
-    """Where each unknown is printed."""
+    """Where each κ is printed."""
 
     def __init__(self, system: System) -> None:
         self._system = system
@@ -25,7 +25,7 @@ class Uses:
         return []
 
     def limit(self, assumed: Iterable[KApp]) -> None:
-        """An unknown that stands in several places can say only what each of them can."""
+        """Limits each κ to the variables that can be named in every place where it stands."""
         sayable: dict[KVar, frozenset[Var] | None] = {}
         for fact in assumed:
             own = [use.named for use in self._uses.get(fact.kvar, ()) if use.stands_for(fact)]
@@ -75,7 +75,7 @@ class Uses:
 
 
 def assumed_within(value: Value) -> Iterator[tuple[KApp, bool]]:
-    """The unknown facts of the functions in a value, and whether each is part of a domain."""
+    """The κ applications in the functions in a value, and whether each is part of a domain."""
     for leaf in leaves(value):
         nested: Iterable[Refined] = ()
         if is_function(leaf):
@@ -91,14 +91,11 @@ def assumed_within(value: Value) -> Iterator[tuple[KApp, bool]]:
 
 def _free_of(kvar: KVar, sayable: Collection[Var] | None, system: System) -> None:
     """Make its solution independent of all but the sayable variables; with none, make it true."""
-    ambient = [
-        s
-        for s in kvar.ambient()
-        if all(t.variables <= set(sayable or ()) for t in s.measures.values())
-    ]
+    named = set(sayable or ())
+    ambient = [s for s in kvar.ambient() if all(t.variables <= named for t in s.measures.values())]
     kvar.ambient = lambda: ambient
     before = [system.variables.like(param) for param in kvar.params]
-    kept = [param in (sayable or ()) for param in kvar.params]
+    kept = [param in named for param in kvar.params]
     after = [
         old if keep else system.variables.like(old) for old, keep in zip(before, kept, strict=True)
     ]

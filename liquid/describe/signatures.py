@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from itertools import chain, count
 from typing import Any
 
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.core.analysis.structure import INDEX
 from liquid.describe import slots
 from liquid.describe.vocabulary import Vocabulary
@@ -30,10 +30,10 @@ _Part = tuple[Constructor, int]  # a node, and one of the places where its type 
 
 
 class Use(Record):
-    """A place in a printed type where an unknown stands."""
+    """A place in a printed type where a κ stands."""
 
     fact: KApp
-    named: frozenset[Var]  # what can be mentioned there, as the unknown's solution calls it
+    named: frozenset[Var]  # what can be mentioned there, as the κ's solution calls it
     usual: frozenset[Var] | None  # a conjunct that mentions any other is an extra; with None, all
     given: bool  # the value may rely on it, so leaving a conjunct out changes what follows
     lower: _Part | None  # it relates a node to those below it, in this part
@@ -90,7 +90,7 @@ class _View(Record):
     index: Var | None = None  # of the array that it is the element of
 
     def but(self, **changes: Any) -> _View:
-        return _View(**vars(self) | changes)
+        return replaced(self, **changes)
 
     def within(self, variance: int) -> _View:
         if variance == CONTRAVARIANT and self.variance != INVARIANT:
@@ -100,7 +100,7 @@ class _View(Record):
 
 
 class Signatures:
-    """`solution` gives an unknown's conjuncts. `simplify` drops those that a context implies."""
+    """Prints types. `solution` gives a κ's conjuncts, and `simplify` drops the implied ones."""
 
     def __init__(
         self,
@@ -211,7 +211,7 @@ class Signatures:
         return {substitute(each, actuals): (fact.kvar, each) for each in self._solution(use)}
 
     def _fill(self, places: Iterable[_Place], view: _View) -> None:
-        """This comes before any of them is written, since a name is shown only if it is used."""
+        """Prints what is nested in each place. That comes first, as it decides which names show."""
         for place in places:
             # A nested refinement has a `v` of its own, and a nested array an `index`.
             gone = {view.index, *[variable for variable, _ in place.own if place.name == "v"]}

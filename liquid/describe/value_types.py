@@ -1,4 +1,4 @@
-"""`--types`: each exported value's type in the paper's model, and whether OCaml's bears it out."""
+"""`--types`: each exported value's type in the ideal model, and whether it holds in OCaml."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from liquid.typed.types import Arrow, Con, Product, TypeVar, expand, resolve
 
 
 def value_types(slice: Slice, refined: Iterable[Refinement]) -> dict[Unit, tuple[ValueType, ...]]:
-    """`refined` has one for each exported value, in any order."""
+    """Joins each exported value's ML type with its entry in `refined`, which has any order."""
     known = {(each.file, each.name): each for each in refined}
     found = {}
     for file, unit in enumerate(slice.units):
@@ -43,7 +43,8 @@ def refinements(
     relational: bool,
     checks: Sequence[CheckResult] = (),
 ) -> tuple[Refinement, ...]:
-    """`rungs` and `deep` are what the checks needed. OCaml's model gets only the first rung."""
+    """Infers the exported values' types, with the `strategies` and the `relational` encoding that
+    the checks needed. The encoding with overflow gets only the first strategy."""
     if not any(slice.exported.values()):
         return ()
     for_show = not relational and slice.options.discover and _yields_nodes(slice)
@@ -79,22 +80,12 @@ def _yields_nodes(slice: Slice) -> bool:
 
 
 def _refined(
-    slice: Slice,
-    encoding: Encoding,
-    strategies: Collection[Strategy],
-    proved: Collection[Location],
+    slice: Slice, encoding: Encoding, strategies: Collection[Strategy], proved: Collection[Location]
 ) -> dict[Unit, list[str]]:
     problem = slice.problem(encoding, typed_values=True)
     exported = {unit: list(own.values()) for unit, own in slice.exported.items()}
     with slice.phase("types"):
-        types = ValueTypes(
-            problem.constraints,
-            slice.core.compared,
-            problem.defaults,
-            problem.solver,
-            [*exported.values()],
-            strategies,
-        )
+        types = ValueTypes(problem, slice.core.compared, [*exported.values()], strategies)
         found = {}
         for unit, binders in exported.items():
             with qualifying([(each.name, each.module) for each in slice.program.needs[unit]]):
@@ -108,7 +99,7 @@ def _refined(
 
 
 def _proved_vals(unit: Unit, proved: Collection[Location]) -> dict[Binder, str]:
-    """Each one's type as written. Its proof may rest on more of a helper than a type can say."""
+    """The proved `val`s, as written. A proof may use more of a helper than its type can say."""
     annotations = (*unit.side, *unit.file.annotations)
     texts = {each.span: each.type.span.text for each in annotations if isinstance(each, tree.Val)}
     return {

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from liquid.describe.preconditions import Uses, assumed_within
 from liquid.describe.signatures import Signatures, Use
 from liquid.describe.vocabulary import Vocabulary
+from liquid.driver.program import Problem
 from liquid.logic.horn import KVar, Subject
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, Term, Var, conjoin, constant_value, equal
-from liquid.refine.generate import Constraints, Inferred
+from liquid.refine.generate import Inferred
 from liquid.refine.types import Data, Refined, Scalar, Tuple, Value, exactly, subjects
 from liquid.solve.evidence.minimize import minimize
 from liquid.solve.solver import Solver, Strategy
@@ -30,22 +31,20 @@ class ValueTypes:
 
     def __init__(
         self,
-        constraints: Constraints,
+        problem: Problem,
         compared: Collection[TypeVar],
-        qualifiers: Sequence[Qualifier],
-        solver: Callable[[Callable[[KVar], bool]], Solver],
         files: Sequence[Sequence[Binder]],
         strategies: Collection[Strategy],
     ) -> None:
-        self._constraints = constraints
+        self._constraints = constraints = problem.constraints
         self._vocabulary = Vocabulary(constraints, compared)
-        self._qualifiers = [qualifier for qualifier in qualifiers if len(qualifier.holes) <= 2]
+        self._qualifiers = [each for each in problem.defaults if len(each.holes) <= 2]
         self._uses = Uses(constraints.system)
         kept = self._limit_to_the_sayable(files)
-        self._solve(solver(kept.__contains__), strategies)
+        self._solve(problem.solver(kept.__contains__), strategies)
         self._needed = self._needed_extras(files)
         if self._uses.give_up_extras(self._conjuncts, self._needed):
-            self._solve(solver(kept.__contains__), strategies)
+            self._solve(problem.solver(kept.__contains__), strategies)
 
     def show(self, binders: Sequence[Binder]) -> list[str]:
         """A type may mention the values before it, so they come in order of definition."""
@@ -66,12 +65,7 @@ class ValueTypes:
 
     def _solve(self, solver: Solver, strategies: Collection[Strategy]) -> None:
         self._solver = solver
-        solver.use_constants()
-        if not {Strategy.QUALIFIERS}.issuperset(strategies):
-            solver.escalate(solver.first_strategy(solver.system.goals), strategies)
-        self._discovered = minimize(
-            solver, [p for p in solver.proofs if p.strategy is not Strategy.QUALIFIERS]
-        )
+        self._discovered = solve_for_types(solver, strategies)
 
     def _conjuncts(self, kvar: KVar) -> list[Term]:
         return [*self._solver.solution(kvar), *self._discovered.get(kvar, ())]
@@ -98,7 +92,7 @@ class ValueTypes:
                 signatures.show(exactly(inferred.value), binder.type, inferred.context, names)
 
     def _limit_to_the_sayable(self, files: Sequence[Sequence[Binder]]) -> set[KVar]:
-        """Returns the unknowns of the functions' types."""
+        """Limits each precondition to what a `val` can say, and returns the functions' κs."""
         self._rehearse(Signatures(self._vocabulary, self._uses.note, lambda facts, _: facts), files)
         values = [self._constraints.values[each].value for binders in files for each in binders]
         facts = [each for value in values for each in assumed_within(value)]
@@ -159,6 +153,14 @@ class ValueTypes:
         qualifiers = [*[Qualifier(equation, ()) for equation in equations], *self._qualifiers]
         facts = self._solver.implied(context, qualifiers, subjects(general, "v"), neighbours)
         return Refined(tuple(terms), tuple(facts), general)
+
+
+def solve_for_types(solver: Solver, strategies: Collection[Strategy]) -> dict[KVar, list[Term]]:
+    """Solves with constants as candidates too. Returns what the later strategies' proofs need."""
+    solver.use_constants()
+    if not {Strategy.QUALIFIERS}.issuperset(strategies):
+        solver.escalate(solver.first_strategy(solver.system.goals), strategies)
+    return minimize(solver, [p for p in solver.proofs if p.strategy is not Strategy.QUALIFIERS])
 
 
 def _is_constant(subject: Subject) -> bool:

@@ -41,16 +41,14 @@ class Vocabulary:
         for subject in subjects(value, name):
             if any(part.isdigit() for part in subject.name.replace(")", "").split(".")):
                 continue
-            owner = owners.get(id(subject.measures))
+            owner, own = owners.get(id(subject.measures)), subject.name
             for measure, term in subject.measures.items():
-                if isinstance(term, Var) and (
-                    text := self._say(owner, measure, term, subject.name)
-                ):
+                if isinstance(term, Var) and (text := self._say(owner, measure, term, own)):
                     found.append((term, text))
         return found
 
     def known(self, context: Context, value: Value) -> Context:
-        """With what goes without saying: the laws of its measures, and its type's invariant."""
+        """Adds what goes without saying: the value's measure axioms, and its type's invariant."""
         return self._axioms.assume(context, value)
 
     def is_parametric(self, value: Value) -> bool:

@@ -1,4 +1,4 @@
-"""One try at a program's checks, under one model."""
+"""One try at a slice's checks, under one encoding."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ DEEPEST_RETRY = 2_000  # in facts on the way to a check
 
 
 class Attempt:
-    """The first rung's answer, which `climb` can improve. With a `focus`, it is only for those
-    checks until the attempt is made `complete`."""
+    """The first strategy's answer, which `escalate` can improve. With a `focus`, it covers only
+    those checks until the attempt is made `complete`."""
 
     def __init__(
         self, slice: Slice, problem: Problem, focus: Collection[Check] | None = None
@@ -35,7 +35,7 @@ class Attempt:
                 self._try_without_joins(goals)
 
     def _try_without_joins(self, goals: Sequence[Goal]) -> None:
-        """Many branches in a row make one hard query if eliminated, and easy ones if not."""
+        """Solves again, keeping the κs of joins: eliminating many in a row makes one hard query."""
         solver = self.problem.solver(lambda kvar: kvar.role == Role.JOIN)
         failures = _by_check(solver.first_strategy(goals))
         if len(failures) < len(self.failures):
@@ -43,11 +43,11 @@ class Attempt:
 
     @property
     def strategies(self) -> set[Strategy]:
-        """Those that proved something."""
+        """The strategies that proved something."""
         return {proof.strategy for proof in self.solver.proofs}
 
     def complete(self, strategies: Collection[Strategy], hopeless: Collection[Check]) -> None:
-        """Decide the other checks too, with those rungs."""
+        """Decide the other checks too, with those strategies."""
         if self.focus is None:
             return
         rest = {goal.check for goal in self.solver.system.goals}.difference(self.focus)
@@ -60,7 +60,7 @@ class Attempt:
         strategies: Collection[Strategy],
         hopeless: Collection[Check],
     ) -> None:
-        """Decide some more checks, with those rungs."""
+        """Decide some more checks, with those strategies."""
         goals = [goal for goal in self.solver.system.goals if goal.check in checks]
         left = self.failures
         with self._slice.phase("solve"):
@@ -75,7 +75,7 @@ class Attempt:
             self.failures = left | _by_check(self.solver.escalate(tried, strategies))
 
     def unproved(self, goals: Sequence[Goal], strategies: Collection[Strategy]) -> list[Goal]:
-        """Those side conditions that neither the solutions so far nor the rungs prove."""
+        """The side conditions that neither the solutions so far nor the strategies prove."""
         with self._slice.phase("solve"):
             proved = self.solver.follows(goals)
             failures = [Failure(goal, False) for goal in goals if goal not in proved]

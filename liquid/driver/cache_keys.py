@@ -105,7 +105,7 @@ def _files(folder: str, *suffixes: str) -> list[str]:
 
 
 class SliceMemory:
-    """The outcome of one slice, by its trees. Places are stored as their turn in those, so that
+    """The outcome of one slice, by its trees. Places are stored as indices into those, so that
     the slice may move about in its file."""
 
     def __init__(self, slice: Slice, described: bool, surroundings: Callable[[], object]) -> None:
@@ -137,8 +137,8 @@ class SliceMemory:
         }
 
     def _circumstances(self, outcome: Outcome) -> str:
-        """Whether a failing run is one of the whole program depends on the rest of that. A run
-        may be told by line, and a certificate is."""
+        """A digest of what else the outcome depends on: the rest of the program if a run failed,
+        and the slice's position if a message or a certificate names lines."""
         parts = []
         if outcome.saw_failure:
             parts.append(_fingerprint(self._surroundings(), []) or os.urandom(8))
@@ -148,27 +148,21 @@ class SliceMemory:
 
 
 def slice_key(slice: Slice, spans: list[Span], described: bool = False) -> str | None:
-    """`spans` gets the places in its trees, which the key leaves out."""
+    """The slice's cache key. It leaves out the places in the trees, which go into `spans`."""
     options = slice.options if described else replaced(slice.options, types=False, hovers=False)
-    tree = _fingerprint(_essence(slice, options.hovers), spans)
+    tree = _fingerprint(_dependencies(slice, options.hovers), spans)
     return digest([_settings(options), tree]) if tree else None
 
 
-def _essence(slice: Slice, hovers: bool) -> object:
+def _dependencies(slice: Slice, hovers: bool) -> object:
     """All that a slice's outcome depends on, but for the options."""
     from liquid.core.walk import everything
     from liquid.typed.types import Con, all_within
 
     core, files = slice.core, slice.files()
     layout = [
-        (
-            unit.name,
-            [*slice.exported[unit]],
-            file.entries,
-            file.others,
-            [*map(files.index, file.needs)],
-        )
-        for unit, file in zip(slice.units, files, strict=True)
+        (u.name, [*slice.exported[u]], f.entries, f.others, [*map(files.index, f.needs)])
+        for u, f in zip(slice.units, files, strict=True)
     ]
     trees: list[object] = [
         [(d.statements, d.enclosing_functors, d in file.resumed) for d in file.definitions]

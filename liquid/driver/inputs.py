@@ -7,11 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from liquid.base.files import (
-    PACKAGE,
-    file_error,
-    read,
-)
+from liquid.base.files import PACKAGE, file_error, read
 from liquid.base.record import Record
 from liquid.base.source import Source
 from liquid.options import Options
@@ -45,8 +41,8 @@ def programs(paths: Iterable[str]) -> list[str]:
 
 
 def _under(root: str) -> list[str]:
-    """Leaves out what is hidden, and build output. A folder that cannot be read is listed itself,
-    so that it gets an error. Links come last, so that a folder goes by its own name if it can."""
+    """The `.ml` files below, except hidden ones and build output. An unreadable folder is listed
+    itself, to get an error. Links come last, so that a folder goes by its own name if it can."""
     found, seen = [], set()
     waiting = deque([root])
     while waiting:
@@ -85,7 +81,7 @@ def _may_be_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def all_paths(programs: Sequence[str], options: Options) -> list[str]:
-    """Of all that a check of these may read, whether or not it exists."""
+    """The paths that a check of these programs may read, whether or not they exist."""
     stems = [os.path.splitext(path)[0] for path in programs]
     paths = [*programs, *[stem + suffix for stem in stems for suffix in SIDE_FILES]]
     paths += map(_qualifier_file, options.qualifiers)
@@ -134,7 +130,5 @@ def _qualifier_file(name: str) -> str:
 def _built_in(name: str) -> str:
     """A wheel has the folder inside the package, and a checkout has it beside."""
     inside = os.path.join(PACKAGE, "qualifiers")
-    folder = (
-        inside if os.path.isdir(inside) else os.path.join(os.path.dirname(PACKAGE), "qualifiers")
-    )
-    return os.path.join(folder, name)
+    parent = PACKAGE if os.path.isdir(inside) else os.path.dirname(PACKAGE)
+    return os.path.join(parent, "qualifiers", name)

@@ -122,7 +122,7 @@ def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
 
 
 def messages(diagnostics: Iterable[Diagnostic]) -> tuple[Message, ...]:
-    return tuple([Message(each.message, Location.of(each.span)) for each in diagnostics])
+    return tuple(map(Message.of, diagnostics))
 
 
 def _leaders(verification: Verification) -> dict[Check, Check]:
@@ -178,11 +178,8 @@ def _result(
     elif trusted:
         status, message = Status.ASSUMED, f"it holds, assuming {' and that '.join(trusted)}"
         if verification.slice.options.strict:
-            status, message, trusted = (
-                Status.UNPROVED,
-                f"it holds only if one assumes {' and that '.join(trusted)}",
-                (),
-            )
+            message = f"it holds only if one assumes {' and that '.join(trusted)}"
+            status, trusted = Status.UNPROVED, ()
     elif check.handled:
         status, message = Status.HANDLED, "the enclosing `try` catches its failure"
     if status is Status.UNPROVED and not found and (obstacle := verification.obstacles.get(check)):
@@ -208,10 +205,9 @@ def _ideal_only(check: Check, operations: Sequence[Span]) -> str:
     if operations:
         places = [f"`{each.snippet}` {_line_of(each, check.span)}" for each in operations[:2]]
         return f"it holds unless {' or '.join(places)} wraps around; --ideal proves it"
-    limit = (
-        "the bound is 2^30 or more" if check.kind is Kind.ARGUMENT else "an integer wraps around"
-    )
-    return f"it holds unless {limit}; --ideal proves it"
+    if check.kind is Kind.ARGUMENT:
+        return "it holds unless the bound is 2^30 or more; --ideal proves it"
+    return "it holds unless an integer wraps around; --ideal proves it"
 
 
 def _line_of(span: Span, home: Span) -> str:
@@ -229,13 +225,8 @@ def _explain(check: Check, verification: Verification, reporter: Reporter, seen:
 def _unreachable(attempt: Attempt) -> list[Check]:
     """Checks that hold only because no run gets to them, unless that is all that they claim."""
     constraints = attempt.problem.constraints
-    checks = {
-        each: None
-        for each in constraints.checks
-        if not each.handled
-        and each.kind not in (Kind.MATCH, Kind.SPEC)
-        and each.operation != "false"
-    }
+    plain = [each for each in constraints.checks if each.kind not in (Kind.MATCH, Kind.SPEC)]
+    checks = {each: None for each in plain if not each.handled and each.operation != "false"}
     goals = [goal for goal in constraints.system.goals if goal.check in checks]
     alive = attempt.solver.reachable([goal.context for goal in goals])
     reached = {goal.check for goal in goals if goal.context in alive}

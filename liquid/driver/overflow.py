@@ -29,8 +29,8 @@ class Overflow:
 
     Those that `real` proves too need no assumption. Of the rest, the `assumed` ones can fail only
     in a huge run or by an unordered value, and the `ideal_only` ones may fail in any run.
-    `attempt` makes a new attempt, at all the checks or at some. If `thorough`, it climbs all rungs,
-    even to show that operations fit.
+    `attempt` makes a new attempt, at all the checks or at some. If `thorough`, it tries every
+    strategy, even to show that operations fit.
     """
 
     def __init__(
@@ -73,7 +73,7 @@ class Overflow:
         for round in count():
             overflows = self.real.problem.constraints.overflows
             failed = {overflows[g] for g in self.real.unproved([*overflows], self._side_strategies)}
-            silent = _silent_failures(self.real).difference(unproved, doubted)
+            silent = silent_failures(self.real).difference(unproved, doubted)
             if not failed and not silent and (round or not compares):
                 return
             self._wrapping, doubted = self._wrapping | failed, doubted | silent
@@ -91,7 +91,7 @@ class Overflow:
         while True:
             attempt = self._attempt(encoding, ())
             attempt.extend(failed, {*self._strategies, *CHEAP_STRATEGIES}, ())
-            if (silent := _silent_failures(attempt)).issubset(encoding.doubted):
+            if (silent := silent_failures(attempt)).issubset(encoding.doubted):
                 break
             encoding = encoding.but(doubted=silent.union(encoding.doubted))
         constraints = attempt.problem.constraints
@@ -118,8 +118,8 @@ class Overflow:
         return [goal.check for goal in attempt.unproved(goals, self._side_strategies)]
 
 
-def _silent_failures(attempt: Attempt) -> set[Check]:
-    """No exception stops a run at these, so what follows them is in doubt as well."""
+def silent_failures(attempt: Attempt) -> set[Check]:
+    """The unproved `unsafe_` operations and `val`s. They raise nothing, so a run goes past them."""
     return {each for each in attempt.failures if each.unchecked or each.kind is Kind.SPEC}
 
 

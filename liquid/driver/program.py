@@ -155,12 +155,12 @@ class Program:
         return self.deadline() + min(self.options.time_limit * GRACE_SHARE, LONGEST_GRACE)
 
     def owner(self, path: str) -> Unit | None:
-        """None for a place in unchecked code, whose stand-in is a part of this program."""
+        """The file that the path belongs to, or None for unchecked code."""
         return self._owners.get(path)
 
     def _unused_values(self) -> dict[Unit, Unused]:
-        """Of the files whose entries those are. `--entry` leaves the usual entries to a program in
-        which it names nothing."""
+        """The unused values of each file that takes those as its entries. If `--entry` names
+        nothing in this program, it has no effect on it."""
         options, units = self.options, self.units
         if options.library or any(unit.named(options.entries) for unit in units):
             return {}
@@ -222,7 +222,7 @@ class Slice:
         return {each: n for n, each in nodes if isinstance(each, Lambda) and each in doubted}
 
     def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
-        """With `typed_values`, every exported value has a type, even if nothing uses it."""
+        """Generates the constraints. With `typed_values`, even unused exports get a type."""
         encoding = encoding.but(relational=True) if declares_structure(self.core) else encoding
         program = self.program
         with self.phase("generate"):
@@ -239,7 +239,9 @@ class Slice:
             groups = self.compile(program.defaults, constraints).values()
             defaults = [each for group in groups for each in group]
             supplied = self.compile(program.qualifiers, constraints)
-            groups = self.compile(self._structural(constraints), constraints).values()
+            measured = constraints.measures.of and self.options.default_qualifiers
+            decls = parse_qualifiers(structural_qualifiers()) if measured else ()
+            groups = self.compile(decls, constraints).values()
             structural = [each for group in groups for each in group]
         return Problem(
             encoding,
@@ -254,17 +256,13 @@ class Slice:
 
     @contextmanager
     def solving(self) -> Iterator[None]:
-        """However it ends, the solvers that were made in it are spent, and Z3's memory is freed."""
+        """Closes the solvers that are made in the block, however it ends, to free Z3's memory."""
         self._connections = WeakSet()
         try:
             yield
         finally:
             for each in self._connections:
                 each.close()
-
-    def _structural(self, constraints: Constraints) -> Sequence[QualifierDecl]:
-        wanted = constraints.measures.of and self.options.default_qualifiers
-        return parse_qualifiers(structural_qualifiers()) if wanted else ()
 
     def callable(self) -> list[tuple[str, Binder, Type]]:
         """The entries and the values with a `val`, as a call after the program would name them."""

@@ -36,7 +36,7 @@ _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuous
 
 
 def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[FileReport]:
-    """A finding belongs to the file where it stands."""
+    """A report for each file, with the findings that stand in it."""
     outcomes = [outcome for _, outcome in slices]
     checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
     spare = {Location.of(each.span) for each in _spare(program)}
@@ -47,7 +47,8 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
             check = _at_declaration(check)
         checks[program.owner(check.location.path)].append(check)
     exposures = messages([each for unit in program.units for each in _exposures(unit)])
-    idle = [each for each in outcomes[0].idle if all(_is_idle(each, o) for o in outcomes)]
+    places = [{each.location for each in outcome.idle} for outcome in outcomes]
+    idle = [each for each in outcomes[0].idle if all(each.location in own for own in places)]
     warnings: dict[Unit | None, list[Message]] = defaultdict(list)
     for warning in (*exposures, *idle, *_unreachable(outcomes)):
         if warning.location not in spare:
@@ -101,7 +102,7 @@ def rejected(unit: Unit) -> FileReport:
 
 
 def unreached(path: str, options: Options) -> FileReport:
-    """Of a file whose checks were not even found in time."""
+    """The report of a file whose checks were not even found in time."""
     return FileReport(path, unsupported=messages([_too_late(path, options, [])]))
 
 
@@ -134,17 +135,13 @@ def _gravity(check: CheckResult) -> tuple[int, int]:
 
 
 def _unreachable(outcomes: Sequence[Outcome]) -> list[Message]:
-    """One warning for each line."""
+    """A warning for each line with checks that no slice reaches."""
     places = [place for each in outcomes for place in each.unreachable]
     alive: set[Location] = set()  # in some other slice
     for each in outcomes if places else ():
         alive |= {check.location for check in each.checks}.difference(each.unreachable)
     lines = {(place.path, place.line): place for place in reversed(places) if place not in alive}
     return [Message(_UNREACHABLE, lines[line]) for line in sorted(lines)]
-
-
-def _is_idle(qualifier: Message, outcome: Outcome) -> bool:
-    return any(each.location == qualifier.location for each in outcome.idle)
 
 
 def _too_late(path: str, options: Options, checks: Sequence[CheckResult]) -> Diagnostic:
@@ -155,7 +152,7 @@ def _too_late(path: str, options: Options, checks: Sequence[CheckResult]) -> Dia
 
 
 def _lines(checks: Sequence[CheckResult]) -> str:
-    """Those of the undecided checks, as ranges that have no line of only decided ones."""
+    """The lines of the undecided checks, as ranges. A line of only decided ones ends a range."""
     undecided = {check.location.line for check in checks if check.undecided}
     lines = sorted({check.location.line for check in checks})
     runs = [list(run) for wanted, run in groupby(lines, undecided.__contains__) if wanted]
@@ -191,7 +188,7 @@ def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
 
 
 def _externals(program: Program) -> dict[Unit, Sequence[typed.External]]:
-    """Those that each file calls on."""
+    """The externals that each file uses."""
     if len(program.units) == 1 or all(each.declared for each in program.core.externals):
         return dict.fromkeys(program.units, program.core.externals)
     found: dict[Unit, list[typed.External]] = {unit: [] for unit in program.units}

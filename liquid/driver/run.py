@@ -12,11 +12,11 @@ from liquid.base.diagnostics import InputError, InternalFault
 from liquid.driver.outcomes import Reporter
 from liquid.driver.program import Program
 from liquid.driver.results import rejected, unreached
-from liquid.driver.schedule import Schedule, settle_entries
+from liquid.driver.schedule import Schedule
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.options import Options
-from liquid.report import FileReport, Verdict
+from liquid.report import FileReport, Report
 
 Result = TypeVar("Result")
 
@@ -35,7 +35,7 @@ def reports(
 def _reports(
     paths: Sequence[str], options: Options, texts: Mapping[str, str], reporter: Reporter
 ) -> Iterator[FileReport]:
-    """Raises `OutOfTime` only while programs are being prepared. A slice sees to its own."""
+    """Raises `OutOfTime` only while programs are being prepared. Slices handle theirs."""
 
     def loaded(files: Sequence[str], library_first: bool = False) -> Project:
         with until(options.deadline):
@@ -43,16 +43,11 @@ def _reports(
 
     project = loaded(paths)
     if project.rivals:  # they hide the library's modules only if they are linked
-        alone = list(_checked(loaded(paths, library_first=True), reporter))
-        if _are_safe(alone) and _are_safe(
-            list(_checked(loaded([*paths, *project.rivals]), reporter))
-        ):
+        alone = tuple(_checked(loaded(paths, library_first=True), reporter))
+        linked = [*paths, *project.rivals]
+        if Report(alone).safe and Report(tuple(_checked(loaded(linked), reporter))).safe:
             return iter(alone)
     return _checked(project, reporter)
-
-
-def _are_safe(found: Sequence[FileReport]) -> bool:
-    return all(each.verdict is Verdict.SAFE for each in found)
 
 
 def _checked(project: Project, reporter: Reporter) -> Iterator[FileReport]:
@@ -61,7 +56,7 @@ def _checked(project: Project, reporter: Reporter) -> Iterator[FileReport]:
         ready: dict[Unit, Program] = {}
         for unit in project.units:
             if unit not in ready and not unit.error:
-                with suppress(InputError), project.working_on(unit):  # raised again in its turn
+                with suppress(InputError), project.working_on(unit):  # `each_file` reports it
                     group = project.group(unit)
                     ready.update(dict.fromkeys(group, Program(group, options)))
     programs = list(dict.fromkeys(ready.values()))
@@ -94,16 +89,6 @@ def each_file(
             except InputError as error:
                 project.reject(group, error)
         yield done.pop(unit) if unit in done else failed(unit)
-
-
-def with_all_entries(work: Callable[[Program], Result]) -> Callable[[Program], Result]:
-    """For work that decides no checks, and so would miss the entries that show up by the way."""
-
-    def settled(program: Program) -> Result:
-        settle_entries(program, program.units)
-        return work(program)
-
-    return settled
 
 
 def _program(group: Sequence[Unit], project: Project) -> Program:

@@ -50,7 +50,7 @@ class _Task:
 
 
 class Schedule:
-    """`lone` says that the run has just one program, which the cache knows as a whole anyway."""
+    """Decides a run's slices. A `lone` program of one slice is cached only as a whole run."""
 
     def __init__(self, options: Options, reporter: Reporter, lone: bool) -> None:
         self._options = options
@@ -64,7 +64,7 @@ class Schedule:
         hurried = self._options.timeout is not None  # looking all up first could use up the time
         open = []
         for program in programs:
-            with suppress(Exception, OutOfTime):  # it is raised again in the program's turn
+            with suppress(Exception, OutOfTime):  # `analyse` raises it again
                 self._tasks[program] = tasks = self._first_plan(program)
                 open += [task for task in tasks if hurried or not task.known]
         with ahead([(task.slice, task.work) for task in open], self._options.jobs) as waits:
@@ -94,13 +94,8 @@ class Schedule:
                 return _decided(self._plan(program)) if added else decided
         same = len(program.uncalled) == before
         return [
-            (
-                slice,
-                replaced(each, timed_out=True)
-                if same and _stands(slice, each)
-                else without_proofs(each),
-            )
-            for slice, each in decided
+            (s, replaced(o, timed_out=True) if same and _stands(s, o) else without_proofs(o))
+            for s, o in decided
         ]
 
     def _first_plan(self, program: Program) -> list[_Task]:
@@ -144,7 +139,7 @@ def _stands(slice: Slice, outcome: Outcome) -> bool:
 
 
 def analyse(program: Program, reporter: Reporter) -> list[FileReport]:
-    """Here and now, with no cache."""
+    """Checks the program in this process, with no cache."""
     return Schedule(replaced(program.options, cache=False), reporter, lone=True).analyse(program)
 
 

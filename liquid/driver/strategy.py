@@ -1,4 +1,4 @@
-"""Deciding each check of a program: which models to try, and how hard."""
+"""Deciding each check of a slice: which encodings and strategies to try, and how hard."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ from liquid.typed.types import Arrow, expand
 if TYPE_CHECKING:
     from liquid.witness.witness import Findings, Witness
 
-# The work that may go into checks that the first rung leaves, in Z3's units: about ten seconds,
-# and more for a long file.
+# The work that may go into checks that the first strategy leaves, in Z3's units: about ten
+# seconds, and more for a long file.
 ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
 RESERVE = 3  # times as long as the first attempt took
 
@@ -43,9 +43,10 @@ def first_encoding(slice: Slice) -> Encoding:
 
 
 class Verification:
-    """`trusting` is the attempt that takes arithmetic to be exact; `real` trusts nothing.
+    """Decides a slice's checks.
 
-    A check that the first proves and the second does not is `assumed` or `ideal_only`.
+    The attempt `no_overflow` takes arithmetic to be exact, and `real` assumes nothing. A check
+    that only the first proves is `assumed` or `ideal_only`.
 
     It raises `OutOfTime`, unless a `partial` result is welcome and there is one. It is then `late`:
     what it has proved or refuted stands, the rest was not fully tried, and its solvers are spent.
@@ -65,7 +66,7 @@ class Verification:
         start, deadline = time.monotonic(), slice.program.deadline()
         with until(deadline):
             self.no_overflow = self._attempt(first_encoding(slice))
-        # Nothing counts as proved before the overflow phase, so the ladder leaves time for that.
+        # Nothing counts as proved before the overflow phase, so escalation leaves time for that.
         now = time.monotonic()
         reserve = min(RESERVE * (now - start), (deadline - now) / 2)
         with self._or_late(), until(deadline - reserve):
@@ -74,9 +75,8 @@ class Verification:
             with until(slice.program.last_resort()):
                 self.no_overflow = self._repeated(self.no_overflow)
         first, last = self.attempts[0].problem.encoding, self.no_overflow.problem.encoding
-        self.enriched = [Enrichment.STRUCTURE] * (last.relational > first.relational) + [
-            Enrichment.PER_CALL
-        ] * (last.inline != first.inline)
+        self.enriched = [Enrichment.STRUCTURE] * (last.relational > first.relational)
+        self.enriched += [Enrichment.PER_CALL] * (last.inline != first.inline)
         self.unproved = self.no_overflow.failures
         with until(slice.program.last_resort()):
             self.model_overflow(thorough=options.strict and not self.late)
@@ -94,7 +94,7 @@ class Verification:
             self.late = True
 
     def _repeated(self, interrupted: Attempt) -> Attempt:
-        """Its proofs, by a solver that is not in the middle of something."""
+        """Repeats its proofs with a fresh solver, since a timeout leaves one unusable."""
         again = self._attempt(interrupted.problem.encoding)
         again.escalate(interrupted.strategies, interrupted.failures)
         return again
@@ -112,12 +112,12 @@ class Verification:
         return self.attempts[-1]
 
     def _best(self, first: Attempt) -> Attempt:
-        """The ladder, cheap rungs first. A real bug ends the climb for its check."""
+        """Escalates, cheap strategies first. A check that a run fails gets no more of them."""
         self._refute(first.failures, (), thorough=False)
         self.tried = first.solver.tried
         first.escalate(CHEAP_STRATEGIES, self._failing)
         best = first
-        if not self._is_worth_more(best):  # finding the richer models walks the whole program
+        if not self._is_worth_more(best):  # finding the richer encodings walks the whole program
             return best
         for name, encoding in self._richer(first.problem.encoding):
             if not self._is_worth_more(best):
@@ -144,7 +144,7 @@ class Verification:
         return best
 
     def _richer(self, encoding: Encoding) -> Iterator[tuple[Enrichment, Encoding]]:
-        """Each adds to the one before."""
+        """The encodings to try next. Each adds to the one before."""
         if not self.slice.options.discover:
             return
         if not encoding.relational and has_structure(self.slice.core):
@@ -154,7 +154,7 @@ class Verification:
             yield Enrichment.PER_CALL, encoding.but(inline=inline)
 
     def _better(self, best: Attempt, other: Attempt) -> Attempt:
-        """An attempt is worth completing only once it has proved something new."""
+        """The one that fails fewer checks. `other` is completed only if it proved something new."""
         if any(check not in other.failures for check in best.failures.keys() & (other.focus or ())):
             other.complete(best.strategies, self._failing)
         return other if other.focus is None and len(other.failures) < len(best.failures) else best
@@ -166,12 +166,13 @@ class Verification:
         return sum(each.solver.effort for each in self.attempts) + cost < allowance
 
     def _not_worth_more(self, attempt: Attempt) -> set[Check]:
-        """Once the verdict is settled, an `assert false` or a missing case is likely reachable."""
+        """The checks to give up on: those that a run fails, and once there is one, any
+        `assert false` or missing case, which is then likely reachable."""
         dead_ends = [check for check, own in attempt.failures.items() if own[0].goal.claim is FALSE]
         return {*self._failing, *(dead_ends if self._failing else ())}
 
     def model_overflow(self, thorough: bool) -> None:
-        """Sorts the checks that `trusting` proves by what else they need."""
+        """Sorts the checks that `no_overflow` proves by what else they need."""
         self.overflow = Overflow(self.slice, self.no_overflow, self._attempt, thorough)
         self.real = self.overflow.real
         self.assumed, self.ideal_only = self.overflow.assumed, self.overflow.ideal_only

@@ -23,12 +23,12 @@ from liquid.typed.scope import Module, has_value
 from liquid.typed.tree import Binder, Binding, Let, PAny, Program, Unchecked
 
 MAX_FRAMES = 30_000
-OTHER_FILES = (-1,)  # the `awaited` of what stands for their unchecked code, which may never be run
+OTHER_FILES = (-1,)  # the `enclosing_functors` of their unchecked code, which may never be run
 
 
 @contextmanager
 def deep_recursion(path: str) -> Iterator[None]:
-    """The passes recurse as deep as the program is nested."""
+    """Raises the recursion limit, since the passes recurse as deep as the program is nested."""
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, MAX_FRAMES))
     try:
@@ -40,7 +40,7 @@ def deep_recursion(path: str) -> Iterator[None]:
 
 
 class Unit:
-    """Once it has an `error`, the fields of the later steps may be missing."""
+    """A file being checked. Once it has an `error`, the later steps' fields may be missing."""
 
     module: Module
     typed: Program
@@ -81,7 +81,7 @@ class Unit:
         self.seconds["parse"] = time.process_time() - start
 
     def give_up(self, what: str) -> None:
-        """On a text that cannot be parsed, which is then one piece of unsupported code."""
+        """Treats a text that cannot be parsed as one piece of unsupported code."""
         program = self.given.program
         self.file = File((Unsupported(what, Span(program, 0, len(program.text))),), ())
         self.side, self.interface, self.qualifiers = (), None, []
@@ -93,7 +93,7 @@ class Unit:
         return {name: exported[name] for name in local if name in exported}
 
     def has_value(self, name: str) -> bool:
-        """It may have no code, as an `external` has none."""
+        """Whether it exports the name, even as an `external`."""
         paths = name, name.removeprefix(f"{self.name}.")
         return bool(self.named([name])) or any(has_value(self.module, each) for each in paths)
 

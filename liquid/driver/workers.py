@@ -32,7 +32,9 @@ def ahead(
     That function returns None to leave the work to the caller: if processes are not worth their
     start or cannot be started, once one is killed, or if the task is not begun by the deadline.
     """
-    workers = min(cores(jobs), len(tasks))
+    workers = 1
+    if sys.platform == "linux":  # no other can fork safely
+        workers = min(jobs or len(os.sched_getaffinity(0)), len(tasks))
     size = sum(each.contents.size for slice, _ in tasks for each in slice.core.definitions)
     if workers <= 1 or size < MIN_SHARED:
         yield [lambda: None] * len(tasks)
@@ -65,13 +67,6 @@ def ahead(
         yield [partial(result, index) for index in range(len(tasks))]
 
 
-def cores(jobs: int) -> int:
-    """How many processes to use. Only Linux can fork safely."""
-    if sys.platform != "linux":
-        return 1
-    return jobs or len(os.sched_getaffinity(0))
-
-
 def _begin(tasks: Sequence[Callable[[], object]], parent: int) -> None:
     import ctypes
 
@@ -83,7 +78,7 @@ def _begin(tasks: Sequence[Callable[[], object]], parent: int) -> None:
 
 
 def _run(index: int) -> object:
-    """An error or a fault is found again by the first process, which knows whose it is."""
+    """None after an error or a fault, which the parent then meets again and reports."""
     with suppress(Exception), deep_recursion(""):
         return _tasks[index]()
     return None

@@ -73,31 +73,27 @@ def answer(question: Question, options: Options) -> Answer:
         if not checks and not defined:
             raise _nothing_at(line, question, everything, unit.typed)
         statuses = {c: results[c.kind, c.unchecked, Location.of(c.span)] for c in everything}
-        explainer = _Explainer(slice, verification, line.source)
+        explainer = _Explainer(verification, line.source)
+        places = explainer.places(verification.no_overflow)
         found = Answer([(statuses[c], explainer.check(c, statuses[c])) for c in checks], [])
         for helper, body in helpers.items():
             inside = [c for c in everything if _within(c.span, body)]
             held = [c for c in inside if statuses[c].status in (Status.PROVED, Status.ASSUMED)]
             if held and (helper in defined or any(each in held for each in checks)):
                 found.closing.append(explainer.reliance(helper, held))
-            if helper in defined and (
-                failed := [c.span for c in inside if statuses[c].status in FAILING]
-            ):
-                where = explainer.places(verification.no_overflow).lines(failed)
-                found.closing.append(
-                    [f"`{helper.name}` has checks that are not proved, on {where}."]
-                )
+            failed = [c.span for c in inside if statuses[c].status in FAILING]
+            if helper in defined and failed:
+                note = f"`{helper.name}` has checks that are not proved, on {places.lines(failed)}."
+                found.closing.append([note])
         if not checks and not found.closing:
             raise _nothing_at(line, question, everything, unit.typed)
         if failing := [c for c in checks if statuses[c].status in FAILING]:
-            places = explainer.places(verification.no_overflow)
-            found.closing.append([*fixes(failing, slice, verification, reports, recheck, places)])
+            found.closing.append([*fixes(failing, verification, reports, recheck, places)])
         return found
 
 
 class _Explainer:
-    def __init__(self, slice: Slice, verification: Verification, home: Source) -> None:
-        self._slice = slice
+    def __init__(self, verification: Verification, home: Source) -> None:
         self._verification = verification
         self._home = home
 
@@ -126,7 +122,8 @@ class _Explainer:
         encoding = attempt.problem.encoding
         if helper in encoding.inline:  # it has no precondition, so it is given one
             shared = [each for each in encoding.inline if each is not helper]
-            attempt = Attempt(self._slice, self._slice.problem(encoding.but(inline=shared)), ())
+            slice = self._verification.slice
+            attempt = Attempt(slice, slice.problem(encoding.but(inline=shared)), ())
         return [*reliance(helper, checks, attempt, self.places(attempt))]
 
 

@@ -23,7 +23,7 @@ LONGEST_FACT = 16  # in subterms
 def where_it_was_lost(
     failures: Sequence[Failure], solver: Solver, places: Places, run: Collection[Span]
 ) -> Iterator[str]:
-    """`run` has the calls of a failing run, if one was found."""
+    """Says where each claim is lost. `run` has the calls of a failing run, if one was found."""
 
     def blame(clause: Clause) -> int:
         origin = clause.origin or clause.context.origin
@@ -100,7 +100,7 @@ def _about(context: Context, claim: Term) -> list[Context]:
 
 
 def _branches(context: Context, claim: Term, inquiry: Inquiry, places: Places) -> Iterator[str]:
-    """Simple branches have no unknown, and are conditional terms instead."""
+    """Names the branch that loses the claim, among those that are `ite` terms and have no κ."""
     steps = [each for each in _about(context, claim) if each.origin.rule != Rule.LIBRARY]
     sources = {claim: ""} | {each.fact: f" in {places.source(each)}" for each in steps}
     choices = {t.args[0]: at for f, at in sources.items() for t in subterms(f) if t.op == "ite"}

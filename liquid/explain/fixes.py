@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.base.source import Source, Span
 from liquid.core.analysis import inlining
 from liquid.describe.signatures import Signatures
@@ -15,7 +14,7 @@ from liquid.driver.program import Problem, Slice
 from liquid.driver.strategy import Verification
 from liquid.explain.guards import Guards
 from liquid.explain.names import Names
-from liquid.explain.places import Places, kvars_of, listed
+from liquid.explain.places import Places, keyword_before, kvars_of, listed
 from liquid.explain.preconditions import Search
 from liquid.logic.horn import Check, KApp
 from liquid.logic.terms import Term
@@ -29,8 +28,6 @@ from liquid.typed.tree import Binder
 from liquid.typed.walk import nodes
 
 MAX_ENTRIES = 3
-LONGEST_KEYWORD = 200  # from `let` to the name
-_KEYWORD = re.compile(r"\b(let(\s+rec)?|and)[\s(]*\Z")
 
 # Checks the same files again, with these contents in place of some.
 Recheck = Callable[[Mapping[str, bytes]], Sequence[FileReport]]
@@ -52,7 +49,6 @@ class Fix(Record):
 
 def fixes(
     checks: Collection[Check],
-    slice: Slice,
     verification: Verification,
     before: Sequence[FileReport],
     recheck: Recheck,
@@ -69,7 +65,7 @@ def fixes(
         return [heading, *[f"    {each.text}" for each in made], f"    Checked: {outcome}."]
 
     # With a copy of each function for each call, a helper's check is in its entry's terms.
-    encoding = verification.no_overflow.problem.encoding
+    slice, encoding = verification.slice, verification.no_overflow.problem.encoding
     inline = inlining.as_many_as_fit(slice.core).union(encoding.inline)
     problem = slice.problem(Encoding(ideal=True, inline=inline, relational=encoding.relational))
     failing = {*verification.unproved, *verification.witnesses, *checks}
@@ -110,23 +106,18 @@ def _entries(
 
 
 def _fixes(
-    entry: Binder,
-    version: Inferred,
-    checks: Collection[Check],
-    slice: Slice,
-    problem: Problem,
+    entry: Binder, version: Inferred, checks: Collection[Check], slice: Slice, problem: Problem
 ) -> list[Fix]:
     function = version.value
     assert isinstance(function, Function)
     (domain,) = kvars_of(function.domain)
     search = Search(problem, domain, [v for v in domain.params if not v.is_set and not v.measure])
     name = value_name(entry.name.rpartition(".")[2] or entry.name)
-    source, start = entry.span.source, entry.span.start
-    keyword = _KEYWORD.search(source.text[max(start - LONGEST_KEYWORD, 0) : start])
+    keyword = keyword_before(entry.span)
     body = _body(entry, slice)
 
     def val(facts: list[Term]) -> Edit | None:
-        if not keyword or entry.declared:
+        if keyword is None or entry.declared:
             return None
         signatures = Signatures(
             Vocabulary(problem.constraints, slice.core.compared),
@@ -134,7 +125,7 @@ def _fixes(
             lambda said, _: said,
         )
         type = signatures.show(exactly(function), entry.type, version.context, {})
-        return Edit(Span(source, start - len(keyword[0]), start), f"(*@ val {name} : {type} *)")
+        return Edit(replaced(entry.span, start=keyword), f"(*@ val {name} : {type} *)")
 
     def guard(facts: list[Term]) -> Edit | None:
         test = Guards(function).condition(facts, search.inquiry)
@@ -159,10 +150,7 @@ def _body(function: Binder, slice: Slice) -> Span | None:
 
 
 def _verified(
-    made: Sequence[Edit],
-    checks: Collection[Check],
-    before: Sequence[FileReport],
-    recheck: Recheck,
+    made: Sequence[Edit], checks: Collection[Check], before: Sequence[FileReport], recheck: Recheck
 ) -> str | None:
     """What the edits achieve, if the checks then hold, and nothing new fails or is unreachable."""
     after = recheck({source.path: _edited(source, made) for source in {e.at.source for e in made}})

@@ -43,12 +43,7 @@ class Names:
     def __call__(self, variable: Var) -> str:
         if variable not in self._given:
             name = variable.label or self._hints.get(variable, "v")
-            if (
-                not variable.named
-                and " " in name
-                and variable.label
-                and not name.startswith("len ")
-            ):
+            if " " in variable.label and not variable.named and not name.startswith("len "):
                 name = name if name.startswith("(") and name.endswith(")") else f"({name})"
             while name in self._given.values():
                 name += "'"
@@ -68,7 +63,7 @@ class Names:
         return text[1:-1] if isinstance(term, Var) and text[0] + text[-1] == "()" else text
 
     def valued(self, term: Term, value: int) -> str:
-        """As a model has it, where a formula that holds counts as 0."""
+        """Shows a term with its value in a counter-model, where a true formula has the value 0."""
         if term.is_bool:
             said = self.term(term)
             return f"{said if term.op == 'var' else f'({said})'} = {'false' if value else 'true'}"

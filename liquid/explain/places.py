@@ -1,7 +1,8 @@
-"""Origins, unknowns and clauses in words."""
+"""Origins, κs and clauses in words."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from liquid.base.source import Source, Span, readable
@@ -12,6 +13,8 @@ from liquid.refine.types import Cell, Data, Function, Refined, Tuple, Value, lea
 from liquid.typed.tree import Binder
 
 LONGEST_QUOTE = 44
+FARTHEST_KEYWORD = 200  # bytes before the name
+_KEYWORD = re.compile(r"\b(?:let|and)(?:\s+rec)?[\s(]*\Z")
 _SIDES = {Rule.HOLDS: "true", Rule.FAILS: "false"}
 _FACTS = {
     Rule.HOLDS: "the guard {code} on {line}",
@@ -34,7 +37,7 @@ _CLAUSES = {
     Rule.LIBRARY: "the call {code} on {line}",
     Rule.INLINED: "the call {code} on {line}",
     Rule.LOOP: "the start of the loop on {line}",
-    Rule.ITERATION: "a turn of the loop on {line}",
+    Rule.ITERATION: "an iteration of the loop on {line}",
     Rule.WRITE: "the write {code} on {line}",
     Rule.VAL: "a call that the `val` of `{name}` on {line} admits",
     Rule.ENTRY: "a call of the entry `{name}` from outside",
@@ -45,15 +48,19 @@ def line_of(span: Span) -> int:
     return span.source.position(span.start)[0]
 
 
+def keyword_before(name: Span) -> int | None:
+    """The offset of the `let` or `and` that defines the name, before which a `val` can go."""
+    found = _KEYWORD.search(name.source.text, max(name.start - FARTHEST_KEYWORD, 0), name.start)
+    return found.start() if found else None
+
+
 def quote(span: Span) -> str:
     text = " ".join(readable(span.text).split())
     if len(text) <= 40:
         return f"`{span.snippet}`"
-    return (
-        f"`{text[:LONGEST_QUOTE].rsplit(' ', 1)[0]} ...`"
-        if len(text) > LONGEST_QUOTE
-        else f"`{text}`"
-    )
+    if len(text) > LONGEST_QUOTE:
+        return f"`{text[:LONGEST_QUOTE].rsplit(' ', 1)[0]} ...`"
+    return f"`{text}`"
 
 
 def listed(items: Iterable[str]) -> str:
@@ -62,7 +69,7 @@ def listed(items: Iterable[str]) -> str:
 
 
 class Places:
-    """A line that is not in `home` is given with its file."""
+    """Words for places in the constraints. A line that is not in `home` is given with its file."""
 
     def __init__(self, constraints: Constraints, home: Source) -> None:
         self._home = home
@@ -101,14 +108,11 @@ class Places:
             case Rule.CALL | Rule.LIBRARY:
                 what = "contents of" if kvar.role == Role.CELL else "values that pass through"
                 return f"the {what} {quote(origin.span)} on {line}"
-        return (
-            f"the contents of `{origin.name}` on {line}"
-            if origin.name
-            else f"the data made on {line}"
-        )
+        what = f"contents of `{origin.name}`" if origin.name else "data made"
+        return f"the {what} on {line}"
 
     def source(self, step: Context) -> str:
-        """Of a step's fact."""
+        """Says where a step's fact comes from."""
         origin = step.origin
         if isinstance(step.fact, KApp):
             return self.meaning(step.fact.kvar)
@@ -133,7 +137,7 @@ class Places:
         return f"the {what} on {self.line(origin.span)}"
 
     def site(self, clause: Clause) -> Span | None:
-        """The one place that best stands for it."""
+        """The one place that best stands for the clause."""
         origin = clause.origin or clause.context.origin
         guard = None if origin.rule in _CLAUSES else _guard(clause)
         return (guard or origin).span

@@ -1,6 +1,6 @@
 """Searching for a weak precondition under which an entry's checks hold.
 
-This only proposes. What is shown to the user is checked as text, in `remedies`.
+This only proposes. What is shown to the user is checked as text, in `fixes`.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ MAX_CASES = 3  # of a disjunction, beyond which one of them alone reads better
 
 
 class Search:
-    """For the unknown of one entry's arguments. Only its `sayable` parameters are used."""
+    """Searches for a solution of the κ of one entry's arguments, over its `sayable` parameters."""
 
     def __init__(self, problem: Problem, domain: KVar, sayable: Sequence[Var]) -> None:
         self._problem = problem
@@ -74,7 +74,7 @@ class Search:
         return uses[-1] if uses else None
 
     def _solver(self, facts: Sequence[Term]) -> Solver:
-        """One for which the outside world's calls meet the facts."""
+        """A solver that assumes the facts of every call from outside."""
         system, clauses = self._system, self._system.clauses
         said = [q for fact in facts for q in self._generaliser.qualifiers(fact)]
         said += self._problem.structural

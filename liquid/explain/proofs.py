@@ -161,7 +161,7 @@ def reliance(
 
 
 def _given(type: Refined) -> Iterator[KVar]:
-    """The unknowns of what a caller hands over: values, what they hold, and callbacks' results."""
+    """The κs of what a caller hands over: values, what they hold, and callbacks' results."""
     yield from kvars_of(type)
     for leaf in leaves(type.shape):
         if isinstance(leaf, Function | Cell):

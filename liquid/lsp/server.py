@@ -19,7 +19,6 @@ from liquid import __version__
 from liquid.base.diagnostics import InputError
 from liquid.base.files import read
 from liquid.base.record import Record
-from liquid.describe.hovers import IDEAL_ONLY
 from liquid.lsp.answering import Fault
 from liquid.lsp.diagnostics import diagnostics, fault
 from liquid.lsp.documents import Document, well_formed
@@ -212,10 +211,7 @@ class Server:
                 signature = await self._worker.ask(Snapshot.signature, path, name)
         lens.command = types.Command(f"{value_name(name)} has no inferred type", "")
         if signature:
-            value = signature.value
-            lens.command.title = (
-                f"{value_name(name)} : {value.refined}{IDEAL_ONLY * value.ideal_only}"
-            )
+            lens.command.title = f"{value_name(name)} : {signature.value.marked}"
             if signature.insertion:
                 lens.command.command, lens.command.arguments = INSERT_VAL, [uri, name]
         return lens

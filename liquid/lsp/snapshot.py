@@ -58,8 +58,7 @@ class Snapshot:
             reports = check_files(run.paths, run.options, self._texts)
             return [triage(each, baseline, self._texts.get(each.path)) for each in reports]
         except InputError as error:  # in liquid.toml or the baseline
-            message = Message(str(error), Location.of(error.diagnostic.span))
-            return [FileReport(path, errors=(message,))]
+            return [FileReport(path, errors=(Message.of(error.diagnostic),))]
 
     def hover(self, path: str, offset: int) -> Hover | None:
         with self._typing(path):

@@ -6,12 +6,11 @@ import re
 
 from liquid.base.record import Record
 from liquid.base.source import Span
+from liquid.explain.places import keyword_before
 from liquid.report import ValueType
 from liquid.syntax.tokens import value_name
 
-_KEYWORD = re.compile(r"\b(?:let|and)(?:\s+rec)?[\s(]*\Z")
 _MODULES = re.compile(r"\A(?:[A-Z][\w']*\.)+")
-FARTHEST_KEYWORD = 200  # bytes before the name
 
 
 class Insertion(Record):
@@ -21,11 +20,9 @@ class Insertion(Record):
 
 def declaration(value: ValueType, name: Span) -> Insertion | None:
     """On a line of its own if the `let` starts a line. None if the name follows no `let`."""
-    text = name.source.text
-    keyword = _KEYWORD.search(text, max(name.start - FARTHEST_KEYWORD, 0), name.start)
-    if keyword is None:
+    text, at = name.source.text, keyword_before(name)
+    if at is None:
         return None
-    at = keyword.start()
     indent = text[max(text.rfind("\n", 0, at), text.rfind("\r", 0, at)) + 1 : at]
     line_end = re.search(r"\r\n?|\n", text)
     after = " " if indent.strip() else (line_end[0] if line_end else "\n") + indent

@@ -41,7 +41,7 @@ class Text:
         parts = [*self._findings(file), *self._types(file), *self._summary(file)]
         if statistics and file.statistics:
             parts += _statistics(file.statistics)
-        return "".join(f"{part}\n" for part in parts)
+        return self.errors(file.errors) + "".join(f"{part}\n" for part in parts)
 
     def errors(self, errors: Sequence[Message]) -> str:
         return "".join(f"{self._message(m.location, 'Error', 'red', m.text)}\n" for m in errors)
@@ -52,8 +52,6 @@ class Text:
         )
 
     def _findings(self, file: FileReport) -> Iterator[str]:
-        for error in file.errors:
-            yield self._message(error.location, "Error", "red", error.text)
         for finding, text in listed(file):
             style = "red" if isinstance(finding, CheckResult) else "yellow"
             yield self._message(finding.location, title(finding), style, text)
@@ -83,8 +81,7 @@ class Text:
 
     def _types(self, file: FileReport) -> Iterator[str]:
         for each in file.types:
-            mark = "  (* in the ideal model only *)" * each.ideal_only
-            yield f"val {self._styled(value_name(each.name), 'bold')} : {each.refined}{mark}"
+            yield f"val {self._styled(value_name(each.name), 'bold')} : {each.marked}"
         if file.types:
             yield ""
 

@@ -50,7 +50,6 @@ def _assumed(context: Context) -> list[KVar]:
 
 def _string(*lines: str) -> str:
     """In a label, Graphviz reads both backslash escapes and HTML entities."""
-    escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("&"): "&amp;"} | dict.fromkeys(
-        range(32), "?"
-    )
+    escapes = {ord("\\"): "\\\\", ord('"'): '\\"', ord("&"): "&amp;"}
+    escapes |= dict.fromkeys(range(32), "?")
     return '"' + "\\n".join([line.translate(escapes) for line in lines]) + '"'

@@ -58,10 +58,6 @@ class Overhead(Record):
     errors: tuple[Message, ...] = ()
 
 
-def measure(paths: Iterable[str], options: Options) -> list[Overhead]:
-    return list(measure_each(paths, options))
-
-
 def measure_each(paths: Iterable[str], options: Options) -> Iterator[Overhead]:
     project = Project(inputs.programs(paths), options, resilient=True)
     return each_file(project, _measure_group, _rejected)
@@ -164,7 +160,7 @@ def _size(source: Source, tokens: Iterable[Token]) -> Size:
 def _saved(program: Program, relational: bool) -> dict[Unit | None, list[str]]:
     """A `val` for each function that has none, with only the conjuncts that the proof needs.
 
-    The proof is made again with no function's unknowns eliminated, as it would be from such `val`s.
+    The proof is made again with no function's κs eliminated, as it would be from such `val`s.
     """
     problem = program.whole().problem(Encoding(ideal=True, relational=relational))
     versions = problem.constraints.functions

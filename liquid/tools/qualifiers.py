@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.base.diagnostics import InputError
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.base.source import Source, readable
 from liquid.driver.program import Problem, Slice
 from liquid.logic.horn import Check, Goal
@@ -39,17 +39,7 @@ def suggest(slice: Slice) -> Suggestions:
 
     def failing(decls: Sequence[QualifierDecl], among: Sequence[Goal]) -> set[Goal]:
         supplied = {decl: known[decl] for decl in decls}
-        plain = Problem(
-            problem.encoding,
-            problem.constraints,
-            problem.defaults,
-            supplied,
-            False,
-            problem.last_resort,
-            problem.connections,
-            problem.structural,
-        )
-        solver = plain.solver()
+        solver = replaced(problem, supplied=supplied, discover=False).solver()
         return {failure.goal for failure in solver.escalate(solver.first_strategy(among))}
 
     candidates = [*problem.supplied, *found]

@@ -24,11 +24,7 @@ def kappa(kvar: KVar) -> str:
     return f"κ{kvar.number}"
 
 
-def trace(slice: Slice) -> Iterator[str]:
-    yield from _Trace(slice).lines()
-
-
-class _Trace:
+class Trace:
     def __init__(self, slice: Slice) -> None:
         self._paths = [unit.path for unit in slice.units]
         self._problem = slice.problem(first_encoding(slice))
@@ -90,8 +86,8 @@ class _Trace:
                 step.model,
                 key=lambda p: order.get(p, len(order)) if isinstance(p, Var) else len(order) + 1,
             )
-            encoding = ", ".join([names.valued(each, step.model[each]) for each in probes])
-            allows = f"allows {encoding}" if encoding else "can be reached"
+            model = ", ".join([names.valued(each, step.model[each]) for each in probes])
+            allows = f"allows {model}" if model else "can be reached"
             yield f"{index}. {self._numbers[step.clause]} {allows}"
             yield f"    {kappa(kvar)} drops {self._list(step.dropped, kvar)}"
             yield f"    {kappa(kvar)} := {names.show(*step.left)}"
@@ -116,7 +112,7 @@ class _Trace:
             yield f"{quote(span)} on {self._places.line(span)} ({goal.check.kind}): {outcome}"
             yield f"    {self._sequent(goal.context, goal.claim)}"
         if self._failures:
-            yield "That was the first rung. Richer candidates and a search for a run come next."
+            yield "That was the first strategy. Richer candidates and a search for a run come next."
 
     def _sequent(self, context: Context, head: Term) -> str:
         names = Names(context)

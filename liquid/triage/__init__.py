@@ -25,15 +25,12 @@ def triage(
         return file
     try:
         with contained(file.path):
-            return _waived(file, baseline, text)
+            source = reread(file.path) if text is None else Source(file.path, text.encode())
+            marked = file
+            if MARK in source.text:
+                from liquid.triage.comments import suppress
+
+                marked = suppress(file, source)
+            return baseline.apply(marked, source) if baseline and not marked.errors else marked
     except InternalFault as fault:
         return replaced(file, errors=(Message.of(fault.diagnostic),))
-
-
-def _waived(file: FileReport, baseline: Baseline | None, text: str | None) -> FileReport:
-    source = reread(file.path) if text is None else Source(file.path, text.encode())
-    if MARK in source.text:
-        from liquid.triage.comments import suppress
-
-        file = suppress(file, source)
-    return baseline.apply(file, source) if baseline and not file.errors else file

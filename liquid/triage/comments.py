@@ -39,7 +39,7 @@ def suppress(file: FileReport, source: Source) -> FileReport:
     try:
         tokens, comments = tokenize(source, "(*")
     except InputError as error:  # so the file has changed since it was checked
-        return replaced(file, errors=(Message(str(error), Location.of(error.diagnostic.span)),))
+        return replaced(file, errors=(Message.of(error.diagnostic),))
     by_line: dict[int, list[Suppression]] = defaultdict(list)
     unused: dict[Suppression, Message] = {}
     errors = []

@@ -92,10 +92,7 @@ def _file(name: str, file: FileReport, source: Source) -> str:
         "assuming": "; ".join(file.assumptions),
     }
     notes = "".join(f"<p>{label}: {_prose(text)}</p>" for label, text in facts.items() if text)
-    types = "\n".join(
-        f"val {value_name(t.name)} : {t.refined}" + "  (* in the ideal model only *)" * t.ideal_only
-        for t in file.types
-    )
+    types = "\n".join(f"val {value_name(t.name)} : {t.marked}" for t in file.types)
     notes += f"<pre>{escape(types)}</pre>" * bool(types)
     head = f"<header><h3>{escape(file.path)} {badge(file.verdict)}</h3>{notes}</header>"
     return f'<section id="{name}" class="file">{head}{listing(name, file, source)}</section>'

@@ -25,7 +25,7 @@ def extent_of(span: Span) -> Extent:
 
 
 def _needs_proof(check: Check, hopeless: Collection[Check]) -> bool:
-    """The others stay whether or not they are proved, and stop any run that fails them."""
+    """False for a check that stays in the result anyway, and so stops any run that fails it."""
     stays = check.kind in (Kind.ASSERT, Kind.MATCH, Kind.SIZE) or check in hopeless
     return check.unchecked or not stays
 
@@ -73,11 +73,8 @@ class Findings:
     ) -> None:
         accesses = {each for each in accesses if _needs_proof(each, hopeless)}
         keys = {slice: _key(slice) for slice in Slices(program).parts if _matters(slice, accesses)}
-        tasks = [
-            (p, partial(_verify, p, accesses, hopeless))
-            for p, key in keys.items()
-            if key not in memory
-        ]
+        new = [slice for slice, key in keys.items() if key not in memory]
+        tasks = [(slice, partial(_verify, slice, accesses, hopeless)) for slice in new]
         with ahead(tasks, program.options.jobs) as waits:
             for wait, (slice, work) in zip(waits, tasks, strict=True):
                 memory[keys[slice]] = wait() or work()
@@ -105,17 +102,17 @@ def _matters(slice: Slice, accesses: set[Check]) -> bool:
 
 def _verify(slice: Slice, accesses: set[Check], hopeless: set[Check]) -> _Found:
     with slice.solving(), until(slice.program.deadline()):  # a worker has no timer of its parent's
-        return _findings(slice, _Verification(slice, hopeless), accesses)
+        return _findings(_Verification(slice, hopeless), accesses)
 
 
-def _findings(slice: Slice, verification: Verification, accesses: set[Check]) -> _Found:
+def _findings(verification: Verification, accesses: set[Check]) -> _Found:
     if not accesses.isdisjoint(verification.assumed):
         verification.model_overflow(thorough=True)  # dear, so only if of use
     real, assumed = verification.real, verification.assumed
     failed = {*verification.unproved, *real.failures, *assumed, *verification.ideal_only}
     goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
     alive = real.solver.reachable([goal.context for goal in goals])
-    numbers = {check: index for index, check in enumerate(slice.core.checks)}
+    numbers = {check: index for index, check in enumerate(verification.slice.core.checks)}
     return _Found(
         [numbers[check] for check in failed if check in numbers],
         {numbers[check]: why for check, why in assumed.items() if check in accesses},

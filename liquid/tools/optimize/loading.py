@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from liquid.base.diagnostics import InputError
+from liquid.base.record import replaced
 from liquid.base.source import Source, Span
 from liquid.driver.inputs import Input
 from liquid.driver.units import Unit
@@ -51,8 +52,7 @@ def load(given: Input, options: Options, keep: Callable[[Claim], bool] = lambda 
 
 
 def with_text(given: Input, text: str) -> Input:
-    program = Source(given.program.path, text.encode("latin-1"))
-    return Input(program, given.interface, given.annotations, given.qualifiers, given.defaults)
+    return replaced(given, program=Source(given.program.path, text.encode("latin-1")))
 
 
 def place_of(span: Span) -> Place:

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from liquid.base.graphs import reachable
-from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.core.signatures import library_arity
 from liquid.core.walk import everything
 from liquid.driver.units import Unit
+from liquid.explain.places import line_of
 from liquid.ml.library import Library
 from liquid.ocaml.layout import Layout, shown
 from liquid.specs.library_files import is_built_in
@@ -25,10 +25,6 @@ from liquid.typed.walk import nodes
 
 _CASTS = ("Obj.magic", "Obj.obj")
 _CONCURRENT = ("Thread.", "Domain.")
-
-
-def line_of(span: Span) -> int:
-    return span.source.position(span.start)[0]
 
 
 def file_obstacles(unit: Unit, folders: Sequence[str]) -> Iterator[str]:

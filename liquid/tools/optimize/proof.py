@@ -16,6 +16,7 @@ from liquid.core.walk import everything
 from liquid.driver.inputs import Input
 from liquid.driver.program import Program
 from liquid.driver.units import Unit
+from liquid.explain.places import line_of
 from liquid.logic.horn import Check
 from liquid.options import Options
 from liquid.report import Kind
@@ -23,7 +24,7 @@ from liquid.syntax import tree
 from liquid.tools.optimize import loading
 from liquid.tools.optimize.findings import Extent, Findings, Memory, extent_of
 from liquid.tools.optimize.loading import Claim, place_of
-from liquid.tools.optimize.obstacles import breakable_invariants, line_of, may_cast
+from liquid.tools.optimize.obstacles import breakable_invariants, may_cast
 from liquid.tools.optimize.order import Order
 from liquid.tools.optimize.twins import Place
 from liquid.tools.optimize.weakening import Weakened
@@ -129,11 +130,7 @@ def _overlap(first: Extent, second: Extent) -> bool:
 
 class _Proof:
     def __init__(
-        self,
-        program: Program,
-        weakened: Weakened,
-        hopeless: Collection[Place],
-        memory: Memory,
+        self, program: Program, weakened: Weakened, hopeless: Collection[Place], memory: Memory
     ) -> None:
         self._program = program.core
         self._nodes = everything(program.core)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from enum import IntEnum, auto
 
 from liquid.base.source import Source
 from liquid.syntax import tree
@@ -21,9 +22,16 @@ _AFTER = frozenset(f"{_COMMON} ) ] |] }} | end done with let and {END}".split())
 _ATOMS = ("LIDENT", "INT", "FLOAT", "CHAR", "STRING", "true", "false")
 _CLOSING = frozenset(CLOSERS.values())
 
-# At one offset: what ends there, innermost first; then what starts there, outermost first.
-_CLOSE, _OPEN, _REPLACE = range(3)
-_Edit = tuple[int, int, int, int, str]  # start, one of those, rank, end, and the new text
+
+class _Step(IntEnum):
+    """At one offset: what ends there, innermost first; then what starts there, outermost first."""
+
+    CLOSE = auto()
+    OPEN = auto()
+    REPLACE = auto()
+
+
+_Edit = tuple[int, _Step, int, int, str]  # start, step, rank, end, and the new text
 
 
 class Rewriter:
@@ -65,10 +73,10 @@ class Rewriter:
         words = [t for t in self._tokens[first : last + 1] if t[0] in ("UIDENT", "LIDENT", ".")]
         *qualifier, (_, start, end) = words
         if path[:-1] == old[:-1]:
-            yield start, _REPLACE, 0, end, path[-1]
+            yield start, _Step.REPLACE, 0, end, path[-1]
         else:
-            yield from ((begin, _REPLACE, 0, stop, "") for _, begin, stop in qualifier)
-            yield start, _REPLACE, 0, end, ".".join(path)
+            yield from ((begin, _Step.REPLACE, 0, stop, "") for _, begin, stop in qualifier)
+            yield start, _Step.REPLACE, 0, end, ".".join(path)
 
     def _indexing(
         self, call: tree.Apply, name: str, first: int, last: int, assigns: bool
@@ -85,9 +93,9 @@ class Rewriter:
         bare = assigns or (
             (first == 0 or tokens[first - 1][0] in _BEFORE) and tokens[last + 1][0] in _AFTER
         )
-        yield self._insertion(_OPEN, first, size, f"{name} " if bare else f"({name} ")
+        yield self._insertion(_Step.OPEN, first, size, f"{name} " if bare else f"({name} ")
         if not bare:
-            yield self._insertion(_CLOSE, last, size, ")")
+            yield self._insertion(_Step.CLOSE, last, size, ")")
         for before, after in zip([opener, *commas], [*commas, closer], strict=True):
             yield from self._argument(before, after, size)
         yield from (self._blank(at, "") for at in (dot, closer))
@@ -99,18 +107,20 @@ class Rewriter:
         yield self._blank(before, " ")
         outer = [self._tokens[at][0] for at in self._outermost(before + 1, after - 1)]
         if outer != ["(", ")"] and not (len(outer) == 1 and outer[0] in _ATOMS):
-            yield self._insertion(_OPEN, before + 1, size, "(")
-            yield self._insertion(_CLOSE, after - 1, size, ")")
+            yield self._insertion(_Step.OPEN, before + 1, size, "(")
+            yield self._insertion(_Step.CLOSE, after - 1, size, ")")
 
-    def _insertion(self, side: int, token: int, size: int, text: str) -> _Edit:
+    def _insertion(self, side: _Step, token: int, size: int, text: str) -> _Edit:
         _, start, end = self._tokens[token]
-        return (start, side, -size, start, text) if side == _OPEN else (end, side, size, end, text)
+        if side is _Step.OPEN:
+            return start, side, -size, start, text
+        return end, side, size, end, text
 
     def _blank(self, token: int, filler: str) -> _Edit:
         _, start, end = self._tokens[token]
         if filler and self._text[end].isspace():
             filler, start = "", start - (self._text[start - 1] == " ")
-        return start, _REPLACE, 0, end, filler
+        return start, _Step.REPLACE, 0, end, filler
 
     def _comma_after(self, index: tree.Expr) -> int:
         later = range(bisect_left(self._starts, index.span.end), len(self._tokens))
