@@ -23,6 +23,9 @@ let string () =
 let bytes () = Bytes.of_string (string ())
 let list make = say "["; let items = List.init (length ()) (fun _ -> make ()) in say "]"; items
 let array () = Array.of_list (list int)
+
+(* Short and mostly positive, so that it often passes a validation. *)
+let digits () = say "["; let a = Array.init (below 5) (fun _ -> said (below 4)) in say "]"; a
 let bigstring () = Bigarray.(Array1.create char c_layout (said (length ())))
 
 (* The last failure was not one that the program expected. *)
@@ -42,6 +45,10 @@ let act () =
 let meddle () =
   if !depth < 3 && below 4 = 0 then act ();
   if below 20 = 0 then (say "Exit"; raise Exit)
+
+let overwrite a () =
+  if Array.length a > 0 && flip () then (say "write"; a.(below (Array.length a)) <- 0);
+  meddle ()
 
 let later action = if List.length !actions < 16 then actions := ("later", action) :: !actions
 let again action = if below 3 = 0 then later action; action ()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from tests.fuzzing.projects import abstraction, functors, operations, usage
+from tests.fuzzing.projects import abstraction, functors, heap, operations, usage
 from tests.fuzzing.projects.draft import Draft
 from tests.fuzzing.projects.entries import placed
 from tests.fuzzing.projects.tree import File, Item, Module, Node, Project, Role, Sealing
@@ -19,6 +19,7 @@ _WEIGHTS = {
     abstraction.instances: 1,
     functors.parameters: 4,
     functors.aliases: 4,
+    heap.heap: 8,
     operations.growth: 4,
     operations.handlers: 3,
     operations.matches: 2,
