@@ -256,6 +256,13 @@ def test_generated_projects_agree_with_ocaml():
     assert counts["compared witnesses"] >= 5
 
 
+@needs_ocaml
+def test_only_the_slipped_heap_projects_fail():
+    counts, faults = campaign.projects(1, range(12), ["heap"])
+    assert not faults
+    assert counts["slipped failed in OCaml"] >= 4 and not counts["unslipped failed in OCaml"]
+
+
 def value(name, code="0", **more):
     return tree.Item(f"let {name} = {code}", f"val {name} : int", name, **more)
 

@@ -12,7 +12,7 @@ from liquid.base.source import Source
 from liquid.core.normalize import normalize
 from liquid.ml.program import infer_program
 from liquid.syntax.parser import parse_program
-from liquid.witness.interpreter import run_call, run_program
+from tests.fuzzing.interpreting import run_program
 
 
 def compiled(text):
@@ -320,9 +320,3 @@ def test_each_set_has_the_order_of_its_own_application(modules):
     text = f"{down} {modules} let () = print_int A.{least}; print_int Up.A.{least}"
     outcome = run_program(compiled(text))
     assert outcome.output == "21", outcome.detail
-
-
-def test_a_call_gives_its_value():
-    program = compiled("let add x y = print_int x; x + y")
-    outcome = run_call(program, next(iter(program.functions)), [2, 3])
-    assert (outcome.ending, outcome.value, outcome.output) == ("returned", 5, "2")

@@ -19,7 +19,7 @@ from test_interpreter import compiled
 import liquid
 from liquid.report import FileReport
 from liquid.specs.library_files import is_built_in
-from liquid.witness.interpreter import run_program
+from tests.fuzzing.interpreting import run_program
 
 SIGNED = {name for value in values(library()) for name in value.primitives}
 

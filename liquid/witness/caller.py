@@ -28,13 +28,13 @@ _PLAIN = {types.INT: "0", types.BOOL: "false", types.UNIT: "()", types.FLOAT: "0
 
 
 class Powers(Record):
-    """What it is possible, and worth while, for a caller of this program to do."""
+    """The actions that a caller of this program may take, and that can affect a run."""
 
     program: core.Program
     spelling: Spelling
     instances: int  # how many of `INSTANCES` a type variable may stand for
     remembers: bool  # whether one call can affect another
-    writes: bool  # or else some `val` says what mutable data holds
+    writes: bool  # whether it may write to data, which it may not if a `val` refines contents
     guarded: frozenset[str]  # fields that an invariant mentions, wherever they are
 
 
@@ -146,7 +146,7 @@ class Caller(Inputs):
         return bool(self._open_fields(type.decl))
 
     def _open_fields(self, decl: types.TypeDecl) -> list[types.Field]:
-        """Only the program writes to a type that declares an invariant."""
+        """Returns the fields that a caller may write: none, if the type declares an invariant."""
         return [
             field
             for field in decl.fields or ()
@@ -180,7 +180,7 @@ class Caller(Inputs):
     # Arguments
 
     def abstract(self, type: Con, key: str) -> Made:
-        if made := library_input(self.m, type, key, self.generic, self.spelling, self.make):
+        if made := library_input(self, type, key):
             return made
         held = reachable(self.script.handles, self.spelling)
         callees = [*self._entries, *[h for h in held if h in self.script.handles]]
@@ -211,7 +211,7 @@ class Caller(Inputs):
         varies = self.choices.rarely(f"{key}.varies", 50)
 
         def call(m: Machine, *args: Value) -> Value:
-            turn = min(len(callback.calls), DISTINCT_CALLS - 1) if varies else 0
+            nth = min(len(callback.calls), DISTINCT_CALLS - 1) if varies else 0
             given = zip(params, args, arrows, strict=True)
             received = [Handle(name, arg, arrow.param) for (_, name), arg, arrow in given]
             callback.calls.append(Script([*visible, *received], outer.nesting + 1))
@@ -220,7 +220,7 @@ class Caller(Inputs):
             m.writes += varies
             try:
                 self._receive("the callback is called", *args)
-                return self._respond(result, f"{key}.c.{turn}")
+                return self._respond(result, f"{key}.c.{nth}")
             finally:
                 self.script, self._depth = resumed
 

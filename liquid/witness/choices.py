@@ -56,7 +56,7 @@ class Symbols:
 
 
 class Dice:
-    """A generator of its own, so that the numbers are the same under any version of Python."""
+    """A random number generator that gives the same numbers under any version of Python."""
 
     def __init__(self) -> None:
         self._state = 1
@@ -73,8 +73,8 @@ class Dice:
 
 
 class Sampler:
-    """The random choices of one run. Each run has its own habits, so that together they reach
-    inputs that are all in range, all of one length, or all of few letters."""
+    """Draws the random choices of one run. Each run has its own biases, so that some have inputs
+    that are all in range, all of one length, or all of few letters."""
 
     def __init__(self, dice: Dice, literals: Literals, scale: int, wild: int, long: int) -> None:
         integers, letters = literals.integers, literals.letters
@@ -124,7 +124,7 @@ class Sampler:
         return int(self.dice.chance(min(percent * self._daring, max(percent, 75))))
 
     def count(self) -> int:
-        """More than a few: often just more than some constant of the program."""
+        """Draws a larger count, often one more than some constant of the program."""
         near = [each + 1 for each in self._integers if 2 < each <= 1024]
         return self.dice.pick(near) if near and self.dice.chance(50) else 3 + self.dice.below(30)
 
@@ -154,7 +154,7 @@ def with_copies(choices: Mapping[str, int], stem: str, count: int) -> dict[str, 
 
 
 class Choices:
-    """Those of one run: as `given`, or else from the sampler, or else zero."""
+    """The choices of one run. Each is as `given`, or else from the sampler, or else zero."""
 
     def __init__(
         self,
@@ -196,7 +196,7 @@ class Choices:
         return self.number(key, MIN_INT, MAX_INT, Sampler.integer)
 
     def word(self, key: str, bits: int) -> int:
-        """These wrap in every model, so their ends are always worth a try."""
+        """Chooses a boxed integer, often an extreme one, since these wrap even with `--ideal`."""
         low, high = -(1 << bits - 1), (1 << bits - 1) - 1
         return self.number(
             key, low, high, lambda s: s.dice.pick((low, high)) if s.dice.chance(15) else s.integer()
@@ -213,7 +213,7 @@ class Choices:
         return bool(self.choose(key, 0, 1, lambda sampler: sampler.dares(percent)))
 
     def letter(self, key: str) -> int:
-        """Zero stands for 'a', which reads better than the character 0."""
+        """Chooses a character. The simplest is 'a', which reads better than the character 0."""
         offset = self.number(key, -_A, 255 - _A, lambda sampler: sampler.letter() - _A)
         if type(offset) is not Symbolic:
             return offset + _A

@@ -1,4 +1,4 @@
-"""Holding values to predicates, on behalf of the program or of the search."""
+"""Testing refinements and declared invariants on the values of a run."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ NOT_ADMITTED = "the annotations do not admit this run"
 
 
 class Claims:
-    """Those that one party makes at one moment. If one is false, `giver` fails. None stands for
-    the search itself, whose run is then not one that the annotations admit."""
+    """Tests predicates in one state. A false one fails the check `giver`. If that is None, the
+    search made the value, and the run is abandoned as inadmissible."""
 
     def __init__(self, m: Machine, program: core.Program, giver: Check | None) -> None:
         self._m = m
@@ -42,7 +42,7 @@ class Claims:
             self.require(invariant.predicate, {invariant.name: value})
 
     def require(self, predicate: Formula, names: Names, node: Data | None = None) -> None:
-        """`node` is the one whose fields the predicate is about."""
+        """Tests each conjunct. `node` is the data whose fields they are about, for the message."""
         if isinstance(predicate, syntax.Binary) and predicate.operators == ("&&",):
             self.require(predicate.left, names, node)
             self.require(predicate.right, names, node)
@@ -54,7 +54,7 @@ class Claims:
             raise Broken(self._m.failure(self.giver, self._complaint(predicate, names, node)))
 
     def _record(self, predicate: Formula, names: Names) -> None:
-        """The run goes on after a false one, to learn all that the input must meet."""
+        """Records a constraint on the inputs. The run goes on if it is false, to collect all."""
         m, tracing = self._m, self._m.tracing
         m.tracing = False
         fact, holds = self._demand.term(predicate, names), self._evaluator.value(predicate, names)

@@ -77,7 +77,7 @@ class Scope:
 
 
 class Compiler:
-    """`specs` has the check that each `val` sets its own definition, by its binder's span."""
+    """Compiles statements to closures. `specs` has each `val`'s own check, by its binder's span."""
 
     def __init__(self, program: core.Program, m: Machine, specs: Mapping[Span, Check]) -> None:
         self._program = program
@@ -232,7 +232,7 @@ class Compiler:
     def _build(
         self, nodes: Sequence[core.Expr], make: Callable[[list[Value]], Value], fresh: bool = False
     ) -> Code:
-        """Immutable data that is all constants is made once, as `==` can tell."""
+        """Compiles an allocation. Constant immutable data is made once, which `==` can observe."""
         codes = [self.expr(node) for node in nodes]
         if not fresh and all(code in self._constants for code in codes):
             value = make([self._constants[code] for code in codes])
@@ -261,22 +261,15 @@ class Compiler:
                 Claims(m, program, check).uphold(value)
             return value
 
-        if not isinstance(node, core.Write):
-            make = self._expr(node, tail=False)
+        if isinstance(node, core.Write):
+            record, value = self.expr(node.record), self.expr(node.value)
+            return control.write(m, lambda frame: uphold(record(frame)), node.field.index, value)
+        make = self._expr(node, tail=False)
 
-            def made(frame: Frame) -> Value:
-                return uphold(make(frame))
+        def made(frame: Frame) -> Value:
+            return uphold(make(frame))
 
-            return self._watch(made, self._constants[make]) if make in self._constants else made
-        operands, index = self._operands((node.record, node.value)), node.field.index
-
-        def write(frame: Frame) -> None:
-            record, value = operands(frame)
-            record[index] = value
-            m.writes += 1
-            uphold(record)
-
-        return write
+        return self._watch(made, self._constants[make]) if make in self._constants else made
 
     def _tuple(self, node: core.Tuple) -> Code:
         type = representation(node.type)
@@ -317,7 +310,7 @@ class Compiler:
     def _closure(
         self, node: core.Lambda, binder: Binder | None
     ) -> tuple[Callable[[], Function], Callable[[Value, Frame], None]]:
-        """How to make the function, and how to fill in what it captures."""
+        """Returns one function that allocates the closure, and one that fills in its captures."""
         outer, defining = self._scope, self._defining
         early = len(node.params) if node in self._program.staged else 0
         node = self._program.staged.get(node, node)  # given them all, every version runs it alike
@@ -495,7 +488,7 @@ def _raising(exception: Code) -> Code:
 
 
 def _missing(value: External, check: Check | None) -> Value:
-    """To name a value runs nothing, and nor does a partial call of most library functions."""
+    """Stands in for a library value with no native. Only using it abandons the run."""
     type, count = resolve(value.type), 0
     while isinstance(type, Arrow):
         type, count = resolve(type.result), count + 1

@@ -20,8 +20,8 @@ _ITERATIONS_IN_A_RUN = 3  # at one place, that are tried
 
 
 class Explorer:
-    """Holds the conditions that are yet to be broken. Those of checks come first, then branches
-    that no run has taken, then the rest, each place in its turn."""
+    """Holds the path conditions that are yet to be negated. Those of checks come first, then
+    branches that no run has taken, then the rest, round-robin by place."""
 
     def __init__(self, wrapping: bool) -> None:
         self.symbols = Symbols(wrapping)
@@ -47,16 +47,14 @@ class Explorer:
             self._pending.setdefault(kind, []).extend([(trial, index) for index in chosen])
 
     def suggestions(
-        self, open: Collection[Check], wrap_only: Collection[Check], most_tries: int
+        self, open: Collection[Check], wrap_only: Collection[Check], max_tries: int
     ) -> Iterator[dict[str, int] | None]:
-        """One for each query, which is None if it had no answer. `open` may shrink meanwhile.
-
-        Those `wrap_only` are known to hold over unbounded integers.
-        """
+        """Yields new choices for each query, or None if it has no model. `open` may shrink
+        meanwhile. The `wrap_only` checks are known to hold over unbounded integers."""
         while ranked := [
             (rank, order, kind)
             for order, (kind, waiting) in enumerate(self._pending.items())
-            if waiting and (rank := self._rank(*kind, open)) < most_tries
+            if waiting and (rank := self._rank(*kind, open)) < max_tries
         ]:
             kind = min(ranked)[2]
             trial, index = self._pending[kind].pop(0)
@@ -93,7 +91,7 @@ class Explorer:
 
 
 def _slice(before: Sequence[Term], goal: Term) -> list[Term]:
-    """The goal and the facts that bear on it. The other inputs can keep their values."""
+    """Returns the goal and the facts that share variables with it, directly or not."""
     facts, variables = [goal], set(goal.variables)
     rest = list(before)
     while related := [fact for fact in rest if not variables.isdisjoint(fact.variables)]:

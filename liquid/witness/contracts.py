@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
 from liquid.core.signatures import spec_arrows
 from liquid.logic.horn import Check
 from liquid.typed import tree as typed
+from liquid.typed import types
 from liquid.typed.tree import Spec, erase
-from liquid.typed.types import (
-    ARRAY,
-    Con,
-    Product,
-    Type,
-    TypeDecl,
-    TypeVar,
-    at_instance,
-    representation,
-)
+from liquid.typed.types import Con, Product, Type, TypeDecl, TypeVar, at_instance, representation
 from liquid.typed.walk import representations
 from liquid.witness.claims import NOT_ADMITTED, Claims
 from liquid.witness.formulas import INDEX, Names
@@ -30,8 +23,8 @@ _OPAQUE = "the interpreter cannot look inside this value"
 
 
 class Contract:
-    """`giver` fails if the value is bad, and `taker` if it is given a bad argument. None stands
-    for the search itself."""
+    """Monitors a value against its `val`. `giver` fails if the value is bad, and `taker` if it is
+    given a bad argument. None stands for the search itself."""
 
     def __init__(
         self, m: Machine, program: core.Program, giver: Check | None, taker: Check | None
@@ -40,7 +33,10 @@ class Contract:
         self._program = program
         self._giver = giver
         self._taker = taker
-        self._leads: dict[tuple[TypeDecl, TypeDecl], bool] = {}
+
+    @cached_property
+    def _within(self) -> Callable[[TypeDecl], list[TypeDecl]]:
+        return cache(lambda decl: reachable([decl], lambda d: _mentioned(types.definition(d))))
 
     def monitor(self, spec: Spec, value: Value, names: Names) -> Value:
         if isinstance(spec, typed.SpecPlain):
@@ -52,7 +48,7 @@ class Contract:
     def _check(
         self, spec: Spec, value: Value, names: Names, claims: Claims, node: Data | None
     ) -> Value:
-        """Adds the names that the spec gives to `names`."""
+        """Tests the value, wraps it if it is a function, and adds what it binds to `names`."""
         match spec:
             case typed.SpecNamed(name, inner):
                 names[name] = value
@@ -109,7 +105,7 @@ class Contract:
     ) -> Iterator[tuple[Spec, Value, Names]]:
         """The parts of the value that the type's refined arguments describe."""
         decl = spec.decl
-        if decl is ARRAY:
+        if decl is types.ARRAY:
             self._m.spend(1 + len(value))
             yield from ((spec.args[0], x, names | {INDEX: i}) for i, x in enumerate(value))
             return
@@ -140,22 +136,17 @@ class Contract:
                 pending += zip(head.items, part, strict=True)
             elif isinstance(head, Con) and (head.decl.constructors or head.decl.fields):
                 pending += [each for each in _parts(head, part) if self._recurs(each[0], decl)]
-            elif isinstance(head, Con) and head.decl is ARRAY:
+            elif isinstance(head, Con) and head.decl is types.ARRAY:
                 pending += _parts(head, part)
             elif self._giver is None and self._recurs(head, decl):
                 raise Abandon(_OPAQUE)
 
     def _recurs(self, type: Type, decl: TypeDecl) -> bool:
-        for each in _mentioned(type):
-            if each is not decl and (each, decl) not in self._leads:
-                self._leads[each, decl] = decl in reachable([each], _defined_by)
-            if each is decl or self._leads[each, decl]:
-                return True
-        return False
+        return any(decl in self._within(each) for each in _mentioned([type]))
 
 
 def _name(spec: Spec, value: Value, names: Names) -> None:
-    """A field may mention a later one, so all get their names first."""
+    """Binds a field's names before any test, since an earlier field may mention them."""
     match spec:
         case typed.SpecNamed(name, inner):
             names[name] = value
@@ -169,7 +160,7 @@ def _name(spec: Spec, value: Value, names: Names) -> None:
 
 def _parts(type: Con, value: Value) -> list[tuple[Type, Value]]:
     decl = type.decl
-    if decl is ARRAY:
+    if decl is types.ARRAY:
         return [(type.args[0], item) for item in value]
     if decl.fields:
         declared = [field.type for field in decl.fields]
@@ -180,11 +171,5 @@ def _parts(type: Con, value: Value) -> list[tuple[Type, Value]]:
     return [(at_instance(each, type), part) for each, part in zip(declared, value, strict=True)]
 
 
-def _mentioned(type: Type) -> Iterator[TypeDecl]:
-    return (head.decl for head in representations(type) if isinstance(head, Con))
-
-
-def _defined_by(decl: TypeDecl) -> list[TypeDecl]:
-    inside = [field.type for field in decl.fields or ()]
-    inside += [arg for each in decl.constructors or () for arg in each.args]
-    return [each for type in inside for each in _mentioned(type)]
+def _mentioned(inside: Sequence[Type]) -> list[TypeDecl]:
+    return [t.decl for type in inside for t in representations(type) if isinstance(t, Con)]

@@ -46,13 +46,8 @@ def ordered(codes: Sequence[Code], order: Sequence[int]) -> Code:
 
 def primitive(m: Machine, native: Function, args: Sequence[Code]) -> Code:
     """A library function that gets exactly its arguments."""
-    code, site, first, last, evaluate = (
-        native.code,
-        native.origin,
-        args[0],
-        args[-1],
-        operands(m, args),
-    )
+    code, site = native.code, native.origin
+    first, last, evaluate = args[0], args[-1], operands(m, args)
 
     def unary(frame: Frame) -> Value:
         x = first(frame)
@@ -87,7 +82,7 @@ def block(statements: Sequence[Code], result: Code) -> Code:
 
 
 def conditional(m: Machine, arms: Sequence[tuple[Code, Code]], otherwise: Code, first: int) -> Code:
-    """The arms are numbered from `first`, so that the search can tell a new one."""
+    """Runs the first arm whose test holds. Arms are numbered from `first`, for coverage."""
     numbered = [(test, then, number) for number, (test, then) in enumerate(arms, first + 1)]
 
     def run(frame: Frame) -> Value:
@@ -102,7 +97,7 @@ def conditional(m: Machine, arms: Sequence[tuple[Code, Code]], otherwise: Code, 
 
 
 def dispatch(body: Code, arms: Mapping[Label, Code]) -> Code:
-    """A jump is always in tail position, so it simply yields its label."""
+    """Runs the arm that the body jumps to. A jump is in tail position, so it returns its label."""
 
     def run(frame: Frame) -> Value:
         result = body(frame)
@@ -186,8 +181,8 @@ def step(m: Machine, ref: Code, amount: int) -> Code:
 
 
 def without_writes(m: Machine, code: Code, unless: bool = False) -> Code:
-    """For code that OCaml may run before or after some read. With `unless`, for a guard, whose
-    writes matter only if it fails."""
+    """Abandons the run if the code writes, since OCaml may run it before or after some read.
+    With `unless`, the code is a guard, whose writes matter only if it fails."""
 
     def run(frame: Frame) -> Value:
         writes = m.writes
@@ -208,7 +203,7 @@ def lazy_pattern(m: Machine, lazy: Code) -> Code:
 
 
 def declaring(m: Machine, code: Code, place: Hashable) -> Code:
-    """The core language has one exception where each run of this block has its own."""
+    """Abandons a second run of a block that declares an exception, which would be a new one."""
 
     def run(frame: Frame) -> Value:
         if place in m.declaring:  # a value of the earlier one may still be about

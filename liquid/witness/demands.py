@@ -17,8 +17,8 @@ LONGEST_TERM = 200  # characters; a longer one gets a name, since `max` doubles 
 
 
 class Demand(Evaluator):
-    """A truth value that depends on the inputs is a term. Of an integer that does, only the term
-    means anything."""
+    """Evaluates a formula symbolically. A truth value that depends on the inputs is a term, and of
+    an integer that does, only the term is meaningful."""
 
     def term(self, formula: Formula, names: Names) -> Term:
         return _term(self.value(formula, names))
@@ -44,7 +44,7 @@ class Demand(Evaluator):
         return _truth(terms.relate(operator, _term(x), _term(y)))
 
     def on_sets(self, function: str, x: Value, y: Value) -> Value:
-        """Whether a claim about sets holds is left to the run."""
+        """Gives a fresh variable for a claim about sets, which only a run can decide."""
         result = super().on_sets(function, x, y)
         if type(result) is bool and any(type(each) is Symbolic for each in (x | y).values()):
             return terms.less(terms.ZERO, self._fresh())

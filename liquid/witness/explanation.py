@@ -26,7 +26,7 @@ def explain(
     handler: Span | None,
     rivals: tuple[Check, ...],
 ) -> Witness:
-    """`text` is the run's `setup` and `call`."""
+    """Makes the witness of a failure. `text` is the run's `setup` and `call`."""
     message = failure.message
     if failure.wraps:
         message += f", after {_wrap_around(failure.wraps[0], failure.check.span)}"
@@ -70,7 +70,7 @@ def _wrap_around(wrap: Wrap, seen_from: Span) -> str:
 
 
 def _calls(stack: Sequence[Activation]) -> tuple[tuple[str, Span], ...]:
-    """A function appears once, where it was first called. An entry is placed at its definition."""
+    """Lists each function on the stack where it was first called, or an entry where defined."""
     calls: dict[object, tuple[str, Span]] = {}
     for each in stack:
         if each.layout.span:

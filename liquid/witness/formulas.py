@@ -38,10 +38,8 @@ class _TooDeep(Exception):
 
 
 class Evaluator:
-    """It remembers what it has measured, so it must not outlive a write.
-
-    A set is a dict from a key for each element to that element.
-    """
+    """Evaluates formulas. It caches measures, so it must not outlive a write. A set is a dict
+    from a key for each element to that element."""
 
     def __init__(self, m: Machine, measures: Measures) -> None:
         self._m = m
@@ -160,7 +158,7 @@ class Evaluator:
         return self._measures.named(function, owner) if owner else None
 
     def _measure(self, measure: typed.Measure, value: Data) -> Value:
-        """What lies too deep is measured first, and then what lies above it again."""
+        """Applies a measure. Where Python's stack would grow too far, the deep part goes first."""
         if (measure, value) in self._measured:
             return self._measured[measure, value]
         if len(self._active) >= _DEEPEST_MEASURE:
@@ -223,7 +221,7 @@ def _as_set(formula: Formula, value: Value) -> Value:
 
 
 def _key(value: Value) -> Hashable:
-    """The same for two values just if they are structurally equal."""
+    """Returns a key that two values share exactly if they are structurally equal."""
     if value is None or (isinstance(value, int | float) and value == value):
         return value
     if isinstance(value, Text):

@@ -20,7 +20,7 @@ def is_library_argument(argument: Span) -> bool:
 
 
 def hand_over(m: Machine, binder: Binder, value: Value) -> None:
-    """A local module that is made again with another value can no longer be told from the first."""
+    """Records a value of a library functor's argument. A different second one makes it unusable."""
     m.handed_over[binder] = value if m.handed_over.get(binder, value) is value else UNSPECIFIED
 
 

@@ -53,7 +53,7 @@ class Stock:
 
 
 class Grower(Sampler):
-    """Its variants are at most `height` high, but for those that only grow in length."""
+    """Samples variants of at most the given height. List-like ones may be longer."""
 
     def __init__(self, dice: Dice, literals: Literals, height: int, stock: Stock) -> None:
         super().__init__(dice, literals, 2 * height, 0, 0)

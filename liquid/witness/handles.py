@@ -4,26 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from liquid.typed.types import (
-    ARRAY,
-    BYTES,
-    LAZY,
-    LIST,
-    PREDEFINED_TYPES,
-    REF,
-    Arrow,
-    Con,
-    Product,
-    Row,
-    Type,
-    TypeDecl,
-    TypeVar,
-    at_instance,
-    expand,
-    free_variables,
-    parts,
-    resolve,
-)
+from liquid.typed import types
+from liquid.typed.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar, expand
 from liquid.witness.notation import atom, constructed
 from liquid.witness.script import Handle, Spelling
 from liquid.witness.values import UNSPECIFIED, elements
@@ -42,7 +24,7 @@ def same_type(left: Type, right: Type, generic: Type) -> bool:
             return False
         case Row(), _:
             return left is right
-    inside, others = parts(left), parts(right)
+    inside, others = types.parts(left), types.parts(right)
     return (
         type(left) is type(right)
         and len(inside) == len(others)
@@ -55,34 +37,32 @@ def yields(type: Type, decl: TypeDecl, depth: int = 4) -> bool:
     head = expand(type)
     if isinstance(head, Arrow):
         return yields(head.result, decl, depth)
-    inside = list(parts(head))
+    inside = list(types.parts(head))
     if isinstance(head, Con):
         if head.decl is decl:
             return True
-        inside += [field.type for field in head.decl.fields or ()]
-        inside += [arg for each in head.decl.constructors or () for arg in each.args]
+        inside += types.definition(head.decl)
     return depth > 0 and any(yields(each, decl, depth - 1) for each in inside)
 
 
 def is_plain_data(type: Type, mutable: bool, seen: frozenset[TypeDecl] = frozenset()) -> bool:
     """Whether it holds no function, nothing abstract, and unless `mutable` nothing mutable."""
-    if isinstance(named := resolve(type), Con) and named.decl.manifest:  # which may recur
+    if isinstance(named := types.resolve(type), Con) and named.decl.manifest:  # which may recur
         if named.decl in seen:
             return all(is_plain_data(each, mutable, seen) for each in named.args)
         seen |= {named.decl}
     head = expand(type)
-    inside = list(parts(head))
+    inside = list(types.parts(head))
     if isinstance(head, Con) and head.decl not in seen:
         decl, seen = head.decl, seen | {head.decl}
-        if decl in (ARRAY, BYTES) or any(field.mutable for field in decl.fields or ()):
+        if decl in (types.ARRAY, types.BYTES) or any(field.mutable for field in decl.fields or ()):
             if not mutable:
                 return False
-        elif not (decl.fields or decl.constructors or decl.name in PREDEFINED_TYPES):
+        elif not (decl.fields or decl.constructors or decl.name in types.PREDEFINED_TYPES):
             return False
-        if decl.private or decl is LAZY:
+        if decl.private or decl is types.LAZY:
             return False
-        inside += [field.type for field in decl.fields or ()]
-        inside += [arg for each in decl.constructors or () for arg in each.args]
+        inside += types.definition(decl)
     return not isinstance(head, Arrow) and all(is_plain_data(t, mutable, seen) for t in inside)
 
 
@@ -98,7 +78,7 @@ def reachable(roots: Sequence[Handle], spelling: Spelling) -> list[Handle]:
 
 def is_in_doubt(type: Type) -> bool:
     """Whether unsupported code may give it a narrower type, which a witness would not fit."""
-    return any(each.doubt and each.doubt.hides for each in free_variables(type))
+    return any(each.doubt and each.doubt.hides for each in types.free_variables(type))
 
 
 def takes_known_types(type: Type) -> bool:
@@ -112,9 +92,8 @@ def takes_known_types(type: Type) -> bool:
 
 
 def field_text(record: str, owner: TypeDecl, name: str, spelling: Spelling) -> str:
-    return (
-        f"{atom(record)}.{spelling.library(name) if owner is REF else spelling.member(owner, name)}"
-    )
+    field = spelling.library(name) if owner is types.REF else spelling.member(owner, name)
+    return f"{atom(record)}.{field}"
 
 
 def _parts(handle: Handle, spelling: Spelling) -> Iterator[Handle]:
@@ -127,20 +106,20 @@ def _parts(handle: Handle, spelling: Spelling) -> Iterator[Handle]:
             yield Handle(f"(match {whole} with {pattern} -> x)", value[index], type)
     elif not isinstance(head, Con):
         return
-    elif head.decl in (ARRAY, LIST):
-        items = value if head.decl is ARRAY else elements(value)
-        getter = spelling.library("Array.get" if head.decl is ARRAY else "List.nth")
+    elif head.decl in (types.ARRAY, types.LIST):
+        items = value if head.decl is types.ARRAY else elements(value)
+        getter = spelling.library("Array.get" if head.decl is types.ARRAY else "List.nth")
         for index, item in zip(range(_MAX_ELEMENTS), items, strict=False):
             yield Handle(f"{getter} {whole} {index}", item, head.args[0])
     elif head.decl.fields:
         for field in head.decl.fields:
             text = field_text(whole, head.decl, field.name, spelling)
-            yield Handle(text, value[field.index], at_instance(field.type, head))
+            yield Handle(text, value[field.index], types.at_instance(field.type, head))
     elif head.decl.constructors and getattr(value, "args", ()):
         constructor = head.decl.constructors[value.shape.tag]
         name, otherwise = spelling.member(head.decl, constructor.name), leaving(spelling)
         for index, declared in enumerate(constructor.args):
-            type = expand(at_instance(declared, head))
+            type = expand(types.at_instance(declared, head))
             if not (isinstance(type, Con) and type.decl.inline):
                 pattern = constructed(name, _only(index, len(constructor.args)))
                 text = f"(match {whole} with {pattern} -> x | _ -> {otherwise})"

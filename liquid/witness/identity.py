@@ -31,7 +31,7 @@ from liquid.witness.values import (
 def identical(
     m: Machine, x: Value, y: Value, place: Hashable = None, type: Type | None = None
 ) -> bool:
-    """`type` is that of the operands, where it is known."""
+    """Decides `x == y`. `type` is that of the operands, where it is known."""
     plain = not m.odd_layouts or (type is not None and is_laid_out_plainly(type, deeply=False))
     if isinstance(x, int):
         if not relate(m, "=", x, y, place or m.site):

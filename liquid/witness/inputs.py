@@ -22,7 +22,6 @@ from liquid.typed.types import (
 from liquid.witness.choices import LONGEST_INPUT, LONGEST_LISTED, Sampler
 from liquid.witness.claims import Claims
 from liquid.witness.handles import reachable, same_type
-from liquid.witness.library_inputs import CONTAINERS
 from liquid.witness.machine import Machine, term_of
 from liquid.witness.notation import (
     atom,
@@ -53,6 +52,7 @@ Made = tuple[Value, str]
 
 DEEPEST_VALUE = 14
 DEEPEST_STRUCTURE = 50  # where the annotations may ask for a long one
+CONTAINERS = "Buffer.t Queue.t Stack.t Hashtbl.t Bigarray.Array1.t Bigarray.Array2.t".split()
 _WORDS = {types.INT32: ("l", 32), types.INT64: ("L", 64), types.NATIVEINT: ("n", 64)}
 _INT = Con(types.INT)
 _FLOAT = Con(types.FLOAT)
@@ -62,7 +62,7 @@ INSTANCES = (_INT, _FLOAT, Con(types.REF, (_INT,)), Con(types.REF, (_FLOAT,)))
 
 
 class Inputs:
-    """Subclasses make what takes a call: functions, and the values of abstract types."""
+    """Makes arguments. `Caller` adds those that involve calls: functions and abstract values."""
 
     def __init__(
         self, m: Machine, program: core.Program, spelling: Spelling, generic: Type
@@ -117,7 +117,7 @@ class Inputs:
         return handle.value, self.fixed(handle)
 
     def fixed(self, handle: Handle) -> str:
-        """A name for the value, since a path to it may come to lead elsewhere."""
+        """Binds the value to a name, since a later write may change where its path leads."""
         if handle in self.script.handles:
             return handle.text
         self.script.lines.append(Line(handle.text, self.name("x")))
@@ -132,7 +132,7 @@ class Inputs:
         return made
 
     def _shared(self, type: Type, key: str) -> Made:
-        """The same value may be passed twice, or be kept and written to later."""
+        """Makes a mutable value, or reuses one. A new one may be named, to be used again."""
         reusable = self.script.handles and self.choices.rarely(f"{key}.again", 40)
         if reusable and (made := self.existing(type, key)):
             return made
@@ -291,7 +291,7 @@ def _has_identity(type: Type) -> bool:
 
 
 def _weight(case: Constructor) -> tuple[int, int]:
-    """The simplest constructor is the one that holds the fewest other constructed values."""
+    """Ranks a constructor by its recursive arguments, and then by all its arguments."""
     heads = [expand(arg) for arg in case.args]
     heads += [expand(part) for head in heads if isinstance(head, Product) for part in head.items]
     decls = [head.decl for head in heads if isinstance(head, Con)]

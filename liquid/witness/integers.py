@@ -47,7 +47,7 @@ def multiply(m: Machine, x: int, y: int) -> int:
 
 
 def divide(m: Machine, x: int, y: int) -> int:
-    _check_divisor(m, y)
+    check_divisor(m, y)
     result = _fitted(m, quotient(x, y), x, "/", y)
     if type(x) is Symbolic and m.tracing and y > 0:
         return derived(result, terms.divide(x.term, terms.number(fixed(m, y))))
@@ -55,7 +55,7 @@ def divide(m: Machine, x: int, y: int) -> int:
 
 
 def remainder(m: Machine, x: int, y: int) -> int:
-    _check_divisor(m, y)
+    check_divisor(m, y)
     result = x - y * quotient(x, y)
     if type(x) is Symbolic and m.tracing:
         return derived(result, terms.modulo(x.term, terms.number(abs(fixed(m, y)))))
@@ -96,7 +96,7 @@ def bitwise_and(m: Machine, x: int, y: int) -> int:
 
 
 def fixed(m: Machine, value: int) -> int:
-    """The logic is linear, so this operand must keep its value for the terms to stay true."""
+    """Pins an operand to its concrete value in the path condition, so that terms stay linear."""
     m.branch("=", value, +value, True, m.site)
     return +value
 
@@ -111,7 +111,7 @@ def derived(value: int, term: Term) -> int:
     return symbolic(value, term) if term.variables and len(term.text) <= LONGEST_TERM else value
 
 
-def _check_divisor(m: Machine, divisor: int) -> None:
+def check_divisor(m: Machine, divisor: int) -> None:
     if divisor == 0:
         m.reject("the divisor is 0", "", "Division_by_zero")
     if type(divisor) is Symbolic and m.tracing:

@@ -27,11 +27,9 @@ from liquid.witness.values import (
     Frame,
     Layout,
     Thrown,
-    Value,
 )
 
 MAX_PYTHON_FRAMES = 100_000
-DEFAULT_STEPS = 2_000_000
 
 
 class Outcome(Record):
@@ -43,7 +41,6 @@ class Outcome(Record):
     output: str  # one character for each byte written to standard output
     steps: int
     failure: Failure | None = None
-    value: Value = None
     catches: Mapping[Check, Catch] = {}  # the failures that did not end the run
     cut_at: core.Definition | None = None  # where the top level ended, if it did not finish
 
@@ -69,9 +66,9 @@ class Interpreter:
         files: Sequence[File] = (),
     ) -> None:
         self.machine = Machine(ideal)
-        sources = {each.span.source for each in program.definitions if each.span}
-        sources.update([file.source for file in files])
-        self.machine.odd_layouts = any("unboxed" in source.text for source in sources)
+        sources = [each.span.source for each in program.definitions if each.span]
+        self.sources = dict.fromkeys([*sources, *[file.source for file in files]])
+        self.machine.odd_layouts = any("unboxed" in source.text for source in self.sources)
         specs = {check.span: check for check in checks if check.kind is Kind.SPEC}
         compiler = Compiler(program, self.machine, specs)
         self._statements = []
@@ -90,7 +87,7 @@ class Interpreter:
         self,
         choices: Choices,
         steps: int,
-        caller: Callable[[Frame], Value] = lambda _: None,
+        caller: Callable[[Frame], None] = lambda _: None,
         explaining: bool = False,
     ) -> Outcome:
         """`caller` is given the frame of the top level, from which `entries` fetch their values."""
@@ -99,7 +96,7 @@ class Interpreter:
         frame: Frame = [None] * len(self._layout.slots)
         if m.stack is not None:
             m.stack.append(Activation(self._layout, None, frame))
-        ending, detail, failure, value = "returned", "", None, None
+        ending, detail, failure = "returned", "", None
         current = None
         try:
             m.spend(len(self._statements) // 4)
@@ -107,7 +104,7 @@ class Interpreter:
                 current = definition
                 statement(frame)
             current = None
-            value = caller(frame)
+            caller(frame)
         except Thrown as thrown:
             exception = thrown.exception
             failure = exception.failure if isinstance(exception, Failed) else None
@@ -122,17 +119,17 @@ class Interpreter:
             # A native was given an unspecified value, or one that `Obj.magic` has disguised.
             ending, detail = "abandoned", f"a value cannot be used so: {error}"
         if m.unmet:
-            ending, detail, failure, value = "abandoned", NOT_ADMITTED, None, None
+            ending, detail, failure = "abandoned", NOT_ADMITTED, None
             m.covered.clear()
         # A run that was cut short does not show that a handler keeps what it got.
         catches = {} if ending == "abandoned" else m.catches
         if failure:
             catches.pop(failure.check, None)
         if m.undefined and not (failure and failure.check is m.undefined):
-            ending, failure, value = "abandoned", None, None
+            ending, failure = "abandoned", None
             detail = "OCaml does not raise an exception here, so no handler runs"
         spent = steps - max(m.steps, 0)
-        return Outcome(ending, detail, "".join(m.output), spent, failure, value, catches, current)
+        return Outcome(ending, detail, "".join(m.output), spent, failure, catches, current)
 
 
 @contextmanager
@@ -143,21 +140,3 @@ def deep_stack() -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(limit)
-
-
-def run_program(
-    program: core.Program, steps: int = DEFAULT_STEPS, choices: Mapping[str, int] | None = None
-) -> Outcome:
-    """Runs the top level. Input and `Random` give their simplest values, but for `choices`."""
-    with deep_stack():
-        return Interpreter(program).run(Choices(choices or {}), steps)
-
-
-def run_call(
-    program: core.Program, entry: Binder, args: Sequence[Value], steps: int = DEFAULT_STEPS
-) -> Outcome:
-    """Runs the top level and then one call. The arguments are as `values` represents them."""
-    with deep_stack():
-        interpreter = Interpreter(program, [entry])
-        fetch, m = interpreter.entries[entry], interpreter.machine
-        return interpreter.run(Choices({}), steps, lambda top: m.call(fetch(top), list(args)))

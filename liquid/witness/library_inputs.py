@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from liquid.typed import types
-from liquid.typed.types import Con, Product, Type, TypeVar, expand
-from liquid.witness.machine import Machine
+from liquid.typed.types import Con, Product, TypeVar, expand
+from liquid.witness.inputs import CONTAINERS, Inputs, Made
 from liquid.witness.notation import atom
-from liquid.witness.script import Spelling
-from liquid.witness.values import UNSPECIFIED, Abandon, Value, elements
+from liquid.witness.values import UNSPECIFIED, Abandon, elements
 
-CONTAINERS = frozenset(
-    "Buffer.t Queue.t Stack.t Hashtbl.t Bigarray.Array1.t Bigarray.Array2.t".split()
-)
 _KINDS = {"int": "int", "float": "float64", "char": "char", "int32": "int32", "int64": "int64"}
 _WIDEST_GRID = 64
 
 
-def library_input(
-    m: Machine,
-    type: Con,
-    key: str,
-    generic: Type,
-    spelling: Spelling,
-    make: Callable[[Type, str], tuple[Value, str]],
-) -> tuple[Value, str] | None:
-    """The natives are imported here because most programs need none of them."""
-    name, library = type.decl.name, spelling.library
+def library_input(inputs: Inputs, type: Con, key: str) -> Made | None:
+    """Makes a value, if the type is one of the library's. Its natives are imported on demand."""
+    m, make, name, library = inputs.m, inputs.make, type.decl.name, inputs.spelling.library
     if type.decl.hidden:  # the program's own, though it may be called `Stack.t`
         return None
     if name == "Random.State.t":  # `setup` fixes what it gives
@@ -37,7 +24,7 @@ def library_input(
     if name not in CONTAINERS:
         return None
     if name.startswith("Bigarray"):
-        return _bigarray(m, type, key, generic, spelling, make)
+        return _bigarray(inputs, type, key)
     if name == "Buffer.t":
         from liquid.witness.natives.strings import Buffer
 
@@ -56,18 +43,12 @@ def library_input(
     return Line(list(elements(items))[:: 1 if name == "Queue.t" else -1]), text
 
 
-def _bigarray(
-    m: Machine,
-    type: Con,
-    key: str,
-    generic: Type,
-    spelling: Spelling,
-    make: Callable[[Type, str], tuple[Value, str]],
-) -> tuple[Value, str]:
+def _bigarray(inputs: Inputs, type: Con, key: str) -> Made:
     from liquid.witness.natives.bigarrays import KINDS, create, fill
 
+    m, spelling = inputs.m, inputs.spelling
     element, stored, layout = [expand(arg) for arg in type.args]
-    element = generic if isinstance(element, TypeVar) else element
+    element = inputs.generic if isinstance(element, TypeVar) else element
     kind = _KINDS.get(element.decl.name) if isinstance(element, Con) else None
     if isinstance(stored, Con) and kind != "char":
         kind = stored.decl.name.removeprefix("Bigarray.").removesuffix("_elt")
@@ -82,7 +63,7 @@ def _bigarray(
         dims = [m.choices.length(key)]
     else:
         dims = [m.choices.length(f"{key}.{axis}", _WIDEST_GRID) for axis in ("rows", "columns")]
-    value, text = make(element, f"{key}.0")
+    value, text = inputs.make(element, f"{key}.0")
     array = create(m, KINDS[kind], int(fortran), *dims)
     fill(m, array, value)
     home, order = spelling.library("Bigarray"), "fortran" if fortran else "c"

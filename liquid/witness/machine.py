@@ -67,7 +67,7 @@ def term_of(value: int) -> Term:
 
 
 class Machine:
-    """Compiled code is tied to one machine, which is reset for each run."""
+    """The mutable state that compiled code runs against. It is reset for each run."""
 
     def __init__(self, ideal: bool) -> None:
         self.ideal = ideal
@@ -129,7 +129,7 @@ class Machine:
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:
-        """For a native that calls back in another order than OCaml's, which must not show."""
+        """Abandons the run if callbacks have effects, where OCaml may call in another order."""
         effects = self.writes, len(self.output), len(self.choices.made)
         try:
             yield
@@ -142,7 +142,7 @@ class Machine:
         self.writes += 1
 
     def watch(self, container: Container) -> Callable[[], None]:
-        """A test for each step of a traversal: OCaml does not say what it sees after a change."""
+        """Returns a test that abandons a traversal once the container has changed."""
         changes = container.changes
 
         def unchanged() -> None:
@@ -201,7 +201,7 @@ class Machine:
                 del stack[height:]
 
     def apply(self, function: Function, *args: Value) -> Value:
-        """A call back from a native."""
+        """Calls a function on behalf of a native, and restores the native's site."""
         site = self.site
         result = self.call(function, list(args), site.span)
         self.site = site
@@ -241,10 +241,6 @@ class Machine:
             self.claim(terms.compare("<=", [(term_of(low), 1), (term_of(high), -1)], -gap))
         return holds
 
-    def assume_less(self, low: int, high: int) -> None:
-        if self.tracing:
-            self.note(terms.less(term_of(low), term_of(high)), None)
-
     def claim(self, fact: Term) -> None:
         self.note(fact, self.site, self.site.check)
 
@@ -276,7 +272,7 @@ class Machine:
             self.wraps.append(Wrap(self.site, operation, result))
 
     def caught(self, exception: Data, handler: Span) -> None:
-        """The handler may yet pass the exception on."""
+        """Records that a handler got a check's exception, which it may yet raise again."""
         if type(exception) is Failed:
             check = exception.failure.check
             if not check.handled and self.undefined in (None, check):
@@ -307,7 +303,7 @@ def _partial(function: Function, given: Frame) -> Function:
 
 
 def _enter(stack: list[Activation], height: int, activation: Activation) -> None:
-    """Tail calls stay on the stack for the explanation, but a loop of them only once."""
+    """Pushes a call. Tail calls stay for the explanation, but a cycle of them only once."""
     for index in range(height, len(stack)):
         if stack[index].layout is activation.layout:
             activation = Activation(activation.layout, stack[index].called_at, activation.frame)

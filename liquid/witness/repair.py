@@ -25,7 +25,7 @@ class Repairer:
     def admitted(
         self, given: dict[str, int], steps: int, sampler: Sampler | None = None
     ) -> Trial | None:
-        """A run with those choices, or with other integers. With no sampler, keys stay put."""
+        """Finds an admissible run by changing integers. With no sampler, search keys are kept."""
         trials, symbols = self._trials, self.explorer.symbols
         trial = trials.run(given, steps, sampler, symbols)
         for _ in range(MAX_REPAIRS):
@@ -52,7 +52,7 @@ class Repairer:
         return arguments + [key for key in found if key not in bound and key not in arguments]
 
     def _models(self, trial: Trial, keep: bool) -> Iterator[dict[str, int]]:
-        """Left alone, Z3 makes keys equal or adjacent, and then nothing can go between them."""
+        """Yields integers that meet the demands, with keys spaced so that others fit between."""
         demand = terms.conjoin([*trial.met, *trial.unmet])
         if demand is terms.FALSE:
             return

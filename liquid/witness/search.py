@@ -1,6 +1,6 @@
 """The search for runs that fail: small inputs, then the solver's, then larger and stranger ones.
 
-Budgets are in the interpreter's steps. A step is a call or a turn of a loop, and about 3 µs.
+Budgets are in the interpreter's steps. A step is a call or a loop iteration, and takes about 3 µs.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ def find_witnesses(
     files: Sequence[File] = (),
     likely: Mapping[Check, Witness] = {},
 ) -> Findings:
-    """Runs that fail, by the check that they fail at.
+    """Searches for failing runs, and returns one for each check that it makes fail.
 
     An entry is its name after the file, its binder and its type as callers see it. Pass every
     exported value with a `val` as one, since it is checked for all that it admits. `unproved`
@@ -99,10 +99,10 @@ class _Search:
         self._stock = Stock()
         self._top_level_steps = 0
         self._deadline = float("inf")
-        self._insisting = False  # an assumed check is shown as no finding, so it gets its full turn
+        self._insisting = False  # open assumed checks get their full budget, even after a finding
 
     def replay(self, runs: Mapping[Check, Witness]) -> dict[Check, Witness]:
-        """All of them, or none."""
+        """Repeats the runs, and returns their witnesses only if every one fails again."""
         for check, run in runs.items():
             trial = self._trials.run(run.choices, FIRST_RUN_STEPS, explaining=True)
             if failure := trial.outcome.failure_at(check, bool(run.caught)):
@@ -132,29 +132,27 @@ class _Search:
             if self._unproved & self._open:
                 self._sample(scale, sampling, 0 if self._ideal or number < 2 else 10, 6 * number)
             if self._unproved & self._open and solving:
-                self._solve(explorer, solving, most_tries=4 * number)
+                self._solve(explorer, solving, max_tries=4 * number)
             if self._unproved & self._open and self._repairer and trials.callable:
                 self._grow(self._repairer, *GROWTH[number])
             if number == 1 and self._open and not self._ideal:
                 self._model_overflow()
 
     def _model_overflow(self) -> None:
-        """Ordinary runs find the paths, and huge integers or long inputs may overflow on them.
-
-        Then type variables stand for floats, and for refs.
-        """
+        """Searches for failures that the ideal model lacks: with huge integers or long inputs on
+        the paths found so far, and with floats and refs at type variables."""
         self._insisting = True
         for wild, long in (0, 0), (50, 0), (0, 100):
             self._sample(3, WRAP_SAMPLING_STEPS, wild, long)
         self._stretch()
         for instance in range(1, self._trials.powers.instances):
             self._sample(2, 2 * WRAP_SAMPLING_STEPS, 0, 0, instance)
-        self._solve(Explorer(wrapping=True), WRAP_SOLVING_STEPS, most_tries=3)
+        self._solve(Explorer(wrapping=True), WRAP_SOLVING_STEPS, max_tries=3)
         self._insisting = False
 
     def _stretch(self) -> None:
-        """A loop that scales a number overflows in a few dozen turns. So each length and integer of
-        an ordinary run grows in turn, and the runs that then wrap around are varied."""
+        """Enlarges each length and integer of an ordinary run, and varies the runs that then wrap
+        around. A loop that scales a number overflows in a few dozen iterations."""
         trials, dice = self._trials, Dice()  # the rounds that follow draw as they would without it
         allowance, limit = self._top_level_steps + RUN_STEPS, trials.spent + STRETCHING_STEPS
         wrapping: list[Trial] = []
@@ -184,7 +182,7 @@ class _Search:
         return bool(self._open) and self._trials.spent < min(limit, self._deadline)
 
     def _sample(self, scale: int, steps: int, wild: int, long: int, instance: int = 0) -> None:
-        """Half of the runs are new, and half change a little in one that took a new branch."""
+        """Tries random runs. Half are new, and half mutate one that took a new branch."""
         dice, limit, repeated = self._dice, self._trials.spent + steps, 0
         allowance = self._top_level_steps + min(RUN_STEPS, 300 + steps // 8)
         while self._goes_on(limit) and repeated < _MAX_REPEATED:
@@ -202,7 +200,7 @@ class _Search:
             self._seen.add(signature)
 
     def _grow(self, repairer: Repairer, height: int, steps: int) -> None:
-        """Single calls with well-formed arguments, and then the solver's changes to those."""
+        """Tries single calls with well-formed arguments, and then Z3's variations of them."""
         trials, dice = self._trials, self._dice
         limit, allowance = trials.spent + steps, self._top_level_steps + GROWN_RUN_STEPS
         while self._goes_on(limit - steps // 4):
@@ -220,21 +218,17 @@ class _Search:
                 self._try(given, allowance, grower)
         self._follow(repairer.explorer, limit, 8 * height, allowance)
 
-    def _solve(self, explorer: Explorer, steps: int, most_tries: int) -> None:
-        trials = self._trials
+    def _solve(self, explorer: Explorer, steps: int, max_tries: int) -> None:
+        trials, allowance = self._trials, self._top_level_steps + RUN_STEPS
         limit, seeding = trials.spent + steps, trials.spent + steps // 3
         for seed in self._corpus[::-1]:
             if self._goes_on(seeding):
-                explorer.learn(
-                    self._try(
-                        seed.choices, self._top_level_steps + RUN_STEPS, None, explorer.symbols
-                    )
-                )
-        self._follow(explorer, limit, most_tries, self._top_level_steps + RUN_STEPS)
+                explorer.learn(self._try(seed.choices, allowance, None, explorer.symbols))
+        self._follow(explorer, limit, max_tries, allowance)
 
-    def _follow(self, explorer: Explorer, limit: int, most_tries: int, steps: int) -> None:
+    def _follow(self, explorer: Explorer, limit: int, max_tries: int, steps: int) -> None:
         trials = self._trials
-        suggestions = explorer.suggestions(self._open, self._assumed, most_tries)
+        suggestions = explorer.suggestions(self._open, self._assumed, max_tries)
         while self._goes_on(limit):
             before = explorer.spent
             given = next(suggestions, False)

@@ -8,9 +8,11 @@ from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
+from liquid.syntax import formulas as syntax
+from liquid.typed import tree as typed
 from liquid.typed.tree import Binder
 from liquid.typed.types import Arrow, Type, free_variables, representation
-from liquid.witness.annotations import Annotations, annotations_of
+from liquid.typed.walk import nodes
 from liquid.witness.caller import Caller, Powers
 from liquid.witness.choices import Choices, Literals, Sampler, Symbols
 from liquid.witness.handles import is_plain_data, takes_known_types
@@ -43,7 +45,7 @@ class Trial(Record):
 
 
 class Trials:
-    """`spent` counts the steps of all runs."""
+    """Runs one program with any number of callers. `spent` counts the steps of all runs."""
 
     def __init__(
         self,
@@ -67,10 +69,14 @@ class Trials:
             "of_string" in each.name and "Bytes" not in each.name for each in program.externals
         )
         widths = [("int", _SHIFTS[e.name]) for e in program.externals if e.name in _SHIFTS]
-        annotations = annotations_of(program)
-        self.structural = self.interpreter.machine.structural = annotations.structural
-        sizes = [("int", each) for each in annotations.integers if self.structural]
-        extra = [*(_NUMERALS if parses else ()), *dict.fromkeys(widths), *sizes]
+        defined = [binder for each in program.definitions for binder in each.uses if binder]
+        specs = [part for each in defined if each.declared for part in nodes(each.declared.spec)]
+        invariants = list(nodes(tuple([each.predicate for each in program.invariants.values()])))
+        self.structural = bool(invariants or program.measures.declared) or _shapes(specs, defined)
+        self.interpreter.machine.structural = self.structural
+        constants = [x.value for x in (*specs, *invariants) if isinstance(x, syntax.Literal)]
+        sizes = [("int", x) for x in constants if self.structural and not isinstance(x, bool)]
+        extra = [*(_NUMERALS if parses else ()), *dict.fromkeys(widths), *dict.fromkeys(sizes)]
         self.literals = Literals([*self.interpreter.literals, *extra])
         self._entries = [
             (value_name(name), self.interpreter.entries[binder], type)
@@ -82,7 +88,19 @@ class Trials:
             for _, binder, type in entries
             if binder in self.interpreter.entries and isinstance(representation(type), Arrow)
         ]
-        self.powers = _powers(program, annotations, entries, ideal, files)
+        generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
+        values = [binder.type for binder in defined if binder not in program.functions]
+        names = [*program.names, *[name for name, _, _ in entries]]
+        sources = self.interpreter.sources
+        self.powers = Powers(
+            program,
+            Spelling(names, sources, [file.name for file in files], type_names(files)),
+            instances=1 if ideal or program.compared.isdisjoint(generics) else len(INSTANCES),
+            remembers=not all(is_plain_data(type, mutable=False) for type in values)
+            or not all(is_plain_data(_result(program, b, t), mutable=True) for _, b, t in entries),
+            writes=not any(isinstance(x, typed.SpecCon | typed.SpecNodes) for x in specs),
+            guarded=frozenset([x.field for x in invariants if isinstance(x, syntax.Projection)]),
+        )
         self.spent = 0
         self.first_cut: Outcome | None = None  # of the runs whose top level did not finish
         self.top_level_finishes = False
@@ -132,7 +150,7 @@ class Trials:
         return tuple(m.rivals.get(check, ()))
 
     def text(self, trial: Trial) -> tuple[str, str] | None:
-        """Its `setup` and its `call`, unless they could not be compiled with the program."""
+        """Returns the run's `setup` and `call`, unless they would not compile with the program."""
         call = trial.caller.text() if trial.caller else "()"
         if not trial.inputs:
             return "", call
@@ -143,27 +161,14 @@ class Trials:
         return None if clashes(text, self._files) else (text, call)
 
 
-def _powers(
-    program: core.Program,
-    annotations: Annotations,
-    entries: Sequence[Entry],
-    ideal: bool,
-    files: Sequence[File],
-) -> Powers:
-    defined = [binder for each in program.definitions for binder in each.uses if binder]
-    sources = {each.span.source: None for each in program.definitions if each.span}
-    sources.update({file.source: None for file in files})
-    names = [*program.names, *[name for name, _, _ in entries]]
-    generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
-    values = [binder.type for binder in defined if binder not in program.functions]
-    return Powers(
-        program,
-        Spelling(names, sources, [file.name for file in files], type_names(files)),
-        1 if ideal or program.compared.isdisjoint(generics) else len(INSTANCES),
-        not all(is_plain_data(type, mutable=False) for type in values)
-        or not all(is_plain_data(_result(program, b, t), mutable=True) for _, b, t in entries),
-        not annotations.refines_contents,
-        annotations.guarded,
+def _shapes(specs: Sequence[Record], defined: Sequence[Binder]) -> bool:
+    """Whether these parts of `val`s ask more of data than random values are likely to meet."""
+    names = {binder.name.rpartition(".")[2] for binder in defined} - {"min", "max", "abs"}
+    return any(
+        isinstance(part, typed.SpecNodes)
+        or (isinstance(part, syntax.Call) and part.function.rpartition(".")[2] in names)
+        or (isinstance(part, syntax.Name) and part.name == "index")
+        for part in specs
     )
 
 

@@ -17,9 +17,9 @@ from liquid.driver.inputs import Input
 from liquid.driver.units import Unit
 from liquid.report import CheckResult
 from liquid.typed import types as ml
-from liquid.witness.interpreter import run_program
 from tests.fuzzing import oracle, shapes
 from tests.fuzzing.faults import Case, Fault, watched
+from tests.fuzzing.interpreting import run_program
 
 _CALLS = 4  # on which the interpreter is compared
 _STEPS = 20_000

@@ -72,6 +72,10 @@ def optional(search: Callable[[], Value], exception: str = "Not_found") -> Data:
         return NOTHING
 
 
+def found(option: Data) -> Value:
+    return option.args[0] if option.args else throw("Not_found")
+
+
 def parse_integer(content: str) -> int:
     if re.match(r"[-+]?0[uU]", content):
         raise Abandon("an unsigned literal")

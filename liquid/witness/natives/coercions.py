@@ -2,21 +2,8 @@
 
 from __future__ import annotations
 
-from liquid.typed.types import (
-    ARRAY,
-    BOOL,
-    BYTES,
-    CHAR,
-    FLOAT,
-    INT,
-    LIST,
-    STRING,
-    Con,
-    Product,
-    Type,
-    representation,
-    result_after,
-)
+from liquid.typed import types
+from liquid.typed.types import Con, Product, Type, representation, result_after
 from liquid.witness.machine import Machine
 from liquid.witness.values import (
     CELL,
@@ -39,9 +26,9 @@ class Marshalled(Text):
 
 
 def _coerce(m: Machine, value: Value, type: Type) -> Value:
-    """A value that does not fit can still be passed around, as a dummy element is."""
+    """Casts a value. One that does not fit becomes unspecified: it can be moved, but not used."""
     head = representation(type)
-    if isinstance(head, Con) and head.decl is INT and not isinstance(value, Marshalled):
+    if isinstance(head, Con) and head.decl is types.INT and not isinstance(value, Marshalled):
         if value is None or isinstance(value, bool):
             return int(bool(value))
         if isinstance(value, Data) and not value.args and value.shape.rank is not None:
@@ -56,15 +43,17 @@ def _fits(value: Value, declared: Type) -> bool:
         return shaped and all(map(_fits, value, head.items))
     if not isinstance(head, Con):
         return False
-    if head.decl in (INT, CHAR):
+    if head.decl in (types.INT, types.CHAR):
         is_integer = isinstance(value, int) and not isinstance(value, bool)
-        return is_integer and (head.decl is INT or 0 <= value <= 255)
-    if head.decl is LIST and isinstance(value, Data):
+        return is_integer and (head.decl is types.INT or 0 <= value <= 255)
+    if head.decl is types.LIST and isinstance(value, Data):
         is_list = value.shape.name in (CELL.name, EMPTY.shape.name)
         return is_list and all(_fits(item, head.args[0]) for item in elements(value))
-    if head.decl is ARRAY and type(value) is Vector:
+    if head.decl is types.ARRAY and type(value) is Vector:
         return all(_fits(item, head.args[0]) for item in value)
-    kind = {BOOL: bool, FLOAT: float, STRING: Text, BYTES: Text}.get(head.decl)
+    kind = {types.BOOL: bool, types.FLOAT: float, types.STRING: Text, types.BYTES: Text}.get(
+        head.decl
+    )
     return kind is not None and isinstance(value, kind)
 
 

@@ -88,16 +88,10 @@ def _unfold(m: Machine, f: Function, seed: Value) -> Function:
     return delayed(step)
 
 
-def _enqueue(m: Machine, queue: Line, items: Iterable[Value]) -> None:
+def _add(m: Machine, line: Line, items: Iterable[Value], front: bool = False) -> None:
     for item in items:
-        queue.append(item)
-        m.change(queue)
-
-
-def _stack(m: Machine, stack: Line, items: Iterable[Value]) -> None:
-    for item in items:
-        stack.appendleft(item)
-        m.change(stack)
+        line.insert(0 if front else len(line), item)
+        m.change(line)
 
 
 def _clear(m: Machine, line: Line) -> None:
@@ -107,7 +101,7 @@ def _clear(m: Machine, line: Line) -> None:
 
 def _transfer(m: Machine, source: Line, target: Line) -> None:
     m.insist(source is not target)
-    _enqueue(m, target, source)
+    _add(m, target, source)
     _clear(m, source)
 
 
@@ -193,22 +187,22 @@ _SEQUENCES: dict[str, Native] = {
 }
 _QUEUES: dict[str, Native] = {
     **_lines("Queue.Empty"),
-    "add push": lambda m, x, queue: _enqueue(m, queue, [x]),
+    "add push": lambda m, x, queue: _add(m, queue, [x]),
     "to_seq": lambda m, queue: guarded(sequence(list(queue)), m.watch(queue)),
     "iter": lambda m, f, queue: consume(m.apply(f, x) for x in _waiting(m, queue)),
     "fold": lambda m, f, start, queue: fold(m, f, start, _waiting(m, queue)),
     "transfer": _transfer,
-    "add_seq": lambda m, queue, items: _enqueue(m, queue, drain(m, items)),
+    "add_seq": lambda m, queue, items: _add(m, queue, drain(m, items)),
     "of_seq": lambda m, items: Line(drain(m, items)),
 }
 _STACKS: dict[str, Native] = {
     **_lines("Stack.Empty"),
-    "push": lambda m, x, stack: _stack(m, stack, [x]),
+    "push": lambda m, x, stack: _add(m, stack, [x], front=True),
     # A stack holds an immutable list, so a traversal sees no later change.
     "to_seq": lambda m, stack: sequence(list(stack)),
     "iter": lambda m, f, stack: consume(m.apply(f, x) for x in list(stack)),
     "fold": lambda m, f, start, stack: fold(m, f, start, list(stack)),
-    "add_seq": lambda m, stack, items: _stack(m, stack, drain(m, items)),
+    "add_seq": lambda m, stack, items: _add(m, stack, drain(m, items), front=True),
     "of_seq": lambda m, items: Line(reversed(list(drain(m, items)))),
 }
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from liquid.logic import terms
 from liquid.typed.types import REF
 from liquid.witness.choices import Sampler
-from liquid.witness.machine import Machine
+from liquid.witness.machine import Machine, term_of
 from liquid.witness.natives import named
 from liquid.witness.natives.basics import STDIN
 from liquid.witness.notation import integer_text
@@ -48,7 +49,8 @@ def _below(m: Machine, bound: int) -> int:
         return m.choices.number(key, 0, MAX_INT, sample)
 
     value: int = _next(m, "Random", choose)
-    m.assume_less(value, bound)
+    if m.tracing:
+        m.note(terms.less(term_of(value), term_of(bound)), None)
     return value
 
 
@@ -100,10 +102,6 @@ def _read_line(m: Machine, channel: int | None) -> Value:
     return _read(m, "read_line", lambda key: _line(m, key))
 
 
-def _read_int(m: Machine, _: None) -> Value:
-    return _read(m, "read_int", m.choices.integer)
-
-
 def _read_int_opt(m: Machine, _: None) -> Value:
     def choose(key: str) -> Value:
         return NOTHING if m.choices.rarely(f"{key}.none", 20) else some(m.choices.integer(key))
@@ -135,10 +133,6 @@ def _exception_text(m: Machine, exception: Value) -> Value:
     return UNSPECIFIED
 
 
-def _interactive(m: Machine) -> Value:
-    return m.globals.setdefault("interactive", struct(REF, [False]))
-
-
 def _chop_suffix(m: Machine, name: Text, suffix: Text) -> Text:
     if not m.at_most(suffix.length, name.length):
         m.reject("the name is shorter than the suffix", "Filename.chop_suffix")
@@ -165,11 +159,11 @@ NATIVES = named(
         "Random.State.int": lambda m, _, bound: _int(m, bound),
         "Random.State.bool": lambda m, _: _boolean(m),
         "read_line input_line": _read_line,
-        "read_int": _read_int,
+        "read_int": lambda m, _: _read(m, "read_int", m.choices.integer),
         "read_int_opt": _read_int_opt,
         "read_float": lambda m, _: _read(m, "read_float", m.choices.real),
         "Sys.argv": _arguments,
-        "Sys.interactive": _interactive,
+        "Sys.interactive": lambda m: m.globals.setdefault("interactive", struct(REF, [False])),
         "Filename.basename": _basename,
         "Filename.chop_suffix": _chop_suffix,
         "Filename.check_suffix": lambda m, path, suffix: str(path).endswith(str(suffix)),

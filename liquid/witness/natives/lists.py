@@ -9,7 +9,7 @@ from liquid.witness.comparison import compare, same
 from liquid.witness.identity import identical
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named, sorting
-from liquid.witness.natives.basics import listed
+from liquid.witness.natives.basics import found, listed
 from liquid.witness.natives.sequences import drain, sequence
 from liquid.witness.natives.vectors import check_size, consume, first, fold, fold_right
 from liquid.witness.notation import integer_text
@@ -24,7 +24,6 @@ from liquid.witness.values import (
     elements,
     linked,
     some,
-    throw,
 )
 
 Equality = Callable[[Machine, Value, Value], bool]
@@ -74,12 +73,6 @@ def _fold_left2(m: Machine, f: Function, result: Value, left: Data, right: Data)
     return result
 
 
-def _fold_right2(m: Machine, f: Function, left: Data, right: Data, result: Value) -> Value:
-    for x, y in reversed(list(_pairs(m, left, right, "fold_right2"))):
-        result = m.apply(f, x, y, result)
-    return result
-
-
 def _fold_left_map(m: Machine, f: Function, result: Value, items: Data) -> Value:
     mapped = []
     for item in elements(items):
@@ -107,10 +100,6 @@ def _map2(m: Machine, f: Function, left: Data, right: Data) -> Data:
         with m.undisturbed() if count == shorter < longer and count % 2 else nullcontext():
             images.append(m.apply(f, *pair))
     return linked(images)
-
-
-def found(option: Data) -> Value:
-    return option.args[0] if option.args else throw("Not_found")
 
 
 def _searches(equal: Equality, mem: str, assoc: str) -> dict[str, Native]:
@@ -169,7 +158,7 @@ NATIVES = named(
             [y for x in elements(xs) for y in listed(m, m.apply(f, x))]
         ),
         "fold_left": lambda m, f, start, xs: fold(m, f, start, elements(xs)),
-        "fold_right": lambda m, f, xs, start: fold_right(m, f, listed(m, xs)[::-1], start),
+        "fold_right": lambda m, f, xs, start: fold_right(m, f, zip(listed(m, xs)[::-1]), start),
         "fold_left_map": _fold_left_map,
         "equal": lambda m, f, xs, ys: (
             all(m.apply(f, *pair) for pair in zip(elements(xs), elements(ys), strict=False))
@@ -182,7 +171,9 @@ NATIVES = named(
             [m.apply(f, *pair) for pair in _pairs(m, xs, ys, "rev_map2")][::-1]
         ),
         "fold_left2": _fold_left2,
-        "fold_right2": _fold_right2,
+        "fold_right2": lambda m, f, xs, ys, start: fold_right(
+            m, f, list(_pairs(m, xs, ys, "fold_right2"))[::-1], start
+        ),
         "for_all2": lambda m, f, xs, ys: all(m.apply(f, *p) for p in _pairs(m, xs, ys, "for_all2")),
         "exists2": lambda m, f, xs, ys: any(m.apply(f, *p) for p in _pairs(m, xs, ys, "exists2")),
         "combine": lambda m, xs, ys: linked(list(_pairs(m, xs, ys, "combine"))),

@@ -13,8 +13,7 @@ from liquid.witness.functors import member
 from liquid.witness.identity import identical
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named, sorting, trees
-from liquid.witness.natives.basics import listed
-from liquid.witness.natives.lists import found
+from liquid.witness.natives.basics import found, listed
 from liquid.witness.natives.sequences import drain, sequence
 from liquid.witness.natives.trees import Node, Order, Pair, Tree
 from liquid.witness.natives.vectors import consume, fold_right
@@ -137,12 +136,6 @@ def _bind(m: Machine, whole: Sorted, pairs: Iterable[Pair]) -> Sorted:
 
 def _add(m: Machine, key: Value, value: Value, whole: Sorted) -> Sorted:
     return _update(m, key, lambda _: some(value), whole)
-
-
-def _fold(m: Machine, f: Function, whole: Sorted, result: Value) -> Value:
-    for key, value in trees.pairs(whole.tree):
-        result = m.apply(f, key, value, result)
-    return result
 
 
 def _mapped(whole: Sorted, image: Callable[[Value, Value], Value]) -> Sorted:
@@ -287,19 +280,15 @@ def _compare(m: Machine, left: Sorted, right: Sorted) -> int:
 
 
 def _starting(make: Callable[[Callable[[Machine], Sorted]], Native]) -> Callable[[Type], Native]:
-    """A native that makes a map or a set from nothing finds its order by its type."""
-
-    def at(type: Type) -> Native:
-        return make(lambda m: Sorted(_order(m, member(m, type, "compare"))))
-
-    return at
+    """Makes a native that starts from an empty map or set, whose order it finds by its type."""
+    return lambda type: make(lambda m: Sorted(_order(m, member(m, type, "compare"))))
 
 
 _MAPS: dict[str, Native] = {
     **_common(lambda pair: (pair[0], pair[1]), lambda pair: pair),
     "add": _add,
     "update": lambda m, key, f, whole: _update(m, key, lambda old: m.apply(f, old), whole),
-    "fold": _fold,
+    "fold": lambda m, f, whole, start: fold_right(m, f, trees.pairs(whole.tree), start),
     "map": lambda m, f, whole: _mapped(whole, lambda _, x: m.apply(f, x)),
     "mapi": lambda m, f, whole: _mapped(whole, lambda key, x: m.apply(f, key, x)),
     "filter_map": lambda m, f, whole: whole.having(
@@ -312,7 +301,7 @@ _MAPS: dict[str, Native] = {
 _SETS: dict[str, Native] = {
     **_common(lambda pair: pair[0], lambda pair: pair[:1]),
     "add": lambda m, key, whole: _insert(whole, [key]),
-    "fold": lambda m, f, whole, start: fold_right(m, f, whole.keys(m), start),
+    "fold": lambda m, f, whole, start: fold_right(m, f, zip(whole.keys(m)), start),
     "union": lambda m, a, b: a.having(_union(a.order, a.tree, b.tree)),
     "inter": lambda m, a, b: a.having(_sift(a.order, a.tree, b.tree, shared=True)),
     "diff": lambda m, a, b: a.having(_sift(a.order, a.tree, b.tree, shared=False)),

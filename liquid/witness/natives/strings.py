@@ -7,7 +7,7 @@ from collections.abc import Callable
 from liquid.witness.comparison import compare, relate
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
-from liquid.witness.natives.basics import listed, lowercase, optional, uppercase, write
+from liquid.witness.natives.basics import found, listed, lowercase, optional, uppercase, write
 from liquid.witness.natives.sequences import drain
 from liquid.witness.natives.vectors import (
     blitter,
@@ -88,9 +88,6 @@ def _searches(name: str, stride: int) -> dict[str, Native]:
             message = f"the position is {integer_text(start)} and the length is {len(content)}"
             m.reject(message, f"String.{used} / Bytes.{used}")
         return optional(lambda: _search(m, content, start, stride, code))
-
-    def found(option: Data) -> int:
-        return int(option.args[0]) if option.args else throw("Not_found")
 
     lowest, contains = min(stride, 0), name.replace("index", "contains")
     return {

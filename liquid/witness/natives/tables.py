@@ -11,14 +11,13 @@ from liquid.witness.functors import member
 from liquid.witness.layouts import is_laid_out_plainly
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
-from liquid.witness.natives.lists import found
+from liquid.witness.natives.basics import found
 from liquid.witness.natives.sequences import drain, guarded, sequence
-from liquid.witness.natives.vectors import consume, first
+from liquid.witness.natives.vectors import consume, first, fold_right
 from liquid.witness.values import (
     Abandon,
     Container,
     Data,
-    Function,
     Native,
     Struct,
     Text,
@@ -55,7 +54,7 @@ def _mix_scalar(state: int, value: Value) -> int:
 
 
 def _hash_of(m: Machine, root: Value, plain: bool) -> int:
-    """`plain` says that its type rules out the layouts that a run does not model."""
+    """Computes `Hashtbl.hash`. `plain` says that the type has none of the layouts in `layouts`."""
     if m.odd_layouts and not plain:
         raise Abandon("the interpreter cannot hash a boxed integer or an unboxed type")
     state, wanted, pending = 0, _MEANINGFUL, [root]
@@ -182,12 +181,6 @@ def _to_seq(item: Callable[[Cell], Value]) -> Native:
     )
 
 
-def _fold(m: Machine, f: Function, table: Table, result: Value) -> Value:
-    for key, value in _traverse(m, table):
-        result = m.apply(f, key, value, result)
-    return result
-
-
 def _copy(m: Machine, table: Table) -> Table:
     copy = Table(m, table.initial, table.plain, table.module)
     m.spend(table.count // 4)
@@ -256,7 +249,7 @@ NATIVES = named(
         "mem": lambda m, table, key: any(True for _ in _bound(m, table, key)),
         "length": lambda m, table: table.count,
         "iter": lambda m, f, table: consume(m.apply(f, *pair) for pair in _traverse(m, table)),
-        "fold": _fold,
+        "fold": lambda m, f, table, start: fold_right(m, f, _traverse(m, table), start),
         "to_seq": _to_seq(tuple),
         "to_seq_keys": _to_seq(lambda cell: cell[0]),
         "to_seq_values": _to_seq(lambda cell: cell[1]),

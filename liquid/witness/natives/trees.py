@@ -50,7 +50,7 @@ def _balanced(left: Tree, pair: Pair, right: Tree) -> Node:
 
 
 def join(left: Tree, pair: Pair, right: Tree) -> Node:
-    """Of trees of any heights."""
+    """Joins trees of any heights around a pair."""
     if right and (not left or right.height > left.height + _SLACK):
         return _balanced(join(left, pair, right.left), right.pair, right.right)
     if left and (not right or left.height > right.height + _SLACK):
@@ -101,7 +101,7 @@ def find(order: Order, key: Value, tree: Tree) -> Pair | None:
 def update(
     order: Order, key: Value, change: Callable[[Pair | None], Pair | None], tree: Tree
 ) -> Tree:
-    """The tree itself, if `change` gives back what it got."""
+    """Changes the pair at a key. Returns the same tree if `change` returns its argument."""
     if not tree:
         new = change(None)
         return node(None, new, None) if new else None

@@ -12,16 +12,7 @@ from liquid.witness.natives import named, sorting
 from liquid.witness.natives.basics import concatenate, listed
 from liquid.witness.natives.sequences import drain, sequence
 from liquid.witness.notation import integer_text
-from liquid.witness.values import (
-    NOTHING,
-    Function,
-    Native,
-    Symbolic,
-    Value,
-    Vector,
-    linked,
-    some,
-)
+from liquid.witness.values import NOTHING, Function, Native, Symbolic, Value, Vector, linked, some
 
 OUT_OF_BOUNDS = "index out of bounds"
 
@@ -110,7 +101,7 @@ def shared(kind: type[Vector], complaints: dict[str, str]) -> dict[str, Native]:
         "map": lambda m, f, a: sized(kind, [m.apply(f, x) for x in a], a.size),
         "mapi": lambda m, f, a: sized(kind, [m.apply(f, i, x) for i, x in enumerate(a)], a.size),
         "fold_left": lambda m, f, start, a: fold(m, f, start, each(m, a)),
-        "fold_right": lambda m, f, a, start: fold_right(m, f, reversed(a), start),
+        "fold_right": lambda m, f, a, start: fold_right(m, f, zip(reversed(a)), start),
         "for_all": lambda m, f, a: all(m.apply(f, x) for x in a),
         "exists": lambda m, f, a: any(m.apply(f, x) for x in a),
         "to_seq": lambda m, a: sequence(a),
@@ -120,7 +111,7 @@ def shared(kind: type[Vector], complaints: dict[str, str]) -> dict[str, Native]:
 
 
 def each(m: Machine, vector: Vector) -> Iterator[Value]:
-    """Whether a traversal does anything is a branch that the solver can take the other way."""
+    """Iterates, noting whether the vector is empty as a branch that Z3 can negate."""
     m.branch(">", vector.length, 0, len(vector) > 0, m.site)
     return iter(vector)
 
@@ -145,9 +136,10 @@ def fold(m: Machine, f: Function, result: Value, items: Iterable[Value]) -> Valu
     return result
 
 
-def fold_right(m: Machine, f: Function, backward: Iterable[Value], result: Value) -> Value:
-    for item in backward:
-        result = m.apply(f, item, result)
+def fold_right(m: Machine, f: Function, rows: Iterable[Iterable[Value]], result: Value) -> Value:
+    """Folds in the order given, passing each row's values before the accumulator."""
+    for row in rows:
+        result = m.apply(f, *row, result)
     return result
 
 

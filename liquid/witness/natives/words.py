@@ -15,8 +15,7 @@ def signed(value: int, bits: int) -> int:
 
 def _words(bits: int) -> dict[str, Native]:
     def divide(m: Machine, x: int, y: int) -> int:
-        if y == 0:
-            m.reject("the divisor is 0", "", "Division_by_zero")
+        integers.check_divisor(m, +y)
         return integers.quotient(x, y)
 
     def shift(count: int) -> int:
