@@ -163,6 +163,8 @@ def faults(value: Value, trials: Sequence[Trial]) -> Iterator[str]:
         if admitted:
             if trial.exception in CHECK_FAILURES | expected:
                 yield f"fails although its precondition holds: {trial}"
+            elif trial.exception and value.has("total"):
+                yield f"raises although it is total: {trial}"
         elif trial.exception not in expected and not value.has("sufficient"):
             yield f"does not fail as declared although its precondition is false: {trial}"
         elif trial.exception in CHECK_FAILURES - expected:

@@ -22,13 +22,11 @@ from library_signatures import (
     values,
 )
 
+from liquid.specs.attributes import Attribute
 from liquid.syntax import tree
 
-FLAGS = (
-    "sufficient deferred suspends unchecked wraps bounded counts writes reentrant forges".split()
-)
 PRESENCE = {"hidden", "removed"}
-ATTRIBUTES = re.compile("|".join([*KINDS, *FLAGS, *PRESENCE, r"raises \w+", r'primitive ".+"']))
+ATTRIBUTES = re.compile("|".join([*KINDS, *Attribute, *PRESENCE, r"raises \w+", r'primitive ".+"']))
 
 # The compiler knows these types; stdlib.mlq declares them only because the checker does not.
 PREDEFINED = {"floatarray", "extension_constructor"}

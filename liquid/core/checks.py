@@ -6,6 +6,7 @@ from liquid.base.source import Span
 from liquid.core.handlers import Handlers
 from liquid.logic.horn import Check
 from liquid.report import Kind
+from liquid.specs.attributes import Attribute, has
 from liquid.specs.library_files import LIBRARY_KINDS, is_built_in
 from liquid.typed import tree as typed
 
@@ -31,10 +32,10 @@ def library_check(
         return None
     raises = [each.split()[1] for each in attributes if each.startswith("raises ")]
     exception = raises[0] if raises else _EXCEPTIONS.get(kind, "Invalid_argument")
-    unchecked = "unchecked" in attributes
+    unchecked = has(value, Attribute.UNCHECKED)
     handled = not unchecked and _excused(exception, handlers)
     return Check(
-        kind, span, value.name, unchecked, handled, None, args, "sufficient" not in attributes
+        kind, span, value.name, unchecked, handled, None, args, not has(value, Attribute.SUFFICIENT)
     )
 
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from liquid.core.signatures import arrows, parameters
-from liquid.syntax.formulas import Literal
+from liquid.core.signatures import arrows, never_returns
 from liquid.typed import tree as typed
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import FALSE, TRUE, Arrow, Product, free_variables, representation
@@ -110,13 +109,7 @@ def _library_stops(function: External, args: _Arguments, whole: bool) -> bool:
     module, _, name = function.name.rpartition(".")
     if module in ("Printf", "Format") and name.startswith(("k", "ik")):
         return whole and args[0] == 1  # it ends by calling its continuation
-    spec = function.declared.spec
-    for _ in parameters(function):
-        assert isinstance(spec, typed.SpecArrow)
-        spec = spec.result
-    claim = spec.predicate if isinstance(spec, typed.SpecRefined) else None
-    is_false = isinstance(claim, Literal) and claim.value is False
-    return is_false or function.name in ("raise", "raise_notrace")
+    return never_returns(function) or function.name in ("raise", "raise_notrace")
 
 
 def _has_no_result(function: External, arity: int) -> bool:

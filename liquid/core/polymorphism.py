@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from liquid.base.graphs import reachable
 from liquid.core.datatypes import Families
-from liquid.core.signatures import has
+from liquid.specs.attributes import Attribute, has
 from liquid.typed.tree import Binder, External, Invariant, Variable
 from liquid.typed.type_identity import may_be_same
 from liquid.typed.types import (
@@ -25,14 +25,14 @@ from liquid.typed.walk import nodes
 
 
 def is_non_parametric(value: External) -> bool:
-    return value.declared is None or has(value, "forges")
+    return value.declared is None or has(value, Attribute.FORGES)
 
 
 def _casts(value: External) -> bool:
     """Whether it can make or change a value of any type, past all the code that is checked."""
     if value.declared is None:
         return value.primitive is not None
-    return value.name.startswith(("Obj.", "Marshal.from_", "input_value"))
+    return has(value, Attribute.CASTS, Attribute.UNMARSHALS)
 
 
 class Polymorphism:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core import tree as core
+from liquid.specs.attributes import Attribute, has
+from liquid.syntax.formulas import Literal
 from liquid.typed import tree as typed
 from liquid.typed.formats import UNPRINTABLE, UNSCANNABLE, format_measures
 from liquid.typed.tree import Binder, External
@@ -21,24 +23,7 @@ from liquid.typed.types import (
     result_after,
 )
 
-# Their functions are done with their arguments when they return, unless they return a function.
-_PROMPT_MODULES = frozenset(
-    [
-        "Array",
-        "ArrayLabels",
-        "List",
-        "ListLabels",
-        "String",
-        "StringLabels",
-        "Bytes",
-        "BytesLabels",
-        "Option",
-        "Result",
-        "Hashtbl",
-        "Queue",
-        "Stack",
-    ]
-)
+_LARGEST_YOUNG = 256  # words; the runtime gives up, and does not raise, if a smaller block fails
 
 
 def parameters(value: Binder | External) -> list[typed.Spec]:
@@ -61,15 +46,11 @@ def library_function(call: core.Apply) -> External | None:
     return None
 
 
-def has(value: External, attribute: str) -> bool:
-    return value.declared is not None and attribute in value.declared.attributes
-
-
 def fails_at_once(function: External, type: Type, count: int) -> bool:
     """Whether, given `count` arguments, it cannot return a function that fails in its place."""
-    if count < library_arity(function) or has(function, "suspends"):
+    if count < library_arity(function) or has(function, Attribute.SUSPENDS):
         return False
-    if not has(function, "deferred"):
+    if not has(function, Attribute.DEFERRED):
         return True
     result = representation(result_after(type, count))
     is_unknown = isinstance(result, TypeVar) or (isinstance(result, Con) and result.decl.foreign)
@@ -79,7 +60,7 @@ def fails_at_once(function: External, type: Type, count: int) -> bool:
 def is_given_good_format(function: External, args: Sequence[typed.Expr]) -> bool:
     """Whether it is like `printf "%d"`, which is too plainly safe to count as a check."""
     last = library_arity(function) - 1
-    if not has(function, "deferred") or last >= len(args):
+    if not has(function, Attribute.DEFERRED) or last >= len(args):
         return False
     match args[last]:
         case typed.Constant(str(text)):
@@ -93,11 +74,32 @@ def has_rule_for_calls(function: External) -> bool:
 
     A new matrix has rows of one length, but its type must let them be replaced by others.
     """
-    result = function.declared.spec if function.declared else None
-    while isinstance(result, typed.SpecArrow | typed.SpecRefined):
-        result = result.result if isinstance(result, typed.SpecArrow) else result.base
+    result = _result(function)
+    result = result.base if isinstance(result, typed.SpecRefined) else result
     refines_elements = isinstance(result, typed.SpecCon) and result.decl is ARRAY
-    return refines_elements or has(function, "wraps") or has(function, "bounded")
+    return refines_elements or has(function, Attribute.WRAPS, Attribute.BOUNDED)
+
+
+def never_returns(function: External) -> bool:
+    result = _result(function)
+    claim = result.predicate if isinstance(result, typed.SpecRefined) else None
+    return isinstance(claim, Literal) and claim.value is False
+
+
+def _result(function: External) -> typed.Spec | None:
+    spec = function.declared.spec if function.declared else None
+    while isinstance(spec, typed.SpecArrow):
+        spec = spec.result
+    return spec
+
+
+def takes_space(node: core.Apply | core.ArrayLiteral) -> bool:
+    """Whether it may need a stack frame or a large block, which a compiler primitive does not."""
+    if isinstance(node, core.ArrayLiteral):
+        return len(node.items) > _LARGEST_YOUNG
+    function = library_function(node)
+    attributes = function.declared.attributes if function and function.declared else ()
+    return not any(each.startswith('primitive "%') for each in attributes)
 
 
 def arrows(type: Type) -> int:
@@ -128,29 +130,20 @@ def is_text(type: Type) -> bool:
 
 def borrows(function: External, index: int, call: core.Apply) -> bool:
     """Whether nothing that outlives the call can hold that argument, an array or a function."""
-    if function.name.partition(".")[0] not in _PROMPT_MODULES or arrows(_result(function)):
+    if not has(function, Attribute.BORROWS):
         return False
     param = parameters(function)[index]
     return _head(param) is ARRAY or 0 < arrows(call.args[index].type) <= spec_arrows(param)
 
 
 def iterates(call: core.Apply, callback: core.Lambda) -> bool:
-    """Whether all that the call does to cells, it does by whole runs of the callback in turn."""
+    """Whether all that the call does to cells, it does by whole runs of the callback, one by one."""
     function = library_function(call)
-    if function is None or has(function, "reentrant"):
+    if function is None or has(function, Attribute.REENTRANT):
         return False
     index = call.args.index(callback)
     takes = [spec_arrows(param) for param in parameters(function)]
     return borrows(function, index, call) and takes[index] == sum(takes) == len(callback.params)
-
-
-def makes_array(function: External) -> bool:
-    """Whether it returns an array that nothing else has."""
-    return function.name.startswith(("Array.", "ArrayLabels.")) and is_array(_result(function))
-
-
-def _result(function: External) -> Type:
-    return result_after(function.type, len(parameters(function)))
 
 
 def _head(spec: typed.Spec) -> TypeDecl | None:

@@ -8,8 +8,9 @@ from functools import cached_property
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.escape import EscapeAnalysis
-from liquid.core.signatures import arrows, has, is_array, is_text, parameters, spec_arrows
+from liquid.core.signatures import arrows, is_array, is_text, parameters, spec_arrows
 from liquid.core.walk import children
+from liquid.specs.attributes import Attribute, has
 from liquid.specs.library_files import is_built_in
 from liquid.typed.tree import Binder, External
 from liquid.typed.type_identity import may_be_same, may_be_same_field
@@ -30,7 +31,6 @@ ANYTHING = "anything"
 REJECTS = "rejects"  # may stop the run on purpose, as code that validates something does
 ELEMENTS = "elements"  # writes to an array, whose elements may be of any type
 _OTHER_ELEMENTS = "tuples"
-_PRINTERS = frozenset(f"Printf.{each}printf" for each in ("", "e", "s", "f", "b"))
 
 
 class Calls(Record):
@@ -87,7 +87,7 @@ class Effects:
         self._program = program
         # After a cast, a write at one type may show at any other.
         self.casts = any(
-            v.name.startswith("Obj.") or is_built_in(v.primitive) for v in program.externals
+            has(v, Attribute.CASTS) or is_built_in(v.primitive) for v in program.externals
         )
         self._own_arrays: dict[Binder, OwnArray] = {}
         self._reraised: dict[core.Expr, core.Raise] = {}
@@ -167,11 +167,11 @@ class Effects:
         return found
 
     def _declared(self, function: External, type: Type, args: Sequence[core.Expr]) -> set[Effect]:
-        if has(function, "reentrant"):
+        if has(function, Attribute.REENTRANT):
             return {ANYTHING}
         found: set[Effect] = {REJECTS} if function.name in ("failwith", "invalid_arg") else set()
         given = iter(args)
-        while has(function, "writes") and isinstance(arrow := representation(type), Arrow):
+        while has(function, Attribute.WRITES) and isinstance(arrow := representation(type), Arrow):
             arg = next(given, None)
             if is_array(arrow.param) or is_text(arrow.param):
                 found.add(self.write_to(arg) if arg else _elements_of(arrow.param))
@@ -192,7 +192,7 @@ class Effects:
         """Calling a function on `count` arguments, of which the first few are known."""
         callbacks: list[int]
         match function:
-            case core.Use(External() as target) if target.name in _PRINTERS and target.declared:
+            case core.Use(External() as target) if has(target, Attribute.PRINTS):
                 arity, found = count, set[Effect]()
                 callbacks = [i for i in range(count) if i >= len(args) or _may_be_function(args[i])]
             case core.Use(External() as target, _, type) if target.declared:

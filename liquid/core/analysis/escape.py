@@ -1,4 +1,4 @@
-"""Which arrays and functions are only borrowed, so that nothing can reach them later.
+"""Escape analysis: which arrays and functions are only borrowed, so nothing can reach them later.
 
 An array that was made in a block, is only borrowed there and is then its result has no alias left.
 Whatever is written to it from then on cannot be seen by the block's own reads.
@@ -8,15 +8,23 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
-from liquid.core.signatures import arrows, borrows, is_array, library_function, makes_array
+from liquid.core.signatures import arrows, borrows, is_array, library_function, never_returns
 from liquid.core.walk import children
+from liquid.specs.attributes import Attribute, has
 from liquid.typed.tree import Binder
 
-ANYONE, NO_ONE = "anyone", "no one"
-_Holder = Binder | core.Lambda | str
+
+class _Anonymous(Enum):
+    ANYONE = auto()
+    NO_ONE = auto()
+
+
+ANYONE, NO_ONE = _Anonymous
+_Holder = Binder | core.Lambda | _Anonymous
 
 
 class EscapeAnalysis:
@@ -71,7 +79,7 @@ class EscapeAnalysis:
                     self._fresh_results[name] = self.is_fresh(self._functions[name].body)
                 return len(args) == len(self._functions[name].params) and self._fresh_results[name]
             case core.Apply() if function := library_function(node):
-                return makes_array(function) or function.name in ("failwith", "invalid_arg")
+                return has(function, Attribute.FRESH) or never_returns(function)
         return False
 
     def _statements(self, statements: Sequence[core.Statement]) -> None:
@@ -118,10 +126,8 @@ class EscapeAnalysis:
         known = self._functions.get(name) if isinstance(name, Binder) else None
         if known and len(call.args) == len(known.params):
             param = known.params[index]
-            if arrows(call.args[index].type) <= arrows(
-                param.type
-            ):  # or it may be left half applied
-                return param
+            may_stay_partial = arrows(call.args[index].type) > arrows(param.type)
+            return ANYONE if may_stay_partial else param
         return ANYONE
 
     def _find_results(self, block: core.Block) -> None:

@@ -6,8 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core import tree as core
-from liquid.core.signatures import has, library_function
+from liquid.core.signatures import library_function
 from liquid.core.walk import children
+from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 from liquid.typed.type_identity import may_be_same
@@ -84,7 +85,7 @@ def _is_quiet(node: core.Expr, opening: core.Write) -> bool:
                 node.field.owner, opening.field.owner
             )
         case core.Apply(core.Use(_, _, _, check)) if function := library_function(node):
-            return (has(function, "wraps") or function.name in _QUIET) and not (
+            return (has(function, Attribute.WRAPS) or function.name in _QUIET) and not (
                 check and check.handled
             )
         case core.Compare(_, _, _, operands):

@@ -7,11 +7,13 @@ type. This finds the same for a function that only moves integers about.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from enum import Enum, auto
 from functools import cached_property, reduce
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.signatures import library_function
+from liquid.core.signatures import library_function, never_returns
+from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 from liquid.typed.types import Constructor, Type, at_instance, representation
@@ -21,10 +23,6 @@ Path = tuple[int | Constructor, ...]
 Source = tuple[Binder, Path]
 
 DEEPEST = 5  # in steps
-# Each gives a list that has only elements of its list arguments.
-_REARRANGING = frozenset(
-    ["@", *[f"List.{f}" for f in "append rev rev_append tl filter sort stable_sort merge".split()]]
-)
 
 
 class Copy(Record):
@@ -43,8 +41,13 @@ class Nodes(Record):
     payloads: Mapping[Constructor, Flow]
 
 
-NOTHING, ANYWHERE = "nothing", "anywhere"
-Flow = Copy | Parts | Nodes | str
+class Extreme(Enum):
+    NOTHING = auto()
+    ANYWHERE = auto()
+
+
+NOTHING, ANYWHERE = Extreme
+Flow = Copy | Parts | Nodes | Extreme
 
 
 class ValueFlow:
@@ -110,11 +113,10 @@ class ValueFlow:
     def _call(self, call: core.Apply, known: dict[Binder, Flow]) -> Flow:
         if library := library_function(call):
             lists = [self._flow(arg, known) for arg in call.args if _is_list(arg.type)]
-            if library.name == "List.partition":
-                return Parts((*lists, *lists))
-            if library.name in ("failwith", "invalid_arg"):
-                return NOTHING
-            return _join(lists) if library.name in _REARRANGING else ANYWHERE
+            if not has(library, Attribute.PERMUTES, Attribute.KEEPS_ORDER, Attribute.SORTS):
+                return NOTHING if never_returns(library) else ANYWHERE
+            result, given = representation(call.type), _join(lists)
+            return Parts((given,) * len(result.items)) if isinstance(result, ml.Product) else given
         name = call.function.target if isinstance(call.function, core.Use) else None
         if not isinstance(name, Binder) or name not in self._found:
             return ANYWHERE

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from liquid.core import tree as core
 from liquid.core.analysis.value_flow import (
+    ANYWHERE,
     Copy,
     Flow,
     Nodes,
@@ -47,7 +48,7 @@ class Provenance:
             return state, result
         given = dict(zip(function.params, args, strict=True))
         facts: list[Term] = []
-        flow = self._value_flow.of_results.get(name, "")
+        flow = self._value_flow.of_results.get(name, ANYWHERE)
         result = self._traced(
             result, flow, lambda each: given.get(each) or free(each), state, facts
         )

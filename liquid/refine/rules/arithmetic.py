@@ -5,7 +5,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from liquid.core.signatures import has
 from liquid.core.tree import Apply, Program
 from liquid.logic.horn import Check, Context, Goal, System
 from liquid.logic.terms import (
@@ -32,6 +31,7 @@ from liquid.refine.encoding import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Enc
 from liquid.refine.rules.growth import MAX_ELEMENTS, Growth, within
 from liquid.refine.rules.totals import bounded_sums
 from liquid.report import Kind
+from liquid.specs.attributes import Attribute, has
 from liquid.typed.tree import External
 
 WIDEST_MODULUS = 2**24  # Z3 is slow to divide by more
@@ -67,9 +67,9 @@ class Arithmetic:
             return context.assume(equal(result, real)), result
         if name in _BITWISE:
             return context.assume(_bitwise(_BITWISE[name], args[0], args[1], result)), result
-        if has(function, "counts") and self._growth:
+        if has(function, Attribute.COUNTS) and self._growth:
             return context.assume(at_most(result, number(MAX_ELEMENTS))), result
-        if not has(function, "wraps"):
+        if not has(function, Attribute.WRAPS):
             return context, result
         if name in _PRODUCTS:
             return self._wrapped(context, call, result)

@@ -10,7 +10,7 @@ from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.effects import ANYTHING, REJECTS, Effect, Effects, may_write
 from liquid.core.polymorphism import is_non_parametric
-from liquid.core.signatures import has, is_array, library_function
+from liquid.core.signatures import is_array, library_function
 from liquid.logic.horn import Check, KApp, Role
 from liquid.refine.data.containers import Containers
 from liquid.refine.data.faithful import FAITHFUL, constrained, is_faithful
@@ -48,6 +48,7 @@ from liquid.refine.types import (
     exactly,
     label,
 )
+from liquid.specs.attributes import Attribute, has
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import ARRAY, TypeVar
 
@@ -272,7 +273,7 @@ class Calls:
             if scale := scale_of(name, terms):
                 state.setting.region.scales.append(abs(scale))
             if (
-                has(external, "bounded")
+                has(external, Attribute.BOUNDED)
                 and isinstance(node.function, core.Use)
                 and node.function.check
             ):

@@ -15,7 +15,7 @@ from liquid.core import tree as core
 from liquid.core.analysis.effects import ANYTHING, ELEMENTS, Effect, may_write
 from liquid.core.analysis.lapses import ALLOCATIONS, takes_space
 from liquid.core.analysis.refs import active
-from liquid.core.signatures import has, iterates, library_function
+from liquid.core.signatures import iterates, library_function
 from liquid.logic.horn import Context, Goal, Role, System
 from liquid.logic.origins import Rule
 from liquid.logic.terms import (
@@ -44,6 +44,7 @@ from liquid.refine.state import Known, Outcome, State, Unreachable
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import OPAQUE, Scalar, Tuple, Value, label
+from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 
@@ -378,4 +379,4 @@ def _is_total(call: core.Apply) -> bool:
     """Whether it is arithmetic that has no check, and so raises nothing."""
     function = library_function(call)
     checked = isinstance(call.function, core.Use) and call.function.check
-    return function is not None and has(function, "wraps") and not checked
+    return function is not None and has(function, Attribute.WRAPS) and not checked

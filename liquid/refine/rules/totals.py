@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.signatures import has, library_function
-from liquid.refine.heap.views import is_fold
+from liquid.core.signatures import library_function
 from liquid.refine.rules.growth import MAX_ELEMENTS, MAX_STEPS
+from liquid.specs.attributes import Attribute, has
 from liquid.typed.tree import Binder
 
 _SUMS = ("+", "-", "succ", "pred", "Int.add", "Int.sub", "Int.succ", "Int.pred")
@@ -83,15 +83,15 @@ class _Totals:
                 return _Total(self._results[name].largest) if whole else None
             case None, _, _:
                 return None
-            case function, _, _ if function and has(function, "counts"):
+            case function, _, _ if has(function, Attribute.COUNTS):
                 return _Total(MAX_ELEMENTS)
             case function, _, args if function and function.name in _SUMS:
                 terms = [self.of(each, variables) for each in args]
                 spent = [name for each in terms if each for name in each.spent]
                 once = len(spent) == len(set(spent))
                 return _merged([*terms, _Total(1, sums=(call,))]) if once else None
-            case function, _, (core.Lambda((so_far, _), _, body), start, _) if function and is_fold(
-                function.name
+            case function, _, (core.Lambda((so_far, _), _, body), start, _) if has(
+                function, Attribute.FOLDS
             ):
                 first = self.of(start, variables)
                 step = self.of(body, {so_far: first and _Total(first.largest)})

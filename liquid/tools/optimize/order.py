@@ -10,9 +10,10 @@ from itertools import permutations
 
 from liquid.core import tree as core
 from liquid.core.analysis.effects import Effect, Effects, may_write
-from liquid.core.signatures import has, library_function
+from liquid.core.signatures import library_function
 from liquid.core.walk import children
 from liquid.logic.horn import Check
+from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 
@@ -82,4 +83,4 @@ class Order:
         name = function.name
         if name.endswith(_READS + _SIZES):
             return name.startswith(("Array", "String", "Bytes", "Bigarray.Array"))
-        return has(function, "wraps") or name in _ARITHMETIC
+        return has(function, Attribute.WRAPS) or name in _ARITHMETIC

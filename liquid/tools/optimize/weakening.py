@@ -10,8 +10,8 @@ from typing import Any
 
 from liquid.base.record import Record, replaced
 from liquid.base.source import Span
-from liquid.core.signatures import has
 from liquid.driver.units import Unit
+from liquid.specs.attributes import Attribute, has
 from liquid.syntax import tree
 from liquid.tools.optimize.loading import place_of
 from liquid.tools.optimize.twins import Place, twin_of
@@ -45,11 +45,11 @@ class Weakened:
     def _external(self, value: typed.External, span: Span) -> typed.External:
         # A process can be started with no arguments at all.
         if value.name == "Sys.argv" or (
-            has(value, "unchecked") and place_of(span) in self._doubted
+            has(value, Attribute.UNCHECKED) and place_of(span) in self._doubted
         ):
             unknown = typed.External(f"unknown {value.name}", value.type, value.quantified, None)
             return self._unknown.setdefault(value, unknown)
-        if twin_of(value) or has(value, "unchecked"):
+        if twin_of(value) or has(value, Attribute.UNCHECKED):
             value = replaced(value)
             self.spans[value] = span
         return value
