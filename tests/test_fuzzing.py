@@ -50,7 +50,7 @@ GUARDED = PAIR + "(*@ invariant t(v) : v.lo < v.hi *) let make () = { lo = 0; hi
 WIDTH = "\nlet width s = assert (s.lo < s.hi)"
 CHECK = "let rec check = function x :: (y :: _ as t) -> assert (x <= y + 0); check t | _ -> ()\n"
 TREE = "type t = L | N of t * int * t\n"
-# Likewise, on the deep model.
+# Likewise, in the relational encoding.
 EXPOSING_DEEP = {
     "below-is-skipped": CHECK + "let rec g n = if n > 0 then n :: g (n - 1) else []\n"
     "let f n = check (g (n land 3))",
@@ -58,19 +58,35 @@ EXPOSING_DEEP = {
     + "let rec g n = if n <= 0 then L else N (g (n - 1), n, g (n - 1))\n"
     "let rec h = function N (N (_, x, _) as l, y, _) -> assert (x > y); h l | _ -> ()\n"
     "let f n = h (g (n land 3))",
-    "covariant-bonds": PAIR + "let rec g s n = if n > 0 then (s.hi <- s.lo; g s (n - 1))\n"
+    "covariant-object-invariants": PAIR
+    + "let rec g s n = if n > 0 then (s.hi <- s.lo; g s (n - 1))\n"
     "let f n = let s = { lo = n land 3; hi = 4 } in g s (n land 1); assert (s.lo < s.hi)",
     "covariant-positions": "let rec g a n = if n > 0 then (a.(0) <- 1; g a (n - 1))\n"
     "let f n = let a = [|0; 1|] in g a (n land 1); assert (a.(0) <= 0)",
     "set-ignores-the-index": "let f i = let a = [|0; 1|] in a.(i land 1) <- 1; assert (a.(0) <= 0)",
-    "invariant-holds-in-a-lapse": GUARDED
+    "unpacked-objects-have-their-invariant": GUARDED
     + "let f s = let i = s.lo in s.lo <- s.hi; ignore (1 / (s.hi - s.lo)); s.lo <- i",
-    "lapses-span-anything": GUARDED
-    + "let f s g = let i = s.lo and j = s.hi in s.lo <- j; g (); s.hi <- j; s.lo <- i"
-    + WIDTH,
-    "lapses-are-never-interrupted": GUARDED
+    "calls-pack-nothing": GUARDED + "let gap s = if s.lo < s.hi then 1 else 0 let other = gap\n"
+    "let f s = let i = s.lo in s.lo <- s.hi; let n = gap s in s.lo <- i; 1 / n",
+    "raises-pack-nothing": GUARDED
     + "let f s n = let i = s.lo in s.lo <- s.hi; ignore (1 / n); s.lo <- i"
     + WIDTH,
+    "objects-never-alias": GUARDED
+    + "let g s t = let i = s.lo in s.lo <- s.hi; let ok = t.lo < t.hi in\n"
+    "s.lo <- i; assert ok let f s = g s s",
+    "joins-forget-what-is-unpacked": GUARDED
+    + "let f s b = (if b then s.lo <- s.hi); assert (s.lo < s.hi)",
+    "lent-objects-come-back-packed": GUARDED
+    + "let close s = s.lo <- s.hi let f s = close s; assert (s.lo < s.hi)",
+    "entries-have-preconditions-on-cells": "let f r = 1 / !r",
+    "postconditions-hold-of-the-first-path": (
+        "let g r b = if b then r := 1 else r := 0 let f r b = g r b; 1 / !r"
+    ),
+    "segments-outlast-writes": "let f a = for i = 0 to Array.length a - 1 do\n"
+    "if a.(i) = 0 then raise Exit done; if Array.length a > 0 then a.(0) <- 0;\n"
+    "Array.iter (fun x -> ignore (1 / x)) a",
+    "segments-hold-on-entry": "let f n = let a = Array.make 3 0 in\n"
+    "for i = 1 to n land 3 - 1 do a.(i) <- 1 done; 1 / a.(0)",
     "measures-drop-a-summand": TREE
     + "let rec size = function L -> 0 | N (l, _, r) -> 1 + size l + size r\n"
     "(*@ measure nodes = L -> 0 | N (l, _, r) -> 1 + nodes l + nodes r *)\n"

@@ -9,7 +9,6 @@ from typing import TypeGuard
 
 from liquid.base.source import Span
 from liquid.core import tree as core
-from liquid.core.analysis.lapses import find_lapses
 from liquid.core.analysis.refs import local_refs, makes_ref
 from liquid.core.checks import library_check, plain_check
 from liquid.core.divergence import Divergence
@@ -70,8 +69,7 @@ class _Normalizer:
         self._declared = program.invariants
         self._invariants = {each.decl: each for each in program.invariants}
         self._divergence = Divergence(program.items)
-        self._obliged: dict[core.Expr, Check] = {}  # to leave a declared invariant true
-        self._blocks: list[core.Block] = []
+        self._upheld: dict[core.Expr, Check] = {}  # to leave a declared invariant true
         self._vals: list[typed.Declared] = []
         self._checks: list[Check] = []
         self._functions: dict[Binder, core.Lambda] = {}
@@ -88,11 +86,9 @@ class _Normalizer:
 
     def program(self, program: typed.Program) -> core.Program:
         definitions = tuple([self._definition(item) for item in program.items])
-        lapses = find_lapses(self._blocks)
-        upheld = {at: check for at, check in self._obliged.items() if at not in lapses.opening}
         return core.Program(
             definitions,
-            (*self._checks, *upheld.values()),
+            (*self._checks, *self._upheld.values()),
             self._functions,
             local_refs(definitions, self._refs - self._module_level),
             self._polymorphism.compared(),
@@ -102,8 +98,7 @@ class _Normalizer:
             measures_of(program.measures, definitions),
             self._invariants,
             self._cast_types() if self._invariants else frozenset(),
-            upheld,
-            lapses,
+            self._upheld,
             tuple(self._vals),
             tuple([binder.name for each in definitions for binder in each.uses if binder]),
             self._orders,
@@ -157,8 +152,6 @@ class _Normalizer:
                 whole = core.block(statements, self.expr(result))
                 if node.generative:
                     self._generative.add(whole)
-                if isinstance(whole, core.Block):
-                    self._blocks.append(whole)
                 return whole
             case typed.If():
                 branches = []
@@ -235,7 +228,7 @@ class _Normalizer:
         if invariant := self._invariants.get(decl):
             named = [each.decl for each in self._declared if each.span is invariant.span]
             operation = f"type {(named[0] if decl.foreign else decl).name}"
-            self._obliged[node] = Check(Kind.SPEC, span, operation, required_by=invariant.span)
+            self._upheld[node] = Check(Kind.SPEC, span, operation, required_by=invariant.span)
         return node
 
     def _left_to_right(self, node: core.Expr) -> None:

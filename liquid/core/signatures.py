@@ -137,7 +137,7 @@ def borrows(function: External, index: int, call: core.Apply) -> bool:
 
 
 def iterates(call: core.Apply, callback: core.Lambda) -> bool:
-    """Whether all that the call does to cells, it does by whole runs of the callback, one by one."""
+    """Whether the call changes cells only by whole runs of the callback, one after another."""
     function = library_function(call)
     if function is None or has(function, Attribute.REENTRANT):
         return False

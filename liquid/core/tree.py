@@ -323,13 +323,6 @@ class Definition(Record):
     enclosing_functors: tuple[int, ...] = ()  # as in a typed `Let`
 
 
-class Lapses(Record):
-    """The stretches of code in which the invariant of a record need not hold."""
-
-    opening: set[Expr]  # the writes that another one follows
-    during: dict[Expr, Write]  # what is evaluated from then on, up to and with the last such write
-
-
 class Program(Record):
     definitions: tuple[Definition, ...]
     checks: tuple[Check, ...]  # but for those of `val`s, which generation finds
@@ -342,8 +335,7 @@ class Program(Record):
     measures: Measures
     invariants: dict[TypeDecl, Invariant]
     cast_types: frozenset[TypeDecl]  # types of which unchecked code may make or change values
-    upheld: dict[Expr, Check]  # the constructions and writes after which one of those must hold
-    lapses: Lapses
+    upheld: dict[Expr, Check]  # the constructions and writes that answer for an invariant
     vals: tuple[Declared, ...]
     # For running the program, never for proving it:
     names: tuple[str, ...] = ()  # of its module-level values; a slice has those of the whole

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from liquid.core import tree as core
+from liquid.typed.tree import Binder
 
 
 def size(node: core.Expr) -> int:
@@ -34,49 +37,47 @@ def nodes_within(roots: list[core.Expr]) -> list[core.Expr]:
     return roots
 
 
+def free_variables(roots: Iterable[core.Expr]) -> list[Binder]:
+    """The variables that the expressions mention and do not bind, in order of appearance."""
+    used: dict[Binder, None] = {}
+    bound: set[Binder | None] = set()
+    for node in nodes_within(list(roots)):
+        match node:
+            case core.Use(Binder() as name) | core.Test(name) | core.Payload(name):
+                used[name] = None
+            case core.Lambda(params):
+                bound.update(params)
+            case core.Block(statements):
+                bound.update([name for each in statements for name, _ in core.bindings(each)])
+            case core.For(name) | core.Try(_, name):
+                bound.add(name)
+    return [name for name in used if name not in bound]
+
+
 def children(node: core.Expr) -> list[core.Expr]:
     """The expressions that evaluating the node may evaluate: not the bodies of functions."""
     match node:
-        case (
-            core.Use()
-            | core.Constant()
-            | core.Lambda()
-            | core.Jump()
-            | core.Test()
-            | core.Payload()
-            | core.Fail()
-        ):
+        case core.Use() | core.Constant() | core.Lambda() | core.Jump() | core.Test():
             return []
-        case core.Delay() | core.Interferes() | core.Unspecified():
+        case core.Payload() | core.Fail() | core.Delay() | core.Interferes() | core.Unspecified():
             return []
         case core.Apply(function, args):
             return [function, *args]
-        case (
-            core.Compare(_, first, second)
-            | core.While(first, second)
-            | core.Write(first, _, second)
-        ):
-            return [first, second]
+        case core.Compare(_, left, right) | core.While(left, right) | core.Write(left, _, right):
+            return [left, right]
         case core.Block(statements, result):
             return [*[each.value for each in statements if isinstance(each, core.Let)], result]
         case core.Cond(branches, otherwise):
             return [*[part for branch in branches for part in branch], otherwise]
         case core.Dispatch(body, arms):
             return [body, *[arm for _, arm in arms]]
-        case (
-            core.Tuple(items)
-            | core.Construct(_, items)
-            | core.ArrayLiteral(items)
-            | core.Unchecked(items)
-        ):
+        case core.Tuple(items) | core.Construct(_, items) | core.ArrayLiteral(items):
             return list(items)
-        case (
-            core.Project(only)
-            | core.Read(only)
-            | core.Step(only)
-            | core.Raise(only)
-            | core.Assert(only)
-        ):
+        case core.Unchecked(uses):
+            return list(uses)
+        case core.Project(only) | core.Read(only) | core.Step(only):
+            return [only]
+        case core.Raise(only) | core.Assert(only):
             return [only]
         case core.ListLiteral(items, tail):
             return [*items, tail] if tail else list(items)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import compress
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from liquid.base.clock import OutOfTime, until
@@ -14,6 +16,7 @@ from liquid.core.analysis.structure import has_structure
 from liquid.driver.attempt import Attempt
 from liquid.driver.overflow import Overflow
 from liquid.driver.program import Problem, Slice
+from liquid.logic.dependence import nearest_sources
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
 from liquid.refine.encoding import Encoding
@@ -33,13 +36,13 @@ class Enrichment(Tag):
     """What a richer encoding adds."""
 
     STRUCTURE = "relations within data"
+    SEGMENTS = "array segments"
     PER_CALL = "templates per call"
 
 
 def first_encoding(slice: Slice) -> Encoding:
     """The one that a check starts with, and whose constraints `horn` and `--trace` show."""
-    inline = inlining.accessors(slice.core) if slice.options.discover else ()
-    return Encoding(slice.options.ideal, inline=inline)
+    return Encoding(slice.options.ideal)
 
 
 class Verification:
@@ -75,8 +78,8 @@ class Verification:
             with until(slice.program.last_resort()):
                 self.no_overflow = self._repeated(self.no_overflow)
         first, last = self.attempts[0].problem.encoding, self.no_overflow.problem.encoding
-        self.enriched = [Enrichment.STRUCTURE] * (last.relational > first.relational)
-        self.enriched += [Enrichment.PER_CALL] * (last.inline != first.inline)
+        added = last.relational > first.relational, last.segments, last.inline
+        self.enriched = list(compress(Enrichment, added))
         self.unproved = self.no_overflow.failures
         with until(slice.program.last_resort()):
             self.model_overflow(thorough=options.strict and not self.late)
@@ -119,7 +122,7 @@ class Verification:
         best = first
         if not self._is_worth_more(best):  # finding the richer encodings walks the whole program
             return best
-        for name, encoding in self._richer(first.problem.encoding):
+        for name, encoding in self._richer(first):
             if not self._is_worth_more(best):
                 return best
             problem, last = self._problem(encoding), self.attempts[-1].solver
@@ -143,15 +146,23 @@ class Verification:
                     best = self.no_overflow = self._better(best, attempt)
         return best
 
-    def _richer(self, encoding: Encoding) -> Iterator[tuple[Enrichment, Encoding]]:
+    def _richer(self, first: Attempt) -> Iterator[tuple[Enrichment, Encoding]]:
         """The encodings to try next. Each adds to the one before."""
         if not self.slice.options.discover:
             return
+        encoding = first.problem.encoding
         if not encoding.relational and has_structure(self.slice.core):
             yield Enrichment.STRUCTURE, (encoding := encoding.but(relational=True))
-        inline = inlining.as_many_as_fit(self.slice.core).union(encoding.inline)
-        if len(inline) > len(encoding.inline):
+        if self._needs_elements(self.no_overflow):
+            yield Enrichment.SEGMENTS, (encoding := encoding.but(segments=True))
+        if inline := inlining.as_many_as_fit(self.slice.core):
             yield Enrichment.PER_CALL, encoding.but(inline=inline)
+
+    def _needs_elements(self, attempt: Attempt) -> bool:
+        """Whether a claim that may yet be proved depends on an element of a sequence."""
+        open = [own for check, own in attempt.failures.items() if check not in self._failing]
+        system = attempt.solver.system
+        return any(nearest_sources(own[0].goal, system, attrgetter("is_element")) for own in open)
 
     def _better(self, best: Attempt, other: Attempt) -> Attempt:
         """The one that fails fewer checks. `other` is completed only if it proved something new."""

@@ -43,4 +43,4 @@ def nearest_sources(goal: Goal, system: System, wanted: Callable[[Var], bool]) -
         return []
 
     conditions = {v: None for s in goal.context.ancestry() for v in in_order(s.fact.variables)}
-    return search(in_order(goal.claim.variables)) or search([*conditions])
+    return search(in_order(goal.claim.variables) or [*conditions])

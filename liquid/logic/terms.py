@@ -86,6 +86,7 @@ class Var(Term):
 
     __slots__ = (
         "number", "sort", "low", "high", "limits", "cases", "measure", "label", "named", "since",
+        "is_element",
     )  # fmt: skip
 
     __hash__ = object.__hash__  # there is one object for each text, and this is the fast way
@@ -103,6 +104,7 @@ class Var(Term):
         self.limits: tuple[int, int] | None = None  # the machine's, which most proofs do not need
         self.cases: tuple[str, ...] = ()  # the constructors' names, if this is a variant's tag
         self.measure = ""  # which of the program's measures it is, if any
+        self.is_element = False  # whether it is of an element of an array, a string or a list
         self.label = ""  # how a message refers to it: "i", "len a", "a.(i)"
         self.named = False  # whether the label comes from a name that the user chose
         # If it stands for what a mutable place holds: the write, call or loop that left it there.
@@ -139,7 +141,7 @@ class Variables:
     def like(self, model: Var) -> Var:
         copy = self.fresh(model.is_bool, model.low, model.high)
         copy.sort, copy.cases, copy.limits = model.sort, model.cases, model.limits
-        copy.measure = model.measure
+        copy.measure, copy.is_element = model.measure, model.is_element
         return copy
 
     def set(self) -> Var:

@@ -14,8 +14,9 @@ from liquid.core import tree as core
 from liquid.core.analysis.abstraction import Sealed, client_signature
 from liquid.logic.horn import Context, Region, Role
 from liquid.refine.data.faithful import check_invariants, unfaithful_variables
+from liquid.refine.generator import Generator
 from liquid.refine.instances import Instantiation
-from liquid.refine.rules.bindings import Bindings
+from liquid.refine.rules import variables
 from liquid.refine.state import Setting, State
 from liquid.refine.templates import Site
 from liquid.refine.types import (
@@ -41,24 +42,24 @@ class Entry(Record):
     type: Type  # as its callers see it, which a signature may have made less general
 
 
-def check_instances(rules: Bindings, entries: Sequence[Entry]) -> None:
+def check_instances(g: Generator, entries: Sequence[Entry]) -> None:
     """Find the types at which the annotations do not mean what they say."""
-    program = rules.program
+    program = g.program
     if not program.vals and not program.invariants:
         return
     narrowed = [
         pair for e in entries for pair in zip(e.binder.quantified, _instance(e), strict=True)
     ]
-    rules.calls.unfaithful = unfaithful = unfaithful_variables([*program.instances, *narrowed])
-    check_invariants(program, [each.type for each in entries], unfaithful, rules.templates.axioms)
+    g.unfaithful = unfaithful = unfaithful_variables([*program.instances, *narrowed])
+    check_invariants(program, [each.type for each in entries], unfaithful, g.axioms)
 
 
 class MostGeneralClient:
     """`sealed` are the abstract types whose values a caller can only have been given."""
 
-    def __init__(self, rules: Bindings, entries: Sequence[Entry], sealed: Sealed) -> None:
-        self._rules = rules
-        self._templates = rules.templates
+    def __init__(self, g: Generator, entries: Sequence[Entry], sealed: Sealed) -> None:
+        self._g = g
+        self._templates = g.templates
         self._sealed = set(sealed)
         for entry in entries if sealed else ():
             in_functors = functor_arguments(mentioned(entry.type))
@@ -80,15 +81,15 @@ class MostGeneralClient:
             self._collect(entry, state)
         else:
             state, value = self._use(entry, state)
-            self._rules.subtyping.check(state.context, value, self._type(entry.type))
+            self._g.subtyping.check(state.context, value, self._type(entry.type))
 
     def _collect(self, entry: Entry, state: State) -> None:
         """What a function with a `val` returns is among an abstract type's values."""
         if self._sealed.isdisjoint(mentioned(client_signature(entry.type)[-1])):
             return
         state, value = self._use(entry, state)
-        context, type, subtyping = state.context, entry.type, self._rules.subtyping
-        blame = self._rules.specs.get(entry.binder)  # for what its `val` says of the arguments
+        context, type, subtyping = state.context, entry.type, self._g.subtyping
+        blame = self._g.specs.get(entry.binder)  # for what its `val` says of the arguments
         while isinstance(ml.expand(type), Arrow):
             function = value.declared if isinstance(value, Specified) else value
             if not isinstance(function, Function) or len(function.names) >= len(
@@ -106,12 +107,13 @@ class MostGeneralClient:
         subtyping.check(context, value, self._type(type), blame)
 
     def _use(self, entry: Entry, state: State) -> tuple[State, Value]:
-        trusted = self._rules.encoding.ordered_entries
+        trusted = self._g.encoding.ordered_entries
         ordered = frozenset(ml.free_variables(entry.type) if trusted else ())
-        state = state.but(setting=Setting(state.setting.region, ordered, None))
+        state = state.but(setting=Setting(state.setting.region, ordered))
         use = core.Use(entry.binder, _instance(entry), entry.type)
+        general = variables.general(self._g, use, state)
         # No argument flows into a `val`'s type variables, so a template there would be `false`.
-        return self._rules.calls.use(use, state, unrefined=bool(entry.binder.declared))
+        return variables.use(self._g, use, general, state, unrefined=bool(entry.binder.declared))
 
     def _type(self, type: Type) -> Refined:
         """Each abstract type in it is taken for a type variable, and then instantiated."""
@@ -145,12 +147,13 @@ class MostGeneralClient:
         return self._instantiated(self._shared[decl], instances)
 
     def _instantiated(self, type: Refined, instances: dict[TypeVar, Refined]) -> Refined:
-        variables = self._templates.system.variables
-        return Instantiation(list(instances), instances.__getitem__, variables).refined(type)
+        return Instantiation(list(instances), instances.__getitem__, self._g.variables).refined(
+            type
+        )
 
     def _look_inside(self, decl: TypeDecl, context: Context) -> None:
         """A client can use all the parts of a private value, but cannot assign its fields."""
-        subtyping = self._rules.subtyping
+        subtyping = self._g.subtyping
         context, value, _ = subtyping.unpack(context, self._shared[decl])
         plain = self._templates.unrefined(Con(decl, decl.params))
         if not (decl.fields and isinstance(value, Tuple) and isinstance(plain.shape, Tuple)):

@@ -43,8 +43,10 @@ class Encoding(Record):
     # Whether templates also relate a node to those below it, an element to its index and a
     # record's cells to each other, and every function that can be a measure is one.
     relational: bool = False
-    # It is deep only for the printed types, which a measure that nobody asked for, or the order of
-    # a literal's constants, would fill with accidents.
+    # Whether loops and functions have κs over the elements of the sequences that they go through.
+    segments: bool = False
+    # It is relational only for the printed types, which a measure that nobody asked for, or the
+    # order of a literal's constants, would fill with accidents.
     for_show: bool = False
     # The expressions and bindings whose values are recorded, each with those of some variables.
     watched: Mapping[Expr | Binder, Collection[Binder]] = {}

@@ -9,7 +9,7 @@ from itertools import islice
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.abstraction import Sealed
-from liquid.core.analysis.companions import companions
+from liquid.core.analysis.refs import shared_refs
 from liquid.core.analysis.structure import called_only
 from liquid.logic.horn import Check, Context, Goal, Region, System
 from liquid.logic.origins import Rule
@@ -17,12 +17,13 @@ from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Var
 from liquid.refine.client import Entry, MostGeneralClient, check_instances
 from liquid.refine.data.axioms import MeasureAxioms
+from liquid.refine.data.containers import generalised
 from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.encoding import Encoding, Operation
+from liquid.refine.generator import Generator, Overloaded, RecordedValues
+from liquid.refine.heap.objects import pack_all, require_invariants
 from liquid.refine.hints import declared_qualifiers
-from liquid.refine.rules.bindings import Bindings
-from liquid.refine.rules.calls import Overloaded
-from liquid.refine.rules.watching import RecordedValues, Watching
+from liquid.refine.rules import bindings, expressions, library
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.types import Value
 from liquid.syntax.formulas import Call
@@ -61,7 +62,7 @@ class Constraints(Record):
     overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
     wrapped: dict[Var, Goal]  # the results of the others, each with that claim
     limits: list[Goal]  # what checks need only on a real machine
-    recorded: RecordedValues  # of what the model watches
+    recorded: RecordedValues  # of what the encoding watches
     bodies: dict[core.Lambda, list[Context]]  # where each version of each function starts
 
 
@@ -74,104 +75,107 @@ def generate(
     wanted: Sequence[Binder] = (),
     pinned: Collection[str] = (),
 ) -> Constraints:
-    """`wanted` are the values whose types will be asked for. Every unknown can mention the
+    """`wanted` are the values whose types will be asked for. Every κ can mention the
     module-level values that are named in `pinned`. `specs` gets the check of each `val`,
-    and keeps it the same from one model to the next."""
-    system = System()
-    mentioned_measures = {*pinned, *_measures_mentioned(program)}
-    measures = TrackedMeasures(
-        program.measures,
-        mentioned_measures,
-        encoding.relational and not encoding.for_show,
-        encoding.huge_runs,
-    )
-    rules = (Watching if encoding.watched else Bindings)(program, system, encoding, measures, specs)
-    rules.templates.axioms.validate()
-    check_instances(rules, [entry for file in files for entry in file.entries])
-    if encoding.relational and not wanted:  # a type that is shown has to stand on its own
-        entries = [entry.binder for file in files for entry in file.entries]
-        rules.expectations.called_only = called_only(program).difference(entries)
-        groups = companions(program, entries, [file.definitions for file in files])
-        rules.records.companions.expect(program, groups)
-    growth = rules.templates.growth
-    context = system.root.bind([*growth.thresholds] if growth else ())
+    and keeps it the same from one encoding to the next."""
+    mentioned = {*pinned, *_measures_mentioned(program)}
+    everything = encoding.relational and not encoding.for_show
+    measures = TrackedMeasures(program.measures, mentioned, everything, encoding.huge_runs)
+    entries = [entry for file in files for entry in file.entries]
+    # A type that is shown has to stand on its own, as an entry's does.
+    exposed = {*[entry.binder for entry in entries], *wanted}
+    shared = shared_refs(program, exposed, [file.definitions for file in files])
+    direct = called_only(program) - exposed
+    g = Generator(expressions, program, encoding, measures, specs, direct, shared)
+    g.axioms.validate()
+    check_instances(g, entries)
+    root = g.system.root.bind([*g.templates.growth.thresholds] if g.templates.growth else ())
     for external in program.externals:
-        context = rules.calls.library.load(external, context)
-    regions = {
-        each: Region(", ".join(b.name for b in _binders(each))) for each in program.definitions
-    }
-    related = dict(zip(program.definitions, _related(program.definitions), strict=True))
-    shown = set(wanted)
-    defined_in: dict[Binder, Context] = {}
-    runs: dict[File, tuple[Context, Context]] = {}  # where each top level starts and ends
-    client = MostGeneralClient(rules, [entry for file in files for entry in file.entries], sealed)
+        root = library.load(g, external, root)
+    top = _TopLevel(g, root, set(wanted), pinned)
+    client = MostGeneralClient(g, entries, sealed)
     everywhere = Region("the invariant of an abstract type")
-    everywhere.related = [*regions.values()][:MAX_RELATED]
-    client.place(
-        State(context, None, {}, {}, {}, Setting(everywhere, frozenset(), None)), everywhere
-    )
+    everywhere.related = [*top.regions.values()][:MAX_RELATED]
+    client.place(State(root, Setting(everywhere)), everywhere)
     for file in files:
-        start = _linked(context, file, runs)
-        state = State(start, None, {}, {}, {}, Setting(Region(), frozenset(), None))
+        ends = top.run(file)
+        homes = {b: each.enclosing_functors for each in file.definitions for b in _binders(each)}
+        if len(files) == 1:  # so the invariants of abstract types can mention its constants
+            client.place(ends[()], everywhere)
+        for entry in file.entries:
+            with g.at(Rule.ENTRY, entry.binder.span, entry.binder.name):
+                client.expose(entry, ends[homes.get(entry.binder, ())])
+        for entry in file.others:
+            # The calls of one that selects a measure bypass its type, which would be `false`.
+            if entry.binder in top.shown and measures.selected_by(entry.binder):
+                client.expose(entry, ends[homes.get(entry.binder, ())])
+    values = {each: Inferred(_any_version(g, each), top.defined_in[each]) for each in wanted}
+    require_invariants(g)
+    obliged = [goal.check for goal in g.system.goals]
+    invariants = [f for d in program.invariants for f in g.axioms.invariant(d, g.axioms.subject(d))]
+    return Constraints(
+        g.system,
+        list(dict.fromkeys([*program.checks, *specs.values(), *obliged])),
+        values,
+        {
+            name: [Inferred(v, state.context) for state, v in own]
+            for name, own in g.inferred.items()
+        },
+        [*top.regions.values()],
+        declared_qualifiers(g.declared_types, invariants, g.variables),
+        measures,
+        g.axioms,
+        g.arithmetic.overflows,
+        g.arithmetic.wrapped_results,
+        g.arithmetic.limits,
+        g.recorded,
+        g.bodies,
+    )
+
+
+class _TopLevel:
+    """Runs the definitions of one file after another."""
+
+    def __init__(
+        self, g: Generator, root: Context, shown: set[Binder], pinned: Collection[str]
+    ) -> None:
+        self._g, self._root, self.shown, self._pinned = g, root, shown, pinned
+        definitions = g.program.definitions
+        self.regions = {d: Region(", ".join(b.name for b in _binders(d))) for d in definitions}
+        self._related = dict(zip(definitions, _related(definitions), strict=True))
+        self.defined_in: dict[Binder, Context] = {}
+        self._runs: dict[File, tuple[Context, Context]] = {}  # where each starts and ends
+
+    def run(self, file: File) -> dict[tuple[int, ...], State]:
+        """The states in which the file ends, and the body of each functor that it does not apply.
+
+        Such a body may never run, or run again, so it is a branch off the top level.
+        """
+        g, start = self._g, _linked(self._root, file, self._runs)
         before = [definition for each in file.needs for definition in each.definitions]
         linked = {*before, *file.definitions}
-        always = {b.name: b for each in before for b in _binders(each) if b.name in pinned}
-        # A functor's body may never run, or run again, so it is a branch off the top level.
-        ends: dict[tuple[int, ...], State] = {(): state}
+        always = {b.name: b for each in before for b in _binders(each) if b.name in self._pinned}
+        ends: dict[tuple[int, ...], State] = {(): State(start, Setting(Region()))}
         for definition in file.definitions:
-            state = ends.get(definition.enclosing_functors) or _around(
-                definition.enclosing_functors, ends
-            ).but(heap={})
-            nearby = [program.definitions[index] for index in related[definition]]
-            regions[definition].related = [regions[each] for each in nearby]
+            home, region = definition.enclosing_functors, self.regions[definition]
+            state = ends.get(home) or _around(home, ends).but(heap={})
+            nearby = [g.program.definitions[index] for index in self._related[definition]]
+            region.related = [self.regions[each] for each in nearby]
             visible = [binder for each in nearby if each in linked for binder in _binders(each)]
             vals = [binder.declared for binder in _binders(definition) if binder.declared]
             mentioned = [variable for val in vals for variable in val.free.values()]
-            scope = _scope(rules, [*always.values(), *mentioned, *visible])
-            setting = Setting(regions[definition], frozenset(), None)
+            scope = _scope(g, [*always.values(), *mentioned, *visible])
             heap = {} if definition in file.resumed else state.heap
-            state = State(state.context, scope, {}, heap, {}, setting)
-            with rules.at(Rule.LET, definition.span):
-                state = ends[definition.enclosing_functors] = _define(rules, definition, state)
+            with g.at(Rule.LET, definition.span):
+                state = State(state.context, Setting(region), scope, heap=heap)
+                state = ends[home] = _define(g, definition, state)
             for binder in _binders(definition):
-                if binder in shown and isinstance(value := rules.values.get(binder), Value):
-                    rules.values[binder] = rules.containers.generalised(value, binder.type, state)
-            defined_in.update(dict.fromkeys(_binders(definition), state.context))
-            always.update({each.name: each for each in _binders(definition) if each.name in pinned})
-        homes = {b: each.enclosing_functors for each in file.definitions for b in _binders(each)}
-        state = ends[()]
-        runs[file] = start, state.context
-        if len(files) == 1:  # so the invariants of abstract types can mention its constants
-            client.place(state, everywhere)
-        for entry in file.entries:
-            with rules.at(Rule.ENTRY, entry.binder.span, entry.binder.name):
-                client.expose(entry, ends[homes.get(entry.binder, ())])
-        for entry in file.others:
-            state = ends[homes.get(entry.binder, ())]
-            if entry.binder in shown and measures.selected_by(entry.binder):
-                client.expose(entry, state)  # its calls bypass its type, which would be `false`
-    values = {each: Inferred(_any_version(rules, each), defined_in[each]) for each in wanted}
-    functions = {
-        binder: [Inferred(value, state.context) for state, value in versions]
-        for binder, versions in rules.inferred.items()
-    }
-    obliged = [goal.check for goal in system.goals]
-    checks = list(dict.fromkeys([*program.checks, *rules.specs.values(), *obliged]))
-    return Constraints(
-        system,
-        checks,
-        values,
-        functions,
-        [*regions.values()],
-        declared_qualifiers(rules.declared_types, system.variables),
-        measures,
-        rules.templates.axioms,
-        rules.arithmetic.overflows,
-        rules.arithmetic.wrapped_results,
-        rules.arithmetic.limits,
-        rules.recorded if isinstance(rules, Watching) else {},
-        rules.bodies,
-    )
+                if binder in self.shown and (value := g.plain(binder)):
+                    g.values[binder] = generalised(g, value, binder.type, state)
+                self.defined_in[binder] = state.context
+                always |= {binder.name: binder} if binder.name in self._pinned else {}
+        self._runs[file] = start, ends[()].context
+        return ends
 
 
 def _around(enclosing_functors: tuple[int, ...], ends: dict[tuple[int, ...], State]) -> State:
@@ -196,32 +200,30 @@ def _linked(root: Context, file: File, runs: dict[File, tuple[Context, Context]]
     return context
 
 
-def _scope(rules: Bindings, binders: Sequence[Binder]) -> Scope | None:
+def _scope(g: Generator, binders: Sequence[Binder]) -> Scope | None:
     scope = None
     for binder in reversed(binders):
-        if isinstance(value := rules.values.get(binder), Value):
+        if value := g.plain(binder):
             scope = Scope(binder.name, value, scope)
     return scope
 
 
-def _define(rules: Bindings, definition: core.Definition, state: State) -> State:
+def _define(g: Generator, definition: core.Definition, state: State) -> State:
     try:
         for statement in definition.statements:
-            state = rules.statement(statement, state)
+            state = bindings.statement(g, statement, state)
     except Unreachable:  # the rest never runs, but its annotations and types are still looked at
-        state = State(
-            Context(state.context.assume(FALSE), (), TRUE), None, {}, {}, {}, state.setting
-        )
+        state = State(Context(state.context.assume(FALSE), (), TRUE), state.setting)
         for binder in _binders(definition):
-            state, rules.values[binder] = rules.containers.arbitrary(state, binder.type)
-    return state
+            state, g.values[binder] = g.arbitrary(binder.type, state)
+    return pack_all(g, state)
 
 
-def _any_version(rules: Bindings, binder: Binder) -> Value:
-    value = rules.values[binder]
+def _any_version(g: Generator, binder: Binder) -> Value:
+    value = g.values[binder]
     if not isinstance(value, Overloaded):
         return value
-    versions = rules.inferred[binder]
+    versions = g.inferred[binder]
     ordered = [state.setting.ordered & value.compared for state, _ in versions]
     return value.version(max(ordered, key=len, default=value.compared))
 

@@ -1,4 +1,4 @@
-"""Qualifiers that are read off the program's `val`s."""
+"""Qualifiers that are read off the program's `val`s and invariants."""
 
 from __future__ import annotations
 
@@ -13,7 +13,9 @@ from liquid.typed.types import Constructor
 MAX_FREE = 2  # a fact of a node that relates more fields is tried only of those very fields
 
 
-def declared_qualifiers(types: Sequence[Refined], variables: Variables) -> list[Qualifier]:
+def declared_qualifiers(
+    types: Sequence[Refined], invariants: Sequence[Term], variables: Variables
+) -> list[Qualifier]:
     generaliser = Generaliser(variables)
     placed: dict[object, Qualifier] = {}
     of_nodes: set[Term] = set()
@@ -38,7 +40,9 @@ def declared_qualifiers(types: Sequence[Refined], variables: Variables) -> list[
                 formula = substitute(fact, renaming)
                 placed.setdefault(formula, Qualifier(formula, tuple(holes), of_node=True))
     facts = [fact for type in types for fact in facts_within(type) if fact not in of_nodes]
-    general = [qualifier for fact in facts for qualifier in generaliser.qualifiers(fact)]
+    general = [
+        qualifier for fact in (*facts, *invariants) for qualifier in generaliser.qualifiers(fact)
+    ]
     return [*placed.values(), *dict.fromkeys(general)]
 
 

@@ -3,11 +3,12 @@ the types that `val`s declare. A type with no facts at all is what the outside w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeGuard
 
-from liquid.base.record import Record
+from liquid.base.diagnostics import InputError
+from liquid.base.record import Record, replaced
 from liquid.core.analysis.structure import INDEX
 from liquid.core.datatypes import Families, Family
 from liquid.core.tree import Program
@@ -20,7 +21,7 @@ from liquid.refine.data.nodes import Overlay
 from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.encoding import MAX_INT, MIN_INT, Encoding
 from liquid.refine.formulas import Lookup, Refinement
-from liquid.refine.relations import cells_of, match_terms, outline, recurrences
+from liquid.refine.relations import cells_of, match_terms, outline, recurrences, variables_of
 from liquid.refine.rules.growth import Growth
 from liquid.refine.types import (
     ANYTHING,
@@ -56,6 +57,7 @@ class Site(Record):
     context: Context
     ambient: Callable[[], Sequence[Subject]]
     region: Region
+    types: dict[TypeVar, Type] = {}  # what some type variables stand for there
 
 
 class _Part(Record):
@@ -65,13 +67,19 @@ class _Part(Record):
     arguments: dict[TypeVar, _Part] = {}
     inside: Family | None = None
 
+    @staticmethod
+    def at(type: Type, site: Site) -> _Part:
+        return _Part(ml.substitute(type, site.types) if site.types else type)
+
     def like(self, type: Type | typed.Spec) -> _Part:
         return _Part(type, self.arguments, self.inside)
 
-    def variables(self) -> Iterator[TypeVar]:
-        assert isinstance(self.type, Type)
-        for each in ml.free_variables(self.type):
-            yield from self.arguments[each].variables() if each in self.arguments else [each]
+    def parts(self) -> Iterator[_Part]:
+        """Itself, and the arguments that it mentions."""
+        yield self
+        type = self.type if isinstance(self.type, Type) else typed.erase(self.type)
+        for variable in ml.free_variables(type):
+            yield from self.arguments[variable].parts() if variable in self.arguments else ()
 
 
 class _Layer:
@@ -104,7 +112,6 @@ class Templates:
         self.encoding = encoding
         self.growth = None if encoding.huge_runs else Growth(system.variables)
         self.relational = encoding.relational
-        self.for_show = encoding.for_show
         self.system = system
         self.families = Families()
         self.compared = program.compared
@@ -118,19 +125,25 @@ class Templates:
             measures, program.invariants, trusted, self._prototype, system.variables
         )
 
-    def fresh(self, type: Type, site: Site, name: Names = "v", always: bool = False) -> Refined:
-        """Unless `always`, a value that has no terms gets no unknown."""
-        return _Builder(self, site).top(_Part(type), name, always)
+    def fresh(self, type: Type, site: Site) -> Refined:
+        """The paper's Fresh: a template of that shape. A value that has no terms gets no κ."""
+        return _Builder(self, site).top(_Part.at(type, site), "v")
+
+    def row(
+        self, types: Sequence[Type], outlines: Tuple, names: Names, site: Site, always: bool = False
+    ) -> Refined:
+        """One template for some values of those types, followed by some that are only outlined."""
+        return _Builder(self, site).row([_Part.at(t, site) for t in types], outlines, names, always)
 
     def function(self, type: Type, names: tuple[Names, ...], site: Site) -> Function:
-        return _Builder(self, site).function(_Part(type), names)
+        return _Builder(self, site).function(_Part.at(type, site), names)
 
     def container(
         self, type: Type, site: Site, measures: dict[str, Term], related: bool = True
     ) -> Data:
         """A new container, with templates for what it holds. Unless they are to be `related`, its
         elements have no relation to each other or to their indices."""
-        data = _Builder(self, site).container(_Part(type)).but(measures)
+        data = _Builder(self, site).container(_Part.at(type, site)).but(measures)
         if not related:
             data.positions = None
             for slot in data.slots.values():
@@ -189,24 +202,38 @@ class Templates:
         return Refined(type.binders, (*type.facts, fact), type.shape)
 
     def unrefined(self, type: Type) -> Refined:
-        return _Builder(self, None).top(_Part(type), "v", False)
+        return _Builder(self, None).top(_Part(type), "v")
 
     def untracked_parameters(self, decl: TypeDecl) -> set[TypeVar]:
         """Those whose values the type may hold in a place that its templates leave out."""
         builder = _Builder(self, None)
-        builder.top(_Part(ml.Con(decl, decl.params)), "v", False)
-        return {variable for part in builder.untracked for variable in part.variables()}
+        builder.top(_Part(ml.Con(decl, decl.params)), "v")
+        parts = [each for part in builder.untracked for each in part.parts()]
+        types = [(each.type, each.arguments) for each in parts if isinstance(each.type, Type)]
+        return {v for type, bound in types for v in ml.free_variables(type) if v not in bound}
 
-    def declared(self, spec: typed.Spec, arity: int, free: dict[str, Value] | None) -> Refined:
+    def declared(
+        self,
+        spec: typed.Spec,
+        arity: int,
+        free: dict[str, Value] | None,
+        types: Mapping[TypeVar, Type] = {},
+    ) -> Refined:
         """The first `arity` parameters are taken together, so each may mention the others.
 
         The library has no `free` names, not even those of the program's measures.
         """
         builder = _Builder(self, None, free)
+        part = _Part(spec, {variable: _Part(type) for variable, type in types.items()})
         if arity:
-            type = Refined((), (), builder.function(_Part(spec), ("",) * arity))
+            type = Refined((), (), builder.function(part, ("",) * arity))
         else:
-            type = builder.top(_Part(spec), "v", False)
+            type = builder.top(part, "v")
+        lost = [] if free is None else [e.type for part in builder.untracked for e in part.parts()]
+        for each in nodes(tuple(lost)):
+            if isinstance(each, typed.SpecRefined):
+                message = "this refinement is inside a type whose contents are not tracked"
+                raise InputError(message, each.predicate.span)
         for refinement in builder.refinements:
             self.axioms.check(refinement)
         return type
@@ -228,9 +255,15 @@ class _Builder:
         self.refinements: list[Refinement] = []
         self.untracked: list[_Part] = []
 
-    def top(self, part: _Part, name: Names, always: bool) -> Refined:
+    def top(self, part: _Part, name: Names) -> Refined:
         layer = _Layer(self._root, self._root.role, ())
-        return self._finish(layer, self._shape(part, layer), name, always)
+        return self._finish(layer, self._shape(part, layer), name)
+
+    def row(self, parts: Sequence[_Part], outlines: Tuple, names: Names, always: bool) -> Refined:
+        layer = _Layer(self._root, self._root.role, ())
+        shape = Tuple((*[self._shape(part, layer) for part in parts], *outlines.items))
+        layer.binders += variables_of(outlines)
+        return self._finish(layer, shape, names, always)
 
     def container(self, part: _Part) -> Data:
         layer = _Layer(self._root, self._root.role, ())
@@ -321,7 +354,7 @@ class _Builder:
         items: list[Value] = []
         for field in decl.fields or ():
             if field.mutable:
-                items.append(cell := Cell(ANYTHING))
+                items.append(cell := Cell(ANYTHING, field))
                 layer.nested.append(partial(self._fill_cell, cell, part.like(field.type), layer))
             else:
                 items.append(self._shape(part.like(field.type), layer))
@@ -481,7 +514,7 @@ class _Builder:
 
     def _site_for(self, role: Role) -> Site:
         assert self._site
-        return Site(role, self._site.context, self._site.ambient, self._site.region)
+        return replaced(self._site, role=role)
 
     def _is_informative(self, leaf: Value) -> bool:
         """Parametricity already says all that can be said of values that are never compared."""

@@ -16,8 +16,8 @@ from liquid.logic.horn import Check, KApp, KVar, Subject
 from liquid.logic.notation import as_argument
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
-from liquid.typed.tree import Names
-from liquid.typed.types import COVARIANT, EXN, INVARIANT, TypeDecl, TypeVar
+from liquid.typed.tree import Binder, Names
+from liquid.typed.types import COVARIANT, EXN, INVARIANT, Field, TypeDecl, TypeVar
 
 
 class Scalar(Record):
@@ -41,10 +41,11 @@ class Tuple(Record):
 class Cell(Record, frozen=False):
     """A mutable field. A `fresh` one was made here, so it is no other fresh cell.
 
-    A record's first cell may have a `bond`, which relates the contents of all its cells.
+    An object's first cell may have an `invariant`, which relates the contents of all its cells.
     """
 
     content: Refined
+    place: Field | Binder  # the field that it is, or the name of a ref that has no other
     fresh: bool = False
     invariant: Relation | None = None
 
@@ -173,7 +174,7 @@ def _mentions(value: Value) -> set[Mention]:
             case Recursive(_, measures, family, below):
                 found.update([family], *[term.variables for term in measures.values()])
                 found.update(*[relation.mentions for relation in below.values()])
-            case Cell(content, _, invariant):
+            case Cell(content, _, _, invariant):
                 found.update(content.mentions, invariant.mentions if invariant else ())
             case Function(domain, result):
                 found |= domain.mentions | result.mentions.difference(domain.binders)
@@ -281,8 +282,10 @@ class Rewrite:
             case Recursive(decl, measures, family, below):
                 below = {key: self.relation(each) for key, each in below.items()}
                 return Recursive(decl, self.measures(measures), family, below)
-            case Cell(content, _, invariant):
-                return Cell(self.refined(content), invariant=invariant and self.relation(invariant))
+            case Cell(content, place, _, invariant):
+                return Cell(
+                    self.refined(content), place, invariant=invariant and self.relation(invariant)
+                )
             case Partial(function, args):
                 rewritten = self.value(function)
                 assert isinstance(rewritten, Function | Specified)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from itertools import chain
@@ -10,18 +11,27 @@ from unittest.mock import patch
 from liquid.base.source import Source
 from liquid.core import checks, handlers, patterns, polymorphism
 from liquid.core import tree as core
-from liquid.core.analysis import abstraction, lapses, usage
+from liquid.core.analysis import abstraction, usage
 from liquid.driver import overflow, resolution, strategy
 from liquid.driver import program as driver_program
 from liquid.logic import terms
 from liquid.ml import clients, externals, library, signatures
 from liquid.options import Options
 from liquid.refine import client, state, subtyping, templates, types
-from liquid.refine.data import axioms, lists, provenance
-from liquid.refine.heap import records, views
-from liquid.refine.rules import arithmetic, calls, comparison, control, expressions
+from liquid.refine.data import axioms, lists, provenance, traversals
+from liquid.refine.heap import contracts, loops, objects, segments
+from liquid.refine.rules import (
+    arithmetic,
+    calls,
+    comparison,
+    control,
+    exceptions,
+    operands,
+    variables,
+)
 from liquid.refine.rules import library as refine_library
 from liquid.solve import fixpoint
+from liquid.specs.attributes import Attribute, has
 from liquid.typed import formats, paths, type_identity
 from liquid.typed import types as ml
 from liquid.witness import compiler, machine, natives
@@ -47,9 +57,16 @@ def _together(*patches: Patch) -> Iterator[None]:
         yield
 
 
+def _everywhere(function: Callable[..., object], fake: Callable[..., object]) -> Patch:
+    """Replaces a function in each module that has imported it."""
+    modules = [each for name, each in sys.modules.items() if name.startswith("liquid.")]
+    users = [each for each in modules if vars(each).get(function.__name__) is function]
+    return _together(*[patch.object(each, function.__name__, fake) for each in users])
+
+
 @_plant
 def calls_forget_nothing() -> Patch:
-    return patch.object(state.State, "havoc", lambda self, effects: self)
+    return patch.object(state.State, "forget", lambda self, locations: self)
 
 
 @_plant
@@ -64,14 +81,14 @@ def covariant_arrays() -> Patch:
 
 @_plant
 def operands_left_to_right() -> Patch:
-    def in_order(self, nodes, now):
+    def in_order(g, nodes, now):
         values = []
         for node in nodes:
-            now, value = self.synth(node, now)
+            now, value = g.synth(node, now)
             values.append(value)
         return now, values
 
-    return patch.object(expressions.Expressions, "_unordered", in_order)
+    return patch.object(operands, "_unordered", in_order)
 
 
 @_plant
@@ -94,31 +111,23 @@ def no_overflow_goals() -> Patch:
 @_plant
 def floats_are_ordered() -> Patch:
     """Where a polymorphic function is used at `float`."""
-    ordered = comparison.is_ordered
-
-    def also_floats(type, variables):
-        return getattr(ml.representation(type), "decl", None) is ml.FLOAT or ordered(
-            type, variables
-        )
-
-    return patch("liquid.refine.rules.calls.is_ordered", also_floats)
+    return patch.object(variables, "ordered_at", lambda node, compared, now: compared)
 
 
 @_plant
 def for_stops_early() -> Patch:
-    operands, loop = control.Control.operands, control.Control._for
+    loop = control.for_loop
 
-    def short(self, node: core.For, start):
-        def limits(nodes, now, call=None):
-            del self.operands
-            now, (first, last) = operands(self, nodes, now, call)
+    def short(g, node: core.For, start):
+        def limits(g, nodes, now):
+            now, (first, last) = operands.operands(g, nodes, now)
             step = terms.number(-1 if node.upward else 1)
             return now, [first, types.Scalar(terms.add(comparison.term_of(last), step))]
 
-        self.operands = limits
-        return loop(self, node, start)
+        with patch.object(control, "operands", limits):
+            return loop(g, node, start)
 
-    return patch.object(control.Control, "_for", short)
+    return patch.object(control, "for_loop", short)
 
 
 @_plant
@@ -128,17 +137,15 @@ def fixpoint_does_not_requeue() -> Patch:
 
 @_plant
 def handlers_miss_raising_calls() -> Patch:
-    return patch.object(control.Control, "may_raise", lambda self, now, effects: None)
+    return patch.object(calls, "may_raise", lambda *_: None)
 
 
 @_plant
 def exists_validates_like_for_all() -> Patch:
-    learn = views.Views.after_library_call
+    def confused(function, *wanted):
+        return has(function, *wanted, *[Attribute.EXISTS] * (Attribute.FOR_ALL in wanted))
 
-    def confused(self, name, *rest):
-        return learn(self, name.replace("exists", "for_all"), *rest)
-
-    return patch.object(views.Views, "after_library_call", confused)
+    return patch.object(traversals, "has", confused)
 
 
 # Data structures
@@ -161,7 +168,7 @@ def any_order_is_the_same() -> Patch:
 
 
 @_plant
-def covariant_bonds() -> Patch:
+def covariant_object_invariants() -> Patch:
     nested = subtyping.Subtyping._nested
 
     def one_way(self, context, actual, formal, *rest):
@@ -188,35 +195,7 @@ def covariant_positions() -> Patch:
 
 @_plant
 def set_ignores_the_index() -> Patch:
-    result = calls.Calls._library_result
-
-    def careless(self, external, *rest):
-        writes = external.name in calls._WRITES
-        with patch.object(calls, "facts_of", lambda *_: []) if writes else nullcontext():
-            return result(self, external, *rest)
-
-    return patch.object(calls.Calls, "_library_result", careless)
-
-
-@_plant
-def invariant_holds_in_a_lapse() -> Patch:
-    look_at = records.Records._look_at
-
-    def trusting(self, *args):
-        with patch.dict(self._program.lapses.during, clear=True):
-            return look_at(self, *args)
-
-    return patch.object(records.Records, "_look_at", trusting)
-
-
-@_plant
-def lapses_span_anything() -> Patch:
-    return patch.object(lapses, "_is_quiet", lambda node, opening: True)
-
-
-@_plant
-def lapses_are_never_interrupted() -> Patch:
-    return patch.object(records.Records, "interrupted", lambda *_: None)
+    return patch.object(refine_library, "facts_of", lambda *_: [])
 
 
 @_plant
@@ -242,17 +221,19 @@ def measures_are_never_negative() -> Patch:
 
 @_plant
 def callbacks_change_nothing() -> Patch:
-    class OnEntry(expressions.Invariant):
+    class OnEntry(loops.Loop):
         def establish(self, *args):
             super().establish(*args)
             self.establish = lambda *_: None
 
-    return patch.object(expressions, "Invariant", OnEntry)
+    return patch.object(calls, "Loop", OnEntry)
 
 
 @_plant
 def reversal_keeps_the_order() -> Patch:
-    return patch.object(lists, "_REVERSALS", ())
+    return patch.object(
+        lists, "has", lambda f, *own: Attribute.REVERSES not in own and has(f, *own)
+    )
 
 
 @_plant
@@ -262,19 +243,103 @@ def any_comparison_sorts() -> Patch:
 
 @_plant
 def keys_have_one_source() -> Patch:
-    one_of = provenance.Provenance._one_of
+    one_of = provenance._one_of
 
     def first(self, term, origin, *rest):
         sources = frozenset(sorted(origin.sources, key=provenance._order)[:1])
         return one_of(self, term, provenance.Copy(sources), *rest)
 
-    return patch.object(provenance.Provenance, "_one_of", first)
+    return patch.object(provenance, "_one_of", first)
 
 
 @_plant
 def abstract_values_never_leak() -> Patch:
     """Inside a variant, say."""
     return patch.object(client.MostGeneralClient, "_untracked", lambda self, type: ())
+
+
+# The heap
+
+
+@_plant
+def unpacked_objects_have_their_invariant() -> Patch:
+    look = objects.look
+
+    def as_if_packed(g, record, name, now):
+        return look(g, record, name, now.but(unpacked={})).but(unpacked=now.unpacked)
+
+    return _everywhere(look, as_if_packed)
+
+
+@_plant
+def calls_pack_nothing() -> Patch:
+    return patch.object(calls, "expose", lambda g, effects, now: now)
+
+
+@_plant
+def raises_pack_nothing() -> Patch:
+    return patch.object(exceptions, "pack_all", lambda g, now, but: now)
+
+
+@_plant
+def objects_never_alias() -> Patch:
+    return _everywhere(objects.may_alias, lambda first, second: False)
+
+
+@_plant
+def joins_forget_what_is_unpacked() -> Patch:
+    return _everywhere(objects.still_unpacked, lambda paths: {})
+
+
+@_plant
+def lent_objects_come_back_packed() -> Patch:
+    after_call = contracts.HeapContract.after_call
+
+    def packed(self, start, result, before, now):
+        return after_call(self, start, result, before, now).but(unpacked=now.unpacked)
+
+    return patch.object(contracts.HeapContract, "after_call", packed)
+
+
+@_plant
+def entries_have_preconditions_on_cells() -> Patch:
+    contract_of = contracts.contract_of
+
+    def direct(g, name, *rest):
+        g.direct = {*g.direct, name}
+        return contract_of(g, name, *rest)
+
+    return _everywhere(contract_of, direct)
+
+
+@_plant
+def postconditions_hold_of_the_first_path() -> Patch:
+    leave = contracts.HeapContract.leave
+
+    def once(self, *args):
+        leave(self, *args)
+        self.leave = lambda *_: None
+
+    return patch.object(contracts.HeapContract, "leave", once)
+
+
+@_plant
+def segments_outlast_writes() -> Patch:
+    def put(g, at, value, place, before, now):
+        views = {k: v for k, v in before.heap.items() if isinstance(k, state.Contents)}
+        return now.but(heap={**now.heap, **views, at: state.Known(value, place)})
+
+    return patch.object(segments, "put", put)
+
+
+@_plant
+def segments_hold_on_entry() -> Patch:
+    establish = segments.Segment.establish
+
+    def but_the_first(self, *args):
+        self.establish = lambda *rest: establish(self, *rest)
+
+    return patch.object(segments.Segment, "establish", but_the_first)
 
 
 # Projects

@@ -1,36 +1,47 @@
-"""What evaluating an expression may write and raise."""
+"""What evaluating an expression may read, write and raise."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from enum import Enum, auto
+from functools import cache, cached_property
 
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.escape import EscapeAnalysis
-from liquid.core.signatures import arrows, is_array, is_text, parameters, spec_arrows
+from liquid.core.analysis.refs import Access
+from liquid.core.signatures import (
+    arrows,
+    is_array,
+    is_text,
+    never_returns,
+    parameters,
+    spec_arrows,
+)
 from liquid.core.walk import children
 from liquid.specs.attributes import Attribute, has
 from liquid.specs.library_files import is_built_in
+from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
 from liquid.typed.type_identity import may_be_same, may_be_same_field
-from liquid.typed.types import (
-    BYTES,
-    CONTENTS,
-    Arrow,
-    Con,
-    Field,
-    Product,
-    Type,
-    TypeDecl,
-    TypeVar,
-    representation,
-)
+from liquid.typed.types import Arrow, Con, Field, Type, TypeDecl, representation
 
-ANYTHING = "anything"
-REJECTS = "rejects"  # may stop the run on purpose, as code that validates something does
-ELEMENTS = "elements"  # writes to an array, whose elements may be of any type
-_OTHER_ELEMENTS = "tuples"
+_FIRST_ORDER = (ml.INT, ml.CHAR, ml.BOOL, ml.FLOAT, ml.STRING)
+
+
+class Control(Enum):
+    ANYTHING = auto()
+    RAISES = auto()  # for any reason, such as a check that fails
+    REJECTS = auto()  # may stop the run on purpose, as code that validates something does
+
+
+class Arrays(Enum):
+    OF_ANY_TYPE = auto()
+    OF_TUPLES = auto()
+
+
+class Reads(Record):
+    place: Place
 
 
 class Calls(Record):
@@ -39,89 +50,97 @@ class Calls(Record):
     param: Binder
 
 
-class OwnArray(Record):
-    """A write to an array that has no alias."""
-
-    name: Binder
-
-
-# A write to a field, to a local ref or to an array of some type; a `raise`; or one of the above.
-Effect = Field | Binder | TypeDecl | OwnArray | core.Raise | Calls | str
-
-
-def _elements_of(array: Type) -> Effect:
-    """Arrays of different types are different arrays, so their writes are told apart."""
-    head = representation(array)
-    if is_text(head):  # a string may be some bytes under another name
-        return BYTES
-    element = representation(head.args[0]) if isinstance(head, Con) else None
-    if isinstance(element, Con) and not element.decl.foreign:
-        return element.decl
-    return _OTHER_ELEMENTS if isinstance(element, Product) else ELEMENTS
-
-
-def may_write(effects: Collection[Effect], write: Effect) -> bool:
-    """Whether the effects may include a write of that kind."""
-    if write in effects or ANYTHING in effects:
-        return True
-    if write == ELEMENTS:
-        return any(map(_is_array_write, effects))
-    if isinstance(write, Field):
-        return any(type(each) is Field and may_be_same_field(each, write) for each in effects)
-    if ELEMENTS in effects:
-        return _is_array_write(write)
-    return isinstance(write, TypeDecl) and any(
-        type(each) is TypeDecl and may_be_same(each, write) for each in effects
-    )
-
-
-def _is_array_write(effect: Effect) -> bool:
-    return isinstance(effect, TypeDecl) or effect == _OTHER_ELEMENTS
-
-
+ANYTHING, RAISES, REJECTS = Control
+_ANY_ARRAY = Arrays.OF_ANY_TYPE
+# What a write changes: a field of any record, a ref or an array that has only that name, or the
+# elements of any array of some type. As an effect, it stands for such a write.
+Place = Field | Binder | TypeDecl | Arrays
+Effect = Place | Reads | Calls | core.Raise | Control
 _Latent = dict[Binder, set[Effect]]
 
 
+def elements_of(array: Type) -> Place:
+    """Arrays of different types are different arrays, so their writes are told apart."""
+    head = representation(array)
+    if is_text(head):  # a string may be some bytes under another name
+        return ml.BYTES
+    element = representation(head.args[0]) if isinstance(head, Con) else None
+    if isinstance(element, Con) and not element.decl.foreign:
+        return element.decl
+    return Arrays.OF_TUPLES if isinstance(element, ml.Product) else Arrays.OF_ANY_TYPE
+
+
+def may_write(effects: Collection[Effect], place: Place) -> bool:
+    if place in effects or ANYTHING in effects:
+        return True
+    return not isinstance(place, Binder) and any(_overlaps(each, place) for each in effects)
+
+
+def may_touch(effects: Collection[Effect], place: Place) -> bool:
+    """Whether they may write the place, or read it if it is a field or a ref."""
+    return may_write([each.place if type(each) is Reads else each for each in effects], place)
+
+
+def _overlaps(effect: Effect, place: Place) -> bool:
+    if type(effect) is Field:
+        return type(place) is Field and may_be_same_field(effect, place)
+    if type(effect) is TypeDecl:
+        return may_be_same(effect, place) if type(place) is TypeDecl else place is _ANY_ARRAY
+    return type(effect) is Arrays and type(place) is not Field and _ANY_ARRAY in (effect, place)
+
+
+def may_compare_functions(comparison: core.Compare) -> bool:
+    head = representation(comparison.operands)
+    return not isinstance(head, Con) or head.decl not in _FIRST_ORDER
+
+
 class Effects:
-    def __init__(self, program: core.Program) -> None:
+    """`shared` are refs that closures share, but that have no alias."""
+
+    def __init__(self, program: core.Program, shared: Collection[Binder] = ()) -> None:
         self._program = program
+        self._named = program.local_refs.union(shared)
         # After a cast, a write at one type may show at any other.
         self.casts = any(
-            has(v, Attribute.CASTS) or is_built_in(v.primitive) for v in program.externals
+            has(each, Attribute.CASTS) or is_built_in(each.primitive) for each in program.externals
         )
-        self._own_arrays: dict[Binder, OwnArray] = {}
+        self._reads = cache(Reads)
         self._reraised: dict[core.Expr, core.Raise] = {}
         self._calls = {
             param: Calls(param) for each in program.functions.values() for param in each.params
         }
 
     def of(self, node: core.Expr) -> set[Effect]:
-        return self._closed(self._walk(node, self.latent))
+        return self._closed(self._walk(node, self._latent))
 
     def of_call(self, node: core.Apply) -> set[Effect]:
-        """Those of the call itself, once its operands are evaluated."""
-        return self._closed(self._invoke(node.function, node.args, len(node.args), self.latent))
+        """Those of the call itself, once its operands are evaluated, but for its own check."""
+        return self._closed(self._invoke(node.function, node.args, len(node.args), self._latent))
 
-    def write_to(self, array: core.Expr) -> Effect:
-        """The kind of write that may change the array, or the bytes, that the expression yields."""
+    def place_of(self, access: Access) -> Field | Binder:
+        target = children(access)[0]
+        name = target.target if isinstance(target, core.Use) else None
+        if isinstance(name, Binder) and name in self._named:
+            return name
+        return ml.CONTENTS if isinstance(access, core.Step) else access.field
+
+    def write_to(self, array: core.Expr) -> Place:
+        """What a write to the array, or the bytes, that the expression yields may change."""
         name = array.target if isinstance(array, core.Use) else None
         if isinstance(name, Binder) and is_array(array.type) and self.escapes.has_one_name(name):
-            return self._own_arrays.setdefault(name, OwnArray(name))
-        return _elements_of(array.type)
+            return name
+        return elements_of(array.type)
 
     @cached_property
     def escapes(self) -> EscapeAnalysis:
         return EscapeAnalysis(self._program)
 
     def _closed(self, effects: set[Effect]) -> set[Effect]:
-        writes = self.casts and any(
-            isinstance(e, Field) or may_write([e], ELEMENTS) for e in effects
-        )
-        unknown = writes or any(isinstance(each, Calls) for each in effects)
-        return {*effects, ANYTHING} if unknown else effects
+        unknown = (Calls, Field, TypeDecl, Arrays) if self.casts else Calls
+        return {*effects, ANYTHING} if any(isinstance(e, unknown) for e in effects) else effects
 
     @cached_property
-    def latent(self) -> _Latent:
+    def _latent(self) -> _Latent:
         """What calling each named function does: the least solution, since they may recurse."""
         latent: _Latent = {binder: set() for binder in self._program.functions}
         changed = True
@@ -134,7 +153,7 @@ class Effects:
         return latent
 
     def _body(self, function: core.Lambda, latent: _Latent) -> set[Effect]:
-        return {each for each in self._walk(function.body, latent) if not isinstance(each, Binder)}
+        return self._walk(function.body, latent).difference(self._program.local_refs)
 
     def _walk(self, root: core.Expr, latent: _Latent) -> set[Effect]:
         found: set[Effect] = set()
@@ -143,25 +162,27 @@ class Effects:
         for node in nodes:
             nodes += [node.handler] if isinstance(node, core.Try) else children(node)
             match node:
+                case core.Use(_, _, _, check):
+                    found.update([RAISES] if check else ())
                 case core.Apply(function, args):
                     found |= self._invoke(function, args, len(args), latent)
-                case core.Write(core.Use(Binder() as ref)) | core.Step(
-                    core.Use(Binder() as ref)
-                ) if ref in self._program.local_refs:
-                    found.add(ref)
-                case core.Write(_, field):
-                    found.add(field)
-                case core.Step():
-                    found.add(CONTENTS)
+                case core.Write() | core.Step():
+                    found.add(self.place_of(node))
+                case core.Read() if (place := self.place_of(node)) not in self._program.local_refs:
+                    found.add(self._reads(place))
+                case core.Project(record):  # it relies on the invariant, as a read does
+                    found.update(map(self._reads, _mutable_fields(record.type)))
+                case core.Compare() if may_compare_functions(node):
+                    found.add(RAISES)
                 case core.Try(body, caught):
                     handled.add(caught)
                     found.update(map(self._passed_on, self._walk(body, latent)))
                 case core.Raise(core.Use(exception)) if exception in handled:
                     pass  # what no arm catches was raised by the body, and is counted there
                 case core.Raise():
-                    found.update((node, REJECTS))
+                    found.update((node, RAISES, REJECTS))
                 case core.Assert() | core.Fail():
-                    found.add(REJECTS)
+                    found.update((RAISES, REJECTS))
                 case core.Unchecked():
                     found.add(ANYTHING)
         return found
@@ -169,12 +190,13 @@ class Effects:
     def _declared(self, function: External, type: Type, args: Sequence[core.Expr]) -> set[Effect]:
         if has(function, Attribute.REENTRANT):
             return {ANYTHING}
-        found: set[Effect] = {REJECTS} if function.name in ("failwith", "invalid_arg") else set()
+        found: set[Effect] = set() if has(function, Attribute.TOTAL, Attribute.WRAPS) else {RAISES}
+        found.update([REJECTS] if never_returns(function) else ())
         given = iter(args)
         while has(function, Attribute.WRITES) and isinstance(arrow := representation(type), Arrow):
             arg = next(given, None)
             if is_array(arrow.param) or is_text(arrow.param):
-                found.add(self.write_to(arg) if arg else _elements_of(arrow.param))
+                found.add(self.write_to(arg) if arg else elements_of(arrow.param))
             type = arrow.result
         return found
 
@@ -182,9 +204,8 @@ class Effects:
         """A `raise` that has got past its `try` is another: a recursive call may have made it."""
         if not isinstance(effect, core.Raise):
             return effect
-        return self._reraised.setdefault(
-            effect.exception, core.Raise(effect.exception, effect.type)
-        )
+        again = core.Raise(effect.exception, effect.type)
+        return self._reraised.setdefault(effect.exception, again)
 
     def _invoke(
         self, function: core.Expr, args: tuple[core.Expr, ...], count: int, latent: _Latent
@@ -193,7 +214,7 @@ class Effects:
         callbacks: list[int]
         match function:
             case core.Use(External() as target) if has(target, Attribute.PRINTS):
-                arity, found = count, set[Effect]()
+                arity, found = count, set[Effect]([RAISES])
                 callbacks = [i for i in range(count) if i >= len(args) or _may_be_function(args[i])]
             case core.Use(External() as target, _, type) if target.declared:
                 params = parameters(target)
@@ -207,8 +228,10 @@ class Effects:
                 callbacks = [index for index, calls in enumerate(own) if calls in latent[target]]
             case core.Lambda(binders):
                 arity, found, callbacks = len(binders), self._body(function, latent), []
-            case core.Apply(inner, earlier):
-                return self._invoke(inner, (*earlier, *args), len(earlier) + count, latent)
+            case core.Apply(inner, earlier):  # its check is still to come
+                return {RAISES} | self._invoke(
+                    inner, (*earlier, *args), len(earlier) + count, latent
+                )
             case _:
                 return {ANYTHING}
         if count != arity:
@@ -216,9 +239,17 @@ class Effects:
         for index in callbacks:
             if index >= len(args):
                 return {ANYTHING}
-            found |= self._invoke(args[index], (), max(arrows(args[index].type), 1), latent)
+            callback = args[index]
+            found |= self._invoke(callback, (), max(arrows(callback.type), 1), latent)
+            found.update([RAISES] if isinstance(callback, core.Use) and callback.check else ())
         return found
 
 
 def _may_be_function(node: core.Expr) -> bool:
-    return isinstance(representation(node.type), Arrow | TypeVar)
+    return isinstance(representation(node.type), Arrow | ml.TypeVar)
+
+
+def _mutable_fields(type: Type) -> list[Field]:
+    head = representation(type)
+    fields = head.decl.fields if isinstance(head, Con) else None
+    return [each for each in fields or () if each.mutable]

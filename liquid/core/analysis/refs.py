@@ -1,20 +1,23 @@
-"""Finding the refs that behave as plain variables: each read sees the last write before it."""
+"""Finding the refs that have no alias, since they are only read and written by name."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 from typing import TypeGuard
 
 from liquid.core import tree as core
-from liquid.core.walk import children
+from liquid.core.walk import children, everything, free_variables, nodes_within
 from liquid.typed.tree import Binder
 from liquid.typed.types import REF, Con, representation
 
+MAX_GROUP = 6
+Access = core.Read | core.Write | core.Step
 _SEQUENCED = (core.Block, core.Cond, core.Dispatch, core.While, core.Try)
 
 
 def local_refs(definitions: Sequence[core.Definition], refs: set[Binder]) -> frozenset[Binder]:
-    """Those of `refs` that are only read and written, in a known order, and by no closure."""
+    """Those of `refs` that behave as variables: no closure has them, and writes are in order."""
     kept = set(refs)
 
     def statements(items: Sequence[core.Statement], own: set[Binder]) -> set[Binder]:
@@ -60,6 +63,46 @@ def local_refs(definitions: Sequence[core.Definition], refs: set[Binder]) -> fro
         for definition in definitions:
             statements(definition.statements, set())
     return frozenset(kept)
+
+
+def shared_refs(
+    program: core.Program, exposed: Collection[Binder], files: Sequence[Sequence[core.Definition]]
+) -> list[list[Binder]]:
+    """The other refs with no alias, which closures share, in groups that are made together.
+
+    `let data = ref [||] and size = ref 0` is a record in all but name. Clients may alias the
+    `exposed` refs. No group spans two of the `files`, since a third may be linked between them.
+    """
+    every = everything(program)
+    accessed = {children(node)[0] for node in every if isinstance(node, Access)}
+    aliased = {node.target for node in every if isinstance(node, core.Use) and node not in accessed}
+    unfit = {*aliased, *exposed, *program.local_refs}
+    sequences = [node.statements for node in every if isinstance(node, core.Block)]
+    for file in files:
+        for _, run in groupby(file, lambda d: (d.enclosing_functors, d.span and d.span.source)):
+            sequences.append(tuple([each for definition in run for each in definition.statements]))
+    return [group for each in sequences for group in _groups(each, unfit) if group]
+
+
+def _groups(
+    statements: Sequence[core.Statement], unfit: Collection[object]
+) -> Iterator[list[Binder]]:
+    """A closure ends a group, since it may be called before any later ref exists."""
+    group: list[Binder] = []
+    for statement in statements:
+        if group and (len(group) == MAX_GROUP or _captures(statement, group)):
+            yield group
+            group = []
+        match statement:
+            case core.Let(Binder() as ref, value) if makes_ref(value):
+                group += [] if ref in unfit or ref.declared else [ref]
+    yield group
+
+
+def _captures(statement: core.Statement, refs: Collection[Binder]) -> bool:
+    nodes = nodes_within([value for _, value in core.bindings(statement)])
+    closures = [node for node in nodes if isinstance(node, core.Lambda)]
+    return any(each in refs for each in free_variables(closures))
 
 
 def active(operands: Sequence[core.Expr]) -> list[int]:

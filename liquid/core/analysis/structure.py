@@ -1,9 +1,9 @@
-"""Whether a program has data whose parts might be worth relating to each other."""
+"""What a program has that a richer encoding could say more of."""
 
 from __future__ import annotations
 
 from liquid.core import tree as core
-from liquid.core.analysis.companions import companions
+from liquid.core.analysis.refs import shared_refs
 from liquid.core.datatypes import Families
 from liquid.core.walk import everything
 from liquid.syntax.formulas import Name
@@ -18,17 +18,10 @@ _SIZED = (ml.INT, ml.CHAR, ml.ARRAY, ml.LIST, ml.STRING, ml.BYTES)
 def has_structure(program: core.Program) -> bool:
     """Whether it makes recursive data, arrays of sized things, or several cells together."""
     families = Families()
-    made = (
-        core.Construct,
-        core.ListLiteral,
-        core.Payload,
-        core.Tuple,
-        core.Apply,
-        core.ArrayLiteral,
-    )
+    made = (core.Construct, core.ListLiteral, core.Tuple, core.ArrayLiteral)
     for node in everything(program):
         type = ml.representation(node.value.type if isinstance(node, core.Payload) else node.type)
-        if not isinstance(node, made) or not isinstance(type, ml.Con):
+        if not isinstance(node, (*made, core.Payload, core.Apply)) or not isinstance(type, ml.Con):
             continue
         element = ml.representation(type.args[0]) if type.decl is ml.ARRAY else None
         if (
@@ -38,18 +31,18 @@ def has_structure(program: core.Program) -> bool:
             or (isinstance(element, ml.Con) and (element.decl in _SIZED or element.decl.fields))
         ):
             return True
-    return bool(companions(program))
+    return any(len(group) > 1 for group in shared_refs(program, (), [program.definitions]))
 
 
 def called_only(program: core.Program) -> set[Binder]:
-    """The functions with no `val` that the program never mentions but to call them in full."""
+    """The functions with no `val` that the program never mentions but to call them exactly."""
     found, every = {name for name in program.functions if not name.declared}, everything(program)
     given = {node.function: len(node.args) for node in every if isinstance(node, core.Apply)}
     for node in every:
         name = node.target if isinstance(node, core.Use) else None
         if not isinstance(name, Binder) or name not in found:
             continue
-        if given.get(node, 0) < len(program.functions[name].params):
+        if given.get(node) != len(program.functions[name].params):
             found.remove(name)
     return found
 

@@ -60,7 +60,9 @@ class Overlay:
             case typed.SpecNamed(_, inner) | typed.SpecRefined(_, inner), _:
                 return self._value(value, inner, lookup)
             case _, Cell(content):
-                return Cell(self._refined(content, spec, lookup), invariant=value.invariant)
+                return Cell(
+                    self._refined(content, spec, lookup), value.place, invariant=value.invariant
+                )
             case typed.SpecPlain(), _:
                 return value
             case typed.SpecTuple(specs), Tuple(items, fields):

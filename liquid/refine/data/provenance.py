@@ -12,14 +12,13 @@ from liquid.core.analysis.value_flow import (
     Nodes,
     Parts,
     Path,
-    ValueFlow,
     recurring_fields,
 )
 from liquid.logic.horn import Context, KApp, Role, Subject
 from liquid.logic.terms import Term
+from liquid.refine.generator import Generator
 from liquid.refine.state import Outcome, State
-from liquid.refine.subtyping import Subtyping, occupied
-from liquid.refine.templates import Templates
+from liquid.refine.subtyping import occupied
 from liquid.refine.types import Data, Refined, Scalar, Tuple, Value
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
@@ -28,85 +27,75 @@ from liquid.typed.walk import representations
 _Values = Callable[[Binder], Value | None]
 
 
-class Provenance:
-    def __init__(self, program: core.Program, templates: Templates, subtyping: Subtyping) -> None:
-        self._functions = program.functions
-        self._value_flow = ValueFlow(program)
-        self._templates = templates
-        self._subtyping = subtyping
+def after_call(
+    g: Generator, call: core.Apply, args: Sequence[Value], result: Value, state: State
+) -> Outcome:
+    name = call.function.target if isinstance(call.function, core.Use) else None
+    if not g.encoding.relational or not isinstance(name, Binder):
+        return state, result
+    function = g.program.functions.get(name)
+    if not function or len(function.params) != len(args) or not _has_keys(function.type):
+        return state, result
+    given = dict(zip(function.params, args, strict=True))
+    facts: list[Term] = []
+    flow = g.value_flow.of_results.get(name, ANYWHERE)
+    result = _traced(g, result, flow, lambda each: given.get(each) or g.plain(each), state, facts)
+    return state.at(state.context.assume_all(facts)), result
 
-    def prepare(self) -> None:
-        """Find the origins now, before inlining changes the types that they are read from."""
-        if self._templates.relational:
-            _ = self._value_flow.of_results
 
-    def after_call(
-        self, name: Binder, args: Sequence[Value], result: Value, free: _Values, state: State
-    ) -> Outcome:
-        function = self._functions.get(name)
-        if not function or len(function.params) != len(args) or not _has_keys(function.type):
-            return state, result
-        given = dict(zip(function.params, args, strict=True))
-        facts: list[Term] = []
-        flow = self._value_flow.of_results.get(name, ANYWHERE)
-        result = self._traced(
-            result, flow, lambda each: given.get(each) or free(each), state, facts
-        )
-        return state.at(state.context.assume_all(facts)), result
+def _traced(
+    g: Generator, value: Value, flow: Flow, values: _Values, state: State, facts: list[Term]
+) -> Value:
+    """Adds to `facts` what is known of the value's own terms."""
+    match value, flow:
+        case Scalar(term), Copy() if term.is_integer:
+            facts += _one_of(g, term, flow, values, state)
+        case Tuple(items, fields), Parts(parts) if not fields:
+            pairs = zip(items, parts, strict=True)
+            return Tuple(tuple([_traced(g, *pair, values, state, facts) for pair in pairs]))
+        case Data(_, _, slots), Nodes(payloads) if _is_plain(value):
+            traced = dict(slots)
+            for head in [each for each in payloads if each in slots]:
+                slot, own = slots[head], list[Term]()
+                shape = _traced(g, slot.shape, payloads[head], values, state, own)
+                traced[head] = Refined(slot.binders, (*slot.facts, *own), shape)
+            return value.but(slots=traced)
+    return value
 
-    def _traced(
-        self, value: Value, flow: Flow, values: _Values, state: State, facts: list[Term]
-    ) -> Value:
-        """Adds to `facts` what is known of the value's own terms."""
-        match value, flow:
-            case Scalar(term), Copy() if term.is_integer:
-                facts += self._one_of(term, flow, values, state)
-            case Tuple(items, fields), Parts(parts) if not fields:
-                pairs = zip(items, parts, strict=True)
-                return Tuple(tuple([self._traced(*pair, values, state, facts) for pair in pairs]))
-            case Data(_, _, slots), Nodes(payloads) if _is_plain(value):
-                traced = dict(slots)
-                for head in [each for each in payloads if each in slots]:
-                    slot, own = slots[head], list[Term]()
-                    shape = self._traced(slot.shape, payloads[head], values, state, own)
-                    traced[head] = Refined(slot.binders, (*slot.facts, *own), shape)
-                return value.but(slots=traced)
-        return value
 
-    def _one_of(self, term: Term, flow: Copy, values: _Values, state: State) -> list[Term]:
-        found: list[tuple[Context, Value | None]] = []
-        for name, path in sorted(flow.sources, key=_order):
-            found += self._members(state.context, values(name), path)
-        keys = [(at, v.term) for at, v in found if isinstance(v, Scalar) and v.term.is_integer]
-        if len(keys) < len(found):
-            return []
-        key = Subject("v", {"int": self._templates.system.variables.fresh()})
-        kvar = self._templates.relation([key], [], state.site(Role.JOIN)).kvar
-        for context, source in keys:
-            self._subtyping.derive(context, KApp(kvar, [source]))
-        return [KApp(kvar, [term])]
+def _one_of(g: Generator, term: Term, flow: Copy, values: _Values, state: State) -> list[Term]:
+    found: list[tuple[Context, Value | None]] = []
+    for name, path in sorted(flow.sources, key=_order):
+        found += _members(g, state.context, values(name), path)
+    keys = [(at, v.term) for at, v in found if isinstance(v, Scalar) and v.term.is_integer]
+    if len(keys) < len(found):
+        return []
+    key = Subject("v", {"int": g.variables.fresh()})
+    kvar = g.templates.relation([key], [], state.site(Role.JOIN)).kvar
+    for context, source in keys:
+        g.subtyping.derive(context, KApp(kvar, [source]))
+    return [KApp(kvar, [term])]
 
-    def _members(
-        self, context: Context, value: Value | None, path: Path
-    ) -> Iterator[tuple[Context, Value | None]]:
-        """Values that stand for all those at the end of the path. None stands for any."""
-        match value, path:
-            case _, ():
-                yield context, value
-            case Tuple(items), (int() as index, *rest):
-                yield from self._members(context, items[index], tuple(rest))
-            case Data(_, _, slots), (ml.Constructor() as head, *rest) if _is_covariant(value):
-                for key, slot in slots.items():
-                    if key is head or value.outermost:
-                        inside, node, _ = self._subtyping.unpack(
-                            context.assume(occupied(value, key)), slot
-                        )
-                        yield from self._members(inside, node, tuple(rest)) if key is head else ()
-                        assert isinstance(key, ml.Constructor) and isinstance(node, Tuple)
-                        for index in recurring_fields(key) if value.outermost else ():
-                            yield from self._members(inside, node.items[index], path)
-            case _:
-                yield context, None
+
+def _members(
+    g: Generator, context: Context, value: Value | None, path: Path
+) -> Iterator[tuple[Context, Value | None]]:
+    """Values that stand for all those at the end of the path. None stands for any."""
+    match value, path:
+        case _, ():
+            yield context, value
+        case Tuple(items), (int() as index, *rest):
+            yield from _members(g, context, items[index], tuple(rest))
+        case Data(_, _, slots), (ml.Constructor() as head, *rest) if _is_covariant(value):
+            for key, slot in slots.items():
+                if key is head or value.outermost:
+                    inside, node, _ = g.subtyping.unpack(context.assume(occupied(value, key)), slot)
+                    yield from _members(g, inside, node, tuple(rest)) if key is head else ()
+                    assert isinstance(key, ml.Constructor) and isinstance(node, Tuple)
+                    for index in recurring_fields(key) if value.outermost else ():
+                        yield from _members(g, inside, node.items[index], path)
+        case _:
+            yield context, None
 
 
 def _is_covariant(data: Data) -> bool:

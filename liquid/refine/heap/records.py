@@ -1,190 +1,160 @@
-"""The rules for records, and for the invariants that relate their mutable fields.
-
-An invariant is assumed when the record is looked at, and established after a write, but for the
-stretches in which `core.lapses` lets it lapse.
-"""
+"""The rules for records and refs: making them, and reading and writing their fields."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import may_write
-from liquid.logic.horn import Check, Context, Role
-from liquid.logic.terms import conjoin
-from liquid.refine.data.containers import Containers
-from liquid.refine.heap.companions import Companions
-from liquid.refine.relations import cells_of, facts_of, invariant_of
-from liquid.refine.state import Known, Outcome, State
-from liquid.refine.subtyping import Subtyping
-from liquid.refine.templates import Templates
-from liquid.refine.types import OPAQUE, Cell, Data, Tuple, Value, label, subjects
+from liquid.core.analysis.effects import (
+    ANYTHING,
+)
+from liquid.core.analysis.refs import Access
+from liquid.logic.horn import Role
+from liquid.logic.terms import (
+    conjoin,
+)
+from liquid.refine.data import containers
+from liquid.refine.generator import Generator
+from liquid.refine.heap.locations import load
+from liquid.refine.heap.objects import cell_name, havoc, key_of, look, object_of, pack, unpack
+from liquid.refine.relations import (
+    cells_of,
+)
+from liquid.refine.state import (
+    Known,
+    Location,
+    Outcome,
+    State,
+    Writes,
+)
+from liquid.refine.types import (
+    OPAQUE,
+    Cell,
+    Data,
+    Tuple,
+    Value,
+    label,
+    leaves,
+    subjects,
+)
 from liquid.typed import types as ml
-from liquid.typed.type_identity import may_be_same
-from liquid.typed.types import Type, at_instance, representation
-
-_Access = core.Project | core.Read | core.Write | core.Step
+from liquid.typed.tree import Binder
 
 
-class Records:
-    def __init__(
-        self,
-        program: core.Program,
-        templates: Templates,
-        subtyping: Subtyping,
-        containers: Containers,
-    ) -> None:
-        self._program = program
-        self._templates = templates
-        self._subtyping = subtyping
-        self._containers = containers
-        self._axioms = templates.axioms
-        self.companions = Companions(templates, subtyping, containers)
+def make(
+    g: Generator, node: core.Tuple, items: Sequence[Value], state: State, name: Binder | None = None
+) -> Outcome:
+    """T-Ref: a mutable field gets a template, which its first value must already fit.
 
-    def make(self, node: core.Tuple, items: Sequence[Value], state: State) -> Outcome:
-        """T-Ref: a mutable field gets a template, which its first value must already fit."""
-        instance = _instance(node.type)
-        decl = instance.decl
-        fields = decl.fields or ()
-        if not self._containers.is_tracked(decl):
-            for field, item in zip(fields, items, strict=True):
-                self._containers.escape(state, item, at_instance(field.type, instance))
-            return state, OPAQUE
-        parts, known, site = list(items), dict(state.heap), state.site(Role.CELL, items)
+    A shared ref has its `name`.
+    """
+    instance = containers.constructed(node.type)
+    decl, fields = instance.decl, instance.decl.fields or ()
+    if not containers.is_tracked(g, decl):
         for field, item in zip(fields, items, strict=True):
-            if field.mutable:
-                held = at_instance(field.type, instance)
-                content = self._templates.fresh(held, site)
-                self._subtyping.check(state.context, item, content)
-                parts[field.index] = cell = Cell(content, fresh=True)
-                known[cell] = Known(item, held, field, "")
-        record = Tuple(tuple(parts), tuple([field.name for field in fields]))
-        if cells := cells_of(record):
-            cells[0].invariant = self._templates.invariant(record, subjects(record, ""), site)
-        made = state.but(heap=known)
-        made = made.at(self._uphold(record, decl, self._program.upheld.get(node), made))
-        if self._templates.families.of(decl).recursive:
-            return self._containers.node(node.type, decl, record, state.at(made.context))
+            g.escape(item, ml.at_instance(field.type, instance), state)
+        return state, OPAQUE
+    parts, made, site = list(items), state, state.site(Role.CELL, items)
+    for field, item in zip(fields, items, strict=True):
+        if field.mutable:
+            content = g.templates.fresh(ml.at_instance(field.type, instance), site)
+            g.subtyping.check(state.context, item, content)
+            parts[field.index] = cell = Cell(content, name or field, fresh=True)
+            made = made.knowing(cell, Known(item, cell.place, cell_name(cell, "")))
+    record = Tuple(tuple(parts), tuple([field.name for field in fields]))
+    if cells_of(record):
+        key_of(record).invariant = g.templates.invariant(record, subjects(record, ""), site)
+        made = _written(g, node, record, made)
+    elif check := g.program.upheld.get(node):
+        made = made.at(g.subtyping.require(made.context, g.axioms.invariant(decl, record), check))
+    if not g.templates.families.of(decl).recursive:
         return made, record
-
-    def project(self, node: core.Project, whole: Value, state: State) -> tuple[State, Value | None]:
-        """A component or an immutable field. None in a record that is not tracked."""
-        state, record = self._fields(whole, state)
-        if record and record.fields:
-            state = self._look_at(record, node, node.value.type, state)
-        return state, record.items[node.index] if record else None
-
-    def read(self, node: core.Read | core.Step, whole: Value, state: State) -> Outcome:
-        source, field, type, name = (
-            (node.record, node.field, node.type, node.span.snippet)
-            if isinstance(node, core.Read)
-            else (node.ref, ml.CONTENTS, ml.Con(ml.INT), "")
-        )
-        state, record = self._fields(whole, state)
-        if record is None:
-            return self._containers.arbitrary(state, type)
-        state = self._look_at(record, node, source.type, self.companions.assumed(node, state))
-        cell = record.items[field.index]
-        assert isinstance(cell, Cell)
-        state, value = self._containers.content(cell, state)
-        label(value, name, named=True)
-        return state.but(heap={**state.heap, cell: Known(value, type, field, name)}), value
-
-    def write(
-        self, node: core.Write | core.Step, whole: Value, value: Value, state: State
-    ) -> State:
-        """T-Assign: the value fits the cell's type, and any cell that may be this one changes."""
-        source, field, type = (
-            (node.record, node.field, node.value.type)
-            if isinstance(node, core.Write)
-            else (node.ref, ml.CONTENTS, ml.Con(ml.INT))
-        )
-        state, record = self._fields(whole, state)
-        if record is None:
-            self._containers.escape(state, value, type)
-            return state.havoc([field])
-        state = self._look_at(record, node, source.type, self.companions.assumed(node, state))
-        cell = record.items[field.index]
-        assert isinstance(cell, Cell)
-        self._subtyping.check(state.context, value, cell.content)
-        heap = {
-            other: known
-            for other, known in state.heap.items()
-            if not may_write((field,), known.effect)
-            or (cell.fresh and isinstance(other, Cell) and other.fresh)
-        }
-        heap[cell] = Known(value, type, field, state.heap[cell].name if cell in state.heap else "")
-        state = self.companions.upheld(node, state.but(heap=heap))
-        if node in self._program.lapses.opening or not self._has_invariant(record, field.owner):
-            return state
-        return state.at(self._uphold(record, field.owner, self._program.upheld.get(node), state))
-
-    def interrupted(self, closing: core.Write, whole: Value, state: State) -> None:
-        """A run leaves a lapse here by an exception, so the invariant has to hold all the same."""
-        state, record = self._fields(whole, state)
-        decl = closing.field.owner
-        if record and self._has_invariant(record, decl):
-            state = self._loaded(record, closing.record.type, "", state)
-            self._uphold(record, decl, self._program.upheld.get(closing), state)
-
-    def _fields(self, whole: Value, state: State) -> tuple[State, Tuple | None]:
-        if isinstance(whole, Data):
-            state, whole = self._containers.open(whole, whole.decl, state)
-        return state, whole if isinstance(whole, Tuple) else None
-
-    def _has_invariant(self, record: Tuple, decl: ml.TypeDecl) -> bool:
-        return decl in self._program.invariants or invariant_of(record) is not None
-
-    def _look_at(self, record: Tuple, node: _Access, type: Type, state: State) -> State:
-        """All its cells are read at once, so that the invariant can speak of what they hold."""
-        decl = _instance(type).decl
-        lapse = self._program.lapses.during.get(node)
-        if not self._has_invariant(record, decl):
-            return state
-        name = node.span.snippet.rpartition(".")[0] if isinstance(node, core.Read) else ""
-        if lapse and may_be_same(lapse.field.owner, decl):
-            return self._loaded(record, type, name, state)
-        return self.seen(record, type, name, state)
-
-    def seen(self, record: Tuple, type: Type, name: str, state: State) -> State:
-        """With all its cells known, at a moment when its invariant holds."""
-        state, decl = self._loaded(record, type, name, state), _instance(type).decl
-        contents, now = _contents(record, state)
-        key = (record, *contents.items)
-        if key in state.opened:
-            return state
-        declared = self._axioms.invariant(decl, now) if decl in self._axioms.trusted else ()
-        context = state.context.assume_all(
-            [*facts_of(contents, invariant_of(record)), conjoin(declared)]
-        )
-        return state.at(context).but(opened={**state.opened, key: now})
-
-    def _loaded(self, record: Tuple, type: Type, name: str, state: State) -> State:
-        instance = _instance(type)
-        for field, cell in zip(instance.decl.fields or (), record.items, strict=True):
-            if isinstance(cell, Cell):
-                held, place = at_instance(field.type, instance), name and f"{name}.{field.name}"
-                state = self._containers.load(cell, held, field, place, state)
-        return state
-
-    def _uphold(
-        self, record: Tuple, decl: ml.TypeDecl, check: Check | None, state: State
-    ) -> Context:
-        contents, now = _contents(record, state)
-        self._subtyping.establish(state.context, facts_of(contents, invariant_of(record)), None)
-        if check is None:
-            return state.context
-        return self._subtyping.require(state.context, self._axioms.invariant(decl, now), check)
+    # Its cells will be reached through its type, and so under other names.
+    made = pack(g, [key for key in made.unpacked if key not in state.unpacked], made)
+    return containers.built(g, node.type, decl, record, state.at(made.context))
 
 
-def _contents(record: Tuple, state: State) -> tuple[Tuple, Tuple]:
-    """What its cells hold, and the record with that in their place."""
-    now = [state.heap[item].value if isinstance(item, Cell) else item for item in record.items]
-    held = [state.heap[cell].value for cell in cells_of(record)]
-    return Tuple(tuple(held)), Tuple(tuple(now), record.fields)
+def make_object(g: Generator, group: Sequence[Binder], state: State) -> State:
+    """Shared refs that are made together are one object, from when the last is made."""
+    cells = [cell for ref in group for cell in leaves(g.bound(ref)) if isinstance(cell, Cell)]
+    record = Tuple(tuple(cells), tuple([ref.name for ref in group]))
+    cells[0].invariant = g.templates.invariant(record, (), state.site(Role.CELL))
+    g.objects.update(dict.fromkeys(cells if cells[0].invariant else (), record))
+    return unpack(g, record, Writes([]), state)
 
 
-def _instance(type: Type) -> ml.Con:
-    con = representation(type)
-    assert isinstance(con, ml.Con)
-    return con
+def project(g: Generator, node: core.Project, whole: Value, state: State) -> Outcome:
+    """A component of a tuple, or an immutable field."""
+    state, record = _accessed(g, whole, "", state)
+    if record is None:
+        return g.arbitrary(node.type, state)
+    if record.fields and not cells_of(record):
+        decl = containers.constructed(node.value.type).decl
+        if decl in g.axioms.trusted and record not in state.opened:
+            state = state.assume(conjoin(g.axioms.invariant(decl, record)))
+            state = state.but(opened={**state.opened, record: record})
+    return state, record.items[node.index]
+
+
+def read(g: Generator, node: core.Read | core.Step, whole: Value, state: State) -> Outcome:
+    """T-Deref: the cell holds what it was last seen to hold, or else some value of its type."""
+    is_read = isinstance(node, core.Read)
+    name = node.span.snippet * is_read
+    state, record = _accessed(g, whole, name.rpartition(".")[0], state)
+    if record is None:
+        return g.arbitrary(node.type if is_read else ml.Con(ml.INT), state)
+    cell = _cell(node, record)
+    state = load(g, cell, name, state)
+    known = state.heap[cell]
+    label(known.value, name, named=True)
+    return state.knowing(cell, Known(known.value, cell.place, name or known.name)), known.value
+
+
+def write(
+    g: Generator, node: core.Write | core.Step, whole: Value, value: Value, state: State
+) -> State:
+    """T-Assign: the value fits the cell's type, and any cell that may be this one changes."""
+    state, value = g.abbreviate(value, havoc(g, [ANYTHING] * g.effects.casts, state))
+    state, record = _accessed(g, whole, "", state)
+    if record is None:
+        g.escape(value, node.value.type if isinstance(node, core.Write) else ml.Con(ml.INT), state)
+        return havoc(g, [g.effects.place_of(node)], state)
+    cell = _cell(node, record)
+    g.subtyping.check(state.context, value, cell.content)
+    name = state.heap[cell].name if cell in state.heap else ""
+    aliases = state.written_by([cell.place])
+    state = state.forget({at for at in aliases if not _are_distinct(cell, at)})
+    return _written(
+        g, node, object_of(g, record), state.knowing(cell, Known(value, cell.place, name))
+    )
+
+
+def assign(g: Generator, ref: Binder, value: Value, state: State) -> State:
+    """A local ref is a variable: it has no type but that of what it holds now."""
+    state, value = g.abbreviate(value, state)
+    label(value, f"!{ref.name}", named=True)
+    return state.but(refs={**state.refs, ref: value})
+
+
+def _accessed(g: Generator, whole: Value, name: str, state: State) -> tuple[State, Tuple | None]:
+    """Its fields. None in a record that is not tracked."""
+    if isinstance(whole, Data):
+        state, whole = containers.open(g, whole, whole.decl, state)
+    if not isinstance(whole, Tuple):
+        return state, None
+    return look(g, object_of(g, whole), name, state) if cells_of(whole) else state, whole
+
+
+def _written(g: Generator, node: core.Expr, record: Tuple, state: State) -> State:
+    check = g.program.upheld.get(node)
+    return unpack(g, record, Writes([check] if check else []), state)
+
+
+def _cell(node: Access, record: Tuple) -> Cell:
+    cell = record.items[0 if isinstance(node, core.Step) else node.field.index]
+    assert isinstance(cell, Cell)
+    return cell
+
+
+def _are_distinct(cell: Cell, other: Location) -> bool:
+    return cell.fresh and isinstance(other, Cell) and other.fresh and other is not cell

@@ -1,306 +1,216 @@
-"""The rules for variables and calls."""
+"""The typing rules for calls."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import TypeGuard
+from collections.abc import Sequence
 
-from liquid.base.record import Record
+from liquid.base.record import replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import ANYTHING, REJECTS, Effect, Effects, may_write
-from liquid.core.polymorphism import is_non_parametric
-from liquid.core.signatures import is_array, library_function
-from liquid.logic.horn import Check, KApp, Role
-from liquid.refine.data.containers import Containers
-from liquid.refine.data.faithful import FAITHFUL, constrained, is_faithful
-from liquid.refine.data.lists import Lists
-from liquid.refine.data.provenance import Provenance
-from liquid.refine.heap import glimpses
-from liquid.refine.heap.expectations import Expectations
-from liquid.refine.heap.indexing import ENUMERATORS, Indexing
-from liquid.refine.heap.views import (
-    Views,
-    current,
-    is_fold,
-    is_selector,
-    is_validator,
-    narrowed,
-    spelt_out,
+from liquid.core.analysis.effects import (
+    ANYTHING,
+    RAISES,
+    Effect,
+    may_write,
 )
-from liquid.refine.instances import Instantiation, forced_instances
-from liquid.refine.relations import facts_of
-from liquid.refine.rules.arithmetic import Arithmetic, scale_of
-from liquid.refine.rules.comparison import is_ordered
-from liquid.refine.rules.library import Library
-from liquid.refine.state import Known, Outcome, State
-from liquid.refine.subtyping import Subtyping
-from liquid.refine.templates import Templates
+from liquid.core.analysis.inlining import is_trivial
+from liquid.core.signatures import (
+    iterates,
+    library_function,
+    takes_space,
+)
+from liquid.logic.horn import KApp, Role
+from liquid.logic.origins import Rule
+from liquid.refine.data import containers, provenance
+from liquid.refine.generator import Generator, Overloaded
+from liquid.refine.heap.footprints import captured
+from liquid.refine.heap.loops import Loop
+from liquid.refine.heap.objects import expose, havoc
+from liquid.refine.heap.segments import current, mark_elements, read_only
+from liquid.refine.rules import bindings, library, variables
+from liquid.refine.rules.exceptions import cares, may_fail, may_raise
+from liquid.refine.rules.operands import operands
+from liquid.refine.state import (
+    Outcome,
+    State,
+)
 from liquid.refine.types import (
     OPAQUE,
     Data,
     Function,
-    Refined,
     Scalar,
     Specified,
-    Tuple,
     Value,
-    exactly,
     label,
 )
 from liquid.specs.attributes import Attribute, has
-from liquid.typed.tree import Binder, External
-from liquid.typed.types import ARRAY, TypeVar
-
-_SEQUENCES = [
-    f"{module}.{unsafe}" for module in ("Array", "String", "Bytes") for unsafe in ("", "unsafe_")
-]
-_READS = frozenset(f"{prefix}get" for prefix in _SEQUENCES)
-_WRITES = frozenset(f"{prefix}set" for prefix in _SEQUENCES)
+from liquid.typed import types as ml
+from liquid.typed.tree import Binder
 
 
-class Overloaded(Record):
-    """A function that compares values of a variable type, which says less at `float` than at `int`.
+def application(g: Generator, node: core.Apply, state: State) -> Outcome:
+    callee = node.function
+    if not isinstance(callee, core.Use):
+        state, (function, *args) = operands(g, [callee, *node.args], state)
+        return _call(g, node, function, args, state)
+    # A variable is instantiated once the arguments are known, and a callback is checked after them.
+    state, values = operands(g, [arg for arg in node.args if type(arg) is not core.Lambda], state)
+    args, rest, loop = [], iter(values), None
+    for arg in node.args:
+        if isinstance(arg, core.Lambda):
+            state, value, loop = _callback(g, node, arg, state, loop)
+            g.record(arg, state, value)
+        args.append(value if isinstance(arg, core.Lambda) else next(rest))
+    if isinstance(callee.target, Binder) and (own := _per_call(g, node, callee, args, state)):
+        return own
+    state, result = _call(g, node, variables.general(g, callee, state), args, state)
+    return loop.assume(state) if loop else state, result
 
-    It is checked once for each set of such variables that some use of it makes ordered. So is one
-    that is inlined at its calls: it needs a template only if it is also used in some other way.
+
+def may_run_out(g: Generator, node: core.Apply | core.ArrayLiteral, state: State) -> None:
+    """Out_of_memory or Stack_overflow may be raised here."""
+    if g.encoding.exhaustible and takes_space(node):
+        may_raise(g, state)
+
+
+def _callback(
+    g: Generator, call: core.Apply, node: core.Lambda, state: State, loop: Loop | None
+) -> tuple[State, Value, Loop | None]:
+    """A function that is done with when the call ends knows what the call leaves alone.
+
+    T-Iter: one that the library calls, one run after another, is a loop's body.
     """
+    if not (state.heap or captured(g, [node])) or not g.effects.escapes.is_borrowed(node):
+        return state, bindings.function(g, node, state.later([ANYTHING]), state), loop
+    effects = g.effects.of_call(call)
+    if iterates(call, node):
+        with g.at(Rule.LOOP, call.span):
+            loop = Loop(g, node, effects, state, is_inline=False)
+        state = loop.entry
+    return state, bindings.function(g, node, state.later(effects), state, loop), loop
 
-    compared: frozenset[TypeVar]
-    version: Callable[[frozenset[TypeVar]], Value]
 
-
-class Calls:
-    def __init__(
-        self,
-        program: core.Program,
-        templates: Templates,
-        subtyping: Subtyping,
-        containers: Containers,
-        arithmetic: Arithmetic,
-        expectations: Expectations,
-    ) -> None:
-        self._program = program
-        self._templates = templates
-        self._subtyping = subtyping
-        self._containers = containers
-        self._arithmetic = arithmetic
-        self.expectations = expectations
-        self.effects = Effects(program)
-        self.library = Library(templates, subtyping)
-        self.views = Views(templates, subtyping)
-        self._indexing = Indexing(templates, subtyping)
-        self._lists = Lists(templates, subtyping, containers)
-        self.provenance = Provenance(program, templates, subtyping)
-        self.values: dict[Binder, Value | Overloaded] = {}
-        self.unfaithful: frozenset[TypeVar] = frozenset()  # it depends on the entries too
-
-    def use(
-        self, node: core.Use, state: State, args: Sequence[Value] = (), unrefined: bool = False
-    ) -> Outcome:
-        """T-Var and T-Inst: each type variable gets a template, unless the arguments settle it or
-        it is to be `unrefined`."""
-        target = node.target
-        if isinstance(target, External):
-            type = self.library.types[target]
-        else:
-            value = self._general(target, node, state)
-            if (
-                isinstance(value, Data)
-                and value.decl is ARRAY
-                and self.effects.escapes.releases(node)
-            ):
-                return state, self._containers.widened(current(value, state), node.type, state, ())
-            if (
-                self._templates.relational
-                and target in self._program.functions
-                and not node.instance
-            ):
-                # T-Mycroft: each recursive call may refine the type variables in its own way.
-                node = core.Use(target, target.quantified, node.type, node.check)
-            if not node.instance and not node.check:
-                return state, (spelt_out if self._templates.relational else narrowed)(value, state)
-            type = exactly(value)
-        if isinstance(type.shape, Specified) and node.check:
-            self._require_faithful(node, node.check, type.shape.declared, state)
-        if node.instance:
-            type = self._instantiate(node, type, state, args, unrefined)
-        state, value = self._containers.unpack(state, type)
-        if isinstance(value, Specified):
-            return state, Specified(_blaming(value.declared, node), value.inferred)
-        return state, _blaming(value, node) if isinstance(value, Function) and node.check else value
-
-    def call(
-        self, node: core.Apply, function: Value | None, args: Sequence[Value], state: State
-    ) -> Outcome:
-        """With no `function`, it is the variable that the node names."""
-        callee, external = node.function, library_function(node)
-        expecting = function is None and self.expectations.called_only
-        if expecting and isinstance(callee, core.Use) and isinstance(callee.target, Binder):
-            # This comes first: it loads cells, which the call may then write.
-            general = self._general(callee.target, callee, state)
-            state = self.expectations.establish(general, node, args, state)
-        arrays = any(isinstance(arg, Data) and arg.decl is ARRAY for arg in args)
-        effects = self.effects.of_call(node) if state.heap or arrays else set()
-        passed = [self._passed(node, i, arg, effects, state) for i, arg in enumerate(args)]
-        if function is None:
-            assert isinstance(callee, core.Use)
-            state, function = self.use(callee, state, passed)
-        result: Value
-        if external and external.name in ENUMERATORS and _is_indexed(array := passed[1]):
-            self._indexing.enumerated(passed[0], array, state)
-            context, result = state.context, OPAQUE
-        else:
-            context, result = self._subtyping.apply(state.context, function, passed)
-        before, state = state, state.at(context).havoc(effects)
-        if isinstance(result, Data) and result.decl is ARRAY:
-            bare = external and _is_bare(result, passed) and not self._templates.relational
-            if not bare and self.effects.escapes.is_fresh(node):
-                if external and self._templates.relational:
-                    result = self._indexing.tabulated(external.name, args, result, state)
-                result = self._containers.widened(result, node.type, state, args)
+def _call(
+    g: Generator, node: core.Apply, function: Value | None, args: Sequence[Value], state: State
+) -> Outcome:
+    """T-App, and what the call does to the heap. A variable's `function` is its general value."""
+    callee, external = node.function, library_function(node)
+    template = function.inferred if isinstance(function, Specified) else function
+    whole = isinstance(template, Function) and len(args) == len(template.names)
+    contract = (
+        g.contracts.get(template) if template and whole and type(callee) is core.Use else None
+    )
+    arrays = any(isinstance(arg, Data) and arg.decl is ml.ARRAY for arg in args)
+    effects = g.effects.of_call(node) if state.heap or arrays or contract or cares(state) else set()
+    may_run_out(g, node, state)
+    with g.at(Rule.LIBRARY if external else Rule.CALL, node.span):
+        before = state
+        state, start = contract.before_call(args, state) if contract else (state, OPAQUE)
+        state = expose(g, effects, state)
+        passed = [_passed(g, node, i, arg, effects, state) for i, arg in enumerate(args)]
+        if isinstance(callee, core.Use):
+            state, function = variables.use(g, callee, function, state, passed)
+        assert function
+        if RAISES in effects or ANYTHING in effects:
+            may_raise(g, state, effects)
+        elif external and cares(state):
+            may_fail(g, state, library.failure(g, external, function, args))
         if external:
-            state, result = self._library_result(external, node, args, result, before, state)
-            if is_selector(external.name):
-                state, result = self.views.selected(external.name, args[0], result, state)
-            elif is_validator(external.name) and self._validates(external, node, effects):
-                write = self.effects.write_to(node.args[1])
-                state = self.views.after_library_call(external.name, write, args, result, state)
-            elif is_fold(external.name):
-                write = self.effects.write_to(node.args[2])
-                if not may_write(effects, write):
-                    state = self.views.bounded(node, write, args, result, state)
-            state, result = self._lists.after_call(external.name, node, args, result, state)
-        elif isinstance(callee, core.Use) and isinstance(callee.target, Binder):
-            general = self._general(callee.target, callee, state)
-            state = self.views.after_call(general, args, result, state)
-            if self._templates.relational:
-                state, result = self.provenance.after_call(
-                    callee.target, args, result, self._plain, state
-                )
-        label(result, node.span.snippet, named=False)
-        return state, result
-
-    def _require_faithful(self, node: core.Use, check: Check, val: Function, state: State) -> None:
-        """A string's principal is its length, so what a `val` asks of it cannot be shown."""
-        asked = constrained(val, self._templates.axioms)
-        for generic, type in zip(node.target.quantified, node.instance, strict=False):
-            if generic in asked and not is_faithful(type, self.unfaithful):
-                faithful = self._templates.system.variables.fresh(True)
-                faithful.label = FAITHFUL
-                self._subtyping.require(state.context.bind([faithful]), [faithful], check)
-
-    def _plain(self, binder: Binder) -> Value | None:
-        value = self.values.get(binder)
-        return value if isinstance(value, Value) else None
-
-    def _general(self, binder: Binder, node: core.Use, state: State) -> Value:
-        value = self.values[binder]
-        if isinstance(value, Overloaded):
-            return value.version(ordered_at(node, value.compared, state))
-        return value
-
-    def _passed(
-        self, call: core.Apply, index: int, arg: Value, effects: set[Effect], state: State
-    ) -> Value:
-        """An array that is only read, and not kept, is passed as what it holds now."""
-        if not isinstance(arg, Data) or arg.decl is not ARRAY:
-            return arg
-        if index == 0 and (function := library_function(call)) and function.name in _WRITES:
-            return Data(ARRAY, arg.measures, arg.slots)  # its one position is seen to afterwards
-        if may_write(
-            effects, self.effects.write_to(call.args[index])
-        ) or not self.effects.escapes.lends(call, index):
-            return arg
-        lent = current(arg, state).but()
-        lent.read_only = True
-        return lent
-
-    def _validates(self, function: External, call: core.Apply, effects: set[Effect]) -> bool:
-        """An `iter` teaches something only if it may stop, and nothing lasts that it may write."""
-        effects = effects or self.effects.of_call(call)
-        if is_array(call.args[1].type) and may_write(effects, self.effects.write_to(call.args[1])):
-            return False
-        return ".iter" not in function.name or REJECTS in effects or ANYTHING in effects
-
-    def _instantiate(
-        self, node: core.Use, type: Refined, state: State, args: Sequence[Value], unrefined: bool
-    ) -> Refined:
-        target = node.target
-        instances = dict(zip(target.quantified, node.instance, strict=True))
-        non_parametric = unrefined or isinstance(target, External) and is_non_parametric(target)
-        forced = forced_instances(type.shape, args)
-
-        @cache
-        def instance(generic: TypeVar) -> Refined:
-            if non_parametric or generic in self._program.non_parametric:
-                return self._templates.unrefined(instances[generic])
-            if generic in forced:
-                return forced[generic]
-            return self._templates.fresh(instances[generic], state.site(Role.INSTANCE, args))
-
-        variables = self._templates.system.variables
-        return Instantiation(target.quantified, instance, variables).refined(type)
-
-    def _library_result(
-        self,
-        external: External,
-        node: core.Apply,
-        args: Sequence[Value],
-        result: Value,
-        before: State,
-        state: State,
-    ) -> Outcome:
-        name = external.name
-        if name in _READS or name in _WRITES:
-            assert isinstance(args[1], Scalar)
-            place = (args[0], args[1].term)
-            if name in _READS and place in before.heap:
-                return state, before.heap[place].value
-            held, type = (result, node.type) if name in _READS else (args[2], node.args[2].type)
-            assert isinstance(args[0], Data)
-            array = current(args[0], before) if name in _READS else args[0]
-            facts = facts_of(Tuple((args[1], held)), array.positions)
-            if name in _READS:
-                state = glimpses.confirmed(place, held, state.at(state.context.assume_all(facts)))
-            else:
-                blame = node.function.check if isinstance(node.function, core.Use) else None
-                self._subtyping.establish(state.context, facts, blame)
-            known = Known(held, type, self.effects.write_to(node.args[0]), "")
-            return state.but(heap={**state.heap, place: known}), result
-        if isinstance(result, Scalar) and external.declared and not result.term.is_bool:
-            terms = [arg.term for arg in args if isinstance(arg, Scalar)]
-            if scale := scale_of(name, terms):
-                state.setting.region.scales.append(abs(scale))
-            if (
-                has(external, Attribute.BOUNDED)
-                and isinstance(node.function, core.Use)
-                and node.function.check
-            ):
-                self._arithmetic.limit(before.context, terms[0], node.function.check)
-            context, term = self._arithmetic.result(
-                state.context, node, external, terms, result.term
-            )
-            return state.at(context), Scalar(term, result.generic)
-        return state, result
+            state, result = library.call(g, node, external, function, args, passed, effects, state)
+        else:
+            context, result = g.subtyping.apply(state.context, function, passed)
+            state = havoc(g, effects, state.at(context))
+            state = contract.after_call(start, result, before, state) if contract else state
+            state, result = provenance.after_call(g, node, args, result, state)
+        if isinstance(result, Data) and result.decl is ml.ARRAY:
+            result = _widened(g, node, result, passed, state)
+    label(result, node.span.snippet, named=False)
+    return state, result
 
 
-def _is_indexed(value: Value) -> TypeGuard[Data]:
-    return isinstance(value, Data) and value.positions is not None
+def _passed(
+    g: Generator, call: core.Apply, index: int, arg: Value, effects: set[Effect], state: State
+) -> Value:
+    """An array that is only read, and not kept, is passed as what it holds now."""
+    mark_elements(arg)
+    if not isinstance(arg, Data) or arg.decl is not ml.ARRAY:
+        return arg
+    if index == 0 and has(library_function(call), Attribute.GETS, Attribute.SETS):
+        slots = (
+            current(arg, state).slots if has(library_function(call), Attribute.GETS) else arg.slots
+        )
+        return Data(ml.ARRAY, arg.measures, slots)  # its one position is seen to afterwards
+    written = may_write(effects, g.effects.write_to(call.args[index]))
+    return arg if written or not g.effects.escapes.lends(call, index) else read_only(g, arg, state)
 
 
-def _is_bare(array: Data, args: Sequence[Value]) -> bool:
-    """Whether a library function's new array has a template of its own, and nothing else."""
+def _widened(
+    g: Generator, call: core.Apply, array: Data, args: Sequence[Value], state: State
+) -> Data:
+    """An array that nothing else has may take any type that its elements fit. It has a template of
+    its own already if the library made it, from no other array and with no refinement."""
     slot = array.slots[0]
     shared = any(isinstance(arg, Data) and slot in arg.slots.values() for arg in args)
-    return not shared and all(isinstance(fact, KApp) for fact in slot.facts)
+    is_template = not shared and all(isinstance(fact, KApp) for fact in slot.facts)
+    if library_function(call) and is_template and not g.encoding.relational:
+        return array
+    is_fresh = g.effects.escapes.is_fresh(call)
+    return containers.widened(g, array, call.type, state, args) if is_fresh else array
 
 
-def ordered_at(node: core.Use, compared: frozenset[TypeVar], state: State) -> frozenset[TypeVar]:
-    instances = dict(zip(node.target.quantified, node.instance, strict=False))
-    ordered = state.setting.ordered
-    return frozenset([v for v in compared if v in instances and is_ordered(instances[v], ordered)])
+def _per_call(
+    g: Generator, call: core.Apply, use: core.Use, args: Sequence[Value], state: State
+) -> Outcome | None:
+    """A function may be checked anew at each call, at that instance, with all the caller knows.
+
+    One that only selects a measure needs no check at all.
+    """
+    name = use.target
+    assert isinstance(name, Binder)
+    value = g.values[name]
+    measure = None if name.declared else g.templates.measures.selected_by(name)
+    if measure and isinstance(args[0], Data) and is_trivial(g.program, name):
+        g.bodies[g.program.functions[name]].append(state.context)
+        return state, Scalar(args[0].measures[measure])
+    if name not in g.per_call or not isinstance(value, Overloaded) or not g.copies_left:
+        return None
+    (group, role, defined), function = g.per_call[name], g.program.functions[name]
+    if len(args) < len(function.params):
+        return None
+    g.copies_left -= 1
+    types = defined.types | dict(
+        zip(name.quantified, map(state.instance, use.instance), strict=False)
+    )
+    setting = replaced(state.setting, types=types, catchers=defined.catchers)
+    if role is Role.FUNCTION:
+        return _inlined(g, call, function, args, state.but(setting=setting), state)
+    # A recursive function cannot be inlined, but the call can have templates of its own.
+    start, before = state.but(setting=setting).later([ANYTHING]), {b: g.values[b] for b, _ in group}
+    for arg in args:
+        start = start.seeing("", arg)
+    own = bindings.version(g, group, role, start, start)[name]
+    g.values.update(before)
+    return _call(g, call, own, args, state)
 
 
-def _blaming(function: Function, node: core.Use) -> Function:
-    return Function(function.domain, function.result, function.names, node.check or function.blame)
+def _inlined(
+    g: Generator,
+    call: core.Apply,
+    function: core.Lambda,
+    args: Sequence[Value],
+    inside: State,
+    caller: State,
+) -> Outcome:
+    may_run_out(g, call, caller)
+    g.bodies[function].append(caller.context)
+    with g.at(Rule.INLINED, call.span):
+        for param, arg in zip(function.params, args, strict=False):
+            inside = g.bind(param, arg, inside)
+        end, result = g.synth(function.body, inside)
+    label(result, call.span.snippet, named=False)
+    end = end.but(scope=caller.scope, refs=caller.refs, setting=caller.setting)
+    if rest := args[len(function.params) :]:
+        end = expose(g, [ANYTHING], end)
+        may_raise(g, end, [ANYTHING])
+        context, result = g.subtyping.apply(end.context, result, rest)
+        end = havoc(g, [ANYTHING], end.at(context))
+    return end, result

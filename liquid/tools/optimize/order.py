@@ -9,7 +9,7 @@ from collections.abc import Container
 from itertools import permutations
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import Effect, Effects, may_write
+from liquid.core.analysis.effects import Effects, Place, may_write
 from liquid.core.signatures import library_function
 from liquid.core.walk import children
 from liquid.logic.horn import Check
@@ -40,13 +40,13 @@ class Order:
                 return True
         return False
 
-    def _may_change(self, operand: core.Expr, reads: set[Effect]) -> bool:
+    def _may_change(self, operand: core.Expr, reads: set[Place]) -> bool:
         effects = self._effects.of(operand) if reads else set()
         return any(may_write(effects, each) for each in reads)
 
-    def _reads(self, operand: core.Expr) -> set[Effect] | None:
+    def _reads(self, operand: core.Expr) -> set[Place] | None:
         """The kinds of write that its value depends on, or None if it may do more than read."""
-        reads: set[Effect] = set()
+        reads: set[Place] = set()
         nodes, entered = [operand], set[Binder]()
         for node in nodes:
             nodes += children(node)

@@ -9,9 +9,9 @@ let v = { wanted = 0; data = [||]; size = 0 }
 
 let resize n =
   if 0 <= n then begin
-    v.wanted <- n;
+    v.wanted <- n;  (* unproved: spec *)
     v.data <- Array.make n 0;
-    v.size <- n  (* unproved: spec *)
+    v.size <- n
   end
 
 let check () = assert (v.wanted = v.size)
