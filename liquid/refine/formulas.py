@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Protocol
 
 from liquid.base.diagnostics import InputError
 from liquid.base.source import readable
@@ -43,15 +44,23 @@ _CONNECTIVES: dict[str, Callable[[Term, Term], Term]] = {
 }
 
 
-class Translator:
-    """Subclasses say what the names mean."""
+class Translator(Protocol):
+    """Translates the operators. Subclasses say what the names mean."""
+
+    default_sort: Sort = "int"  # of the operands of a comparison, if neither has one
+
+    def sort_of_scalar(self, formula: Formula) -> Sort | None: ...
+    def scalar(self, formula: Formula, sort: Sort) -> Term: ...
+    def sort_of_measure(self, operand: Formula, function: str, whole: Formula) -> Sort | None: ...
+    def measure(self, operand: Formula, function: str, whole: Formula, sort: Sort) -> Term: ...
+    def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term: ...
 
     def term(self, formula: Formula, sort: Sort) -> Term:
         if sort == "set" and _is_empty_set(formula):
             return sets.EMPTY
         actual = self.sort_of(formula)
         if sort == ANY_ELEMENT and actual not in ("bool", "set"):
-            sort = actual or self.default_sort()
+            sort = actual or self.default_sort
         if actual is not None and actual != sort:
             raise error(formula, f"is {_article(actual)}, but {_article(sort)} is needed here")
         match formula:
@@ -67,8 +76,7 @@ class Translator:
                 combine = _ARITHMETIC.get(operator) or _CONNECTIVES.get(operator)
                 if combine:
                     return combine(self.term(left, sort), self.term(right, sort))
-                first, second = (right, left) if _is_empty_set(left) else (left, right)
-                operands = self.sort_of(first) or self.sort_of(second) or self.default_sort()
+                operands = self._common_sort(left, right) or self.default_sort
                 if operands == "set" and operator not in ("=", "<>"):
                     raise error(formula, "orders sets: say `subset a b`")
                 return terms.relate(operator, self.term(left, operands), self.term(right, operands))
@@ -81,11 +89,8 @@ class Translator:
             case syntax.Call("abs", (operand,)):
                 x = self.term(operand, sort)
                 return terms.choose(terms.at_most(ZERO, x), x, terms.subtract(ZERO, x))
-            case syntax.Call(function, args) if len(args) + 1 == len(
-                _SET_FUNCTIONS.get(function, ())
-            ):
-                operands_ = map(self.term, args, _SET_FUNCTIONS[function])
-                return sets.OPERATIONS[function](*operands_)
+            case syntax.Call(name, args) if len(args) + 1 == len(_SET_FUNCTIONS.get(name, ())):
+                return sets.OPERATIONS[name](*map(self.term, args, _SET_FUNCTIONS[name]))
             case syntax.Call(function, (operand,)) if _tests_constructor(function):
                 return self.is_constructor(operand, function.removeprefix("is_"), formula)
             case syntax.Call(function, (operand,)) if function not in ("fst", "snd"):
@@ -101,8 +106,7 @@ class Translator:
             case syntax.Binary(operators):
                 return "int" if operators[0] in _ARITHMETIC else "bool"
             case syntax.Conditional(_, then, otherwise):
-                first, second = (otherwise, then) if _is_empty_set(then) else (then, otherwise)
-                return self.sort_of(first) or self.sort_of(second)
+                return self._common_sort(then, otherwise)
             case syntax.Call(function) if function in _SET_FUNCTIONS:
                 return _SET_FUNCTIONS[function][-1]
             case syntax.Call(function) if _tests_constructor(function):
@@ -116,27 +120,13 @@ class Translator:
                 return "int"
         return self.sort_of_scalar(formula)
 
-    def default_sort(self) -> Sort:
-        return "int"
-
-    def sort_of_scalar(self, formula: Formula) -> Sort | None:
-        raise NotImplementedError
-
-    def scalar(self, formula: Formula, sort: Sort) -> Term:
-        raise NotImplementedError
-
-    def sort_of_measure(self, operand: Formula, function: str, whole: Formula) -> Sort | None:
-        raise NotImplementedError
-
-    def measure(self, operand: Formula, function: str, whole: Formula, sort: Sort) -> Term:
-        raise NotImplementedError
-
-    def is_constructor(self, operand: Formula, name: str, whole: Formula) -> Term:
-        raise NotImplementedError
+    def _common_sort(self, left: Formula, right: Formula) -> Sort | None:
+        first, second = (right, left) if _is_empty_set(left) else (left, right)
+        return self.sort_of(first) or self.sort_of(second)
 
 
 class Refinement(Translator):
-    """The predicate of a refinement type, whose names are values. The library's has no `facets`."""
+    """A refinement type's predicate, whose names are values. The library's has no `measures`."""
 
     def __init__(self, lookup: Lookup, measures: TrackedMeasures | None) -> None:
         self._lookup = lookup
@@ -152,8 +142,7 @@ class Refinement(Translator):
 
     def sort_of_measure(self, operand: Formula, function: str, whole: Formula) -> Sort | None:
         value, measure = self._measure(operand, function, whole)
-        term = value.measures[measure]
-        return None if measure[0] == ELEMENT else _sort(term)
+        return None if measure[0] == ELEMENT else _sort(value.measures[measure])
 
     def measure(self, operand: Formula, function: str, whole: Formula, sort: Sort) -> Term:
         value, measure = self._measure(operand, function, whole)
@@ -222,7 +211,7 @@ class Refinement(Translator):
 
 
 def coerced(term: Term, sort: Sort, formula: Formula) -> Term:
-    """An element of a container is known by its principal, which for a boolean is 0 or 1."""
+    """The term at that sort. A boolean in a container is known as the integer 0 or 1."""
     if term.is_set != (sort == "set"):
         raise error(formula, f"is {_article(_sort(term))}, but {_article(sort)} is needed here")
     if sort == "bool" and not term.is_bool:

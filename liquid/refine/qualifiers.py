@@ -54,9 +54,8 @@ def _alternatives(formula: Formula, constants: Sequence[int]) -> Iterator[Formul
             for first, second in each(left, right):
                 yield from (syntax.Binary((op,), first, second, span) for op in operators)
         case syntax.Conditional(condition, then, otherwise):
-            yield from (
-                syntax.Conditional(c, t, e, span) for c, t, e in each(condition, then, otherwise)
-            )
+            for c, t, e in each(condition, then, otherwise):
+                yield syntax.Conditional(c, t, e, span)
         case syntax.Call(function, args):
             yield from (syntax.Call(function, chosen, span) for chosen in each(*args))
         case syntax.Projection(record, field):
@@ -71,13 +70,12 @@ _Key = tuple[bool, str | None, object]  # whether it is `v`, the name it needs, 
 class _Pattern(Translator):
     """A name or placeholder has whatever sort its place in the formula asks for."""
 
+    default_sort = ORDERED
+
     def __init__(
         self, decl: QualifierDecl, variables: Variables, measures: TrackedMeasures, size: str
     ) -> None:
-        self._size = size
-        self._measures = measures
-        self._decl = decl
-        self._supply = variables
+        self._decl, self._supply, self._measures, self._size = decl, variables, measures, size
         self._variables: dict[tuple[_Key, str], Var] = {}
         self._holes: dict[_Key, dict[str, Var]] = {}
 
@@ -89,17 +87,12 @@ class _Pattern(Translator):
             raise InputError(message, self._decl.span)
         measures = {measure for hole in self._holes.values() for measure in hole}
         sets = any(each.is_set for each in formula.variables)
-        common = (
-            ORDERED if measures == {ORDERED} or sets else "int"
-        )  # one integer makes them all so
+        common = ORDERED if measures == {ORDERED} or sets else "int"  # one integer makes all so
         holes = [
             Hole(tuple([(common if f == ORDERED else f, var) for f, var in hole.items()]), *key[:2])
             for key, hole in self._holes.items()
         ]
         return Qualifier(formula, tuple(holes))
-
-    def default_sort(self) -> Sort:
-        return ORDERED
 
     def sort_of_scalar(self, formula: Formula) -> Sort | None:
         name = formula.name if isinstance(formula, syntax.Placeholder) else None
@@ -134,10 +127,8 @@ class _Pattern(Translator):
     def _hole(self, formula: Formula, measure: str, sort: Sort = "int") -> Var:
         key = self._key(formula)
         if (key, measure) not in self._variables:
-            supply = self._supply
-            self._variables[key, measure] = (
-                supply.set() if sort == "set" else supply.fresh(sort == "bool")
-            )
+            fresh = self._supply.set() if sort == "set" else self._supply.fresh(sort == "bool")
+            self._variables[key, measure] = fresh
         return self._holes.setdefault(key, {}).setdefault(measure, self._variables[key, measure])
 
     def _key(self, formula: Formula) -> _Key:

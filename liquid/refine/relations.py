@@ -1,4 +1,4 @@
-"""Putting values for a type's variables, and the relations that are stated in that way."""
+"""Matching a value against a shape, to learn what a type or a relation says of that value."""
 
 from __future__ import annotations
 
@@ -6,22 +6,8 @@ from collections.abc import Hashable, Iterator
 
 from liquid.core.datatypes import Family
 from liquid.logic.terms import TRUE, Substitution, Term, Var, Variables, conjoin, equal, substitute
-from liquid.refine.types import (
-    OPAQUE,
-    Cell,
-    Data,
-    Function,
-    Recursive,
-    Refined,
-    Relation,
-    Rewrite,
-    Scalar,
-    Tuple,
-    Value,
-    int_embedding,
-    leaves,
-    subjects,
-)
+from liquid.refine import types
+from liquid.refine.types import Cell, Data, Recursive, Refined, Relation, Scalar, Tuple, Value
 
 
 def match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Value, Value]]:
@@ -31,11 +17,10 @@ def match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Va
         match formal:
             case Scalar(binder, generic):
                 assert isinstance(binder, Var) and (generic or isinstance(actual, Scalar))
-                mapping[binder] = (
-                    actual.term
-                    if binder.is_bool and isinstance(actual, Scalar)
-                    else int_embedding(actual)
-                )
+                if binder.is_bool and isinstance(actual, Scalar):
+                    mapping[binder] = actual.term
+                else:
+                    mapping[binder] = types.int_embedding(actual)
             case Tuple(items, fields):
                 assert isinstance(actual, Tuple)
                 pairs += zip(actual.items, items, strict=True)
@@ -47,7 +32,7 @@ def match(value: Value, shape: Value, mapping: dict[Var, Term]) -> list[tuple[Va
                     assert isinstance(binder, Var)
                     mapping[binder] = actual.measures[name]
                 nested.append((actual, formal))
-            case Function() | Cell():
+            case types.Function() | Cell():
                 nested.append((actual, formal))
     return nested
 
@@ -73,19 +58,12 @@ def agree(first: Value, second: Value) -> Term:
     """
     if isinstance(first, Tuple) and isinstance(second, Tuple):
         return conjoin([agree(*pair) for pair in zip(first.items, second.items, strict=True)])
-    if isinstance(first, Tuple) or isinstance(second, Tuple):
+    if isinstance(first, Tuple) or isinstance(second, Tuple) or first is second:
         return TRUE
-    pairs = (
-        zip(subjects(first, ""), subjects(second, ""), strict=False) if first is not second else ()
-    )
-    return conjoin(
-        [
-            equal(term, other.measures[measure])
-            for one, other in pairs
-            if one.measures.keys() == other.measures.keys()
-            for measure, term in one.measures.items()
-        ]
-    )
+    match types.subjects(first, ""), types.subjects(second, ""):
+        case [one], [other] if one.measures.keys() == other.measures.keys():
+            return conjoin([equal(term, other.measures[m]) for m, term in one.measures.items()])
+    return TRUE
 
 
 def outline(shape: Value, variables: Variables) -> Value:
@@ -98,11 +76,11 @@ def outline(shape: Value, variables: Variables) -> Value:
         case Data(decl, measures) | Recursive(decl, measures):
             own = {name: variables.like(v) for name, v in measures.items() if isinstance(v, Var)}
             return Data(decl, dict(own), {})
-    return OPAQUE
+    return types.OPAQUE
 
 
 def variables_of(outline: Value) -> list[Var]:
-    terms = [term for subject in subjects(outline, "") for term in subject.measures.values()]
+    terms = [term for subject in types.subjects(outline, "") for term in subject.measures.values()]
     return [term for term in terms if isinstance(term, Var)]
 
 
@@ -114,16 +92,16 @@ def invariant_of(record: Tuple) -> Relation | None:
     return next((cell.invariant for cell in cells_of(record)), None)
 
 
-def recurrences(shape: Value, family: Family) -> Iterator[Recursive]:
+def recurrences(shape: Value, family: Family | None) -> Iterator[Recursive]:
     """The places in a node where its family recurs, but for those in cells."""
-    for leaf in leaves(shape):
+    for leaf in types.leaves(shape):
         match leaf:
             case Recursive() if leaf.family is family:
                 yield leaf
             case Data(_, _, slots) if leaf.family is not family:
                 for slot in slots.values():
                     yield from recurrences(slot.shape, family)
-            case Function(_, result):
+            case types.Function(_, result):
                 yield from recurrences(result.shape, family)
 
 
@@ -131,7 +109,7 @@ def has_below(slot: Refined, family: Family | None) -> bool:
     return family is not None and any(each.below for each in recurrences(slot.shape, family))
 
 
-class _Unfolding(Rewrite):
+class _Unfolding(types.Rewrite):
     def __init__(self, data: Data) -> None:
         super().__init__({})
         self._data = data
@@ -146,9 +124,7 @@ class _Unfolding(Rewrite):
             return value.but()
         slots = self._data.slots
         for key, relation in value.below.items():
-            slot = slots[key]
-            facts = (*slot.facts, *facts_of(slot.shape, relation))
-            slots = {**slots, key: Refined(slot.binders, facts, slot.shape)}
+            slots = {**slots, key: slots[key].with_facts(facts_of(slots[key].shape, relation))}
         return Data(value.decl, value.measures, slots, value.family)
 
 
@@ -159,7 +135,5 @@ def unfolded(data: Data, key: Hashable, variables: Variables) -> Refined:
     if data.outermost:
         return slot
     if has_below(slot, data.family):  # the nodes below have the same binders, which would capture
-        own = {binder: variables.like(binder) for binder in slot.binders}
-        rename = Rewrite(own)
-        slot = Refined(tuple(own.values()), rename.facts(slot), rename.value(slot.shape))
+        slot = slot.renamed(variables)
     return _Unfolding(data).refined(slot)

@@ -3,39 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import islice, zip_longest
 
 from liquid.base.source import Span
+from liquid.logic import terms
 from liquid.logic.horn import Check, Clause, Context, Goal, KApp, System
 from liquid.logic.origins import Rule
-from liquid.logic.terms import (
-    TRUE,
-    Substitution,
-    Term,
-    Var,
-    conjoin,
-    equal,
-    less,
-    negate,
-    substitute,
-)
+from liquid.logic.terms import TRUE, Substitution, Term, Var, conjoin, substitute
+from liquid.refine import relations
 from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.measures import has_constructor
 from liquid.refine.encoding import Encoding
-from liquid.refine.relations import (
-    cells_of,
-    facts_of,
-    has_below,
-    invariant_of,
-    match,
-    match_terms,
-    outline,
-    recurrences,
-    unfolded,
-    variables_of,
-)
+from liquid.refine.relations import facts_of, match, match_terms, outline, unfolded
 from liquid.refine.types import (
     Cell,
     Data,
@@ -57,12 +38,13 @@ from liquid.typed.types import CONTRAVARIANT, COVARIANT, Constructor
 
 LATEST_FACTS = 8  # a clause is left out if its head is among so many of its own premises
 
+Blame = Check | None  # the check that fails if a concrete fact is not met
+
 
 class Subtyping:
     def __init__(self, system: System, axioms: MeasureAxioms, encoding: Encoding) -> None:
-        self._axioms = axioms
-        self._encoding = encoding
-        self._system = system
+        self._system, self._axioms, self._encoding = system, axioms, encoding
+        self._variables = system.variables
 
     def require(
         self,
@@ -72,7 +54,7 @@ class Subtyping:
         case: str = "",
         wordings: Sequence[Callable[[Context], tuple[Context, Term]]] = (),
     ) -> Context:
-        """Oblige the program to meet the claims. A run that goes on has met them."""
+        """Adds a goal for each claim, and returns the context of a run that has passed them."""
         cursor = context.cursor
         if not check.handled:
             for claim, wording in zip_longest(claims, wordings):
@@ -87,8 +69,8 @@ class Subtyping:
         if all(step.fact != head for step in islice(context.ancestry(), LATEST_FACTS)):
             self._system.clauses.append(Clause(context, head, context.cursor.origin))
 
-    def establish(self, context: Context, facts: Sequence[Term], blame: Check | None) -> None:
-        """Derive those that are unknown, and require the rest."""
+    def establish(self, context: Context, facts: Sequence[Term], blame: Blame) -> None:
+        """Adds a clause for each κ among the facts, and a goal for each of the rest."""
         for fact in facts:
             if isinstance(fact, KApp):
                 self.derive(context, fact)
@@ -97,15 +79,15 @@ class Subtyping:
                 self.require(context, [fact], blame)
 
     def strengthen(self, context: Context, value: Value, type: Refined) -> None:
-        """The value has the type, of which all but the last fact is known already."""
+        """Checks the value against the type's last fact. It is known to have the others."""
         self.derive(context, substitute(type.facts[-1], match_terms(value, type.shape)))
 
     def unpack(
-        self, context: Context, type: Refined, outer: Substitution | None = None
+        self, context: Context, type: Refined, outer: Mapping[Var, Term] = {}
     ) -> tuple[Context, Value, Substitution]:
         """Some value of the type: its binders become new variables, and its facts are assumed."""
-        fresh = [self._system.variables.like(binder) for binder in type.binders]
-        mapping: dict[Var, Term] = {**(outer or {}), **dict(zip(type.binders, fresh, strict=True))}
+        fresh = [self._variables.like(binder) for binder in type.binders]
+        mapping: dict[Var, Term] = {**outer, **dict(zip(type.binders, fresh, strict=True))}
         context = _assume(context.bind(fresh), type.facts, mapping)
         if type.exact:
             return context, type.shape, mapping
@@ -118,12 +100,12 @@ class Subtyping:
         context: Context,
         value: Value,
         type: Refined,
-        blame: Check | None = None,
-        outer: Substitution | None = None,
+        blame: Blame = None,
+        outer: Mapping[Var, Term] = {},
         arguments: Sequence[Span] = (),
     ) -> tuple[Context, Substitution]:
         """Sub-Base: the value's terms, put for the type's binders, satisfy its facts."""
-        mapping = dict(outer or {})
+        mapping = dict(outer)
         nested = match(value, type.shape, mapping)
         after = context
         if concrete := [fact for fact in type.facts if not isinstance(fact, KApp)]:
@@ -143,15 +125,13 @@ class Subtyping:
             self._nested(context, actual, formal, rewrite, blame)
         return after, mapping
 
-    def subtype(
-        self, context: Context, sub: Refined, sup: Refined, blame: Check | None = None
-    ) -> None:
+    def subtype(self, context: Context, sub: Refined, sup: Refined, blame: Blame = None) -> None:
         if sub is not sup:
             context, value, _ = self.unpack(context, sub)
             self.check(context, value, sup, blame)
 
     def apply(
-        self, context: Context, function: Value, args: Sequence[Value], blame: Check | None = None
+        self, context: Context, function: Value, args: Sequence[Value], blame: Blame = None
     ) -> tuple[Context, Value]:
         """T-App: the arguments conform to the domain, and take its binders' place in the result."""
         while args:
@@ -165,7 +145,7 @@ class Subtyping:
             now, args = tuple(args[:count]), args[count:]
             written = type.blame.arguments if type.blame else ()
             check = type.blame or blame
-            context, mapping = self.check(context, Tuple(now), type.domain, check, None, written)
+            context, mapping = self.check(context, Tuple(now), type.domain, check, {}, written)
             if isinstance(function, Function):
                 context, function, _ = self.unpack(context, type.result, mapping)
             else:
@@ -174,33 +154,23 @@ class Subtyping:
         return context, function
 
     def meet(
-        self,
-        context: Context,
-        value: Value,
-        declared: Refined,
-        blame: Check | None,
-        outer: Substitution | None = None,
+        self, context: Context, value: Value, val: Refined, blame: Blame, outer: Substitution
     ) -> tuple[Context, Value]:
-        """Add what a `val` declares, and has been obliged to prove, to what was inferred."""
-        mapping = dict(outer or {})
-        match(value, declared.shape, mapping)
-        if isinstance(declared.shape, Function):
-            function = Rewrite(mapping).function(declared.shape)
+        """Adds what a `val` declares, which has goals of its own, to what was inferred."""
+        mapping = dict(outer)
+        match(value, val.shape, mapping)
+        if isinstance(val.shape, Function):
+            function = Rewrite(mapping).function(val.shape)
             function.blame = blame
             value = Specified(function, value)
         doubted = self._encoding.doubts_specs
-        facts = [fact for fact in declared.facts if isinstance(fact, KApp) or not doubted]
+        facts = [fact for fact in val.facts if isinstance(fact, KApp) or not doubted]
         return _assume(context, facts, mapping), value
 
     def _reword(
-        self,
-        fact: Term,
-        mapping: Substitution,
-        shape: Value,
-        args: Sequence[Span],
-        context: Context,
+        self, fact: Term, mapping: Substitution, shape: Value, args: Sequence[Span], at: Context
     ) -> tuple[Context, Term]:
-        """A call's claim says `len a`, or the name that was passed, whatever they stand for."""
+        """A precondition in the words of the call, such as `i < len a`, for messages."""
         worded = dict(mapping)
         for param, arg in zip(shape.items if isinstance(shape, Tuple) else (), args, strict=False):
             plain = arg.snippet.replace("'", "").isidentifier()
@@ -211,13 +181,13 @@ class Subtyping:
                     name, term = describe(measure, subject.name), mapping[binder]
                     already = isinstance(term, Var) and term.label == name
                     if (plain or name != subject.name) and not already:
-                        worded[binder] = ghost = self._system.variables.like(binder)
+                        worded[binder] = ghost = self._variables.like(binder)
                         ghost.label = name
-                        context = context.bind([ghost]).assume(equal(ghost, term))
-        return context, substitute(fact, worded)
+                        at = at.bind([ghost]).assume(terms.equal(ghost, term))
+        return at, substitute(fact, worded)
 
     def _nested(
-        self, context: Context, actual: Value, formal: Value, rewrite: Rewrite, blame: Check | None
+        self, context: Context, actual: Value, formal: Value, rewrite: Rewrite, blame: Blame
     ) -> None:
         match actual, formal:
             case _, Function():  # Sub-Fun: any call that the supertype allows gives what it says
@@ -240,34 +210,33 @@ class Subtyping:
                     start = context.assume(occupied(actual, key))
                     inside, node, _ = self.unpack(start, actual.slots[key])
                     self.establish(inside, facts_of(node, rewrite.relation(relation)), blame)
-            case Tuple(), Tuple():  # Sub-Bond: the cells are read and written
+            case Tuple(), Tuple():  # Sub-Object: the cells are read and written
                 contents = []
-                for cell in cells_of(actual):
+                for cell in relations.cells_of(actual):
                     context, held, _ = self.unpack(context, cell.content)
                     contents.append(held)
-                invariant = invariant_of(formal)
-                invariants = invariant_of(actual), invariant and rewrite.relation(invariant)
+                own, other = map(relations.invariant_of, (actual, formal))
+                invariants = own, other and rewrite.relation(other)
                 for given, wanted in invariants, invariants[::-1]:
                     self._entails(context, Tuple(tuple(contents)), given, wanted, blame)
 
     def _slots(
-        self, context: Context, actual: Data, formal: Data, rewrite: Rewrite, blame: Check | None
+        self, context: Context, actual: Data, formal: Data, rewrite: Rewrite, blame: Blame
     ) -> None:
         """Sub-Con: slot by slot, as its variance says. A node that was just built is compared with
         the supertype's first node, and so on down."""
-        variables = self._system.variables
         settled: set[str] = set()
         for key, slot in actual.slots.items():
             inside = context.assume(occupied(actual, key))
             if actual.outermost:
                 whole = rewrite.value(formal)
                 assert isinstance(whole, Data)
-                self.subtype(inside, slot, unfolded(whole, key, variables), blame)
+                self.subtype(inside, slot, unfolded(whole, key, self._variables), blame)
                 continue
             expected, variance = rewrite.refined(formal.slots[key]), actual.variance(key)
-            relates = slot is not expected and has_below(expected, actual.family)
+            relates = slot is not expected and relations.has_below(expected, actual.family)
             if relates and not self._same_order(inside, actual, slot, expected, blame, settled):
-                slot = unfolded(actual, key, variables)
+                slot = unfolded(actual, key, self._variables)
             if variance & COVARIANT:
                 self.subtype(inside, slot, expected, blame)
             if variance & CONTRAVARIANT:
@@ -279,13 +248,12 @@ class Subtyping:
         actual: Data,
         slot: Refined,
         expected: Refined,
-        blame: Check | None,
+        blame: Blame,
         settled: set[str],
     ) -> bool:
         """Sub-Below, where the subtype has relations of its own: they alone are to imply the
         supertype's. Like constructors share theirs, so most pairs are `settled` already."""
-        assert actual.family
-        parts = [recurrences(each.shape, actual.family) for each in (slot, expected)]
+        parts = [relations.recurrences(each.shape, actual.family) for each in (slot, expected)]
         pairs = [
             (sub.below.get(key), wanted, key)
             for sub, sup in zip(*parts, strict=True)
@@ -293,25 +261,23 @@ class Subtyping:
         ]
         if len(actual.slots) == 1 or not all(given for given, _, _ in pairs):
             return False
-        variables = self._system.variables
-        upper = outline(slot.shape, variables)
+        upper = outline(slot.shape, self._variables)
+
+        def between(type: Refined, lower: Value, relation: Relation | None) -> list[Term]:
+            mapping = match_terms(upper, type.shape)
+            return [substitute(fact, mapping) for fact in facts_of(lower, relation)]
+
         for given, wanted, key in pairs:
-            lower = outline(actual.slots[key].shape, variables)
-            sides = [
-                [
-                    substitute(fact, match_terms(upper, type.shape))
-                    for fact in facts_of(lower, relation)
-                ]
-                for type, relation in ((slot, given), (expected, wanted))
-            ]
-            own = variables_of(Tuple((upper, lower)))
-            if (likeness := _renumbered(sides, own)) not in settled:
+            lower = outline(actual.slots[key].shape, self._variables)
+            premises, claims = between(slot, lower, given), between(expected, lower, wanted)
+            own = relations.variables_of(Tuple((upper, lower)))
+            if (likeness := _renumbered([premises, claims], own)) not in settled:
                 settled.add(likeness)
-                self.establish(context.bind(own).assume_all(sides[0]), sides[1], blame)
+                self.establish(context.bind(own).assume_all(premises), claims, blame)
         return True
 
     def _positions(
-        self, context: Context, array: Data, wanted: Relation | None, blame: Check | None
+        self, context: Context, array: Data, wanted: Relation | None, blame: Blame
     ) -> None:
         """Sub-Index: at any index, the element is read, and perhaps written."""
         context, index = self.some_index(context, array)
@@ -321,18 +287,14 @@ class Subtyping:
             self._entails(context, Tuple((index, element)), wanted, array.positions, blame)
 
     def some_index(self, context: Context, sequence: Data) -> tuple[Context, Value]:
-        index = self._system.variables.fresh(False, 0)
-        return context.bind([index]).assume(less(index, sequence.measures["len"])), Scalar(index)
+        index = self._variables.fresh(False, 0)
+        in_range = terms.less(index, sequence.measures["len"])
+        return context.bind([index]).assume(in_range), Scalar(index)
 
     def _entails(
-        self,
-        context: Context,
-        value: Value,
-        given: Relation | None,
-        wanted: Relation | None,
-        blame: Check | None,
+        self, at: Context, value: Value, sub: Relation | None, sup: Relation | None, blame: Blame
     ) -> None:
-        self.establish(context.assume_all(facts_of(value, given)), facts_of(value, wanted), blame)
+        self.establish(at.assume_all(facts_of(value, sub)), facts_of(value, sup), blame)
 
 
 def applied_to(function: Function, args: Sequence[Value]) -> Function:
@@ -347,7 +309,7 @@ def applied_to(function: Function, args: Sequence[Value]) -> Function:
 
 
 def _renumbered(sides: Sequence[Sequence[Term]], own: Sequence[Var]) -> str:
-    """Their text, with those variables named in order of appearance."""
+    """The terms' text, which is the same however the variables `own` are named."""
     names, seen = {each.text for each in own}, dict[str, int]()
     return re.sub(
         r"x\d+",
@@ -367,4 +329,4 @@ def occupied(data: Data, slot: Hashable) -> Term:
     if data.outermost or not data.family.recursive:
         return has_constructor(data.measures, slot)
     leaves = [each for each in data.decl.constructors or () if not each.args]
-    return conjoin([negate(has_constructor(data.measures, each)) for each in leaves])
+    return conjoin([terms.negate(has_constructor(data.measures, each)) for each in leaves])

@@ -15,13 +15,13 @@ from liquid.core.datatypes import Family
 from liquid.logic.horn import Check, KApp, KVar, Subject
 from liquid.logic.notation import as_argument
 from liquid.logic.qualifiers import ELEMENT
-from liquid.logic.terms import ZERO, Substitution, Term, Var, as_integer, substitute
+from liquid.logic.terms import ZERO, Substitution, Term, Var, Variables, as_integer, substitute
 from liquid.typed.tree import Binder, Names
 from liquid.typed.types import COVARIANT, EXN, INVARIANT, Field, TypeDecl, TypeVar
 
 
 class Scalar(Record):
-    """An integer, character or boolean; or a type variable's value, seen through `principal`."""
+    """An integer, character or boolean; or the `int_embedding` of a type variable's value."""
 
     term: Term
     generic: TypeVar | None = None
@@ -32,7 +32,7 @@ class Opaque(Record):
 
 
 class Tuple(Record):
-    """Also a record, which has `fields`."""
+    """A tuple, or a record, which has `fields`."""
 
     items: tuple[Value, ...]
     fields: tuple[str, ...] = ()
@@ -51,7 +51,7 @@ class Cell(Record, frozen=False):
 
 
 class Relation(Record):
-    """Facts about any value that is put for the `outline`, which has variables but no types."""
+    """Facts over the variables of an `outline`. `facts_of` puts a value's terms for them."""
 
     outline: Value
     facts: tuple[Term, ...]
@@ -78,18 +78,12 @@ class Data(Record, frozen=False):
     positions: Relation | None = None  # between any index of an array and the element there
 
     def but(
-        self,
-        measures: dict[str, Term] | None = None,
-        slots: dict[Hashable, Refined] | None = None,
+        self, measures: dict[str, Term] | None = None, slots: dict[Hashable, Refined] | None = None
     ) -> Data:
-        return Data(
-            self.decl,
-            self.measures if measures is None else measures,
-            self.slots if slots is None else slots,
-            self.family,
-            outermost=self.outermost,
-            positions=self.positions,
-        )
+        """A copy that is not `read_only`."""
+        measures = self.measures if measures is None else measures
+        slots = self.slots if slots is None else slots
+        return Data(self.decl, measures, slots, self.family, False, self.outermost, self.positions)
 
     def variance(self, slot: Hashable) -> int:
         if isinstance(slot, int):
@@ -151,9 +145,17 @@ class Refined(Record):
         found = _mentions(self.shape).union(*[fact.variables for fact in self.facts])
         return frozenset(found.difference(self.binders))
 
+    def with_facts(self, facts: Iterable[Term]) -> Refined:
+        return Refined(self.binders, (*self.facts, *facts), self.shape)
+
+    def renamed(self, variables: Variables) -> Refined:
+        """The same type, with new variables for its binders."""
+        own = {binder: variables.like(binder) for binder in self.binders}
+        rename = Rewrite(own)
+        return Refined(tuple(own.values()), rename.facts(self), rename.value(self.shape))
+
 
 OPAQUE = Opaque()
-ANYTHING = Refined((), (), OPAQUE)
 
 
 def exactly(value: Value) -> Refined:
@@ -189,37 +191,31 @@ def types_within(type: Refined) -> Iterator[Refined]:
     """A type and all the types nested in it."""
     yield type
     for leaf in leaves(type.shape):
-        nested: Iterable[Refined] = ()
         match leaf:
             case Data(_, _, slots):
-                nested = slots.values()
+                yield from (each for slot in slots.values() for each in types_within(slot))
             case Cell(content):
-                nested = [content]
+                yield from types_within(content)
             case Function(domain, result):
-                nested = [domain, result]
-        for each in nested:
-            yield from types_within(each)
+                yield from (*types_within(domain), *types_within(result))
+
+
+def leaves_within(type: Refined) -> list[Value]:
+    return [leaf for each in types_within(type) for leaf in leaves(each.shape)]
 
 
 def facts_within(type: Refined) -> Iterator[Term]:
     for each in types_within(type):
         yield from each.facts
         for leaf in leaves(each.shape):
-            yield from (
-                fact for relation in _relations(leaf) if relation for fact in relation.facts
-            )
+            yield from (fact for relation in relations_of(leaf) for fact in relation.facts)
 
 
-def _relations(leaf: Value) -> Iterable[Relation | None]:
-    if isinstance(leaf, Recursive):
-        return leaf.below.values()
-    return [
-        leaf.positions
-        if isinstance(leaf, Data)
-        else leaf.invariant
-        if isinstance(leaf, Cell)
-        else None
-    ]
+def relations_of(leaf: Value) -> Iterable[Relation]:
+    match leaf:
+        case Data(positions=Relation() as only) | Cell(invariant=Relation() as only):
+            return [only]
+    return leaf.below.values() if isinstance(leaf, Recursive) else ()
 
 
 def kvars_within(type: Refined) -> list[KVar]:
@@ -283,9 +279,8 @@ class Rewrite:
                 below = {key: self.relation(each) for key, each in below.items()}
                 return Recursive(decl, self.measures(measures), family, below)
             case Cell(content, place, _, invariant):
-                return Cell(
-                    self.refined(content), place, invariant=invariant and self.relation(invariant)
-                )
+                invariant = invariant and self.relation(invariant)
+                return Cell(self.refined(content), place, invariant=invariant)
             case Partial(function, args):
                 rewritten = self.value(function)
                 assert isinstance(rewritten, Function | Specified)
@@ -336,7 +331,7 @@ def applied(function: str, argument: str) -> str:
 
 
 def describe(measure: str, name: str) -> str:
-    """How to say a facet of something: `len a`. A tag is said with the constructor that it has."""
+    """The words for a value's measure: `len a`. A tag is said with the constructor that it has."""
     if measure in ("int", "bool", "tag") or measure[0] == "'":
         return name
     return applied(measure.removeprefix(ELEMENT).rstrip(), name)

@@ -23,6 +23,7 @@ from liquid.logic.origins import Rule
 from liquid.logic.terms import (
     FALSE,
 )
+from liquid.refine.declared import declared_type
 from liquid.refine.generator import Generator, Group, Overloaded
 from liquid.refine.heap import records
 from liquid.refine.heap.contracts import HeapContract, contract_of
@@ -198,11 +199,11 @@ def _specify(
     function = g.program.functions.get(binder)
     arity = min(len(function.params), len(parameters(binder))) if function else 0
     free = {name: known for name, each in declared.free.items() if (known := g.plain(each))}
-    type = g.templates.declared(declared.spec, arity, free, state.setting.types)
+    type = declared_type(g.templates, declared.spec, arity, free, state.setting.types)
     g.declared_types.append(type)
     check = Check(Kind.SPEC, binder.span, binder.name, required_by=declared.span)
     check = g.specs.setdefault(binder, check)
     with g.at(Rule.VAL, declared.span, binder.name):
         g.subtyping.check(state.context, value, type, check)
-        context, both = g.subtyping.meet(state.context, value, type, None)
+        context, both = g.subtyping.meet(state.context, value, type, None, {})
     return state.at(context), both

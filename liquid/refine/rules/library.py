@@ -24,6 +24,7 @@ from liquid.logic.terms import (
     substitute,
 )
 from liquid.refine.data import lists, traversals
+from liquid.refine.declared import declared_type
 from liquid.refine.encoding import MAX_ARRAY_LENGTH
 from liquid.refine.generator import Generator
 from liquid.refine.heap import segments
@@ -60,7 +61,7 @@ from liquid.typed.tree import External
 def load(g: Generator, external: External, context: Context) -> Context:
     """A constant such as `Sys.argv` is unpacked once, so that all its uses agree."""
     if external.declared:
-        type = g.templates.declared(external.declared.spec, library_arity(external), None)
+        type = declared_type(g.templates, external.declared.spec, library_arity(external), None)
     else:
         type = g.templates.unrefined(external.type)
     if isinstance(type.shape, Function):

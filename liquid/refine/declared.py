@@ -1,32 +1,95 @@
-"""Adding what a `val` says of every node of a variant to the type that it has so far."""
+"""The refinement types that `val`s declare."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
 
 from liquid.base.diagnostics import InputError
-from liquid.logic.terms import Term, Variables
-from liquid.refine.formulas import Lookup
-from liquid.refine.relations import facts_of, outline
-from liquid.refine.types import Cell, Data, Recursive, Refined, Relation, Tuple, Value
+from liquid.base.record import Record
+from liquid.core.analysis.structure import INDEX
+from liquid.logic.terms import Term, conjuncts, substitute
+from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.formulas import Lookup, Refinement
+from liquid.refine.relations import facts_of, match_terms, outline
+from liquid.refine.shapes import Builder, Layer, Part
+from liquid.refine.templates import Templates
+from liquid.refine.types import Cell, Data, Recursive, Refined, Relation, Scalar, Tuple, Value
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
-from liquid.typed.tree import Spec
+from liquid.typed.tree import Names, Spec
 from liquid.typed.walk import nodes
 
 Fields = Mapping[Hashable, Spec]  # by slot
-Translate = Callable[[typed.SpecRefined, Value, Lookup], tuple[Term, ...]]
+Parts = list[tuple[Spec, Value]]  # the parts of a `val` in one layer, with their shapes
 
 
-class Overlay:
-    """`enclosing` are the values whose slots are being refined, to which their parts refer."""
+def declared_type(
+    templates: Templates,
+    spec: Spec,
+    arity: int,
+    free: dict[str, Value] | None,
+    types: Mapping[ml.TypeVar, ml.Type] = {},
+) -> Refined:
+    """The type of a `val`. Its first `arity` parameters are taken together, so each may mention
+    the others. The library has no `free` names, not even those of the program's measures."""
+    builder = _DeclaredBuilder(templates, free or {}, None if free is None else templates.measures)
+    part = Part(spec, {variable: Part(type) for variable, type in types.items()})
+    if arity:
+        type = Refined((), (), builder.function(part, ("",) * arity))
+    else:
+        type = builder.refined(part)
+    lost = [] if free is None else [e.type for part in builder.untracked for e in part.parts()]
+    _refuse(tuple(lost), "this refinement is inside a type whose contents are not tracked")
+    for refinement in builder.refinements:
+        templates.axioms.check(refinement)
+    return type
 
+
+class _DeclaredBuilder(Builder):
     def __init__(
-        self, translate: Translate, variables: Variables, enclosing: tuple[Data, ...] = ()
+        self, templates: Templates, free: dict[str, Value], measures: TrackedMeasures | None
     ) -> None:
-        self._translate = translate
-        self._variables = variables
-        self._enclosing = enclosing
+        super().__init__(templates.shapes)
+        self._free, self._measures = free, measures
+        self.refinements: list[Refinement] = []
+
+    def facts(self, layer: Layer, shape: Value, name: Names, always: bool) -> list[Term]:
+        """The layer's predicates. Those that mention an array's index become its `positions`."""
+        lookup = partial(self._lookup, layer)
+        for spec, value in layer.annotated:
+            if isinstance(spec, typed.SpecNodes):
+                layer.nested.append(partial(_Overlay(self).refine, value, spec, lookup))
+        if not layer.array or not layer.annotated or lookup(INDEX):
+            return self.predicates(layer.annotated, lookup)
+        index = self.variables.fresh(False, 0)
+        facts = self.predicates(layer.annotated, _with({INDEX: Scalar(index)}, lookup))
+        if tied := [fact for fact in facts if index in fact.variables]:
+            own = outline(shape, self.variables)
+            renamed = [substitute(fact, match_terms(own, shape)) for fact in tied]
+            layer.array.positions = Relation(Tuple((Scalar(index), own)), tuple(renamed))
+        return [fact for fact in facts if index not in fact.variables]
+
+    def predicates(self, parts: Parts, lookup: Lookup) -> list[Term]:
+        facts: list[Term] = []
+        for spec, value in parts:
+            if isinstance(spec, typed.SpecRefined):
+                refinement = Refinement(_with({spec.name: value}, lookup), self._measures)
+                self.refinements.append(refinement)
+                facts += conjuncts(refinement.term(spec.predicate, "bool"))
+        return facts
+
+    def _lookup(self, layer: Layer | None, name: str) -> Value | None:
+        if layer is None:
+            return self._free.get(name)
+        return _names(layer.annotated).get(name) or self._lookup(layer.parent, name)
+
+
+class _Overlay(Record):
+    """Adds what a `val` says of every node of a variant to the type that it has so far."""
+
+    builder: _DeclaredBuilder
+    enclosing: tuple[Data, ...] = ()  # the values whose slots are being refined
 
     def refine(self, value: Value, spec: typed.SpecNodes, lookup: Lookup) -> None:
         if isinstance(value, Data):
@@ -35,7 +98,7 @@ class Overlay:
             _refused(spec, value, "the nodes of a type that is so irregular")
 
     def _slots(self, data: Data, fields: Fields, lookup: Lookup) -> dict[Hashable, Refined]:
-        inner = Overlay(self._translate, self._variables, (data, *self._enclosing))
+        inner = _Overlay(self.builder, (data, *self.enclosing))
         return {
             key: inner._refined(slot, fields[key], lookup) if key in fields else slot
             for key, slot in data.slots.items()
@@ -47,22 +110,16 @@ class Overlay:
 
     def _facts(self, shape: Value, spec: Spec, outer: Lookup) -> tuple[list[Term], Lookup]:
         parts = [(each, self._whole(value)) for each, value in _parts(spec, shape)]
-        names = {each.name: value for each, value in parts if isinstance(each, typed.SpecNamed)}
-
-        def lookup(name: str) -> Value | None:
-            return names.get(name) or outer(name)
-
-        refinements = [(each, v) for each, v in parts if isinstance(each, typed.SpecRefined)]
-        return [f for each, v in refinements for f in self._translate(each, v, lookup)], lookup
+        lookup = _with(_names(parts), outer)
+        return self.builder.predicates(parts, lookup), lookup
 
     def _value(self, value: Value, spec: Spec, lookup: Lookup) -> Value:
         match spec, value:
             case typed.SpecNamed(_, inner) | typed.SpecRefined(_, inner), _:
                 return self._value(value, inner, lookup)
             case _, Cell(content):
-                return Cell(
-                    self._refined(content, spec, lookup), value.place, invariant=value.invariant
-                )
+                content = self._refined(content, spec, lookup)
+                return Cell(content, value.place, invariant=value.invariant)
             case typed.SpecPlain(), _:
                 return value
             case typed.SpecTuple(specs), Tuple(items, fields):
@@ -85,7 +142,7 @@ class Overlay:
         whole, below = self._whole(value), dict(value.below)
         assert isinstance(whole, Data)
         for key in [key for key in whole.slots if key in fields]:
-            node = outline(whole.slots[key].shape, self._variables)
+            node = outline(whole.slots[key].shape, self.builder.variables)
             facts, inner = self._facts(node, fields[key], lookup)
             self._value(node, fields[key], inner)  # an outline has no room for more
             below[key] = Relation(node, (*facts_of(node, below.get(key)), *facts))
@@ -94,8 +151,16 @@ class Overlay:
     def _whole(self, value: Value) -> Value:
         if not isinstance(value, Recursive):
             return value
-        around = next(each for each in self._enclosing if each.family is value.family)
+        around = next(each for each in self.enclosing if each.family is value.family)
         return Data(value.decl, value.measures, around.slots, value.family)
+
+
+def _names(parts: Parts) -> dict[str, Value]:
+    return {spec.name: value for spec, value in parts if isinstance(spec, typed.SpecNamed)}
+
+
+def _with(names: dict[str, Value], outer: Lookup) -> Lookup:
+    return lambda name: names.get(name) or outer(name)
 
 
 def _fields(spec: typed.SpecNodes | typed.SpecCon) -> Fields:
@@ -138,9 +203,13 @@ def _parts(spec: Spec, value: Value) -> Iterator[tuple[Spec, Value]]:
             yield from _parts(_fields(spec)[decl], value)
 
 
-def _refused(spec: Spec, value: Value, what: str) -> Value:
-    """Unless the spec says nothing."""
-    for each in nodes(spec):
+def _refuse(specs: object, message: str) -> None:
+    """Raises at the first refinement in the specs, if they have one."""
+    for each in nodes(specs):
         if isinstance(each, typed.SpecRefined):
-            raise InputError(f"a refinement cannot speak of {what}", each.predicate.span)
+            raise InputError(message, each.predicate.span)
+
+
+def _refused(spec: Spec, value: Value, what: str) -> Value:
+    _refuse(spec, f"a refinement cannot speak of {what}")
     return value
