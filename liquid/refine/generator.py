@@ -114,7 +114,7 @@ class Generator:
         self.subtyping = Subtyping(system, self.axioms, encoding)
         self.arithmetic = Arithmetic(program, system, encoding, self.templates.growth)
         self.shared = {ref: group for group in shared for ref in group}
-        self.effects = Effects(program, self.shared)
+        self.effects = Effects(program, self.shared, direct)
         self.value_flow = ValueFlow(program)
         self.unfaithful: frozenset[TypeVar] = frozenset()  # it depends on the entries too
         # The environment

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from enum import Enum, auto
 from functools import cache, cached_property
 
+from liquid.base.graphs import reachable
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.escape import EscapeAnalysis
@@ -18,7 +19,7 @@ from liquid.core.signatures import (
     parameters,
     spec_arrows,
 )
-from liquid.core.walk import children
+from liquid.core.walk import children, everything
 from liquid.specs.attributes import Attribute, has
 from liquid.specs.library_files import is_built_in
 from liquid.typed import types as ml
@@ -95,10 +96,16 @@ def may_compare_functions(comparison: core.Compare) -> bool:
 
 
 class Effects:
-    """`shared` are refs that closures share, but that have no alias."""
+    """`shared` are refs that closures share, but that have no alias. All calls of the `direct`
+    functions are in sight."""
 
-    def __init__(self, program: core.Program, shared: Collection[Binder] = ()) -> None:
-        self._program = program
+    def __init__(
+        self,
+        program: core.Program,
+        shared: Collection[Binder] = (),
+        direct: Collection[Binder] = (),
+    ) -> None:
+        self._program, self._direct = program, direct
         self._named = program.local_refs.union(shared)
         # After a cast, a write at one type may show at any other.
         self.casts = any(
@@ -136,8 +143,30 @@ class Effects:
         return EscapeAnalysis(self._program)
 
     def _closed(self, effects: set[Effect]) -> set[Effect]:
-        unknown = (Calls, Field, TypeDecl, Arrays) if self.casts else Calls
-        return {*effects, ANYTHING} if any(isinstance(e, unknown) for e in effects) else effects
+        """With what the functions in parameters may do."""
+        if any(type(each) is Calls for each in effects):
+            effects = set(reachable(effects, self._given))
+        cast = self.casts and any(isinstance(e, Field | TypeDecl | Arrays) for e in effects)
+        return {*effects, ANYTHING} if cast else effects
+
+    def _given(self, effect: Effect) -> Collection[Effect]:
+        if type(effect) is not Calls:
+            return ()
+        args = self._arguments.get(effect.param)
+        return (
+            {e for arg in args for e in self._callback(arg, self._latent)} if args else [ANYTHING]
+        )
+
+    @cached_property
+    def _arguments(self) -> dict[Binder, list[core.Expr]]:
+        """All that is passed for each parameter of the direct functions."""
+        found: dict[Binder, list[core.Expr]] = {}
+        for node in everything(self._program):
+            match node:
+                case core.Apply(core.Use(Binder() as name), args) if name in self._direct:
+                    for param, arg in zip(self._program.functions[name].params, args, strict=True):
+                        found.setdefault(param, []).append(arg)
+        return found
 
     @cached_property
     def _latent(self) -> _Latent:
@@ -239,10 +268,12 @@ class Effects:
         for index in callbacks:
             if index >= len(args):
                 return {ANYTHING}
-            callback = args[index]
-            found |= self._invoke(callback, (), max(arrows(callback.type), 1), latent)
-            found.update([RAISES] if isinstance(callback, core.Use) and callback.check else ())
+            found |= self._callback(args[index], latent)
         return found
+
+    def _callback(self, node: core.Expr, latent: _Latent) -> set[Effect]:
+        found = self._invoke(node, (), max(arrows(node.type), 1), latent)
+        return found | {RAISES} if isinstance(node, core.Use) and node.check else found
 
 
 def _may_be_function(node: core.Expr) -> bool:

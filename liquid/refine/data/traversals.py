@@ -2,37 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    ANYTHING,
-    REJECTS,
-    Place,
-    may_write,
-)
-from liquid.core.signatures import (
-    is_array,
-    parameters,
-    spec_arrows,
-)
+from liquid.core.analysis.effects import ANYTHING, REJECTS, Place, may_write
 from liquid.logic.horn import Context, Role
-from liquid.logic.terms import (
-    negate,
-    relate,
-)
+from liquid.logic.terms import TRUE, Term, negate, relate
 from liquid.refine.generator import Generator
-from liquid.refine.heap.segments import current, element_of, slot_of, with_slot
-from liquid.refine.relations import (
-    agree,
-    facts_of,
-    outline,
-)
-from liquid.refine.state import (
-    Outcome,
-    State,
-)
+from liquid.refine.heap.locations import scalars_like
+from liquid.refine.heap.loops import takes_index
+from liquid.refine.heap.segments import Segment, elements, place_of_elements
+from liquid.refine.relations import agree, facts_of, outline
+from liquid.refine.rules.comparison import term_of
+from liquid.refine.state import Outcome, State
 from liquid.refine.types import (
+    OPAQUE,
     Data,
     Function,
     Relation,
@@ -43,7 +27,16 @@ from liquid.refine.types import (
     subjects,
 )
 from liquid.specs.attributes import Attribute, has
+from liquid.typed import types as ml
 from liquid.typed.tree import External
+
+
+def visit(g: Generator, function: External, args: Sequence[Value], state: State) -> None:
+    """T-Visit: the callback gets each element, with all that is known of it and of its index."""
+    callback, sequence = args
+    assert isinstance(sequence, Data)
+    for context, _, _, passed in _calls(g, function, sequence, state):
+        g.subtyping.apply(context, callback, passed)
 
 
 def after_call(
@@ -61,8 +54,8 @@ def after_call(
     if has(function, Attribute.TABULATES) and g.encoding.relational:
         return state, _tabulated(g, args, result, state)
     if has(function, Attribute.VISITS, Attribute.FOR_ALL, Attribute.EXISTS, Attribute.FOLDS):
-        effects, place = g.effects.of_call(call), g.effects.write_to(call.args[-1])
-        if is_array(call.args[-1].type) and may_write(effects, place):
+        effects, place = g.effects.of_call(call), place_of_elements(g, call.args[-1])
+        if place and may_write(effects, place):
             return state, result  # nothing lasts of elements that it may write
         if has(function, Attribute.FOLDS):
             return _bounded(g, call, place, args, result, state), result
@@ -71,44 +64,37 @@ def after_call(
     return state, result
 
 
-def enumerates(function: External, args: Sequence[Value]) -> bool:
-    """Whether it passes the elements of an array with their indices, to which they are related."""
-    array = args[-1]
-    related = isinstance(array, Data) and array.positions is not None
-    return related and has(function, Attribute.VISITS) and _takes_index(function)
-
-
-def enumerated(g: Generator, args: Sequence[Value], state: State) -> Context:
-    callback, array = args
-    assert isinstance(array, Data)
-    _applied_at(g, callback, array, *g.subtyping.some_index(state.context, array))
-    return state.context
+def _calls(
+    g: Generator, function: External, sequence: Data, state: State
+) -> Iterator[tuple[Context, Term, Value, list[Value]]]:
+    """The cases of `elements`, each with the arguments that the callback gets for it."""
+    for context, index, element in elements(g, sequence, state):
+        passed = [Scalar(index), element] if takes_index(function) else [element]
+        if takes_index(function) and sequence.decl is ml.LIST:
+            context, passed[0] = g.subtyping.some_index(context, sequence)
+        yield context, index, element, passed
 
 
 def _validated(
     g: Generator,
     function: External,
-    place: Place,
+    place: Place | None,
     args: Sequence[Value],
     result: Value,
     state: State,
 ) -> State:
     """`for_all p l` being true means that `p` returned true of each element, and so on."""
     test, sequence = args
-    if not isinstance(sequence, Data) or not (slot := slot_of(current(sequence, state))):
-        return state
-    stronger = g.templates.strengthened(slot, state.site(Role.JOIN))
-    start, payload, _ = g.subtyping.unpack(state.context, slot)
-    passed, verdict = [element_of(sequence, payload)], has(function, Attribute.FOR_ALL)
-    if _takes_index(function):
-        start, index = g.subtyping.some_index(start, sequence)
-        passed.insert(0, index)
-    if isinstance(result, Scalar):
-        decided = result.term if verdict else negate(result.term)
-        g.subtyping.strengthen(start.assume(negate(decided)), payload, stronger)
-        start = start.assume(decided)
-    g.subtyping.strengthen(_answers(g, start, test, passed, verdict), payload, stronger)
-    return with_slot(sequence, stronger, place, state)
+    assert isinstance(sequence, Data)
+    verdict = has(function, Attribute.FOR_ALL)
+    decided = TRUE if result is OPAQUE else term_of(result) if verdict else negate(term_of(result))
+    segment = Segment(g, sequence, place, state.site(Role.JOIN), scalars_like(g, result))
+    for context, index, element, passed in _calls(g, function, sequence, state):
+        answered = _answers(g, context.assume(decided), test, passed, verdict)
+        segment.derive(answered, index, element, result)
+        if decided is not TRUE:
+            segment.derive(context.assume(negate(decided)), index, element, result)
+    return segment.assume(sequence, result, state)
 
 
 def _selected(g: Generator, test: Value, result: Value, state: State) -> Value:
@@ -135,7 +121,9 @@ def _tabulated(g: Generator, args: Sequence[Value], array: Value, state: State) 
     array.positions = Relation(pair, (fact,))
     context, index = g.subtyping.some_index(state.context, array)
     if isinstance(source := args[1], Data):
-        context, element = _applied_at(g, args[0], source, context, index)
+        context, element, _ = g.subtyping.unpack(context, source.slots[0])
+        context = context.assume_all(facts_of(Tuple((index, element)), source.positions))
+        context, element = g.subtyping.apply(context, args[0], [index, element])
     else:
         context, element = g.subtyping.apply(context, args[1], [index])
     g.subtyping.establish(context, facts_of(Tuple((index, element)), array.positions), None)
@@ -143,7 +131,12 @@ def _tabulated(g: Generator, args: Sequence[Value], array: Value, state: State) 
 
 
 def _bounded(
-    g: Generator, fold: core.Apply, place: Place, args: Sequence[Value], result: Value, state: State
+    g: Generator,
+    fold: core.Apply,
+    place: Place | None,
+    args: Sequence[Value],
+    result: Value,
+    state: State,
 ) -> State:
     """A fold that only ever takes a `max` ends at or above each of its steps. So for `min`."""
     step, first, sequence = args
@@ -151,18 +144,17 @@ def _bounded(
     if not operator or not isinstance(result, Scalar) or not isinstance(sequence, Data):
         return state
     state = state.assume(relate(operator, result.term, int_embedding(first)))
-    slot = slot_of(current(sequence, state))
-    if not slot or not isinstance(step, Function) or len(step.names) != 2:
+    if not isinstance(step, Function) or len(step.names) != 2:
         return state
-    stronger = g.templates.strengthened(slot, state.site(Role.JOIN, [result]))
-    context, payload, _ = g.subtyping.unpack(state.context, slot)
-    context, params, mapping = g.subtyping.unpack(context, step.domain)
-    assert isinstance(params, Tuple)
-    context = context.assume(agree(params.items[1], element_of(sequence, payload)))
-    context, answer, _ = g.subtyping.unpack(context, step.result, mapping)
-    context = context.assume(relate(operator, result.term, int_embedding(answer)))
-    g.subtyping.strengthen(context, payload, stronger)
-    return with_slot(sequence, stronger, place, state)
+    segment = Segment(g, sequence, place, state.site(Role.JOIN, [result]))
+    for context, index, element in elements(g, sequence, state):
+        context, params, mapping = g.subtyping.unpack(context, step.domain)
+        assert isinstance(params, Tuple)
+        context = context.assume(agree(params.items[1], element))
+        context, answer, _ = g.subtyping.unpack(context, step.result, mapping)
+        context = context.assume(relate(operator, result.term, int_embedding(answer)))
+        segment.derive(context, index, element)
+    return segment.assume(sequence, OPAQUE, state)
 
 
 def _extremum(function: core.Expr, state: State) -> str | None:
@@ -186,15 +178,3 @@ def _answers(
     if not isinstance(answer, Scalar):
         return context
     return context.assume(answer.term if verdict else negate(answer.term))
-
-
-def _applied_at(
-    g: Generator, callback: Value, array: Data, context: Context, index: Value
-) -> tuple[Context, Value]:
-    context, element, _ = g.subtyping.unpack(context, array.slots[0])
-    context = context.assume_all(facts_of(Tuple((index, element)), array.positions))
-    return g.subtyping.apply(context, callback, [index, element])
-
-
-def _takes_index(function: External) -> bool:
-    return spec_arrows(parameters(function)[0]) == 2

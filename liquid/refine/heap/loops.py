@@ -9,9 +9,13 @@ from liquid.core import tree as core
 from liquid.core.analysis.effects import (
     Effect,
 )
+from liquid.core.signatures import library_function, parameters, spec_arrows
 from liquid.logic.horn import Role
 from liquid.logic.terms import (
+    ONE,
+    ZERO,
     Term,
+    add,
     equal,
 )
 from liquid.refine.generator import Generator
@@ -26,13 +30,16 @@ from liquid.refine.heap.footprints import (
 )
 from liquid.refine.heap.locations import outlined, terms_of
 from liquid.refine.heap.objects import havoc, key_of, pack_all, unpack
-from liquid.refine.heap.segments import Segment
+from liquid.refine.heap.segments import Segment, place_of_elements
 from liquid.refine.relations import (
+    agree,
     cells_of,
     outline,
 )
 from liquid.refine.rules.comparison import term_of
 from liquid.refine.state import (
+    Element,
+    Known,
     State,
     Writes,
 )
@@ -44,8 +51,9 @@ from liquid.refine.types import (
     label,
     leaves,
 )
+from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
-from liquid.typed.tree import Binder
+from liquid.typed.tree import Binder, External
 from liquid.typed.types import Type, representation
 
 
@@ -64,7 +72,7 @@ class Loop:
         effects: Collection[Effect],
         entry: State,
         is_inline: bool = True,
-        counter: Mapping[Binder, Value] = {},
+        counter: Mapping[str, Value] = {},
         nearby: Sequence[Value] = (),
     ) -> None:
         self._g, self._origin = g, entry.origin
@@ -84,7 +92,7 @@ class Loop:
         if self._refs or self._cells or sequences:
             # After the last iteration the counter may be past max_int, so its type has no bounds.
             types = [*[ml.Con(ml.INT64) for _ in counter], *map(content_type, self._refs)]
-            names = [*[each.name for each in counter], *[f"!{ref.name}" for ref in self._refs]]
+            names = [*counter, *[f"!{ref.name}" for ref in self._refs]]
             site = self.head.site(Role.RECURSION, nearby)
             names += [each.name for each in self._cells.values()]
             self._template = g.templates.row(types, self._blanks, tuple(names), site)
@@ -133,6 +141,52 @@ class Loop:
         cells = terms_of(held(self._cells, state), self._blanks)
         assert isinstance(cells, Tuple)
         return Tuple((*counter, *[state.refs[ref] for ref in self._refs], *cells.items))
+
+
+class CallbackLoop(Loop):
+    """T-Iter: a callback that the library calls, one run after another, is a loop's body.
+
+    If it runs once for each element of the call's last argument, a counter numbers the runs.
+    """
+
+    def __init__(
+        self,
+        g: Generator,
+        call: core.Apply,
+        others: Sequence[Value],
+        effects: Collection[Effect],
+        entry: State,
+    ) -> None:
+        function, last = library_function(call), others[-1] if others else None
+        each_once = has(function, Attribute.VISITS, Attribute.FOLDS)
+        self._sequence = last if each_once and isinstance(last, Data) else None
+        self._is_indexed = bool(function and takes_index(function))
+        self._place = place_of_elements(g, call.args[-1]) if self._sequence else None
+        self._counter: list[Term] = []
+        first, nearby = ({"": Scalar(ZERO)}, others[-1:]) if self._sequence else ({}, ())
+        super().__init__(g, call, effects, entry, False, first, nearby)
+
+    def enter(self, params: Tuple, state: State) -> State:
+        if not self._sequence or not self._template:
+            return self.assume(state)
+        context, index = self._g.subtyping.some_index(state.context, self._sequence)
+        self._counter = [term_of(index)]
+        state = self.assume(state.at(context), self._counter)
+        if self._place:
+            element = Known(params.items[-1], self._place, is_outline=True)
+            state = state.knowing(Element(self._sequence, term_of(index)), element)
+        return state.assume(agree(index, params.items[0])) if self._is_indexed else state
+
+    def leave(self, state: State) -> None:
+        self.establish(state, [Scalar(add(each, ONE)) for each in self._counter])
+
+    def finish(self, state: State) -> State:
+        return self.assume(state, [self._sequence.measures["len"]] if self._sequence else ())
+
+
+def takes_index(function: External) -> bool:
+    """Whether it passes each element's index before the element."""
+    return has(function, Attribute.VISITS) and spec_arrows(parameters(function)[0]) == 2
 
 
 def _loaded(

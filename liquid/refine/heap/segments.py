@@ -8,13 +8,15 @@ after each variable, so it can say that the rows before `i` are filled.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from liquid.base.record import replaced
+from liquid.core import tree as core
 from liquid.core.analysis.effects import (
     Place,
 )
 from liquid.core.analysis.structure import INDEX
+from liquid.core.signatures import is_array, is_text
 from liquid.logic.horn import Context, KVar, Role
 from liquid.logic.terms import (
     TRUE,
@@ -73,16 +75,17 @@ def current(sequence: Data, state: State) -> Data:
 
 def slot_of(sequence: Data) -> Refined | None:
     """The type of an array's elements, or of a list's nodes unless they are spelt out."""
-    return None if sequence.outermost else sequence.slots.get(_slot_key(sequence))
+    return None if sequence.outermost else sequence.slots.get(ml.CONS if _is_list(sequence) else 0)
 
 
 def element_of(sequence: Data, payload: Value) -> Value:
     return payload.items[0] if sequence.decl is ml.LIST and isinstance(payload, Tuple) else payload
 
 
-def with_slot(sequence: Data, slot: Refined, place: Place | None, state: State) -> State:
-    view = current(sequence, state).but(slots={_slot_key(sequence): slot})
-    return state.knowing(Contents(sequence), Known(view, None if _is_list(sequence) else place))
+def place_of_elements(g: Generator, sequence: core.Expr) -> Place | None:
+    """None for a list, whose elements nothing can write."""
+    is_mutable = is_array(sequence.type) or is_text(sequence.type)
+    return g.effects.write_to(sequence) if is_mutable else None
 
 
 def mark_elements(value: Value) -> None:
@@ -103,7 +106,7 @@ def read_only(g: Generator, array: Data, state: State) -> Data:
     view.read_only = True
     if view.positions is not array.positions:
         view.slots = {0: g.templates.strengthened(view.slots[0], state.site(Role.JOIN))}
-        for context, _, element in _elements(g, array, state):
+        for context, _, element in elements(g, array, state):
             g.subtyping.strengthen(context, element, view.slots[0])
     return view
 
@@ -126,7 +129,7 @@ def put(
             continue
         array, stored = location.sequence, (state.context, value)
         segment = Segment(g, array, before.heap[location].place, state.site(Role.CONNECTIVE))
-        for context, index, element in _elements(g, array, before.within(state.context)):
+        for context, index, element in elements(g, array, before.within(state.context)):
             segment.derive(context.assume(negate(equal(index, at.position))), index, element)
         if array is not at.array:
             stored = g.subtyping.unpack(state.context, element_type(g, array))[:2]
@@ -152,20 +155,18 @@ class Segment:
         given: tuple[KVar, ...] = (),
     ) -> None:
         self._g, self._place = g, place
-        index = g.variables.fresh(False, 0)
-        element = outline(element_shape(g, sequence), g.variables)
-        self._pair = Tuple((Scalar(index), element))
-        others = [*subjects(Scalar(index), INDEX), *subjects(around, "")]
+        index, element = (pair := _some_element(g, sequence)).items
+        others = [*subjects(index, INDEX), *subjects(around, "")]
         fact = g.templates.relation(subjects(element, "v"), others, site, given)
-        fact.kvar.guards = _guards(None if _is_list(sequence) else index, around, starts)
-        self._relation = Relation(Tuple((self._pair, around)), (fact,))
+        fact.kvar.guards = _guards(None if _is_list(sequence) else term_of(index), around, starts)
+        self._relation = Relation(Tuple((pair, around)), (fact,))
 
     def derive(self, context: Context, index: Term, element: Value, around: Value = OPAQUE) -> None:
         (fact,) = facts_of(Tuple((Tuple((Scalar(index), element)), around)), self._relation)
         self._g.subtyping.derive(context, fact)
 
     def establish(self, sequence: Data, around: Value, state: State) -> None:
-        for context, index, element in _elements(self._g, sequence, state):
+        for context, index, element in elements(self._g, sequence, state):
             self.derive(context, index, element, around)
 
     def assume(self, sequence: Data, around: Value, state: State) -> State:
@@ -174,12 +175,11 @@ class Segment:
             if not (slot := slot_of(view)):
                 return state
             facts = self._facts(Tuple((Scalar(ZERO), element_of(view, slot.shape))), around)
-            return with_slot(sequence, replaced(slot, facts=(*slot.facts, *facts)), None, state)
-        variables = self._g.variables
-        element = outline(element_shape(self._g, sequence), variables)
-        pair = Tuple((Scalar(variables.fresh(False, 0)), element))
-        facts = [*facts_of(pair, view.positions), *self._facts(pair, around)]
-        view.positions = Relation(pair, tuple(facts))
+            view.slots = {ml.CONS: replaced(slot, facts=(*slot.facts, *facts))}
+        else:
+            pair = _some_element(self._g, sequence)
+            facts = [*facts_of(pair, view.positions), *self._facts(pair, around)]
+            view.positions = Relation(pair, tuple(facts))
         return state.knowing(Contents(sequence), Known(view, self._place))
 
     def _facts(self, pair: Value, around: Value) -> list[Term]:
@@ -189,6 +189,12 @@ class Segment:
 def element_shape(g: Generator, sequence: Data) -> Value:
     slot = slot_of(sequence) if _is_list(sequence) else element_type(g, sequence)
     return element_of(sequence, slot.shape) if slot else OPAQUE
+
+
+def _some_element(g: Generator, sequence: Data) -> Tuple:
+    """An outline for an index and the element there."""
+    index = Scalar(g.variables.fresh(False, 0))
+    return Tuple((index, outline(element_shape(g, sequence), g.variables)))
 
 
 def _guards(index: Term | None, around: Value, starts: Mapping[Term, Term]) -> list[Term]:
@@ -204,12 +210,13 @@ def _guards(index: Term | None, around: Value, starts: Mapping[Term, Term]) -> l
     return [conjoin([side, each]) for side in sides for each in ranges][1:]
 
 
-def _elements(g: Generator, sequence: Data, state: State) -> Iterator[_Case]:
+def elements(g: Generator, sequence: Data, state: State) -> Iterator[_Case]:
     """Cases that cover all the elements, with all that this path knows of them."""
     view, context = current(sequence, state), state.context
     if not _is_list(sequence):
         context, index = g.subtyping.some_index(context, sequence)
         context, element, _ = g.subtyping.unpack(context, element_type(g, view))
+        _mark(element)
         context = context.assume_all(facts_of(Tuple((index, element)), view.positions))
         seen = [
             implies(equal(term_of(index), at.position), agree(element, known.value))
@@ -221,18 +228,14 @@ def _elements(g: Generator, sequence: Data, state: State) -> Iterator[_Case]:
         first, rest = node.items
         assert isinstance(rest, Data)
         yield context, ZERO, first
-        yield from _elements(g, rest, state)
+        yield from elements(g, rest, state)
     elif slot := slot_of(view):
         context, node, _ = g.subtyping.unpack(context.assume(occupied(view, ml.CONS)), slot)
         yield context, ZERO, element_of(view, node)
     elif view.slots:
         node = view.slots[ml.CONS].shape
-        yield from _elements(g, view, state.but(opened={**state.opened, (view, ml.CONS): node}))
+        yield from elements(g, view, state.but(opened={**state.opened, (view, ml.CONS): node}))
 
 
 def _is_list(sequence: Data) -> bool:
     return sequence.decl is ml.LIST
-
-
-def _slot_key(sequence: Data) -> Hashable:
-    return ml.CONS if _is_list(sequence) else 0

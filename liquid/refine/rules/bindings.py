@@ -28,7 +28,7 @@ from liquid.refine.generator import Generator, Group, Overloaded
 from liquid.refine.heap import records
 from liquid.refine.heap.contracts import HeapContract, contract_of
 from liquid.refine.heap.footprints import captured
-from liquid.refine.heap.loops import Loop
+from liquid.refine.heap.loops import CallbackLoop
 from liquid.refine.heap.objects import pack_all
 from liquid.refine.state import (
     Outcome,
@@ -78,7 +78,7 @@ def _let(g: Generator, binder: Binder, node: core.Expr, state: State) -> State:
 
 
 def function(
-    g: Generator, node: core.Lambda, start: State, state: State, loop: Loop | None = None
+    g: Generator, node: core.Lambda, start: State, state: State, loop: CallbackLoop | None = None
 ) -> Value:
     """`start` is the state in which its body starts. It may be the body of a `loop`."""
     with g.at(Rule.FUN, node.params[0].span):
@@ -93,13 +93,13 @@ def _check_body(
     template: Function,
     start: State,
     contract: HeapContract | None,
-    loop: Loop | None = None,
+    loop: CallbackLoop | None = None,
 ) -> None:
     """T-Fun: given any arguments of the domain, each path through the body fits the result."""
     context, params, mapping = g.subtyping.unpack(start.context, template.domain)
     assert isinstance(params, Tuple)
     g.bodies[node].append(context)
-    state = loop.assume(start.at(context)) if loop else start.at(context)
+    state = loop.enter(params, start.at(context)) if loop else start.at(context)
     for param, value in zip(node.params, params.items, strict=True):
         state = g.bind(param, value, state)
     state, old = contract.enter(params, state) if contract else (state, OPAQUE)
@@ -113,7 +113,7 @@ def _check_body(
                 pack_all(g, end)
         if loop:
             with g.at(Rule.ITERATION):
-                loop.establish(end)
+                loop.leave(end)
     if not ends:  # it never returns, so no path through a call of it has to be joined
         template.result = Refined(template.result.binders, (FALSE,), template.result.shape)
 

@@ -23,9 +23,9 @@ from liquid.logic.origins import Rule
 from liquid.refine.data import containers, provenance
 from liquid.refine.generator import Generator, Overloaded
 from liquid.refine.heap.footprints import captured
-from liquid.refine.heap.loops import Loop
+from liquid.refine.heap.loops import CallbackLoop
 from liquid.refine.heap.objects import expose, havoc
-from liquid.refine.heap.segments import current, mark_elements, read_only
+from liquid.refine.heap.segments import mark_elements, read_only
 from liquid.refine.rules import bindings, library, variables
 from liquid.refine.rules.exceptions import cares, may_fail, may_raise
 from liquid.refine.rules.operands import operands
@@ -57,13 +57,13 @@ def application(g: Generator, node: core.Apply, state: State) -> Outcome:
     args, rest, loop = [], iter(values), None
     for arg in node.args:
         if isinstance(arg, core.Lambda):
-            state, value, loop = _callback(g, node, arg, state, loop)
+            state, value, loop = _callback(g, node, arg, values, state, loop)
             g.record(arg, state, value)
         args.append(value if isinstance(arg, core.Lambda) else next(rest))
     if isinstance(callee.target, Binder) and (own := _per_call(g, node, callee, args, state)):
         return own
     state, result = _call(g, node, variables.general(g, callee, state), args, state)
-    return loop.assume(state) if loop else state, result
+    return loop.finish(state) if loop else state, result
 
 
 def may_run_out(g: Generator, node: core.Apply | core.ArrayLiteral, state: State) -> None:
@@ -73,18 +73,20 @@ def may_run_out(g: Generator, node: core.Apply | core.ArrayLiteral, state: State
 
 
 def _callback(
-    g: Generator, call: core.Apply, node: core.Lambda, state: State, loop: Loop | None
-) -> tuple[State, Value, Loop | None]:
-    """A function that is done with when the call ends knows what the call leaves alone.
-
-    T-Iter: one that the library calls, one run after another, is a loop's body.
-    """
+    g: Generator,
+    call: core.Apply,
+    node: core.Lambda,
+    others: Sequence[Value],
+    state: State,
+    loop: CallbackLoop | None,
+) -> tuple[State, Value, CallbackLoop | None]:
+    """A function that is done with when the call ends knows what the call leaves alone."""
     if not (state.heap or captured(g, [node])) or not g.effects.escapes.is_borrowed(node):
         return state, bindings.function(g, node, state.later([ANYTHING]), state), loop
     effects = g.effects.of_call(call)
     if iterates(call, node):
         with g.at(Rule.LOOP, call.span):
-            loop = Loop(g, node, effects, state, is_inline=False)
+            loop = CallbackLoop(g, call, others, effects, state)
         state = loop.entry
     return state, bindings.function(g, node, state.later(effects), state, loop), loop
 
@@ -135,10 +137,7 @@ def _passed(
     if not isinstance(arg, Data) or arg.decl is not ml.ARRAY:
         return arg
     if index == 0 and has(library_function(call), Attribute.GETS, Attribute.SETS):
-        slots = (
-            current(arg, state).slots if has(library_function(call), Attribute.GETS) else arg.slots
-        )
-        return Data(ml.ARRAY, arg.measures, slots)  # its one position is seen to afterwards
+        return Data(ml.ARRAY, arg.measures, arg.slots)  # its one position is seen to afterwards
     written = may_write(effects, g.effects.write_to(call.args[index]))
     return arg if written or not g.effects.escapes.lends(call, index) else read_only(g, arg, state)
 

@@ -89,7 +89,8 @@ def for_loop(g: Generator, node: core.For, state: State) -> State:
     first, last = map(term_of, limits)
     low, high = (first, last) if node.upward else (last, first)
     step = number(1 if node.upward else -1)
-    loop = Loop(g, node, g.effects.of(node.body), state, True, {node.index: limits[0]}, limits)
+    counter = {node.index.name: limits[0]}
+    loop = Loop(g, node, g.effects.of(node.body), state, True, counter, limits)
     inside, index = g.arbitrary(ml.Con(ml.INT), loop.head)
     i = term_of(index)
     within = [at_most(low, i), at_most(i, high)]

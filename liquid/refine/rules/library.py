@@ -100,11 +100,12 @@ def call(
 ) -> Outcome:
     """`passed` are the arguments as the function sees them."""
     result: Value
-    if traversals.enumerates(external, passed):
-        context, result = traversals.enumerated(g, passed, before), OPAQUE
+    if has(external, Attribute.VISITS):
+        state, result = havoc(g, effects, before), OPAQUE
+        traversals.visit(g, external, args, state)
     else:
         context, result = g.subtyping.apply(before.context, function, passed)
-    state = havoc(g, effects, before.at(context))
+        state = havoc(g, effects, before.at(context))
     if has(external, Attribute.GETS, Attribute.SETS):
         return _access(g, node, args, result, before, state)
     if isinstance(result, Scalar) and not result.term.is_bool:
