@@ -1,0 +1,11 @@
+let items = ref [| 0 |]
+let last = ref 0
+let set_last n = last := n - 1
+
+let reset n =
+  if 0 < n && n < 100 then begin
+    items := Array.of_list (List.init n (fun i -> i));
+    set_last n
+  end
+
+let final () = !items.(!last)
