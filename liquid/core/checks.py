@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from liquid.base.source import Span
-from liquid.core.handlers import Handlers
+from liquid.core.handlers import Handlers, excused
 from liquid.logic.horn import Check
 from liquid.report import Kind
 from liquid.specs.attributes import Attribute, has
@@ -18,7 +18,7 @@ _EXCEPTIONS = {
 
 
 def plain_check(kind: Kind, span: Span, handlers: Handlers | None, operation: str = "") -> Check:
-    return Check(kind, span, operation, handled=_excused(_EXCEPTIONS[kind], handlers))
+    return Check(kind, span, operation, handled=excused(_EXCEPTIONS[kind], handlers))
 
 
 def library_check(
@@ -33,11 +33,6 @@ def library_check(
     raises = [each.split()[1] for each in attributes if each.startswith("raises ")]
     exception = raises[0] if raises else _EXCEPTIONS.get(kind, "Invalid_argument")
     unchecked = has(value, Attribute.UNCHECKED)
-    handled = not unchecked and _excused(exception, handlers)
-    return Check(
-        kind, span, value.name, unchecked, handled, None, args, not has(value, Attribute.SUFFICIENT)
-    )
-
-
-def _excused(exception: str, handlers: Handlers | None) -> bool:
-    return handlers is not None and handlers.excuse(exception)
+    handled = not unchecked and excused(exception, handlers)
+    exact = not has(value, Attribute.SUFFICIENT)
+    return Check(kind, span, value.name, unchecked, handled, None, args, exact)

@@ -1,21 +1,28 @@
-"""How the program's variants and records refer to themselves."""
+"""The shapes of ML types at run time, and which variants and records are recursive."""
 
 from __future__ import annotations
 
 from liquid.base.graphs import components
 from liquid.base.record import Record
-from liquid.typed.types import (
-    COVARIANT,
-    Arrow,
-    Con,
-    Product,
-    Type,
-    TypeDecl,
-    representation,
-    resolve,
-)
+from liquid.typed import types as ml
+from liquid.typed.types import Arrow, Con, Product, Type, TypeDecl, representation
 
 LARGEST_TEMPLATE = 200
+
+
+def decl_of(type: Type) -> TypeDecl | None:
+    """The type constructor at the head, such as `list`. None for a function, tuple or variable."""
+    head = representation(type)
+    return head.decl if isinstance(head, Con) else None
+
+
+def param_types(type: Type) -> list[Type]:
+    """The types of a curried function's parameters. There are none if it is no function."""
+    found = []
+    while isinstance(arrow := representation(type), Arrow):
+        found.append(arrow.param)
+        type = arrow.result
+    return found
 
 
 class Family(Record):
@@ -44,7 +51,9 @@ class Families:
     def _family(self, members: list[TypeDecl]) -> Family:
         mentions = [(decl, *mention) for decl in members for mention in _mentions(decl)]
         recurrences = [mention for mention in mentions if mention[1].decl in members]
-        regular = all(tuple(map(resolve, con.args)) == decl.params for decl, con, _ in recurrences)
+        regular = all(
+            tuple(map(ml.resolve, con.args)) == decl.params for decl, con, _ in recurrences
+        )
         invariant = not all(covariant for _, _, covariant in recurrences)
         others = [self._known[con.decl] for _, con, _ in mentions if con.decl not in members]
         size = 1 + sum(family.size for family in others)
@@ -62,7 +71,7 @@ def _mentions(decl: TypeDecl) -> list[tuple[Con, bool]]:
             case Con(head, args):
                 found.append((type, covariant))
                 for arg, variance in zip(args, head.variance, strict=True):
-                    pending.append((arg, covariant and variance == COVARIANT))
+                    pending.append((arg, covariant and variance == ml.COVARIANT))
             case Arrow(_, param, result):
                 pending += [(param, False), (result, covariant)]
             case Product(items):

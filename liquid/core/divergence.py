@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from liquid.core.datatypes import param_types
 from liquid.core.signatures import arrows, never_returns
 from liquid.typed import tree as typed
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import FALSE, TRUE, Arrow, Product, free_variables, representation
+from liquid.typed.types import FALSE, TRUE, Product, free_variables, representation, result_after
 from liquid.typed.walk import nodes
 
-# For each argument of a call, after how many arguments of its own it never returns, or 0.
+# For each argument of a call: n if it is a function that never returns once it has n arguments
+# (1 for `failwith`), or else 0.
 _Arguments = tuple[int, ...]
 _Call = tuple[Binder, _Arguments, bool | None]
 
@@ -105,20 +107,15 @@ def _library_stops(function: External, args: _Arguments, whole: bool) -> bool:
     if not 0 < arity <= len(args):
         return False
     if function.declared is None:  # only its type is known, as in `fail : string -> 'a`
-        return function.primitive is None and _has_no_result(function, arity)
+        return function.primitive is None and _has_no_result(function)
     module, _, name = function.name.rpartition(".")
     if module in ("Printf", "Format") and name.startswith(("k", "ik")):
         return whole and args[0] == 1  # it ends by calling its continuation
     return never_returns(function) or function.name in ("raise", "raise_notrace")
 
 
-def _has_no_result(function: External, arity: int) -> bool:
-    """Whether it promises a value of any type, and is given none."""
-    params, type = [], function.type
-    for _ in range(arity):
-        arrow = representation(type)
-        assert isinstance(arrow, Arrow)
-        params.append(arrow.param)
-        type = arrow.result
-    result = representation(type)
+def _has_no_result(function: External) -> bool:
+    """Whether its result type is a variable that no parameter mentions, so it cannot return."""
+    params = param_types(function.type)
+    result = representation(result_after(function.type, len(params)))
     return result in function.quantified and result not in free_variables(Product(tuple(params)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from liquid.core.divergence import Divergence
 from liquid.core.patterns import binders_of, is_inert
@@ -19,12 +20,7 @@ class Handlers:
 
     def __init__(self, node: typed.Match, outer: Handlers | None, divergence: Divergence) -> None:
         self._node, self._outer, self._divergence = node, outer, divergence
-        self._excused: dict[str, bool] = {}
-
-    def excuse(self, exception: str) -> bool:
-        if exception not in self._excused:
-            self._excused[exception] = self._decide(exception)
-        return self._excused[exception]
+        self.excuse = cache(self._decide)
 
     def _decide(self, name: str) -> bool:
         """The first arm that takes every instance decides, unless it raises them again."""
@@ -38,14 +34,19 @@ class Handlers:
                         return not (is_long and self._divergence.never_returns(arm.body))
                     if aliases and not _raises_again(arm.body, aliases):
                         return False
-                    return self._outer is not None and self._outer.excuse(name)
-        return self._outer is not None and self._outer.excuse(name)
+                    return excused(name, self._outer)
+        return excused(name, self._outer)
+
+
+def excused(exception: str, handlers: Handlers | None) -> bool:
+    """Whether the program expects the exception, so that a check that raises it is no finding."""
+    return handlers is not None and handlers.excuse(exception)
 
 
 def _alternatives(
     pattern: typed.Pattern, aliases: tuple[Binder, ...]
 ) -> Iterator[tuple[typed.Pattern, tuple[Binder, ...]]]:
-    """Each with the names that it gives to the whole exception."""
+    """The sides of an or-pattern, each with the names that it gives to the whole exception."""
     match pattern:
         case typed.PBind(binder, inner):
             yield from _alternatives(inner, (*aliases, binder))

@@ -13,7 +13,8 @@ from liquid.typed.types import Con, TypeDecl, at_instance
 
 
 def inherited(foreign: TypeDecl, declared: Iterable[Invariant]) -> Invariant | None:
-    """Code that makes or changes a value of the foreign type owes this, but may not assume it.
+    """The invariant of a declared type that the foreign one may be. Code that makes or changes
+    a value of the foreign type must prove it, but may not assume it.
 
     It is `false` if the predicate cannot be read at that type.
     """

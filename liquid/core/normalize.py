@@ -4,50 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from functools import cache
+from itertools import pairwise
 from typing import TypeGuard
 
 from liquid.base.source import Span
+from liquid.core import signatures
 from liquid.core import tree as core
 from liquid.core.analysis.refs import local_refs, makes_ref
 from liquid.core.checks import library_check, plain_check
+from liquid.core.datatypes import param_types
 from liquid.core.divergence import Divergence
 from liquid.core.handlers import Handlers
 from liquid.core.invariants import inherited
 from liquid.core.parameters import Curried, Stages, curried
-from liquid.core.patterns import Compiler, binders_of, get_field, has_constructor, is_inert
+from liquid.core.patterns import Arm, Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
 from liquid.core.reflection import measures_of
-from liquid.core.signatures import (
-    fails_at_once,
-    has_rule_for_calls,
-    is_given_good_format,
-    library_arity,
-)
+from liquid.core.signatures import library_arity
 from liquid.logic.horn import Check
 from liquid.report import Kind
 from liquid.syntax.literals import carriage_returns
 from liquid.typed import tree as typed
+from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import (
-    BOOL,
-    CONTENTS,
-    EXN,
-    FALSE,
-    NONE,
-    NOTHING,
-    SOME,
-    TRUE,
-    UNIT,
-    Arrow,
-    Con,
-    Product,
-    Type,
-    TypeDecl,
-    at_instance,
-    representation,
-    result_after,
-)
+from liquid.typed.types import Arrow, Con, Product, Type, TypeDecl, representation, result_after
 
 COMPARISONS = ("=", "<>", "<", ">", "<=", ">=", "==", "!=", "compare", "min", "max")
 # Library values that become core constructs, by their arity.
@@ -55,8 +36,11 @@ BUILT_IN = {
     **dict.fromkeys((*COMPARISONS, "&&", "&", "||", "or", ":=", "|>", "@@"), 2),
     **dict.fromkeys(("ref", "!", "incr", "decr", "raise", "raise_notrace", "fst", "snd"), 1),
 }
-_UNIT = core.Construct(NOTHING, (), Con(UNIT))
-_TRUTH = {True: core.Construct(TRUE, (), Con(BOOL)), False: core.Construct(FALSE, (), Con(BOOL))}
+_UNIT = core.Construct(ml.NOTHING, (), Con(ml.UNIT))
+_TRUTH = {
+    True: core.Construct(ml.TRUE, (), Con(ml.BOOL)),
+    False: core.Construct(ml.FALSE, (), Con(ml.BOOL)),
+}
 
 
 def normalize(program: typed.Program, traced: bool = False) -> core.Program:
@@ -69,38 +53,35 @@ class _Normalizer:
         self._declared = program.invariants
         self._invariants = {each.decl: each for each in program.invariants}
         self._divergence = Divergence(program.items)
-        self._upheld: dict[core.Expr, Check] = {}  # to leave a declared invariant true
-        self._vals: list[typed.Declared] = []
-        self._checks: list[Check] = []
-        self._functions: dict[Binder, core.Lambda] = {}
+        self._upheld: dict[core.Expr, Check] = {}  # as in `core.Program`
         self._polymorphism = Polymorphism()
-        self._externals: dict[External, None] = {}
         self._module_level: set[Binder] = set()
-        self._uses: list[Binder] = []
         self._handlers: Handlers | None = None
         self._refs: set[Binder] = set()
         self._orders: dict[core.Expr, tuple[int, ...]] = {}
         self._generative: set[core.Expr] = set()
         self._staged: dict[core.Lambda, core.Lambda] = {}
         self._images: dict[typed.Expr, list[core.Expr]] = {}
+        # What the current definition has, so far:
+        self._uses: list[Binder] = []
+        self._checks: list[Check] = []
+        self._functions: dict[Binder, core.Lambda] = {}
+        self._externals: dict[External, None] = {}
+        self._vals: list[typed.Declared] = []
 
     def program(self, program: typed.Program) -> core.Program:
         definitions = tuple([self._definition(item) for item in program.items])
         return core.Program(
             definitions,
-            (*self._checks, *self._upheld.values()),
-            self._functions,
             local_refs(definitions, self._refs - self._module_level),
             self._polymorphism.compared(),
             self._polymorphism.non_parametric(),
             self._polymorphism.instances(),
-            tuple({value: None for each in definitions for value in each.contents.externals}),
             measures_of(program.measures, definitions),
             self._invariants,
             self._cast_types() if self._invariants else frozenset(),
             self._upheld,
-            tuple(self._vals),
-            tuple([binder.name for each in definitions for binder in each.uses if binder]),
+            tuple([binder.name for each in definitions for binder in each.binders]),
             self._orders,
             frozenset(self._generative),
             self._staged,
@@ -111,8 +92,7 @@ class _Normalizer:
         bound = [binders_of(binding.pattern) for binding in item.bindings]
         self._module_level.update(*bound)
         values, uses = [], dict[Binder | None, list[Binder]]()
-        checks, functions, vals = len(self._checks), len(self._functions), len(self._vals)
-        self._externals = {}
+        self._checks, self._functions, self._externals, self._vals = [], {}, {}, []
         for binding, binders in zip(item.bindings, bound, strict=True):
             self._uses = []
             values.append(self.expr(binding.value))
@@ -120,16 +100,10 @@ class _Normalizer:
             for user in users:
                 uses[user] = list(dict.fromkeys([*uses.get(user, ()), *self._uses]))
         statements = tuple(self._let(item, values))
-        contents = core.Contents(
-            self._checks[checks:],
-            list(islice(reversed(self._functions), len(self._functions) - functions))[::-1],
-            list(self._externals),
-            self._vals[vals:],
-            sum(binding.span.end - binding.span.start for binding in item.bindings),
-        )
-        return core.Definition(
-            statements, uses, contents, item.bindings[0].span, item.enclosing_functors
-        )
+        contents = self._checks, self._functions, list(self._externals), self._vals
+        size = sum(binding.span.end - binding.span.start for binding in item.bindings)
+        span = item.bindings[0].span
+        return core.Definition(statements, uses, *contents, size, span, item.enclosing_functors)
 
     def expr(self, node: typed.Expr) -> core.Expr:
         type = node.type
@@ -169,7 +143,7 @@ class _Normalizer:
                 return self._match(node)
             case typed.Tuple(items):
                 return core.Tuple(self._all(items), type)
-            case typed.Assert(typed.Construct(constructor)) if constructor is FALSE:
+            case typed.Assert(typed.Construct(constructor)) if constructor is ml.FALSE:
                 return core.Fail(self._check(Kind.ASSERT, node.span, "false"), type)
             case typed.Assert(condition):
                 return _assertion(self.expr(condition), self._check(Kind.ASSERT, node.span))
@@ -195,7 +169,7 @@ class _Normalizer:
                 args = (arg,) if arg else ()
                 return self._pack(core.Construct(core.Tag(name), self._all(args), type), args)
             case typed.Lazy(body):
-                unit = typed.Param(typed.PAny(), None, Con(UNIT), node.span)
+                unit = typed.Param(typed.PAny(), None, Con(ml.UNIT), node.span)
                 thunk = self._lambda(Curried([unit], body, [(1,)]), Arrow("", unit.type, body.type))
                 return core.Delay(thunk, type)
             case typed.Unchecked(uses):
@@ -221,6 +195,7 @@ class _Normalizer:
         return self._polymorphism.cast_types(self._invariants).union(foreign)
 
     def _oblige(self, node: core.Expr, decl: TypeDecl, span: Span) -> core.Expr:
+        """Gives a construction or a write the check of its type's invariant, if it has one."""
         self._polymorphism.build(decl)
         if decl.foreign and decl not in self._invariants:
             owed = inherited(decl, self._declared)
@@ -249,23 +224,19 @@ class _Normalizer:
         if isinstance(target, Binder):
             if target in self._module_level:
                 self._uses.append(target)
-            if target.declared:
-                check = Check(
-                    Kind.SPEC,
-                    span,
-                    target.name,
-                    required_by=target.declared.span,
-                    arguments=written,
-                )
+            if val := target.declared:
+                check = Check(Kind.SPEC, span, target.name, required_by=val.span, arguments=written)
         elif target.declared and target.name in BUILT_IN:
             return self.expr(_eta_expand(node, BUILT_IN[target.name]))
-        elif len(args) < library_arity(target) and has_rule_for_calls(target):
+        elif len(args) < library_arity(target) and signatures.has_rule_for_calls(target):
             return self.expr(_eta_expand(node, library_arity(target)))
         else:
             self._externals[target] = None
             # A function that is not called here and now may fail after the `try` is over.
-            handlers = self._handlers if fails_at_once(target, node.type, len(args)) else None
-            if not is_given_good_format(target, args):
+            handlers = (
+                self._handlers if signatures.fails_at_once(target, node.type, len(args)) else None
+            )
+            if not signatures.is_given_good_format(target, args):
                 check = library_check(target, span, written, handlers)
             if check:
                 self._checks.append(check)
@@ -281,9 +252,8 @@ class _Normalizer:
         if len(args) == arity:
             return self._built_in(target.name, args, node.type, node.span)
         if 0 < arity < len(args):
-            callee = self._built_in(
-                target.name, args[:arity], result_after(function.type, arity), node.span
-            )
+            type = result_after(function.type, arity)
+            callee = self._built_in(target.name, args[:arity], type, node.span)
             return core.Apply(callee, self._all(args[arity:]), node.type, node.span)
         callee = self._variable(function, node.span, args)
         return core.Apply(callee, self._all(args), node.type, node.span)
@@ -306,9 +276,9 @@ class _Normalizer:
             case "ref":
                 return core.Tuple(self._all(args), type)
             case "!":
-                return core.Read(self.expr(first), CONTENTS, type, span)
+                return core.Read(self.expr(first), ml.CONTENTS, type, span)
             case ":=":
-                return core.Write(self.expr(first), CONTENTS, self.expr(last), type, span)
+                return core.Write(self.expr(first), ml.CONTENTS, self.expr(last), type, span)
             case "incr" | "decr":
                 return core.Step(self.expr(first), 1 if name == "incr" else -1, type, span)
             case "fst" | "snd":
@@ -319,7 +289,7 @@ class _Normalizer:
         return core.Compare(name, self.expr(first), self.expr(last), first.type, type, span)
 
     def _lambda(self, function: Curried, type: Type) -> core.Lambda:
-        """Where the versions of OCaml differ, it yields what any one of them does."""
+        """If the versions of OCaml match its parameters at different times, it may act as any."""
         binders, matches = [], []
         with self._catching(None):
             for param in function.params:
@@ -350,7 +320,7 @@ class _Normalizer:
         *others, last = [after(first, stages) for stages in function.versions]
         if not others:
             return taking(0, first, last)
-        branches = tuple([(core.Unspecified(Con(BOOL)), each) for each in others])
+        branches = tuple([(core.Unspecified(Con(ml.BOOL)), each) for each in others])
         made = taking(0, first, core.Cond(branches, last, last.type))
         self._staged[made] = taking(0, len(binders), after(len(binders), (len(binders),)))
         return made
@@ -358,18 +328,19 @@ class _Normalizer:
     def _defaulted(self, option: Binder, default: typed.Expr | None) -> core.Expr:
         if default is None:
             return core.use(option)
-        payload = core.Payload(option, SOME, Product((default.type,)))
-        absent = (core.Test(option, (NONE,), Con(BOOL)), self.expr(default))
+        payload = core.Payload(option, ml.SOME, Product((default.type,)))
+        absent = (core.Test(option, (ml.NONE,), Con(ml.BOOL)), self.expr(default))
         return core.Cond((absent,), core.Project(payload, 0, default.type), default.type)
 
     # Bindings and matches
 
     def _let(self, item: typed.Let, values: list[core.Expr]) -> list[core.Statement]:
-        """Function definitions do nothing; the other values are evaluated in any order."""
+        """Binds the functions first, which runs nothing, and then the rest in any order."""
         functions, others = [], []
         for binding, value in zip(item.bindings, values, strict=True):
-            self._polymorphism.define(binders_of(binding.pattern))
-            self._vals += [each.declared for each in binders_of(binding.pattern) if each.declared]
+            binders = binders_of(binding.pattern)
+            self._polymorphism.define(binders)
+            self._vals += [each.declared for each in binders if each.declared]
             binder = _variable_of(binding.pattern)
             if binder and isinstance(value, core.Lambda):
                 self._functions[binder] = value
@@ -395,9 +366,7 @@ class _Normalizer:
             pattern = binding.pattern
             if not is_inert(pattern):
                 binders = binders_of(pattern)
-                bound = core.Tuple(
-                    tuple(map(core.use, binders)), Product(tuple(b.type for b in binders))
-                )
+                bound = _tuple([core.use(each) for each in binders])
                 value = core.block(self._destructure(pattern, value, binding.span), bound)
                 pattern = typed.PTuple(tuple(typed.PBind(each, typed.PAny()) for each in binders))
             patterns.append(pattern)
@@ -416,11 +385,9 @@ class _Normalizer:
             return [core.Let(binder, value)]
         whole = Binder("", value.type, span)
         label = core.Label(tuple(binders_of(pattern)))
-        tree = self._decide(whole, [(pattern, None, label)], _UNIT.type, span)
-        return [
-            core.Let(whole, value),
-            core.Let(None, core.Dispatch(tree, ((label, _UNIT),), _UNIT.type)),
-        ]
+        tree = self._decide(whole, [(pattern, None, label)], _UNIT.type)
+        matching = core.Dispatch(tree, ((label, _UNIT),), _UNIT.type)
+        return [core.Let(whole, value), core.Let(None, matching)]
 
     def _match(self, node: typed.Match) -> core.Expr:
         type, span = node.type, node.span
@@ -430,59 +397,45 @@ class _Normalizer:
         value = Binder("", scrutinee.type, span)
         if not node.handlers:
             self._left_to_right(scrutinee)
-            return core.block(
-                [core.Let(value, scrutinee)], self._arms(value, node.arms, type, span)
-            )
-        caught = Binder("", Con(EXN), span)
-        handler = self._arms(caught, node.handlers, type, span, core.Raise(core.use(caught), type))
+            return core.block([core.Let(value, scrutinee)], self._arms(value, node.arms, type))
+        caught = Binder("", Con(ml.EXN), span)
+        handler = self._arms(caught, node.handlers, type, core.Raise(core.use(caught), type))
         if not node.arms:
             return core.Try(scrutinee, caught, handler, type)
         returned = core.Label((value,))  # the arms for values lie outside the `try`
         body = core.block([core.Let(value, scrutinee)], core.Jump(returned, type))
-        arms = self._arms(value, node.arms, type, span)
+        arms = self._arms(value, node.arms, type)
         return core.Dispatch(core.Try(body, caught, handler, type), ((returned, arms),), type)
 
     def _arms(
-        self,
-        value: Binder,
-        arms: Sequence[typed.Arm],
-        type: Type,
-        span: Span,
-        otherwise: core.Expr | None = None,
+        self, value: Binder, arms: Sequence[typed.Arm], type: Type, default: core.Expr | None = None
     ) -> core.Expr:
         cases, bodies = [], []
         for arm in arms:
             label = core.Label(tuple(binders_of(arm.pattern)))
             cases.append((arm.pattern, self.expr(arm.guard) if arm.guard else None, label))
             bodies.append((label, self.expr(arm.body)))
-        return core.Dispatch(self._decide(value, cases, type, span, otherwise), tuple(bodies), type)
+        return core.Dispatch(self._decide(value, cases, type, default), tuple(bodies), type)
 
     def _decide(
-        self,
-        value: Binder,
-        cases: Sequence[tuple[typed.Pattern, core.Expr | None, core.Label]],
-        type: Type,
-        span: Span,
-        otherwise: core.Expr | None = None,
+        self, value: Binder, arms: Sequence[Arm], type: Type, default: core.Expr | None = None
     ) -> core.Expr:
-        missing: list[Check] = []
-        undefined: list[Check] = []
+        """The decision tree of a match. If it has no `default`, a missing case fails a check."""
+        missing = cache(lambda: self._check(Kind.MATCH, value.span))
+
+        @cache
+        def undefined() -> Check:
+            """OCaml raises nothing here, so no handler excuses it."""
+            self._checks.append(Check(Kind.MATCH, value.span, unchecked=True))
+            return self._checks[-1]
 
         def unmatched(example: str) -> core.Expr:
-            if otherwise:
-                return otherwise
-            missing[:] = missing or [self._check(Kind.MATCH, span)]
-            return core.Fail(missing[0], type, example)
+            return default or core.Fail(missing(), type, example)
 
         def gone_wrong(_: str) -> core.Expr:
-            """OCaml raises nothing here, so no handler excuses it."""
-            if not undefined:
-                undefined.append(Check(Kind.MATCH, span, unchecked=True))
-                self._checks += undefined
-            return core.Fail(undefined[0], type)
+            return core.Fail(undefined(), type)
 
-        compiler = Compiler(value, type, span, unmatched, gone_wrong, self._polymorphism)
-        return compiler.compile(cases)
+        return Compiler(value, type, unmatched, gone_wrong, self._polymorphism).compile(arms)
 
     def _record(self, node: typed.RecordLiteral) -> core.Expr:
         given = {field: self.expr(value) for field, value in node.fields}
@@ -498,9 +451,10 @@ class _Normalizer:
         # The mutable fields that are kept may be read before or after the new values are made.
         base = Binder("", type, node.span)
         kept = [field for field in fields if field not in given]
-        reads = [get_field(core.use(base), f, at_instance(f.type, type), node.span) for f in kept]
-        copied = core.Tuple(tuple(reads), Product(tuple([read.type for read in reads])))
-        copy = core.block([core.Let(base, self.expr(node.base))], copied)
+        reads = [
+            get_field(core.use(base), f, ml.at_instance(f.type, type), node.span) for f in kept
+        ]
+        copy = core.block([core.Let(base, self.expr(node.base))], _tuple(reads))
         evaluation, (old, *new) = _together([copy, *given.values()], node.span)
         places = {field: place for place, field in enumerate(given, 1)}
         self._orders[evaluation.value] = (0, *[places[f] for f in reversed(fields) if f in given])
@@ -523,12 +477,17 @@ def _together(values: list[core.Expr], span: Span) -> tuple[core.Let, list[core.
     The making of a ref is left for after, where it can be seen to be a local one.
     """
     firsts = [value.items[0] if makes_ref(value) else value for value in values]
-    whole = Binder("", Product(tuple([each.type for each in firsts])), span)
+    made = _tuple(firsts)
+    whole = Binder("", made.type, span)
     parts: list[core.Expr] = []
     for index, (value, first) in enumerate(zip(values, firsts, strict=True)):
         part = core.Project(core.use(whole), index, first.type)
         parts.append(part if first is value else core.Tuple((part,), value.type))
-    return core.Let(whole, core.Tuple(tuple(firsts), whole.type)), parts
+    return core.Let(whole, made), parts
+
+
+def _tuple(items: Sequence[core.Expr]) -> core.Tuple:
+    return core.Tuple(tuple(items), Product(tuple([each.type for each in items])))
 
 
 def _assertion(condition: core.Expr, check: Check) -> core.Expr:
@@ -541,12 +500,10 @@ def _assertion(condition: core.Expr, check: Check) -> core.Expr:
 
 def _eta_expand(function: typed.Variable, arity: int) -> typed.Fun:
     params, args, span = [], [], function.span
-    for index in range(arity):
-        arrow = representation(result_after(function.type, index))
-        assert isinstance(arrow, Arrow)
-        binder = Binder("", arrow.param, span)
-        params.append(typed.Param(typed.PBind(binder, typed.PAny()), None, binder.type, span))
-        args.append(typed.Variable(binder, (), binder.type, span))
+    for type in param_types(function.type)[:arity]:
+        binder = Binder("", type, span)
+        params.append(typed.Param(typed.PBind(binder, typed.PAny()), None, type, span))
+        args.append(typed.Variable(binder, (), type, span))
     call = typed.Apply(function, tuple(args), result_after(function.type, arity), span)
     return typed.Fun(tuple(params), call, function.type, span)
 

@@ -17,27 +17,19 @@ from liquid.base.diagnostics import InputError
 from liquid.base.record import Record, replaced
 from liquid.base.source import Span
 from liquid.core import tree as core
+from liquid.core.datatypes import decl_of
 from liquid.core.polymorphism import Polymorphism
 from liquid.typed import tree as typed
+from liquid.typed import types as ml
 from liquid.typed.tree import Binder, Pattern
-from liquid.typed.types import (
-    BOOL,
-    EXN,
-    FLOAT,
-    UNIT,
-    Con,
-    Constructor,
-    Field,
-    Product,
-    Row,
-    Type,
-    at_instance,
-    representation,
-)
+from liquid.typed.types import Con, Constructor, Field, Product, Type, at_instance, representation
 from liquid.typed.walk import nodes
 
 MAX_BRANCHES = 20_000
-_ANY_TIME: core.Statement = core.Let(None, core.Unspecified(Con(UNIT)))
+_ANY_TIME: core.Statement = core.Let(None, core.Unspecified(Con(ml.UNIT)))
+
+Arm = tuple[Pattern, core.Expr | None, core.Label]  # with its guard, and where its body is
+Leaf = Callable[[str], core.Expr]  # makes a leaf of the tree, given an example of a value there
 
 
 class Case(Record):
@@ -72,12 +64,7 @@ def _mutable_parts(pattern: Pattern) -> list[tuple[Field | None, Pattern]]:
 
 
 def has_constructor(pattern: Pattern) -> bool:
-    match pattern:
-        case typed.PBind(_, inner):
-            return has_constructor(inner)
-        case typed.POr(alternatives):
-            return any(map(has_constructor, alternatives))
-    return isinstance(pattern, typed.PConstruct) or any(map(has_constructor, _subpatterns(pattern)))
+    return any(isinstance(node, typed.PConstruct) for node in nodes(pattern))
 
 
 def is_inert(pattern: Pattern) -> bool:
@@ -88,40 +75,30 @@ def is_inert(pattern: Pattern) -> bool:
         case typed.PRecord(fields):
             return all(not field.mutable and is_inert(inner) for field, inner in fields)
         case typed.PConstruct(constructor, args):
-            return len(constructor.owner.constructors or ()) == 1 and all(map(is_inert, args))
-    return isinstance(pattern, typed.PAny | typed.PTuple) and all(
-        map(is_inert, _subpatterns(pattern))
-    )
+            return _is_only_case(constructor) and all(map(is_inert, args))
+        case typed.PTuple(items):
+            return all(map(is_inert, items))
+    return isinstance(pattern, typed.PAny)
 
 
 class Compiler:
-    """`unmatched` makes the leaf for values that no arm takes, given an example of one.
-    `gone_wrong` makes the one for a part that is taken out of a value that does not have it."""
+    """`unmatched` makes the leaf for values that no arm takes. `gone_wrong` makes the one for a
+    part that is taken out of a value that does not have it."""
 
     def __init__(
-        self,
-        scrutinee: Binder,
-        type: Type,
-        span: Span,
-        unmatched: Callable[[str], core.Expr],
-        gone_wrong: Callable[[str], core.Expr],
-        polymorphism: Polymorphism,
+        self, value: Binder, type: Type, unmatched: Leaf, gone_wrong: Leaf, uses: Polymorphism
     ) -> None:
-        self._unpacks = polymorphism.pack
-        self._break_parametricity = polymorphism.break_parametricity
+        self._scrutinee, self._span, self._type = value, value.span, type
+        self._unmatched, self._gone_wrong = unmatched, gone_wrong
+        self._polymorphism = uses
         self._retries: dict[core.Label, tuple[core.Expr, core.Expr]] = {}
         self._loose = False
         self._forces = False  # whether it has a `lazy` pattern, which OCaml may force on any path
         self._tested: dict[core.Label, set[Field | None]] = {}  # before each arm tests them
-        self._scrutinee = scrutinee
-        self._type = type
-        self._span = span
-        self._unmatched = unmatched
-        self._gone_wrong = gone_wrong
         self._branches = 0
         self._found: dict[Binder, tuple[str, Sequence[Binder]]] = {}  # on the way to this node
 
-    def compile(self, arms: Sequence[tuple[Pattern, core.Expr | None, core.Label]]) -> core.Expr:
+    def compile(self, arms: Sequence[Arm]) -> core.Expr:
         start = [(Case({}, (), guard, label), pattern) for pattern, guard, label in arms]
         cases = [_extend(case, [(self._scrutinee, pattern)]) for case, pattern in start]
         parts = [_mutable_parts(pattern) for pattern, _, _ in arms]
@@ -138,12 +115,12 @@ class Compiler:
         for index, (_, guard, label) in reversed(list(enumerate(arms))):
             if guard and places:
                 restarts.insert(0, (core.Label(()), self._loosely(cases[index + 1 :])))
-                interferes = core.Interferes(guard, tuple(places), Con(BOOL))
+                interferes = core.Interferes(guard, tuple(places), Con(ml.BOOL))
                 self._retries[label] = interferes, core.Jump(restarts[0][0], self._type)
             places.update({place: None for place, _ in parts[index]})
         tree = self._tree(cases)
         if self._forces and places:
-            either = core.Unspecified(Con(BOOL)), self._loosely(cases)
+            either = core.Unspecified(Con(ml.BOOL)), self._loosely(cases)
             tree = core.Cond((either,), tree, self._type)
         return core.Dispatch(tree, tuple(restarts), self._type) if restarts else tree
 
@@ -212,7 +189,7 @@ class Compiler:
         place = read.field if isinstance(read, core.Read) else None
         if place in self._tested[first.label] and _may_fail(pattern):
             self._unmatched = self._gone_wrong
-            passes = core.Unspecified(Con(BOOL)), matching(_without_plain_test(pattern), tree)
+            passes = core.Unspecified(Con(ml.BOOL)), matching(_without_plain_test(pattern), tree)
             tree = core.Cond((passes,), fail(""), self._type)
         else:
             tree = matching(pattern, tree)
@@ -222,36 +199,35 @@ class Compiler:
         return core.Dispatch(tree, ((failed, self._tree(cases[1:])),), self._type)
 
     def _ask(self, value: Binder, head: Constructor, cases: list[Case]) -> core.Expr:
-        """Two names may be one exception, so a value that has this one may have the others too."""
+        """Tests for one exception. The cases for others stay, since two names may be for one."""
         outer = self._found.get(value)
         matched = self._under(value, head, cases)
         self._found[value] = outer or ("_", ())
         otherwise = self._tree([case for case in cases if _is_undecided(case, value, head)])
         if not outer:
             self._found.pop(value, None)
-        return core.Cond(((core.Test(value, (head,), Con(BOOL)), matched),), otherwise, self._type)
+        return core.Cond(
+            ((core.Test(value, (head,), Con(ml.BOOL)), matched),), otherwise, self._type
+        )
 
     def _open(self, value: Binder, patterns: list[Pattern], cases: list[Case]) -> core.Expr:
-        """A value that has only one shape is taken apart with no test."""
+        """Takes apart a tuple, a record or a lazy value, which needs no test."""
         type, whole = representation(value.type), core.use(value)
         reads: dict[Hashable, core.Expr] = {}
         if isinstance(type, Product):
             reads = {i: core.Project(whole, i, item) for i, item in enumerate(type.items)}
         elif isinstance(type, Con) and isinstance(patterns[0], typed.PLazy):
-            self._break_parametricity(
-                type
-            )  # when it is forced is not fixed, so nothing is learnt from that
+            # OCaml does not fix when it is forced, so nothing may be learnt from the forcing.
+            self._polymorphism.break_parametricity(type)
             reads = {0: core.Unchecked((whole,), type.args[0])}
         elif isinstance(type, Con):
-            self._unpacks(type, type)
+            self._polymorphism.pack(type, type)
             for field in {key: None for pattern in patterns for key in _keyed(pattern)}:
                 assert isinstance(field, Field)
                 reads[field] = get_field(whole, field, at_instance(field.type, type), self._span)
         apart = {k: r for k, r in reads.items() if self._loose and isinstance(r, core.Read)}
         parts = {k: Binder("", r.type, self._span) for k, r in reads.items() if k not in apart}
-        opened = [
-            _opened(case, value, parts, apart) if value in case.tests else case for case in cases
-        ]
+        opened = [_opened(case, value, parts, apart) for case in cases]
         self._found[value] = ("," if isinstance(type, Product) else "_", list(parts.values()))
         return core.block([core.Let(parts[key], reads[key]) for key in parts], self._tree(opened))
 
@@ -261,22 +237,18 @@ class Compiler:
         for case in cases:
             for head in heads.of(case.tests[value]) if value in case.tests else heads.all:
                 selected[head].append(case)
-        groups: dict[
-            Hashable, list[core.Head]
-        ] = {}  # bare heads that lead the same way share a test
+        # Heads with no payload share a test if they lead the same way.
+        groups: dict[Hashable, list[core.Head]] = {}
         for head, chosen in selected.items():
             way = tuple(
                 (case.label, case.bindings, case.unread, *_without(case, value).items())
                 for case in chosen
             )
             groups.setdefault(head if _payload_types(head, value) else way, []).append(head)
-        branches = [
-            (
-                core.Test(value, tuple(group), Con(BOOL)),
-                self._under(value, group[0], selected[group[0]]),
-            )
-            for group in groups.values()
-        ]
+        branches = []
+        for group in groups.values():
+            test = core.Test(value, tuple(group), Con(ml.BOOL))
+            branches.append((test, self._under(value, group[0], selected[group[0]])))
         missing = _missing(heads.all, value.type)
         if missing is None:
             _, otherwise = branches.pop()
@@ -291,22 +263,17 @@ class Compiler:
         if self._loose and isinstance(head, core.Length):
             whole = core.Payload(value, head, Product(types))
             reads = {i: core.Project(whole, i, type) for i, type in enumerate(types)}
-            return self._tree(
-                [_opened(c, value, {}, reads) if value in c.tests else c for c in cases]
-            )
+            return self._tree([_opened(case, value, {}, reads) for case in cases])
         payload = Binder("", Product(types), self._span)
         parts = [Binder("", type, self._span) for type in types]
-        self._unpacks(value.type, payload.type)
+        self._polymorphism.pack(value.type, payload.type)
         lets: list[core.Statement] = [core.Let(payload, core.Payload(value, head, payload.type))]
         for index, part in enumerate(parts):
             lets.append(core.Let(part, core.Project(core.use(payload), index, part.type)))
         self._found[value] = (_spelling(head), parts)
+        by_index: dict[Hashable, Binder] = dict(enumerate(parts))
         opened = [
-            case
-            if _is_undecided(case, value, head)
-            else _extend(
-                case, list(zip(parts, _subpatterns(case.tests[value]), strict=True)), value
-            )
+            case if _is_undecided(case, value, head) else _opened(case, value, by_index, {})
             for case in cases
         ]
         return core.block(lets if parts else [], self._tree(opened))
@@ -356,9 +323,9 @@ class _Heads:
             case typed.PArray(items):
                 return [self._others.setdefault(len(items), core.Length(len(items)))]
         assert isinstance(pattern, typed.Constant)
-        is_float = isinstance(type := representation(pattern.type), Con) and type.decl is FLOAT
         text = str(pattern.value)
-        return [self._others.setdefault(_float(text) if is_float else text, core.Literal(text))]
+        key = _float(text) if decl_of(pattern.type) is ml.FLOAT else text
+        return [self._others.setdefault(key, core.Literal(text))]
 
 
 def _float(literal: str) -> float:
@@ -389,23 +356,29 @@ def _extend(case: Case, tests: list[tuple[Binder, Pattern]], done: Binder | None
 def _opened(
     case: Case, value: Binder, parts: Mapping[Hashable, Binder], reads: Mapping[Any, core.Expr]
 ) -> Case:
-    """The `parts` of the value have been read, and the case has yet to make the other `reads`."""
+    """The case once the value is taken apart. `parts` are read already, and `reads` not yet."""
+    if value not in case.tests:
+        return case
     inner = _keyed(case.tests[value]).items()
     unread = [(reads[k], p) for k, p in inner if k in reads and not isinstance(p, typed.PAny)]
-    case = replaced(case, unread=(*case.unread, *unread))
+    case = replaced(case, unread=(*case.unread, *unread)) if unread else case
     return _extend(case, [(parts[key], p) for key, p in inner if key in parts], value)
 
 
 def _may_fail(pattern: Pattern) -> bool:
-    owners = [n.constructor.owner for n in nodes(pattern) if isinstance(n, typed.PConstruct)]
-    tests = typed.Constant | typed.PRange | typed.PTag | typed.PArray
-    return any(len(each.constructors or ()) != 1 for each in owners) or any(
-        isinstance(node, tests) for node in nodes(pattern)
+    return any(
+        isinstance(node, typed.Constant | typed.PRange | typed.PTag | typed.PArray)
+        or (isinstance(node, typed.PConstruct) and not _is_only_case(node.constructor))
+        for node in nodes(pattern)
     )
 
 
+def _is_only_case(constructor: Constructor) -> bool:
+    return len(constructor.owner.constructors or ()) == 1
+
+
 def _without_plain_test(pattern: Pattern) -> Pattern:
-    """A test that looks no further takes nothing out of the value."""
+    """Replaces a test like `Some _` or `0` by `_`, since it takes nothing out of the value."""
     if isinstance(pattern, typed.PBind):
         return typed.PBind(pattern.binder, _without_plain_test(pattern.pattern))
     inner = _subpatterns(pattern)
@@ -457,7 +430,7 @@ def _payload_types(head: core.Head, value: Binder) -> tuple[Type, ...]:
             return tuple(at_instance(arg, type) for arg in args)
         case core.Length(count), Con(_, (element,)):
             return (element,) * count
-        case core.Tag(name), Row(tags) if payload := tags.get(name):
+        case core.Tag(name), ml.Row(tags) if payload := tags.get(name):
             return (payload,)
     return ()
 
@@ -465,14 +438,14 @@ def _payload_types(head: core.Head, value: Binder) -> tuple[Type, ...]:
 def _missing(heads: list[core.Head], type: Type) -> str | None:
     """A head that is not among these, as OCaml text."""
     match heads[0], representation(type):
-        case Constructor(owner=owner), _ if owner is not EXN:
+        case Constructor(owner=owner), _ if owner is not ml.EXN:
             present = set(heads)
             absent = [each for each in owner.constructors or () if each not in present]
             if not absent:
                 return None
             name = absent[0].name
             return "_ :: _" if name == "::" else f"{name} _" if absent[0].args else name
-        case core.Tag(), Row(tags, True):
+        case core.Tag(), ml.Row(tags, True):
             named = {head.name for head in heads if isinstance(head, core.Tag)}
             return next((f"`{tag}" for tag in tags if tag not in named), None)
     return "_"

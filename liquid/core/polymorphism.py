@@ -6,21 +6,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from liquid.base.graphs import reachable
-from liquid.core.datatypes import Families
+from liquid.core.datatypes import Families, decl_of
 from liquid.specs.attributes import Attribute, has
+from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External, Invariant, Variable
 from liquid.typed.type_identity import may_be_same
-from liquid.typed.types import (
-    EXN,
-    Con,
-    Row,
-    Type,
-    TypeDecl,
-    TypeVar,
-    all_within,
-    free_variables,
-    representation,
-)
+from liquid.typed.types import Con, Row, Type, TypeDecl, TypeVar, representation
 from liquid.typed.walk import nodes
 
 
@@ -36,7 +27,8 @@ def _casts(value: External) -> bool:
 
 
 class Polymorphism:
-    """These properties spread from a variable to the variables of the types that instantiate it."""
+    """Finds the type variables whose values are compared, cast or not parametric. If `'a` is one
+    and is instantiated with `'b list`, then `'b` is one too (for comparison, only with `'b`)."""
 
     def __init__(self) -> None:
         self._instances: dict[TypeVar, list[Type]] = defaultdict(list)
@@ -80,11 +72,10 @@ class Polymorphism:
 
     def pack(self, container: Type, contents: Type) -> None:
         """Values go into or come out of a container. Some containers keep no refinements."""
-        type = representation(container)
-        self._raised += [contents] if isinstance(type, Con) and type.decl is EXN else ()
-        if isinstance(type, Row) or (
-            isinstance(type, Con) and (type.decl is EXN or not self._families.of(type.decl).tracked)
-        ):
+        decl = decl_of(container)
+        self._raised += [contents] if decl is ml.EXN else ()
+        is_untracked = decl is ml.EXN or (decl and not self._families.of(decl).tracked)
+        if is_untracked or isinstance(representation(container), Row):
             self._non_parametric += [container, contents]
 
     def instances(self) -> tuple[tuple[TypeVar, Type], ...]:
@@ -105,10 +96,9 @@ class Polymorphism:
         cast or unchecked code, which can also raise and catch them, or under another name."""
         roots = self._cast and [*self._cast, *self._raised]
         types = [type for each in self._spread(roots) for type in self._instances[each]]
-        within = all_within([*roots, *types], reveal=True)
-        cast = [
-            e.decl for e in within if isinstance(e, Con) and (e.decl.fields or e.decl.constructors)
-        ]
+        within = ml.all_within([*roots, *types], reveal=True)
+        decls = [each.decl for each in within if isinstance(each, Con)]
+        cast = [decl for decl in decls if decl.fields or decl.constructors]
         return frozenset(
             decl
             for decl, invariant in invariants.items()
@@ -121,7 +111,7 @@ class Polymorphism:
 
     def _spread(self, roots: list[Type]) -> list[TypeVar]:
         def inside(types: list[Type]) -> list[TypeVar]:
-            return [variable for type in types for variable in free_variables(type)]
+            return [variable for type in types for variable in ml.free_variables(type)]
 
         return reachable(inside(roots), lambda v: inside(self._instances[v]))
 

@@ -5,23 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core import tree as core
+from liquid.core.datatypes import decl_of, param_types
 from liquid.specs.attributes import Attribute, has
 from liquid.syntax.formulas import Literal
 from liquid.typed import tree as typed
+from liquid.typed import types as ml
 from liquid.typed.formats import UNPRINTABLE, UNSCANNABLE, format_measures
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import (
-    ARRAY,
-    BYTES,
-    STRING,
-    Arrow,
-    Con,
-    Type,
-    TypeDecl,
-    TypeVar,
-    representation,
-    result_after,
-)
+from liquid.typed.types import Arrow, Con, Type, representation
 
 _LARGEST_YOUNG = 256  # words; the runtime gives up, and does not raise, if a smaller block fails
 
@@ -47,13 +38,13 @@ def library_function(call: core.Apply) -> External | None:
 
 
 def fails_at_once(function: External, type: Type, count: int) -> bool:
-    """Whether, given `count` arguments, it cannot return a function that fails in its place."""
+    """Whether any failure comes during a call with `count` arguments, and not in a later call."""
     if count < library_arity(function) or has(function, Attribute.SUSPENDS):
         return False
     if not has(function, Attribute.DEFERRED):
         return True
-    result = representation(result_after(type, count))
-    is_unknown = isinstance(result, TypeVar) or (isinstance(result, Con) and result.decl.foreign)
+    result = representation(ml.result_after(type, count))
+    is_unknown = isinstance(result, ml.TypeVar) or (isinstance(result, Con) and result.decl.foreign)
     return not is_unknown and not isinstance(result, Arrow)
 
 
@@ -76,7 +67,7 @@ def has_rule_for_calls(function: External) -> bool:
     """
     result = _result(function)
     result = result.base if isinstance(result, typed.SpecRefined) else result
-    refines_elements = isinstance(result, typed.SpecCon) and result.decl is ARRAY
+    refines_elements = isinstance(result, typed.SpecCon) and result.decl is ml.ARRAY
     return refines_elements or has(function, Attribute.WRAPS, Attribute.BOUNDED)
 
 
@@ -103,10 +94,7 @@ def takes_space(node: core.Apply | core.ArrayLiteral) -> bool:
 
 
 def arrows(type: Type) -> int:
-    count = 0
-    while isinstance(arrow := representation(type), Arrow):
-        type, count = arrow.result, count + 1
-    return count
+    return len(param_types(type))
 
 
 def spec_arrows(spec: typed.Spec) -> int:
@@ -119,13 +107,11 @@ def spec_arrows(spec: typed.Spec) -> int:
 
 
 def is_array(type: Type) -> bool:
-    head = representation(type)
-    return isinstance(head, Con) and head.decl is ARRAY
+    return decl_of(type) is ml.ARRAY
 
 
 def is_text(type: Type) -> bool:
-    head = representation(type)
-    return isinstance(head, Con) and head.decl in (STRING, BYTES)
+    return decl_of(type) in (ml.STRING, ml.BYTES)
 
 
 def borrows(function: External, index: int, call: core.Apply) -> bool:
@@ -133,7 +119,7 @@ def borrows(function: External, index: int, call: core.Apply) -> bool:
     if not has(function, Attribute.BORROWS):
         return False
     param = parameters(function)[index]
-    return _head(param) is ARRAY or 0 < arrows(call.args[index].type) <= spec_arrows(param)
+    return is_array(typed.erase(param)) or 0 < arrows(call.args[index].type) <= spec_arrows(param)
 
 
 def iterates(call: core.Apply, callback: core.Lambda) -> bool:
@@ -144,14 +130,3 @@ def iterates(call: core.Apply, callback: core.Lambda) -> bool:
     index = call.args.index(callback)
     takes = [spec_arrows(param) for param in parameters(function)]
     return borrows(function, index, call) and takes[index] == sum(takes) == len(callback.params)
-
-
-def _head(spec: typed.Spec) -> TypeDecl | None:
-    match spec:
-        case typed.SpecNamed(_, inner) | typed.SpecRefined(_, inner):
-            return _head(inner)
-        case typed.SpecCon(decl):
-            return decl
-        case typed.SpecPlain(type) if isinstance(head := representation(type), Con):
-            return head.decl
-    return None

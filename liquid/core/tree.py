@@ -6,6 +6,7 @@ The operands of a node are evaluated in no particular order. Only `Block` sequen
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from liquid.base.record import Record
 from liquid.base.source import Span
@@ -32,7 +33,7 @@ class Use(Record):
 
 
 class Lambda(Record):
-    """Nothing happens until it has all its parameters."""
+    """A function, whose body runs only once it has all its arguments."""
 
     params: tuple[Binder, ...]
     names: tuple[Names, ...]
@@ -300,16 +301,6 @@ Expr = (
 )
 
 
-class Contents(Record):
-    """A definition's share of what its `Program` lists."""
-
-    checks: Sequence[Check]
-    functions: Sequence[Binder]
-    externals: Sequence[External]
-    vals: Sequence[Declared]
-    size: int  # in characters
-
-
 class Definition(Record):
     """One module-level `let`. `uses` says, for each binder, which module-level values it mentions.
 
@@ -318,42 +309,76 @@ class Definition(Record):
 
     statements: tuple[Statement, ...]
     uses: dict[Binder | None, list[Binder]]
-    contents: Contents
+    checks: Sequence[Check]
+    functions: dict[Binder, Lambda]  # all that a `let` in it names, local ones too
+    externals: Sequence[External]
+    vals: Sequence[Declared]
+    size: int  # in characters
     span: Span | None = None
     enclosing_functors: tuple[int, ...] = ()  # as in a typed `Let`
+
+    @property
+    def binders(self) -> list[Binder]:
+        return [binder for binder in self.uses if binder]
 
 
 class Program(Record):
     definitions: tuple[Definition, ...]
-    checks: tuple[Check, ...]  # but for those of `val`s, which generation finds
-    functions: dict[Binder, Lambda]  # all that a `let` names, local ones too
     local_refs: frozenset[Binder]  # refs that are only read and written, and by no closure
     compared: frozenset[TypeVar]  # type variables whose values are compared
     non_parametric: frozenset[TypeVar]  # type variables to which parametricity does not apply
     instances: tuple[tuple[TypeVar, Type], ...]  # what each type variable stands for, at each use
-    externals: tuple[External, ...]
     measures: Measures
     invariants: dict[TypeDecl, Invariant]
     cast_types: frozenset[TypeDecl]  # types of which unchecked code may make or change values
-    upheld: dict[Expr, Check]  # the constructions and writes that answer for an invariant
-    vals: tuple[Declared, ...]
+    upheld: dict[Expr, Check]  # the constructions and writes that must keep an invariant
     # For running the program, never for proving it:
     names: tuple[str, ...] = ()  # of its module-level values; a slice has those of the whole
     orders: dict[Expr, tuple[int, ...]] = {}  # tuples that `ocaml` does not make right to left
     generative: frozenset[Expr] = frozenset()  # each run of these may declare a new exception
-    # For a function that the versions of OCaml run in different stages, that of all its parameters.
+    # For a function whose stages differ between versions of OCaml, its form with a single stage.
     staged: dict[Lambda, Lambda] = {}
     images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """All but those of `val`s, which generation finds."""
+        own = [check for each in self.definitions for check in each.checks]
+        return [*own, *self.upheld.values()]
+
+    @cached_property
+    def functions(self) -> dict[Binder, Lambda]:
+        return {name: code for each in self.definitions for name, code in each.functions.items()}
+
+    @cached_property
+    def externals(self) -> list[External]:
+        return list({value: None for each in self.definitions for value in each.externals})
+
+    @cached_property
+    def vals(self) -> list[Declared]:
+        return [val for each in self.definitions for val in each.vals]
+
+    def callee(self, call: Apply) -> Binder | None:
+        """The program's function that is called, if it gets exactly its arguments."""
+        name = variable(call.function)
+        function = self.functions.get(name) if name else None
+        return name if function and len(function.params) == len(call.args) else None
 
 
 def use(binder: Binder) -> Use:
     return Use(binder, (), binder.type)
 
 
-def bindings(statement: Statement) -> Sequence[tuple[Binder | None, Expr]]:
-    return (
-        [(statement.binder, statement.value)] if isinstance(statement, Let) else statement.functions
-    )
+def variable(node: Expr) -> Binder | None:
+    """The variable that the expression is, if it is one of the program's."""
+    return node.target if isinstance(node, Use) and isinstance(node.target, Binder) else None
+
+
+def bindings(*statements: Statement) -> list[tuple[Binder | None, Expr]]:
+    found: list[tuple[Binder | None, Expr]] = []
+    for each in statements:
+        found += [(each.binder, each.value)] if isinstance(each, Let) else each.functions
+    return found
 
 
 def block(statements: list[Statement], result: Expr) -> Expr:

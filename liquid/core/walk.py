@@ -13,42 +13,44 @@ def size(node: core.Expr) -> int:
 
 
 def everything(program: core.Program) -> list[core.Expr]:
-    return [node for definition in program.definitions for node in nodes_of(definition)]
+    return [node for each in program.definitions for node in nodes_of(*each.statements)]
 
 
-def nodes_of(definition: core.Definition) -> list[core.Expr]:
-    return nodes_within(
-        [value for each in definition.statements for _, value in core.bindings(each)]
-    )
+def nodes_of(*statements: core.Statement) -> list[core.Expr]:
+    return nodes_within([value for _, value in core.bindings(*statements)])
 
 
-def nodes_within(roots: list[core.Expr]) -> list[core.Expr]:
-    for node in roots:
+def nodes_within(roots: Iterable[core.Expr]) -> list[core.Expr]:
+    """The expressions and all that are in them, in the bodies of functions too."""
+    found = list(roots)
+    for node in found:
         match node:
             case core.Block(statements, result):
-                roots += [
-                    *[value for each in statements for _, value in core.bindings(each)],
-                    result,
-                ]
+                found += [*[value for _, value in core.bindings(*statements)], result]
             case core.Lambda(_, _, body) | core.Delay(body):
-                roots.append(body)
+                found.append(body)
             case _:
-                roots += children(node)
-    return roots
+                found += children(node)
+    return found
+
+
+def variables(nodes: Iterable[core.Expr]) -> list[Binder]:
+    """Those of the nodes that are variables of the program."""
+    return [n.target for n in nodes if isinstance(n, core.Use) and isinstance(n.target, Binder)]
 
 
 def free_variables(roots: Iterable[core.Expr]) -> list[Binder]:
     """The variables that the expressions mention and do not bind, in order of appearance."""
     used: dict[Binder, None] = {}
     bound: set[Binder | None] = set()
-    for node in nodes_within(list(roots)):
+    for node in nodes_within(roots):
         match node:
             case core.Use(Binder() as name) | core.Test(name) | core.Payload(name):
                 used[name] = None
             case core.Lambda(params):
                 bound.update(params)
             case core.Block(statements):
-                bound.update([name for each in statements for name, _ in core.bindings(each)])
+                bound.update([name for name, _ in core.bindings(*statements)])
             case core.For(name) | core.Try(_, name):
                 bound.add(name)
     return [name for name in used if name not in bound]

@@ -111,7 +111,7 @@ def _checks(slices: Decided) -> list[CheckResult]:
     copied = {
         Location.of(check.span)
         for copy in {each for slice, _ in slices for each in slice.copies}
-        for check in copy.contents.checks
+        for check in copy.checks
     }
     found: dict[Hashable, CheckResult] = {}
     for number, (_, outcome) in enumerate(slices):

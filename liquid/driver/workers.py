@@ -35,7 +35,7 @@ def ahead(
     workers = 1
     if sys.platform == "linux":  # no other can fork safely
         workers = min(jobs or len(os.sched_getaffinity(0)), len(tasks))
-    size = sum(each.contents.size for slice, _ in tasks for each in slice.core.definitions)
+    size = sum(each.size for slice, _ in tasks for each in slice.core.definitions)
     if workers <= 1 or size < MIN_SHARED:
         yield [lambda: None] * len(tasks)
         return

@@ -1,7 +1,8 @@
 """Which abstract and private types have values that clients can get only from entries.
 
-Two boundaries stand between a type's definition and a client: its signature, and the edge of the
-program. It is enough that all the ways through one of them are entries, which generation follows.
+Such a type can have an inferred invariant, since generation sees all that entries take and give.
+Either each item of its signature that mentions it is an entry, or it leaves the program only
+through entries.
 """
 
 from __future__ import annotations
@@ -12,19 +13,10 @@ from collections.abc import Collection, Sequence
 from liquid.core import tree as core
 from liquid.core.walk import everything
 from liquid.typed import tree as typed
+from liquid.typed import types as ml
 from liquid.typed.crossings import mentioned
 from liquid.typed.type_identity import origin
-from liquid.typed.types import (
-    EXN,
-    Arrow,
-    Con,
-    Constructor,
-    Type,
-    TypeDecl,
-    TypeVar,
-    all_within,
-    expand,
-)
+from liquid.typed.types import Arrow, Con, Constructor, Type, TypeDecl, expand
 
 Sealed = dict[TypeDecl, Collection[Type]]  # each with the types of the entries that it crosses by
 
@@ -32,7 +24,7 @@ Sealed = dict[TypeDecl, Collection[Type]]  # each with the types of the entries 
 def sealed_types(
     program: core.Program, files: Sequence[typed.Program], entries: Sequence[Type]
 ) -> Sealed:
-    uses = [each for each in all_within(entries, reveal=False) if isinstance(each, Con)]
+    uses = [each for each in ml.all_within(entries, reveal=False) if isinstance(each, Con)]
     hidden = {each.decl for each in uses if _hides_construction(each.decl)}
     # To a client, `F (X).t` is one type, however many times the functor is applied.
     passed_on = mentioned(*[type for file in files for type in file.passed_on])
@@ -42,7 +34,7 @@ def sealed_types(
     narrowed = {
         each.decl
         for each in uses
-        if program.compared and not all(isinstance(expand(arg), TypeVar) for arg in each.args)
+        if program.compared and not all(isinstance(expand(arg), ml.TypeVar) for arg in each.args)
     }
     exposed = set(entries)
     candidates = {
@@ -75,7 +67,7 @@ def _hides_construction(decl: TypeDecl) -> bool:
 
 
 def _made_by(entries: Sequence[Type]) -> set[TypeDecl]:
-    """Of any other type, the entries alone would give a client no value to pass."""
+    """The types that some entry returns without being given one. A client can get no other."""
     signatures = map(client_signature, entries)
     return {
         decl for *params, result in signatures for decl in mentioned(result) - mentioned(*params)
@@ -92,7 +84,7 @@ def _leaking(
     if any(isinstance(node, core.Unchecked) and node.span for node in nodes):
         return every
     heads = [node.head for node in nodes if isinstance(node, core.Construct | core.Payload)]
-    exceptions = [each for each in heads if isinstance(each, Constructor) and each.owner is EXN]
+    exceptions = [each for each in heads if isinstance(each, Constructor) and each.owner is ml.EXN]
     return mentioned(
         *[arg for each in exceptions for arg in each.args],
         *[each.type for each in program.externals],  # a library functor's may mention them too

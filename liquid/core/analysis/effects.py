@@ -11,14 +11,8 @@ from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.escape import EscapeAnalysis
 from liquid.core.analysis.refs import Access
-from liquid.core.signatures import (
-    arrows,
-    is_array,
-    is_text,
-    never_returns,
-    parameters,
-    spec_arrows,
-)
+from liquid.core.datatypes import decl_of, param_types
+from liquid.core.signatures import arrows, is_array, is_text, never_returns, parameters, spec_arrows
 from liquid.core.walk import children, everything
 from liquid.specs.attributes import Attribute, has
 from liquid.specs.library_files import is_built_in
@@ -61,7 +55,7 @@ _Latent = dict[Binder, set[Effect]]
 
 
 def elements_of(array: Type) -> Place:
-    """Arrays of different types are different arrays, so their writes are told apart."""
+    """What a write to an array of the type changes. Arrays of different types never alias."""
     head = representation(array)
     if is_text(head):  # a string may be some bytes under another name
         return ml.BYTES
@@ -91,8 +85,7 @@ def _overlaps(effect: Effect, place: Place) -> bool:
 
 
 def may_compare_functions(comparison: core.Compare) -> bool:
-    head = representation(comparison.operands)
-    return not isinstance(head, Con) or head.decl not in _FIRST_ORDER
+    return decl_of(comparison.operands) not in _FIRST_ORDER
 
 
 class Effects:
@@ -125,16 +118,15 @@ class Effects:
         return self._closed(self._invoke(node.function, node.args, len(node.args), self._latent))
 
     def place_of(self, access: Access) -> Field | Binder:
-        target = children(access)[0]
-        name = target.target if isinstance(target, core.Use) else None
-        if isinstance(name, Binder) and name in self._named:
+        name = core.variable(children(access)[0])
+        if name and name in self._named:
             return name
         return ml.CONTENTS if isinstance(access, core.Step) else access.field
 
     def write_to(self, array: core.Expr) -> Place:
         """What a write to the array, or the bytes, that the expression yields may change."""
-        name = array.target if isinstance(array, core.Use) else None
-        if isinstance(name, Binder) and is_array(array.type) and self.escapes.has_one_name(name):
+        name = core.variable(array)
+        if name and is_array(array.type) and self.escapes.has_one_name(name):
             return name
         return elements_of(array.type)
 
@@ -221,16 +213,14 @@ class Effects:
             return {ANYTHING}
         found: set[Effect] = set() if has(function, Attribute.TOTAL, Attribute.WRAPS) else {RAISES}
         found.update([REJECTS] if never_returns(function) else ())
-        given = iter(args)
-        while has(function, Attribute.WRITES) and isinstance(arrow := representation(type), Arrow):
-            arg = next(given, None)
-            if is_array(arrow.param) or is_text(arrow.param):
-                found.add(self.write_to(arg) if arg else elements_of(arrow.param))
-            type = arrow.result
+        for index, param in enumerate(param_types(type) if has(function, Attribute.WRITES) else ()):
+            if is_array(param) or is_text(param):
+                found.add(self.write_to(args[index]) if index < len(args) else elements_of(param))
         return found
 
     def _passed_on(self, effect: Effect) -> Effect:
-        """A `raise` that has got past its `try` is another: a recursive call may have made it."""
+        """Copies a `raise` that gets past a `try`. A recursive call may have made it, so it must
+        not be taken for the `raise` of the present call."""
         if not isinstance(effect, core.Raise):
             return effect
         again = core.Raise(effect.exception, effect.type)
@@ -239,7 +229,7 @@ class Effects:
     def _invoke(
         self, function: core.Expr, args: tuple[core.Expr, ...], count: int, latent: _Latent
     ) -> set[Effect]:
-        """Calling a function on `count` arguments, of which the first few are known."""
+        """The effects of calling a function on `count` arguments, the first of which are `args`."""
         callbacks: list[int]
         match function:
             case core.Use(External() as target) if has(target, Attribute.PRINTS):
@@ -258,9 +248,8 @@ class Effects:
             case core.Lambda(binders):
                 arity, found, callbacks = len(binders), self._body(function, latent), []
             case core.Apply(inner, earlier):  # its check is still to come
-                return {RAISES} | self._invoke(
-                    inner, (*earlier, *args), len(earlier) + count, latent
-                )
+                given = (*earlier, *args)
+                return {RAISES} | self._invoke(inner, given, len(earlier) + count, latent)
             case _:
                 return {ANYTHING}
         if count != arity:
@@ -281,6 +270,5 @@ def _may_be_function(node: core.Expr) -> bool:
 
 
 def _mutable_fields(type: Type) -> list[Field]:
-    head = representation(type)
-    fields = head.decl.fields if isinstance(head, Con) else None
-    return [each for each in fields or () if each.mutable]
+    decl = decl_of(type)
+    return [each for each in decl.fields or () if each.mutable] if decl else []

@@ -31,7 +31,7 @@ class EscapeAnalysis:
     """A value leaks if anyone may hold it, or if a variable or closure that holds it leaks."""
 
     def __init__(self, program: core.Program) -> None:
-        self._functions = program.functions
+        self._program = program
         self._holds: dict[_Holder, list[_Holder]] = defaultdict(list)
         self._results: dict[core.Use, core.Expr] = {}  # arrays as results, with what made them
         self._made: dict[Binder, core.Expr] = {}
@@ -41,7 +41,7 @@ class EscapeAnalysis:
         self._fresh_results: dict[Binder, bool] = {}
         for definition in program.definitions:
             self._statements(definition.statements)
-            self._holds[ANYONE] += [binder for binder in definition.uses if binder]
+            self._holds[ANYONE] += definition.binders
         roots: list[_Holder] = [ANYONE]
         self._leaked = set(reachable(roots, self._holds.__getitem__))
 
@@ -59,7 +59,7 @@ class EscapeAnalysis:
         return self.is_fresh(self._made[array])
 
     def releases(self, use: core.Use) -> bool:
-        """Whether this is the last that its block sees of an array that nothing else has."""
+        """Whether the use is a block's result: an array that the block made and only lent."""
         made = self._results.get(use)
         return made is not None and use.target not in self._leaked and self.is_fresh(made)
 
@@ -73,11 +73,11 @@ class EscapeAnalysis:
                 return True
             case core.Use():
                 return self.releases(node)
-            case core.Apply(core.Use(Binder() as name), args) if name in self._functions:
+            case core.Apply() if name := self._program.callee(node):
                 if name not in self._fresh_results:
                     self._fresh_results[name] = False  # while its recursive calls are looked at
-                    self._fresh_results[name] = self.is_fresh(self._functions[name].body)
-                return len(args) == len(self._functions[name].params) and self._fresh_results[name]
+                    self._fresh_results[name] = self.is_fresh(self._program.functions[name].body)
+                return self._fresh_results[name]
             case core.Apply() if function := library_function(node):
                 return has(function, Attribute.FRESH) or never_returns(function)
         return False
@@ -90,7 +90,7 @@ class EscapeAnalysis:
                 self._visit(value, binder if binder and isinstance(value, core.Lambda) else ANYONE)
 
     def _visit(self, node: core.Expr, holder: _Holder) -> None:
-        """`holder` gets the node's value."""
+        """Records who holds what in the node, given that `holder` gets its value."""
         match node:
             case core.Use(Binder() as binder):
                 self._holds[NO_ONE if node in self._results else holder].append(binder)
@@ -122,28 +122,23 @@ class EscapeAnalysis:
     def _holder(self, call: core.Apply, index: int) -> _Holder:
         if function := library_function(call):
             return NO_ONE if borrows(function, index, call) else ANYONE
-        name = call.function.target if isinstance(call.function, core.Use) else None
-        known = self._functions.get(name) if isinstance(name, Binder) else None
-        if known and len(call.args) == len(known.params):
-            param = known.params[index]
+        if name := self._program.callee(call):
+            param = self._program.functions[name].params[index]
             may_stay_partial = arrows(call.args[index].type) > arrows(param.type)
             return ANYONE if may_stay_partial else param
         return ANYONE
 
     def _find_results(self, block: core.Block) -> None:
-        lets = [each for statement in block.statements for each in core.bindings(statement)]
+        lets = core.bindings(*block.statements)
         made = {binder: value for binder, value in lets if binder and is_array(binder.type)}
         self._made.update(made)
         for result in _results(block.result) if made else ():
             uses = list(_packed(result))
-            counts = Counter([use.target for use in uses])
-            for use in uses:
-                if (
-                    isinstance(use.target, Binder)
-                    and use.target in made
-                    and counts[use.target] == 1
-                ):
-                    self._results[use] = made[use.target]
+            names = [core.variable(use) for use in uses]
+            counts = Counter(names)
+            for use, name in zip(uses, names, strict=True):
+                if name in made and counts[name] == 1:
+                    self._results[use] = made[name]
 
 
 def _results(node: core.Expr) -> Iterator[core.Expr]:

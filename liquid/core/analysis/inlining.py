@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 
 from liquid.core import tree as core
-from liquid.core.walk import everything, nodes_within
+from liquid.core.walk import everything, nodes_within, variables
 from liquid.typed.tree import Binder
 
 # In nodes of the core language, with the functions that it calls inlined in turn.
@@ -15,12 +14,16 @@ MAX_GROWTH = 20_000
 
 
 def as_many_as_fit(program: core.Program) -> set[Binder]:
-    """Each call then has templates of its own, for the function's loops and closures too."""
-    uses = Counter(_named(everything(program)))
+    """The functions to inline, so that each call has its own templates for their loops too."""
+    uses = Counter(variables(everything(program)))
     sizes: dict[Binder, int] = {}
     growth = 0
-    for name, nodes in _candidates(program):
-        whole = len(nodes) + sum(sizes.get(callee, 0) for callee in _named(nodes))
+    for name, function in program.functions.items():  # callees first, but for recursion
+        nodes = nodes_within([function.body])
+        # Copies of a local exception would be taken for one, where each call declares its own.
+        if name.declared or not program.generative.isdisjoint(nodes):
+            continue
+        whole = len(nodes) + sum(sizes.get(callee, 0) for callee in variables(nodes))
         if whole <= LARGE and growth + whole * (uses[name] - 1) <= MAX_GROWTH:
             sizes[name], growth = whole, growth + whole * max(uses[name] - 1, 0)
     return set(sizes)
@@ -33,16 +36,3 @@ def is_trivial(program: core.Program, name: Binder) -> bool:
         isinstance(node, core.Apply) or node in program.upheld
         for node in nodes_within([function.body])
     )
-
-
-def _candidates(program: core.Program) -> Iterator[tuple[Binder, list[core.Expr]]]:
-    """A function comes after those that it calls, unless they call it too."""
-    for name, function in program.functions.items():
-        nodes = nodes_within([function.body])
-        # Copies of a local exception would be taken for one, where each call declares its own.
-        if not name.declared and program.generative.isdisjoint(nodes):
-            yield name, nodes
-
-
-def _named(nodes: list[core.Expr]) -> list[Binder]:
-    return [n.target for n in nodes if isinstance(n, core.Use) and isinstance(n.target, Binder)]

@@ -7,9 +7,11 @@ from itertools import groupby
 from typing import TypeGuard
 
 from liquid.core import tree as core
-from liquid.core.walk import children, everything, free_variables, nodes_within
+from liquid.core.datatypes import decl_of
+from liquid.core.tree import variable
+from liquid.core.walk import children, everything, free_variables, nodes_of, variables
 from liquid.typed.tree import Binder
-from liquid.typed.types import REF, Con, representation
+from liquid.typed.types import REF
 
 MAX_GROUP = 6
 Access = core.Read | core.Write | core.Step
@@ -37,8 +39,8 @@ def local_refs(definitions: Sequence[core.Definition], refs: set[Binder]) -> fro
         written: set[Binder] = set()
         operands = children(node)
         match node:
-            case core.Use(Binder() as ref):
-                kept.discard(ref)
+            case core.Use(Binder() as aliased):
+                kept.discard(aliased)
             case core.Lambda(_, _, body) | core.Delay(core.Lambda(_, _, body)):
                 visit(body, set())
             case core.Block(items, result):
@@ -47,11 +49,7 @@ def local_refs(definitions: Sequence[core.Definition], refs: set[Binder]) -> fro
             case core.For(_, _, _, _, body):
                 written = visit(body, own)
                 operands.pop()
-            case (
-                core.Read(core.Use(Binder() as ref))
-                | core.Write(core.Use(Binder() as ref))
-                | core.Step(core.Use(Binder() as ref))
-            ) if ref in own:
+            case core.Read() | core.Write() | core.Step() if (ref := variable(operands[0])) in own:
                 written = set() if isinstance(node, core.Read) else {ref}
                 del operands[0]
         inside = set[Binder]().union(*[visit(operand, own) for operand in operands])
@@ -75,7 +73,7 @@ def shared_refs(
     """
     every = everything(program)
     accessed = {children(node)[0] for node in every if isinstance(node, Access)}
-    aliased = {node.target for node in every if isinstance(node, core.Use) and node not in accessed}
+    aliased = variables([node for node in every if node not in accessed])
     unfit = {*aliased, *exposed, *program.local_refs}
     sequences = [node.statements for node in every if isinstance(node, core.Block)]
     for file in files:
@@ -87,7 +85,7 @@ def shared_refs(
 def _groups(
     statements: Sequence[core.Statement], unfit: Collection[object]
 ) -> Iterator[list[Binder]]:
-    """A closure ends a group, since it may be called before any later ref exists."""
+    """Groups the refs. A closure over one ends its group, as it may run before the next exists."""
     group: list[Binder] = []
     for statement in statements:
         if group and (len(group) == MAX_GROUP or _captures(statement, group)):
@@ -100,8 +98,7 @@ def _groups(
 
 
 def _captures(statement: core.Statement, refs: Collection[Binder]) -> bool:
-    nodes = nodes_within([value for _, value in core.bindings(statement)])
-    closures = [node for node in nodes if isinstance(node, core.Lambda)]
+    closures = [node for node in nodes_of(statement) if isinstance(node, core.Lambda)]
     return any(each in refs for each in free_variables(closures))
 
 
@@ -112,5 +109,4 @@ def active(operands: Sequence[core.Expr]) -> list[int]:
 
 
 def makes_ref(value: core.Expr) -> TypeGuard[core.Tuple]:
-    type = representation(value.type)
-    return isinstance(value, core.Tuple) and isinstance(type, Con) and type.decl is REF
+    return isinstance(value, core.Tuple) and decl_of(value.type) is REF

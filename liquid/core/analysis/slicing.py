@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from liquid.base.graphs import components, reachable
 from liquid.base.record import Record, replaced
 from liquid.core import tree as core
-from liquid.core.analysis.mentions import Mentions, mentions
+from liquid.core.analysis.mentions import Mention, mentions
 from liquid.core.reflection import measures_of
 from liquid.core.signatures import is_array
 from liquid.core.walk import nodes_of
-from liquid.typed.tree import Binder
+from liquid.typed.tree import Binder, Invariant
 from liquid.typed.types import Arrow, representation
 
 # In characters of source. A program below the first is not worth cutting, and a slice above the
@@ -41,7 +41,7 @@ class Slicer:
         self._entries = entries
         self._ties = ties
         self._order = {each: index for index, each in enumerate(program.definitions)}
-        self._home = {b: each for each in program.definitions for b in each.uses if b}
+        self._home = {b: each for each in program.definitions for b in each.binders}
         self._everywhere = everywhere
 
     def slices(self) -> list[Slice]:
@@ -63,26 +63,20 @@ class Slicer:
         return sorted(reachable(list(roots), self._uses.__getitem__), key=self._order.__getitem__)
 
     def program(self, definitions: Sequence[core.Definition]) -> core.Program:
-        """What it says of other nodes and type variables stays, and does no harm."""
-        whole, contents = self._program, [each.contents for each in definitions]
-        mentioned = [self._mentions[each] for each in definitions]
-        bearing = {one for each in mentioned for one in (*each.measures, *each.invariants)}
-        nodes = [node for each in definitions for node in nodes_of(each)] if whole.upheld else []
-        upheld = {node: whole.upheld[node] for node in nodes if node in whole.upheld}
+        """The program of just these definitions. Its other tables keep their unused entries."""
+        whole = self._program
+        bearing = {one for each in definitions for one in self._mentions[each]}
+        nodes = [n for each in definitions if whole.upheld for n in nodes_of(*each.statements)]
         return replaced(
             whole,
             definitions=tuple(definitions),
-            checks=(*[check for each in contents for check in each.checks], *upheld.values()),
-            functions={name: whole.functions[name] for each in contents for name in each.functions},
-            externals=tuple({value: None for each in contents for value in each.externals}),
-            vals=tuple([val for each in contents for val in each.vals]),
             measures=measures_of([m for m in whole.measures.declared if m in bearing], definitions),
             invariants={decl: each for decl, each in whole.invariants.items() if each in bearing},
-            upheld=upheld,
+            upheld={node: whole.upheld[node] for node in nodes if node in whole.upheld},
         )
 
     @cached_property
-    def _mentions(self) -> dict[core.Definition, Mentions]:
+    def _mentions(self) -> dict[core.Definition, list[Mention]]:
         return mentions(self._program, self._everywhere)
 
     @cached_property
@@ -91,25 +85,24 @@ class Slicer:
         found = {}
         for each in self._order:
             values = [binder for used in each.uses.values() for binder in used]
-            values += [binder for val in each.contents.vals for binder in val.free.values()]
+            values += [binder for val in each.vals for binder in val.free.values()]
             homes = [self._home[binder] for binder in values if binder in self._home]
-            homes += self._mentions[each].functions
+            homes += [one for one in self._mentions[each] if isinstance(one, core.Definition)]
             found[each] = list(dict.fromkeys(homes))
         return found
 
     def _shared(self, definition: core.Definition) -> list[Hashable]:
-        """What the top level has learnt of `Sys.argv` holds for all that comes after."""
-        ties = [tie for binder in definition.uses if binder for tie in self._ties.get(binder, ())]
-        ties += self._mentions[definition].invariants
-        return [*ties, *[each for each in definition.contents.externals if is_array(each.type)]]
+        """What links it to definitions that it does not use: its ties, invariants, and library
+        arrays, since what the top level learns of `Sys.argv` holds for all that comes after."""
+        ties = [tie for binder in definition.binders for tie in self._ties.get(binder, ())]
+        ties += [each for each in self._mentions[definition] if isinstance(each, Invariant)]
+        return [*ties, *[each for each in definition.externals if is_array(each.type)]]
 
     def _connected(self, members: Sequence[core.Definition]) -> list[list[core.Definition]]:
         links: dict[Hashable, list[Hashable]] = {each: [] for each in members}
         for each in members:
-            for other in (
-                *[used for used in self._uses[each] if used in links],
-                *self._shared(each),
-            ):
+            used = [other for other in self._uses[each] if other in links]
+            for other in (*used, *self._shared(each)):
                 links[each].append(other)
                 links.setdefault(other, []).append(each)
         groups = components(list(links), links.__getitem__)
@@ -117,20 +110,15 @@ class Slicer:
         return [sorted(group, key=self._order.__getitem__) for group in kept]
 
     def _cut(self, group: Sequence[core.Definition]) -> list[Slice]:
-        """A function has no state, so its callers need not be checked together."""
+        """Cuts a large group by copying its small functions, which have no state to share."""
         weights: dict[core.Definition, int] = {}
-        places = defaultdict(list)  # a functor's copies have the same
-        for each in self._order:
-            places[each.span].append(each)
+        copies = Counter([each.span for each in self._order])  # a functor's have the same span
         for each in group:
-            below = [
-                weights.get(used, SMALL_FUNCTION) for used in self._uses[each] if used is not each
-            ]
-            alone = (
-                len(places[each.span]) == 1 and not each.contents.vals and not self._shared(each)
-            )
-            if is_passive(each) and alone and each.contents.size + sum(below) < SMALL_FUNCTION:
-                weights[each] = each.contents.size + sum(below)
+            callees = [used for used in self._uses[each] if used is not each]
+            weight = each.size + sum(weights.get(used, SMALL_FUNCTION) for used in callees)
+            alone = copies[each.span] == 1 and not each.vals and not self._shared(each)
+            if is_passive(each) and alone and weight < SMALL_FUNCTION:
+                weights[each] = weight
         used = {other for each in group for other in self._uses[each] if other is not each}
         roots = [[each] for each in weights if each not in used or self._is_entry(each)]
         parts = [*self._connected([each for each in group if each not in weights]), *roots]
@@ -138,14 +126,14 @@ class Slicer:
         return [Slice(w, set(w).difference(part)) for w, part in zip(wholes, parts, strict=True)]
 
     def _is_entry(self, definition: core.Definition) -> bool:
-        return any(binder in self._entries for binder in definition.uses if binder)
+        return any(binder in self._entries for binder in definition.binders)
 
 
 def is_passive(definition: core.Definition) -> bool:
     """Whether it only names functions and constants."""
-    values = [value for each in definition.statements for _, value in core.bindings(each)]
+    values = [value for _, value in core.bindings(*definition.statements)]
     return all(isinstance(value, core.Lambda | core.Constant) for value in values)
 
 
 def _size(definitions: Iterable[core.Definition]) -> int:
-    return sum(each.contents.size for each in definitions)
+    return sum(each.size for each in definitions)

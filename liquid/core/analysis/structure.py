@@ -1,11 +1,11 @@
-"""What a program has that a richer encoding could say more of."""
+"""Questions about a whole program, which decide how it is best encoded."""
 
 from __future__ import annotations
 
 from liquid.core import tree as core
 from liquid.core.analysis.refs import shared_refs
 from liquid.core.datatypes import Families
-from liquid.core.walk import everything
+from liquid.core.walk import everything, variables
 from liquid.syntax.formulas import Name
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, SpecCon, SpecNodes
@@ -36,15 +36,10 @@ def has_structure(program: core.Program) -> bool:
 
 def called_only(program: core.Program) -> set[Binder]:
     """The functions with no `val` that the program never mentions but to call them exactly."""
-    found, every = {name for name in program.functions if not name.declared}, everything(program)
-    given = {node.function: len(node.args) for node in every if isinstance(node, core.Apply)}
-    for node in every:
-        name = node.target if isinstance(node, core.Use) else None
-        if not isinstance(name, Binder) or name not in found:
-            continue
-        if given.get(node) != len(program.functions[name].params):
-            found.remove(name)
-    return found
+    every = everything(program)
+    called = {n.function for n in every if isinstance(n, core.Apply) and program.callee(n)}
+    otherwise = variables([node for node in every if node not in called])
+    return {name for name in program.functions if not name.declared}.difference(otherwise)
 
 
 def declares_structure(program: core.Program) -> bool:

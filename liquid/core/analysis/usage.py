@@ -11,6 +11,7 @@ from functools import cache
 
 from liquid.base.graphs import components, reachable
 from liquid.core import tree as core
+from liquid.core.datatypes import decl_of
 from liquid.core.signatures import library_arity, library_function
 from liquid.core.walk import children
 from liquid.typed import types as ml
@@ -29,7 +30,7 @@ class Usage:
 
     def __init__(self, program: core.Program, definitions: Sequence[core.Definition]) -> None:
         self._functions = program.functions
-        self._values = {binder: None for each in definitions for binder in each.uses if binder}
+        self._values = {binder: None for each in definitions for binder in each.binders}
         self._holds: dict[_Node, list[_Node]] = defaultdict(list)  # what may be a part of each
         self._needs: dict[_Node, list[_Node]] = defaultdict(list)  # for a call of each function
         self._results: dict[core.Lambda, _Result] = defaultdict(_Result)
@@ -40,8 +41,8 @@ class Usage:
         self._uses = {value: self._values_among(self._next(value)) for value in self._values}
 
     def unused(self, exported: Collection[Binder]) -> set[Binder]:
-        """The exported values of each component of the graph that has no user. A hidden value
-        that has none is no user itself."""
+        """The exported values that only their own recursive group uses. Uses by a hidden value
+        count only if that is used in turn."""
         return self._first(exported, self._values_among(self._effects))
 
     def stages(self, value: Binder) -> list[list[core.Lambda]]:
@@ -90,11 +91,10 @@ class Usage:
         return [each for each in found if isinstance(each, Binder) and each in self._values]
 
     def _bind(self, statements: Sequence[core.Statement], needs: list[_Node]) -> None:
-        for statement in statements:
-            for binder, value in core.bindings(statement):
-                parts = self._parts(value, needs)
-                if binder:
-                    self._holds[binder] += parts
+        for binder, value in core.bindings(*statements):
+            parts = self._parts(value, needs)
+            if binder:
+                self._holds[binder] += parts
 
     def _parts(self, node: core.Expr, needs: list[_Node]) -> list[_Node]:
         """What the node's value may hold. `needs` gets what it takes to evaluate the node."""
@@ -144,10 +144,7 @@ class Usage:
 
 
 def _holds_code(type: ml.Type) -> bool:
-    return any(
-        isinstance(part, ml.Arrow) or (isinstance(part, ml.Con) and part.decl is ml.LAZY)
-        for part in _data_within(type)
-    )
+    return any(isinstance(t, ml.Arrow) or decl_of(t) is ml.LAZY for t in _data_within(type))
 
 
 def is_mutable(value: Binder) -> bool:

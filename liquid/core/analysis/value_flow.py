@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import cached_property, reduce
+from typing import NamedTuple
 
-from liquid.base.record import Record
 from liquid.core import tree as core
+from liquid.core.datatypes import decl_of
 from liquid.core.signatures import library_function, never_returns
 from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
@@ -25,17 +26,17 @@ Source = tuple[Binder, Path]
 DEEPEST = 5  # in steps
 
 
-class Copy(Record):
+class Copy(NamedTuple):
     """An integer, or a value of a variable type, that is one of these."""
 
     sources: frozenset[Source]
 
 
-class Parts(Record):
+class Parts(NamedTuple):
     items: tuple[Flow, ...]
 
 
-class Nodes(Record):
+class Nodes(NamedTuple):
     """The payloads of all a variant's nodes. Where it recurs, they have NOTHING."""
 
     payloads: Mapping[Constructor, Flow]
@@ -52,20 +53,22 @@ Flow = Copy | Parts | Nodes | Extreme
 
 class ValueFlow:
     def __init__(self, program: core.Program) -> None:
-        self._functions = program.functions
+        self._program = program
         self._found: dict[Binder, Flow] = {}
 
     @cached_property
     def of_results(self) -> dict[Binder, Flow]:
-        """In terms of each function's parameters and free variables: the least solution."""
-        wanted = {name: f for name, f in self._functions.items() if _holds_data(f.body.type)}
+        """The flow of each function's result, from its parameters and free variables."""
+        wanted = {
+            name: f for name, f in self._program.functions.items() if _holds_data(f.body.type)
+        }
         self._found = dict.fromkeys(wanted, NOTHING)
         changed = True
         while changed:
             changed = False
             for name, function in wanted.items():
                 flow = _join([self._found[name], _cut(self._flow(function.body, {}))])
-                changed |= not _within(flow, self._found[name])
+                changed |= flow != self._found[name]
                 self._found[name] = flow
         return self._found
 
@@ -112,17 +115,15 @@ class ValueFlow:
 
     def _call(self, call: core.Apply, known: dict[Binder, Flow]) -> Flow:
         if library := library_function(call):
-            lists = [self._flow(arg, known) for arg in call.args if _is_list(arg.type)]
+            lists = [self._flow(arg, known) for arg in call.args if decl_of(arg.type) is ml.LIST]
             if not has(library, Attribute.PERMUTES, Attribute.KEEPS_ORDER, Attribute.SORTS):
                 return NOTHING if never_returns(library) else ANYWHERE
             result, given = representation(call.type), _join(lists)
             return Parts((given,) * len(result.items)) if isinstance(result, ml.Product) else given
-        name = call.function.target if isinstance(call.function, core.Use) else None
-        if not isinstance(name, Binder) or name not in self._found:
+        name = self._program.callee(call)
+        if name not in self._found:
             return ANYWHERE
-        params = self._functions[name].params
-        if len(params) != len(call.args):
-            return ANYWHERE
+        params = self._program.functions[name].params
         args = {p: self._flow(arg, known) for p, arg in zip(params, call.args, strict=True)}
         return _substituted(self._found[name], known | args)
 
@@ -133,9 +134,7 @@ def _named(name: Binder, known: Mapping[Binder, Flow]) -> Flow:
 
 def _itself(name: Binder, type: Type, path: Path) -> Flow:
     head = representation(type)
-    if isinstance(head, ml.TypeVar) or (
-        isinstance(head, ml.Con) and head.decl in (ml.INT, ml.CHAR)
-    ):
+    if isinstance(head, ml.TypeVar) or decl_of(head) in (ml.INT, ml.CHAR):
         return Copy(frozenset([(name, path)]))
     if len(path) >= DEEPEST:
         return ANYWHERE
@@ -197,7 +196,7 @@ def _substituted(flow: Flow, known: Mapping[Binder, Flow]) -> Flow:
 
 
 def _cut(flow: Flow, depth: int = DEEPEST) -> Flow:
-    """So that the origins of a type that nests without end are finitely many."""
+    """Forgets what lies deeper, so that the fixpoint ends for a type that nests without end."""
     match flow:
         case Parts(items) if depth:
             return Parts(tuple([_cut(item, depth - 1) for item in items]))
@@ -221,22 +220,6 @@ def _either(first: Flow, second: Flow) -> Flow:
             heads = {**some, **more}
             return Nodes({h: _either(some.get(h, NOTHING), more.get(h, NOTHING)) for h in heads})
     return second if first is NOTHING else first if second is NOTHING else ANYWHERE
-
-
-def _within(first: Flow, second: Flow) -> bool:
-    match first, second:
-        case Copy(these), Copy(those):
-            return these <= those
-        case Parts(these_), Parts(those_):
-            return all(map(_within, these_, those_))
-        case Nodes(some), Nodes(more):
-            return all(_within(each, more.get(head, NOTHING)) for head, each in some.items())
-    return first is NOTHING or second is ANYWHERE
-
-
-def _is_list(type: Type) -> bool:
-    head = representation(type)
-    return isinstance(head, ml.Con) and head.decl is ml.LIST
 
 
 def _holds_data(type: Type) -> bool:

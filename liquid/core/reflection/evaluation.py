@@ -52,8 +52,8 @@ class Callee(Record):
 
 
 class Evaluator:
-    """For one case of one measure. A call on a part of the argument stays a call, and any other
-    is unfolded."""
+    """Evaluates one case of one measure. A call of a measure on a part of the argument stays a
+    call, and any other call is unfolded."""
 
     def __init__(
         self,
@@ -105,11 +105,10 @@ class Evaluator:
             case core.Compare(operator, left, right):
                 return self._compare(operator, self.value(left, scope), self.value(right, scope))
             case core.Block(statements, result):
-                for statement in statements:
-                    for target, bound in core.bindings(statement):
-                        value = self.value(bound, scope)
-                        if target:
-                            scope[target] = value
+                for target, bound in core.bindings(*statements):
+                    value = self.value(bound, scope)
+                    if target:
+                        scope[target] = value
                 return self.value(result, scope)
             case core.Cond():
                 return self._cond(node, scope)
@@ -312,7 +311,7 @@ def _fits(number: int) -> bool:
 
 
 def _payload(value: Value, head: Constructor) -> Value | None:
-    """None if the value cannot have that constructor."""
+    """The constructor's arguments, or None if the value cannot have that constructor."""
     match value:
         case Built(constructor, items) if constructor is head:
             return Built(None, items)
@@ -335,7 +334,7 @@ def _component(value: Value, index: int) -> Value:
 
 
 def _rebuilt(constructor: Constructor | None, items: Sequence[Value]) -> Value:
-    """What is put together from all the parts of a part, in their order, is that part again."""
+    """Builds a value. Where `t` has matched `Node (l, r)`, building `Node (l, r)` gives `t`."""
     built = Built(constructor, tuple(items))
     parent = items[0].parent if items and isinstance(items[0], Part) else None
     if parent is None or parent.parent is None or constructor is None:

@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
+from liquid.core.datatypes import param_types
 from liquid.core.measures import Reflected
 from liquid.core.reflection.evaluation import TOO_LARGE, Callee, Evaluator
 from liquid.core.reflection.parts import Key, Selectors, child, names
@@ -22,13 +23,8 @@ _RESERVED = ("List.length", "abs", "fst", "snd", "singleton")  # a call of these
 
 
 def reflect(definitions: Sequence[core.Definition], declared: Sequence[Measure]) -> Reflected:
-    values = {
-        binder: value
-        for definition in definitions
-        for statement in definition.statements
-        for binder, value in core.bindings(statement)
-        if binder
-    }
+    bindings = [pair for each in definitions for pair in core.bindings(*each.statements)]
+    values = {binder: value for binder, value in bindings if binder}
     return _Reflector(values, declared).derived()
 
 
@@ -143,10 +139,8 @@ def _label(node: object, names: Mapping[str, str]) -> Hashable:
 
 def _argument(binder: Binder) -> Con | None:
     """The variant that is a function's only parameter."""
-    arrow = representation(binder.type)
-    if not isinstance(arrow, Arrow) or isinstance(representation(arrow.result), Arrow):
-        return None
-    type = representation(arrow.param)
+    params = param_types(binder.type)
+    type = representation(params[0]) if len(params) == 1 else None
     if isinstance(type, Con) and type.decl.constructors and type.decl not in (BOOL, UNIT):
         return type
     return None

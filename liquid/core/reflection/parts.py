@@ -11,22 +11,11 @@ from collections.abc import Container, Hashable
 from liquid.core.reflection.values import Builder, Obstacle, Part, Step, sort_of
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
+from liquid.typed import types as ml
 from liquid.typed.tree import Measure, MeasureCase, Names, Sort
-from liquid.typed.types import (
-    LIST,
-    Con,
-    Constructor,
-    Field,
-    Product,
-    Type,
-    TypeDecl,
-    TypeVar,
-    at_instance,
-    parts,
-    representation,
-)
+from liquid.typed.types import Con, Constructor, Field, Product, Type, at_instance, representation
 
-Key = tuple[TypeDecl, str]  # a measure
+Key = tuple[ml.TypeDecl, str]  # a measure
 
 
 def child(parent: Part, step: Step) -> Part:
@@ -87,39 +76,32 @@ class Selectors:
             raise Obstacle("it looks too deep for a value of a variable type")
         key = (function, *[each.step for each in path], _outline(type))
         stem = f"{function or 'field'}#{constructor.name}.{index}"
-        name = self._selector(key, stem, type, sort, constructor, inner, b)
+        name = self._selector(key, stem, type, sort, constructor, inner)
         self.calls[type.decl, name] = called
         return self.ask(name, sort, holder, b, calls)
 
     def test(self, constructor: Constructor, part: Part, b: Builder, calls: list[Key]) -> Formula:
         decl, name = constructor.owner, f"is_{constructor.name}"
-        if decl is LIST:
+        if decl is ml.LIST:
             empty = b.binary("=", self.ask("List.length", "int", part, b, calls), b.literal(0))
             return b.negate(empty) if constructor.args else empty
         if (decl, name) in self._taken:
             generic = Con(decl, decl.params)
-            name = self._selector(
-                constructor, name, generic, "bool", constructor, b.literal(True), b
-            )
+            name = self._selector(constructor, name, generic, "bool", constructor, b.literal(True))
         return self.ask(name, "bool", part, b, calls)
 
     def _selector(
-        self,
-        key: Hashable,
-        stem: str,
-        type: Con,
-        sort: Sort,
-        constructor: Constructor,
-        body: Formula,
-        b: Builder,
+        self, key: Hashable, stem: str, type: Con, sort: Sort, case: Constructor, body: Formula
     ) -> str:
+        """The name of a measure that is `body` for one constructor, and 0 or false for others."""
         if key not in self._made:
-            default = b.literal(False if sort == "bool" else 0)
+            default = syntax.Literal(False if sort == "bool" else 0, body.span)
             cases = {
-                each: MeasureCase(names(each, type), body if each is constructor else default)
+                each: MeasureCase(names(each, type), body if each is case else default)
                 for each in type.decl.constructors or ()
             }
-            self._made[key] = Measure(f"{stem} #{len(self._made)}", type.decl, sort, cases, b.span)
+            name = f"{stem} #{len(self._made)}"
+            self._made[key] = Measure(name, type.decl, sort, cases, body.span)
             self.arguments[self._made[key]] = type
         return self._made[key].name
 
@@ -133,7 +115,7 @@ def _written(path: list[Part], b: Builder) -> Formula:
             formula = syntax.Projection(formula, part.step.name, b.span)
         elif isinstance(formula, syntax.Name):
             formula = syntax.Name(f"{formula.name}_{part.step}", b.span)
-        elif len(parts(representation(part.parent.type))) == 2:
+        elif len(ml.parts(representation(part.parent.type))) == 2:
             formula = b.call("snd" if part.step else "fst", formula)
         else:
             raise Obstacle("it takes apart a long tuple inside a record")
@@ -142,10 +124,10 @@ def _written(path: list[Part], b: Builder) -> Formula:
 
 def _has_only_parameters(type: Con) -> bool:
     """Whether each variable in it is one of its arguments."""
-    return all(isinstance(representation(arg), TypeVar) or sort_of(arg) for arg in type.args)
+    return all(isinstance(representation(arg), ml.TypeVar) or sort_of(arg) for arg in type.args)
 
 
 def _outline(type: Type) -> tuple[object, ...]:
     head = representation(type)
     kind = head.decl if isinstance(head, Con) else head.__class__
-    return (kind, *map(_outline, parts(head) if isinstance(head, Con | Product) else ()))
+    return (kind, *map(_outline, ml.parts(head) if isinstance(head, Con | Product) else ()))

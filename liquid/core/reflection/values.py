@@ -7,18 +7,9 @@ from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
+from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External, Sort
-from liquid.typed.types import (
-    BOOL,
-    CHAR,
-    INT,
-    Con,
-    Constructor,
-    Field,
-    Type,
-    TypeVar,
-    representation,
-)
+from liquid.typed.types import Con, Constructor, Field, Type, TypeVar, representation
 
 
 class Obstacle(Exception):
@@ -67,8 +58,8 @@ def sort_of(type: Type) -> Sort | None:
     match representation(type):
         case TypeVar():
             return "element"
-        case Con(decl) if decl in (INT, CHAR, BOOL):
-            return "bool" if decl is BOOL else "int"
+        case Con(decl) if decl in (ml.INT, ml.CHAR, ml.BOOL):
+            return "bool" if decl is ml.BOOL else "int"
     return None
 
 
