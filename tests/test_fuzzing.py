@@ -60,7 +60,8 @@ EXPOSING_DEEP = {
     "let f n = h (g (n land 3))",
     "covariant-object-invariants": PAIR
     + "let rec g s n = if n > 0 then (s.hi <- s.lo; g s (n - 1))\n"
-    "let f n = let s = { lo = n land 3; hi = 4 } in g s (n land 1); assert (s.lo < s.hi)",
+    "let f n = let s = { lo = n land 3; hi = 4 } in let h = g in h s (n land 1);\n"
+    "assert (s.lo < s.hi)",
     "covariant-positions": "let rec g a n = if n > 0 then (a.(0) <- 1; g a (n - 1))\n"
     "let f n = let a = [|0; 1|] in g a (n land 1); assert (a.(0) <= 0)",
     "set-ignores-the-index": "let f i = let a = [|0; 1|] in a.(i land 1) <- 1; assert (a.(0) <= 0)",
@@ -73,7 +74,7 @@ EXPOSING_DEEP = {
     + WIDTH,
     "objects-never-alias": GUARDED
     + "let g s t = let i = s.lo in s.lo <- s.hi; let ok = t.lo < t.hi in\n"
-    "s.lo <- i; assert ok let f s = g s s",
+    "s.lo <- i; assert ok let f s = let h = g in h s s",
     "joins-forget-what-is-unpacked": GUARDED
     + "let f s b = (if b then s.lo <- s.hi); assert (s.lo < s.hi)",
     "lent-objects-come-back-packed": GUARDED
@@ -82,11 +83,13 @@ EXPOSING_DEEP = {
     "postconditions-hold-of-the-first-path": (
         "let g r b = if b then r := 1 else r := 0 let f r b = g r b; 1 / !r"
     ),
+    "callbacks-have-no-effects": "let g r k = if !r > 0 then (k (); 1 / !r) else 0\n"
+    "let f r = g r (fun () -> r := 0)",
     "segments-outlast-writes": "let f a = for i = 0 to Array.length a - 1 do\n"
-    "if a.(i) = 0 then raise Exit done; if Array.length a > 0 then a.(0) <- 0;\n"
+    "if a.(i) = 0 then raise Exit done; if Array.length a > 1 then (a.(0) <- 0; a.(1) <- 1);\n"
     "Array.iter (fun x -> ignore (1 / x)) a",
     "segments-hold-on-entry": "let f n = let a = Array.make 3 0 in\n"
-    "for i = 1 to n land 3 - 1 do a.(i) <- 1 done; 1 / a.(0)",
+    "for i = 1 to 2 do a.(i) <- 1 done; 1 / a.(n land 1)",
     "measures-drop-a-summand": TREE
     + "let rec size = function L -> 0 | N (l, _, r) -> 1 + size l + size r\n"
     "(*@ measure nodes = L -> 0 | N (l, _, r) -> 1 + nodes l + nodes r *)\n"

@@ -34,7 +34,7 @@ def test_the_wheel_holds_the_package_and_its_metadata_alone(site):
 
 @pytest.mark.parametrize("folder", ["qualifiers", "liquid/specs/library"])
 def test_the_wheel_holds_the_data_files(folder, site):
-    shipped = {path.name for path in (site / "liquid" / Path(folder).name).iterdir()}
+    shipped = {path.name for path in (site / "liquid" / folder.removeprefix("liquid/")).iterdir()}
     assert shipped == {path.name for path in (ROOT / folder).iterdir()}
 
 

@@ -159,9 +159,12 @@ class Compiler:
             return leaf
         # A failed guard skips the arm's other alternatives too.
         rest = self._tree([case for case in cases if case.label is not first.label])
-        if first.label in self._retries and not self._loose:
-            rest = core.Cond((self._retries[first.label],), rest, self._type)
-        return core.Cond(((first.guard, leaf),), rest, self._type)
+        retry = self._retries.get(first.label)
+        if retry and not self._loose:
+            rest = core.Cond((retry,), rest, self._type)
+        # A later arm may see the data as they are before the guard, so it is asked here too.
+        before: list[core.Statement] = [core.Let(None, retry[0])] if retry else []
+        return core.block(before, core.Cond(((first.guard, leaf),), rest, self._type))
 
     def _read(self, cases: list[Case]) -> core.Expr:
         """Matches a mutable part for the first case alone.

@@ -205,7 +205,8 @@ class Delay(Record):
 
 class Interferes(Record):
     """Whether a guard that has failed may have written a field, or an array (None), so that the
-    rest of the match may see it as it was or as it is. OCaml does not say which."""
+    rest of the match may see it as it was or as it is. OCaml does not say which. If so,
+    the match may look at any object here."""
 
     guard: Expr
     places: tuple[Field | None, ...]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from random import Random
 from unittest.mock import patch
@@ -13,6 +13,7 @@ from unittest.mock import patch
 import liquid
 from liquid.base.source import Source
 from liquid.core.normalize import normalize
+from liquid.driver import strategy
 from liquid.driver.inputs import Input
 from liquid.driver.units import Unit
 from liquid.report import CheckResult
@@ -50,8 +51,7 @@ class _Batch:
 
     def add(self, case: Case) -> None:
         options = {} if case.mode == "default" else {case.mode: True}
-        forced = patch("liquid.driver.program.declares_structure", lambda program: True)
-        with forced if case.deep else nullcontext():
+        with _richest_encoding() if case.deep else nullcontext():
             (report,) = liquid.check(text=case.text, cache=False, **options).files
         self._counts[f"verdict {report.verdict}"] += 1
         if report.errors or report.unsupported:
@@ -179,3 +179,14 @@ def _may_fail(check: CheckResult, mode: str, model: str) -> bool:
 
 def describe(check: CheckResult) -> str:
     return f"{check.kind} `{check.location.excerpt[1]}` at line {check.location.line}"
+
+
+@contextmanager
+def _richest_encoding() -> Iterator[None]:
+    """A check that a quick search refutes never gets that far, which would hide a wrong proof."""
+    first = strategy.first_encoding
+    with (
+        patch("liquid.driver.program.declares_structure", lambda program: True),
+        patch.object(strategy, "first_encoding", lambda slice: first(slice).but(segments=True)),
+    ):
+        yield

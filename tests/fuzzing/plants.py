@@ -11,7 +11,7 @@ from unittest.mock import patch
 from liquid.base.source import Source
 from liquid.core import checks, handlers, patterns, polymorphism
 from liquid.core import tree as core
-from liquid.core.analysis import abstraction, usage
+from liquid.core.analysis import abstraction, effects, usage
 from liquid.driver import overflow, resolution, strategy
 from liquid.driver import program as driver_program
 from liquid.logic import terms
@@ -221,12 +221,12 @@ def measures_are_never_negative() -> Patch:
 
 @_plant
 def callbacks_change_nothing() -> Patch:
-    class OnEntry(loops.Loop):
+    class OnEntry(loops.CallbackLoop):
         def establish(self, *args):
             super().establish(*args)
             self.establish = lambda *_: None
 
-    return patch.object(calls, "Loop", OnEntry)
+    return patch.object(calls, "CallbackLoop", OnEntry)
 
 
 @_plant
@@ -321,6 +321,12 @@ def postconditions_hold_of_the_first_path() -> Patch:
         self.leave = lambda *_: None
 
     return patch.object(contracts.HeapContract, "leave", once)
+
+
+@_plant
+def callbacks_have_no_effects() -> Patch:
+    """Those that the program's own functions are given."""
+    return patch.object(effects.Effects, "_given", lambda self, effect: ())
 
 
 @_plant

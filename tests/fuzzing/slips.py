@@ -35,7 +35,7 @@ _INTERRUPTIONS = [
     "ignore (List.assoc (Random.int 2) [0, 0])",
     "ignore (compare succ pred)",
 ]
-# What a lapse may span, though it raises. The coin is tossed early, or that call would end it.
+# What may raise while an object is unpacked. The coin is tossed early, since a call would pack it.
 _QUIET = ["1 / coin", "[|0|].(coin)", "Array.make (coin - 1) 0", '"a".[coin]', "coin + 1"]
 _DISGUISES = [
     "(fun () -> %s) ()",

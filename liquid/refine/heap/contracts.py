@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from liquid.core import tree as core
 from liquid.core.walk import free_variables
 from liquid.logic.horn import KApp
 from liquid.logic.terms import (
@@ -55,24 +56,32 @@ from liquid.refine.types import (
 from liquid.typed.tree import Binder
 
 
-def contract_of(g: Generator, name: Binder, template: Function, site: Site) -> HeapContract | None:
+def contract_of(
+    g: Generator, name: Binder, function: core.Lambda, template: Function, site: Site
+) -> HeapContract | None:
     """None if the function touches nothing that it can name."""
-    function, params = g.program.functions[name], template.domain.shape
+    params, direct = template.domain.shape, name in g.direct
     assert isinstance(params, Tuple)
     roots = [Root(v, p.type, p.name) for p, v in zip(function.params, params.items, strict=True)]
     roots += roots_of(g, g.captured[name])
     if not any(matters(g, root) for root in roots):
         return None
-    own = footprint(g, roots, g.effects.of(function.body), lends=name in g.direct)
-    return HeapContract(g, name, template, own, site) if own.cells or own.sequences else None
+    own = footprint(g, roots, g.effects.of(function.body), lends=direct)
+    matter = own.cells or own.sequences
+    return HeapContract(g, function, direct, template, own, site) if matter else None
 
 
 class HeapContract:
     def __init__(
-        self, g: Generator, name: Binder, template: Function, own: Footprint, site: Site
+        self,
+        g: Generator,
+        function: core.Lambda,
+        direct: bool,
+        template: Function,
+        own: Footprint,
+        site: Site,
     ) -> None:
         self._g, self._params, self._footprint = g, template.domain.shape, own
-        function, direct = g.program.functions[name], name in g.direct
         # The last writes to each lent object, before the call and at the return.
         self._writes = [(Writes([]), Writes([])) for _ in own.lent]
         free = map(g.plain, free_variables([function])) if own.sequences else ()

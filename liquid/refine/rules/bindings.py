@@ -176,7 +176,7 @@ def version(
     for binder, function in group:
         with g.at(Rule.FUN, binder.span, binder.name):
             templates[binder] = template = g.templates.function(function.type, function.names, site)
-            if contract := contract_of(g, binder, template, site):
+            if contract := contract_of(g, binder, function, template, site):
                 g.contracts[template] = contracts[binder] = contract
     public: dict[Binder, Value] = dict(templates)
     for binder, template in templates.items():

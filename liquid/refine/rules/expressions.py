@@ -28,7 +28,7 @@ from liquid.logic.terms import (
 from liquid.refine.data import containers
 from liquid.refine.generator import Generator
 from liquid.refine.heap import records
-from liquid.refine.heap.objects import havoc
+from liquid.refine.heap.objects import havoc, pack_all
 from liquid.refine.heap.segments import mark_elements
 from liquid.refine.joins import join
 from liquid.refine.rules import bindings, calls, control, exceptions, variables
@@ -106,7 +106,7 @@ def synth(g: Generator, node: core.Expr, state: State, name: str) -> Outcome:
         case core.Interferes(guard, places):
             effects = g.effects.of(guard)
             if any(may_write(effects, place or Arrays.OF_ANY_TYPE) for place in places):
-                return g.arbitrary(node.type, state)
+                return g.arbitrary(node.type, pack_all(g, state))
             return state, Scalar(FALSE)
         case core.Unspecified(type):
             return g.arbitrary(type, havoc(g, [ANYTHING], state))
