@@ -12,38 +12,18 @@ from typing import Protocol
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    Effects,
-)
+from liquid.core.analysis.effects import Effects
 from liquid.core.analysis.value_flow import ValueFlow
 from liquid.logic.horn import Check, Context, Role, System
 from liquid.logic.origins import Origin
-from liquid.logic.terms import (
-    Term,
-    Var,
-    equal,
-)
+from liquid.logic.terms import Term, Var, equal
 from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.encoding import Encoding
 from liquid.refine.rules.arithmetic import Arithmetic
-from liquid.refine.state import (
-    Outcome,
-    Setting,
-    State,
-    Unreachable,
-    Writes,
-)
+from liquid.refine.state import Outcome, Setting, State, Unreachable, Writes
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Refined,
-    Scalar,
-    Tuple,
-    Value,
-    label,
-)
+from liquid.refine.types import Cell, Data, Refined, Scalar, Tuple, Value, label
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import Type, TypeVar

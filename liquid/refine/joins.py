@@ -6,37 +6,15 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from liquid.logic.horn import Context, KApp, Role
-from liquid.logic.terms import (
-    Term,
-    choose,
-    conjoin,
-    disjoin,
-    negate,
-)
+from liquid.logic.terms import Term, choose, conjoin, disjoin, negate
 from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import blank, outlined, scalars_like, terms_of
 from liquid.refine.heap.loops import content_type
 from liquid.refine.heap.objects import reconciled, still_unpacked
 from liquid.refine.heap.segments import Segment
-from liquid.refine.relations import (
-    variables_of,
-)
-from liquid.refine.state import (
-    Contents,
-    Element,
-    Location,
-    Outcome,
-    State,
-    Unreachable,
-)
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Scalar,
-    Tuple,
-    Value,
-    label,
-)
+from liquid.refine.relations import variables_of
+from liquid.refine.state import Contents, Element, Location, Outcome, State, Unreachable
+from liquid.refine.types import Cell, Data, Scalar, Tuple, Value, label
 from liquid.typed import types as ml
 from liquid.typed.tree import Names
 from liquid.typed.types import Type, representation

@@ -8,28 +8,13 @@ from typing import Any, NamedTuple
 
 from liquid.base.record import Record, replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    Effect,
-    Place,
-    may_write,
-)
+from liquid.core.analysis.effects import Effect, Place, may_write
 from liquid.logic.horn import Check, Context, Region, Role, Subject
 from liquid.logic.origins import Origin
-from liquid.logic.terms import (
-    FALSE,
-    TRUE,
-    Term,
-)
+from liquid.logic.terms import FALSE, TRUE, Term
 from liquid.refine.rules.comparison import is_ordered
 from liquid.refine.templates import MAX_SUBJECTS, Site
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Refined,
-    Tuple,
-    Value,
-    subjects,
-)
+from liquid.refine.types import Cell, Data, Refined, Tuple, Value, subjects
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, Names
 from liquid.typed.types import Type, TypeVar

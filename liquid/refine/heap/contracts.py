@@ -13,11 +13,7 @@ from collections.abc import Sequence
 from liquid.core import tree as core
 from liquid.core.walk import free_variables
 from liquid.logic.horn import KApp
-from liquid.logic.terms import (
-    ONE,
-    Term,
-    Var,
-)
+from liquid.logic.terms import ONE, Term, Var
 from liquid.refine.generator import Generator
 from liquid.refine.heap.footprints import (
     Footprint,
@@ -31,28 +27,10 @@ from liquid.refine.heap.footprints import (
 from liquid.refine.heap.locations import outlined, scalars_like
 from liquid.refine.heap.objects import key_of, pack_all, unpack
 from liquid.refine.heap.segments import Segment
-from liquid.refine.relations import (
-    cells_of,
-    facts_of,
-    outline,
-    variables_of,
-)
-from liquid.refine.state import (
-    Known,
-    Outcome,
-    State,
-    Writes,
-)
+from liquid.refine.relations import cells_of, facts_of, outline, variables_of
+from liquid.refine.state import Known, Outcome, State, Writes
 from liquid.refine.templates import Site
-from liquid.refine.types import (
-    OPAQUE,
-    Function,
-    Relation,
-    Scalar,
-    Tuple,
-    Value,
-    subjects,
-)
+from liquid.refine.types import OPAQUE, Function, Relation, Scalar, Tuple, Value, subjects
 from liquid.typed.tree import Binder
 
 

@@ -22,20 +22,9 @@ from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import blank, load
 from liquid.refine.heap.objects import cell_name, has_invariant, key_of, look, may_alias, object_of
 from liquid.refine.heap.segments import element_shape
-from liquid.refine.relations import (
-    cells_of,
-)
-from liquid.refine.state import (
-    State,
-)
-from liquid.refine.types import (
-    OPAQUE,
-    Cell,
-    Data,
-    Tuple,
-    Value,
-    subjects,
-)
+from liquid.refine.relations import cells_of
+from liquid.refine.state import State
+from liquid.refine.types import OPAQUE, Cell, Data, Tuple, Value, subjects
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 from liquid.typed.types import Type, representation

@@ -6,33 +6,12 @@ has seen. Where paths meet, and after a call, a κ says that of the value's term
 
 from __future__ import annotations
 
-from liquid.core.analysis.effects import (
-    Place,
-)
+from liquid.core.analysis.effects import Place
 from liquid.logic.origins import Origin
 from liquid.refine.generator import Generator
-from liquid.refine.relations import (
-    agree,
-    match_terms,
-    outline,
-    variables_of,
-)
-from liquid.refine.state import (
-    Element,
-    Known,
-    State,
-)
-from liquid.refine.types import (
-    OPAQUE,
-    Cell,
-    Data,
-    Refined,
-    Rewrite,
-    Scalar,
-    Tuple,
-    Value,
-    label,
-)
+from liquid.refine.relations import agree, match_terms, outline, variables_of
+from liquid.refine.state import Element, Known, State
+from liquid.refine.types import OPAQUE, Cell, Data, Refined, Rewrite, Scalar, Tuple, Value, label
 from liquid.typed import types as ml
 
 

@@ -6,18 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from liquid.base.record import replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    Effect,
-)
+from liquid.core.analysis.effects import Effect
 from liquid.core.signatures import library_function, parameters, spec_arrows
 from liquid.logic.horn import Role
-from liquid.logic.terms import (
-    ONE,
-    ZERO,
-    Term,
-    add,
-    equal,
-)
+from liquid.logic.terms import ONE, ZERO, Term, add, equal
 from liquid.refine.generator import Generator
 from liquid.refine.heap.footprints import (
     Footprint,
@@ -31,26 +23,10 @@ from liquid.refine.heap.footprints import (
 from liquid.refine.heap.locations import outlined, terms_of
 from liquid.refine.heap.objects import havoc, key_of, pack_all, unpack
 from liquid.refine.heap.segments import Segment, place_of_elements
-from liquid.refine.relations import (
-    agree,
-    cells_of,
-    outline,
-)
+from liquid.refine.relations import agree, cells_of, outline
 from liquid.refine.rules.comparison import term_of
-from liquid.refine.state import (
-    Element,
-    Known,
-    State,
-    Writes,
-)
-from liquid.refine.types import (
-    Data,
-    Scalar,
-    Tuple,
-    Value,
-    label,
-    leaves,
-)
+from liquid.refine.state import Element, Known, State, Writes
+from liquid.refine.types import Data, Scalar, Tuple, Value, label, leaves
 from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External

@@ -11,33 +11,14 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 
 from liquid.base.graphs import reachable
-from liquid.core.analysis.effects import (
-    Effect,
-    Place,
-    may_touch,
-    may_write,
-)
+from liquid.core.analysis.effects import Effect, Place, may_touch, may_write
 from liquid.logic.horn import Check, Goal
-from liquid.logic.terms import (
-    conjoin,
-)
+from liquid.logic.terms import conjoin
 from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import load
-from liquid.refine.relations import (
-    cells_of,
-    facts_of,
-    invariant_of,
-)
-from liquid.refine.state import (
-    State,
-    Unpacked,
-    Writes,
-)
-from liquid.refine.types import (
-    Cell,
-    Tuple,
-    leaves,
-)
+from liquid.refine.relations import cells_of, facts_of, invariant_of
+from liquid.refine.state import State, Unpacked, Writes
+from liquid.refine.types import Cell, Tuple, leaves
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 from liquid.typed.type_identity import may_be_same

@@ -5,38 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    ANYTHING,
-)
+from liquid.core.analysis.effects import ANYTHING
 from liquid.core.analysis.refs import Access
 from liquid.logic.horn import Role
-from liquid.logic.terms import (
-    conjoin,
-)
+from liquid.logic.terms import conjoin
 from liquid.refine.data import containers
 from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import load
 from liquid.refine.heap.objects import cell_name, havoc, key_of, look, object_of, pack, unpack
-from liquid.refine.relations import (
-    cells_of,
-)
-from liquid.refine.state import (
-    Known,
-    Location,
-    Outcome,
-    State,
-    Writes,
-)
-from liquid.refine.types import (
-    OPAQUE,
-    Cell,
-    Data,
-    Tuple,
-    Value,
-    label,
-    leaves,
-    subjects,
-)
+from liquid.refine.relations import cells_of
+from liquid.refine.state import Known, Location, Outcome, State, Writes
+from liquid.refine.types import OPAQUE, Cell, Data, Tuple, Value, label, leaves, subjects
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 

@@ -12,39 +12,16 @@ from collections.abc import Iterator, Mapping
 
 from liquid.base.record import replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    Place,
-)
+from liquid.core.analysis.effects import Place
 from liquid.core.analysis.structure import INDEX
 from liquid.core.signatures import is_array, is_text
 from liquid.logic.horn import Context, KVar, Role
-from liquid.logic.terms import (
-    TRUE,
-    ZERO,
-    Term,
-    at_most,
-    conjoin,
-    equal,
-    implies,
-    less,
-    negate,
-)
+from liquid.logic.terms import TRUE, ZERO, Term, at_most, conjoin, equal, implies, less, negate
 from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import element_type, observed
-from liquid.refine.relations import (
-    agree,
-    facts_of,
-    outline,
-    variables_of,
-)
+from liquid.refine.relations import agree, facts_of, outline, variables_of
 from liquid.refine.rules.comparison import term_of
-from liquid.refine.state import (
-    Contents,
-    Element,
-    Known,
-    Outcome,
-    State,
-)
+from liquid.refine.state import Contents, Element, Known, Outcome, State
 from liquid.refine.subtyping import occupied
 from liquid.refine.templates import Site
 from liquid.refine.types import (

@@ -8,21 +8,12 @@ from itertools import dropwhile
 
 from liquid.base.record import replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    ANYTHING,
-    Effect,
-)
-from liquid.core.signatures import (
-    arrows,
-    library_function,
-    parameters,
-)
+from liquid.core.analysis.effects import ANYTHING, Effect
+from liquid.core.signatures import arrows, library_function, parameters
 from liquid.core.walk import free_variables
 from liquid.logic.horn import Check, Role
 from liquid.logic.origins import Rule
-from liquid.logic.terms import (
-    FALSE,
-)
+from liquid.logic.terms import FALSE
 from liquid.refine.declared import declared_type
 from liquid.refine.generator import Generator, Group, Overloaded
 from liquid.refine.heap import records
@@ -30,17 +21,8 @@ from liquid.refine.heap.contracts import HeapContract, contract_of
 from liquid.refine.heap.footprints import captured
 from liquid.refine.heap.loops import CallbackLoop
 from liquid.refine.heap.objects import pack_all
-from liquid.refine.state import (
-    Outcome,
-    State,
-)
-from liquid.refine.types import (
-    OPAQUE,
-    Function,
-    Refined,
-    Tuple,
-    Value,
-)
+from liquid.refine.state import Outcome, State
+from liquid.refine.types import OPAQUE, Function, Refined, Tuple, Value
 from liquid.report import Kind
 from liquid.typed.tree import Binder, Declared
 from liquid.typed.types import TypeVar

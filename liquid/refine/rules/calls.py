@@ -6,18 +6,9 @@ from collections.abc import Sequence
 
 from liquid.base.record import replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    ANYTHING,
-    RAISES,
-    Effect,
-    may_write,
-)
+from liquid.core.analysis.effects import ANYTHING, RAISES, Effect, may_write
 from liquid.core.analysis.inlining import is_trivial
-from liquid.core.signatures import (
-    iterates,
-    library_function,
-    takes_space,
-)
+from liquid.core.signatures import iterates, library_function, takes_space
 from liquid.logic.horn import KApp, Role
 from liquid.logic.origins import Rule
 from liquid.refine.data import containers, provenance
@@ -29,19 +20,8 @@ from liquid.refine.heap.segments import mark_elements, read_only
 from liquid.refine.rules import bindings, library, variables
 from liquid.refine.rules.exceptions import cares, may_fail, may_raise
 from liquid.refine.rules.operands import operands
-from liquid.refine.state import (
-    Outcome,
-    State,
-)
-from liquid.refine.types import (
-    OPAQUE,
-    Data,
-    Function,
-    Scalar,
-    Specified,
-    Value,
-    label,
-)
+from liquid.refine.state import Outcome, State
+from liquid.refine.types import OPAQUE, Data, Function, Scalar, Specified, Value, label
 from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder

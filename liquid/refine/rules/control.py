@@ -7,9 +7,7 @@ from contextlib import suppress
 
 from liquid.base.source import Span
 from liquid.core import tree as core
-from liquid.core.signatures import (
-    library_function,
-)
+from liquid.core.signatures import library_function
 from liquid.core.walk import size
 from liquid.logic.horn import Role
 from liquid.logic.origins import Rule
@@ -30,16 +28,8 @@ from liquid.refine.heap.loops import Loop
 from liquid.refine.joins import join
 from liquid.refine.rules.comparison import term_of
 from liquid.refine.rules.operands import operands
-from liquid.refine.state import (
-    Outcome,
-    State,
-    Unreachable,
-)
-from liquid.refine.types import (
-    OPAQUE,
-    Scalar,
-    Tuple,
-)
+from liquid.refine.state import Outcome, State, Unreachable
+from liquid.refine.types import OPAQUE, Scalar, Tuple
 from liquid.typed import types as ml
 
 MAX_PATHS, SMALL_ARM = 4, 12

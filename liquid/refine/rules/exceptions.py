@@ -6,34 +6,16 @@ from collections.abc import Collection, Hashable
 
 from liquid.base.record import replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    ANYTHING,
-    Effect,
-)
+from liquid.core.analysis.effects import ANYTHING, Effect
 from liquid.logic.horn import Role
-from liquid.logic.terms import (
-    FALSE,
-    ZERO,
-    Term,
-    disjoin,
-    equal,
-    less,
-)
+from liquid.logic.terms import FALSE, ZERO, Term, disjoin, equal, less
 from liquid.refine.data.containers import exception_tag
 from liquid.refine.generator import Generator
 from liquid.refine.heap.objects import havoc, pack_all
 from liquid.refine.joins import join
 from liquid.refine.rules.comparison import term_of
-from liquid.refine.state import (
-    Catcher,
-    Outcome,
-    State,
-)
-from liquid.refine.types import (
-    Data,
-    Refined,
-    Scalar,
-)
+from liquid.refine.state import Catcher, Outcome, State
+from liquid.refine.types import Data, Refined, Scalar
 from liquid.typed import types as ml
 
 _INT = ml.Con(ml.INT)

@@ -5,26 +5,12 @@ from __future__ import annotations
 from typing import assert_never
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    ANYTHING,
-    Arrays,
-    may_compare_functions,
-    may_write,
-)
+from liquid.core.analysis.effects import ANYTHING, Arrays, may_compare_functions, may_write
 from liquid.core.analysis.refs import Access
 from liquid.core.walk import children
 from liquid.logic.horn import Role
 from liquid.logic.origins import Rule
-from liquid.logic.terms import (
-    FALSE,
-    TRUE,
-    add,
-    choose,
-    conjuncts,
-    negate,
-    number,
-    relate,
-)
+from liquid.logic.terms import FALSE, TRUE, add, choose, conjuncts, negate, number, relate
 from liquid.refine.data import containers
 from liquid.refine.generator import Generator
 from liquid.refine.heap import records
@@ -35,17 +21,8 @@ from liquid.refine.rules import bindings, calls, control, exceptions, variables
 from liquid.refine.rules.comparison import compare, term_of
 from liquid.refine.rules.exceptions import may_fail, may_raise
 from liquid.refine.rules.operands import operands
-from liquid.refine.state import (
-    Outcome,
-    State,
-    Unreachable,
-)
-from liquid.refine.types import (
-    OPAQUE,
-    Scalar,
-    Tuple,
-    label,
-)
+from liquid.refine.state import Outcome, State, Unreachable
+from liquid.refine.types import OPAQUE, Scalar, Tuple, label
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 from liquid.typed.types import representation

@@ -5,12 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from liquid.core import tree as core
-from liquid.core.analysis.effects import (
-    Effect,
-)
-from liquid.core.signatures import (
-    library_arity,
-)
+from liquid.core.analysis.effects import Effect
+from liquid.core.signatures import library_arity
 from liquid.logic.horn import Context, KApp
 from liquid.logic.terms import (
     FALSE,
@@ -29,17 +25,10 @@ from liquid.refine.encoding import MAX_ARRAY_LENGTH
 from liquid.refine.generator import Generator
 from liquid.refine.heap import segments
 from liquid.refine.heap.objects import havoc
-from liquid.refine.relations import (
-    facts_of,
-    match_terms,
-)
+from liquid.refine.relations import facts_of, match_terms
 from liquid.refine.rules.arithmetic import scale_of
 from liquid.refine.rules.comparison import term_of
-from liquid.refine.state import (
-    Element,
-    Outcome,
-    State,
-)
+from liquid.refine.state import Element, Outcome, State
 from liquid.refine.types import (
     OPAQUE,
     Data,

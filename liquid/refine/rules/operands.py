@@ -10,17 +10,9 @@ from liquid.core import tree as core
 from liquid.core.analysis.refs import active
 from liquid.refine.generator import Generator
 from liquid.refine.heap.objects import havoc, pack_all
-from liquid.refine.relations import (
-    agree,
-)
-from liquid.refine.state import (
-    Outcome,
-    State,
-    Unreachable,
-)
-from liquid.refine.types import (
-    Value,
-)
+from liquid.refine.relations import agree
+from liquid.refine.state import Outcome, State, Unreachable
+from liquid.refine.types import Value
 
 
 def operands(g: Generator, nodes: Sequence[core.Expr], state: State) -> tuple[State, list[Value]]:

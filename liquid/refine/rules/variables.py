@@ -13,19 +13,8 @@ from liquid.refine.data.faithful import FAITHFUL, constrained, is_faithful
 from liquid.refine.generator import Generator, Overloaded
 from liquid.refine.heap.segments import current, read_only
 from liquid.refine.instances import Instantiation, forced_instances
-from liquid.refine.state import (
-    Outcome,
-    State,
-)
-from liquid.refine.types import (
-    Data,
-    Function,
-    Refined,
-    Specified,
-    Tuple,
-    Value,
-    exactly,
-)
+from liquid.refine.state import Outcome, State
+from liquid.refine.types import Data, Function, Refined, Specified, Tuple, Value, exactly
 from liquid.typed import types as ml
 from liquid.typed.tree import External
 from liquid.typed.types import TypeVar
