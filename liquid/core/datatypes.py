@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from liquid.base.graphs import components
+from liquid.base.graphs import components, reachable
 from liquid.base.record import Record
 from liquid.typed import types as ml
 from liquid.typed.types import Arrow, Con, Product, Type, TypeDecl, representation
@@ -23,6 +23,37 @@ def param_types(type: Type) -> list[Type]:
         found.append(arrow.param)
         type = arrow.result
     return found
+
+
+def holds_code(type: Type) -> bool:
+    """Whether some part of a value of the type is a function, or lazy."""
+    return any(isinstance(t, Arrow) or decl_of(t) is ml.LAZY for t in _data_within(type))
+
+
+def is_mutable(type: Type) -> bool:
+    """Whether some part of a value of the type can be written."""
+
+    def can_change(decl: TypeDecl) -> bool:
+        if decl.fields or decl.constructors:
+            return any(field.mutable for field in decl.fields or ())
+        return decl is ml.BYTES or decl.name == "Buffer.t" or ml.INVARIANT in decl.variance
+
+    return any(isinstance(t, Con) and can_change(t.decl) for t in _data_within(type))
+
+
+def _data_within(type: Type) -> list[Type]:
+    """The type and those of all its parts, without looking into functions."""
+
+    def parts(whole: Type) -> list[Type]:
+        whole = ml.resolve(whole)
+        if not isinstance(whole, Con):
+            return [] if isinstance(whole, Arrow) else list(ml.parts(whole))
+        decl = whole.decl
+        found = [*whole.args, *filter(None, (decl.manifest, decl.hidden))]
+        found += [field.type for field in decl.fields or ()]
+        return [*found, *[arg for case in decl.constructors or () for arg in case.args]]
+
+    return [representation(each) for each in reachable([type], parts)]
 
 
 class Family(Record):

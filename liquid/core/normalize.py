@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from typing import TypeGuard
@@ -12,11 +11,10 @@ from liquid.base.source import Span
 from liquid.core import signatures
 from liquid.core import tree as core
 from liquid.core.analysis.refs import local_refs, makes_ref
-from liquid.core.checks import library_check, plain_check
+from liquid.core.checks import Handlers, library_check, plain_check
 from liquid.core.datatypes import param_types
 from liquid.core.divergence import Divergence
-from liquid.core.handlers import Handlers
-from liquid.core.invariants import inherited
+from liquid.core.invariants import Invariants
 from liquid.core.parameters import Curried, Stages, curried
 from liquid.core.patterns import Arm, Compiler, binders_of, get_field, has_constructor, is_inert
 from liquid.core.polymorphism import Polymorphism
@@ -28,7 +26,7 @@ from liquid.syntax.literals import carriage_returns
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import Arrow, Con, Product, Type, TypeDecl, representation, result_after
+from liquid.typed.types import Arrow, Con, Product, Type, representation, result_after
 
 COMPARISONS = ("=", "<>", "<", ">", "<=", ">=", "==", "!=", "compare", "min", "max")
 # Library values that become core constructs, by their arity.
@@ -37,10 +35,8 @@ BUILT_IN = {
     **dict.fromkeys(("ref", "!", "incr", "decr", "raise", "raise_notrace", "fst", "snd"), 1),
 }
 _UNIT = core.Construct(ml.NOTHING, (), Con(ml.UNIT))
-_TRUTH = {
-    True: core.Construct(ml.TRUE, (), Con(ml.BOOL)),
-    False: core.Construct(ml.FALSE, (), Con(ml.BOOL)),
-}
+_TRUE = core.Construct(ml.TRUE, (), Con(ml.BOOL))
+_FALSE = core.Construct(ml.FALSE, (), Con(ml.BOOL))
 
 
 def normalize(program: typed.Program, traced: bool = False) -> core.Program:
@@ -50,10 +46,8 @@ def normalize(program: typed.Program, traced: bool = False) -> core.Program:
 
 class _Normalizer:
     def __init__(self, program: typed.Program) -> None:
-        self._declared = program.invariants
-        self._invariants = {each.decl: each for each in program.invariants}
+        self._invariants = Invariants(program.invariants)
         self._divergence = Divergence(program.items)
-        self._upheld: dict[core.Expr, Check] = {}  # as in `core.Program`
         self._polymorphism = Polymorphism()
         self._module_level: set[Binder] = set()
         self._handlers: Handlers | None = None
@@ -78,9 +72,9 @@ class _Normalizer:
             self._polymorphism.non_parametric(),
             self._polymorphism.instances(),
             measures_of(program.measures, definitions),
-            self._invariants,
-            self._cast_types() if self._invariants else frozenset(),
-            self._upheld,
+            self._invariants.by_type,
+            self._invariants.cast_types(self._polymorphism),
+            self._invariants.upheld,
             tuple([binder.name for each in definitions for binder in each.binders]),
             self._orders,
             frozenset(self._generative),
@@ -138,7 +132,7 @@ class _Normalizer:
                 return self._lambda(curried(node), type)
             case typed.Construct(head, args):
                 made = self._pack(core.Construct(head, self._all(args), type), args)
-                return self._oblige(made, head.owner, node.span)
+                return self._invariants.oblige(made, head.owner, node.span)
             case typed.Match():
                 return self._match(node)
             case typed.Tuple(items):
@@ -164,7 +158,7 @@ class _Normalizer:
             case typed.SetField(record, field, value):
                 self._polymorphism.pack(record.type, value.type)
                 write = core.Write(self.expr(record), field, self.expr(value), type, node.span)
-                return self._oblige(write, field.owner, node.span)
+                return self._invariants.oblige(write, field.owner, node.span)
             case typed.Tag(name, arg):
                 args = (arg,) if arg else ()
                 return self._pack(core.Construct(core.Tag(name), self._all(args), type), args)
@@ -190,31 +184,9 @@ class _Normalizer:
             self._polymorphism.pack(node.type, Product(tuple([each.type for each in contents])))
         return node
 
-    def _cast_types(self) -> frozenset[TypeDecl]:
-        foreign = [decl for decl in self._invariants if decl.foreign]
-        return self._polymorphism.cast_types(self._invariants).union(foreign)
-
-    def _oblige(self, node: core.Expr, decl: TypeDecl, span: Span) -> core.Expr:
-        """Gives a construction or a write the check of its type's invariant, if it has one."""
-        self._polymorphism.build(decl)
-        if decl.foreign and decl not in self._invariants:
-            owed = inherited(decl, self._declared)
-            self._invariants |= {decl: owed} if owed else {}
-        if invariant := self._invariants.get(decl):
-            named = [each.decl for each in self._declared if each.span is invariant.span]
-            operation = f"type {(named[0] if decl.foreign else decl).name}"
-            self._upheld[node] = Check(Kind.SPEC, span, operation, required_by=invariant.span)
-        return node
-
     def _left_to_right(self, node: core.Expr) -> None:
         if isinstance(node, core.Tuple) and isinstance(representation(node.type), Product):
             self._orders[node] = tuple(range(len(node.items)))
-
-    @contextmanager
-    def _catching(self, handlers: Handlers | None) -> Iterator[None]:
-        outer, self._handlers = self._handlers, handlers
-        yield
-        self._handlers = outer
 
     # Variables and calls
 
@@ -263,9 +235,9 @@ class _Normalizer:
         match name:
             case "&&" | "&":
                 both = self.expr(first), self.expr(last)
-                return core.Cond((both,), _TRUTH[False], type, True, span)
+                return core.Cond((both,), _FALSE, type, True, span)
             case "||" | "or":
-                settled = self.expr(first), _TRUTH[True]
+                settled = self.expr(first), _TRUE
                 return core.Cond((settled,), self.expr(last), type, True, span)
             case "|>" | "@@":
                 function, arg = (last, first) if name == "|>" else (first, last)
@@ -291,16 +263,17 @@ class _Normalizer:
     def _lambda(self, function: Curried, type: Type) -> core.Lambda:
         """If the versions of OCaml match its parameters at different times, it may act as any."""
         binders, matches = [], []
-        with self._catching(None):
-            for param in function.params:
-                binder, statements = None if param.default else _variable_of(param.pattern), []
-                if binder is None:
-                    binder = Binder("", param.type, param.span)
-                    value = self._defaulted(binder, param.default)
-                    statements = self._destructure(param.pattern, value, param.span)
-                binders.append(binder)
-                matches.append(statements)
-            body = self.expr(function.body)
+        outer, self._handlers = self._handlers, None  # it may be called after the `try` is over
+        for param in function.params:
+            binder, statements = None if param.default else _variable_of(param.pattern), []
+            if binder is None:
+                binder = Binder("", param.type, param.span)
+                value = self._defaulted(binder, param.default)
+                statements = self._destructure(param.pattern, value, param.span)
+            binders.append(binder)
+            matches.append(statements)
+        body = self.expr(function.body)
+        self._handlers = outer
         names = [_names(param.pattern) for param in function.params]
 
         def taking(start: int, end: int, result: core.Expr) -> core.Lambda:
@@ -392,8 +365,9 @@ class _Normalizer:
     def _match(self, node: typed.Match) -> core.Expr:
         type, span = node.type, node.span
         outer = self._handlers
-        with self._catching(Handlers(node, outer, self._divergence) if node.handlers else outer):
-            scrutinee = self.expr(node.scrutinee)
+        self._handlers = Handlers(node, outer, self._divergence) if node.handlers else outer
+        scrutinee = self.expr(node.scrutinee)
+        self._handlers = outer
         value = Binder("", scrutinee.type, span)
         if not node.handlers:
             self._left_to_right(scrutinee)
@@ -444,7 +418,7 @@ class _Normalizer:
         self._polymorphism.pack(node.type, node.type)
         if node.base is None:
             made = core.Tuple(tuple([given[field] for field in fields]), node.type)
-            return self._oblige(made, decl, node.span)
+            return self._invariants.oblige(made, decl, node.span)
         type = representation(node.base.type)
         assert isinstance(type, Con)
         self._polymorphism.pack(type, type)
@@ -461,7 +435,7 @@ class _Normalizer:
         items = dict(zip(given, new, strict=True))
         items |= {field: core.Project(old, i, reads[i].type) for i, field in enumerate(kept)}
         made = core.Tuple(tuple([items[field] for field in fields]), node.type)
-        return core.block([evaluation], self._oblige(made, decl, node.span))
+        return core.block([evaluation], self._invariants.oblige(made, decl, node.span))
 
 
 class _Tracer(_Normalizer):
@@ -493,7 +467,7 @@ def _tuple(items: Sequence[core.Expr]) -> core.Tuple:
 def _assertion(condition: core.Expr, check: Check) -> core.Expr:
     """`assert (a && b)` is `assert a; assert b`, so that a finding can say which one fails."""
     match condition:
-        case core.Cond(((left, right),), otherwise) if otherwise is _TRUTH[False]:
+        case core.Cond(((left, right),), otherwise) if otherwise is _FALSE:
             return core.block([core.Let(None, _assertion(left, check))], _assertion(right, check))
     return core.Assert(condition, check, _UNIT.type)
 

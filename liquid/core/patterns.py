@@ -19,6 +19,7 @@ from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.core.datatypes import decl_of
 from liquid.core.polymorphism import Polymorphism
+from liquid.syntax.literals import float_value
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, Pattern
@@ -327,13 +328,8 @@ class _Heads:
                 return [self._others.setdefault(len(items), core.Length(len(items)))]
         assert isinstance(pattern, typed.Constant)
         text = str(pattern.value)
-        key = _float(text) if decl_of(pattern.type) is ml.FLOAT else text
+        key = float_value(text) if decl_of(pattern.type) is ml.FLOAT else text
         return [self._others.setdefault(key, core.Literal(text))]
-
-
-def _float(literal: str) -> float:
-    digits = literal.replace("_", "")
-    return float.fromhex(digits) if "x" in digits.lower() else float(digits)
 
 
 def _range(pattern: Pattern) -> tuple[int, int] | None:

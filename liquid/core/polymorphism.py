@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
 
 from liquid.base.graphs import reachable
 from liquid.core.datatypes import Families, decl_of
 from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
-from liquid.typed.tree import Binder, External, Invariant, Variable
-from liquid.typed.type_identity import may_be_same
+from liquid.typed.tree import Binder, External, Variable
 from liquid.typed.types import Con, Row, Type, TypeDecl, TypeVar, representation
-from liquid.typed.walk import nodes
 
 
 def is_non_parametric(value: External) -> bool:
@@ -36,7 +33,6 @@ class Polymorphism:
         self._non_parametric: list[Type] = []
         self._cast: list[Type] = []
         self._raised: list[Type] = []  # the payloads of exceptions
-        self._built: set[TypeDecl] = set()
         self._defined: set[Binder] = set()
         self._recurring: set[TypeVar] = set()  # instantiated within their own definition
         self._families = Families()
@@ -66,10 +62,6 @@ class Polymorphism:
     def cast(self, type: Type) -> None:
         self._cast.append(type)
 
-    def build(self, decl: TypeDecl) -> None:
-        """The program makes or changes a value of the type."""
-        self._built.add(decl)
-
     def pack(self, container: Type, contents: Type) -> None:
         """Values go into or come out of a container. Some containers keep no refinements."""
         decl = decl_of(container)
@@ -91,34 +83,17 @@ class Polymorphism:
     def non_parametric(self) -> frozenset[TypeVar]:
         return frozenset(self._spread(self._non_parametric))
 
-    def cast_types(self, invariants: Mapping[TypeDecl, Invariant]) -> frozenset[TypeDecl]:
-        """The types whose values may be made or changed with no check of their invariant: by a
-        cast or unchecked code, which can also raise and catch them, or under another name."""
+    def cast_types(self) -> list[TypeDecl]:
+        """The records and variants that a cast or unchecked code may make or change. Such code
+        can also raise and catch them."""
         roots = self._cast and [*self._cast, *self._raised]
         types = [type for each in self._spread(roots) for type in self._instances[each]]
         within = ml.all_within([*roots, *types], reveal=True)
         decls = [each.decl for each in within if isinstance(each, Con)]
-        cast = [decl for decl in decls if decl.fields or decl.constructors]
-        return frozenset(
-            decl
-            for decl, invariant in invariants.items()
-            if any(may_be_same(decl, each) for each in cast)
-            or any(
-                may_be_same(decl, each) and not _alike(invariant, invariants.get(each))
-                for each in self._built
-            )
-        )
+        return [decl for decl in decls if decl.fields or decl.constructors]
 
     def _spread(self, roots: list[Type]) -> list[TypeVar]:
         def inside(types: list[Type]) -> list[TypeVar]:
             return [variable for type in types for variable in ml.free_variables(type)]
 
         return reachable(inside(roots), lambda v: inside(self._instances[v]))
-
-
-def _alike(first: Invariant, second: Invariant | None) -> bool:
-    """Whether they were read from the same annotations, as those in a functor's body are."""
-    if second is None:
-        return False
-    mine, theirs = [[vars(n)["span"] for n in nodes(each.predicate)] for each in (first, second)]
-    return mine == theirs

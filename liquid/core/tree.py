@@ -269,37 +269,13 @@ class Unchecked(Record):
     runs: bool = True  # as in a typed `Unchecked`
 
 
-Expr = (
-    Constant
-    | Use
-    | Lambda
-    | Apply
-    | Compare
-    | Block
-    | Cond
-    | Dispatch
-    | Jump
-    | Test
-    | Payload
-    | Tuple
-    | Project
-    | Read
-    | Write
-    | Step
-    | Construct
-    | ListLiteral
-    | ArrayLiteral
-    | Delay
-    | Interferes
-    | Unspecified
-    | While
-    | For
-    | Try
-    | Raise
-    | Assert
-    | Fail
-    | Unchecked
-)
+Basic = Constant | Use | Lambda | Apply | Compare | Block | Cond
+Matching = Dispatch | Jump | Test | Payload | Interferes | Unspecified
+Data = Tuple | Project | Construct | ListLiteral | ArrayLiteral | Delay
+Access = Read | Write | Step
+Loop = While | For
+Failing = Try | Raise | Assert | Fail
+Expr = Basic | Matching | Data | Access | Loop | Failing | Unchecked
 
 
 class Definition(Record):

@@ -27,7 +27,7 @@ def nodes_within(roots: Iterable[core.Expr]) -> list[core.Expr]:
         match node:
             case core.Block(statements, result):
                 found += [*[value for _, value in core.bindings(*statements)], result]
-            case core.Lambda(_, _, body) | core.Delay(body):
+            case core.Lambda(_, _, body):
                 found.append(body)
             case _:
                 found += children(node)
@@ -61,7 +61,7 @@ def children(node: core.Expr) -> list[core.Expr]:
     match node:
         case core.Use() | core.Constant() | core.Lambda() | core.Jump() | core.Test():
             return []
-        case core.Payload() | core.Fail() | core.Delay() | core.Interferes() | core.Unspecified():
+        case core.Payload() | core.Fail() | core.Interferes() | core.Unspecified():
             return []
         case core.Apply(function, args):
             return [function, *args]
@@ -79,7 +79,7 @@ def children(node: core.Expr) -> list[core.Expr]:
             return list(uses)
         case core.Project(only) | core.Read(only) | core.Step(only):
             return [only]
-        case core.Raise(only) | core.Assert(only):
+        case core.Raise(only) | core.Assert(only) | core.Delay(only):
             return [only]
         case core.ListLiteral(items, tail):
             return [*items, tail] if tail else list(items)

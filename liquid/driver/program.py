@@ -16,8 +16,8 @@ from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.core import tree
 from liquid.core.analysis.abstraction import sealed_types
-from liquid.core.analysis.entries import Unused, with_their_signatures
 from liquid.core.analysis.structure import declares_structure
+from liquid.core.analysis.usage import Usage, with_their_signatures
 from liquid.core.normalize import normalize
 from liquid.core.tree import Definition, Lambda
 from liquid.core.walk import everything
@@ -158,17 +158,17 @@ class Program:
         """The file that the path belongs to, or None for unchecked code."""
         return self._owners.get(path)
 
-    def _unused_values(self) -> dict[Unit, Unused]:
+    def _unused_values(self) -> dict[Unit, Usage]:
         """The unused values of each file that takes those as its entries. If `--entry` names
         nothing in this program, it has no effect on it."""
         options, units = self.options, self.units
         if options.library or any(unit.named(options.entries) for unit in units):
             return {}
         if options.program:
-            whole = Unused(self.core, self.core.definitions, [unit.typed for unit in units])
+            whole = Usage(self.core, self.core.definitions, [unit.typed for unit in units])
             return dict.fromkeys(units, whole)
         return {
-            unit: Unused(
+            unit: Usage(
                 self.core, [d for d in own if d.enclosing_functors != OTHER_FILES], [unit.typed]
             )
             for unit, own in self.definitions.items()
@@ -179,7 +179,7 @@ class Program:
         named = {unit: unit.named(self.options.entries) for unit in self.units}
         if any(named.values()) and not self.options.library:
             return named
-        unused = {value for each in set(self._unused.values()) for value in each.values}
+        unused = {value for each in set(self._unused.values()) for value in each.unused}
         unused |= self.uncalled
         chosen = {unit: with_their_signatures(unit.typed, unused) for unit in self._unused}
         return {unit: chosen.get(unit, unit.typed.exported) for unit in self.units}

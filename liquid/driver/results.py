@@ -10,7 +10,7 @@ from liquid.base.clock import OutOfTime
 from liquid.base.diagnostics import Diagnostic
 from liquid.base.record import replaced
 from liquid.base.source import Source, Span
-from liquid.core.analysis.usage import is_mutable
+from liquid.core.datatypes import is_mutable
 from liquid.driver.outcomes import Decided, Reporter, messages
 from liquid.driver.program import Program
 from liquid.driver.units import Unit
@@ -183,7 +183,9 @@ def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
     entries.update(_spare(program), *unit.exposed.values())
     defined = [binder for each in program.definitions[unit] for binder in each.uses if binder]
     inner = [each for each in defined if each not in entries and not each.declared]
-    names = [b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b)]
+    names = [
+        b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b.type)
+    ]
     return tuple(dict.fromkeys([*names, *unit.typed.applied_functors]))
 
 

@@ -156,6 +156,11 @@ def wrap(type_name: str, value: int) -> int:
     return (value + half) % (2 * half) - half
 
 
+def float_value(literal: str) -> float:
+    digits = literal.replace("_", "")
+    return float.fromhex(digits) if "x" in digits.lower() else float(digits)
+
+
 def character(span: Span) -> int:
     return ord(_unescape(span)[-1])  # a raw newline may come with carriage returns
 

@@ -15,6 +15,7 @@ from liquid.core import tree as core
 from liquid.logic import terms
 from liquid.logic.horn import Check
 from liquid.report import Kind
+from liquid.syntax.literals import float_value
 from liquid.typed import types
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import Arrow, Con, Constructor, representation, resolve
@@ -220,7 +221,7 @@ class Compiler:
         value: Value = node.value
         self._m.odd_layouts |= mentions_words(type)
         if name == "float":
-            value = _float(str(value))
+            value = float_value(str(value))
         self.literals[name, value] = None
         if isinstance(value, str):
             value = UNSPECIFIED if node.slack else LiteralText(value.encode("latin-1"))
@@ -441,7 +442,7 @@ class Compiler:
         if sizes := [(h.value, h.value) for h in heads if isinstance(h, core.Length)]:
             return lambda frame: _in_ranges(m, frame[slot].length, sizes, node)
         if texts := [head.value for head in heads if isinstance(head, core.Literal)]:
-            values = [_float(each) if name == "float" else each for each in texts]
+            values = [float_value(each) if name == "float" else each for each in texts]
             self.literals.update({(name, value): None for value in values})
             return lambda frame: (float if name == "float" else str)(frame[slot]) in values
         if isinstance(type, Con) and type.decl is types.BOOL:
@@ -458,11 +459,6 @@ class Compiler:
 
 def _shape(head: Constructor | core.Tag) -> Shape:
     return shape_of(head) if isinstance(head, Constructor) else shape_of_tag(head.name)
-
-
-def _float(literal: str) -> float:
-    digits = literal.replace("_", "")
-    return float.fromhex(digits) if "x" in digits.lower() else float(digits)
 
 
 def _keeps_mutable_fields(copy: core.Expr) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain
 from unittest.mock import patch
 
 from liquid.base.source import Source
-from liquid.core import checks, handlers, patterns, polymorphism
+from liquid.core import checks, invariants, patterns
 from liquid.core import tree as core
 from liquid.core.analysis import abstraction, effects, usage
 from liquid.driver import overflow, resolution, strategy
@@ -446,8 +446,8 @@ def parameter_types_are_new() -> Patch:
 def invariants_have_one_name() -> Patch:
     """No write under another name of the type breaks a declared invariant."""
     return _together(
-        patch.object(polymorphism.Polymorphism, "build", lambda self, decl: None),
-        patch("liquid.core.normalize.inherited", lambda foreign, declared: None),
+        patch.object(invariants, "_alike", lambda first, second: True),
+        patch.object(invariants, "inherited", lambda foreign, declared: None),
     )
 
 
@@ -467,25 +467,26 @@ def any_wrap_is_assumed() -> Patch:
 
 @_plant
 def earlier_arms_are_ignored() -> Patch:
-    return patch.object(handlers, "_may_take", lambda pattern, exception: False)
+    return patch.object(checks, "_may_take", lambda pattern, exception: False)
 
 
 @_plant
 def reporting_handlers_excuse() -> Patch:
-    return patch.object(handlers, "_has_steps", lambda body: False)
+    return patch.object(checks, "_has_steps", lambda body: False)
 
 
 @_plant
 def mentions_are_uses() -> Patch:
-    def unused(self, exported):
-        return self._first(exported, self._values_among([*self._effects, *self.mentioned]))
+    @property
+    def unused(self):
+        return self._first(self._exported, self._values_among([*self._effects, *self.mentioned]))
 
     bind = usage.Usage._bind
 
     def noting(self, statements, needs):
         bind(self, statements, needs)
         if needs is self._effects:
-            bound = [pair for each in statements for pair in core.bindings(each)]
+            bound = core.bindings(*statements)
             parts = [
                 self._parts(value, []) for binder, value in bound if binder not in self._values
             ]

@@ -10,7 +10,6 @@ from liquid.base.graphs import reachable
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.escape import EscapeAnalysis
-from liquid.core.analysis.refs import Access
 from liquid.core.datatypes import decl_of, param_types
 from liquid.core.signatures import arrows, is_array, is_text, never_returns, parameters, spec_arrows
 from liquid.core.walk import children, everything
@@ -117,7 +116,7 @@ class Effects:
         """Those of the call itself, once its operands are evaluated, but for its own check."""
         return self._closed(self._invoke(node.function, node.args, len(node.args), self._latent))
 
-    def place_of(self, access: Access) -> Field | Binder:
+    def place_of(self, access: core.Access) -> Field | Binder:
         name = core.variable(children(access)[0])
         if name and name in self._named:
             return name

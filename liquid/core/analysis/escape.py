@@ -111,8 +111,6 @@ class EscapeAnalysis:
                 self._find_results(node)
                 self._statements(statements)
                 self._visit(result, ANYONE)
-            case core.Delay(thunk):
-                self._visit(thunk, ANYONE)
             case core.Test(binder) | core.Payload(binder):
                 self._visit(core.use(binder), NO_ONE)
             case _:

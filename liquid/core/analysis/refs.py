@@ -14,25 +14,13 @@ from liquid.typed.tree import Binder
 from liquid.typed.types import REF
 
 MAX_GROUP = 6
-Access = core.Read | core.Write | core.Step
 _SEQUENCED = (core.Block, core.Cond, core.Dispatch, core.While, core.Try)
 
 
 def local_refs(definitions: Sequence[core.Definition], refs: set[Binder]) -> frozenset[Binder]:
-    """Those of `refs` that behave as variables: no closure has them, and writes are in order."""
+    """Those of `refs` that behave as variables: they are only read and written, by no closure, and
+    no operand writes one while another operand may run. None of `refs` is at module level."""
     kept = set(refs)
-
-    def statements(items: Sequence[core.Statement], own: set[Binder]) -> set[Binder]:
-        written: set[Binder] = set()
-        for statement in items:
-            if isinstance(statement, core.LetRec):
-                for _, function in statement.functions:
-                    visit(function, own)
-            else:
-                written |= visit(statement.value, own)
-                if statement.binder in refs:
-                    own.add(statement.binder)
-        return written
 
     def visit(node: core.Expr, own: set[Binder]) -> set[Binder]:
         """The refs from outside that the node writes. `own` has those of the current function."""
@@ -41,11 +29,14 @@ def local_refs(definitions: Sequence[core.Definition], refs: set[Binder]) -> fro
         match node:
             case core.Use(Binder() as aliased):
                 kept.discard(aliased)
-            case core.Lambda(_, _, body) | core.Delay(core.Lambda(_, _, body)):
+            case core.Lambda(_, _, body):
                 visit(body, set())
-            case core.Block(items, result):
-                written = statements(items, own) | visit(result, own)
-                return written - {each.binder for each in items if isinstance(each, core.Let)}
+            case core.Block(statements, result):
+                bindings = core.bindings(*statements)
+                for binder, value in bindings:
+                    written |= visit(value, own)
+                    own.update([binder] if binder in refs else ())
+                return (written | visit(result, own)) - {binder for binder, _ in bindings}
             case core.For(_, _, _, _, body):
                 written = visit(body, own)
                 operands.pop()
@@ -57,9 +48,9 @@ def local_refs(definitions: Sequence[core.Definition], refs: set[Binder]) -> fro
             kept.difference_update(inside)
         return written | inside
 
-    if refs:
-        for definition in definitions:
-            statements(definition.statements, set())
+    for definition in definitions if refs else ():
+        for _, value in core.bindings(*definition.statements):
+            visit(value, set())
     return frozenset(kept)
 
 
@@ -72,7 +63,7 @@ def shared_refs(
     `exposed` refs. No group spans two of the `files`, since a third may be linked between them.
     """
     every = everything(program)
-    accessed = {children(node)[0] for node in every if isinstance(node, Access)}
+    accessed = {children(node)[0] for node in every if isinstance(node, core.Access)}
     aliased = variables([node for node in every if node not in accessed])
     unfit = {*aliased, *exposed, *program.local_refs}
     sequences = [node.statements for node in every if isinstance(node, core.Block)]

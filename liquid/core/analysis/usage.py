@@ -1,4 +1,4 @@
-"""Which module-level values some code uses, rather than only mentions.
+"""Which values are entries when the user does not say: those that are exported and not used.
 
 To name a function, store it or apply it in part is no use of it, unless the result is used in turn.
 """
@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from liquid.base.graphs import components, reachable
 from liquid.core import tree as core
-from liquid.core.datatypes import decl_of
+from liquid.core.datatypes import holds_code
 from liquid.core.signatures import library_arity, library_function
 from liquid.core.walk import children
+from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
 
@@ -26,26 +27,55 @@ _Node = Binder | core.Lambda | _Result
 
 
 class Usage:
-    """The use graph of some of a program's definitions. What the others use does not count."""
+    """The use graph of the `definitions` of some `files`. What others use does not count."""
 
-    def __init__(self, program: core.Program, definitions: Sequence[core.Definition]) -> None:
+    def __init__(
+        self,
+        program: core.Program,
+        definitions: Sequence[core.Definition],
+        files: Sequence[typed.Program],
+    ) -> None:
         self._functions = program.functions
+        self._exported = {b for f in files for n, b in f.exported.items() if not f.used.get(n)}
         self._values = {binder: None for each in definitions for binder in each.binders}
         self._holds: dict[_Node, list[_Node]] = defaultdict(list)  # what may be a part of each
         self._needs: dict[_Node, list[_Node]] = defaultdict(list)  # for a call of each function
         self._results: dict[core.Lambda, _Result] = defaultdict(_Result)
-        self._holds_code = cache(_holds_code)
+        self._holds_code = cache(holds_code)
         self._effects: list[_Node] = []  # what the top level needs in order to run
         for definition in definitions:
             self._bind(definition.statements, self._effects)
         self._uses = {value: self._values_among(self._next(value)) for value in self._values}
 
-    def unused(self, exported: Collection[Binder]) -> set[Binder]:
+    @cached_property
+    def unused(self) -> set[Binder]:
         """The exported values that only their own recursive group uses. Uses by a hidden value
         count only if that is used in turn."""
-        return self._first(exported, self._values_among(self._effects))
+        return self._first(self._exported, self._values_among(self._effects))
 
-    def stages(self, value: Binder) -> list[list[core.Lambda]]:
+    def in_doubt(self, entries: Collection[Binder]) -> set[core.Lambda]:
+        """The functions that may keep a value from being an entry, though no run calls them.
+
+        One that only fails is left out: that no run calls it is the very thing to be proved.
+        """
+        stages = [stage for value in self._exported - {*entries} for stage in self._stages(value)]
+        return {each for stage in stages for each in stage if not _only_fails(each.body)}
+
+    def uncalled(self, entries: Collection[Binder], idle: Collection[core.Lambda]) -> set[Binder]:
+        """Further values that count as unused, since no run from the entries calls `idle`."""
+        exported = self._exported - {*entries}
+
+        def is_uncalled(value: Binder) -> bool:
+            stages = self._stages(value)
+            is_data = stages and not isinstance(ml.representation(value.type), ml.Arrow)
+            nameless = self._closures(self._holds[value], exported) if is_data else ()
+            return any(each in idle for each in nameless) or any(
+                all(each in idle for each in stage) for stage in stages
+            )
+
+        return self._first(set(filter(is_uncalled, exported)), ())
+
+    def _stages(self, value: Binder) -> list[list[core.Lambda]]:
         """The functions that the value is seen to be or hold, then those that they return, ..."""
         stages: list[list[core.Lambda]] = []
         roots: list[_Node] = [value] if self._holds_code(value.type) else []
@@ -55,19 +85,6 @@ class Usage:
             seen.update(found)
             roots = [self._results[each] for each in found if self._holds_code(each.body.type)]
         return stages
-
-    def uncalled(self, exported: Collection[Binder], idle: Collection[core.Lambda]) -> set[Binder]:
-        """The exported values that count as unused, if no run calls the `idle` functions."""
-
-        def is_uncalled(value: Binder) -> bool:
-            stages = self.stages(value)
-            is_data = stages and not isinstance(ml.representation(value.type), ml.Arrow)
-            nameless = self._closures(self._holds[value], exported) if is_data else ()
-            return any(each in idle for each in nameless) or any(
-                all(each in idle for each in stage) for stage in stages
-            )
-
-        return self._first(set(filter(is_uncalled, exported)), ())
 
     def _first(self, candidates: Collection[Binder], used: Iterable[Binder]) -> set[Binder]:
         """The candidates that neither the `used` values nor an earlier candidate lead to."""
@@ -112,8 +129,6 @@ class Usage:
                 self._holds[result] = self._parts(body, self._needs[node])
                 self._needs[node].append(result)
                 return [node]
-            case core.Delay(thunk):
-                return each([thunk])
             case core.Block(statements, last):
                 self._bind(statements, needs)
                 return each([last])
@@ -122,7 +137,7 @@ class Usage:
                 return each([*[branch for _, branch in branches], otherwise])
             case core.Tuple() | core.Construct() | core.ListLiteral() | core.ArrayLiteral():
                 return each(children(node))
-            case core.Project() | core.Dispatch() | core.Try():
+            case core.Project() | core.Delay() | core.Dispatch() | core.Try():
                 return each(children(node))
             case core.Apply(function, args):
                 return self._call(node, each([function, *args]), needs)
@@ -143,31 +158,17 @@ class Usage:
         return [self._results[code]] if code and len(call.args) == arity else []
 
 
-def _holds_code(type: ml.Type) -> bool:
-    return any(isinstance(t, ml.Arrow) or decl_of(t) is ml.LAZY for t in _data_within(type))
+def _only_fails(body: core.Expr) -> bool:
+    return _only_fails(body.result) if isinstance(body, core.Block) else isinstance(body, core.Fail)
 
 
-def is_mutable(value: Binder) -> bool:
-    """Whether some part of the value can be written."""
-
-    def can_change(decl: ml.TypeDecl) -> bool:
-        if decl.fields or decl.constructors:
-            return any(field.mutable for field in decl.fields or ())
-        return decl is ml.BYTES or decl.name == "Buffer.t" or ml.INVARIANT in decl.variance
-
-    return any(isinstance(t, ml.Con) and can_change(t.decl) for t in _data_within(value.type))
-
-
-def _data_within(type: ml.Type) -> list[ml.Type]:
-    """The type and those of all its parts, without looking into functions."""
-
-    def parts(whole: ml.Type) -> Sequence[ml.Type]:
-        whole = ml.resolve(whole)
-        if not isinstance(whole, ml.Con):
-            return () if isinstance(whole, ml.Arrow) else list(ml.parts(whole))
-        decl = whole.decl
-        found = [*whole.args, *filter(None, (decl.manifest, decl.hidden))]
-        found += [field.type for field in decl.fields or ()]
-        return [*found, *[arg for case in decl.constructors or () for arg in case.args]]
-
-    return [ml.representation(each) for each in reachable([type], parts)]
+def with_their_signatures(file: typed.Program, values: Collection[Binder]) -> dict[str, Binder]:
+    """A client who has one value of a signature has the others, which may make its arguments."""
+    signatures = defaultdict(list)
+    for names in file.signatures:
+        for name in names:
+            signatures[name].append(names)
+    roots: list[str | frozenset[str]] = [n for n, each in file.exported.items() if each in values]
+    roots += [name for name, used in file.used.items() if not used]
+    found = set(reachable(roots, lambda each: signatures[each] if isinstance(each, str) else each))
+    return {name: binder for name, binder in file.exported.items() if name in found}

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from liquid.core import tree as core
 from liquid.core.analysis.effects import ANYTHING
-from liquid.core.analysis.refs import Access
 from liquid.logic.horn import Role
 from liquid.logic.terms import conjoin
 from liquid.refine.data import containers
@@ -129,7 +128,7 @@ def _written(g: Generator, node: core.Expr, record: Tuple, state: State) -> Stat
     return unpack(g, record, Writes([check] if check else []), state)
 
 
-def _cell(node: Access, record: Tuple) -> Cell:
+def _cell(node: core.Access, record: Tuple) -> Cell:
     cell = record.items[0 if isinstance(node, core.Step) else node.field.index]
     assert isinstance(cell, Cell)
     return cell

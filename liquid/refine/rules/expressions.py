@@ -6,7 +6,6 @@ from typing import assert_never
 
 from liquid.core import tree as core
 from liquid.core.analysis.effects import ANYTHING, Arrays, may_compare_functions, may_write
-from liquid.core.analysis.refs import Access
 from liquid.core.walk import children
 from liquid.logic.horn import Role
 from liquid.logic.origins import Rule
@@ -142,7 +141,7 @@ def _joined(g: Generator, node: core.Expr, state: State, name: str) -> Outcome:
         )
 
 
-def _access(g: Generator, node: Access, state: State) -> Outcome:
+def _access(g: Generator, node: core.Access, state: State) -> Outcome:
     """A local ref has no value: it stands for itself."""
     ref = g.effects.place_of(node)
     local = ref if isinstance(ref, Binder) and ref in g.program.local_refs else None
