@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 
 from liquid.base.record import Record
+from liquid.describe.limits import formula
 from liquid.describe.signatures import Signatures, Use, reading_order
 from liquid.describe.values import solve_for_types
 from liquid.describe.vocabulary import Vocabulary
 from liquid.driver.program import Problem
 from liquid.logic.horn import Context, KApp, Subject
-from liquid.logic.notation import fuse_equalities, show_all
+from liquid.logic.notation import fuse_equalities
 from liquid.logic.qualifiers import Qualifier, inequalities
 from liquid.logic.terms import (
     ZERO,
@@ -116,7 +117,7 @@ class SeenTypes:
             if not any(self._solver.irredundant([fact], each.context) for each in copies)
         ]
         facts = sorted(self._essential(facts, values, copies), key=reading_order(list(values)))
-        return show_all(facts, names.__getitem__) if facts else ""
+        return formula(facts, names) if facts else ""
 
     def _copy(
         self, seen: Seen, own: str, shared: dict[tuple[str, str], Var], names: dict[Var, str]
@@ -146,7 +147,7 @@ class SeenTypes:
     def _strengthened(self, context: Context) -> Context:
         """Adds to the context what the later strategies found about its κs."""
         facts = [
-            substitute(each, dict(zip(step.fact.kvar.params, step.fact.args, strict=True)))
+            substitute(each, step.fact.actuals)
             for step in (context.ancestry() if self._discovered else ())
             if isinstance(step.fact, KApp)
             for each in self._discovered.get(step.fact.kvar, ())
@@ -178,8 +179,7 @@ class SeenTypes:
     def _stated(self, fact: Term) -> Sequence[Term]:
         if not isinstance(fact, KApp):
             return conjuncts(fact)
-        actuals = dict(zip(fact.kvar.params, fact.args, strict=True))
-        return [substitute(each, actuals) for each in self._solver.solution(fact.kvar)]
+        return [substitute(each, fact.actuals) for each in self._solver.solution(fact.kvar)]
 
     def _essential(self, facts: list[Term], values: set[Var], copies: list[_Copy]) -> list[Term]:
         """Equations, constant bounds and other relations are each worth reading, even if one kind

@@ -9,9 +9,9 @@ from typing import Any
 from liquid.base.record import Record, replaced
 from liquid.core.analysis.structure import INDEX
 from liquid.describe import slots
+from liquid.describe.limits import formula
 from liquid.describe.vocabulary import Vocabulary
 from liquid.logic.horn import Context, KApp, KVar
-from liquid.logic.notation import show_all
 from liquid.logic.terms import FALSE, ONE, Term, Var, conjoin, less, substitute
 from liquid.refine.relations import match_terms, recurrences, variables_of
 from liquid.refine.subtyping import applied_to
@@ -198,7 +198,7 @@ class Signatures:
         unasked = self._vocabulary.unasked
         if not isinstance(fact, KApp):
             return {fact: None} if unasked.isdisjoint(fact.variables) else {}
-        actuals = dict(zip(fact.kvar.params, fact.args, strict=True))
+        actuals = fact.actuals
 
         def formals(among: Set[Var]) -> frozenset[Var]:
             own = [formal for formal, actual in actuals.items() if actual.variables <= among]
@@ -224,8 +224,7 @@ class Signatures:
             return f"({text})" if level == ARGUMENT else text
         if layout.facts:
             facts = sorted(layout.facts, key=reading_order([each for each, _ in layout.own]))
-            predicate = show_all(facts, names.__getitem__)
-            return f"{{{layout.name}:{self._base(layout, PARAMETER)} | {predicate}}}"
+            return f"{{{layout.name}:{self._base(layout, PARAMETER)} | {formula(facts, names)}}}"
         base = self._base(layout, level)
         if label or not self._needs_name(layout):
             return base

@@ -10,7 +10,7 @@ from liquid.explain.places import Places, inlined_calls, quote
 from liquid.explain.proofs import needed
 from liquid.logic.horn import Clause, Context, Goal, KApp
 from liquid.logic.origins import Rule
-from liquid.logic.terms import FALSE, Term, in_order, negate, subterms
+from liquid.logic.terms import FALSE, TRUE, Term, in_order, negate, subterms
 from liquid.solve.evidence.blame import Blame, blamed
 from liquid.solve.evidence.inquiry import Inquiry, at_head
 from liquid.solve.solver import Failure, Solver
@@ -117,7 +117,7 @@ def _root(
     """A case that the facts allow, and what they say of its values."""
     names = Names(context)
     names.show(claim)
-    variables = [each for each in in_order(claim.variables) if not each.is_set]
+    variables = [each for each in in_order(names.merged(claim).variables) if not each.is_set]
     with inquiry.model(context.assume(negate(claim))) as found:
         if not found or not variables:
             return
@@ -127,5 +127,6 @@ def _root(
     else:
         yield f"Nothing {where} rules out {values}."
     known = [s for s in _about(context, claim) if len(subterms(s.fact)) < LONGEST_FACT]
-    for step in [each for each in known if each.origin.rule != Rule.PASSED][:MAX_OTHERS][::-1]:
+    known = [s for s in known if s.origin.rule != Rule.PASSED and names.merged(s.fact) is not TRUE]
+    for step in known[:MAX_OTHERS][::-1]:
         yield f"  Known: `{names.show(step.fact)}` ({places.source(step)})."

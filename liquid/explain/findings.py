@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from liquid.logic.horn import Check, Context, KApp, Subject
-from liquid.logic.notation import fuse_equalities, show_all
+from liquid.explain.names import Names
+from liquid.explain.places import Wording
+from liquid.logic.horn import Check, Context, Goal, KApp, Subject
+from liquid.logic.notation import fuse_equalities
 from liquid.logic.qualifiers import Qualifier, inequalities
 from liquid.logic.terms import (
     FALSE,
@@ -15,6 +17,7 @@ from liquid.logic.terms import (
     Term,
     Var,
     at_most,
+    conjoin,
     conjuncts,
     in_order,
     less,
@@ -28,6 +31,7 @@ from liquid.specs.library_files import is_built_in
 
 MAX_FACTS = 3
 MAX_NEIGHBOURS = 20
+_UP_TO_A_LENGTH = re.compile(r"(?:^|(?<=[+&] ))\d+ <=(?= len| dim)")
 _HEADLINES = {
     Kind.INDEX: "this index may be out of bounds",
     Kind.RANGE: "`{}` may get a range that is out of bounds",
@@ -52,38 +56,37 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
     if check.kind is Kind.ARGUMENT and check.operation.endswith("scanf"):
         rejected = "`%a`, `%t`, `*` or a width after `-`"
         return seen or f"`{check.operation}` may get a format with {rejected}, which it rejects"
+    goals = [each.goal for each in failures if each.goal.context is context]
     claims = []
-    for failure in failures:
-        if failure.goal.context is goal.context:
-            claim = failure.goal.claim
-            if failure.goal.reworded:
-                context, claim = failure.goal.reworded(context)
-            claims.append(claim)
-    headline = seen or _headline(check, goal.case)
+    for each in goals:
+        context, claim = each.reworded(context) if each.reworded else (context, each.claim)
+        claims.append(claim)
+    names = Names(context)
+    needed, headline = names.show(*claims), seen or _headline(check, goal.case)
     spent = [kvar.region.name for kvar in solver.fixpoint.spent_on(goal.context)]
     if not seen and (spent or failures[0].gave_up):
         name = spent[0] if spent else within
         place = f"`{name}`" if name else "the top level"
-        return f"{headline}: need `{_show(claims)}`, but the solver's budget ran out in {place}"
+        return f"{headline}: need `{needed}`, but the solver's budget ran out in {place}"
     if FALSE in claims:
-        if seen:
-            return seen
-        if not check.exact:
-            return f"{headline}: its precondition is more than refinements can express"
-        if check.kind is Kind.MATCH and (check.unchecked or goal.case != "_"):
-            return headline
-        guards = _guards(context)
-        reached = (
-            f"it fails when `{_show(guards)}`" if guards else "it fails whenever it is reached"
-        )
-        return f"{headline}: {reached}"
-    known = _known(context, claims, solver)
-    needed = _show(claims)
+        return seen or f"{headline}{_when_it_is_reached(goal, names)}"
+    if seen and not all(each.label for each in conjoin(claims).variables):
+        return seen  # it has the annotation's names for the parts of a node
     if check.kind is Kind.INDEX:  # of the two ways to say it, the one that has the index in it
-        needed = re.sub(r"(?<!\S)(\d+) <= (len|dim)", lambda m: f"{int(m[1]) - 1} < {m[2]}", needed)
-    if known:
-        return f"{headline}: need `{needed}`, know only `{_show(known)}`"
-    return f"{headline}: need `{needed}`, know nothing that bears on it"
+        needed = _UP_TO_A_LENGTH.sub(lambda found: f"{int(found[0][:-3]) - 1} <", needed)
+    known = _known(context, claims, solver, names)
+    know = f"only `{names.show(*known)}`" if known else "nothing that bears on it"
+    writers = Wording(check.span.source).writers(conjoin([e.claim for e in goals]).variables)
+    return "; ".join([f"{headline}: need `{needed}`, know {know}", *dict.fromkeys(writers)])
+
+
+def _when_it_is_reached(goal: Goal, names: Names) -> str:
+    if not goal.check.exact:
+        return ": its precondition is more than refinements can express"
+    if goal.check.kind is Kind.MATCH and (goal.check.unchecked or goal.case != "_"):
+        return ""
+    guards = _sayable(goal.context, names)[:MAX_FACTS][::-1]
+    return f": it fails {f'when `{names.show(*guards)}`' if guards else 'whenever it is reached'}"
 
 
 def _headline(check: Check, case: str) -> str:
@@ -103,44 +106,34 @@ def _headline(check: Check, case: str) -> str:
     return _HEADLINES[check.kind].format(check.operation)
 
 
-def _show(facts: Sequence[Term]) -> str:
-    """Variables that share a name, since one shadows or replaces the other, are told apart."""
-    names: dict[Var, str] = {}
-    for variable in reversed(in_order(frozenset().union(*[fact.variables for fact in facts]))):
-        name = variable.label or "v"
-        names[variable] = f"old({name})" if name in names.values() else name
-    return show_all(facts, names.__getitem__)
-
-
-def _sayable(context: Context) -> list[Term]:
+def _sayable(context: Context, names: Names) -> list[Term]:
     """The facts on the way here that are wholly in the user's words, latest first."""
-    return [
+    facts = [
         fact
         for step in context.ancestry()
         if not step.binds and not isinstance(step.fact, KApp)
-        for fact in conjuncts(step.fact)
+        for fact in conjuncts(names.merged(step.fact))
         if all(variable.label for variable in fact.variables) and len(subterms(fact)) < 12
     ]
+    return list(dict.fromkeys(facts))
 
 
-def _guards(context: Context) -> list[Term]:
-    return list(dict.fromkeys(_sayable(context)))[:MAX_FACTS][::-1]
+def _known(context: Context, claims: list[Term], solver: Solver, names: Names) -> list[Term]:
+    """For a bound, a slightly weaker one if that holds, or else what limits its variables.
 
-
-def _known(context: Context, claims: list[Term], solver: Solver) -> list[Term]:
-    """For a bound, a slightly weaker one if that holds, or else what limits its variables."""
+    They all hold in the context, where no claim was proved, so they cannot imply one.
+    """
     found: list[Term] = []
-    for claim in claims:
+    for claim in map(names.merged, claims):
         subjects = [Subject("", {"int": variable}) for variable in in_order(claim.variables)]
-        for guesses in _near_misses(claim), _related(context, claim):
-            qualifiers = [Qualifier(guess, ()) for guess in guesses]
+        for guesses in _near_misses(claim), _related(context, claim, names):
+            qualifiers = [Qualifier(guess, ()) for guess in guesses if not _is_circular(guess)]
             facts = solver.implied(context, qualifiers, subjects, ())
             if relevant := [f for f in facts if _bears_on(f, claim) or _pins(f, facts)]:
                 found += relevant
                 break
     found = sorted(dict.fromkeys(found), key=lambda fact: len(subterms(fact)))
-    variables = in_order(frozenset().union(*[fact.variables for fact in found]))
-    needed = solver.irredundant(found, solver.root.bind(variables))
+    needed = solver.irredundant(found, solver.root.bind(in_order(conjoin(found).variables)))
     return fuse_equalities(needed)[:MAX_FACTS]
 
 
@@ -150,10 +143,10 @@ def _near_misses(claim: Term) -> list[Term]:
     return [Linear("<=", list(claim.parts), claim.constant + slack) for slack in (1, 2)]
 
 
-def _related(context: Context, claim: Term) -> list[Term]:
-    facts = _sayable(context)
+def _related(context: Context, claim: Term, names: Names) -> list[Term]:
+    facts = _sayable(context, names)
     guesses = [fact for fact in facts if fact.variables & claim.variables][:MAX_NEIGHBOURS]
-    named = [each for step in context.ancestry() for each in step.binds if each.named]
+    named = [v for s in context.ancestry() for v in s.binds if v.named and names.merged(v) is v]
     constants = {
         f.constant * s for f in facts[:MAX_NEIGHBOURS] if isinstance(f, Linear) for s in (1, -1)
     }
@@ -168,6 +161,11 @@ def _related(context: Context, claim: Term) -> list[Term]:
                     for relation in less, at_most:
                         guesses += [relation(variable, other), relation(other, variable)]
     return guesses + inequalities(claim)
+
+
+def _is_circular(fact: Term) -> bool:
+    """Whether it only compares a place with its own past, which says nothing of what it holds."""
+    return len(fact.variables) > 1 and len({each.label or each for each in fact.variables}) == 1
 
 
 def _bears_on(fact: Term, claim: Term) -> bool:

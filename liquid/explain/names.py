@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from liquid.logic.horn import Context, KApp, KVar, Subject
-from liquid.logic.notation import show, show_all
-from liquid.logic.terms import Term, Var, in_order
+from liquid.describe.limits import formula
+from liquid.logic.horn import Context, KApp, KVar
+from liquid.logic.terms import Term, Var, conjuncts, in_order, isolate, number, substitute
 from liquid.refine.types import describe
+
+_FIELD = re.compile(r"^e(\d+)\b")  # how templates name a constructor's fields
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
+_OPERATOR = re.compile(r"[-+*/<>=&|^@,;:]|\.\.\.|\b(?:if|match|try|let|mod|land|lx?or|[al]s[lr])\b")
 
 
 class Names:
-    """Variables that share a name get primes, in the order in which they are mentioned."""
+    """Gives different values different names, so that equal text means an equal value.
 
-    def __init__(self, *contexts: Context) -> None:
+    The first variable to be mentioned keeps its label. An earlier value of the same mutable place
+    is `old(...)`, and any other with that label gets primes.
+    """
+
+    def __init__(self, context: Context) -> None:
         self._given: dict[Var, str] = {}
         self._hints: dict[Var, str] = {}
-        for context in contexts:
-            for step in context.ancestry():
-                if isinstance(step.fact, KApp):
-                    self.hint(step.fact)
+        self._copies = _copies(context)
+        for step in context.ancestry():
+            if isinstance(step.fact, KApp):
+                self.hint(step.fact)
 
     @staticmethod
     def of(kvar: KVar) -> Names:
@@ -31,7 +39,11 @@ class Names:
 
     def hint(self, use: KApp) -> None:
         """A variable that has no name can go by that of the parameter which it is put for."""
-        own = _parameters([*use.kvar.values[::-1], *use.kvar.others])
+        own = {
+            term: describe(measure, _FIELD.sub(_field, subject.name) or "arg")
+            for subject in (*use.kvar.values[::-1], *use.kvar.others)
+            for measure, term in subject.measures.items()
+        }
         for param, arg in zip(use.kvar.params, use.args, strict=False):
             if isinstance(arg, Var) and param in own:
                 self._hints[arg] = own[param]
@@ -42,40 +54,53 @@ class Names:
 
     def __call__(self, variable: Var) -> str:
         if variable not in self._given:
-            name = variable.label or self._hints.get(variable, "v")
-            if " " in variable.label and not variable.named and not name.startswith("len "):
-                name = name if name.startswith("(") and name.endswith(")") else f"({name})"
+            name = _as_operand(variable.label or self._hints.get(variable, "value"))
+            is_later = any(n == name and v.number > variable.number for v, n in self._given.items())
+            if is_later and ("!" in name or "." in name):
+                name = f"old({name})"
             while name in self._given.values():
                 name += "'"
             self._given[variable] = name
         return self._given[variable]
 
-    def show(self, *facts: Term) -> str:
-        self.reserve(in_order(frozenset().union(*[each.variables for each in facts]))[::-1])
-        return show_all(facts, self)
+    def merged(self, term: Term) -> Term:
+        """The term with one variable for all the reads of a place that saw the same value."""
+        return substitute(term, self._copies)
 
-    def term(self, term: Term) -> str:
-        return show(term, self)
+    def show(self, *terms: Term) -> str:
+        """Shows a term, or the conjunction of several."""
+        merged = [self.merged(each) for each in terms]
+        self.reserve(in_order(frozenset().union(*[each.variables for each in merged]))[::-1])
+        return formula(merged, self._given)
 
-    def argument(self, term: Term) -> str:
-        """Between commas, the value of a call needs no parentheses."""
-        text = self.term(term)
-        return text[1:-1] if isinstance(term, Var) and text[0] + text[-1] == "()" else text
-
-    def valued(self, term: Term, value: int) -> str:
-        """Shows a term with its value in a counter-model, where a true formula has the value 0."""
-        if term.is_bool:
-            said = self.term(term)
-            return f"{said if term.op == 'var' else f'({said})'} = {'false' if value else 'true'}"
-        cases = term.cases if isinstance(term, Var) else ()
-        if 0 <= value < len(cases):
-            return f"{self.term(term)} is {cases[value]}"
-        return f"{self.term(term)} = {value}"
+    def valued(self, variable: Var, value: int) -> str:
+        """Shows a variable with its value in a counter-model, where `true` has the value 0."""
+        if variable.is_bool:
+            return f"{self.show(variable)} = {'false' if value else 'true'}"
+        if 0 <= value < len(variable.cases):
+            return f"{self.show(variable)} is {variable.cases[value]}"
+        return f"{self.show(variable)} = {self.show(number(value))}"
 
 
-def _parameters(subjects: Sequence[Subject]) -> dict[Term, str]:
-    return {
-        term: describe(measure, re.sub(r"^e0\b", "element", subject.name) or "arg")
-        for subject in subjects
-        for measure, term in subject.measures.items()
-    }
+def _field(found: re.Match[str]) -> str:
+    return "element" if found[1] == "0" else f"field{int(found[1]) + 1}"
+
+
+def _as_operand(label: str) -> str:
+    """Adds parentheses, unless the label is a name or an application, which need none."""
+    outside, count = label, 1
+    while count:
+        outside, count = _BRACKETS.subn("", outside)
+    return f"({label})" if _OPERATOR.search(outside) else label
+
+
+def _copies(context: Context) -> dict[Var, Term]:
+    """Maps each variable to the first that has its label and the same definition."""
+    defined: dict[Term, Term] = {}
+    for step in reversed([*context.ancestry()]):
+        for fact in [each for each in conjuncts(step.fact) if each.op in ("=", "iff", "same")]:
+            if found := isolate(fact, in_order(fact.variables)[-1:]):
+                defined.setdefault(found[0], defined.setdefault(found[1], found[1]))
+    first: dict[tuple[Term, str], Var] = {}
+    labelled = in_order([each for each in defined if isinstance(each, Var) and each.label])
+    return {each: first.setdefault((defined[each], each.label), each) for each in labelled}

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from liquid.base.source import Source, Span, readable
 from liquid.logic.horn import Clause, Context, KApp, KVar, Role
 from liquid.logic.origins import Origin, Rule
+from liquid.logic.terms import Var, in_order
 from liquid.refine.generate import Constraints
 from liquid.refine.types import Cell, Data, Function, Refined, Tuple, Value, leaves
 from liquid.typed.tree import Binder
@@ -42,6 +43,19 @@ _CLAUSES = {
     Rule.VAL: "a call that the `val` of `{name}` on {line} admits",
     Rule.ENTRY: "a call of the entry `{name}` from outside",
 }
+_WRITERS = {
+    Rule.CALL: "{code} on {line} may write {places}",
+    Rule.LIBRARY: "{code} on {line} may write {places}",
+    Rule.WRITE: "{code} on {line} may write {places} through an alias",
+    Rule.LOOP: "the loop on {line} may write {places}",
+    Rule.OPERAND: "another operand on {line} may write {places}, and their order is unspecified",
+    Rule.HANDLER: "the code on {line} may write {places} before it raises",
+    Rule.FUN: "{places} may be written before the `fun` on {line} is called",
+}
+_NAMED_WRITERS = _WRITERS | {
+    Rule.CALL: "`{name}`, called on {line}, may write {places}",
+    Rule.FUN: "{places} may be written before `{name}` is called",
+}
 
 
 def line_of(span: Span) -> int:
@@ -68,18 +82,11 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-class Places:
-    """Words for places in the constraints. A line that is not in `home` is given with its file."""
+class Wording:
+    """Words for places in the source. A line that is not in `home` is given with its file."""
 
-    def __init__(self, constraints: Constraints, home: Source) -> None:
+    def __init__(self, home: Source) -> None:
         self._home = home
-        self._meanings: dict[KVar, str] = {}
-        self.preconditions: dict[KVar, Binder] = {}
-        for binder, versions in constraints.functions.items():
-            for version in versions:
-                if isinstance(function := version.value, Function):
-                    self.preconditions.update(dict.fromkeys(kvars_of(function.domain), binder))
-                    self._name_function(function, f"`{binder.name}`")
 
     def line(self, span: Span | None) -> str:
         return self.lines([span]) if span else "the top level"
@@ -88,6 +95,36 @@ class Places:
         places = sorted({(s.source is not self._home, s.source.path, line_of(s)) for s in spans})
         said = [f"{line} of {path}" if away else str(line) for away, path, line in places]
         return f"line{'s' * (len(said) > 1)} {listed(said)}"
+
+    def writers(self, variables: Iterable[Var]) -> Iterator[str]:
+        """Says what may have changed the mutable places whose values the variables stand for."""
+        stale: dict[Origin, list[str]] = {}
+        for each in in_order(variables):
+            if each.since and each.place:
+                place = re.sub(r"^!(?=([A-Z]\w*\.)*[\w']+$)", "", each.place)
+                stale.setdefault(each.since, []).append(f"`{place}`")
+        for origin, places in stale.items():
+            patterns = _NAMED_WRITERS if origin.name else _WRITERS
+            pattern = patterns.get(origin.rule, "code that is not checked may write {places}")
+            yield self._fill(pattern, origin, places=listed(places))
+
+    def _fill(self, pattern: str, origin: Origin, **more: str) -> str:
+        code = quote(origin.span) if origin.span else ""
+        return pattern.format(code=code, line=self.line(origin.span), name=origin.name, **more)
+
+
+class Places(Wording):
+    """Words for the κs, facts and clauses of the constraints."""
+
+    def __init__(self, constraints: Constraints, home: Source) -> None:
+        super().__init__(home)
+        self._meanings: dict[KVar, str] = {}
+        self.preconditions: dict[KVar, Binder] = {}
+        for binder, versions in constraints.functions.items():
+            for version in versions:
+                if isinstance(function := version.value, Function):
+                    self.preconditions.update(dict.fromkeys(kvars_of(function.domain), binder))
+                    self._name_function(function, f"`{binder.name}`")
 
     def meaning(self, kvar: KVar) -> str:
         if kvar in self._meanings:
@@ -149,10 +186,6 @@ class Places:
         if origin.rule == Rule.CASE:
             return self._fill("in a case of the match on {line}", origin)
         return self._fill(f"where {{code}} on {{line}} is {_SIDES[origin.rule]}", origin)
-
-    def _fill(self, pattern: str, origin: Origin) -> str:
-        code = quote(origin.span) if origin.span else ""
-        return pattern.format(code=code, line=self.line(origin.span), name=origin.name)
 
     def _name_function(self, function: Function, name: str, own: bool = True) -> None:
         given = f"the precondition of {name}" if own else f"the arguments of {name}"

@@ -49,7 +49,8 @@ def why_it_holds(check: Check, attempt: Attempt, places: Places) -> Iterator[str
 def needed(goal: Goal, names: Names) -> str:
     """The claim in the words of the call, and in those of the facts if they differ."""
     plain = names.show(goal.claim)
-    worded = Names(goal.context).show(goal.reworded(goal.context)[1]) if goal.reworded else plain
+    context, claim = goal.reworded(goal.context) if goal.reworded else (goal.context, goal.claim)
+    worded = Names(context).show(claim) if goal.reworded else plain
     if worded == plain or not goal.claim.variables:
         return f"`{worded}`"
     return f"`{worded}`, that is `{plain}`,"
@@ -87,7 +88,8 @@ def _rows(
         source = _source(fact, inquiry, places)
         if via and via.rule == Rule.LIBRARY and fact.step.origin is via and not fact.formal:
             source = source.replace("the result of", "the library's signature, at", 1)
-        yield "  " * depth + _said(fact, inquiry, names), source
+        if names.merged(fact.term) is not TRUE:
+            yield "  " * depth + _said(fact, inquiry, names), source
         use = fact.step.fact
         if depth == DEEPEST or not fact.formal or not isinstance(use, KApp):
             continue
@@ -105,7 +107,7 @@ def _said(fact: Fact, inquiry: Inquiry, names: Names) -> str:
     exact = inquiry.resolved(fact.step)
     if len(subterms(exact)) <= LONGEST_FACT and not inquiry.premises.of(fact.step).locals:
         return names.show(exact)
-    own = [names.term(each) for each in fact.term.args]
+    own = [names.show(each) for each in fact.term.args]
     return f"(the exact value{'s' * (len(own) > 1)} of {listed(own)})" if own else "(its paths)"
 
 

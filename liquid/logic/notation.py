@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from liquid.logic.terms import (
     TRUE,
@@ -25,10 +25,6 @@ _OPERATORS = {"product": "*", "quot": "/", "quotient": "/", "remainder": "mod", 
 def show(term: Term, name: Namer, level: int = _IF) -> str:
     text, own_level = _show(term, name)
     return text if own_level >= level else f"({text})"
-
-
-def show_all(facts: Iterable[Term], name: Namer) -> str:
-    return show(conjoin(fuse_equalities(list(facts))), name)
 
 
 def fuse_equalities(facts: Sequence[Term]) -> list[Term]:

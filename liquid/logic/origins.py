@@ -28,6 +28,8 @@ class Rule(Enum):
     ITERATION = auto()
     READ = auto()
     WRITE = auto()
+    OPERAND = auto()
+    HANDLER = auto()
     VAL = auto()
     ENTRY = auto()
 

@@ -86,7 +86,7 @@ class Var(Term):
 
     __slots__ = (
         "number", "sort", "low", "high", "limits", "cases", "measure", "label", "named", "since",
-        "is_element",
+        "is_element", "place",
     )  # fmt: skip
 
     __hash__ = object.__hash__  # there is one object for each text, and this is the fast way
@@ -107,6 +107,7 @@ class Var(Term):
         self.is_element = False  # whether it is of an element of an array, a string or a list
         self.label = ""  # how a message refers to it: "i", "len a", "a.(i)"
         self.named = False  # whether the label comes from a name that the user chose
+        self.place = ""  # the first name of the value that it is of: "a.data" for `len a.data`
         # If it stands for what a mutable place holds: the write, call or loop that left it there.
         self.since: Origin | None = None
 

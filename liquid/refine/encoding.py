@@ -17,6 +17,13 @@ MIN_INT = -MAX_INT - 1
 MAX_ARRAY_LENGTH = 2**54 - 1
 MAX_STRING_LENGTH = 8 * MAX_ARRAY_LENGTH - 1
 MAX_RANDOM_BOUND = 2**30 - 1
+# Refinements and messages call these by their names.
+LIMITS = {
+    "max_int": MAX_INT,
+    "min_int": MIN_INT,
+    "Sys.max_array_length": MAX_ARRAY_LENGTH,
+    "Sys.max_string_length": MAX_STRING_LENGTH,
+}
 
 Operation = Apply | Step
 

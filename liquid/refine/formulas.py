@@ -9,9 +9,10 @@ from liquid.base.diagnostics import InputError
 from liquid.base.source import readable
 from liquid.logic import sets, terms
 from liquid.logic.qualifiers import ELEMENT
-from liquid.logic.terms import ZERO, Term
+from liquid.logic.terms import ZERO, Term, number
 from liquid.refine.data.measures import has_constructor, measure_named
 from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.encoding import LIMITS
 from liquid.refine.types import Cell, Data, Recursive, Scalar, Tuple, Value
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
@@ -188,6 +189,8 @@ class Refinement(Translator):
         match formula:
             case syntax.Name(name):
                 value = self._lookup(name)
+                if value is None and name in LIMITS:
+                    return Scalar(number(LIMITS[name]))
                 if value is None:
                     raise error(formula, "is not a parameter or a variable in scope")
                 return value

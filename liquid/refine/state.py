@@ -135,9 +135,8 @@ class State(Record):
 
     def later(self, meanwhile: Collection[Effect]) -> State:
         """The state in which a function made here starts, given what may happen till then."""
-        heap = self.forget(self.written_by(meanwhile)).heap
         setting = replaced(self.setting, raises=None, kept=())
-        return State(self.context, setting, self.scope, heap=heap, opened=self.opened)
+        return self.forget(self.written_by(meanwhile)).but(setting=setting, refs={}, unpacked={})
 
     @property
     def origin(self) -> Origin:

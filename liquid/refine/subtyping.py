@@ -111,7 +111,9 @@ class Subtyping:
         if concrete := [fact for fact in type.facts if not isinstance(fact, KApp)]:
             claims = [substitute(fact, mapping) for fact in concrete]
             if blame:
-                words = [partial(self._reword, f, mapping, type.shape, arguments) for f in concrete]
+                # An operator that is used as a value stands for its own arguments.
+                written = [each for each in arguments if each.text != blame.span.text]
+                words = [partial(self._reword, f, mapping, type.shape, written) for f in concrete]
                 after = self.require(context, claims, blame, "", words)
                 if not blame.handled:  # a call that may fail can have run its callbacks by then
                     context = after
@@ -170,21 +172,27 @@ class Subtyping:
     def _reword(
         self, fact: Term, mapping: Substitution, shape: Value, args: Sequence[Span], at: Context
     ) -> tuple[Context, Term]:
-        """A precondition in the words of the call, such as `i < len a`, for messages."""
-        worded = dict(mapping)
+        """A call's claim says `len a`, or the name that was passed, whatever they stand for. A
+        value with no name goes by the text of its argument, or else by its name in the `val`."""
+        worded = {each: mapping.get(each, each) for each in terms.in_order(fact.variables)}
+        nameless = [b for b, term in worded.items() if not all(v.label for v in term.variables)]
+        names = {binder: binder.label for binder in nameless}
         for param, arg in zip(shape.items if isinstance(shape, Tuple) else (), args, strict=False):
             plain = arg.snippet.replace("'", "").isidentifier()
             for subject in subjects(param, arg.snippet):
-                for measure, binder in subject.measures.items():
-                    if not isinstance(binder, Var) or binder not in fact.variables:
-                        continue
-                    name, term = describe(measure, subject.name), mapping[binder]
-                    already = isinstance(term, Var) and term.label == name
-                    if (plain or name != subject.name) and not already:
-                        worded[binder] = ghost = self._variables.like(binder)
-                        ghost.label = name
-                        at = at.bind([ghost]).assume(terms.equal(ghost, term))
-        return at, substitute(fact, worded)
+                for measure, own in subject.measures.items():
+                    name = describe(measure, subject.name)
+                    if isinstance(own, Var) and (plain or own in nameless or name != subject.name):
+                        names[own] = name
+        renamed: dict[Var, Term] = {}  # also where another argument mentions them
+        for binder, term in worded.items():
+            name = names.get(binder, "")
+            if name and not (isinstance(term, Var) and term.label == name):
+                worded[binder] = ghost = self._variables.like(binder)
+                ghost.label = name
+                at = at.bind([ghost]).assume(terms.equal(ghost, term))
+                renamed |= {term: ghost} if isinstance(term, Var) else {}
+        return at, substitute(substitute(fact, worded), renamed)
 
     def _nested(
         self, context: Context, actual: Value, formal: Value, rewrite: Rewrite, blame: Blame

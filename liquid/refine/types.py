@@ -343,3 +343,4 @@ def label(value: Value, name: Names, named: bool) -> None:
         for measure, term in subject.measures.items() if subject.name else ():
             if isinstance(term, Var) and not term.named and (named or not term.label):
                 term.label, term.named = describe(measure, subject.name), named
+                term.place = term.place or subject.name

@@ -120,18 +120,19 @@ class Trace:
             names.hint(head)
         steps = [step for step in context.ancestry() if not step.binds and step.fact is not TRUE]
         facts = [each for step in steps[:MAX_PREMISES][::-1] for each in conjuncts(step.fact)]
+        facts = [each for each in facts if names.merged(each) is not TRUE]
         said = ["..."] * (len(steps) > MAX_PREMISES) + [self._fact(each, names) for each in facts]
         return f"{', '.join(dict.fromkeys(said))} ⊢ {self._fact(head, names)}".lstrip()
 
     def _fact(self, fact: Term, names: Names) -> str:
         if not isinstance(fact, KApp):
-            return names.term(fact)
+            return names.show(fact)
         actuals = dict(zip(fact.kvar.params, fact.args, strict=True))
-        args = [names.argument(actuals[each]) for each in _in_written_order(fact.kvar)]
+        args = [names.show(actuals[each]) for each in _in_written_order(fact.kvar)]
         return f"{kappa(fact.kvar)}({', '.join(args)})"
 
     def _list(self, facts: Sequence[Term], kvar: KVar) -> str:
-        said = [self._names[kvar].term(each) for each in facts if each is not FALSE]
+        said = [self._names[kvar].show(each) for each in facts if each is not FALSE]
         said = ["false"] * (FALSE in facts) + said
         more = f", and {len(said) - MAX_LISTED} more" * (len(said) > MAX_LISTED)
         return ", ".join(said[:MAX_LISTED]) + more

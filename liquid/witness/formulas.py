@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 from liquid.core.measures import Measures
 from liquid.logic import terms
+from liquid.refine.encoding import LIMITS
 from liquid.syntax import formulas as syntax
 from liquid.syntax.formulas import Formula
 from liquid.typed import tree as typed
@@ -56,6 +57,8 @@ class Evaluator:
                     return names[INDEX]
                 if name == "empty":
                     return {}
+                if name in LIMITS:
+                    return LIMITS[name]
             case syntax.Literal(value):
                 return value
             case syntax.Binary((operator,), left, right):

@@ -143,7 +143,7 @@ def _contents(g: Generator, record: Tuple, name: str, state: State) -> tuple[Sta
 
 def cell_name(cell: Cell, record: str) -> str:
     if isinstance(cell.place, Binder):
-        return f"!{cell.place.name}"
+        return f"!{cell.place.name.rpartition('.')[2]}"
     return record and (f"!{record}" if cell.place is ml.CONTENTS else f"{record}.{cell.place.name}")
 
 

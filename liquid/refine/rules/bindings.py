@@ -81,6 +81,7 @@ def _check_body(
     context, params, mapping = g.subtyping.unpack(start.context, template.domain)
     assert isinstance(params, Tuple)
     g.bodies[node].append(context)
+    start = start.but(stale=dict.fromkeys(start.stale, start.origin))
     state = loop.enter(params, start.at(context)) if loop else start.at(context)
     for param, value in zip(node.params, params.items, strict=True):
         state = g.bind(param, value, state)

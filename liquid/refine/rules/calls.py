@@ -84,7 +84,8 @@ def _call(
     arrays = any(isinstance(arg, Data) and arg.decl is ml.ARRAY for arg in args)
     effects = g.effects.of_call(node) if state.heap or arrays or contract or cares(state) else set()
     may_run_out(g, node, state)
-    with g.at(Rule.LIBRARY if external else Rule.CALL, node.span):
+    name = callee.target.name if isinstance(callee, core.Use) and not external else ""
+    with g.at(Rule.LIBRARY if external else Rule.CALL, node.span, name):
         before = state
         state, start = contract.before_call(args, state) if contract else (state, OPAQUE)
         state = expose(g, effects, state)

@@ -8,6 +8,7 @@ from liquid.base.record import replaced
 from liquid.core import tree as core
 from liquid.core.analysis.effects import ANYTHING, Effect
 from liquid.logic.horn import Role
+from liquid.logic.origins import Rule
 from liquid.logic.terms import FALSE, ZERO, Term, disjoin, equal, less
 from liquid.refine.data.containers import exception_tag
 from liquid.refine.generator import Generator
@@ -25,7 +26,8 @@ def try_with(g: Generator, node: core.Try, state: State) -> list[Outcome]:
     """T-Try: the handler starts from wherever the body may raise, which matters only if the body
     writes local refs. Otherwise it starts from the body's own start, less what the body writes."""
     effects, outer = g.effects.of(node.body), state.setting
-    caught = havoc(g, effects, state)
+    with g.at(Rule.HANDLER, node.caught.span):
+        caught = havoc(g, effects, state)
     state = state.within(caught.context).but(unpacked=caught.unpacked)
     raises: list[tuple[State, Term]] = []
     traced = any(ref in effects for ref in state.refs)

@@ -136,9 +136,11 @@ def paths(g: Generator, node: core.Expr, state: State) -> list[Outcome]:
 def _joined(g: Generator, node: core.Expr, state: State, name: str) -> Outcome:
     is_connective, ends = isinstance(node, core.Cond) and node.connective, g.paths(node, state)
     with g.at(Rule.CONDITION if is_connective else Rule.BRANCHES, control.place_of(node)):
-        return join(
-            g, state, ends, node.type, Role.CONNECTIVE if is_connective else Role.JOIN, name
-        )
+        role = Role.CONNECTIVE if is_connective else Role.JOIN
+        state, value = join(g, state, ends, node.type, role, name)
+    if isinstance(node, core.Cond) and node.span:
+        label(value, node.span.snippet, named=False)
+    return state, value
 
 
 def _access(g: Generator, node: core.Access, state: State) -> Outcome:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from liquid.core import tree as core
+from liquid.core.analysis.effects import Effect
 from liquid.core.analysis.refs import active
+from liquid.logic.origins import Rule
 from liquid.refine.generator import Generator
 from liquid.refine.heap.objects import havoc, pack_all
 from liquid.refine.relations import agree
@@ -31,6 +33,11 @@ def operands(g: Generator, nodes: Sequence[core.Expr], state: State) -> tuple[St
 
 def _unordered(g: Generator, nodes: list[core.Expr], fork: State) -> tuple[State, list[Value]]:
     """None may rely on what another checks, writes or leaves unpacked."""
+
+    def interleaved(node: core.Expr, others: Collection[Effect], state: State) -> State:
+        with g.at(Rule.OPERAND, getattr(node, "span", None)):
+            return havoc(g, others, state)
+
     own = [g.effects.of(node) for node in nodes]
     counts = Counter([effect for effects in own for effect in effects])
     rivals = [{e for e, count in counts.items() if count > (e in effects)} for effects in own]
@@ -40,8 +47,8 @@ def _unordered(g: Generator, nodes: list[core.Expr], fork: State) -> tuple[State
     ends: list[Outcome] = []
     for node, others in zip(nodes, rivals, strict=True):
         with suppress(Unreachable):
-            state, value = g.synth(node, havoc(g, others, fork))
-            ends.append((havoc(g, others, pack_all(g, state, but=fork.unpacked)), value))
+            state, value = g.synth(node, interleaved(node, others, fork))
+            ends.append((interleaved(node, others, pack_all(g, state, but=fork.unpacked)), value))
     if len(ends) < len(nodes):
         raise Unreachable
     merged = max([state for state, _ in ends], key=lambda state: state.context.depth)
