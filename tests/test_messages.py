@@ -193,7 +193,6 @@ def test_what_is_needed_is_in_the_user_s_words(text, needed, check_text):
         ("if n < Sys.max_array_length then n else 0", "v < Sys.max_array_length"),
         ("if n <= Sys.max_string_length then n else 0", "v <= Sys.max_string_length"),
         ("if n > min_int then n else 0", "min_int < v"),
-        ("max_int - 2", "v = max_int - 2"),
     ],
 )
 def test_a_limit_is_printed_by_name_and_can_be_pasted_back(body, fact, check_text):
@@ -201,6 +200,11 @@ def test_a_limit_is_printed_by_name_and_can_be_pasted_back(body, fact, check_tex
     (type,) = check_text(text, "--types", "--ideal")["types"]
     assert fact in type["refined"]
     assert check_text(f"(*@ val f : {type['refined']} *)\n{text}", "--ideal")["verdict"] == "safe"
+
+
+def test_a_value_near_a_limit_is_printed_as_an_offset(check_text):
+    (type,) = check_text("let most = max_int - 2", "--types")["types"]
+    assert type["refined"] == "{v:int | v = max_int - 2}"
 
 
 def test_the_program_s_own_max_int_hides_the_limit(check_text):

@@ -73,13 +73,14 @@ class Names:
         self.reserve(in_order(frozenset().union(*[each.variables for each in merged]))[::-1])
         return formula(merged, self._given)
 
-    def valued(self, variable: Var, value: int) -> str:
-        """Shows a variable with its value in a counter-model, where `true` has the value 0."""
-        if variable.is_bool:
-            return f"{self.show(variable)} = {'false' if value else 'true'}"
-        if 0 <= value < len(variable.cases):
-            return f"{self.show(variable)} is {variable.cases[value]}"
-        return f"{self.show(variable)} = {self.show(number(value))}"
+    def valued(self, term: Term, value: int) -> str:
+        """Shows a term with its value in a counter-model, where a true formula has the value 0."""
+        said = self.show(term)
+        if term.is_bool:
+            return f"{_as_operand(said)} = {'false' if value else 'true'}"
+        if isinstance(term, Var) and 0 <= value < len(term.cases):
+            return f"{said} is {term.cases[value]}"
+        return f"{said} = {self.show(number(value))}"
 
 
 def _field(found: re.Match[str]) -> str:
