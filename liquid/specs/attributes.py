@@ -19,6 +19,8 @@ class Attribute(StrEnum):
     REENTRANT = auto()
     TOTAL = auto()
     ALLOCATES = auto()
+    PURE = auto()
+    READS = auto()
     PRINTS = auto()
     BORROWS = auto()
     FRESH = auto()

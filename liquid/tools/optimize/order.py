@@ -1,6 +1,6 @@
-"""Whether it shows in which order a call's operands are evaluated.
+"""Whether the order in which a call's operands are evaluated can change what a program does.
 
-OCaml leaves that open, and `ocamlopt` does choose differently for an access and its twin.
+OCaml leaves that open, and `ocamlopt` does choose differently for an access and its `unsafe_` form.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from itertools import permutations
 
 from liquid.core import tree as core
 from liquid.core.analysis.effects import Effects, Place, may_write
+from liquid.core.datatypes import decl_of
 from liquid.core.signatures import library_function
 from liquid.core.walk import children
 from liquid.logic.horn import Check
@@ -17,12 +18,7 @@ from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder
 
-_READS = (".get", ".unsafe_get")
-_SIZES = (".length", ".dim", ".dim1", ".dim2", ".dim3")
-_ARITHMETIC = frozenset(
-    """not mod land lor lxor lnot lsl lsr asr +. -. *. /. ~-. ** float float_of_int int_of_float
-    truncate abs_float sqrt exp log sin cos Char.code Char.chr Char.unsafe_chr""".split()
-)
+_READING = (Attribute.GETS, Attribute.READS)
 _SCALARS = (ml.INT, ml.CHAR, ml.BOOL, ml.FLOAT)
 _ACTIONS = (core.Write, core.Step, core.Raise, core.Assert, core.Fail, core.Unchecked)
 
@@ -45,7 +41,7 @@ class Order:
         return any(may_write(effects, each) for each in reads)
 
     def _reads(self, operand: core.Expr) -> set[Place] | None:
-        """The kinds of write that its value depends on, or None if it may do more than read."""
+        """The places that the operand reads, or None if it may do more than read."""
         reads: set[Place] = set()
         nodes, entered = [operand], set[Binder]()
         for node in nodes:
@@ -62,12 +58,10 @@ class Order:
                     nodes += [] if name in entered else [function.body]
                     entered.add(name)
                 case core.Apply(_, args) if self._is_quiet(node):
-                    if (known := library_function(node)) and known.name.endswith(_READS):
+                    if has(library_function(node), *_READING):
                         reads.add(self._effects.write_to(args[0]))
-                case core.Compare(_, _, _, operands):
-                    head = ml.representation(operands)
-                    if not isinstance(head, ml.Con) or head.decl not in _SCALARS:
-                        return None
+                case core.Compare(_, _, _, operands) if decl_of(operands) not in _SCALARS:
+                    return None
                 case core.Apply() | core.Payload(_, core.Length()):
                     return None
                 case _ if isinstance(node, _ACTIONS):
@@ -75,12 +69,8 @@ class Order:
         return reads
 
     def _is_quiet(self, call: core.Apply) -> bool:
-        function = library_function(call)
-        if function is None or not isinstance(call.function, core.Use):
+        """Whether it is a call of the library that cannot fail, and at most reads an element."""
+        check = call.function.check if isinstance(call.function, core.Use) else None
+        if check and check not in self._proved:
             return False
-        if call.function.check and call.function.check not in self._proved:
-            return False
-        name = function.name
-        if name.endswith(_READS + _SIZES):
-            return name.startswith(("Array", "String", "Bytes", "Bigarray.Array"))
-        return has(function, Attribute.WRAPS) or name in _ARITHMETIC
+        return has(library_function(call), Attribute.PURE, Attribute.WRAPS, *_READING)
