@@ -55,7 +55,7 @@ class Overflow:
         compares = _entries_compare(slice)
         self._in_every_run(compares)
         failed = [check for check in self.real.failures if check not in exact.failures]
-        too_large = self._too_large(self.real, self.real.problem.constraints.limits)
+        too_large = self._too_large(self.real, self.real.problem.constraints.arithmetic.limits)
         doubtful = dict.fromkeys([*failed, *too_large])
         if doubtful and (self._wrapping or too_large):
             self._unless_huge(failed, too_large)
@@ -71,7 +71,7 @@ class Overflow:
         encoding, unproved = self._exact.problem.encoding, self._exact.failures
         doubted: set[Check] = set()
         for round in count():
-            overflows = self.real.problem.constraints.overflows
+            overflows = self.real.problem.constraints.arithmetic.overflows
             failed = {overflows[g] for g in self.real.unproved([*overflows], self._side_strategies)}
             silent = silent_failures(self.real).difference(unproved, doubted)
             if not failed and not silent and (round or not compares):
@@ -98,18 +98,18 @@ class Overflow:
 
         @cache
         def may_wrap(result: Var) -> bool:
-            fits = constraints.wrapped.get(result)
+            fits = constraints.arithmetic.wrapped.get(result)
             return bool(fits and attempt.unproved([fits], self._side_strategies))
 
         self.assuming = [attempt]
         for check, failures in attempt.failures.items():
             sources = nearest_sources(failures[0].goal, constraints.system, may_wrap)
-            if sources or any(map(may_wrap, constraints.wrapped)):
-                places = [constraints.wrapped[each].check.span for each in sources]
+            if sources or any(map(may_wrap, constraints.arithmetic.wrapped)):
+                places = [constraints.arithmetic.wrapped[each].check.span for each in sources]
                 self.ideal_only[check] = list(dict.fromkeys(places))
             else:  # nothing wraps in these runs, so the first proof holds of them
                 self.assuming = [attempt, self._exact]
-        limits = [goal for goal in constraints.limits if goal.check in too_large]
+        limits = [goal for goal in constraints.arithmetic.limits if goal.check in too_large]
         for check in self._too_large(attempt, limits):
             self.ideal_only.setdefault(check, [])
 

@@ -12,24 +12,15 @@ from collections.abc import Iterator, Sequence
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.abstraction import Sealed, client_signature
-from liquid.logic.horn import Context, Region, Role
+from liquid.logic.horn import Context
+from liquid.refine import types
 from liquid.refine.data.faithful import check_invariants, unfaithful_variables
 from liquid.refine.generator import Generator
 from liquid.refine.instances import Instantiation
 from liquid.refine.rules import variables
 from liquid.refine.state import Setting, State
 from liquid.refine.templates import Site
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Function,
-    Refined,
-    Specified,
-    Tuple,
-    Value,
-    leaves,
-    types_within,
-)
+from liquid.refine.types import Cell, Data, Function, Refined, Specified, Tuple, Value
 from liquid.typed import types as ml
 from liquid.typed.crossings import functor_arguments, mentioned
 from liquid.typed.tree import Binder
@@ -43,13 +34,11 @@ class Entry(Record):
 
 
 def check_instances(g: Generator, entries: Sequence[Entry]) -> None:
-    """Find the types at which the annotations do not mean what they say."""
+    """Finds the types at which the annotations do not mean what they say."""
     program = g.program
     if not program.vals and not program.invariants:
         return
-    narrowed = [
-        pair for e in entries for pair in zip(e.binder.quantified, _instance(e), strict=True)
-    ]
+    narrowed = [p for e in entries for p in zip(e.binder.quantified, _instance(e), strict=True)]
     g.unfaithful = unfaithful = unfaithful_variables([*program.instances, *narrowed])
     check_invariants(program, [each.type for each in entries], unfaithful, g.axioms)
 
@@ -57,23 +46,14 @@ def check_instances(g: Generator, entries: Sequence[Entry]) -> None:
 class MostGeneralClient:
     """`sealed` are the abstract types whose values a caller can only have been given."""
 
-    def __init__(self, g: Generator, entries: Sequence[Entry], sealed: Sealed) -> None:
-        self._g = g
-        self._templates = g.templates
-        self._sealed = set(sealed)
+    def __init__(self, g: Generator, entries: Sequence[Entry], sealed: Sealed, site: Site) -> None:
+        self._g, self._templates, self._sealed = g, g.templates, set(sealed)
+        self.site = site  # where the templates of the abstract types are to live
         for entry in entries if sealed else ():
             in_functors = functor_arguments(mentioned(entry.type))
-            lost = mentioned(
-                *self._untracked(entry.type), *in_functors, *self._beyond_its_val(entry)
-            )
+            lost = mentioned(*self._untracked(entry.type), *in_functors, *self._mutable(entry))
             self._sealed -= {decl for decl in lost if entry.type in sealed.get(decl, ())}
         self._shared: dict[TypeDecl, Refined] = {}
-        self._site: Site | None = None
-
-    def place(self, state: State, region: Region) -> None:
-        """Say where the templates of the abstract types are to live."""
-        site = state.site(Role.CELL)
-        self._site = Site(Role.CELL, site.context, site.ambient, region)
 
     def expose(self, entry: Entry, state: State) -> None:
         """A function with a `val` has been checked for just the arguments that it admits."""
@@ -90,20 +70,18 @@ class MostGeneralClient:
         state, value = self._use(entry, state)
         context, type, subtyping = state.context, entry.type, self._g.subtyping
         blame = self._g.specs.get(entry.binder)  # for what its `val` says of the arguments
-        while isinstance(ml.expand(type), Arrow):
+        while len(signature := client_signature(type)) > 1:
             function = value.declared if isinstance(value, Specified) else value
-            if not isinstance(function, Function) or len(function.names) >= len(
-                client_signature(type)
-            ):
-                context, args = subtyping.unpack(context, self._type(client_signature(type)[0]))[:2]
-                context, value = subtyping.apply(context, value, [args], blame)
-                type = ml.result_after(type, 1)
-                continue
-            context, params, _ = subtyping.unpack(context, function.domain)
-            assert isinstance(params, Tuple)
-            inferred = value.inferred if isinstance(value, Specified) else value
-            context, value = subtyping.apply(context, inferred, params.items, blame)
-            type = ml.result_after(type, len(params.items))
+            if isinstance(function, Function) and len(function.names) < len(signature):
+                context, params, _ = subtyping.unpack(context, function.domain)
+                assert isinstance(params, Tuple)
+                value = value.inferred if isinstance(value, Specified) else value
+                args = params.items
+            else:
+                context, arg, _ = subtyping.unpack(context, self._type(signature[0]))
+                args = (arg,)
+            context, value = subtyping.apply(context, value, args, blame)
+            type = ml.result_after(type, len(args))
         subtyping.check(context, value, self._type(type), blame)
 
     def _use(self, entry: Entry, state: State) -> tuple[State, Value]:
@@ -116,7 +94,7 @@ class MostGeneralClient:
         return variables.use(self._g, use, general, state, unrefined=bool(entry.binder.declared))
 
     def _type(self, type: Type) -> Refined:
-        """Each abstract type in it is taken for a type variable, and then instantiated."""
+        """The type as a client has it: unrefined, but for the templates of abstract types."""
         found: dict[TypeVar, Con] = {}
 
         def general(part: Type) -> Type:
@@ -139,17 +117,15 @@ class MostGeneralClient:
     def _abstract(self, con: Con) -> Refined:
         decl = con.decl
         if decl not in self._shared:
-            assert self._site
-            self._shared[decl] = self._templates.fresh(Con(decl, decl.params), self._site)
+            self._shared[decl] = self._templates.fresh(Con(decl, decl.params), self.site)
             if decl.private:
-                self._look_inside(decl, self._site.context)
+                self._look_inside(decl, self.site.context)
         instances = dict(zip(decl.params, map(self._type, con.args), strict=True))
         return self._instantiated(self._shared[decl], instances)
 
     def _instantiated(self, type: Refined, instances: dict[TypeVar, Refined]) -> Refined:
-        return Instantiation(list(instances), instances.__getitem__, self._g.variables).refined(
-            type
-        )
+        rewrite = Instantiation(list(instances), instances.__getitem__, self._g.variables)
+        return rewrite.refined(type)
 
     def _look_inside(self, decl: TypeDecl, context: Context) -> None:
         """A client can use all the parts of a private value, but cannot assign its fields."""
@@ -179,24 +155,22 @@ class MostGeneralClient:
             case _:
                 yield head
 
-    def _beyond_its_val(self, entry: Entry) -> Iterator[Type]:
-        """A `val` says all that may be passed, so its function can only make abstract values, or
-        read those that cannot change."""
-        *params, _ = client_signature(entry.type) if entry.binder.declared else [entry.type]
-        yield from (each for each in params if not self._is_constant(each))
-
-    def _is_constant(self, type: Type) -> bool:
-        parts = types_within(self._templates.unrefined(type))
-        return not any(_may_change(leaf) for each in parts for leaf in leaves(each.shape))
+    def _mutable(self, entry: Entry) -> Iterator[Type]:
+        """The parameters of a function with a `val` that hold cells or functions. A `val` says all
+        that may be passed, so its function can only read abstract values that cannot change."""
+        for param in client_signature(entry.type)[:-1] if entry.binder.declared else ():
+            if any(map(_is_mutable, types.leaves_within(self._templates.unrefined(param)))):
+                yield param
 
 
-def _may_change(leaf: Value) -> bool:
+def _is_mutable(leaf: Value) -> bool:
     if isinstance(leaf, Data):
         return any(leaf.variance(key) != ml.COVARIANT for key in leaf.slots)
     return isinstance(leaf, Cell | Function)
 
 
 def _instance(entry: Entry) -> tuple[Type, ...]:
+    """What the entry's type variables stand for in the type that its callers see."""
     found: dict[TypeVar, Type] = {}
     pairs = [(entry.binder.type, entry.type)]
     unfolded: list[tuple[Type, Type]] = []

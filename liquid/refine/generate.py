@@ -6,29 +6,29 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import islice
 
-from liquid.base.record import Record
-from liquid.core import tree as core
+from liquid.base.record import Record, replaced
 from liquid.core.analysis.abstraction import Sealed
 from liquid.core.analysis.refs import shared_refs
 from liquid.core.analysis.structure import called_only
-from liquid.logic.horn import Check, Context, Goal, Region, System
+from liquid.core.tree import Definition, Lambda, Program
+from liquid.logic.horn import Check, Context, Region, Role, System
 from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import Qualifier
-from liquid.logic.terms import FALSE, TRUE, Var
+from liquid.logic.terms import FALSE, TRUE
 from liquid.refine.client import Entry, MostGeneralClient, check_instances
 from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.containers import generalised
-from liquid.refine.data.tracked import TrackedMeasures
-from liquid.refine.encoding import Encoding, Operation
+from liquid.refine.data.tracked import TrackedMeasures, functions_in
+from liquid.refine.encoding import Encoding
 from liquid.refine.generator import Generator, Overloaded, RecordedValues
 from liquid.refine.heap.objects import pack_all, require_invariants
 from liquid.refine.hints import declared_qualifiers
 from liquid.refine.rules import bindings, expressions, library
+from liquid.refine.rules.arithmetic import Arithmetic
 from liquid.refine.state import Scope, Setting, State, Unreachable
+from liquid.refine.templates import Site
 from liquid.refine.types import Value
-from liquid.syntax.formulas import Call
 from liquid.typed.tree import Binder
-from liquid.typed.walk import nodes
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
 # graph, so that the work for each does not grow with the file.
@@ -36,11 +36,11 @@ MAX_RELATED = 32
 
 
 class File(Record):
-    definitions: Sequence[core.Definition]
+    definitions: Sequence[Definition]
     needs: Sequence[File]  # all that it depends on, directly or not, each after its own needs
     entries: Sequence[Entry]
     others: Sequence[Entry]  # the rest of what it exports
-    resumed: Collection[core.Definition]  # those before which code of another slice has run
+    resumed: Collection[Definition]  # those before which code of another slice has run
 
 
 class Inferred(Record):
@@ -59,15 +59,13 @@ class Constraints(Record):
     declared: list[Qualifier]  # what the program's `val`s say, so that inference can arrive at it
     measures: TrackedMeasures
     axioms: MeasureAxioms
-    overflows: dict[Goal, Operation]  # that each operation that is taken to be exact does fit
-    wrapped: dict[Var, Goal]  # the results of the others, each with that claim
-    limits: list[Goal]  # what checks need only on a real machine
+    arithmetic: Arithmetic  # it has the goals that concern overflow and the machine's limits
     recorded: RecordedValues  # of what the encoding watches
-    bodies: dict[core.Lambda, list[Context]]  # where each version of each function starts
+    bodies: dict[Lambda, list[Context]]  # where each version of each function starts
 
 
 def generate(
-    program: core.Program,
+    program: Program,
     files: Sequence[File],
     sealed: Sealed,
     encoding: Encoding,
@@ -78,7 +76,8 @@ def generate(
     """`wanted` are the values whose types will be asked for. Every κ can mention the
     module-level values that are named in `pinned`. `specs` gets the check of each `val`,
     and keeps it the same from one encoding to the next."""
-    mentioned = {*pinned, *_measures_mentioned(program)}
+    annotations = (*[val.spec for val in program.vals], *program.invariants.values())
+    mentioned = {*pinned, *functions_in(annotations)}
     everything = encoding.relational and not encoding.for_show
     measures = TrackedMeasures(program.measures, mentioned, everything, encoding.huge_runs)
     entries = [entry for file in files for entry in file.entries]
@@ -93,15 +92,14 @@ def generate(
     for external in program.externals:
         root = library.load(g, external, root)
     top = _TopLevel(g, root, set(wanted), pinned)
-    client = MostGeneralClient(g, entries, sealed)
     everywhere = Region("the invariant of an abstract type")
     everywhere.related = [*top.regions.values()][:MAX_RELATED]
-    client.place(State(root, Setting(everywhere)), everywhere)
+    client = MostGeneralClient(g, entries, sealed, Site(Role.CELL, root, list, everywhere))
     for file in files:
         ends = top.run(file)
         homes = {b: each.enclosing_functors for each in file.definitions for b in _binders(each)}
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
-            client.place(ends[()], everywhere)
+            client.site = replaced(ends[()].site(Role.CELL), region=everywhere)
         for entry in file.entries:
             with g.at(Rule.ENTRY, entry.binder.span, entry.binder.name):
                 client.expose(entry, ends[homes.get(entry.binder, ())])
@@ -117,17 +115,12 @@ def generate(
         g.system,
         list(dict.fromkeys([*program.checks, *specs.values(), *obliged])),
         values,
-        {
-            name: [Inferred(v, state.context) for state, v in own]
-            for name, own in g.inferred.items()
-        },
+        {name: [Inferred(v, s.context) for s, v in own] for name, own in g.inferred.items()},
         [*top.regions.values()],
         declared_qualifiers(g.declared_types, invariants, g.variables),
         measures,
         g.axioms,
-        g.arithmetic.overflows,
-        g.arithmetic.wrapped_results,
-        g.arithmetic.limits,
+        g.arithmetic,
         g.recorded,
         g.bodies,
     )
@@ -142,7 +135,7 @@ class _TopLevel:
         self._g, self._root, self.shown, self._pinned = g, root, shown, pinned
         definitions = g.program.definitions
         self.regions = {d: Region(", ".join(b.name for b in _binders(d))) for d in definitions}
-        self._related = dict(zip(definitions, _related(definitions), strict=True))
+        self._related = _related(definitions)
         self.defined_in: dict[Binder, Context] = {}
         self._runs: dict[File, tuple[Context, Context]] = {}  # where each starts and ends
 
@@ -159,7 +152,7 @@ class _TopLevel:
         for definition in file.definitions:
             home, region = definition.enclosing_functors, self.regions[definition]
             state = ends.get(home) or _around(home, ends).but(heap={})
-            nearby = [g.program.definitions[index] for index in self._related[definition]]
+            nearby = self._related[definition]
             region.related = [self.regions[each] for each in nearby]
             visible = [binder for each in nearby if each in linked for binder in _binders(each)]
             vals = [binder.declared for binder in _binders(definition) if binder.declared]
@@ -180,11 +173,6 @@ class _TopLevel:
 
 def _around(enclosing_functors: tuple[int, ...], ends: dict[tuple[int, ...], State]) -> State:
     return ends.get(enclosing_functors) or _around(enclosing_functors[:-1], ends)
-
-
-def _measures_mentioned(program: core.Program) -> set[str]:
-    said = (*[val.spec for val in program.vals], *program.invariants.values())
-    return {node.function for node in nodes(said) if isinstance(node, Call)}
 
 
 def _linked(root: Context, file: File, runs: dict[File, tuple[Context, Context]]) -> Context:
@@ -208,7 +196,7 @@ def _scope(g: Generator, binders: Sequence[Binder]) -> Scope | None:
     return scope
 
 
-def _define(g: Generator, definition: core.Definition, state: State) -> State:
+def _define(g: Generator, definition: Definition, state: State) -> State:
     try:
         for statement in definition.statements:
             state = bindings.statement(g, statement, state)
@@ -228,28 +216,23 @@ def _any_version(g: Generator, binder: Binder) -> Value:
     return value.version(max(ordered, key=len, default=value.compared))
 
 
-def _binders(definition: core.Definition) -> list[Binder]:
+def _binders(definition: Definition) -> list[Binder]:
     return [binder for binder in definition.uses if binder]
 
 
-def _related(definitions: Sequence[core.Definition]) -> list[list[int]]:
+def _related(definitions: Sequence[Definition]) -> dict[Definition, list[Definition]]:
     """For each definition: itself, all that it uses, and then others by their distance."""
-    home = {binder: index for index, each in enumerate(definitions) for binder in _binders(each)}
-    uses = [
-        list({home[binder]: None for used in each.uses.values() for binder in used})
-        for each in definitions
-    ]
-    users: dict[int, list[int]] = defaultdict(list)
-    for index, used in enumerate(uses):
+    home = {binder: each for each in definitions for binder in _binders(each)}
+    uses = {d: {home[b]: None for used in d.uses.values() for b in used} for d in definitions}
+    users: dict[Definition, list[Definition]] = defaultdict(list)
+    for definition, used in uses.items():
         for other in used:
-            users[other].append(index)
-    related = []
-    for index, used in enumerate(uses):
-        found = list(dict.fromkeys([index, *used]))
+            users[other].append(definition)
+    related = {each: list(dict.fromkeys([each, *uses[each]])) for each in definitions}
+    for found in related.values():
         for near in found:
             if len(found) >= MAX_RELATED:
                 break
             others = [*islice(uses[near], MAX_RELATED), *islice(users[near], MAX_RELATED)]
             found += [other for other in dict.fromkeys(others) if other not in found]
-        related.append(found)
     return related

@@ -76,7 +76,7 @@ class _Pattern(Translator):
         self, decl: QualifierDecl, variables: Variables, measures: TrackedMeasures, size: str
     ) -> None:
         self._decl, self._supply, self._measures, self._size = decl, variables, measures, size
-        self._variables: dict[tuple[_Key, str], Var] = {}
+        self._variables: dict[tuple[_Key, str], Var] = {}  # shared by the variants
         self._holes: dict[_Key, dict[str, Var]] = {}
 
     def qualifier(self, body: Formula) -> Qualifier:

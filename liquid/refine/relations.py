@@ -80,8 +80,8 @@ def outline(shape: Value, variables: Variables) -> Value:
 
 
 def variables_of(outline: Value) -> list[Var]:
-    terms = [term for subject in types.subjects(outline, "") for term in subject.measures.values()]
-    return [term for term in terms if isinstance(term, Var)]
+    found = types.subjects(outline, "")
+    return [term for each in found for term in each.measures.values() if isinstance(term, Var)]
 
 
 def cells_of(record: Tuple) -> list[Cell]:

@@ -163,7 +163,8 @@ class Builder:
             return types.OPAQUE
         if decl.fields and not family.recursive:
             return self.record(decl, Part(ml.Con(decl), arguments), layer)
-        layout = _head_name(args[-1]) if args else ""
+        last = _head(args[-1].type) if args else None
+        layout = last.decl.name if isinstance(last, ml.Con) else ""
         own = self.shapes.measures.fresh(decl, variables)
         measures = fresh_measures(decl, layout, encoding, variables, bool(own)) | own
         layer.binders += measures.values()
@@ -238,7 +239,3 @@ def _arrow(type: Type | Spec) -> ml.Arrow | typed.SpecArrow:
     arrow = _arrow(type.spec) if isinstance(type, typed.SpecNamed) else _head(type)
     assert isinstance(arrow, ml.Arrow | typed.SpecArrow)
     return arrow
-
-
-def _head_name(part: Part) -> str:
-    return head.decl.name if isinstance(head := _head(part.type), ml.Con) else ""

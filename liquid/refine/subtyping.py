@@ -12,28 +12,12 @@ from liquid.logic import terms
 from liquid.logic.horn import Check, Clause, Context, Goal, KApp, System
 from liquid.logic.origins import Rule
 from liquid.logic.terms import TRUE, Substitution, Term, Var, conjoin, substitute
-from liquid.refine import relations
+from liquid.refine import relations, types
 from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.measures import has_constructor
 from liquid.refine.encoding import Encoding
 from liquid.refine.relations import facts_of, match, match_terms, outline, unfolded
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Function,
-    Partial,
-    Recursive,
-    Refined,
-    Relation,
-    Rewrite,
-    Scalar,
-    Specified,
-    Tuple,
-    Value,
-    describe,
-    label,
-    subjects,
-)
+from liquid.refine.types import Cell, Data, Function, Recursive, Refined, Relation, Tuple, Value
 from liquid.typed.types import CONTRAVARIANT, COVARIANT, Constructor
 
 LATEST_FACTS = 8  # a clause is left out if its head is among so many of its own premises
@@ -65,6 +49,7 @@ class Subtyping:
             return context.assume(conjoin(claims))
 
     def derive(self, context: Context, head: Term) -> None:
+        """Adds the clause that the context implies the head, which applies a κ."""
         assert isinstance(head, KApp)
         if all(step.fact != head for step in islice(context.ancestry(), LATEST_FACTS)):
             self._system.clauses.append(Clause(context, head, context.cursor.origin))
@@ -88,11 +73,11 @@ class Subtyping:
         """Some value of the type: its binders become new variables, and its facts are assumed."""
         fresh = [self._variables.like(binder) for binder in type.binders]
         mapping: dict[Var, Term] = {**outer, **dict(zip(type.binders, fresh, strict=True))}
-        context = _assume(context.bind(fresh), type.facts, mapping)
+        context = context.bind(fresh).assume_all(_substituted(type.facts, mapping))
         if type.exact:
             return context, type.shape, mapping
         # The copy is what tells this value from any other of the type, in what is known of cells.
-        value = Rewrite(mapping).value(type.shape)
+        value = types.Rewrite(mapping).value(type.shape)
         return self._axioms.assume(context, value) if fresh else context, value, mapping
 
     def check(
@@ -109,7 +94,7 @@ class Subtyping:
         nested = match(value, type.shape, mapping)
         after = context
         if concrete := [fact for fact in type.facts if not isinstance(fact, KApp)]:
-            claims = [substitute(fact, mapping) for fact in concrete]
+            claims = _substituted(concrete, mapping)
             if blame:
                 # An operator that is used as a value stands for its own arguments.
                 written = [each for each in arguments if each.text != blame.span.text]
@@ -122,7 +107,7 @@ class Subtyping:
         for fact in type.facts:
             if isinstance(fact, KApp):
                 self.derive(context, substitute(fact, mapping))
-        rewrite = Rewrite(mapping)
+        rewrite = types.Rewrite(mapping)
         for actual, formal in nested:
             self._nested(context, actual, formal, rewrite, blame)
         return after, mapping
@@ -137,13 +122,13 @@ class Subtyping:
     ) -> tuple[Context, Value]:
         """T-App: the arguments conform to the domain, and take its binders' place in the result."""
         while args:
-            if isinstance(function, Partial):
+            if isinstance(function, types.Partial):
                 args, function = (*function.args, *args), function.function
-            assert isinstance(function, Function | Specified)
+            assert isinstance(function, Function | types.Specified)
             type = function if isinstance(function, Function) else function.declared
             count = len(type.names)
             if len(args) < count:
-                return context, Partial(function, tuple(args))
+                return context, types.Partial(function, tuple(args))
             now, args = tuple(args[:count]), args[count:]
             written = type.blame.arguments if type.blame else ()
             check = type.blame or blame
@@ -162,12 +147,12 @@ class Subtyping:
         mapping = dict(outer)
         match(value, val.shape, mapping)
         if isinstance(val.shape, Function):
-            function = Rewrite(mapping).function(val.shape)
+            function = types.Rewrite(mapping).function(val.shape)
             function.blame = blame
-            value = Specified(function, value)
+            value = types.Specified(function, value)
         doubted = self._encoding.doubts_specs
         facts = [fact for fact in val.facts if isinstance(fact, KApp) or not doubted]
-        return _assume(context, facts, mapping), value
+        return context.assume_all(_substituted(facts, mapping)), value
 
     def _reword(
         self, fact: Term, mapping: Substitution, shape: Value, args: Sequence[Span], at: Context
@@ -179,9 +164,9 @@ class Subtyping:
         names = {binder: binder.label for binder in nameless}
         for param, arg in zip(shape.items if isinstance(shape, Tuple) else (), args, strict=False):
             plain = arg.snippet.replace("'", "").isidentifier()
-            for subject in subjects(param, arg.snippet):
+            for subject in types.subjects(param, arg.snippet):
                 for measure, own in subject.measures.items():
-                    name = describe(measure, subject.name)
+                    name = types.describe(measure, subject.name)
                     if isinstance(own, Var) and (plain or own in nameless or name != subject.name):
                         names[own] = name
         renamed: dict[Var, Term] = {}  # also where another argument mentions them
@@ -195,13 +180,13 @@ class Subtyping:
         return at, substitute(substitute(fact, worded), renamed)
 
     def _nested(
-        self, context: Context, actual: Value, formal: Value, rewrite: Rewrite, blame: Blame
+        self, context: Context, actual: Value, formal: Value, rewrite: types.Rewrite, blame: Blame
     ) -> None:
         match actual, formal:
             case _, Function():  # Sub-Fun: any call that the supertype allows gives what it says
                 context, params, mapping = self.unpack(context, formal.domain, rewrite.mapping)
                 assert isinstance(params, Tuple)
-                label(params, formal.names, named=True)
+                types.label(params, formal.names, named=True)
                 context, result = self.apply(context, actual, params.items, blame)
                 self.check(context, result, formal.result, blame, mapping)
             case Cell(), Cell():  # Sub-Ref: a cell is read and written
@@ -229,11 +214,11 @@ class Subtyping:
                     self._entails(context, Tuple(tuple(contents)), given, wanted, blame)
 
     def _slots(
-        self, context: Context, actual: Data, formal: Data, rewrite: Rewrite, blame: Blame
+        self, context: Context, actual: Data, formal: Data, rewrite: types.Rewrite, blame: Blame
     ) -> None:
         """Sub-Con: slot by slot, as its variance says. A node that was just built is compared with
         the supertype's first node, and so on down."""
-        settled: set[str] = set()
+        seen: set[str] = set()
         for key, slot in actual.slots.items():
             inside = context.assume(occupied(actual, key))
             if actual.outermost:
@@ -243,7 +228,7 @@ class Subtyping:
                 continue
             expected, variance = rewrite.refined(formal.slots[key]), actual.variance(key)
             relates = slot is not expected and relations.has_below(expected, actual.family)
-            if relates and not self._same_order(inside, actual, slot, expected, blame, settled):
+            if relates and not self._same_order(inside, actual, slot, expected, blame, seen):
                 slot = unfolded(actual, key, self._variables)
             if variance & COVARIANT:
                 self.subtype(inside, slot, expected, blame)
@@ -251,36 +236,26 @@ class Subtyping:
                 self.subtype(context, expected, slot, blame)
 
     def _same_order(
-        self,
-        context: Context,
-        actual: Data,
-        slot: Refined,
-        expected: Refined,
-        blame: Blame,
-        settled: set[str],
+        self, context: Context, data: Data, sub: Refined, sup: Refined, blame: Blame, seen: set[str]
     ) -> bool:
         """Sub-Below, where the subtype has relations of its own: they alone are to imply the
-        supertype's. Like constructors share theirs, so most pairs are `settled` already."""
-        parts = [relations.recurrences(each.shape, actual.family) for each in (slot, expected)]
+        supertype's. Like constructors share theirs, so most pairs have been `seen` already."""
+        parts = [relations.recurrences(each.shape, data.family) for each in (sub, sup)]
         pairs = [
-            (sub.below.get(key), wanted, key)
-            for sub, sup in zip(*parts, strict=True)
-            for key, wanted in sup.below.items()
+            (actual.below.get(key), wanted, key)
+            for actual, formal in zip(*parts, strict=True)
+            for key, wanted in formal.below.items()
         ]
-        if len(actual.slots) == 1 or not all(given for given, _, _ in pairs):
+        if len(data.slots) == 1 or not all(given for given, _, _ in pairs):
             return False
-        upper = outline(slot.shape, self._variables)
-
-        def between(type: Refined, lower: Value, relation: Relation | None) -> list[Term]:
-            mapping = match_terms(upper, type.shape)
-            return [substitute(fact, mapping) for fact in facts_of(lower, relation)]
-
+        upper = outline(sub.shape, self._variables)
         for given, wanted, key in pairs:
-            lower = outline(actual.slots[key].shape, self._variables)
-            premises, claims = between(slot, lower, given), between(expected, lower, wanted)
+            lower = outline(data.slots[key].shape, self._variables)
+            premises = _substituted(facts_of(lower, given), match_terms(upper, sub.shape))
+            claims = _substituted(facts_of(lower, wanted), match_terms(upper, sup.shape))
             own = relations.variables_of(Tuple((upper, lower)))
-            if (likeness := _renumbered([premises, claims], own)) not in settled:
-                settled.add(likeness)
+            if (likeness := _renumbered([premises, claims], own)) not in seen:
+                seen.add(likeness)
                 self.establish(context.bind(own).assume_all(premises), claims, blame)
         return True
 
@@ -297,7 +272,7 @@ class Subtyping:
     def some_index(self, context: Context, sequence: Data) -> tuple[Context, Value]:
         index = self._variables.fresh(False, 0)
         in_range = terms.less(index, sequence.measures["len"])
-        return context.bind([index]).assume(in_range), Scalar(index)
+        return context.bind([index]).assume(in_range), types.Scalar(index)
 
     def _entails(
         self, at: Context, value: Value, sub: Relation | None, sup: Relation | None, blame: Blame
@@ -310,7 +285,7 @@ def applied_to(function: Function, args: Sequence[Value]) -> Function:
     domain, count = function.domain, len(args)
     assert isinstance(domain.shape, Tuple)
     mapping = match_terms(Tuple(tuple(args)), Tuple(domain.shape.items[:count]))
-    rewrite = Rewrite(mapping)
+    rewrite = types.Rewrite(mapping)
     binders = tuple([binder for binder in domain.binders if binder not in mapping])
     rest = Refined(binders, rewrite.facts(domain), rewrite.value(Tuple(domain.shape.items[count:])))
     return Function(rest, rewrite.refined(function.result), function.names[count:], function.blame)
@@ -326,8 +301,8 @@ def _renumbered(sides: Sequence[Sequence[Term]], own: Sequence[Var]) -> str:
     )
 
 
-def _assume(context: Context, facts: Sequence[Term], mapping: Substitution) -> Context:
-    return context.assume_all([substitute(fact, mapping) for fact in facts])
+def _substituted(facts: Sequence[Term], mapping: Substitution) -> list[Term]:
+    return [substitute(fact, mapping) for fact in facts]
 
 
 def occupied(data: Data, slot: Hashable) -> Term:

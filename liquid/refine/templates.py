@@ -12,31 +12,21 @@ from liquid.core.tree import Program
 from liquid.logic.horn import Context, KApp, KVar, Region, Role, Subject, System
 from liquid.logic.qualifiers import is_size
 from liquid.logic.terms import Term, Var
+from liquid.refine import types
 from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.encoding import Encoding
 from liquid.refine.relations import cells_of, outline, recurrences, variables_of
 from liquid.refine.rules.growth import Growth
 from liquid.refine.shapes import Builder, Layer, Part, Shapes, field_names
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Function,
-    Recursive,
-    Refined,
-    Relation,
-    Scalar,
-    Tuple,
-    Value,
-    leaves,
-    subjects,
-)
+from liquid.refine.types import Data, Function, Recursive, Refined, Relation, Scalar, Tuple, Value
 from liquid.typed import types as ml
 from liquid.typed.tree import Names, SpecNodes
 from liquid.typed.types import Type, TypeDecl, TypeVar
 from liquid.typed.walk import nodes
 
 MAX_SUBJECTS = 48  # a κ's candidates grow with the square of this, or faster
+Subjects = Sequence[Subject]
 
 
 class Site(Record):
@@ -44,7 +34,7 @@ class Site(Record):
 
     role: Role
     context: Context
-    ambient: Callable[[], Sequence[Subject]]
+    ambient: Callable[[], Subjects]
     region: Region
     types: dict[TypeVar, Type] = {}  # what some type variables stand for there
 
@@ -72,11 +62,11 @@ class Templates:
         return _TemplateBuilder(self, site).refined(site.part(type))
 
     def row(
-        self, types: Sequence[Type], outlines: Tuple, names: Names, site: Site, always: bool = False
+        self, typed: Sequence[Type], outlines: Tuple, names: Names, site: Site, always: bool = False
     ) -> Refined:
-        """One template for some values of those types, followed by some that are only outlined."""
+        """One template for values of the types `typed`, followed by some that are only outlined."""
         builder = _TemplateBuilder(self, site)
-        shapes = [builder.shape(site.part(type), builder.root) for type in types]
+        shapes = [builder.shape(site.part(type), builder.root) for type in typed]
         builder.root.binders += variables_of(outlines)
         return builder.finish(builder.root, Tuple((*shapes, *outlines.items)), names, always)
 
@@ -99,23 +89,17 @@ class Templates:
                     part.below.clear()
         return data.but(measures)
 
-    def invariant(self, record: Tuple, others: Sequence[Subject], site: Site) -> Relation | None:
+    def invariant(self, record: Tuple, others: Subjects, site: Site) -> Relation | None:
         """A κ that relates a record's cells, if several of them have terms."""
         if not self.relational:
             return None
-        fields = zip(record.fields, record.items, strict=True)
-        names = tuple([f"v.{name}" for name, item in fields if isinstance(item, Cell)])
-        contents = Tuple(tuple([cell.content.shape for cell in cells_of(record)]))
-        shapes = outline(contents, self.system.variables)
-        found = subjects(shapes, names)
+        cells, names = cells_of(record), dict(zip(record.items, record.fields, strict=True))
+        shapes = Tuple(tuple([outline(c.content.shape, self.system.variables) for c in cells]))
+        found = types.subjects(shapes, tuple([f"v.{names[cell]}" for cell in cells]))
         return Relation(shapes, (self.relation(found, others, site),)) if len(found) > 1 else None
 
     def relation(
-        self,
-        values: Sequence[Subject],
-        others: Sequence[Subject],
-        site: Site,
-        given: tuple[KVar, ...] = (),
+        self, values: Subjects, others: Subjects, site: Site, given: tuple[KVar, ...] = ()
     ) -> KApp:
         """A new κ, applied to the subjects' variables."""
         terms = [term for subject in (*values, *others) for term in subject.measures.values()]
@@ -133,7 +117,7 @@ class Templates:
 
     def strengthened(self, type: Refined, site: Site) -> Refined:
         """The type with a new κ as its last fact."""
-        return type.with_facts([self.relation(subjects(type.shape, "v"), [], site)])
+        return type.with_facts([self.relation(types.subjects(type.shape, "v"), [], site)])
 
     def unrefined(self, type: Type) -> Refined:
         return Builder(self.shapes).refined(Part(type))
@@ -143,8 +127,8 @@ class Templates:
         builder = Builder(self.shapes)
         builder.refined(Part(ml.Con(decl, decl.params)))
         parts = [each for part in builder.untracked for each in part.parts()]
-        types = [(each.type, each.arguments) for each in parts if isinstance(each.type, Type)]
-        return {v for type, bound in types for v in ml.free_variables(type) if v not in bound}
+        lost = [(each.type, each.arguments) for each in parts if isinstance(each.type, Type)]
+        return {v for type, bound in lost for v in ml.free_variables(type) if v not in bound}
 
     def _prototype(self, decl: TypeDecl) -> Value:
         return self.unrefined(ml.Con(decl, decl.params)).shape
@@ -160,11 +144,12 @@ class _TemplateBuilder(Builder):
 
     def facts(self, layer: Layer, shape: Value, name: Names, always: bool) -> list[Term]:
         # A list's tail has the length that the list gives it, so no κ describes that.
-        tails = [each.measures for each in leaves(shape) if _is_tail(each)]
-        found = [s for s in subjects(shape, name) if all(s.measures is not m for m in tails)]
+        leaves = list(types.leaves(shape))
+        tails = [each.measures for each in leaves if _is_tail(each)]
+        found = [s for s in types.subjects(shape, name) if all(s.measures is not m for m in tails)]
         found = self._of_node(layer.head, shape, found) if layer.head else found
         layer.subjects = found[::-1]  # of a function's parameters, the last is the value
-        if not always and not any(map(self._is_informative, leaves(shape))):
+        if not always and not any(map(self._is_informative, leaves)):
             return []
         site = replaced(self._site, role=layer.role)
         fact = self._templates.relation(layer.subjects, layer.outer_subjects(), site, layer.given)
@@ -215,7 +200,7 @@ class _TemplateBuilder(Builder):
             return None
         index, own = self.variables.fresh(False, 0), outline(element, self.variables)
         others = [Subject(INDEX, {"int": index}), *layer.outer_subjects()]
-        fact = self._templates.relation(subjects(own, "v"), others, site)
+        fact = self._templates.relation(types.subjects(own, "v"), others, site)
         return Relation(Tuple((Scalar(index), own)), (fact,))
 
     def _of_node(self, head: ml.Constructor, payload: Value, found: list[Subject]) -> list[Subject]:
@@ -237,7 +222,8 @@ class _TemplateBuilder(Builder):
 
 def _keys(node: Value, name: Names) -> list[Subject]:
     """The node's integers and values of variable types, by which nodes may be ordered."""
-    return [s for s in subjects(node, name) if all(f == "int" or f[0] == "'" for f in s.measures)]
+    found = types.subjects(node, name)
+    return [each for each in found if all(m == "int" or m[0] == "'" for m in each.measures)]
 
 
 def _sorts(keys: list[Subject]) -> tuple[str, ...]:

@@ -338,7 +338,7 @@ def describe(measure: str, name: str) -> str:
 
 
 def label(value: Value, name: Names, named: bool) -> None:
-    """Let messages call the value's variables so. The first name that the user gave them stays."""
+    """Names the value's variables, for messages. The first name that the user gave them stays."""
     for subject in subjects(value, name):
         for measure, term in subject.measures.items() if subject.name else ():
             if isinstance(term, Var) and not term.named and (named or not term.label):

@@ -8,52 +8,28 @@ from functools import cached_property
 from itertools import combinations
 
 from liquid.base.diagnostics import InputError
+from liquid.base.graphs import reachable
 from liquid.base.source import Span
-from liquid.logic import sets
+from liquid.logic import sets, terms
 from liquid.logic.horn import Context, KApp
-from liquid.logic.terms import (
-    FALSE,
-    TRUE,
-    ZERO,
-    Linear,
-    Term,
-    Var,
-    Variables,
-    add,
-    at_most,
-    conjoin,
-    conjuncts,
-    disjoin,
-    equal,
-    implies,
-    number,
-    substitute,
-)
+from liquid.logic.terms import FALSE, TRUE, ZERO, Linear, Term, Var, Variables, conjoin, equal
 from liquid.refine.data.measures import has_constructor
 from liquid.refine.data.tracked import TrackedMeasures
-from liquid.refine.formulas import ANY_ELEMENT, Refinement, Sort, coerced, error
+from liquid.refine.formulas import ANY_ELEMENT, Lookup, Refinement, Sort, coerced, error
 from liquid.refine.relations import match_terms
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Recursive,
-    Rewrite,
-    Scalar,
-    Tuple,
-    Value,
-    int_embedding,
-    leaves,
-)
+from liquid.refine.rules.comparison import term_of
+from liquid.refine.types import Cell, Data, Recursive, Scalar, Tuple, Value, leaves
 from liquid.syntax.formulas import Formula
 from liquid.typed.tree import Invariant, Measure, Names
 from liquid.typed.types import CONS, LIST, NIL, Constructor, TypeDecl
 
 _MONOIDS: dict[Term | None, Callable[[Term, Term], Term]] = {
-    ZERO: add,
+    ZERO: terms.add,
     sets.EMPTY: sets.union,
     TRUE: lambda *both: conjoin(both),
-    FALSE: lambda *both: disjoin(both),
+    FALSE: lambda *both: terms.disjoin(both),
 }
+_Bodies = dict[str, dict[Constructor, Term | None]]  # of each case of each of a type's measures
 
 
 class _Generic(InputError):
@@ -61,12 +37,10 @@ class _Generic(InputError):
 
 
 class _Case(Refinement):
-    """The body of a measure. It knows an element of a container by its principal."""
+    """The body of a measure. It knows an element of a container by its `int_embedding`."""
 
-    def __init__(
-        self, names: dict[str, Value], measures: TrackedMeasures, any_element: bool
-    ) -> None:
-        super().__init__(names.get, measures)
+    def __init__(self, lookup: Lookup, measures: TrackedMeasures, any_element: bool) -> None:
+        super().__init__(lookup, measures)
         self._any_element = any_element
 
     def sort_of_scalar(self, formula: Formula) -> Sort | None:
@@ -76,10 +50,7 @@ class _Case(Refinement):
         return super().sort_of_scalar(formula)
 
     def scalar(self, formula: Formula, sort: Sort) -> Term:
-        value = self._value(formula)
-        return coerced(
-            value.term if isinstance(value, Scalar) else int_embedding(value), sort, formula
-        )
+        return coerced(term_of(self._value(formula)), sort, formula)
 
     def misfit(self, formula: Formula, value: Value, complaint: str) -> InputError:
         found = error(formula, complaint)
@@ -99,14 +70,11 @@ class MeasureAxioms:
         prototype: Callable[[TypeDecl], Value],
         variables: Variables,
     ) -> None:
-        self._measures = measures
-        self._invariants = invariants
-        self.trusted = trusted
-        self._prototype = prototype
-        self._variables = variables
+        self._measures, self._invariants, self.trusted = measures, invariants, trusted
+        self._prototype, self._variables = prototype, variables
 
     def validate(self) -> None:
-        """Find the mistakes in the declarations, even in those that nothing uses."""
+        """Finds the mistakes in the declarations, even in those that nothing uses."""
         _ = self.axioms
         for decl, declared in self._invariants.items():
             value = self.subject(decl)
@@ -139,15 +107,15 @@ class MeasureAxioms:
         return conjoin([equal(data.measures[key], term) for key, term in defined])
 
     def invariant(self, decl: TypeDecl, value: Value) -> tuple[Term, ...]:
-        """For a record, the value has the contents of its cells in their place."""
+        """The declared invariant of the value. A record's cells are replaced by their contents."""
         if decl not in self._invariants:
             return ()
         declared = self._invariants[decl]
         refinement = Refinement({declared.name: value}.get, self._measures)
-        return conjuncts(refinement.term(declared.predicate, "bool"))
+        return terms.conjuncts(refinement.term(declared.predicate, "bool"))
 
     def assume(self, context: Context, value: Value) -> Context:
-        """All that is known of a value that has just been given variables."""
+        """Assumes the axioms and invariants of a value that has just been given variables."""
         for leaf in leaves(value) if self._measures.of or self._invariants else ():
             if isinstance(leaf, Data | Recursive) and leaf.decl.constructors:
                 context = context.assume(self._known(leaf))
@@ -182,33 +150,29 @@ class MeasureAxioms:
         if value.decl not in self.axioms:
             return conjoin(facts)
         prototype, axioms = self.axioms[value.decl]
-        return conjoin([substitute(axioms, match_terms(value, prototype)), *facts])
+        return conjoin([terms.substitute(axioms, match_terms(value, prototype)), *facts])
 
     def _by_cases(self, context: Context, data: Data) -> Context:
         """What a `val` says of each node bears on the measures of the whole, before any match."""
-        slots = {head: data.slots.get(head) for head in data.decl.constructors or () if head.args}
-        if not any(not isinstance(f, KApp) for s in slots.values() if s for f in s.facts):
+        heads = data.decl.constructors or ()
+        slots = {head: data.slots[head] for head in heads if head.args and head in data.slots}
+        if all(isinstance(fact, KApp) for slot in slots.values() for fact in slot.facts):
             return context
-        cases = [
-            has_constructor(data.measures, h) for h in data.decl.constructors or () if not h.args
-        ]
+        cases = [has_constructor(data.measures, head) for head in heads if not head.args]
         for head, slot in slots.items():
-            if slot is None:
-                continue
-            fresh = {binder: self._variables.like(binder) for binder in slot.binders}
-            context = context.bind(list(fresh.values()))
-            payload = Rewrite(fresh).value(slot.shape)
-            facts = [substitute(f, fresh) for f in slot.facts if not isinstance(f, KApp)]
-            facts += [self._known(p) for p in leaves(payload) if isinstance(p, Data | Recursive)]
+            node = slot.renamed(self._variables)
+            context = context.bind(node.binders)
+            facts = [fact for fact in node.facts if not isinstance(fact, KApp)]
+            facts += [self._known(p) for p in leaves(node.shape) if isinstance(p, Data | Recursive)]
             holds = has_constructor(data.measures, head)
-            cases.append(conjoin([holds, *facts, self.opened(data, head, payload)]))
-        return context.assume(disjoin(cases))
+            cases.append(conjoin([holds, *facts, self.opened(data, head, node.shape)]))
+        return context.assume(terms.disjoin(cases))
 
     def _case(self, measure: Measure, head: Constructor, payload: Value, any_element: bool) -> Term:
         case = measure.cases[head]
         names = dict(_bound(case.names, payload, measure.span))
         sort = ANY_ELEMENT if measure.sort == "element" else measure.sort
-        return _Case(names, self._measures, any_element).term(case.body, sort)
+        return _Case(names.get, self._measures, any_element).term(case.body, sort)
 
     @cached_property
     def axioms(self) -> dict[TypeDecl, tuple[Data, Term]]:
@@ -216,44 +180,28 @@ class MeasureAxioms:
         prototypes = {decl: self._prototype(decl) for decl in self._measures.of}
         datas = {decl: each for decl, each in prototypes.items() if isinstance(each, Data)}
         bodies = {
-            (decl, key): {head: self._general(measure, head, data) for head in measure.cases}
+            decl: {
+                key: {head: self._general(measure, head, data) for head in measure.cases}
+                for key, measure in self._measures.of[decl].items()
+            }
             for decl, data in datas.items()
-            for key, measure in self._measures.of[decl].items()
         }
         natural = _natural(bodies, list(datas.values()))
-        found = {}
-        for decl, data in datas.items():
-            facts = []
-            for key in self._measures.of[decl]:
-                variable = data.measures[key]
-                facts += [at_most(number(0), variable)] if variable in natural else []
-                for head, body in bodies[decl, key].items():
-                    fact = _consequence(variable, body, natural) if body else TRUE
-                    facts.append(implies(has_constructor(data.measures, head), fact))
-            for first, second in combinations(self._measures.of[decl], 2):
-                for head, body in bodies[decl, first].items():
-                    if body and body.variables and body == bodies[decl, second][head]:
-                        same = equal(data.measures[first], data.measures[second])
-                        facts.append(implies(has_constructor(data.measures, head), same))
-            found[decl] = data, conjoin(facts)
-        return found
+        return {d: (data, conjoin(_axioms(data, bodies[d], natural))) for d, data in datas.items()}
 
     def behind(self, said: set[Var], parts: Sequence[Value]) -> set[Var]:
-        """The variables, and those in the parts' nodes of which any measure among them is made."""
+        """The variables `said`, and those in the parts' nodes from which their measures come."""
         nodes = [node for part in parts if isinstance(part, Data) for node in part.slots.items()]
         cases = [self.equations(h, slot.shape) for h, slot in nodes if isinstance(h, Constructor)]
-        while True:
-            measures = {variable.measure for variable in said}
-            more = said.union(
-                *[case[f].variables for case in cases for f in measures & case.keys()]
-            )
-            if more == said:
-                return said
-            said = more
+
+        def sources(variable: Var) -> list[Var]:
+            return [v for case in cases for v in case.get(variable.measure, TRUE).variables]
+
+        return set(reachable(said, sources))
 
     @cached_property
     def gathering(self) -> dict[str, Callable[[Term, Term], Term]]:
-        """The measures of lists that combine what they make of each element, and how."""
+        """The measures of lists that fold a monoid over the elements, each with its operation."""
         if LIST not in self.axioms:
             return {}
         prototype, found = self.axioms[LIST][0], {}
@@ -263,14 +211,14 @@ class MeasureAxioms:
             unit, body = [self._general(measure, head, prototype) for head in (NIL, CONS)]
             own = rest.measures[key]
             if unit in _MONOIDS and unit and body and isinstance(own, Var):
-                part = substitute(body, {own: unit})
+                part = terms.substitute(body, {own: unit})
                 alone = part.variables.isdisjoint(rest.measures.values())
                 if alone and _parts(body) == _parts(_MONOIDS[unit](part, own)):
                     found[key] = _MONOIDS[unit]
         return found
 
     def _general(self, measure: Measure, head: Constructor, prototype: Data) -> Term | None:
-        """This is where the mistakes in a declaration are found."""
+        """The case's body at the prototype, if it has one there. Raises if it is ill-formed."""
         payload = prototype.slots[head].shape if head.args else Tuple(())
         try:
             return self._case(measure, head, payload, any_element=False)
@@ -303,45 +251,51 @@ def _datas(value: Value) -> Iterator[Data]:
             yield from (each for slot in leaf.slots.values() for each in _datas(slot.shape))
 
 
-def _natural(
-    bodies: dict[tuple[TypeDecl, str], dict[Constructor, Term | None]], prototypes: list[Data]
-) -> set[Term]:
+def _natural(bodies: dict[TypeDecl, _Bodies], prototypes: list[Data]) -> set[Term]:
     """The variables of the measures that are never negative, by induction on values."""
     payloads = [slot.shape for data in prototypes for slot in data.slots.values()]
     parts = [*prototypes, *[leaf for payload in payloads for leaf in leaves(payload)]]
-    owners = {
-        term: (part.decl, key)
+    cases = {
+        term: bodies[part.decl][key].values()
         for part in parts
         if isinstance(part, Data | Recursive)
         for key, term in part.measures.items()
-        if term.is_integer and (part.decl, key) in bodies
+        if term.is_integer and key in bodies.get(part.decl, ())
     }
-    natural = set(owners)
-    while True:
-        least = {
-            key: [_least(body, natural) if body else None for body in bodies[key].values()]
-            for key in bodies
-        }
-        kept = {v for v in natural if all(n is not None and n >= 0 for n in least[owners[v]])}
-        if kept == natural:
-            return natural
-        natural = kept
+
+    def may_be_negative(body: Term | None) -> bool:
+        return not body or (least := _least(body, natural)) is None or least < 0
+
+    natural = set(cases)
+    while doubted := {each for each in natural if any(map(may_be_negative, cases[each]))}:
+        natural -= doubted
+    return natural
 
 
-def _consequence(variable: Term, body: Term, natural: set[Term]) -> Term:
-    """What a case says of the measure, with no word of the node's fields."""
-    if not body.variables:
-        return equal(variable, body)
-    least = _least(body, natural)
-    return at_most(number(least), variable) if least else TRUE
+def _axioms(data: Data, bodies: _Bodies, natural: set[Term]) -> Iterator[Term]:
+    """What the measures' cases say of a value, with no word of its fields."""
+    own = data.measures
+    for key, cases in bodies.items():
+        if own[key] in natural:
+            yield terms.at_most(ZERO, own[key])
+        for head, body in cases.items():
+            is_head = has_constructor(own, head)
+            if body and not body.variables:
+                yield terms.implies(is_head, equal(own[key], body))
+            elif body and (least := _least(body, natural)):
+                yield terms.implies(is_head, terms.at_most(terms.number(least), own[key]))
+    for first, second in combinations(bodies, 2):
+        for head, body in bodies[first].items():
+            if body and body.variables and body == bodies[second][head]:
+                yield terms.implies(has_constructor(own, head), equal(own[first], own[second]))
 
 
 def _least(term: Term, natural: set[Term]) -> int | None:
     if isinstance(term, Var):
         return 0 if term in natural else term.low
     if term.op == "ite":
-        bounds = [_least(branch, natural) for branch in term.args[1:]]
-        return min([each for each in bounds if each is not None]) if None not in bounds else None
+        then, otherwise = [_least(branch, natural) for branch in term.args[1:]]
+        return None if then is None or otherwise is None else min(then, otherwise)
     if not isinstance(term, Linear) or term.is_bool:
         return None
     total = term.constant

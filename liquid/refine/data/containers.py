@@ -5,40 +5,16 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from liquid.core import tree as core
+from liquid.logic import terms
 from liquid.logic.horn import Role
-from liquid.logic.terms import (
-    ONE,
-    TRUE,
-    ZERO,
-    Term,
-    add,
-    at_most,
-    conjoin,
-    disjoin,
-    equal,
-    negate,
-    number,
-    truth,
-)
+from liquid.logic.terms import ONE, TRUE, ZERO, Term, add, at_most, conjoin, equal, number
+from liquid.refine import types
 from liquid.refine.data.measures import has_constructor
 from liquid.refine.data.summary import Summary
 from liquid.refine.generator import LONGEST_TERM, Generator
 from liquid.refine.relations import facts_of, unfolded
 from liquid.refine.state import Outcome, State, Unreachable
-from liquid.refine.types import (
-    OPAQUE,
-    Data,
-    Recursive,
-    Refined,
-    Rewrite,
-    Scalar,
-    Tuple,
-    Value,
-    exactly,
-    int_embedding,
-    leaves,
-    subjects,
-)
+from liquid.refine.types import OPAQUE, Data, Refined, Scalar, Tuple, Value, exactly, leaves
 from liquid.typed import types as ml
 from liquid.typed.formats import format_measures
 from liquid.typed.types import Constructor, Type, representation
@@ -61,8 +37,7 @@ def constant(g: Generator, node: core.Constant, state: State) -> Outcome:
         return state, Scalar(number(node.value))
     decl = constructed(node.type).decl
     if decl is ml.STRING and node.slack:
-        longest = len(node.value)
-        length = g.variables.fresh(False, longest - node.slack, longest)
+        length = g.variables.fresh(False, len(node.value) - node.slack, len(node.value))
         return state.at(state.context.bind([length])), Data(decl, {"len": length}, {})
     if decl is ml.STRING:
         return state, Data(decl, {"len": number(len(node.value))}, {})
@@ -77,16 +52,15 @@ def constant(g: Generator, node: core.Constant, state: State) -> Outcome:
 def construct(g: Generator, node: core.Construct, args: Sequence[Value], state: State) -> Outcome:
     head = node.head
     if isinstance(head, Constructor) and head.owner in (ml.BOOL, ml.UNIT):
-        return state, OPAQUE if head.owner is ml.UNIT else Scalar(truth(head is ml.TRUE))
+        return state, OPAQUE if head.owner is ml.UNIT else Scalar(terms.truth(head is ml.TRUE))
     if isinstance(head, core.Tag) or not is_tracked(g, head.owner):
         for arg, value in zip(node.args, args, strict=True):
             g.escape(value, arg.type, state)
         if isinstance(head, Constructor) and head.foreign:
             return g.arbitrary(node.type, state)
         if isinstance(head, Constructor) and head.owner is ml.EXN:
-            return state, Data(
-                ml.EXN, {"tag": exception_tag(g, head)}, {head: exactly(Tuple(tuple(args)))}
-            )
+            slots: dict[Hashable, Refined] = {head: exactly(Tuple(tuple(args)))}
+            return state, Data(ml.EXN, {"tag": exception_tag(g, head)}, slots)
         return state, OPAQUE
     if head.owner is ml.LIST:
         return list_of(g, node.type, args[:1], args[1] if args else None, state)
@@ -130,7 +104,7 @@ def list_of(
     site = state.site(Role.INSTANCE, items[:MAX_ITEMS])
     whole = g.templates.container(type, site, measures, related=False)
     assert whole.family
-    rest = Recursive(ml.LIST, tail.measures, whole.family, {})
+    rest = types.Recursive(ml.LIST, tail.measures, whole.family, {})
     for inner, item in _representatives(g, items, state):
         g.subtyping.check(inner.context, Tuple((item, rest)), whole.slots[ml.CONS])
     g.subtyping.check(state.context, tail, Refined((), (), whole.but({})))
@@ -148,11 +122,9 @@ def array_of(g: Generator, type: Type, items: Sequence[Value], state: State) -> 
     return array
 
 
-def widened(
-    g: Generator, data: Data, type: Type, state: State, nearby: Sequence[Value] = ()
-) -> Data:
+def widened(g: Generator, data: Data, type: Type, state: State, near: Sequence[Value] = ()) -> Data:
     """A container that was just made may take any type that its contents fit."""
-    site = state.site(Role.INSTANCE, nearby[:MAX_ITEMS])
+    site = state.site(Role.INSTANCE, near[:MAX_ITEMS])
     wider = g.templates.container(type, site, data.measures)
     lent = data.but()
     lent.read_only = data.decl is ml.ARRAY
@@ -166,7 +138,7 @@ def generalised(g: Generator, value: Value, type: Type, state: State) -> Value:
         return value
     template = g.templates.fresh(type, state.site(Role.INSTANCE))
     _, mapping = g.subtyping.check(state.context, value, template)
-    return Rewrite(mapping).value(template.shape)
+    return types.Rewrite(mapping).value(template.shape)
 
 
 def _measures(
@@ -176,7 +148,7 @@ def _measures(
     own = g.templates.measures.fresh(decl, g.variables)
     measures: dict[str, Term] = {}
     if decl is ml.LIST:
-        measures["len"] = add(ONE, int_embedding(payload.items[1])) if head.args else ZERO
+        measures["len"] = add(ONE, types.int_embedding(payload.items[1])) if head.args else ZERO
     elif own or len(decl.constructors or ()) > 1:
         measures["tag"] = number(head.index)
     defined = g.axioms.equations(head, payload)
@@ -213,27 +185,34 @@ def _representatives(g: Generator, items: Sequence[Value], state: State) -> Sequ
 def test(
     g: Generator, value: Value, heads: Sequence[core.Head], state: State
 ) -> tuple[State, Term]:
+    """Whether the value has one of the heads."""
     cases = []
     for head in heads:
-        match head, value:
-            case core.Interval(low, high), Scalar(term):
-                within = [at_most(number(low), term), at_most(term, number(high))]
-                cases.append(equal(term, number(low)) if low == high else conjoin(within))
-            case Constructor(), Scalar(term):
-                cases.append(term if head is ml.TRUE else negate(term))
-            case Constructor(foreign=False), Data(ml.EXN, measures):
-                cases.append(equal(measures["tag"], exception_tag(g, head)))
-            case Constructor(foreign=False), Data(_, measures):
-                cases.append(has_constructor(measures, head))
-            case core.Length(count), Data(_, measures):
-                cases.append(equal(measures["len"], number(count)))
-            case core.Literal(""), Data(_, measures):
-                cases.append(equal(measures["len"], ZERO))
-            case _:
-                coin = g.variables.fresh(True)
-                state = state.at(state.context.bind([coin]))
-                cases.append(conjoin([coin, _same_length(value, head)]))
-    return state, disjoin(cases)
+        holds, exact = _has_head(g, value, head)
+        if not exact:
+            coin = g.variables.fresh(True)
+            state, holds = state.at(state.context.bind([coin])), conjoin([coin, holds])
+        cases.append(holds)
+    return state, terms.disjoin(cases)
+
+
+def _has_head(g: Generator, value: Value, head: core.Head) -> tuple[Term, bool]:
+    """What holds if the value has the head, and whether that is also enough."""
+    match head, value:
+        case core.Interval(low, high), Scalar(term):
+            within = [at_most(number(low), term), at_most(term, number(high))]
+            return equal(term, number(low)) if low == high else conjoin(within), True
+        case Constructor(), Scalar(term):
+            return term if head is ml.TRUE else terms.negate(term), True
+        case Constructor(foreign=False), Data(ml.EXN, measures):
+            return equal(measures["tag"], exception_tag(g, head)), True
+        case Constructor(foreign=False), Data(_, measures):
+            return has_constructor(measures, head), True
+        case core.Length(count), Data(_, measures):
+            return equal(measures["len"], number(count)), True
+        case core.Literal(text), Data(_, measures):
+            return equal(measures["len"], number(len(text))), text == ""
+    return TRUE, False
 
 
 def payload(g: Generator, value: Value, head: core.Head, type: Type, state: State) -> Outcome:
@@ -258,9 +237,8 @@ def open(g: Generator, data: Data, slot: Hashable, state: State) -> Outcome:
     if isinstance(slot, Constructor) and isinstance(payload, Tuple) and not data.outermost:
         state = state.assume(g.axioms.opened(data, slot, payload))
         if slot is ml.CONS:
-            state = state.assume(
-                equal(int_embedding(data), add(int_embedding(payload.items[1]), ONE))
-            )
+            tail = types.int_embedding(payload.items[1])
+            state = state.assume(equal(data.measures["len"], add(tail, ONE)))
     return state.but(opened={**state.opened, (data, slot): payload}), payload
 
 
@@ -283,17 +261,11 @@ def _is_spelt_out(value: Value) -> bool:
 
 
 def _is_constant(value: Value) -> bool:
-    measures = [term for each in subjects(value, "") for term in each.measures.values()]
-    return not any(term.variables for term in measures)
+    found = types.subjects(value, "")
+    return not any(term.variables for each in found for term in each.measures.values())
 
 
 def constructed(type: Type) -> ml.Con:
     con = representation(type)
     assert isinstance(con, ml.Con)
     return con
-
-
-def _same_length(value: Value, head: core.Head) -> Term:
-    if isinstance(value, Data) and isinstance(head, core.Literal):
-        return equal(value.measures["len"], number(len(head.value)))
-    return TRUE

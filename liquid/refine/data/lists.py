@@ -9,21 +9,13 @@ from liquid.core import tree as core
 from liquid.logic import sets
 from liquid.logic.horn import Context, Role
 from liquid.logic.terms import ONE, Term, at_most, equal, less, substitute
+from liquid.refine import types
 from liquid.refine.data.containers import widened
 from liquid.refine.generator import Generator
 from liquid.refine.relations import match_terms, outline, unfolded
 from liquid.refine.state import Outcome, State
 from liquid.refine.subtyping import occupied
-from liquid.refine.types import (
-    Data,
-    Recursive,
-    Refined,
-    Relation,
-    Tuple,
-    Value,
-    int_embedding,
-    subjects,
-)
+from liquid.refine.types import Data, Recursive, Refined, Relation, Tuple, Value, int_embedding
 from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import External
@@ -43,14 +35,9 @@ def after_call(
         return state, result
     typed = [(arg, node.type) for arg, node in zip(args, call.args, strict=True)]
     given = [(arg, type) for arg, type in typed if isinstance(arg, Data)]
-    made = [
-        each
-        for each in (result.items if isinstance(result, Tuple) else [result])
-        if isinstance(each, Data)
-    ]
-    state = state.at(
-        state.context.assume_all([*_measures(g, function, [arg for arg, _ in given], made)])
-    )
+    made = [each for each in types.leaves(result) if isinstance(each, Data)]
+    facts = list(_measures(g, function, [arg for arg, _ in given], made))
+    state = state.at(state.context.assume_all(facts))
     if not g.encoding.relational or not has(function, Attribute.KEEPS_ORDER, Attribute.SORTS):
         return state, result
     if has(function, Attribute.SORTS):
@@ -66,11 +53,10 @@ def after_call(
 def _measures(
     g: Generator, function: External, given: list[Data], made: list[Data]
 ) -> Iterator[Term]:
-    """A measure that only gathers what it makes of each element is blind to their order."""
+    """A measure that only combines the elements, as a sum does, is the same in any order."""
     for measure, combine in g.axioms.gathering.items():
-        before, after = [
-            reduce(combine, [each.measures[measure] for each in side]) for side in (given, made)
-        ]
+        before = reduce(combine, [each.measures[measure] for each in given])
+        after = reduce(combine, [each.measures[measure] for each in made])
         if has(function, Attribute.PERMUTES):
             yield equal(after, before)
         elif after.is_set:
@@ -80,7 +66,7 @@ def _measures(
 def _pairs(
     g: Generator, function: External, lists: Sequence[Data], context: Context
 ) -> Iterator[_Pair]:
-    """Those that can be found in the result."""
+    """The pairs of the lists' nodes that the result may have, in that order."""
     held = [each for each in lists if ml.CONS in each.slots]
     for each in held:
         node = unfolded(each, ml.CONS, g.variables)  # it stands for any node, not the first
@@ -105,7 +91,7 @@ def _some_node(g: Generator, context: Context, list: Data) -> tuple[Context, Val
 def _ordered_as(g: Generator, made: Data, pairs: Sequence[_Pair], state: State) -> Data:
     upper = made.slots[ml.CONS].shape
     lower = outline(upper, g.variables)
-    keys = [subjects(_element(node), name) for node, name in ((lower, ""), (upper, "e0"))]
+    keys = [types.subjects(_element(node), name) for node, name in ((lower, ""), (upper, "e0"))]
     if not keys[0]:
         return made
     fact = g.templates.relation(keys[0], keys[1], state.site(Role.JOIN))
@@ -118,9 +104,8 @@ def _ordered_as(g: Generator, made: Data, pairs: Sequence[_Pair], state: State) 
 def _sorted(g: Generator, made: Data, strictly: bool) -> Data:
     upper = made.slots[ml.CONS].shape
     lower = outline(upper, g.variables)
-    fact = (less if strictly else at_most)(
-        *[int_embedding(_element(node)) for node in (upper, lower)]
-    )
+    first, later = [int_embedding(_element(node)) for node in (upper, lower)]
+    fact = less(first, later) if strictly else at_most(first, later)
     return _with_below(made, Relation(lower, (fact,)))
 
 

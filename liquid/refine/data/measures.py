@@ -33,8 +33,8 @@ def measure_named(function: str) -> str | None:
 def fresh_measures(
     decl: TypeDecl, last_argument: str, encoding: Encoding, variables: Variables, measured: bool
 ) -> dict[str, Var]:
-    """The built-in ones. `last_argument` names the type's last argument, which for a Bigarray is
-    its layout. A variant that is otherwise `measured` always has a tag, as its principal."""
+    """Variables for the built-in measures. `last_argument` names the type's last argument: a
+    Bigarray's layout. A variant that is otherwise `measured` has a tag, for `int_embedding`."""
     if decl is not LIST and decl.constructors:
         if len(decl.constructors) == 1 and not measured:
             return {}

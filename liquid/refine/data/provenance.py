@@ -1,19 +1,11 @@
-"""What holds of all the keys that go into a call holds of those that only come out again."""
+"""A key that a function only copies to its result has what holds of all its sources."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
 from liquid.core import tree as core
-from liquid.core.analysis.value_flow import (
-    ANYWHERE,
-    Copy,
-    Flow,
-    Nodes,
-    Parts,
-    Path,
-    recurring_fields,
-)
+from liquid.core.analysis.value_flow import Copy, Flow, Nodes, Parts, Path, recurring_fields
 from liquid.logic.horn import Context, KApp, Role, Subject
 from liquid.logic.terms import Term
 from liquid.refine.generator import Generator
@@ -36,17 +28,16 @@ def after_call(
     function = g.program.functions.get(name)
     if not function or len(function.params) != len(args) or not _has_keys(function.type):
         return state, result
-    given = dict(zip(function.params, args, strict=True))
-    facts: list[Term] = []
-    flow = g.value_flow.of_results.get(name, ANYWHERE)
-    result = _traced(g, result, flow, lambda each: given.get(each) or g.plain(each), state, facts)
+    given, facts = dict(zip(function.params, args, strict=True)), list[Term]()
+    if flow := g.value_flow.of_results.get(name):
+        result = _traced(g, result, flow, lambda b: given.get(b) or g.plain(b), state, facts)
     return state.at(state.context.assume_all(facts)), result
 
 
 def _traced(
     g: Generator, value: Value, flow: Flow, values: _Values, state: State, facts: list[Term]
 ) -> Value:
-    """Adds to `facts` what is known of the value's own terms."""
+    """The value with stronger slots. What is learnt of its own terms is added to `facts`."""
     match value, flow:
         case Scalar(term), Copy() if term.is_integer:
             facts += _one_of(g, term, flow, values, state)
@@ -118,13 +109,10 @@ def _is_plain(data: Data) -> bool:
 
 def _has_keys(type: ml.Type) -> bool:
     """Whether a function takes or gives a recursive type whose keys are not left to its callers."""
-    for head in representations(type):
-        cases = (head.decl.constructors or ()) if isinstance(head, ml.Con) else ()
-        if isinstance(head, ml.Con) and any(map(recurring_fields, cases)):
-            fields = [ml.at_instance(arg, head) for case in cases for arg in case.args]
-            if any(map(_holds_integer, fields)):
-                return True
-    return False
+    named = [head for head in representations(type) if isinstance(head, ml.Con)]
+    trees = [each for each in named if any(map(recurring_fields, each.decl.constructors or ()))]
+    cases = [(tree, case) for tree in trees for case in tree.decl.constructors or ()]
+    return any(_holds_integer(ml.at_instance(a, tree)) for tree, case in cases for a in case.args)
 
 
 def _holds_integer(type: ml.Type) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable
 
+from liquid.base.graphs import reachable
 from liquid.core.measures import Measures
 from liquid.logic.qualifiers import ELEMENT
 from liquid.logic.terms import Var, Variables
@@ -29,35 +30,33 @@ class TrackedMeasures:
         self._huge_runs = huge_runs
         self.declared = measures.declared
         self._keys: dict[Measure, str] = {}
-        self.of: dict[TypeDecl, dict[str, Measure]] = defaultdict(dict)
+        self.of: dict[TypeDecl, dict[str, Measure]] = {}
         chosen = [*measures.declared, *self._called(mentioned)]
         self.asked = frozenset(self.with_their_parts(chosen))
         counts = Counter[TypeDecl]()
-        for measure in (
-            [each for each in measures.all if "#" not in each.name] if everything else ()
-        ):
-            counts[measure.decl] += 1
-            chosen += [measure] * (counts[measure.decl] <= MAX_UNASKED)
+        for measure in measures.all if everything else ():
+            if "#" not in measure.name and counts[measure.decl] < MAX_UNASKED:
+                counts[measure.decl] += 1
+                chosen.append(measure)
         chosen = self.with_their_parts(chosen)
         exempt = [_but_for_the_root(measure) for measure in chosen if everything]
         for measure in [*chosen, *filter(None, exempt)]:
             if _is_length(measure):
                 self._keys[measure] = "len"
                 continue
-            # A space keeps it apart from a built-in facet, to which the rules give a meaning.
+            # A space keeps it apart from a built-in measure, to which the rules give a meaning.
             taken = measure.name in ("int", "bool", measure_named(measure.name))
             key = ELEMENT * (measure.sort == "element") + measure.name + " " * taken
             self._keys[measure] = key
-            self.of[measure.decl][key] = measure
-        self.of = dict(self.of)
+            self.of.setdefault(measure.decl, {})[key] = measure
 
     def named(self, name: str, decl: TypeDecl) -> str | None:
-        """The facet that a formula means by the name, of a value of that type."""
+        """The key of the measure that a formula means by the name, of a value of that type."""
         measure = self._measures.named(name, decl) if self._keys else None
         return self._keys.get(measure) if measure else measure_named(name)
 
     def meanings(self, name: str) -> dict[str, str]:
-        """All the facets that the name may mean, with their sorts."""
+        """The keys of all the measures that the name may mean, with their sorts."""
         built_in = measure_named(name)
         found = {built_in: "int"} if built_in else {}
         for decl in dict.fromkeys([measure.decl for measure in self._keys]):
@@ -66,16 +65,12 @@ class TrackedMeasures:
         return found
 
     def selected_by(self, function: Binder) -> str | None:
-        """The facet that a function returns, if all it does is pick a field or a constant."""
+        """The measure that a function returns, if it only picks a field or a constant."""
         own = self._measures.of_function(function) if self.of else None
-        if own is None or None in (picks := _picks(own)):
+        if own is None or own.sort == "element" or None in (picks := _picks(own)):
             return None
-        alike = [
-            f
-            for f, m in self.of.get(own.decl, {}).items()
-            if (m.sort, _picks(m)) == (own.sort, picks)
-        ]
-        return alike[0] if alike and own.sort != "element" else None
+        others = self.of.get(own.decl, {}).items()
+        return next((key for key, m in others if m.sort == own.sort and _picks(m) == picks), None)
 
     @property
     def sizes(self) -> list[str]:
@@ -99,30 +94,36 @@ class TrackedMeasures:
         return found
 
     def cached_fields(self, head: Constructor) -> set[int]:
-        """Those that an integer measure adds up or returns as they are, such as a height."""
+        """The fields that an integer measure adds up or returns as they are, such as a height."""
         found = set()
         for measure in self.of[head.owner].values():
             case = measure.cases[head]
-            terms = [case.body] if measure.sort == "int" and "#" not in measure.name else []
-            for term in terms:
-                if isinstance(term, syntax.Binary) and term.operators == ("+",):
-                    terms += [term.left, term.right]
+            is_size = measure.sort == "int" and "#" not in measure.name
+            terms = _operands(case.body, "+") if is_size else []
             if not any(isinstance(term, syntax.Call) for term in terms):
                 names = {term.name for term in terms if isinstance(term, syntax.Name)}
                 found |= {index for index, name in enumerate(case.names) if name in names}
         return found
 
     def with_their_parts(self, measures: Iterable[Measure]) -> list[Measure]:
-        """And those that their cases apply."""
-        found = list(dict.fromkeys(measures))
-        for measure in found:
-            calls = [n for n in nodes(tuple(measure.cases.values())) if isinstance(n, syntax.Call)]
-            found += [m for m in self._called({each.function for each in calls}) if m not in found]
-        return found
+        """The measures, and all those that their cases apply."""
+        return reachable(measures, lambda m: self._called(functions_in(tuple(m.cases.values()))))
 
     def _called(self, names: Collection[str]) -> list[Measure]:
         every = self._measures.all if names else ()
         return [m for m in every if any(self._measures.named(name, m.decl) is m for name in names)]
+
+
+def functions_in(trees: object) -> set[str]:
+    """The names that the formulas in the trees apply."""
+    return {node.function for node in nodes(trees) if isinstance(node, syntax.Call)}
+
+
+def _operands(formula: syntax.Formula, operator: str) -> list[syntax.Formula]:
+    """`a`, `b` and `c`, of `a + b + c`."""
+    if isinstance(formula, syntax.Binary) and formula.operators == (operator,):
+        return _operands(formula.left, operator) + _operands(formula.right, operator)
+    return [formula]
 
 
 def _picks(measure: Measure) -> list[object]:
@@ -141,32 +142,22 @@ def _picks(measure: Measure) -> list[object]:
 
 
 def _but_for_the_root(measure: Measure) -> Measure | None:
-    """That a property of trees holds of the subtrees. Rebalancing breaks one only at the root."""
+    """The measure that says a property of the subtrees only: rebalancing breaks it at the root."""
     cases, differs = {}, False
     for head, case in measure.cases.items() if measure.decl is not LIST else ():
-        parts = [case.body]
-        for part in parts:
-            if isinstance(part, syntax.Binary) and part.operators == ("&&",):
-                parts += [part.left, part.right]
+        parts = _operands(case.body, "&&")
+        own = [p for p in parts if isinstance(p, syntax.Call) and p.function == measure.name]
         body: syntax.Formula = syntax.Literal(True, measure.span)
-        own = [
-            each
-            for each in parts
-            if isinstance(each, syntax.Call) and each.function == measure.name
-        ]
         for call in own:
             body = syntax.Binary(("&&",), body, call, measure.span)
-        differs |= bool(own) and len(parts) > 2 * len(own) - 1
+        differs |= 0 < len(own) < len(parts)
         cases[head] = MeasureCase(case.names, body)
-    return (
-        Measure(f"{measure.name}#below", measure.decl, "bool", cases, measure.span)
-        if differs
-        else None
-    )
+    below = Measure(f"{measure.name}#below", measure.decl, "bool", cases, measure.span)
+    return below if differs else None
 
 
 def _is_length(measure: Measure) -> bool:
-    """Whether it is the built-in length of lists over again, of which the library knows much."""
+    """Whether it defines the length of lists, and so can use all that the library says of that."""
     if measure.decl is not LIST:
         return False
     (empty,) = [case.body for head, case in measure.cases.items() if head is not CONS]

@@ -6,27 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from liquid.core.tree import Apply, Program
+from liquid.logic import terms
 from liquid.logic.horn import Check, Context, Goal, System
-from liquid.logic.terms import (
-    ONE,
-    TRUE,
-    ZERO,
-    Term,
-    Var,
-    add,
-    at_most,
-    collect,
-    conjoin,
-    constant_value,
-    equal,
-    implies,
-    less,
-    modulo,
-    multiply,
-    number,
-    subtract,
-    truth,
-)
+from liquid.logic.terms import ZERO, Term, Var, add, at_most, conjoin, equal, implies, less, number
 from liquid.refine.encoding import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Encoding, Operation
 from liquid.refine.rules.growth import MAX_ELEMENTS, Growth, within
 from liquid.refine.rules.totals import bounded_sums
@@ -49,12 +31,10 @@ class Arithmetic:
     def __init__(
         self, program: Program, system: System, encoding: Encoding, growth: Growth | None
     ) -> None:
-        self._variables = system.variables
-        self._encoding = encoding
-        self._growth = growth
+        self._variables, self._encoding, self._growth = system.variables, encoding, growth
         self._totals = bounded_sums(program) if growth else {}
         self.overflows: dict[Goal, Operation] = {}  # that each operation taken to be exact does fit
-        self.wrapped_results: dict[Var, Goal] = {}  # of the others, each with that claim
+        self.wrapped: dict[Var, Goal] = {}  # of the others, each with that claim
         self.limits: list[Goal] = []  # what a library function needs only on a real machine
 
     def result(
@@ -63,7 +43,7 @@ class Arithmetic:
         """The real result of a library function, given the one that its signature states."""
         name = function.name
         if _BITWISE.get(name) == "lsl" and (scale := scale_of(name, args)):
-            context, real = self._wrapped(context, call, multiply(args[0], number(scale)))
+            context, real = self._wrapped(context, call, terms.multiply(args[0], number(scale)))
             return context.assume(equal(result, real)), result
         if name in _BITWISE:
             return context.assume(_bitwise(_BITWISE[name], args[0], args[1], result)), result
@@ -86,23 +66,24 @@ class Arithmetic:
         context, real = self._wrapped(context, at, exact)
         if real is exact or not real.variables:
             return context, real
-        turn = number(2**BITS)
-        above = implies(less(number(MAX_INT), exact), equal(real, subtract(exact, turn)))
-        below = implies(less(exact, number(MIN_INT)), equal(real, add(exact, turn)))
+        period = number(2**BITS)
+        above = implies(less(number(MAX_INT), exact), equal(real, terms.subtract(exact, period)))
+        below = implies(less(exact, number(MIN_INT)), equal(real, add(exact, period)))
         return context.assume(conjoin([above, below])), real
 
     def _wrapped(self, context: Context, at: Operation, exact: Term) -> tuple[Context, Term]:
         """What an operation gives whose mathematical result is `exact`."""
         if self._encoding.ideal or _surely_fits(exact):
             return context, exact
-        if (value := constant_value(exact)) is not None:
+        if (value := terms.constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
-        fits = Goal(context, _fits(exact), Check(Kind.OVERFLOW, at.span))
+        in_range = conjoin([at_most(number(MIN_INT), exact), at_most(exact, number(MAX_INT))])
+        fits = Goal(context, in_range, Check(Kind.OVERFLOW, at.span))
         if at not in self._encoding.wrapping:
             self.overflows[fits] = at
             return context, exact
         real = self._variables.limited(MIN_INT, MAX_INT)
-        self.wrapped_results[real] = fits
+        self.wrapped[real] = fits
         return context.bind([real]).assume(implies(fits.claim, equal(real, exact))), real
 
     def limit(self, context: Context, bound: Term, check: Check) -> None:
@@ -111,31 +92,28 @@ class Arithmetic:
 
 
 def _bitwise(operation: str, x: Term, y: Term, result: Term) -> Term:
+    """What a mask, or a shift right by a constant, says of its result."""
     if operation == "land":
         return _mask(x, y, result)
-    count = constant_value(y)
+    count = terms.constant_value(y)
     if operation == "lsl" or count is None or not 0 <= count < BITS:
-        return TRUE
+        return terms.TRUE
     scale = number(2**count)
-    scaled = multiply(result, scale)
+    scaled = terms.multiply(result, scale)
     floor = conjoin([at_most(scaled, x), less(x, add(scaled, scale))])
     if operation == "asr":
         return floor
     unsigned = add(x, number(2**BITS))
     high = conjoin([at_most(scaled, unsigned), less(unsigned, add(scaled, scale))])
-    negative = conjoin([at_most(number(MIN_INT), x), less(x, ZERO), truth(count > 0)])
+    negative = conjoin([at_most(number(MIN_INT), x), less(x, ZERO), terms.truth(count > 0)])
     return conjoin([implies(at_most(ZERO, x), floor), implies(negative, high)])
-
-
-def _fits(term: Term) -> Term:
-    return conjoin([at_most(number(MIN_INT), term), at_most(term, number(MAX_INT))])
 
 
 def _surely_fits(term: Term) -> bool:
     """Whether the types of its variables alone keep it in range, as with `len a - 1`."""
     if term.op in ("quot", "remainder"):
-        return constant_value(term.args[1]) != -1
-    parts, least = collect([(term, 1)])
+        return terms.constant_value(term.args[1]) != -1
+    parts, least = terms.collect([(term, 1)])
     most = least
     for atom, coefficient in parts:
         low, high = atom.limits or (atom.low, atom.high) if isinstance(atom, Var) else (None, None)
@@ -148,20 +126,21 @@ def _surely_fits(term: Term) -> bool:
 
 def scale_of(operation: str, args: Sequence[Term]) -> int | None:
     """The constant by which the operation multiplies or divides, if it does."""
-    constants = [constant_value(arg) for arg in args]
+    constants = [terms.constant_value(arg) for arg in args]
     if _BITWISE.get(operation, "land") != "land":
         return 2 ** constants[1] if constants[1] and 0 < constants[1] < BITS else None
     return constants[1] or constants[0] if operation in (*_PRODUCTS, "/", "Int.div") else None
 
 
 def _mask(x: Term, y: Term, result: Term) -> Term:
-    if subtract(ZERO, x) == y:  # the lowest bit that is set
-        return conjoin([implies(less(ZERO, each), at_most(ONE, result)) for each in (x, y)])
+    if terms.subtract(ZERO, x) == y:  # the lowest bit that is set
+        return conjoin([implies(less(ZERO, each), less(ZERO, result)) for each in (x, y)])
     for mask, other in (x, y), (y, x):
-        bits = constant_value(mask)
+        bits = terms.constant_value(mask)
         if bits and bits > 0 and bits & (bits + 1) == 0:
             if bits > WIDEST_MODULUS:
                 within = conjoin([at_most(ZERO, other), at_most(other, mask)])
                 return implies(within, equal(result, other))
-            return implies(at_most(ZERO, other), equal(result, modulo(other, number(bits + 1))))
-    return TRUE
+            remainder = terms.modulo(other, number(bits + 1))
+            return implies(at_most(ZERO, other), equal(result, remainder))
+    return terms.TRUE

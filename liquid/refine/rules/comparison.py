@@ -1,25 +1,12 @@
-"""Polymorphic comparison, which is a fact only at the types where it is one."""
+"""What a polymorphic comparison tells of its operands, which depends on their type."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
 
+from liquid.logic import terms
 from liquid.logic.horn import Context
-from liquid.logic.terms import (
-    FALSE,
-    ONE,
-    TRUE,
-    ZERO,
-    Term,
-    Variables,
-    choose,
-    conjoin,
-    equal,
-    implies,
-    negate,
-    number,
-    relate,
-)
+from liquid.logic.terms import FALSE, ONE, TRUE, ZERO, Term, Variables, choose, conjoin, equal
 from liquid.refine.data.measures import has_constructor
 from liquid.refine.types import Data, Scalar, Tuple, Value, int_embedding
 from liquid.typed import types as ml
@@ -29,7 +16,7 @@ _NUMBERS = (ml.INT, ml.CHAR, ml.INT32, ml.INT64, ml.NATIVEINT)
 
 
 def is_ordered(type: Type, variables: Collection[TypeVar]) -> bool:
-    """Whether values of the type compare just as their principal terms do."""
+    """Whether values of the type compare just as their `int_embedding`s do."""
     head = representation(type)
     if isinstance(head, ml.Con):
         return head.decl in _NUMBERS or _is_enumeration(head.decl)
@@ -45,17 +32,18 @@ def compare(
     ordered: Collection[TypeVar],
     variables: Variables,
 ) -> tuple[Context, Term]:
+    """T-Compare: exact at an ordered type. At any other, only equality tells anything."""
     if operator in ("<>", "!="):
         positive = "=" if operator == "<>" else "=="
         context, same = compare(context, positive, left, right, type, ordered, variables)
-        return context, negate(same)
+        return context, terms.negate(same)
     head = representation(type)
     immediate = isinstance(head, ml.Con) and head.decl not in _NUMBERS[2:]
     if is_ordered(type, ordered) and (operator != "==" or immediate):
         x, y = term_of(left), term_of(right)
         if operator != "compare":
-            return context, relate("=" if operator == "==" else operator, x, y)
-        sign = choose(relate("<", x, y), number(-1), choose(equal(x, y), ZERO, ONE))
+            return context, terms.relate("=" if operator == "==" else operator, x, y)
+        sign = choose(terms.relate("<", x, y), terms.number(-1), choose(equal(x, y), ZERO, ONE))
         return context, sign
     necessary, sufficient = _equality(left, right, ordered)
     if operator == "=" and sufficient:
@@ -64,7 +52,7 @@ def compare(
     context = context.bind([result])
     if operator in ("=", "==", "compare"):
         same = equal(result, ZERO) if operator == "compare" else result
-        context = context.assume(implies(same, necessary))
+        context = context.assume(terms.implies(same, necessary))
     return context, result
 
 
@@ -109,7 +97,5 @@ def _payloads(left: Data, right: Data) -> tuple[Value, Value] | None:
 
 def _is_empty(data: Data) -> bool:
     """Whether the value is known to be an empty sequence or a constructor with no argument."""
-    bare = [each for each in data.decl.constructors or () if not each.args]
-    return data.measures.get("len") == ZERO or any(
-        has_constructor(data.measures, each) is TRUE for each in bare
-    )
+    bare = [has_constructor(data.measures, h) for h in data.decl.constructors or () if not h.args]
+    return data.measures.get("len") == ZERO or TRUE in bare

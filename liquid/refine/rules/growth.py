@@ -13,17 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from liquid.logic.terms import (
-    ZERO,
-    Term,
-    Variables,
-    at_most,
-    conjoin,
-    equal,
-    implies,
-    number,
-    subtract,
-)
+from liquid.logic.terms import Term, Variables, at_most, conjoin, equal, implies, number, subtract
 from liquid.syntax import formulas as syntax
 from liquid.typed.tree import Measure, Names
 from liquid.typed.types import Con, Product, Type, TypeDecl, representation
@@ -48,17 +38,12 @@ class Growth:
 
     def added(self, operands: Iterable[Term], result: Term) -> Term:
         """What holds of a sum or difference that the run computes."""
-        return conjoin(
-            [
-                implies(
-                    within(subtract(result, operand), number(step)),
-                    _alike(operand, result, threshold),
-                )
-                for operand in operands
-                if operand.variables
-                for threshold, step in self.thresholds.items()
-            ]
-        )
+        facts = []
+        for operand in [each for each in operands if each.variables]:
+            for threshold, step in self.thresholds.items():
+                is_small = within(subtract(result, operand), number(step))
+                facts.append(implies(is_small, _alike(operand, result, threshold)))
+        return conjoin(facts)
 
     def counted(self, first: Term, index: Term) -> Term:
         """What holds of an index that a `for` reaches, one step at a time."""
@@ -95,7 +80,7 @@ def measure_bound(measure: Measure) -> int | None:
 
 
 def _children(names: Names, type: Type, decl: TypeDecl) -> Iterator[str]:
-    """The parts of that type. A measure of the same name on another type may be anything."""
+    """Names the parts of type `decl`. A measure of the same name on another type is unbounded."""
     match names, representation(type):
         case tuple(), Product(items):
             for name, item in zip(names, items, strict=True):
@@ -109,7 +94,7 @@ def within(term: Term, bound: Term) -> Term:
 
 
 def _sides(term: Term, bound: Term) -> list[Term]:
-    return [at_most(subtract(ZERO, bound), term), at_most(term, bound)]
+    return [at_most(subtract(number(0), bound), term), at_most(term, bound)]
 
 
 def _alike(before: Term, after: Term, threshold: Term) -> Term:

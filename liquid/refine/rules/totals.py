@@ -34,7 +34,7 @@ def bounded_sums(program: core.Program) -> dict[core.Expr, int]:
     while changed:
         changed = False
         for name, old in list(totals.items()):
-            new = _Totals(program, totals).of(program.functions[name].body, {})
+            new = _Totals(program.functions, totals).of(program.functions[name].body, {})
             changed |= not new or new.largest != old.largest
             if new:
                 totals[name] = new
@@ -43,10 +43,9 @@ def bounded_sums(program: core.Program) -> dict[core.Expr, int]:
     return {each: total.largest * MAX_STEPS for total in totals.values() for each in total.sums}
 
 
-class _Totals:
-    def __init__(self, program: core.Program, results: Mapping[Binder, _Total]) -> None:
-        self._functions = program.functions
-        self._results = results
+class _Totals(Record):
+    functions: Mapping[Binder, core.Lambda]
+    results: Mapping[Binder, _Total]
 
     def of(self, node: core.Expr, variables: _Variables) -> _Total | None:
         """`variables` are bound on the way here, with no loop or function between."""
@@ -77,22 +76,19 @@ class _Totals:
         return _merged([self.of(each, variables) for each in nodes])
 
     def _call(self, call: core.Apply, variables: _Variables) -> _Total | None:
-        match library_function(call), call.function, call.args:
-            case None, core.Use(Binder() as name), args if name in self._results:
-                whole = len(args) == len(self._functions[name].params)
-                return _Total(self._results[name].largest) if whole else None
-            case None, _, _:
-                return None
-            case function, _, _ if has(function, Attribute.COUNTS):
+        function = library_function(call)
+        match call.function, call.args:
+            case core.Use(Binder() as name), args if name in self.results:
+                whole = len(args) == len(self.functions[name].params)
+                return _Total(self.results[name].largest) if whole else None
+            case _ if has(function, Attribute.COUNTS):
                 return _Total(MAX_ELEMENTS)
-            case function, _, args if function and function.name in _SUMS:
+            case _, args if function and function.name in _SUMS:
                 terms = [self.of(each, variables) for each in args]
                 spent = [name for each in terms if each for name in each.spent]
                 once = len(spent) == len(set(spent))
                 return _merged([*terms, _Total(1, sums=(call,))]) if once else None
-            case function, _, (core.Lambda((so_far, _), _, body), start, _) if has(
-                function, Attribute.FOLDS
-            ):
+            case _, (core.Lambda((so_far, _), _, body), start, _) if has(function, Attribute.FOLDS):
                 first = self.of(start, variables)
                 step = self.of(body, {so_far: first and _Total(first.largest)})
                 return _merged([first, step])
