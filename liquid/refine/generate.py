@@ -97,7 +97,7 @@ def generate(
     client = MostGeneralClient(g, entries, sealed, Site(Role.CELL, root, list, everywhere))
     for file in files:
         ends = top.run(file)
-        homes = {b: each.enclosing_functors for each in file.definitions for b in _binders(each)}
+        homes = {b: each.enclosing_functors for each in file.definitions for b in each.binders}
         if len(files) == 1:  # so the invariants of abstract types can mention its constants
             client.site = replaced(ends[()].site(Role.CELL), region=everywhere)
         for entry in file.entries:
@@ -134,7 +134,7 @@ class _TopLevel:
     ) -> None:
         self._g, self._root, self.shown, self._pinned = g, root, shown, pinned
         definitions = g.program.definitions
-        self.regions = {d: Region(", ".join(b.name for b in _binders(d))) for d in definitions}
+        self.regions = {d: Region(", ".join(b.name for b in d.binders)) for d in definitions}
         self._related = _related(definitions)
         self.defined_in: dict[Binder, Context] = {}
         self._runs: dict[File, tuple[Context, Context]] = {}  # where each starts and ends
@@ -147,22 +147,22 @@ class _TopLevel:
         g, start = self._g, _linked(self._root, file, self._runs)
         before = [definition for each in file.needs for definition in each.definitions]
         linked = {*before, *file.definitions}
-        always = {b.name: b for each in before for b in _binders(each) if b.name in self._pinned}
+        always = {b.name: b for each in before for b in each.binders if b.name in self._pinned}
         ends: dict[tuple[int, ...], State] = {(): State(start, Setting(Region()))}
         for definition in file.definitions:
             home, region = definition.enclosing_functors, self.regions[definition]
             state = ends.get(home) or _around(home, ends).but(heap={})
             nearby = self._related[definition]
             region.related = [self.regions[each] for each in nearby]
-            visible = [binder for each in nearby if each in linked for binder in _binders(each)]
-            vals = [binder.declared for binder in _binders(definition) if binder.declared]
+            visible = [binder for each in nearby if each in linked for binder in each.binders]
+            vals = [binder.declared for binder in definition.binders if binder.declared]
             mentioned = [variable for val in vals for variable in val.free.values()]
             scope = _scope(g, [*always.values(), *mentioned, *visible])
             heap = {} if definition in file.resumed else state.heap
             with g.at(Rule.LET, definition.span):
                 state = State(state.context, Setting(region), scope, heap=heap)
                 state = ends[home] = _define(g, definition, state)
-            for binder in _binders(definition):
+            for binder in definition.binders:
                 if binder in self.shown and (value := g.plain(binder)):
                     g.values[binder] = generalised(g, value, binder.type, state)
                 self.defined_in[binder] = state.context
@@ -202,7 +202,7 @@ def _define(g: Generator, definition: Definition, state: State) -> State:
             state = bindings.statement(g, statement, state)
     except Unreachable:  # the rest never runs, but its annotations and types are still looked at
         state = State(Context(state.context.assume(FALSE), (), TRUE), state.setting)
-        for binder in _binders(definition):
+        for binder in definition.binders:
             state, g.values[binder] = g.arbitrary(binder.type, state)
     return pack_all(g, state)
 
@@ -216,13 +216,9 @@ def _any_version(g: Generator, binder: Binder) -> Value:
     return value.version(max(ordered, key=len, default=value.compared))
 
 
-def _binders(definition: Definition) -> list[Binder]:
-    return [binder for binder in definition.uses if binder]
-
-
 def _related(definitions: Sequence[Definition]) -> dict[Definition, list[Definition]]:
     """For each definition: itself, all that it uses, and then others by their distance."""
-    home = {binder: each for each in definitions for binder in _binders(each)}
+    home = {binder: each for each in definitions for binder in each.binders}
     uses = {d: {home[b]: None for used in d.uses.values() for b in used} for d in definitions}
     users: dict[Definition, list[Definition]] = defaultdict(list)
     for definition, used in uses.items():

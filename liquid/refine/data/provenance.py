@@ -22,11 +22,8 @@ _Values = Callable[[Binder], Value | None]
 def after_call(
     g: Generator, call: core.Apply, args: Sequence[Value], result: Value, state: State
 ) -> Outcome:
-    name = call.function.target if isinstance(call.function, core.Use) else None
-    if not g.encoding.relational or not isinstance(name, Binder):
-        return state, result
-    function = g.program.functions.get(name)
-    if not function or len(function.params) != len(args) or not _has_keys(function.type):
+    name = g.program.callee(call) if g.encoding.relational else None
+    if not name or not _has_keys((function := g.program.functions[name]).type):
         return state, result
     given, facts = dict(zip(function.params, args, strict=True)), list[Term]()
     if flow := g.value_flow.of_results.get(name):

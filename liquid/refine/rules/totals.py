@@ -34,7 +34,7 @@ def bounded_sums(program: core.Program) -> dict[core.Expr, int]:
     while changed:
         changed = False
         for name, old in list(totals.items()):
-            new = _Totals(program.functions, totals).of(program.functions[name].body, {})
+            new = _Totals(program, totals).of(program.functions[name].body, {})
             changed |= not new or new.largest != old.largest
             if new:
                 totals[name] = new
@@ -44,7 +44,7 @@ def bounded_sums(program: core.Program) -> dict[core.Expr, int]:
 
 
 class _Totals(Record):
-    functions: Mapping[Binder, core.Lambda]
+    program: core.Program
     results: Mapping[Binder, _Total]
 
     def of(self, node: core.Expr, variables: _Variables) -> _Total | None:
@@ -76,19 +76,18 @@ class _Totals(Record):
         return _merged([self.of(each, variables) for each in nodes])
 
     def _call(self, call: core.Apply, variables: _Variables) -> _Total | None:
+        if (name := self.program.callee(call)) and name in self.results:
+            return _Total(self.results[name].largest)
         function = library_function(call)
-        match call.function, call.args:
-            case core.Use(Binder() as name), args if name in self.results:
-                whole = len(args) == len(self.functions[name].params)
-                return _Total(self.results[name].largest) if whole else None
+        match call.args:
             case _ if has(function, Attribute.COUNTS):
                 return _Total(MAX_ELEMENTS)
-            case _, args if function and function.name in _SUMS:
+            case args if function and function.name in _SUMS:
                 terms = [self.of(each, variables) for each in args]
                 spent = [name for each in terms if each for name in each.spent]
                 once = len(spent) == len(set(spent))
                 return _merged([*terms, _Total(1, sums=(call,))]) if once else None
-            case _, (core.Lambda((so_far, _), _, body), start, _) if has(function, Attribute.FOLDS):
+            case (core.Lambda((so_far, _), _, body), start, _) if has(function, Attribute.FOLDS):
                 first = self.of(start, variables)
                 step = self.of(body, {so_far: first and _Total(first.largest)})
                 return _merged([first, step])
