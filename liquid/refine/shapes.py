@@ -17,17 +17,7 @@ from liquid.refine import types
 from liquid.refine.data.measures import fresh_measures
 from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.encoding import MAX_INT, MIN_INT, Encoding
-from liquid.refine.types import (
-    Cell,
-    Data,
-    Function,
-    Recursive,
-    Refined,
-    Scalar,
-    Tuple,
-    Value,
-    label,
-)
+from liquid.refine.types import Cell, Data, Function, Recursive, Refined, Scalar, Tuple, Value
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.tree import Names, Spec
@@ -141,7 +131,8 @@ class Builder:
             case typed.SpecNamed(_, base) | typed.SpecRefined(_, base) | typed.SpecNodes(base):
                 value = self.shape(part.like(base), layer)
                 layer.annotated.append((head, value))
-                label(value, "" if isinstance(head, typed.SpecNodes) else head.name, named=False)
+                if not isinstance(head, typed.SpecNodes):
+                    types.label(value, head.name, named=False)
                 return value
         self.untracked.append(part)
         return types.OPAQUE
