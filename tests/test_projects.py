@@ -376,3 +376,26 @@ def test_unsupported_code_may_apply_the_functors_that_it_names(check):
     report = check({"a.ml": text})["a.ml"]
     assert (1, "divisor") in findings(report)
     assert all(report.helpers)
+
+
+@pytest.mark.parametrize(
+    ("mention", "found"),
+    [
+        ("let n : Guard.t = 1", [(2, "divisor")]),
+        ("open Guard", [(2, "divisor")]),
+        ("module G = Guard", [(2, "divisor")]),
+        ("let n = Guard.ready", []),
+    ],
+)
+def test_a_file_is_sure_to_have_run_only_for_those_that_use_its_values(mention, found, check):
+    files = {
+        "config.ml": "let size = Array.length Sys.argv - 1",
+        "guard.ml": "type t = int let ready = true let () = if Config.size = 0 then exit 1",
+        "main.ml": f"{mention}\nlet share = 64 / Config.size",
+    }
+    assert findings(check(files)["main.ml"]) == found
+
+
+def test_opening_stdlib_may_hide_a_file_named_as_one_of_its_later_modules(check):
+    files = {"dynarray.ml": "let get _ _ = 0", "a.ml": "open Stdlib let f a = Dynarray.get a 0"}
+    assert verdicts(check(files))["a.ml"] == "unknown"

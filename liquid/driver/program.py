@@ -75,7 +75,7 @@ class Program:
         self.options = options
         self.deadline = cache(options.deadline_from_now)  # from the first use
         self.seconds = {name: sum(u.seconds[name] for u in units) for name in units[0].seconds}
-        self.needs = {unit: _needs(unit, units) for unit in units}
+        self.needs = _closure({unit: unit.uses for unit in units})  # in order to be compiled
         # A qualifier file that they share is read for each, and counts as the first one's.
         self._owners = {source.path: unit for unit in reversed(units) for source in unit.sources}
         self.qualifiers = [
@@ -95,6 +95,10 @@ class Program:
             self.items = dict(zip(self.core.definitions, items, strict=True))
             rest = iter(self.core.definitions)
             self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
+            self.homes = {
+                b: u for u, own in self.definitions.items() for each in own for b in each.uses if b
+            }
+            self.runs_after = _closure({unit: self._lenders(unit) for unit in units})
             self._unused = self._unused_values()
             self.uncalled: set[Binder] = set()  # values that are used only where no run gets
             self._choose_entries()
@@ -108,6 +112,14 @@ class Program:
         """The slice that has every definition."""
         exported = {unit: unit.typed.exported for unit in self.units}
         return Slice(self, self.core, self.definitions, exported, self.entries)
+
+    def _lenders(self, unit: Unit) -> set[Unit]:
+        """The files whose values it mentions. One that gives it only types, or that it only names,
+        may be linked later or not at all."""
+        own = self.definitions[unit]
+        values = [value for each in own for used in each.uses.values() for value in used]
+        values += [value for each in own for val in each.vals for value in val.free.values()]
+        return {self.homes.get(value, unit) for value in values} - {unit}
 
     def _choose_entries(self) -> None:
         self.entries = self._entries()
@@ -135,10 +147,7 @@ class Program:
         """The files in which code may run only for the sake of a file that they do not need."""
         if len(self.units) == 1 or not self.in_doubt or self.options.program:
             return []
-        homes = {
-            b: u for u, own in self.definitions.items() for each in own for b in each.uses if b
-        }
-        borrowers = defaultdict(set)  # of a file's values that are no entries
+        homes, borrowers = self.homes, defaultdict(set)  # of a file's values that are no entries
         for unit, own in self.definitions.items():
             for value in {value for each in own for used in each.uses.values() for value in used}:
                 if value not in self._chosen and homes[value] in self._unused:
@@ -287,16 +296,18 @@ class Slice:
         return _timed(self.seconds, name)
 
     def files(self) -> list[File]:
+        """A value that one file only passes on goes with the file that defines it."""
+        program = self.program
+        entries, others = defaultdict[Unit, list[Entry]](list), defaultdict[Unit, list[Entry]](list)
+        for unit in self.units:
+            for name, binder in self.exported[unit].items():
+                group = entries if name in self.entries[unit] else others
+                group[program.homes[binder]].append(Entry(binder, unit.typed.exported_types[name]))
         files: dict[Unit, File] = {}
         for unit in self.units:
-            types = unit.typed.exported_types
-            exported = {
-                name: Entry(binder, types[name]) for name, binder in self.exported[unit].items()
-            }
-            entries = [exported.pop(name) for name in self.entries[unit]]
-            needs = [files[each] for each in self.program.needs[unit]]
+            before = [files[each] for each in program.runs_after[unit]]
             files[unit] = File(
-                self.definitions[unit], needs, entries, list(exported.values()), self._resumed
+                self.definitions[unit], before, entries[unit], others[unit], self._resumed
             )
         return list(files.values())
 
@@ -326,7 +337,7 @@ def _timed(seconds: dict[str, float], phase: str) -> Iterator[None]:
     seconds[phase] = seconds.get(phase, 0.0) + time.process_time() - start
 
 
-def _needs(unit: Unit, units: Sequence[Unit]) -> list[Unit]:
-    """The files that must be linked before this one, in order."""
-    needed = set(reachable(unit.uses, lambda each: each.uses))
-    return [each for each in units if each in needed]
+def _closure(edges: Mapping[Unit, Collection[Unit]]) -> dict[Unit, list[Unit]]:
+    """For each file, those that it leads to, in the order of the keys."""
+    found = {unit: set(reachable(edges[unit], edges.__getitem__)) for unit in edges}
+    return {unit: [each for each in edges if each in found[unit]] for unit in edges}
