@@ -110,7 +110,7 @@ def unify(left: Type, right: Type) -> None:
             _bind(left, right)
         elif isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
             if left.args:
-                pending += _argument_pairs(left, right)
+                pending += [(left.args[at], right.args[at]) for at in _relevant_arguments(left, {})]
         elif not met_before(left, right, unfolded):
             _decompose(left, right, pending)
         if not pending:
@@ -148,13 +148,24 @@ def _identical(left: Type, right: Type) -> bool:
     return alike and all(map(_identical, parts(left), parts(right)))
 
 
-def _argument_pairs(left: Con, right: Con) -> Pairs:
-    """The arguments to unify, without those that an abbreviation leaves unused."""
-    decl = left.decl
-    while isinstance(alias := decl.manifest, Con) and alias.args == decl.params:
-        decl = alias.decl  # a signature's type, while it is matched, has only the declared variance
-    pairs = zip(left.args, right.args, decl.variance, strict=True)
-    return [(a, b) for a, b, used in pairs if used or not decl.manifest]
+def _relevant_arguments(type: Con, known: dict[TypeDecl, list[int]]) -> list[int]:
+    """The positions of the arguments that are left once all abbreviations are expanded.
+
+    Variances do not tell: a signature's type has the declared one, whatever it turns out to be.
+    """
+
+    def inside(part: Type) -> Iterable[Type]:
+        if isinstance(part, Con):
+            return [resolve(part.args[at]) for at in _relevant_arguments(part, known)]
+        return map(resolve, parts(part))
+
+    decl = type.decl
+    if decl not in known:
+        known[decl] = [*range(len(type.args))]  # it may recur, through a row
+        if decl.manifest and type.args:
+            left = set(reachable([resolve(decl.manifest)], inside))
+            known[decl] = [at for at, param in enumerate(decl.params) if resolve(param) in left]
+    return known[decl]
 
 
 def _decompose(named_left: Type, named_right: Type, pending: Pairs) -> None:
