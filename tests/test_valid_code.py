@@ -25,6 +25,9 @@ READ_WHOLE = r"""read whole
 - type a = [ `A of [ `A of a ] ] type b = [ `A of [ `A of b ] ] let f (x : a) : [ `A of b ] = x
 - type 'a id = 'a module M : sig val none : unit -> 'a list end
   = struct let none () : _ id list = [] end
+- module F (X : sig type 'a t val zero : 'a t end) = struct
+  type 'a t = 'a X.t * int let pair (x : 'a) : 'a t = X.zero, 0 end
+  module M = F (struct type 'a t = unit let zero = () end) let same = M.pair 1 = M.pair "a"
 - let f = match fun x -> x with id -> (id 1, id "a")
 - let p = match [], 0 with l, n -> (n :: l, "a" :: l)
 - module M = struct type t = Box of int let make n = Box n end let f n = let Box k = M.make n in k
@@ -93,6 +96,7 @@ LEFT_OUT = r"""left out
 - let f a = match Bigarray.Array1.kind a with Float32 -> 4 | _ -> 8 ==> is in OCaml's library
 - module F (X : sig module V : Other.S end) : sig
   val e : int Map.Make(X.V).t end = struct module M = Map.Make (X.V) let e = M.empty end ==> `Other`
+- open Buffer open String let () = add_char (create 16) 'a' ==> version of OCaml
 - #use "other.ml";; let y = x ==> directives
 - #directory "old";; let y = List.length [] ==> directives
 - #labels false;; let y = 1 ==> directives
@@ -192,6 +196,14 @@ GUESSES = r"""guesses
 - let pp_a d = 1 / d let x = pp_a 1 type a = int type b = a list [@@deriving show]
 - let is_empty _ = 1 open List let d = is_empty [] let x = 1 / d
 - let take d = 1 / d let x = take 1 include List let y = take 0
+- let copy _ = "" include String let d = String.length (copy "a") let x = 1 / d
+- module M = struct let copy _ = "" include String end
+  let d = String.length (M.copy "a") let x = 1 / d
+- module Pervasives = struct let abs _ = 0 end open Stdlib let d = Pervasives.abs 1 let x = 1 / d
+- module Dynarray = struct let length _ = 1 end open Stdlib
+  let f a = let d = Dynarray.length a in 1 / d
+- module Dynarray = struct let length _ = 1 end include Stdlib
+  let f a = let d = Dynarray.length a in 1 / d
 - type t = A let f x = let d = match Other.get x with A -> 1 in 1 / d
 - module M = struct type a = A | B type b = A end
   let f x = let d = match Other.get x with M.A -> 1 in 1 / d

@@ -67,9 +67,9 @@ class Library:
         entries: Entries = {(PRIMITIVES, ""): self._bound_to, (UNKNOWN_TYPES, ""): {}}
         self.scope = Scope(entries)
         for name in self._modules:
-            entries[MODULE, name] = Deferred(partial(self._load, name))
+            entries[MODULE, name] = Deferred(partial(self._load, name), removed=name == "Stream")
         self._index("Stdlib", self.scope, ())
-        entries[MODULE, "Pervasives"] = Deferred(self._pervasives)
+        entries[MODULE, "Pervasives"] = Deferred(self._pervasives, removed=True)
         for name, decl in PREDEFINED_TYPES.items():
             entries |= type_entries(name, decl)
         for name, exception in PREDEFINED_EXCEPTIONS.items():

@@ -19,7 +19,6 @@ from liquid.typed.scope import (
     NEIGHBOURS,
     SIGNATURE,
     SKIPPED,
-    UNDESCRIBED,
     VALUE,
     Entries,
     Functor,
@@ -29,6 +28,7 @@ from liquid.typed.scope import (
     Restricted,
     Scope,
     Skipped,
+    may_lack,
     qualified,
     target_of,
     unknown_module,
@@ -145,8 +145,8 @@ def escape(module: Module | Functor, span: Span, runs: bool = True) -> list[type
 
 def in_doubt(module: Module, included: Entries) -> Module:
     """The members that an `include` replaces under some versions of OCaml, but not under all."""
-    entries = module.entries.items()
-    return Module({key: entry for key, entry in entries if included.get(key) is UNDESCRIBED})
+    own = module.entries
+    return Module({k: own[k] for k in own if may_lack(included, k) and not may_lack(own, k)})
 
 
 def functors_in(span: Span, scope: Scope) -> list[Functor]:

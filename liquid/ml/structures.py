@@ -32,6 +32,7 @@ from liquid.typed.declarations import (
 from liquid.typed.errors import UnknownNameError, UnsupportedError, unsupported
 from liquid.typed.paths import Identity, share_types
 from liquid.typed.scope import (
+    BY_VERSION,
     ENCLOSING,
     MODULE,
     TYPE,
@@ -81,7 +82,9 @@ class Structures:
                 scope = scope.opened(Module(entries))
             else:
                 if isinstance(item, tree.Include):
-                    self.clients.give_away(in_doubt(module, entries), item.span, site)
+                    doubtful = in_doubt(module, entries)
+                    self.clients.give_away(doubtful, item.span, site)
+                    entries = entries | dict.fromkeys(doubtful.entries, BY_VERSION)
                 define(scope.entries, entries)
                 define(module.entries, entries)
         if isinstance(syntax, tree.Structure):

@@ -15,7 +15,6 @@ from liquid.typed.errors import (
     HiddenNameError,
     UnknownModuleError,
     UnknownNameError,
-    UnsupportedError,
 )
 from liquid.typed.paths import Identity
 from liquid.typed.sealing import Sealing
@@ -43,6 +42,7 @@ class Skipped(Record, frozen=False):
 
 SKIPPED = Skipped("comes from a definition that is not supported")
 UNDESCRIBED = Skipped("is in OCaml's library, but is not supported")
+BY_VERSION = Skipped("has a meaning here that depends on the version of OCaml")
 ELSEWHERE = object()  # that of a library module's name, when a neighbouring file has taken it
 
 
@@ -53,7 +53,7 @@ class Deferred:
 
     def __init__(self, read: Callable[[], Entries], removed: bool = False) -> None:
         self._read = read
-        self.removed = removed  # a value of the library that only some versions of OCaml have
+        self.removed = removed  # only the earlier versions of OCaml have it
         self._entries: Entries | None = None
 
     def get(self, key: Key) -> Any:
@@ -245,12 +245,11 @@ class Scope:
         while scope:
             if _ANYTHING in scope.entries and namespace.noun:
                 scope._check_not_hidden(key, span)
-            if key in scope.entries:
-                entry = scope.entries[key]
+            if key in scope.entries or namespace is MODULE:
+                entry = scope.entries.get(key)
+                if scope.parent and may_lack(scope.entries, key) and scope.parent._defines(key):
+                    entry = BY_VERSION
                 if type(entry) is Deferred:
-                    if entry.removed and scope.parent and scope.parent._defines(key):
-                        message = f"what `{name}` means here depends on the version of OCaml"
-                        raise UnsupportedError(message, span)
                     entry = entry.get(key)
                 if type(entry) is Skipped:
                     raise UnknownNameError(f"`{name}` {entry.why}", span)
@@ -262,8 +261,8 @@ class Scope:
         return None
 
     def _defines(self, key: Key) -> bool:
-        """Whether the program, rather than the library, has given the name a meaning."""
-        return any(key in each and type(each[key]) is not Deferred for each in self.layers())
+        """Whether the name has a meaning under every version of OCaml."""
+        return any(key in each and not may_lack(each, key) for each in self.layers())
 
     def _check_not_hidden(self, key: Key, span: Span) -> None:
         """Raises unless this layer defines the name after its `ANYTHING`, which may hide it."""
@@ -289,6 +288,8 @@ class Scope:
         if namespace is MODULE:
             neighbours = scope.find(NEIGHBOURS, "", span)
             found = neighbours.find(name, span) if neighbours else ""
+            if found and any((LAST_RESORT, name) in each for each in [*scope.layers()][:-1]):
+                raise UnknownNameError(f"`{name}` {BY_VERSION.why}", span)  # `Stdlib` is open
             found = found or scope.find(LAST_RESORT, path[-1], span) or ""
             if isinstance(found, Module):
                 return cast("T", found)
@@ -316,6 +317,14 @@ def with_enclosing_modules(scope: Scope, span: Span) -> Scope:
     for name, module in reversed(scope.find(ENCLOSING, "", span) or ()):
         entries = {(MODULE, name): Module(module.entries | entries)}
     return scope.extended(entries)
+
+
+def may_lack(entries: Entries, key: Key) -> bool:
+    """Whether the name is the library's there, and perhaps only in some versions of OCaml."""
+    entry = entries.get(key)
+    if entry is None:
+        return key[0] is MODULE and (LAST_RESORT, key[1]) in entries
+    return entry is UNDESCRIBED or (type(entry) is Deferred and entry.removed)
 
 
 def define(target: Entries, entries: Entries) -> None:
