@@ -54,13 +54,13 @@ class Handlers:
         self.excuse = cache(self._decide)
 
     def _decide(self, name: str) -> bool:
-        """The first arm that takes every instance decides, unless it raises them again."""
+        """Whether the exception is excused. The first arm that takes all its instances decides."""
         exception, named = PREDEFINED_EXCEPTIONS.get(name), False
         for arm in self._node.handlers:
             for pattern, aliases in _alternatives(arm.pattern, ()):
                 named |= bool(aliases) and _may_take(pattern, exception)
                 if arm.guard is None and _takes_all(pattern, exception):
-                    if not named:
+                    if not named:  # a handler that ends the run only reports a long body's failure
                         is_long = _has_steps(self._node.scrutinee)
                         return not (is_long and self._divergence.never_returns(arm.body))
                     if aliases and not _raises_again(arm.body, aliases):
@@ -89,9 +89,8 @@ def _alternatives(
 
 
 def _may_take(pattern: typed.Pattern, exception: Constructor | None) -> bool:
-    if not isinstance(pattern, typed.PConstruct):
-        return True
-    return pattern.constructor is exception or pattern.constructor.foreign
+    named = pattern.constructor if isinstance(pattern, typed.PConstruct) else None
+    return named is None or named is exception or named.foreign
 
 
 def _takes_all(pattern: typed.Pattern, exception: Constructor | None) -> bool:

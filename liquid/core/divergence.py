@@ -96,10 +96,10 @@ class Divergence:
         return call not in self._returning
 
     def _arity(self, function: typed.Expr) -> int:
+        """After how many arguments it never returns, or 0."""
         most = arrows(function.type)
-        return next(
-            (n for n in range(1, most + 1) if self._stops(function, (0,) * n, n == most)), 0
-        )
+        stops = (n for n in range(1, most + 1) if self._stops(function, (0,) * n, n == most))
+        return next(stops, 0)
 
 
 def _library_stops(function: External, args: _Arguments, whole: bool) -> bool:

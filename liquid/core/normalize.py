@@ -293,7 +293,7 @@ class _Normalizer:
         *others, last = [after(first, stages) for stages in function.versions]
         if not others:
             return taking(0, first, last)
-        branches = tuple([(core.Unspecified(Con(ml.BOOL)), each) for each in others])
+        branches = tuple([(core.Unspecified(), each) for each in others])
         made = taking(0, first, core.Cond(branches, last, last.type))
         self._staged[made] = taking(0, len(binders), after(len(binders), (len(binders),)))
         return made
@@ -302,7 +302,7 @@ class _Normalizer:
         if default is None:
             return core.use(option)
         payload = core.Payload(option, ml.SOME, Product((default.type,)))
-        absent = (core.Test(option, (ml.NONE,), Con(ml.BOOL)), self.expr(default))
+        absent = (core.Test(option, (ml.NONE,)), self.expr(default))
         return core.Cond((absent,), core.Project(payload, 0, default.type), default.type)
 
     # Bindings and matches

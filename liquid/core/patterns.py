@@ -116,12 +116,12 @@ class Compiler:
         for index, (_, guard, label) in reversed(list(enumerate(arms))):
             if guard and places:
                 restarts.insert(0, (core.Label(()), self._loosely(cases[index + 1 :])))
-                interferes = core.Interferes(guard, tuple(places), Con(ml.BOOL))
+                interferes = core.Interferes(guard, tuple(places))
                 self._retries[label] = interferes, core.Jump(restarts[0][0], self._type)
             places.update({place: None for place, _ in parts[index]})
         tree = self._tree(cases)
         if self._forces and places:
-            either = core.Unspecified(Con(ml.BOOL)), self._loosely(cases)
+            either = core.Unspecified(), self._loosely(cases)
             tree = core.Cond((either,), tree, self._type)
         return core.Dispatch(tree, tuple(restarts), self._type) if restarts else tree
 
@@ -193,7 +193,7 @@ class Compiler:
         place = read.field if isinstance(read, core.Read) else None
         if place in self._tested[first.label] and _may_fail(pattern):
             self._unmatched = self._gone_wrong
-            passes = core.Unspecified(Con(ml.BOOL)), matching(_without_plain_test(pattern), tree)
+            passes = core.Unspecified(), matching(_without_plain_test(pattern), tree)
             tree = core.Cond((passes,), fail(""), self._type)
         else:
             tree = matching(pattern, tree)
@@ -210,9 +210,7 @@ class Compiler:
         otherwise = self._tree([case for case in cases if _is_undecided(case, value, head)])
         if not outer:
             self._found.pop(value, None)
-        return core.Cond(
-            ((core.Test(value, (head,), Con(ml.BOOL)), matched),), otherwise, self._type
-        )
+        return core.Cond(((core.Test(value, (head,)), matched),), otherwise, self._type)
 
     def _open(self, value: Binder, patterns: list[Pattern], cases: list[Case]) -> core.Expr:
         """Takes apart a tuple, a record or a lazy value, which needs no test."""
@@ -249,10 +247,10 @@ class Compiler:
                 for case in chosen
             )
             groups.setdefault(head if _payload_types(head, value) else way, []).append(head)
-        branches = []
-        for group in groups.values():
-            test = core.Test(value, tuple(group), Con(ml.BOOL))
-            branches.append((test, self._under(value, group[0], selected[group[0]])))
+        branches = [
+            (core.Test(value, tuple(group)), self._under(value, group[0], selected[group[0]]))
+            for group in groups.values()
+        ]
         missing = _missing(heads.all, value.type)
         if missing is None:
             _, otherwise = branches.pop()

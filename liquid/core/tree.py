@@ -14,7 +14,7 @@ from liquid.core.measures import Measures
 from liquid.logic.horn import Check
 from liquid.typed import tree as typed
 from liquid.typed.tree import Binder, Declared, External, Invariant, Names
-from liquid.typed.types import Constructor, Field, Type, TypeDecl, TypeVar
+from liquid.typed.types import BOOL, Con, Constructor, Field, Type, TypeDecl, TypeVar
 
 
 class Constant(Record):
@@ -131,7 +131,7 @@ class Test(Record):
 
     value: Binder
     heads: tuple[Head, ...]
-    type: Type
+    type: Type = Con(BOOL)
 
 
 class Payload(Record):
@@ -210,14 +210,14 @@ class Interferes(Record):
 
     guard: Expr
     places: tuple[Field | None, ...]
-    type: Type
+    type: Type = Con(BOOL)
 
 
 class Unspecified(Record):
     """A boolean that OCaml is free to choose, or a unit. What was known of mutable data before it
     says nothing of the reads after it, which OCaml may make at another time. Runs take `false`."""
 
-    type: Type
+    type: Type = Con(BOOL)
 
 
 class While(Record):

@@ -37,9 +37,7 @@ def sealed_types(
         if program.compared and not all(isinstance(expand(arg), ml.TypeVar) for arg in each.args)
     }
     exposed = set(entries)
-    candidates = {
-        each for each in hidden - narrowed if each.crossings and copies[origin(each)] == 1
-    }
+    candidates = {d for d in hidden - narrowed if d.crossings and copies[origin(d)] == 1}
     whole = {each for each in candidates if exposed.issuperset(each.crossings)}
     inside = set[TypeDecl]()
     if candidates - whole:
@@ -69,9 +67,7 @@ def _hides_construction(decl: TypeDecl) -> bool:
 def _made_by(entries: Sequence[Type]) -> set[TypeDecl]:
     """The types that some entry returns without being given one. A client can get no other."""
     signatures = map(client_signature, entries)
-    return {
-        decl for *params, result in signatures for decl in mentioned(result) - mentioned(*params)
-    }
+    return {d for *params, result in signatures for d in mentioned(result) - mentioned(*params)}
 
 
 def _leaking(
@@ -79,9 +75,8 @@ def _leaking(
 ) -> set[TypeDecl]:
     """The types that can pass the edge of the program other than through what it exports."""
     nodes = everything(program)
-    if any(file.unsupported for file in files):
-        return every
-    if any(isinstance(node, core.Unchecked) and node.span for node in nodes):
+    unchecked = [node for node in nodes if isinstance(node, core.Unchecked) and node.span]
+    if unchecked or any(file.unsupported for file in files):
         return every
     heads = [node.head for node in nodes if isinstance(node, core.Construct | core.Payload)]
     exceptions = [each for each in heads if isinstance(each, Constructor) and each.owner is ml.EXN]

@@ -134,7 +134,7 @@ class Effects:
         return EscapeAnalysis(self._program)
 
     def _closed(self, effects: set[Effect]) -> set[Effect]:
-        """With what the functions in parameters may do."""
+        """Adds what the functions in parameters may do."""
         if any(type(each) is Calls for each in effects):
             effects = set(reachable(effects, self._given))
         cast = self.casts and any(isinstance(e, Field | TypeDecl | Arrays) for e in effects)
@@ -143,10 +143,8 @@ class Effects:
     def _given(self, effect: Effect) -> Collection[Effect]:
         if type(effect) is not Calls:
             return ()
-        args = self._arguments.get(effect.param)
-        return (
-            {e for arg in args for e in self._callback(arg, self._latent)} if args else [ANYTHING]
-        )
+        calls = [self._callback(arg, self._latent) for arg in self._arguments.get(effect.param, ())]
+        return set().union(*calls) if calls else [ANYTHING]
 
     @cached_property
     def _arguments(self) -> dict[Binder, list[core.Expr]]:

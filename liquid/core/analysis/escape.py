@@ -83,11 +83,10 @@ class EscapeAnalysis:
         return False
 
     def _statements(self, statements: Sequence[core.Statement]) -> None:
-        for statement in statements:
-            bindings = core.bindings(statement)
-            self._depth.update({binder: len(self._closures) for binder, _ in bindings if binder})
-            for binder, value in bindings:
-                self._visit(value, binder if binder and isinstance(value, core.Lambda) else ANYONE)
+        bindings = core.bindings(*statements)
+        self._depth.update({binder: len(self._closures) for binder, _ in bindings if binder})
+        for binder, value in bindings:
+            self._visit(value, binder if binder and isinstance(value, core.Lambda) else ANYONE)
 
     def _visit(self, node: core.Expr, holder: _Holder) -> None:
         """Records who holds what in the node, given that `holder` gets its value."""

@@ -1,4 +1,4 @@
-"""Which measures and invariants bear on which definitions, besides what those use as values."""
+"""Which measures and invariants the slice of each definition needs."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ Mention = Measure | Invariant | core.Definition
 def mentions(
     program: core.Program, everywhere: Collection[str]
 ) -> dict[core.Definition, list[Mention]]:
-    """A measure of one of the program's types bears on all that has that type, and a measure of
-    lists only where it is named. `everywhere` are the names in the qualifiers."""
+    """A measure of one of the program's types is needed wherever that type occurs, and a measure
+    of lists only where it is named. `everywhere` are the names in the qualifiers."""
     declared = program.measures.declared
     if not (declared or program.invariants or program.vals or everywhere):
         return {each: [] for each in program.definitions}
@@ -54,7 +54,7 @@ def mentions(
         specs = tuple([val.spec for val in each.vals])
         typed = nodes_of(*each.statements) if declared or program.invariants or everywhere else ()
         found[each] = of(specs, [*map(erase, specs), *[node.type for node in typed]], everywhere)
-    # Even one that bears on nothing has to be looked at, for its mistakes.
+    # One that no definition needs goes to the first, so that its mistakes are still reported.
     seen = {one for each in found.values() for one in each}
     every: list[Measure | Invariant] = [*declared, *program.invariants.values()]
     if idle := [each for each in every if each not in seen]:

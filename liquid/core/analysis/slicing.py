@@ -11,10 +11,9 @@ from liquid.base.record import Record, replaced
 from liquid.core import tree as core
 from liquid.core.analysis.mentions import Mention, mentions
 from liquid.core.reflection import measures_of
-from liquid.core.signatures import is_array
+from liquid.core.signatures import arrows, is_array
 from liquid.core.walk import nodes_of
 from liquid.typed.tree import Binder, Invariant
-from liquid.typed.types import Arrow, representation
 
 # In characters of source. A program below the first is not worth cutting, and a slice above the
 # second is cut further, by giving each part a copy of the small functions that it uses.
@@ -38,15 +37,15 @@ class Slicer:
         everywhere: Collection[str],
     ) -> None:
         self._program = program
-        self._entries = entries
         self._ties = ties
         self._order = {each: index for index, each in enumerate(program.definitions)}
         self._home = {b: each for each in program.definitions for b in each.binders}
+        self._entries = {home for binder, home in self._home.items() if binder in entries}
         self._everywhere = everywhere
 
     def slices(self) -> list[Slice]:
         every = self._program.definitions
-        values = [b.name for b in self._home if not isinstance(representation(b.type), Arrow)]
+        values = [binder.name for binder in self._home if not arrows(binder.type)]
         if _size(every) < SMALL_PROGRAM or any(name in self._everywhere for name in values):
             return [Slice(every, ())]
         found: list[Slice] = []
@@ -60,7 +59,7 @@ class Slicer:
         return self.closure([each for each in self._order if not is_passive(each)])
 
     def closure(self, roots: Iterable[core.Definition]) -> list[core.Definition]:
-        return sorted(reachable(list(roots), self._uses.__getitem__), key=self._order.__getitem__)
+        return sorted(reachable(roots, self._uses.__getitem__), key=self._order.__getitem__)
 
     def program(self, definitions: Sequence[core.Definition]) -> core.Program:
         """The program of just these definitions. Its other tables keep their unused entries."""
@@ -120,13 +119,10 @@ class Slicer:
             if is_passive(each) and alone and weight < SMALL_FUNCTION:
                 weights[each] = weight
         used = {other for each in group for other in self._uses[each] if other is not each}
-        roots = [[each] for each in weights if each not in used or self._is_entry(each)]
+        roots = [[each] for each in weights if each not in used or each in self._entries]
         parts = [*self._connected([each for each in group if each not in weights]), *roots]
         wholes = [self.closure(part) for part in parts]
         return [Slice(w, set(w).difference(part)) for w, part in zip(wholes, parts, strict=True)]
-
-    def _is_entry(self, definition: core.Definition) -> bool:
-        return any(binder in self._entries for binder in definition.binders)
 
 
 def is_passive(definition: core.Definition) -> bool:

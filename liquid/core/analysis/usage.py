@@ -69,9 +69,8 @@ class Usage:
             stages = self._stages(value)
             is_data = stages and not isinstance(ml.representation(value.type), ml.Arrow)
             nameless = self._closures(self._holds[value], exported) if is_data else ()
-            return any(each in idle for each in nameless) or any(
-                all(each in idle for each in stage) for stage in stages
-            )
+            groups = [*stages, *[[each] for each in nameless]]
+            return any(all(each in idle for each in group) for group in groups)
 
         return self._first(set(filter(is_uncalled, exported)), ())
 
@@ -147,10 +146,8 @@ class Usage:
     def _call(self, call: core.Apply, operands: list[_Node], needs: list[_Node]) -> list[_Node]:
         callee = call.function.target if isinstance(call.function, core.Use) else None
         code = self._functions.get(callee) if isinstance(callee, Binder) else None
-        if code:
-            arity = len(code.params)
-        else:
-            arity = library_arity(callee) if isinstance(callee, External) else 0
+        in_library = library_arity(callee) if isinstance(callee, External) else 0
+        arity = len(code.params) if code else in_library
         if len(call.args) < arity:
             return operands
         if not ((library := library_function(call)) and library.name == "ignore"):

@@ -15,7 +15,7 @@ from liquid.core.reflection.parts import Key, Selectors, child, names
 from liquid.core.reflection.values import Builder, Built, Obstacle, Part, sort_of
 from liquid.syntax.formulas import Call
 from liquid.typed.tree import Binder, Measure, MeasureCase, Sort
-from liquid.typed.types import BOOL, UNIT, Arrow, Con, representation
+from liquid.typed.types import BOOL, UNIT, Con, representation, result_after
 from liquid.typed.walk import nodes
 
 LARGEST_CASE = 400  # in nodes of its formula
@@ -48,14 +48,12 @@ class _Reflector:
         self._callees = {values[binder]: each for binder, each in self._candidates.items()}
 
     def _candidate(self, binder: Binder, place: int) -> Callee:
-        arrow, type = representation(binder.type), self._arguments.get(binder)
-        if not isinstance(arrow, Arrow):
-            raise Obstacle("it is not a function")
-        result = representation(arrow.result)
-        if isinstance(result, Arrow):
-            raise Obstacle("it has more than one parameter")
+        count, type = len(param_types(binder.type)), self._arguments.get(binder)
+        if count != 1:
+            raise Obstacle("it has more than one parameter" if count else "it is not a function")
         if type is None:
             raise Obstacle("its parameter is not of a variant type")
+        result = representation(result_after(binder.type, 1))
         args, name = list(map(representation, type.args)), binder.name
         sort = sort_of(result)
         if sort is None or (sort == "element" and result not in args):
@@ -85,9 +83,8 @@ class _Reflector:
             else:
                 used.update(needed)
         arguments = {measure: self._arguments[binder] for binder, measure in measures.items()}
-        arguments |= {
-            m: t for m, t in self._selectors.arguments.items() if (m.decl, m.name) in used
-        }
+        selectors = self._selectors.arguments
+        arguments |= {m: type for m, type in selectors.items() if (m.decl, m.name) in used}
         spellings = {(each.decl, each.name): each for each in arguments}
         obstacles = {s: why for binder, why in self._obstacles.items() for s in _spellings(binder)}
         measures = _without_copies(measures)
