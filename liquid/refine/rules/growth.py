@@ -13,7 +13,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from liquid.logic.terms import Term, Variables, at_most, conjoin, equal, implies, number, subtract
+from liquid.logic import terms
+from liquid.logic.terms import ZERO, Term, Variables, at_most, conjoin, equal, subtract
 from liquid.syntax import formulas as syntax
 from liquid.typed.tree import Measure, Names
 from liquid.typed.types import Con, Product, Type, TypeDecl, representation
@@ -32,17 +33,17 @@ class Growth:
             for step, least in _THRESHOLDS
         }
 
-    def candidates(self, terms: Iterable[Term]) -> list[Term]:
+    def candidates(self, sizes: Iterable[Term]) -> list[Term]:
         """That each term is within each threshold."""
-        return [side for term in terms for each in self.thresholds for side in _sides(term, each)]
+        return [side for term in sizes for each in self.thresholds for side in _sides(term, each)]
 
     def added(self, operands: Iterable[Term], result: Term) -> Term:
         """What holds of a sum or difference that the run computes."""
         facts = []
         for operand in [each for each in operands if each.variables]:
             for threshold, step in self.thresholds.items():
-                is_small = within(subtract(result, operand), number(step))
-                facts.append(implies(is_small, _alike(operand, result, threshold)))
+                is_small = within(subtract(result, operand), terms.number(step))
+                facts.append(terms.implies(is_small, _alike(operand, result, threshold)))
         return conjoin(facts)
 
     def counted(self, first: Term, index: Term) -> Term:
@@ -54,20 +55,20 @@ def measure_bound(measure: Measure) -> int | None:
     """A bound on a measure that counts nodes, such as a size or a height. A tree has as many
     elements as a traversal of it meets, whether or not its parts are shared."""
 
-    def terms(formula: syntax.Formula) -> list[syntax.Formula]:
+    def summands(formula: syntax.Formula) -> list[syntax.Formula]:
         match formula:
             case (
                 syntax.Binary(("+",) | ("-",), left, right)
                 | syntax.Call("min" | "max", (left, right))
                 | syntax.Conditional(_, left, right)
             ):
-                return terms(left) + terms(right)
+                return summands(left) + summands(right)
         return [formula]
 
     constants, children = 0, 1
     for constructor, case in measure.cases.items():
         uncounted = set(_children(case.names, Product(constructor.args), measure.decl))
-        for term in terms(case.body):
+        for term in summands(case.body):
             match term:
                 case syntax.Literal(value):
                     constants += abs(value)
@@ -94,7 +95,7 @@ def within(term: Term, bound: Term) -> Term:
 
 
 def _sides(term: Term, bound: Term) -> list[Term]:
-    return [at_most(subtract(number(0), bound), term), at_most(term, bound)]
+    return [at_most(subtract(ZERO, bound), term), at_most(term, bound)]
 
 
 def _alike(before: Term, after: Term, threshold: Term) -> Term:
