@@ -167,6 +167,12 @@ def test_a_write_to_an_array_that_may_be_the_same_is_named(check_text):
     assert messages(check_text(text))[-1].endswith("`b.(0) <- 0` on line 1 may write `a.(0)`")
 
 
+def test_a_write_to_the_place_itself_is_not_called_an_alias(check_text):
+    text = "let f a c = if a.size <> 0 then (if c then a.size <- Random.bits (); 1 / a.size) else 0"
+    (message,) = messages(check_text(RECORD + text))
+    assert "alias" not in message
+
+
 def test_nothing_is_blamed_for_a_value_that_is_not_stale(check_text):
     (message,) = messages(check_text(RECORD + "let f a = a.data <- [||]; 1 / a.size"))
     assert message.endswith("need `a.size <> 0`, know nothing that bears on it")
@@ -200,6 +206,15 @@ def test_a_limit_is_printed_by_name_and_can_be_pasted_back(body, fact, check_tex
     (type,) = check_text(text, "--types", "--ideal")["types"]
     assert fact in type["refined"]
     assert check_text(f"(*@ val f : {type['refined']} *)\n{text}", "--ideal")["verdict"] == "safe"
+
+
+def test_explanations_use_the_user_s_names_too(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.ml").write_text(RECORD + "let get = Array.get\nlet f a = 1 / a.size")
+    cli.run(["explain", "a.ml:2"])
+    assert "It needs `i < len a`.\n  Nothing here rules out" in capsys.readouterr().out
+    cli.run(["explain", "a.ml:3"])
+    assert "follow from `a.size <> 0` in the field `size` of `a`" in capsys.readouterr().out
 
 
 def test_a_value_near_a_limit_is_printed_as_an_offset(check_text):

@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from liquid.base.record import Record
 from liquid.describe.limits import formula
 from liquid.describe.signatures import Signatures, Use, reading_order
-from liquid.describe.values import solve_for_types
+from liquid.describe.values import defining, solve_for_types
 from liquid.describe.vocabulary import Vocabulary
 from liquid.driver.program import Problem
+from liquid.logic import terms
 from liquid.logic.horn import Context, KApp, Subject
 from liquid.logic.notation import fuse_equalities
 from liquid.logic.qualifiers import Qualifier, inequalities
-from liquid.logic.terms import (
-    ZERO,
-    Linear,
-    Term,
-    Var,
-    at_most,
-    conjoin,
-    conjuncts,
-    equal,
-    in_order,
-    less,
-    number,
-    substitute,
-    subterms,
-)
+from liquid.logic.terms import Linear, Term, Var, conjoin, conjuncts, equal, substitute, subterms
 from liquid.refine.types import OPAQUE, Data, Recursive, Scalar, Tuple, Value, exactly, subjects
 from liquid.solve.solver import Strategy
 from liquid.typed.types import Type, TypeVar
@@ -47,7 +34,7 @@ class Seen(Record):
 class _Copy(Record):
     """A path on which each name has a variable, which is the same on all the paths."""
 
-    terms: dict[Var, Term]
+    defined: dict[Var, Term]
     around: Context  # it defines the variables of the names in sight
     context: Context  # and this those of the value too
     own: list[Subject]
@@ -103,7 +90,7 @@ class SeenTypes:
         shared: dict[tuple[str, str], Var] = {}
         names: dict[Var, str] = {}
         copies = [self._copy(each, own, shared, names) for each in recorded]
-        sayable = set(names).intersection(*[each.terms for each in copies])
+        sayable = set(names).intersection(*[each.defined for each in copies])
         values = sayable.intersection([t for each in copies[0].own for t in each.measures.values()])
         proposed = [
             fact
@@ -122,7 +109,7 @@ class SeenTypes:
     def _copy(
         self, seen: Seen, own: str, shared: dict[tuple[str, str], Var], names: dict[Var, str]
     ) -> _Copy:
-        terms: dict[Var, Term] = {}
+        defined: dict[Var, Term] = {}
 
         def named(value: Value, name: str) -> list[Subject]:
             def variable(part: str, term: Term) -> Var:
@@ -130,7 +117,7 @@ class SeenTypes:
                 if key not in shared:
                     shared[key] = self._variables.for_term(term)
                     shared[key].low = shared[key].high = shared[key].limits = None
-                terms[shared[key]] = term
+                defined[shared[key]] = term
                 return shared[key]
 
             general = _generalised(value, "", variable)
@@ -138,11 +125,11 @@ class SeenTypes:
             return subjects(general, name)
 
         others = [s for name, value in seen.named.items() for s in named(value, name)][::-1]
-        around = _defining(self._strengthened(seen.context), terms)
-        before = set(terms)
+        around = defining(self._strengthened(seen.context), defined)
+        before = set(defined)
         subject = named(seen.value, own)
-        context = _defining(around, {v: t for v, t in terms.items() if v not in before})
-        return _Copy(terms, around, context, subject, others)
+        context = defining(around, {v: t for v, t in defined.items() if v not in before})
+        return _Copy(defined, around, context, subject, others)
 
     def _strengthened(self, context: Context) -> Context:
         """Adds to the context what the later strategies found about its κs."""
@@ -156,10 +143,10 @@ class SeenTypes:
 
     def _proposed(self, copy: _Copy) -> list[Term]:
         """The qualifiers, the value's own terms, and the guards and invariants on the way here."""
-        pairs = [(term, each) for each, term in copy.terms.items() if isinstance(term, Var)]
+        pairs = [(term, each) for each, term in copy.defined.items() if isinstance(term, Var)]
         own = [t for each in copy.own for t in each.measures.values() if isinstance(t, Var)]
         by_others: dict[Var, Term] = {term: each for term, each in pairs if each not in own}
-        guesses = [equal(each, substitute(copy.terms[each], by_others)) for each in own]
+        guesses = [equal(each, substitute(copy.defined[each], by_others)) for each in own]
         if by_own := {term: each for term, each in pairs if each in own}:
             guesses += [
                 substitute(fact, by_others | by_own)
@@ -170,7 +157,7 @@ class SeenTypes:
         simple = [
             Qualifier(part, ())
             for guess in guesses
-            if guess.variables <= copy.terms.keys() and len(subterms(guess)) <= LARGEST_FACT
+            if guess.variables <= copy.defined.keys() and len(subterms(guess)) <= LARGEST_FACT
             for part in (inequalities(guess) if _is_linear(guess) else [guess])
         ]
         qualifiers = [*simple, *self._qualifiers]
@@ -194,14 +181,14 @@ class SeenTypes:
                 fact
                 for context in (contexts if among else ())
                 for fact in self._solver.irredundant(
-                    among, context.bind(in_order(values)).assume(conjoin([*given, *lengths]))
+                    among, context.bind(terms.in_order(values)).assume(conjoin([*given, *lengths]))
                 )
             }
             return [each for each in among if each in kept]
 
         lengths = [f for c in copies[:1] for s in (*c.own, *c.others) for f in _evident(s)]
         mentioned = frozenset[Var]().union(*[each.variables for each in (*facts, *lengths)])
-        nowhere = [self._solver.root.bind(in_order(mentioned - values))]
+        nowhere = [self._solver.root.bind(terms.in_order(mentioned - values))]
         paths = [each.around for each in copies]
         equations = needed(equations, [], paths)
         bounds = needed(bounds, equations, nowhere)
@@ -229,20 +216,13 @@ def _generalised(value: Value, part: str, variable: Callable[[str, Term], Var]) 
     return OPAQUE
 
 
-def _evident(subject: Subject) -> list[Term]:
+def _evident(subject: Subject) -> Iterator[Term]:
     """What goes without saying of a length or a tag."""
-    facts = []
     for measure, term in subject.measures.items():
         if measure in ("len", "tag") or measure.startswith("dim"):
-            facts.append(at_most(ZERO, term))
+            yield terms.at_most(terms.ZERO, term)
         if isinstance(term, Var) and term.cases:
-            facts.append(less(term, number(len(term.cases))))
-    return facts
-
-
-def _defining(context: Context, terms: dict[Var, Term]) -> Context:
-    equations = [equal(variable, term) for variable, term in terms.items()]
-    return context.bind(list(terms)).assume(conjoin(equations))
+            yield terms.less(term, terms.number(len(term.cases)))
 
 
 def _is_linear(fact: Term) -> bool:

@@ -63,11 +63,7 @@ class Hovers:
         return self._hover(min(around, key=lambda p: p[2] - p[1])) if around else None
 
     def of_bindings(self) -> tuple[Hover, ...]:
-        places = [
-            p
-            for p, here in self._places.items()
-            if any(isinstance(each.node, Binder) for each in here)
-        ]
+        places = dict.fromkeys([_place(e.node) for e in self._homes if isinstance(e.node, Binder)])
         return tuple(map(self._hover, sorted(places, key=lambda place: place[1])))
 
     def signature(self, unit: Unit, name: str) -> ValueType | None:

@@ -8,7 +8,7 @@ from liquid.describe.preconditions import Uses, assumed_within
 from liquid.describe.signatures import Signatures, Use
 from liquid.describe.vocabulary import Vocabulary
 from liquid.driver.program import Problem
-from liquid.logic.horn import KVar, Subject
+from liquid.logic.horn import Context, KVar, Subject
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, Term, Var, conjoin, constant_value, equal
 from liquid.refine.generate import Inferred
@@ -148,9 +148,8 @@ class ValueTypes:
         general = shape(inferred.value)
         if not terms:
             return Refined((), (), general)
-        equations = [equal(variable, term) for variable, term in terms.items()]
-        context = inferred.context.bind(list(terms)).assume(conjoin(equations))
-        qualifiers = [*[Qualifier(equation, ()) for equation in equations], *self._qualifiers]
+        context = defining(inferred.context, terms)
+        qualifiers = [*[Qualifier(equal(*each), ()) for each in terms.items()], *self._qualifiers]
         facts = self._solver.implied(context, qualifiers, subjects(general, "v"), neighbours)
         return Refined(tuple(terms), tuple(facts), general)
 
@@ -161,6 +160,10 @@ def solve_for_types(solver: Solver, strategies: Collection[Strategy]) -> dict[KV
     if not {Strategy.QUALIFIERS}.issuperset(strategies):
         solver.escalate(solver.first_strategy(solver.system.goals), strategies)
     return minimize(solver, [p for p in solver.proofs if p.strategy is not Strategy.QUALIFIERS])
+
+
+def defining(context: Context, terms: dict[Var, Term]) -> Context:
+    return context.bind(list(terms)).assume(conjoin([equal(*each) for each in terms.items()]))
 
 
 def _is_constant(subject: Subject) -> bool:

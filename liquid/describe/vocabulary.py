@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from liquid.core.analysis.structure import INDEX
 from liquid.logic.horn import Context
 from liquid.logic.terms import Term, Var
 from liquid.refine.generate import Constraints
-from liquid.refine.types import (
-    Data,
-    Recursive,
-    Scalar,
-    Tuple,
-    Value,
-    applied,
-    describe,
-    leaves,
-    subjects,
-)
+from liquid.refine.types import Data, Recursive, Scalar, Tuple, Value, describe, leaves, subjects
+from liquid.typed.tree import Names
 from liquid.typed.types import EXN, LIST, Constructor, TypeVar
+
+Owner = Data | Recursive | None
+
+
+def named_terms(value: Value, names: Names) -> Iterator[tuple[str, str, Var, Owner]]:
+    """Each variable of a part that code can name, with that name, its measure and the part."""
+    owners = {id(e.measures): e for e in leaves(value) if isinstance(e, Data | Recursive)}
+    for subject in subjects(value, names):
+        is_unnamed = any(part.isdigit() for part in subject.name.replace(")", "").split("."))
+        for measure, term in subject.measures.items():
+            if subject.name and not is_unnamed and isinstance(term, Var):
+                yield subject.name, measure, term, owners.get(id(subject.measures))
 
 
 class Vocabulary:
@@ -36,16 +39,8 @@ class Vocabulary:
 
     def nameable(self, value: Value, name: str) -> list[tuple[Var, str]]:
         """The value's variables, each with the formula by which a refinement can refer to it."""
-        owners = {id(e.measures): e for e in leaves(value) if isinstance(e, Data | Recursive)}
-        found = []
-        for subject in subjects(value, name):
-            if any(part.isdigit() for part in subject.name.replace(")", "").split(".")):
-                continue
-            owner, own = owners.get(id(subject.measures)), subject.name
-            for measure, term in subject.measures.items():
-                if isinstance(term, Var) and (text := self._say(owner, measure, term, own)):
-                    found.append((term, text))
-        return found
+        said = [(term, self._say(o, m, term, own)) for own, m, term, o in named_terms(value, name)]
+        return [(term, text) for term, text in said if text]
 
     def known(self, context: Context, value: Value) -> Context:
         """Adds what goes without saying: the value's measure axioms, and its type's invariant."""
@@ -76,15 +71,13 @@ class Vocabulary:
         scalars = [each for each in leaves(Tuple(tuple(fields))) if isinstance(each, Scalar)]
         return [each.term for each in scalars if not self.is_parametric(each)]
 
-    def _say(
-        self, owner: Data | Recursive | None, measure: str, term: Var, name: str
-    ) -> str | None:
+    def _say(self, owner: Owner, measure: str, term: Var, name: str) -> str | None:
         if owner is None:
             return describe(measure, name)
         own = self._measures.of.get(owner.decl, {})
         if measure not in own:
             if owner.decl is LIST and any(each.name == "len" for each in own.values()):
-                return applied("List.length", name)
+                return describe("List.length", name)
             return None if owner.decl is EXN else describe(measure, name)
         if "#" in measure or self._axioms.misfit(owner, measure):
             return None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from liquid.base.source import Span
-from liquid.explain.names import Names
-from liquid.explain.places import Places, inlined_calls, quote
+from liquid.explain.names import Names, reworded
+from liquid.explain.places import Places
 from liquid.explain.proofs import needed
 from liquid.logic.horn import Clause, Context, Goal, KApp
 from liquid.logic.origins import Rule
@@ -48,20 +48,20 @@ def where_it_was_lost(
 
 
 def _need(goal: Goal, places: Places) -> str:
-    calls = [f"{quote(each)} on {places.line(each)}" for each in inlined_calls(goal.origin)]
+    calls = places.calls(goal.origin)
     subject = f"For the call {', in '.join(calls)}, it" if calls else "It"
     if goal.claim is FALSE and not goal.reworded:
         what = f"the case `{goal.case}`" if goal.case else "this point"
         return f"{subject} needs {what} to be unreachable."
-    return f"{subject} needs {needed(goal, Names(goal.context)).rstrip(',')}."
+    return f"{subject} needs {needed(goal, Names(reworded([goal])[0])).rstrip(',')}."
 
 
 def _story(goal: Goal, chain: Sequence[Blame], inquiry: Inquiry, places: Places) -> Iterator[str]:
-    context, claim = goal.context, goal.claim
+    context, claim = reworded([goal])[0], goal.claim
     yield from _branches(context, claim, inquiry, places)
     last = ""
     for blame in chain:
-        fact = Names.of(blame.kvar).show(blame.fact)
+        fact = Names.of(blame.kvar, context).show(blame.fact)
         first = blame.culprits[0][0].origin if blame.culprits else None
         if first and first.rule == Rule.ENTRY and blame.kvar in places.preconditions:
             yield f"That takes `{fact}`, but the entry `{first.name}` may be called with anything."

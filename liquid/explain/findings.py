@@ -5,26 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from liquid.explain.names import Names
+from liquid.describe.limits import is_huge
+from liquid.explain.names import Names, reworded
 from liquid.explain.places import Wording
+from liquid.logic import terms
 from liquid.logic.horn import Check, Context, Goal, KApp, Subject
 from liquid.logic.notation import fuse_equalities
-from liquid.logic.qualifiers import Qualifier, inequalities
-from liquid.logic.terms import (
-    FALSE,
-    ZERO,
-    Linear,
-    Term,
-    Var,
-    at_most,
-    conjoin,
-    conjuncts,
-    in_order,
-    less,
-    negate,
-    number,
-    subterms,
-)
+from liquid.logic.qualifiers import Qualifier, inequalities, loosened
+from liquid.logic.terms import FALSE, Linear, Term, Var, conjoin, conjuncts, in_order, subterms
 from liquid.report import Kind
 from liquid.solve.solver import Failure, Solver
 from liquid.specs.library_files import is_built_in
@@ -48,7 +36,7 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
     `within` names the definition that it is in, and `seen` is what a failing run showed, if any.
     """
     goal = failures[0].goal
-    check, context = goal.check, goal.context
+    check = goal.check
     if is_built_in(check.operation):
         return f"`{check.operation}` has no signature at this type, so any call of it may fail"
     if check.kind is Kind.ARGUMENT and check.operation.endswith("printf"):
@@ -56,11 +44,8 @@ def explain(failures: Sequence[Failure], solver: Solver, within: str, seen: str)
     if check.kind is Kind.ARGUMENT and check.operation.endswith("scanf"):
         rejected = "`%a`, `%t`, `*` or a width after `-`"
         return seen or f"`{check.operation}` may get a format with {rejected}, which it rejects"
-    goals = [each.goal for each in failures if each.goal.context is context]
-    claims = []
-    for each in goals:
-        context, claim = each.reworded(context) if each.reworded else (context, each.claim)
-        claims.append(claim)
+    goals = [each.goal for each in failures if each.goal.context is goal.context]
+    context, claims = reworded(goals)
     names = Names(context)
     needed, headline = names.show(*claims), seen or _headline(check, goal.case)
     spent = [kvar.region.name for kvar in solver.fixpoint.spent_on(goal.context)]
@@ -97,10 +82,8 @@ def _headline(check: Check, case: str) -> str:
     if check.kind is Kind.SPEC and check.operation.startswith("type "):
         return f"this may break the invariant of `{check.operation.removeprefix('type ')}`"
     if check.kind is Kind.SPEC:
-        if (
-            check.span.text.strip("( )") == check.operation.rpartition(".")[2]
-            and not check.arguments
-        ):
+        is_name = check.span.text.strip("( )") == check.operation.rpartition(".")[2]
+        if is_name and not check.arguments:
             return f"`{check.operation}` may not have its declared type here"
         return f"this use of `{check.operation}` may not fit its declared type"
     return _HEADLINES[check.kind].format(check.operation)
@@ -126,21 +109,16 @@ def _known(context: Context, claims: list[Term], solver: Solver, names: Names) -
     found: list[Term] = []
     for claim in map(names.merged, claims):
         subjects = [Subject("", {"int": variable}) for variable in in_order(claim.variables)]
-        for guesses in _near_misses(claim), _related(context, claim, names):
-            qualifiers = [Qualifier(guess, ()) for guess in guesses if not _is_circular(guess)]
+        for guesses in loosened(claim, 1, 2), _related(context, claim, names):
+            qualifiers = [Qualifier(guess, ()) for guess in guesses if _says_something(guess)]
             facts = solver.implied(context, qualifiers, subjects, ())
-            if relevant := [f for f in facts if _bears_on(f, claim) or _pins(f, facts)]:
+            fused = fuse_equalities(facts)  # both halves of an equation are kept
+            if relevant := [f for f in facts if _bears_on(f, claim) or f not in fused]:
                 found += relevant
                 break
     found = sorted(dict.fromkeys(found), key=lambda fact: len(subterms(fact)))
     needed = solver.irredundant(found, solver.root.bind(in_order(conjoin(found).variables)))
     return fuse_equalities(needed)[:MAX_FACTS]
-
-
-def _near_misses(claim: Term) -> list[Term]:
-    if not isinstance(claim, Linear) or claim.op != "<=":
-        return []
-    return [Linear("<=", list(claim.parts), claim.constant + slack) for slack in (1, 2)]
 
 
 def _related(context: Context, claim: Term, names: Names) -> list[Term]:
@@ -151,21 +129,22 @@ def _related(context: Context, claim: Term, names: Names) -> list[Term]:
         f.constant * s for f in facts[:MAX_NEIGHBOURS] if isinstance(f, Linear) for s in (1, -1)
     }
     own = in_order(claim.variables)
-    others = [*own, *named[:MAX_NEIGHBOURS], ZERO, *map(number, sorted(constants))]
+    others = [*own, *named[:MAX_NEIGHBOURS], *map(terms.number, [0, *sorted(constants)])]
     for variable in own:
         if variable.is_bool:
-            guesses += [variable, negate(variable)]
+            guesses += [variable, terms.negate(variable)]
         elif not variable.cases and not variable.is_set:
             for other in others:
                 if other.is_integer and not (isinstance(other, Var) and other.cases):
-                    for relation in less, at_most:
+                    for relation in terms.less, terms.at_most:
                         guesses += [relation(variable, other), relation(other, variable)]
     return guesses + inequalities(claim)
 
 
-def _is_circular(fact: Term) -> bool:
-    """Whether it only compares a place with its own past, which says nothing of what it holds."""
-    return len(fact.variables) > 1 and len({each.label or each for each in fact.variables}) == 1
+def _says_something(fact: Term) -> bool:
+    """A bound at one of OCaml's limits does not, nor does comparing a place with its own past."""
+    places = {each.label or each for each in fact.variables}
+    return not is_huge(fact) and (len(places) > 1 or len(fact.variables) == 1)
 
 
 def _bears_on(fact: Term, claim: Term) -> bool:
@@ -174,10 +153,3 @@ def _bears_on(fact: Term, claim: Term) -> bool:
         needs = dict(claim.parts)
         return any(needs.get(atom, 0) * coefficient > 0 for atom, coefficient in fact.parts)
     return bool(fact.variables)
-
-
-def _pins(fact: Term, facts: list[Term]) -> bool:
-    """Whether it is one half of an equation."""
-    if not isinstance(fact, Linear):
-        return False
-    return Linear("<=", [(atom, -c) for atom, c in fact.parts], -fact.constant) in facts

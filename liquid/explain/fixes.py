@@ -197,20 +197,15 @@ def _troubles(files: Sequence[FileReport]) -> Counter[tuple[str, int, str]]:
     for file in files:
         messages = (*file.errors, *file.unsupported, *file.warnings)
         found.update((file.path, each.location.line, each.text) for each in messages)
-        found.update(
-            (file.path, c.location.line, c.kind) for c in file.checks if c.status in FAILING
-        )
+        failing = [each for each in file.checks if each.status in FAILING]
+        found.update((file.path, each.location.line, each.kind) for each in failing)
     return found
 
 
 def _outcome(results: Sequence[CheckResult], files: Sequence[FileReport]) -> str:
     left = sum(each.status in FAILING for file in files for each in file.checks)
     safe = all(file.verdict is Verdict.SAFE for file in files)
-    trusted = (
-        [a for file in files for a in file.assumptions]
-        if safe
-        else [a for each in results for a in each.assumptions]
-    )
+    trusted = [a for each in (files if safe else results) for a in each.assumptions]
     assuming = f", assuming {listed(trusted)}" if trusted else ""
     if safe:
         return f"the program is then safe{assuming}"

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from liquid.describe.vocabulary import named_terms
+from liquid.logic import terms
 from liquid.logic.notation import show
-from liquid.logic.terms import (
-    TRUE,
-    ZERO,
-    Linear,
-    Term,
-    Var,
-    at_most,
-    conjoin,
-    conjuncts,
-    less,
-    negate,
-    number,
-    substitute,
-    weighted_sum,
-)
-from liquid.refine.encoding import MAX_INT, MAX_STRING_LENGTH, MIN_INT
-from liquid.refine.types import Data, Function, Scalar, Tuple, Value, applied
+from liquid.logic.terms import TRUE, ZERO, Linear, Term, Var, at_most, conjoin, number, weighted_sum
+from liquid.refine.encoding import MAX_STRING_LENGTH
+from liquid.refine.rules.arithmetic import in_range
+from liquid.refine.types import Function, applied
 from liquid.solve.evidence.inquiry import Inquiry
 from liquid.typed.types import Constructor
 
@@ -43,7 +32,13 @@ class Guards:
     def __init__(self, function: Function) -> None:
         self.code: dict[Var, str] = {}
         self._constructors: dict[Var, Sequence[Constructor]] = {}
-        self._name(function.domain.shape, function.names)
+        for name, measure, term, owner in named_terms(function.domain.shape, function.names):
+            if measure in ("int", "bool"):
+                self.code[term] = applied("Char.code", name) if term.high else name
+            elif owner and measure == "tag":
+                self.code[term], self._constructors[term] = name, owner.decl.constructors or ()
+            elif owner and (owner.decl.name, measure) in _MEASURES:
+                self.code[term] = applied(_MEASURES[owner.decl.name, measure], name)
 
     def condition(self, facts: Sequence[Term], inquiry: Inquiry) -> str | None:
         """True of the arguments that break a fact. Each test may rely on those before it."""
@@ -52,7 +47,8 @@ class Guards:
         known = [_range(each) for each in self.code if each.is_integer]
         tests = []
         for fact in facts:
-            literals = sorted(conjuncts(negate(fact)), key=lambda each: len(each.variables))
+            broken = terms.conjuncts(terms.negate(fact))
+            literals = sorted(broken, key=lambda each: len(each.variables))
             parts = [
                 self._test(each, [*known, *literals[:index]], inquiry)
                 for index, each in enumerate(literals)
@@ -64,43 +60,23 @@ class Guards:
             known.append(fact)
         return " || ".join(tests)
 
-    def _name(self, value: Value, name: object) -> None:
-        if isinstance(value, Tuple) and isinstance(name, tuple):
-            for item, own in zip(value.items, name, strict=True):
-                self._name(item, own)
-        elif not name or not isinstance(name, str):
-            return
-        elif isinstance(value, Tuple):
-            pair = [applied(each, name) for each in ("fst", "snd") if len(value.items) == 2]
-            parts = [f"{name}.{field}" for field in value.fields] or pair
-            for item, part in zip(value.items, parts, strict=False):
-                self._name(item, part)
-        elif isinstance(value, Scalar) and isinstance(value.term, Var) and not value.generic:
-            self.code[value.term] = applied("Char.code", name) if value.term.high else name
-        elif isinstance(value, Data):
-            for measure, term in value.measures.items():
-                if isinstance(term, Var) and measure == "tag":
-                    self.code[term], self._constructors[term] = name, value.decl.constructors or ()
-                elif isinstance(term, Var) and (value.decl.name, measure) in _MEASURES:
-                    self.code[term] = applied(_MEASURES[value.decl.name, measure], name)
-
     def _test(self, literal: Term, known: Sequence[Term], inquiry: Inquiry) -> str | None:
         for tag in literal.variables & self._constructors.keys():
             patterns = [
                 each.name + " _" * bool(each.args)
                 for each in self._constructors[tag]
-                if substitute(literal, {tag: number(each.index)}) is TRUE
+                if terms.substitute(literal, {tag: number(each.index)}) is TRUE
             ]
             if patterns in (["None"], ["Some _"]):
                 return applied(f"Option.is_{patterns[0][:4].lower()}", self.code[tag])
             return f"(match {self.code[tag]} with {' | '.join(patterns)} -> true | _ -> false)"
         if not isinstance(literal, Linear) or literal.op != "<=":
-            return show(literal, self.code.__getitem__)
+            return self._show(literal)
         if _is_size(literal.args[0]) and literal == at_most(literal.args[0], ZERO):
             return f"{self._show(literal.args[0])} = 0"
         for left, operator, right in _arrangements(literal):
             # Sums wrap consistently, so a side is exact if its final value fits.
-            if inquiry.follows(known, conjoin([_fits(left), _fits(right)])):
+            if inquiry.follows(known, conjoin([in_range(left), in_range(right)])):
                 return f"{self._show(left)} {operator} {self._show(right)}"
         return self._by_division(literal, known, inquiry)
 
@@ -110,10 +86,10 @@ class Guards:
             if product.op == "product" and weight == -1:
                 others = [part for part in bound.parts if part[0] is not product]
                 limit, (x, y) = weighted_sum(others, -bound.constant - 1), product.args
-                if inquiry.follows(known, conjoin([_fits(limit), at_most(ZERO, limit)])):
+                if inquiry.follows(known, conjoin([in_range(limit), at_most(ZERO, limit)])):
                     n, first, second = [self._show(each, 6) for each in (limit, x, y)]
                     test = f"{second} > 0 && {first} > {n} / {second}"
-                    natural = inquiry.follows(known, negate(less(y, ZERO)))
+                    natural = inquiry.follows(known, terms.negate(terms.less(y, ZERO)))
                     return f"({test})" if natural else None
         return None
 
@@ -138,11 +114,7 @@ def _is_size(term: Term) -> bool:
     return isinstance(term, Var) and term.low is not None
 
 
-def _fits(term: Term) -> Term:
-    return conjoin([at_most(number(MIN_INT), term), at_most(term, number(MAX_INT))])
-
-
 def _range(variable: Var) -> Term:
     if variable.low is None:
-        return _fits(variable)
+        return in_range(variable)
     return conjoin([variable.bounds, at_most(variable, number(MAX_STRING_LENGTH))])

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from liquid.describe.limits import formula
-from liquid.logic.horn import Context, KApp, KVar
-from liquid.logic.terms import Term, Var, conjuncts, in_order, isolate, number, substitute
+from liquid.logic.horn import Context, Goal, KApp, KVar, Role
+from liquid.logic.terms import Term, Var, conjoin, conjuncts, in_order, isolate, number, substitute
 from liquid.refine.types import describe
 
-_FIELD = re.compile(r"^e(\d+)\b")  # how templates name a constructor's fields
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _OPERATOR = re.compile(r"[-+*/<>=&|^@,;:]|\.\.\.|\b(?:if|match|try|let|mod|land|lx?or|[al]s[lr])\b")
 
@@ -24,33 +23,41 @@ class Names:
 
     def __init__(self, context: Context) -> None:
         self._given: dict[Var, str] = {}
-        self._hints: dict[Var, str] = {}
-        self._copies = _copies(context)
+        self._hints: dict[Term, str] = {}
         for step in context.ancestry():
             if isinstance(step.fact, KApp):
                 self.hint(step.fact)
+        defined = _definitions(context)
+        first: dict[tuple[Term, str], Var] = {}
+        self._copies: dict[Var, Term] = {}
+        for each in in_order([v for v in defined if isinstance(v, Var) and v.label]):
+            self._copies[each] = first.setdefault((defined[each], each.label), each)
+            self._hints[defined[each]] = each.label
 
     @staticmethod
-    def of(kvar: KVar) -> Names:
+    def of(kvar: KVar, user: Context | None = None) -> Names:
+        """A cell's content and a join's value go by the names that they have in the `user`."""
         names = Names(kvar.scope)
         names.hint(KApp(kvar, kvar.params))
-        names.reserve(in_order(kvar.params))
+        is_one_value = kvar.role in (Role.CELL, Role.JOIN) and not kvar.of_elements
+        for step in reversed([*user.ancestry()]) if user and is_one_value else ():
+            if isinstance(step.fact, KApp) and step.fact.kvar is kvar:
+                pairs = step.fact.actuals.items()
+                names._hints |= {p: a.label for p, a in pairs if isinstance(a, Var) and a.label}
+        for param in in_order(kvar.params):
+            names(param)
         return names
 
     def hint(self, use: KApp) -> None:
         """A variable that has no name can go by that of the parameter which it is put for."""
         own = {
-            term: describe(measure, _FIELD.sub(_field, subject.name) or "arg")
+            term: describe(measure, re.sub(r"^e0\b", "element", subject.name) or "arg")
             for subject in (*use.kvar.values[::-1], *use.kvar.others)
             for measure, term in subject.measures.items()
         }
         for param, arg in zip(use.kvar.params, use.args, strict=False):
-            if isinstance(arg, Var) and param in own:
+            if param in own:
                 self._hints[arg] = own[param]
-
-    def reserve(self, variables: Iterable[Var]) -> None:
-        for variable in variables:
-            self(variable)
 
     def __call__(self, variable: Var) -> str:
         if variable not in self._given:
@@ -70,7 +77,8 @@ class Names:
     def show(self, *terms: Term) -> str:
         """Shows a term, or the conjunction of several."""
         merged = [self.merged(each) for each in terms]
-        self.reserve(in_order(frozenset().union(*[each.variables for each in merged]))[::-1])
+        for variable in in_order(conjoin(merged).variables)[::-1]:
+            self(variable)
         return formula(merged, self._given)
 
     def valued(self, term: Term, value: int) -> str:
@@ -83,8 +91,13 @@ class Names:
         return f"{said} = {self.show(number(value))}"
 
 
-def _field(found: re.Match[str]) -> str:
-    return "element" if found[1] == "0" else f"field{int(found[1]) + 1}"
+def reworded(goals: Sequence[Goal]) -> tuple[Context, list[Term]]:
+    """The claims on one path in the words of their call, and a context that defines those words."""
+    context, claims = goals[0].context, []
+    for goal in goals:
+        context, claim = goal.reworded(context) if goal.reworded else (context, goal.claim)
+        claims.append(claim)
+    return context, claims
 
 
 def _as_operand(label: str) -> str:
@@ -95,13 +108,11 @@ def _as_operand(label: str) -> str:
     return f"({label})" if _OPERATOR.search(outside) else label
 
 
-def _copies(context: Context) -> dict[Var, Term]:
-    """Maps each variable to the first that has its label and the same definition."""
+def _definitions(context: Context) -> dict[Term, Term]:
+    """What the context's equations define each variable as, with chains of variables followed."""
     defined: dict[Term, Term] = {}
     for step in reversed([*context.ancestry()]):
         for fact in [each for each in conjuncts(step.fact) if each.op in ("=", "iff", "same")]:
             if found := isolate(fact, in_order(fact.variables)[-1:]):
                 defined.setdefault(found[0], defined.setdefault(found[1], found[1]))
-    first: dict[tuple[Term, str], Var] = {}
-    labelled = in_order([each for each in defined if isinstance(each, Var) and each.label])
-    return {each: first.setdefault((defined[each], each.label), each) for each in labelled}
+    return defined

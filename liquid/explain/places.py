@@ -12,6 +12,7 @@ from liquid.logic.terms import Var, in_order
 from liquid.refine.generate import Constraints
 from liquid.refine.types import Cell, Data, Function, Refined, Tuple, Value, leaves
 from liquid.typed.tree import Binder
+from liquid.typed.types import CONTENTS, Field
 
 LONGEST_QUOTE = 44
 FARTHEST_KEYWORD = 200  # bytes before the name
@@ -34,12 +35,10 @@ _FACTS = {
     Rule.VAL: "the `val` of `{name}` on {line}",
 }
 _CLAUSES = {
-    Rule.CALL: "the call {code} on {line}",
-    Rule.LIBRARY: "the call {code} on {line}",
-    Rule.INLINED: "the call {code} on {line}",
+    **dict.fromkeys((Rule.CALL, Rule.LIBRARY, Rule.INLINED), "the call {code} on {line}"),
     Rule.LOOP: "the start of the loop on {line}",
     Rule.ITERATION: "an iteration of the loop on {line}",
-    Rule.WRITE: "the write {code} on {line}",
+    Rule.WRITE: _FACTS[Rule.WRITE],
     Rule.VAL: "a call that the `val` of `{name}` on {line} admits",
     Rule.ENTRY: "a call of the entry `{name}` from outside",
 }
@@ -173,6 +172,15 @@ class Places(Wording):
         what = f"definition of `{origin.name}`" if origin.name else "code"
         return f"the {what} on {self.line(origin.span)}"
 
+    def calls(self, origin: Origin | None) -> list[str]:
+        """The calls for which this copy of a function was checked, innermost first."""
+        calls = []
+        for each in origin.outwards() if origin else ():
+            if each.rule == Rule.FUN and each.name and each.outer and each.outer.rule == Rule.CALL:
+                break  # a template, which is made at its first use and shared by the rest
+            calls += [self._fill("{code} on {line}", each)] * (each.rule == Rule.INLINED)
+        return calls
+
     def site(self, clause: Clause) -> Span | None:
         """The one place that best stands for the clause."""
         origin = clause.origin or clause.context.origin
@@ -209,7 +217,9 @@ class Places(Wording):
             if isinstance(leaf, Function):
                 self._name_function(leaf, name, own=False)
             elif isinstance(leaf, Cell):
-                self._name(leaf.content, f"the contents of {name}")
+                is_field = leaf.place is not CONTENTS and isinstance(leaf.place, Field)
+                part = f"field `{leaf.place.name}`" if is_field else "contents"
+                self._name(leaf.content, f"the {part} of {name}")
             elif isinstance(leaf, Data):
                 for slot in leaf.slots.values():
                     self._name(slot, f"the elements of {name}")
@@ -217,16 +227,6 @@ class Places(Wording):
 
 def kvars_of(type: Refined) -> Iterator[KVar]:
     return (fact.kvar for fact in type.facts if isinstance(fact, KApp))
-
-
-def inlined_calls(origin: Origin | None) -> list[Span]:
-    """The calls for which this copy of a function was checked, innermost first."""
-    calls = []
-    for each in origin.outwards() if origin else ():
-        if each.rule == Rule.FUN and each.name and each.outer and each.outer.rule == Rule.CALL:
-            break  # a template, which is made at its first use and shared by the rest
-        calls += [each.span] if each.rule == Rule.INLINED and each.span else []
-    return calls
 
 
 def _guard(clause: Clause) -> Origin | None:

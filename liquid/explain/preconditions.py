@@ -5,31 +5,16 @@ This only proposes. What is shown to the user is checked as text, in `fixes`.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations, permutations
 
 from liquid.base.record import replaced
 from liquid.driver.program import Problem
+from liquid.logic import terms
 from liquid.logic.horn import Check, Clause, Goal, KApp, KVar
 from liquid.logic.origins import Rule
-from liquid.logic.qualifiers import Generaliser
-from liquid.logic.terms import (
-    FALSE,
-    ZERO,
-    Linear,
-    Term,
-    Var,
-    at_most,
-    conjoin,
-    disjoin,
-    equal,
-    in_order,
-    less,
-    multiply,
-    number,
-    substitute,
-    subterms,
-)
+from liquid.logic.qualifiers import Generaliser, loosened
+from liquid.logic.terms import FALSE, ZERO, Linear, Term, Var, at_most, conjoin, less, subterms
 from liquid.solve.evidence.abduction import abduce
 from liquid.solve.evidence.inquiry import Inquiry, at_head
 from liquid.solve.solver import Solver, Strategy
@@ -62,7 +47,7 @@ class Search:
         found = self._derived(goals) or self._guessed(goals) if goals else None
         if not found or not (weakest := self._tidy(found, goals)):
             return []
-        mentioned = in_order(conjoin(weakest).variables)
+        mentioned = terms.in_order(conjoin(weakest).variables)
         natural = [at_most(ZERO, v) for v in mentioned if v.is_integer and v.low is None]
         cautious = self._ordered([*natural, *weakest])
         self._trials = self._effort = 0
@@ -129,15 +114,15 @@ class Search:
         formals = {a: p for p, a in pairs if isinstance(a, Var) and p in self._sayable}
         given = [at_head(each, use) for each in facts]
         found = abduce(inquiry, goal.context.assume_all(given), goal.claim, formals.keys(), given)
-        return [self._plainest(substitute(each, formals), inquiry) for each in found or ()]
+        return [self._plainest(terms.substitute(each, formals), inquiry) for each in found or ()]
 
     def _plainest(self, fact: Term, inquiry: Inquiry) -> Term:
         """`len a / 2 < len a` is `0 < len a`."""
         if len(fact.variables) != 1 or not any(each.op == "quot" for each in subterms(fact)):
             return fact
         (variable,), context = fact.variables, inquiry.assuming(self._bounds)
-        bounds = [at_most(number(least), variable) for least in range(MAX_PLAIN_BOUND)]
-        return next((b for b in bounds if inquiry.holds(context, equal(b, fact))), fact)
+        bounds = [at_most(terms.number(least), variable) for least in range(MAX_PLAIN_BOUND)]
+        return next((b for b in bounds if inquiry.holds(context, terms.equal(b, fact))), fact)
 
     def _guessed(self, goals: Sequence[Goal]) -> list[Term] | None:
         """For recursion and products, where the ways to fail do not end: the usual bounds."""
@@ -145,9 +130,8 @@ class Search:
         sizes = [each for each in self._sayable if each.low is not None and each.high is None]
         natural = [at_most(ZERO, each) for each in numbers]
         within = [at_most(each, size) for each in numbers for size in sizes]
-        areas = [
-            at_most(multiply(*two), size) for two in combinations(numbers, 2) for size in sizes
-        ]
+        products = [terms.multiply(*two) for two in combinations(numbers, 2)]
+        areas = [at_most(each, size) for each in products for size in sizes]
         strict = [less(each, size) for each in (ZERO, *numbers) for size in sizes]
         strict += [less(ZERO, each) for each in numbers]
         alike = [at_most(*two) for two in permutations(sizes, 2)]
@@ -160,7 +144,7 @@ class Search:
         """Without what is not needed, and with each bound as loose as it can be."""
         for fact in sorted(facts, key=lambda each: (-len(each.variables), _slack(each))):
             rest = [each for each in facts if each is not fact]
-            for other in rest, *[[*rest, each] for each in _looser(fact)]:
+            for other in rest, *[[*rest, each] for each in loosened(fact, 1)]:
                 if self._works(other, goals):
                     facts = other
                     break
@@ -179,15 +163,10 @@ class Search:
         """Without the alternatives that the simple facts rule out or that the others cover."""
         given = [*self._bounds, *[each for each in facts if each.op != "or"]]
         for literal in fact.args if fact.op == "or" else ():
-            rest = disjoin([each for each in fact.args if each != literal])
+            rest = terms.disjoin([each for each in fact.args if each != literal])
             if fact.op == "or" and self.inquiry.follows([*given, fact], rest):
                 fact = rest
         return fact
-
-
-def _looser(fact: Term) -> Iterator[Term]:
-    if isinstance(fact, Linear) and fact.op == "<=":
-        yield Linear("<=", list(fact.parts), fact.constant + 1)
 
 
 def _slack(fact: Term) -> int:

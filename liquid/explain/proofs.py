@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from liquid.driver.attempt import Attempt
-from liquid.explain.names import Names
-from liquid.explain.places import Places, inlined_calls, kvars_of, listed, quote
+from liquid.explain.names import Names, reworded
+from liquid.explain.places import Places, kvars_of, listed
 from liquid.logic.horn import Check, Context, Goal, KApp, KVar
 from liquid.logic.origins import Origin, Rule
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin, subterms
@@ -33,13 +33,13 @@ def why_it_holds(check: Check, attempt: Attempt, places: Places) -> Iterator[str
     if not paths:
         yield "No run from the entries reaches it, or nothing is asked of it there."
     passages: dict[tuple[str, ...], None] = {}
-    for context, goals in paths.items():
+    for goals in paths.values():
         if len(passages) == MAX_PATHS:
             yield f"It is checked on {len(paths)} paths, of which these are the first."
             break
-        names, lines = Names(context), []
-        if calls := inlined_calls(goals[0].origin):
-            lines.append(f"For the call {quote(calls[0])} on {places.line(calls[0])}:")
+        names, lines = Names(reworded(goals)[0]), []
+        if calls := places.calls(goals[0].origin):
+            lines.append(f"For the call {calls[0]}:")
         for goal in [each for each in goals if each.claim is not TRUE] or goals:
             lines += _goal(goal, Inquiry(solver, solutions.get(goal)), names, places)
         passages[tuple(dict.fromkeys(lines) if len(lines) < 4 else lines)] = None
@@ -48,9 +48,8 @@ def why_it_holds(check: Check, attempt: Attempt, places: Places) -> Iterator[str
 
 def needed(goal: Goal, names: Names) -> str:
     """The claim in the words of the call, and in those of the facts if they differ."""
-    plain = names.show(goal.claim)
-    context, claim = goal.reworded(goal.context) if goal.reworded else (goal.context, goal.claim)
-    worded = Names(context).show(claim) if goal.reworded else plain
+    context, claims = reworded([goal])
+    plain, worded = names.show(goal.claim), Names(context).show(*claims)
     if worded == plain or not goal.claim.variables:
         return f"`{worded}`"
     return f"`{worded}`, that is `{plain}`,"

@@ -49,6 +49,13 @@ class Qualifier(Record):
     of_node: bool = False  # a `val` says it of a node's fields, which its holes name
 
 
+def loosened(fact: Term, *slacks: int) -> list[Term]:
+    """The bound, weakened by each slack. Nothing if the fact is not a bound."""
+    if not isinstance(fact, Linear) or fact.op != "<=":
+        return []
+    return [Linear("<=", list(fact.parts), fact.constant + slack) for slack in slacks]
+
+
 def inequalities(formula: Term) -> list[Term]:
     """A formula's conjuncts, with each equation as two bounds, which Weaken can drop apart."""
     found: list[Term] = []

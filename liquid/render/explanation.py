@@ -13,9 +13,8 @@ _STYLES = {Status.PROVED: "green", Status.HANDLED: "green", Status.ASSUMED: "yel
 class Explanation(Text):
     def check(self, check: CheckResult, lines: Sequence[str]) -> str:
         text = describe(check) if check.message else "it holds on every run"
-        heading = self._message(
-            check.location, title(check), _STYLES.get(check.status, "red"), text
-        )
+        style = _STYLES.get(check.status, "red")
+        heading = self._message(check.location, title(check), style, text)
         return heading + ("\n" + plain(lines) if lines else "")
 
 

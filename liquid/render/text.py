@@ -3,18 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from liquid.report import (
-    CheckResult,
-    FileReport,
-    Location,
-    Message,
-    Statistics,
-    Status,
-    Verdict,
-    WaivedBy,
-)
+from liquid.report import CheckResult, FileReport, Location, Message, Status, Verdict, WaivedBy
 from liquid.syntax.tokens import value_name
 
 MAX_WARNINGS = 10
@@ -22,6 +13,7 @@ MAX_NAMES = 10
 WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
 WIDEST_ALSO = 40  # characters of a finding that is folded into another
 WAIVED = {WaivedBy.COMMENT: "suppressed", WaivedBy.BASELINE: "in the baseline"}
+_COUNTED = Status.REFUTED, Status.UNPROVED, Status.ASSUMED, Status.HANDLED, Status.UNSUPPORTED
 _STYLES = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "magenta": "1;35"}
 _VERDICT_STYLES = {
     Verdict.SAFE: "green",
@@ -40,7 +32,7 @@ class Text:
     def file(self, file: FileReport, statistics: bool = False) -> str:
         parts = [*self._findings(file), *self._types(file), *self._summary(file)]
         if statistics and file.statistics:
-            parts += _statistics(file.statistics)
+            parts += _statistics(file.statistics.seconds, file.statistics.counts)
         return self.errors(file.errors) + "".join(f"{part}\n" for part in parts)
 
     def errors(self, errors: Sequence[Message]) -> str:
@@ -172,17 +164,7 @@ def tally(*files: FileReport) -> str:
     total = statuses.total()
     statuses[Status.UNSUPPORTED] = sum(len(file.unsupported) for file in files)
     parts = [f"{total} check{'' if total == 1 else 's'}"]
-    parts += [
-        f"{statuses[each]} {each}"
-        for each in (
-            Status.REFUTED,
-            Status.UNPROVED,
-            Status.ASSUMED,
-            Status.HANDLED,
-            Status.UNSUPPORTED,
-        )
-        if statuses[each]
-    ]
+    parts += [f"{statuses[each]} {each}" for each in _COUNTED if statuses[each]]
     waivers = Counter(each.waiver.by for file in files for each in file.findings if each.waiver)
     waived = [f"{waivers[by]} {word}" for by, word in WAIVED.items() if waivers[by]]
     return "; ".join(filter(None, [", ".join(parts), ", ".join(waived)]))
@@ -193,10 +175,10 @@ def _names(names: Sequence[str]) -> str:
     return ", ".join(map(value_name, names[:MAX_NAMES])) + more
 
 
-def _statistics(statistics: Statistics) -> Iterator[str]:
-    phases = [f"{name} {seconds * 1000:.1f} ms" for name, seconds in statistics.seconds.items()]
+def _statistics(times: Mapping[str, float], counts: Mapping[str, int]) -> Iterator[str]:
+    phases = [f"{name} {seconds * 1000:.1f} ms" for name, seconds in times.items()]
     yield f"  time: {', '.join(phases)}"
     yield (
         "  {unknowns} κs ({eliminated} eliminated, {weakened} weakened over {candidates} "
         "candidates), {clauses} clauses, {goals} goals, {queries} queries"
-    ).format(**statistics.counts)
+    ).format(**counts)

@@ -102,6 +102,7 @@ def write(
     name = state.heap[cell].name if cell in state.heap else ""
     aliases = state.written_by([cell.place])
     state = state.forget({at for at in aliases if not _are_distinct(cell, at)})
+    state = state.but(stale={at: origin for at, origin in state.stale.items() if at is not cell})
     return _written(
         g, node, object_of(g, record), state.knowing(cell, Known(value, cell.place, name))
     )

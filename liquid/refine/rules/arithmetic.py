@@ -77,8 +77,7 @@ class Arithmetic:
             return context, exact
         if (value := terms.constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
-        in_range = conjoin([at_most(number(MIN_INT), exact), at_most(exact, number(MAX_INT))])
-        fits = Goal(context, in_range, Check(Kind.OVERFLOW, at.span))
+        fits = Goal(context, in_range(exact), Check(Kind.OVERFLOW, at.span))
         if at not in self._encoding.wrapping:
             self.overflows[fits] = at
             return context, exact
@@ -107,6 +106,10 @@ def _bitwise(operation: str, x: Term, y: Term, result: Term) -> Term:
     high = conjoin([at_most(scaled, unsigned), less(unsigned, add(scaled, scale))])
     negative = conjoin([at_most(number(MIN_INT), x), less(x, ZERO), terms.truth(count > 0)])
     return conjoin([implies(at_most(ZERO, x), floor), implies(negative, high)])
+
+
+def in_range(term: Term) -> Term:
+    return conjoin([at_most(number(MIN_INT), term), at_most(term, number(MAX_INT))])
 
 
 def _surely_fits(term: Term) -> bool:
