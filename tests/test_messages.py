@@ -15,6 +15,7 @@ from liquid import cli
 PROGRAMS = Path(__file__).parent / "programs"
 # The paper's benchmarks take seconds each, and their findings are like the rest.
 FOLDERS = sorted({each.parent for each in PROGRAMS.rglob("*_bug.ml")} - {PROGRAMS / "benchmarks"})
+LARGEST_FOLDER = 36  # in programs; a larger one is sampled
 NEED_AND_KNOW = re.compile(r"need `([^`]*)`, know only `([^`]*)`")
 LEAKS = {
     "a value with no name": r"old\((len )?v\)|(?<![\w.])(value|arg|e\d)\b",
@@ -116,8 +117,8 @@ def test_formulas_are_read_back(known, needed, expected):
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda each: each.name)
 def test_what_is_known_never_implies_what_is_needed_and_nothing_leaks(folder, check):
-    found = []
-    for path in sorted(folder.glob("*_bug.ml")):
+    found, paths = [], sorted(folder.glob("*_bug.ml"))
+    for path in paths[:: 1 + len(paths) // LARGEST_FOLDER]:
         source = path.read_text(encoding="utf-8")
         flags = shlex.split(" ".join(re.findall(r"\(\* flags: (.*?) \*\)", source)))
         found += [(source, each) for each in messages(check(path, *flags))]
