@@ -159,6 +159,8 @@ def test_a_witness_of_several_files_compiles_and_fails(check, tmp_path, name):
     [
         {"lib.ml": "let one = 1", "my-tool.ml": "let f n = Lib.one / n"},
         {"random.ml": "let n = 3", "main.ml": "let _ = 1 / (Stdlib.Random.int 9 - Random.n)"},
+        "let length l = 1 / List.length l open List",
+        "module M = struct let f n = 1 / n end open struct module M = struct let f _ = 0 end end",
     ],
 )
 def test_a_run_that_cannot_be_replayed_is_no_witness(check, files):

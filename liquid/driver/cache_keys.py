@@ -161,7 +161,14 @@ def _dependencies(slice: Slice, hovers: bool) -> object:
 
     core, files = slice.core, slice.files()
     layout = [
-        (u.name, [*slice.exported[u]], f.entries, f.others, [*map(files.index, f.needs)])
+        (
+            u.name,
+            [*slice.exported[u]],
+            u.typed.covered,
+            f.entries,
+            f.others,
+            [*map(files.index, f.needs)],
+        )
         for u, f in zip(slice.units, files, strict=True)
     ]
     trees: list[object] = [

@@ -231,5 +231,7 @@ def _search(
         for u, own in slice.definitions.items()
         if len(slice.units) > 1
     ]
-    entries = slice.callable()
+    # The witness of a single file is appended to it.
+    covered = () if files else slice.units[0].typed.covered
+    entries = [e for e in slice.callable() if not {e[0], e[0].partition(".")[0]} & {*covered}]
     return find_witnesses(slice.core, entries, unproved, assumed, ideal, thorough, files, likely)

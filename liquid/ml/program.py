@@ -26,6 +26,7 @@ from liquid.typed.scope import (
     MODULE,
     NEIGHBOURS,
     TYPES_OF,
+    VALUE,
     Entries,
     Fallible,
     Functor,
@@ -93,6 +94,7 @@ class Project:
         unsupported: list[Diagnostic] = []
         site = Site((), [], unsupported, Identity())
         module, scope = structures.structure(file, outside, site)
+        covered = _covered(module, scope)
         if interface is not None:
             signature = _signature(interface)
             module = as_structure(
@@ -127,6 +129,7 @@ class Project:
             {name: each.used for name, each in found.tracked.items()},
             tuple(found.kept),
             _known_outside([*self._for_types.items()][earlier:]),
+            covered,
         )
 
     def without_taken_offers(self, module: Module, program: typed.Program) -> typed.Program:
@@ -216,6 +219,15 @@ def _types_in(module: Module, path: tree.Path) -> Iterator[tuple[str, TypeDecl]]
             yield qualified(path, name), entry
         elif isinstance(entry, Module):
             yield from _types_in(entry, (*path, name))
+
+
+def _covered(module: Module, scope: Scope) -> tuple[str, ...]:
+    meant: Entries = {}
+    for layer in scope.layers():
+        for key in layer.keys() & module.entries.keys():
+            meant.setdefault(key, layer[key])
+    own = [(key, entry) for key, entry in module.entries.items() if key[0] in (VALUE, MODULE)]
+    return tuple([key[1] for key, entry in own if meant[key] is not entry])
 
 
 def _known_outside(

@@ -417,6 +417,7 @@ class Program(Record):
     applied_functors: tuple[str, ...] = ()  # exported, but inferred only for their applications
     # Each `F (X).t` whose definition is known outside `F`, within the signature that hides it.
     known_outside: tuple[TypeDecl, ...] = ()
+    covered: tuple[str, ...] = ()  # its values and modules that a later `open` hides from its end
 
 
 def erase(spec: Spec) -> Type:
