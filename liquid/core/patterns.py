@@ -135,12 +135,13 @@ class Compiler:
         self._branches += 1
         if self._branches > MAX_BRANCHES:
             raise InputError(f"this match has more than {MAX_BRANCHES} cases", self._span)
+        forced = [_ANY_TIME] * self._forces
         if not cases:
-            return self._unmatched(self._example(self._scrutinee, nested=False))
+            return core.block(forced, self._unmatched(self._example(self._scrutinee, nested=False)))
         first = cases[0]
         if not first.tests:
             lets: list[core.Statement] = [core.Let(x, core.use(at)) for x, at in first.bindings]
-            return core.block(lets, self._read(cases) if first.unread else self._leaf(cases))
+            return core.block(lets + forced, (self._read if first.unread else self._leaf)(cases))
         value = next(iter(first.tests))
         cases = [each for case in cases for each in _alternatives(case, value)]
         if value not in cases[0].tests:
@@ -155,7 +156,7 @@ class Compiler:
 
     def _leaf(self, cases: list[Case]) -> core.Expr:
         first = cases[0]
-        leaf = core.block([_ANY_TIME] * self._forces, core.Jump(first.label, self._type))
+        leaf = core.Jump(first.label, self._type)
         if not first.guard:
             return leaf
         # A failed guard skips the arm's other alternatives too.

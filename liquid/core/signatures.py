@@ -125,7 +125,7 @@ def borrows(function: External, index: int, call: core.Apply) -> bool:
 def iterates(call: core.Apply, callback: core.Lambda) -> bool:
     """Whether the call changes cells only by whole runs of the callback, one after another."""
     function = library_function(call)
-    if function is None or has(function, Attribute.REENTRANT):
+    if function is None or has(function, Attribute.REENTRANT, Attribute.WRITES):
         return False
     index = call.args.index(callback)
     takes = [spec_arrows(param) for param in parameters(function)]

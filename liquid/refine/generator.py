@@ -12,7 +12,7 @@ from typing import Protocol
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.analysis.effects import Effects
+from liquid.core.analysis.effects import Effects, handles_exhaustion
 from liquid.core.analysis.value_flow import ValueFlow
 from liquid.logic.horn import Check, Context, Role, System
 from liquid.logic.origins import Origin
@@ -95,6 +95,7 @@ class Generator:
         self.arithmetic = Arithmetic(program, system, encoding, self.templates.growth)
         self.shared = {ref: group for group in shared for ref in group}
         self.effects = Effects(program, self.shared, direct)
+        self.exhaustible = encoding.exhaustible or handles_exhaustion(program)
         self.value_flow = ValueFlow(program)
         self.unfaithful: frozenset[TypeVar] = frozenset()  # it depends on the entries too
         # The environment

@@ -87,6 +87,13 @@ def may_compare_functions(comparison: core.Compare) -> bool:
     return decl_of(comparison.operands) not in _FIRST_ORDER
 
 
+def handles_exhaustion(program: core.Program) -> bool:
+    """Whether it tests for `Out_of_memory` or `Stack_overflow`, and so may go on after either."""
+    named = {ml.PREDEFINED_EXCEPTIONS[name] for name in ("Out_of_memory", "Stack_overflow")}
+    tests = [node for node in everything(program) if isinstance(node, core.Test)]
+    return any(head in named for test in tests for head in test.heads)
+
+
 class Effects:
     """`shared` are refs that closures share, but that have no alias. All calls of the `direct`
     functions are in sight."""

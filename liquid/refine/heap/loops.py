@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from liquid.base.record import replaced
 from liquid.core import tree as core
-from liquid.core.analysis.effects import Effect
+from liquid.core.analysis.effects import ANYTHING, Effect, may_write
 from liquid.core.signatures import library_function, parameters, spec_arrows
 from liquid.logic.horn import Role
 from liquid.logic.terms import ONE, ZERO, Term, add, equal
@@ -26,7 +26,7 @@ from liquid.refine.heap.segments import Segment, place_of_elements
 from liquid.refine.relations import agree, cells_of, outline
 from liquid.refine.rules.comparison import term_of
 from liquid.refine.state import Element, Known, State, Writes
-from liquid.refine.types import Data, Scalar, Tuple, Value, label, leaves
+from liquid.refine.types import Cell, Data, Scalar, Tuple, Value, label, leaves
 from liquid.specs.attributes import Attribute, has
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
@@ -174,7 +174,11 @@ def _loaded(
     roots += contents_of(roots, state.forget(state.written_by(effects)))
     own = footprint(g, roots, effects, lends)
     lent = [each for each in own.lent if not {*cells_of(each)}.isdisjoint(own.written)]
-    return replaced(own, lent=lent), own.load(g, state)
+    # The loop may not name these at all, and then its writes to other fresh cells leave them be.
+    fresh = [at for at in state.heap if isinstance(at, Cell) and at.fresh and at not in own.cells]
+    fresh = [cell for cell in fresh if may_write(effects, cell.place)] * (ANYTHING not in effects)
+    own = replaced(own, lent=lent, cells=[*own.cells, *fresh], written=[*own.written, *fresh])
+    return own, own.load(g, state)
 
 
 def content_type(ref: Binder) -> Type:

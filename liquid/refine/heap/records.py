@@ -40,6 +40,8 @@ def make(
             parts[field.index] = cell = Cell(content, name or field, fresh=True)
             made = made.knowing(cell, Known(item, cell.place, cell_name(cell, "")))
     record = Tuple(tuple(parts), tuple([field.name for field in fields]))
+    if name:  # its group is the object that it belongs to
+        return made, record
     if cells_of(record):
         key_of(record).invariant = g.templates.invariant(record, subjects(record, ""), site)
         made = _written(g, node, record, made)

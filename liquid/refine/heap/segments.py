@@ -16,7 +16,18 @@ from liquid.core.analysis.effects import Place
 from liquid.core.analysis.structure import INDEX
 from liquid.core.signatures import is_array, is_text
 from liquid.logic.horn import Context, KVar, Role
-from liquid.logic.terms import TRUE, ZERO, Term, at_most, conjoin, equal, implies, less, negate
+from liquid.logic.terms import (
+    FALSE,
+    TRUE,
+    ZERO,
+    Term,
+    at_most,
+    conjoin,
+    equal,
+    implies,
+    less,
+    negate,
+)
 from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import element_type, observed
 from liquid.refine.relations import agree, facts_of, outline, variables_of
@@ -112,7 +123,12 @@ def put(
             stored = g.subtyping.unpack(state.context, element_type(g, array))[:2]
         segment.derive(stored[0], at.position, stored[1])
         state = segment.assume(array, OPAQUE, state)
-    return state.knowing(at, Known(value, place))
+    elsewhere = {
+        other: known
+        for other, known in before.heap.items()
+        if isinstance(other, Element) and equal(other.position, at.position) is FALSE
+    }
+    return state.but(heap=state.heap | elsewhere).knowing(at, Known(value, place))
 
 
 class Segment:

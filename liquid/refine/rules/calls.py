@@ -48,8 +48,8 @@ def application(g: Generator, node: core.Apply, state: State) -> Outcome:
 
 def may_run_out(g: Generator, node: core.Apply | core.ArrayLiteral, state: State) -> None:
     """Out_of_memory or Stack_overflow may be raised here."""
-    if g.encoding.exhaustible and takes_space(node):
-        may_raise(g, state)
+    if g.exhaustible and takes_space(node):
+        may_raise(g, state, g.effects.of(node))
 
 
 def _callback(

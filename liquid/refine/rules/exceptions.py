@@ -16,7 +16,7 @@ from liquid.refine.heap.objects import havoc, pack_all
 from liquid.refine.joins import join
 from liquid.refine.rules.comparison import term_of
 from liquid.refine.state import Catcher, Outcome, State
-from liquid.refine.types import Data, Refined, Scalar
+from liquid.refine.types import Cell, Data, Refined, Scalar
 from liquid.typed import types as ml
 
 _INT = ml.Con(ml.INT)
@@ -24,19 +24,20 @@ _INT = ml.Con(ml.INT)
 
 def try_with(g: Generator, node: core.Try, state: State) -> list[Outcome]:
     """T-Try: the handler starts from wherever the body may raise, which matters only if the body
-    writes local refs. Otherwise it starts from the body's own start, less what the body writes."""
+    writes known cells. Otherwise it starts from the body's own start, less what the body writes."""
     effects, outer = g.effects.of(node.body), state.setting
     with g.at(Rule.HANDLER, node.caught.span):
         caught = havoc(g, effects, state)
     state = state.within(caught.context).but(unpacked=caught.unpacked)
     raises: list[tuple[State, Term]] = []
-    traced = any(ref in effects for ref in state.refs)
+    cells = () if ANYTHING in effects else state.written_by(effects)
+    traced = any(ref in effects for ref in state.refs) or any(type(at) is Cell for at in cells)
     catcher = Catcher(state.site(Role.JOIN), {}, set())
     catchers, kept = (*outer.catchers, catcher), caught.unpacked
     inner = replaced(outer, catchers=catchers, raises=raises if traced else None, kept=kept)
     ends = g.paths(node.body, state.but(setting=inner))
     raises.append(_some_exception(g, state, () if traced else effects))
-    tags: list[Outcome] = [(end.but(heap={}, unpacked={}), Scalar(tag)) for end, tag in raises]
+    tags: list[Outcome] = [(end.but(unpacked={}), Scalar(tag)) for end, tag in raises]
     start, tag = join(g, state, tags, _INT, Role.JOIN)
     unseen = _raised([each for each in effects if each not in catcher.seen])
     payloads: dict[Hashable, Refined] = {
@@ -46,7 +47,8 @@ def try_with(g: Generator, node: core.Try, state: State) -> list[Outcome]:
     }
     g.values[node.caught] = Data(ml.EXN, {"tag": term_of(tag)}, payloads)
     returns = [(end.but(setting=outer), value) for end, value in ends]
-    return returns + g.paths(node.handler, caught.at(start.context).but(refs=start.refs))
+    heap = caught.heap | start.heap if traced else caught.heap
+    return returns + g.paths(node.handler, caught.at(start.context).but(refs=start.refs, heap=heap))
 
 
 def raise_(g: Generator, node: core.Raise, state: State) -> None:
@@ -73,8 +75,9 @@ def may_raise(
 ) -> None:
     """An exception may leave from here, and whoever catches it can look at any object."""
     state = pack_all(g, state, but=state.setting.kept)
-    if state.setting.raises is not None:
-        state.setting.raises.append((state, tag) if tag else _some_exception(g, state, effects))
+    if (raises := state.setting.raises) is not None:
+        state = state if tag else state.forget(state.written_by(effects))
+        raises.append((state, tag) if tag else _some_exception(g, state, effects))
 
 
 def may_fail(g: Generator, state: State, condition: Term) -> None:

@@ -85,7 +85,8 @@ def synth(g: Generator, node: core.Expr, state: State, name: str) -> Outcome:
                 return g.arbitrary(node.type, pack_all(g, state))
             return state, Scalar(FALSE)
         case core.Unspecified(type):
-            return g.arbitrary(type, havoc(g, [ANYTHING], state))
+            may_raise(g, state := havoc(g, [ANYTHING], state), [ANYTHING])
+            return g.arbitrary(type, state)
         case core.Delay(thunk, type):  # a thunk's result flows to the slot as if it ran now
             lazy = g.templates.container(type, state.site(Role.INSTANCE), {})
             context, result = g.subtyping.apply(state.context, g.synth(thunk, state)[1], [OPAQUE])
