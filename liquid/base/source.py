@@ -12,10 +12,13 @@ from liquid.base.record import Record
 
 
 class Source:
-    """A file. As in OCaml, it is a string of bytes: `text` has one character for each."""
+    """A file. As in OCaml, it is a string of bytes: `text` has one character for each.
 
-    def __init__(self, path: str, content: bytes) -> None:
-        self.path = path
+    A tool, such as ocamllex or a ppx, wrote a `generated` one, so nothing is reported in it.
+    """
+
+    def __init__(self, path: str, content: bytes, generated: bool = False) -> None:
+        self.path, self.generated = path, generated
         self.text = content.removeprefix(BOM_UTF8).decode("latin-1")
 
     @cached_property
@@ -26,6 +29,12 @@ class Source:
         """The line, from 1, and the column in bytes, from 0."""
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1]
+
+    def offset(self, line: int, column: int) -> int | None:
+        """None if the file has no such place."""
+        starts = self._line_starts
+        offset = starts[line - 1] + column if 0 < line <= len(starts) and column >= 0 else None
+        return offset if offset is not None and offset <= len(self.text) else None
 
     def line(self, number: int) -> str:
         start = self._line_starts[number - 1]
@@ -53,6 +62,9 @@ class Span(Record):
         text = readable(" ".join(self.text.split()))
         depths = list(accumulate((c == "(") - (c == ")") for c in text))
         return text[1:-1].strip() if len(text) > 2 and 0 not in depths[:-1] else text
+
+
+NOWHERE = Span(Source("", b"", generated=True), 0, 0)
 
 
 def readable(text: str) -> str:

@@ -27,7 +27,8 @@ def param_types(type: Type) -> list[Type]:
 
 def holds_code(type: Type) -> bool:
     """Whether some part of a value of the type is a function, or lazy."""
-    return any(isinstance(t, Arrow) or decl_of(t) is ml.LAZY for t in _data_within(type))
+    within = _data_within(type)
+    return any(isinstance(t, Arrow) or decl_of(t) is ml.LAZY or ml.is_opaque(t) for t in within)
 
 
 def is_mutable(type: Type) -> bool:
@@ -36,7 +37,12 @@ def is_mutable(type: Type) -> bool:
     def can_change(decl: TypeDecl) -> bool:
         if decl.fields or decl.constructors:
             return any(field.mutable for field in decl.fields or ())
-        return decl is ml.BYTES or decl.name == "Buffer.t" or ml.INVARIANT in decl.variance
+        return (
+            decl is ml.BYTES
+            or decl.name == "Buffer.t"
+            or decl.opaque
+            or ml.INVARIANT in decl.variance
+        )
 
     return any(isinstance(t, Con) and can_change(t.decl) for t in _data_within(type))
 
@@ -82,7 +88,7 @@ class Families:
     def _family(self, members: list[TypeDecl]) -> Family:
         mentions = [(decl, *mention) for decl in members for mention in _mentions(decl)]
         recurrences = [mention for mention in mentions if mention[1].decl in members]
-        regular = all(
+        regular = not any(each.opaque or ml.is_gadt(each) for each in members) and all(
             tuple(map(ml.resolve, con.args)) == decl.params for decl, con, _ in recurrences
         )
         invariant = not all(covariant for _, _, covariant in recurrences)
@@ -101,7 +107,7 @@ def _mentions(decl: TypeDecl) -> list[tuple[Con, bool]]:
         match type := representation(part):
             case Con(head, args):
                 found.append((type, covariant))
-                for arg, variance in zip(args, head.variance, strict=True):
+                for arg, variance in () if head.opaque else zip(args, head.variance, strict=True):
                     pending.append((arg, covariant and variance == ml.COVARIANT))
             case Arrow(_, param, result):
                 pending += [(param, False), (result, covariant)]

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TypeGuard
 
+from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.core import signatures
 from liquid.core import tree as core
@@ -25,8 +26,10 @@ from liquid.report import Kind
 from liquid.syntax.literals import carriage_returns
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
+from liquid.typed.primitives import CAST
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import Arrow, Con, Product, Type, representation, result_after
+from liquid.typed.walk import nodes
 
 COMPARISONS = ("=", "<>", "<", ">", "<=", ">=", "==", "!=", "compare", "min", "max")
 # Library values that become core constructs, by their arity.
@@ -166,6 +169,8 @@ class _Normalizer:
                 unit = typed.Param(typed.PAny(), None, Con(ml.UNIT), node.span)
                 thunk = self._lambda(Curried([unit], body, [(1,)]), Arrow("", unit.type, body.type))
                 return core.Delay(thunk, type)
+            case typed.Unreachable():
+                return core.Fail(None, type)
             case typed.Unchecked(uses):
                 touched = Product((type, *[each.type for each in uses]))
                 self._polymorphism.break_parametricity(touched)
@@ -176,8 +181,14 @@ class _Normalizer:
         return tuple([self.expr(node) for node in nodes])
 
     def _check(self, kind: Kind, span: Span, operation: str = "") -> Check:
-        self._checks.append(plain_check(kind, span, self._handlers, operation))
-        return self._checks[-1]
+        return self._listed(plain_check(kind, span, self._handlers, operation))
+
+    def _listed(self, check: Check) -> Check:
+        """Generated code has no place to report at, so its own checks are taken on trust."""
+        if check.span.source.generated:
+            return replaced(check, handled=True)
+        self._checks.append(check)
+        return check
 
     def _pack(self, node: core.Expr, contents: Sequence[typed.Expr]) -> core.Expr:
         if contents:
@@ -197,6 +208,7 @@ class _Normalizer:
             if target in self._module_level:
                 self._uses.append(target)
             if val := target.declared:
+                span = target.span if span.source.generated else span
                 check = Check(Kind.SPEC, span, target.name, required_by=val.span, arguments=written)
         elif target.declared and target.name in BUILT_IN:
             return self.expr(_eta_expand(node, BUILT_IN[target.name]))
@@ -210,8 +222,7 @@ class _Normalizer:
             )
             if not signatures.is_given_good_format(target, args):
                 check = library_check(target, span, written, handlers)
-            if check:
-                self._checks.append(check)
+            check = check and self._listed(check)
         return core.Use(target, node.instance, node.type, check)
 
     def _apply(self, node: typed.Apply) -> core.Expr:
@@ -385,6 +396,10 @@ class _Normalizer:
         self, value: Binder, arms: Sequence[typed.Arm], type: Type, default: core.Expr | None = None
     ) -> core.Expr:
         cases, bodies = [], []
+        if isinstance(arms[-1].body, typed.Unreachable) and isinstance(
+            arms[-1].pattern, typed.PAny
+        ):
+            arms, default = arms[:-1], self.expr(arms[-1].body)
         for arm in arms:
             label = core.Label(tuple(binders_of(arm.pattern)))
             cases.append((arm.pattern, self.expr(arm.guard) if arm.guard else None, label))
@@ -395,13 +410,16 @@ class _Normalizer:
         self, value: Binder, arms: Sequence[Arm], type: Type, default: core.Expr | None = None
     ) -> core.Expr:
         """The decision tree of a match. If it has no `default`, a missing case fails a check."""
+        for node in nodes(tuple([pattern for pattern, _, _ in arms])):
+            if isinstance(node, typed.PCast):
+                self._externals[CAST] = None
+                self._polymorphism.break_parametricity(Product((node.source, node.type)))
         missing = cache(lambda: self._check(Kind.MATCH, value.span))
 
         @cache
         def undefined() -> Check:
             """OCaml raises nothing here, so no handler excuses it."""
-            self._checks.append(Check(Kind.MATCH, value.span, unchecked=True))
-            return self._checks[-1]
+            return self._listed(Check(Kind.MATCH, value.span, unchecked=True))
 
         def unmatched(example: str) -> core.Expr:
             return default or core.Fail(missing(), type, example)

@@ -22,6 +22,7 @@ from liquid.core.polymorphism import Polymorphism
 from liquid.syntax.literals import float_value
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
+from liquid.typed.primitives import CAST, is_same_in_a_run
 from liquid.typed.tree import Binder, Pattern
 from liquid.typed.types import Con, Constructor, Field, Product, Type, at_instance, representation
 from liquid.typed.walk import nodes
@@ -40,7 +41,7 @@ class Case(Record):
     bindings: tuple[tuple[Binder, Binder], ...]
     guard: core.Expr | None
     label: core.Label
-    unread: tuple[tuple[core.Expr, Pattern], ...] = ()  # its mutable parts, in a loose match
+    unread: tuple[tuple[core.Expr, Pattern], ...] = ()  # casts, and a loose match's mutable parts
 
 
 def binders_of(pattern: Pattern) -> list[Binder]:
@@ -71,7 +72,7 @@ def has_constructor(pattern: Pattern) -> bool:
 def is_inert(pattern: Pattern) -> bool:
     """Whether matching can neither fail, nor read or run anything."""
     match pattern:
-        case typed.PBind(_, inner):
+        case typed.PBind(_, inner) | typed.PCast(inner):
             return is_inert(inner)
         case typed.PRecord(fields):
             return all(not field.mutable and is_inert(inner) for field, inner in fields)
@@ -186,7 +187,8 @@ class Compiler:
             part, label = Binder("", read.type, self._span), core.Label(tuple(binders_of(pattern)))
             self._tested[label] = self._tested[first.label]
             tree = self._tree([_extend(Case({}, (), None, label), [(part, pattern)])])
-            steps = [_ANY_TIME, core.Let(part, read), _ANY_TIME]
+            timing = [_ANY_TIME] * isinstance(read, core.Read | core.Project)
+            steps = [*timing, core.Let(part, read), *timing]
             return core.block(steps, core.Dispatch(tree, ((label, then),), self._type))
 
         self._unmatched = fail
@@ -340,15 +342,24 @@ def _range(pattern: Pattern) -> tuple[int, int] | None:
 
 
 def _extend(case: Case, tests: list[tuple[Binder, Pattern]], done: Binder | None = None) -> Case:
-    bindings, pending = list(case.bindings), {}
+    bindings, pending, unread = list(case.bindings), {}, list(case.unread)
     for value, pattern in tests:
         while isinstance(pattern, typed.PBind):
             bindings.append((pattern.binder, value))
             pattern = pattern.pattern
-        if not isinstance(pattern, typed.PAny):
+        if isinstance(pattern, typed.PCast):  # the value has that type only once the rest match
+            unread.append((_cast(value, pattern.type), pattern.pattern))
+        elif not isinstance(pattern, typed.PAny):
             pending[value] = pattern
     remaining = pending | _without(case, done)
-    return Case(remaining, tuple(bindings), case.guard, case.label, case.unread)
+    return Case(remaining, tuple(bindings), case.guard, case.label, tuple(unread))
+
+
+def _cast(value: Binder, type: Type) -> core.Expr:
+    if is_same_in_a_run(value.type, type):
+        return core.use(value)
+    function = core.Use(CAST, (value.type, type), ml.Arrow("", value.type, type))
+    return core.Apply(function, (core.use(value),), type, value.span)
 
 
 def _opened(
@@ -411,7 +422,7 @@ def _subpatterns(pattern: Pattern) -> Sequence[Pattern]:
             return items
         case typed.PRecord(fields):
             return [inner for _, inner in fields]
-        case typed.PTag(_, only) | typed.PLazy(only) if only:
+        case typed.PTag(_, only) | typed.PLazy(only) | typed.PCast(only) if only:
             return [only]
     return ()
 

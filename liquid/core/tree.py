@@ -255,9 +255,10 @@ class Assert(Record):
 
 
 class Fail(Record):
-    """`assert false`, or a case that a match leaves out."""
+    """`assert false`, or a case that a match leaves out. It has no check if the compiler has shown
+    that no run gets here."""
 
-    check: Check
+    check: Check | None
     type: Type
     case: str = ""
 

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record
+from liquid.ml import recursion
 from liquid.ml.applications import Check, check_argument
 from liquid.ml.patterns import Patterns, settle_rows
 from liquid.specs.annotations import Annotations
 from liquid.syntax import tree
 from liquid.typed import tree as typed
-from liquid.typed.errors import unsupported
+from liquid.typed.primitives import PRIMITIVES
 from liquid.typed.scope import TYPE, VALUE, Entries, Scope, TypeVariables
 from liquid.typed.tree import Binder, External
 from liquid.typed.type_expressions import read_type
@@ -56,16 +57,21 @@ def infer_let(
         values = _recursive_values(group, inner.extended(entries), check)
     elif not early:
         values = [_value(pending, inner, check) for pending in group]
+    for variable in [each for pending in group for each in pending.rigid]:
+        variable.rigid = False
     for pending in group:
         if isinstance(pending.pattern, typed.PBind):
             annotations.attach(pending.syntax, pending.pattern.binder, inner)
     _generalise(group, values, scope.level)
+    if let.recursive:
+        schemes = {each.binders[0]: each.rigid for each in group if each.rigid}
+        values = [recursion.with_whole_instances(each, schemes) for each in values]
     bindings = [
         typed.Binding(pending.pattern, value, pending.syntax.span)
         for pending, value in zip(group, values, strict=True)
     ]
     if let.recursive:
-        return _split(bindings, patterns.binders.values()), entries
+        return recursion.ordered(bindings, patterns.binders.values()), entries
     return [typed.Let(False, tuple(bindings))], entries
 
 
@@ -83,7 +89,8 @@ def _pattern(binding: tree.Binding, type: Type, patterns: Patterns, scope: Scope
     types: Entries = {}
     if isinstance(pattern, tree.PTyped) and isinstance(scheme := pattern.type, tree.TypeForall):
         assert scope.variables
-        rigid = [TypeVar(scope.level, None, name) for name in scheme.names]
+        shown = [tree.plain(name).lstrip("_") or None for name in scheme.names]
+        rigid = [TypeVar(scope.level, None, name, rigid=True) for name in shown]
         names: dict[str, Type] = dict(zip(scheme.names, rigid, strict=True))
         variables = scope.variables
         if scheme.abstract:
@@ -114,20 +121,13 @@ def _recursive_values(group: list[_Pending], scope: Scope, check: Check) -> list
     for pending in group:
         syntax = pending.syntax
         match pending.pattern:
-            case typed.PBind(_, typed.PAny()):
-                expect(_outline(syntax.value, scope), pending.type, syntax.value.span)
+            case typed.PBind(binder, typed.PAny()):
+                binder.quantified = tuple(pending.rigid)
+                if not scope.compiled:
+                    expect(_outline(syntax.value, scope), pending.type, syntax.value.span)
             case _:
                 raise InputError("`let rec` can define only variables", syntax.pattern.span)
-    schemes = [pending for pending in group if pending.rigid]
-    try:
-        values = [_value(pending, scope, check) for pending in group]
-    except InputError:
-        if not schemes:
-            raise
-    else:
-        if all(still_general(pending.rigid, scope.level - 1) for pending in schemes):
-            return values
-    raise unsupported("polymorphically recursive functions", schemes[0].syntax.pattern.span)
+    return [_value(pending, scope, check) for pending in group]
 
 
 def _outline(value: tree.Expr, scope: Scope) -> Type:
@@ -186,23 +186,13 @@ def quantify(binders: Iterable[Binder], level: int) -> None:
             variable.level = GENERIC
 
 
-def _split(bindings: list[typed.Binding], binders: Iterable[Binder]) -> list[typed.Let]:
-    """Moves the non-functions out of a recursive group, on which they must not depend."""
-    functions = tuple(b for b in bindings if isinstance(b.value, typed.Fun))
-    others = tuple(b for b in bindings if not isinstance(b.value, typed.Fun))
-    group = set(binders)
-    for binding in others:
-        if any(isinstance(n, typed.Variable) and n.target in group for n in nodes(binding.value)):
-            raise unsupported("recursive values other than functions", binding.span)
-    lets = typed.Let(False, others), typed.Let(True, functions)
-    return [let for let in lets if let.bindings]
-
-
 def is_value(expr: typed.Expr | None) -> bool:
     """OCaml's non-expansive expressions: the result cannot hold a cell that evaluation creates."""
     match expr:
-        case None | typed.Fun() | typed.Variable() | typed.Constant():
+        case None | typed.Fun() | typed.Variable() | typed.Constant() | typed.Unreachable():
             return True
+        case typed.Apply(typed.Variable(target), args) if target in PRIMITIVES:
+            return all(map(is_value, args))
         case typed.Apply(typed.Variable(External("raise" | "raise_notrace") as raise_), (arg,)):
             return raise_.declared is not None and is_value(arg)
         case typed.Tuple(items) | typed.Construct(_, items):

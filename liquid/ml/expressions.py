@@ -14,7 +14,15 @@ from liquid.base.source import Span
 from liquid.ml import defaults
 from liquid.ml.applications import apply, check_argument, is_inferred
 from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
-from liquid.ml.patterns import Patterns, components_of, settle_rows
+from liquid.ml.casts import (
+    coerce,
+    fit,
+    instance_of,
+    instance_of_constructor,
+    is_abstract,
+    stored_at,
+)
+from liquid.ml.patterns import ANY, Patterns, components_of, settle_rows
 from liquid.ml.skipping import skip_expression
 from liquid.ml.variables import is_short_circuit, mention, use
 from liquid.specs.annotations import Annotations
@@ -30,7 +38,8 @@ from liquid.typed.members import (
     is_list,
     owner_at,
 )
-from liquid.typed.scope import TYPE, VALUE, Narrowed, Scope
+from liquid.typed.primitives import cast
+from liquid.typed.scope import TYPE, VALUE, Narrowed, Scope, under_both_names
 from liquid.typed.tree import Binder, External
 from liquid.typed.type_expressions import read_type
 from liquid.typed.types import (
@@ -45,6 +54,7 @@ from liquid.typed.types import (
     TRUE,
     Arrow,
     Con,
+    Constructor,
     Doubt,
     Field,
     Row,
@@ -53,13 +63,18 @@ from liquid.typed.types import (
     TypeVar,
     at_instance,
     expand,
+    is_opaque,
 )
 from liquid.typed.unification import blame, expect, fresh_instance, still_general
 from liquid.typed.walk import nodes
 
 _BOOL, _EXN, _INT, _UNIT = (CONSTANT_TYPES[name] for name in ("bool", "exn", "int", "unit"))
 _ENDLESS = Doubt("the type of `while true`, which is any from OCaml 5.2 on", hides=False)
-_GENERATIVE = tree.ExceptionDecl, tree.ModuleApply
+_GENERATIVE = tree.ExceptionDecl, tree.ModuleApply, tree.Unpack
+_BUILDS = (
+    *(tree.Fun, tree.Function, tree.Construct, tree.Tuple, tree.RecordLiteral),
+    *(tree.ListLiteral, tree.ArrayLiteral, tree.Lazy),
+)
 
 # Infers `let open`, `let module` or `let exception` into a list, and gives the scope after it.
 LocalItem = Callable[[tree.Item, Scope, list[typed.Let]], Scope]
@@ -73,22 +88,31 @@ class Expressions:
 
     def infer(self, expr: tree.Expr, scope: Scope) -> typed.Expr:
         if isinstance(expr, tree.Variable):
-            with suppress(UnsupportedError):  # `check` deals with it
+            with suppress(UnsupportedError, InputError):  # `check` deals with it
                 return use(scope.lookup(VALUE, expr.path, expr.span), scope.level, expr.span)
         return self.check(expr, TypeVar(scope.level), scope)
 
     def check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
         """Checks an expression. The smallest part around an unsupported construct is skipped."""
         try:
+            if scope.compiled and _may_need_cast(expr, expected):
+                found = self._check(expr, TypeVar(scope.level), scope)
+                return fit(found, expected, scope, expr.span)
             return self._check(expr, expected, scope)
         except HiddenNameError:
             raise
-        except UnsupportedError as error:
+        except (UnsupportedError, InputError) as error:
+            if isinstance(error, InputError) and not self.has_gone_astray(error, scope):
+                raise
             unknown = skip_expression(expr, expected, scope)
             if unknown is None:
                 raise
             self.skipped.append(error.diagnostic)
             return unknown
+
+    def has_gone_astray(self, error: InputError, scope: Scope) -> bool:
+        """In code that the compiler has accepted, only an annotation can be at fault."""
+        return scope.compiled and not self._annotations.cover(error.diagnostic.span)
 
     def _check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
         """The arms that return pass `expected` down; the others find a type, to compare with it."""
@@ -116,15 +140,18 @@ class Expressions:
                 test = self.check(condition, _BOOL, scope)
                 first = self.check(then, expected, scope)
                 return typed.If(test, first, self.check(otherwise, expected, scope), expected, span)
-            case tree.Match(scrutinee, arms):
-                return self._match(scrutinee, arms, expected, scope, span)
+            case tree.Match():
+                return self._match(expr, expected, scope)
             case tree.Tuple(items):
                 types = components_of(expected, len(items), scope.level, span, "expression")
                 checked = [self.check(e, type, scope) for e, type in zip(items, types, strict=True)]
                 return typed.Tuple(tuple(checked), expected, span)
             case tree.GetField(record, path):
-                subject, field, type = self._field(record, path, scope, span)
-                found = typed.GetField(subject, field.original or field, type, span)
+                subject, field, owner = self._field(record, path, scope, span)
+                stored = at_instance(field.type, owner)
+                found = typed.GetField(subject, field.original or field, stored, span)
+                if field.scheme:
+                    found = cast(found, instance_of(field.scheme, owner, scope.level))
             case tree.ListLiteral(items, tail):
                 if not is_list(expected, scope, span):
                     later = tree.ListLiteral(items[1:], tail, span) if items[1:] else tail
@@ -135,8 +162,8 @@ class Expressions:
                 elements = self._elements(LIST, items, expected, scope, span)
                 rest = self.check(tail, expected, scope) if tail else None
                 return typed.ListLiteral(elements, rest, expected, span)
-            case tree.Function(arms):
-                return self._function(arms, expected, scope, span)
+            case tree.Function():
+                return self._function(expr, expected, scope)
             case tree.Assert(condition):
                 test = self.check(condition, _BOOL, scope)
                 never = isinstance(test, typed.Construct) and test.constructor is FALSE
@@ -145,17 +172,22 @@ class Expressions:
                 assert scope.variables
                 type = read_type(annotation, scope, scope.variables)
                 found = check_argument(inner, type, scope, self.check)
-                expect(type, expected, span)
-                return found
+                return fit(found, expected, scope, span)
+            case tree.Coerce(inner, annotation):
+                assert scope.variables
+                type = read_type(annotation, scope, scope.variables)
+                found = coerce(self.infer(inner, scope), type, scope.level, span)
+            case tree.Refutation():
+                return typed.Unreachable(expected, span)
             case tree.RecordLiteral():
                 return self._record(expr, expected, scope)
             case tree.SetField(record, path, value):
-                subject, field, type = self._field(record, path, scope, span)
+                subject, field, owner = self._field(record, path, scope, span)
                 if not field.mutable:
                     raise InputError(f"the field `{field.name}` is not mutable", span)
                 check_public(field.owner, span)
-                stored = check_argument(value, type, scope, self.check)
-                found = typed.SetField(subject, field.original or field, stored, _UNIT, span)
+                new = self._field_value(value, field, owner, scope)
+                found = typed.SetField(subject, field.original or field, new, _UNIT, span)
             case tree.For():
                 found = self._for(expr, scope)
             case tree.While(condition, body):
@@ -185,9 +217,7 @@ class Expressions:
                 return self.check(_without_let_operators(expr), expected, scope)
             case tree.Unsupported(what):
                 raise unsupported(what, span)
-        if found.type is not expected:
-            expect(found.type, expected, span)
-        return found
+        return found if found.type is expected else fit(found, expected, scope, span)
 
     def _apply(self, expr: tree.Apply, scope: Scope) -> typed.Expr:
         function = self.infer(expr.function, scope)
@@ -198,7 +228,12 @@ class Expressions:
             match general and target.name, expr.args:
                 case ("|>", (("", arg), ("", callee))) | ("@@", (("", callee), ("", arg))):
                     return self._pipe(callee, arg, scope, expr.span)
-        return apply(function, expr.args, scope, self.check, expr.span)
+        args = expr.args
+        while scope.compiled and (known := _known_params(function.type, len(args))) < len(args):
+            if known:  # only an equation makes the rest of its type a function's
+                function = apply(function, args[:known], scope, self.check, expr.span)
+            function, args = cast(function, TypeVar(scope.level)), args[known:]
+        return apply(function, args, scope, self.check, expr.span)
 
     def _pipe(self, callee: tree.Expr, arg: tree.Expr, scope: Scope, span: Span) -> typed.Expr:
         """`x |> f a` and `f a @@ x` are `f a x`, but for `(&&) a`, which is a strict function."""
@@ -236,12 +271,21 @@ class Expressions:
     def _fun(self, fun: tree.Fun, expected: Type, scope: Scope) -> typed.Expr:
         params: list[typed.Param] = []
         abstract: list[TypeVar] = []
-        result = expected
+        result, rest = expected, fun.body
         scope = scope.extended({})
-        for param in fun.params:
+        for index, param in enumerate(fun.params):
+            if (
+                scope.compiled
+                and index
+                and (is_abstract(result) or (params and type(param) is tree.NewType))
+            ):
+                rest = tree.Fun(fun.params[index:], rest, fun.span)
+                break
             if isinstance(param, tree.NewType):
-                abstract.append(TypeVar(scope.level, None, param.name))
-                scope.entries[TYPE, param.name] = TypeDecl(param.name, manifest=abstract[-1])
+                name = tree.plain(param.name)
+                abstract.append(TypeVar(scope.level, None, name, rigid=scope.compiled))
+                decl = TypeDecl(name, manifest=abstract[-1])
+                scope.entries |= under_both_names(TYPE, param.name, decl)
                 continue
             arrow = _as_arrow(result, param.label, scope.level, fun.span)
             matched, result, default = arrow.param, arrow.result, None
@@ -255,19 +299,20 @@ class Expressions:
                 default = self.check(param.default, matched, scope)
             scope.entries.update(patterns.entries())
             params.append(typed.Param(pattern, default, arrow.param, param.pattern.span))
-        body = self.check(fun.body, result, scope)
+        body = self.check(rest, result, scope)
+        for variable in abstract:
+            variable.rigid = False
         if abstract and not still_general(abstract, -1):
             message = "this function does not keep its `(type ...)` abstract"
             raise blame(message, fun.span, *abstract)
         if not params:
             return body
-        if isinstance(body, typed.Fun) and not defaults.is_written_function(fun.body):
+        if isinstance(body, typed.Fun) and not defaults.is_written_function(rest):
             body = defaults.barrier(body)
         return defaults.function(params, body, expected, fun.span)
 
-    def _function(
-        self, arms: Sequence[tree.Arm], expected: Type, scope: Scope, span: Span
-    ) -> typed.Expr:
+    def _function(self, function: tree.Function, expected: Type, scope: Scope) -> typed.Expr:
+        arms, span = function.arms, function.span
         arrow = _as_arrow(expected, "", scope.level, span)
         checked = self._arms(arms, arrow.param, arrow.result, scope)
         match checked:
@@ -278,6 +323,7 @@ class Expressions:
                     )
                     return typed.Fun((only,), body, expected, span)
         param = Binder("", arrow.param, span)
+        checked += _no_other_case(function, arrow.result)
         cases = typed.Match(mention(param, span), checked, (), arrow.result, span)
         only = typed.Param(typed.PBind(param, typed.PAny()), None, param.type, span, of_cases=True)
         return typed.Fun((only,), cases, expected, span)
@@ -290,6 +336,10 @@ class Expressions:
         if len(args) != len(constructor.args):
             raise arity_error(constructor, len(args), expr.span, expected)
         check_public(constructor.owner, expr.span)
+        if constructor.scheme:
+            return fit(
+                self._by_scheme(constructor, args, scope, expr.span), expected, scope, expr.span
+            )
         owner = owner_at(constructor.owner, expected, scope.level, expr.span, "expression")
         checked = [
             check_argument(arg, at_instance(type, owner), scope, self.check)
@@ -298,6 +348,26 @@ class Expressions:
         return typed.Construct(
             constructor.original or constructor, tuple(checked), owner, expr.span
         )
+
+    def _by_scheme(
+        self, constructor: Constructor, args: Sequence[tree.Expr], scope: Scope, span: Span
+    ) -> typed.Expr:
+        declared, result = instance_of_constructor(constructor, scope.level)
+        owner = expand(result)
+        assert isinstance(owner, Con)
+        checked = [
+            cast(check_argument(arg, type, scope, self.check), stored)
+            if is_opaque(stored)
+            else check_argument(arg, stored, scope, self.check)
+            for arg, stored, type in zip(args, stored_at(constructor, owner), declared, strict=True)
+        ]
+        return typed.Construct(constructor.original or constructor, tuple(checked), owner, span)
+
+    def _field_value(self, value: tree.Expr, field: Field, owner: Con, scope: Scope) -> typed.Expr:
+        stored = at_instance(field.type, owner)
+        type = instance_of(field.scheme, owner, scope.level, rigid=True) if field.scheme else stored
+        checked = check_argument(value, type, scope, self.check)
+        return cast(checked, stored) if field.scheme else checked
 
     def _elements(
         self,
@@ -314,12 +384,11 @@ class Expressions:
 
     def _field(
         self, record: tree.Expr, path: tree.Path, scope: Scope, span: Span
-    ) -> tuple[typed.Expr, Field, Type]:
+    ) -> tuple[typed.Expr, Field, Con]:
         subject = self.infer(record, scope)
         (field,) = find_fields([path], subject.type, scope, span)
         owner = fresh_instance(field.owner, scope.level)
-        expect(subject.type, owner, record.span)
-        return subject, field, at_instance(field.type, owner)
+        return fit(subject, owner, scope, record.span), field, owner
 
     def _record(self, expr: tree.RecordLiteral, expected: Type, scope: Scope) -> typed.Expr:
         """In `{ r with ... }`, only the fields that are kept tie the type to that of `r`."""
@@ -332,12 +401,13 @@ class Expressions:
         owner = owner_at(decl, expected, scope.level, expr.span, "expression")
         if base:
             old = fresh_instance(decl, scope.level)
-            expect(base.type, old, base.span)
+            base = fit(base, old, scope, base.span)
             for kept in decl.fields or ():
                 if decl.params and kept not in fields:
-                    expect(at_instance(kept.type, old), at_instance(kept.type, owner), base.span)
+                    type = kept.scheme or kept.type
+                    expect(at_instance(type, old), at_instance(type, owner), base.span)
         values = [
-            (f.original or f, check_argument(value, at_instance(f.type, owner), scope, self.check))
+            (f.original or f, self._field_value(value, f, owner, scope))
             for f, (_, value) in zip(fields, expr.fields, strict=True)
         ]
         return typed.RecordLiteral(tuple(values), base, owner, expr.span)
@@ -351,25 +421,19 @@ class Expressions:
         body = self.infer(loop.body, scope.extended({(VALUE, name): index}))
         return typed.For(index, first, last, loop.upward, body, _UNIT, loop.span)
 
-    def _match(
-        self,
-        scrutinee: tree.Expr,
-        arms: Sequence[tree.Arm],
-        expected: Type,
-        scope: Scope,
-        span: Span,
-    ) -> typed.Expr:
-        subject = self.infer(scrutinee, scope.deeper())
+    def _match(self, expr: tree.Match, expected: Type, scope: Scope) -> typed.Expr:
+        arms, span = expr.arms, expr.span
+        subject = self.infer(expr.scrutinee, scope.deeper())
         if not is_value(subject):
             keep_monomorphic(subject.type, scope.level)
         on_value, on_exception = [], []
         for arm in arms:
-            value, exception = _split_exceptions(arm.pattern)
+            value, exception = tree.split_exceptions(arm.pattern)
             on_value += [tree.Arm(value, arm.guard, arm.body)] if value else []
             on_exception += [tree.Arm(exception, arm.guard, arm.body)] if exception else []
         if not on_value:
             raise InputError("this `match` has no arm for a value", span)
-        cases = self._arms(on_value, subject.type, expected, scope)
+        cases = self._arms(on_value, subject.type, expected, scope) + _no_other_case(expr, expected)
         handlers = self._arms(on_exception, _EXN, expected, scope) if on_exception else ()
         return typed.Match(subject, cases, handlers, expected, span)
 
@@ -396,6 +460,26 @@ class Expressions:
         return tuple(checked)
 
 
+def _may_need_cast(expr: tree.Expr, expected: Type) -> bool:
+    """Whether its type is to be found first, and only then compared with the expected one."""
+    if isinstance(expr, tree.Fun) and isinstance(expr.params[0], tree.NewType):
+        return True  # outside, that type is no longer rigid
+    return isinstance(expr, tree.Tag) or (isinstance(expr, _BUILDS) and is_abstract(expected))
+
+
+def _known_params(function: Type, wanted: int) -> int:
+    for count in range(wanted):
+        if not isinstance(arrow := expand(function), Arrow):
+            return count if is_abstract(arrow) else wanted
+        function = arrow.result
+    return wanted
+
+
+def _no_other_case(cases: tree.Match | tree.Function, type: Type) -> tuple[typed.Arm, ...]:
+    """The compiler's word that a match is total is final."""
+    return (typed.Arm(ANY, None, typed.Unreachable(type, cases.span)),) * cases.total
+
+
 def _constant_type(constant: tree.Constant, expected: Type, scope: Scope) -> Type:
     if isinstance(constant.value, str) and constant.type == "string":
         known = expand(expected)
@@ -412,22 +496,6 @@ def _as_arrow(expected: Type, label: str, level: int, span: Span) -> Arrow:
     arrow = Arrow(label, param, TypeVar(level))
     expect(arrow, expected, span, "function")
     return arrow
-
-
-def _split_exceptions(pattern: tree.Pattern) -> tuple[tree.Pattern | None, tree.Pattern | None]:
-    """The part of a `match` arm's pattern that is for values, and the part for exceptions."""
-    if isinstance(pattern, tree.PException):
-        return None, pattern.pattern
-    if not isinstance(pattern, tree.POr):
-        return pattern, None
-    halves = [_split_exceptions(alternative) for alternative in pattern.alternatives]
-    sides = [tuple(half[side] for half in halves) for side in (0, 1)]
-    value, exception = (_any_of([p for p in side if p], pattern.span) for side in sides)
-    return value, exception
-
-
-def _any_of(patterns: list[tree.Pattern], span: Span) -> tree.Pattern | None:
-    return tree.POr(tuple(patterns), span) if len(patterns) > 1 else next(iter(patterns), None)
 
 
 def _without_let_operators(expr: tree.LetOperator) -> tree.Expr:

@@ -65,7 +65,8 @@ def _raises_unsafely(known: External, val: tree.Val) -> bool:
     """Whether a C function may raise though it is `noalloc`, which native code does not survive."""
     attributes = known.declared.attributes if known.declared else ()
     raises = "unchecked" not in attributes and _has_check(known)
-    return raises and not str(val.primitive).startswith("%") and "noalloc" in val.span.text
+    is_noalloc = "noalloc" in val.span.text or "noalloc" in val.attributes
+    return raises and not str(val.primitive).startswith("%") and is_noalloc
 
 
 def _arity(type: Type) -> int:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record, replaced
 from liquid.base.source import Span
+from liquid.ml.bindings import quantify
+from liquid.ml.casts import held_rigid, may_be_equal
+from liquid.ml.patterns import bind
 from liquid.ml.variables import instantiate
 from liquid.syntax import tree
+from liquid.typed import tree as typed
 from liquid.typed.declarations import (
     declare_types,
     mark_foreign,
@@ -20,6 +24,7 @@ from liquid.typed.declarations import (
 )
 from liquid.typed.errors import UnsupportedError
 from liquid.typed.paths import Identity, are_represented_alike, share_types
+from liquid.typed.primitives import cast
 from liquid.typed.scope import (
     Entries,
     Functor,
@@ -32,6 +37,7 @@ from liquid.typed.scope import (
     Value,
 )
 from liquid.typed.sealing import Sealing
+from liquid.typed.tree import Binder
 from liquid.typed.types import (
     EXN,
     GENERIC,
@@ -67,6 +73,8 @@ class Reading(Record):
     sealing: Sealing | None = None  # collects the types to hide; if none, they show
     library: tree.Path | None = None  # the name of its values, if their refinements are trusted
     use: Span | None = None  # where the module type is named, if it is not written in place
+    lets: list[typed.Let] | None = None  # where a value that needs a cast is defined again
+    lazily: bool = False  # each value and submodule is read when it is first used
 
     @property
     def foreign(self) -> bool:
@@ -162,7 +170,7 @@ class Pairing:
 
     def __init__(self, decl: TypeDecl, actual: TypeDecl, reading: Reading, span: Span) -> None:
         self._decl, self._actual, self._reading, self._span = decl, actual, reading, span
-        self._claim = decl.manifest or decl.hidden
+        self._claim = None if decl.extensible else decl.manifest or decl.hidden
         if len(actual.params) != len(decl.params):
             raise self._differs()
         if not decl.manifest:
@@ -170,15 +178,17 @@ class Pairing:
             if reading.sealing:
                 reading.sealing.add(decl, decl.manifest)
 
-    def compare(self) -> None:
+    def compare(self, compiled: bool) -> None:
+        """If the signature is `compiled`, only the members of a record or a variant must agree."""
         decl, claim, actual = self._decl, self._claim, Con(self._actual, self._decl.params)
         equal: Type = actual
         fits = not claim or same_types([claim], [equal], decl)
         while claim and not fits and decl.private and (inner := _behind_private(equal)):
             equal, fits = inner, same_types([claim], [inner], decl)  # both are `private int`
+        fits |= compiled
         if decl.constructors is not None or decl.fields:
             fits = fits and repeat_definition(decl, actual)
-        elif not claim:
+        elif not claim and not compiled:
             variances = zip(actual.decl.variance, decl.variance, strict=True)
             fits = not any(real & ~declared for real, declared in variances)
         if not fits:
@@ -234,9 +244,8 @@ def differs_in_labels(value: Value, declared: Type, span: Span) -> bool:
 
     assert not isinstance(value, Narrowed)
     actual = instantiate(value, 1, span).type
-    plain = [unlabelled(each) for each in (actual, declared)]
     try:
-        unify(*plain)
+        unify(unlabelled(actual), unlabelled(declared))
     except Mismatch:
         return False
     try:
@@ -244,6 +253,24 @@ def differs_in_labels(value: Value, declared: Type, span: Span) -> bool:
     except Mismatch:
         return True
     return False
+
+
+def recast(
+    value: Value, type: Type, named: Iterable[Type], reading: Reading, level: int, span: Span
+) -> Binder | None:
+    """Defines the value again, at a type that OCaml has matched with its own, and we cannot."""
+    assert not isinstance(value, Narrowed)
+    use = instantiate(value, level + 1, span)
+    with held_rigid([each for each in named if isinstance(each, TypeVar)]):
+        fits = may_be_equal(use.type, type)
+    if reading.lets is None or not fits:
+        return None
+    binder = Binder(
+        use.target.name, type, use.target.span if isinstance(use.target, Binder) else span
+    )
+    quantify([binder], level)
+    reading.lets.append(typed.Let(False, (bind(binder, cast(use, type)),)))
+    return binder
 
 
 def restrict(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
+from liquid.ml.casts import are_equal, instance_of, instance_of_constructor, is_abstract, stored_at
 from liquid.syntax import tree
 from liquid.syntax.literals import carriage_returns
 from liquid.typed import tree as typed
@@ -27,12 +28,14 @@ from liquid.typed.types import (
     CHAR,
     CONS,
     CONSTANT_TYPES,
+    GENERIC,
     LAZY,
     LIST,
     NIL,
     Con,
     Constructor,
     Doubt,
+    Field,
     Product,
     Row,
     Type,
@@ -40,10 +43,12 @@ from liquid.typed.types import (
     at_instance,
     expand,
     free_variables,
+    is_opaque,
 )
 from liquid.typed.unification import cast_doubt, expect, unify, untypable
 
 ANY = typed.PAny()
+_TRANSPARENT = tree.PAny, tree.PVariable, tree.PAlias, tree.POr, tree.PTyped  # they fit any type
 
 Case = tuple[Constructor | str, tuple[Type, ...]]
 
@@ -70,6 +75,12 @@ class Patterns:
         return entries
 
     def check(self, pattern: tree.Pattern, expected: Type, scope: Scope) -> typed.Pattern:
+        if not scope.compiled or isinstance(pattern, _TRANSPARENT) or not is_abstract(expected):
+            return self._check(pattern, expected, scope)
+        inner = self._check(pattern, type := TypeVar(scope.level), scope)
+        return _fit(inner, type, expected, scope, pattern.span)
+
+    def _check(self, pattern: tree.Pattern, expected: Type, scope: Scope) -> typed.Pattern:
         match pattern:
             case tree.PVariable():
                 return self._bind(pattern.name, ANY, expected, pattern.span)
@@ -88,8 +99,9 @@ class Patterns:
             case tree.PTyped(inner, type, span):
                 assert scope.variables
                 annotated = read_type(type, scope, scope.variables)
-                expect(annotated, expected, span, "pattern")
-                return self.check(inner, annotated, scope)
+                equal = are_equal(annotated, expected, scope, span, "pattern")
+                checked_inner = self.check(inner, annotated, scope)
+                return checked_inner if equal else typed.PCast(checked_inner, expected, annotated)
             case tree.PAlias(inner, name, span):
                 return self._alias(name, inner, expected, scope, span)
             case tree.POr():
@@ -109,8 +121,8 @@ class Patterns:
             case tree.PRecord(named, span):
                 fields = find_fields([path for path, _ in named], expected, scope, span)
                 record = owner_at(fields[0].owner, expected, scope.level, span, "pattern")
-                types = tuple([at_instance(field.type, record) for field in fields])
-                checked = self._check_all([p for _, p in named], types, scope)
+                pairs = zip(named, fields, strict=True)
+                checked = [self._field(p, field, record, scope) for (_, p), field in pairs]
                 originals = [field.original or field for field in fields]
                 return typed.PRecord(tuple(zip(originals, checked, strict=True)))
             case tree.PArray(items, span):
@@ -136,13 +148,31 @@ class Patterns:
     ) -> tuple[typed.Pattern, ...]:
         return tuple([self.check(p, type, scope) for p, type in zip(patterns, types, strict=True)])
 
+    def _field(
+        self, pattern: tree.Pattern, field: Field, record: Con, scope: Scope
+    ) -> typed.Pattern:
+        stored = at_instance(field.type, record)
+        if not field.scheme:
+            return self.check(pattern, stored, scope)
+        type = instance_of(field.scheme, record, scope.level, rigid=True)
+        own = [v for v in free_variables(type) if v.rigid and v not in free_variables(record)]
+        for variable in own:
+            variable.rigid = False
+        checked = self.check(pattern, type, scope)
+        if isinstance(pattern, tree.PVariable) and isinstance(checked, typed.PBind):
+            checked.binder.quantified = tuple(own)  # it is as polymorphic as the field
+            for variable in own:
+                variable.level = GENERIC
+        return typed.PCast(checked, stored, type)
+
     def _bind(self, name: str, inner: typed.Pattern, type: Type, span: Span) -> typed.Pattern:
         if name in self.binders:
             raise InputError(f"the variable `{name}` is bound twice", span)
         if binder := self._shared.get(name):
             expect(binder.type, type, span, "variable")
         else:
-            binder = Binder(qualified(self._path, name) if self._path else name, type, span)
+            shown = "" if name.startswith("%") and name[-1].isalnum() else name  # made up for us
+            binder = Binder(shown and qualified(self._path, shown), type, span)
         self.binders[name] = binder
         self._aliased.setdefault(binder, []).append(inner)
         return typed.PBind(binder, inner)
@@ -164,6 +194,8 @@ class Patterns:
     def _construct(self, pattern: tree.PConstruct, expected: Type, scope: Scope) -> typed.Pattern:
         constructor = find_constructor(pattern.path, expected, scope, pattern.span)
         args = pattern_arguments(pattern, constructor, len(constructor.args) > 1, expected)
+        if constructor.scheme:
+            return self._with_scheme(constructor, args, expected, scope, pattern.span)
         owner = owner_at(constructor.owner, expected, scope.level, pattern.span, "pattern")
         types = tuple([at_instance(type, owner) for type in constructor.args])
         checked = self._check_all(args, types, scope)
@@ -171,6 +203,31 @@ class Patterns:
         if owner.args and not constructor.owner.private and not inline_record(constructor):
             self._cases[result] = constructor, types
         return result
+
+    def _with_scheme(
+        self,
+        constructor: Constructor,
+        args: Sequence[tree.Pattern],
+        expected: Type,
+        scope: Scope,
+        span: Span,
+    ) -> typed.Pattern:
+        """The indices of a GADT are left alone: the compiler gives the types of its arguments."""
+        if constructor.refines and not scope.compiled:
+            raise unsupported("patterns on GADTs", span)
+        declared, result = instance_of_constructor(constructor, scope.level)
+        head = expand(result)
+        assert isinstance(head, Con)
+        owner = owner_at(head.decl, expected, scope.level, span, "pattern")
+        if not constructor.refines:
+            expect(result, expected, span, "pattern")
+        checked: list[typed.Pattern] = []
+        for arg, stored, type in zip(args, stored_at(constructor, owner), declared, strict=True):
+            if is_opaque(stored):
+                checked.append(typed.PCast(self.check(arg, type, scope), stored, type))
+            else:
+                checked.append(self.check(arg, stored, scope))
+        return typed.PConstruct(constructor.original or constructor, tuple(checked))
 
     def _tag(self, pattern: tree.PTag, expected: Type, scope: Scope) -> typed.Pattern:
         """Checks a tag, which is allowed but not yet required: `settle_rows` decides that."""
@@ -211,6 +268,13 @@ class Patterns:
             return None
         cases = {self._cases[head][0]: self._cases[head][1] for head in heads}
         return Narrowed(binder, tuple(cases.items())) if _leaves_open(cases) else None
+
+
+def _fit(
+    pattern: typed.Pattern, type: Type, expected: Type, scope: Scope, span: Span
+) -> typed.Pattern:
+    equal = are_equal(type, expected, scope, span, "pattern")
+    return pattern if equal else typed.PCast(pattern, expected, type)
 
 
 def _leaves_open(cases: Iterable[Constructor | str]) -> bool:
@@ -284,6 +348,6 @@ def _parts(pattern: typed.Pattern) -> Sequence[tuple[object, typed.Pattern]]:
             return [(tag, arg)]
         case typed.PRecord(named):
             return [*(dict.fromkeys(named[0][0].owner.fields or (), ANY) | dict(named)).items()]
-        case typed.PLazy(inner):
+        case typed.PLazy(inner) | typed.PCast(inner):
             return [(None, inner)]
     return []

@@ -20,6 +20,7 @@ from liquid.specs.annotations import Annotations
 from liquid.syntax import tree
 from liquid.typed import tree as typed
 from liquid.typed.paths import Identity
+from liquid.typed.primitives import PRIMITIVES
 from liquid.typed.scope import (
     ELSEWHERE,
     EXCEPTION,
@@ -40,7 +41,7 @@ from liquid.typed.scope import (
     target_of,
 )
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl
+from liquid.typed.types import PREDEFINED_TYPES, Constructor, Type, TypeDecl, named_by
 
 
 def infer_program(
@@ -181,17 +182,21 @@ class Project:
         self, name: str, items: Sequence[tree.SignatureItem], neighbours: Neighbours
     ) -> Module:
         """Reads an `.mli` with no implementation. Its values have only their ML types."""
-        reading = Reading((name,), ignore, Identity())
+        reading = Reading((name,), ignore, Identity(), lazily=neighbours.compiled)
         signature = _signature(items)
         module = read_module_type(signature, self._scope(neighbours), reading)
         return as_structure(module, signature.span)
 
     def _scope(self, neighbours: Neighbours) -> Scope:
         entries: Entries = {(MODULE, name): ELSEWHERE for name in neighbours.shadowed}
-        return Scope(
-            entries | {(TYPES_OF, ""): self._types_of, (NEIGHBOURS, ""): neighbours},
-            self._library.scope,
-        )
+        entries |= {(TYPES_OF, ""): self._types_of, (NEIGHBOURS, ""): neighbours}
+        if not neighbours.compiled:
+            return Scope(entries, self._library.scope)
+        entries |= {(VALUE, each.name): each for each in PRIMITIVES}
+        entries[MODULE, tree.PREDEFINED] = Module(self._library.scope.entries)
+        scope = Scope(entries, self._library.scope)
+        scope.compiled = True
+        return scope.extended({})
 
 
 @contextmanager
@@ -307,7 +312,7 @@ class _Exports:
             ):
                 self.passed_on.append(entry.type)
             elif namespace is EXCEPTION and isinstance(entry, Constructor):
-                self.passed_on += entry.args  # it may be another name for one with other arguments
+                self.passed_on += named_by(entry)  # it may rename one with other arguments
 
     def signatures(self) -> tuple[frozenset[str], ...]:
         """For each sealed module, the names under which its values are exported."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from liquid.base.diagnostics import InputError
@@ -19,6 +20,7 @@ from liquid.ml.matching import (
     differs_in_labels,
     ignore,
     match_exception,
+    recast,
     restrict,
     settled,
     within,
@@ -62,7 +64,10 @@ from liquid.typed.scope import (
     as_structure,
     define,
     qualified,
+    stamped,
     target_of,
+    under_both_names,
+    unknown_module,
 )
 from liquid.typed.sealing import Sealing
 from liquid.typed.tree import Declared, External, erase
@@ -102,7 +107,9 @@ def _described(functor: Functor) -> list[Module | Functor] | None:
         return None
     try:
         param = read_module_type(functor.param, functor.scope, reading) if functor.param else None
-        scope = functor.scope.extended({(MODULE, functor.name or ""): param})
+        scope = functor.scope.extended(
+            under_both_names(MODULE, functor.name or "", param or Module({}))
+        )
         result = read_module_type(functor.result, scope, reading.at(functor))
     except (InputError, UnsupportedError):
         return None
@@ -196,18 +203,53 @@ def _read_items(
         if isinstance(item, tree.Open | tree.Substitution):
             scope = scope.opened(Module(_local_names(item, scope, reading)))
             continue
-        try:
-            entries = read_item(item, scope, reading, constraints)
-        except UnsupportedError as error:
-            entries = _skip_item(item, error, reading)
-        except InputError as error:
-            if not reading.actual or isinstance(item, tree.IncludeSignature):
-                raise
-            entries = _unmatched(item, error, scope, reading, constraints)
+        if isinstance(item, tree.Stamps):
+            scope.entries.update(stamped(item, scope))
+            continue
+        if isinstance(item, tree.RecursiveSignatures):
+            define(shown, _recursive(item, scope, reading, constraints))
+            continue
+        read = partial(_read_or_skip, item, scope, reading, constraints)
+        if reading.lazily and isinstance(item, tree.Val | tree.ModuleDecl | tree.Module):
+            namespace = VALUE if isinstance(item, tree.Val) else MODULE
+            entries: Entries = {(namespace, item.name or "_"): Deferred(read)}
+        else:
+            entries = read()
         define(shown, entries)
         meant = {k: e.meanwhile if isinstance(e, Unmatched) else e for k, e in entries.items()}
         define(scope.entries, meant)
     return reading.module(shown)
+
+
+def _recursive(
+    item: tree.RecursiveSignatures, scope: Scope, reading: Reading, constraints: Constraints
+) -> Entries:
+    """Within the group, each module is known by the one that is matched, if any."""
+    entries: Entries = {}
+    for name, _ in item.modules:
+        given = reading.actual and reading.implementation(MODULE, tree.plain(name), item.span)
+        scope.entries[MODULE, name] = given or unknown_module()
+    for name, type in item.modules:
+        member = tree.ModuleDecl(tree.plain(name), type, type.span)
+        entries |= _read_or_skip(member, scope, reading, constraints)
+        scope.entries[MODULE, name] = entries[MODULE, member.name or ""]
+    define(scope.entries, entries)
+    return entries
+
+
+def _read_or_skip(
+    item: tree.SignatureItem, scope: Scope, reading: Reading, constraints: Constraints
+) -> Entries:
+    try:
+        return read_item(item, scope, reading, constraints)
+    except UnsupportedError as error:
+        return _skip_item(item, error, reading)
+    except InputError as error:
+        if scope.compiled:
+            return _skip_item(item, UnsupportedError(str(error), error.diagnostic.span), reading)
+        if not reading.actual or isinstance(item, tree.IncludeSignature):
+            raise
+        return _unmatched(item, error, scope, reading, constraints)
 
 
 def _local_names(item: tree.Open | tree.Substitution, scope: Scope, reading: Reading) -> Entries:
@@ -345,7 +387,7 @@ def _read_types(
     if reading.actual:
         actuals = {s: reading.implementation(TYPE, s.name, s.span) for s in required}
         for pairing in [Pairing(d, actuals[s], reading, s.span) for s, d in required.items()]:
-            pairing.compare()
+            pairing.compare(scope.compiled)
         return group_entries(item, decls)
     declare_unknown(decls, reading.at(item))
     if reading.library and reading.library != reading.path:
@@ -365,6 +407,12 @@ def _match_value(val: tree.Val, scope: Scope, reading: Reading) -> Restricted:
     named = [variable for variable in variables.names.values() if isinstance(variable, TypeVar)]
     if value := restrict(actual, type, named, level, val.primitive is not None, val.span):
         return declared_at(reading.located(val.span), value)
+    if scope.compiled:
+        own = erase(SpecReader(scope, variables := TypeVariables(level + 1, {})).read(val.type))
+        if again := recast(actual, own, variables.names.values(), reading, level, val.span):
+            return Restricted(
+                again, TypeVar(GENERIC, own), again.quantified, again.quantified, False
+            )
     declared = assumed(val, scope, ()).type
     has, says = describe(actual.type) + describe(declared)
     message = f"`{val.name}` has type {has}, but its signature says {says}"

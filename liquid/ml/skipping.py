@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
+from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ml.patterns import ANY
@@ -12,6 +15,7 @@ from liquid.ml.variables import mention
 from liquid.syntax import tree
 from liquid.typed import tree as typed
 from liquid.typed.declarations import exception_entries, skipped_types
+from liquid.typed.errors import UnsupportedError
 from liquid.typed.scope import (
     ANYTHING,
     GENERATED,
@@ -24,6 +28,7 @@ from liquid.typed.scope import (
     Functor,
     Key,
     Module,
+    Namespace,
     Narrowed,
     Restricted,
     Scope,
@@ -56,7 +61,7 @@ def skip_item(item: tree.Item, scope: Scope, path: tree.Path) -> tuple[list[type
     entries = skipped_names(item, list(scope.layers()), path)
     if isinstance(item, tree.Val | tree.Types | tree.ExceptionDecl | tree.ModuleTypeDecl):
         return [], entries
-    uses = _variables(_Mentions().in_text(item.span, scope), item.span)
+    uses = _variables(_Mentions().in_code(item, scope), item.span)
     _leave_open(_doubt(item.span), uses)
     binders = [entry for entry in entries.values() if isinstance(entry, Binder)]
     patterns: list[typed.Pattern] = [typed.PBind(binder, ANY) for binder in binders]
@@ -84,6 +89,8 @@ def skipped_names(
             return {(SIGNATURE, name): SKIPPED}
         case tree.Module(name) | tree.ModuleDecl(name):
             return {(MODULE, name): unknown_module()} if name else {}
+        case tree.RecursiveModules(modules):
+            return {(MODULE, tree.plain(name)): unknown_module() for name, _ in modules}
         case tree.Derived(like=(tree.Types() as types,)):
             keys = [key for entries in around for key in entries if _may_derive(types, item, key)]
             return dict.fromkeys([*keys, (GENERATED, "")], _BY_PPX)
@@ -116,7 +123,7 @@ def skip_expression(expr: tree.Expr, expected: Type, scope: Scope) -> typed.Unch
     if isinstance(expr, tree.Variable) and expr.path[-1] in _SHORT_CIRCUITS:
         return None
     mentions = _Mentions()
-    uses = _variables(mentions.in_text(expr.span, scope), expr.span)
+    uses = _variables(mentions.in_code(expr, scope), expr.span)
     if mentions.functors:
         return None
     doubt = _doubt(expr.span)
@@ -149,10 +156,10 @@ def in_doubt(module: Module, included: Entries) -> Module:
     return Module({k: own[k] for k in own if may_lack(included, k) and not may_lack(own, k)})
 
 
-def functors_in(span: Span, scope: Scope) -> list[Functor]:
-    """The functors with a body that the unchecked code at `span` may apply."""
+def functors_in(item: tree.Item, scope: Scope) -> list[Functor]:
+    """The functors with a body that the item may apply, if it is not checked."""
     mentions = _Mentions()
-    list(mentions.in_text(span, scope))
+    list(mentions.in_code(item, scope))
     return mentions.functors
 
 
@@ -200,6 +207,18 @@ class _Mentions:
         self._seen: set[Module | Functor] = set()
         self.functors: list[Functor] = []
 
+    def in_code(
+        self, code: tree.Item | tree.Expr | tree.ModuleExpr, scope: Scope
+    ) -> Iterator[_Target]:
+        """The compiler's tree has every name. Ours lacks those in what the parser has skipped."""
+        if not scope.compiled:
+            yield from self.in_text(code.span, scope)
+        for node in nodes(code) if scope.compiled else ():
+            if isinstance(node, tree.Variable | tree.ModulePath):
+                namespace: Namespace[Any] = VALUE if isinstance(node, tree.Variable) else MODULE
+                with suppress(InputError, UnsupportedError):  # the code itself defines it
+                    yield from self._in_entry(scope.lookup(namespace, node.path, node.span))
+
     def in_text(self, span: Span, scope: Scope) -> Iterator[_Target]:
         if neighbours := scope.find(NEIGHBOURS, "", span):
             neighbours.unchecked(span)
@@ -240,7 +259,7 @@ class _Mentions:
         elif module.body:
             self._seen.add(module)
             self.functors.append(module)
-            yield from self.in_text(module.body.span, module.scope)
+            yield from self.in_code(module.body, module.scope)
 
     def _in_entry(self, entry: object, only: set[str] | None = None) -> Iterator[_Target]:
         if isinstance(entry, Binder | Restricted | Narrowed):

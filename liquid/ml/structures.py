@@ -9,7 +9,7 @@ from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ml.arguments import forget_paths, has_path, record_dependence
-from liquid.ml.bindings import infer_let
+from liquid.ml.bindings import infer_let, is_value
 from liquid.ml.clients import Clients
 from liquid.ml.expressions import Expressions
 from liquid.ml.externals import declared_at, library_value
@@ -19,6 +19,7 @@ from liquid.ml.renewal import renewed
 from liquid.ml.signatures import assumed, read_module_type, seal, signature_entries
 from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
+from liquid.ml.tables import Table
 from liquid.specs.annotations import Annotations
 from liquid.specs.library_files import is_built_in
 from liquid.syntax import tree
@@ -31,12 +32,14 @@ from liquid.typed.declarations import (
 )
 from liquid.typed.errors import UnknownNameError, UnsupportedError, unsupported
 from liquid.typed.paths import Identity, share_types
+from liquid.typed.primitives import TABLE
 from liquid.typed.scope import (
     BY_VERSION,
     ENCLOSING,
     MODULE,
     TYPE,
     VALUE,
+    Deferred,
     Entries,
     Functor,
     Module,
@@ -45,7 +48,9 @@ from liquid.typed.scope import (
     Value,
     as_structure,
     define,
+    stamped,
     target_of,
+    under_both_names,
     unknown_module,
 )
 from liquid.typed.types import TypeDecl
@@ -80,8 +85,10 @@ class Structures:
             entries = self._item_or_skip(item, scope.for_definition(), site)
             if isinstance(item, tree.Open):
                 scope = scope.opened(Module(entries))
+            elif isinstance(item, tree.Stamps):
+                scope.entries.update(entries)
             else:
-                if isinstance(item, tree.Include):
+                if isinstance(item, tree.Include) and item.names is None:
                     doubtful = in_doubt(module, entries)
                     self.clients.give_away(doubtful, item.span, site)
                     entries = entries | dict.fromkeys(doubtful.entries, BY_VERSION)
@@ -100,13 +107,17 @@ class Structures:
         except TypeTooLarge:
             message = f"a type in this definition passes the limit of {SIZE_LIMIT:,} parts"
             raise InputError(message, item.span) from None
-        except UnsupportedError as error:
+        except (UnsupportedError, InputError) as error:
+            if isinstance(error, InputError):
+                if not self._expressions.has_gone_astray(error, scope):
+                    raise
+                error = UnsupportedError(str(error), error.diagnostic.span)
             self.clients.skip(site, error, None)
             site.lets[done:], entries = skip_item(item, scope, site.path)
             if types := [each for each in entries.values() if isinstance(each, TypeDecl)]:
                 share_types(types, site.identity.inner(item).inner("skipped"))
             del self.clients.exposed[handed:]
-            self.clients.expose(functors_in(item.span, scope), site)
+            self.clients.expose(functors_in(item, scope), site)
         if site.unsupported is not None:
             site.unsupported.extend(skipped[earlier:])
             del skipped[earlier:]
@@ -151,10 +162,53 @@ class Structures:
                 return {(MODULE, name): module} if name else {}
             case tree.ModuleTypeDecl():
                 return signature_entries(item, scope)
+            case tree.Include(body, span, names) if names is not None:
+                # The library's signatures have the names of all versions of OCaml.
+                entries = as_structure(self._module(body, scope, site), span).entries
+                named = (VALUE, MODULE, TYPE)
+                return {k: e for k, e in entries.items() if k[1] in names or k[0] not in named}
             case tree.Open(body, span) | tree.Include(body, span):
                 return as_structure(self._module(body, scope, site), span).entries
+            case tree.Stamps():
+                return stamped(item, scope)
+            case tree.Pack(name, body, type, span):
+                actual = self._module(body, scope, site)
+                shown = read_module_type(type, scope, self.reading(site, actual))
+                self.clients.hand_over_argument(shown, site)
+                table = Table(site.lets, span)
+                table.store(shown, scope.level)
+                return {(VALUE, name): table.binder}
+            case tree.RecursiveModules():
+                return self._recursive(item, scope, site)
             case tree.Unsupported(what, span):
                 raise unsupported(what, span)
+
+    def _recursive(self, item: tree.RecursiveModules, scope: Scope, site: Site) -> Entries:
+        """Within the group, each module is known only by its signature, as a parameter is."""
+        table, inner = Table(site.lets, item.span), scope.extended({})
+
+        def declared(name: str, module: tree.Sealed) -> Entries:
+            reading = self.reading(site.inside(tree.plain(name)).at((module, "forward")), None)
+            described = read_module_type(module.type, inner, reading)
+            return {(MODULE, name): table.fetch(described, early=True, prefix=name)}
+
+        for name, module in item.modules:
+            inner.entries[MODULE, name] = Deferred(partial(declared, name, module))
+        for name, _ in item.modules:
+            inner.lookup(MODULE, (name,), item.span)
+        entries: Entries = {}
+        active = 0
+        for name, module in item.modules:
+            first = len(site.lets)
+            defined = self._module(module, inner, site.inside(tree.plain(name)))
+            values = [binding.value for let in site.lets[first:] for binding in let.bindings]
+            active += not all(is_value(e) or isinstance(e, typed.Unchecked) for e in values)
+            self.clients.hand_over_argument(defined, site)
+            table.store(defined, scope.level, name)
+            entries[MODULE, tree.plain(name)] = defined
+        if active > 1:  # OCaml may run them in another order
+            raise unsupported("recursive modules of which several have effects", item.span)
+        return entries
 
     def _external(self, item: tree.Val, scope: Scope, site: Site) -> Value:
         if item.primitive is None:
@@ -182,6 +236,10 @@ class Structures:
                     return self._seal(type, scope, self.reading(site, actual))
                 except UnknownNameError as error:
                     return self._unknown_for(actual, error, site)
+            case tree.Unpack(expr, type, span):
+                packed = self._expressions.check(expr, TABLE, scope.for_definition())
+                described = read_module_type(type, scope, self.reading(site, None))
+                return Table(site.lets, span, packed).fetch(described, early=False)
             case tree.Functor(name, param, body, span):
                 return Functor(name, param, scope.frozen(), span, site.identity, body)
             case tree.ModuleApply(applied, arg, span):
@@ -198,7 +256,7 @@ class Structures:
                 if (arg is None) != (functor.param is None) and not isinstance(arg, tree.Structure):
                     raise InputError("this is the wrong kind of argument for the functor", span)
                 arg = arg or tree.Structure((), span)
-                place = site.inside(functor.name or "_")
+                place = site.inside(functor.param_name)
                 actual = self._module(arg, scope, place)
                 if not has_path(arg):
                     forget_paths(arg, actual, place.path)
@@ -225,7 +283,7 @@ class Structures:
         site = replaced(site, identity=functor.key.inner(arg.key))
         param = arg
         if functor.param:
-            reading = replaced(self.reading(site, arg), path=(functor.name or "_",))
+            reading = replaced(self.reading(site, arg), path=(functor.param_name,))
             try:
                 param = read_module_type(functor.param, scope, reading.used_at(span))
             except InputError as error:
@@ -233,7 +291,7 @@ class Structures:
             except UnknownNameError as error:
                 param = self._unknown_for(arg, error, site)
         if functor.name:
-            scope = scope.extended({(MODULE, functor.name): param})
+            scope = scope.extended(under_both_names(MODULE, functor.name, param))
         if self._for_types is None:
             functor.mark_applied()
         if functor.body:
@@ -256,7 +314,9 @@ class Structures:
         return result if trusted else renewed(result, lets, span)
 
     def reading(self, site: Site, actual: Module | Functor | None) -> Reading:
-        return Reading(site.path, partial(self.clients.skip, site), site.identity, actual)
+        return Reading(
+            site.path, partial(self.clients.skip, site), site.identity, actual, lets=site.lets
+        )
 
     def apply_to_unknown(self, functor: Functor, site: Site) -> Module | Functor:
         """Applies a functor as a client may, to any module of the parameter's type."""
@@ -266,7 +326,7 @@ class Structures:
         try:
             if functor.param:
                 skip = partial(self.clients.skip, site)
-                reading = Reading((functor.name or "_",), skip, Identity())
+                reading = Reading((functor.param_name,), skip, Identity())
                 with suppress(UnknownNameError):  # `_apply` reports it
                     arg = read_module_type(functor.param, functor.scope, reading)
                 arg = renewed(arg, site.lets, functor.param.span)

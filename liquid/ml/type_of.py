@@ -172,7 +172,7 @@ class _Copy:
                     pairings[place, name] = Pairing(decl, actual, reading, self._span)
         for (place, name), pairing in pairings.items():
             with self._failing(place, (TYPE, name)):
-                pairing.compare()
+                pairing.compare(compiled=False)
         return self._module(top)
 
     def _place(

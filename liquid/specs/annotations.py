@@ -36,21 +36,27 @@ class Annotations:
     def __init__(self, placement: Placement | None = None) -> None:
         self.placement = placement or Placement()
         self._by_binding: dict[tree.Binding, _Val] = {}
+        self._places: list[Span] = []
         self._by_name: dict[str, _Val] = {}  # for the results of functors, which have no binding
         self._named: set[str] = set()
         self._attached: dict[Binder, _Val] = {}
         self._unread: list[Abbreviation] = []
         self._claims: list[tuple[list[TypeVar], InputError]] = []  # variables that must stay so
 
+    def cover(self, span: Span) -> bool:
+        """Whether the place is in an annotation."""
+        return any(s.source is span.source and s.start <= span.start <= s.end for s in self._places)
+
     def for_another_file(self) -> Annotations:
         other = Annotations(self.placement.for_another_file())
         other._by_binding = self._by_binding
-        other._attached = self._attached
+        other._attached, other._places = self._attached, self._places
         return other
 
     def place(self, file: tree.File, side: Sequence[tree.Annotation]) -> None:
         abbreviations: dict[str, Abbreviation] = {}
         for item in (*side, *file.annotations):
+            self._places.append(item.span)
             if isinstance(item, tree.Types):
                 for decl in item.decls:
                     abbreviations[decl.name] = _abbreviation(decl, dict(abbreviations))

@@ -20,6 +20,30 @@ class AppliedName(str):
     module: ModuleExpr
 
 
+class MemberName(str):
+    """A constructor or a field, with the type to which the compiler has found it to belong."""
+
+    owner: Path
+
+
+def member(name: str, owner: Path) -> Path:
+    named = MemberName(name)
+    named.owner = owner
+    return (named,)
+
+
+PREDEFINED = "Stdlib#predef"  # in the compiler's trees, the module of `int` and `Not_found`
+
+
+def plain(name: str) -> str:
+    """The name without its stamp. In the compiler's trees, `t#12` is one particular `t`."""
+    return name.rpartition("#")[0] if has_stamp(name) else name
+
+
+def has_stamp(name: str) -> bool:
+    return "#" in name and name[-1].isalnum()
+
+
 class Unsupported(Record):
     """OCaml that parses but lies outside the checked subset, in any syntactic position."""
 
@@ -106,6 +130,16 @@ class TypeRow(Record):
     span: Span
 
 
+class TypeOpaque(Record):
+    """A type that inference does not look into, such as an object's. Its values may hold those of
+    the `parts`, and of the types that a packed module's `signature` names."""
+
+    name: str
+    parts: tuple[TypeExpr, ...]
+    signature: Path | None
+    span: Span
+
+
 class TypeNamed(Record):
     """In annotations only: the parameter of `x:t -> u`, or a component of `(x:t * u)`."""
 
@@ -153,6 +187,7 @@ TypeExpr = (
     | TypeOpen
     | TypeForall
     | TypeRow
+    | TypeOpaque
     | TypeNamed
     | TypeRefined
     | TypeNodes
@@ -263,6 +298,23 @@ Pattern = (
     | Unsupported
 )
 
+
+def split_exceptions(pattern: Pattern) -> tuple[Pattern | None, Pattern | None]:
+    """The part of a `match` arm's pattern that is for values, and the part for exceptions."""
+    if isinstance(pattern, PException):
+        return None, pattern.pattern
+    if not isinstance(pattern, POr):
+        return pattern, None
+    halves = [split_exceptions(alternative) for alternative in pattern.alternatives]
+    sides = [tuple(half[side] for half in halves) for side in (0, 1)]
+    value, exception = (_any_of([p for p in side if p], pattern.span) for side in sides)
+    return value, exception
+
+
+def _any_of(patterns: list[Pattern], span: Span) -> Pattern | None:
+    return POr(tuple(patterns), span) if len(patterns) > 1 else next(iter(patterns), None)
+
+
 # Expressions. Operators and indexing are applications, by the names that OCaml gives them:
 # `a.(i)` is `Array.get a i`, and `-x` is `( ~- ) x`.
 
@@ -306,11 +358,19 @@ class Arm(Record):
 class Function(Record):
     arms: tuple[Arm, ...]
     span: Span
+    total: bool = False  # the compiler has shown that its arms take every value
 
 
 class Match(Record):
     scrutinee: Expr
     arms: tuple[Arm, ...]
+    span: Span
+    total: bool = False
+
+
+class Refutation(Record):
+    """The `.` of an arm that no value reaches, which the compiler verifies."""
+
     span: Span
 
 
@@ -423,6 +483,12 @@ class Typed(Record):
     span: Span
 
 
+class Coerce(Record):
+    expr: Expr
+    type: TypeExpr
+    span: Span
+
+
 Expr = (
     Constant
     | Variable
@@ -447,6 +513,8 @@ Expr = (
     | Assert
     | Lazy
     | Typed
+    | Coerce
+    | Refutation
     | Unsupported
 )
 
@@ -495,6 +563,7 @@ class TypeDecl(Record):
     fields: tuple[FieldDecl, ...] | None
     private: bool
     span: Span
+    extensible: bool = False
 
 
 class Types(Record):
@@ -504,6 +573,8 @@ class Types(Record):
 
 
 class ExceptionDecl(Record):
+    """Also a constructor of `type t += ...`, whose `result` is then `t`."""
+
     constructor: ConstructorDecl
     same_as: Path | None
     span: Span
@@ -545,6 +616,35 @@ class Open(Record):
 
 class Include(Record):
     module: ModuleExpr
+    span: Span
+    names: frozenset[str] | None = None  # all that it defines, if the compiler has told
+
+
+class RecursiveModules(Record):
+    modules: tuple[tuple[str, Sealed], ...]
+    span: Span
+
+
+class RecursiveSignatures(Record):
+    """`module rec` in a signature."""
+
+    modules: tuple[tuple[str, ModuleType], ...]
+    span: Span
+
+
+class Pack(Record):
+    """Defines the variable `name` as `(module M : S)`."""
+
+    name: str
+    module: ModuleExpr
+    type: ModuleType
+    span: Span
+
+
+class Stamps(Record):
+    """Gives what has just been defined a second name, with a stamp, which nothing can shadow."""
+
+    names: tuple[tuple[str, str], ...]  # each with its kind, such as "type"
     span: Span
 
 
@@ -592,6 +692,9 @@ Item = (
     | ModuleTypeDecl
     | Open
     | Include
+    | RecursiveModules
+    | Pack
+    | Stamps
     | Unsupported
 )
 SignatureItem = (
@@ -604,6 +707,8 @@ SignatureItem = (
     | Open
     | IncludeSignature
     | Substitution
+    | RecursiveSignatures
+    | Stamps
     | Unsupported
 )
 Annotation = SignatureItem | QualifierDecl | Measure | Invariant
@@ -640,7 +745,15 @@ class Sealed(Record):
     span: Span
 
 
-ModuleExpr = ModulePath | Structure | Functor | ModuleApply | Sealed | Unsupported
+class Unpack(Record):
+    """`(val e : S)`"""
+
+    expr: Expr
+    type: ModuleType
+    span: Span
+
+
+ModuleExpr = ModulePath | Structure | Functor | ModuleApply | Sealed | Unpack | Unsupported
 
 
 class SignaturePath(Record):

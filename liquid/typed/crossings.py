@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from liquid.typed.scope import EXCEPTION, VALUE, Functor, Module, Restricted
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import Con, Constructor, Type, TypeDecl, all_within
+from liquid.typed.types import Con, Constructor, Type, TypeDecl, all_within, named_by
 
 # The parameter and the result that a functor's type promises, or None if they cannot be read.
 Describe = Callable[[Functor], Sequence[Module | Functor] | None]
@@ -73,4 +73,4 @@ def _own_types(module: Module) -> Iterator[Type]:
         if namespace is VALUE and isinstance(entry, Binder | External | Restricted):
             yield entry.type
         elif namespace is EXCEPTION and isinstance(entry, Constructor):
-            yield from entry.args
+            yield from named_by(entry)

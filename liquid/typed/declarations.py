@@ -32,6 +32,7 @@ from liquid.typed.types import (
     Constructor,
     Doubt,
     Field,
+    Product,
     Row,
     Type,
     TypeDecl,
@@ -39,10 +40,22 @@ from liquid.typed.types import (
     at_instance,
     definition,
     expand,
+    is_gadt,
+    is_opaque,
+    opaque,
     parts,
+    representation,
     resolve,
+    substitute,
 )
-from liquid.typed.unification import Mismatch, blame, may_close_a_cycle, unify
+from liquid.typed.unification import (
+    Mismatch,
+    blame,
+    may_close_a_cycle,
+    still_general,
+    unify,
+    variables_deeper_than,
+)
 
 _VARIANCES = {"+": COVARIANT, "-": CONTRAVARIANT, "": INVARIANT}
 
@@ -69,7 +82,12 @@ def declare_types(item: tree.Types, scope: Scope, path: tree.Path) -> list[TypeD
 
 
 def new_type(syntax: tree.TypeDecl, path: tree.Path) -> TypeDecl:
-    params = tuple([TypeVar(GENERIC, None, name) for _, name in syntax.params])
+    params = tuple(
+        [
+            TypeVar(GENERIC, None, name and tree.plain(name).lstrip("_") or None)
+            for _, name in syntax.params
+        ]
+    )
     variance = tuple([_VARIANCES[sign] for sign, _ in syntax.params])
     return TypeDecl(
         qualified(path, syntax.name), params, variance, private=syntax.private, span=syntax.span
@@ -104,13 +122,13 @@ def skipped_types(item: tree.Types, path: tree.Path) -> Entries:
 
 def declare_exception(item: tree.ExceptionDecl, scope: Scope, path: tree.Path) -> Constructor:
     if item.same_as:
-        same = scope.lookup(CONSTRUCTOR, item.same_as, item.span)
+        same = scope.lookup(EXCEPTION if scope.compiled else CONSTRUCTOR, item.same_as, item.span)
         if same.owner is not EXN:
             raise InputError(f"`{'.'.join(item.same_as)}` is not an exception", item.span)
         return same
     name = qualified(path, item.constructor.name)
     variables = TypeVariables(GENERIC, {}, closed=True)
-    return Constructor(name, 0, _arguments(item.constructor, EXN, scope, variables), EXN)
+    return _constructor(item.constructor, name, 0, EXN, scope, variables)
 
 
 def exception_entries(item: tree.ExceptionDecl, meaning: object) -> Entries:
@@ -128,16 +146,19 @@ def check_distinct(names: Iterable[tuple[str, Span]], noun: str) -> None:
 
 def _define(decl: TypeDecl, syntax: tree.TypeDecl, scope: Scope) -> None:
     check_distinct([(f"'{name}", syntax.span) for _, name in syntax.params if name], "parameter")
-    names: dict[str, Type] = {param.name: param for param in decl.params if param.name}
+    params = zip(syntax.params, decl.params, strict=True)
+    names: dict[str, Type] = {name: param for (_, name), param in params if name}
     variables = TypeVariables(GENERIC, names, closed=True)
     if syntax.manifest:
         decl.manifest = read_type(syntax.manifest, scope, variables)
+    elif syntax.extensible:
+        decl.hidden, decl.extensible = Con(EXN), True
     if syntax.fields:
         decl.fields = _fields(syntax.fields, decl, scope, variables)
     if syntax.constructors is not None:
         check_distinct([(case.name, case.span) for case in syntax.constructors], "constructor")
         decl.constructors = tuple(
-            Constructor(case.name, index, _arguments(case, decl, scope, variables), decl)
+            _constructor(case, case.name, index, decl, scope, variables)
             for index, case in enumerate(syntax.constructors)
         )
 
@@ -146,17 +167,57 @@ def _fields(
     fields: Sequence[tree.FieldDecl], owner: TypeDecl, scope: Scope, variables: TypeVariables
 ) -> tuple[Field, ...]:
     check_distinct([(field.name, field.span) for field in fields], "field")
-    return tuple(
-        Field(field.name, index, read_type(field.type, scope, variables), field.mutable, owner)
-        for index, field in enumerate(fields)
-    )
+    found = []
+    for index, field in enumerate(fields):
+        body, own = field.type, variables
+        if isinstance(body, tree.TypeForall):
+            names = {name: TypeVar(GENERIC, rigid=True) for name in body.names}
+            body, own = body.body, TypeVariables(GENERIC, variables.names | names)
+        stored = _stored(type := read_type(body, scope, own), owner)
+        scheme = None if stored is type else type
+        found.append(Field(field.name, index, stored, field.mutable, owner, None, scheme))
+    return tuple(found)
+
+
+def _stored(type: Type, owner: TypeDecl) -> Type:
+    """The type at which a member is kept: an opaque one, if it has variables of its own."""
+    own = [each for each in variables_deeper_than(GENERIC - 1, type) if each not in owner.params]
+    return opaque("_", substitute(type, {each: opaque("_") for each in own})) if own else type
+
+
+def _constructor(
+    case: tree.ConstructorDecl,
+    name: str,
+    index: int,
+    owner: TypeDecl,
+    scope: Scope,
+    variables: TypeVariables,
+) -> Constructor:
+    if not case.result:
+        return Constructor(name, index, _arguments(case, owner, scope, variables), owner)
+    variables = TypeVariables(GENERIC, {})
+    result = resolve(read_type(case.result, scope, variables))
+    head = representation(result) if owner is EXN else result
+    if not isinstance(head, Con) or head.decl is not owner:
+        raise blame(f"this constructor must make a `{owner.name}`", case.span, result)
+    indices = parts(result)
+    is_general = still_general(indices, -1)
+    if is_general and isinstance(result, Con) and result.decl is owner:  # as if with no `:`
+        for variable, param in zip(indices, owner.params, strict=True):
+            unify(param, variable)
+    known = len(variables.names)
+    args = _arguments(case, owner, scope, variables)
+    refines = not is_general or len(variables.names) > known
+    stored = tuple([_stored(arg, owner) for arg in args])
+    if not refines and isinstance(result, Con) and result.decl is owner and stored == args:
+        return Constructor(name, index, args, owner)
+    scheme = Arrow("", Product(args), result)
+    return Constructor(name, index, stored, owner, scheme=scheme, refines=refines)
 
 
 def _arguments(
     case: tree.ConstructorDecl, owner: TypeDecl, scope: Scope, variables: TypeVariables
 ) -> tuple[Type, ...]:
-    if case.result:
-        raise unsupported("GADTs", case.span)
     if case.fields is None:
         return tuple([read_type(arg, scope, variables) for arg in case.args])
     record = TypeDecl(f"{owner.name}.{case.name}", owner.params, owner.variance, inline=True)
@@ -181,12 +242,12 @@ def mark_foreign(declared: TypeDecl | Constructor) -> None:
 
 
 def _reject_cycles(group: dict[TypeDecl, tree.TypeDecl]) -> None:
-    """Rejects an abbreviation that mentions itself outside a polymorphic variant."""
+    """Rejects an abbreviation that mentions itself outside a polymorphic variant or an object."""
 
     def mentioned(type: Type) -> Iterator[TypeDecl]:
         if isinstance(type, Con):
             yield type.decl
-        if not isinstance(type, Row):
+        if not (isinstance(type, Row) or is_opaque(type)):
             for part in parts(type):
                 yield from mentioned(part)
 
@@ -207,7 +268,7 @@ def _infer_variance(group: Sequence[TypeDecl]) -> None:
     group = [decl for decl in group if decl.params]
     group += [r for d in group for c in d.constructors or () if (r := inline_record(c))]
     contents = {decl: _contents(decl) for decl in group}
-    defined = [d for d in group if contents[d] or d.constructors is not None]
+    defined = [d for d in group if (contents[d] or d.constructors is not None) and not is_gadt(d)]
     for decl in defined:
         decl.variance = (0,) * len(decl.params)
     changed = True
@@ -235,7 +296,7 @@ def _contents(decl: TypeDecl) -> list[tuple[Type, int]]:
         return [(decl.manifest, COVARIANT)]
     return [
         *((arg, COVARIANT) for case in decl.constructors or () for arg in case.args),
-        *((field.type, INVARIANT if field.mutable else COVARIANT) for field in decl.fields or ()),
+        *((f.scheme or f.type, INVARIANT if f.mutable else COVARIANT) for f in decl.fields or ()),
     ]
 
 

@@ -9,8 +9,9 @@ from liquid.base.source import Span
 class UnsupportedError(Exception):
     """Valid OCaml outside the checked subset. It costs one module-level definition at most."""
 
-    def __init__(self, message: str, span: Span) -> None:
+    def __init__(self, message: str, span: Span, is_harmless: bool = False) -> None:
         super().__init__(message)
+        self.is_harmless = is_harmless  # the value has both types, though we gave it only one
         self.diagnostic = Diagnostic(message, span)
 
 

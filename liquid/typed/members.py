@@ -10,7 +10,7 @@ from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.typed.declarations import check_distinct
-from liquid.typed.errors import UnknownModuleError
+from liquid.typed.errors import UnknownModuleError, UnsupportedError
 from liquid.typed.scope import CONSTRUCTOR, EXCEPTION, FIELD, TYPE, Namespace, Scope
 from liquid.typed.types import (
     CONS,
@@ -82,7 +82,23 @@ def _by_scope(
     return member
 
 
+def _owner(name: tree.MemberName, scope: Scope, span: Span) -> TypeDecl:
+    decl = scope.lookup(TYPE, name.owner, span)
+    head = expand(Con(decl, decl.params))
+    for each in decl, *([head.decl] if isinstance(head, Con) else ()):
+        if any(member.name == name for member in each.constructors or each.fields or ()):
+            return each
+    raise UnsupportedError(
+        f"the definition of `{decl.name}`, which has `{name}`, is not known", span
+    )
+
+
 def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) -> Constructor:
+    if isinstance(path[-1], tree.MemberName):
+        cases = _owner(path[-1], scope, span).constructors or ()
+        return next(each for each in cases if each.name == path[-1])
+    if scope.compiled and tree.has_stamp(path[0]):
+        return scope.lookup(EXCEPTION, path, span)
     known = expand(expected)
     if isinstance(known, Con):
         if len(path) > 1 and known.decl is not EXN:
@@ -109,6 +125,8 @@ def _qualified_constructor(
 
 def is_list(expected: Type, scope: Scope, span: Span) -> bool:
     """Whether `::`, and so `[a; b]`, has its usual meaning."""
+    if scope.compiled:
+        return True
     cons = find_constructor(("::",), expected, scope, span)
     return (cons.original or cons) is CONS
 
@@ -121,7 +139,9 @@ def find_fields(
     if len(names) > 1:
         check_distinct([(name, span) for name in names], "field")
     known = expand(expected)
-    if isinstance(known, Con) and _fits(known.decl, names[:1], False):
+    if isinstance(names[0], tree.MemberName):
+        record = _owner(names[0], scope, span)
+    elif isinstance(known, Con) and _fits(known.decl, names[:1], False):
         record = known.decl
     else:
         path = max(paths, key=len)  # one qualified field qualifies them all

@@ -12,6 +12,7 @@ from liquid.typed.types import (
     Type,
     TypeDecl,
     at_instance,
+    is_opaque,
     parts,
     representation,
     resolve,
@@ -63,7 +64,7 @@ def are_represented_alike(
     seen: set[tuple[Type, Type]] = set()
     for pair in pending:
         left, right = map(resolve, pair)
-        if left is right or (left, right) in seen:
+        if left is right or (left, right) in seen or (is_opaque(left) and is_opaque(right)):
             continue
         seen.add((left, right))
         named = (

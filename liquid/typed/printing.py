@@ -54,7 +54,7 @@ class TypePrinter:
                 return self._name(variable)
             case Con(TypeDecl(nameless=True, manifest=body)) as instance if body:
                 return self._show(at_instance(body, instance), precedence, outermost)
-            case Con(decl, ()):
+            case Con(decl, args) if decl.opaque or not args:
                 return decl.name
             case Con(decl, (arg,)):
                 return f"{self._show(arg, ARGUMENT)} {decl.name}"

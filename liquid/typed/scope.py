@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import Any, Generic, cast
 from typing import TypeVar as TypeParameter
@@ -125,6 +126,10 @@ class Functor(Record, frozen=False):
     aliased: Functor | None = None  # what it is another name for
     depends_on: tuple[TypeDecl, ...] = ()  # if it is an `F (X)`: the types of `X`
 
+    @property
+    def param_name(self) -> str:
+        return tree.plain(self.name or "_")
+
     def alias(self) -> Functor:
         """Makes another name for it, which is left to clients unless that name is applied."""
         return replaced(
@@ -157,6 +162,7 @@ class Neighbours(Record):
     shadowed: Sequence[str] = ()  # the library's modules that are sought there too
     unchecked: Callable[[Span], None] = lambda span: None  # told of code that may use any of them
     measures: Callable[[], Sequence[Measure]] = lambda: ()  # of those that it has used so far
+    compiled: bool = False  # it comes from the compiler, and calls another file `Name#unit`
 
 
 VALUE: Namespace[Value] = Namespace("value")
@@ -177,6 +183,9 @@ PRIMITIVES: Namespace[Callable[[str, Span], Iterator[External]]] = Namespace("")
 TYPES_OF: Namespace[Callable[[tree.ModuleExpr, Scope, tree.Path], Module | Functor]] = Namespace("")
 NEIGHBOURS: Namespace[Neighbours] = Namespace("")
 ENCLOSING: Namespace[tuple[tuple[str, Module], ...]] = Namespace("")  # the unfinished modules
+_KINDS: dict[str, Namespace[Any]] = {
+    each.noun: each for each in (VALUE, TYPE, EXCEPTION, MODULE, SIGNATURE)
+}
 _ANYTHING, _GENERATED = (ANYTHING, ""), (GENERATED, "")
 
 
@@ -194,9 +203,12 @@ class TypeVariables(Record):
 
 
 class Scope:
-    """A chain of layers of entries, with the `let` depth and the type variables in force."""
+    """A chain of layers of entries, with the `let` depth and the type variables in force.
 
-    __slots__ = ("entries", "level", "parent", "variables")
+    It is `compiled` in code that comes from the compiler, which has resolved and typed it already.
+    """
+
+    __slots__ = ("compiled", "entries", "level", "parent", "variables")
 
     def __init__(
         self,
@@ -209,6 +221,7 @@ class Scope:
         self.parent = parent
         self.level = level
         self.variables = variables
+        self.compiled: bool = parent.compiled if parent else False
 
     def extended(self, entries: Entries) -> Scope:
         return Scope(entries, self, self.level, self.variables)
@@ -235,6 +248,7 @@ class Scope:
         """A copy for a closure, which must not see later definitions."""
         *inner, outermost = self.layers()
         copy = Scope(outermost, None, self.level)
+        copy.compiled = self.compiled
         for entries in reversed(inner):
             copy = copy.extended(entries.copy())
         return copy
@@ -243,7 +257,7 @@ class Scope:
         key = namespace, name
         scope: Scope | None = self
         while scope:
-            if _ANYTHING in scope.entries and namespace.noun:
+            if _ANYTHING in scope.entries and namespace.noun and not tree.has_stamp(name):
                 scope._check_not_hidden(key, span)
             if key in scope.entries or namespace is MODULE:
                 entry = scope.entries.get(key)
@@ -280,14 +294,14 @@ class Scope:
         try:
             entry = scope.find(namespace, path[-1], span)
         except UnknownNameError as error:
-            message = str(error).replace(path[-1], ".".join(path), 1)
+            message = str(error).replace(path[-1], ".".join(map(tree.plain, path)), 1)
             raise UnknownNameError(message, span) from None
         if entry is not None:
             return entry
-        name = ".".join(path)
+        name = ".".join(map(tree.plain, path))
         if namespace is MODULE:
             neighbours = scope.find(NEIGHBOURS, "", span)
-            found = neighbours.find(name, span) if neighbours else ""
+            found = neighbours.find(path[-1], span) if neighbours else ""
             if found and any((LAST_RESORT, name) in each for each in [*scope.layers()][:-1]):
                 raise UnknownNameError(f"`{name}` {BY_VERSION.why}", span)  # `Stdlib` is open
             found = found or scope.find(LAST_RESORT, path[-1], span) or ""
@@ -317,6 +331,28 @@ def with_enclosing_modules(scope: Scope, span: Span) -> Scope:
     for name, module in reversed(scope.find(ENCLOSING, "", span) or ()):
         entries = {(MODULE, name): Module(module.entries | entries)}
     return scope.extended(entries)
+
+
+def stamped(item: tree.Stamps, scope: Scope) -> Entries:
+    """Entries under the stamped names, for what their plain names mean now."""
+    entries: Entries = {}
+    for kind, name in item.names:
+        key = _KINDS[kind], tree.plain(name)
+        layer = next((each for each in scope.layers() if key in each or _ANYTHING in each), {})
+        entry, own = layer.get(key, SKIPPED), (key[0], name)
+        entries[own] = (
+            Deferred(partial(_renamed, entry, key, own)) if type(entry) is Deferred else entry
+        )
+    return entries
+
+
+def _renamed(entry: Deferred, key: Key, other: Key) -> Entries:
+    return {other: entry.get(key)}
+
+
+def under_both_names(namespace: Namespace[T], name: str, meaning: T) -> Entries:
+    """The compiler's trees know it by its stamp, and annotations by its plain name."""
+    return dict.fromkeys([(namespace, tree.plain(name)), (namespace, name)], meaning)
 
 
 def may_lack(entries: Entries, key: Key) -> bool:

@@ -191,8 +191,27 @@ class PLazy(Record):
     pattern: Pattern
 
 
+class PCast(Record):
+    """Matches a value of type `source` at another type that it has."""
+
+    pattern: Pattern
+    source: Type
+    type: Type
+
+
 Pattern = (
-    PAny | PBind | Constant | PRange | PTuple | PConstruct | PTag | PRecord | PArray | POr | PLazy
+    PAny
+    | PBind
+    | Constant
+    | PRange
+    | PTuple
+    | PConstruct
+    | PTag
+    | PRecord
+    | PArray
+    | POr
+    | PLazy
+    | PCast
 )
 
 # Expressions
@@ -361,6 +380,13 @@ class Unchecked(Record):
     runs: bool = True  # or else it only stands for a declaration that hides them from us
 
 
+class Unreachable(Record):
+    """What the compiler has shown that no run gets to."""
+
+    type: Type
+    span: Span
+
+
 Expr = (
     Constant
     | Variable
@@ -382,6 +408,7 @@ Expr = (
     | Assert
     | Lazy
     | Unchecked
+    | Unreachable
 )
 
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from liquid.base.diagnostics import InputError
+from liquid.base.graphs import reachable
 from liquid.base.source import Span
 from liquid.syntax import tree
-from liquid.typed.errors import UnknownNameError, unsupported
-from liquid.typed.scope import TYPE, UNKNOWN_TYPES, Scope, TypeVariables
+from liquid.typed.errors import UnknownNameError, UnsupportedError, unsupported
+from liquid.typed.scope import SIGNATURE, TYPE, UNKNOWN_TYPES, Scope, Signature, TypeVariables
 from liquid.typed.types import (
     GENERIC,
     INVARIANT,
@@ -21,8 +25,10 @@ from liquid.typed.types import (
     TypeVar,
     applied,
     expand,
+    opaque,
 )
 from liquid.typed.unification import blame, expect
+from liquid.typed.walk import nodes
 
 
 def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Type:
@@ -54,8 +60,11 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
             return body
         case tree.TypeOpen(path, inner, span):
             return read_type(inner, scope.opened(scope.structure(path, span)), variables)
+        case tree.TypeOpaque(name, inside, signature, span):
+            parts = [read_type(each, scope, variables) for each in inside]
+            return opaque(name, *parts, *(_named_in(signature, scope, span) if signature else ()))
         case tree.TypeForall(span=span):
-            raise unsupported("polymorphic fields and parameters", span)
+            raise unsupported("polymorphic parameters", span)
         case tree.TypeNamed() | tree.TypeRefined() | tree.TypeNodes() | tree.TypeUnfolded():
             raise InputError("a refinement is not allowed in this part of a type", type.span)
         case tree.Unsupported(what, span):
@@ -66,10 +75,30 @@ def find_type(type: tree.TypeName, scope: Scope) -> TypeDecl:
     """Resolves a type name. An unknown one is abstract, so its values can be passed around."""
     try:
         return scope.lookup(TYPE, type.path, type.span)
-    except UnknownNameError:
+    except (UnknownNameError, InputError) as error:
+        if isinstance(error, InputError) and not tree.has_stamp(type.path[0]):
+            raise
         known = scope.lookup(UNKNOWN_TYPES, ("",), type.span)
-        key = ".".join(type.path), len(type.args)
+        key = ".".join(map(tree.plain, type.path)), len(type.args)
         return known.setdefault(key, unknown_type(*key))
+
+
+def _named_in(signature: tree.Path, scope: Scope, span: Span) -> list[Type]:
+    """The types from outside a module type that it mentions, even through other module types."""
+    found: dict[TypeDecl, None] = {}
+
+    def inside(closure: Signature) -> Iterator[Signature]:
+        for node in nodes(closure.type):
+            with suppress(InputError, UnsupportedError):  # it is the module type's own
+                if isinstance(node, tree.TypeName):
+                    found[closure.scope.lookup(TYPE, node.path, span)] = None
+                elif isinstance(node, tree.SignaturePath):
+                    yield closure.scope.lookup(SIGNATURE, node.path, span)
+                elif isinstance(node, tree.TypeOpaque) and node.signature:
+                    yield closure.scope.lookup(SIGNATURE, node.signature, span)
+
+    reachable(inside(Signature(tree.SignaturePath(signature, span), scope)), inside)
+    return [Con(decl, tuple([opaque("_") for _ in decl.params])) for decl in found]
 
 
 def unknown_type(name: str, arity: int) -> TypeDecl:
@@ -88,16 +117,20 @@ def check_arity(type: tree.TypeName, given: int, wanted: int) -> None:
 def _variable(name: str | None, scope: Scope, variables: TypeVariables, span: Span) -> Type:
     if name in variables.names:
         return variables.names[name]
+    if variables.closed and scope.compiled:  # a constraint has brought it
+        return opaque("_")
     if variables.closed:
         shown = f"'{name}" if name else "_"
         raise InputError(f"unbound type variable `{shown}`", span)
     if name is None:
         return TypeVar(max(scope.level, variables.level))
-    variable = variables.names[name] = TypeVar(variables.level, None, name.lstrip("_") or None)
+    # The compiler names an existential type `$a`.
+    plain, is_existential = tree.plain(name).lstrip("_$") or None, name.startswith("$")
+    variable = variables.names[name] = TypeVar(variables.level, None, plain, None, is_existential)
     return variable
 
 
-def _row(row: tree.TypeRow, scope: Scope, variables: TypeVariables) -> Row:
+def _row(row: tree.TypeRow, scope: Scope, variables: TypeVariables) -> Type:
     tags: dict[str, Type | None] = {}
     for inherited in row.inherited:
         other = expand(read_type(inherited, scope, variables))
@@ -111,6 +144,8 @@ def _row(row: tree.TypeRow, scope: Scope, variables: TypeVariables) -> Row:
         raise InputError("this type requires a tag that it does not allow", row.span)
     if row.closed and len(required) == len(tags):
         return Row(tags, True, required)
+    if variables.closed and scope.compiled:
+        return opaque("_", *filter(None, tags.values()))
     if variables.closed:
         raise unsupported("open polymorphic variants in type declarations", row.span)
     return Row(tags, row.closed, required, TypeVar(max(scope.level, variables.level)))

@@ -28,6 +28,7 @@ class TypeVar(Record, frozen=False):
     link: Type | None = None
     name: str | None = None
     doubt: Doubt | None = None  # it passes to the variables of what this one is unified with
+    rigid: bool = False  # for now it stands for one unknown type, so it cannot be linked
 
 
 class Con(Record):
@@ -68,6 +69,7 @@ class Field(Record, frozen=False):
     mutable: bool
     owner: TypeDecl
     original: Field | None = None  # the field that this one repeats; None in a typed tree
+    scheme: Type | None = None  # its declared type, if that has variables of its own
 
 
 class Constructor(Record, frozen=False):
@@ -80,6 +82,10 @@ class Constructor(Record, frozen=False):
     original: Constructor | None = None  # the one that this one repeats; None in a typed tree
     own: bool = False  # an exception that a checked file declares, so no library can name it
     foreign: bool = False  # an exception known only by a signature, so it may be any other
+    # The declared type of a GADT's or an extensible type's, from the tuple of its arguments. An
+    # argument or a field whose type has variables of its own is stored at an opaque type.
+    scheme: Arrow | None = None
+    refines: bool = False  # matching it brings an equation or an existential type
 
 
 class TypeDecl(Record, frozen=False):
@@ -94,6 +100,8 @@ class TypeDecl(Record, frozen=False):
     hidden: Type | None = None  # what a signature made abstract; inference never looks at it
     private: bool = False
     coerces_to: Type | None = None  # the `t` of `private t`, as it is written
+    opaque: bool = False  # see `opaque`
+    extensible: bool = False  # in a run it is `exn`
     inline: bool = False  # the record of `A of { ... }`
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
     conflated: bool = False  # with a type that OCaml may tell apart, so no witness can pass one
@@ -107,6 +115,17 @@ class TypeDecl(Record, frozen=False):
     # If a signature hides it: the types of the items through which clients get and give its values.
     # There are none if those are not known, and then it has no invariant.
     crossings: tuple[Type, ...] = ()
+
+
+def opaque(name: str, *contents: Type) -> Con:
+    """A type that inference does not look into. All such are equal, and their values carry no
+    facts. Its one argument lists the types of which a value may be found inside."""
+    decl = TypeDecl(name, (TypeVar(GENERIC),), (COVARIANT,), opaque=True, foreign=True)
+    return Con(decl, (Product(contents),))
+
+
+def is_opaque(type: Type) -> bool:
+    return isinstance(type, Con) and type.decl.opaque
 
 
 def resolve(type: Type) -> Type:
@@ -213,7 +232,17 @@ def definition(decl: TypeDecl) -> list[Type]:
     """The types that a client sees in a declaration: fields, arguments, or a private body."""
     found = [field.type for field in decl.fields or ()]
     found += [decl.coerces_to] if decl.coerces_to else []
-    return found + [arg for case in decl.constructors or () for arg in case.args]
+    return found + [each for case in decl.constructors or () for each in named_by(case)]
+
+
+def is_gadt(decl: TypeDecl) -> bool:
+    return any(case.scheme for case in decl.constructors or ())
+
+
+def named_by(case: Constructor) -> tuple[Type, ...]:
+    """The types of its arguments, and the indices that it gives its type."""
+    result = case.scheme and resolve(case.scheme.result)
+    return (*case.args, *(parts(result) if result else ()))
 
 
 def all_within(types: Iterable[Type], reveal: bool) -> Iterator[Type]:

@@ -26,6 +26,7 @@ from liquid.typed.types import (
     TypeDecl,
     TypeVar,
     expand,
+    is_opaque,
     parts,
     resolve,
 )
@@ -79,7 +80,9 @@ def blame(message: str, span: Span, *types: Type) -> InputError | UnsupportedErr
 
 
 def untypable(doubt: Doubt, span: Span) -> UnsupportedError:
-    return UnsupportedError(f"this cannot be typed, as it depends on {doubt.cause}", span)
+    return UnsupportedError(
+        f"this cannot be typed, as it depends on {doubt.cause}", span, not doubt.hides
+    )
 
 
 def cast_doubt(doubt: Doubt, type: Type) -> None:
@@ -97,26 +100,40 @@ def describe(*types: Type) -> list[str]:
     return [printer.show(type) for type in types]
 
 
-def unify(left: Type, right: Type) -> None:
+def unify(left: Type, right: Type, clashed: Pairs | None = None) -> None:
+    """If there is a list for the parts that have `clashed`, it goes on past them."""
     pending: Pairs = []
     unfolded: Pairs = []
     for _ in range(SIZE_LIMIT):
         left, right = resolve(left), resolve(right)
-        if left is right:
-            pass
-        elif isinstance(right, TypeVar):
-            _bind(right, left)
-        elif isinstance(left, TypeVar):
-            _bind(left, right)
-        elif isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
-            if left.args:
-                pending += [(left.args[at], right.args[at]) for at in _relevant_arguments(left, {})]
-        elif not met_before(left, right, unfolded):
-            _decompose(left, right, pending)
+        try:
+            if left is right:
+                pass
+            elif isinstance(right, TypeVar) and not right.rigid:
+                _bind(right, left)
+            elif isinstance(left, TypeVar) and not left.rigid:
+                _bind(left, right)
+            elif is_opaque(left) and is_opaque(right):
+                pass
+            elif isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
+                for at in _relevant_arguments(left, {}) if left.args else ():
+                    pending.append((left.args[at], right.args[at]))
+            elif not met_before(left, right, unfolded):
+                _decompose(left, right, pending)
+        except Mismatch:
+            if clashed is None:
+                raise
+            clashed.append((left, right))
         if not pending:
             return
         left, right = pending.pop()
     raise TypeTooLarge
+
+
+def clashes(left: Type, right: Type) -> Pairs:
+    """Unifies all that can be unified, and returns the rest."""
+    unify(left, right, found := Pairs())
+    return found
 
 
 def met_before(left: Type, right: Type, unfolded: Pairs) -> bool:
@@ -219,7 +236,7 @@ def _bind(variable: TypeVar, type: Type) -> None:
     if isinstance(type, TypeVar):
         if variable.level < type.level:
             type.level = variable.level
-        if variable.name:
+        if variable.name and not type.rigid:
             type.name = variable.name
     elif not isinstance(type, Con) or type.args:
         for other in variables_deeper_than(variable.level - 1, type):

@@ -198,7 +198,9 @@ class Compiler:
                 holds = self.expr(condition)
                 fail = self._failing(check, "the assertion is false")
                 return control.assertion(m, holds, check, fail)
-            case core.Fail(check, _, case):
+            case core.Fail(None):
+                return control.unreachable
+            case core.Fail(check, _, case) if check:
                 missing = "no arm matches" + (f" `{case}`" if case.strip("_") else " the value")
                 return self._failing(
                     check, missing if check.kind is Kind.MATCH else "it is reached"

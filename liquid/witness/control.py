@@ -212,3 +212,7 @@ def declaring(m: Machine, code: Code, place: Hashable) -> Code:
         return code(frame)
 
     return run
+
+
+def unreachable(frame: Frame) -> Value:
+    raise Abandon("a value is not of the type that the compiler gives it")

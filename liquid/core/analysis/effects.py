@@ -206,7 +206,7 @@ class Effects:
                     pass  # what no arm catches was raised by the body, and is counted there
                 case core.Raise():
                     found.update((node, RAISES, REJECTS))
-                case core.Assert() | core.Fail():
+                case core.Assert() | core.Fail() if node.check:
                     found.update((RAISES, REJECTS))
                 case core.Unchecked():
                     found.add(ANYTHING)

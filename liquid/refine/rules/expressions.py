@@ -76,8 +76,9 @@ def synth(g: Generator, node: core.Expr, state: State, name: str) -> Outcome:
             claims = conjuncts(term_of(value)) or (TRUE,)  # which still shows reachability
             return state.at(g.subtyping.require(state.context, claims, check)), OPAQUE
         case core.Fail(check, _, case):
-            may_raise(g, state)
-            g.subtyping.require(state.context, [FALSE], check, case)
+            if check:
+                may_raise(g, state)
+                g.subtyping.require(state.context, [FALSE], check, case)
             raise Unreachable
         case core.Interferes(guard, places):
             effects = g.effects.of(guard)

@@ -32,7 +32,7 @@ _HOMES = {
     }.items()
     for library in libraries.split()
 }
-_TOP_LEVEL = ("basics", "floats", "environment")
+_TOP_LEVEL = ("basics", "floats", "environment", "lowered")
 
 
 def find(value: External, type: Type) -> Native | None:

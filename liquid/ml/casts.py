@@ -1,0 +1,136 @@
+"""Where a value has two types that inference cannot equate.
+
+OCaml has types that we do not follow: those of objects and packed modules, and the equations that a
+GADT brings. In code that the compiler has accepted, a clash at such a type is no mistake, so the
+value crosses by a cast, which carries no facts. Any other clash means that inference has gone
+astray, and the code is then unsupported.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from liquid.base.diagnostics import InputError
+from liquid.base.source import Span
+from liquid.typed import tree as typed
+from liquid.typed.errors import UnsupportedError
+from liquid.typed.primitives import cast
+from liquid.typed.scope import Scope
+from liquid.typed.types import (
+    COVARIANT,
+    EXN,
+    FORMAT6,
+    GENERIC,
+    PREDEFINED_TYPES,
+    Arrow,
+    Con,
+    Constructor,
+    Product,
+    Row,
+    Type,
+    TypeVar,
+    at_instance,
+    expand,
+    parts,
+    substitute,
+)
+from liquid.typed.unification import blame, clashes, describe, expect, variables_deeper_than
+
+
+def is_abstract(type: Type) -> bool:
+    """Whether OCaml may know more of what the type is than its head tells."""
+    match head := expand(type):
+        case TypeVar():
+            return head.rigid
+        case Con(decl) if decl.constructors is None and not decl.fields:
+            return decl is FORMAT6 or decl is not PREDEFINED_TYPES.get(decl.name)
+    return False
+
+
+def are_equal(actual: Type, expected: Type, scope: Scope, span: Span, what: str) -> bool:
+    """Unifies the types. Returns false if a value must be cast from one to the other."""
+    try:
+        expect(actual, expected, span, what)
+    except (InputError, UnsupportedError) as error:
+        excused = isinstance(error, UnsupportedError) and error.is_harmless
+        if not (scope.compiled and (may_be_equal(actual, expected) or excused)):
+            raise
+        return False
+    return True
+
+
+def may_be_equal(first: Type, second: Type) -> bool:
+    """Unifies as much as it can, and tells whether OCaml may be able to equate the rest."""
+    return all(_may_be_equal(*map(expand, pair)) for pair in clashes(first, second))
+
+
+def _may_be_equal(left: Type, right: Type) -> bool:
+    if isinstance(left, Arrow) and isinstance(right, Arrow):  # under `-nolabels`
+        return True
+    return any(is_abstract(each) or isinstance(each, Row | TypeVar) for each in (left, right))
+
+
+@contextmanager
+def held_rigid(variables: Collection[TypeVar]) -> Iterator[None]:
+    for each in variables:
+        each.rigid = True
+    yield
+    for each in variables:
+        each.rigid = False
+
+
+def fit(found: typed.Expr, expected: Type, scope: Scope, span: Span) -> typed.Expr:
+    equal = are_equal(found.type, expected, scope, span, "expression")
+    return found if equal else cast(found, expected)
+
+
+def coerce(found: typed.Expr, target: Type, level: int, span: Span) -> typed.Expr:
+    """`(e :> t)`. As in OCaml, what is not yet known of the type of `e` is taken from `t`."""
+    if not may_be_equal(found.type, _opened(target, level, ())):
+        shown = describe(found.type, target)
+        raise blame(f"{shown[0]} is not a subtype of {shown[1]}", span, found.type, target)
+    return cast(found, target)
+
+
+def _opened(type: Type, level: int, around: tuple[object, ...]) -> Type:
+    """The type, but a polymorphic variant that it yields may have fewer tags."""
+    name = type.decl if isinstance(type, Con) and type.decl.manifest else None
+    if name and name in around:
+        return TypeVar(level)
+    around = (*around, name)
+    match head := expand(type):
+        case Row(tags, True, _, None):
+            tags = {tag: arg and _opened(arg, level, around) for tag, arg in tags.items()}
+            return Row(tags, True, frozenset(), TypeVar(level))
+        case Arrow(label, param, result):
+            return Arrow(label, param, _opened(result, level, around))
+        case Product(items):
+            return Product(tuple([_opened(item, level, around) for item in items]))
+        case Con(decl, args) if args and not decl.opaque:
+            pairs = zip(args, decl.variance, strict=True)
+            opened = [_opened(a, level, around) if v == COVARIANT else a for a, v in pairs]
+            return Con(decl, tuple(opened))
+    return head
+
+
+def instance_of(scheme: Type, owner: Con, level: int, rigid: bool = False) -> Type:
+    """The scheme of a field or a constructor, with new variables. If it is to be `rigid`, those of
+    a polymorphic field can stand for no particular type."""
+    own = variables_deeper_than(GENERIC - 1, scheme)
+    mapping: dict[TypeVar, Type] = {v: TypeVar(level, rigid=rigid and v.rigid) for v in own}
+    return substitute(scheme, mapping | dict(zip(owner.decl.params, owner.args, strict=True)))
+
+
+def instance_of_constructor(case: Constructor, level: int) -> tuple[tuple[Type, ...], Type]:
+    """The types of its arguments and of its result, by its scheme, with new variables."""
+    assert case.scheme
+    own = variables_deeper_than(GENERIC - 1, case.scheme)
+    arrow = substitute(case.scheme, {each: TypeVar(level) for each in own})
+    assert isinstance(arrow, Arrow)
+    return parts(arrow.param), arrow.result
+
+
+def stored_at(case: Constructor, type: Con) -> list[Type]:
+    """The types at which its arguments are kept in a value of that type."""
+    return [arg if case.owner is EXN else at_instance(arg, type) for arg in case.args]
