@@ -153,7 +153,7 @@ let get a i =
         ("b.size <- 0; 1 / a.size", "`b.size <- 0` on line 3 may write `a.size` through an alias"),
         ("for i = 0 to 1 do a.size <- i - 1 done; 1 / a.size", "the loop on line 3 may write"),
         ("(1 / a.size) + (a.size <- 0; 1)", "another operand on line 3 may write `a.size`"),
-        ("try a.size <- 0; raise Exit with Exit -> 1 / a.size", "write `a.size` before it raises"),
+        ("try f (); 0 with Exit -> 1 / a.size", "write `a.size` before it raises"),
         ("f (fun () -> 1 / a.size)", "`a.size` may be written before the `fun` on line 3 is"),
     ],
 )

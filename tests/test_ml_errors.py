@@ -28,7 +28,7 @@ let f g = (g 1, g <<"a">>) ==> has type string, but int is expected
 let r = ref [] let () = r := [1]; r := [<<"a">>] ==> has type string, but int is expected
 let f x = if x then <<1>> ==> has type int, but unit is expected
 let rec <<a, b>> = (1, 2) ==> only variables
-<<let f : 'a. 'a -> 'a = succ>> ==> less general
+let f : 'a. 'a -> 'a = <<succ>> ==> less general
 let f = <<fun (type a) (x : a) -> x + 1>> ==> abstract
 type t = A of int * int let x = <<A 1>> ==> takes 2 argument(s), but is given 1
 type t = { a : int; b : int } let x = <<{ a = 1 }>> ==> lacks `b`

@@ -158,7 +158,7 @@ def test_the_keywords_are_still_names():
 
 
 def test_an_unsupported_type_takes_its_declarations_with_it():
-    program = infer("type _ t = A : int t", "measure m = A -> 0")
+    program = infer("type t = A of [%ext]", "measure m = A -> 0")
     assert (program.measures, len(program.unsupported)) == ((), 1)
 
 

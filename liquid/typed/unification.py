@@ -47,6 +47,10 @@ class Cycle(Mismatch):
         self.through_row = through_row
 
 
+class LessGeneral(Mismatch):
+    """A variable that an annotation makes polymorphic would stand for a particular type."""
+
+
 class TypeTooLarge(Exception):
     """A type, written out, has more than `SIZE_LIMIT` parts."""
 
@@ -62,6 +66,7 @@ def expect(actual: Type, expected: Type, span: Span, what: str = "expression") -
         show = describe(actual, expected)
         message = f"this {what} has type {show[0]}, but {show[1]} is expected"
         message += cyclic * ": a type cannot contain itself"
+        message += isinstance(mismatch, LessGeneral) * ": it is less general than an annotation"
         raise blame(message, span, actual, expected) from None
 
 
@@ -196,7 +201,7 @@ def _decompose(named_left: Type, named_right: Type, pending: Pairs) -> None:
     elif isinstance(left, Row) and isinstance(right, Row):
         _merge_rows(left, right, named_right if left.rest else named_left, pending)
     elif left is named_left and right is named_right:
-        raise Mismatch
+        raise LessGeneral if TypeVar in (type(left), type(right)) else Mismatch
     else:
         pending.append((left, right))
 

@@ -1,1 +1,0 @@
-let rec ones = 1 :: ones (* unsupported: "recursive value" *)
