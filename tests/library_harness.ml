@@ -55,31 +55,66 @@ let t_string =
 
 let via t into back = { make = (fun () -> into (t.make ())); show = (fun x -> t.show (back x)) }
 let made_from t into = opaque (fun () -> into (t.make ()))
+let with_length t length = { t with show = (fun x -> Printf.sprintf {|{"len":%d}|} (length x)) }
 
 let t_list t =
   { make = (fun () -> some t.make); show = (fun l -> sized (List.length l) l [ all t l ]) }
 
 let t_bytes = via t_string Bytes.of_string Bytes.to_string
-let t_Digest_t = t_string
+let t_Digest_t =
+  let sizes = [ 0; 15; 16; 32; 64 ] in
+  { t_string with make = (fun () -> String.make (pick sizes) 'a') }
+
+let t_Digest_MD5_t = t_Digest_t
+let t_Digest_BLAKE128_t = t_Digest_t
+let t_Digest_BLAKE256_t = t_Digest_t
+let t_Digest_BLAKE512_t = t_Digest_t
 let t_array t = via (t_list t) Array.of_list Array.to_list
-let t_Seq_t t = via (t_list t) List.to_seq List.of_seq
+
+(* A sequence may be infinite. *)
+let rec prefix n s =
+  match if n = 0 then Seq.Nil else s () with Nil -> [] | Cons (x, s) -> x :: prefix (n - 1) s
+
+let t_Seq_t t = via (t_list t) List.to_seq (prefix 10)
 let t_floatarray = via (t_list t_float) Float.Array.of_list Float.Array.to_list
 let t_Float_Array_t = t_floatarray
 let t_Lazy_t t = made_from t Lazy.from_val
 let t_Atomic_t t = made_from t Atomic.make
 let t_Queue_t t = made_from (t_Seq_t t) Queue.of_seq
 let t_Stack_t t = made_from (t_Seq_t t) Stack.of_seq
-let t_Weak_t _ = opaque (fun () -> Weak.create (below 3))
-let t_Buffer_t = made_from (t_Seq_t t_char) Buffer.of_seq
-let t_Uchar_t = opaque (fun () -> pick Uchar.[ min; max; bom; of_char 'a' ])
+let t_Weak_t _ = with_length (opaque (fun () -> Weak.create (below 6))) Weak.length
+let t_Buffer_t = with_length (made_from (t_Seq_t t_char) Buffer.of_seq) Buffer.length
 let t_Complex_t = made_from t_float (fun re -> { Complex.re; im = t_float.make () })
 let t_Random_State_t = opaque (fun () -> Random.get_state ())
 let t_Lexing_lexbuf = made_from t_string (fun s -> Lexing.from_string s)
 let t_Marshal_extern_flags = opaque (fun () -> Marshal.No_sharing)
 let t_Format_formatter = opaque (fun () -> Format.formatter_of_buffer (Buffer.create 1))
 
+let t_Uchar_t =
+  let codes = [ 0; 97; 255; 256; 2048; 55295; 57344; 65536; 1114111 ] in
+  { make = (fun () -> Uchar.of_int (pick codes)); show = (fun u -> t_int.show (Uchar.to_int u)) }
+
+let t_Str_regexp = opaque (fun () -> Str.regexp (pick [ ""; "a"; "a*"; {|\(.\) |}; "$"; "[^a]+" ]))
+
 let t_Hashtbl_t k v =
-  opaque (fun () -> Hashtbl.of_seq (List.to_seq (some (fun () -> (k.make (), v.make ())))))
+  let bindings () = List.to_seq (some (fun () -> (k.make (), v.make ()))) in
+  with_length (opaque (fun () -> Hashtbl.of_seq (bindings ()))) Hashtbl.length
+
+let fields named =
+  "{" ^ String.concat "," (List.map (fun (f, n) -> Printf.sprintf "%S:%d" f n) named) ^ "}"
+
+let t_Format_geometry =
+  { make = (fun () -> { Format.max_indent = t_int.make (); margin = t_int.make () });
+    show = (fun g -> fields [ ("max_indent", g.max_indent); ("margin", g.margin) ]) }
+
+let t_Unix_tm =
+  { make = (fun () -> { (Unix.gmtime (float (below 1_000_000_000))) with tm_mon = below 30 });
+    show =
+      (fun t ->
+        fields
+          [ ("tm_sec", t.tm_sec); ("tm_min", t.tm_min); ("tm_hour", t.tm_hour);
+            ("tm_mday", t.tm_mday); ("tm_mon", t.tm_mon); ("tm_wday", t.tm_wday);
+            ("tm_yday", t.tm_yday) ]) }
 
 let tagged tag parts = Printf.sprintf {|{"tag":"%s","parts":%s}|} tag (brackets parts)
 
@@ -120,6 +155,27 @@ let t_in_channel = reopened (fun () -> open_in_bin "input") close_in_noerr
 
 let t_out_channel =
   reopened (fun () -> open_out_gen [ Open_wronly; Open_creat ] 0o600 "output") close_out_noerr
+
+let t_In_channel_t = t_in_channel
+let t_Out_channel_t = t_out_channel
+
+(* One end of a pair of sockets, with something to read. The address is the file made above. *)
+
+let t_Unix_file_descr =
+  let ours, theirs = Unix.socketpair PF_UNIX SOCK_STREAM 0 in
+  List.iter Unix.set_nonblock [ ours; theirs ];
+  let attempt io = try ignore (io ()) with Unix.Unix_error _ -> () in
+  opaque (fun () ->
+      attempt (fun () -> Unix.read theirs (Bytes.create 64) 0 64);
+      attempt (fun () -> Unix.write_substring theirs "abc" 0 3);
+      ours)
+
+let t_Unix_msg_flag = opaque (fun () -> Unix.MSG_PEEK)
+let t_Unix_sockaddr = opaque (fun () -> Unix.ADDR_UNIX "input")
+
+let bigstring =
+  { make = (fun () -> Bigarray.(Array1.init int8_unsigned c_layout (below 10) Fun.id));
+    show = (fun a -> fields [ ("dim", Bigarray.Array1.dim a); ("hash", Hashtbl.hash a) ]) }
 
 (* Bigarrays of integers. A layout's description is its value. *)
 

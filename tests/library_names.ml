@@ -41,6 +41,7 @@ let () =
   Env.fold_types (fun name _ decl () -> declaration "Stdlib" name decl) None env ();
   let unit name = Mty_alias (Path.Pident (Ident.create_persistent name)) in
   members env "Stdlib" (unit "Stdlib");
-  List.iter
-    (fun name -> say "Stdlib" "module" name; members env name (unit name))
-    [ "Str"; "Thread"; "Unix"; "UnixLabels" ]
+  let others = [ "Str"; "Thread"; "Unix"; "UnixLabels" ] in
+  (* These are members of Stdlib from 5.0 on. *)
+  let threads = if Sys.ocaml_version < "5" then [ "Condition"; "Mutex"; "Semaphore" ] else [] in
+  List.iter (fun name -> members env name (unit name)) (others @ threads)

@@ -15,6 +15,9 @@ needs_ocaml = pytest.mark.skipif(
     shutil.which("ocaml") is None or shutil.which("ocamlc") is None, reason="OCaml is not installed"
 )
 
+INCLUDES = ("-I", "+unix", "-I", "+str", "-I", "+threads")
+ARCHIVES = ("unix.cma", "str.cma", "threads.cma")
+
 # Prints those of NAMES that the compiler takes for primitives of its own.
 KNOWN_TO_THE_COMPILER = """
 #directory "+compiler-libs";;

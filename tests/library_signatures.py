@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from library_ocaml import is_ocaml_5
+import library_names
 
 import liquid
+from liquid.base.record import replaced
 from liquid.base.source import Source, Span
 from liquid.syntax import tree
 from liquid.syntax.annotations import parse_annotations
@@ -35,14 +36,45 @@ def library() -> dict[str, Items]:
 
 
 def installed() -> dict[str, Items]:
-    """The modules that the OCaml on the path has."""
-    return {m: items for m, items in library().items() if not (m == "Stream" and is_ocaml_5())}
+    """The library, less what the OCaml on the path lacks."""
+    paths = {path for path, _, _ in library_names.installed()}
+    return {module: pruned(module, items) for module, items in library().items() if module in paths}
+
+
+def pruned(path: str, items: Items) -> Items:
+    """A value that this OCaml lacks is hidden, since it may still have the primitive."""
+
+    def has(kinds: str, name: str) -> bool:
+        return any((path, kind, name) in library_names.installed() for kind in kinds.split())
+
+    def inside(name: str, type_: tree.ModuleType) -> tree.ModuleType:
+        if isinstance(type_, tree.Signature):
+            inner = name if path == "Stdlib" else f"{path}.{name}"
+            return replaced(type_, items=pruned(inner, type_.items))
+        return type_
+
+    kept: list[tree.Annotation] = []
+    for item in items:
+        match item:
+            case tree.Val(name) if not has("val", name):
+                if any(each.startswith("primitive ") for each in item.attributes):
+                    kept.append(replaced(item, attributes=(*item.attributes, "hidden")))
+            case tree.Types(_, (decl,)):
+                fields = decl.fields and [each for each in decl.fields if has("field", each.name)]
+                if has("type", f"{decl.name}/{len(decl.params)}"):
+                    kept.append(replaced(item, decls=(replaced(decl, fields=fields),)))
+            case tree.ModuleDecl(name, type_) | tree.ModuleTypeDecl(name, type_):
+                if has("module functor signature", name):
+                    kept.append(replaced(item, type=inside(name, type_)))
+            case tree.ExceptionDecl(constructor):
+                kept += [item] * has("constructor", constructor.name)
+            case _:
+                kept.append(item)
+    return kept
 
 
 def can_be_named(decl: tree.Val) -> bool:
-    """Whether a program can use the value by its name, with the OCaml on the path."""
-    absent = {"hidden", *["removed"] * is_ocaml_5()}
-    return absent.isdisjoint(decl.attributes)
+    return "hidden" not in decl.attributes
 
 
 @dataclass(frozen=True)
@@ -73,7 +105,8 @@ class Value:
 
     @property
     def has_precondition(self) -> bool:
-        return any(is_refined(a.param) and not split_arrows(a.param)[0] for a in self.arrows)
+        """What a callback is given is promised, and what it returns is asked for."""
+        return any(is_refined(split_arrows(a.param)[1]) for a in self.arrows)
 
     def has(self, attribute: str) -> bool:
         return attribute in self.decl.attributes
@@ -127,6 +160,8 @@ def identifier(name: str) -> str:
 def erase(type_: tree.TypeExpr, outermost: bool = True) -> str:
     """The ML type under a refinement type, as OCaml text."""
     match type_:
+        case tree.TypeVariable("obj"):
+            return "(< .. > as 'obj)"
         case tree.TypeVariable(name):
             return f"'{name}"
         case tree.TypeNamed(_, inner) | tree.TypeRefined(_, inner):

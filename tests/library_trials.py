@@ -8,14 +8,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from library_ocaml import has_primitive, is_ocaml_5, run_on
+import library_names
+from library_ocaml import ARCHIVES, INCLUDES, has_primitive, run_on
 from library_signatures import Value, can_be_named, erase, is_refined, split_arrows
 
 from liquid.syntax import tree
 
 HARNESS = Path(__file__).with_name("library_harness.ml").read_text()
-OCAML_4_ONLY = "let t_Stream_t t = made_from (t_list t) Stream.of_list\n"
-DESCRIBED = set(re.findall(r"(?m)^let (t_\w+)", HARNESS + OCAML_4_ONLY))
+# The descriptions of types that only some versions have.
+BY_VERSION = {
+    ("Stream", "type", "t/1"): "let t_Stream_t t = made_from (t_list t) Stream.of_list",
+    ("Dynarray", "type", "t/1"): (
+        "let t_Dynarray_t t = with_length (made_from (t_list t) Dynarray.of_list) Dynarray.length"
+    ),
+    ("Uchar", "type", "utf_decode/0"): (
+        "let t_Uchar_utf_decode = with_length"
+        " (opaque (fun () -> Uchar.utf_decode_invalid (below 9))) Uchar.utf_decode_length"
+    ),
+}
+DESCRIBED = set(re.findall(r"(?m)^let (t_\w+)", "\n".join([HARNESS, *BY_VERSION.values()])))
 LAYOUTS = "t_Bigarray_c_layout", "t_Bigarray_fortran_layout"
 
 
@@ -24,7 +35,7 @@ class Trial(NamedTuple):
 
     args: list[Any]
     args_afterwards: list[Any]
-    callbacks: list[tuple[int, list[Any]]]  # the position of the parameter, and what it was given
+    callbacks: list[tuple[int, list[Any]]]  # a parameter's position; its arguments and result
     result: Any
     exception: str | None
 
@@ -40,13 +51,16 @@ class Caller:
         match type_:
             case tree.TypeNamed(_, inner) | tree.TypeRefined(_, inner):
                 return self.describe(inner)
-            case tree.TypeVariable(name) if name:
+            case tree.TypeVariable(name) if name and name != "obj":
                 return self.instance.get(name, "t_int")
+            case tree.TypeName(("Bigarray", "Array1", "t")):  # as other modules take it
+                return "bigstring"
             case tree.TypeTuple((first, second)):
                 return f"(pair {self.describe(first)} {self.describe(second)})"
             case tree.TypeName((head, *rest), args):
                 path = ".".join([self.value.scope.get(head, head), *rest])
-                name = "t_" + path.removeprefix("Stdlib.").replace(".", "_")
+                path = re.sub(r"^Stdlib\.|^MoreLabels\.|Labels", "", path)
+                name = "t_" + path.replace(".", "_")
                 if name in DESCRIBED:
                     return f"({' '.join([name, *map(self.describe, args)])})"
         return "unknown"
@@ -57,9 +71,10 @@ class Caller:
         make = f"{self.describe(result)}.make ()"
         if not arrows:
             return make, f"{self.describe(type_)}.show x{position}"
-        params = " ".join(f"y{k}" for k in range(len(arrows)))
+        params = " ".join(f"{a.label and a.label + ':'}y{k}" for k, a in enumerate(arrows))
         shown = "; ".join(f"{self.describe(a.param)}.show y{k}" for k, a in enumerate(arrows))
-        return f"fun {params} -> called {position} [{shown}]; {make}", '"null"'
+        log = f"called {position} [{shown}; {self.describe(result)}.show r]"
+        return f"fun {params} -> let r = {make} in {log}; r", '"null"'
 
     def trial(self, function: str) -> str | None:
         """The last argument of the harness's `trials`, if it can make all the arguments."""
@@ -111,7 +126,8 @@ def trial_count(value: Value) -> int:
 
 def run_trials(subjects: Sequence[Value], folder: Path) -> list[list[Trial]]:
     """The distinct trials of each value; none if its arguments cannot be generated."""
-    program = HARNESS if is_ocaml_5() else HARNESS + OCAML_4_ONLY
+    extra = [text for name, text in BY_VERSION.items() if name in library_names.installed()]
+    program = "\n".join([HARNESS, *extra, ""])
     for number, value in enumerate(subjects):
         large = is_refined(value.decl.type) and not value.has("size")
         settings = f"{number} {trial_count(value)} {str(large).lower()}"
@@ -119,7 +135,9 @@ def run_trials(subjects: Sequence[Value], folder: Path) -> list[list[Trial]]:
             for instance in instances(value):
                 if trial := Caller(value, instance).trial(function):
                     program += f"let () = trials {settings} {trial}\n"
-    run = run_on(folder / "calls.ml", program + "let () = close_out log\n", "ocaml")
+    run = run_on(
+        folder / "calls.ml", program + "let () = close_out log\n", "ocaml", *INCLUDES, *ARCHIVES
+    )
     assert run.returncode == 0, run.stderr[-2000:]
     trials: list[list[Trial]] = [[] for _ in subjects]
     for line in dict.fromkeys((folder / "trials").read_text().splitlines()):

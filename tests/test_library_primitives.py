@@ -26,9 +26,9 @@ SIGNED = {name for value in values(library()) for name in value.primitives}
 # These make or change blocks of any type, or belong to objects, effects, domains and signals.
 UNSIGNED = set(
     "%makeblock %setfield1 %obj_set_field %int_as_pointer %send %sendself %sendcache %perform"
-    " %reperform %resume %runstack %dls_get %poll %frame_pointers".split()
+    " %reperform %resume %runstack %dls_get %frame_pointers".split()
 )
-OCAML_5_ONLY = {"%atomic_load", "%atomic_exchange", "%atomic_cas", "%atomic_fetch_add"}
+OCAML_5_ONLY = {"%atomic_load", "%atomic_exchange", "%atomic_cas", "%atomic_fetch_add", "%poll"}
 
 BIGSTRING = "(char, Bigarray.int8_unsigned_elt, Bigarray.c_layout) Bigarray.Array1.t"
 CONTAINERS = {

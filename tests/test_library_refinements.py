@@ -27,22 +27,21 @@ Scope = dict[str, Any]
 
 # Never called: these act on the machine or on the test's own process, or make ill-typed values.
 NOT_CALLED = re.compile(
-    r"Sys\.(?!get_).*|Gc\..*|Obj\..*|Arg\..*|Printexc\..*|Filename\..*temp.*|Digest\.file"
+    r"Sys\.(?!get_).*|Gc\..*|Obj\..*|Arg\..*|Printexc\..*|Filename\..*temp.*|Digest.*\.file"
     r"|Scanf\.Scanning\..*|Marshal\.from_.*|Random\.(State\.make_)?self_init"
     r"|Stdlib\.(open_.*|exit|invalid_arg|(do_)?at_exit|input_value)"
+    r"|(In|Out)_channel\.(with_)?open_.*|(Callback|Domain|Effect|Parsing|Thread)\..*"
+    r"|Format\.print_substring.*|Lexing\..*engine|Str\.replace_matched"
+    r"|Unix(Labels)?\.(?!(read|(single_)?write|recv|send)(_.*|from|to.*)?$|(gm|local|mk)time).*"
 )
 
 # The refinements that no trial reaches, besides those of unchecked values and functors' results.
-UNTRIED = {
-    "Arg.parse",
-    "Digest.file",
-    "Marshal.from_bytes",
-    "Marshal.from_string",
-    "Printexc.raise_with_backtrace",
-    "Printexc.raw_backtrace_length",
-    "Stdlib.exit",
-    "Stdlib.invalid_arg",
-}
+UNTRIED = re.compile(
+    r"Arg\.parse.*|Digest.*\.file|Marshal\.from_(bytes|string)|Stdlib\.(exit|invalid_arg)"
+    r"|Printexc\.(raise_with_backtrace|raw_backtrace_length|get_raw_backtrace_slot)"
+    r"|(Domain|Gc|Parsing|Thread)\..*|Sys\.(set_)?signal|Obj\.Extension_constructor\.of_val"
+    r"|Format\.print_substring.*|Unix(Labels)?\.(_exit|exec.*|map_file)"
+)
 
 # An unchecked value cannot be called out of bounds, so it is compared with its checked twin.
 CHECKED_TWINS = {
@@ -90,6 +89,10 @@ def evaluate(formula: formulas.Formula, scope: Scope) -> Any:
             return scope[name]
         case formulas.Literal(constant):
             return constant
+        case formulas.Projection(record, field):
+            return evaluate(record, scope)[field]
+        case formulas.Call("old", (inner,)):
+            return evaluate(inner, scope["old"])
         case formulas.Call(name, args) if name in FUNCTIONS:
             return FUNCTIONS[name](*(evaluate(arg, scope) for arg in args))
         case formulas.Call(name, (arg,)) if name.startswith("is_"):
@@ -139,6 +142,10 @@ def result_holds(value: Value, result: Any, scope: Scope) -> bool:
     return False
 
 
+def given(callback: tree.TypeExpr, args: Sequence[Any]) -> Scope:
+    return bind([arrow.param for arrow in split_arrows(callback)[0]], args)
+
+
 def failures(value: Value) -> set[str]:
     """The exceptions by which a call may fail its check."""
     if value.has("raises any"):
@@ -157,6 +164,10 @@ def faults(value: Value, trials: Sequence[Trial]) -> Iterator[str]:
     for trial in trials:
         scope = bind(params, trial.args)
         admitted = satisfy(trial.args, params, scope)
+        for position, (*args, answer) in trial.callbacks:
+            admitted &= satisfies(
+                answer, split_arrows(params[position])[1], scope | given(params[position], args)
+            )
         if value.has("bounded") and trial.args[-1] >= 2**30:
             admitted = False
         verdicts.add(admitted)
@@ -169,13 +180,16 @@ def faults(value: Value, trials: Sequence[Trial]) -> Iterator[str]:
             yield f"does not fail as declared although its precondition is false: {trial}"
         elif trial.exception in CHECK_FAILURES - expected:
             yield f"fails with an undeclared exception: {trial}"
-        if trial.exception is None and not result_holds(value, trial.result, scope):
+        after = bind(params, trial.args_afterwards) | {"old": scope}
+        if trial.exception is None and not result_holds(value, trial.result, after):
             yield f"returns a value outside its result type: {trial}"
-        for position, args in trial.callbacks:
+        for position, (*args, _) in trial.callbacks:
             if not satisfy(args, [a.param for a in split_arrows(params[position])[0]], scope):
                 yield f"gives its callback a value outside its type: {trial}"
-        if trial.args != trial.args_afterwards and not value.has("writes"):
-            yield f"writes without saying so: {trial}"
+        for old, new in zip(trial.args, trial.args_afterwards, strict=True):
+            excuses = {"writes"} if old == new or "hash" in old else {"resizes", "reentrant"}
+            if old != new and excuses.isdisjoint(value.decl.attributes):
+                yield f"writes without saying so: {trial}"
     is_exact = value.has_precondition and not value.has("sufficient")
     if trials and is_exact and len(verdicts) < 2:
         yield "was not tried on both sides of its precondition"
@@ -197,7 +211,8 @@ def test_refinements_hold_in_ocaml(tmp_path: Path) -> None:
     refined = {value.name for value in checked if is_refined(value.decl.type)}
     formats = {value.name for value in checked if "unprintable" in value.decl.type.span.text}
     formats |= {value.name for value in checked if value.has("deferred")}
-    assert refined - tried - formats == UNTRIED  # test_format_strings.py tries the formats
+    untried = refined - tried - formats  # test_format_strings.py tries the formats
+    assert sorted(name for name in untried if not UNTRIED.fullmatch(name)) == []
 
 
 def test_unchecked_values_ask_what_their_checked_twins_do() -> None:
@@ -207,7 +222,7 @@ def test_unchecked_values_ask_what_their_checked_twins_do() -> None:
 
     by_name = {value.name: value for value in values(library())}
     for name, value in by_name.items():
-        if value.has("unchecked") and value.module != "Obj":
+        if value.has("unchecked") and not (value.has("sufficient") or value.has("traverses")):
             twin = by_name[CHECKED_TWINS.get(name, name.replace("unsafe_", ""))]
             assert not twin.has("unchecked")
             assert contract(value) == contract(twin), name
@@ -228,7 +243,9 @@ PLANTED = {
         "({i:int | 0 < i} -> 'a -> unit) -> 'a array -> unit",
         "gives its callback",
     ),
-    "Char.chr": ("int -> char", "fails although"),
+    "Buffer.add_char": ("t -> char -> unit", "writes without"),
+    "Buffer.clear": ("b:t -> {v:unit | len b = old (len b)} [@@resizes]", "returns a value"),
+    "Random.int": ("int -> int", "fails although"),
     "List.filter": ("('a -> bool) -> l:'a list -> {v:'a list | len v < len l}", "returns a value"),
     "List.hd": ("{l:'a list | 0 < len l} -> 'a [@@argument]", "does not fail"),
     "Stdlib.abs": ("int -> {v:int | 0 <= v}", "returns a value"),
@@ -245,7 +262,7 @@ def test_wrong_refinements_are_caught(tmp_path: Path) -> None:
     subjects = []
     for name, (signature, _) in PLANTED.items():
         module, short_name = name.split(".")
-        subjects += values({module: parse(f"val {short_name} : {signature}")})
+        subjects += values({module: parse(f"type t\nval {short_name} : {signature}")})
     found = first_faults(subjects, run_trials(subjects, tmp_path))
     for name, (_, fault) in PLANTED.items():
         assert found.get(name, "").startswith(fault), name

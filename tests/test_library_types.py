@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pytest
-from library_ocaml import is_ocaml_5, needs_ocaml, ocaml_version, run_on
+from library_names import listed
+from library_ocaml import INCLUDES, is_ocaml_5, needs_ocaml, run_on
 from library_signatures import (
     FILES,
     KINDS,
@@ -21,32 +22,38 @@ from library_signatures import (
     parse,
     values,
 )
+from test_interpreter import compiled
 
+from liquid.core.tree import Unchecked
+from liquid.core.walk import everything
+from liquid.refine.encoding import Encoding
+from liquid.refine.generate import File, generate
 from liquid.specs.attributes import Attribute
 from liquid.syntax import tree
 
-PRESENCE = {"hidden", "removed"}
-ATTRIBUTES = re.compile("|".join([*KINDS, *Attribute, *PRESENCE, r"raises \w+", r'primitive ".+"']))
+ATTRIBUTES = re.compile("|".join([*KINDS, *Attribute, "hidden", r"raises \w+", r'primitive ".+"']))
 
 # The compiler knows these types; stdlib.mlq declares them only because the checker does not.
 PREDEFINED = {"floatarray", "extension_constructor"}
+NOT_INJECTIVE = ("Domain.DLS", "Ephemeron.K")
 
-# In these modules, only values that have no sound signature may be missing.
-PARTIAL = {"Arg", "Bigarray", "Format", "Gc", "Lexing", "Obj", "Printexc", "Scanf", "Stream"}
-LEFT_OUT = {
-    "Bool": {"&&", "||"},  # an ordinary function would evaluate both operands
-    "Int32": {"format"},
-    "Int64": {"format"},
-    "Nativeint": {"format"},
-    "Sys": {"signal", "set_signal", "catch_break"},
-}
+# What has no sound signature, has different ones in different versions, or is obsolete.
+LEFT_OUT = re.compile(
+    r"Arg\.current|Bool\.(&&|\|\|)|(Int32|Int64|Nativeint)\.format|Stdlib\.do_domain_local_at_exit"
+    r"|(Gc\.Memprof|Genlex|Obj\.(Closure|Ephemeron)|Sys\.Immediate64|Ephemeron\.GenHashTable)\..*"
+    r"|.*\.(MakeSeeded|SeededHashedType)\..*|(Ephemeron|MoreLabels\.Hashtbl)\.SeededS\..*"
+    r"|Ephemeron\.K.\.(create|(blit|check|get|set|unset)_.*)|Stream\.(dump|[il](app|cons|sing)|s.*)"
+    r"|Obj\.(set_.*|add_offset|new_block|truncate|with_tag|(un)?marshal|extension_.*)"
+    r"|Format\..*(_s?tag(_functions)?|_all_formatter_output_functions)|Scanf\.kfscanf"
+    r"|Oo\.(new_method|public_method_label)|(Effect|Type)\..*"
+)
 
 
 def type_definition(decl: tree.TypeDecl) -> str:
     is_abstract = not (decl.manifest or decl.constructors or decl.fields)
     params = [f"{variance}{'!' * is_abstract}'{name}" for variance, name in decl.params]
     parts = [applied(params, decl.name)]
-    if decl.manifest:
+    if decl.manifest and not decl.private:
         parts.append(erase(decl.manifest))
     if decl.constructors:
         parts.append(" | ".join(map(constructor, decl.constructors)))
@@ -85,6 +92,7 @@ def item(decl: tree.Annotation, module: str) -> str:
             if decls[0].name in PREDEFINED:
                 return ""
             text = "type " + " and ".join(map(type_definition, decls))
+            text = text.replace("!", "") if module.startswith(NOT_INJECTIVE) else text
             frozen = module == "Gc" and is_ocaml_5()  # we allow the writes that OCaml 4 does
             return text.replace("mutable ", "") if frozen else text
         case tree.ExceptionDecl():
@@ -92,7 +100,7 @@ def item(decl: tree.Annotation, module: str) -> str:
         case tree.Module(name, tree.ModulePath(path)):
             return f"module {name} = {'.'.join(path)}"
         case tree.ModuleDecl(name, type_):
-            return f"module {name} : {module_type(type_, module)}"
+            return f"module {name} : {module_type(type_, f'{module}.{name}')}"
         case tree.ModuleTypeDecl(name):
             return f"module type {name} = {module}.{name}"
         case tree.IncludeSignature(type_):
@@ -100,17 +108,22 @@ def item(decl: tree.Annotation, module: str) -> str:
     raise NotImplementedError(decl)
 
 
+def module_type_comparisons(module: str, items: Items) -> Iterator[str]:
+    for each in items:
+        if isinstance(each, tree.ModuleTypeDecl) and each.type:
+            pair = module_type(each.type, module), each.name
+            for given, wanted in pair, pair[::-1]:
+                yield f"open {module} module _ (X : {given}) : {wanted} = X"
+        elif isinstance(each, tree.ModuleDecl) and isinstance(each.type, tree.Signature):
+            yield from module_type_comparisons(f"{module}.{each.name}", each.type.items)
+
+
 def comparisons(modules: Mapping[str, Items]) -> Iterator[str]:
     """Modules that OCaml accepts only if our types are neither more nor less general than its."""
     for module, items in modules.items():
         ours = "\n".join(item(each, module) for each in items)
         yield f"module _ : sig\n{ours}\nend = {module}"
-        for each in items:
-            if isinstance(each, tree.ModuleTypeDecl) and each.type:
-                pair = module_type(each.type, module), each.name
-                has_grown = module in ("Map", "Set") and each.name == "S" and is_ocaml_5()
-                for given, wanted in [pair[::-1]] if has_grown else [pair, pair[::-1]]:
-                    yield f"open {module} module _ (X : {given}) : {wanted} = X"
+        yield from module_type_comparisons(module, items)
     for value in values(modules):
         if can_be_named(value.decl):
             opens = "".join(f"open {part} " for part in value.module.split("."))
@@ -120,9 +133,11 @@ def comparisons(modules: Mapping[str, Items]) -> Iterator[str]:
 
 
 def ocamlc_errors(modules: Mapping[str, Items], folder: Path) -> str:
-    text = "module Real = struct include Stdlib module Stdlib = Stdlib end\n"
+    text = f"module Real = struct {' '.join(f'module {m} = {m}' for m in modules)} end\n"
     text += "".join(f"module _ = struct {each} end\n" for each in comparisons(modules))
-    return run_on(folder / "types.ml", text, "ocamlc", "-c", "-stop-after", "typing").stderr
+    return run_on(
+        folder / "types.ml", text, "ocamlc", *INCLUDES, "-c", "-stop-after", "typing"
+    ).stderr
 
 
 @needs_ocaml
@@ -147,20 +162,25 @@ def test_a_wrong_ml_type_is_caught(module: str, planted: str, tmp_path: Path) ->
     assert "Signature mismatch" in ocamlc_errors({module: parse(planted)}, tmp_path)
 
 
-@needs_ocaml
-def test_no_value_is_missing_by_accident(tmp_path: Path) -> None:
-    if ocaml_version() != (4, 13):
-        pytest.skip("most of what came after OCaml 4.13 has no signature")
-    modules = sorted(FILES.keys() - PARTIAL)
-    text = "".join(f"module {m}_ = struct include {m} end\n" for m in modules)
-    printed = run_on(tmp_path / "names.ml", text, "ocamlc", "-i").stdout
-    missing = {}
-    for module, signature in zip(modules, re.split("(?m)^module ", printed)[1:], strict=True):
-        real = set(re.findall(r"(?m)^    (?:val|external)\s+(?:\( )?(\S+)", signature))
-        ours = {each.name for each in library()[module] if isinstance(each, tree.Val)}
-        if real - ours:
-            missing[module] = real - ours
-    assert missing == LEFT_OUT
+def test_no_value_is_missing_by_accident() -> None:
+    """A functor's result and a module's other name have the values of what they stand for."""
+    described = {value.name.removeprefix("Stdlib.") for value in values(library())}
+    for module, items in library().items():
+        described.update(signature_values(module, items))
+    derived = re.compile(r"StdLabels\..*|MoreLabels\..*Type|.*\.Make")
+    names = [
+        f"{p}.{name}" for p, kind, name in listed() if kind == "val" and not derived.fullmatch(p)
+    ]
+    missing = [name for name in names if name.removeprefix("Stdlib.") not in described]
+    assert [name for name in missing if not LEFT_OUT.fullmatch(name)] == []
+
+
+def signature_values(path: str, items: Items) -> Iterator[str]:
+    for each in items:
+        if isinstance(each, tree.Val):
+            yield f"{path}.{each.name}"
+        elif isinstance(getattr(each, "type", None), tree.Signature):
+            yield from signature_values(f"{path}.{each.name}", each.type.items)
 
 
 def test_attributes_fit_their_values() -> None:
@@ -170,7 +190,8 @@ def test_attributes_fit_their_values() -> None:
         assert len(KINDS.intersection(attributes)) == value.has_precondition, value.name
         assert value.primitives or not value.has("hidden"), value.name
         if not value.has_precondition:
-            assert not {"sufficient", "unchecked", "bounded"} & set(attributes), value.name
+            assert not {"sufficient", "bounded"} & set(attributes), value.name
+            assert value.has("traverses") or not value.has("unchecked"), value.name
         elif value.decl.name.startswith("unsafe_"):
             assert value.has("unchecked"), value.name
 
@@ -178,7 +199,7 @@ def test_attributes_fit_their_values() -> None:
 def test_whatever_takes_a_format_or_a_bigarray_forges() -> None:
     for value in values(library()):
         type_ = erase(value.decl.type)
-        is_format = re.search(r"\b(format[46]?|scanner)\b", type_)
+        is_format = re.search(r"\b(format[46]?|scanner(_opt)?)\b", type_)
         if is_format or (value.module.startswith("Bigarray") and "'a" in type_):
             assert value.has("forges"), value.name
 
@@ -189,3 +210,13 @@ def test_declarations_start_at_column_zero(module: str) -> None:
     text = FILES[module].read_text()
     unindented = re.finditer(r"(?m)^(?!end\b|and\b|\(\*)\S", text)
     assert [line.start() for line in unindented] == [each.span.start for each in library()[module]]
+
+
+def test_every_value_can_be_used() -> None:
+    """Each signature gets through the whole checker, as far as its constraints."""
+    named = [value for value in values(library()) if can_be_named(value.decl)]
+    text = "".join(f"let () = ignore {value.path}\n" for value in named)
+    program = compiled(text)
+    assert not any(isinstance(node, Unchecked) for node in everything(program))
+    files = [File(program.definitions, (), (), (), ())]
+    assert generate(program, files, {}, Encoding(False), {}).checks

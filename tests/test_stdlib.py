@@ -54,3 +54,16 @@ def test_most_unchecked_operations_are_proved(modules, share):
     ]
     assert checks
     assert sum(each.status == "proved" for each in checks) >= share * len(checks)
+
+
+def test_the_installed_interfaces_do_not_replace_the_signatures():
+    """What comes from an `-I` folder is trusted not to fail, which the library must never be."""
+    home = Path(source("array")).parent
+    folders = [str(each) for each in (home, home / "unix", home / "threads") if each.exists()]
+    text = """let get a = Array.get a 0
+    let read fd = Unix.read fd Bytes.empty 0 1
+    let wait () = Semaphore.Counting.make (-1)
+    let stop t = Thread.kill t"""
+    (file,) = liquid.check("m.ml", text=text, include=folders, cache=False).files
+    assert [each.kind for each in file.checks] == ["index", "range", "argument", "argument"]
+    assert not file.assumptions

@@ -49,6 +49,11 @@ READ_WHOLE = r"""read whole
 
 # These need some version of OCaml, the toplevel or another library.
 READ_WHOLE_ELSEWHERE = r"""read whole
+- let f l = List.is_empty l
+- let d : int Dynarray.t = Stdlib.Dynarray.create ()
+- module M = Map.Make (Int) let f = M.to_list
+- module H = Ephemeron.K1.Make (String) let h = H.create 1
+- open Unix let f p = (stat p).st_size + 1
 - #!/usr/bin/env ocaml\nlet x = 1
 - #use "topfind";; #require "str" #thread;; let x = 1;; #print_depth 3;;
 - let \#mod = 1 let f ~\#to:x = x let y = f ~\#to:\#mod
@@ -63,11 +68,7 @@ READ_WHOLE_ELSEWHERE = r"""read whole
 
 # After `==>`, a part of what is said of the first thing that is left out.
 LEFT_OUT = r"""left out
-- let f l = List.is_empty l ==> `List.is_empty` is in OCaml's library
-- let d : int Dynarray.t = Stdlib.Dynarray.create () ==> `Stdlib.Dynarray.create` is in
-- module M = Map.Make (Int) let f = M.to_list ==> `M.to_list` is in
-- module H = Ephemeron.K1.Make (String) let h = H.create 1 ==> `Ephemeron.K1.Make` is in
-- open Unix let f p = (stat p).st_size + 1 ==> `stat` is in
+- let () = Arg.current := 0 ==> `Arg.current` is in OCaml's library
 - let x = Other.y + 1 ==> the module `Other` is not known
 - let f x = match Other.parse x with Leaf -> 0 | Node n -> n ==> `Other` is not known
 - let f x = match Other.parse x with Ok () -> 0 | Error _ -> 1 | Late -> 2 ==> `Other` is not known

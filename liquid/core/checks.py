@@ -36,13 +36,14 @@ def library_check(
         return Check(Kind.ARGUMENT, span, value.primitive, unchecked=True, exact=False)
     attributes = value.declared.attributes if value.declared else ()
     kind = next((Kind(each) for each in attributes if each in LIBRARY_KINDS), None)
-    if kind is None:
+    traverses = has(value, Attribute.TRAVERSES)
+    if not (kind := Kind.ARGUMENT if traverses else kind):
         return None
     raises = [each.split()[1] for each in attributes if each.startswith("raises ")]
     exception = raises[0] if raises else _EXCEPTIONS.get(kind, "Invalid_argument")
     unchecked = has(value, Attribute.UNCHECKED)
     handled = not unchecked and _excused(exception, handlers)
-    exact = not has(value, Attribute.SUFFICIENT)
+    exact = not (traverses or has(value, Attribute.SUFFICIENT))
     return Check(kind, span, value.name, unchecked, handled, None, args, exact)
 
 

@@ -37,12 +37,7 @@ def is_mutable(type: Type) -> bool:
     def can_change(decl: TypeDecl) -> bool:
         if decl.fields or decl.constructors:
             return any(field.mutable for field in decl.fields or ())
-        return (
-            decl is ml.BYTES
-            or decl.name == "Buffer.t"
-            or decl.opaque
-            or ml.INVARIANT in decl.variance
-        )
+        return decl is ml.BYTES or decl.opaque or ml.INVARIANT in decl.variance
 
     return any(isinstance(t, Con) and can_change(t.decl) for t in _data_within(type))
 

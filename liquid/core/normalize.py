@@ -12,6 +12,7 @@ from liquid.base.source import Span
 from liquid.core import signatures
 from liquid.core import tree as core
 from liquid.core.analysis.refs import local_refs, makes_ref
+from liquid.core.analysis.sharing import sharing
 from liquid.core.checks import Handlers, library_check, plain_check
 from liquid.core.datatypes import param_types
 from liquid.core.divergence import Divergence
@@ -68,7 +69,7 @@ class _Normalizer:
 
     def program(self, program: typed.Program) -> core.Program:
         definitions = tuple([self._definition(item) for item in program.items])
-        return core.Program(
+        whole = core.Program(
             definitions,
             local_refs(definitions, self._refs - self._module_level),
             self._polymorphism.compared(),
@@ -84,6 +85,7 @@ class _Normalizer:
             self._staged,
             self._images,
         )
+        return replaced(whole, sharing=sharing(whole))
 
     def _definition(self, item: typed.Let) -> core.Definition:
         bound = [binders_of(binding.pattern) for binding in item.bindings]
@@ -238,6 +240,11 @@ class _Normalizer:
             type = result_after(function.type, arity)
             callee = self._built_in(target.name, args[:arity], type, node.span)
             return core.Apply(callee, self._all(args[arity:]), node.type, node.span)
+        own = args[: library_arity(target)]
+        if isinstance(target, External) and own != args and signatures.depends_on_length(target):
+            type = result_after(function.type, len(own))
+            callee = self._apply(typed.Apply(function, own, type, node.span))
+            return core.Apply(callee, self._all(args[len(own) :]), node.type, node.span)
         callee = self._variable(function, node.span, args)
         return core.Apply(callee, self._all(args), node.type, node.span)
 
@@ -505,7 +512,8 @@ def _awaits_more(node: typed.Expr) -> TypeGuard[typed.Apply]:
     match node:
         case typed.Apply(typed.Variable(External() as target), args):
             passes_function = any(isinstance(arg, typed.Fun) for arg in args)
-            return passes_function and len(args) < library_arity(target)
+            is_special = passes_function or signatures.depends_on_length(target)
+            return is_special and len(args) < library_arity(target)
     return False
 
 

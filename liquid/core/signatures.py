@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from liquid.core import tree as core
 from liquid.core.datatypes import decl_of, param_types
 from liquid.specs.attributes import Attribute, has
+from liquid.specs.lengths import named_containers
 from liquid.syntax.formulas import Literal
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.formats import UNPRINTABLE, UNSCANNABLE, format_measures
+from liquid.typed.resizable import TABLE_LENGTH, length_field
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import Arrow, Con, Type, representation
 
@@ -68,7 +70,24 @@ def has_rule_for_calls(function: External) -> bool:
     result = _result(function)
     result = result.base if isinstance(result, typed.SpecRefined) else result
     refines_elements = isinstance(result, typed.SpecCon) and result.decl is ml.ARRAY
-    return refines_elements or has(function, Attribute.WRAPS, Attribute.BOUNDED)
+    is_special = has(function, Attribute.WRAPS, Attribute.BOUNDED) or depends_on_length(function)
+    return refines_elements or is_special
+
+
+def depends_on_length(function: External) -> bool:
+    """Whether its signature or its check is about a length that can change."""
+    named = function.declared and named_containers(function.declared.spec)
+    return bool(named) or has(function, Attribute.TRAVERSES)
+
+
+def length_fields(function: External) -> list[ml.Field]:
+    """Those of its resizable parameters."""
+    return [field for each in parameters(function) if (field := length_field(typed.erase(each)))]
+
+
+def length_place(function: External) -> ml.Field:
+    """The length that it resizes or traverses."""
+    return next(iter(length_fields(function)), TABLE_LENGTH)
 
 
 def never_returns(function: External) -> bool:
@@ -126,6 +145,8 @@ def iterates(call: core.Apply, callback: core.Lambda) -> bool:
     """Whether the call changes cells only by whole runs of the callback, one after another."""
     function = library_function(call)
     if function is None or has(function, Attribute.REENTRANT, Attribute.WRITES):
+        return False
+    if has(function, Attribute.RESIZES) and length_fields(function):
         return False
     index = call.args.index(callback)
     takes = [spec_arrows(param) for param in parameters(function)]

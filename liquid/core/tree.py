@@ -300,6 +300,16 @@ class Definition(Record):
         return [binder for binder in self.uses if binder]
 
 
+class Sharing(Record):
+    """What the code that runs in other threads, or in handlers, may do at any time.
+
+    It may touch any array that it can reach, and these `fields`, or any if that is None.
+    """
+
+    fields: tuple[Field, ...] | None
+    interrupts: bool  # it may raise an exception in the code that is running
+
+
 class Program(Record):
     definitions: tuple[Definition, ...]
     local_refs: frozenset[Binder]  # refs that are only read and written, and by no closure
@@ -317,6 +327,7 @@ class Program(Record):
     # For a function whose stages differ between versions of OCaml, its form with a single stage.
     staged: dict[Lambda, Lambda] = {}
     images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
+    sharing: Sharing | None = None  # a slice has that of the whole
 
     @cached_property
     def checks(self) -> list[Check]:

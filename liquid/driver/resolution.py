@@ -72,7 +72,7 @@ class Resolution:
             return UncheckedModule(f"it may be the library's, or that of {shown(provider.path)}")
         if len(candidates) == 1:
             return candidates[0]
-        if path := interface_file(self._include, name):
+        if name in self._included and (path := interface_file(self._include, name)):
             return Interface(path, local=False)
         if provider is None:
             paths = " or ".join([each.path for each in self.candidates(home, name)])

@@ -33,6 +33,7 @@ from liquid.typed.walk import nodes
 
 MAX_RANGES = 8  # of lines, in the message of a timeout
 _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
+NO_RACES = "no two threads or handlers change one of the library's containers at once"
 
 
 def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[FileReport]:
@@ -76,6 +77,7 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
             for each in externals[unit]
             if not each.declared and not is_built_in(each.primitive)
         ]
+        trusted += [NO_RACES] if program.core.sharing else []
         timeout = [_too_late(unit.path, program.options, checks[unit])] if unit in late else []
         report = FileReport(
             unit.path,

@@ -49,6 +49,7 @@ _WRITERS = {
     Rule.LOOP: "the loop on {line} may write {places}",
     Rule.OPERAND: "another operand on {line} may write {places}, and their order is unspecified",
     Rule.HANDLER: "the code on {line} may write {places} before it raises",
+    Rule.INTERLEAVE: "another thread or a handler may write {places} at any time",
     Rule.FUN: "{places} may be written before the `fun` on {line} is called",
 }
 _NAMED_WRITERS = _WRITERS | {

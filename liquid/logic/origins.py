@@ -30,6 +30,7 @@ class Rule(Enum):
     WRITE = auto()
     OPERAND = auto()
     HANDLER = auto()
+    INTERLEAVE = auto()
     VAL = auto()
     ENTRY = auto()
 

@@ -19,10 +19,12 @@ from liquid.syntax.formulas import QualifierDecl
 from liquid.typed.declarations import type_entries
 from liquid.typed.errors import UnsupportedError
 from liquid.typed.paths import Identity
+from liquid.typed.resizable import make_resizable
 from liquid.typed.scope import (
     CONSTRUCTOR,
     EXCEPTION,
     FIELD,
+    LAST_RESORT,
     MODULE,
     PRIMITIVES,
     SIGNATURE,
@@ -63,13 +65,16 @@ class Library:
         self._hidden: dict[tree.Path, Deferred] = {}  # only an `external` can reach these
         stems = sorted(n.removesuffix(_SUFFIX) for n in os.listdir(FOLDER) if n.endswith(_SUFFIX))
         self._modules = {stem[0].upper() + stem[1:]: stem for stem in stems}
-        self.modules = dict.fromkeys([*self._modules, "Pervasives"]).keys()
+        # Any other is sought only after the program's files, since Stdlib may not have it.
+        certain = ["Stdlib", *self._names.certain_modules()]
+        self.modules = dict.fromkeys([*certain, "Pervasives"]).keys()
         entries: Entries = {(PRIMITIVES, ""): self._bound_to, (UNKNOWN_TYPES, ""): {}}
         self.scope = Scope(entries)
         for name in self._modules:
-            entries[MODULE, name] = Deferred(partial(self._load, name), removed=name == "Stream")
+            key = MODULE if name in self.modules else LAST_RESORT, name
+            entries[key] = Deferred(partial(self._load, key))
         self._index("Stdlib", self.scope, ())
-        entries[MODULE, "Pervasives"] = Deferred(self._pervasives, removed=True)
+        entries[MODULE, "Pervasives"] = Deferred(self._pervasives, by_version=True)
         for name, decl in PREDEFINED_TYPES.items():
             entries |= type_entries(name, decl)
         for name, exception in PREDEFINED_EXCEPTIONS.items():
@@ -102,13 +107,17 @@ class Library:
                 self._sources[module] = Source(path, file.read())
         return self._sources[module]
 
-    def _load(self, name: str) -> Entries:
-        if name == "Stdlib":
-            return {(MODULE, name): Module(self.scope.entries)}
+    def _load(self, key: Key) -> Entries:
+        if (name := key[1]) == "Stdlib":
+            return {key: Module(self.scope.entries)}
         scope = self.scope.extended({})
+        if (twin := name.removesuffix("Labels")) != name and twin in self._modules:
+            theirs = self.scope.structure((twin,), Span(self._source(name), 0, 0)).entries
+            raised = [each for namespace, each in theirs if namespace is EXCEPTION]
+            scope.entries |= {key: theirs[key] for e in raised for key in _keys("exception", e, "")}
         self._index(name, scope, (name,))
         self._names.complete(name, scope.entries)
-        return {(MODULE, name): Module(scope.entries)}
+        return {key: Module(scope.entries)}
 
     def _pervasives(self) -> Entries:
         """The old name of Stdlib. It has less, so opening it hides fewer of the program's names."""
@@ -127,10 +136,7 @@ class Library:
         ends = [*(match.start() for match in matches[1:]), len(text)]
         for match, end in zip(matches, ends, strict=True):
             start, (keyword, name) = match.start(), match.groups()
-            removed = keyword == "val" and text.find("[@@removed]", start, end) >= 0
-            declaration = Deferred(
-                partial(self._read, Span(source, start, end), scope, reading), removed
-            )
+            declaration = Deferred(partial(self._read, Span(source, start, end), scope, reading))
             if keyword != "val":
                 keys = _keys(keyword, name, text[start:end])
                 scope.entries |= dict.fromkeys(keys, declaration)
@@ -147,7 +153,17 @@ class Library:
                 path = qualified(reading.path, item.name)
                 item = replaced(item, type=self._names.completed(path, item.type))
             entries |= read_item(item, scope, reading, {})
+            if isinstance(item, tree.Types) and "[@@resizable]" in text.text:
+                make_resizable(entries[TYPE, item.decls[0].name])
+            elif isinstance(item, tree.ModuleDecl):
+                self._complete_modules(reading.path, entries)
         return entries
+
+    def _complete_modules(self, path: tree.Path, entries: Entries) -> None:
+        for (_, name), module in entries.items():
+            if isinstance(module, Module):
+                self._complete_modules((*path, name), module.entries)
+                self._names.complete(qualified(path, name), module.entries)
 
 
 def _keys(keyword: str, name: str, text: str) -> list[Key]:
@@ -159,7 +175,7 @@ def _keys(keyword: str, name: str, text: str) -> list[Key]:
     keys: list[Key] = []
     for definition in text.partition("(*")[0].split("\nand "):
         head, _, body = definition.partition("=")
-        keys.append((TYPE, head.split()[-1]))
+        keys.append((TYPE, head.partition("[@@")[0].split()[-1]))
         keys += [(CONSTRUCTOR, word) for word in body.split() if word[0].isupper()]
         keys += [(FIELD, before.split()[-1]) for before in body.split(" : ")[:-1]]
     return keys

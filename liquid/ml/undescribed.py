@@ -1,6 +1,7 @@
-"""The names that some version of OCaml's library has, and that no signature here describes.
+"""The names of OCaml's library that no signature describes, or that only some versions have.
 
-A use of one is unsupported, where a name that no version has is an error.
+A use of the first kind is unsupported, where a name that no version has is an error. So is a use of
+the second kind where it would hide another name.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from liquid.base.record import replaced
 from liquid.syntax import tree
 from liquid.typed.scope import (
     CONSTRUCTOR,
+    EXCEPTION,
     FIELD,
     LAST_RESORT,
     MODULE,
@@ -30,8 +32,13 @@ from liquid.typed.scope import (
 from liquid.typed.type_expressions import unknown_type
 from liquid.typed.types import BOOL, LIST, UNIT
 
+# Attributes of a value in a module type: it has no signature, or only some versions have it.
+OMITTED, OPTIONAL = "omitted", "optional"
+
 _NAMESPACES: dict[str, Namespace[Any]] = {
     "val": VALUE,
+    "type": TYPE,
+    "module": MODULE,
     "constructor": CONSTRUCTOR,
     "field": FIELD,
     "functor": MODULE,
@@ -49,28 +56,40 @@ class Names:
         with open(os.path.join(folder, "names.txt"), encoding="ascii") as file:
             self._text = file.read()
 
-    def _rows(self, path: str) -> Iterator[list[str]]:
+    def _rows(self, path: str) -> Iterator[tuple[str, bool, list[str]]]:
+        """Each kind, whether only some versions have the names, and the names."""
         end = 0
         while start := self._text.find(f"\n{path} ", end) + 1:
             end = self._text.index("\n", start)
-            yield self._text[start:end].split()[1:]
+            _, kind, *names = self._text[start:end].split()
+            yield kind.rstrip("?"), kind[-1] == "?", names
+
+    def certain_modules(self) -> list[str]:
+        """Those that are members of Stdlib in every version."""
+        return next(names for *key, names in self._rows("Stdlib") if key == ["module", False])
 
     def complete(self, path: str, entries: Entries) -> None:
-        """Adds what the module lacks. One of Stdlib's modules comes after a file of its name."""
+        """Adds what the module lacks, and marks what only some versions have."""
         prefix = "" if path == "Stdlib" else f"{path}."
-        for kind, *names in self._rows(path):
+        for kind, by_version, names in self._rows(path):
             for name in names:
-                if kind == "type":
-                    name, _, arity = name.partition("/")
-                    if (TYPE, name) not in entries:
-                        entries[TYPE, name] = unknown_type(prefix + name, int(arity))
-                elif kind == "constructor" and name in _SYNTAX:
-                    entries.setdefault((CONSTRUCTOR, name), _SYNTAX[name])
-                elif kind != "module":
-                    entries.setdefault((_NAMESPACES[kind], name), UNDESCRIBED)
-                elif (MODULE, name) not in entries:
-                    key = MODULE if prefix else LAST_RESORT, name
-                    entries[key] = Deferred(partial(self._module, key, prefix + name))
+                name, _, arity = name.partition("/") if kind == "type" else (name, "", "")
+                key: Key = _NAMESPACES[kind], name
+                if kind == "module" and by_version and not prefix:
+                    key = LAST_RESORT, name
+                if key not in entries:
+                    entries[key] = self._missing(kind, key, prefix + name, arity)
+                if by_version:
+                    _mark(entries, key)
+                    if kind == "constructor":
+                        _mark(entries, (EXCEPTION, name))
+
+    def _missing(self, kind: str, key: Key, path: str, arity: str) -> object:
+        if kind == "type":
+            return unknown_type(path, int(arity))
+        if kind == "module":
+            return Deferred(partial(self._module, key, path))
+        return _SYNTAX.get(key[1], UNDESCRIBED) if kind == "constructor" else UNDESCRIBED
 
     def _module(self, key: Key, path: str) -> Entries:
         module = Module({})
@@ -78,17 +97,25 @@ class Names:
         return {key: module}
 
     def completed(self, path: str, type: tree.ModuleType) -> tree.ModuleType:
-        """A signature or a functor's type, with the values that it lacks."""
+        """As `complete`, for the values of a module type."""
         if isinstance(type, tree.FunctorType):
             return replaced(type, result=self.completed(path, type.result))
         if not isinstance(type, tree.Signature):
             return type
-        described = {item.name for item in type.items if isinstance(item, tree.Val)}
-        values = next((names for kind, *names in self._rows(path) if kind == "val"), [])
+        rows = [(optional, names) for kind, optional, names in self._rows(path) if kind == "val"]
+        values = {name: optional for optional, names in rows for name in names}
+        items: list[tree.SignatureItem] = []
+        for item in type.items:
+            if isinstance(item, tree.Val) and values.pop(item.name, False):
+                item = replaced(item, attributes=(*item.attributes, OPTIONAL))
+            elif isinstance(item, tree.ModuleDecl | tree.ModuleTypeDecl) and item.type:
+                item = replaced(item, type=self.completed(f"{path}.{item.name}", item.type))
+            items.append(item)
         untyped = tree.TypeVariable(None, type.span)
-        lacking = [
-            tree.Val(n, untyped, None, ("omitted",), type.span)
-            for n in values
-            if n not in described
-        ]
-        return replaced(type, items=(*lacking, *type.items))
+        lacking = [tree.Val(name, untyped, None, (OMITTED,), type.span) for name in values]
+        return replaced(type, items=(*lacking, *items))
+
+
+def _mark(entries: Entries, key: Key) -> None:
+    if (entry := entries.get(key, UNDESCRIBED)) is not UNDESCRIBED:
+        entries[key] = Deferred(lambda: {key: entry}, by_version=True)

@@ -7,7 +7,7 @@ so that the cache can be keyed on it.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from liquid.base.diagnostics import InputError
@@ -191,7 +191,7 @@ class Layout:
                 if made:  # an `.ml` of that name is a promoted copy, which may be out of date
                     stale = bool(provider.implementation)
                     modules[made] = replaced(provider, origin=stanza.path, contested=stale)
-        if modules.keys() >= _LIBRARY_SOURCES:  # they are the library, and so do not hide it
+        if _is_the_library(folder, modules.keys()):  # its files do not hide their own signatures
             modules = {name: modules[name] for name in sorted(modules.keys() - library_modules())}
         return _Folder(modules, generated)
 
@@ -307,3 +307,10 @@ def _text(paths: Sequence[str]) -> str | None:
         return "\n".join([read(each).text for each in paths]) if readable else None
     except InputError:
         return None
+
+
+def _is_the_library(folder: str, modules: Collection[str]) -> bool:
+    """Whether it is OCaml's own folder, or the one within that which has Unix, Str or Thread."""
+    if not {"Unix", "Str", "Thread"}.isdisjoint(modules):
+        modules = [*modules, *map(module_name, listing(os.path.join(folder, os.pardir)))]
+    return _LIBRARY_SOURCES.issubset(modules)

@@ -20,7 +20,8 @@ from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.containers import generalised
 from liquid.refine.data.tracked import TrackedMeasures, functions_in
 from liquid.refine.encoding import Encoding
-from liquid.refine.generator import Generator, Overloaded, RecordedValues
+from liquid.refine.generator import Generator, Overloaded, RecordedValues, Rules
+from liquid.refine.heap.interleaving import Interleaved
 from liquid.refine.heap.objects import pack_all, require_invariants
 from liquid.refine.hints import declared_qualifiers
 from liquid.refine.rules import bindings, expressions, library
@@ -85,7 +86,8 @@ def generate(
     exposed = {*[entry.binder for entry in entries], *wanted}
     shared = shared_refs(program, exposed, [file.definitions for file in files])
     direct = called_only(program) - exposed
-    g = Generator(expressions, program, encoding, measures, specs, direct, shared)
+    rules: Rules = Interleaved(expressions) if program.sharing else expressions
+    g = Generator(rules, program, encoding, measures, specs, direct, shared)
     g.axioms.validate()
     check_instances(g, entries)
     root = g.system.root.bind([*g.templates.growth.thresholds] if g.templates.growth else ())

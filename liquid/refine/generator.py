@@ -24,6 +24,7 @@ from liquid.refine.state import Outcome, Setting, State, Unreachable, Writes
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
 from liquid.refine.types import Cell, Data, Refined, Scalar, Tuple, Value, label
+from liquid.specs.lengths import Threaded
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import Type, TypeVar
@@ -101,6 +102,7 @@ class Generator:
         # The environment
         self.values: dict[Binder, Value | Overloaded] = {}
         self.library: dict[External, Refined] = {}
+        self.threaded: dict[External, Threaded] = {}  # those whose types have explicit lengths
         self.exceptions: dict[ml.Constructor, int] = {}
         self.arrivals: dict[core.Label, list[Outcome]] = {}
         self.per_call: dict[Binder, tuple[Group, Role, Setting]] = {}

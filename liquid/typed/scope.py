@@ -50,11 +50,11 @@ ELSEWHERE = object()  # that of a library module's name, when a neighbouring fil
 class Deferred:
     """A declaration that is read when one of its names is first used, or never."""
 
-    __slots__ = ("_entries", "_read", "removed")
+    __slots__ = ("_entries", "_read", "by_version")
 
-    def __init__(self, read: Callable[[], Entries], removed: bool = False) -> None:
+    def __init__(self, read: Callable[[], Entries], by_version: bool = False) -> None:
         self._read = read
-        self.removed = removed  # only the earlier versions of OCaml have it
+        self.by_version = by_version  # only some versions of OCaml have it
         self._entries: Entries | None = None
 
     def get(self, key: Key) -> Any:
@@ -172,7 +172,7 @@ EXCEPTION: Namespace[Constructor] = Namespace("exception")  # those constructors
 FIELD: Namespace[Field] = Namespace("record field")
 MODULE: Namespace[Module | Functor] = Namespace("module")
 SIGNATURE: Namespace[Signature] = Namespace("module type")
-LAST_RESORT: Namespace[Module] = Namespace("")  # the library's modules that have no signatures
+LAST_RESORT: Namespace[Module] = Namespace("")  # the library's modules that Stdlib may lack
 
 # These have one entry each, under the empty name.
 ANYTHING: Namespace[Skipped] = Namespace("")  # any name may be defined here, hiding earlier ones
@@ -360,7 +360,7 @@ def may_lack(entries: Entries, key: Key) -> bool:
     entry = entries.get(key)
     if entry is None:
         return key[0] is MODULE and (LAST_RESORT, key[1]) in entries
-    return entry is UNDESCRIBED or (type(entry) is Deferred and entry.removed)
+    return entry is UNDESCRIBED or (type(entry) is Deferred and entry.by_version)
 
 
 def define(target: Entries, entries: Entries) -> None:

@@ -11,11 +11,21 @@ from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.escape import EscapeAnalysis
 from liquid.core.datatypes import decl_of, param_types
-from liquid.core.signatures import arrows, is_array, is_text, never_returns, parameters, spec_arrows
+from liquid.core.signatures import (
+    arrows,
+    is_array,
+    is_text,
+    length_fields,
+    length_place,
+    never_returns,
+    parameters,
+    spec_arrows,
+)
 from liquid.core.walk import children, everything
 from liquid.specs.attributes import Attribute, has
 from liquid.specs.library_files import is_built_in
 from liquid.typed import types as ml
+from liquid.typed.resizable import is_ghost
 from liquid.typed.tree import Binder, External
 from liquid.typed.type_identity import may_be_same, may_be_same_field
 from liquid.typed.types import Arrow, Con, Field, Type, TypeDecl, representation
@@ -110,7 +120,7 @@ class Effects:
         self.casts = any(
             has(each, Attribute.CASTS) or is_built_in(each.primitive) for each in program.externals
         )
-        self._reads = cache(Reads)
+        self._reads, self._lengths = cache(Reads), cache(length_fields)
         self._reraised: dict[core.Expr, core.Raise] = {}
         self._calls = {
             param: Calls(param) for each in program.functions.values() for param in each.params
@@ -122,6 +132,10 @@ class Effects:
     def of_call(self, node: core.Apply) -> set[Effect]:
         """Those of the call itself, once its operands are evaluated, but for its own check."""
         return self._closed(self._invoke(node.function, node.args, len(node.args), self._latent))
+
+    def of_callback(self, node: core.Expr) -> set[Effect]:
+        """Those of calling the function that the expression yields."""
+        return self._closed(self._callback(node, self._latent))
 
     def place_of(self, access: core.Access) -> Field | Binder:
         name = core.variable(children(access)[0])
@@ -144,7 +158,7 @@ class Effects:
         """Adds what the functions in parameters may do."""
         if any(type(each) is Calls for each in effects):
             effects = set(reachable(effects, self._given))
-        cast = self.casts and any(isinstance(e, Field | TypeDecl | Arrays) for e in effects)
+        cast = self.casts and any(map(_is_write, effects))
         return {*effects, ANYTHING} if cast else effects
 
     def _given(self, effect: Effect) -> Collection[Effect]:
@@ -217,6 +231,8 @@ class Effects:
             return {ANYTHING}
         found: set[Effect] = set() if has(function, Attribute.TOTAL, Attribute.WRAPS) else {RAISES}
         found.update([REJECTS] if never_returns(function) else ())
+        found.update(map(self._reads, self._lengths(function)))
+        found.update([length_place(function)] if has(function, Attribute.RESIZES) else ())
         for index, param in enumerate(param_types(type) if has(function, Attribute.WRITES) else ()):
             if is_array(param) or is_text(param):
                 found.add(self.write_to(args[index]) if index < len(args) else elements_of(param))
@@ -236,8 +252,8 @@ class Effects:
         """The effects of calling a function on `count` arguments, the first of which are `args`."""
         callbacks: list[int]
         match function:
-            case core.Use(External() as target) if has(target, Attribute.PRINTS):
-                arity, found = count, set[Effect]([RAISES])
+            case core.Use(External() as target, _, type) if has(target, Attribute.PRINTS):
+                arity, found = count, self._declared(target, type, args)
                 callbacks = [i for i in range(count) if i >= len(args) or _may_be_function(args[i])]
             case core.Use(External() as target, _, type) if target.declared:
                 params = parameters(target)
@@ -267,6 +283,13 @@ class Effects:
     def _callback(self, node: core.Expr, latent: _Latent) -> set[Effect]:
         found = self._invoke(node, (), max(arrows(node.type), 1), latent)
         return found | {RAISES} if isinstance(node, core.Use) and node.check else found
+
+
+def _is_write(effect: Effect) -> bool:
+    """Whether it changes data that the program can reach by a cast."""
+    return (
+        not is_ghost(effect) if isinstance(effect, Field) else isinstance(effect, TypeDecl | Arrays)
+    )
 
 
 def _may_be_function(node: core.Expr) -> bool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import cached_property
 
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
@@ -57,6 +58,16 @@ class EscapeAnalysis:
         if array not in self._made or array in self._leaked or array in self._passed:
             return False
         return self.is_fresh(self._made[array])
+
+    def outlives_block(self, variable: Binder) -> bool:
+        """Whether it is at module level, or a closure that leaks mentions it."""
+        return variable in self._captured
+
+    @cached_property
+    def _captured(self) -> set[_Holder]:
+        closures = [each for each in self._leaked if isinstance(each, core.Lambda)]
+        found = {variable for each in closures for variable in self._holds[each]}
+        return found.union(*[each.binders for each in self._program.definitions])
 
     def releases(self, use: core.Use) -> bool:
         """Whether the use is a block's result: an array that the block made and only lent."""

@@ -10,6 +10,7 @@ from liquid.typed.types import LIST, Constructor, TypeDecl
 
 _ABSTRACT = {
     **dict.fromkeys(("array", "floatarray", "string", "bytes", "list"), ("len",)),
+    **dict.fromkeys(("Weak.t", "Uchar.utf_decode"), ("len",)),
     "Bigarray.Array1.t": ("dim", "origin"),
     "Bigarray.Array2.t": ("dim1", "dim2", "origin"),
     "Bigarray.Array3.t": ("dim1", "dim2", "dim3", "origin"),
@@ -17,7 +18,7 @@ _ABSTRACT = {
     "format6": (UNPRINTABLE, UNSCANNABLE),
 }
 _LONGEST = {
-    **dict.fromkeys(("array", "floatarray", "list"), MAX_ARRAY_LENGTH),
+    **dict.fromkeys(("array", "floatarray", "list", "Weak.t"), MAX_ARRAY_LENGTH),
     **dict.fromkeys(("string", "bytes"), MAX_STRING_LENGTH),
 }
 _ORIGINS = {"Bigarray.c_layout": 0, "Bigarray.fortran_layout": 1}

@@ -18,8 +18,9 @@ from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import load
 from liquid.refine.relations import cells_of, facts_of, invariant_of
 from liquid.refine.state import State, Unpacked, Writes
-from liquid.refine.types import Cell, Tuple, leaves
+from liquid.refine.types import Cell, Tuple, applied, leaves
 from liquid.typed import types as ml
+from liquid.typed.resizable import is_ghost
 from liquid.typed.tree import Binder
 from liquid.typed.type_identity import may_be_same
 
@@ -84,14 +85,14 @@ def look(g: Generator, record: Tuple, name: str, state: State) -> State:
 
 def expose(g: Generator, effects: Collection[Effect], state: State) -> State:
     """Packs the objects that other code with those effects may look at."""
-    return pack(g, _having(state, lambda place: may_touch(effects, place)), state)
+    return pack(g, unpacked_with(state, lambda place: may_touch(effects, place)), state)
 
 
 def havoc(
     g: Generator, effects: Collection[Effect], state: State, lent: Collection[Cell] = ()
 ) -> State:
     """Forgets what the effects may write. The objects are packed first, unless they are `lent`."""
-    written = _having(state, lambda place: may_write(effects, place))
+    written = unpacked_with(state, lambda place: may_write(effects, place))
     state = pack(g, [key for key in written if key not in lent], state)
     return state.forget(state.written_by(effects))
 
@@ -127,7 +128,8 @@ def _decl(record: Tuple) -> ml.TypeDecl | None:
     return place.owner if isinstance(place, ml.Field) else None
 
 
-def _having(state: State, test: Callable[[Place], bool]) -> list[Cell]:
+def unpacked_with(state: State, test: Callable[[Place], bool]) -> list[Cell]:
+    """The unpacked objects that have a cell whose place passes the test."""
     objects = state.unpacked.items()
     return [key for key, each in objects if any(test(c.place) for c in cells_of(each.record))]
 
@@ -144,6 +146,8 @@ def _contents(g: Generator, record: Tuple, name: str, state: State) -> tuple[Sta
 def cell_name(cell: Cell, record: str) -> str:
     if isinstance(cell.place, Binder):
         return f"!{cell.place.name.rpartition('.')[2]}"
+    if isinstance(cell.place, ml.Field) and is_ghost(cell.place):
+        return record and applied(cell.place.name, record)
     return record and (f"!{record}" if cell.place is ml.CONTENTS else f"{record}.{cell.place.name}")
 
 

@@ -103,7 +103,7 @@ def write(
     g.subtyping.check(state.context, value, cell.content)
     name = state.heap[cell].name if cell in state.heap else ""
     aliases = state.written_by([cell.place])
-    state = state.forget({at for at in aliases if not _are_distinct(cell, at)})
+    state = state.forget({at for at in aliases if not are_distinct(cell, at)})
     state = state.but(stale={at: origin for at, origin in state.stale.items() if at is not cell})
     return _written(
         g, node, object_of(g, record), state.knowing(cell, Known(value, cell.place, name))
@@ -137,5 +137,5 @@ def _cell(node: core.Access, record: Tuple) -> Cell:
     return cell
 
 
-def _are_distinct(cell: Cell, other: Location) -> bool:
+def are_distinct(cell: Cell, other: Location) -> bool:
     return cell.fresh and isinstance(other, Cell) and other.fresh and other is not cell

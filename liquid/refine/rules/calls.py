@@ -13,6 +13,7 @@ from liquid.logic.horn import KApp, Role
 from liquid.logic.origins import Rule
 from liquid.refine.data import containers, provenance
 from liquid.refine.generator import Generator, Overloaded
+from liquid.refine.heap import lengths
 from liquid.refine.heap.footprints import captured
 from liquid.refine.heap.loops import CallbackLoop
 from liquid.refine.heap.objects import expose, havoc
@@ -82,6 +83,7 @@ def _call(
         g.contracts.get(template) if template and whole and type(callee) is core.Use else None
     )
     arrays = any(isinstance(arg, Data) and arg.decl is ml.ARRAY for arg in args)
+    state, sizes = lengths.read(g, node, external, args, state) if external else (state, [])
     effects = g.effects.of_call(node) if state.heap or arrays or contract or cares(state) else set()
     may_run_out(g, node, state)
     name = callee.target.name if isinstance(callee, core.Use) and not external else ""
@@ -89,14 +91,14 @@ def _call(
         before = state
         state, start = contract.before_call(args, state) if contract else (state, OPAQUE)
         state = expose(g, effects, state)
-        passed = [_passed(g, node, i, arg, effects, state) for i, arg in enumerate(args)]
+        passed = [_passed(g, node, i, arg, effects, state) for i, arg in enumerate(args)] + sizes
         if isinstance(callee, core.Use):
             state, function = variables.use(g, callee, function, state, passed)
         assert function
         if RAISES in effects or ANYTHING in effects:
             may_raise(g, state, effects)
         elif external and cares(state):
-            may_fail(g, state, library.failure(g, external, function, args))
+            may_fail(g, state, library.failure(g, external, function, [*args, *sizes]))
         if external:
             state, result = library.call(g, node, external, function, args, passed, effects, state)
         else:

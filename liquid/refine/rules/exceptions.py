@@ -26,6 +26,8 @@ def try_with(g: Generator, node: core.Try, state: State) -> list[Outcome]:
     """T-Try: the handler starts from wherever the body may raise, which matters only if the body
     writes known cells. Otherwise it starts from the body's own start, less what the body writes."""
     effects, outer = g.effects.of(node.body), state.setting
+    if g.program.sharing and g.program.sharing.interrupts:
+        effects.add(ANYTHING)
     with g.at(Rule.HANDLER, node.caught.span):
         caught = havoc(g, effects, state)
     state = state.within(caught.context).but(unpacked=caught.unpacked)

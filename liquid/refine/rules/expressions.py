@@ -13,6 +13,7 @@ from liquid.logic.terms import FALSE, TRUE, add, choose, conjuncts, negate, numb
 from liquid.refine.data import containers
 from liquid.refine.generator import Generator
 from liquid.refine.heap import records
+from liquid.refine.heap.interleaving import interleave, is_shared
 from liquid.refine.heap.objects import havoc, pack_all
 from liquid.refine.heap.segments import mark_elements
 from liquid.refine.joins import join
@@ -82,7 +83,8 @@ def synth(g: Generator, node: core.Expr, state: State, name: str) -> Outcome:
             raise Unreachable
         case core.Interferes(guard, places):
             effects = g.effects.of(guard)
-            if any(may_write(effects, place or Arrays.OF_ANY_TYPE) for place in places):
+            looked_at = [place or Arrays.OF_ANY_TYPE for place in places]
+            if any(may_write(effects, each) or is_shared(g, each) for each in looked_at):
                 return g.arbitrary(node.type, pack_all(g, state))
             return state, Scalar(FALSE)
         case core.Unspecified(type):
@@ -157,7 +159,7 @@ def _access(g: Generator, node: core.Access, state: State) -> Outcome:
             held = (state, state.refs[local]) if local else records.read(g, node, values[0], state)
             if isinstance(node, core.Read):
                 return held
-            state, old = held[0], term_of(held[1])
+            state, old = interleave(g, held[0]), term_of(held[1])
             context, new = g.arithmetic.added(
                 state.context, node, [old], add(old, number(node.amount))
             )

@@ -23,7 +23,7 @@ from liquid.refine.data import lists, traversals
 from liquid.refine.declared import declared_type
 from liquid.refine.encoding import MAX_ARRAY_LENGTH
 from liquid.refine.generator import Generator
-from liquid.refine.heap import segments
+from liquid.refine.heap import lengths, segments
 from liquid.refine.heap.objects import havoc
 from liquid.refine.relations import facts_of, match_terms
 from liquid.refine.rules.arithmetic import scale_of
@@ -43,6 +43,7 @@ from liquid.refine.types import (
     leaves,
 )
 from liquid.specs.attributes import Attribute, has
+from liquid.specs.lengths import named_containers, threaded
 from liquid.specs.library_files import is_built_in
 from liquid.typed.tree import External
 
@@ -50,7 +51,11 @@ from liquid.typed.tree import External
 def load(g: Generator, external: External, context: Context) -> Context:
     """A constant such as `Sys.argv` is unpacked once, so that all its uses agree."""
     if external.declared:
-        type = declared_type(g.templates, external.declared.spec, library_arity(external), None)
+        spec, arity = external.declared.spec, library_arity(external)
+        if named_containers(spec):
+            g.threaded[external] = explicit = threaded(spec, has(external, Attribute.RESIZES))
+            spec, arity = explicit.spec, arity + len(explicit.read)
+        type = declared_type(g.templates, spec, arity, None)
     else:
         type = g.templates.unrefined(external.type)
     if isinstance(type.shape, Function):
@@ -95,6 +100,10 @@ def call(
     else:
         context, result = g.subtyping.apply(before.context, function, passed)
         state = havoc(g, effects, before.at(context))
+    if has(external, Attribute.TRAVERSES):
+        lengths.require_unchanged(g, node, external, before)
+    if external in g.threaded:
+        state, result = lengths.written(g, external, args, result, before, state)
     if has(external, Attribute.GETS, Attribute.SETS):
         return _access(g, node, args, result, before, state)
     if isinstance(result, Scalar) and not result.term.is_bool:

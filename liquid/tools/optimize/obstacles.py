@@ -13,9 +13,9 @@ from liquid.core.signatures import library_arity
 from liquid.core.walk import everything
 from liquid.driver.units import Unit
 from liquid.explain.places import line_of
-from liquid.ml.library import Library
 from liquid.ocaml.layout import Layout, shown
-from liquid.specs.library_files import is_built_in
+from liquid.specs.attributes import Attribute, has
+from liquid.specs.library_files import is_built_in, library_modules
 from liquid.syntax import tree
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
@@ -36,11 +36,11 @@ def file_obstacles(unit: Unit, folders: Sequence[str]) -> Iterator[str]:
             where = f"`{value.name}` in line {line_of(node.span)}"
             if value.name in _CASTS or is_built_in(value.primitive):
                 yield f"{where} can make a value that does not fit its type"
-            elif value.name.startswith(_CONCURRENT) and not value.declared:
+            elif value.name.startswith(_CONCURRENT) or has(value, Attribute.INTERRUPTS):
                 yield f"{where} lets other code write at any time"
     paths = [node.path for node in nodes(unit.file.items) if isinstance(node, tree.Variable)]
     words = {"Stdlib", *[path[0] for path in paths], *re.findall(r"\w+", unit.given.program.text)}
-    layout, names = Layout(), sorted(words & Library().modules - {unit.name})
+    layout, names = Layout(), sorted(words & library_modules() - {unit.name})
     for folder in folders:
         modules = layout.around(os.path.join(folder, os.path.basename(unit.path))).modules
         for name in [each for each in names if each in modules]:

@@ -1,3 +1,2 @@
-let watch x = Gc.finalise ignore x (* unsupported: "finalise" *)
-let weak () = Ephemeron.K1.create () (* unsupported: "Ephemeron" *)
+let rewind () = Arg.current := 0 (* unsupported: "Arg.current" *)
 let first a = if Array.length a > 0 then a.(0) else 0
