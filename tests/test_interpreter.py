@@ -6,7 +6,7 @@ import random
 import re
 
 import pytest
-from library_ocaml import needs_ocaml, run_on
+from library_ocaml import ARCHIVES, INCLUDES, needs_ocaml, ocaml_version, run_on
 
 from liquid.base.source import Source
 from liquid.core.normalize import normalize
@@ -22,7 +22,7 @@ def compiled(text):
 def assert_agrees(tmp_path, prelude, lines):
     """Each line is an expression that prints something."""
     program = prelude + "".join(f"\nlet () = guard (fun () -> {line})" for line in lines)
-    expected = run_on(tmp_path / "program.ml", program, "ocaml")
+    expected = run_on(tmp_path / "program.ml", program, "ocaml", *INCLUDES, *ARCHIVES)
     assert expected.returncode == 0, expected.stderr
     outcome = run_program(compiled(program))
     output = outcome.output.encode("latin-1").decode("utf-8", "replace")
@@ -163,6 +163,38 @@ let x = Bigarray.(Array1.sub (Array1.of_array int c_layout A) N N) in i (Bigarra
 s (Filename.basename T)
 """
 
+# OCaml's messages are not compared here. Each table has the first version that can run it.
+NEWER = {
+    (4, 13): r"""
+i (Uchar.to_int (Uchar.succ U)); i (Uchar.to_int (Uchar.pred U)); i (Char.code (Uchar.to_char U)); i (Uchar.to_int (Uchar.of_int (N * 28000)))
+let x = Buffer.create 1 in Buffer.add_utf_8_uchar x U; Buffer.add_utf_16le_uchar x U; s (Buffer.contents x)
+let x = Weak.create 3 in Weak.set x N (Some 1); o (Weak.get x N); b (Weak.check x N)
+let x = Weak.create (N + 1) in Weak.fill x N N (Some 1); Weak.blit x N x N N; o (Weak.get x 0)
+output_substring stdout T N N; ignore (Digest.substring T N N)
+s (Str.string_after T N); s (Str.last_chars T N); s (Str.first_chars T N)
+""",
+    (4, 14): r"""
+let d = String.get_utf_8_uchar X N in b (Uchar.utf_decode_is_valid d); i (Uchar.utf_decode_length d); i (Uchar.to_int (Uchar.utf_decode_uchar d))
+List.iter (fun get -> let d = get X 0 in b (Uchar.utf_decode_is_valid d); i (Uchar.utf_decode_length d)) [String.get_utf_16be_uchar; String.get_utf_16le_uchar; String.get_utf_8_uchar]
+b (String.is_valid_utf_8 X); b (String.is_valid_utf_16be X); i (Uchar.utf_8_byte_length U); i (Uchar.utf_16_byte_length U)
+let x = Bytes.make 5 'a' in i (Bytes.set_utf_8_uchar x (abs N) U); i (Bytes.set_utf_16be_uchar x N U); y x
+q (Seq.take N (Seq.drop N (Seq.map p (Seq.ints N)))); q (Seq.init N p); q (Seq.take 3 (Seq.iterate (fun x -> p x + 1) N))
+i (Seq.length (List.to_seq L)); b (Seq.exists even (List.to_seq L)); o (Seq.find even (List.to_seq L)); b (Seq.is_empty (List.to_seq L))
+Out_channel.output_substring Out_channel.stdout T N N
+""",
+    (5, 3): r"""
+l (List.take N L); l (List.drop N L); l (List.take_while even L); l (List.drop_while even L); o (List.find_index even L)
+Array.iter a (Array.init_matrix N N sum)
+let x = A in Array.mapi_inplace sum x; Array.shuffle ~rand:(fun n -> p n - abs N) x; a x
+let d = Dynarray.of_list L in Dynarray.add_last d N; Dynarray.set d N 9; i (Dynarray.get d N); Dynarray.truncate d N; i (Dynarray.get_last d)
+let d = Dynarray.init N p in Dynarray.append d (Dynarray.make N 1); Dynarray.remove_last d; i (Dynarray.pop_last d); Dynarray.append d d
+let d = Dynarray.of_array A in Dynarray.blit ~src:d ~src_pos:N ~dst:d ~dst_pos:N ~len:(N / 2); Dynarray.set_capacity d N; a (Dynarray.to_array d)
+let d = Dynarray.of_list L in i (Dynarray.fold_right sum d 0); l (Dynarray.to_list (Dynarray.filter even (Dynarray.mapi sum d))); o (Dynarray.find_index even d)
+let d = Dynarray.of_list L in let last = Dynarray.length d - 1 in Dynarray.iteri (fun k x -> if k = last && even x then Dynarray.clear d) d
+let x = Mutex.create () in i (Mutex.protect x (fun () -> N)); i (Random.int_in_range ~min:1 ~max:(min N 1))
+""",
+}
+
 LANGUAGE = r"""
 ignore (p 1, p 2); ignore [p 1; p 2]; ignore [|p 1; p 2|]; ignore (Box (p 1, p 2)); ignore (p 1 :: [p 2])
 let x = p 1 and y = p 2 in i (sum (p x) (p y))
@@ -193,6 +225,9 @@ b (succ = succ)
 """
 
 
+PIECES_OF_ENCODINGS = r"a \xc3 \xa9 \xe0 \xe2\x82 \xed \xf0\x9f \x80 \xd8\xd8 \xdc\xdc".split()
+
+
 def random_value(letter, dice):
     def small():
         return dice.randint(-1, 4)
@@ -208,18 +243,33 @@ def random_value(letter, dice):
         "T": '"' + "".join(dice.choices(["a", "/", " ", "1", r"\200"], k=dice.randint(0, 5))) + '"',
         "L": f"([{items}] : int list)",
         "A": f"([|{items}|] : int array)",
+        "U": f"(Uchar.of_int {dice.choice([0, 97, 256, 0xD7FF, 0xE000, 0x10FFFF])})",
+        "X": '"' + "".join(dice.choices(PIECES_OF_ENCODINGS, k=dice.randint(1, 4))) + '"',
         "V": dice.choice(["Dot", "Blank", f"(Line ({small()}))", f"(Box (1, {small()}))"]),
     }[letter]
+
+
+def instances(templates, seed, count):
+    dice = random.Random(seed)
+    return [
+        re.sub(r"(?<![\w`%])[NKWFCTLAVUX]\b", lambda found: random_value(found[0], dice), template)
+        for template in templates.strip().splitlines() * count
+    ]
+
+
+@needs_ocaml
+@pytest.mark.parametrize("version", NEWER, ids=str)
+def test_the_newer_library_agrees_with_ocaml(tmp_path, version):
+    if ocaml_version() < version:
+        pytest.skip("this OCaml is older than these functions")
+    prelude = PRELUDE.replace('s -> Printf.printf "Invalid_argument %s" s', "_ -> print_char '!'")
+    assert_agrees(tmp_path, prelude, instances(NEWER[version], 0, 20))
 
 
 @needs_ocaml
 @pytest.mark.parametrize("seed", range(2))
 def test_the_library_agrees_with_ocaml(tmp_path, seed):
-    dice = random.Random(seed)
-    lines = [
-        re.sub(r"(?<![\w`%])[NKWFCTLAV]\b", lambda found: random_value(found[0], dice), template)
-        for template in LIBRARY.strip().splitlines() * 4
-    ]
+    lines = instances(LIBRARY, seed, 4)
     # In a program with boxed integers, `==` is known at fewer types.
     boxed = [line for line in lines if "Int32" in line]
     assert_agrees(tmp_path, PRELUDE, [line for line in lines if line not in boxed])

@@ -11,6 +11,7 @@ A quoted text must occur in the message. Other comments say how to run the file 
     (* type: max : x:'a -> y:'a -> {v:'a | x <= v && y <= v} *)
     (* entries: main, reset *)
     (* fails: main [||] 0 *)     in a twin, NAME_bug.ml: a call that fails under `ocaml`
+    (* since: 5.2 *)             an older `ocaml` cannot run it
 """
 
 import json
@@ -22,9 +23,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from library_ocaml import ocaml_version
 
 from liquid import cli
+from liquid.base.source import Source
 from liquid.syntax.tokens import value_name
+from liquid.witness import linking
 
 ROOT = Path(__file__).parent.parent
 PROGRAMS = sorted(
@@ -56,6 +60,11 @@ def run(path, capsys, *extra):
     status = cli.run(["check", "--format", "json", *flags, *extra, str(path)])
     (report,) = json.loads(capsys.readouterr().out)["files"]
     return status, report
+
+
+def can_run(path):
+    needed = [tuple(map(int, each.split("."))) for each in directives(path, "since")]
+    return shutil.which("ocaml") and all(each <= ocaml_version() for each in needed)
 
 
 def assert_fails(path, setup, call, folder):
@@ -99,7 +108,7 @@ def test_findings_are_those_marked(path, capsys, monkeypatch, tmp_path):
     for line in directives(path, "entries"):
         assert ", ".join(report["entries"]) == line
     for check in report["checks"]:
-        if "witness" in check and check["kind"] != "spec" and shutil.which("ocaml"):
+        if "witness" in check and check["kind"] != "spec" and can_run(path):
             assert_fails(path, check["witness"]["setup"], check["witness"]["call"], tmp_path)
 
 
@@ -147,8 +156,10 @@ def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatc
     assert pasted["verdict"] == "safe" or not is_about_types(path), text
 
 
-@pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
 @pytest.mark.parametrize("path", [p for p in PROGRAMS if directives(p, "fails")], ids=name_of)
 def test_each_twin_really_fails(path, tmp_path):
+    if not can_run(path):
+        pytest.skip("OCaml is not installed, or is too old for this program")
     (call,) = directives(path, "fails")
-    assert_fails(path, "", call, tmp_path)
+    loads = linking.directives([Source(str(path), path.read_bytes())])
+    assert_fails(path, "\n".join(loads), call, tmp_path)

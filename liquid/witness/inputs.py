@@ -52,7 +52,9 @@ Made = tuple[Value, str]
 
 DEEPEST_VALUE = 14
 DEEPEST_STRUCTURE = 50  # where the annotations may ask for a long one
-CONTAINERS = "Buffer.t Queue.t Stack.t Hashtbl.t Bigarray.Array1.t Bigarray.Array2.t".split()
+CONTAINERS = (
+    "Buffer.t Dynarray.t Queue.t Stack.t Hashtbl.t Bigarray.Array1.t Bigarray.Array2.t".split()
+)
 _WORDS = {types.INT32: ("l", 32), types.INT64: ("L", 64), types.NATIVEINT: ("n", 64)}
 _INT = Con(types.INT)
 _FLOAT = Con(types.FLOAT)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+
+from liquid.specs.library_files import FOLDER
 from liquid.typed import types
 from liquid.typed.types import Con, Product, TypeVar, expand
 from liquid.witness.inputs import CONTAINERS, Inputs, Made
@@ -10,17 +13,23 @@ from liquid.witness.values import UNSPECIFIED, Abandon, elements
 
 _KINDS = {"int": "int", "float": "float64", "char": "char", "int32": "int32", "int64": "int64"}
 _WIDEST_GRID = 64
+_LAST_BEFORE_SURROGATES = 0xD7FF
 
 
 def library_input(inputs: Inputs, type: Con, key: str) -> Made | None:
     """Makes a value, if the type is one of the library's. Its natives are imported on demand."""
     m, make, name, library = inputs.m, inputs.make, type.decl.name, inputs.spelling.library
-    if type.decl.hidden:  # the program's own, though it may be called `Stack.t`
+    if not _is_the_librarys(type):
         return None
     if name == "Random.State.t":  # `setup` fixes what it gives
         return UNSPECIFIED, f"{library('Random.get_state')} ()"
     if name in ("in_channel", "out_channel"):
         return (0, library("stdin")) if name == "in_channel" else (2, library("stderr"))
+    if name == "Unix.file_descr":  # the run ends before any use of it
+        return UNSPECIFIED, "Unix.stdin"
+    if name == "Uchar.t":
+        code = m.choices.number(key, 0, _LAST_BEFORE_SURROGATES, lambda each: abs(each.integer()))
+        return code, f"{library('Uchar.of_int')} {code:d}"
     if name not in CONTAINERS:
         return None
     if name.startswith("Bigarray"):
@@ -38,9 +47,19 @@ def library_input(inputs: Inputs, type: Con, key: str) -> Made | None:
         from liquid.witness.natives.tables import Table, filled, has_plain_keys
 
         return filled(m, Table(m, 16, has_plain_keys(type)), elements(items)), text
+    if name == "Dynarray.t":
+        from liquid.witness.natives.dynarrays import Dynarray
+
+        return Dynarray(elements(items)), text
     from liquid.witness.natives.containers import Line
 
     return Line(list(elements(items))[:: 1 if name == "Queue.t" else -1]), text
+
+
+def _is_the_librarys(type: Con) -> bool:
+    """A type of the program's may be called `Stack.t` too."""
+    span = type.decl.span
+    return span is None or os.path.dirname(span.source.path) == FOLDER
 
 
 def _bigarray(inputs: Inputs, type: Con, key: str) -> Made:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from liquid.base.graphs import reachable
 from liquid.base.record import Record
@@ -11,6 +11,10 @@ from liquid.base.source import Source
 from liquid.core import tree as core
 from liquid.typed.scope import Module
 from liquid.typed.types import PREDEFINED_TYPES, TypeDecl
+
+_THREADS = ("Thread", "Mutex", "Condition", "Semaphore")  # OCaml 5 has only the first apart
+_ARCHIVES = {"str": ("Str",), "unix": ("Unix", "UnixLabels", *_THREADS), "threads": _THREADS}
+_MODULE_USE = r"\b([A-Z]\w*)\.\S|(?:\bopen!?|\binclude|=)\s+([A-Z]\w*)"
 
 
 class File(Record):
@@ -69,3 +73,10 @@ def clashes(setup: str, files: Sequence[File]) -> bool:
     """Whether `setup` takes the name of a file for that of a library module."""
     modules = re.findall(r"\bmodule (\w+)|\b([A-Z]\w*)\.", setup)
     return not {file.name for file in files}.isdisjoint([a or b for a, b in modules])
+
+
+def directives(sources: Iterable[Source]) -> list[str]:
+    """What `ocaml` must load first, if the files name modules that it does not link by itself."""
+    named = {a or b for source in sources for a, b in re.findall(_MODULE_USE, source.text)}
+    needed = [archive for archive, modules in _ARCHIVES.items() if not named.isdisjoint(modules)]
+    return [f'#directory "+{archive}";; #load "{archive}.cma";;' for archive in needed]

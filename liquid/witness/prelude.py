@@ -12,6 +12,8 @@ from liquid.witness.values import Value
 _RANDOM = {
     "int": f"let int n = if 0 < n && n <= {RANDOM_LIMIT} then next () else int n",
     "full_int": "let full_int n = if 0 < n then next () else full_int n",
+    "int_in_range": "let int_in_range ~min ~max ="
+    " if min <= max then min + next () else int_in_range ~min ~max",
     "bits": "let bits = next",
     "bool": "let bool () = next () = 1",
     "float": f"let float x = x *. float_of_int (next ()) /. {FLOAT_STEPS}.",

@@ -18,7 +18,7 @@ from liquid.witness.choices import Choices, Literals, Sampler, Symbols
 from liquid.witness.handles import is_plain_data, takes_known_types
 from liquid.witness.inputs import INSTANCES
 from liquid.witness.interpreter import Interpreter, Outcome
-from liquid.witness.linking import File, clashes, type_names
+from liquid.witness.linking import File, clashes, directives, type_names
 from liquid.witness.machine import Condition
 from liquid.witness.script import Handle, Spelling, value_name
 from liquid.witness.values import UNSPECIFIED, Frame, Value
@@ -152,13 +152,14 @@ class Trials:
     def text(self, trial: Trial) -> tuple[str, str] | None:
         """Returns the run's `setup` and `call`, unless they would not compile with the program."""
         call = trial.caller.text() if trial.caller else "()"
+        lines = [] if self._files else directives(self.interpreter.sources)
         if not trial.inputs:
-            return "", call
+            return "\n".join(lines), call
         from liquid.witness.prelude import setup
 
         used = [each.name for each in self._program.externals]
         text = setup(trial.inputs, used, self.powers.spelling.names_of_stdlib)
-        return None if clashes(text, self._files) else (text, call)
+        return None if clashes(text, self._files) else ("\n".join([*lines, text]), call)
 
 
 def _shapes(specs: Sequence[Record], defined: Sequence[Binder]) -> bool:

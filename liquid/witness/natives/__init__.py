@@ -13,10 +13,12 @@ from liquid.typed.types import Type
 from liquid.witness.values import Native
 
 _HOMES = {
-    library: home
-    for home, libraries in {
+    library: homes.split()
+    for homes, libraries in {
         "vectors": "Array",
-        "strings": "String Bytes Buffer",
+        "strings unicode": "String Bytes Buffer",
+        "unicode": "Uchar",
+        "dynarrays": "Dynarray Weak",
         "lists": "List",
         "containers": "Option Result Either Seq Queue Stack",
         "tables": "Hashtbl",
@@ -26,13 +28,14 @@ _HOMES = {
         "floats": "Float",
         "words": "Int32 Int64 Nativeint",
         "bigarrays": "Bigarray",
-        "environment": "Random Sys Filename Printexc Gc",
+        "environment system": "Random Sys Filename Printexc Gc",
+        "system": "In_channel Out_channel Digest Condition Mutex Semaphore Str Unix",
         "coercions": "Obj Marshal",
         "basics": "Int Char Bool Fun Lazy Unit Atomic",
     }.items()
     for library in libraries.split()
 }
-_TOP_LEVEL = ("basics", "floats", "environment", "lowered")
+_TOP_LEVEL = ("basics", "floats", "environment", "lowered", "system")
 
 
 def find(value: External, type: Type) -> Native | None:
@@ -40,9 +43,9 @@ def find(value: External, type: Type) -> Native | None:
     if value.declared is None:
         return None
     library, dot, member = value.name.partition(".")
-    if dot and library.isalnum():
+    if dot and library.isidentifier():
         library = library.removesuffix("Labels")  # labels are gone, and the order is the same
-        name, homes = f"{library}.{member}", [_HOMES[library]] if library in _HOMES else []
+        name, homes = f"{library}.{member}", _HOMES.get(library, [])
     else:
         name, homes = value.name, list(_TOP_LEVEL)
     for home in homes:

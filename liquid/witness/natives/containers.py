@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from liquid.witness import integers
 from liquid.witness.machine import Machine
 from liquid.witness.natives import named
 from liquid.witness.natives.basics import optional
 from liquid.witness.natives.sequences import END, delayed, drain, guarded, node, sequence
-from liquid.witness.natives.vectors import consume, fold
+from liquid.witness.natives.vectors import check_count, consume, fold, searches
 from liquid.witness.values import (
     NOTHING,
     Container,
@@ -88,6 +89,46 @@ def _unfold(m: Machine, f: Function, seed: Value) -> Function:
     return delayed(step)
 
 
+def _init(m: Machine, size: int, f: Function) -> Function:
+    check_count(m, size, "Seq.init")
+    return sequence(range(size), lambda index, _: m.apply(f, index))
+
+
+def _take(m: Machine, count: int, items: Function) -> Function:
+    def step(m: Machine) -> Data:
+        args = m.apply(items, None).args if count else ()
+        return node(args[0], _take(m, count - 1, args[1])) if args else END
+
+    check_count(m, count, "Seq.take")
+    return delayed(step)
+
+
+def _drop(m: Machine, count: int, items: Function) -> Function:
+    def step(m: Machine) -> Value:
+        rest = items
+        for _ in range(count):
+            if not (args := m.apply(rest, None).args):
+                return END
+            rest = args[1]
+        return m.apply(rest, None)
+
+    check_count(m, count, "Seq.drop")
+    return delayed(step)
+
+
+def _iterate(first: Callable[[], Value], then: Callable[[Value], Value]) -> Function:
+    def step(_: Machine) -> Data:
+        item = first()
+        return node(item, _iterate(lambda: then(item), then))
+
+    return delayed(step)
+
+
+def _uncons(m: Machine, items: Function) -> Data:
+    args = m.apply(items, None).args
+    return some(args) if args else NOTHING
+
+
 def _add(m: Machine, line: Line, items: Iterable[Value], front: bool = False) -> None:
     for item in items:
         line.insert(0 if front else len(line), item)
@@ -125,6 +166,7 @@ def _lines(empty: str) -> dict[str, Native]:
     return {
         "create": lambda m, _: Line(),
         "take pop": take,
+        "drop": lambda m, line: consume([take(m, line)]),
         "peek top": peek,
         "take_opt pop_opt": lambda m, line: optional(lambda: take(m, line), empty),
         "peek_opt top_opt": lambda m, line: optional(lambda: peek(m, line), empty),
@@ -182,6 +224,19 @@ _SEQUENCES: dict[str, Native] = {
     "concat": lambda m, s: _flat_map(s, lambda x: x),
     "flat_map concat_map": lambda m, f, s: _flat_map(s, lambda x: m.apply(f, x)),
     "unfold": _unfold,
+    "init": _init,
+    "take": _take,
+    "drop": _drop,
+    "iterate": lambda m, f, x: _iterate(lambda: x, lambda y: m.apply(f, y)),
+    "ints": lambda m, start: _iterate(lambda: start, lambda n: integers.add(m, n, 1)),
+    "repeat": lambda m, x: _iterate(lambda: x, lambda _: x),
+    "uncons": _uncons,
+    "is_empty": lambda m, s: not _uncons(m, s).args,
+    "length": lambda m, s: sum(1 for _ in drain(m, s)),
+    "iteri": lambda m, f, s: consume(m.apply(f, *each) for each in enumerate(drain(m, s))),
+    "for_all": lambda m, f, s: all(m.apply(f, x) for x in drain(m, s)),
+    "exists": lambda m, f, s: any(m.apply(f, x) for x in drain(m, s)),
+    **{name.removesuffix("_opt"): search for name, search in searches(drain).items()},
     "fold_left": lambda m, f, start, s: fold(m, f, start, drain(m, s)),
     "iter": lambda m, f, s: consume(m.apply(f, x) for x in drain(m, s)),
 }

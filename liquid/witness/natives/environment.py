@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from liquid.logic import terms
 from liquid.typed.types import REF
+from liquid.witness import integers
 from liquid.witness.choices import Sampler
 from liquid.witness.machine import Machine, term_of
 from liquid.witness.natives import named
@@ -63,6 +64,14 @@ def _integer(limit: int, complaint: str) -> Native:
         return _below(m, bound)
 
     return integer
+
+
+def _in_range(m: Machine, low: int, high: int) -> int:
+    if not m.at_most(low, high):
+        m.reject(f"the range is from {integer_text(low)} to {integer_text(high)}", None)
+    m.insist(high - low < MAX_INT)
+    count = integers.add(m, integers.subtract(m, high, low), 1)
+    return integers.add(m, low, _below(m, count))
 
 
 def _boolean(m: Machine) -> bool:
@@ -152,6 +161,7 @@ NATIVES = named(
         "Random.init Random.full_init Random.self_init": lambda m, _: None,
         "Random.int": _int,
         "Random.full_int": _full_int,
+        "Random.int_in_range": _in_range,
         "Random.bits": lambda m, _: _below(m, RANDOM_LIMIT + 1),
         "Random.bool": lambda m, _: _boolean(m),
         "Random.float": lambda m, bound: bound * _below(m, FLOAT_STEPS) / FLOAT_STEPS,

@@ -11,7 +11,15 @@ from liquid.witness.machine import Machine
 from liquid.witness.natives import named, sorting
 from liquid.witness.natives.basics import found, listed
 from liquid.witness.natives.sequences import drain, sequence
-from liquid.witness.natives.vectors import check_size, consume, first, fold, fold_right
+from liquid.witness.natives.vectors import (
+    check_count,
+    check_size,
+    consume,
+    first,
+    fold,
+    fold_right,
+    searches,
+)
 from liquid.witness.notation import integer_text
 from liquid.witness.values import (
     CELL,
@@ -124,9 +132,23 @@ def _searches(equal: Equality, mem: str, assoc: str) -> dict[str, Native]:
     }
 
 
-def _find(m: Machine, f: Function, items: Data) -> Value:
-    return first(some(x) for x in elements(items) if m.apply(f, x))
+def _cut(m: Machine, count: int, items: Data, name: str) -> tuple[list[Value], Data]:
+    """The first elements, and the rest of the list."""
+    check_count(m, count, f"List.{name}")
+    places = iter(range(count))
+    return _span(m, lambda _: next(places, None) is not None, items)
 
+
+def _span(m: Machine, keeps: Callable[[Value], bool], items: Data) -> tuple[list[Value], Data]:
+    kept = []
+    while items.args and keeps(items.args[0]):
+        m.spend(1)
+        item, items = items.args
+        kept.append(item)
+    return kept, items
+
+
+_SEARCHES = searches(lambda _, items: elements(items))
 
 NATIVES = named(
     "List",
@@ -180,9 +202,13 @@ NATIVES = named(
         "split": lambda m, pairs: _partition([x for p in listed(m, pairs) for x in enumerate(p)]),
         "for_all": lambda m, f, xs: all(m.apply(f, x) for x in elements(xs)),
         "exists": lambda m, f, xs: any(m.apply(f, x) for x in elements(xs)),
-        "find": lambda m, f, xs: found(_find(m, f, xs)),
-        "find_opt": _find,
-        "find_map": lambda m, f, xs: first(m.apply(f, x) for x in elements(xs)),
+        **_SEARCHES,
+        "find": lambda m, f, xs: found(_SEARCHES["find_opt"](m, f, xs)),
+        "is_empty": lambda m, xs: not xs.args,
+        "take": lambda m, count, xs: linked(_cut(m, count, xs, "take")[0]),
+        "drop": lambda m, count, xs: _cut(m, count, xs, "drop")[1],
+        "take_while": lambda m, f, xs: linked(_span(m, lambda x: m.apply(f, x), xs)[0]),
+        "drop_while": lambda m, f, xs: _span(m, lambda x: m.apply(f, x), xs)[1],
         "filter find_all": lambda m, f, xs: linked([x for x in elements(xs) if m.apply(f, x)]),
         "filteri": lambda m, f, xs: linked(
             [x for index, x in enumerate(elements(xs)) if m.apply(f, index, x)]

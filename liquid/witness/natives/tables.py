@@ -64,7 +64,7 @@ def _hash_of(m: Machine, root: Value, plain: bool) -> int:
         tag, fields = 0, None
         if isinstance(value, Data) and isinstance(value.shape.tag, int):
             tag, fields, value = value.shape.rank or 0, value.args or None, value.shape.rank
-        elif isinstance(value, tuple | list) and not isinstance(value, Text):
+        elif isinstance(value, tuple | list) and not isinstance(value, Text | Container):
             fields = tuple(value)
             unboxed = isinstance(value, Struct) and value.decl.inline
             if unboxed or (isinstance(value, list) and value and isinstance(value[0], float)):

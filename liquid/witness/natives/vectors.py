@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from liquid.logic import terms
 from liquid.witness.comparison import same
@@ -17,14 +17,20 @@ from liquid.witness.values import NOTHING, Function, Native, Symbolic, Value, Ve
 OUT_OF_BOUNDS = "index out of bounds"
 
 
-def check_index(m: Machine, index: int, length: int, width: int = 1) -> None:
+def check_index(
+    m: Machine, index: int, length: int, width: int = 1, complaint: str | None = OUT_OF_BOUNDS
+) -> None:
     if not (m.at_most(0, index) and m.at_most(index, length, width)):
-        m.reject(f"the index is {integer_text(index)} and the length is {length:d}", OUT_OF_BOUNDS)
+        m.reject(f"the index is {integer_text(index)} and the length is {length:d}", complaint)
+
+
+def check_count(m: Machine, size: int, complaint: str | None) -> None:
+    if not m.at_most(0, size):
+        m.reject(f"the size is {integer_text(size)}", complaint)
 
 
 def check_size(m: Machine, size: int, complaint: str | None) -> None:
-    if not m.at_most(0, size):
-        m.reject(f"the size is {integer_text(size)}", complaint)
+    check_count(m, size, complaint)
     m.allocate(size)
 
 
@@ -148,6 +154,15 @@ def first(results: Iterable[Value]) -> Value:
     return next((result for result in results if result.args), NOTHING)
 
 
+def searches(elements: Callable[[Machine, Value], Iterable[Value]]) -> dict[str, Native]:
+    """The natives of `SEARCHES` for a collection that yields its elements so."""
+
+    def adapted(search: Native) -> Native:
+        return lambda m, f, collection: search(m, f, elements(m, collection))
+
+    return {name: adapted(search) for name, search in SEARCHES.items()}
+
+
 def _matrix(m: Machine, rows: int, columns: int, value: Value) -> Vector:
     check_size(m, rows, "Array.make" if columns >= 0 else None)
     m.branch(">", rows, 0, rows > 0, m.site)
@@ -156,6 +171,27 @@ def _matrix(m: Machine, rows: int, columns: int, value: Value) -> Vector:
         m.allocate(rows * (columns + 16))
     m.insist(columns >= 0)  # with no rows, that fails only from OCaml 5.2 on
     return sized(Vector, [sized(Vector, [value] * columns, columns) for _ in range(rows)], rows)
+
+
+def _init_matrix(m: Machine, rows: int, columns: int, f: Function) -> Vector:
+    matrix = _matrix(m, rows, columns, None) if rows else Vector()
+    check_size(m, columns, None)
+    for i, row in enumerate(matrix):
+        row[:] = [m.apply(f, i, j) for j in range(columns)]
+    return matrix
+
+
+def _update(m: Machine, array: Vector, image: Callable[[int, Value], Value]) -> None:
+    for index, item in enumerate(array):
+        put(m, array, index, image(index, item))
+
+
+def _shuffle(m: Machine, random: Function, array: Vector) -> None:
+    for last in range(len(array) - 1, 0, -1):
+        other = m.apply(random, last + 1)
+        check_index(m, other, last + 1, complaint=None)
+        array[last], array[other] = array[other], array[last]
+        m.writes += 1
 
 
 def _floats(m: Machine, size: int) -> Vector:
@@ -180,11 +216,19 @@ def _to_list(m: Machine, array: Vector) -> Value:
     return linked(array)
 
 
+# Each takes a callback, and anything that yields the elements.
+SEARCHES: dict[str, Native] = {
+    "find_opt": lambda m, f, xs: first(some(x) for x in xs if m.apply(f, x)),
+    "find_index": lambda m, f, xs: first(some(i) for i, x in enumerate(xs) if m.apply(f, x)),
+    "find_map": lambda m, f, xs: first(m.apply(f, x) for x in xs),
+    "find_mapi": lambda m, f, xs: first(m.apply(f, *each) for each in enumerate(xs)),
+}
 _UNEQUAL = ": arrays must have the same length"
 
 NATIVES = named(
     "Array",
     shared(Vector, {name: f"Array.{name}" for name in ("make", "init", "sub", "fill", "blit")})
+    | SEARCHES
     | {
         "make_matrix create_matrix": _matrix,
         "create_float": _floats,
@@ -193,8 +237,10 @@ NATIVES = named(
         "of_list": lambda m, items: sized(Vector, listed(m, items), getattr(items, "size", None)),
         "mem": lambda m, x, a: any(same(m, y, x) for y in a),
         "memq": lambda m, x, a: any(identical(m, x, y) for y in a),
-        "find_opt": lambda m, f, a: first(some(x) for x in a if m.apply(f, x)),
-        "find_map": lambda m, f, a: first(m.apply(f, x) for x in a),
+        "init_matrix": _init_matrix,
+        "shuffle": _shuffle,
+        "map_inplace": lambda m, f, a: _update(m, a, lambda _, x: m.apply(f, x)),
+        "mapi_inplace": lambda m, f, a: _update(m, a, lambda index, x: m.apply(f, index, x)),
         "iter2": lambda m, f, a, b: consume(
             m.apply(f, *pair) for pair in _pairs(m, a, b, "iter2" + _UNEQUAL)
         ),
