@@ -166,9 +166,10 @@ def lambda_of(param: Binder, body: typed.Expr, type: Type, span: Span) -> typed.
 
 
 def check_argument(arg: tree.Expr, expected: Type, scope: Scope, check: Check) -> typed.Expr:
-    """Checks an argument. Where an unlabelled function is expected, drops optional parameters."""
+    """Checks an argument. Where an unlabelled function is expected, drops optional parameters,
+    unless the compiler has done so."""
     wanted = expand(expected)
-    if not isinstance(wanted, Arrow) or wanted.label or not is_inferred(arg):
+    if scope.compiled or not isinstance(wanted, Arrow) or wanted.label or not is_inferred(arg):
         return check(arg, expected, scope)
     function = check(arg, TypeVar(scope.level), scope)
     omitted: list[typed.Expr] = []

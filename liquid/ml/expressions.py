@@ -65,7 +65,7 @@ from liquid.typed.types import (
     expand,
     is_opaque,
 )
-from liquid.typed.unification import blame, expect, fresh_instance, still_general
+from liquid.typed.unification import blame, clashes, expect, fresh_instance, still_general
 from liquid.typed.walk import nodes
 
 _BOOL, _EXN, _INT, _UNIT = (CONSTANT_TYPES[name] for name in ("bool", "exn", "int", "unit"))
@@ -171,6 +171,8 @@ class Expressions:
             case tree.Typed(inner, annotation):
                 assert scope.variables
                 type = read_type(annotation, scope, scope.variables)
+                if scope.compiled:
+                    clashes(type, expected)  # the context may know what a `_` in it stands for
                 found = check_argument(inner, type, scope, self.check)
                 return fit(found, expected, scope, span)
             case tree.Coerce(inner, annotation):
