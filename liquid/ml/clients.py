@@ -13,7 +13,7 @@ from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_of
 from liquid.ml.variables import mention
 from liquid.typed import tree as typed
-from liquid.typed.errors import UnsupportedError, unsupported
+from liquid.typed.errors import UnsupportedError
 from liquid.typed.scope import Entries, Functor, Module
 from liquid.typed.types import NOTHING, UNIT, Arrow, Con
 
@@ -65,8 +65,6 @@ class Clients:
         escapes too, since applications to different arguments share that."""
         if not functor.code.body:
             return
-        if site.unsupported is None:
-            raise unsupported("functors given to an unknown functor in an expression", functor.span)
         span, unit = functor.span, Con(UNIT)
         inside = replaced(site, lets=[])
         result = self._apply_to_unknown(functor, inside)

@@ -208,9 +208,9 @@ def _read_items(
             scope.entries.update(stamped(item, scope))
             continue
         if isinstance(item, tree.RecursiveSignatures):
-            define(shown, _recursive(item, scope, reading, constraints))
-            continue
-        read = partial(_read_or_skip, item, scope, reading, constraints)
+            read = partial(_recursive, item, scope, reading, constraints)
+        else:
+            read = partial(_read_or_skip, item, scope, reading, constraints)
         if reading.lazily and isinstance(item, tree.Val | tree.ModuleDecl | tree.Module):
             namespace = VALUE if isinstance(item, tree.Val) else MODULE
             entries: Entries = {(namespace, item.name or "_"): Deferred(read)}
@@ -225,17 +225,42 @@ def _read_items(
 def _recursive(
     item: tree.RecursiveSignatures, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Entries:
-    """Within the group, each module is known by the one that is matched, if any."""
-    entries: Entries = {}
+    if not reading.actual:
+        modules = read_recursive(item.modules, scope, reading)
+        return {(MODULE, tree.plain(name)): module for name, module in modules.items()}
+    inner, entries = scope.extended({}), Entries()
     for name, _ in item.modules:
-        given = reading.actual and reading.implementation(MODULE, tree.plain(name), item.span)
-        scope.entries[MODULE, name] = given or unknown_module()
+        inner.entries[MODULE, name] = reading.implementation(MODULE, tree.plain(name), item.span)
     for name, type in item.modules:
         member = tree.ModuleDecl(tree.plain(name), type, type.span)
-        entries |= _read_or_skip(member, scope, reading, constraints)
-        scope.entries[MODULE, name] = entries[MODULE, member.name or ""]
-    define(scope.entries, entries)
+        entries |= _read_or_skip(member, inner, reading, constraints)
     return entries
+
+
+def read_recursive(
+    types: Sequence[tuple[str, tree.ModuleType]], scope: Scope, reading: Reading
+) -> dict[str, Module | Functor]:
+    """Reads module types that mention each other's types. A first reading finds what those are
+    called, and each then becomes an abbreviation of its namesake from the second."""
+    inner = scope.extended({(MODULE, name): unknown_module() for name, _ in types})
+
+    def read_all(outer: Reading) -> dict[str, Module | Functor]:
+        return {n: read_module_type(t, inner, outer.inside(tree.plain(n), None)) for n, t in types}
+
+    def tie(draft: object, final: object) -> None:
+        if isinstance(draft, Module) and isinstance(final, Module) and draft is not final:
+            for key, entry in draft.entries.items():
+                tie(entry, final.entries.get(key))
+        elif isinstance(draft, TypeDecl) and isinstance(final, TypeDecl) and draft is not final:
+            draft.manifest, draft.nameless = Con(final, draft.params), True
+            draft.constructors = draft.fields = draft.hidden = None
+
+    drafts = read_all(Reading(reading.path, ignore, Identity()))
+    inner.entries |= {(MODULE, name): each for name, each in drafts.items()}
+    modules = read_all(replaced(reading, lazily=False))
+    for name, module in modules.items():
+        tie(drafts[name], module)
+    return modules
 
 
 def _read_or_skip(
@@ -313,7 +338,7 @@ def read_item(
             match constraints.get((SIGNATURE, (name,))):
                 case tree.WithSignature(_, _, type), outer:
                     return {(SIGNATURE, name): Signature(type, outer.frozen())}
-            return signature_entries(item, scope)
+            return signature_entries(item, scope, reading.actual)
         case tree.IncludeSignature(type, span):
             return as_structure(_read(type, scope, reading.at(item), constraints), span).entries
         case tree.Unsupported(what, span):
@@ -334,10 +359,14 @@ def _optional_value(val: tree.Val, scope: Scope, reading: Reading) -> object:
     return entry
 
 
-def signature_entries(item: tree.ModuleTypeDecl, scope: Scope) -> Entries:
-    if item.type is None:
-        raise unsupported("abstract module types", item.span)
-    return {(SIGNATURE, item.name): Signature(item.type, scope.frozen())}
+def signature_entries(
+    item: tree.ModuleTypeDecl, scope: Scope, actual: Module | Functor | None
+) -> Entries:
+    """An abstract module type is that of the `actual` module, or else shows nothing."""
+    key = SIGNATURE, item.name
+    if item.type is None and isinstance(actual, Module) and key in actual.entries:
+        return {key: actual.entries[key]}
+    return {key: Signature(item.type or tree.Signature((), item.span), scope.frozen())}
 
 
 def _skip_item(item: tree.SignatureItem, error: UnsupportedError, reading: Reading) -> Entries:

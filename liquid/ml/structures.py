@@ -16,7 +16,7 @@ from liquid.ml.externals import declared_at, library_value
 from liquid.ml.matching import Reading
 from liquid.ml.patterns import ANY
 from liquid.ml.renewal import renewed
-from liquid.ml.signatures import assumed, read_module_type, seal, signature_entries
+from liquid.ml.signatures import assumed, read_module_type, read_recursive, seal, signature_entries
 from liquid.ml.sites import Site
 from liquid.ml.skipping import escape, functors_in, in_doubt, skip_item, unchecked_code
 from liquid.ml.tables import Table
@@ -39,7 +39,6 @@ from liquid.typed.scope import (
     MODULE,
     TYPE,
     VALUE,
-    Deferred,
     Entries,
     Functor,
     Module,
@@ -161,7 +160,7 @@ class Structures:
                     module = module.alias()
                 return {(MODULE, name): module} if name else {}
             case tree.ModuleTypeDecl():
-                return signature_entries(item, scope)
+                return signature_entries(item, scope, None)
             case tree.Include(body, span, names) if names is not None:
                 # The library's signatures have the names of all versions of OCaml.
                 entries = as_structure(self._module(body, scope, site), span).entries
@@ -184,19 +183,12 @@ class Structures:
                 raise unsupported(what, span)
 
     def _recursive(self, item: tree.RecursiveModules, scope: Scope, site: Site) -> Entries:
-        """Within the group, each module is known only by its signature, as a parameter is."""
+        """Each module is known only by its signature, as a parameter is."""
         table, inner = Table(site.lets, item.span), scope.extended({})
-
-        def declared(name: str, module: tree.Sealed) -> Entries:
-            reading = self.reading(site.inside(tree.plain(name)).at((module, "forward")), None)
-            described = read_module_type(module.type, inner, reading)
-            return {(MODULE, name): table.fetch(described, early=True, prefix=name)}
-
-        for name, module in item.modules:
-            inner.entries[MODULE, name] = Deferred(partial(declared, name, module))
-        for name, _ in item.modules:
-            inner.lookup(MODULE, (name,), item.span)
-        entries: Entries = {}
+        types = [(name, module.type) for name, module in item.modules]
+        forward = read_recursive(types, inner, self.reading(site.at("forward"), None))
+        for name, described in forward.items():
+            inner.entries[MODULE, name] = table.fetch(described, early=True, prefix=name)
         active = 0
         for name, module in item.modules:
             first = len(site.lets)
@@ -205,10 +197,10 @@ class Structures:
             active += not all(is_value(e) or isinstance(e, typed.Unchecked) for e in values)
             self.clients.hand_over_argument(defined, site)
             table.store(defined, scope.level, name)
-            entries[MODULE, tree.plain(name)] = defined
         if active > 1:  # OCaml may run them in another order
             raise unsupported("recursive modules of which several have effects", item.span)
-        return entries
+        fetched = {name: table.fetch(each, False, name) for name, each in forward.items()}
+        return {(MODULE, tree.plain(name)): module for name, module in fetched.items()}
 
     def _external(self, item: tree.Val, scope: Scope, site: Site) -> Value:
         if item.primitive is None:
@@ -330,7 +322,7 @@ class Structures:
                 with suppress(UnknownNameError):  # `_apply` reports it
                     arg = read_module_type(functor.param, functor.scope, reading)
                 arg = renewed(arg, site.lets, functor.param.span)
-            return self._apply(functor, arg, 0, site, functor.span)
+            return self._apply(functor, arg, functor.scope.level, site, functor.span)
         except UnsupportedError as error:
             del site.lets[done:], self.clients.exposed[handed:]
             self.clients.skip(site, error, functor)

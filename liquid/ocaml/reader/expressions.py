@@ -95,6 +95,7 @@ class Expressions:
             case "lazy", body:
                 return tree.Lazy(read(body), span)
             case "typed", inner, type:
+                type = type[2] if type[0] == "forall" else type  # that of a polymorphic method
                 return tree.Typed(read(inner), self._types.written(type, span), span)
             case "with type", inner, type:
                 return tree.Typed(read(inner), self._types.inferred(type, span), span)

@@ -101,6 +101,7 @@ class _Modules:
         idents = [ident[0] if ident else self._names.fresh("_") for ident, _ in group]
         modules = []
         for ident, (_, node) in zip([*map(self._names.declare_bound, idents)], group, strict=True):
+            _equate_types(node, ident)
             sealed = self._module(node)
             assert isinstance(sealed, tree.Sealed)
             modules.append((ident, sealed))
@@ -137,3 +138,16 @@ class _Modules:
         pack = tree.Pack(name, module, self._types.module_type(signature, span), span)
         packed = tree.Typed(variable(name, span), self._types.inferred(type, span), span)
         return tree.Block((pack,), packed, span)
+
+
+def _equate_types(sealed: Node, ident: str) -> None:
+    """Within a recursive module `M`, its own `type t = A | B` is also the `M.t` of its signature.
+    The compiler's tree does not say so, and gets that equation here."""
+    _, _, body, _, signature = sealed
+    if body[0] != "structure" or signature[0] != "signature":
+        return
+    shown = [item[1] for item in signature[1] if item[0] == "type"]
+    names = {tree.plain(each[1]) for each in shown if each[4][0] != "abstract"}
+    for own in [each for item in body[2] if item[0] == "types" for each in item[2]]:
+        if (name := tree.plain(own[1])) in names and not own[3]:
+            own[3] = [["name", ["dot", ident, name], [param[1] for param in own[2]]]]
