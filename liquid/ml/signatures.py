@@ -208,7 +208,7 @@ def _read_items(
             scope.entries.update(stamped(item, scope))
             continue
         if isinstance(item, tree.RecursiveSignatures):
-            read = partial(_recursive, item, scope, reading, constraints)
+            read = partial(read_recursive, item, scope, reading)
         else:
             read = partial(_read_or_skip, item, scope, reading, constraints)
         if reading.lazily and isinstance(item, tree.Val | tree.ModuleDecl | tree.Module):
@@ -222,45 +222,34 @@ def _read_items(
     return reading.module(shown)
 
 
-def _recursive(
-    item: tree.RecursiveSignatures, scope: Scope, reading: Reading, constraints: Constraints
-) -> Entries:
-    if not reading.actual:
-        modules = read_recursive(item.modules, scope, reading)
-        return {(MODULE, tree.plain(name)): module for name, module in modules.items()}
-    inner, entries = scope.extended({}), Entries()
-    for name, _ in item.modules:
-        inner.entries[MODULE, name] = reading.implementation(MODULE, tree.plain(name), item.span)
-    for name, type in item.modules:
-        member = tree.ModuleDecl(tree.plain(name), type, type.span)
-        entries |= _read_or_skip(member, inner, reading, constraints)
-    return entries
+def read_recursive(item: tree.RecursiveSignatures, scope: Scope, reading: Reading) -> Entries:
+    """Reads module types that mention each other's types. A draft finds what those are called, and
+    each of its types then becomes an abbreviation of the real one."""
+    members = {n: tree.ModuleDecl(tree.plain(n), type, type.span) for n, type in item.modules}
+    inner = scope.extended({(MODULE, name): unknown_module() for name in members})
 
-
-def read_recursive(
-    types: Sequence[tuple[str, tree.ModuleType]], scope: Scope, reading: Reading
-) -> dict[str, Module | Functor]:
-    """Reads module types that mention each other's types. A first reading finds what those are
-    called, and each then becomes an abbreviation of its namesake from the second."""
-    inner = scope.extended({(MODULE, name): unknown_module() for name, _ in types})
-
-    def read_all(outer: Reading) -> dict[str, Module | Functor]:
-        return {n: read_module_type(t, inner, outer.inside(tree.plain(n), None)) for n, t in types}
-
-    def tie(draft: object, final: object) -> None:
-        if isinstance(draft, Module) and isinstance(final, Module) and draft is not final:
-            for key, entry in draft.entries.items():
-                tie(entry, final.entries.get(key))
-        elif isinstance(draft, TypeDecl) and isinstance(final, TypeDecl) and draft is not final:
-            draft.manifest, draft.nameless = Con(final, draft.params), True
-            draft.constructors = draft.fields = draft.hidden = None
+    def read_all(how: Reading) -> Entries:
+        found = [_read_or_skip(member, inner, how, {}) for member in members.values()]
+        return {key: entry for each in found for key, entry in each.items()}
 
     drafts = read_all(Reading(reading.path, ignore, Identity()))
-    inner.entries |= {(MODULE, name): each for name, each in drafts.items()}
+    inner.entries |= {(MODULE, name): drafts[MODULE, tree.plain(name)] for name in members}
+    if isinstance(reading.actual, Module):
+        _abbreviate(drafts, reading.actual.entries)
     modules = read_all(replaced(reading, lazily=False))
-    for name, module in modules.items():
-        tie(drafts[name], module)
+    _abbreviate(drafts, modules)
     return modules
+
+
+def _abbreviate(drafts: Entries, real: Entries) -> None:
+    for key, draft in drafts.items():
+        if (other := real.get(key)) is draft:
+            pass
+        elif isinstance(draft, Module) and isinstance(other, Module):
+            _abbreviate(draft.entries, other.entries)
+        elif isinstance(draft, TypeDecl) and isinstance(other, TypeDecl):
+            draft.manifest, draft.nameless = Con(other, draft.params), True
+            draft.constructors = draft.fields = draft.hidden = None
 
 
 def _read_or_skip(

@@ -185,10 +185,13 @@ class Structures:
     def _recursive(self, item: tree.RecursiveModules, scope: Scope, site: Site) -> Entries:
         """Each module is known only by its signature, as a parameter is."""
         table, inner = Table(site.lets, item.span), scope.extended({})
-        types = [(name, module.type) for name, module in item.modules]
-        forward = read_recursive(types, inner, self.reading(site.at("forward"), None))
-        for name, described in forward.items():
-            inner.entries[MODULE, name] = table.fetch(described, early=True, prefix=name)
+        types = tuple([(name, module.type) for name, module in item.modules])
+        reading = self.reading(site.at("forward"), None)
+        described = read_recursive(tree.RecursiveSignatures(types, item.span), scope, reading)
+        forward = {
+            n: Scope(described).lookup(MODULE, (tree.plain(n),), item.span) for n, _ in types
+        }
+        inner.entries |= {(MODULE, n): table.fetch(each, True, n) for n, each in forward.items()}
         active = 0
         for name, module in item.modules:
             first = len(site.lets)

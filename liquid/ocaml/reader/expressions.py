@@ -14,7 +14,7 @@ from liquid.ocaml.reader.building import call, function_of, option, unit, variab
 from liquid.ocaml.reader.names import Names, variable_name
 from liquid.ocaml.reader.patterns import Patterns, constant, tests_a_gadt
 from liquid.ocaml.reader.places import Places, is_ghost, is_nowhere
-from liquid.ocaml.reader.types import FORMAT, Types, predefined
+from liquid.ocaml.reader.types import FORMAT, Types, monomorphic, predefined
 from liquid.syntax import tree
 
 _FUNCTION = re.compile(r"(\s|\(|begin\b)*function\b")
@@ -95,8 +95,7 @@ class Expressions:
             case "lazy", body:
                 return tree.Lazy(read(body), span)
             case "typed", inner, type:
-                type = type[2] if type[0] == "forall" else type  # that of a polymorphic method
-                return tree.Typed(read(inner), self._types.written(type, span), span)
+                return tree.Typed(read(inner), self._types.written(monomorphic(type), span), span)
             case "with type", inner, type:
                 return tree.Typed(read(inner), self._types.inferred(type, span), span)
             case "coerce", inner, type:

@@ -32,6 +32,12 @@ def table_type(span: Span) -> tree.TypeExpr:
     return tree.TypeOpaque("< .. >", (), None, span)
 
 
+def monomorphic(type: Node) -> Node:
+    """Drops the quantifier of a polymorphic method."""
+    body: Node = type[2] if type[0] == "forall" else type
+    return body
+
+
 def stamps_of(bound: Sequence[Node]) -> Iterator[tuple[str, str]]:
     """What an `open` or an `include` binds, each with its kind."""
     for kind, ident in bound:
@@ -83,7 +89,7 @@ class Types:
             case ["forall", _, body]:
                 return self._type(body, origin, span)
             case ["object" | "class", parts]:
-                return tree.TypeOpaque("< .. >", each(parts), None, span)
+                return tree.TypeOpaque("< .. >", each([*map(monomorphic, parts)]), None, span)
             case ["package", path, parts]:
                 signature = self._names.path(path, span)
                 known = signature if self._names.is_known(path) else None
