@@ -83,6 +83,9 @@ let t_Atomic_t t = made_from t Atomic.make
 let t_Queue_t t = made_from (t_Seq_t t) Queue.of_seq
 let t_Stack_t t = made_from (t_Seq_t t) Stack.of_seq
 let t_Weak_t _ = with_length (opaque (fun () -> Weak.create (below 6))) Weak.length
+let t_Obj_t = made_from t_int Obj.repr
+let t_Obj_Ephemeron_obj_t = t_Obj_t
+let t_Obj_Ephemeron_t = Obj.Ephemeron.(with_length (opaque (fun () -> create (below 6))) length)
 let t_Buffer_t = with_length (made_from (t_Seq_t t_char) Buffer.of_seq) Buffer.length
 let t_Complex_t = made_from t_float (fun re -> { Complex.re; im = t_float.make () })
 let t_Random_State_t = opaque (fun () -> Random.get_state ())
@@ -159,11 +162,18 @@ let t_out_channel =
 let t_In_channel_t = t_in_channel
 let t_Out_channel_t = t_out_channel
 
-(* One end of a pair of sockets, with something to read. The address is the file made above. *)
+(* Two sockets in the current folder, connected to each other. Ours has something to read, and
+   the only address is that of the other. *)
 
 let t_Unix_file_descr =
-  let ours, theirs = Unix.socketpair PF_UNIX SOCK_STREAM 0 in
-  List.iter Unix.set_nonblock [ ours; theirs ];
+  let bound name =
+    let socket = Unix.socket PF_UNIX SOCK_DGRAM 0 in
+    Unix.bind socket (ADDR_UNIX name);
+    Unix.set_nonblock socket;
+    socket in
+  let ours = bound "ours" and theirs = bound "theirs" in
+  Unix.connect ours (ADDR_UNIX "theirs");
+  Unix.connect theirs (ADDR_UNIX "ours");
   let attempt io = try ignore (io ()) with Unix.Unix_error _ -> () in
   opaque (fun () ->
       attempt (fun () -> Unix.read theirs (Bytes.create 64) 0 64);
@@ -171,7 +181,7 @@ let t_Unix_file_descr =
       ours)
 
 let t_Unix_msg_flag = opaque (fun () -> Unix.MSG_PEEK)
-let t_Unix_sockaddr = opaque (fun () -> Unix.ADDR_UNIX "input")
+let t_Unix_sockaddr = opaque (fun () -> Unix.ADDR_UNIX "theirs")
 
 let bigstring =
   { make = (fun () -> Bigarray.(Array1.init int8_unsigned c_layout (below 10) Fun.id));
@@ -187,7 +197,7 @@ let origin (type l) (layout : l Bigarray.layout) =
   match layout with C_layout -> 0 | Fortran_layout -> 1
 
 let t_Bigarray_layout layout =
-  { make = (fun () -> layout); show = (fun l -> Printf.sprintf {|{"origin":%d}|} (origin l)) }
+  { make = (fun () -> layout); show = (fun l -> Printf.sprintf {|{"tag":%d}|} (origin l)) }
 
 let bigarray names layout =
   let open Bigarray in

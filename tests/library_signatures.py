@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import library_names
+from library_ocaml import is_ocaml_5
 
 import liquid
 from liquid.base.record import replaced
@@ -61,8 +62,11 @@ def pruned(path: str, items: Items) -> Items:
                     kept.append(replaced(item, attributes=(*item.attributes, "hidden")))
             case tree.Types(_, (decl,)):
                 fields = decl.fields and [each for each in decl.fields if has("field", each.name)]
+                cases = decl.constructors
+                cases = cases and [each for each in cases if has("constructor", each.name)]
                 if has("type", f"{decl.name}/{len(decl.params)}"):
-                    kept.append(replaced(item, decls=(replaced(decl, fields=fields),)))
+                    decl = replaced(decl, fields=fields, constructors=cases)
+                    kept.append(replaced(item, decls=(decl,)))
             case tree.ModuleDecl(name, type_) | tree.ModuleTypeDecl(name, type_):
                 if has("module functor signature", name):
                     kept.append(replaced(item, type=inside(name, type_)))
@@ -162,8 +166,14 @@ def erase(type_: tree.TypeExpr, outermost: bool = True) -> str:
     match type_:
         case tree.TypeVariable("obj"):
             return "(< .. > as 'obj)"
+        case tree.TypeVariable("label"):
+            return "CamlinternalOO.tag"
+        case tree.TypeVariable("by_version"):
+            return "t" if is_ocaml_5() else "unit"
         case tree.TypeVariable(name):
             return f"'{name}"
+        case tree.TypeForall(names, body):
+            return " ".join(f"'{name}" for name in names) + f". {erase(body)}"
         case tree.TypeNamed(_, inner) | tree.TypeRefined(_, inner):
             return erase(inner, outermost)
         case tree.TypeName(path, args):

@@ -51,7 +51,7 @@ class Caller:
         match type_:
             case tree.TypeNamed(_, inner) | tree.TypeRefined(_, inner):
                 return self.describe(inner)
-            case tree.TypeVariable(name) if name and name != "obj":
+            case tree.TypeVariable(name) if name and name not in ("obj", "label"):
                 return self.instance.get(name, "t_int")
             case tree.TypeName(("Bigarray", "Array1", "t")):  # as other modules take it
                 return "bigstring"

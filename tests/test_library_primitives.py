@@ -25,10 +25,12 @@ SIGNED = {name for value in values(library()) for name in value.primitives}
 
 # These make or change blocks of any type, or belong to objects, effects, domains and signals.
 UNSIGNED = set(
-    "%makeblock %setfield1 %obj_set_field %int_as_pointer %send %sendself %sendcache %perform"
+    "%makeblock %setfield1 %int_as_pointer %send %sendself %sendcache"
     " %reperform %resume %runstack %dls_get %frame_pointers".split()
 )
-OCAML_5_ONLY = {"%atomic_load", "%atomic_exchange", "%atomic_cas", "%atomic_fetch_add", "%poll"}
+OCAML_5_ONLY = set(
+    "%atomic_load %atomic_exchange %atomic_cas %atomic_fetch_add %poll %perform".split()
+)
 
 BIGSTRING = "(char, Bigarray.int8_unsigned_elt, Bigarray.c_layout) Bigarray.Array1.t"
 CONTAINERS = {

@@ -27,7 +27,7 @@ Scope = dict[str, Any]
 
 # Never called: these act on the machine or on the test's own process, or make ill-typed values.
 NOT_CALLED = re.compile(
-    r"Sys\.(?!get_).*|Gc\..*|Obj\..*|Arg\..*|Printexc\..*|Filename\..*temp.*|Digest.*\.file"
+    r"Sys\.(?!get_).*|Gc\..*|Obj\.(?!Ephemeron).*|Arg\..*|Printexc\..*|Filename\..*temp.*|Digest.*\.file"
     r"|Scanf\.Scanning\..*|Marshal\.from_.*|Random\.(State\.make_)?self_init"
     r"|Stdlib\.(open_.*|exit|invalid_arg|(do_)?at_exit|input_value)"
     r"|(In|Out)_channel\.(with_)?open_.*|(Callback|Domain|Effect|Parsing|Thread)\..*"
@@ -39,8 +39,8 @@ NOT_CALLED = re.compile(
 UNTRIED = re.compile(
     r"Arg\.parse.*|Digest.*\.file|Marshal\.from_(bytes|string)|Stdlib\.(exit|invalid_arg)"
     r"|Printexc\.(raise_with_backtrace|raw_backtrace_length|get_raw_backtrace_slot)"
-    r"|(Domain|Gc|Parsing|Thread)\..*|Sys\.(set_)?signal|Obj\.Extension_constructor\.of_val"
-    r"|Format\.print_substring.*|Unix(Labels)?\.(_exit|exec.*|map_file)"
+    r"|(Domain|Gc|Parsing|Thread)\..*|Sys\.(set_)?signal|Obj\.(?!Ephemeron).*"
+    r"|Format\.print_substring.*|Unix(Labels)?\.(_exit|exec.*|map_file)|Ephemeron\.Kn\..*_key.*"
 )
 
 # An unchecked value cannot be called out of bounds, so it is compared with its checked twin.

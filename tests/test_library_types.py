@@ -24,6 +24,7 @@ from library_signatures import (
 )
 from test_interpreter import compiled
 
+from liquid.base.record import replaced
 from liquid.core.tree import Unchecked
 from liquid.core.walk import everything
 from liquid.refine.encoding import Encoding
@@ -31,22 +32,13 @@ from liquid.refine.generate import File, generate
 from liquid.specs.attributes import Attribute
 from liquid.syntax import tree
 
-ATTRIBUTES = re.compile("|".join([*KINDS, *Attribute, "hidden", r"raises \w+", r'primitive ".+"']))
+ATTRIBUTES = re.compile(
+    "|".join([*KINDS, *Attribute, "hidden", "inherited", r"raises \w+", r'primitive ".+"'])
+)
 
 # The compiler knows these types; stdlib.mlq declares them only because the checker does not.
 PREDEFINED = {"floatarray", "extension_constructor"}
-NOT_INJECTIVE = ("Domain.DLS", "Ephemeron.K")
-
-# What has no sound signature, has different ones in different versions, or is obsolete.
-LEFT_OUT = re.compile(
-    r"Arg\.current|Bool\.(&&|\|\|)|(Int32|Int64|Nativeint)\.format|Stdlib\.do_domain_local_at_exit"
-    r"|(Gc\.Memprof|Genlex|Obj\.(Closure|Ephemeron)|Sys\.Immediate64|Ephemeron\.GenHashTable)\..*"
-    r"|.*\.(MakeSeeded|SeededHashedType)\..*|(Ephemeron|MoreLabels\.Hashtbl)\.SeededS\..*"
-    r"|Ephemeron\.K.\.(create|(blit|check|get|set|unset)_.*)|Stream\.(dump|[il](app|cons|sing)|s.*)"
-    r"|Obj\.(set_.*|add_offset|new_block|truncate|with_tag|(un)?marshal|extension_.*)"
-    r"|Format\..*(_s?tag(_functions)?|_all_formatter_output_functions)|Scanf\.kfscanf"
-    r"|Oo\.(new_method|public_method_label)|(Effect|Type)\..*"
-)
+NOT_INJECTIVE = ("Domain.DLS", "Ephemeron.K", "Effect.")
 
 
 def type_definition(decl: tree.TypeDecl) -> str:
@@ -59,12 +51,14 @@ def type_definition(decl: tree.TypeDecl) -> str:
         parts.append(" | ".join(map(constructor, decl.constructors)))
     if decl.fields:
         fields = (f"{'mutable ' * f.mutable}{f.name} : {erase(f.type)}" for f in decl.fields)
-        parts.append("{ " + "; ".join(fields) + " }")
+        parts.append("private " * decl.private + "{ " + "; ".join(fields) + " }")
     return " = ".join(parts)
 
 
 def constructor(decl: tree.ConstructorDecl) -> str:
     args = " * ".join(erase(arg, False) for arg in decl.args)
+    if decl.result:
+        return f"{decl.name} : {args and args + ' -> '}{erase(decl.result)}"
     return f"{decl.name} of {args}" if args else decl.name
 
 
@@ -93,8 +87,12 @@ def item(decl: tree.Annotation, module: str) -> str:
                 return ""
             text = "type " + " and ".join(map(type_definition, decls))
             text = text.replace("!", "") if module.startswith(NOT_INJECTIVE) else text
+            text += " = .." * ("[@@extensible]" in decl.span.text)
+            text += " [@@immediate]" * ("[@@immediate]" in decl.span.text)
             frozen = module == "Gc" and is_ocaml_5()  # we allow the writes that OCaml 4 does
             return text.replace("mutable ", "") if frozen else text
+        case tree.ExceptionDecl(case) if case.result and erase(case.result) != "exn":
+            return f"type {erase(case.result)} += {constructor(replaced(case, result=None))}"
         case tree.ExceptionDecl():
             return f"exception {constructor(decl.constructor)}"
         case tree.Module(name, tree.ModulePath(path)):
@@ -162,17 +160,16 @@ def test_a_wrong_ml_type_is_caught(module: str, planted: str, tmp_path: Path) ->
     assert "Signature mismatch" in ocamlc_errors({module: parse(planted)}, tmp_path)
 
 
-def test_no_value_is_missing_by_accident() -> None:
+def test_every_value_has_a_signature() -> None:
     """A functor's result and a module's other name have the values of what they stand for."""
     described = {value.name.removeprefix("Stdlib.") for value in values(library())}
     for module, items in library().items():
         described.update(signature_values(module, items))
-    derived = re.compile(r"StdLabels\..*|MoreLabels\..*Type|.*\.Make")
+    derived = re.compile(r"StdLabels\..*|MoreLabels\..*Type|.*\.Make(Seeded)?")
     names = [
         f"{p}.{name}" for p, kind, name in listed() if kind == "val" and not derived.fullmatch(p)
     ]
-    missing = [name for name in names if name.removeprefix("Stdlib.") not in described]
-    assert [name for name in missing if not LEFT_OUT.fullmatch(name)] == []
+    assert [name for name in names if name.removeprefix("Stdlib.") not in described] == []
 
 
 def signature_values(path: str, items: Items) -> Iterator[str]:
@@ -187,9 +184,12 @@ def test_attributes_fit_their_values() -> None:
     for value in values(library()):
         attributes = value.decl.attributes
         assert all(map(ATTRIBUTES.fullmatch, attributes)), value.name
-        assert len(KINDS.intersection(attributes)) == value.has_precondition, value.name
+        checks = len(KINDS.intersection(attributes))
+        assert checks == (value.has_precondition if value.arrows else value.has("sufficient")), (
+            value.name
+        )
         assert value.primitives or not value.has("hidden"), value.name
-        if not value.has_precondition:
+        if not checks:
             assert not {"sufficient", "bounded"} & set(attributes), value.name
             assert value.has("traverses") or not value.has("unchecked"), value.name
         elif value.decl.name.startswith("unsafe_"):

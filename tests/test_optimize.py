@@ -222,6 +222,7 @@ def test_a_removal_does_not_rest_on(name, optimize):
     [
         ("let o = object end", "line 1 of given.ml is not supported"),
         ("let t = Thread.create ignore ()", "`Thread.create` in line 1 lets other code write"),
+        ("let f x = Obj.set_field x 0 x", "`Obj.set_field` in line 1 can make a value"),
         ("let c : char = Obj.magic 300", "`Obj.magic` in line 1 can make a value"),
         ('external cut : int array -> int -> unit = "caml_obj_truncate" let f = cut', "`cut`"),
         ('external make : int -> int -> int array = "caml_obj_block" let f = make', "`make`"),

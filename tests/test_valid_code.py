@@ -68,7 +68,6 @@ READ_WHOLE_ELSEWHERE = r"""read whole
 
 # After `==>`, a part of what is said of the first thing that is left out.
 LEFT_OUT = r"""left out
-- let () = Arg.current := 0 ==> `Arg.current` is in OCaml's library
 - let x = Other.y + 1 ==> the module `Other` is not known
 - let f x = match Other.parse x with Leaf -> 0 | Node n -> n ==> `Other` is not known
 - let f x = match Other.parse x with Ok () -> 0 | Error _ -> 1 | Late -> 2 ==> `Other` is not known
@@ -94,7 +93,6 @@ LEFT_OUT = r"""left out
   = function Some (Error _) as e -> e | _ -> None ==> the alias `e`
 - type 'a node = [ `Node of 'a ] type t = t node ==> recur through
 - module L : sig val map : f:('a -> 'b) -> 'a list -> 'b list end = List ==> -nolabels
-- let f a = match Bigarray.Array1.kind a with Float32 -> 4 | _ -> 8 ==> is in OCaml's library
 - module F (X : sig module V : Other.S end) : sig
   val e : int Map.Make(X.V).t end = struct module M = Map.Make (X.V) let e = M.empty end ==> `Other`
 - open Buffer open String let () = add_char (create 16) 'a' ==> version of OCaml

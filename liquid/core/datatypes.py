@@ -83,7 +83,7 @@ class Families:
     def _family(self, members: list[TypeDecl]) -> Family:
         mentions = [(decl, *mention) for decl in members for mention in _mentions(decl)]
         recurrences = [mention for mention in mentions if mention[1].decl in members]
-        regular = not any(each.opaque or ml.is_gadt(each) for each in members) and all(
+        regular = not any(map(_hides_types, members)) and all(
             tuple(map(ml.resolve, con.args)) == decl.params for decl, con, _ in recurrences
         )
         invariant = not all(covariant for _, _, covariant in recurrences)
@@ -91,6 +91,11 @@ class Families:
         size = 1 + sum(family.size for family in others)
         tracked = regular and size <= LARGEST_TEMPLATE
         return Family(tuple(members), bool(recurrences), size if tracked else 1, tracked, invariant)
+
+
+def _hides_types(decl: TypeDecl) -> bool:
+    """A GADT whose constructors are all constant holds nothing, so its tag can be tracked."""
+    return decl.opaque or (ml.is_gadt(decl) and any(case.args for case in decl.constructors or ()))
 
 
 def _mentions(decl: TypeDecl) -> list[tuple[Con, bool]]:

@@ -140,6 +140,8 @@ class Library:
             if keyword != "val":
                 keys = _keys(keyword, name, text[start:end])
                 scope.entries |= dict.fromkeys(keys, declaration)
+            elif text.find("[@@inherited]", start, end) >= 0:
+                scope.entries[VALUE, name] = self.scope.entries[VALUE, name]
             elif text.find("[@@hidden]", start, end) < 0:
                 scope.entries[VALUE, name] = declaration
             else:
@@ -152,6 +154,8 @@ class Library:
             if isinstance(item, tree.ModuleDecl | tree.ModuleTypeDecl) and item.name and item.type:
                 path = qualified(reading.path, item.name)
                 item = replaced(item, type=self._names.completed(path, item.type))
+            elif isinstance(item, tree.Types) and "[@@extensible]" in text.text:
+                item = replaced(item, decls=(replaced(item.decls[0], extensible=True),))
             entries |= read_item(item, scope, reading, {})
             if isinstance(item, tree.Types) and "[@@resizable]" in text.text:
                 make_resizable(entries[TYPE, item.decls[0].name])

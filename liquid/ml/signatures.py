@@ -27,7 +27,7 @@ from liquid.ml.matching import (
 )
 from liquid.ml.skipping import skipped_names
 from liquid.ml.type_of import Owns, declared_in, like, owns_nothing
-from liquid.ml.undescribed import OMITTED, OPTIONAL
+from liquid.ml.undescribed import OPTIONAL
 from liquid.specs.reader import SpecReader, represented
 from liquid.syntax import tree
 from liquid.typed.crossings import record_crossings
@@ -303,7 +303,7 @@ def read_item(
     item: tree.SignatureItem, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Entries:
     match item:
-        case tree.Val(name) if OMITTED in item.attributes or OPTIONAL in item.attributes:
+        case tree.Val(name) if OPTIONAL in item.attributes:
             return {(VALUE, name): _optional_value(item, scope, reading)}
         case tree.Val(name) if reading.library is not None:
             return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
@@ -339,7 +339,7 @@ def _optional_value(val: tree.Val, scope: Scope, reading: Reading) -> object:
     """A value of one of the library's signatures that an implementation need not have."""
     given = reading.actual.entries if isinstance(reading.actual, Module) else {}
     entry = given.get((VALUE, val.name), UNDESCRIBED)
-    if OPTIONAL in val.attributes and (not reading.actual or isinstance(entry, Deferred)):
+    if not reading.actual or isinstance(entry, Deferred):
         plain = replaced(val, attributes=tuple([a for a in val.attributes if a != OPTIONAL]))
         entries = read_item(plain, scope, reading, {})
         return Deferred(lambda: entries, by_version=True)

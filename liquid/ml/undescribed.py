@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from liquid.base.record import replaced
@@ -26,14 +25,12 @@ from liquid.typed.scope import (
     Deferred,
     Entries,
     Key,
-    Module,
     Namespace,
 )
 from liquid.typed.type_expressions import unknown_type
 from liquid.typed.types import BOOL, LIST, UNIT
 
-# Attributes of a value in a module type: it has no signature, or only some versions have it.
-OMITTED, OPTIONAL = "omitted", "optional"
+OPTIONAL = "optional"  # the attribute of a value in a module type that only some versions have
 
 _NAMESPACES: dict[str, Namespace[Any]] = {
     "val": VALUE,
@@ -87,33 +84,23 @@ class Names:
     def _missing(self, kind: str, key: Key, path: str, arity: str) -> object:
         if kind == "type":
             return unknown_type(path, int(arity))
-        if kind == "module":
-            return Deferred(partial(self._module, key, path))
         return _SYNTAX.get(key[1], UNDESCRIBED) if kind == "constructor" else UNDESCRIBED
 
-    def _module(self, key: Key, path: str) -> Entries:
-        module = Module({})
-        self.complete(path, module.entries)
-        return {key: module}
-
     def completed(self, path: str, type: tree.ModuleType) -> tree.ModuleType:
-        """As `complete`, for the values of a module type."""
+        """Marks the values of a module type that only some versions have."""
         if isinstance(type, tree.FunctorType):
             return replaced(type, result=self.completed(path, type.result))
         if not isinstance(type, tree.Signature):
             return type
-        rows = [(optional, names) for kind, optional, names in self._rows(path) if kind == "val"]
-        values = {name: optional for optional, names in rows for name in names}
+        optional = next((names for *key, names in self._rows(path) if key == ["val", True]), [])
         items: list[tree.SignatureItem] = []
         for item in type.items:
-            if isinstance(item, tree.Val) and values.pop(item.name, False):
+            if isinstance(item, tree.Val) and item.name in optional:
                 item = replaced(item, attributes=(*item.attributes, OPTIONAL))
             elif isinstance(item, tree.ModuleDecl | tree.ModuleTypeDecl) and item.type:
                 item = replaced(item, type=self.completed(f"{path}.{item.name}", item.type))
             items.append(item)
-        untyped = tree.TypeVariable(None, type.span)
-        lacking = [tree.Val(name, untyped, None, (OMITTED,), type.span) for name in values]
-        return replaced(type, items=(*lacking, *items))
+        return replaced(type, items=tuple(items))
 
 
 def _mark(entries: Entries, key: Key) -> None:

@@ -146,7 +146,7 @@ class Builder:
         if decl is ml.CHAR:
             return Scalar(layer.bind(variables.fresh(False, 0, 255)))
         arguments = dict(zip(decl.params, args, strict=True))
-        self.untracked += args if decl.extensible else ()
+        self.untracked += args if decl.extensible or ml.is_gadt(decl) else ()
         if body := decl.manifest or decl.hidden:
             return self.shape(Part(body, arguments), layer)
         family = self.shapes.families.of(decl)

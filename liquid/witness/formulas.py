@@ -153,7 +153,7 @@ class Evaluator:
         if name in ("dim", "dim1", "dim2"):
             return first.dims[name == "dim2"]
         if name == "origin":
-            return first if isinstance(first, int) else first.origin
+            return first.origin
         raise Abandon(f"the interpreter does not know the measure `{function}`")
 
     def measure_named(self, function: str, value: Value) -> typed.Measure | None:

@@ -11,7 +11,7 @@ from liquid.witness import natives
 from liquid.witness.machine import Machine
 from liquid.witness.values import UNSPECIFIED, Function, Value
 
-_APPLICATION = r"[=(\s](?:Stdlib\.)?(?:Map|Set|Hashtbl)\.Make\s*\(?\s*\Z"
+_APPLICATION = r"[=(\s](?:Stdlib\.)?(?:Map|Set|Hashtbl)\.Make(?:Seeded)?\s*\(?\s*\Z"
 
 
 def is_library_argument(argument: Span) -> bool:

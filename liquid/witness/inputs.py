@@ -209,7 +209,8 @@ class Inputs:
         if decl is types.LAZY:
             value, text = self.make(type.args[0], key)
             return Suspension(None, value), f"lazy {atom(text)}"
-        if decl.private or decl.conflated or not (decl.fields or decl.constructors):
+        is_defined = (decl.fields or decl.constructors) and not types.is_gadt(decl)
+        if decl.private or decl.conflated or not is_defined:
             return self.abstract(type, key)
         value, text = self._record(type, key) if decl.fields else self._variant(type, key)
         if self.program.invariants:

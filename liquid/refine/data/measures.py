@@ -10,11 +10,10 @@ from liquid.typed.types import LIST, Constructor, TypeDecl
 
 _ABSTRACT = {
     **dict.fromkeys(("array", "floatarray", "string", "bytes", "list"), ("len",)),
-    **dict.fromkeys(("Weak.t", "Uchar.utf_decode"), ("len",)),
+    **dict.fromkeys(("Weak.t", "Obj.Ephemeron.t", "Uchar.utf_decode"), ("len",)),
     "Bigarray.Array1.t": ("dim", "origin"),
     "Bigarray.Array2.t": ("dim1", "dim2", "origin"),
     "Bigarray.Array3.t": ("dim1", "dim2", "dim3", "origin"),
-    "Bigarray.layout": ("origin",),
     "format6": (UNPRINTABLE, UNSCANNABLE),
 }
 _LONGEST = {
@@ -36,14 +35,15 @@ def fresh_measures(
 ) -> dict[str, Var]:
     """Variables for the built-in measures. `last_argument` names the type's last argument: a
     Bigarray's layout. A variant that is otherwise `measured` has a tag, for `int_embedding`."""
+    origin = _ORIGINS.get(last_argument)
+    origins = (0, 1) if origin is None else (origin, origin)
     if decl is not LIST and decl.constructors:
         if len(decl.constructors) == 1 and not measured:
             return {}
-        tag = variables.fresh(False, 0, len(decl.constructors) - 1)
+        tags = origins if decl.name == "Bigarray.layout" else (0, len(decl.constructors) - 1)
+        tag = variables.fresh(False, *tags)
         tag.cases = tuple([constructor.name for constructor in decl.constructors])
         return {"tag": tag}
-    origin = _ORIGINS.get(last_argument)
-    origins = (0, 1) if origin is None else (origin, origin)
 
     def size(name: str) -> Var:
         if encoding.ideal:

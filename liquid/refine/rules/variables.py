@@ -7,7 +7,9 @@ from functools import cache
 
 from liquid.core import tree as core
 from liquid.core.polymorphism import is_non_parametric
+from liquid.core.signatures import library_arity
 from liquid.logic.horn import Check, Role
+from liquid.logic.terms import FALSE
 from liquid.refine.data import containers
 from liquid.refine.data.faithful import FAITHFUL, constrained, is_faithful
 from liquid.refine.generator import Generator, Overloaded
@@ -45,6 +47,8 @@ def use(
     target = node.target
     if isinstance(target, External):
         type = g.library[target]
+        if node.check and target.declared and not library_arity(target):
+            g.subtyping.require(state.context, [FALSE], node.check)
     else:
         assert value
         if isinstance(value, Data) and value.decl is ml.ARRAY and g.effects.escapes.releases(node):

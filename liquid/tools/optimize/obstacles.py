@@ -34,7 +34,8 @@ def file_obstacles(unit: Unit, folders: Sequence[str]) -> Iterator[str]:
     for node in nodes(unit.typed.items):
         if isinstance(node, typed.Variable) and isinstance(value := node.target, typed.External):
             where = f"`{value.name}` in line {line_of(node.span)}"
-            if value.name in _CASTS or is_built_in(value.primitive):
+            overwrites = has(value, Attribute.CASTS) and has(value, Attribute.WRITES)
+            if value.name in _CASTS or overwrites or is_built_in(value.primitive):
                 yield f"{where} can make a value that does not fit its type"
             elif value.name.startswith(_CONCURRENT) or has(value, Attribute.INTERRUPTS):
                 yield f"{where} lets other code write at any time"

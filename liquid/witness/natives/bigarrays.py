@@ -1,4 +1,4 @@
-"""Bigarrays of one and two dimensions. A layout is its first index, and a kind is how it stores."""
+"""Bigarrays of one and two dimensions. A layout's tag is its first index."""
 
 from __future__ import annotations
 
@@ -12,13 +12,32 @@ from liquid.witness.natives import named
 from liquid.witness.natives.vectors import OUT_OF_BOUNDS, check_index, check_range, check_size
 from liquid.witness.natives.words import signed
 from liquid.witness.notation import integer_text
-from liquid.witness.values import UNSPECIFIED, Container, Function, Native, Value, Vector
+from liquid.witness.values import (
+    UNSPECIFIED,
+    Container,
+    Data,
+    Function,
+    Native,
+    Shape,
+    Value,
+    Vector,
+)
 
-Kind = Callable[[Value], Value]
+Kind = Callable[[Value], Value]  # how it stores
+
+_KIND_NAMES = (
+    "float32 float64 int8_signed int8_unsigned int16_signed int16_unsigned int32 int64 int"
+    " nativeint complex32 complex64 char"
+).split()
+_LAYOUT_NAMES = ["c_layout", "fortran_layout"]
+_CONSTANTS = {
+    name: Data(Shape(name.capitalize(), tag, tag))
+    for names in (_KIND_NAMES, _LAYOUT_NAMES)
+    for tag, name in enumerate(names)
+}
 
 KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("int", "int32", "int64", "nativeint"), lambda x: x),
-    "char": lambda x: x,
+    **{name: lambda x: x for name in ("int", "int32", "int64", "nativeint", "char")},
     "float64": lambda x: x if x is UNSPECIFIED else float(x),
     "float32": lambda x: (
         struct.unpack("f", struct.pack("f", x))[0] if abs(x) < 1e38 else UNSPECIFIED
@@ -81,6 +100,15 @@ def _init(m: Machine, array: Bigarray, f: Function) -> Bigarray:
     return array
 
 
+def _format(m: Machine, kind: Data, layout: Data) -> tuple[Kind, int]:
+    m.insist(kind.shape.name.lower() in KINDS)
+    return KINDS[kind.shape.name.lower()], _LAYOUT_NAMES.index(layout.shape.name.lower())
+
+
+def _of_array(kind: Kind, origin: int, items: Vector) -> Bigarray:
+    return Bigarray(kind, origin, [items.length], list(map(kind, items)))
+
+
 def _of_rows(m: Machine, kind: Kind, origin: int, rows: Vector) -> Bigarray:
     width = len(rows[0]) if rows else 0
     if any(len(row) != width for row in rows):
@@ -139,27 +167,28 @@ def _constant(value: Value) -> Native:
 _EITHER: dict[str, Native] = {
     "dim dim1": lambda m, a: a.dims[0],
     "dim2": lambda m, a: a.dims[1],
-    "kind": lambda m, a: a.kind,
-    "layout": lambda m, a: a.origin,
+    "kind": lambda m, a: next(_CONSTANTS[name] for name in KINDS if KINDS[name] is a.kind),
+    "layout": lambda m, a: _CONSTANTS[_LAYOUT_NAMES[a.origin]],
     "sub sub_left": _sub,
     "fill": fill,
     "blit": _blit,
 }
 _LINES: dict[str, Native] = {
-    "create": lambda m, kind, origin, n: _blank(m, kind, origin, n),
-    "init": lambda m, kind, origin, n, f: _init(m, create(m, kind, origin, n), f),
-    "of_array": lambda m, kind, origin, a: Bigarray(kind, origin, [a.length], list(map(kind, a))),
+    "create": lambda m, kind, layout, n: _blank(m, *_format(m, kind, layout), n),
+    "init": lambda m, kind, layout, n, f: _init(m, create(m, *_format(m, kind, layout), n), f),
+    "of_array": lambda m, kind, layout, a: _of_array(*_format(m, kind, layout), a),
     "get unsafe_get": lambda m, a, i: a.cells[a.place(m, i)],
     "set unsafe_set": lambda m, a, i, value: _store(m, a, value, i),
 }
 _GRIDS: dict[str, Native] = {
-    "create": lambda m, kind, origin, n, k: _blank(m, kind, origin, n, k),
-    "init": lambda m, kind, origin, n, k, f: _init(m, create(m, kind, origin, n, k), f),
-    "of_array": _of_rows,
+    "create": lambda m, kind, layout, n, k: _blank(m, *_format(m, kind, layout), n, k),
+    "init": lambda m, kind, layout, n, k, f: _init(
+        m, create(m, *_format(m, kind, layout), n, k), f
+    ),
+    "of_array": lambda m, kind, layout, a: _of_rows(m, *_format(m, kind, layout), a),
     "get unsafe_get": lambda m, a, i, j: a.cells[a.place(m, i, j)],
     "set unsafe_set": lambda m, a, i, j, value: _store(m, a, value, i, j),
 }
-_CONSTANTS: dict[str, Value] = {**KINDS, "c_layout": 0, "fortran_layout": 1}
 
 NATIVES = (
     named("Bigarray", {name: _constant(value) for name, value in _CONSTANTS.items()})
