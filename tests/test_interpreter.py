@@ -19,7 +19,7 @@ def compiled(text):
     return normalize(infer_program(parse_program(Source("program.ml", text.encode()))))
 
 
-def assert_agrees(tmp_path, prelude, lines):
+def assert_agrees(tmp_path, prelude, lines, compiled=compiled):
     """Each line is an expression that prints something."""
     program = prelude + "".join(f"\nlet () = guard (fun () -> {line})" for line in lines)
     expected = run_on(tmp_path / "program.ml", program, "ocaml", *INCLUDES, *ARCHIVES)

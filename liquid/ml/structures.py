@@ -192,13 +192,15 @@ class Structures:
             n: Scope(described).lookup(MODULE, (tree.plain(n),), item.span) for n, _ in types
         }
         inner.entries |= {(MODULE, n): table.fetch(each, True, n) for n, each in forward.items()}
-        active = 0
+        active, modules = 0, {}
         for name, module in item.modules:
             first = len(site.lets)
             defined = self._module(module, inner, site.inside(tree.plain(name)))
             values = [binding.value for let in site.lets[first:] for binding in let.bindings]
             active += not all(is_value(e) or isinstance(e, typed.Unchecked) for e in values)
             self.clients.hand_over_argument(defined, site)
+            modules[name] = defined
+        for name, defined in modules.items():  # OCaml may have left any undefined until now
             table.store(defined, scope.level, name)
         if active > 1:  # OCaml may run them in another order
             raise unsupported("recursive modules of which several have effects", item.span)

@@ -59,6 +59,7 @@ let id t = (Btype.repr t).id
 let row r = let r = Btype.row_repr r in r.row_fields, r.row_closed
 let row_field f = match Btype.row_field_repr f with
   | Rpresent arg -> Some (true, arg) | Reither (_, args, _, _) -> Some (false, List.nth_opt args 0) | Rabsent -> None
+let is_public kind = Btype.field_kind_repr kind = Fpresent
 #end
 #if >= 4.14
 let desc = Types.get_desc
@@ -66,6 +67,7 @@ let id = Types.get_id
 let row r = Types.row_fields r, Types.row_closed r
 let row_field f = match Types.row_field_repr f with
   | Rpresent arg -> Some (true, arg) | Reither (_, args, _) -> Some (false, List.nth_opt args 0) | Rabsent -> None
+let is_public kind = Types.field_kind_repr kind = Fpublic
 #end
 
 (* The types in an object, each once. *)
@@ -79,9 +81,16 @@ let parts t =
   in
   visit t; !found
 
-(* [params] are those of a declaration, which a constraint may have made into any types. *)
-let rec type_within params around t =
-  let inner = type_within params (id t :: around) in
+let methods type_ t =
+  let public (name, kind, t) = if is_public kind then Some (L [ S name; type_ t ]) else None in
+  match desc t with
+  | Tobject (fields, _) -> L [ L (List.filter_map public (fst (Ctype.flatten_fields fields))) ]
+  | _ -> L []
+
+(* [params] are those of a declaration, which a constraint may have made into any types.
+   Only the outermost object comes with its methods, since objects may share much. *)
+let rec type_within ?(nested = false) params around t =
+  let inner = type_within ~nested params (id t :: around) in
   match desc t with
   | Tvar name | Tunivar name -> node "var" [ I (id t); option string name ]
   | _ when List.mem (id t) params -> node "var" [ I (id t); L [] ]
@@ -89,7 +98,9 @@ let rec type_within params around t =
   | Tarrow (l, param, result, _) -> node "arrow" [ label l; inner param; inner result ]
   | Ttuple items -> node "tuple" [ list inner items ]
   | Tconstr (p, args, _) -> node "name" [ path p; list inner args ]
-  | Tobject _ | Tfield _ | Tnil -> node "object" [ list inner (parts t) ]
+  | Tobject _ | Tfield _ | Tnil ->
+    let inner = type_within ~nested:true params (id t :: around) in
+    node "object" [ list inner (parts t); if nested then L [] else methods inner t ]
   | Tpoly (body, vars) -> node "forall" [ list inner vars; inner body ]
   | Tpackage (p, fields) -> node "package" [ path p; list (fun (_, t) -> inner t) fields ]
   | Tvariant r ->
@@ -100,15 +111,16 @@ let rec type_within params around t =
 
 let type_ = type_within [] []
 
-let rec class_type : Types.class_type -> json = function
-  | Cty_constr (_, _, t) -> class_type t
-  | Cty_arrow (l, param, result) -> node "arrow" [ label l; type_ param; class_type result ]
+let rec class_type ?(is_virtual = false) : Types.class_type -> json = function
+  | Cty_constr (_, _, t) -> class_type ~is_virtual t
+  | Cty_arrow (l, param, result) -> node "arrow" [ label l; type_ param; class_type ~is_virtual result ]
   | Cty_signature s ->
     let variables = List.map (fun (_, (_, _, t)) -> t) (Types.Vars.bindings s.csig_vars) in
 #if >= 4.14
     let variables = variables @ List.map (fun (_, (_, _, t)) -> t) (Types.Meths.bindings s.csig_meths) in
 #end
-    node "class" [ list type_ (s.csig_self :: variables) ]
+    let public = methods (type_within ~nested:true [] [ id s.csig_self ]) s.csig_self in
+    node "class" [ list (type_within ~nested:true [] []) (s.csig_self :: variables); if is_virtual then L [] else public ]
 
 (* Declarations and signatures *)
 
@@ -161,7 +173,7 @@ and signature_item : Types.signature_item -> json = function
   | Sig_typext (x, e, _, _) -> extension x e None
   | Sig_module (x, _, d, status, _) -> node "module" [ loc d.md_loc; ident x; module_type d.md_type; recursion status ]
   | Sig_modtype (x, d, _) -> node "module type" [ loc d.mtd_loc; ident x; option module_type d.mtd_type ]
-  | Sig_class (x, c, _, _) -> node "class" [ loc c.cty_loc; ident x; class_type c.cty_type ]
+  | Sig_class (x, c, _, _) -> node "class" [ loc c.cty_loc; ident x; class_type ~is_virtual:(Option.is_none c.cty_new) c.cty_type ]
   | Sig_class_type _ -> node "nothing" []
 
 let bound signature =
@@ -339,7 +351,7 @@ and plain_expression e =
   | Texp_unreachable -> at "unreachable" []
   | Texp_extension_constructor _ -> at "extension constructor" []
   | Texp_pack m -> at "pack" [ module_expr m; module_type m.mod_type; own () ]
-  | Texp_object (body, _) -> at "object" [ class_structure body ]
+  | Texp_object (body, _) -> at "object" [ class_structure body; own () ]
   | Texp_new (p, _, _) -> at "new" [ path p ]
   | Texp_instvar (self, x, _) -> at "instance variable" [ path self; path x; own () ]
   | Texp_setinstvar (self, x, _, v) -> at "set instance variable" [ path self; path x; expression v; type_ v.exp_type ]
@@ -394,7 +406,7 @@ and class_field f =
   match f.cf_desc with
   | Tcf_inherit (_, parent, _, _, methods) -> at "inherit" [ class_expr parent; list (fun (name, m) -> L [ S name; ident m ]) methods ]
   | Tcf_val (name, m, _, Tcfk_concrete (_, e), _) -> at "val" [ S name.txt; flag (m = Mutable); expression e ]
-  | Tcf_method (name, _, Tcfk_concrete (_, e)) -> at "method" [ S name.txt; expression e ]
+  | Tcf_method (name, p, Tcfk_concrete (_, e)) -> at "method" [ S name.txt; flag (p = Private); expression e ]
   | Tcf_initializer e -> at "initializer" [ expression e ]
   | Tcf_val _ | Tcf_method _ | Tcf_constraint _ | Tcf_attribute _ -> at "nothing" []
 
@@ -447,10 +459,10 @@ and structure_item item =
   | Tstr_open o -> [ open_ o ]
   | Tstr_include i -> at "include" [ module_expr i.incl_mod; bound i.incl_type ]
   | Tstr_class group ->
-    let class_ (c, _) = L [ loc c.ci_loc; ident c.ci_id_class; ident c.ci_id_object; I (List.length c.ci_params); class_type c.ci_decl.cty_type; class_expr c.ci_expr ] in
+    let class_ (c, _) = L [ loc c.ci_loc; ident c.ci_id_class; ident c.ci_id_object; list type_ c.ci_decl.cty_params; class_type c.ci_decl.cty_type; option type_ c.ci_decl.cty_new; class_expr c.ci_expr ] in
     at "classes" [ list class_ group ]
   | Tstr_class_type group ->
-    let class_ (_, _, c) = L [ loc c.ci_loc; ident c.ci_id_object; I (List.length c.ci_params); class_type c.ci_type_decl.clty_type ] in
+    let class_ (_, _, c) = L [ loc c.ci_loc; ident c.ci_id_object; list type_ c.ci_type_decl.clty_params; class_type c.ci_type_decl.clty_type ] in
     at "class types" [ list class_ group ]
   | Tstr_attribute _ -> []
 

@@ -138,6 +138,7 @@ class TypeOpaque(Record):
     parts: tuple[TypeExpr, ...]
     signature: Path | None
     span: Span
+    methods: tuple[str, ...] | None = None  # see `TypeDecl.methods`
 
 
 class TypeNamed(Record):

@@ -60,9 +60,10 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
             return body
         case tree.TypeOpen(path, inner, span):
             return read_type(inner, scope.opened(scope.structure(path, span)), variables)
-        case tree.TypeOpaque(name, inside, signature, span):
+        case tree.TypeOpaque(name, inside, signature, span, methods):
             parts = [read_type(each, scope, variables) for each in inside]
-            return opaque(name, *parts, *(_named_in(signature, scope, span) if signature else ()))
+            named = _named_in(signature, scope, span) if signature else ()
+            return opaque(name, *parts, *named, methods=methods)
         case tree.TypeForall(span=span):
             raise unsupported("polymorphic parameters", span)
         case tree.TypeNamed() | tree.TypeRefined() | tree.TypeNodes() | tree.TypeUnfolded():

@@ -101,6 +101,9 @@ class TypeDecl(Record, frozen=False):
     private: bool = False
     coerces_to: Type | None = None  # the `t` of `private t`, as it is written
     opaque: bool = False  # see `opaque`
+    # Of an opaque type that is known to be an object's: some that a witness may call. Their types
+    # come first in its contents.
+    methods: tuple[str, ...] | None = None
     extensible: bool = False  # in a run it is `exn`
     inline: bool = False  # the record of `A of { ... }`
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
@@ -117,10 +120,12 @@ class TypeDecl(Record, frozen=False):
     crossings: tuple[Type, ...] = ()
 
 
-def opaque(name: str, *contents: Type) -> Con:
+def opaque(name: str, *contents: Type, methods: tuple[str, ...] | None = None) -> Con:
     """A type that inference does not look into. All such are equal, and their values carry no
     facts. Its one argument lists the types of which a value may be found inside."""
-    decl = TypeDecl(name, (TypeVar(GENERIC),), (COVARIANT,), opaque=True, foreign=True)
+    decl = TypeDecl(
+        name, (TypeVar(GENERIC),), (COVARIANT,), opaque=True, methods=methods, foreign=True
+    )
     return Con(decl, (Product(contents),))
 
 

@@ -7,16 +7,34 @@ from collections.abc import Callable, Sequence
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.typed import types
+from liquid.typed.primitives import NEW
 from liquid.typed.types import Arrow, Con, Type, at_instance, expand
 from liquid.witness.choices import LENGTH, Sampler
 from liquid.witness.claims import pack
-from liquid.witness.handles import field_text, is_in_doubt, leaving, reachable, yields
-from liquid.witness.inputs import INSTANCES, Inputs, Made
+from liquid.witness.handles import (
+    field_text,
+    head_of,
+    is_in_doubt,
+    leaving,
+    methods_of,
+    reachable,
+    yields,
+)
+from liquid.witness.inputs import Inputs, Made
 from liquid.witness.library_inputs import library_input
 from liquid.witness.machine import Machine
 from liquid.witness.notation import atom
 from liquid.witness.script import MARK, Callback, Handle, Line, Script, Spelling
-from liquid.witness.values import Abandon, Failed, Function, Suspension, Thrown, Value, throw
+from liquid.witness.values import (
+    NOTHING,
+    Abandon,
+    Failed,
+    Function,
+    Suspension,
+    Thrown,
+    Value,
+    throw,
+)
 
 MAX_STEPS = 12
 MAX_REPEATS = 1_100
@@ -32,7 +50,7 @@ class Powers(Record):
 
     program: core.Program
     spelling: Spelling
-    instances: int  # how many of `INSTANCES` a type variable may stand for
+    instances: Sequence[Type]  # what a type variable may stand for
     remembers: bool  # whether one call can affect another
     writes: bool  # whether it may write to data, which it may not if a `val` refines contents
     guarded: frozenset[str]  # fields that an invariant mentions, wherever they are
@@ -40,10 +58,11 @@ class Powers(Record):
 
 class Caller(Inputs):
     def __init__(self, m: Machine, powers: Powers, entries: Sequence[Handle]) -> None:
-        instance = m.choices.index("instance", powers.instances) if powers.instances > 1 else 0
-        super().__init__(m, powers.program, powers.spelling, INSTANCES[instance])
+        count = len(powers.instances)
+        instance = m.choices.index("instance", count) if count > 1 else 0
+        super().__init__(m, powers.program, powers.spelling, powers.instances[instance])
         self._powers = powers
-        self._entries = [each for each in entries if isinstance(expand(each.type), Arrow)]
+        self._entries = [each for each in entries if _arrows(each.type)]
         self._callbacks: list[Callback] = []
         self._producing = 0
         self.steps_left = m.steps  # after the top level
@@ -85,6 +104,10 @@ class Caller(Inputs):
         if places and self.choices.rarely(f"{key}.writes", 35):
             self._write(places[self.choices.index(f"{key}.place", len(places))], key)
             return
+        methods = [(each, *method) for each in held for method in methods_of(each)]
+        if methods and not self.choices.rarely(f"{key}.other", 25):
+            self._send(*methods[self.choices.index(f"{key}.method", len(methods))], key)
+            return
         closures = [each for each in held if isinstance(each.value, Function | Suspension)]
         closures = [each for each in closures if _arrows(each.type) or _is(each.type, types.LAZY)]
         if closures and (not self._entries or self.choices.rarely(f"{key}.closure", 60)):
@@ -101,12 +124,24 @@ class Caller(Inputs):
             text = f"{self.spelling.library('Lazy.force')} {callee.text}"
             self._perform(text, head.args[0], lambda: self.m.force(callee.value))
             return
-        arrows = _arrows(head)
-        arity = callee.value.arity
-        if arity < len(arrows) and self.choices.rarely(f"{key}.early", 50):
+        if callee.text.startswith(NEW):  # its first parameter is for a class that inherits from it
+            self._apply(callee.text, callee.value, [NOTHING], _arrows(head)[0].result, key)
+        else:
+            self._apply(callee.text, callee.value, [], head, key)
+
+    def _send(self, receiver: Handle, name: str, type: Type, key: str) -> None:
+        text = f"{self.fixed(receiver)}#{name}"
+        self._apply(text, receiver.value.values[name], [receiver.value], type, key)
+
+    def _apply(
+        self, callee: str, function: Function, hidden: list[Value], type: Type, key: str
+    ) -> None:
+        """The function takes `hidden` arguments, which the text and the type do not have."""
+        arrows, arity = _arrows(type), function.arity - len(hidden)
+        if 0 < arity < len(arrows) and self.choices.rarely(f"{key}.early", 50):
             arrows = arrows[:arity]  # so that the closure that it returns can be called twice
         made = [self.make(arrow.param, f"{key}.a{index}") for index, arrow in enumerate(arrows)]
-        words = [callee.text]
+        words = [callee]
         inferred = self.script is not self._top  # OCaml may learn the callee's type from this call
         for index, (arrow, (value, text)) in enumerate(zip(arrows, made, strict=True)):
             if not arrow.label:
@@ -117,12 +152,15 @@ class Caller(Inputs):
                 words.append(f"~{arrow.label[1:]}:{text.removeprefix('Some ')}")
             elif all(later.label for later in arrows[index:]):
                 words.append(f"{arrow.label}:None")
-        args = [value for value, _ in made]
-        self._perform(" ".join(words), arrows[-1].result, lambda: self.m.call(callee.value, args))
+        args, result = (
+            [*hidden, *[value for value, _ in made]],
+            arrows[-1].result if arrows else type,
+        )
+        self._perform(" ".join(words), result, lambda: self.m.call(function, args))
 
     def _perform(self, text: str, type: Type, action: Callable[[], Value]) -> None:
         line = Line(text, self.name("r"), _is(type, types.UNIT))
-        script = self.script
+        script, depth = self.script, self._depth
         script.lines.append(line)
         try:
             result = action()
@@ -136,6 +174,7 @@ class Caller(Inputs):
             useful = not isinstance(result, int | float | None) or _is_abstract(expand(type))
             if useful and not is_in_doubt(type):
                 script.handles.append(Handle(line.name, result, type))
+        self.script, self._depth = script, depth  # an effect may have suspended a callback
 
     def _is_writable(self, handle: Handle) -> bool:
         type = expand(handle.type)
@@ -184,8 +223,10 @@ class Caller(Inputs):
             return made
         held = reachable(self.script.handles, self.spelling)
         callees = [*self._entries, *[h for h in held if h in self.script.handles]]
-        makers = [h for h in callees if _arrows(h.type) and yields(h.type, type.decl)]
-        makers.sort(key=lambda h: sum(yields(a.param, type.decl) for a in _arrows(h.type)))
+        head = expand(type)
+        assert isinstance(head, Con)
+        makers = [h for h in callees if _arrows(h.type) and yields(h.type, head.decl)]
+        makers.sort(key=lambda h: sum(yields(a.param, head.decl) for a in _arrows(h.type)))
         made = None if self.choices.rarely(f"{key}.new", 25) else self.existing(type, key)
         if made is None and makers and self._producing < DEEPEST_PRODUCER:
             count = len(makers) if self._producing < DEEPEST_PRODUCER - 1 else 1
@@ -201,7 +242,7 @@ class Caller(Inputs):
 
     def function(self, type: Arrow, key: str) -> Made:
         arrows, outer = _arrows(type), self.script
-        result = expand(arrows[-1].result)
+        result = head_of(arrows[-1].result)
         head = self.generic if isinstance(result, types.TypeVar) else result
         plain = _PLAIN.get(head.decl) if isinstance(head, Con) else None
         params = [(arrow.label, self.name("p")) for arrow in arrows]

@@ -11,6 +11,7 @@ from liquid.witness.values import (
     Abandon,
     Data,
     Function,
+    Members,
     Struct,
     Symbolic,
     Text,
@@ -84,6 +85,9 @@ def _order(m: Machine, x: Value, y: Value, place: Hashable, total: bool, equalit
             if len(x) != len(y):
                 return -1 if len(x) < len(y) else 1
             pending += zip(x[::-1], y[::-1], strict=True)
+        elif type(x) is Members and x.is_object and type(y) is Members and (equality or x is y):
+            if x is not y:
+                return 1
         elif isinstance(x, Function) and not total:
             throw("Invalid_argument", "compare: functional value")
         else:

@@ -89,6 +89,7 @@ class Compiler:
         self._constants: dict[Code, Value] = {}
         self._watched: set[Code] = set()  # the constants that have a check to run
         self._branches = 0
+        self._exceptions = 0  # how often the code so far names one of the program's
         self.literals: dict[tuple[str, Value], None] = {}  # with the names of their types
         self.checks: list[Check] = []
 
@@ -117,9 +118,9 @@ class Compiler:
         return self._monitored(binder, value, None) if binder.declared else value
 
     def expr(self, node: core.Expr, tail: bool = False) -> Code:
-        check = self._program.upheld.get(node)
+        check, exceptions = self._program.upheld.get(node), self._exceptions
         code = self._upheld(node, check) if check else self._expr(node, tail)
-        if node in self._program.generative:
+        if node in self._program.generative and self._exceptions > exceptions:
             return control.declaring(self._m, code, node)
         return code
 
@@ -171,7 +172,9 @@ class Compiler:
             case core.Construct(head, args):
                 if isinstance(head, Constructor) and head in _PRIMITIVE:
                     return self._constant(_PRIMITIVE[head])
-                shape = _shape(head)
+                if _is_foreign(head):
+                    return _unknown_exception
+                shape = self._shape(head)
                 fresh = shape.rank is None  # an exception is no constant to OCaml
                 return self._build(args, lambda items: Data(shape, tuple(items)), fresh)
             case core.ListLiteral(items, None):
@@ -450,7 +453,9 @@ class Compiler:
         if isinstance(type, Con) and type.decl is types.BOOL:
             truths = [head is types.TRUE for head in heads]
             return lambda frame: frame[slot] in truths
-        tags = {_shape(head).tag for head in heads if isinstance(head, Constructor | core.Tag)}
+        if any(map(_is_foreign, heads)):
+            return _unknown_exception
+        tags = {self._shape(head).tag for head in heads if isinstance(head, Constructor | core.Tag)}
         return lambda frame: frame[slot].shape.tag in tags
 
     def _failing(self, check: Check, message: str) -> Code:
@@ -458,9 +463,19 @@ class Compiler:
         name = "Match_failure" if check.kind is Kind.MATCH else "Assert_failure"
         return lambda _: self._m.fail(check, message, name, *_PLACE)
 
+    def _shape(self, head: Constructor | core.Tag) -> Shape:
+        if isinstance(head, core.Tag):
+            return shape_of_tag(head.name)
+        self._exceptions += head.own
+        return shape_of(head)
 
-def _shape(head: Constructor | core.Tag) -> Shape:
-    return shape_of(head) if isinstance(head, Constructor) else shape_of_tag(head.name)
+
+def _is_foreign(head: object) -> bool:
+    return isinstance(head, Constructor) and head.foreign
+
+
+def _unknown_exception(_: Frame) -> Value:
+    raise Abandon("an exception is known only by a signature, so it may be any other")
 
 
 def _keeps_mutable_fields(copy: core.Expr) -> bool:

@@ -50,7 +50,7 @@ def obstacle(outcome: Outcome) -> str:
 def _interception(check: Check, handler: Span) -> str:
     """What becomes of a failure that does not end the run."""
     keyword = re.search(r"\b(try|match)\b", handler.text)
-    place = f"the `{keyword[1] if keyword else 'try'}` on {_line(handler, check.span)}"
+    place = f"the `{keyword[1]}` on {_line(handler, check.span)}" if keyword else "a handler"
     if check.unchecked:
         return f"OCaml does not test this operation, so {place} cannot catch that"
     return f"{place} catches that"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from liquid.typed import types
-from liquid.typed.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar, expand
+from liquid.typed.types import Arrow, Con, Constructor, Product, Type, TypeDecl, TypeVar, expand
 from liquid.witness.notation import atom, constructed
 from liquid.witness.script import Handle, Spelling
-from liquid.witness.values import UNSPECIFIED, elements
+from liquid.witness.values import UNSPECIFIED, Members, elements
 
 MAX_REACHED = 40
 _MAX_ELEMENTS = 3  # of one array or list
@@ -16,20 +16,78 @@ _MAX_ELEMENTS = 3  # of one array or list
 
 def same_type(left: Type, right: Type, generic: Type) -> bool:
     """Within one run, every type variable stands for `generic`."""
-    left, right = [generic if isinstance(t, TypeVar) else t for t in (expand(left), expand(right))]
-    match left, right:
-        case Con(decl), Con(other) if decl is not other or decl.conflated:
-            return False
-        case Arrow(label), Arrow(other_label) if label != other_label:
-            return False
-        case Row(), _:
-            return left is right
-    inside, others = types.parts(left), types.parts(right)
-    return (
-        type(left) is type(right)
-        and len(inside) == len(others)
-        and all(same_type(x, y, generic) for x, y in zip(inside, others, strict=True))
+    left, right = [
+        generic if isinstance(t, TypeVar) else t for t in (head_of(left), head_of(right))
+    ]
+    return _same_head(left, right) and all(
+        same_type(x, y, generic) for x, y in zip(types.parts(left), types.parts(right), strict=True)
     )
+
+
+def _same_head(left: Type, right: Type) -> bool:
+    match left, right:
+        case Con(decl), Con(other):
+            return decl is other and not (decl.conflated or decl.opaque)
+        case Arrow(label), Arrow(other_label):
+            return label == other_label
+        case Product(items), Product(others):
+            return len(items) == len(others)
+    return left is right
+
+
+def head_of(type: Type) -> Type:
+    """Expands it, but keeps the last name of an opaque type, since only that tells which it is."""
+    head = types.resolve(type)
+    while isinstance(head, Con) and head.decl.manifest:
+        if types.is_opaque(body := types.resolve(types.at_instance(head.decl.manifest, head))):
+            break
+        head = body
+    return head
+
+
+def arguments_of(case: Constructor, type: Con, generic: Type) -> list[Type] | None:
+    """Their types in a value of that type, or None if a GADT's constructor makes no such value.
+    An existential type is left a variable."""
+    if case.scheme is None:
+        return [types.at_instance(arg, type) for arg in case.args]
+    found: dict[TypeVar, Type] = {}
+
+    def matches(index: Type, wanted: Type) -> bool:
+        index, wanted = head_of(index), head_of(wanted)
+        wanted = generic if isinstance(wanted, TypeVar) else wanted
+        if isinstance(index, TypeVar):
+            return found.setdefault(index, wanted) is wanted or same_type(
+                found[index], wanted, generic
+            )
+        inside, others = types.parts(index), types.parts(wanted)
+        return _same_head(index, wanted) and all(map(matches, inside, others))
+
+    if not all(map(matches, types.parts(types.resolve(case.scheme.result)), type.args)):
+        return None
+    return [types.substitute(arg, found) for arg in types.parts(case.scheme.param)]
+
+
+def indices_in(wanted: Iterable[Type], generic: Type) -> list[Type]:
+    """The indices that the constructors of the GADTs within the types have, each once."""
+    decls = {t.decl: None for t in types.all_within(wanted, reveal=False) if isinstance(t, Con)}
+    results = [case.scheme.result for d in decls for case in d.constructors or () if case.scheme]
+    found = [generic]
+    for index in [each for result in results for each in types.parts(types.resolve(result))]:
+        ground = head_of(
+            types.substitute(index, dict.fromkeys(types.free_variables(index), generic))
+        )
+        if same_type(ground, ground, generic) and not any(
+            same_type(ground, t, generic) for t in found
+        ):
+            found.append(ground)
+    return found[1:]
+
+
+def methods_of(handle: Handle) -> list[tuple[str, Type]]:
+    head = expand(handle.type)
+    if not (isinstance(head, Con) and head.decl.methods and type(handle.value) is Members):
+        return []
+    return [*zip(head.decl.methods, types.parts(types.resolve(head.args[0])), strict=False)]
 
 
 def yields(type: Type, decl: TypeDecl, depth: int = 4) -> bool:
@@ -91,6 +149,13 @@ def takes_known_types(type: Type) -> bool:
     )
 
 
+def is_instantiable(type: Type) -> bool:
+    """Whether it is the type of a class that is not virtual."""
+    while isinstance(type := expand(type), Arrow):
+        type = type.result
+    return isinstance(type, Con) and type.decl.methods is not None
+
+
 def field_text(record: str, owner: TypeDecl, name: str, spelling: Spelling) -> str:
     field = spelling.library(name) if owner is types.REF else spelling.member(owner, name)
     return f"{atom(record)}.{field}"
@@ -114,13 +179,16 @@ def _parts(handle: Handle, spelling: Spelling) -> Iterator[Handle]:
     elif head.decl.fields:
         for field in head.decl.fields:
             text = field_text(whole, head.decl, field.name, spelling)
-            yield Handle(text, value[field.index], types.at_instance(field.type, head))
+            yield Handle(
+                text, value[field.index], types.at_instance(field.scheme or field.type, head)
+            )
     elif head.decl.constructors and getattr(value, "args", ()):
         constructor = head.decl.constructors[value.shape.tag]
         name, otherwise = spelling.member(head.decl, constructor.name), leaving(spelling)
         for index, declared in enumerate(constructor.args):
-            type = expand(types.at_instance(declared, head))
-            if not (isinstance(type, Con) and type.decl.inline):
+            type = head_of(types.at_instance(declared, head))
+            hidden = constructor.scheme and types.is_opaque(type)  # it may be an existential
+            if not (hidden or (isinstance(type, Con) and type.decl.inline)):
                 pattern = constructed(name, _only(index, len(constructor.args)))
                 text = f"(match {whole} with {pattern} -> x | _ -> {otherwise})"
                 yield Handle(text, value.args[index], type)

@@ -19,6 +19,7 @@ from liquid.witness.values import (
     Container,
     Data,
     Function,
+    Members,
     Struct,
     Suspension,
     Text,
@@ -56,7 +57,8 @@ def _is_bytes(type: Type | None) -> bool:
 
 def _is_mutable(value: Value) -> bool:
     is_array = type(value) is Vector and len(value) > 0
-    return is_array or isinstance(value, Container) or is_mutable_record(value)
+    is_object = type(value) is Members and value.is_object
+    return is_array or is_object or isinstance(value, Container) or is_mutable_record(value)
 
 
 def _is_constant(value: Value) -> bool:

@@ -21,7 +21,7 @@ from liquid.typed.types import (
 )
 from liquid.witness.choices import LONGEST_INPUT, LONGEST_LISTED, Sampler
 from liquid.witness.claims import Claims
-from liquid.witness.handles import reachable, same_type
+from liquid.witness.handles import arguments_of, head_of, reachable, same_type
 from liquid.witness.machine import Machine, term_of
 from liquid.witness.notation import (
     atom,
@@ -92,7 +92,7 @@ class Inputs:
 
     def make(self, type: Type, key: str) -> Made:
         self.m.spend(2)
-        head = expand(type)
+        head = head_of(type)
         if isinstance(head, TypeVar):
             head = self.generic
         if isinstance(head, Con) and (scalar := self._scalar(head, key)):
@@ -209,10 +209,15 @@ class Inputs:
         if decl is types.LAZY:
             value, text = self.make(type.args[0], key)
             return Suspension(None, value), f"lazy {atom(text)}"
-        is_defined = (decl.fields or decl.constructors) and not types.is_gadt(decl)
-        if decl.private or decl.conflated or not is_defined:
+        cases = [
+            case
+            for case in decl.constructors or ()
+            if not case.scheme or arguments_of(case, type, self.generic) is not None
+        ]
+        is_opaque = decl.manifest or any(field.scheme for field in decl.fields or ())
+        if decl.private or decl.conflated or is_opaque or not (decl.fields or cases):
             return self.abstract(type, key)
-        value, text = self._record(type, key) if decl.fields else self._variant(type, key)
+        value, text = self._record(type, key) if decl.fields else self._variant(type, cases, key)
         if self.program.invariants:
             Claims(self.m, self.program, None).uphold(value)
         return value, text
@@ -255,8 +260,8 @@ class Inputs:
         pairs = [f"{name} = {text}" for name, text in zip(names, texts, strict=True)]
         return struct((fields[0].original or fields[0]).owner, values), f"{{ {'; '.join(pairs)} }}"
 
-    def _variant(self, type: Con, key: str) -> Made:
-        cases = sorted(type.decl.constructors or (), key=_weight)
+    def _variant(self, type: Con, possible: list[Constructor], key: str) -> Made:
+        cases = sorted(possible, key=_weight)
         leaves = sum(_weight(case)[0] == _weight(cases[0])[0] for case in cases)
 
         def sample(sampler: Sampler) -> int:
@@ -266,7 +271,7 @@ class Inputs:
             self.variants[key] = type.decl
             self.choices.graft(key, type.decl, chain=_weight(cases[-1])[0] == 1)
         case = cases[self._alternative(f"{key}.case", len(cases), sample)]
-        values, texts = self._several([at_instance(arg, type) for arg in case.args], key)
+        values, texts = self._several(arguments_of(case, type, self.generic) or (), key)
         name = self.spelling.member(type.decl, case.name)
         return Data(shape_of(case), tuple(values)), constructed(name, texts)
 
@@ -295,7 +300,7 @@ def _has_identity(type: Type) -> bool:
 
 def _weight(case: Constructor) -> tuple[int, int]:
     """Ranks a constructor by its recursive arguments, and then by all its arguments."""
-    heads = [expand(arg) for arg in case.args]
+    heads = [expand(arg) for arg in (types.parts(case.scheme.param) if case.scheme else case.args)]
     heads += [expand(part) for head in heads if isinstance(head, Product) for part in head.items]
     decls = [head.decl for head in heads if isinstance(head, Con)]
     decls += [

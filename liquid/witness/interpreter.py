@@ -118,6 +118,9 @@ class Interpreter:
         except (TypeError, AttributeError, ValueError, RecursionError) as error:
             # A native was given an unspecified value, or one that `Obj.magic` has disguised.
             ending, detail = "abandoned", f"a value cannot be used so: {error}"
+        finally:
+            spent = steps - max(m.steps, 0)
+            m.end_fibers()
         if m.unmet:
             ending, detail, failure = "abandoned", NOT_ADMITTED, None
             m.covered.clear()
@@ -128,7 +131,6 @@ class Interpreter:
         if m.undefined and not (failure and failure.check is m.undefined):
             ending, failure = "abandoned", None
             detail = "OCaml does not raise an exception here, so no handler runs"
-        spent = steps - max(m.steps, 0)
         return Outcome(ending, detail, "".join(m.output), spent, failure, catches, current)
 
 

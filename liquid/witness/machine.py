@@ -74,6 +74,7 @@ class Machine:
         self.probing = False  # whether to look for `rivals`, which no real run does
         self.structural = False  # whether the annotations ask much of data
         self.odd_layouts = False  # whether the program may have any of those in `layouts`
+        self.fibers: list[Callable[[], None]] = []  # for each of the run's, what ends its thread
         self.reset(Choices({}), 0)
 
     def reset(self, choices: Choices, steps: int, explaining: bool = False) -> None:
@@ -107,6 +108,12 @@ class Machine:
         # An `unsafe_*` that failed and met a handler. The run goes on as if it were checked.
         self.undefined: Check | None = None
         self.rivals: dict[Check, list[Check]] = {}  # by the check that OCaml comes to first
+
+    def end_fibers(self) -> None:
+        """One may still be running, if the run was interrupted. It stops at its next step."""
+        while self.fibers:
+            self.steps = 0
+            self.fibers.pop()()
 
     # Budgets
 
@@ -271,12 +278,12 @@ class Machine:
         if len(self.wraps) < MAX_WRAPS:
             self.wraps.append(Wrap(self.site, operation, result))
 
-    def caught(self, exception: Data, handler: Span) -> None:
+    def caught(self, exception: Data, handler: Span | None) -> None:
         """Records that a handler got a check's exception, which it may yet raise again."""
         if type(exception) is Failed:
             check = exception.failure.check
             if not check.handled and self.undefined in (None, check):
-                self.catches[check] = Catch(exception.failure, handler)
+                self.catches[check] = Catch(exception.failure, handler or check.span)
                 self.undefined = check if check.unchecked else None
 
     def probe(self, thrown: Thrown, skipped: Sequence[Code], frame: Frame) -> None:

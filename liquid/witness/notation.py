@@ -13,6 +13,7 @@ from liquid.witness.values import (
     UNSPECIFIED,
     Data,
     Function,
+    Members,
     Struct,
     Text,
     Value,
@@ -84,6 +85,8 @@ def show(value: Value, type: Type | None = None, depth: int = 3) -> str:
         known = [63 if code is UNSPECIFIED else code for code in value[: 4 * MAX_SHOWN]]
         return string_text(known) + ("..." if len(value) > len(known) else "")
     if not isinstance(value, Vector | Data | Struct | tuple):
+        if isinstance(value, Members):
+            return "<obj>" if value.is_object else "<module>"
         return "<fun>" if isinstance(value, Function) else "<abstr>"
     return _show_parts(value, head, depth - 1) if depth else "..."
 

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from liquid.base.record import Record
 from liquid.base.source import Source
+from liquid.typed.primitives import NEW
 from liquid.typed.types import Con, Product, Type, TypeDecl, resolve
 from liquid.witness.values import Value
 
@@ -64,7 +65,12 @@ class Spelling:
         type = resolve(type)
         if isinstance(type, Product):
             return f"({' * '.join(map(self.annotation, type.items))})"
-        if not isinstance(type, Con) or type.decl.nameless or "_" in type.decl.name.split("."):
+        if (
+            not isinstance(type, Con)
+            or type.decl.nameless
+            or type.decl.opaque
+            or "_" in type.decl.name.split(".")
+        ):
             return "_"
         args = f"({', '.join(map(self.annotation, type.args))}) " if type.args else ""
         return args + self._type(type.decl)
@@ -75,10 +81,12 @@ class Spelling:
 
 
 def value_name(name: str) -> str:
-    """`M.+` is written `M.( + )`."""
+    """`M.+` is written `M.( + )`, and the function of a class `new M.c`."""
     path = re.match(r"(?:[A-Z][\w']*\.)*", name)
     assert path
     last = name[path.end() :]
+    if last.startswith(NEW):
+        return NEW + path[0] + last.removeprefix(NEW)
     plain = re.fullmatch(r"[a-z_][\w']*", last) and last not in _KEYWORDS
     return name if plain else f"{path[0]}( {last} )"
 

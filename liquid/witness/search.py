@@ -145,7 +145,7 @@ class _Search:
         for wild, long in (0, 0), (50, 0), (0, 100):
             self._sample(3, WRAP_SAMPLING_STEPS, wild, long)
         self._stretch()
-        for instance in range(1, self._trials.powers.instances):
+        for instance in range(1, len(self._trials.powers.instances)):
             self._sample(2, 2 * WRAP_SAMPLING_STEPS, 0, 0, instance)
         self._solve(Explorer(wrapping=True), WRAP_SOLVING_STEPS, max_tries=3)
         self._insisting = False

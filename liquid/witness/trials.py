@@ -10,12 +10,13 @@ from liquid.logic.horn import Check
 from liquid.logic.terms import Term
 from liquid.syntax import formulas as syntax
 from liquid.typed import tree as typed
+from liquid.typed.primitives import NEW
 from liquid.typed.tree import Binder
 from liquid.typed.types import Arrow, Type, free_variables, representation
 from liquid.typed.walk import nodes
 from liquid.witness.caller import Caller, Powers
 from liquid.witness.choices import Choices, Literals, Sampler, Symbols
-from liquid.witness.handles import is_plain_data, takes_known_types
+from liquid.witness.handles import indices_in, is_instantiable, is_plain_data, takes_known_types
 from liquid.witness.inputs import INSTANCES
 from liquid.witness.interpreter import Interpreter, Outcome
 from liquid.witness.linking import File, clashes, directives, type_names
@@ -62,6 +63,7 @@ class Trials:
             modules = {file.name for file in files if file.nameable}
             entries = [each for each in entries if each[0].partition(".")[0] in modules]
         entries = [each for each in entries if takes_known_types(each[2])]
+        entries = [e for e in entries if NEW not in e[0] or is_instantiable(e[2])]
         self.interpreter = Interpreter(
             program, [binder for _, binder, _ in entries], checks, ideal, files
         )
@@ -89,13 +91,17 @@ class Trials:
             if binder in self.interpreter.entries and isinstance(representation(type), Arrow)
         ]
         generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
+        compares = not program.compared.isdisjoint(generics)
+        instances: list[Type] = [*INSTANCES[: len(INSTANCES) if compares and not ideal else 1]]
+        if generics and not (compares and ideal):
+            instances += indices_in([type for _, _, type in entries], INSTANCES[0])
         values = [binder.type for binder in defined if binder not in program.functions]
         names = [*program.names, *[name for name, _, _ in entries]]
         sources = self.interpreter.sources
         self.powers = Powers(
             program,
             Spelling(names, sources, [file.name for file in files], type_names(files)),
-            instances=1 if ideal or program.compared.isdisjoint(generics) else len(INSTANCES),
+            instances=instances,
             remembers=not all(is_plain_data(type, mutable=False) for type in values)
             or not all(is_plain_data(_result(program, b, t), mutable=True) for _, b, t in entries),
             writes=not any(isinstance(x, typed.SpecCon | typed.SpecNodes) for x in specs),

@@ -14,6 +14,7 @@ from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
+from liquid.typed.primitives import INITIALIZER
 from liquid.typed.tree import Binder
 from liquid.typed.types import EXN, LIST, OPTION, Constructor, TypeDecl
 
@@ -24,6 +25,7 @@ Native = Callable[..., Value]  # takes the machine, then its arguments
 
 MAX_INT = (1 << 62) - 1
 MIN_INT = -(1 << 62)
+MAX_LAPS = 100  # of the library's functions around a cyclic list
 
 
 class Abandon(Exception):
@@ -109,6 +111,21 @@ class Container:
     changes = 0
 
 
+class Members:
+    """An object, a packed module, or the values of a recursive definition."""
+
+    __slots__ = ("values", "is_copy", "has_pending")
+
+    def __init__(self, is_copy: bool = False) -> None:
+        self.is_copy = is_copy
+        self.values: dict[str, Value] = {}
+        self.has_pending = False  # whether one was asked for before it was defined
+
+    @property
+    def is_object(self) -> bool:
+        return INITIALIZER in self.values
+
+
 class Struct(list[Value]):
     """A record or a ref."""
 
@@ -168,6 +185,12 @@ class Failed(Data):
     failure: Failure
 
 
+class Cyclic(Data):
+    """One that closes a cycle. Every cycle of constructors has one."""
+
+    __slots__ = ()
+
+
 class CountedList(Data):
     """The first cell of a list whose length is symbolic."""
 
@@ -190,7 +213,10 @@ def linked(items: Sequence[Value], tail: Data = EMPTY) -> Data:
 
 
 def elements(cell: Data) -> Iterator[Value]:
+    laps = 0
     while cell.args:
+        if type(cell) is Cyclic and (laps := laps + 1) > MAX_LAPS:
+            raise Abandon("a cyclic list is traversed")
         item, cell = cell.args
         yield item
 
@@ -202,6 +228,8 @@ def components(value: Value) -> Iterable[Value]:
             return value
         case Data():
             return value.args
+        case Members():
+            return value.values.values()
         case Suspension():
             return value.thunk, value.value
         case Function(rest=None):  # a partial application, or a function wrapped in its `val`

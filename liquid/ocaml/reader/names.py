@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from liquid.base.source import Span
 from liquid.ocaml.exporter import Node
 from liquid.syntax import tree
+from liquid.typed.primitives import NEW
 
 _MADE_UP = re.compile(r"[A-Z]|\*\w|\w+-[\d*]")
 _PREDEFINED = {"eff": ("Effect", "t"), "continuation": ("Effect", "Deep", "continuation")}
@@ -98,7 +99,7 @@ def variable_name(ident: str) -> str:
 
 def class_value(name: str) -> str:
     """The value that makes the objects of a class."""
-    return f"new {name}"
+    return NEW + name
 
 
 def shown(path: tree.Path) -> str:

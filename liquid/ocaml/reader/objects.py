@@ -19,9 +19,7 @@ from liquid.ocaml.reader.patterns import idents_of
 from liquid.ocaml.reader.places import Places
 from liquid.ocaml.reader.types import Types, predefined, table_type
 from liquid.syntax import tree
-from liquid.typed.primitives import COPY, DEFINE, MEMBER, NEW_TABLE
-
-_INITIALIZER = "initializer"  # the method that runs all of an object's; no other can have its name
+from liquid.typed.primitives import COPY, DEFINE, INITIALIZER, MEMBER, NEW_TABLE, PRIVATE, VARIABLE
 
 
 class _Object(Record):
@@ -67,8 +65,9 @@ class Objects:
                 return tree.Block(tuple(items), copy, span)
             case "new", path:
                 return call(self._class_named(path, span), [_none(span)], span)
-            case "object", fields:
-                return self._structure(fields, None, span)
+            case "object", fields, type:
+                made = self._structure(fields, None, span)
+                return tree.Typed(made, self._types.inferred(type, span), span)
         assert node[0] == "extension constructor"
         return _member(_new_table(span), "", span)
 
@@ -92,13 +91,15 @@ class Objects:
     # Classes
 
     def classes(self, nodes: Sequence[Node], span: Span) -> list[tree.Item]:
-        types = self._types.objects([[at, *rest[:-1]] for at, _, *rest in nodes], span)
+        types = self._types.objects([[at, *rest[:-2]] for at, _, *rest in nodes], span)
         idents = [class_value(each[1]) for each in nodes]
         self._names.declare_plain(idents)
         bindings = []
-        for ident, (location, *_, body) in zip(idents, nodes, strict=True):
+        for ident, (location, *_, new, body) in zip(idents, nodes, strict=True):
             at = self._places.span(location)
-            name = tree.PVariable(tree.plain(ident), at)
+            name: tree.Pattern = tree.PVariable(tree.plain(ident), at)
+            if new:  # a virtual class has no objects of its own
+                name = tree.PTyped(name, self._types.of_class(new[0], at), at)
             bindings.append(tree.Binding(name, self._class(body), at))
         stamps = self._names.declare([("value", each) for each in idents], span)
         return [*types, tree.Let(True, tuple(bindings), span), *stamps]
@@ -152,9 +153,9 @@ class Objects:
             items += self._field(field, me, owner)
         nothing = function_of([given.path[0]], unit(span), span)
         created: tree.Expr = tree.Block(
-            (let(me.path[0], _new_table(span), span), _define(me, _INITIALIZER, nothing)), me, span
+            (let(me.path[0], _new_table(span), span), _define(me, INITIALIZER, nothing)), me, span
         )
-        initialized = self._send(me, _INITIALIZER, span)
+        initialized = self._send(me, INITIALIZER, span)
         if heir:
             created = _by_heir(heir, given, given, created)
             initialized = _by_heir(heir, given, unit(span), initialized)
@@ -170,15 +171,16 @@ class Objects:
                 if owner.fixed is None:
                     return [_define_variable(me, name, _ref(value))]
                 return [let(owner.fixed[name], _ref(value) if mutable else value, span)]
-            case "method", name, body:
-                return [_define(me, name, self._method(body, owner, span))]
+            case "method", name, private, body:
+                marks = [_define(me, PRIVATE + name, unit(span))] if private else []
+                return [*marks, _define(me, name, self._method(body, owner, span))]
             case "initializer", body:
                 earlier, this = (self._names.fresh(name) for name in ("%earlier", "%self"))
                 first = call((earlier,), [variable(this, span)], span)
                 then = call(self._method(body, owner, span), [variable(this, span)], span)
                 both = function_of([this], tree.Block((tree.Eval(first, span),), then, span), span)
-                before = let(earlier, _member(me, _INITIALIZER, span), span)
-                return [before, _define(me, _INITIALIZER, both)]
+                before = let(earlier, _member(me, INITIALIZER, span), span)
+                return [before, _define(me, INITIALIZER, both)]
             case "inherit", parent, methods:  # `super#m` is the method that was `m` here
                 filled = self._instance(parent, tree.Construct(option("Some"), me, span))
                 kept = [_define(me, ident, _member(me, name, span)) for name, ident in methods]
@@ -197,7 +199,7 @@ class Objects:
         me, items = variable(self._names.fresh("%self"), span), []
         for name, (local, type) in method.fetched.items():
             cell = tree.Typed(
-                _member(me, f"val {name}", span), predefined("ref", [type], span), span
+                _member(me, VARIABLE + name, span), predefined("ref", [type], span), span
             )
             value = cell if owner.mutable.get(name, True) else _library("!", [cell], span)
             items.append(let(local, value, span))
@@ -252,4 +254,4 @@ def _define(table: tree.Expr, name: str, value: tree.Expr) -> tree.Eval:
 
 
 def _define_variable(table: tree.Expr, name: str, cell: tree.Expr) -> tree.Eval:
-    return _define(table, f"val {name}", cell)
+    return _define(table, VARIABLE + name, cell)

@@ -10,6 +10,7 @@ from liquid.ocaml.exporter import Node, only
 from liquid.ocaml.reader.names import Names, class_value, shown
 from liquid.ocaml.reader.places import Places
 from liquid.syntax import tree
+from liquid.typed.walk import nodes
 
 FORMAT = ["dot", "CamlinternalFormatBasics#unit", "format6"]
 _VARIANCES = {(1, 1): "", (0, 1): "-"}
@@ -88,8 +89,17 @@ class Types:
                 return tree.TypeForall(names, self._type(body, origin, span), False, span)
             case ["forall", _, body]:
                 return self._type(body, origin, span)
-            case ["object" | "class", parts]:
-                return tree.TypeOpaque("< .. >", each([*map(monomorphic, parts)]), None, span)
+            case ["object" | "class", parts, public]:
+                named = {
+                    name: self._type(monomorphic(t), origin, span) for name, t in only(public) or ()
+                }
+                methods = {
+                    n: t for n, t in named.items() if origin is Origin.DECLARED or _is_exact(t)
+                }
+                inside = (*methods.values(), *each([*map(monomorphic, parts)]))
+                return tree.TypeOpaque(
+                    "< .. >", inside, None, span, tuple(methods) if public else None
+                )
             case ["package", path, parts]:
                 signature = self._names.path(path, span)
                 known = signature if self._names.is_known(path) else None
@@ -179,14 +189,21 @@ class Types:
     def objects(self, classes: Sequence[Node], span: Span) -> list[tree.Types | tree.Stamps]:
         """Declares the types of the objects of a group of classes, or of class types."""
         declarations = []
-        for location, ident, arity, type in classes:
+        for location, ident, given, type in classes:
             while type[0] == "arrow":
                 type = type[3]
-            variables = [["var", -index, []] for index in range(1, arity + 1)]
+            # A constraint may have made a parameter into any type, or two into one.
+            are_free = all(each[0] == "var" and given.count(each) == 1 for each in given)
+            variables = given if are_free else [["var", ~at, []] for at in range(len(given))]
             params = [[0, each, 1, 1] for each in variables]
-            manifest = ["object", [*variables, *type[1]]]
+            manifest = ["object", [*variables, *type[1]], type[2]]
             declarations.append([location, ident, params, [manifest], ["abstract"], 0])
         return self.group(declarations, span)
+
+    def of_class(self, node: Node, span: Span) -> tree.TypeExpr:
+        """The type of its `new c`, given that of its parameters and objects."""
+        heir = predefined("option", [table_type(span)], span)
+        return tree.TypeArrow("", heir, self._declared(node, span), span)
 
     # Module types
 
@@ -220,8 +237,7 @@ class Types:
                 yield from self.module_type_declaration(first)
             elif first[0] == "class":
                 span = self._places.span(first[1])
-                heir = predefined("option", [table_type(span)], span)
-                type = tree.TypeArrow("", heir, self._declared(first[3], span), span)
+                type = self.of_class(first[3], span)
                 yield tree.Val(class_value(tree.plain(first[2])), type, None, (), span)
 
     def module_type_declaration(self, node: Node) -> list[tree.ModuleTypeDecl | tree.Stamps]:
@@ -261,6 +277,11 @@ def _recursive_groups(nodes: Sequence[Node]) -> list[list[Node]]:
 
 def _variable(node: Node) -> str:
     return f"{only(node[2]) or '_'}#{node[1]}"
+
+
+def _is_exact(type: tree.TypeExpr) -> bool:
+    """Whether it leaves nothing for inference to find."""
+    return not any(isinstance(each, tree.TypeVariable | tree.TypeRow) for each in nodes(type))
 
 
 def _is_row(name: str) -> bool:

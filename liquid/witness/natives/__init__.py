@@ -31,6 +31,8 @@ _HOMES = {
         "environment system": "Random Sys Filename Printexc Gc",
         "system": "In_channel Out_channel Digest Condition Mutex Semaphore Str Unix",
         "coercions": "Obj Marshal",
+        "lowered": "Oo",
+        "effects": "Effect",
         "basics": "Int Char Bool Fun Lazy Unit Atomic",
     }.items()
     for library in libraries.split()

@@ -117,6 +117,7 @@ def _searches(equal: Equality, mem: str, assoc: str) -> dict[str, Native]:
     def remove(m: Machine, key: Value, pairs: Data) -> Data:
         kept = []
         while pairs.args:
+            m.spend(1)
             pair, pairs = pairs.args
             if equal(m, pair[0], key):
                 break
