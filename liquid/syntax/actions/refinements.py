@@ -33,6 +33,11 @@ def qualified_value_name(span: Span, module: Path, token: Span) -> str:
 # Types
 
 
+def opaque_type(span: Span, *_: Path) -> TypeExpr:
+    """An object's or a packed module's, as it is printed. It means `_`: the ML type decides."""
+    return tree.TypeVariable(None, span)
+
+
 def component(span: Span, name: Span | None, type_: TypeExpr) -> Component:
     return name, type_, span
 
