@@ -184,7 +184,7 @@ def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
     entries = {binder for each in program.entries.values() for binder in each.values()}
     entries.update(_spare(program), *unit.exposed.values())
     defined = [binder for each in program.definitions[unit] for binder in each.uses if binder]
-    inner = [each for each in defined if each not in entries and not each.declared]
+    inner = [each for each in defined if each.name and each not in entries and not each.declared]
     names = [
         b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b.type)
     ]

@@ -35,13 +35,17 @@ KEYWORDS = {
     **dict.fromkeys(("lsl", "lsr", "asr"), "INFIX4"),
 }
 
+NEW = "new "  # before a class's name, it names the function that makes its objects
+
 
 def value_name(name: str) -> str:
-    """A value's name as a `val` spells it: `M.+` gives `M.( + )`."""
+    """A value's name as a `val` spells it: `M.+` gives `M.( + )`. A class is `new M.c`."""
     modules = ""
     while name[0].isupper() and "." in name:  # a functor's name has nothing after it
         module, _, name = name.partition(".")
         modules += f"{module}."
+    if name.startswith(NEW):
+        return NEW + modules + name.removeprefix(NEW)
     word = name.replace("'", "").isidentifier()
     infix = name in ("mod", "land", "lor", "lxor", "lsl", "lsr", "asr", "or")
     return modules + (name if word and not infix else f"( {name} )")

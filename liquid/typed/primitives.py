@@ -28,7 +28,6 @@ from liquid.typed.types import (
 # An object's table has these besides its methods, under names that no method can have.
 INITIALIZER = "initializer"  # the method that runs all of its initializers
 VARIABLE, PRIVATE = "val ", "private "  # before an instance variable's name, or a private method's
-NEW = "new "  # before a class's name, it names the function that makes its objects
 
 TABLE = opaque("_")
 _A, _B, _NAME, _UNIT = TypeVar(GENERIC), TypeVar(GENERIC), Con(STRING), Con(UNIT)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from liquid.base.record import Record
 from liquid.core import tree as core
+from liquid.syntax.tokens import NEW
 from liquid.typed import types
-from liquid.typed.primitives import NEW
 from liquid.typed.types import Arrow, Con, Type, at_instance, expand
 from liquid.witness.choices import LENGTH, Sampler
 from liquid.witness.claims import pack

@@ -8,12 +8,10 @@ from itertools import groupby
 
 from liquid.base.record import Record
 from liquid.base.source import Source
-from liquid.typed.primitives import NEW
 from liquid.typed.types import Con, Product, Type, TypeDecl, resolve
 from liquid.witness.values import Value
 
 MARK = "\0"  # around the number of a callback, whose text is known only after the run
-_KEYWORDS = frozenset("mod land lor lxor lsl lsr asr or".split())
 _MODULE_PATH = r"[A-Z][\w']*(\.[A-Z][\w']*)*"
 _MIN_REPEATS = 3  # of a statement, for it to be written as a loop
 
@@ -78,17 +76,6 @@ class Spelling:
     def _type(self, decl: TypeDecl) -> str:
         shadowed = decl.name.partition(".")[0] in self._files
         return self._types.get(decl) or "Stdlib." * shadowed + decl.name
-
-
-def value_name(name: str) -> str:
-    """`M.+` is written `M.( + )`, and the function of a class `new M.c`."""
-    path = re.match(r"(?:[A-Z][\w']*\.)*", name)
-    assert path
-    last = name[path.end() :]
-    if last.startswith(NEW):
-        return NEW + path[0] + last.removeprefix(NEW)
-    plain = re.fullmatch(r"[a-z_][\w']*", last) and last not in _KEYWORDS
-    return name if plain else f"{path[0]}( {last} )"
 
 
 class Handle(Record):

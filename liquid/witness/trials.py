@@ -9,8 +9,8 @@ from liquid.core import tree as core
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
 from liquid.syntax import formulas as syntax
+from liquid.syntax.tokens import NEW, value_name
 from liquid.typed import tree as typed
-from liquid.typed.primitives import NEW
 from liquid.typed.tree import Binder
 from liquid.typed.types import Arrow, Type, free_variables, representation
 from liquid.typed.walk import nodes
@@ -21,7 +21,7 @@ from liquid.witness.inputs import INSTANCES
 from liquid.witness.interpreter import Interpreter, Outcome
 from liquid.witness.linking import File, clashes, directives, type_names
 from liquid.witness.machine import Condition
-from liquid.witness.script import Handle, Spelling, value_name
+from liquid.witness.script import Handle, Spelling
 from liquid.witness.values import UNSPECIFIED, Frame, Value
 
 Entry = tuple[str, Binder, Type]

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from liquid.base.source import Span
 from liquid.ocaml.exporter import Node
 from liquid.syntax import tree
-from liquid.typed.primitives import NEW
+from liquid.syntax.tokens import NEW
 
 _MADE_UP = re.compile(r"[A-Z]|\*\w|\w+-[\d*]")
 _PREDEFINED = {"eff": ("Effect", "t"), "continuation": ("Effect", "Deep", "continuation")}
