@@ -53,6 +53,6 @@ def _code_in(node: core.Expr) -> Iterator[core.Expr]:
 def _fields(effects: set[Effect]) -> tuple[Field, ...]:
     """An invariant relates all the fields of a record, so to touch one is to depend on them all."""
     places = [each.place if isinstance(each, Reads) else each for each in effects]
-    owners = {each.owner for each in places if isinstance(each, Field)}
-    fields = [field for owner in owners for field in owner.fields or () if field.mutable]
+    touched = [each for each in places if isinstance(each, Field)]
+    fields = {field for each in touched for field in each.owner.fields or [each] if field.mutable}
     return tuple(sorted(fields, key=lambda field: (field.owner.name, field.name)))

@@ -10,6 +10,7 @@ from liquid.core.signatures import library_arity
 from liquid.logic.horn import Context, KApp
 from liquid.logic.terms import (
     FALSE,
+    TRUE,
     Term,
     Var,
     at_most,
@@ -94,6 +95,9 @@ def call(
 ) -> Outcome:
     """`passed` are the arguments as the function sees them."""
     result: Value
+    if isinstance(function, Function) and function.blame and not function.domain.facts:
+        # It asks something only of elements, of which there may be none. It is still reached.
+        g.subtyping.require(before.context, [TRUE], function.blame)
     if has(external, Attribute.VISITS):
         state, result = havoc(g, effects, before), OPAQUE
         traversals.visit(g, external, args, state)

@@ -10,3 +10,4 @@ let positive a = Bool.(Array.length a > 0 && a.(0) > 0)
 let bold ppf = Format.pp_open_stag ppf (Format.String_tag "bold")
 let first () = Bigarray.(Array1.init Float64 C_layout 3 float).{0}
 let last () = Bigarray.(Array1.init Float64 Fortran_layout 3 float).{3}
+let no_options () = Arg.parse [] ignore ""

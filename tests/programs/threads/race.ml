@@ -19,6 +19,8 @@ type own = { mutable at : int }
 
 let peek r = if 0 <= r.at && r.at < Array.length table then table.(r.at) else 0
 
+let pruned (h : (int, int) Hashtbl.t) = Hashtbl.filter_map_inplace (fun _ x -> Some x) h
+
 let main () =
   let other = Thread.create (fun () -> cursor := 9) () in
   let found = current () + sum () + peek { at = 1 } in

@@ -13,6 +13,10 @@ let by_field () = if record.at < 4 then table.(record.at) else 0 (* unproved: in
 let by_element () = if slots.(0) < 4 then table.(slots.(0)) else 0 (* unproved: index *)
 let after_a_write () = cursor := 0; table.(!cursor) (* unproved: index *)
 
+let pruned (h : (int, int) Hashtbl.t) =
+  ignore (Thread.create Hashtbl.reset h);
+  Hashtbl.filter_map_inplace (fun _ x -> Some x) h (* unproved: argument *)
+
 let forced () =
   if !cursor < 4 then begin
     Semaphore.Binary.release tested;
