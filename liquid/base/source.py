@@ -54,6 +54,10 @@ class Span(Record):
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
+    def emptied(self) -> Span:
+        """Its start, as the place of code that nobody wrote."""
+        return Span(self.source, self.start, self.start)
+
     @property
     def snippet(self) -> str:
         """An expression as a message can quote it."""

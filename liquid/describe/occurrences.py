@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator, Sequence
 from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.core.patterns import binders_of
+from liquid.syntax.tokens import NEW
 from liquid.typed import tree as typed
 from liquid.typed.tree import Binder
 from liquid.typed.walk import nodes
@@ -48,7 +49,8 @@ class _Walk(Record):
 
     def _bindings(self, binders: Sequence[Binder]) -> Iterator[Occurrence]:
         for binder in binders:
-            if binder.name and binder.name.rpartition(".")[2] in binder.span.text:
+            name = binder.name.rpartition(".")[2]
+            if name and name in binder.span.text and not name.startswith(NEW):
                 in_sight = {n: each for n, each in self.in_sight.items() if n != binder.name}
                 yield Occurrence(binder, in_sight, self.within)
 
@@ -60,7 +62,7 @@ class _Walk(Record):
 
     def _expression(self, node: typed.Expr) -> Iterator[Occurrence]:
         """What inference adds to an expression has the span of that expression."""
-        if _key(node.span) in self.around or _is_implicit(node):
+        if _key(node.span) in self.around or not node.span.text or _is_implicit(node):
             return (yield from self._parts(node))
         own = _variable(node)
         in_sight = {name: each for name, each in self.in_sight.items() if each is not own}

@@ -14,6 +14,7 @@ from liquid.refine.encoding import EVERY_OPERATION, Encoding
 from liquid.report import CheckResult, Kind, Location, Refinement, Status, ValueType
 from liquid.solve.solver import Strategy
 from liquid.syntax import tree
+from liquid.syntax.tokens import NEW
 from liquid.typed.printing import TypePrinter
 from liquid.typed.tree import Binder
 from liquid.typed.types import Arrow, Con, Product, TypeVar, expand, resolve
@@ -30,7 +31,7 @@ def value_types(slice: Slice, refined: Iterable[Refinement]) -> dict[Unit, tuple
                 printer.next_value()
                 type, own = unit.typed.exported_types[name], known[file, name]
                 skipped = unit.typed.unsupported and isinstance(resolve(type), TypeVar)
-                if not skipped:
+                if not (skipped or NEW in name):  # no `val` can describe a class
                     at = Location.of(binder.span)
                     types.append(ValueType(name, printer.show(type), own.text, own.ideal_only, at))
         found[unit] = tuple(types)

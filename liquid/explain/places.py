@@ -17,6 +17,7 @@ from liquid.typed.types import CONTENTS, Field
 LONGEST_QUOTE = 44
 FARTHEST_KEYWORD = 200  # bytes before the name
 _KEYWORD = re.compile(r"\b(?:let|and)(?:\s+rec)?[\s(]*\Z")
+_MEMBER = re.compile(r"(method|initializer)\b")
 _SIDES = {Rule.HOLDS: "true", Rule.FAILS: "false"}
 _FACTS = {
     Rule.HOLDS: "the guard {code} on {line}",
@@ -50,7 +51,7 @@ _WRITERS = {
     Rule.OPERAND: "another operand on {line} may write {places}, and their order is unspecified",
     Rule.HANDLER: "the code on {line} may write {places} before it raises",
     Rule.INTERLEAVE: "another thread or a handler may write {places} at any time",
-    Rule.FUN: "{places} may be written before the `fun` on {line} is called",
+    Rule.FUN: "{places} may be written before {function} on {line} is called",
 }
 _NAMED_WRITERS = _WRITERS | {
     Rule.CALL: "`{name}`, called on {line}, may write {places}",
@@ -70,11 +71,19 @@ def keyword_before(name: Span) -> int | None:
 
 def quote(span: Span) -> str:
     text = " ".join(readable(span.text).split())
+    if not text:  # a front end has added it
+        return "the code"
     if len(text) <= 40:
         return f"`{span.snippet}`"
     if len(text) > LONGEST_QUOTE:
         return f"`{text[:LONGEST_QUOTE].rsplit(' ', 1)[0]} ...`"
     return f"`{text}`"
+
+
+def _anonymous(function: Span | None) -> str:
+    """What to call a function with no name."""
+    member = function and _MEMBER.match(function.source.text, function.start)
+    return f"the {member[0]}" if member else "the `fun`"
 
 
 def listed(items: Iterable[str]) -> str:
@@ -110,7 +119,8 @@ class Wording:
 
     def _fill(self, pattern: str, origin: Origin, **more: str) -> str:
         code = quote(origin.span) if origin.span else ""
-        return pattern.format(code=code, line=self.line(origin.span), name=origin.name, **more)
+        line, function = self.line(origin.span), _anonymous(origin.span)
+        return pattern.format(code=code, line=line, name=origin.name, function=function, **more)
 
 
 class Places(Wording):
@@ -137,7 +147,8 @@ class Places(Wording):
             case Rule.LOOP if not kvar.of_elements and kvar.role != Role.CELL:
                 return f"the invariant of the loop on {line}"
             case Rule.FUN if not origin.name and kvar.role not in (Role.CELL, Role.INSTANCE):
-                return f"the {'result' if kvar.given else 'arguments'} of the `fun` on {line}"
+                what = "result" if kvar.given else "arguments"
+                return f"the {what} of {_anonymous(origin.span)} on {line}"
             case Rule.FUN if origin.name:
                 return f"a relation within the data of `{origin.name}` on {line}"
             case Rule.BRANCHES | Rule.CONDITION if not kvar.of_elements:
@@ -166,7 +177,7 @@ class Places(Wording):
             return self._fill(_CLAUSES[origin.rule], origin)
         guard = self._last_guard(clause)
         if origin.rule == Rule.RETURN:
-            name = f"`{origin.name}`" if origin.name else f"the `fun` on {self.line(origin.span)}"
+            name = f"`{origin.name}`" if origin.name else self._fill("{function} on {line}", origin)
             return f"what {name} returns{f' {guard}' * bool(guard)}"
         if origin.rule in (Rule.BRANCHES, Rule.CONDITION) and guard:
             return f"the branch {guard}"

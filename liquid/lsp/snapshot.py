@@ -22,6 +22,7 @@ from liquid.lsp import neighbours
 from liquid.lsp.vals import Insertion, declaration
 from liquid.options import Options
 from liquid.report import FileReport, Hover, Location, Message, ValueType
+from liquid.syntax.tokens import NEW
 from liquid.triage import triage
 from liquid.triage.baseline import Baseline
 
@@ -70,7 +71,8 @@ class Snapshot:
         """The values that it defines and exports. This solves nothing."""
         with self._typing(path):
             if typed := self._types(path):
-                spans = {name: each.span for name, each in typed.unit.typed.exported.items()}
+                values = typed.unit.typed.exported.items()
+                spans = {name: each.span for name, each in values if NEW not in name}
                 return {n: Location.of(at) for n, at in spans.items() if at.source.path == path}
         return {}
 

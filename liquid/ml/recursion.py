@@ -45,11 +45,11 @@ def ordered(bindings: Sequence[typed.Binding], binders: Collection[Binder]) -> l
 
     def looked_up(node: Record) -> Record:
         if isinstance(node, typed.Variable) and node.target in late:
-            return table.member(node.target.name, node.type)
+            return table.member(node.target.name, node.type, node.span)
         return node
 
     lets += [typed.Let(True, rebuilt(functions, looked_up))] if functions else []
     lets.append(typed.Let(False, rebuilt(others, looked_up)))
     for binder in late:
-        table.define(binder.name, mention(binder, binder.span))
+        table.define(binder.name, mention(binder, binder.span.emptied()))
     return lets

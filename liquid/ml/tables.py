@@ -22,6 +22,7 @@ class Table:
     """A variable that holds a table. Its definition, and those that follow, go to `lets`."""
 
     def __init__(self, lets: list[typed.Let], span: Span, value: typed.Expr | None = None) -> None:
+        span = span.emptied()  # no hover or message is to show this code
         self._lets, self._span = lets, span
         unit = typed.Construct(NOTHING, (), Con(UNIT), span)
         self.binder = Binder("", primitives.TABLE, span)
@@ -34,8 +35,8 @@ class Table:
         stored = primitives.call(primitives.DEFINE, (value.type,), args, self._span)
         self._let(typed.Binding(ANY, stored, self._span))
 
-    def member(self, name: str, type: Type) -> typed.Expr:
-        return primitives.call(primitives.MEMBER, (type,), self._place(name), self._span)
+    def member(self, name: str, type: Type, span: Span) -> typed.Expr:
+        return primitives.call(primitives.MEMBER, (type,), self._place(name), span)
 
     def store(self, module: Module | Functor, level: int, prefix: str = "") -> None:
         """Defines the values that a signature shows of the module, by their qualified names."""
@@ -61,7 +62,7 @@ class Table:
         return Module(entries, module.key) if changed else module
 
     def _fetched(self, value: External, name: str, early: bool) -> Binder | External:
-        found, span = self.member(name, value.type), self._span
+        found, span = self.member(name, value.type, self._span), self._span
         if early:
             if not isinstance(arrow := expand(value.type), Arrow):
                 return replaced(value, varying=True)

@@ -126,7 +126,8 @@ def _variable(name: str | None, scope: Scope, variables: TypeVariables, span: Sp
     if name is None:
         return TypeVar(max(scope.level, variables.level))
     # The compiler names an existential type `$a`.
-    plain, is_existential = tree.plain(name).lstrip("_$") or None, name.startswith("$")
+    is_existential = name.startswith("$")
+    plain = None if is_existential else tree.plain(name).lstrip("_") or None
     variable = variables.names[name] = TypeVar(variables.level, None, plain, None, is_existential)
     return variable
 

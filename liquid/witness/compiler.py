@@ -17,6 +17,7 @@ from liquid.logic.horn import Check
 from liquid.report import Kind
 from liquid.syntax.literals import float_value
 from liquid.typed import types
+from liquid.typed.primitives import DEFINE, INITIALIZER
 from liquid.typed.tree import Binder, External
 from liquid.typed.types import Arrow, Con, Constructor, representation, resolve
 from liquid.witness import control, integers, natives
@@ -88,6 +89,7 @@ class Compiler:
         self._defining: list[Binder] = []
         self._constants: dict[Code, Value] = {}
         self._watched: set[Code] = set()  # the constants that have a check to run
+        self._methods: dict[core.Lambda, str] = {}  # what to call them in a chain of calls
         self._branches = 0
         self._exceptions = 0  # how often the code so far names one of the program's
         self.literals: dict[tuple[str, Value], None] = {}  # with the names of their types
@@ -318,6 +320,7 @@ class Compiler:
     ) -> tuple[Callable[[], Function], Callable[[Value, Frame], None]]:
         """Returns one function that allocates the closure, and one that fills in its captures."""
         outer, defining = self._scope, self._defining
+        name = binder.name if binder else self._methods.get(node, "")
         early = len(node.params) if node in self._program.staged else 0
         node = self._program.staged.get(node, node)  # given them all, every version runs it alike
         scope = self._scope = Scope(outer, node.params)
@@ -325,7 +328,7 @@ class Compiler:
         body = self.expr(node.body, tail=True)
         self._scope, self._defining = outer, defining
         arity = len(node.params)
-        layout = Layout(binder.name if binder else "", (binder or node.params[0]).span, scope.slots)
+        layout = Layout(name, (binder or node.params[0]).span, scope.slots)
         size = len(scope.slots) - arity
         captures = [(slot - arity, source) for slot, source in scope.captures]
 
@@ -371,6 +374,8 @@ class Compiler:
         m, callee, span = self._m, node.function, node.span
         if isinstance(callee, core.Use) and isinstance(callee.target, External):
             native = self._native(callee, span)
+            if callee.target is DEFINE:
+                self._name_method(*node.args[1:])
             if native and native.arity == len(node.args):
                 return control.primitive(m, native, [self.expr(arg) for arg in node.args])
         operands, function = self._operands(node.args), self.expr(callee)
@@ -381,6 +386,14 @@ class Compiler:
             return finish(function(frame), args, span)
 
         return apply
+
+    def _name_method(self, name: core.Expr, value: core.Expr) -> None:
+        """A method is a function of the object, which returns one of the other parameters."""
+        assert isinstance(name, core.Constant)
+        while isinstance(value, core.Lambda | core.Block):
+            if isinstance(value, core.Lambda):
+                self._methods[value] = "method " * (name.value != INITIALIZER) + str(name.value)
+            value = value.body if isinstance(value, core.Lambda) else value.result
 
     def _unchecked(self, node: core.Unchecked) -> Code:
         m = self._m

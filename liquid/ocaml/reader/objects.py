@@ -3,6 +3,8 @@
 What is put in a table escapes, so a method is checked for any argument, and a call of one is a call
 of an unknown function. An instance variable is a ref. A class is a function, `new c`. It takes the
 object to fill, if another class inherits from it, and then its parameters.
+
+The code that only serves this scheme has empty spans, so that no hover or message shows it.
 """
 
 from __future__ import annotations
@@ -56,13 +58,13 @@ class Objects:
             case "set instance variable", me, ident, value, type:
                 return _library(":=", [self._variable(me, ident, type, span), read(value)], span)
             case "override", me, changes:
-                copy = variable(self._names.fresh("%copy"), span)
-                original = variable(variable_name(me), span)
+                copy = variable(self._names.fresh("%copy"), at := span.emptied())
+                original = variable(variable_name(me), at)
                 items: list[tree.Item] = [
-                    let(copy.path[0], call((COPY.name,), [original], span), span),
+                    let(copy.path[0], call((COPY.name,), [original], at), at),
                     *[_define_variable(copy, name, _ref(read(value))) for name, value in changes],
                 ]
-                return tree.Block(tuple(items), copy, span)
+                return tree.Typed(tree.Block(tuple(items), copy, span), table_type(span), span)
             case "new", path:
                 return call(self._class_named(path, span), [_none(span)], span)
             case "object", fields, type:
@@ -73,7 +75,7 @@ class Objects:
 
     def _send(self, receiver: tree.Expr, method: str, span: Span) -> tree.Expr:
         name = self._names.fresh("%receiver")
-        known = variable(name, span)
+        known = variable(name, span.emptied())
         table = tree.Typed(receiver, table_type(span), receiver.span)
         return tree.Block(
             (let(name, table, span),), call(_member(known, method, span), [known], span), span
@@ -106,7 +108,7 @@ class Objects:
 
     def _class(self, node: Node) -> tree.Expr:
         """Its outermost `let`s run once, where it is defined."""
-        span = self._places.span(node[1])
+        span = self._places.span(node[1]).emptied()
         if node[0] == "let":
             return tree.Block((self._let(node, span),), self._class(node[-1]), span)
         heir = variable(self._names.fresh("%heir"), span)
@@ -142,6 +144,7 @@ class Objects:
     # Structures
 
     def _structure(self, fields: Sequence[Node], heir: tree.Expr | None, span: Span) -> tree.Expr:
+        whole, span = span, span.emptied()
         me, given = (variable(self._names.fresh(name), span) for name in ("%self", "%given"))
         mutable = {each[2]: bool(each[3]) for each in fields if each[0] == "val"}
         is_closed = not (heir or any(each[0] == "inherit" for each in fields) or _copies(fields))
@@ -161,10 +164,10 @@ class Objects:
             initialized = _by_heir(heir, given, unit(span), initialized)
         if heir or any(each[0] in ("inherit", "initializer") for each in fields):
             items.append(tree.Eval(initialized, span))
-        return tree.Block((let(me.path[0], created, span), *items), me, span)
+        return tree.Block((let(me.path[0], created, span), *items), me, whole)
 
     def _field(self, node: Node, me: tree.Variable, owner: _Object) -> list[tree.Item]:
-        span = self._places.span(node[1])
+        span = self._places.span(node[1]).emptied()
         match node[0], *node[2:]:
             case "val", name, mutable, initial:
                 value = self._reader.expr(initial)
@@ -205,7 +208,7 @@ class Objects:
             items.append(let(local, value, span))
         pattern = tree.PTyped(tree.PAlias(first.pattern, me.path[0], span), table_type(span), span)
         inner = tree.Block(tuple(items), body, body.span)
-        return tree.Fun((replaced(first, pattern=pattern),), inner, function.span)
+        return tree.Fun((replaced(first, pattern=pattern),), inner, span)
 
 
 def _first_pattern(function: Node) -> Node:
@@ -236,7 +239,7 @@ def _library(name: str, args: Sequence[tree.Expr], span: Span) -> tree.Expr:
 
 
 def _ref(value: tree.Expr) -> tree.Expr:
-    return _library("ref", [value], value.span)
+    return _library("ref", [value], value.span.emptied())
 
 
 def _new_table(span: Span) -> tree.Expr:
@@ -248,7 +251,7 @@ def _member(table: tree.Expr, name: str, span: Span) -> tree.Expr:
 
 
 def _define(table: tree.Expr, name: str, value: tree.Expr) -> tree.Eval:
-    span = value.span
+    span = value.span.emptied()
     args = table, tree.Constant("string", name, span), value
     return tree.Eval(call((DEFINE.name,), args, span), span)
 
