@@ -24,6 +24,7 @@ from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.primitives import CAST, is_same_in_a_run
 from liquid.typed.tree import Binder, Pattern
+from liquid.typed.type_identity import possible_cases
 from liquid.typed.types import Con, Constructor, Field, Product, Type, at_instance, representation
 from liquid.typed.walk import nodes
 
@@ -255,7 +256,9 @@ class Compiler:
             for group in groups.values()
         ]
         missing = _missing(heads.all, value.type)
-        if missing is None:
+        if missing is None and _is_indexed(heads.all[0]):
+            otherwise: core.Expr = core.Fail(None, self._type)  # the type rules the others out
+        elif missing is None:
             _, otherwise = branches.pop()
         else:
             self._found[value] = (missing, ())
@@ -449,7 +452,7 @@ def _missing(heads: list[core.Head], type: Type) -> str | None:
     match heads[0], representation(type):
         case Constructor(owner=owner), _ if owner is not ml.EXN:
             present = set(heads)
-            absent = [each for each in owner.constructors or () if each not in present]
+            absent = [each for each in possible_cases(owner, type) if each not in present]
             if not absent:
                 return None
             name = absent[0].name
@@ -458,6 +461,10 @@ def _missing(heads: list[core.Head], type: Type) -> str | None:
             named = {head.name for head in heads if isinstance(head, core.Tag)}
             return next((f"`{tag}" for tag in tags if tag not in named), None)
     return "_"
+
+
+def _is_indexed(head: core.Head) -> bool:
+    return isinstance(head, Constructor) and ml.is_gadt(head.owner)
 
 
 def _spelling(head: core.Head) -> str:

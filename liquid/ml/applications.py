@@ -55,7 +55,11 @@ def _labels(type: Type) -> tuple[list[str], bool]:
     while isinstance(type := expand(type), Arrow):
         labels.append(type.label)
         type = type.result
-    return labels, isinstance(type, TypeVar) or (isinstance(type, Con) and bool(type.decl.doubt))
+    return labels, _is_unknown(type) or (isinstance(type, Con) and bool(type.decl.doubt))
+
+
+def _is_unknown(head: Type) -> bool:
+    return isinstance(head, TypeVar) and not head.rigid
 
 
 def _assign(
@@ -72,12 +76,12 @@ def _assign(
     type = function.type
     while args:
         arrow = expand(type)
-        if isinstance(arrow, TypeVar):
+        if _is_unknown(arrow):
             label = args[0][0]
             param = Con(OPTION, (TypeVar(level),)) if label.startswith("?") else TypeVar(level)
             arrow = Arrow(label, param, TypeVar(level))
             unify(arrow, type)
-        elif not isinstance(arrow, Arrow):
+        if not isinstance(arrow, Arrow):
             raise _surplus(function, args[0], labels)
         names = [label[1:] for label, _ in args]
         optional = arrow.label.startswith("?")
@@ -191,7 +195,7 @@ def check_argument(arg: tree.Expr, expected: Type, scope: Scope, check: Check) -
 def is_inferred(expr: tree.Expr) -> bool:
     """Whether OCaml finds the type of an expression before it looks at what is expected."""
     match expr:
-        case tree.Variable() | tree.Apply() | tree.GetField() | tree.Typed():
+        case tree.Variable() | tree.Apply() | tree.GetField() | tree.Typed() | tree.Coerce():
             return True
         case tree.Block(items, result):
             return all(isinstance(i, tree.Eval | tree.Open) for i in items) and is_inferred(result)

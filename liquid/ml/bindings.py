@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record
-from liquid.ml import recursion
+from liquid.ml import gadts, recursion
 from liquid.ml.applications import Check, check_argument
 from liquid.ml.patterns import Patterns, settle_rows
 from liquid.specs.annotations import Annotations
@@ -57,8 +57,7 @@ def infer_let(
         values = _recursive_values(group, inner.extended(entries), check)
     elif not early:
         values = [_value(pending, inner, check) for pending in group]
-    for variable in [each for pending in group for each in pending.rigid]:
-        variable.rigid = False
+    gadts.release([each for pending in group for each in pending.rigid])
     for pending in group:
         if isinstance(pending.pattern, typed.PBind):
             annotations.attach(pending.syntax, pending.pattern.binder, inner)
@@ -152,7 +151,7 @@ def _outline(value: tree.Expr, scope: Scope) -> Type:
             return _outline(inner, scope)
         case tree.Block(items, result) if all(isinstance(i, tree.Let | tree.Eval) for i in items):
             return _outline(result, scope)
-        case tree.Typed(_, annotation):
+        case tree.Typed(_, annotation) | tree.Coerce(_, annotation):
             assert scope.variables
             return read_type(annotation, scope, scope.variables)
     return TypeVar(scope.level)

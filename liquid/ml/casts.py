@@ -18,7 +18,6 @@ from liquid.typed.errors import UnsupportedError
 from liquid.typed.primitives import cast
 from liquid.typed.scope import Scope
 from liquid.typed.types import (
-    COVARIANT,
     EXN,
     FORMAT6,
     GENERIC,
@@ -26,7 +25,6 @@ from liquid.typed.types import (
     Arrow,
     Con,
     Constructor,
-    Product,
     Row,
     Type,
     TypeVar,
@@ -35,7 +33,7 @@ from liquid.typed.types import (
     parts,
     substitute,
 )
-from liquid.typed.unification import blame, clashes, describe, expect, variables_deeper_than
+from liquid.typed.unification import clashes, expect, variables_deeper_than
 
 
 def is_abstract(type: Type) -> bool:
@@ -83,35 +81,6 @@ def held_rigid(variables: Collection[TypeVar]) -> Iterator[None]:
 def fit(found: typed.Expr, expected: Type, scope: Scope, span: Span) -> typed.Expr:
     equal = are_equal(found.type, expected, scope, span, "expression")
     return found if equal else cast(found, expected)
-
-
-def coerce(found: typed.Expr, target: Type, level: int, span: Span) -> typed.Expr:
-    """`(e :> t)`. As in OCaml, what is not yet known of the type of `e` is taken from `t`."""
-    if not may_be_equal(found.type, _opened(target, level, ())):
-        shown = describe(found.type, target)
-        raise blame(f"{shown[0]} is not a subtype of {shown[1]}", span, found.type, target)
-    return cast(found, target)
-
-
-def _opened(type: Type, level: int, around: tuple[object, ...]) -> Type:
-    """The type, but a polymorphic variant that it yields may have fewer tags."""
-    name = type.decl if isinstance(type, Con) and type.decl.manifest else None
-    if name and name in around:
-        return TypeVar(level)
-    around = (*around, name)
-    match head := expand(type):
-        case Row(tags, True, _, None):
-            tags = {tag: arg and _opened(arg, level, around) for tag, arg in tags.items()}
-            return Row(tags, True, frozenset(), TypeVar(level))
-        case Arrow(label, param, result):
-            return Arrow(label, param, _opened(result, level, around))
-        case Product(items):
-            return Product(tuple([_opened(item, level, around) for item in items]))
-        case Con(decl, args) if args and not decl.opaque:
-            pairs = zip(args, decl.variance, strict=True)
-            opened = [_opened(a, level, around) if v == COVARIANT else a for a, v in pairs]
-            return Con(decl, tuple(opened))
-    return head
 
 
 def instance_of(scheme: Type, owner: Con, level: int, rigid: bool = False) -> Type:

@@ -11,17 +11,17 @@ from contextlib import suppress
 
 from liquid.base.diagnostics import Diagnostic, InputError
 from liquid.base.source import Span
-from liquid.ml import defaults
+from liquid.ml import defaults, gadts
 from liquid.ml.applications import apply, check_argument, is_inferred
 from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
 from liquid.ml.casts import (
-    coerce,
     fit,
     instance_of,
     instance_of_constructor,
     is_abstract,
     stored_at,
 )
+from liquid.ml.coercions import coerce
 from liquid.ml.patterns import ANY, Patterns, components_of, settle_rows
 from liquid.ml.skipping import skip_expression
 from liquid.ml.variables import is_short_circuit, mention, use
@@ -65,7 +65,15 @@ from liquid.typed.types import (
     expand,
     is_opaque,
 )
-from liquid.typed.unification import blame, clashes, expect, fresh_instance, still_general
+from liquid.typed.unification import (
+    blame,
+    clashes,
+    expect,
+    fresh_instance,
+    still_general,
+    variables_deeper_than,
+    weaken,
+)
 from liquid.typed.walk import nodes
 
 _BOOL, _EXN, _INT, _UNIT = (CONSTANT_TYPES[name] for name in ("bool", "exn", "int", "unit"))
@@ -95,7 +103,7 @@ class Expressions:
     def check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:
         """Checks an expression. The smallest part around an unsupported construct is skipped."""
         try:
-            if scope.compiled and _may_need_cast(expr, expected):
+            if _has_new_type(expr) or (scope.compiled and _may_need_cast(expr, expected)):
                 found = self._check(expr, TypeVar(scope.level), scope)
                 return fit(found, expected, scope, expr.span)
             return self._check(expr, expected, scope)
@@ -178,7 +186,7 @@ class Expressions:
             case tree.Coerce(inner, annotation):
                 assert scope.variables
                 type = read_type(annotation, scope, scope.variables)
-                found = coerce(self.infer(inner, scope), type, scope.level, span)
+                found = coerce(self.infer(inner, scope), type, scope, span)
             case tree.Refutation():
                 return typed.Unreachable(expected, span)
             case tree.RecordLiteral():
@@ -273,19 +281,17 @@ class Expressions:
     def _fun(self, fun: tree.Fun, expected: Type, scope: Scope) -> typed.Expr:
         params: list[typed.Param] = []
         abstract: list[TypeVar] = []
+        indices: list[gadts.Indices] = []
         result, rest = expected, fun.body
         scope = scope.extended({})
         for index, param in enumerate(fun.params):
-            if (
-                scope.compiled
-                and index
-                and (is_abstract(result) or (params and type(param) is tree.NewType))
-            ):
+            is_new_type = bool(params) and isinstance(param, tree.NewType)
+            if is_new_type or (scope.compiled and index and is_abstract(result)):
                 rest = tree.Fun(fun.params[index:], rest, fun.span)
                 break
             if isinstance(param, tree.NewType):
                 name = tree.plain(param.name)
-                abstract.append(TypeVar(scope.level, None, name, rigid=scope.compiled))
+                abstract.append(TypeVar(scope.level, None, name, rigid=True))
                 decl = TypeDecl(name, manifest=abstract[-1])
                 scope.entries |= under_both_names(TYPE, param.name, decl)
                 continue
@@ -295,18 +301,18 @@ class Expressions:
                 (matched,) = owner_at(OPTION, matched, scope.level, fun.span, "parameter").args
             patterns = Patterns()
             pattern = patterns.check(param.pattern, matched, scope)
+            gadts.check_cases([pattern], [patterns.indices], param.pattern.span)
             if patterns.rows:
                 settle_rows([pattern], patterns.rows)
             if param.default:
                 default = self.check(param.default, matched, scope)
             scope.entries.update(patterns.entries())
+            indices.append(patterns.indices)
             params.append(typed.Param(pattern, default, arrow.param, param.pattern.span))
         body = self.check(rest, result, scope)
-        for variable in abstract:
-            variable.rigid = False
-        if abstract and not still_general(abstract, -1):
-            message = "this function does not keep its `(type ...)` abstract"
-            raise blame(message, fun.span, *abstract)
+        gadts.release(abstract)
+        for each in indices:
+            each.check_scope(expected, fun.span)
         if not params:
             return body
         if isinstance(body, typed.Fun) and not defaults.is_written_function(rest):
@@ -338,6 +344,8 @@ class Expressions:
         if len(args) != len(constructor.args):
             raise arity_error(constructor, len(args), expr.span, expected)
         check_public(constructor.owner, expr.span)
+        if not scope.compiled:
+            gadts.check_followed(constructor, expr.span)
         if constructor.scheme:
             return fit(
                 self._by_scheme(constructor, args, scope, expr.span), expected, scope, expr.span
@@ -367,9 +375,18 @@ class Expressions:
 
     def _field_value(self, value: tree.Expr, field: Field, owner: Con, scope: Scope) -> typed.Expr:
         stored = at_instance(field.type, owner)
-        type = instance_of(field.scheme, owner, scope.level, rigid=True) if field.scheme else stored
-        checked = check_argument(value, type, scope, self.check)
-        return cast(checked, stored) if field.scheme else checked
+        if not field.scheme:
+            return check_argument(value, stored, scope, self.check)
+        inner = scope.deeper()
+        type = instance_of(field.scheme, owner, inner.level, rigid=True)
+        own = [each for each in variables_deeper_than(scope.level, type) if each.rigid]
+        checked = check_argument(value, type, inner, self.check)
+        if not is_value(checked):
+            weaken(type, scope.level)
+        if not (scope.compiled or still_general(own, scope.level)):
+            message = f"this value is less general than the polymorphic field `{field.name}`"
+            raise blame(message, value.span, type)
+        return cast(checked, stored)
 
     def _elements(
         self,
@@ -449,6 +466,8 @@ class Expressions:
         ]
         if rows := {tag: row for checker in checkers for tag, row in checker.rows.items()}:
             settle_rows(column, rows)
+        unguarded = [each for each, arm in zip(column, arms, strict=True) if not arm.guard]
+        gadts.check_cases(unguarded, [c.indices for c in checkers], arms[0].pattern.span)
         bound = [each.entries() for each in checkers]
         for value in [value for entries in bound for value in entries.values()]:
             if isinstance(value, Narrowed):
@@ -459,13 +478,18 @@ class Expressions:
             inner = scope.extended(entries) if entries else scope
             guard = self.check(arm.guard, _BOOL, inner) if arm.guard else None
             checked.append(typed.Arm(pattern, guard, self.check(arm.body, expected, inner)))
+        for checker, arm in zip(checkers, arms, strict=True):
+            checker.indices.check_scope(expected, arm.body.span)
         return tuple(checked)
+
+
+def _has_new_type(expr: tree.Expr) -> bool:
+    """Such a function is inferred on its own, since outside it that type is no longer rigid."""
+    return isinstance(expr, tree.Fun) and isinstance(expr.params[0], tree.NewType)
 
 
 def _may_need_cast(expr: tree.Expr, expected: Type) -> bool:
     """Whether its type is to be found first, and only then compared with the expected one."""
-    if isinstance(expr, tree.Fun) and isinstance(expr.params[0], tree.NewType):
-        return True  # outside, that type is no longer rigid
     return isinstance(expr, tree.Tag) or (isinstance(expr, _BUILDS) and is_abstract(expected))
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
+from liquid.ml import gadts
 from liquid.ml.casts import are_equal, instance_of, instance_of_constructor, is_abstract, stored_at
 from liquid.syntax import tree
 from liquid.syntax.literals import carriage_returns
@@ -20,7 +22,7 @@ from liquid.typed.members import (
     owner_at,
     pattern_arguments,
 )
-from liquid.typed.scope import VALUE, Entries, Narrowed, Scope, qualified
+from liquid.typed.scope import TYPE, VALUE, Entries, Narrowed, Scope, qualified
 from liquid.typed.tree import Binder
 from liquid.typed.type_expressions import read_type
 from liquid.typed.types import (
@@ -45,7 +47,7 @@ from liquid.typed.types import (
     free_variables,
     is_opaque,
 )
-from liquid.typed.unification import cast_doubt, expect, unify, untypable
+from liquid.typed.unification import blame, cast_doubt, expect, fresh_instance, unify, untypable
 
 ANY = typed.PAny()
 _TRANSPARENT = tree.PAny, tree.PVariable, tree.PAlias, tree.POr, tree.PTyped  # they fit any type
@@ -67,6 +69,7 @@ class Patterns:
         self._cases: dict[typed.Pattern, Case] = {}
         self._aliased: dict[Binder, list[typed.Pattern]] = {}
         self.rows: dict[typed.PTag, Type] = {}
+        self.indices = gadts.Indices()
 
     def entries(self) -> Entries:
         entries: Entries = {}
@@ -133,6 +136,8 @@ class Patterns:
                 return typed.PRange(min(low, high), max(low, high))
             case tree.PTag():
                 return self._tag(pattern, expected, scope)
+            case tree.PType():
+                return self._tags_of(pattern, expected, scope)
             case tree.PLazy(inner, span):
                 (forced,) = owner_at(LAZY, expected, scope.level, span, "pattern").args
                 return typed.PLazy(self.check(inner, forced, scope))
@@ -163,6 +168,10 @@ class Patterns:
             checked.binder.quantified = tuple(own)  # it is as polymorphic as the field
             for variable in own:
                 variable.level = GENERIC
+        elif not scope.compiled:
+            cast_doubt(
+                Doubt(f"the polymorphic field `{field.name}`", hides=False), Product((*own,))
+            )
         return typed.PCast(checked, stored, type)
 
     def _bind(self, name: str, inner: typed.Pattern, type: Type, span: Span) -> typed.Pattern:
@@ -181,19 +190,21 @@ class Patterns:
         self, name: str, inner: tree.Pattern, type: Type, scope: Scope, span: Span
     ) -> typed.Pattern:
         """Checks `p as x`. OCaml types `x` by the shape of `p`, as `Narrowed` does for its head."""
-        earlier = len(self._cases)
+        earlier, indexed = len(self._cases), len(self.indices.matched)
         checked = self.check(inner, type, scope)
-        if len(self._cases) > earlier:
-            nested = {*list(self._cases)[earlier:]} - {*_heads([checked])}
-            if any(_leaves_open([self._cases[each][0]]) for each in nested):
-                doubt = Doubt(f"the type that OCaml gives the alias `{name}`", hides=False)
-                cast_doubt(doubt, type)
-                type = TypeVar(scope.level, type, None, doubt)
+        nested = {*islice(self._cases, earlier, None)} - {*_heads([checked])}
+        is_indexed = len(self.indices.matched) > indexed and not scope.compiled
+        if is_indexed or any(_leaves_open([self._cases[each][0]]) for each in nested):
+            doubt = Doubt(f"the type that OCaml gives the alias `{name}`", hides=False)
+            cast_doubt(doubt, type)
+            type = TypeVar(scope.level, type, None, doubt)
         return self._bind(name, checked, type, span)
 
     def _construct(self, pattern: tree.PConstruct, expected: Type, scope: Scope) -> typed.Pattern:
         constructor = find_constructor(pattern.path, expected, scope, pattern.span)
         args = pattern_arguments(pattern, constructor, len(constructor.args) > 1, expected)
+        if not scope.compiled:
+            gadts.check_followed(constructor, pattern.span)
         if constructor.scheme:
             return self._with_scheme(constructor, args, expected, scope, pattern.span)
         owner = owner_at(constructor.owner, expected, scope.level, pattern.span, "pattern")
@@ -212,22 +223,24 @@ class Patterns:
         scope: Scope,
         span: Span,
     ) -> typed.Pattern:
-        """The indices of a GADT are left alone: the compiler gives the types of its arguments."""
-        if constructor.refines and not scope.compiled:
-            raise unsupported("patterns on GADTs", span)
+        """In compiled code, the indices of a GADT are left alone: its arguments have types."""
         declared, result = instance_of_constructor(constructor, scope.level)
         head = expand(result)
         assert isinstance(head, Con)
         owner = owner_at(head.decl, expected, scope.level, span, "pattern")
         if not constructor.refines:
             expect(result, expected, span, "pattern")
+        elif not scope.compiled:
+            self.indices.open(declared, result, expected, span)
         checked: list[typed.Pattern] = []
         for arg, stored, type in zip(args, stored_at(constructor, owner), declared, strict=True):
             if is_opaque(stored):
                 checked.append(typed.PCast(self.check(arg, type, scope), stored, type))
             else:
                 checked.append(self.check(arg, stored, scope))
-        return typed.PConstruct(constructor.original or constructor, tuple(checked))
+        pattern = typed.PConstruct(constructor.original or constructor, tuple(checked))
+        self.indices.matched[pattern] = owner
+        return pattern
 
     def _tag(self, pattern: tree.PTag, expected: Type, scope: Scope) -> typed.Pattern:
         """Checks a tag, which is allowed but not yet required: `settle_rows` decides that."""
@@ -244,6 +257,23 @@ class Patterns:
         self.rows[result] = expected
         self._cases[result] = pattern.tag, (payload,) if payload else ()
         return result
+
+    def _tags_of(self, pattern: tree.PType, expected: Type, scope: Scope) -> typed.Pattern:
+        """`#t` is the or-pattern of the tags of `t`, each with its payload's type."""
+        span = pattern.span
+        named = fresh_instance(scope.lookup(TYPE, pattern.path, span), scope.level)
+        row = expand(named)
+        if not isinstance(row, Row):
+            raise blame(f"`{'.'.join(pattern.path)}` is not a polymorphic variant", span, named)
+        alternatives = []
+        for tag, payload in row.tags.items():
+            one = self._tag(
+                tree.PTag(tag, tree.PAny(span) if payload else None, span), expected, scope
+            )
+            if payload:
+                expect(payload, self._cases[one][1][0], span, "pattern")
+            alternatives.append(one)
+        return typed.POr(tuple(alternatives))
 
     def _alternatives(self, pattern: tree.POr, expected: Type, scope: Scope) -> typed.Pattern:
         outer, outer_shared = self.binders, self._shared

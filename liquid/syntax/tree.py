@@ -237,6 +237,13 @@ class PTag(Record):
     span: Span
 
 
+class PType(Record):
+    """`#t`"""
+
+    path: Path
+    span: Span
+
+
 class PList(Record):
     items: tuple[Pattern, ...]
     span: Span
@@ -288,6 +295,7 @@ Pattern = (
     | PTuple
     | PConstruct
     | PTag
+    | PType
     | PList
     | PArray
     | PRecord

@@ -40,6 +40,7 @@ from liquid.typed.types import (
     at_instance,
     definition,
     expand,
+    free_variables,
     is_gadt,
     is_opaque,
     opaque,
@@ -199,20 +200,26 @@ def _constructor(
     result = resolve(read_type(case.result, scope, variables))
     head = representation(result) if owner is EXN else result
     if not isinstance(head, Con) or head.decl is not owner:
-        raise blame(f"this constructor must make a `{owner.name}`", case.span, result)
+        wanted = "an extensible type" if owner is EXN else f"the type `{owner.name}`"
+        raise blame(f"this constructor must make a value of {wanted}", case.span, result)
     indices = parts(result)
     is_general = still_general(indices, -1)
     if is_general and isinstance(result, Con) and result.decl is owner:  # as if with no `:`
         for variable, param in zip(indices, owner.params, strict=True):
             unify(param, variable)
-    known = len(variables.names)
     args = _arguments(case, owner, scope, variables)
-    refines = not is_general or len(variables.names) > known
+    refines = not is_general or bool(existentials(args, result))
     stored = tuple([_stored(arg, owner) for arg in args])
     if not refines and isinstance(result, Con) and result.decl is owner and stored == args:
         return Constructor(name, index, args, owner)
     scheme = Arrow("", Product(args), result)
     return Constructor(name, index, stored, owner, scheme=scheme, refines=refines)
+
+
+def existentials(args: Sequence[Type], result: Type) -> list[TypeVar]:
+    """The variables of a constructor's arguments that its result does not show."""
+    shown = free_variables(result)
+    return [each for each in free_variables(Product(tuple(args))) if each not in shown]
 
 
 def _arguments(

@@ -10,7 +10,7 @@ from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.typed.declarations import check_distinct
-from liquid.typed.errors import UnknownModuleError, UnsupportedError
+from liquid.typed.errors import UnknownModuleError, UnsupportedError, unsupported
 from liquid.typed.scope import CONSTRUCTOR, EXCEPTION, FIELD, TYPE, Namespace, Scope
 from liquid.typed.types import (
     CONS,
@@ -101,12 +101,14 @@ def find_constructor(path: tree.Path, expected: Type, scope: Scope, span: Span) 
         return scope.lookup(EXCEPTION, path, span)
     known = expand(expected)
     if isinstance(known, Con):
-        if len(path) > 1 and known.decl is not EXN:
+        if known.decl is EXN or known.decl.extensible:
+            if extension := _within(path, scope, span).find(EXCEPTION, path[-1], span):
+                made = expand(extension.scheme.result if extension.scheme else Con(EXN))
+                if isinstance(made, Con) and made.decl is not known.decl and not scope.compiled:
+                    raise unsupported("constructors that another extensible type's may hide", span)
+                return extension
+        elif len(path) > 1:
             return _qualified_constructor(path, known.decl, scope, span)
-        if known.decl is EXN and (
-            exception := _within(path, scope, span).find(EXCEPTION, path[-1], span)
-        ):
-            return exception
         for constructor in known.decl.constructors or ():
             if constructor.name == path[-1]:
                 return constructor

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from liquid.base.diagnostics import InputError
 from liquid.base.graphs import reachable
+from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.typed.errors import UnknownNameError, UnsupportedError, unsupported
@@ -60,10 +61,8 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
             return body
         case tree.TypeOpen(path, inner, span):
             return read_type(inner, scope.opened(scope.structure(path, span)), variables)
-        case tree.TypeOpaque(name, inside, signature, span, methods):
-            parts = [read_type(each, scope, variables) for each in inside]
-            named = _named_in(signature, scope, span) if signature else ()
-            return opaque(name, *parts, *named, methods=methods)
+        case tree.TypeOpaque():
+            return _opaque(type, scope, variables)
         case tree.TypeForall(span=span):
             raise unsupported("polymorphic parameters", span)
         case tree.TypeNamed() | tree.TypeRefined() | tree.TypeNodes() | tree.TypeUnfolded():
@@ -84,12 +83,33 @@ def find_type(type: tree.TypeName, scope: Scope) -> TypeDecl:
         return known.setdefault(key, unknown_type(*key))
 
 
+def _opaque(type: tree.TypeOpaque, scope: Scope, variables: TypeVariables) -> Type:
+    contents = [_unquantified(part, scope, variables) for part in type.parts]
+    contents += _named_in(type.signature, scope, type.span) if type.signature else ()
+    result = opaque(type.name, *contents, methods=type.methods)
+    if not scope.compiled:
+        result.decl.doubt = Doubt(f"the type `{type.name}`, which is not looked into")
+    return result
+
+
+def _unquantified(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Type:
+    """A method's type. If it is polymorphic, its own variables are opaque."""
+    if not isinstance(type, tree.TypeForall):
+        return read_type(type, scope, variables)
+    inner = replaced(variables, names=variables.names | dict.fromkeys(type.names, opaque("_")))
+    body = read_type(type.body, scope, inner)
+    variables.names.update({n: each for n, each in inner.names.items() if n not in type.names})
+    return body
+
+
 def _named_in(signature: tree.Path, scope: Scope, span: Span) -> list[Type]:
     """The types from outside a module type that it mentions, even through other module types."""
     found: dict[TypeDecl, None] = {}
 
     def inside(closure: Signature) -> Iterator[Signature]:
         for node in nodes(closure.type):
+            if not scope.compiled and _may_hide_types(node):
+                raise unsupported("packed modules whose types are borrowed from modules", span)
             with suppress(InputError, UnsupportedError):  # it is the module type's own
                 if isinstance(node, tree.TypeName):
                     found[closure.scope.lookup(TYPE, node.path, span)] = None
@@ -100,6 +120,13 @@ def _named_in(signature: tree.Path, scope: Scope, span: Span) -> list[Type]:
 
     reachable(inside(Signature(tree.SignaturePath(signature, span), scope)), inside)
     return [Con(decl, tuple([opaque("_") for _ in decl.params])) for decl in found]
+
+
+def _may_hide_types(part: object) -> bool:
+    """Whether this part of a module type may bring in types that it does not name in full."""
+    if isinstance(part, tree.Unsupported):
+        return part.like != ()
+    return isinstance(part, tree.ModulePath | tree.TypeOpen | tree.TypeOf | tree.WithModule)
 
 
 def unknown_type(name: str, arity: int) -> TypeDecl:

@@ -17,7 +17,23 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from liquid.typed.types import Con, Field, TypeDecl
+from liquid.typed.types import (
+    FORMAT6,
+    PREDEFINED_TYPES,
+    Arrow,
+    Con,
+    Constructor,
+    Field,
+    Product,
+    Row,
+    Type,
+    TypeDecl,
+    TypeVar,
+    expand,
+    parts,
+    representation,
+    resolve,
+)
 
 
 def may_be_same(first: TypeDecl, second: TypeDecl) -> bool:
@@ -27,6 +43,57 @@ def may_be_same(first: TypeDecl, second: TypeDecl) -> bool:
 def may_be_same_field(first: Field, second: Field) -> bool:
     """Whether a write to one may change what the other holds."""
     return first is second or (first.name == second.name and may_be_same(first.owner, second.owner))
+
+
+def possible_cases(decl: TypeDecl, type: Type | None) -> list[Constructor]:
+    """The constructors of a variant, but for those that give a GADT other indices than `type`."""
+    head = type and representation(type)
+    indices = head.args if isinstance(head, Con) and head.decl is decl else ()
+    return [
+        case
+        for case in decl.constructors or ()
+        if not (case.scheme and any(map(are_apart, parts(resolve(case.scheme.result)), indices)))
+    ]
+
+
+def are_apart(first: Type, second: Type) -> bool:
+    """Whether no instance, and nothing that a signature hides, can make the two one type."""
+    if _is_guessed(first) or _is_guessed(second):
+        return False
+    left, right = expand(first), expand(second)
+    if isinstance(left, Row) and isinstance(right, Row):
+        pairs = (left, right), (right, left)
+        return any(row.closed and other.required - row.tags.keys() for row, other in pairs)
+    mine, theirs = _outline(left), _outline(right)
+    if mine is None or theirs is None:
+        return False
+    if mine != theirs:
+        return True
+    is_same_head = not (isinstance(left, Con) and isinstance(right, Con)) or left.decl is right.decl
+    return is_same_head and any(map(are_apart, parts(left), parts(right)))
+
+
+def _is_guessed(type: Type | None) -> bool:
+    """Whether it is reached through a variable at which OCaml may see another type."""
+    while isinstance(type, TypeVar) and not type.doubt:
+        type = type.link
+    return isinstance(type, TypeVar)
+
+
+def _outline(head: Type) -> Hashable:
+    """What every name for the type shows alike. None if another name may show anything."""
+    match head:
+        case Arrow():
+            return "->"
+        case Row():
+            return "`"
+        case Product(items):
+            return len(items)
+        case Con(decl) if decl.fields or decl.constructors is not None:
+            return _shape(decl)
+        case Con(decl) if decl is PREDEFINED_TYPES.get(decl.name) and decl is not FORMAT6:
+            return None if decl.name == "exn" else decl
+    return None
 
 
 def origin(decl: TypeDecl) -> Hashable:

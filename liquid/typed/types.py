@@ -105,6 +105,7 @@ class TypeDecl(Record, frozen=False):
     # come first in its contents.
     methods: tuple[str, ...] | None = None
     extensible: bool = False  # in a run it is `exn`
+    existential: bool = False  # a pattern on a GADT has brought it
     inline: bool = False  # the record of `A of { ... }`
     nameless: bool = False  # an abbreviation that no path leads to, so it is printed expanded
     conflated: bool = False  # with a type that OCaml may tell apart, so no witness can pass one

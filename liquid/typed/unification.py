@@ -72,7 +72,11 @@ def expect(actual: Type, expected: Type, span: Span, what: str = "expression") -
 
 def blame(message: str, span: Span, *types: Type) -> InputError | UnsupportedError:
     """A type error, unless something in doubt in the types could account for it."""
+    doubt = doubt_in(*types)
+    return untypable(doubt, span) if doubt else InputError(message, span)
 
+
+def doubt_in(*types: Type) -> Doubt | None:
     def inside(type: Type) -> Iterable[Type]:
         link = type.link if isinstance(type, TypeVar) else None
         return filter(None, [*parts(type), type.decl.manifest if isinstance(type, Con) else link])
@@ -80,8 +84,8 @@ def blame(message: str, span: Span, *types: Type) -> InputError | UnsupportedErr
     for type in reachable(reversed(types), inside):
         head = type.decl if isinstance(type, Con) else type
         if isinstance(head, TypeVar | TypeDecl) and head.doubt:
-            return untypable(head.doubt, span)
-    return InputError(message, span)
+            return head.doubt
+    return None
 
 
 def untypable(doubt: Doubt, span: Span) -> UnsupportedError:
@@ -119,7 +123,8 @@ def unify(left: Type, right: Type, clashed: Pairs | None = None) -> None:
             elif isinstance(left, TypeVar) and not left.rigid:
                 _bind(left, right)
             elif is_opaque(left) and is_opaque(right):
-                pass
+                if doubt := _own_doubt(left) or _own_doubt(right):
+                    cast_doubt(doubt, Product((left, right)))  # OCaml equates what is inside
             elif isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
                 for at in _relevant_arguments(left, {}) if left.args else ():
                     pending.append((left.args[at], right.args[at]))
@@ -133,6 +138,10 @@ def unify(left: Type, right: Type, clashed: Pairs | None = None) -> None:
             return
         left, right = pending.pop()
     raise TypeTooLarge
+
+
+def _own_doubt(type: Type) -> Doubt | None:
+    return type.decl.doubt if isinstance(type, Con) else None
 
 
 def clashes(left: Type, right: Type) -> Pairs:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, TypeAlias, TypeVar, TypeVarTuple
 
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
@@ -13,6 +13,8 @@ from liquid.syntax.tree import Constant, Path
 
 T = TypeVar("T")
 Children = TypeVarTuple("Children")
+# The items of one phrase: `type t += A | B` has two, and a floating attribute has none.
+Parsed: TypeAlias = T | tuple[T, ...] | None
 
 _LONGEST_PATH = 100  # each part copies the path so far
 
@@ -84,6 +86,10 @@ def append_last(span: Span, items: deque[T], _attributes: None, item: T) -> dequ
 def prepend(_: Span, item: T, items: deque[T]) -> deque[T]:
     items.appendleft(item)
     return items
+
+
+def items_of(item: Parsed[T]) -> tuple[T, ...]:
+    return item if isinstance(item, tuple) else (item,) if item else ()
 
 
 # Names

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.syntax.actions.basics import builds, builds_from_list, cover, signed_number
-from liquid.syntax.tree import Arm, Binding, Expr, Label, Path, Pattern, TypeExpr, Unsupported
+from liquid.syntax.tree import Arm, Binding, Expr, Label, Path, Pattern, TypeExpr
 
 Params = Sequence[tuple[tree.Param | tree.NewType, ...]]  # `(type a b)` is several
-Constraint = tuple[TypeExpr] | Unsupported  # `: t`, or a coercion
+Constraint = tuple[TypeExpr | None, TypeExpr | None]  # `: t :> u`
 
 _BIGARRAY_MODULES = {1: "Array1", 2: "Array2", 3: "Array3"}
 
@@ -147,13 +147,17 @@ def set_field(span: Span, read: tree.GetField, value: Expr) -> Expr:
 
 
 def ascription(_: Span, type_: TypeExpr) -> Constraint:
-    return (type_,)
+    return type_, None
+
+
+def coercion(_: Span, source: TypeExpr | None, target: TypeExpr) -> Constraint:
+    return source, target
 
 
 def typed(span: Span, expr: Expr, constraint: Constraint | None) -> Expr:
-    if isinstance(constraint, Unsupported):
-        return Unsupported(constraint.what, span)
-    return tree.Typed(expr, constraint[0], span) if constraint else expr
+    source, target = constraint or (None, None)
+    expr = tree.Typed(expr, source, span) if source else expr
+    return tree.Coerce(expr, target, span) if target else expr
 
 
 def local_open(span: Span, module: Path, body: Expr) -> Expr:
@@ -169,13 +173,15 @@ function = builds_from_list(tree.Function)
 
 
 def fun(span: Span, params: Params, result: TypeExpr | None, body: Expr) -> Expr:
-    if result:
-        body = tree.Typed(body, result, cover(result.span, span))
-    return tree.Fun(tuple(param for group in params for param in group), body, span)
+    return function_body(span, params, (result, None), body)
 
 
 def arm(_: Span, pattern: Pattern, guard: Expr | None, body: Expr) -> Arm:
     return Arm(pattern, guard, body)
+
+
+def refutation(span: Span, pattern: Pattern) -> Arm:
+    return Arm(pattern, None, tree.Refutation(Span(span.source, span.end - 1, span.end)))
 
 
 def match(span: Span, scrutinee: Expr, arms: Sequence[Arm]) -> Expr:
@@ -218,15 +224,21 @@ def typed_binding(_: Span, pattern: Pattern, type_: TypeExpr, value: Expr) -> tu
 def constrained_binding(
     span: Span, pattern: Pattern, constraint: Constraint, value: Expr
 ) -> tuple[Pattern, Expr]:
-    if isinstance(constraint, Unsupported):
-        return pattern, typed(cover(constraint.span, span), value, constraint)
-    return typed_binding(span, pattern, constraint[0], value)
+    source, target = constraint
+    if source and not target:
+        return typed_binding(span, pattern, source, value)
+    return pattern, _constrained(value, constraint, span)
 
 
 def function_body(span: Span, params: Params, constraint: Constraint | None, body: Expr) -> Expr:
-    if isinstance(constraint, Unsupported):
-        return fun(span, params, None, typed(cover(constraint.span, span), body, constraint))
-    return fun(span, params, constraint[0] if constraint else None, body)
+    flat = tuple(param for group in params for param in group)
+    return tree.Fun(flat, _constrained(body, constraint, span), span)
+
+
+def _constrained(body: Expr, constraint: Constraint | None, whole: Span) -> Expr:
+    """The body, with the constraint that is written before it."""
+    first = constraint and (constraint[0] or constraint[1])
+    return typed(cover(first.span, whole), body, constraint) if first else body
 
 
 def punned_binding(span: Span, pattern: tree.PVariable) -> Binding:

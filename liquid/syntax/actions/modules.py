@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.syntax import tree
-from liquid.syntax.actions.basics import builds
+from liquid.syntax.actions.basics import Parsed, builds, items_of
 from liquid.syntax.actions.types import Attributes, TypeParams
 from liquid.syntax.tree import ModuleExpr, ModuleType, Path, TypeDecl, TypeExpr, Unsupported
 
@@ -21,11 +22,11 @@ Item = TypeVar("Item", tree.Item, tree.SignatureItem)
 # Items
 
 
-def present(items: Iterable[Item | None]) -> tuple[Item, ...]:
-    """Drops the `None` of each floating attribute, and adds what `[@@deriving]` defines."""
+def present(items: Iterable[Parsed[Item]]) -> tuple[Item, ...]:
+    """The items in a row, with what `[@@deriving]` defines."""
     listed: list[Item] = []
-    for item in filter(None, items):
-        listed.append(item)
+    for item in items:
+        listed += items_of(item)
         if isinstance(item, tree.Types) and "[@@deriving" in (text := item.span.text):
             derivers = " ".join(re.findall(r"\[@@deriving\b([^]]*)", text))
             if names := tuple(re.findall(r"\w+", derivers)):
@@ -43,6 +44,21 @@ def module_declaration(
     span: Span, name: str | None, type_: ModuleType, _attributes: Attributes
 ) -> tree.ModuleDecl:
     return tree.ModuleDecl(name, type_, span)
+
+
+def recursive_modules(span: Span, members: Sequence[tree.Module]) -> tree.RecursiveModules:
+    sealed = []
+    for member in members:
+        if not isinstance(member.body, tree.Sealed):
+            raise InputError("a recursive module needs a module type", member.span)
+        sealed.append((member.name or "_", member.body))
+    return tree.RecursiveModules(tuple(sealed), span)
+
+
+def recursive_signatures(
+    span: Span, members: Sequence[tree.ModuleDecl]
+) -> tree.RecursiveSignatures:
+    return tree.RecursiveSignatures(tuple([(e.name or "_", e.type) for e in members]), span)
 
 
 def module_type_declaration(
@@ -93,7 +109,7 @@ module_path = builds(tree.ModulePath)
 sealed = builds(tree.Sealed)
 
 
-def structure(span: Span, items: Sequence[tree.Item | None]) -> ModuleExpr:
+def structure(span: Span, items: Sequence[Parsed[tree.Item]]) -> ModuleExpr:
     return tree.Structure(present(items), span)
 
 
@@ -121,7 +137,7 @@ signature_path = builds(tree.SignaturePath)
 type_of = builds(tree.TypeOf)
 
 
-def signature(span: Span, items: Sequence[tree.SignatureItem | None]) -> ModuleType:
+def signature(span: Span, items: Sequence[Parsed[tree.SignatureItem]]) -> ModuleType:
     return tree.Signature(present(items), span)
 
 

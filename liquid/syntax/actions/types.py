@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 
 from liquid.base.diagnostics import InputError
+from liquid.base.record import Record, replaced
 from liquid.base.source import Span
 from liquid.syntax import literals, tree
 from liquid.syntax.actions import unsupported
-from liquid.syntax.actions.basics import builds, builds_from_list
+from liquid.syntax.actions.basics import builds, builds_from_list, prepend
 from liquid.syntax.tree import ConstructorDecl, FieldDecl, Path, TypeDecl, TypeExpr, Unsupported
 
 TagField = tuple[str, TypeExpr | None]
 RowField = TagField | TypeExpr
 TypeParams = Sequence[tuple[str, str | None]]
-# A declaration's manifest, constructors and fields, and whether it is private.
-Definition = tuple[
-    TypeExpr | None, tuple[ConstructorDecl, ...] | None, tuple[FieldDecl, ...] | None, bool
-]
 Arguments = tuple[tuple[TypeExpr, ...], tuple[FieldDecl, ...] | None]
 Attributes = Sequence[Span] | None  # None in programs, which do not keep them
+
+
+class Definition(Record):
+    """What follows the name in a type declaration."""
+
+    manifest: TypeExpr | None = None
+    constructors: tuple[ConstructorDecl, ...] | None = None
+    fields: tuple[FieldDecl, ...] | None = None
+    private: Span | None = None
+    extensible: bool = False
 
 
 def applied_path(span: Span, functor: Path, arg: Path) -> Path:
@@ -71,6 +79,47 @@ def abstract_forall(span: Span, names: Sequence[str], body: TypeExpr) -> TypeExp
     return tree.TypeForall(tuple(names), body, True, span)
 
 
+# The types of objects and of packed modules
+
+
+def method_type(_: Span, _name: Span, type_: TypeExpr, _attributes: None) -> TypeExpr:
+    return type_
+
+
+def more_methods(
+    span: Span, first: TypeExpr, _attributes: None, rest: deque[TypeExpr]
+) -> deque[TypeExpr]:
+    return prepend(span, first, rest)
+
+
+def object_type(span: Span, methods: Sequence[TypeExpr]) -> TypeExpr:
+    return tree.TypeOpaque("< .. >", tuple(methods), None, span)
+
+
+def class_type_of_many(span: Span, args: Sequence[TypeExpr], path: Path) -> TypeExpr:
+    return object_type(span, [type_of_many(span, args, path)])
+
+
+def class_type_of_one(span: Span, arg: TypeExpr, path: Path) -> TypeExpr:
+    return class_type_of_many(span, (arg,), path)
+
+
+def class_type_constant(span: Span, path: Path) -> TypeExpr:
+    return class_type_of_many(span, (), path)
+
+
+def package_type(span: Span, type_: tree.ModuleType) -> TypeExpr:
+    given: list[TypeExpr] = []
+    while isinstance(type_, tree.WithType) and type_.decl.manifest:
+        given.insert(0, type_.decl.manifest)
+        type_ = type_.base
+    if isinstance(type_, Unsupported):
+        return type_
+    if not isinstance(type_, tree.SignaturePath):
+        raise InputError("a packed module's type must be a name, or one `with type`", span)
+    return tree.TypeOpaque(f"(module {'.'.join(type_.path)})", tuple(given), type_.path, span)
+
+
 # Polymorphic variants
 
 
@@ -120,17 +169,15 @@ def type_declaration(
     nonrec: Span | None,
     params: TypeParams,
     name: str,
-    definition: Definition | Unsupported,
+    definition: Definition,
     constraints: Unsupported | None,
     _attributes: Attributes,
 ) -> tuple[bool, TypeDecl]:
     """Whether the declaration leaves its group recursive, and the declaration."""
-    if isinstance(definition, Unsupported):
-        definition = Unsupported(definition.what, span), None, None, False
-    manifest, constructors, fields, private = definition
-    return nonrec is None, TypeDecl(
-        name, tuple(params), constraints or manifest, constructors, fields, private, span
-    )
+    manifest, private = constraints or definition.manifest, definition.private is not None
+    members = definition.constructors, definition.fields
+    decl = TypeDecl(name, tuple(params), manifest, *members, private, span, definition.extensible)
+    return nonrec is None, decl
 
 
 def type_param(_: Span, sign: str, name: str | None = None) -> tuple[str, str | None]:
@@ -146,23 +193,27 @@ def variance(_: Span, *marks: Span) -> str:
 
 
 def abstract_definition(_: Span) -> Definition:
-    return None, None, None, False
+    return Definition()
 
 
 def abbreviation(_: Span, private: Span | None, manifest: TypeExpr) -> Definition:
-    return manifest, None, None, private is not None
+    return Definition(manifest, private=private)
+
+
+def extensible_definition(_: Span, manifest: TypeExpr | None, private: Span | None) -> Definition:
+    return Definition(manifest, private=None if manifest else private, extensible=True)
 
 
 def variant_definition(
     _: Span, manifest: TypeExpr | None, private: Span | None, cases: Sequence[ConstructorDecl]
 ) -> Definition:
-    return manifest, tuple(cases), None, private is not None
+    return Definition(manifest, constructors=tuple(cases), private=private)
 
 
 def record_definition(
     _: Span, manifest: TypeExpr | None, private: Span | None, fields: Sequence[FieldDecl]
 ) -> Definition:
-    return manifest, None, tuple(fields), private is not None
+    return Definition(manifest, fields=tuple(fields), private=private)
 
 
 def constructor(
@@ -219,6 +270,23 @@ def rebound_exception(
     span: Span, rebinding: tuple[ConstructorDecl, Path], _attributes: None
 ) -> tree.Item:
     return tree.ExceptionDecl(*rebinding, span)
+
+
+def type_extension(
+    span: Span,
+    _nonrec: Span | None,
+    params: TypeParams,
+    path: Path,
+    cases: Sequence[ConstructorDecl | tuple[ConstructorDecl, Path]],
+    _attributes: None,
+) -> tuple[tree.ExceptionDecl, ...]:
+    """`type 'a t += A of 'a` is read as `exception A : 'a -> 'a t`."""
+    extended = type_of_many(span, [type_variable(span, name) for _, name in params], path)
+    pairs = [each if isinstance(each, tuple) else (each, None) for each in cases]
+    return tuple(
+        tree.ExceptionDecl(replaced(case, result=case.result or extended), same_as, case.span)
+        for case, same_as in pairs
+    )
 
 
 def _contents(attributes: Attributes) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from liquid.base.source import Span
 from liquid.syntax import tree
-from liquid.syntax.actions.basics import cover
+from liquid.syntax.actions.basics import Parsed, cover, items_of
 from liquid.syntax.tree import Arm, Pattern, SignatureItem, Unsupported
 
 
@@ -15,20 +15,13 @@ def _named(what: str) -> Callable[..., Unsupported]:
     return lambda span, *_children: Unsupported(what, span)
 
 
-coercion = _named("coercions")
 existential_pattern = _named("named existential types")
-extensible_types = _named("extensible types")
 extension = p_extension = _named("extension nodes")
 first_class_modules = _named("first-class modules")
 objects = _named("objects")
 directive = _named("toplevel directives that may give names other meanings")
 type_constraints = _named("type constraints")
-type_pattern = _named("`#type` patterns")
 conjunctive_type = _named("conjunctive types")
-
-
-def refutation(span: Span, pattern: Pattern) -> Arm:
-    return Arm(pattern, None, Unsupported("refutation arms", span))
 
 
 def effect_arm(span: Span, _keyword: Span, _pattern: Pattern, *parts: tree.Expr) -> Arm:
@@ -40,13 +33,13 @@ def effect_arm(span: Span, _keyword: Span, _pattern: Pattern, *parts: tree.Expr)
 Params = Sequence[tuple[str, str | None]]
 
 
-def extended_item(span: Span, _mark: Span, item: tree.Item | SignatureItem | None) -> Unsupported:
-    return tree.Extended("extension nodes", span, (item,) if item else ())
+def extended_item(span: Span, _mark: Span, item: Parsed[tree.Item | SignatureItem]) -> Unsupported:
+    return tree.Extended("extension nodes", span, items_of(item))
 
 
 def append_extension(
-    span: Span, items: deque[SignatureItem], mark: Span, item: SignatureItem | None
-) -> deque[SignatureItem]:
+    span: Span, items: deque[Parsed[SignatureItem]], mark: Span, item: Parsed[SignatureItem]
+) -> deque[Parsed[SignatureItem]]:
     items.append(extended_item(cover(mark, span), mark, item))
     return items
 
@@ -59,27 +52,3 @@ def class_name(span: Span, params: Params, name: str) -> tree.TypeDecl:
 
 def classes(span: Span, types: Sequence[tree.TypeDecl]) -> Unsupported:
     return Unsupported("classes", span, (tree.Types(True, tuple(types), span),))
-
-
-def _modules(span: Span, names: Sequence[str | None]) -> tuple[tree.Module, ...]:
-    return tuple(tree.Module(name, tree.Structure((), span), span) for name in names)
-
-
-def recursive_modules(span: Span, names: Sequence[str | None]) -> Unsupported:
-    return Unsupported("recursive modules", span, _modules(span, names))
-
-
-def first_of_pair(_: Span, pair: tuple[tree.ConstructorDecl, tree.Path]) -> tree.ConstructorDecl:
-    return pair[0]
-
-
-def type_extension(
-    span: Span,
-    _nonrec: Span | None,
-    _params: Params,
-    _path: tree.Path,
-    constructors: Sequence[tree.ConstructorDecl],
-    _attributes: None,
-) -> Unsupported:
-    like = tuple(tree.ExceptionDecl(each, None, span) for each in constructors)
-    return Unsupported("extensible types", span, like)

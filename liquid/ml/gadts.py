@@ -1,0 +1,158 @@
+"""Patterns on GADTs, typed without the equations that they bring.
+
+An arm that is well typed without its equations is also well typed with them. So a type that has an
+equation is only put in doubt, and whatever then clashes with it is unsupported. Code from the
+compiler needs none of this, since it comes with its types and its exhaustiveness.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from liquid.base.source import Span
+from liquid.typed import tree as typed
+from liquid.typed.declarations import existentials, inline_record
+from liquid.typed.errors import unsupported
+from liquid.typed.type_identity import are_apart, possible_cases
+from liquid.typed.types import (
+    Con,
+    Constructor,
+    Doubt,
+    Product,
+    Type,
+    TypeDecl,
+    TypeVar,
+    expand,
+    free_variables,
+    parts,
+)
+from liquid.typed.unification import blame, clashes, describe, still_general, unify, untypable
+from liquid.typed.walk import representations
+
+_EQUATION = Doubt("a type equation that a GADT brings")
+_ANY = typed.PAny()
+
+_Local = TypeVar | TypeDecl  # a `(type a)` or an existential type, which one definition alone knows
+
+
+def check_followed(constructor: Constructor, span: Span) -> None:
+    """The fields of an inline record are typed one by one, so they cannot share a variable."""
+    record = inline_record(constructor)
+    for field in record.fields or () if record else ():
+        own = free_variables(field.scheme) if field.scheme else ()
+        if any(not each.rigid and each not in field.owner.params for each in own):
+            raise unsupported("inline records of GADTs with type variables of their own", span)
+
+
+class Indices:
+    """What one pattern learns of types, from the constructors of GADTs in it."""
+
+    def __init__(self) -> None:
+        self.existentials: list[TypeDecl] = []
+        self.matched: dict[typed.Pattern, Type] = {}  # the type of each such constructor's value
+        self.equated: list[_Local] = []  # one for each equation
+        self.first_equated: set[_Local] = set()  # those that had none before
+
+    def open(self, args: Sequence[Type], result: Type, expected: Type, span: Span) -> None:
+        """Matches an instance of a constructor's scheme. What stays unknown of it is abstract."""
+        for each in free_variables(expected) if not still_general(parts(result), -1) else ():
+            if each.doubt and not each.rigid:  # OCaml may have a `(type a)` there
+                raise untypable(each.doubt, span)
+        hidden = existentials(args, result)
+        for pair in clashes(result, expected):
+            self._equate(expand(pair[0]), expand(pair[1]), span)
+            hidden += [each for each in free_variables(Product(pair)) if not each.rigid]
+        for variable in dict.fromkeys(hidden):
+            if expand(variable) is variable:
+                name = f"${len(self.existentials)}"
+                self.existentials.append(TypeDecl(name, foreign=True, existential=True))
+                unify(variable, Con(self.existentials[-1]))
+
+    def _equate(self, index: Type, expected: Type, span: Span) -> None:
+        if are_apart(index, expected):
+            shown = describe(index, expected)
+            message = f"this pattern has the index {shown[0]}, but {shown[1]} is expected"
+            raise blame(message, span, index, expected)
+        local = [each for each in map(_if_local, (index, expected)) if each]
+        if not local:
+            raise unsupported("patterns on GADTs that give a module's type an equation", span)
+        self.equated.append(local[0])
+        for each in local:
+            if not each.doubt:
+                each.doubt = _EQUATION
+                self.first_equated.add(each)
+
+    def check_scope(self, outside: Type, span: Span) -> None:
+        for each in representations(outside) if self.existentials else ():
+            if isinstance(each, Con) and each.decl in self.existentials:
+                raise blame(f"the type `{each.decl.name}` would escape its pattern", span, outside)
+
+
+def _if_local(head: Type) -> _Local | None:
+    if isinstance(head, Con):
+        return head.decl if head.decl.existential else None
+    return head if isinstance(head, TypeVar) and head.rigid else None
+
+
+def release(variables: Iterable[TypeVar]) -> None:
+    """Ends the scope of some `(type a)`, and of the equations on them."""
+    for each in variables:
+        each.rigid, each.doubt = False, None if each.doubt is _EQUATION else each.doubt
+
+
+def check_cases(column: Sequence[typed.Pattern], indices: Sequence[Indices], span: Span) -> None:
+    """Gives up where a case may be missing only because two equations contradict each other, as
+    `Int, Bool` is at `a t * a t`. The `column` has the patterns of the arms with no guard."""
+    new = {local for each in indices for local in each.first_equated}
+    if any(len(each.equated) > 1 or not new.issuperset(each.equated) for each in indices):
+        types = {pattern: type for each in indices for pattern, type in each.matched.items()}
+        if not _covers([[each] for each in column], types):
+            raise unsupported("matches that may be exhaustive only by a GADT's equations", span)
+
+
+def _covers(rows: list[list[typed.Pattern]], types: Mapping[typed.Pattern, Type]) -> bool:
+    """Whether each vector of values matches a row. It takes no set of constants to be complete."""
+    if not rows or any(all(isinstance(p, typed.PAny) for p in row) for row in rows):
+        return bool(rows)
+    rows = [[head, *rest] for first, *rest in rows for head in _heads(first)]
+    keyed = [(row[0], row[1:], *_split(row[0])) for row in rows]
+    found = {key: (first, len(inner)) for first, _, key, inner in keyed if key}
+    wanted: list[object] = [*found]
+    if named := next((p for p, _ in found.values() if isinstance(p, typed.PConstruct)), None):
+        cases = possible_cases(named.constructor.owner, types.get(named))
+        wanted = [*cases] if named.constructor.owner.constructors else []
+    if not wanted or any(key not in found for key in wanted):
+        return _covers([row[1:] for row in rows if isinstance(row[0], typed.PAny)], types)
+    return all(
+        _covers(
+            [
+                [*(inner if key else [_ANY] * found[case][1]), *rest]
+                for first, rest, key, inner in keyed
+                if key is case or isinstance(first, typed.PAny)
+            ],
+            types,
+        )
+        for case in wanted
+    )
+
+
+def _heads(pattern: typed.Pattern) -> list[typed.Pattern]:
+    match pattern:
+        case typed.PBind(_, inner) | typed.PCast(inner):
+            return _heads(inner)
+        case typed.POr(alternatives):
+            return [head for each in alternatives for head in _heads(each)]
+    return [pattern]
+
+
+def _split(head: typed.Pattern) -> tuple[object, Sequence[typed.Pattern]]:
+    """What it tests for, and the patterns inside it. None for a wildcard or a constant."""
+    match head:
+        case typed.PConstruct(constructor, args):
+            return constructor, args
+        case typed.PTuple(items):
+            return Product, items
+        case typed.PRecord(named):
+            fields = dict.fromkeys(named[0][0].owner.fields or (), _ANY) | dict(named)
+            return TypeDecl, [*fields.values()]
+    return None, ()
