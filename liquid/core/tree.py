@@ -13,6 +13,7 @@ from liquid.base.source import Span
 from liquid.core.measures import Measures
 from liquid.logic.horn import Check
 from liquid.typed import tree as typed
+from liquid.typed.primitives import MEMBER
 from liquid.typed.tree import Binder, Declared, External, Invariant, Names
 from liquid.typed.types import BOOL, Con, Constructor, Field, Type, TypeDecl, TypeVar
 
@@ -342,6 +343,11 @@ class Program(Record):
     @cached_property
     def externals(self) -> list[External]:
         return list({value: None for each in self.definitions for value in each.externals})
+
+    @cached_property
+    def may_be_cyclic(self) -> bool:
+        """Whether immutable data may contain itself. It can only do so through a table."""
+        return MEMBER in self.externals
 
     @cached_property
     def vals(self) -> list[Declared]:

@@ -21,7 +21,7 @@ from liquid.refine.types import Cell, Data, Function, Recursive, Refined, Scalar
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.tree import Names, Spec
-from liquid.typed.types import Type, TypeDecl, TypeVar, representation
+from liquid.typed.types import Type, TypeDecl, TypeVar
 
 _INTEGERS = (ml.INT, ml.INT32, ml.INT64, ml.NATIVEINT)
 _UNTRACKED = (ml.UNIT, ml.FLOAT, ml.EXN)
@@ -224,7 +224,12 @@ def field_names(head: ml.Constructor) -> tuple[str, ...]:
 
 def _head(type: Type | Spec) -> Type | Spec:
     plain = type.type if isinstance(type, typed.SpecPlain) else type
-    return representation(plain) if isinstance(plain, Type) else plain
+    if not isinstance(plain, Type):
+        return plain
+    head = ml.expand(plain)  # an extensible type stays, since `exn` would lose its arguments
+    while isinstance(head, ml.Con) and head.decl.hidden and not head.decl.extensible:
+        head = ml.expand(ml.at_instance(head.decl.hidden, head))
+    return head
 
 
 def _arrow(type: Type | Spec) -> ml.Arrow | typed.SpecArrow:

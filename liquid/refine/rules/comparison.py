@@ -31,11 +31,16 @@ def compare(
     type: Type,
     ordered: Collection[TypeVar],
     variables: Variables,
+    cyclic: bool,
 ) -> tuple[Context, Term]:
-    """T-Compare: exact at an ordered type. At any other, only equality tells anything."""
+    """T-Compare: exact at an ordered type. At any other, only equality tells anything.
+
+    A `cyclic` value is described as if it were unrolled far enough, so it is longer than its tail.
+    `=` never ends on it, but `==` and `compare` may find the two equal.
+    """
     if operator in ("<>", "!="):
         positive = "=" if operator == "<>" else "=="
-        context, same = compare(context, positive, left, right, type, ordered, variables)
+        context, same = compare(context, positive, left, right, type, ordered, variables, cyclic)
         return context, terms.negate(same)
     head = representation(type)
     immediate = isinstance(head, ml.Con) and head.decl not in _NUMBERS[2:]
@@ -50,7 +55,8 @@ def compare(
         return context, necessary
     result = variables.fresh(operator != "compare")
     context = context.bind([result])
-    if operator in ("=", "==", "compare"):
+    is_finite = not cyclic or any(isinstance(e, Data) and _is_empty(e) for e in (left, right))
+    if operator == "=" or (operator in ("==", "compare") and is_finite):
         same = equal(result, ZERO) if operator == "compare" else result
         context = context.assume(terms.implies(same, necessary))
     return context, result

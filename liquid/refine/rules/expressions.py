@@ -185,7 +185,9 @@ def _comparison(g: Generator, node: core.Compare, state: State) -> Outcome:
         sides = [(state.assume(term_of(coin)), left), (state.assume(negate(term_of(coin))), right)]
         return join(g, state, sides, node.type, Role.JOIN)
     type, generics = state.instance(node.operands), state.setting.ordered
-    context, term = compare(state.context, operator, left, right, type, generics, g.variables)
+    context, term = compare(
+        state.context, operator, left, right, type, generics, g.variables, g.program.may_be_cyclic
+    )
     state.setting.region.formulas.append(term)
     for step in context.beyond(state.context):
         for variable in step.binds:
