@@ -29,7 +29,7 @@ let r = ref [] let () = r := [1]; r := [<<"a">>] ==> has type string, but int is
 let f x = if x then <<1>> ==> has type int, but unit is expected
 let rec <<a, b>> = (1, 2) ==> only variables
 let f : 'a. 'a -> 'a = <<succ>> ==> less general
-let f = <<fun (type a) (x : a) -> x + 1>> ==> abstract
+let f = fun (type a) (x : a) -> <<x>> + 1 ==> less general
 type t = A of int * int let x = <<A 1>> ==> takes 2 argument(s), but is given 1
 type t = { a : int; b : int } let x = <<{ a = 1 }>> ==> lacks `b`
 type t = { a : int } let f r = <<r.a <- 1>> ==> `a` is not mutable

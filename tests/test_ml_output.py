@@ -238,7 +238,7 @@ def test_free_names_are_those_in_scope_at_the_definition() -> None:
     ("code", "message"),
     [
         ("let bad = object method m = a end", "objects"),
-        ("type _ t = A : int t let bad = function A -> a", "GADTs"),
+        ("let bad = function (module M : Set.OrderedType) -> a", "first-class modules"),
     ],
 )
 def test_one_definition_is_lost(code: str, message: str) -> None:
@@ -252,7 +252,7 @@ def test_one_definition_is_lost(code: str, message: str) -> None:
     ("code", "message", "left"),
     [
         ("let rec f x = f (`B x) + a", "recursive polymorphic", "(+ (f _) a)"),
-        ("type _ t = A : int t let f = succ (match A with A -> a)", "GADTs", "(succ ?(a))"),
+        ("type _ t = A : int t let f (type b) (A : b t) (x : b) = a + x", "GADT", "(+ a ?(x))"),
         ("module M = (val assert false) let f = M.x + a", "first-class modules", "(+ ?() a)"),
         ("let f = succ (Other.a a)", "the module `Other` is not known", "(succ (?() a))"),
         ("let f = Other.( && ) true (a > 0)", "the module `Other` is not known", "let f = ?(a)"),

@@ -121,19 +121,13 @@ def test_spans_take_in_parentheses() -> None:
     [
         ("let o = %s", "object (s) val x = 1 method m = s#m end", "objects"),
         ("let y = f %s", "o#m", "objects"),
-        ("type t = %s list", "< m : int; .. >", "objects"),
         ("%s let x = 1", "class ['a] c x = object inherit d x end", "classes"),
         ("let m = %s", "(module M : S with type t = int)", "first-class modules"),
-        ("%s", "module rec A : S = B and B : S = A", "recursive modules"),
         ("let x = %s + 1", "[%name f [y]]", "extension nodes"),
         ("let x = %s", "match%lwt y with _ -> z", "extension nodes"),
         ("let x = 1 %s let y = 2", "let%test _ = f x", "extension nodes"),
         ("let x = %s", "let open%e M in y", "extension nodes"),
         ("let x = %s", "{%sql|select|}", "extension nodes"),
-        ("%s", "type t += A | B of int", "extensible types"),
-        ("%s", "type t = ..", "extensible types"),
-        ("let y = %s", "(x : a :> b)", "coercions"),
-        ("let f = function %s", "A -> .", "refutation arms"),
     ],
 )
 def test_unsupported_covers_its_text(frame: str, text: str, what: str) -> None:

@@ -13,12 +13,16 @@ WORD_OPERATORS = ("or", "mod", "land", "lor", "lxor", "lsl", "lsr", "asr")
 
 
 class UnsupportedError(Exception):
-    """The tree has an `Unsupported` node, which has no printed form."""
+    """The tree has a node that does not keep enough of its text to be printed."""
 
 
 def show(node: Any) -> str:
     if isinstance(node, t.Unsupported):
         raise UnsupportedError(node.what)
+    if isinstance(node, t.TypeOpaque):
+        raise UnsupportedError("opaque types")
+    if isinstance(node, t.ExceptionDecl) and "exception" not in node.span.text:
+        raise UnsupportedError("type extensions")
     for printer in (expression, pattern, type_expression, declaration, module):
         if (text := printer(node)) is not None:
             return text
@@ -115,6 +119,12 @@ def expression(node: Any) -> str | None:
             return f"(lazy {show(body)})"
         case t.Typed(inner, type_) | t.PTyped(inner, type_):
             return f"({show(inner)} : {show(type_)})"
+        case t.Coerce(t.Typed(inner, source) as typed, type_) if typed.span is node.span:
+            return f"({show(inner)} : {show(source)} :> {show(type_)})"
+        case t.Coerce(inner, type_):
+            return f"({show(inner)} :> {show(type_)})"
+        case t.Refutation():
+            return "."
     return None
 
 
@@ -138,6 +148,8 @@ def pattern(node: Any) -> str | None:
             return f"{{{fields(pairs)}}}"
         case t.POr(alternatives):
             return f"({each(alternatives, ' | ')})"
+        case t.PType(path):
+            return f"#{name(*path)}"
         case t.PException(inner):
             return f"(exception {show(inner)})"
         case t.POpen(path, inner):
@@ -181,6 +193,7 @@ def definition(decl: t.TypeDecl, path: t.Path, sign: str = "=") -> str:
         parts.append("| " + each(decl.constructors, " | "))
     if decl.fields is not None:
         parts.append(f"{{{each(decl.fields, '; ')}}}")
+    parts += [".."] * decl.extensible
     if decl.private:
         parts[-1] = "private " + parts[-1]
     return f" {sign} ".join([f"({params}) {name(*path)}" if params else name(*path), *parts])
@@ -231,6 +244,11 @@ def module(node: Any) -> str | None:
             return f"module {bound or '_'} = {show(body)}"
         case t.ModuleDecl(bound, type_):
             return f"module {bound or '_'} : {show(type_)}"
+        case t.RecursiveModules(modules):
+            shown = [f"{n} : {show(m.type)} = {show(m.module)}" for n, m in modules]
+            return "module rec " + " and ".join(shown)
+        case t.RecursiveSignatures(modules):
+            return "module rec " + " and ".join(f"{n} : {show(type_)}" for n, type_ in modules)
         case t.ModuleTypeDecl(bound, type_):
             return f"module type {bound}{optional(' = ', type_)}"
         case t.Open(opened):

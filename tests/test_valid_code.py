@@ -85,7 +85,20 @@ LEFT_OUT = r"""left out
 - type t = A [@@deriving show] let s = show A ^ Pp.show A ==> derived definitions
 - let%test_unit "one" = ignore 1 let y = 1 + 1 ==> extension nodes
 - class c = object end let f (x : c) = x ==> classes
-- type t = .. type t += A let f = function A -> 1 | _ -> 0 ==> extensible types
+- type _ t = I : int t let f : type a. a t -> a = function I -> 1 ==> a type equation
+- type _ t = I : int t module F (X : sig type u end) = struct let f (I : X.u t) = 1 end
+  ==> give a module's type an equation
+- type _ t = I : int t | B : bool t let f : type a. a t * a t -> int
+  = function I, I -> 0 | B, B -> 1 ==> exhaustive only by
+- let f ?(x = 1) = ((fun y -> x + y) :> int -> int) ==> that is coerced
+- type t = E : { x : 'a; f : 'a -> int } -> t let f (E { x; f }) = f x ==> inline records
+- type r = { f : 'a. 'a -> 'a } let g { f = f as h } = (h 1, h "") ==> the polymorphic field
+- type t = .. type t += A module M = struct exception A end open M
+  let f (x : t) = match x with A -> 1 | _ -> 0 ==> another extensible type's
+- module M = struct type t end module type S = sig open M val x : t end
+  let f (m : (module S)) = m ==> borrowed from modules
+- type r = { x : int } type s = { x : bool } let f (g : < m : 'a > -> 'a) (o : < m : r >)
+  = (g o).x ==> not looked into
 - let f () = match ignore () with () -> 1 | effect Yield, k -> 0 ==> effect handlers
 - let f () : int = while true do () done ==> `while true`
 - let f () = match List.rev [] with l -> (1 :: l, "a" :: l) ==> binds at several types

@@ -5,7 +5,7 @@ from __future__ import annotations
 from liquid.base.source import Span
 from liquid.ml.casts import may_be_equal
 from liquid.typed import tree as typed
-from liquid.typed.primitives import cast
+from liquid.typed.primitives import CAST, call, cast
 from liquid.typed.scope import Scope
 from liquid.typed.types import (
     CONTRAVARIANT,
@@ -44,6 +44,8 @@ def coerce(found: typed.Expr, target: Type, scope: Scope, span: Span) -> typed.E
     subtyping.relate(found.type, target, ())
     if not all(scope.compiled and may_be_equal(*pair) for pair in subtyping.clashed):
         raise blame(f"{shown[0]} is not a subtype of {shown[1]}", span, found.type, target)
+    if isinstance(found, typed.Fun):  # a default may be put off through it, so it stays in sight
+        return call(CAST, (found.type, target), (found,), found.span)
     return cast(found, target)
 
 

@@ -14,6 +14,7 @@ from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.typed import tree as typed
 from liquid.typed.errors import unsupported
+from liquid.typed.primitives import CAST
 from liquid.typed.types import Arrow, Type, expand
 from liquid.typed.walk import nodes
 
@@ -57,6 +58,9 @@ def _regrouped(
     group, inner = list(params), body
     while isinstance(inner, typed.Fun):
         group, inner = [*group, *inner.params], inner.body
+    match inner:
+        case typed.Apply(typed.Variable(target), (typed.Fun(),)) if target is CAST:
+            raise unsupported("defaults before a function that is coerced", inner.span)
     waiting, rest = False, type
     for count, param in enumerate(group[:-1], 1):
         arrow = expand(rest)

@@ -76,7 +76,7 @@ def declare_types(item: tree.Types, scope: Scope, path: tree.Path) -> list[TypeD
             if not repeat_definition(decl, decl.manifest):
                 message = "this definition differs from that of the type that it is equal to"
                 raise blame(message, syntax.span, *named_in(decl))
-        elif decl.manifest and decl.private:
+        elif decl.manifest and decl.private and not syntax.extensible:
             decl.hidden = decl.coerces_to = decl.manifest
             decl.manifest = None
     return decls

@@ -201,7 +201,7 @@ def abbreviation(_: Span, private: Span | None, manifest: TypeExpr) -> Definitio
 
 
 def extensible_definition(_: Span, manifest: TypeExpr | None, private: Span | None) -> Definition:
-    return Definition(manifest, private=None if manifest else private, extensible=True)
+    return Definition(manifest, private=private, extensible=True)
 
 
 def variant_definition(
