@@ -72,7 +72,7 @@ def keyword_before(name: Span) -> int | None:
 def quote(span: Span) -> str:
     text = " ".join(readable(span.text).split())
     if not text:  # a front end has added it
-        return "the code"
+        return "`...`"
     if len(text) <= 40:
         return f"`{span.snippet}`"
     if len(text) > LONGEST_QUOTE:
