@@ -15,6 +15,7 @@ from liquid.options import Options
 from liquid.syntax import tree
 from liquid.tools.optimize.twins import Place
 from liquid.typed import tree as typed
+from liquid.typed.primitives import PRIMITIVES
 from liquid.typed.types import Arrow, Type, expand
 from liquid.typed.unification import describe
 from liquid.typed.walk import nodes
@@ -61,12 +62,18 @@ def place_of(span: Span) -> Place:
 
 def meanings(unit: Unit) -> dict[Place, list[typed.Binder | typed.External]]:
     """What each name stands for. In a functor, that can differ with each application."""
-    written = {place_of(n.span) for n in nodes(unit.file.items) if isinstance(n, tree.Variable)}
-    found = defaultdict(list)
+    written = {place_of(each.span) for each in variables(unit)}
+    found: dict[Place, list[typed.Binder | typed.External]] = defaultdict(list)
     for node in nodes(unit.typed.items):
         if isinstance(node, typed.Variable) and place_of(node.span) in written:
-            found[place_of(node.span)].append(node.target)
+            found[place_of(node.span)] += [node.target] * (node.target not in PRIMITIVES)
     return found
+
+
+def variables(unit: Unit) -> list[tree.Variable]:
+    """Those in the file's own text, in the order of the tree, which rewriting keeps."""
+    found = [node for node in nodes(unit.file.items) if isinstance(node, tree.Variable)]
+    return [each for each in found if each.span.source is unit.given.program]
 
 
 def relabelled(unit: Unit) -> set[Place]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Sequence
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record, replaced
@@ -12,9 +13,10 @@ from liquid.driver.units import Unit
 from liquid.options import Options
 from liquid.syntax import tree
 from liquid.tools.optimize import loading
+from liquid.tools.optimize.loading import place_of
 from liquid.tools.optimize.obstacles import file_obstacles
 from liquid.tools.optimize.proof import UNPROVED, Verdicts, decide, failed
-from liquid.tools.optimize.rewriting import Rewriter, variables
+from liquid.tools.optimize.rewriting import Rewriter
 from liquid.tools.optimize.twins import Place, twin_of
 from liquid.tools.optimize.weakening import removable_assertions
 from liquid.typed import tree as typed
@@ -22,6 +24,8 @@ from liquid.typed.walk import nodes
 
 NO_NAME = "no call of its `unsafe_` form can be written here"
 NOT_AGAIN = "the result was not proved again"
+
+_STAMP = re.compile(r"#\d+")
 
 Names = dict[Place, tree.Path]
 
@@ -71,7 +75,7 @@ class _Candidate:
 
     def __init__(self, unit: Unit, options: Options) -> None:
         self._unit, self._options = unit, options
-        self.rewriter = Rewriter(unit.given.program, unit.file)
+        self.rewriter = Rewriter(unit)
         relabelled = loading.relabelled(unit)
         # For each access, what must take the place of each copy of it.
         self.twins = {
@@ -84,7 +88,7 @@ class _Candidate:
         """A name for each twin that has one in its scope: like the old one, or else in full."""
         places = [place for place in places if None not in self.twins[place]]
         places = [place for place in places if self.rewriter.can_rename(place)]
-        old = {place: self.rewriter.variables[place].path for place in places}
+        old = {place: self.rewriter.paths[place] for place in places}
         near = {place: (*path[:-1], f"unsafe_{path[-1]}") for place, path in old.items()}
         full = {place: tuple(f"Stdlib.{self.twins[place][0]}".split(".")) for place in places}
         for names in near, full:
@@ -112,9 +116,14 @@ class _Candidate:
             )
         except InputError:
             return None
-        if new.typed.unsupported or _outline(new.file, {}) != _outline(old.file, names):
+        before, after = loading.variables(old), loading.variables(new)
+        if new.typed.unsupported or len(before) != len(after):
             return None
-        moved = dict(zip(self.rewriter.variables, variables(new.file), strict=True))
+        pairs = [*zip(before, after, strict=True)]
+        renamed = {each for pair in pairs if place_of(pair[0].span) in names for each in pair}
+        if _outline(new.file, renamed) != _outline(old.file, renamed):
+            return None
+        moved = {place_of(a.span): place_of(b.span) for a, b in pairs}
         meanings = loading.meanings(new)
         for place in names:
             values = meanings[moved[place]]
@@ -124,17 +133,19 @@ class _Candidate:
         return (new, moved) if loading.exported_types(new) == loading.exported_types(old) else None
 
 
-def _outline(file: tree.File, names: Mapping[Place, tree.Path]) -> list[object]:
-    """The syntax tree without its places, and with those variables renamed."""
+def _outline(file: tree.File, renamed: Collection[tree.Variable]) -> list[object]:
+    """The syntax tree without its places, and without the names of those variables. The compiler's
+    stamps are numbered afresh."""
+    stamps: dict[str, int] = {}
 
     def plain(field: object) -> object:
         if isinstance(field, tuple):
             return tuple(map(plain, field))
+        if isinstance(field, str):
+            return _STAMP.sub(lambda stamp: f"#{stamps.setdefault(stamp[0], len(stamps))}", field)
         return type(field) if isinstance(field, Record) else field
 
     return [
-        names.get(loading.place_of(node.span), node.path)
-        if isinstance(node, tree.Variable)
-        else (type(node), *[plain(getattr(node, field)) for field in node.__match_args__])
+        (type(node), *[plain(getattr(node, f)) for f in node.__match_args__ if node not in renamed])
         for node in nodes(file.items)
     ]

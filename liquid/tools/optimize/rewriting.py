@@ -5,12 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from enum import IntEnum, auto
+from itertools import takewhile
 
-from liquid.base.source import Source
+from liquid.driver.units import Unit
 from liquid.syntax import tree
 from liquid.syntax.lexer import tokenize
-from liquid.syntax.tokens import CLOSERS, END, KEYWORDS
-from liquid.tools.optimize.loading import place_of
+from liquid.syntax.tokens import CLOSERS, END, KEYWORDS, Token
+from liquid.tools.optimize.loading import place_of, variables
 from liquid.tools.optimize.twins import Place
 from liquid.typed.walk import nodes
 
@@ -20,6 +21,7 @@ _COMMON = f"{_INFIX} in then else do to downto"
 _BEFORE = frozenset(f"{_COMMON} ( [ [| <- begin if match try while when".split())
 _AFTER = frozenset(f"{_COMMON} ) ] |] }} | end done with let and {END}".split())
 _ATOMS = ("LIDENT", "INT", "FLOAT", "CHAR", "STRING", "true", "false")
+_BRACKETS = [[".", opener, CLOSERS[opener]] for opener in "([{"]
 _CLOSING = frozenset(CLOSERS.values())
 
 
@@ -35,21 +37,46 @@ _Edit = tuple[int, _Step, int, int, str]  # start, step, rank, end, and the new 
 
 
 class Rewriter:
-    def __init__(self, source: Source, file: tree.File) -> None:
-        self._text = source.text
-        self._tokens = tokenize(source)[0]
+    def __init__(self, unit: Unit) -> None:
+        self._text = unit.given.program.text
+        self._tokens = tokenize(unit.given.program)[0]
         self._starts = [start for _, start, _ in self._tokens[:-1]]
-        self.variables = variables(file)
+        self.paths = {place_of(each.span): _as_written(each.path) for each in variables(unit)}
         self._calls = {
             place_of(node.function.span): node
-            for node in nodes(file.items)
-            if isinstance(node, tree.Apply)
+            for node in nodes(unit.file.items)
+            if isinstance(node, tree.Apply) and isinstance(node.function, tree.Variable)
         }
 
     def can_rename(self, place: Place) -> bool:
-        """An `external` can make an access of any operator."""
-        name = self.variables[place].path[-1]
-        return name.replace("'", "_").isidentifier() and name not in KEYWORDS
+        """Whether the text there spells the access. An `external` can make one of any operator,
+        and a preprocessor or a line directive can give one any place."""
+        name, (first, last) = self.paths[place][-1], self._extent(place)
+        if not name.replace("'", "_").isidentifier() or name in KEYWORDS or first > last:
+            return False
+        if self._indexing_call(place):
+            kinds = [self._tokens[at][0] for at in self._target(first, last, name == "set")]
+            return kinds[-3:] in _BRACKETS and len(kinds) > 3
+        words = [self._text[start:end] for _, start, end in self._words(first, last)]
+        return words[-1:] == [name] and all(each == "." for each in words[1::2])
+
+    def _extent(self, place: Place) -> tuple[int, int]:
+        """Its first and last tokens."""
+        return bisect_left(self._starts, place[0]), bisect_left(self._starts, place[1]) - 1
+
+    def _words(self, first: int, last: int) -> list[Token]:
+        return [t for t in self._tokens[first : last + 1] if t[0] in ("UIDENT", "LIDENT", ".")]
+
+    def _indexing_call(self, place: Place) -> tree.Apply | None:
+        """The function of `a.(i)` has the place of the whole call."""
+        call = self._calls.get(place)
+        spans = [arg.span for _, arg in call.args] if call else []
+        return call if spans and place[0] <= spans[0].start and spans[-1].end <= place[1] else None
+
+    def _target(self, first: int, last: int, assigns: bool) -> list[int]:
+        """The outermost tokens of `a.(i)`, or of that part of `a.(i) <- x`."""
+        outer = [*self._outermost(first, last)]
+        return [*takewhile(lambda at: self._tokens[at][0] != "<-", outer)] if assigns else outer
 
     def rewritten(self, names: Mapping[Place, tree.Path]) -> str:
         edits = [edit for place, path in names.items() for edit in self._edits(place, path)]
@@ -61,17 +88,11 @@ class Rewriter:
         return "".join(parts)
 
     def _edits(self, place: Place, path: tree.Path) -> Iterator[_Edit]:
-        first, last = bisect_left(self._starts, place[0]), bisect_left(self._starts, place[1]) - 1
-        old, call = self.variables[place].path, self._calls.get(place)
-        if (
-            call
-            and call.args[0][1].span.start >= place[0]
-            and call.args[-1][1].span.end <= place[1]
-        ):
+        (first, last), old = self._extent(place), self.paths[place]
+        if call := self._indexing_call(place):
             yield from self._indexing(call, ".".join(path), first, last, old[-1] == "set")
             return
-        words = [t for t in self._tokens[first : last + 1] if t[0] in ("UIDENT", "LIDENT", ".")]
-        *qualifier, (_, start, end) = words
+        *qualifier, (_, start, end) = self._words(first, last)
         if path[:-1] == old[:-1]:
             yield start, _Step.REPLACE, 0, end, path[-1]
         else:
@@ -83,11 +104,7 @@ class Rewriter:
     ) -> Iterator[_Edit]:
         """`a.(i) <- x` becomes `name a i x`, and `m.{i, j}` becomes `name m i j`."""
         tokens, size = self._tokens, last - first
-        outer = list(self._outermost(first, last))
-        if assigns:
-            arrow = next(at for at in outer if tokens[at][0] == "<-")
-            outer = outer[: outer.index(arrow)]
-        dot, opener, closer = outer[-3:]
+        dot, opener, closer = self._target(first, last, assigns)[-3:]
         indices = [arg for _, arg in call.args[1 : len(call.args) - assigns]]
         commas = [self._comma_after(each) for each in indices[:-1]]
         bare = assigns or (
@@ -100,7 +117,7 @@ class Rewriter:
             yield from self._argument(before, after, size)
         yield from (self._blank(at, "") for at in (dot, closer))
         if assigns:
-            yield from self._argument(arrow, last + 1, size)
+            yield from self._argument(closer + 1, last + 1, size)
 
     def _argument(self, before: int, after: int, size: int) -> Iterator[_Edit]:
         """What lies between two tokens, of which the first goes."""
@@ -137,9 +154,9 @@ class Rewriter:
             depth += kind in CLOSERS
 
 
-def variables(file: tree.File) -> dict[Place, tree.Variable]:
-    """In the order of the tree, which rewriting keeps."""
-    return {place_of(n.span): n for n in nodes(file.items) if isinstance(n, tree.Variable)}
+def _as_written(path: tree.Path) -> tree.Path:
+    """The compiler has resolved `Array.get` to `Stdlib#unit.Array.get`."""
+    return tuple(map(tree.plain, path[path[0] == "Stdlib#unit" :]))
 
 
 def _would_fuse(left: str, right: str) -> bool:
