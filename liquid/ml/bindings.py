@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import Record
@@ -12,6 +13,7 @@ from liquid.ml.patterns import Patterns, settle_rows
 from liquid.specs.annotations import Annotations
 from liquid.syntax import tree
 from liquid.typed import tree as typed
+from liquid.typed.errors import UnsupportedError
 from liquid.typed.primitives import PRIMITIVES
 from liquid.typed.scope import TYPE, VALUE, Entries, Scope, TypeVariables
 from liquid.typed.tree import Binder, External
@@ -19,6 +21,7 @@ from liquid.typed.type_expressions import read_type
 from liquid.typed.types import GENERIC, OPTION, Arrow, Con, Doubt, Type, TypeDecl, TypeVar
 from liquid.typed.unification import (
     blame,
+    clashes,
     describe,
     expect,
     still_general,
@@ -57,6 +60,8 @@ def infer_let(
         values = _recursive_values(group, inner.extended(entries), check)
     elif not early:
         values = [_value(pending, inner, check) for pending in group]
+    for pending in group:
+        _complete(pending, inner)
     gadts.release([each for pending in group for each in pending.rigid])
     for pending in group:
         if isinstance(pending.pattern, typed.PBind):
@@ -72,6 +77,14 @@ def infer_let(
     if let.recursive:
         return recursion.ordered(bindings, patterns.binders.values()), entries
     return [typed.Let(False, tuple(bindings))], entries
+
+
+def _complete(pending: _Pending, scope: Scope) -> None:
+    """What passes through an object or a cast loses its type. Clients, and so witnesses, must not
+    take a variable that is left by that for any type."""
+    if (known := pending.syntax.known) and variables_deeper_than(-1, pending.type):
+        with suppress(InputError, UnsupportedError):
+            clashes(pending.type, read_type(known, scope, TypeVariables(scope.level, {})))
 
 
 def _is_a_match(let: tree.Let) -> bool:

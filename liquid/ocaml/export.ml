@@ -448,7 +448,7 @@ and structure_item item =
   let module_binding b = [ option ident b.mb_id; module_expr b.mb_expr ] in
   match item.str_desc with
   | Tstr_eval (e, _) -> at "eval" [ expression e ]
-  | Tstr_value (r, group) -> at "let" [ flag (r = Recursive); list (binding Env.empty) group ]
+  | Tstr_value (r, group) -> at "let" [ flag (r = Recursive); list (binding Env.empty) group; list (fun b -> type_ b.vb_pat.pat_type) group ]
   | Tstr_primitive v -> [ value v.val_id v.val_val ]
   | Tstr_type (_, group) -> at "types" [ list (fun d -> type_declaration d.typ_id d.typ_type) group ]
   | Tstr_typext t -> List.map own_extension t.tyext_constructors

@@ -536,6 +536,7 @@ class Binding(Record):
     pattern: Pattern
     value: Expr
     span: Span
+    known: TypeExpr | None = None  # at module level, the type that the compiler has found
 
 
 class Let(Record):

@@ -6,6 +6,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from itertools import zip_longest
 
 from liquid.base.record import replaced
 from liquid.base.source import Span
@@ -161,11 +162,14 @@ class Expressions:
             return tree.Block((*items, *rest.items), rest.result, span)
         return tree.Block(tuple(items), rest, span)
 
-    def let(self, recursive: int, nodes: Sequence[Node], span: Span) -> tree.Let:
+    def let(
+        self, recursive: int, nodes: Sequence[Node], span: Span, types: Sequence[Node] = ()
+    ) -> tree.Let:
         bindings = []
-        for location, pattern, value, _ in nodes:
+        for (location, pattern, value, _), type in zip_longest(nodes, types):
             at = self._places.span(location)
-            bindings.append(tree.Binding(self.patterns.pattern(pattern), self.expr(value), at))
+            bound, given = self.patterns.pattern(pattern), self.expr(value)
+            bindings.append(tree.Binding(bound, given, at, type and self._types.inferred(type, at)))
         last = bindings[-1].span
         if last.source is span.source and span.start < last.end < span.end:
             span = Span(span.source, span.start, last.end)

@@ -57,8 +57,8 @@ class _Modules:
     def _item(self, node: Node, span: Span) -> Iterator[tree.Item]:
         declare = self._names.declare
         match node[0], *node[2:]:
-            case "let", recursive, bindings:
-                yield self._reader.let(recursive, bindings, span)
+            case "let", recursive, bindings, types:
+                yield self._reader.let(recursive, bindings, span, types)
                 yield from declare([("value", i) for b in bindings for i in idents_of(b[1])], span)
             case "eval", expr:
                 yield tree.Eval(self._reader.expr(expr), span)
