@@ -169,7 +169,8 @@ class Expressions:
         for (location, pattern, value, _), type in zip_longest(nodes, types):
             at = self._places.span(location)
             bound, given = self.patterns.pattern(pattern), self.expr(value)
-            bindings.append(tree.Binding(bound, given, at, type and self._types.inferred(type, at)))
+            known = self._types.inferred(type, at) if type else None
+            bindings.append(tree.Binding(bound, given, at, known))
         last = bindings[-1].span
         if last.source is span.source and span.start < last.end < span.end:
             span = Span(span.source, span.start, last.end)
