@@ -198,7 +198,9 @@ def for_loop(span: Span, index: Pattern, start: Expr, way: Span, stop: Expr, bod
 
 # Bindings
 
-binding = builds(Binding)
+
+def binding(span: Span, pattern: Pattern, value: Expr) -> Binding:
+    return Binding(pattern, value, span)
 
 
 def let(span: Span, group: Sequence[tuple[bool, Binding]]) -> tree.Let:
