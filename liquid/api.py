@@ -9,7 +9,7 @@ from typing import Any
 from liquid.base.collector import rare_collections
 from liquid.driver import inputs
 from liquid.driver.cache_keys import RunMemory
-from liquid.options import Options
+from liquid.options import FrontEnd, Options
 from liquid.report import FileReport, Report
 from liquid.triage import triage
 
@@ -32,8 +32,10 @@ def check(
 
         known = Baseline.read(os.fspath(baseline))
     chosen = Options(**options)
-    if any(isinstance(each, str) for each in (chosen.qualifiers, chosen.entries, chosen.include)):
-        raise TypeError("`qualifiers`, `entries` and `include` are lists")
+    lists = chosen.qualifiers, chosen.entries, chosen.include, chosen.exclude
+    if any(isinstance(each, str) for each in lists):
+        raise TypeError("`qualifiers`, `entries`, `include` and `exclude` are lists")
+    FrontEnd(chosen.front_end)  # raises if there is no such
     names, texts = [os.fspath(path) for path in paths], {}
     if text is not None:
         (name,) = names = names or ["<text>"]
@@ -48,7 +50,7 @@ def check_files(
 ) -> Iterator[FileReport]:
     """A report for each file, with no waivers yet. `texts` stand in for what some files hold."""
     options = options.begun()
-    programs = inputs.programs(paths)
+    programs = inputs.programs(paths, options)
     memory = RunMemory(programs, options, texts) if options.cache else None
     if memory and (known := memory.recall()):
         yield from known
@@ -61,5 +63,6 @@ def check_files(
         found.append(report)
         yield report
     in_time = all(each.statistics or each.errors for each in found)
-    if memory and in_time and not any(each.faulted for each in found):
+    # The key of a run does not cover what the compiler reads.
+    if memory and in_time and not any(each.faulted or each.compiler for each in found):
         memory.keep(found)

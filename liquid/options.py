@@ -6,9 +6,17 @@ import math
 import time
 from collections.abc import Sequence
 
-from liquid.base.record import Record, replaced
+from liquid.base.record import Record, Tag, replaced
 
 LAST_RESORT = 300.0  # seconds for each program, if there is no timeout
+
+
+class FrontEnd(Tag):
+    """Where types come from."""
+
+    AUTO = "auto"
+    BUILTIN = "builtin"
+    OCAML = "ocaml"
 
 
 class Options(Record):
@@ -20,6 +28,8 @@ class Options(Record):
     discover: bool = True
     entries: Sequence[str] = ()
     include: Sequence[str] = ()  # folders of other libraries' .mli files
+    exclude: Sequence[str] = ()  # paths to leave out of a folder, perhaps with wildcards
+    front_end: str = FrontEnd.AUTO
     library: bool = False
     program: bool = False  # the files are all there is, so what one uses of another is no entry
     ideal: bool = False

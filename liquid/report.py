@@ -7,6 +7,7 @@ from typing import assert_never
 from liquid.base.diagnostics import Diagnostic
 from liquid.base.record import Record, Tag
 from liquid.base.source import Span, readable
+from liquid.options import FrontEnd
 
 MARK = "liquid-ignore"  # starts a comment that suppresses a finding
 IDEAL_ONLY = "  (* in the ideal model only *)"
@@ -233,6 +234,11 @@ class FileReport(Plain):
     statistics: Statistics | None = None
     certificate: str = ""  # SMT-LIB, if it was asked for; the first file of a program has it all
     hovers: tuple[Hover, ...] = ()  # of each variable's binding, in order, if they were asked for
+    compiler: str | None = None  # the version of OCaml, if its front end was used
+
+    @property
+    def front_end(self) -> FrontEnd:
+        return FrontEnd.OCAML if self.compiler else FrontEnd.BUILTIN
 
     @property
     def verdict(self) -> Verdict:

@@ -30,6 +30,17 @@ def interface_file(folders: Iterable[str], module: str) -> str | None:
     return next(filter(os.path.isfile, paths), None)
 
 
+def user_folder(variable: str, default: str) -> str:
+    """One of XDG's base directories. The default lies in the user's home."""
+    return os.environ.get(variable) or os.path.join(os.path.expanduser("~"), default)
+
+
+def find_program(name: str) -> str | None:
+    """As `shutil.which`, whose import would slow every start."""
+    paths = [os.path.join(folder, name) for folder in os.get_exec_path() if folder]
+    return next((each for each in paths if os.path.isfile(each) and os.access(each, os.X_OK)), None)
+
+
 def listing(folder: str) -> list[str]:
     """The names in a folder that are not hidden, or none if it cannot be read."""
     try:

@@ -21,6 +21,9 @@ class Source:
         self.path, self.generated = path, generated
         self.text = content.removeprefix(BOM_UTF8).decode("latin-1")
 
+    def as_generated(self) -> Source:
+        return self if self.generated else Source(self.path, self.text.encode("latin-1"), True)
+
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(newline.end() for newline in re.finditer("\n", self.text))]

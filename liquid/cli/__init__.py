@@ -60,6 +60,10 @@ def run(argv: Sequence[str]) -> int:
     args = _parser(argv[0] if argv else "").parse_args(argv)
     try:
         configure(args, argv[1:])
+        if getattr(args, "build", False):
+            from liquid.cli.build import build
+
+            build(getattr(args, "paths", None) or [args.path])
         options = Options(
             **{name: getattr(args, name) for name in Options.__match_args__ if name in args}
         )

@@ -123,7 +123,7 @@ def _outputs(args: argparse.Namespace, options: Options) -> tuple[Output | None,
     from liquid.cli.outputs import Output
     from liquid.triage.baseline import Baseline
 
-    read = inputs.programs(args.paths)
+    read = inputs.programs(args.paths, options)
     certificate = baseline = None
     if args.write_baseline is not None:
         baseline = Output(args.write_baseline, Baseline.read, read, args, options)

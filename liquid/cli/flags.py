@@ -6,7 +6,7 @@ import argparse
 import os
 import sys
 
-from liquid.options import LAST_RESORT
+from liquid.options import LAST_RESORT, FrontEnd
 
 SWITCH = argparse.BooleanOptionalAction  # so that a flag can undo what liquid.toml says
 
@@ -24,7 +24,14 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="an .ml file, or a folder of them (default: the paths of liquid.toml)",
+        help="an .ml file, or a folder of them (default: the paths of liquid.toml, or else .)",
+    )
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="leave this out of the folders; it may have wildcards; repeatable",
     )
 
 
@@ -41,6 +48,14 @@ def add_program_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_entry_flags(parser: argparse.ArgumentParser, default: str) -> None:
     add_config_flags(parser)
+    parser.add_argument(
+        "--front-end",
+        choices=[each.value for each in FrontEnd],
+        default=FrontEnd.AUTO,
+        help="whose types to use (default: OCaml's in a built dune project, and for a program "
+        "that the built-in front end cannot read whole)",
+    )
+    parser.add_argument("--build", action="store_true", help="first run `dune build @check`")
     parser.add_argument(
         "-I",
         action="append",

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable
 
 from liquid.base.diagnostics import InputError
+from liquid.driver.front_ends import load
 from liquid.driver.program import Program, Slice
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file
 from liquid.driver.schedule import settle_entries
 from liquid.driver.units import Unit
-from liquid.driver.workspace import Project
 from liquid.options import Options
 from liquid.render.text import Text
 from liquid.report import BAD_INPUT
@@ -22,7 +22,7 @@ def on_one_file(path: str, options: Options, emit: Callable[[Slice], int]) -> in
 
     def work(program: Program) -> list[int]:
         settle_entries(program, program.units)
-        for skipped in program.units[0].typed.unsupported:  # the output would leave that out
+        for skipped in [e for u in program.units for e in u.typed.unsupported]:  # or it is lost
             raise InputError(skipped.message, skipped.span)
         return [emit(program.whole())]
 
@@ -30,4 +30,4 @@ def on_one_file(path: str, options: Options, emit: Callable[[Slice], int]) -> in
         print(Text(False).errors(rejected(unit).errors), end="", file=sys.stderr)
         return BAD_INPUT
 
-    return next(each_file(Project([path], options), work, complain))
+    return next(each_file(load([path], options), work, complain))

@@ -26,7 +26,7 @@ def with_progress(
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield from work(paths, options)
         return
-    line = _Line(inputs.programs(paths))
+    line = _Line(inputs.programs(paths, options))
     try:
         for result in work(paths, options):
             line.hide()

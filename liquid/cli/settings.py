@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
-from liquid.config import NAME, settings_for
+from liquid.config import settings_for
 
 # A flag that makes one of these choices overrides the file's other way to make it.
 _RIVALS = {
@@ -31,4 +31,4 @@ def configure(args: argparse.Namespace, flags: Sequence[str]) -> None:
             if wanted and getattr(given, key) in (None, []) and not overridden:
                 setattr(args, key, value)
     if "paths" in args and not args.paths and "path" not in args:
-        args.parser.error(f"name a PATH, or list `paths` in a {NAME}")
+        args.paths = ["."]

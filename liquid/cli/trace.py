@@ -7,11 +7,11 @@ import sys
 
 from liquid.base.clock import OutOfTime, until
 from liquid.driver import inputs
+from liquid.driver.front_ends import load
 from liquid.driver.program import Program
 from liquid.driver.run import each_file
 from liquid.driver.schedule import settle_entries
 from liquid.driver.units import Unit
-from liquid.driver.workspace import Project
 from liquid.options import Options
 from liquid.render.explanation import plain
 from liquid.tools.trace import Trace
@@ -32,7 +32,7 @@ def print_traces(args: argparse.Namespace, options: Options) -> None:
     out = sys.stdout if args.format == "text" else sys.stderr
     try:
         with until(options.deadline):
-            project = Project(inputs.programs(args.paths), options, resilient=True)
+            project = load(inputs.programs(args.paths, options), options, resilient=True)
             for text in each_file(project, work, failed):
                 print(text, end="", file=out)
     except OutOfTime:

@@ -13,7 +13,7 @@ from liquid.base import files
 from liquid.base.diagnostics import InputError
 from liquid.base.files import file_error
 from liquid.base.source import Source, Span
-from liquid.options import Options
+from liquid.options import FrontEnd, Options
 
 # Every option is a key, with its annotation as its type, except those that choose an output.
 KEYS: dict[str, str] = {"paths": "Sequence[str]", "baseline": "str"} | {
@@ -21,7 +21,7 @@ KEYS: dict[str, str] = {"paths": "Sequence[str]", "baseline": "str"} | {
     for name, annotation in Options.__annotations__.items()
     if name not in ("certificate", "hovers", "deadline")
 }
-_PATHS = ("paths", "baseline", "include", "qualifiers")
+_PATHS = ("paths", "baseline", "include", "exclude", "qualifiers")
 _TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "bool": ("true or false", lambda value: type(value) is bool),
     "int": ("a whole number, 0 or more", lambda value: type(value) is int and value >= 0),
@@ -50,6 +50,9 @@ def read(path: str) -> dict[str, Any]:
         description, fits = _TYPES[KEYS[key]]
         if not fits(value):
             raise InputError(f"`{key}` must be {description}", _place(source, key))
+    if settings.get("front_end", FrontEnd.AUTO) not in [*FrontEnd]:
+        message = f"`front_end` must be one of {', '.join(FrontEnd)}"
+        raise InputError(message, _place(source, "front_end"))
     if settings.get("ideal") and settings.get("strict"):
         raise InputError("`ideal` and `strict` exclude each other", _place(source, "strict"))
 

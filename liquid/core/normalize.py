@@ -92,6 +92,7 @@ class _Normalizer:
         self._module_level.update(*bound)
         values, uses = [], dict[Binder | None, list[Binder]]()
         self._checks, self._functions, self._externals, self._vals = [], {}, {}, []
+        self._trusts = False
         for binding, binders in zip(item.bindings, bound, strict=True):
             self._uses = []
             values.append(self.expr(binding.value))
@@ -102,7 +103,9 @@ class _Normalizer:
         contents = self._checks, self._functions, list(self._externals), self._vals
         size = sum(binding.span.end - binding.span.start for binding in item.bindings)
         span = item.bindings[0].span
-        return core.Definition(statements, uses, *contents, size, span, item.enclosing_functors)
+        return core.Definition(
+            statements, uses, *contents, size, span, item.enclosing_functors, self._trusts
+        )
 
     def expr(self, node: typed.Expr) -> core.Expr:
         type = node.type
@@ -188,6 +191,7 @@ class _Normalizer:
     def _listed(self, check: Check) -> Check:
         """Generated code has no place to report at, so its own checks are taken on trust."""
         if check.span.source.generated:
+            self._trusts = True
             return replaced(check, handled=True)
         self._checks.append(check)
         return check

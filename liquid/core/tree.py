@@ -295,6 +295,7 @@ class Definition(Record):
     size: int  # in characters
     span: Span | None = None
     enclosing_functors: tuple[int, ...] = ()  # as in a typed `Let`
+    trusts: bool = False  # it has checks in generated code, which are not among its `checks`
 
     @property
     def binders(self) -> list[Binder]:

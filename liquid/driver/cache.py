@@ -13,7 +13,7 @@ from functools import cache, cached_property
 from importlib.util import find_spec
 
 from liquid import report
-from liquid.base.files import PACKAGE
+from liquid.base.files import PACKAGE, user_folder
 from liquid.base.record import Tag
 from liquid.report import Location, Plain
 
@@ -36,7 +36,7 @@ class Cache:
     """A folder that cannot be read or written only makes it empty."""
 
     def __init__(self) -> None:
-        default = os.path.join(_home("XDG_CACHE_HOME", ".cache"), "liquid")
+        default = os.path.join(user_folder("XDG_CACHE_HOME", ".cache"), "liquid")
         self._folder = os.path.join(os.environ.get("LIQUID_CACHE_DIR") or default, "results")
 
     def get(self, key: str) -> object:
@@ -67,7 +67,7 @@ class Cache:
     @cached_property
     def _secret(self) -> bytes:
         """It is kept apart, so that a cache from elsewhere does not bring its own."""
-        path = os.path.join(_home("XDG_STATE_HOME", ".local/state"), "liquid", "cache-key")
+        path = os.path.join(user_folder("XDG_STATE_HOME", ".local/state"), "liquid", "cache-key")
         if not os.path.exists(path):
             with suppress(FileExistsError):
                 _publish(path, os.urandom(32), os.link)
@@ -103,10 +103,6 @@ def decode(data: object, place: Callable[[int], Location] | None = None) -> obje
         return kind(*fields)
     assert issubclass(kind, Plain)
     return kind(*[decode(each, place) for each in fields])
-
-
-def _home(variable: str, default: str) -> str:
-    return os.environ.get(variable) or os.path.join(os.path.expanduser("~"), default)
 
 
 def _publish(path: str, content: bytes, move: Callable[[str, str], None]) -> None:

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from liquid.base.diagnostics import InputError
-from liquid.base.files import canonical, read
+from liquid.base.files import canonical, find_program, read
 from liquid.base.graphs import reachable
 from liquid.base.record import replaced
 from liquid.base.source import Span
@@ -59,6 +59,7 @@ class RunMemory:
     def _read(self) -> Iterator[str]:
         paths, options, texts = self._run
         yield _settings(options)
+        yield repr([ocamlc := find_program("ocamlc"), ocamlc and os.stat(ocamlc).st_mtime_ns])
         for path in paths:
             given = inputs.load(path, options, texts)
             sources = [given.program, given.interface, given.annotations, *given.qualifiers]
@@ -69,6 +70,7 @@ class RunMemory:
         for path in reachable(paths, lambda each: _lone_interfaces(surroundings(each))):
             around = surroundings(path)
             yield repr([around.built_by_dune, around.opened, around.doubts, around.foreign_syntax])
+            yield repr([around.owners, layout.is_built(path)])
             if id(around.modules) not in seen:  # as they are for the other files of its stanza
                 yield from _neighbours(around, texts)
             yield str(seen.setdefault(id(around.modules), len(seen)))
@@ -163,6 +165,7 @@ def _dependencies(slice: Slice, hovers: bool) -> object:
     layout = [
         (
             u.name,
+            u.client_name,
             [*slice.exported[u]],
             u.typed.covered,
             f.entries,
@@ -202,7 +205,7 @@ def _fingerprint(trees: object, spans: list[Span]) -> bytes | None:
     def without_position(span: Span) -> tuple[type, tuple[object, ...]]:
         spans.append(span)
         text = span.source.text[span.start : min(span.end, span.start + 200)]
-        return slice, (text, span.end - span.start)
+        return slice, (text, span.end - span.start, span.source.generated)
 
     written = io.BytesIO()
     pickler = pickle.Pickler(written)

@@ -6,11 +6,13 @@ import os
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
-from liquid.base.files import PACKAGE, file_error, read
+from liquid.base.files import PACKAGE, canonical, file_error, find_program, read
 from liquid.base.record import Record
 from liquid.base.source import Source
-from liquid.options import Options
+from liquid.ocaml.layout import TRANSLATED, Layout
+from liquid.options import FrontEnd, Options
 
 SIDE_FILES = (".mli", ".mlq", ".quals", ".hquals")
 
@@ -26,22 +28,54 @@ class Input(Record):
     qualifiers: tuple[Source, ...]  # the user's
     defaults: Source | None
 
+    @property
+    def is_ocaml(self) -> bool:
+        """Whether the program is the user's own text, and not a lexer or a grammar."""
+        return not self.program.generated and not self.program.path.endswith(TRANSLATED)
 
-def programs(paths: Iterable[str]) -> list[str]:
-    """A folder stands for the `.ml` files under it. A file comes once, as it was first spelt.
+
+def programs(paths: Iterable[str], options: Options) -> list[str]:
+    """A folder stands for the programs under it. A file comes once, as it was first spelt.
 
     A link to a file is a file of its own, as it is to OCaml: it has its own name and neighbours.
     """
     found: dict[tuple[str, str], str] = {}
+    layout = Layout()
     for path in paths:
-        for each in (os.path.isdir(path) and _under(path)) or [path]:
+        for each in (os.path.isdir(path) and _chosen(path, options, layout)) or [path]:
             folder, name = os.path.split(each)
             found.setdefault((os.path.realpath(folder), os.path.normcase(name)), each)
     return list(found.values())
 
 
+def is_left_out(path: str, options: Options, layout: Layout) -> bool:
+    """Whether the file at this absolute path is excluded, or is vendored or data to dune."""
+    patterns = [layout.in_sources(os.path.normpath(each)) for each in options.exclude]
+    excluded = any(
+        fnmatchcase(path, e) or fnmatchcase(path, os.path.join(e, "*")) for e in patterns
+    )
+    return excluded or layout.is_foreign(path)
+
+
+def _chosen(folder: str, options: Options, layout: Layout) -> list[str]:
+    """The files that a folder stands for. What is left out by default, or is a test, counts only
+    if the folder has nothing else."""
+    compiled = options.front_end != FrontEnd.BUILTIN
+    files = {}
+    for path in _under(folder):
+        source = layout.in_sources(path)
+        is_copy = source != canonical(path)
+        if path.endswith(TRANSLATED):
+            if compiled and layout.is_built(path) and find_program("ocamlc"):
+                files[path] = source
+        elif not is_copy or os.path.exists(source):  # else the build has written it
+            files[path] = source
+    ours = [path for path, source in files.items() if not is_left_out(source, options, layout)]
+    return [path for path in ours or files if not layout.is_test(files[path])] or ours or [*files]
+
+
 def _under(root: str) -> list[str]:
-    """The `.ml` files below, except hidden ones and build output. An unreadable folder is listed
+    """The programs below, except hidden ones and build output. An unreadable folder is listed
     itself, to get an error. Links come last, so that a folder goes by its own name if it can."""
     found, seen = [], set()
     waiting = deque([root])
@@ -61,7 +95,7 @@ def _under(root: str) -> list[str]:
             if not _may_be_folder(entry):
                 # Reading a pipe may never end. A broken link gets its error.
                 is_special = os.path.exists(entry) and not os.path.isfile(entry)
-                if entry.name.endswith(".ml") and not is_special:
+                if entry.name.endswith((".ml", *TRANSLATED)) and not is_special:
                     found.append(entry.path)
             elif entry.name.startswith("_"):
                 continue

@@ -145,14 +145,14 @@ class Program:
 
     def swayed(self) -> list[Unit]:
         """The files in which code may run only for the sake of a file that they do not need."""
-        if len(self.units) == 1 or not self.in_doubt or self.options.program:
+        if len(self.units) == 1 or not self.in_doubt:
             return []
         homes, borrowers = self.homes, defaultdict(set)  # of a file's values that are no entries
         for unit, own in self.definitions.items():
             for value in {value for each in own for used in each.uses.values() for value in used}:
                 if value not in self._chosen and homes[value] in self._unused:
                     borrowers[homes[value]].add(unit)
-        programs = {unit: {*self.needs[unit], unit} for unit in self._unused}
+        programs = {unit: {*self.needs[unit], unit} for unit in self._unused if not unit.whole}
         return [
             unit
             for unit, own in programs.items()
@@ -173,16 +173,17 @@ class Program:
         options, units = self.options, self.units
         if options.library or any(unit.named(options.entries) for unit in units):
             return {}
-        if options.program:
-            whole = Usage(self.core, self.core.definitions, [unit.typed for unit in units])
-            return dict.fromkeys(units, whole)
-        return {
-            unit: Usage(
-                self.core, [d for d in own if d.enclosing_functors != OTHER_FILES], [unit.typed]
-            )
-            for unit, own in self.definitions.items()
-            if unit.interface is None
-        }
+        wholes: dict[object, list[Unit]] = defaultdict(list)
+        for unit in units:
+            wholes[unit.whole or unit].append(unit)
+        graphs: dict[Unit, Usage] = {}
+        for members in wholes.values():
+            if private := [each for each in members if not each.public]:
+                own = [d for each in members for d in self.definitions[each]]
+                own = [d for d in own if members[0].whole or d.enclosing_functors != OTHER_FILES]
+                usage = Usage(self.core, own, [each.typed for each in members])
+                graphs |= dict.fromkeys(private, usage)
+        return graphs
 
     def _entries(self) -> dict[Unit, dict[str, Binder]]:
         named = {unit: unit.named(self.options.entries) for unit in self.units}
@@ -277,7 +278,7 @@ class Slice:
         """The entries and the values with a `val`, as a call after the program would name them."""
         return [
             (
-                f"{unit.name}.{name}" if len(self.units) > 1 else name,
+                f"{unit.client_name}.{name}" if len(self.units) > 1 else name,
                 binder,
                 unit.typed.exported_types[name],
             )

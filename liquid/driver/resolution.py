@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from liquid.base.files import interface_file, module_name
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.driver.units import Unit
 from liquid.ocaml.layout import Layout, Surroundings, shown
 
@@ -43,7 +43,7 @@ class Resolution:
         self._named: dict[str, dict[str, Unit]] = defaultdict(dict)  # by module, then by folder
         for unit in sorted(units, key=_is_variant):
             self._named[unit.name].setdefault(unit.folder, unit)
-        self.homes = {unit: self.home(unit.path) for unit in units}
+        self.homes = {unit: replaced(self.home(unit.path), module=unit.name) for unit in units}
         self._included = {name for each in include for name in self._layout.modules_in(each)}
 
     def home(self, path: str) -> Home:
@@ -72,7 +72,7 @@ class Resolution:
             return UncheckedModule(f"it may be the library's, or that of {shown(provider.path)}")
         if len(candidates) == 1:
             return candidates[0]
-        if name in self._included and (path := interface_file(self._include, name)):
+        if path := self.included(name):
             return Interface(path, local=False)
         if provider is None:
             paths = " or ".join([each.path for each in self.candidates(home, name)])
@@ -106,6 +106,10 @@ class Resolution:
         if beside := self._beside(home, name):
             return [beside]
         return [] if name in self._library or home.around.built_by_dune else self.named(name)
+
+    def included(self, name: str) -> str | None:
+        """The `.mli` of that name in an `-I` folder."""
+        return interface_file(self._include, name) if name in self._included else None
 
     def named(self, name: str) -> list[Unit]:
         return [*self._named.get(name, {}).values()]

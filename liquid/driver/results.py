@@ -32,6 +32,8 @@ from liquid.typed.types import Arrow, representation
 from liquid.typed.walk import nodes
 
 MAX_RANGES = 8  # of lines, in the message of a timeout
+MAX_PATHS = 3  # in an assumption
+GENERATED = "generated code does not fail"
 _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuously"
 NO_RACES = "no two threads or handlers change one of the library's containers at once"
 
@@ -77,6 +79,7 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
             for each in externals[unit]
             if not each.declared and not is_built_in(each.primitive)
         ]
+        trusted += _unlisted(unit, program)
         trusted += [NO_RACES] if program.core.sharing else []
         timeout = [_too_late(unit.path, program.options, checks[unit])] if unit in late else []
         report = FileReport(
@@ -93,6 +96,7 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
             statistics,
             "".join([each.certificate for each in outcomes if unit is program.units[0]]),
             hovers.get(unit, ()),
+            unit.compiler,
         )
         reports.append(report)
     return reports
@@ -100,7 +104,8 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
 
 def rejected(unit: Unit) -> FileReport:
     assert unit.error
-    return FileReport(unit.path, errors=(Message.of(unit.error),), warnings=messages(unit.warnings))
+    errors, warnings = (Message.of(unit.error),), messages(unit.warnings)
+    return FileReport(unit.path, errors=errors, warnings=warnings, compiler=unit.compiler)
 
 
 def unreached(path: str, options: Options) -> FileReport:
@@ -165,12 +170,24 @@ def _lines(checks: Sequence[CheckResult]) -> str:
 
 def _exposures(unit: Unit) -> Iterator[Diagnostic]:
     """Says why a value that is no entry has to bear any use."""
-    entries = unit.typed.exported.values() if unit.interface is not None else ()
+    entries = unit.typed.exported.values() if unit.public else ()
     for cause, binders in unit.exposed.items():
         if values := [each for each in binders if each not in entries]:
             names = ", ".join([f"`{each.name}`" for each in values])
             text = f"{cause}, so it is taken to use these in any way: {names}"
             yield Diagnostic(text, values[0].span)
+
+
+def _unlisted(unit: Unit, program: Program) -> list[str]:
+    """What is trusted of the code that it runs, and whose checks are in no report."""
+    running = [unit, *program.runs_after[unit]]
+    trusting = [each for each in running if any(d.trusts for d in program.definitions[each])]
+    paths = [each.path for each in trusting if not each.listed and not each.generated]
+    shown = (
+        ", ".join(paths) if len(paths) <= MAX_PATHS else f"{paths[0]} or {len(paths) - 1} others"
+    )
+    found = [f"nothing fails in {shown}, which this run does not check"] if paths else []
+    return found + [GENERATED] * (len(paths) < len(trusting))
 
 
 def _spare(program: Program) -> Iterator[typed.Binder]:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from liquid.base.clock import OutOfTime, until
 from liquid.base.diagnostics import InputError, InternalFault
+from liquid.driver.front_ends import load
 from liquid.driver.outcomes import Reporter
 from liquid.driver.program import Program
 from liquid.driver.results import rejected, unreached
@@ -39,7 +40,7 @@ def _reports(
 
     def loaded(files: Sequence[str], library_first: bool = False) -> Project:
         with until(options.deadline):
-            return Project(files, options, texts, resilient=True, library_first=library_first)
+            return load(files, options, texts, resilient=True, library_first=library_first)
 
     project = loaded(paths)
     if project.rivals:  # they hide the library's modules only if they are linked
@@ -55,7 +56,7 @@ def _checked(project: Project, reporter: Reporter) -> Iterator[FileReport]:
     with until(options.deadline):
         ready: dict[Unit, Program] = {}
         for unit in project.units:
-            if unit not in ready and not unit.error:
+            if unit.listed and unit not in ready and not unit.error:
                 with suppress(InputError), project.working_on(unit):  # `each_file` reports it
                     group = project.group(unit)
                     ready.update(dict.fromkeys(group, Program(group, options)))
@@ -71,11 +72,11 @@ def each_file(
     failed: Callable[[Unit], Result],
     ready: Mapping[Unit, Program] = {},
 ) -> Iterator[Result]:
-    """A result for each file, in the order given. `work` yields those of a whole group, and is
-    run when the first of them is wanted. A program that is `ready` serves while it is current."""
+    """A result for each listed file, in order. `work` yields those of a whole group, and is run
+    when the first of them is wanted. A program that is `ready` serves while it is current."""
     done: dict[Unit, Result] = {}
     made = {unit: unit.typed for unit in ready}
-    for unit in project.units:
+    for unit in [each for each in project.units if each.listed]:
         while unit not in done and not unit.error:
             group = project.group(unit)
             current = unit in ready and ready[unit].units == group

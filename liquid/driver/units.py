@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from liquid.base.diagnostics import Diagnostic
@@ -14,10 +14,11 @@ from liquid.base.record import replaced
 from liquid.base.source import Source, Span
 from liquid.driver.inputs import Input
 from liquid.ml.program import Project
+from liquid.ocaml.trees import Compiled, Rejection, Tree, Unbuilt
 from liquid.syntax.annotations import parse_annotations, parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
 from liquid.syntax.parser import parse_interface, parse_program
-from liquid.syntax.tree import File, Unsupported
+from liquid.syntax.tree import File, SignatureItem, Unsupported
 from liquid.syntax.unread import unread_in_interface, unread_in_program, unread_in_side_file
 from liquid.typed.scope import Module, has_value
 from liquid.typed.tree import Binder, Binding, Let, PAny, Program, Unchecked
@@ -45,9 +46,16 @@ class Unit:
     module: Module
     typed: Program
 
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.name = module_name(path)
+    def __init__(self, path: str, compiled: Compiled | None = None) -> None:
+        self.path, self.compiled = path, compiled
+        self.name = self.client_name = (compiled and compiled.name) or module_name(path)
+        self.listed = not compiled or compiled.listed  # it gets a report
+        self.generated = compiled.generated if compiled else None
+        self.compiler = compiled.compiler if compiled else None
+        self.tree = compiled.tree if compiled and isinstance(compiled.tree, Tree) else None
+        self.doubts: Sequence[str] = ()  # why its compiled form cannot be trusted
+        self.public = False  # all that it exports is an entry
+        self.whole: object = None  # the same for all the files of a program that has no other users
         self.folder = os.path.realpath(os.path.dirname(path))
         self.error: Diagnostic | None = None
         self.warnings: list[Diagnostic] = []  # about its text
@@ -61,6 +69,7 @@ class Unit:
         """A file that uses no other. An error in it is raised."""
         unit = Unit(given.program.path)
         unit.parse(given)
+        unit.public = unit.interface is not None
         unit.module, unit.typed = Project().add_file(unit.file, unit.side, unit.interface)
         return unit
 
@@ -68,22 +77,46 @@ class Unit:
         start = time.process_time()
         self.given, side = given, given.annotations
         self.sources = [s for s in (given.program, given.interface, side, *given.qualifiers) if s]
-        self.file = parse_program(given.program)
+        self.file, self.interface = self._syntax()
         self.side = parse_annotations(Span(side, 0, len(side.text))) if side else ()
-        self.interface = parse_interface(given.interface) if given.interface else None
         self.qualifiers = [each for file in given.qualifiers for each in parse_qualifiers(file)]
         annotations = (*self.file.annotations, *self.side)
         self.qualifiers += [each for each in annotations if isinstance(each, QualifierDecl)]
-        self.warnings = unread_in_program(given.program)
+        self.warnings = unread_in_program(given.program) if given.is_ocaml else []
         self.warnings += unread_in_interface(given.interface) if given.interface else []
         for each in filter(None, (side, *given.qualifiers)):
             self.warnings += unread_in_side_file(each)
         self.seconds["parse"] = time.process_time() - start
 
+    def _syntax(self) -> tuple[File, tuple[SignatureItem, ...] | None]:
+        given = self.given
+        if not self.compiled:
+            file = parse_program(given.program)
+            return file, parse_interface(given.interface) if given.interface else None
+        from liquid.driver.reading import error_of, read_tree
+
+        match tree := self.compiled.tree:
+            case Tree():
+                self.sources += tree.others
+                self.doubts = tree.doubts
+                return read_tree(given, tree)
+            case Unbuilt(why):
+                self.doubts = [why]
+            case Rejection(message) if tree.lacks_a_module:
+                self.doubts = [f"OCaml cannot compile this file: {message}"]
+            case _:
+                raise error_of(given, tree)
+        return _unsupported(given.program, ""), None
+
+    def add_doubts(self) -> None:
+        """They stand in for what is unsupported in a file that has no tree."""
+        start, own = Span(self.given.program, 0, 0), self.typed.unsupported if self.tree else ()
+        doubts = [Diagnostic(each, start) for each in self.doubts]
+        self.typed = replaced(self.typed, unsupported=(*doubts, *own)) if doubts else self.typed
+
     def give_up(self, what: str) -> None:
         """Treats a text that cannot be parsed as one piece of unsupported code."""
-        program = self.given.program
-        self.file = File((Unsupported(what, Span(program, 0, len(program.text))),), ())
+        self.file = _unsupported(self.given.program, what)
         self.side, self.interface, self.qualifiers = (), None, []
 
     def named(self, names: Iterable[str]) -> dict[str, Binder]:
@@ -105,3 +138,7 @@ class Unit:
             old, run = self.typed, Binding(PAny(), client, client.span)
             items = (*old.items, Let(False, (run,), enclosing_functors=OTHER_FILES))
             self.typed = replaced(old, items=items)
+
+
+def _unsupported(program: Source, what: str) -> File:
+    return File((Unsupported(what, Span(program, 0, len(program.text))),), ())

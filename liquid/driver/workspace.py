@@ -7,18 +7,31 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 
 from liquid.base.diagnostics import Diagnostic, InputError, contained
-from liquid.base.files import canonical, file_error, interface_file, read
+from liquid.base.files import canonical, file_error, interface_file, module_name, read
 from liquid.base.graphs import reachable
 from liquid.base.record import Record, replaced
 from liquid.base.source import Source, Span
 from liquid.driver import inputs
 from liquid.driver.resolution import Home, Interface, Resolution, UncheckedModule
+from liquid.driver.roles import assign_roles
 from liquid.driver.units import OTHER_FILES, Unit, deep_recursion
 from liquid.ml import program as ml
 from liquid.ml.skipping import unknown_client, words_in
+from liquid.ocaml.dune.components import Component
+from liquid.ocaml.dune.stanzas import compiles
 from liquid.ocaml.layout import Generated, shown
+from liquid.ocaml.trees import (
+    UNIT,
+    Compiled,
+    Implementation,
+    LibraryModule,
+    Signature,
+    Unknown,
+    Visible,
+)
 from liquid.options import Options
 from liquid.specs.placement import check_agreement
 from liquid.syntax import tree
@@ -51,7 +64,7 @@ class Project:
 
     `texts` stand in for what some of them hold. If it is `resilient`, an internal fault becomes
     the error of one file, rather than being raised. With `library_first`, no unchecked file hides
-    a module of the library.
+    a module of the library. The `compiled` files are read through the compiler, and may be more.
     """
 
     def __init__(
@@ -61,18 +74,20 @@ class Project:
         texts: Mapping[str, str | bytes] = {},
         resilient: bool = False,
         library_first: bool = False,
+        compiled: Mapping[str, Compiled] = {},
     ) -> None:
         self._resilient, self._library_first = resilient, library_first
         self.rivals: dict[str, None] = {}  # unchecked files that hide the library only if linked
-        self.units = [Unit(path) for path in paths]
+        further = [path for path in compiled if path not in paths]
+        self.units = [Unit(path, compiled.get(path)) for path in (*paths, *further)]
         self.options = options
-        whole = options.program and not options.library
-        self._ml = ml.Project(all_public=options.library, whole=whole)
+        self._ml = ml.Project()
+        self._compiled = {unit.path: unit for unit in self.units if unit.compiled}
         self._texts = texts
         self._names = Resolution(self.units, options.include, self._ml.library_modules)
         self._trials: dict[str, Project] = {}
         self._sought: dict[Unit, set[str]] = defaultdict(set)  # the modules that each depends on
-        self._interfaces: dict[str, _Described] = {}  # by path
+        self._interfaces: dict[str | Signature, _Described] = {}  # an `.mli` is known by its path
         self._interface_homes: list[Home] = []  # of those that are the project's
         self._lone_interfaces: set[str] = set()  # that unchecked code mentions
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
@@ -82,9 +97,10 @@ class Project:
         for unit in self.units:
             with self._attempt(unit):
                 self._parse(unit)
+        assign_roles(self._names.homes, options)
         for unit in self.units:
             self._infer(unit)
-        for unit in [each for each in self.units if whole and not each.error]:
+        for unit in [each for each in self.units if each.whole and not (each.public or each.error)]:
             with self._revision(unit):
                 unit.typed = self._ml.without_taken_offers(unit.module, unit.typed)
         self._check_declarations()
@@ -135,11 +151,15 @@ class Project:
             self._fail_users([*self._order])
 
     def _parse(self, unit: Unit) -> None:
-        given = inputs.load(unit.path, self.options, self._texts)
+        texts = {unit.path: b""} if unit.generated else self._texts
+        given = inputs.load(unit.path, self.options, texts)
+        given = replaced(given, program=unit.generated or given.program)
+        if not unit.listed:
+            given = replaced(given, program=given.program.as_generated())
         try:
             unit.parse(given)
         except InputError:
-            if not self._names.homes[unit].around.foreign_syntax:
+            if unit.compiled or not self._names.homes[unit].around.foreign_syntax:
                 raise
             unit.give_up("files that only a preprocessor turns into OCaml")
 
@@ -160,24 +180,31 @@ class Project:
         if unit.error or unit in self._order:
             return
         home, cause = self._names.homes[unit], f"{unit.path} has a part that is not supported"
+        tree = unit.tree
         neighbours = Neighbours(
-            lambda name, span: self._find(home, name, span),
+            partial(self._import, home, tree.around) if tree else partial(self._find, home),
             self._names.hidden(home),
             lambda span: self._unchecked.append(_Client(home, span, cause)),
             lambda: [
                 m for used in reachable(unit.uses, lambda u: u.uses) for m in used.typed.measures
             ],
+            compiled=bool(tree),
         )
-        opens, file, interface = _opens(unit.path, home), unit.file, unit.interface
+        opens = [] if unit.compiled else _opens(unit.path, home)
+        doubts = [] if unit.compiled else _doubts(unit.given.program, home)
+        file, interface = unit.file, unit.interface
         start = time.process_time()
         self._waiting.append(unit)
         with self._attempt(unit):
             unit.module, unit.typed = self._ml.add_file(
-                replaced(file, items=(*_doubts(unit.given.program, home), *opens, *file.items)),
+                replaced(file, items=(*doubts, *opens, *file.items)),
                 unit.side,
                 None if interface is None else (*opens, *interface),
                 neighbours,
+                unit.public,
+                bool(unit.whole),
             )
+            unit.add_doubts()
         self._waiting.pop()
         self._order[unit] = len(self._order)
         spent = time.process_time() - start
@@ -199,6 +226,46 @@ class Project:
                 self.rivals |= {optional: None} if optional else {}
         return meaning.hint if meaning else ""
 
+    def _import(self, home: Home | None, visible: Visible, name: str, span: Span) -> Module | str:
+        """As `_find`, in compiled code. Only an annotation has a name with no stamp."""
+        if name.endswith(UNIT):
+            found = visible.find(name.removesuffix(UNIT))
+        elif not (found := visible.written(name)) and home and self._waiting:
+            return self._find(home, name, span)
+        match found:
+            case Implementation(path):
+                return self._use(self._compiled[path], span)
+            case Signature():
+                return self._compiled_interface(found, span)
+            case LibraryModule(short):
+                return self._ml.library_module(short, span)
+            case Unknown(hint, path):
+                if path and module_name(path) in self._ml.library_modules:
+                    self.rivals[path] = None
+                return hint
+        return ""
+
+    def _compiled_interface(self, signature: Signature, span: Span) -> Module | str:
+        """An installed library's is read piece by piece, as it is used."""
+        from liquid.driver.reading import read_signature
+
+        if known := self._interfaces.get(signature):
+            for other, at in list(known.mentions.items()):
+                self._import(None, signature.around, other, at)
+            return known.module
+        mentions: dict[str, Span] = {}
+
+        def find(other: str, at: Span) -> Module | str:
+            mentions.update({other: span} if signature.local else {})
+            return self._import(None, signature.around, other, span if signature.local else at)
+
+        name = signature.cmi.module.removeprefix("Dune__exe__").replace("__", ".").rstrip(".")
+        items, neighbours = read_signature(signature), Neighbours(find, compiled=True)
+        self._interfaces[signature] = _Described("it depends on itself", {})
+        module = self._ml.add_interface(name, items, neighbours, lazily=not signature.local)
+        self._interfaces[signature] = _Described(module, mentions)
+        return module
+
     def _compiles_against(self, path: str) -> bool:
         """Whether the file at hand may mean that one. A folder of scripts can have a `queue.ml`
         that is nothing like the library's, beside others that use the library's."""
@@ -212,6 +279,8 @@ class Project:
 
     def _use(self, used: Unit, span: Span) -> Module:
         """The user is the file at hand, even in the body of a functor from another file."""
+        if not self._waiting and used in self._order and not used.error:
+            return used.module  # a later pass has looked at an installed library's type
         user = self._waiting[-1]
         if used in self._waiting:
             cycle = self._waiting[self._waiting.index(used) :]
@@ -255,7 +324,8 @@ class Project:
         try:
             items = parse_interface(inputs.current(edited[0] if edited else path, self._texts))
             opens = _opens(path, home) if home else ()
-            return _Described(self._ml.add_interface(name, (*opens, *items), neighbours), mentions)
+            module = self._ml.add_interface(name, (*opens, *items), neighbours, lazily=False)
+            return _Described(module, mentions)
         except InputError as error:
             at = error.diagnostic.span
             line, _ = at.source.position(at.start)
@@ -264,9 +334,14 @@ class Project:
     def _generated_clients(self) -> Iterator[_Client]:
         """If its text is not known, a module may use any in sight that does not depend on it."""
         beside: dict[Generated, list[Unit]] = defaultdict(list)
+        built = {(u.name, u.compiled.component) for u in self.units if u.compiled}
         for unit, home in self._names.homes.items():
+            owner = unit.compiled and unit.compiled.component
             for each in home.around.generated:
-                beside[each].append(unit)
+                if not owner or (
+                    each.name and (each.name, owner) not in built and _may_compile(owner, each.name)
+                ):
+                    beside[each].append(unit)
         homes = {code: self._names.homes[units[0]] for code, units in beside.items()}
         for home in self._interface_homes:
             homes = dict.fromkeys(home.around.generated, home) | homes
@@ -354,6 +429,10 @@ class _Trial(Project):
 
     def _compiles_against(self, path: str) -> bool:
         return True
+
+
+def _may_compile(component: Component, module: str) -> bool:
+    return compiles(component.stanza, module) is not False
 
 
 def _whole(source: Source) -> Span:

@@ -11,6 +11,7 @@ from liquid.base.record import Record
 from liquid.base.source import Source, Span
 from liquid.driver import inputs
 from liquid.driver.attempt import Attempt
+from liquid.driver.front_ends import load
 from liquid.driver.program import Program, Slice
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file
@@ -18,7 +19,6 @@ from liquid.driver.schedule import analyse
 from liquid.driver.slices import Slices
 from liquid.driver.strategy import Verification
 from liquid.driver.units import deep_recursion
-from liquid.driver.workspace import Project
 from liquid.explain import reporter
 from liquid.explain.failures import where_it_was_lost
 from liquid.explain.fixes import fixes
@@ -47,15 +47,15 @@ class Answer(Record):
 
 def answer(question: Question, options: Options) -> Answer:
     """Raises `InputError` if the program has an error, or the place has nothing to explain."""
-    paths = {os.path.realpath(each): each for each in inputs.programs(question.others)}
+    paths = {os.path.realpath(each): each for each in inputs.programs(question.others, options)}
     paths[os.path.realpath(question.path)] = question.path
-    project = Project([*paths.values()], options)
+    project = load([*paths.values()], options)
     (unit,) = [each for each in project.units if each.path == question.path]
     if unit.error:
         raise InputError(unit.error.message, unit.error.span)
 
     def recheck(edited: Mapping[str, bytes]) -> list[FileReport]:
-        again = Project([*paths.values()], options, edited)
+        again = load([*paths.values()], options, edited)
         group = {each.path for each in project.group(unit)}
         again.units = [each for each in again.units if each.path in group]
         return list(each_file(again, lambda program: analyse(program, reporter), rejected))

@@ -14,6 +14,7 @@ from liquid.base.graphs import reachable
 from liquid.driver import inputs
 from liquid.driver.workspace import mentioned_modules
 from liquid.ocaml.layout import Layout
+from liquid.options import Options
 
 
 def program_of(path: str) -> str:
@@ -22,14 +23,18 @@ def program_of(path: str) -> str:
     return f"{stem}.ml" if suffix in inputs.SIDE_FILES else path
 
 
-def nearby(path: str, roots: Sequence[str] | None, texts: inputs.Texts) -> list[str]:
+def nearby(
+    path: str, roots: Sequence[str] | None, options: Options, texts: inputs.Texts
+) -> list[str]:
     """The programs under the `paths` of its liquid.toml, or else of its dune project, and those
     of its folder."""
     folder = os.path.dirname(path)
     names = os.listdir(folder) if os.access(folder, os.R_OK) else []
     beside = [os.path.join(folder, name) for name in names if not name.startswith(".")]
     beside += [each for each in texts if os.path.dirname(each) == folder]
-    found = [os.path.abspath(each) for each in inputs.programs(roots or _dune_root(folder))]
+    found = [
+        os.path.abspath(each) for each in inputs.programs(roots or _dune_root(folder), options)
+    ]
     return sorted({each for each in (*found, *beside) if each.endswith(".ml")})
 
 

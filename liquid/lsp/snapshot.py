@@ -15,9 +15,9 @@ from liquid.base.record import Record, replaced
 from liquid.config import settings_for
 from liquid.describe.hovers import Hovers
 from liquid.driver import inputs
+from liquid.driver.front_ends import load
 from liquid.driver.program import Program
 from liquid.driver.units import Unit, deep_recursion
-from liquid.driver.workspace import Project
 from liquid.lsp import neighbours
 from liquid.lsp.vals import Insertion, declaration
 from liquid.options import Options
@@ -94,7 +94,7 @@ class Snapshot:
         before, after = content[: insertion.offset], content[insertion.offset :]
         texts = {**self._texts, path: before.decode() + insertion.text + after.decode()}
         run = self._run(path)
-        units = Project(run.paths, run.options, texts).units
+        units = load(run.paths, run.options, texts).units
         return not any(unit.error for unit in units if unit.path == path)
 
     def _run(self, path: str) -> _Run:
@@ -103,7 +103,7 @@ class Snapshot:
         settings = settings_for([path])
         roots, baseline = settings.pop("paths", None), settings.pop("baseline", None)
         options = replaced(Options(**settings), types=False)
-        near = neighbours.nearby(path, roots, self._texts)
+        near = neighbours.nearby(path, roots, options, self._texts)
         return _Run(
             neighbours.connected(path, near, options.entries, self._texts), options, baseline
         )
@@ -125,7 +125,7 @@ class Snapshot:
             if path not in run.paths:
                 return None
             options = replaced(run.options, hovers=True)
-            project = Project(run.paths, options, self._texts)
+            project = load(run.paths, options, self._texts)
             unit, known = project.units[run.paths.index(path)], None
             if not unit.error:
                 program = Program(project.group(unit), options)

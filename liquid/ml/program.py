@@ -61,14 +61,9 @@ class _File(Record):
 
 
 class Project:
-    """Files that share one library, and the binders of those that they find as modules.
+    """Files that share one library, and the binders of those that they find as modules."""
 
-    With `all_public`, a file offers clients all that it exports, as if it had an interface. In a
-    `whole` program, it offers only the functors and primitives that no file uses.
-    """
-
-    def __init__(self, all_public: bool = False, whole: bool = False) -> None:
-        self._all_public, self._whole = all_public, whole
+    def __init__(self) -> None:
         self._offers: dict[Module, _Exports] = {}
         self._left: set[Fallible | Skipped] = set()  # what earlier files have left to clients
         self._closed: dict[Module, _File] = {}  # those that do not offer all their functors
@@ -85,8 +80,14 @@ class Project:
         side: Sequence[tree.Annotation] = (),
         interface: Sequence[tree.SignatureItem] | None = None,
         neighbours: Neighbours | None = None,
+        public: bool | None = None,
+        in_whole: bool = False,
     ) -> tuple[Module, typed.Program]:
-        """Infers a file. Returns its module, and a program with only its own definitions."""
+        """Infers a file. Returns its module, and a program with only its own definitions.
+
+        A `public` file offers clients all that it exports, as one with an interface does by
+        default. One `in_whole` program offers only the functors and primitives that no file uses.
+        """
         neighbours = neighbours or Neighbours()
         outside, earlier = self._scope(neighbours), len(self._for_types)
         annotations = self._annotations.for_another_file()
@@ -103,7 +104,7 @@ class Project:
             )
         if self.clients_apply_functors:
             module = structures.clients.hand_over_functors(module, site)
-        public = self._all_public or (interface is not None and not self._whole)
+        public = interface is not None if public is None else public
         finish = partial(annotations.placement.finish, scope, neighbours.measures)
         if not public:
             self._closed[module] = _File(structures, finish)
@@ -112,7 +113,7 @@ class Project:
         exports = dict(found.of(module, site))
         self._offers[module] = found
         self._left.update(found.tracked.values())
-        for offer in found.offers if self._whole else ():
+        for offer in found.offers if in_whole else ():
             offer.code.applied = False  # so that it shows if another file applies it
         targets = {export: target_of(value) for export, value in exports.items()}
         binders = {export: each for export, each in targets.items() if isinstance(each, Binder)}
@@ -179,10 +180,10 @@ class Project:
         return self._library.scope.structure((name,), span)
 
     def add_interface(
-        self, name: str, items: Sequence[tree.SignatureItem], neighbours: Neighbours
+        self, name: str, items: Sequence[tree.SignatureItem], neighbours: Neighbours, lazily: bool
     ) -> Module:
         """Reads an `.mli` with no implementation. Its values have only their ML types."""
-        reading = Reading((name,), ignore, Identity(), lazily=neighbours.compiled)
+        reading = Reading((name,), ignore, Identity(), lazily=lazily)
         signature = _signature(items)
         module = read_module_type(signature, self._scope(neighbours), reading)
         return as_structure(module, signature.span)

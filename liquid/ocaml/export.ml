@@ -480,7 +480,7 @@ let implementation (cmt : Cmt_format.cmt_infos) =
 #end
   let items = match cmt.cmt_annots with Implementation s -> Some (structure s) | _ -> None in
   [ S cmt.cmt_modname; imports cmt.cmt_imports; option Fun.id items; option string cmt.cmt_sourcefile;
-    digest cmt.cmt_source_digest; S cmt.cmt_builddir; list string load_path; list string (Array.to_list cmt.cmt_args) ]
+    digest cmt.cmt_source_digest; list string load_path; list string (Array.to_list cmt.cmt_args) ]
 
 let interface (cmi : Cmi_format.cmi_infos) = [ S cmi.cmi_name; imports cmi.cmi_crcs; list signature_item cmi.cmi_sign ]
 
@@ -493,12 +493,16 @@ let export file =
   let names = List.sort compare (Hashtbl.fold (fun name index all -> (index, name) :: all) files []) in
   node "file" (list (fun (_, name) -> S name) names :: parts)
 
+let explained = function
+  | Cmi_format.Error _ | Cmt_format.Error _ -> "another version of OCaml wrote it"
+  | error -> Printexc.to_string error
+
 let () =
   Gc.set { (Gc.get ()) with stack_limit = 1 lsl 27 };
   try
     while true do
       let file = Scanf.scanf "%[^\000]%c" (fun path _ -> path) and out = Buffer.create 65536 in
-      print out (try export file with error -> node "error" [ S (Printexc.to_string error) ]);
+      print out (try export file with error -> node "error" [ S (explained error) ]);
       print_endline (Buffer.contents out)
     done
   with End_of_file -> ()

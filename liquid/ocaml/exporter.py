@@ -2,93 +2,80 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
 import subprocess
 import tempfile
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
 
-from liquid.base.record import Record
+from liquid.base.files import user_folder
+from liquid.ocaml.compiler import Compiler, CompilerError
+from liquid.ocaml.trees import Cmi, Cmt, Node, only
 
-Node = list[Any]  # its kind and then its parts, as export.ml prints them
-
-_OLDEST = 4, 13
 _SOURCE = os.path.join(os.path.dirname(__file__), "export.ml")
 _CONDITIONAL = re.compile(r"^#if (<|>=) (\d+)\.(\d+)\n(.*?)^#end\n", re.MULTILINE | re.DOTALL)
-
-
-class ExportError(Exception):
-    """The compiler cannot be served, or one of its files cannot be read."""
-
-
-class Cmi(Record):
-    """A module's interface."""
-
-    files: list[str]  # those that its locations are in
-    module: str
-    imports: list[tuple[str, list[str]]]  # each module, with its interface's digest if it was read
-    items: list[Node]
-
-
-class Cmt(Record):
-    """A module's typed tree, and how it was compiled."""
-
-    files: list[str]
-    module: str
-    imports: list[tuple[str, list[str]]]
-    items: list[Node] | None  # None if it did not compile
-    source: str | None
-    source_digest: str | None  # its MD5, in hexadecimal
-    folder: str  # where the compiler ran
-    load_path: list[str]
-    arguments: list[str]
+_BUILD = "-w -a -I +compiler-libs ocamlcommon.cma export.ml -o export"
 
 
 class Exporter:
-    """A running exporter. It ends when it is closed, or with this process."""
+    """The program is built once for each compiler, and kept among the user's cached files."""
 
-    def __init__(self, ocamlc: str) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="liquid-")
-        self.version = _run(ocamlc, ["-version"], self._folder.name).strip()
-        numbers = tuple(map(int, re.findall(r"\d+", self.version)[:2]))
-        if numbers < _OLDEST:
-            raise ExportError(f"OCaml {self.version} is older than {_OLDEST[0]}.{_OLDEST[1]}")
-        with open(os.path.join(self._folder.name, "export.ml"), "w", encoding="ascii") as file:
-            file.write(source_for(numbers))
-        flags = "-w -a -I +compiler-libs ocamlcommon.cma export.ml -o export"
-        _run(ocamlc, flags.split(), self._folder.name)
-        program = os.path.join(self._folder.name, "export")
-        self._process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def __init__(self, compiler: Compiler) -> None:
+        self.compiler = compiler
+        source = source_for(compiler.release)
+        identity = [source, compiler.configuration, os.stat(compiler.path).st_mtime_ns]
+        name = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+        self._program = os.path.join(user_folder("XDG_CACHE_HOME", ".cache"), "liquid-export", name)
+        if not os.path.isfile(self._program):
+            self._build(source)
 
     def interface(self, path: str) -> Cmi:
-        return Cmi(*self._export(path))
+        return Cmi(*self._export([path])[0])
 
-    def implementation(self, path: str) -> Cmt:
-        files, module, imports, items, source, digest, *invocation = self._export(path)
-        return Cmt(files, module, imports, only(items), only(source), only(digest), *invocation)
+    def files(self, paths: Sequence[str]) -> dict[str, Cmi | Cmt]:
+        return dict(zip(paths, map(_file, self._export(paths)), strict=True))
 
-    def close(self) -> None:
-        self._process.kill()  # a forked worker may hold its input open
-        self._process.communicate()
-        self._folder.cleanup()
+    def _build(self, source: str) -> None:
+        shelf = os.path.dirname(self._program)
+        with suppress(OSError):
+            os.makedirs(shelf, mode=0o700, exist_ok=True)
+        can_keep = os.access(shelf, os.W_OK)
+        self._folder = tempfile.TemporaryDirectory(dir=shelf if can_keep else None)
+        with open(os.path.join(self._folder.name, "export.ml"), "w", encoding="ascii") as file:
+            file.write(source)
+        if (done := self.compiler.run(_BUILD.split(), self._folder.name)).returncode:
+            reason = " ".join(done.stderr.rpartition("Error:")[2].split())
+            version = self.compiler.version
+            raise CompilerError(f"OCaml {version} cannot build the exporter: {reason}")
+        built = os.path.join(self._folder.name, "export")
+        if can_keep:
+            os.replace(built, self._program)
+            self._folder.cleanup()
+        else:
+            self._program = built
 
-    def _export(self, path: str) -> Node:
-        assert self._process.stdin and self._process.stdout
+    def _export(self, paths: Sequence[str]) -> list[Node]:
+        listed = b"".join([os.fsencode(path) + b"\0" for path in paths])
         try:
-            self._process.stdin.write(os.fsencode(path) + b"\0")
-            self._process.stdin.flush()
-            node: Node = json.loads(self._process.stdout.readline())
+            output = subprocess.run([self._program], input=listed, capture_output=True).stdout
+            nodes: list[Node] = [json.loads(line) for line in output.splitlines()]
         except (OSError, ValueError):
-            node = ["error", "the exporter has stopped"]
-        if node[0] == "error":
-            raise ExportError(f"OCaml {self.version} cannot read {path}: {node[1]}")
-        return node[1:]
+            nodes = []
+        nodes += [["error", "the exporter has stopped"]] * (len(paths) - len(nodes))
+        for path, node in zip(paths, nodes, strict=True):
+            if node[0] == "error":
+                raise CompilerError(f"OCaml {self.compiler.version} cannot read {path}: {node[1]}")
+        return [node[1:] for node in nodes]
 
 
-def only(option: list[Any]) -> Any:
-    """The value of an exported option, or None."""
-    return option[0] if option else None
+def _file(parts: Node) -> Cmi | Cmt:
+    if len(parts) == len(Cmi.__match_args__):
+        return Cmi(*parts)
+    files, module, imports, items, source, digest, *invocation = parts
+    return Cmt(files, module, imports, only(items), only(source), only(digest), *invocation)
 
 
 def source_for(version: tuple[int, ...]) -> str:
@@ -98,16 +85,3 @@ def source_for(version: tuple[int, ...]) -> str:
 
     with open(_SOURCE, encoding="ascii") as file:
         return _CONDITIONAL.sub(chosen, file.read())
-
-
-def _run(ocamlc: str, arguments: list[str], folder: str) -> str:
-    try:
-        done = subprocess.run(
-            [ocamlc, *arguments], cwd=folder, capture_output=True, text=True, errors="replace"
-        )
-    except OSError as error:
-        raise ExportError(f"{ocamlc} cannot be run: {error.strerror}") from None
-    if done.returncode:
-        reason = " ".join(done.stderr.rpartition("Error:")[2].split())
-        raise ExportError(f"{ocamlc} cannot build the exporter: {reason}")
-    return done.stdout

@@ -9,19 +9,22 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from liquid.base.diagnostics import InputError
-from liquid.base.files import listing, module_name, read
+from liquid.base.files import canonical, listing, module_name, read
 from liquid.base.graphs import reachable
 from liquid.base.record import Record, replaced
 from liquid.ocaml.dune import stanzas
+from liquid.ocaml.dune.components import Component, is_test
+from liquid.ocaml.dune.context import locate
 from liquid.ocaml.dune.files import UNREAD, DuneFiles, is_root, workspace_root
 from liquid.ocaml.dune.sexp import atoms, head
 from liquid.ocaml.dune.stanzas import BUILDS, Stanza, Target
 from liquid.specs.library_files import library_modules
 
-_TRANSLATED = (".mll", ".mly", ".re")  # each is turned into an `.ml`
-_CODE = (".ml", *_TRANSLATED)
+TRANSLATED = (".mll", ".mly", ".re")  # each is turned into an `.ml`
+_CODE = (".ml", *TRANSLATED)
 _LIBRARY_SOURCES = {"Stdlib", "CamlinternalFormatBasics"}
 
 
@@ -54,6 +57,7 @@ class Surroundings(Record):
     opened: Sequence[str] | None = ()  # by `-open`; None if only dune can tell
     doubts: Sequence[str] = ()  # why it may not be compiled as written: "files that ..."
     foreign_syntax: bool = False  # a preprocessor gets its text, which need not be OCaml
+    owners: Sequence[Component] = ()  # those that may compile it
 
 
 class _Folder(Record):
@@ -76,6 +80,8 @@ class Layout:
         self._in_sight = cache(self._find_modules)
         self._tree = cache(self._folders_under)
         self._libraries = cache(self._find_libraries)
+        self.components = cache(self._find_components)
+        self._locate = cache(locate)
 
     def around(self, path: str) -> Surroundings:
         folder, name = os.path.realpath(os.path.dirname(path)), module_name(path)
@@ -115,7 +121,91 @@ class Layout:
             None if flagged else stanzas.opened(own[0]) if own else (),
             [*dict.fromkeys(doubts)],
             any(head(each) == "action" for each in preprocessors),
+            self.owners(canonical(path)),
         )
+
+    def owners(self, path: str) -> list[Component]:
+        folder, name = os.path.split(path)
+        near = self.components(self._group_of(folder)[0] or folder) if name.count(".") == 1 else []
+        return [
+            each for each in near if stanzas.compiles(each.stanza, module_name(name)) is not False
+        ]
+
+    def sources(self, component: Component) -> list[str]:
+        """Its `.ml` files, lexers and grammars."""
+        folders = self._folders_with(component.folder)
+        made = [each.origin for folder in folders for each in self._folder(folder).generated]
+        translated = [each for each in made if each.endswith(TRANSLATED)]
+        return [*component.files, *[e for e in translated if component in self.owners(e)]]
+
+    def flags(self, component: Component) -> list[str]:
+        """Those that may change what a run does, in some profile."""
+        return [flag for each in self._settings(component) for flag in stanzas.unusual_flags(each)]
+
+    def settings_files(self, component: Component) -> list[str]:
+        """The files that say how it is built."""
+        project = os.path.join(self._dune.above(component.folder)[-1], "dune-project")
+        return [*dict.fromkeys([project, *[each.path for each in self._settings(component)]])]
+
+    def _settings(self, component: Component) -> list[Stanza]:
+        return [component.stanza, *self._around_builds(component.folder)]
+
+    def in_sources(self, path: str) -> str:
+        """The absolute path of the user's own file. A dune rule is given a copy of it."""
+        folder, name = os.path.split(canonical(path))
+        found = self._locate(folder)
+        return os.path.join(found[1] if found else folder, name)
+
+    def is_built(self, path: str) -> bool:
+        """Whether dune has compiled its component. A sandbox counts only if it holds the result."""
+        folder = os.path.dirname(canonical(path))
+        if not (found := self._locate(folder)):
+            return False
+        context, source = found
+        copies = context.copy_of(source) if source == folder else folder
+        return any(
+            os.path.isdir(os.path.join(copies, os.path.relpath(e.folder, source), e.objects))
+            for e in self.owners(self.in_sources(path))
+        )
+
+    def is_test(self, path: str) -> bool:
+        folder = os.path.dirname(path)
+        root = self._dune.above(folder)[-1]
+        return is_root(root) and is_test(self.owners(path), os.path.relpath(folder, root))
+
+    def is_foreign(self, path: str) -> bool:
+        """Whether dune is told that a folder around it is vendored, or holds only data."""
+        above = self._dune.above(os.path.dirname(path))
+        if is_root(above[-1]) and above[-1] != (root := workspace_root(above[-1])):
+            while above[-1] != root:
+                above = [*above, os.path.dirname(above[-1])]
+        return is_root(above[-1]) and any(
+            stanzas.is_foreign(self._stanzas(outer), os.path.basename(inner))
+            for inner, outer in pairwise(above)
+        )
+
+    def _find_components(self, folder: str) -> list[Component]:
+        said = self._stanzas(folder)
+        builds = [each for each in said if each.kind in BUILDS]
+        if (unread := next((e for e in said if e.kind == UNREAD), None)) and (at := locate(folder)):
+            builds = [*builds, *stanzas.behind_objects(at[0].copy_of(folder), builds, unread.path)]
+        if not builds:
+            return []
+        modules = [e for f in self._folders_with(folder) for e in self._folder(f).modules.items()]
+        files = [(name, each.implementation) for name, each in modules if each.implementation]
+        return [
+            Component(
+                stanza,
+                folder,
+                [path for name, path in files if stanzas.compiles(stanza, name) is not False],
+                self._group_of(folder)[1],
+            )
+            for stanza in builds
+        ]
+
+    def _folders_with(self, folder: str) -> list[str]:
+        """Those whose files the folder's stanzas compile."""
+        return self._tree(folder) if self._group_of(folder)[0] == folder else [folder]
 
     def modules_in(self, folder: str) -> list[str]:
         return [*self._folder(os.path.realpath(folder)).modules]
@@ -239,8 +329,7 @@ class Layout:
         found = []
         for library in reachable(named(_used_libraries(builds), folder), needs):
             stanza, home = library.stanza, library.folder
-            homes = self._tree(home) if self._group_of(home)[0] == home else [home]
-            own = _together([self._folder(each).modules for each in homes])
+            own = _together([self._folder(each).modules for each in self._folders_with(home)])
             own = {m: p for m, p in own.items() if stanzas.compiles(stanza, m) is not False}
             if stanza.get("wrapped") in (None, ("true",)) and library not in virtual:
                 name = module_name("".join(_library_names(stanza)[:1]))

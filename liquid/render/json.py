@@ -18,6 +18,8 @@ def _file(file: FileReport, statistics: bool) -> dict[str, object]:
     fields: dict[str, object] = {
         "path": file.path,
         "verdict": file.verdict,
+        "front_end": file.front_end,
+        "compiler": file.compiler,
         "entries": file.entries,
         "helpers": file.helpers,
         "assumptions": file.assumptions,

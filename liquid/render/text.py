@@ -91,6 +91,8 @@ class Text:
             yield f"  tried: {', '.join(file.tried)}"
         for assumption in file.assumptions[safe:]:
             yield f"  {'also ' if safe else ''}assuming {assumption}"
+        if file.compiler:
+            yield f"  front end: ocaml {file.compiler}"
         yield f"  entries: {_names(file.entries) or 'none, only the top level runs'}"
         if file.helpers:
             yield f"  checked only for their callers here: {_names(file.helpers)}"

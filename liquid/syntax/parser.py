@@ -14,13 +14,23 @@ from liquid.syntax.actions.chains import Chains
 from liquid.syntax.annotations import parse_comment
 from liquid.syntax.driver import Parser, Table
 from liquid.syntax.lexer import tokenize
+from liquid.syntax.unread import MARK
 
 _CPPO = r"(?m)^#[ \t]*(if|ifdef|ifndef|else|endif|define|include)\b"
 
 
 def parse_program(source: Source) -> tree.File:
     items, comments = _parse("implementation", source)
-    return tree.File(items, tuple(a for comment in comments for a in parse_comment(comment)))
+    return tree.File(items, _annotations(comments))
+
+
+def annotations_in(source: Source) -> tuple[tree.Annotation, ...]:
+    """Those of a program that is not parsed here."""
+    return _annotations(tokenize(source)[1]) if MARK in source.text else ()
+
+
+def _annotations(comments: list[Span]) -> tuple[tree.Annotation, ...]:
+    return tuple([each for comment in comments for each in parse_comment(comment)])
 
 
 def parse_interface(source: Source) -> tuple[tree.SignatureItem, ...]:

@@ -12,13 +12,13 @@ from liquid.base.source import Source, readable
 from liquid.describe.signatures import Signatures
 from liquid.describe.vocabulary import Vocabulary
 from liquid.driver import inputs
+from liquid.driver.front_ends import load
 from liquid.driver.program import Program
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file
 from liquid.driver.schedule import analyse
 from liquid.driver.strategy import Enrichment
 from liquid.driver.units import Unit
-from liquid.driver.workspace import Project
 from liquid.explain import reporter
 from liquid.options import Options
 from liquid.refine.encoding import Encoding
@@ -59,7 +59,7 @@ class Overhead(Record):
 
 
 def measure_each(paths: Iterable[str], options: Options) -> Iterator[Overhead]:
-    project = Project(inputs.programs(paths), options, resilient=True)
+    project = load(inputs.programs(paths, options), options, resilient=True)
     return each_file(project, _measure_group, _rejected)
 
 

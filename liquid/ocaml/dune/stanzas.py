@@ -71,6 +71,22 @@ def is_data(stanzas: Sequence[Stanza], subfolder: str) -> bool:
     return _selects(tuple(said), subfolder, False)
 
 
+def is_foreign(stanzas: Sequence[Stanza], subfolder: str) -> bool:
+    """Whether it holds data, or a copy of another project."""
+    vendored = [each.fields for each in stanzas if each.kind == "vendored_dirs"]
+    return is_data(stanzas, subfolder) or _selects(tuple(vendored), subfolder, False)
+
+
+def behind_objects(built: str, known: Sequence[Stanza], path: str) -> Iterator[Stanza]:
+    """Stands in for the stanzas that only dune can read, going by what they have `built`. Each
+    may compile any file, and a library may export all of them."""
+    names = {n for each in known for n in atoms(each.get("name") or each.get("names"))}
+    for entry in sorted(os.listdir(built)) if os.path.isdir(built) else ():
+        if (parts := re.fullmatch(r"\.(.+)\.(e?)objs", entry)) and parts[1] not in names:
+            fields = ("name", parts[1]), ("wrapped", "false"), ("modules", ":include")
+            yield Stanza("executable" if parts[2] else "library", fields, path)
+
+
 def _selects(globs: Sexp, name: str, standard: bool) -> bool:
     return _holds(globs, lambda each: standard if each == ":standard" else matches(name, each))
 

@@ -10,12 +10,12 @@ from itertools import zip_longest
 
 from liquid.base.record import replaced
 from liquid.base.source import Span
-from liquid.ocaml.exporter import Node
 from liquid.ocaml.reader.building import call, function_of, option, unit, variable
 from liquid.ocaml.reader.names import Names, variable_name
 from liquid.ocaml.reader.patterns import Patterns, constant, tests_a_gadt
 from liquid.ocaml.reader.places import Places, is_ghost, is_nowhere
 from liquid.ocaml.reader.types import FORMAT, Types, monomorphic, predefined
+from liquid.ocaml.trees import Node
 from liquid.syntax import tree
 
 _FUNCTION = re.compile(r"(\s|\(|begin\b)*function\b")

@@ -6,35 +6,38 @@ import re
 from collections.abc import Iterator, Sequence
 
 from liquid.base.source import Source, Span
-from liquid.ocaml.exporter import Cmi, Cmt, Node
 from liquid.ocaml.reader.building import variable
 from liquid.ocaml.reader.expressions import Expressions
-from liquid.ocaml.reader.names import Names
+from liquid.ocaml.reader.names import Aliases, Names
 from liquid.ocaml.reader.objects import Objects
 from liquid.ocaml.reader.patterns import idents_of
 from liquid.ocaml.reader.places import FindSource, Places
 from liquid.ocaml.reader.types import Types, stamps_of
+from liquid.ocaml.trees import Cmi, Cmt, Node
 from liquid.syntax import tree
 
 _INLINE_TEST = re.compile(r"(let|module)\s*%\s*(test|expect|bench)")
 
 
-def read_implementation(cmt: Cmt, source: Source, find: FindSource) -> tuple[tree.Item, ...]:
+def read_implementation(
+    cmt: Cmt, source: Source, aliases: Aliases, find: FindSource
+) -> tuple[tree.Item, ...]:
     """`source` is the file that the user wrote. `find` gives any other that a location names."""
     assert cmt.items is not None
-    return _Modules(Places(cmt.files, source, find)).structure(cmt.items)
+    return _Modules(Places(cmt.files, source, find), Names(aliases)).structure(cmt.items)
 
 
 def read_interface(
-    cmi: Cmi, source: Source, find: FindSource, unchecked: bool = False
+    cmi: Cmi, source: Source, aliases: Aliases, unchecked: bool = False
 ) -> tuple[tree.SignatureItem, ...]:
     """If it is `unchecked`, a call of any of its functions gets a check that is never proved."""
-    return tuple(Types(Places(cmi.files, source, find), Names(), unchecked).signature(cmi.items))
+    places = Places(cmi.files, source, lambda _: None)
+    return tuple(Types(places, Names(aliases), unchecked).signature(cmi.items))
 
 
 class _Modules:
-    def __init__(self, places: Places) -> None:
-        self._places, self._names = places, Names()
+    def __init__(self, places: Places, names: Names) -> None:
+        self._places, self._names = places, names
         self._types = Types(places, self._names)
         self._reader = Expressions(places, self._names, self._types, self._local_item, self._other)
         self._objects = Objects(places, self._names, self._types, self._reader)

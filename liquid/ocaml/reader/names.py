@@ -7,20 +7,24 @@ shadow. Local variables, and the members of a recursive group within it, keep th
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from liquid.base.source import Span
-from liquid.ocaml.exporter import Node
+from liquid.ocaml.trees import Node
 from liquid.syntax import tree
 from liquid.syntax.tokens import NEW
+
+# Of a compilation unit that only renames others: the unit that each of its names stands for.
+Aliases = Callable[[str], Mapping[str, str]]
 
 _MADE_UP = re.compile(r"[A-Z]|\*\w|\w+-[\d*]")
 _PREDEFINED = {"eff": ("Effect", "t"), "continuation": ("Effect", "Deep", "continuation")}
 
 
 class Names:
-    def __init__(self) -> None:
+    def __init__(self, aliases: Aliases) -> None:
+        self._aliases = aliases
         self._paths: dict[str, tree.Path] = {}  # of the identifiers that have been declared
         self._new_types: list[tuple[str, str]] = []  # those in scope, with their unique names
         self._count = 0
@@ -54,7 +58,9 @@ class Names:
     def path(self, path: Node | str, span: Span) -> tree.Path:
         match path:
             case ["dot", module, name]:
-                return (*self.path(module, span), name)
+                outer = self.path(module, span)
+                target = len(outer) == 1 and self._aliases(outer[0]).get(name)
+                return (target,) if target else (*outer, name)
             case ["apply", functor, argument]:
                 paths = self.path(functor, span), self.path(argument, span)
                 applied = tree.AppliedName("{}({})".format(*map(shown, paths)))

@@ -13,13 +13,13 @@ from collections.abc import Sequence
 
 from liquid.base.record import Record, replaced
 from liquid.base.source import Span
-from liquid.ocaml.exporter import Node
 from liquid.ocaml.reader.building import call, function_of, let, option, unit, variable
 from liquid.ocaml.reader.expressions import Expressions
 from liquid.ocaml.reader.names import Names, class_value, variable_name
 from liquid.ocaml.reader.patterns import idents_of
 from liquid.ocaml.reader.places import Places
 from liquid.ocaml.reader.types import Types, predefined, table_type
+from liquid.ocaml.trees import Node
 from liquid.syntax import tree
 from liquid.typed.primitives import COPY, DEFINE, INITIALIZER, MEMBER, NEW_TABLE, PRIVATE, VARIABLE
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from liquid.base.source import Span
-from liquid.ocaml.exporter import Node
 from liquid.ocaml.reader.names import Names, variable_name
 from liquid.ocaml.reader.places import Places
 from liquid.ocaml.reader.types import Types
+from liquid.ocaml.trees import Node
 from liquid.syntax import tree
 
 

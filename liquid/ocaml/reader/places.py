@@ -38,7 +38,7 @@ class Places:
         if name.endswith((".ml", ".mli")) and _LINE_DIRECTIVE.search(own.text):
             self._sources = []  # its own directives lie about its lines
         self._own, self._last = own, Span(own, 0, 0)
-        self._as_generated = cache(_as_generated)
+        self._as_generated = cache(Source.as_generated)
         self._declaration: Span | None = None
 
     def span(self, location: Location) -> Span:
@@ -79,7 +79,3 @@ def _is_unclosed(text: str) -> bool:
         if not depth:
             return False
     return True
-
-
-def _as_generated(source: Source) -> Source:
-    return source if source.generated else Source(source.path, source.text.encode("latin-1"), True)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 
 from liquid.base.source import Span
-from liquid.ocaml.exporter import Node, only
 from liquid.ocaml.reader.names import Names, class_value, shown
 from liquid.ocaml.reader.places import Places
+from liquid.ocaml.trees import Node, only
 from liquid.syntax import tree
 from liquid.typed.walk import nodes
 

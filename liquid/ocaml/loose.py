@@ -1,0 +1,166 @@
+"""Having the compiler type files that no build has compiled, in a temporary folder."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+
+from liquid.base.files import module_name
+from liquid.base.graphs import reachable
+from liquid.base.record import Record
+from liquid.base.source import Source
+from liquid.ocaml.load_path import Imports, LoadPath
+from liquid.ocaml.trees import (
+    Cmi,
+    Cmt,
+    Implementation,
+    Import,
+    Rejection,
+    Signature,
+    Tree,
+    Unbuilt,
+    Unknown,
+)
+
+_BUNDLED = ("+unix", "+str", "+threads")
+# The compiler needs the real modules of these names. Those that no module can have are here too.
+_RESERVED = re.compile(r"Stdlib|Camlinternal.*|Std_exit|[^A-Z].*|.*[^\w'].*|", re.ASCII | re.DOTALL)
+
+
+class File(Record):
+    """A module's sources. It has at least one."""
+
+    path: str
+    implementation: Source | None
+    interface: Source | None
+    unchecked: Unknown | None = None  # it is compiled only so that its users can be
+    local: bool = True
+
+
+# What a module's name means in a file: another file, something that cannot be compiled, or neither.
+Resolve = Callable[[File, str], File | Unknown | None]
+
+
+class LooseFiles:
+    """Each file is compiled in a folder of its own, so that it sees only those that it uses."""
+
+    def __init__(
+        self, imports: Imports, resolve: Resolve, include: Sequence[str], scratch: str
+    ) -> None:
+        self._imports, self._resolve, self._scratch = imports, resolve, scratch
+        self._compiler = imports.exporter.compiler
+        self._include = [os.path.abspath(each) for each in include]
+        self._folder = cache(self._write)
+        self._uses: dict[File, list[File | Unknown]] = {}
+        self._outcomes: dict[File, Rejection | Unbuilt | None] = {}
+
+    def connected(self, files: Sequence[File], some: Collection[File]) -> list[File]:
+        """Those of the files that are in one program with `some` of them."""
+        self._find_uses(files)
+        links: dict[File, list[File]] = {file: [] for file in self._uses}
+        for file in self._uses:
+            for used in self._files_used(file):
+                links[file].append(used)
+                links[used] += [file] if used.local else []
+        found = set(reachable(some, links.__getitem__))
+        return [each for each in files if each in found]
+
+    def trees(self, files: Sequence[File]) -> dict[File, Tree | Rejection | Unbuilt]:
+        self._find_uses(files)
+        failures = {file: failure for file in files if (failure := self._compile(file))}
+        compiled = [file for file, failure in self._outcomes.items() if not failure]
+        outputs = {
+            file: [self._output(file, each) for each in (".cmi", ".cmt")[: 1 + (file in files)]]
+            for file in compiled
+        }
+        exported = self._imports.exporter.files([path for own in outputs.values() for path in own])
+        trees: dict[File, Tree | Rejection | Unbuilt] = {**failures}
+        for file, paths in outputs.items():
+            cmi, *cmts = [exported[each] for each in paths]
+            assert isinstance(cmi, Cmi)
+            meaning: Import = file.unchecked or Implementation(file.path)
+            if not file.implementation:
+                meaning = Signature(cmi, self._around(file, cmi), file.local)
+            self._imports.own[self._folder(file)] = {cmi.module: meaning}
+            for cmt in cmts:
+                assert isinstance(cmt, Cmt)
+                trees[file] = Tree(cmt, cmi if file.interface else None, self._around(file, cmt))
+        return trees
+
+    def _write(self, file: File) -> str:
+        folder = os.path.join(self._scratch, f"loose{self._folder.cache_info().currsize}")
+        os.mkdir(folder)
+        for name, source in _copies(file).items():
+            with open(os.path.join(folder, name), "wb") as copy:
+                copy.write(source.text.encode("latin-1"))
+        return folder
+
+    def _find_uses(self, files: Sequence[File]) -> None:
+        while files := [each for each in dict.fromkeys(files) if each not in self._uses]:
+            copies = {
+                file: [f"{os.path.basename(self._folder(file))}/{name}" for name in _copies(file)]
+                for file in files
+            }
+            listed = [each for own in copies.values() for each in own]
+            named = self._compiler.dependencies(listed, self._scratch)
+            for file, own in copies.items():
+                names = {name: None for each in own for name in named.get(each, ())}
+                meant = [
+                    self._resolve(file, name) for name in names if not _RESERVED.fullmatch(name)
+                ]
+                self._uses[file] = [each for each in meant if each and each is not file]
+            files = [used for file in files for used in self._files_used(file)]
+
+    def _files_used(self, file: File) -> list[File]:
+        return [each for each in self._uses[file] if isinstance(each, File)]
+
+    def _compile(self, file: File) -> Rejection | Unbuilt | None:
+        if file not in self._outcomes:
+            self._outcomes[file] = Unbuilt(f"{file.path} depends on itself")
+            self._outcomes[file] = self._lacking(file) or self._compiler.type(
+                [
+                    *[part for each in self._load_path(file) for part in ("-I", each)],
+                    *_copies(file),
+                ],
+                self._folder(file),
+            )
+        return self._outcomes[file]
+
+    def _lacking(self, file: File) -> Unbuilt | None:
+        for used in self._uses[file]:
+            if isinstance(used, Unknown):
+                return Unbuilt(f"OCaml cannot compile this file without a module: {used.hint}")
+            if failure := self._compile(used):
+                own = Unbuilt(
+                    f"OCaml cannot compile this file, since it cannot compile {used.path}"
+                )
+                return failure if isinstance(failure, Unbuilt) else own
+        return None
+
+    def _load_path(self, file: File) -> list[str]:
+        near = dict.fromkeys([*self._files_used(file), *reachable([file], self._files_used)])
+        return [*map(self._folder, near), *self._include, *_BUNDLED]
+
+    def _output(self, file: File, suffix: str) -> str:
+        return os.path.join(self._folder(file), _stem(file) + suffix)
+
+    def _around(self, file: File, compiled: Cmi | Cmt) -> LoadPath:
+        library = self._compiler.library
+        folders = [
+            os.path.join(library, each[1:]) if each in _BUNDLED else each
+            for each in self._load_path(file)
+        ]
+        return LoadPath(self._imports, [*folders, library], compiled.imports)
+
+
+def _stem(file: File) -> str:
+    if _RESERVED.fullmatch(name := module_name(file.path)):
+        return re.sub(r"\W", "_", f"file_{name}", flags=re.ASCII)
+    return os.path.basename(file.path).partition(".")[0]
+
+
+def _copies(file: File) -> dict[str, Source]:
+    sources = {".mli": file.interface, ".ml": file.implementation}
+    return {_stem(file) + suffix: each for suffix, each in sources.items() if each}
