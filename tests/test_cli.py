@@ -193,7 +193,7 @@ def test_help(command, words, capsys):
 
 
 @pytest.mark.parametrize(
-    "line", ["", "check", "prove safe.ml", "check --fast safe.ml", "check --format xml safe.ml"]
+    "line", ["", "explain", "prove safe.ml", "check --fast safe.ml", "check --format xml safe.ml"]
 )
 def test_wrong_usage_exits_with_2(line, capsys):
     with pytest.raises(SystemExit, match="2"):

@@ -13,7 +13,9 @@ from liquid import cli
 from liquid.config.reading import KEYS
 
 ROOT = Path(__file__).parent.parent
-DOCS = (ROOT / "docs" / "ci.md").read_text(encoding="utf-8")
+DOCS = "".join(
+    [(ROOT / "docs" / each).read_text(encoding="utf-8") for each in ("ci.md", "dune.md")]
+)
 HELPED = "let share d = 10 / d\nlet main () = share 2\n"
 
 
@@ -125,7 +127,7 @@ def test_a_plain_check_imports_none_of_this(shell, monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("dune"), reason="dune is not installed")
-@pytest.mark.parametrize("sandbox", ["copy", "symlink"])
+@pytest.mark.parametrize("sandbox", ["none", "copy", "symlink"])
 def test_the_dune_rule(sandbox, shell, run):
     write({"dune-project": "(lang dune 2.0)", "src/dune": "(library (name a))"})
     write({"dune": documented("dune"), "liquid.toml": documented("toml")})
@@ -134,6 +136,7 @@ def test_the_dune_rule(sandbox, shell, run):
     build = "dune", "test", "--root=.", f"--sandbox={sandbox}"
     status, out = shell(*build)
     assert status == 0 and "1 in the baseline" in out, out
+    assert "front end: ocaml" in out or sandbox != "none"
     write({"src/a.mlq": "val share : {d:int | 2 < d} -> int\n"})
     status, out = shell(*build)
     assert status == 1 and 'File "src/a.ml", line 2' in out

@@ -299,7 +299,7 @@ def test_an_included_folder_hides_the_library_with_no_interface(write):
 def test_code_behind_an_interface_in_another_folder_may_call_what_it_mentions(write):
     write({"dune": USER, "main.ml": "let n = Lexer.n", "u/util.ml": SHARE})
     write({"l/dune": "(library (name l) (wrapped false) (libraries util))"})
-    write({"u/dune": "(library (name util))", "l/lexer.mli": "val n : int"})
+    write({"u/dune": "(executable (name util))", "l/lexer.mli": "val n : int"})
     write({"l/lexer.mll": "{ let n = Util.five }"})
     assert report("u/util.ml", "main.ml").verdict == "safe"
     write({"l/lexer.mll": "{ let n = Util.share 0 }"})

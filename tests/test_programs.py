@@ -57,7 +57,9 @@ def marks(path):
 
 def run(path, capsys, *extra):
     flags = [flag for line in directives(path, "flags") for flag in shlex.split(line)]
-    status = cli.run(["check", "--format", "json", *flags, *extra, str(path)])
+    status = cli.run(
+        ["check", "--format", "json", "--front-end", "builtin", *flags, *extra, str(path)]
+    )
     (report,) = json.loads(capsys.readouterr().out)["files"]
     return status, report
 

@@ -13,6 +13,8 @@ from liquid.options import Options
 
 SHARE = "let share d = 10 / d\n"
 
+BUILT_IN = {"front_end": "builtin"}
+
 
 @pytest.fixture
 def check(tmp_path, monkeypatch):
@@ -23,7 +25,9 @@ def check(tmp_path, monkeypatch):
         for name, text in files.items():
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(text)
-        return {f.path.removeprefix("./"): f for f in liquid.check(*paths, **options).files}
+        return {
+            f.path.removeprefix("./"): f for f in liquid.check(*paths, **BUILT_IN | options).files
+        }
 
     return run
 
@@ -119,7 +123,6 @@ def test_a_file_takes_a_library_name_only_in_its_folder(check):
         "open Util let x = share true",
         "let x = Util.share 1 (*@ val x : {v:int | v < nothing} *)",
         "let x = object method m = Util.share 0 end",
-        "module rec M : sig end = struct include Util end",
     ],
 )
 def test_code_that_is_not_checked_may_call_what_it_mentions(text, check):

@@ -141,7 +141,7 @@ MISTAKES = r"""mistakes
 
 @pytest.mark.parametrize("text", [*rows(READ_WHOLE), *rows(READ_WHOLE_ELSEWHERE)])
 def test_read_whole(text: str) -> None:
-    (report,) = liquid.check("valid.ml", text=text, cache=False).files
+    (report,) = liquid.check("valid.ml", text=text, cache=False, front_end="builtin").files
     assert not report.errors
     assert not report.unsupported
 
@@ -175,7 +175,7 @@ REACHED = r"""reached
 
 @pytest.mark.parametrize("text", rows(REACHED))
 def test_what_unsupported_code_can_reach_is_not_proved(text: str) -> None:
-    (report,) = liquid.check("reached.ml", text=text, cache=False).files
+    (report,) = liquid.check("reached.ml", text=text, cache=False, front_end="builtin").files
     assert [each.status for each in report.checks if each.kind == "divisor"] == ["unproved"]
 
 
@@ -234,7 +234,7 @@ GUESSES = r"""guesses
 
 @pytest.mark.parametrize("text", rows(GUESSES))
 def test_nothing_is_proved_on_a_guess(text: str) -> None:
-    (report,) = liquid.check("guess.ml", text=text, cache=False).files
+    (report,) = liquid.check("guess.ml", text=text, cache=False, front_end="builtin").files
     assert report.verdict in ("unknown", "unsafe")
     assert report.unsupported
     assert "proved" not in [check.status for check in report.checks if check.kind == "divisor"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -25,6 +26,9 @@ from liquid.ocaml.load_path import Imports
 from liquid.ocaml.loose import File, LooseFiles
 from liquid.ocaml.trees import Compiled, Implementation, Rejection, Tree, Unbuilt, Unknown
 from liquid.options import FrontEnd, Options
+
+# With no ppx, the compiler accepts such a file, but leaves out some of its code.
+_DERIVING = re.compile(r"\[@@\s*deriving\b")
 
 
 class Compilation:
@@ -109,18 +113,15 @@ class Compilation:
             if local and (around.doubts or around.opened):
                 return Unknown(f"only dune can compile {path}; {ADVICE}")
             interface = os.path.splitext(path)[0] + ".mli"
+            has_interface = interface in self._texts or os.path.isfile(interface)
             try:
-                return File(
-                    path,
-                    None if path == interface else inputs.current(path, self._texts),
-                    inputs.current(interface, self._texts)
-                    if interface in self._texts or os.path.isfile(interface)
-                    else None,
-                    None if hint is None else Unknown(hint, path),
-                    local,
-                )
+                code = None if path == interface else inputs.current(path, self._texts)
+                types = inputs.current(interface, self._texts) if has_interface else None
             except InputError as error:
                 return Unknown(f"{path}: {error}")
+            if code and _DERIVING.search(code.text) and not self._is_forced:
+                return Unknown(f"{path} needs a ppx")
+            return File(path, code, types, None if hint is None else Unknown(hint, path), local)
 
         def resolve(user: File, name: str) -> File | Unknown | None:
             if not user.local:
@@ -137,7 +138,7 @@ class Compilation:
                     if name in library and self._library_first:
                         return None
                     return file_at(path, True, hint) if path else Unknown(hint)
-            return None
+            return Unknown(f"a file hides the library's `{name}`") if name in library else None
 
         files = {}
         for unit in units:

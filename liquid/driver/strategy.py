@@ -227,7 +227,7 @@ def _search(
     from liquid.witness.search import find_witnesses
 
     files = [
-        File(u.name, u.given.program, u.module, own, [each.path for each in u.uses])
+        File(u.client_name, u.given.program, u.module, own, [each.path for each in u.uses])
         for u, own in slice.definitions.items()
         if len(slice.units) > 1
     ]

@@ -107,11 +107,15 @@ class LooseFiles:
             named = self._compiler.dependencies(listed, self._scratch)
             for file, own in copies.items():
                 names = {name: None for each in own for name in named.get(each, ())}
-                meant = [
-                    self._resolve(file, name) for name in names if not _RESERVED.fullmatch(name)
-                ]
+                meant = [self._meaning(file, name) for name in names]
                 self._uses[file] = [each for each in meant if each and each is not file]
             files = [used for file in files for used in self._files_used(file)]
+
+    def _meaning(self, user: File, name: str) -> File | Unknown | None:
+        found = self._resolve(user, name)
+        if name == "Stdlib" and found:
+            return Unknown("only dune can compile a file that hides `Stdlib`")
+        return None if _RESERVED.fullmatch(name) else found
 
     def _files_used(self, file: File) -> list[File]:
         return [each for each in self._uses[file] if isinstance(each, File)]

@@ -18,7 +18,7 @@ _MODULE_USE = r"\b([A-Z]\w*)\.\S|(?:\bopen!?|\binclude|=)\s+([A-Z]\w*)"
 
 
 class File(Record):
-    name: str  # of its module
+    name: str  # of its module, with that of its library if clients need it
     source: Source
     module: Module
     definitions: Sequence[core.Definition]
@@ -27,7 +27,7 @@ class File(Record):
     @property
     def nameable(self) -> bool:
         """`my-tool.ml` can be linked, but no other file can mention it."""
-        return re.fullmatch(r"[A-Z][\w']*", self.name, re.ASCII) is not None
+        return re.fullmatch(r"[A-Z][\w'.]*", self.name, re.ASCII) is not None
 
 
 def executables(files: Sequence[File]) -> Iterator[Sequence[File]]:

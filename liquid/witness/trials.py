@@ -60,8 +60,8 @@ class Trials:
         self._files = files
         self.paths = tuple([file.source.path for file in files])
         if files:
-            modules = {file.name for file in files if file.nameable}
-            entries = [each for each in entries if each[0].partition(".")[0] in modules]
+            modules = tuple([f"{file.name}." for file in files if file.nameable])
+            entries = [each for each in entries if each[0].startswith(modules)]
         entries = [each for each in entries if takes_known_types(each[2])]
         entries = [e for e in entries if NEW not in e[0] or is_instantiable(e[2])]
         self.interpreter = Interpreter(
