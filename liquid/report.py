@@ -64,6 +64,7 @@ class WaivedBy(Tag):
     BASELINE = "baseline"
 
 
+TRUSTED = " does not fail"  # follows the name of a value, as an assumption
 BAD_INPUT, INTERNAL_FAULT = 2, 3  # exit statuses
 FAILING = (Status.REFUTED, Status.UNPROVED)  # the statuses that make a check a finding
 KINDS = {

@@ -70,7 +70,7 @@ class RunMemory:
         for path in reachable(paths, lambda each: _lone_interfaces(surroundings(each))):
             around = surroundings(path)
             yield repr([around.built_by_dune, around.opened, around.doubts, around.foreign_syntax])
-            yield repr([around.owners, layout.is_built(path)])
+            yield repr([around.owners, around.in_the_library, layout.is_built(path)])
             if id(around.modules) not in seen:  # as they are for the other files of its stanza
                 yield from _neighbours(around, texts)
             yield str(seen.setdefault(id(around.modules), len(seen)))

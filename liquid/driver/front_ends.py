@@ -8,6 +8,7 @@ from functools import partial
 
 from liquid.base.diagnostics import Diagnostic
 from liquid.base.files import file_error, find_program
+from liquid.driver.units import deep_recursion
 from liquid.driver.workspace import Project
 from liquid.ocaml.layout import Layout
 from liquid.options import FrontEnd, Options
@@ -37,7 +38,8 @@ def load(
     from liquid.ocaml.compiler import CompilerError
 
     try:
-        with Compilation(ocamlc, paths, options, texts, layout, library_first) as compilation:
+        compilation = Compilation(ocamlc, paths, options, texts, layout, library_first)
+        with deep_recursion(paths[0]), compilation:
             compiled = compilation.from_dune(built)
             if options.front_end == FrontEnd.OCAML:
                 return project(compiled | compilation.of_loose_files(compiled, paths))

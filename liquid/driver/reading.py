@@ -30,7 +30,8 @@ def read_tree(given: Input, compiled: Tree) -> tuple[tree.File, Interface | None
 
 def read_signature(signature: Signature) -> Interface:
     nowhere = Source(f"{signature.cmi.module}.cmi", b"", generated=True)
-    return read_interface(signature.cmi, nowhere, signature.around.aliases, signature.internal)
+    aliases = signature.around.aliases
+    return read_interface(signature.cmi, nowhere, aliases, not signature.local, signature.internal)
 
 
 def error_of(given: Input, rejection: Rejection) -> InputError:

@@ -122,7 +122,7 @@ def _may_be_a_file(home: Home, name: str) -> bool:
     """A `stdlib.ml` can be linked with the library only under another name, which dune gives it."""
     if name == "Stdlib" and not (home.around.built_by_dune and name in home.around.modules):
         return False
-    return name != home.module
+    return name != home.module and not home.around.in_the_library
 
 
 def _is_variant(unit: Unit) -> bool:

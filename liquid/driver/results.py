@@ -16,6 +16,7 @@ from liquid.driver.program import Program
 from liquid.driver.units import Unit
 from liquid.options import Options
 from liquid.report import (
+    TRUSTED,
     CheckResult,
     FileReport,
     Hover,
@@ -75,9 +76,12 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
     for unit in program.units:
         trusted = [each for check in checks[unit] for each in check.assumptions]
         trusted += [
-            f"`{each.name}` does not fail"
+            f"`{each.name}`{TRUSTED}"
             for each in externals[unit]
             if not each.declared and not is_built_in(each.primitive)
+        ]
+        trusted += [
+            f"`{e.copied_as}` is the library's `{e.name}`" for e in externals[unit] if e.copied_as
         ]
         trusted += _unlisted(unit, program)
         trusted += [NO_RACES] if program.core.sharing else []
@@ -202,6 +206,7 @@ def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
     entries.update(_spare(program), *unit.exposed.values())
     defined = [binder for each in program.definitions[unit] for binder in each.uses if binder]
     inner = [each for each in defined if each.name and each not in entries and not each.declared]
+    inner = [each for each in inner if not each.span.source.generated]
     names = [
         b.name for b in inner if isinstance(representation(b.type), Arrow) or is_mutable(b.type)
     ]
@@ -210,7 +215,9 @@ def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
 
 def _externals(program: Program) -> dict[Unit, Sequence[typed.External]]:
     """The externals that each file uses."""
-    if len(program.units) == 1 or all(each.declared for each in program.core.externals):
+    if len(program.units) == 1 or all(
+        e.declared and not e.copied_as for e in program.core.externals
+    ):
         return dict.fromkeys(program.units, program.core.externals)
     found: dict[Unit, list[typed.External]] = {unit: [] for unit in program.units}
     for unit in program.units:

@@ -1,15 +1,24 @@
-"""What an `external` means, if it names a primitive of the compiler or of the runtime."""
+"""The library's values under other names: an `external` for one of its primitives, or a copy."""
 
 from __future__ import annotations
 
+from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ml.variables import instantiate
 from liquid.specs.library_files import LIBRARY_KINDS, is_built_in
 from liquid.specs.reader import SpecReader
 from liquid.syntax import tree
-from liquid.typed.errors import unsupported
-from liquid.typed.scope import PRIMITIVES, Fallible, Restricted, Scope, TypeVariables
+from liquid.typed.errors import UnsupportedError, unsupported
+from liquid.typed.scope import (
+    PRIMITIVES,
+    VALUE,
+    Fallible,
+    Restricted,
+    Scope,
+    TypeVariables,
+    qualified,
+)
 from liquid.typed.tree import External, erase
 from liquid.typed.types import GENERIC, Arrow, Type
 from liquid.typed.unification import Mismatch, still_general, unify, variables_deeper_than
@@ -27,26 +36,46 @@ def library_value(val: tree.Val, scope: Scope) -> Restricted | None:
     """
     if val.primitive is None or not is_built_in(primitive_of(val)):
         return None
-    bound_to, level = scope.lookup(PRIMITIVES, ("",), val.span), scope.level
+    bound_to = scope.lookup(PRIMITIVES, ("",), val.span)
     # Two built-in names may be two operations, or one whose arguments are passed unboxed.
     for known in () if is_built_in(val.native) else bound_to(val.primitive, val.span):
-        type = erase(SpecReader(scope, TypeVariables(level + 1, {})).read(val.type))
-        quantified = tuple(variables_deeper_than(level, type))
-        use = instantiate(known, level + 1, val.span)
-        if _arity(use.type) != _written_arity(val.type) or _raises_unsafely(known, val):
-            continue
-        try:
-            unify(use.type, _unlabelled(type))
-        except Mismatch:
-            continue
-        if still_general(quantified, level):
-            quantified = tuple(variables_deeper_than(level, type))
-            for variable in quantified:
-                variable.level = GENERIC
-            return Restricted(use.target, type, quantified, use.instance, True)
+        fits = _arity(known.type) == _written_arity(val.type) and not _raises_unsafely(known, val)
+        if fits and (value := _at_its_type(known, val, scope)):
+            return value
     if not isinstance(val.type, tree.TypeArrow):  # there is no call to put the check on
         raise unsupported(f"`{val.primitive}` at this type", val.span)
     return None
+
+
+def copied_value(val: tree.Val, scope: Scope, path: tree.Path) -> Restricted | None:
+    """The library's function whose declaration another interface has taken over, as
+    `include module type of List` does. Its checks must not be lost under the other name."""
+    if not (val.original and isinstance(val.type, tree.TypeArrow)):
+        return None
+    try:
+        known = scope.lookup(VALUE, (tree.PREDEFINED, *val.original), val.span)
+    except (InputError, UnsupportedError):
+        return None
+    if not (isinstance(known, External) and known.declared):
+        return None
+    return _at_its_type(replaced(known, copied_as=qualified(path, val.name)), val, scope)
+
+
+def _at_its_type(known: External, val: tree.Val, scope: Scope) -> Restricted | None:
+    level, is_external = scope.level, val.primitive is not None
+    type = erase(SpecReader(scope, TypeVariables(level + 1, {})).read(val.type))
+    quantified = tuple(variables_deeper_than(level, type))
+    use = instantiate(known, level + 1, val.span)
+    try:
+        unify(use.type, _unlabelled(type) if is_external else type)
+    except Mismatch:
+        return None
+    if not still_general(quantified, level):
+        return None
+    quantified = tuple(variables_deeper_than(level, type))
+    for variable in quantified:
+        variable.level = GENERIC
+    return Restricted(use.target, type, quantified, use.instance, is_external)
 
 
 def declared_at(span: Span, value: Restricted) -> Restricted:

@@ -9,7 +9,7 @@ from typing import Any
 
 from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
-from liquid.ml.externals import declared_at, library_value, primitive_of
+from liquid.ml.externals import copied_value, declared_at, library_value, primitive_of
 from liquid.ml.matching import (
     Constraints,
     Pairing,
@@ -308,7 +308,8 @@ def read_item(
         case tree.Val(name) if reading.library is not None:
             return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
         case tree.Val(name) if reading.actual is None:
-            return {(VALUE, name): library_value(item, scope) or assumed(item, scope, reading.path)}
+            known = library_value(item, scope) or copied_value(item, scope, reading.path)
+            return {(VALUE, name): known or assumed(item, scope, reading.path)}
         case tree.Val(name):
             return {(VALUE, name): _match_value(item, scope, reading)}
         case tree.Types():

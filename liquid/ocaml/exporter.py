@@ -62,7 +62,7 @@ class Exporter:
         try:
             output = subprocess.run([self._program], input=listed, capture_output=True).stdout
             nodes: list[Node] = [json.loads(line) for line in output.splitlines()]
-        except (OSError, ValueError):
+        except (OSError, ValueError, RecursionError):
             nodes = []
         nodes += [["error", "the exporter has stopped"]] * (len(paths) - len(nodes))
         for path, node in zip(paths, nodes, strict=True):

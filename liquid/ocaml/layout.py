@@ -21,7 +21,6 @@ from liquid.ocaml.dune.context import locate
 from liquid.ocaml.dune.files import UNREAD, DuneFiles, is_root, workspace_root
 from liquid.ocaml.dune.sexp import atoms, head
 from liquid.ocaml.dune.stanzas import BUILDS, Stanza, Target
-from liquid.specs.library_files import library_modules
 
 TRANSLATED = (".mll", ".mly", ".re")  # each is turned into an `.ml`
 _CODE = (".ml", *TRANSLATED)
@@ -58,11 +57,13 @@ class Surroundings(Record):
     doubts: Sequence[str] = ()  # why it may not be compiled as written: "files that ..."
     foreign_syntax: bool = False  # a preprocessor gets its text, which need not be OCaml
     owners: Sequence[Component] = ()  # those that may compile it
+    in_the_library: bool = False  # it is one of OCaml's own, which see each other as installed
 
 
 class _Folder(Record):
     modules: dict[str, Provider]
     generated: Sequence[Generated]
+    is_the_library: bool = False
 
 
 class _Library(Record):
@@ -122,6 +123,7 @@ class Layout:
             [*dict.fromkeys(doubts)],
             any(head(each) == "action" for each in preprocessors),
             self.owners(canonical(path)),
+            self._folder(folder).is_the_library,
         )
 
     def owners(self, path: str) -> list[Component]:
@@ -281,8 +283,8 @@ class Layout:
                 if made:  # an `.ml` of that name is a promoted copy, which may be out of date
                     stale = bool(provider.implementation)
                     modules[made] = replaced(provider, origin=stanza.path, contested=stale)
-        if _is_the_library(folder, modules.keys()):  # its files do not hide their own signatures
-            modules = {name: modules[name] for name in sorted(modules.keys() - library_modules())}
+        if _is_the_library(folder, modules.keys()):
+            return _Folder({}, generated, is_the_library=True)
         return _Folder(modules, generated)
 
     def _targets(self, stanza: Stanza, folder: str, via: Sequence[str] = ()) -> Iterator[Target]:

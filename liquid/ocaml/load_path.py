@@ -60,8 +60,11 @@ class LoadPath:
 
     def find(self, name: str) -> Import | None:
         """A library's types can name modules that are not on its user's load path."""
+        return self._in([*self._folders, *self._imports.folders], name)
+
+    def _in(self, folders: Sequence[str], name: str) -> Import | None:
         imports = self._imports
-        for folder in [*self._folders, *(imports.folders if name in self._digests else ())]:
+        for folder in folders:
             own = imports.own.get(folder)
             found = imports.installed(folder, name) if own is None else own.get(name)
             digest = isinstance(found, Signature) and not found.local and digest_of(found.cmi)
@@ -79,7 +82,7 @@ class LoadPath:
 
     def written(self, name: str) -> Import | None:
         renamed = [self.aliases(each + UNIT).get(name) for each in reversed(self._opened)]
-        return self.find(next(filter(None, renamed), name).removesuffix(UNIT))
+        return self._in(self._folders, next(filter(None, renamed), name).removesuffix(UNIT))
 
 
 def digest_of(file: Cmi | Cmt) -> str | None:

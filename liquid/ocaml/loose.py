@@ -123,14 +123,17 @@ class LooseFiles:
     def _compile(self, file: File) -> Rejection | Unbuilt | None:
         if file not in self._outcomes:
             self._outcomes[file] = Unbuilt(f"{file.path} depends on itself")
-            self._outcomes[file] = self._lacking(file) or self._compiler.type(
-                [
-                    *[part for each in self._load_path(file) for part in ("-I", each)],
-                    *_copies(file),
-                ],
-                self._folder(file),
-            )
+            self._outcomes[file] = self._lacking(file) or self._type(file)
         return self._outcomes[file]
+
+    def _type(self, file: File) -> Rejection | None:
+        """An interface may put labels on a module that has none, which takes a flag."""
+        arguments = [part for each in self._load_path(file) for part in ("-I", each)]
+        arguments += _copies(file)
+        rejection = self._compiler.type(arguments, self._folder(file))
+        if rejection and "does not match the interface" in rejection.message:
+            return self._compiler.type(["-nolabels", *arguments], self._folder(file)) and rejection
+        return rejection
 
     def _lacking(self, file: File) -> Unbuilt | None:
         for used in self._uses[file]:

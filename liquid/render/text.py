@@ -5,11 +5,21 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from liquid.report import CheckResult, FileReport, Location, Message, Status, Verdict, WaivedBy
+from liquid.report import (
+    TRUSTED,
+    CheckResult,
+    FileReport,
+    Location,
+    Message,
+    Status,
+    Verdict,
+    WaivedBy,
+)
 from liquid.syntax.tokens import value_name
 
 MAX_WARNINGS = 10
 MAX_NAMES = 10
+MAX_TRUSTED = 3  # values that get a line each
 WIDEST_MARGIN = 80  # characters shown on either side of a place, in a very long line
 WIDEST_ALSO = 40  # characters of a finding that is folded into another
 WAIVED = {WaivedBy.COMMENT: "suppressed", WaivedBy.BASELINE: "in the baseline"}
@@ -83,13 +93,14 @@ class Text:
             yield f"{file.path}: {verdict}"
             return
         safe = file.verdict is Verdict.SAFE
-        trusts = f", assuming {file.assumptions[0]}" if safe and file.assumptions else ""
+        assumptions = _shortened(file.assumptions)
+        trusts = f", assuming {assumptions[0]}" if safe and assumptions else ""
         yield f"{file.path}: {verdict}{trusts} ({tally(file)})"
         if not file.complete and not file.checks:  # it may not even have been parsed
             return
         if len(file.tried) > 1 and any(check.status is Status.UNPROVED for check in file.checks):
             yield f"  tried: {', '.join(file.tried)}"
-        for assumption in file.assumptions[safe:]:
+        for assumption in assumptions[safe:]:
             yield f"  {'also ' if safe else ''}assuming {assumption}"
         if file.compiler:
             yield f"  front end: ocaml {file.compiler}"
@@ -170,6 +181,16 @@ def tally(*files: FileReport) -> str:
     waivers = Counter(each.waiver.by for file in files for each in file.findings if each.waiver)
     waived = [f"{waivers[by]} {word}" for by, word in WAIVED.items() if waivers[by]]
     return "; ".join(filter(None, [", ".join(parts), ", ".join(waived)]))
+
+
+def _shortened(assumptions: Sequence[str]) -> Sequence[str]:
+    """Puts the trusted values on one line, if there are several."""
+    values = [each.removesuffix(TRUSTED) for each in assumptions if each.endswith(f"`{TRUSTED}")]
+    if len(values) <= MAX_TRUSTED:
+        return assumptions
+    more = f" and {len(values) - MAX_NAMES} more" if len(values) > MAX_NAMES else ""
+    others = [each for each in assumptions if not each.endswith(f"`{TRUSTED}")]
+    return [f"{', '.join(values[:MAX_NAMES])}{more} do not fail", *others]
 
 
 def _names(names: Sequence[str]) -> str:

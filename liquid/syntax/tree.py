@@ -599,6 +599,7 @@ class Val(Record):
     attributes: tuple[str, ...]  # the text inside each `[@@...]`, kept in annotations only
     span: Span
     native: str | None = None  # a second primitive, for native code
+    original: Path | None = None  # in a compiled interface: the value that it may be a copy of
 
 
 class Module(Record):

@@ -132,6 +132,7 @@ class External(Record):
     declared: Declared | None
     primitive: str | None = None  # of an unknown `external`
     varying: bool = False  # a constant that may be another at each use
+    copied_as: str | None = None  # its name in another library, whose interface includes this one's
 
 
 class Constant(Record):

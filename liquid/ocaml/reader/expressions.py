@@ -11,10 +11,10 @@ from itertools import zip_longest
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ocaml.reader.building import call, function_of, option, unit, variable
-from liquid.ocaml.reader.names import Names, variable_name
+from liquid.ocaml.reader.names import FORMAT, Names, variable_name
 from liquid.ocaml.reader.patterns import Patterns, constant, tests_a_gadt
 from liquid.ocaml.reader.places import Places, is_ghost, is_nowhere
-from liquid.ocaml.reader.types import FORMAT, Types, monomorphic, predefined
+from liquid.ocaml.reader.types import Types, monomorphic, predefined
 from liquid.ocaml.trees import Node
 from liquid.syntax import tree
 

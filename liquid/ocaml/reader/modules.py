@@ -28,11 +28,11 @@ def read_implementation(
 
 
 def read_interface(
-    cmi: Cmi, source: Source, aliases: Aliases, unchecked: bool = False
+    cmi: Cmi, source: Source, aliases: Aliases, installed: bool = False, unchecked: bool = False
 ) -> tuple[tree.SignatureItem, ...]:
     """If it is `unchecked`, a call of any of its functions gets a check that is never proved."""
     places = Places(cmi.files, source, lambda _: None)
-    return tuple(Types(places, Names(aliases), unchecked).signature(cmi.items))
+    return tuple(Types(places, Names(aliases), installed, unchecked).signature(cmi.items))
 
 
 class _Modules:

@@ -18,6 +18,8 @@ from liquid.syntax.tokens import NEW
 # Of a compilation unit that only renames others: the unit that each of its names stands for.
 Aliases = Callable[[str], Mapping[str, str]]
 
+FORMAT = ["dot", "CamlinternalFormatBasics#unit", "format6"]
+
 _MADE_UP = re.compile(r"[A-Z]|\*\w|\w+-[\d*]")
 _PREDEFINED = {"eff": ("Effect", "t"), "continuation": ("Effect", "Deep", "continuation")}
 
@@ -28,6 +30,7 @@ class Names:
         self._paths: dict[str, tree.Path] = {}  # of the identifiers that have been declared
         self._new_types: list[tuple[str, str]] = []  # those in scope, with their unique names
         self._count = 0
+        self.formats: set[str] = set()  # the types that repeat the definition of `FORMAT`
 
     def fresh(self, name: str) -> str:
         """A name that starts with `%` makes an anonymous variable."""

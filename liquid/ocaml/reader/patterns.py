@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from liquid.base.source import Span
-from liquid.ocaml.reader.names import Names, variable_name
+from liquid.ocaml.reader.names import FORMAT, Names, variable_name
 from liquid.ocaml.reader.places import Places
 from liquid.ocaml.reader.types import Types
 from liquid.ocaml.trees import Node
@@ -62,7 +62,8 @@ class Patterns:
     def constructor(self, node: Node, span: Span) -> tree.Path:
         if node[0] == "extension":
             return self._names.path(node[1], span)
-        return tree.member(node[1], self._names.path(node[2], span))
+        owner = FORMAT if isinstance(node[2], str) and node[2] in self._names.formats else node[2]
+        return tree.member(node[1], self._names.path(owner, span))
 
     def field(self, node: Node, span: Span) -> tree.Path:
         name, owner = node

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from liquid.base.files import module_name
 from liquid.base.source import Source, Span
 
 # The index of its file, its line and column there, its offset and length in the text that the
@@ -37,7 +38,7 @@ class Places:
         self._sources = [own if os.path.basename(each) == name else find(each) for each in files]
         if name.endswith((".ml", ".mli")) and _LINE_DIRECTIVE.search(own.text):
             self._sources = []  # its own directives lie about its lines
-        self._own, self._last = own, Span(own, 0, 0)
+        self._files, self._own, self._last = files, own, Span(own, 0, 0)
         self._as_generated = cache(Source.as_generated)
         self._declaration: Span | None = None
 
@@ -51,6 +52,13 @@ class Places:
             return self._last
         self._last = span = Span(source, start, min(start + length, len(source.text)))
         return self.generated(span) if self._declaration and self._is_derived(span) else span
+
+    def library_module(self, location: Location) -> str | None:
+        """The module of Stdlib that it may lie in. Those files are compiled in their own folder,
+        and so go by their bare names."""
+        stem = re.fullmatch(r"(\w+)\.mli", self._files[location[0]])
+        name = module_name(stem[0]) if stem else None
+        return None if name == module_name(self._own.path) else name
 
     def generated(self, span: Span) -> Span:
         return Span(self._as_generated(span.source), span.start, span.end)

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 
 from liquid.base.source import Span
-from liquid.ocaml.reader.names import Names, class_value, shown
+from liquid.ocaml.reader.names import FORMAT, Names, class_value, shown
 from liquid.ocaml.reader.places import Places
 from liquid.ocaml.trees import Node, only
 from liquid.syntax import tree
 from liquid.typed.walk import nodes
 
-FORMAT = ["dot", "CamlinternalFormatBasics#unit", "format6"]
 _VARIANCES = {(1, 1): "", (0, 1): "-"}
 _KINDS = {"val": "value", "extension": "exception"}
 
@@ -49,10 +48,14 @@ def stamps_of(bound: Sequence[Node]) -> Iterator[tuple[str, str]]:
 
 
 class Types:
-    """If the values of a signature are `unchecked`, each function is an unknown primitive."""
+    """Those of an `installed` library may repeat Stdlib's. If the values of a signature are
+    `unchecked`, each function is an unknown primitive."""
 
-    def __init__(self, places: Places, names: Names, unchecked: bool = False) -> None:
-        self._places, self._names, self._unchecked = places, names, unchecked
+    def __init__(
+        self, places: Places, names: Names, installed: bool = False, unchecked: bool = False
+    ) -> None:
+        self._places, self._names = places, names
+        self._installed, self._unchecked = installed, unchecked
 
     def written(self, node: Node, span: Span) -> tree.TypeExpr:
         return self._type(node, Origin.WRITTEN, span)
@@ -134,6 +137,9 @@ class Types:
     def _declaration(self, node: Node) -> tree.TypeDecl:
         location, ident, params, manifest, (kind, *members), private = node
         span = self._places.span(location)
+        if manifest and manifest[0][:2] == ["name", FORMAT]:  # it is abstract to us
+            kind = "abstract"
+            self._names.formats.add(ident)
         return tree.TypeDecl(
             tree.plain(ident),
             tuple(
@@ -180,9 +186,9 @@ class Types:
         type = self._declared(declared, span)
         if not primitive:
             is_unknown = self._unchecked and isinstance(type, tree.TypeArrow)
-            return tree.Val(
-                name, type, f"%{name} of the compiler" if is_unknown else None, (), span
-            )
+            unknown = f"%{name} of the compiler" if is_unknown else None
+            module = self._installed and self._places.library_module(location)
+            return tree.Val(name, type, unknown, (), span, None, (module, name) if module else None)
         ((byte, native, allocates),) = primitive
         return tree.Val(name, type, byte, () if allocates else ("noalloc",), span, native or None)
 
