@@ -5,41 +5,21 @@
 import threading
 
 import pytest
-from library_ocaml import is_ocaml_5, needs_ocaml, ocaml_version, run_on
+from library_ocaml import is_ocaml_5, needs_ocaml, ocaml_version
 from test_interpreter import assert_agrees
 
-from liquid.base.source import Source
 from liquid.core.normalize import normalize
-from liquid.ml.program import Project
-from liquid.ocaml.exporter import Exporter
-from liquid.ocaml.reader.modules import read_implementation
-from liquid.syntax import tree
-from liquid.typed.scope import Neighbours
+from liquid.driver.front_ends import load
+from liquid.options import FrontEnd, Options
 from tests.fuzzing.interpreting import run_program
 
 pytestmark = needs_ocaml
 
 
-def typed_by_ocaml(tmp_path):
-    def compiled(text):
-        done = run_on(tmp_path / "program.ml", text, "ocamlc", "-c", "-bin-annot")
-        assert done.returncode == 0, done.stderr
-        e = Exporter("ocamlc")
-        cmt = e.implementation(str(tmp_path / "program.cmt"))
-        e.close()
-        items = read_implementation(cmt, Source("program.ml", text.encode()), lambda _: None)
-        p = Project()
-
-        def find(name, span):
-            from liquid.typed.scope import Module
-
-            return Module(p._library.scope.entries) if name == "Stdlib#unit" else ""
-
-        t = p.add_file(tree.File(items, ()), (), None, Neighbours(find, compiled=True))[1]
-        assert not t.unsupported, [d.message for d in t.unsupported]
-        return normalize(t)
-
-    return compiled
+def compiled(text):
+    (unit,) = load(["program.ml"], Options(front_end=FrontEnd.OCAML), {"program.ml": text}).units
+    assert unit.compiler and not unit.error and not unit.typed.unsupported
+    return normalize(unit.typed)
 
 
 PRELUDE = r"""
@@ -157,7 +137,7 @@ i (match (try ask 1 with effect Yield, _ -> 0) with _ -> raise Exit | exception 
 
 def test_objects_modules_and_cycles(tmp_path):
     lines = LINES.strip().splitlines()
-    assert_agrees(tmp_path, PRELUDE + DEFINITIONS, lines, typed_by_ocaml(tmp_path))
+    assert_agrees(tmp_path, PRELUDE + DEFINITIONS, lines, compiled)
 
 
 def test_effects(tmp_path):
@@ -166,7 +146,7 @@ def test_effects(tmp_path):
     table = EFFECT_LINES + EFFECT_PATTERNS * (ocaml_version() >= (5, 3))
     threads = threading.active_count()
     lines = [*filter(None, table.splitlines())]
-    assert_agrees(tmp_path, PRELUDE + EFFECTS, lines, typed_by_ocaml(tmp_path))
+    assert_agrees(tmp_path, PRELUDE + EFFECTS, lines, compiled)
     assert threading.active_count() == threads
 
 
@@ -185,7 +165,7 @@ unsupported: module rec A : sig val f : unit -> int end = struct let f () = 1 en
 
 
 @pytest.mark.parametrize("line", BEYOND.strip().splitlines())
-def test_a_run_stops_where_ocaml_may_differ(line, tmp_path):
+def test_a_run_stops_where_ocaml_may_differ(line):
     reason, code = line.split(": ", 1)
-    outcome = run_program(typed_by_ocaml(tmp_path)(code))
+    outcome = run_program(compiled(code))
     assert (outcome.ending, reason in outcome.detail) == ("abandoned", True), outcome.detail

@@ -13,12 +13,12 @@ from liquid.base.files import file_error
 from liquid.base.record import replaced
 from liquid.cli.flags import add_effort_flags, add_entry_flags, add_force, add_qualifier_flags
 from liquid.cli.outputs import Output
+from liquid.driver.front_ends import load
 from liquid.driver.units import Unit, deep_recursion
-from liquid.driver.workspace import Project
 from liquid.options import Options
 from liquid.report import BAD_INPUT
 from liquid.tools.optimize import stamp
-from liquid.tools.optimize.loading import claims, only_unit
+from liquid.tools.optimize.loading import claims, first_unit
 from liquid.tools.optimize.proof import UNPROVED
 from liquid.tools.optimize.removal import Removal, remove_checks
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace, options: Options) -> int:
         folders = [*map(os.path.dirname, (args.path, args.output)), *options.include]
         options = replaced(options, deadline=options.deadline_from_now())  # for all the proofs
         with until(options.deadline), deep_recursion(args.path):
-            unit = only_unit(Project([args.path], options))
+            unit = first_unit(load([args.path], options))
             removal = remove_checks(unit, options, folders)
         with open(args.path, "rb") as file:
             mark = BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""

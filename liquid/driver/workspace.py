@@ -233,8 +233,8 @@ class Project:
         elif not (found := visible.written(name)) and home and self._waiting:
             return self._find(home, name, span)
         match found:
-            case Implementation(path):
-                return self._use(self._compiled[path], span)
+            case Implementation():
+                return self._implementation(found, span)
             case Signature():
                 return self._compiled_interface(found, span)
             case LibraryModule(short):
@@ -244,6 +244,9 @@ class Project:
                     self.rivals[path] = None
                 return hint
         return ""
+
+    def _implementation(self, module: Implementation, span: Span) -> Module | str:
+        return self._use(self._compiled[module.path], span)
 
     def _compiled_interface(self, signature: Signature, span: Span) -> Module | str:
         """An installed library's is read piece by piece, as it is used."""

@@ -80,9 +80,10 @@ class LooseFiles:
         for file, paths in outputs.items():
             cmi, *cmts = [exported[each] for each in paths]
             assert isinstance(cmi, Cmi)
-            meaning: Import = file.unchecked or Implementation(file.path)
+            signature = Signature(cmi, self._around(file, cmi), file.local)
+            meaning: Import = file.unchecked or Implementation(file.path, signature)
             if not file.implementation:
-                meaning = Signature(cmi, self._around(file, cmi), file.local)
+                meaning = signature
             self._imports.own[self._folder(file)] = {cmi.module: meaning}
             for cmt in cmts:
                 assert isinstance(cmt, Cmt)

@@ -57,6 +57,7 @@ class Implementation(Record):
     """A module whose code is in the run."""
 
     path: str
+    signature: Signature
 
 
 class Signature(Record):

@@ -286,10 +286,9 @@ class Build:
         built, found = member.built, None
         if isinstance(member.fault, Unbuilt):
             found = Unknown(f"{shown(member.path)} is out of date; {ADVICE}")
+        signature = Signature(built.cmi, self._around(built), True, aliases=_aliases(built))
         meaning: Import = found or (
-            Implementation(self._spelt(member.path))
-            if built.has_code
-            else Signature(built.cmi, self._around(built), True, aliases=_aliases(built))
+            Implementation(self._spelt(member.path), signature) if built.has_code else signature
         )
         for folder in built.folder, _public_folder(built.folder):
             own = self._imports.own.setdefault(os.path.join(self._context.folder, folder), {})

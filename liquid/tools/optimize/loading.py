@@ -8,14 +8,16 @@ from collections.abc import Callable, Sequence
 from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
 from liquid.base.source import Source, Span
-from liquid.driver.inputs import Input
+from liquid.driver import front_ends
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
-from liquid.options import Options
+from liquid.ocaml.trees import Implementation
+from liquid.options import FrontEnd, Options
 from liquid.syntax import tree
 from liquid.tools.optimize.twins import Place
 from liquid.typed import tree as typed
 from liquid.typed.primitives import PRIMITIVES
+from liquid.typed.scope import Module
 from liquid.typed.types import Arrow, Type, expand
 from liquid.typed.unification import describe
 from liquid.typed.walk import nodes
@@ -24,36 +26,50 @@ Claim = tree.Val | tree.Invariant  # the annotations that a proof could take on 
 
 
 class _Variant(Project):
-    def __init__(self, given: Input, options: Options, keep: Callable[[Claim], bool]) -> None:
-        self._given, self._keep = given, keep
-        path = given.program.path  # `file_obstacles` looks for what hides the library
-        super().__init__([path], options, {path: ""}, library_first=True)
+    """The file alone, through the same front end. It knows any other module by its interface."""
 
-    def _infer(self, unit: Unit) -> None:
+    def __init__(self, original: Unit, options: Options, keep: Callable[[Claim], bool]) -> None:
+        self._given, self._keep = original.given, keep
+        path, own = original.path, original.compiled
+        compiled = {path: replaced(own, component=None)} if own else {}
+        # `file_obstacles` looks for what hides the library.
+        super().__init__([path], options, library_first=True, compiled=compiled)
+
+    def _parse(self, unit: Unit) -> None:
         """Claims go before inference, since a `val` can also narrow an ML type."""
         unit.parse(self._given)
         unit.file = tree.File(unit.file.items, self._kept(unit.file.annotations))
         unit.side = self._kept(unit.side)
         self._ml.clients_apply_functors = True
-        super()._infer(unit)
+
+    def _implementation(self, module: Implementation, span: Span) -> Module | str:
+        return self._compiled_interface(module.signature, span)
 
     def _kept(self, annotations: Sequence[tree.Annotation]) -> tuple[tree.Annotation, ...]:
         return tuple([a for a in annotations if not isinstance(a, Claim) or self._keep(a)])
 
 
-def only_unit(project: Project) -> Unit:
-    (unit,) = project.units
+def first_unit(project: Project) -> Unit:
+    unit = project.units[0]
     if unit.error:
         raise InputError(unit.error.message, unit.error.span)
     return unit
 
 
-def load(given: Input, options: Options, keep: Callable[[Claim], bool] = lambda _: False) -> Unit:
-    return only_unit(_Variant(given, options, keep))
+def load(unit: Unit, options: Options, keep: Callable[[Claim], bool] = lambda _: False) -> Unit:
+    return first_unit(_Variant(unit, options, keep))
 
 
-def with_text(given: Input, text: str) -> Input:
-    return replaced(given, program=Source(given.program.path, text.encode("latin-1")))
+def with_text(unit: Unit, text: str, options: Options) -> Unit:
+    """The file as it would be, to be given to `load`."""
+    content, compiled = text.encode("latin-1"), None
+    if unit.compiled:
+        options = replaced(options, front_end=FrontEnd.OCAML)
+        project = front_ends.load([unit.path], options, {unit.path: content}, library_first=True)
+        compiled = project.units[0].compiled
+    edited = Unit(unit.path, compiled)
+    edited.given = replaced(unit.given, program=Source(unit.path, content))
+    return edited
 
 
 def place_of(span: Span) -> Place:

@@ -13,7 +13,6 @@ from functools import partial
 from liquid.base.source import Span
 from liquid.core import tree as core
 from liquid.core.walk import everything
-from liquid.driver.inputs import Input
 from liquid.driver.program import Program
 from liquid.driver.units import Unit
 from liquid.explain.places import line_of
@@ -38,15 +37,15 @@ ORDER = "its operands could be evaluated in another order"
 Verdicts = dict[Place, str | None]  # why each access needs its check, if it does
 
 
-def decide(given: Input, options: Options, hopeless: Collection[Place] = ()) -> Verdicts:
+def decide(file: Unit, options: Options, hopeless: Collection[Place] = ()) -> Verdicts:
     """First with no `val` or invariant, and then, if that leaves something, with the sound ones.
 
     No proof is sought for the `hopeless` accesses, unless they are unchecked.
     """
-    settled = partial(_settled, given, options, hopeless, {})
+    settled = partial(_settled, file, options, hopeless, {})
     verdicts = settled(None)
     left = any(why for place, why in verdicts.items() if place not in hopeless)
-    if left and _has_usable_claims(given, options):
+    if left and _has_usable_claims(file, options):
         verdicts |= {place: None for place, why in settled([]).items() if why is None}
     return verdicts
 
@@ -56,19 +55,19 @@ def failed(verdicts: Verdicts) -> set[Place]:
     return {place for place, why in verdicts.items() if why not in (None, UNREACHED, ORDER)}
 
 
-def _has_usable_claims(given: Input, options: Options) -> bool:
+def _has_usable_claims(file: Unit, options: Options) -> bool:
     """A `val` can narrow an ML type, which does not bind the callers. That shows in the exported
     types, unless it is in a functor."""
-    bare = loading.load(given, options)
+    bare = loading.load(file, options)
     if any(isinstance(node, tree.Functor) for node in nodes(bare.file.items)):
         return False
-    annotated = loading.load(given, options, lambda _: True)
+    annotated = loading.load(file, options, lambda _: True)
     same = loading.exported_types(annotated) == loading.exported_types(bare)
     return same and bool(loading.claims(annotated))
 
 
 def _settled(
-    given: Input,
+    file: Unit,
     options: Options,
     hopeless: Collection[Place],
     memory: Memory,
@@ -86,7 +85,7 @@ def _settled(
         )
 
     while True:
-        unit = loading.load(given, options, keep)
+        unit = loading.load(file, options, keep)
         weakened = Weakened(unit, doubted)
         unit.typed = weakened.program
         program = Program([unit], options)

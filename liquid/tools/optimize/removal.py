@@ -23,6 +23,7 @@ from liquid.typed import tree as typed
 from liquid.typed.walk import nodes
 
 NO_NAME = "no call of its `unsafe_` form can be written here"
+PREPROCESSED = "the file goes through a preprocessor, so the result could not be proved again"
 NOT_AGAIN = "the result was not proved again"
 
 _STAMP = re.compile(r"#\d+")
@@ -42,10 +43,10 @@ def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> R
     """`folders` are those in which the compiler will look for modules."""
     narrowed = options.entries or options.program
     options = replaced(options, library=options.library or not narrowed, ideal=False)
-    unit = loading.load(original.given, options)
+    unit = loading.load(original, options)
     candidate = _Candidate(unit, options)
-    obstacle = next(file_obstacles(unit, folders), None)
-    verdicts: Verdicts = {} if obstacle else decide(unit.given, options)
+    obstacle = next(file_obstacles(unit, folders), None) or _why_not_editable(unit, options)
+    verdicts: Verdicts = {} if obstacle else decide(unit, options)
     reasons = {place: verdicts.get(place, obstacle or UNPROVED) for place in candidate.twins}
     proved = [place for place, why in reasons.items() if why is None]
     names = candidate.spelt(proved)
@@ -61,6 +62,14 @@ def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> R
         _other_checks(unit),
         len(removable_assertions(unit)),
     )
+
+
+def _why_not_editable(unit: Unit, options: Options) -> str | None:
+    """Only the build can compile another text of a file that goes through a preprocessor."""
+    if not (unit.compiled and unit.compiled.component):
+        return None
+    edited = loading.with_text(unit, unit.given.program.text + "\n", options)
+    return None if edited.tree else PREPROCESSED
 
 
 def _other_checks(unit: Unit) -> int:
@@ -104,16 +113,15 @@ class _Candidate:
             return set(names)
         unit, moved = result
         given_up = {moved[place] for place in hopeless if place in moved}
-        verdicts = decide(unit.given, self._options, given_up)
+        verdicts = decide(unit, self._options, given_up)
         return {place for place in names if verdicts.get(moved[place], UNPROVED)}
 
     def _reread(self, names: Names) -> tuple[Unit, dict[Place, Place]] | None:
         """The result and its new places, if it is the same program but for those twins."""
         old = self._unit
         try:
-            new = loading.load(
-                loading.with_text(old.given, self.rewriter.rewritten(names)), self._options
-            )
+            edited = loading.with_text(old, self.rewriter.rewritten(names), self._options)
+            new = loading.load(edited, self._options)
         except InputError:
             return None
         before, after = loading.variables(old), loading.variables(new)
