@@ -48,7 +48,7 @@ def run(args: argparse.Namespace, options: Options) -> int:
         folders = [*map(os.path.dirname, (args.path, args.output)), *options.include]
         options = replaced(options, deadline=options.deadline_from_now())  # for all the proofs
         with until(options.deadline), deep_recursion(args.path):
-            unit = first_unit(load([args.path], options))
+            unit = first_unit(load([args.path], options, library_first=True))
             removal = remove_checks(unit, options, folders)
         with open(args.path, "rb") as file:
             mark = BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""

@@ -29,6 +29,7 @@ _CONCURRENT = ("Thread.", "Domain.")
 
 def file_obstacles(unit: Unit, folders: Sequence[str]) -> Iterator[str]:
     """`folders` are those in which the compiler looks for modules."""
+    yield from unit.doubts
     for each in unit.typed.unsupported:  # it could rebind any name, or shorten any array
         yield f"line {line_of(each.span)} of {each.span.source.path} is not supported"
     for node in nodes(unit.typed.items):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from liquid.base.diagnostics import InputError
+from liquid.base.files import file_error
 from liquid.base.record import Record, replaced
 from liquid.base.source import Span
 from liquid.core.normalize import normalize
@@ -44,6 +45,8 @@ def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> R
     narrowed = options.entries or options.program
     options = replaced(options, library=options.library or not narrowed, ideal=False)
     unit = loading.load(original, options)
+    if unit.compiled and not unit.tree:  # so not even its accesses are known
+        raise file_error(unit.path, unit.doubts[0])
     candidate = _Candidate(unit, options)
     obstacle = next(file_obstacles(unit, folders), None) or _why_not_editable(unit, options)
     verdicts: Verdicts = {} if obstacle else decide(unit, options)
