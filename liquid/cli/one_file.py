@@ -24,7 +24,7 @@ def on_one_file(path: str, options: Options, emit: Callable[[Slice], int]) -> in
         settle_entries(program, program.units)
         for skipped in [e for u in program.units for e in u.typed.unsupported]:  # or it is lost
             raise InputError(skipped.message, skipped.span)
-        return [emit(program.whole())]
+        return [emit(program.whole())] * len(program.units)
 
     def complain(unit: Unit) -> int:
         print(Text(False).errors(rejected(unit).errors), end="", file=sys.stderr)

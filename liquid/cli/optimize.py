@@ -15,6 +15,7 @@ from liquid.cli.flags import add_effort_flags, add_entry_flags, add_force, add_q
 from liquid.cli.outputs import Output
 from liquid.driver.front_ends import load
 from liquid.driver.units import Unit, deep_recursion
+from liquid.ocaml.layout import TRANSLATED
 from liquid.options import Options
 from liquid.report import BAD_INPUT
 from liquid.tools.optimize import stamp
@@ -44,6 +45,8 @@ def run(args: argparse.Namespace, options: Options) -> int:
     try:
         if os.path.exists(args.path) and not os.path.isfile(args.path):
             raise file_error(args.path, "this is not a plain file")
+        if args.path.endswith(TRANSLATED):
+            raise file_error(args.path, "only an .ml file can be rewritten")
         out = Output(args.output, stamp.recognise, [args.path], args, options, is_program=True)
         folders = [*map(os.path.dirname, (args.path, args.output)), *options.include]
         options = replaced(options, deadline=options.deadline_from_now())  # for all the proofs

@@ -104,8 +104,7 @@ class Hovers:
 
     def _type(self, here: Sequence[Occurrence], unit: Unit | None) -> str:
         views = self._part([self._homes[each] for each in here]).views
-        used = self._slice.program.needs[unit] if unit else []
-        with qualifying([(each.name, each.module) for each in used]):
+        with qualifying(self._slice.program.modules_seen_by(unit) if unit else []):
             plain = list(dict.fromkeys([TypePrinter().show(each.node.type) for each in here]))
             if len(plain) > 1:  # in a functor
                 return " or ".join(plain)

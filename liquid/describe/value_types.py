@@ -26,12 +26,14 @@ def value_types(slice: Slice, refined: Iterable[Refinement]) -> dict[Unit, tuple
     found = {}
     for file, unit in enumerate(slice.units):
         printer, types = TypePrinter(), []
-        with qualifying([(each.name, each.module) for each in slice.program.needs[unit]]):
+        with qualifying(slice.program.modules_seen_by(unit)):
             for name, binder in slice.exported[unit].items():
                 printer.next_value()
                 type, own = unit.typed.exported_types[name], known[file, name]
                 skipped = unit.typed.unsupported and isinstance(resolve(type), TypeVar)
-                if not (skipped or NEW in name):  # no `val` can describe a class
+                if unit.shows(name) and not (
+                    skipped or NEW in name
+                ):  # no `val` can describe a class
                     at = Location.of(binder.span)
                     types.append(ValueType(name, printer.show(type), own.text, own.ideal_only, at))
         found[unit] = tuple(types)
@@ -89,7 +91,7 @@ def _refined(
         types = ValueTypes(problem, slice.core.compared, [*exported.values()], strategies)
         found = {}
         for unit, binders in exported.items():
-            with qualifying([(each.name, each.module) for each in slice.program.needs[unit]]):
+            with qualifying(slice.program.modules_seen_by(unit)):
                 inferred = types.show(binders)
             vals = _proved_vals(unit, proved)
             found[unit] = [

@@ -35,6 +35,7 @@ from liquid.solve.solver import Solver
 from liquid.syntax.annotations import parse_qualifiers
 from liquid.syntax.formulas import Call, Name, QualifierDecl
 from liquid.typed import tree as typed
+from liquid.typed.scope import Module
 from liquid.typed.tree import Binder
 from liquid.typed.types import Type
 from liquid.typed.walk import nodes
@@ -157,6 +158,13 @@ class Program:
             unit
             for unit, own in programs.items()
             if self._unused[unit].in_doubt(self._chosen) and any(borrowers[u] - own for u in own)
+        ]
+
+    def modules_seen_by(self, unit: Unit) -> list[tuple[str, Module]]:
+        """Those of the files that it needs, as it names them."""
+        return [
+            (each.name if each.component is unit.component else each.client_name, each.module)
+            for each in self.needs[unit]
         ]
 
     def last_resort(self) -> float:

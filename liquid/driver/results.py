@@ -89,7 +89,7 @@ def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[File
         report = FileReport(
             unit.path,
             tuple(sorted(checks[unit], key=lambda c: (c.location.line, c.location.column))),
-            tuple(program.entries[unit]),
+            tuple(filter(unit.shows, program.entries[unit])),
             _helpers(unit, program),
             tuple(dict.fromkeys(trusted)),
             types.get(unit, ()),

@@ -54,6 +54,7 @@ class Unit:
         self.compiler = compiled.compiler if compiled else None
         self.tree = compiled.tree if compiled and isinstance(compiled.tree, Tree) else None
         self.doubts: Sequence[str] = ()  # why its compiled form cannot be trusted
+        self.component = compiled and compiled.component
         self.public = False  # all that it exports is an entry
         self.whole: object = None  # the same for all the files of a program that has no other users
         self.folder = os.path.realpath(os.path.dirname(path))
@@ -124,6 +125,11 @@ class Unit:
         exported = self.typed.exported
         local = [n if n in exported else n.removeprefix(f"{self.name}.") for n in names]
         return {name: exported[name] for name in local if name in exported}
+
+    def shows(self, name: str) -> bool:
+        """Whether a report lists this exported value: not if a generator made it for itself."""
+        own = name.rpartition(".")[2]
+        return not (own.startswith("_") and self.typed.exported[name].span.source.generated)
 
     def has_value(self, name: str) -> bool:
         """Whether it exports the name, even as an `external`."""

@@ -7,7 +7,9 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
+from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
 from liquid.base.source import Source, Span, readable
 from liquid.driver.units import deep_recursion
@@ -40,11 +42,12 @@ def sites(file: FileReport, source: Source) -> list[Site]:
     """One for each of `file.items`."""
     if not any(each.location.length for each in file.findings):  # a timeout needs no parsing
         source = Source(source.path, b"")
-    code = _without_comments(source)
-    definitions = defaultdict(list)  # by line
-    for name, around in _definitions(source, code):
-        for number in range(around.line, around.end_line + 1):
-            definitions[number].append((name, around))
+    code, definitions = source, defaultdict(list)  # by line
+    with suppress(InputError):  # only the compiler could read it, as it can a lexer
+        code = _without_comments(source)
+        for name, around in _definitions(source, code):
+            for number in range(around.line, around.end_line + 1):
+                definitions[number].append((name, around))
 
     def site(each: CheckResult | Message) -> Site:
         at = each.location

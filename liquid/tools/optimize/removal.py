@@ -48,7 +48,7 @@ def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> R
     if unit.compiled and not unit.tree:  # so not even its accesses are known
         raise file_error(unit.path, unit.doubts[0])
     candidate = _Candidate(unit, options)
-    obstacle = next(file_obstacles(unit, folders), None) or _why_not_editable(unit, options)
+    obstacle = next(file_obstacles(unit, folders), None) or _why_not_editable(original, options)
     verdicts: Verdicts = {} if obstacle else decide(unit, options)
     reasons = {place: verdicts.get(place, obstacle or UNPROVED) for place in candidate.twins}
     proved = [place for place, why in reasons.items() if why is None]
@@ -69,7 +69,7 @@ def remove_checks(original: Unit, options: Options, folders: Sequence[str]) -> R
 
 def _why_not_editable(unit: Unit, options: Options) -> str | None:
     """Only the build can compile another text of a file that goes through a preprocessor."""
-    if not (unit.compiled and unit.compiled.component):
+    if not unit.component:
         return None
     edited = loading.with_text(unit, unit.given.program.text + "\n", options)
     return None if edited.tree else PREPROCESSED
