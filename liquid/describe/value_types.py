@@ -31,9 +31,8 @@ def value_types(slice: Slice, refined: Iterable[Refinement]) -> dict[Unit, tuple
                 printer.next_value()
                 type, own = unit.typed.exported_types[name], known[file, name]
                 skipped = unit.typed.unsupported and isinstance(resolve(type), TypeVar)
-                if unit.shows(name) and not (
-                    skipped or NEW in name
-                ):  # no `val` can describe a class
+                is_class = NEW in name  # which no `val` can describe
+                if unit.shows(name) and not (skipped or is_class):
                     at = Location.of(binder.span)
                     types.append(ValueType(name, printer.show(type), own.text, own.ideal_only, at))
         found[unit] = tuple(types)

@@ -38,4 +38,4 @@ def error_of(given: Input, rejection: Rejection) -> InputError:
     source = (rejection.file.endswith(".mli") and given.interface) or given.program
     start = source.offset(rejection.line, rejection.column) or 0
     message = rejection.message[:1].lower() + rejection.message[1:]
-    return InputError(message, Span(source, start, min(start + 1, len(source.text))))
+    return InputError(message, Span(source, start, min(start + rejection.length, len(source.text))))

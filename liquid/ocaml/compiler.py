@@ -11,7 +11,7 @@ from liquid.ocaml.trees import Rejection
 
 _OLDEST = 4, 13
 _TYPE_ONLY = "-c -bin-annot -stop-after typing -w -a -alert -all -error-style short -color never"
-_PLACE = re.compile(r'File "(.*)", lines? (\d+)[-\d]*(?:, characters (\d+)-\d+)?:\nError: ')
+_PLACE = re.compile(r'File "(.*)", lines? (\d+)[-\d]*(?:, characters (\d+)-(\d+))?:\nError: ')
 
 
 class CompilerError(Exception):
@@ -57,7 +57,8 @@ class Compiler:
         if not (place := _PLACE.search(done.stderr)):
             return Rejection(" ".join(done.stderr.split()))
         message = done.stderr[place.end() :].partition("\nFile ")[0]
-        return Rejection(" ".join(message.split()), place[1], int(place[2]), int(place[3] or 0))
+        line, start, end = (int(each or 0) for each in place.groups()[1:])
+        return Rejection(" ".join(message.split()), place[1], line, start, max(end - start, 1))
 
     def dependencies(self, files: Sequence[str], folder: str) -> dict[str, list[str]]:
         """The modules that each file names, as ocamldep finds them."""

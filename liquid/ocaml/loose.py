@@ -9,7 +9,7 @@ from functools import cache
 
 from liquid.base.files import module_name
 from liquid.base.graphs import reachable
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.base.source import Source
 from liquid.ocaml.load_path import Imports, LoadPath
 from liquid.ocaml.trees import (
@@ -78,7 +78,7 @@ class LooseFiles:
         exported = self._imports.exporter.files([path for own in outputs.values() for path in own])
         trees: dict[File, Tree | Rejection | Unbuilt] = {**failures}
         for file, paths in outputs.items():
-            cmi, *cmts = [exported[each] for each in paths]
+            cmi, *cmts = [_with_own_names(file, exported[each]) for each in paths]
             assert isinstance(cmi, Cmi)
             signature = Signature(cmi, self._around(file, cmi), file.local)
             meaning: Import = file.unchecked or Implementation(file.path, signature)
@@ -167,6 +167,12 @@ def _stem(file: File) -> str:
     if _RESERVED.fullmatch(name := module_name(file.path)):
         return re.sub(r"\W", "_", f"file_{name}", flags=re.ASCII)
     return os.path.basename(file.path).partition(".")[0]
+
+
+def _with_own_names(file: File, compiled: Cmi | Cmt) -> Cmi | Cmt:
+    """Its places are in the user's files, even where the copies had to have other names."""
+    originals = {name: source.path for name, source in _copies(file).items()}
+    return replaced(compiled, files=[originals.get(each, each) for each in compiled.files])
 
 
 def _copies(file: File) -> dict[str, Source]:

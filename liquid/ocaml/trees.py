@@ -112,6 +112,7 @@ class Rejection(Record):
     file: str = ""  # as the compiler calls it
     line: int = 1
     column: int = 0
+    length: int = 1
 
     @property
     def lacks_a_module(self) -> bool:
