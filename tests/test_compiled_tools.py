@@ -42,7 +42,7 @@ def checked(text, name="program.ml", **options):
     ("text", "call"),
     [
         (
-            "module M = struct class c n = object method m i = 1 / (n + i) end end",
+            "module M = struct class c n = object method m i = 1 / (n lor i) end end",
             "let r1 = new M.c 0 in r1#m 0",
         ),
         (
@@ -55,7 +55,8 @@ def checked(text, name="program.ml", **options):
         ),
         (STACK + "let r = new stack let put s = s#push let f x = put r x; r#top.[0]", 'f ""'),
         (
-            GADT + "let f : type a. a ty -> a -> char = function Str -> fun s -> s.[0] | _ -> exit 0",
+            GADT
+            + "let f : type a. a ty -> a -> char = function Str -> fun s -> s.[0] | _ -> exit 0",
             'f Str ""',
         ),
         (
@@ -179,7 +180,7 @@ def test_a_buffer_that_does_not_compile(tmp_path):
     (report,) = Snapshot({path: text}).findings(path)
     assert [check.kind for check in report.checks] == ["index"]
     (warning,) = report.warnings
-    assert "type bool" in warning.text and warning.location.excerpt[1] == "true"
+    assert "OCaml rejects" in warning.text and warning.location.excerpt[1] == "true"
 
 
 def test_optimize_rewrites_methods(tmp_path):
@@ -210,7 +211,8 @@ def test_a_dune_project(tmp_path, capsys):
         "geo/shape.ml": "type t = Dot | Line of int\nlet size = function Dot -> 0 | Line n -> n",
         "geo/grid.ml": f"{first}let at () = [|1|].(Shape.size Dot)",
         "geo/lexer.mll": "rule token = parse _ as c { 1 / Char.code c }",
-        "use/dune": "(library (name use) (libraries geo) (preprocess (action (cat %{input-file}))))",
+        "use/dune": "(library (name use) (libraries geo) (preprocess (action"
+        r' (progn (echo "# 1 \"%{input-file}\"\n") (cat %{input-file})))))',
         "use/user.ml": f"{first}let dot = Geo.Shape.Dot",
     }.items():
         Path(name).parent.mkdir(exist_ok=True)

@@ -99,8 +99,7 @@ class Compilation:
     def of_loose_files(
         self, compiled: Collection[str], lacking: Collection[str]
     ) -> dict[str, Compiled]:
-        """Those of the programs that have a `lacking` file, but for the files that are `compiled`.
-        Unless the compiler is the user's choice, a file that it rejects is left out."""
+        """Those of the programs that have a `lacking` file, but for the `compiled` files."""
         units = [Unit(path) for path in self._paths if path not in compiled]
         library = Library().modules
         names = Resolution(units, self._options.include, library)
@@ -153,11 +152,8 @@ class Compilation:
         loose = LooseFiles(self._imports, resolve, self._options.include, scratch)
         program = loose.connected([*files.values()], [files[e] for e in lacking if e in files])
         results |= {file.path: tree for file, tree in loose.trees(program).items()}
-        return {
-            path: Compiled(each, self._imports.exporter.compiler.version)
-            for path, each in results.items()
-            if self._is_forced or isinstance(each, Tree)
-        }
+        version = self._imports.exporter.compiler.version
+        return {path: Compiled(each, version) for path, each in results.items()}
 
 
 def _is_built(interface: str) -> bool:

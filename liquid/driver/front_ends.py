@@ -11,6 +11,7 @@ from liquid.base.files import file_error, find_program
 from liquid.driver.units import deep_recursion
 from liquid.driver.workspace import Project
 from liquid.ocaml.layout import Layout
+from liquid.ocaml.trees import Compiled, Rejection, Tree
 from liquid.options import FrontEnd, Options
 
 
@@ -45,8 +46,9 @@ def load(
                 return project(compiled | compilation.of_loose_files(compiled, paths))
             first = first or project(compiled)
             lacking = [each for each in _not_read_whole(first) if each not in compiled]
-            more = compilation.of_loose_files(compiled, lacking) if lacking else {}
-            return project(compiled | more) if more else first
+            tried = compilation.of_loose_files(compiled, lacking) if lacking else {}
+            more = {path: each for path, each in tried.items() if isinstance(each.tree, Tree)}
+            return _with_rejections(project(compiled | more) if more else first, tried)
     except CompilerError as error:
         fallback = first or project()
         return _without_compiler(fallback, built or _not_read_whole(fallback) or paths, str(error))
@@ -54,6 +56,18 @@ def load(
 
 def _not_read_whole(project: Project) -> list[str]:
     return [unit.path for unit in project.units if unit.error or unit.typed.unsupported]
+
+
+def _with_rejections(project: Project, tried: Mapping[str, Compiled]) -> Project:
+    """A mistake in code that the built-in front end skips is the reason why it is skipped."""
+    from liquid.driver.reading import error_of
+
+    for unit in [each for each in project.units if each.path in tried and not each.error]:
+        if isinstance(why := tried[unit.path].tree, Rejection) and why.is_a_mistake:
+            error = error_of(unit.given, why).diagnostic
+            message = f"the built-in front end is used, since OCaml rejects this: {error.message}"
+            unit.warnings.append(Diagnostic(message, error.span))
+    return project
 
 
 def _without_compiler(project: Project, paths: Collection[str], why: str) -> Project:

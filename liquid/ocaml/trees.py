@@ -115,6 +115,11 @@ class Rejection(Record):
     length: int = 1
 
     @property
+    def is_a_mistake(self) -> bool:
+        """Whether no library or preprocessor is plainly what the file lacks."""
+        return not (self.lacks_a_module or self.message.startswith("Uninterpreted extension"))
+
+    @property
     def lacks_a_module(self) -> bool:
         return bool(re.match(r"Unbound module (?!type\b)", self.message))
 
