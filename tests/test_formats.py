@@ -69,7 +69,7 @@ def test_sarif_has_every_sort_of_finding(sarif, output):
         "ignored.ml": "let get a i = a.(i) (* liquid-ignore: fine *)\n",
         "spec.ml": "(*@ val f : int -> {v:int | 0 < v} *)\nlet f x = x\n",
         "record.ml": "type t = { n : int }\nlet f r = 1 / r.n\n",
-        "object.ml": "let o = object end\n",
+        "extended.ml": "let o = [%extension]\n",
         "broken.ml": "let",
     }
     run = sarif(files, "--baseline", "base")

@@ -220,7 +220,7 @@ def test_a_removal_does_not_rest_on(name, optimize):
 @pytest.mark.parametrize(
     ("text", "why"),
     [
-        ("let o = object end", "line 1 of given.ml is not supported"),
+        ("let o = [%extension]", "line 1 of given.ml is not supported"),
         ("let t = Thread.create ignore ()", "`Thread.create` in line 1 lets other code write"),
         ("let f x = Obj.set_field x 0 x", "`Obj.set_field` in line 1 can make a value"),
         ("let c : char = Obj.magic 300", "`Obj.magic` in line 1 can make a value"),

@@ -12,7 +12,7 @@ from liquid import cli
 ROOT = Path(__file__).parent.parent
 IGNORE = "(* liquid-ignore index: callers check it *)"
 OLD = "let get a i c =\n  if c then\n    a.(i)\n  else 0\n"
-OBJECT = "let o = object method m = 1 end"
+EXTENDED = "let o = [%extension]"
 
 
 @pytest.fixture(autouse=True)
@@ -100,9 +100,9 @@ def test_a_finding_is_not_hidden_with_the_one_that_it_was_folded_into(check):
 
 
 def test_an_unsupported_definition_can_be_waived(check, after):
-    status, out = check(f"{OBJECT} (* liquid-ignore unsupported: no arrays *)\n")
+    status, out = check(f"{EXTENDED} (* liquid-ignore unsupported: no arrays *)\n")
     assert status == 0 and "unknown (0 checks, 1 unsupported; 1 suppressed)" in out
-    assert after(OBJECT, f"\n{OBJECT}")[0] == 0
+    assert after(EXTENDED, f"\n{EXTENDED}")[0] == 0
 
 
 def test_a_timeout_is_never_waived(check):
