@@ -76,6 +76,12 @@ def test_a_witness_fails_under_ocaml(text, call, tmp_path):
     assert_fails(Path("program.ml"), check.witness.setup, call, tmp_path)
 
 
+def test_a_class_may_be_named_as_the_entry():
+    text = "module M = struct class c = object method m = 1 / 0 end end let f x = 1 / x"
+    (check,) = checked(text, entries=["M.c"]).findings
+    assert check.witness.call == "let r1 = new M.c in r1#m"
+
+
 def test_a_callback_may_perform_an_effect(tmp_path):
     if not is_ocaml_5():
         pytest.skip("effects need OCaml 5")

@@ -289,6 +289,7 @@ def test_the_language_agrees_with_ocaml(tmp_path):
         ("let x = try 1 / 0 with _ -> raise Division_by_zero", "raised", "Division_by_zero"),
         ('let x = invalid_arg "index out of bounds"', "raised", "Invalid_argument"),
         ("let x = exit 1", "exited", ""),
+        ("let f = function _ -> 0 | x -> x let y = f 1", "returned", ""),
         ("let rec f x = f x let () = f ()", "abandoned", "too many steps"),
         ("let () = while true do () done", "abandoned", "too many steps"),
         ("let rec f x = 1 + f x let x = f ()", "abandoned", "too deeply"),

@@ -125,6 +125,7 @@ i (try ask 1 with Unhandled (Ask n) -> n + 1); i (answering (fun _ _ -> 0) (fun 
 i (answering (fun n k -> continue k (n * 2)) (fun () -> answering (fun n k -> continue k (ask (n + 1))) (fun () -> ask 1)))
 schedule (fun () -> perform (Fork (fun () -> i 1; perform Yield; i 2; raise Exit)); List.iter (fun n -> i n; perform Yield) [3; 4; 5])
 i (answering (fun n k -> continue k n + 1) (fun () -> schedule (fun () -> perform (Fork (fun () -> perform Yield; i (ask 1))); i (ask 2)); 0))
+i (answering (fun n k -> continue k n) (fun () -> let rec down n = if n = 0 then ask 1 else 1 + List.fold_left (fun _ -> down) 0 [n - 1] in down 1500))
 i (counting 1 (Shallow.fiber (fun x -> let y = ask x in y + ask 5)) 3)
 """
 

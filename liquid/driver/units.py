@@ -18,6 +18,7 @@ from liquid.ocaml.trees import Compiled, Rejection, Tree, Unbuilt
 from liquid.syntax.annotations import parse_annotations, parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
 from liquid.syntax.parser import parse_interface, parse_program
+from liquid.syntax.tokens import NEW
 from liquid.syntax.tree import File, SignatureItem, Unsupported
 from liquid.syntax.unread import unread_in_interface, unread_in_program, unread_in_side_file
 from liquid.typed.scope import Module, has_value
@@ -124,6 +125,7 @@ class Unit:
         """The exported values among the names, each of which may start with this module's."""
         exported = self.typed.exported
         local = [n if n in exported else n.removeprefix(f"{self.name}.") for n in names]
+        local = [n if n in exported else _as_class(n) for n in local]
         return {name: exported[name] for name in local if name in exported}
 
     def shows(self, name: str) -> bool:
@@ -144,6 +146,12 @@ class Unit:
             old, run = self.typed, Binding(PAny(), client, client.span)
             items = (*old.items, Let(False, (run,), enclosing_functors=OTHER_FILES))
             self.typed = replaced(old, items=items)
+
+
+def _as_class(name: str) -> str:
+    """The value of the class `M.c`."""
+    modules, dot, own = name.rpartition(".")
+    return modules + dot + NEW + own
 
 
 def _unsupported(program: Source, what: str) -> File:

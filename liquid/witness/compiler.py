@@ -152,6 +152,9 @@ class Compiler:
                 return self._function(node, None)
             case core.Dispatch(body, arms):
                 first = self.expr(body, tail)
+                for label, _ in arms:  # nothing binds the variables of an arm that is never taken
+                    for binder in label.binders:
+                        self._scope.bind(binder)
                 return control.dispatch(first, {label: self.expr(a, tail) for label, a in arms})
             case core.Jump(label):
                 return lambda _: label

@@ -73,7 +73,7 @@ def _calls(stack: Sequence[Activation]) -> tuple[tuple[str, Span], ...]:
     """Lists each function on the stack where it was first called, or an entry where defined."""
     calls: dict[object, tuple[str, Span]] = {}
     for each in stack:
-        if each.layout.span:
+        if each.layout.span and (each.layout.name or each.layout.span.text):  # the user wrote it
             calls.setdefault(
                 each.layout, (each.layout.name or "fun", each.called_at or each.layout.span)
             )

@@ -83,7 +83,7 @@ class Expressions:
                 return tree.Try(read(body), self._arms(arms), span)
             case "try", body, arms, effects:
                 result = self._names.fresh("%result")
-                identity = function_of([result], variable(result, span), span)
+                identity = function_of([result], variable(result, at := span.emptied()), at)
                 return self._handler(read(body), identity, self._arms(arms), effects, span)
             case "while", condition, body:
                 return tree.While(read(condition), read(body), span)
@@ -243,7 +243,7 @@ class Expressions:
         span: Span,
     ) -> tree.Expr:
         """Arms for effects make a call of `Effect.Deep.match_with`."""
-        other = self._names.fresh("%other")
+        other, whole, span = self._names.fresh("%other"), span, span.emptied()
         cases = []
         for case, continuation in effects:
             arm, name = self._arm(*case), variable_name(continuation[0]) if continuation else other
@@ -260,7 +260,7 @@ class Expressions:
         named = [(tree.member(name, (*_DEEP, "handler")), each) for name, each in fields.items()]
         record = tree.RecordLiteral(tuple(named), None, span)
         args = function_of([other], body, span), unit(span), record
-        return call((*_DEEP, "match_with"), args, span)
+        return call((*_DEEP, "match_with"), args, whole)
 
     # Functions
 
