@@ -135,7 +135,7 @@ def _recursive_values(group: list[_Pending], scope: Scope, check: Check) -> list
         match pending.pattern:
             case typed.PBind(binder, typed.PAny()):
                 binder.quantified = tuple(pending.rigid)
-                if not scope.compiled:
+                if not (scope.compiled or pending.types):
                     expect(_outline(syntax.value, scope), pending.type, syntax.value.span)
             case _:
                 raise InputError("`let rec` can define only variables", syntax.pattern.span)

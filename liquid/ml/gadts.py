@@ -19,6 +19,7 @@ from liquid.typed.types import (
     Constructor,
     Doubt,
     Product,
+    Row,
     Type,
     TypeDecl,
     TypeVar,
@@ -30,6 +31,7 @@ from liquid.typed.unification import blame, clashes, describe, still_general, un
 from liquid.typed.walk import representations
 
 _EQUATION = Doubt("a type equation that a GADT brings")
+_OPEN_ROW = Doubt("an existential polymorphic variant")
 _ANY = typed.PAny()
 
 _Local = TypeVar | TypeDecl  # a `(type a)` or an existential type, which one definition alone knows
@@ -58,34 +60,39 @@ class Indices:
         for each in free_variables(expected) if not still_general(parts(result), -1) else ():
             if each.doubt and not each.rigid:  # OCaml may have a `(type a)` there
                 raise untypable(each.doubt, span)
-        hidden = existentials(args, result)
-        for pair in clashes(result, expected):
-            self._equate(expand(pair[0]), expand(pair[1]), span)
-            hidden += [each for each in free_variables(Product(pair)) if not each.rigid]
+        hidden, equations = existentials(args, result), clashes(result, expected)
+        for index, wanted in equations:
+            self.equated.append(_equated(expand(index), expand(wanted), span))
+        sides = Product(tuple([side for pair in equations for side in pair]))
+        hidden += [each for each in free_variables(sides) if not each.rigid]
+        rows = [each.rest for each in representations(Product((*args,))) if isinstance(each, Row)]
         for variable in dict.fromkeys(hidden):
             if expand(variable) is variable:
-                name = f"${len(self.existentials)}"
-                self.existentials.append(TypeDecl(name, foreign=True, existential=True))
-                unify(variable, Con(self.existentials[-1]))
-
-    def _equate(self, index: Type, expected: Type, span: Span) -> None:
-        if are_apart(index, expected):
-            shown = describe(index, expected)
-            message = f"this pattern has the index {shown[0]}, but {shown[1]} is expected"
-            raise blame(message, span, index, expected)
-        local = [each for each in map(_if_local, (index, expected)) if each]
-        if not local:
-            raise unsupported("patterns on GADTs that give a module's type an equation", span)
-        self.equated.append(local[0])
-        for each in local:
-            if not each.doubt:
-                each.doubt = _EQUATION
-                self.first_equated.add(each)
+                decl = TypeDecl(f"${len(self.existentials)}", existential=True, foreign=True)
+                decl.doubt = _OPEN_ROW if variable in rows else None
+                self.existentials.append(decl)
+                unify(variable, Con(decl))
+        # From `a = b list` and `a = c list` it follows that `b = c`, so all of them are in doubt.
+        for local in filter(None, map(_if_local, representations(sides))):
+            if not local.doubt:
+                local.doubt = _EQUATION
+                self.first_equated.add(local)
 
     def check_scope(self, outside: Type, span: Span) -> None:
         for each in representations(outside) if self.existentials else ():
             if isinstance(each, Con) and each.decl in self.existentials:
                 raise blame(f"the type `{each.decl.name}` would escape its pattern", span, outside)
+
+
+def _equated(index: Type, expected: Type, span: Span) -> _Local:
+    """Which of two types that clash gets an equation."""
+    if are_apart(index, expected):
+        shown = describe(index, expected)
+        message = f"this pattern has the index {shown[0]}, but {shown[1]} is expected"
+        raise blame(message, span, index, expected)
+    if local := _if_local(expected) or _if_local(index):
+        return local
+    raise unsupported("patterns on GADTs that give a module's type an equation", span)
 
 
 def _if_local(head: Type) -> _Local | None:

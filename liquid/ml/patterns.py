@@ -68,6 +68,7 @@ class Patterns:
         self._shared: dict[str, Binder] = {}  # those of an or-pattern's first alternative
         self._cases: dict[typed.Pattern, Case] = {}
         self._aliased: dict[Binder, list[typed.Pattern]] = {}
+        self._widened = 0  # patterns on GADTs and on phantom records, whose shapes fit other types
         self.rows: dict[typed.PTag, Type] = {}
         self.indices = gadts.Indices()
 
@@ -124,6 +125,7 @@ class Patterns:
             case tree.PRecord(named, span):
                 fields = find_fields([path for path, _ in named], expected, scope, span)
                 record = owner_at(fields[0].owner, expected, scope.level, span, "pattern")
+                self._widened += 0 in record.decl.variance and not record.decl.inline
                 pairs = zip(named, fields, strict=True)
                 checked = [self._field(p, field, record, scope) for (_, p), field in pairs]
                 originals = [field.original or field for field in fields]
@@ -190,11 +192,10 @@ class Patterns:
         self, name: str, inner: tree.Pattern, type: Type, scope: Scope, span: Span
     ) -> typed.Pattern:
         """Checks `p as x`. OCaml types `x` by the shape of `p`, as `Narrowed` does for its head."""
-        earlier, indexed = len(self._cases), len(self.indices.matched)
+        earlier, widened = len(self._cases), self._widened
         checked = self.check(inner, type, scope)
         nested = {*islice(self._cases, earlier, None)} - {*_heads([checked])}
-        is_indexed = len(self.indices.matched) > indexed and not scope.compiled
-        if is_indexed or any(_leaves_open([self._cases[each][0]]) for each in nested):
+        if self._widened > widened or any(_leaves_open([self._cases[each][0]]) for each in nested):
             doubt = Doubt(f"the type that OCaml gives the alias `{name}`", hides=False)
             cast_doubt(doubt, type)
             type = TypeVar(scope.level, type, None, doubt)
@@ -240,6 +241,7 @@ class Patterns:
                 checked.append(self.check(arg, stored, scope))
         pattern = typed.PConstruct(constructor.original or constructor, tuple(checked))
         self.indices.matched[pattern] = owner
+        self._widened += not scope.compiled
         return pattern
 
     def _tag(self, pattern: tree.PTag, expected: Type, scope: Scope) -> typed.Pattern:

@@ -178,7 +178,13 @@ class Structures:
                 table.store(shown, scope.level)
                 return {(VALUE, name): table.binder}
             case tree.RecursiveModules():
-                return self._recursive(item, scope, site)
+                try:
+                    return self._recursive(item, scope, site)
+                except InputError as error:  # inside `A`, OCaml knows that `A.t` is `t`
+                    if self._annotations.cover(error.diagnostic.span):
+                        raise
+                    message = f"these recursive modules cannot be typed: {error}"
+                    raise UnsupportedError(message, error.diagnostic.span) from None
             case tree.Unsupported(what, span):
                 raise unsupported(what, span)
 

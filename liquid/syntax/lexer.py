@@ -192,8 +192,14 @@ def _fold_nodes(source: Source, tokens: list[Token]) -> list[Token]:
     """Makes one token of each attribute and extension node. A payload need only be balanced."""
     folded = []
     unclosed: list[Token] = []
+    names = False  # whether this token is in the node's name, where `end` is only a word
+    previous = ""
     for token in tokens:
         kind, _, end = token
+        names = previous in _NODE_OPENERS or (names and "." in (previous, kind))
+        previous = kind
+        if names and kind in KEYWORDS:
+            continue
         if kind in (_BRACKETS if unclosed else _NODE_OPENERS):
             unclosed.append(token)
         elif not unclosed:

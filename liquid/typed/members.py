@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TypeVar as TypeParameter
 
 from liquid.base.diagnostics import InputError
+from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.syntax import tree
 from liquid.typed.declarations import check_distinct
@@ -192,6 +193,12 @@ def pattern_arguments(
         args = [pattern.arg] * len(constructor.args)
     elif isinstance(pattern.arg, tree.PTuple) and spread:
         args = pattern.arg.items
+    elif isinstance(pattern.arg, tree.PTyped) and spread:  # `C (x, y : a * b)`
+        inner, type = pattern.arg.pattern, pattern.arg.type
+        if not isinstance(type, tree.TypeTuple) or len(type.items) != len(constructor.args):
+            raise unsupported("type names for all the arguments of a constructor", type.span)
+        plain = pattern_arguments(replaced(pattern, arg=inner), constructor, spread, *expected)
+        args = [tree.PTyped(p, t, p.span) for p, t in zip(plain, type.items, strict=True)]
     if len(args) != len(constructor.args):
         raise arity_error(constructor, len(args), pattern.span, *expected)
     return args

@@ -26,6 +26,7 @@ from liquid.typed.types import (
     TypeVar,
     applied,
     expand,
+    is_opaque,
     opaque,
 )
 from liquid.typed.unification import blame, expect
@@ -55,8 +56,10 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
             if variables.closed:
                 raise unsupported("aliases in type declarations", span)
             body = read_type(aliased, scope, variables)
-            if name in variables.names:
-                expect(body, variables.names[name], span, "alias")
+            if named := variables.names.get(name):
+                if is_opaque(named) or (isinstance(named, TypeVar) and named.rigid):
+                    raise unsupported("aliases for the variables of `'a.`", span)
+                expect(body, named, span, "alias")
             variables.names[name] = body
             return body
         case tree.TypeOpen(path, inner, span):
