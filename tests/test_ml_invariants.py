@@ -23,6 +23,7 @@ from liquid.typed.types import (
     Type,
     TypeVar,
     at_instance,
+    is_opaque,
     parts,
     representation,
     resolve,
@@ -53,6 +54,8 @@ def types_of(program: typed.Program) -> dict[str, str]:
 
 def same(left: Type, right: Type) -> bool:
     left, right = resolve(left), resolve(right)
+    if is_opaque(representation(left)) and is_opaque(representation(right)):
+        return True
     if isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
         if all(map(same, left.args, right.args)):
             return True
@@ -93,6 +96,9 @@ def _check_pattern(pattern: typed.Pattern, type: Type) -> None:
         case typed.PTuple(items):
             for item, part in zip(items, parts(representation(type)), strict=True):
                 _check_pattern(item, part)
+        case typed.PCast(inner, source, target):
+            assert same(source, type)
+            _check_pattern(inner, target)
         case typed.POr(alternatives):
             for alternative in alternatives:
                 _check_pattern(alternative, type)

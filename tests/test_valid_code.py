@@ -91,7 +91,7 @@ LEFT_OUT = r"""left out
 - type _ t = I : int t | B : bool t let f : type a. a t * a t -> int
   = function I, I -> 0 | B, B -> 1 ==> exhaustive only by
 - let f ?(x = 1) = ((fun y -> x + y) :> int -> int) ==> that is coerced
-- type t = E : { x : 'a; f : 'a -> int } -> t let f (E { x; f }) = f x ==> inline records
+- type t = E : { x : 'a; f : 'a -> int } -> t let f (E r) = r.f r.x ==> inline records
 - type r = { f : 'a. 'a -> 'a } let g { f = f as h } = (h 1, h "") ==> the polymorphic field
 - type t = .. type t += A module M = struct exception A end open M
   let f (x : t) = match x with A -> 1 | _ -> 0 ==> another extensible type's

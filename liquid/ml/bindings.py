@@ -18,7 +18,7 @@ from liquid.typed.primitives import PRIMITIVES
 from liquid.typed.scope import TYPE, VALUE, Entries, Scope, TypeVariables
 from liquid.typed.tree import Binder, External
 from liquid.typed.type_expressions import read_type
-from liquid.typed.types import GENERIC, OPTION, Arrow, Con, Doubt, Type, TypeDecl, TypeVar
+from liquid.typed.types import GENERIC, OPTION, Arrow, Con, Doubt, Product, Type, TypeDecl, TypeVar
 from liquid.typed.unification import (
     blame,
     clashes,
@@ -66,6 +66,8 @@ def infer_let(
     for pending in group:
         if isinstance(pending.pattern, typed.PBind):
             annotations.attach(pending.syntax, pending.pattern.binder, inner)
+    if patterns.indices.existentials:  # they may stand for its variables
+        keep_monomorphic(Product(tuple(types)), scope.level)
     _generalise(group, values, scope.level)
     if let.recursive:
         schemes = {each.binders[0]: each.rigid for each in group if each.rigid}

@@ -12,9 +12,11 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from liquid.base.diagnostics import InputError
+from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.typed import tree as typed
-from liquid.typed.errors import UnsupportedError
+from liquid.typed.declarations import inline_record, is_linked
+from liquid.typed.errors import UnsupportedError, unsupported
 from liquid.typed.primitives import cast
 from liquid.typed.scope import Scope
 from liquid.typed.types import (
@@ -25,6 +27,8 @@ from liquid.typed.types import (
     Arrow,
     Con,
     Constructor,
+    Field,
+    Product,
     Row,
     Type,
     TypeVar,
@@ -84,20 +88,42 @@ def fit(found: typed.Expr, expected: Type, scope: Scope, span: Span) -> typed.Ex
 
 
 def instance_of(scheme: Type, owner: Con, level: int, rigid: bool = False) -> Type:
-    """The scheme of a field or a constructor, with new variables. If it is to be `rigid`, those of
-    a polymorphic field can stand for no particular type."""
+    """The scheme of a field, with new variables. If it is to be `rigid`, those of a polymorphic
+    field can stand for no particular type."""
     own = variables_deeper_than(GENERIC - 1, scheme)
     mapping: dict[TypeVar, Type] = {v: TypeVar(level, rigid=rigid and v.rigid) for v in own}
     return substitute(scheme, mapping | dict(zip(owner.decl.params, owner.args, strict=True)))
 
 
-def instance_of_constructor(case: Constructor, level: int) -> tuple[tuple[Type, ...], Type]:
-    """The types of its arguments and of its result, by its scheme, with new variables."""
+class Instance(Record):
+    """The scheme of a constructor, with new variables."""
+
+    args: tuple[Type, ...]
+    result: Type
+    fields: dict[Field, Type]  # those of its inline record that share its variables
+
+
+def instance_of_constructor(case: Constructor, level: int) -> Instance:
     assert case.scheme
-    own = variables_deeper_than(GENERIC - 1, case.scheme)
-    arrow = substitute(case.scheme, {each: TypeVar(level) for each in own})
-    assert isinstance(arrow, Arrow)
-    return parts(arrow.param), arrow.result
+    record = inline_record(case)
+    fields = {f: f.scheme for f in (record and record.fields or ()) if f.scheme and is_linked(f)}
+    own = variables_deeper_than(GENERIC - 1, Product((case.scheme, *fields.values())))
+    mapping: dict[TypeVar, Type] = {each: TypeVar(level) for each in own}
+    return Instance(
+        parts(substitute(case.scheme.param, mapping)),
+        substitute(case.scheme.result, mapping),
+        {f: substitute(type, mapping) for f, type in fields.items() if not _is_polymorphic(type)},
+    )
+
+
+def _is_polymorphic(scheme: Type) -> bool:
+    return any(each.rigid for each in variables_deeper_than(GENERIC - 1, scheme))
+
+
+def check_unlinked(field: Field, scope: Scope, span: Span) -> None:
+    """Apart from its constructor, only the compiler knows the type of a GADT's inline field."""
+    if is_linked(field) and not scope.compiled:
+        raise unsupported("inline records of GADTs that are used as a whole", span)
 
 
 def stored_at(case: Constructor, type: Con) -> list[Type]:

@@ -15,6 +15,7 @@ from liquid.ml import defaults, gadts
 from liquid.ml.applications import apply, check_argument, is_inferred
 from liquid.ml.bindings import DISCARDED, infer_let, is_value, keep_monomorphic, quantify
 from liquid.ml.casts import (
+    check_unlinked,
     fit,
     instance_of,
     instance_of_constructor,
@@ -28,6 +29,7 @@ from liquid.ml.variables import is_short_circuit, mention, use
 from liquid.specs.annotations import Annotations
 from liquid.syntax import tree
 from liquid.typed import tree as typed
+from liquid.typed.declarations import inline_record
 from liquid.typed.errors import HiddenNameError, UnsupportedError, unsupported
 from liquid.typed.formats import format_type
 from liquid.typed.members import (
@@ -159,6 +161,7 @@ class Expressions:
                 stored = at_instance(field.type, owner)
                 found = typed.GetField(subject, field.original or field, stored, span)
                 if field.scheme:
+                    check_unlinked(field, scope, span)
                     found = cast(found, instance_of(field.scheme, owner, scope.level))
             case tree.ListLiteral(items, tail):
                 if not is_list(expected, scope, span):
@@ -190,7 +193,7 @@ class Expressions:
             case tree.Refutation():
                 return typed.Unreachable(expected, span)
             case tree.RecordLiteral():
-                return self._record(expr, expected, scope)
+                return self._record(expr, expected, scope, {})
             case tree.SetField(record, path, value):
                 subject, field, owner = self._field(record, path, scope, span)
                 if not field.mutable:
@@ -344,8 +347,6 @@ class Expressions:
         if len(args) != len(constructor.args):
             raise arity_error(constructor, len(args), expr.span, expected)
         check_public(constructor.owner, expr.span)
-        if not scope.compiled:
-            gadts.check_followed(constructor, expr.span)
         if constructor.scheme:
             return fit(
                 self._by_scheme(constructor, args, scope, expr.span), expected, scope, expr.span
@@ -362,19 +363,31 @@ class Expressions:
     def _by_scheme(
         self, constructor: Constructor, args: Sequence[tree.Expr], scope: Scope, span: Span
     ) -> typed.Expr:
-        declared, result = instance_of_constructor(constructor, scope.level)
-        owner = expand(result)
+        instance = instance_of_constructor(constructor, scope.level)
+        owner = expand(instance.result)
         assert isinstance(owner, Con)
-        checked = [
-            cast(check_argument(arg, type, scope, self.check), stored)
-            if is_opaque(stored)
-            else check_argument(arg, stored, scope, self.check)
-            for arg, stored, type in zip(args, stored_at(constructor, owner), declared, strict=True)
-        ]
+        checked: list[typed.Expr] = []
+        for arg, stored, type in zip(
+            args, stored_at(constructor, owner), instance.args, strict=True
+        ):
+            if is_opaque(stored):
+                checked.append(cast(check_argument(arg, type, scope, self.check), stored))
+            elif isinstance(arg, tree.RecordLiteral) and not (arg.base or scope.compiled):
+                checked.append(self._record(arg, stored, scope, instance.fields))
+            else:
+                record = inline_record(constructor)
+                for field in record and record.fields or ():
+                    check_unlinked(field, scope, span)
+                checked.append(check_argument(arg, stored, scope, self.check))
         return typed.Construct(constructor.original or constructor, tuple(checked), owner, span)
 
-    def _field_value(self, value: tree.Expr, field: Field, owner: Con, scope: Scope) -> typed.Expr:
+    def _field_value(
+        self, value: tree.Expr, field: Field, owner: Con, scope: Scope, linked: Type | None = None
+    ) -> typed.Expr:
         stored = at_instance(field.type, owner)
+        if linked:
+            return cast(check_argument(value, linked, scope, self.check), stored)
+        check_unlinked(field, scope, value.span)
         if not field.scheme:
             return check_argument(value, stored, scope, self.check)
         inner = scope.deeper()
@@ -409,8 +422,11 @@ class Expressions:
         owner = fresh_instance(field.owner, scope.level)
         return fit(subject, owner, scope, record.span), field, owner
 
-    def _record(self, expr: tree.RecordLiteral, expected: Type, scope: Scope) -> typed.Expr:
-        """In `{ r with ... }`, only the fields that are kept tie the type to that of `r`."""
+    def _record(
+        self, expr: tree.RecordLiteral, expected: Type, scope: Scope, linked: dict[Field, Type]
+    ) -> typed.Expr:
+        """In `{ r with ... }`, only the fields that are kept tie the type to that of `r`. `linked`
+        has the types that a GADT's constructor gives to fields of its inline record."""
         base = self.infer(expr.base, scope) if expr.base else None
         hint = base.type if base and isinstance(expand(expected), TypeVar) else expected
         paths = [path for path, _ in expr.fields]
@@ -426,7 +442,7 @@ class Expressions:
                     type = kept.scheme or kept.type
                     expect(at_instance(type, old), at_instance(type, owner), base.span)
         values = [
-            (f.original or f, self._field_value(value, f, owner, scope))
+            (f.original or f, self._field_value(value, f, owner, scope, linked.get(f)))
             for f, (_, value) in zip(fields, expr.fields, strict=True)
         ]
         return typed.RecordLiteral(tuple(values), base, owner, expr.span)
@@ -472,6 +488,8 @@ class Expressions:
         for value in [value for entries in bound for value in entries.values()]:
             if isinstance(value, Narrowed):
                 keep_monomorphic(value.target.type, scope.level)
+        if any(each.indices.existentials for each in checkers):  # they may stand for its variables
+            keep_monomorphic(matched, scope.level)
         quantify([binder for each in checkers for binder in each.binders.values()], scope.level)
         checked = []
         for arm, entries, pattern in zip(arms, bound, column, strict=True):

@@ -11,12 +11,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from liquid.base.source import Span
 from liquid.typed import tree as typed
-from liquid.typed.declarations import existentials, inline_record
+from liquid.typed.declarations import existentials
 from liquid.typed.errors import unsupported
 from liquid.typed.type_identity import are_apart, possible_cases
 from liquid.typed.types import (
     Con,
-    Constructor,
     Doubt,
     Product,
     Row,
@@ -35,15 +34,6 @@ _OPEN_ROW = Doubt("an existential polymorphic variant")
 _ANY = typed.PAny()
 
 _Local = TypeVar | TypeDecl  # a `(type a)` or an existential type, which one definition alone knows
-
-
-def check_followed(constructor: Constructor, span: Span) -> None:
-    """The fields of an inline record are typed one by one, so they cannot share a variable."""
-    record = inline_record(constructor)
-    for field in record.fields or () if record else ():
-        own = free_variables(field.scheme) if field.scheme else ()
-        if any(not each.rigid and each not in field.owner.params for each in own):
-            raise unsupported("inline records of GADTs with type variables of their own", span)
 
 
 class Indices:

@@ -8,7 +8,14 @@ from itertools import islice
 from liquid.base.diagnostics import InputError
 from liquid.base.source import Span
 from liquid.ml import gadts
-from liquid.ml.casts import are_equal, instance_of, instance_of_constructor, is_abstract, stored_at
+from liquid.ml.casts import (
+    are_equal,
+    check_unlinked,
+    instance_of,
+    instance_of_constructor,
+    is_abstract,
+    stored_at,
+)
 from liquid.syntax import tree
 from liquid.syntax.literals import carriage_returns
 from liquid.typed import tree as typed
@@ -122,14 +129,8 @@ class Patterns:
                 for item in reversed(self._check_all(items, [element] * len(items), scope)):
                     chain = typed.PConstruct(CONS, (item, chain))
                 return chain
-            case tree.PRecord(named, span):
-                fields = find_fields([path for path, _ in named], expected, scope, span)
-                record = owner_at(fields[0].owner, expected, scope.level, span, "pattern")
-                self._widened += 0 in record.decl.variance and not record.decl.inline
-                pairs = zip(named, fields, strict=True)
-                checked = [self._field(p, field, record, scope) for (_, p), field in pairs]
-                originals = [field.original or field for field in fields]
-                return typed.PRecord(tuple(zip(originals, checked, strict=True)))
+            case tree.PRecord():
+                return self._record(pattern, expected, scope, {})
             case tree.PArray(items, span):
                 (element,) = owner_at(ARRAY, expected, scope.level, span, "pattern").args
                 return typed.PArray(self._check_all(items, [element] * len(items), scope))
@@ -155,12 +156,30 @@ class Patterns:
     ) -> tuple[typed.Pattern, ...]:
         return tuple([self.check(p, type, scope) for p, type in zip(patterns, types, strict=True)])
 
+    def _record(
+        self, pattern: tree.PRecord, expected: Type, scope: Scope, linked: dict[Field, Type]
+    ) -> typed.Pattern:
+        """`linked` has the types that a GADT's constructor gives to fields of its inline record."""
+        fields = find_fields([path for path, _ in pattern.fields], expected, scope, pattern.span)
+        record = owner_at(fields[0].owner, expected, scope.level, pattern.span, "pattern")
+        self._widened += 0 in record.decl.variance and not (record.decl.inline or scope.compiled)
+        checked = []
+        for (_, inner), field in zip(pattern.fields, fields, strict=True):
+            if type := linked.get(field):
+                stored = at_instance(field.type, record)
+                part: typed.Pattern = typed.PCast(self.check(inner, type, scope), stored, type)
+            else:
+                part = self._field(inner, field, record, scope)
+            checked.append((field.original or field, part))
+        return typed.PRecord(tuple(checked))
+
     def _field(
         self, pattern: tree.Pattern, field: Field, record: Con, scope: Scope
     ) -> typed.Pattern:
         stored = at_instance(field.type, record)
         if not field.scheme:
             return self.check(pattern, stored, scope)
+        check_unlinked(field, scope, pattern.span)
         type = instance_of(field.scheme, record, scope.level, rigid=True)
         own = [v for v in free_variables(type) if v.rigid and v not in free_variables(record)]
         for variable in own:
@@ -204,8 +223,6 @@ class Patterns:
     def _construct(self, pattern: tree.PConstruct, expected: Type, scope: Scope) -> typed.Pattern:
         constructor = find_constructor(pattern.path, expected, scope, pattern.span)
         args = pattern_arguments(pattern, constructor, len(constructor.args) > 1, expected)
-        if not scope.compiled:
-            gadts.check_followed(constructor, pattern.span)
         if constructor.scheme:
             return self._with_scheme(constructor, args, expected, scope, pattern.span)
         owner = owner_at(constructor.owner, expected, scope.level, pattern.span, "pattern")
@@ -225,18 +242,21 @@ class Patterns:
         span: Span,
     ) -> typed.Pattern:
         """In compiled code, the indices of a GADT are left alone: its arguments have types."""
-        declared, result = instance_of_constructor(constructor, scope.level)
+        instance = instance_of_constructor(constructor, scope.level)
+        declared, result = instance.args, instance.result
         head = expand(result)
         assert isinstance(head, Con)
         owner = owner_at(head.decl, expected, scope.level, span, "pattern")
         if not constructor.refines:
             expect(result, expected, span, "pattern")
         elif not scope.compiled:
-            self.indices.open(declared, result, expected, span)
+            self.indices.open([*declared, *instance.fields.values()], result, expected, span)
         checked: list[typed.Pattern] = []
         for arg, stored, type in zip(args, stored_at(constructor, owner), declared, strict=True):
             if is_opaque(stored):
                 checked.append(typed.PCast(self.check(arg, type, scope), stored, type))
+            elif isinstance(arg, tree.PRecord) and not scope.compiled:
+                checked.append(self._record(arg, stored, scope, instance.fields))
             else:
                 checked.append(self.check(arg, stored, scope))
         pattern = typed.PConstruct(constructor.original or constructor, tuple(checked))

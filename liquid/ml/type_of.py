@@ -251,22 +251,27 @@ class _Copy:
             copy.manifest = self._renamed(model.manifest)
         if model.coerces_to:
             copy.coerces_to = self._renamed(model.coerces_to)
+        if model.extensible:
+            copy.extensible, copy.hidden = True, model.hidden
         if model.fields:
-            copy.fields = tuple(
-                Field(each.name, each.index, self._renamed(each.type), each.mutable, copy)
-                for each in model.fields
-            )
+            copy.fields = tuple([self._field(each, copy) for each in model.fields])
         if model.constructors is not None:
             copy.constructors = tuple(
                 self._case(each, each.name, copy) for each in model.constructors
             )
+
+    def _field(self, model: Field, owner: TypeDecl) -> Field:
+        type, scheme = self._renamed(model.type), model.scheme and self._renamed(model.scheme)
+        return Field(model.name, model.index, type, model.mutable, owner, scheme=scheme)
 
     def _case(self, model: Constructor, name: str, owner: TypeDecl) -> Constructor:
         if record := inline_record(model):
             copy = replaced(record, name=f"{owner.name}.{name}", hidden=None)
             self._copies[record] = copy
             self._define(copy, record)
-        return Constructor(name, model.index, tuple(map(self._renamed, model.args)), owner)
+        args = tuple(map(self._renamed, model.args))
+        scheme = model.scheme and Arrow("", *map(self._renamed, parts(model.scheme)))
+        return Constructor(name, model.index, args, owner, scheme=scheme, refines=model.refines)
 
     def _renamed(self, type: Type) -> Type:
         """Replaces types by their copies. Returns the same object if it mentions none."""

@@ -98,7 +98,7 @@ def scan_quote(source: Source, start: int) -> tuple[str, int]:
         return ("CHAR", start + 3) if text.startswith("'", start + 2) else ("'", start + 1)
     if char := pattern(_CHAR).match(text, start):
         return "CHAR", char.end()
-    if following == "\\":
+    if following == "\\" and not text.startswith("#", start + 2):  # `'\#let` is a raw name
         span = Span(source, start, min(start + 3, len(text)))
         raise InputError("this character has an illegal escape, or no closing quote", span)
     if following == "'":

@@ -208,12 +208,20 @@ def _constructor(
         for variable, param in zip(indices, owner.params, strict=True):
             unify(param, variable)
     args = _arguments(case, owner, scope, variables)
-    refines = not is_general or bool(existentials(args, result))
+    record = args[0].decl if case.fields and isinstance(args[0], Con) else None
+    is_shared = any(map(is_linked, record and record.fields or ()))
+    refines = not is_general or is_shared or bool(existentials(args, result))
     stored = tuple([_stored(arg, owner) for arg in args])
     if not refines and isinstance(result, Con) and result.decl is owner and stored == args:
         return Constructor(name, index, args, owner)
     scheme = Arrow("", Product(args), result)
     return Constructor(name, index, stored, owner, scheme=scheme, refines=refines)
+
+
+def is_linked(field: Field) -> bool:
+    """Whether it is in a GADT's inline record, and has a variable of that constructor's own."""
+    own = variables_deeper_than(GENERIC - 1, field.scheme) if field.scheme else ()
+    return any(not each.rigid and each not in field.owner.params for each in own)
 
 
 def existentials(args: Sequence[Type], result: Type) -> list[TypeVar]:

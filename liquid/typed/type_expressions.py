@@ -53,8 +53,9 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
         case tree.TypeRow():
             return _row(type, scope, variables)
         case tree.TypeAlias(aliased, name, span):
-            if variables.closed:
-                raise unsupported("aliases in type declarations", span)
+            inside = [each.name for each in nodes(aliased) if isinstance(each, tree.TypeVariable)]
+            if variables.closed and (name in variables.names or name in inside):
+                raise unsupported("aliases that constrain or recur in a type declaration", span)
             body = read_type(aliased, scope, variables)
             if named := variables.names.get(name):
                 if is_opaque(named) or (isinstance(named, TypeVar) and named.rigid):
