@@ -30,6 +30,14 @@ let f x = if x then <<1>> ==> has type int, but unit is expected
 let rec <<a, b>> = (1, 2) ==> only variables
 let f : 'a. 'a -> 'a = <<succ>> ==> less general
 let f = fun (type a) (x : a) -> <<x>> + 1 ==> less general
+let f (x : int) = <<(x :> string)>> ==> int is not a subtype of string
+let f (x : [ `A | `B ]) = <<(x :> [ `A ])>> ==> is not a subtype
+type t = A let f = function <<#t>> -> 1 ==> not a polymorphic variant
+type t = A type t += <<B>> ==> an extensible type
+type _ t = I : int t | B : bool t let f = function I -> 1 | <<B>> -> 2 ==> has the index bool
+type t = E : 'a -> t let f = function E x -> <<x>> ==> would escape
+type r = { f : 'a. 'a list ref } let r = { f = <<ref []>> } ==> less general
+let f (type a) (x : a) = <<x>> 1 ==> cannot be applied
 type t = A of int * int let x = <<A 1>> ==> takes 2 argument(s), but is given 1
 type t = { a : int; b : int } let x = <<{ a = 1 }>> ==> lacks `b`
 type t = { a : int } let f r = <<r.a <- 1>> ==> `a` is not mutable

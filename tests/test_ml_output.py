@@ -264,6 +264,12 @@ def test_one_expression_is_lost(code: str, message: str, left: str) -> None:
     assert left in sketch(program.items[-1])
 
 
+def test_an_existential_type_ties_the_variables_of_its_pattern() -> None:
+    text = """type 'a t = T : ('a -> 'b) * ('b -> 'a) -> 'a t let t = T ((fun x -> x), fun x -> x)
+        let m = match t with T (g, h) -> h (g 1) let n = let (T (g, h)) = t in h (g 1)"""
+    assert types_of(infer(text)) == {"t": "'a t", "m": "int", "n": "int"}
+
+
 def test_uses_include_modules_operators_and_functor_bodies() -> None:
     text = """
         let ( +! ) = max let ( let* ) = max let unused = 0 let inner = 0

@@ -135,6 +135,17 @@ module M : sig type t val t : t module F (X : sig end) : sig val u : t end end =
 module M = Map.Make (String) let m = M.add "a" 1 M.empty ==> int M.t
 module A = Set.Make (Int) module B = Set.Make (Int) let n = A.cardinal (B.singleton 1) ==> int
 module F (S : Set.S with type elt = int) = struct let f = S.add 1 end ==> S.t -> S.t
+let f x = (x :> [ `A | `B ]) ==> [< `A | `B ] -> [ `A | `B ]
+let f (g : [ `A | `B ] -> int) = (g :> [ `A ] -> int) ==> ([ `A | `B ] -> int) -> [ `A ] -> int
+type p = private int let f (l : p list) = (l :> int list) ==> p list -> int list
+type t = [ `A | `B ] let f = function #t -> 1 | `C -> 2 ==> [< `A | `B | `C ] -> int
+type _ t = I : int t | P : 'a * 'b -> ('a * 'b) t let f (P (a, _)) = a ==> ('a * 'b) t -> 'a
+type _ t = I : int t let rec f : type a. a t -> a -> a = fun I (x : a) -> x ==> 'a t -> 'a -> 'a
+type _ t = L : { x : 'a } -> 'a list t let f (L { x }) = L { x = [x] }
+  ==> 'a list t -> 'a list list t
+type 'a t = .. type 'a t += A of 'a let f d = function A x -> x | _ -> d ==> 'a -> 'a t -> 'a
+type r = { f : 'a. 'a -> 'a } let g { f } = (f 1, f "") ==> r -> int * string
+type t = P of int * string let f (P (n, _ : _ * string)) = n ==> t -> int
 external get : int array -> int -> int = "%array_unsafe_get" let f a = get a 0 ==> int array -> int
 """
 

@@ -19,6 +19,12 @@ def rows(table: str) -> list[str]:
 
 # Every version of OCaml accepts each, and nothing in it is left out.
 READ_WHOLE = r"""read whole
+- type t = int [@@deriving_inline show] [@@@end] let[@ocaml.begin] f x = x [@@sig [ 1 ]]
+- type t = (int * int as 'point) * 'point
+- module A = struct type _ t = I : int t | P : 'a -> 'a list t type e = .. type e += X end
+  module F (B : module type of A) = struct let f (B.P a) = a + 1 let x : B.e = B.X end
+- type _ t = I : int t | B : bool t let same : type a. a t * a t -> bool
+  = function I, I | B, B -> true | I, _ | B, _ -> false
 - module M : sig type t = [ `E | `G of t list ] end = struct type t = [ `E | `G of t list ] end
 - module M : sig type 'a t = unit -> [ `N of 'a * 'a t ] end
   = struct type 'a t = unit -> [ `N of 'a * 'a t ] end
@@ -91,6 +97,11 @@ LEFT_OUT = r"""left out
 - type _ t = I : int t | B : bool t let f : type a. a t * a t -> int
   = function I, I -> 0 | B, B -> 1 ==> exhaustive only by
 - let f ?(x = 1) = ((fun y -> x + y) :> int -> int) ==> that is coerced
+- type 'a t = { n : int } let f (type a b) ({ n = _ } as r : a t) : b t = r ==> the alias `r`
+- type (_, _) t = L : ('a list, 'a) t let f : type a b c. (a, b) t -> (a, c) t -> b -> c
+  = fun L L x -> x ==> a type equation
+- module rec A : sig type t val x : t end = struct type t = X let x : A.t = X end
+  ==> recursive modules
 - type t = E : { x : 'a; f : 'a -> int } -> t let f (E r) = r.f r.x ==> inline records
 - type r = { f : 'a. 'a -> 'a } let g { f = f as h } = (h 1, h "") ==> the polymorphic field
 - type t = .. type t += A module M = struct exception A end open M

@@ -1,0 +1,17 @@
+module Positive : sig
+  type t = private int
+  val make : int -> t
+end = struct
+  type t = int
+  let make n = if n > 0 then n else 1
+end
+
+let share n = 100 / (Positive.make n :> int)
+
+type light = [ `Red | `Green ]
+type signal = [ light | `Off ]
+
+let wait (light : light) = match (light :> signal) with `Red -> 30 | `Green | `Off -> 0
+
+let is_lit (signal : signal) = match signal with #light -> true | `Off -> false
+let is_red = function #light as light -> wait light > 0 | `Off -> false

@@ -1,0 +1,15 @@
+type event = ..
+type event += Tick | Skip of int
+type event += Pause = Tick
+type event += Stop
+
+let delay = function Pause -> 1 | Skip n -> n (* refuted: match *)
+
+type 'a setting = ..
+type 'a setting += Fixed of 'a
+
+let value default = function Fixed x -> x | _ -> default
+let rate setting = 60 / value 1 setting (* refuted: divisor *)
+let main () = rate (Fixed 0) + delay Tick + delay (Skip 1)
+let stop () = delay Stop
+(* fails: main () *)

@@ -1,0 +1,15 @@
+(* A client that matches an `Int` at `Positive.t key` learns that `Positive.t` is `int`. *)
+type _ key = ..
+type _ key += Int : int key
+
+module Positive : sig
+  type t
+  val one : t
+  val share : t -> int
+  val key : int key
+end = struct
+  type t = int
+  let one = 1
+  let share n = 100 / n
+  let key = Int
+end
