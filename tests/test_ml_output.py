@@ -161,7 +161,7 @@ def test_externals(declaration: str, name: str) -> None:
 def test_files_find_each_other_and_share_binders() -> None:
     project = Project()
     items = parse_interface(Source("", b"val get : unit -> int"))
-    modules = {"Lib": project.add_interface("Lib", items, Neighbours())}
+    modules = {"Lib": project.add_interface("Lib", items, Neighbours(), lazily=False)}
     neighbours = Neighbours(lambda name, _: modules.get(name, "try another"))
 
     def add(name: str, text: str) -> typed.Program:

@@ -23,7 +23,8 @@ def with_whole_instances(
         if not isinstance(node, typed.Variable) or node.target not in schemes:
             return node
         assert isinstance(node.target, Binder)
-        given = dict(zip(schemes[node.target], map(resolve, node.instance), strict=False))
+        variables = map(resolve, schemes[node.target])  # a `val` may have renamed them
+        given = dict(zip(variables, map(resolve, node.instance), strict=False))
         instance = tuple([given.get(each, each) for each in node.target.quantified])
         return replaced(node, instance=() if instance == node.target.quantified else instance)
 
