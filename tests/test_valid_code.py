@@ -102,6 +102,7 @@ LEFT_OUT = r"""left out
   = fun L L x -> x ==> a type equation
 - module rec A : sig type t val x : t end = struct type t = X let x : A.t = X end
   ==> recursive modules
+- type _ t = R : < r : int > t | W : < w : int > t let f (R : < r : int > t) = 1 ==> exhaustive only
 - type t = E : { x : 'a; f : 'a -> int } -> t let f (E r) = r.f r.x ==> inline records
 - type r = { f : 'a. 'a -> 'a } let g { f = f as h } = (h 1, h "") ==> the polymorphic field
 - type t = .. type t += A module M = struct exception A end open M

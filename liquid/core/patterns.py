@@ -24,7 +24,7 @@ from liquid.typed import tree as typed
 from liquid.typed import types as ml
 from liquid.typed.primitives import CAST, is_same_in_a_run
 from liquid.typed.tree import Binder, Pattern
-from liquid.typed.type_identity import possible_cases
+from liquid.typed.type_identity import is_possible
 from liquid.typed.types import Con, Constructor, Field, Product, Type, at_instance, representation
 from liquid.typed.walk import nodes
 
@@ -256,7 +256,7 @@ class Compiler:
             for group in groups.values()
         ]
         missing = _missing(heads.all, value.type)
-        if missing is None and _is_indexed(heads.all[0]):
+        if missing is None and _leaves_out_cases(heads.all):
             otherwise: core.Expr = core.Fail(None, self._type)  # the type rules the others out
         elif missing is None:
             _, otherwise = branches.pop()
@@ -452,7 +452,9 @@ def _missing(heads: list[core.Head], type: Type) -> str | None:
     match heads[0], representation(type):
         case Constructor(owner=owner), _ if owner is not ml.EXN:
             present = set(heads)
-            absent = [each for each in possible_cases(owner, type) if each not in present]
+            absent = [
+                e for e in owner.constructors or () if e not in present and is_possible(e, type)
+            ]
             if not absent:
                 return None
             name = absent[0].name
@@ -463,8 +465,8 @@ def _missing(heads: list[core.Head], type: Type) -> str | None:
     return "_"
 
 
-def _is_indexed(head: core.Head) -> bool:
-    return isinstance(head, Constructor) and ml.is_gadt(head.owner)
+def _leaves_out_cases(heads: Sequence[core.Head]) -> bool:
+    return isinstance(heads[0], Constructor) and len(heads) < len(heads[0].owner.constructors or ())
 
 
 def _spelling(head: core.Head) -> str:

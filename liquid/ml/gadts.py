@@ -13,7 +13,7 @@ from liquid.base.source import Span
 from liquid.typed import tree as typed
 from liquid.typed.declarations import existentials
 from liquid.typed.errors import unsupported
-from liquid.typed.type_identity import are_apart, possible_cases
+from liquid.typed.type_identity import are_apart, is_possible
 from liquid.typed.types import (
     Con,
     Doubt,
@@ -24,6 +24,7 @@ from liquid.typed.types import (
     TypeVar,
     expand,
     free_variables,
+    is_opaque,
     parts,
 )
 from liquid.typed.unification import blame, clashes, describe, still_general, unify, untypable
@@ -99,12 +100,14 @@ def release(variables: Iterable[TypeVar]) -> None:
 
 def check_cases(column: Sequence[typed.Pattern], indices: Sequence[Indices], span: Span) -> None:
     """Gives up where a case may be missing only because two equations contradict each other, as
-    `Int, Bool` is at `a t * a t`. The `column` has the patterns of the arms with no guard."""
+    `Int, Bool` is at `a t * a t`, or because two opaque types differ. The `column` has the
+    patterns of the arms with no guard."""
     new = {local for each in indices for local in each.first_equated}
-    if any(len(each.equated) > 1 or not new.issuperset(each.equated) for each in indices):
-        types = {pattern: type for each in indices for pattern, type in each.matched.items()}
-        if not _covers([[each] for each in column], types):
-            raise unsupported("matches that may be exhaustive only by a GADT's equations", span)
+    types = {pattern: type for each in indices for pattern, type in each.matched.items()}
+    linked = any(len(each.equated) > 1 or not new.issuperset(each.equated) for each in indices)
+    opaque = any(is_opaque(part) for type in types.values() for part in representations(type))
+    if (linked or opaque) and not _covers([[each] for each in column], types):
+        raise unsupported("matches that may be exhaustive only by a GADT's equations", span)
 
 
 def _covers(rows: list[list[typed.Pattern]], types: Mapping[typed.Pattern, Type]) -> bool:
@@ -116,8 +119,8 @@ def _covers(rows: list[list[typed.Pattern]], types: Mapping[typed.Pattern, Type]
     found = {key: (first, len(inner)) for first, _, key, inner in keyed if key}
     wanted: list[object] = [*found]
     if named := next((p for p, _ in found.values() if isinstance(p, typed.PConstruct)), None):
-        cases = possible_cases(named.constructor.owner, types.get(named))
-        wanted = [*cases] if named.constructor.owner.constructors else []
+        cases = named.constructor.owner.constructors or ()
+        wanted = [case for case in cases if is_possible(case, types.get(named))]
     if not wanted or any(key not in found for key in wanted):
         return _covers([row[1:] for row in rows if isinstance(row[0], typed.PAny)], types)
     return all(

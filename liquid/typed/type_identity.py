@@ -29,6 +29,7 @@ from liquid.typed.types import (
     Type,
     TypeDecl,
     TypeVar,
+    at_instance,
     expand,
     parts,
     representation,
@@ -45,15 +46,24 @@ def may_be_same_field(first: Field, second: Field) -> bool:
     return first is second or (first.name == second.name and may_be_same(first.owner, second.owner))
 
 
-def possible_cases(decl: TypeDecl, type: Type | None) -> list[Constructor]:
-    """The constructors of a variant, but for those that give a GADT other indices than `type`."""
+def is_possible(case: Constructor, type: Type | None) -> bool:
+    """Whether a value of the type may have that constructor. It cannot if the constructor gives a
+    GADT other indices, or has an argument of a type with no values."""
     head = type and representation(type)
-    indices = head.args if isinstance(head, Con) and head.decl is decl else ()
-    return [
-        case
-        for case in decl.constructors or ()
-        if not (case.scheme and any(map(are_apart, parts(resolve(case.scheme.result)), indices)))
-    ]
+    if not (isinstance(head, Con) and head.decl is case.owner):
+        return True
+    return _has_indices(case, head) and not any(_is_empty(at_instance(a, head)) for a in case.args)
+
+
+def _has_indices(case: Constructor, type: Con) -> bool:
+    return not (case.scheme and any(map(are_apart, parts(resolve(case.scheme.result)), type.args)))
+
+
+def _is_empty(type: Type) -> bool:
+    head = expand(type)
+    if not isinstance(head, Con) or head.decl.constructors is None or _is_guessed(type):
+        return False
+    return not any(_has_indices(case, head) for case in head.decl.constructors)
 
 
 def are_apart(first: Type, second: Type) -> bool:

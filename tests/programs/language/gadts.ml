@@ -11,6 +11,7 @@ let rec size : type a. a term -> int = function
 let number : int term -> int = function Int n -> n | Zero -> 0
 let first (Pair (left, _)) = left
 let truth : bool term -> bool = function Bool b -> b | _ -> .
+let absent : string term option -> int = function None -> 0
 
 type shown = Shown : { value : 'a; show : 'a -> string } -> shown
 

@@ -11,6 +11,7 @@ let rec size : type a. a term -> int = function
 let number : int term -> int = function Int n -> n (* refuted: match *)
 let first (Pair (left, _)) = left
 let truth : bool term -> bool = function Bool b -> b | _ -> .
+let absent : bool term option -> int = function None -> 0 (* refuted: match *)
 
 type shown = Shown : { value : 'a; show : 'a -> string } -> shown
 
