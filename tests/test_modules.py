@@ -311,13 +311,13 @@ def test_another_name_of_a_functor_is_left_to_clients_unless_it_is_applied(type,
         ({"main.ml": f"{USE} let broken = 1 + true"}, "unproved"),
         ({"main.ml": f"{USE} let ("}, "unproved"),
         ({"main.ml": f"let o = object method m = let {USE} in Z.n end"}, "unproved"),
-        ({"main.ml": f"module rec R : sig end = struct {USE} end"}, "unproved"),
+        ({"main.ml": f"let m = (module struct {USE} end : Other.S)"}, "unproved"),
         ({"lexer.mll": f"{{ {USE} }} rule t = parse _ {{ () }}"}, "unproved"),
     ],
 )
 def test_code_that_is_not_checked_may_apply_a_functor_of_another_file(other, status, program):
-    found = statuses(check({"lib.ml": SCALE, **other}, program=program)["lib.ml"])
-    assert found == {"proved", status}
+    reports = check({"lib.ml": SCALE, **other}, program=program, front_end="builtin")
+    assert statuses(reports["lib.ml"]) == {"proved", status}
 
 
 @pytest.mark.parametrize(
