@@ -38,6 +38,11 @@ def test_the_wheel_holds_the_data_files(folder, site):
     assert shipped == {path.name for path in (ROOT / folder).iterdir()}
 
 
+def test_the_wheel_holds_the_exporter(site):
+    path = "liquid/ocaml/export.ml"
+    assert (site / path).read_bytes() == (ROOT / path).read_bytes()
+
+
 def test_the_command_runs_from_the_wheel(site, tmp_path):
     points = configparser.ConfigParser()
     points.read(site.glob("*.dist-info/entry_points.txt"))

@@ -18,6 +18,12 @@ def canonical(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
+def shown(path: str) -> str:
+    """The path as messages show it: relative, unless that climbs two folders or more."""
+    relative = os.path.relpath(path)
+    return path if relative.startswith(os.path.join("..", "..")) else relative
+
+
 def module_name(path: str) -> str:
     stem = os.path.basename(path).partition(".")[0]
     return stem[:1].upper() + stem[1:]

@@ -15,7 +15,7 @@ from liquid.cli.flags import add_effort_flags, add_entry_flags, add_force, add_q
 from liquid.cli.outputs import Output
 from liquid.driver.front_ends import load
 from liquid.driver.units import Unit, deep_recursion
-from liquid.ocaml.layout import TRANSLATED
+from liquid.ocaml.folders import TRANSLATED
 from liquid.options import Options
 from liquid.report import BAD_INPUT
 from liquid.tools.optimize import stamp

@@ -19,7 +19,7 @@ from liquid.base.source import Span
 from liquid.driver import inputs
 from liquid.driver.cache import Cache, decode, digest, encode
 from liquid.ocaml.layout import Layout, Surroundings
-from liquid.options import Options
+from liquid.options import FrontEnd, Options
 from liquid.report import FileReport, Location, Outcome
 from liquid.specs.library_files import library_modules
 
@@ -52,6 +52,8 @@ class RunMemory:
         named = [*[path for path in paths if path not in texts], *options.qualifiers]
         if any(os.path.exists(path) and not os.path.isfile(path) for path in named):
             return None  # a pipe can be read only once
+        if options.front_end != FrontEnd.BUILTIN and any(map(Layout().is_built, paths)):
+            return None  # the key does not cover the build, even if that cannot be read today
         with suppress(InputError, OSError):
             return digest(self._read())
         return None
@@ -70,12 +72,13 @@ class RunMemory:
         for path in reachable(paths, lambda each: _lone_interfaces(surroundings(each))):
             around = surroundings(path)
             yield repr([around.built_by_dune, around.opened, around.doubts, around.foreign_syntax])
-            yield repr([around.owners, around.in_the_library, layout.is_built(path)])
+            yield repr([around.owners, around.in_the_library])
             if id(around.modules) not in seen:  # as they are for the other files of its stanza
                 yield from _neighbours(around, texts)
             yield str(seen.setdefault(id(around.modules), len(seen)))
         for folder in options.include:
             yield repr(layout.modules_in(folder))
+            yield repr([(each, os.stat(each).st_mtime_ns) for each in _files(folder, ".cmi")])
             for path in _files(folder, ".mli"):
                 yield from (path, read(path).text)
 

@@ -3,32 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
 
-from liquid.base.diagnostics import InputError
-from liquid.base.files import canonical
+from liquid.base.files import canonical, shown
 from liquid.base.graphs import reachable
 from liquid.base.record import replaced
 from liquid.driver import inputs
-from liquid.driver.resolution import Interface, Resolution, UncheckedModule
-from liquid.driver.units import Unit
-from liquid.ml.library import Library
+from liquid.driver.loose_sources import LooseSources
 from liquid.ocaml.compiler import Compiler
-from liquid.ocaml.dune.build import ADVICE, UNSAVED, Build
+from liquid.ocaml.dune.build import Build
 from liquid.ocaml.dune.context import Context, locate
+from liquid.ocaml.dune.freshness import UNSAVED
 from liquid.ocaml.exporter import Exporter
-from liquid.ocaml.layout import Layout, shown
+from liquid.ocaml.layout import Layout
 from liquid.ocaml.load_path import Imports
 from liquid.ocaml.loose import File, LooseFiles
-from liquid.ocaml.trees import Compiled, Implementation, Rejection, Tree, Unbuilt, Unknown
+from liquid.ocaml.trees import Compiled, Implementation, Tree, Unbuilt, Unknown
 from liquid.options import FrontEnd, Options
-
-# With no ppx, the compiler accepts such a file, but leaves out some of its code.
-_DERIVING = re.compile(r"\[@@\s*deriving\b")
 
 
 class Compilation:
@@ -87,10 +79,14 @@ class Compilation:
             used = [by_spelling[each.path] for each in found if isinstance(each, Implementation)]
             return [each for each in used if files[each].component is files[path].component]
 
-        listed = set(reachable(wanted.keys() & files.keys(), needs))
+        asked = [p for p, e in files.items() if p in wanted or set(e.merged) & set(self._paths)]
+        listed = set(reachable(asked, needs))
         return {
             spelt(path): replaced(
-                each, listed=path in listed and not each.generated and not is_excluded(path)
+                each,
+                listed=path in listed
+                and not each.generated
+                and (path in asked or not is_excluded(path)),
             )
             for path, each in files.items()
             if each.tree is not UNSAVED or self._is_forced or not path.endswith(".ml")
@@ -100,62 +96,16 @@ class Compilation:
         self, compiled: Collection[str], lacking: Collection[str]
     ) -> dict[str, Compiled]:
         """Those of the programs that have a `lacking` file, but for the `compiled` files."""
-        units = [Unit(path) for path in self._paths if path not in compiled]
-        library = Library().modules
-        names = Resolution(units, self._options.include, library)
-        home = cache(names.home)
-        results: dict[str, Tree | Rejection | Unbuilt] = {}
-
-        @cache
-        def file_at(path: str, local: bool = True, hint: str | None = None) -> File | Unknown:
-            around = home(path).around
-            if local and (around.doubts or around.opened):
-                return Unknown(f"only dune can compile {path}; {ADVICE}")
-            interface = os.path.splitext(path)[0] + ".mli"
-            has_interface = interface in self._texts or os.path.isfile(interface)
-            try:
-                code = None if path == interface else inputs.current(path, self._texts)
-                types = inputs.current(interface, self._texts) if has_interface else None
-            except InputError as error:
-                return Unknown(f"{path}: {error}")
-            if code and _DERIVING.search(code.text) and not self._is_forced:
-                return Unknown(f"{path} needs a ppx")
-            return File(path, code, types, None if hint is None else Unknown(hint, path), local)
-
-        def resolve(user: File, name: str) -> File | Unknown | None:
-            if not user.local:
-                path = names.included(name)
-                return file_at(path, False) if path and not _is_built(path) else None
-            if name in library and name not in names.hidden(home(user.path)):
-                return None
-            match names.meaning(home(user.path), name):
-                case Unit() as unit:
-                    return file_at(unit.path)
-                case Interface(path, local):
-                    return file_at(path, local) if local or not _is_built(path) else None
-                case UncheckedModule(hint, path):
-                    if name in library and self._library_first:
-                        return None
-                    return file_at(path, True, hint) if path else Unknown(hint)
-            return Unknown(f"a file hides the library's `{name}`") if name in library else None
-
-        files = {}
-        for unit in units:
-            with suppress(InputError):  # the file gets that error in any case
-                if os.path.isfile(unit.path) or unit.path in self._texts:
-                    inputs.current(unit.path, self._texts)
-                    if isinstance(file := file_at(unit.path), File):
-                        files[unit.path] = file
-                    else:
-                        results[unit.path] = Unbuilt(file.hint)
+        paths = [path for path in self._paths if path not in compiled]
+        sources = LooseSources(paths, self._options, self._texts, self._library_first)
+        found = sources.checked()
+        files = {path: each for path, each in found.items() if isinstance(each, File)}
         scratch = tempfile.mkdtemp(dir=self._scratch.name)
-        loose = LooseFiles(self._imports, resolve, self._options.include, scratch)
+        loose = LooseFiles(self._imports, sources.resolve, self._options.include, scratch)
         program = loose.connected([*files.values()], [files[e] for e in lacking if e in files])
-        results |= {file.path: tree for file, tree in loose.trees(program).items()}
         version = self._imports.exporter.compiler.version
-        return {path: Compiled(each, version) for path, each in results.items()}
-
-
-def _is_built(interface: str) -> bool:
-    """Whether the compiler can take an installed library's module as it is."""
-    return os.path.isfile(interface.removesuffix(".mli") + ".cmi")
+        return {
+            path: Compiled(Unbuilt(each.hint), version)
+            for path, each in found.items()
+            if isinstance(each, Unknown)
+        } | {file.path: Compiled(tree, version) for file, tree in loose.trees(program).items()}

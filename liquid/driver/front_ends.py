@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from liquid.base.diagnostics import Diagnostic
-from liquid.base.files import file_error, find_program
-from liquid.driver.units import deep_recursion
+from liquid.base.files import canonical, file_error, find_program
+from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
+from liquid.ocaml.dune.context import ADVICE, workspace_of
 from liquid.ocaml.layout import Layout
 from liquid.ocaml.trees import Compiled, Rejection, Tree
 from liquid.options import FrontEnd, Options
+
+_BUILT_IN = "so the built-in front end is used"
 
 
 def load(
@@ -27,12 +29,38 @@ def load(
     if options.front_end == FrontEnd.BUILTIN:
         return project()
     layout = Layout()
+    chosen = _through_either(project, paths, options, texts, layout, library_first)
+    unbuilt = [
+        unit.path
+        for unit in chosen.units
+        if not (unit.compiled or unit.error)
+        and unit.typed.unsupported
+        and _awaits_dune(unit, layout)
+    ]
+    return _with_warning(chosen, unbuilt, f"dune has not built this file, {_BUILT_IN}; {ADVICE}")
+
+
+def _awaits_dune(unit: Unit, layout: Layout) -> bool:
+    in_a_project = layout.owners(canonical(unit.path)) and workspace_of(unit.folder)
+    return bool(in_a_project) and not layout.is_built(unit.path)
+
+
+def _through_either(
+    project: Callable[..., Project],
+    paths: Sequence[str],
+    options: Options,
+    texts: Mapping[str, str | bytes],
+    layout: Layout,
+    library_first: bool,
+) -> Project:
     built = [path for path in paths if layout.is_built(path)]
     first = None if built or options.front_end == FrontEnd.OCAML else project()
     if first and not _not_read_whole(first):
         return first
     if not (ocamlc := find_program("ocamlc")):
-        return first or _without_compiler(project(), built or paths, "there is no `ocamlc`")
+        return first or _with_warning(
+            project(), built or paths, f"there is no `ocamlc`, {_BUILT_IN}"
+        )
 
     # Only now are the compiler's modules worth importing.
     from liquid.driver.compilation import Compilation
@@ -51,7 +79,8 @@ def load(
             return _with_rejections(project(compiled | more) if more else first, tried)
     except CompilerError as error:
         fallback = first or project()
-        return _without_compiler(fallback, built or _not_read_whole(fallback) or paths, str(error))
+        affected = built or _not_read_whole(fallback) or paths
+        return _with_warning(fallback, affected, f"{error}, {_BUILT_IN}")
 
 
 def _not_read_whole(project: Project) -> list[str]:
@@ -70,12 +99,8 @@ def _with_rejections(project: Project, tried: Mapping[str, Compiled]) -> Project
     return project
 
 
-def _without_compiler(project: Project, paths: Collection[str], why: str) -> Project:
-    """Says so once."""
+def _with_warning(project: Project, paths: Collection[str], message: str) -> Project:
+    """Says it once, at the first of the files."""
     for unit in [each for each in project.units if each.path in paths][:1]:
-        unit.warnings.append(_warning(unit.path, f"{why}, so the built-in front end is used"))
+        unit.warnings.append(file_error(unit.path, message).diagnostic)
     return project
-
-
-def _warning(path: str, message: str) -> Diagnostic:
-    return file_error(os.fspath(path), message).diagnostic

@@ -11,7 +11,8 @@ from fnmatch import fnmatchcase
 from liquid.base.files import PACKAGE, canonical, file_error, find_program, read
 from liquid.base.record import Record
 from liquid.base.source import Source
-from liquid.ocaml.layout import TRANSLATED, Layout
+from liquid.ocaml.folders import TRANSLATED
+from liquid.ocaml.layout import Layout
 from liquid.options import FrontEnd, Options
 
 SIDE_FILES = (".mli", ".mlq", ".quals", ".hquals")
@@ -27,11 +28,6 @@ class Input(Record):
     annotations: Source | None
     qualifiers: tuple[Source, ...]  # the user's
     defaults: Source | None
-
-    @property
-    def is_ocaml(self) -> bool:
-        """Whether the program is the user's own text, and not a lexer or a grammar."""
-        return not self.program.generated and not self.program.path.endswith(TRANSLATED)
 
 
 def programs(paths: Iterable[str], options: Options) -> list[str]:

@@ -15,13 +15,13 @@ from liquid.syntax.parser import annotations_in
 Interface = tuple[tree.SignatureItem, ...]
 
 
-def read_tree(given: Input, compiled: Tree) -> tuple[tree.File, Interface | None]:
+def read_tree(given: Input, compiled: Tree, annotated: bool) -> tuple[tree.File, Interface | None]:
     program, aliases = given.program, compiled.around.aliases
     others = {os.path.basename(each.path): each for each in compiled.others}
     items = read_implementation(
         compiled.cmt, program, aliases, lambda name: others.get(os.path.basename(name))
     )
-    file = tree.File(items, annotations_in(program) if given.is_ocaml else ())
+    file = tree.File(items, annotations_in(program) if annotated else ())
     if not compiled.sealed_by:
         return file, None
     interface = given.interface or Source(program.path, b"", generated=True)

@@ -6,10 +6,10 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from liquid.base.files import interface_file, module_name
+from liquid.base.files import interface_file, module_name, shown
 from liquid.base.record import Record, replaced
 from liquid.driver.units import Unit
-from liquid.ocaml.layout import Layout, Surroundings, shown
+from liquid.ocaml.layout import Layout, Surroundings
 
 
 class Home(Record):

@@ -25,12 +25,13 @@ Result = TypeVar("Result")
 def reports(
     paths: Sequence[str], options: Options, texts: Mapping[str, str], reporter: Reporter
 ) -> Iterator[FileReport]:
-    done = 0
-    with suppress(OutOfTime):
+    done = set()
+    try:
         for report in _reports(paths, options, texts, reporter):
             yield report
-            done += 1
-    yield from (unreached(path, options) for path in paths[done:])
+            done.add(report.path)
+    except OutOfTime:
+        yield from (unreached(path, options) for path in paths if path not in done)
 
 
 def _reports(

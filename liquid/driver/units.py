@@ -14,6 +14,7 @@ from liquid.base.record import replaced
 from liquid.base.source import Source, Span
 from liquid.driver.inputs import Input
 from liquid.ml.program import Project
+from liquid.ocaml.folders import TRANSLATED
 from liquid.ocaml.trees import Compiled, Rejection, Tree, Unbuilt
 from liquid.syntax.annotations import parse_annotations, parse_qualifiers
 from liquid.syntax.formulas import QualifierDecl
@@ -52,6 +53,8 @@ class Unit:
         self.name = self.client_name = (compiled and compiled.name) or module_name(path)
         self.listed = not compiled or compiled.listed  # it gets a report
         self.generated = compiled.generated if compiled else None
+        # Its text is a program that the user wrote, and not a lexer or a grammar.
+        self.is_ocaml = not self.generated and not path.endswith(TRANSLATED)
         self.compiler = compiled.compiler if compiled else None
         self.tree = compiled.tree if compiled and isinstance(compiled.tree, Tree) else None
         self.doubts: Sequence[str] = ()  # why its compiled form cannot be trusted
@@ -84,7 +87,7 @@ class Unit:
         self.qualifiers = [each for file in given.qualifiers for each in parse_qualifiers(file)]
         annotations = (*self.file.annotations, *self.side)
         self.qualifiers += [each for each in annotations if isinstance(each, QualifierDecl)]
-        self.warnings = unread_in_program(given.program) if given.is_ocaml else []
+        self.warnings = unread_in_program(given.program) if self.is_ocaml else []
         self.warnings += unread_in_interface(given.interface) if given.interface else []
         for each in filter(None, (side, *given.qualifiers)):
             self.warnings += unread_in_side_file(each)
@@ -92,6 +95,9 @@ class Unit:
 
     def _syntax(self) -> tuple[File, tuple[SignatureItem, ...] | None]:
         given = self.given
+        if not self.compiled and not self.is_ocaml:
+            self.doubts = ["only a dune build of this file can be checked, by OCaml's front end"]
+            return _unsupported(given.program, ""), None
         if not self.compiled:
             file = parse_program(given.program)
             return file, parse_interface(given.interface) if given.interface else None
@@ -101,7 +107,7 @@ class Unit:
             case Tree():
                 self.sources += tree.others
                 self.doubts = tree.doubts
-                return read_tree(given, tree)
+                return read_tree(given, tree, self.is_ocaml)
             case Unbuilt(why):
                 self.doubts = [why]
             case Rejection(message) if tree.lacks_a_module:

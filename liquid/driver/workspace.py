@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from liquid.base.diagnostics import Diagnostic, InputError, contained
-from liquid.base.files import canonical, file_error, interface_file, module_name, read
+from liquid.base.files import canonical, file_error, interface_file, module_name
 from liquid.base.graphs import reachable
 from liquid.base.record import Record, replaced
-from liquid.base.source import Source, Span
+from liquid.base.source import Span
 from liquid.driver import inputs
+from liquid.driver.assumed_flags import build_doubts, implicit_opens
 from liquid.driver.resolution import Home, Interface, Resolution, UncheckedModule
 from liquid.driver.roles import assign_roles
+from liquid.driver.unchecked import Client, Clients
 from liquid.driver.units import OTHER_FILES, Unit, deep_recursion
 from liquid.ml import program as ml
-from liquid.ml.skipping import unknown_client, words_in
-from liquid.ocaml.dune.components import Component
-from liquid.ocaml.dune.stanzas import compiles
-from liquid.ocaml.layout import Generated, shown
+from liquid.ml.skipping import unknown_client
 from liquid.ocaml.trees import (
     UNIT,
     Compiled,
@@ -34,22 +32,8 @@ from liquid.ocaml.trees import (
 )
 from liquid.options import Options
 from liquid.specs.placement import check_agreement
-from liquid.syntax import tree
 from liquid.syntax.parser import parse_interface
 from liquid.typed.scope import Module, Neighbours
-
-
-def mentioned_modules(text: str) -> list[str]:
-    """In code that is not understood, any capitalised word may be one, and `a.(i)` uses `Array`."""
-    return [word for word in words_in(text) if word[:1].isupper()]
-
-
-class _Client(Record):
-    """Code whose calls are not known."""
-
-    home: Home
-    span: Span
-    cause: str  # why not, as a sentence starts
 
 
 class _Described(Record):
@@ -78,8 +62,9 @@ class Project:
     ) -> None:
         self._resilient, self._library_first = resilient, library_first
         self.rivals: dict[str, None] = {}  # unchecked files that hide the library only if linked
+        merged = {path for each in compiled.values() for path in each.merged} - compiled.keys()
         further = [path for path in compiled if path not in paths]
-        self.units = [Unit(path, compiled.get(path)) for path in (*paths, *further)]
+        self.units = [Unit(e, compiled.get(e)) for e in (*paths, *further) if e not in merged]
         self.options = options
         self._ml = ml.Project()
         self._compiled = {unit.path: unit for unit in self.units if unit.compiled}
@@ -89,11 +74,10 @@ class Project:
         self._sought: dict[Unit, set[str]] = defaultdict(set)  # the modules that each depends on
         self._interfaces: dict[str | Signature, _Described] = {}  # an `.mli` is known by its path
         self._interface_homes: list[Home] = []  # of those that are the project's
-        self._lone_interfaces: set[str] = set()  # that unchecked code mentions
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
         self._order: dict[Unit, int] = {}
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
-        self._unchecked: list[_Client] = []
+        self._unchecked = Clients(self._names, texts)
         for unit in self.units:
             with self._attempt(unit):
                 self._parse(unit)
@@ -104,7 +88,7 @@ class Project:
             with self._revision(unit):
                 unit.typed = self._ml.without_taken_offers(unit.module, unit.typed)
         self._check_declarations()
-        self._unchecked += self._generated_clients()
+        self._unchecked.add_generated(self._interface_homes, self._dependents)
         self._expose()
         self._check_entries()
 
@@ -165,16 +149,7 @@ class Project:
 
     def _fail(self, unit: Unit, error: Diagnostic) -> None:
         unit.error = unit.error or error
-        home, sources = self._names.homes[unit], unit.sources[:1]
-        if not sources and os.path.isfile(unit.path):
-            try:
-                sources = [read(unit.path)]
-            except InputError:  # so it may use any of its neighbours
-                beside = [each.name for each in self.units if each.folder == unit.folder]
-                sources = [_opening(unit.path, beside)]
-        if sources and home.around.opened:
-            sources.append(_opening(unit.path, home.around.opened))
-        self._unchecked += [_Client(home, _whole(s), f"{unit.path} has an error") for s in sources]
+        self._unchecked.add_broken(unit)
 
     def _infer(self, unit: Unit) -> None:
         if unit.error or unit in self._order:
@@ -184,14 +159,14 @@ class Project:
         neighbours = Neighbours(
             partial(self._import, home, tree.around) if tree else partial(self._find, home),
             self._names.hidden(home),
-            lambda span: self._unchecked.append(_Client(home, span, cause)),
+            lambda span: self._unchecked.add(Client(home, span, cause)),
             lambda: [
                 m for used in reachable(unit.uses, lambda u: u.uses) for m in used.typed.measures
             ],
             compiled=bool(tree),
         )
-        opens = [] if unit.compiled else _opens(unit.path, home)
-        doubts = [] if unit.compiled else _doubts(unit.given.program, home)
+        opens = [] if unit.compiled else implicit_opens(unit.path, home)
+        doubts = [] if unit.compiled else build_doubts(unit.given.program, home)
         file, interface = unit.file, unit.interface
         start = time.process_time()
         self._waiting.append(unit)
@@ -326,7 +301,7 @@ class Project:
         edited = [each for each in self._texts if canonical(each) == canonical(path)]
         try:
             items = parse_interface(inputs.current(edited[0] if edited else path, self._texts))
-            opens = _opens(path, home) if home else ()
+            opens = implicit_opens(path, home) if home else ()
             module = self._ml.add_interface(name, (*opens, *items), neighbours, lazily=False)
             return _Described(module, mentions)
         except InputError as error:
@@ -334,64 +309,16 @@ class Project:
             line, _ = at.source.position(at.start)
             return _Described(f"has an error in line {line}: {error}", {})
 
-    def _generated_clients(self) -> Iterator[_Client]:
-        """If its text is not known, a module may use any in sight that does not depend on it."""
-        beside: dict[Generated, list[Unit]] = defaultdict(list)
-        built = {(u.name, u.compiled.component) for u in self.units if u.compiled}
-        for unit, home in self._names.homes.items():
-            owner = unit.compiled and unit.compiled.component
-            for each in home.around.generated:
-                if not owner or (
-                    each.name and (each.name, owner) not in built and _may_compile(owner, each.name)
-                ):
-                    beside[each].append(unit)
-        homes = {code: self._names.homes[units[0]] for code, units in beside.items()}
-        for home in self._interface_homes:
-            homes = dict.fromkeys(home.around.generated, home) | homes
-        for code, home in homes.items():
-            home, path, units = replaced(home, module=code.name), shown(code.origin), beside[code]
-            if code.text is None:
-                users = [unit for unit in self.units if code.name in self._sought[unit]]
-                later = set(reachable(users, self._users.__getitem__))
-                named = [u for n in home.around.modules for u in self._names.candidates(home, n)]
-                sources = [_opening(path, [u.name for u in (*units, *named) if u not in later])]
-            else:
-                text = Source(path, code.text.encode("latin-1", "replace"))
-                sources = [text, _opening(path, home.around.opened or ())]
-            cause = f"the code that is generated from {path} is not checked"
-            yield from [_Client(home, _whole(each), cause) for each in sources]
+    def _dependents(self, module: str | None) -> set[Unit]:
+        users = [unit for unit in self.units if module in self._sought[unit]]
+        return set(reachable(users, self._users.__getitem__))
 
     def _expose(self) -> None:
-        """Code that is not checked may call whatever it mentions, with any arguments."""
-        seen = set()
-        while self._unchecked:
-            client = self._unchecked.pop(0)
-            span, text = client.span, client.span.text
-            if (span.source, span.start, span.end) in seen:
-                continue
-            seen.add((span.source, span.start, span.end))
-            for name in mentioned_modules(text):
-                self._unchecked += self._behind_interface(name, client)
-                # After a dot, it may be a member of a library or of a subfolder.
-                anywhere = self._names.named(name) if f".{name}" in text else []
-                for used in dict.fromkeys([*self._names.candidates(client.home, name), *anywhere]):
-                    own = (used.name, used.folder) == (client.home.module, client.home.folder)
-                    if not (used.error or own):
-                        with self._revision(used):
-                            self._hand_over(used, name, client)
+        for client, name, used in self._unchecked.uses():
+            with self._revision(used):
+                self._hand_over(used, name, client)
 
-    def _behind_interface(self, name: str, client: _Client) -> Iterator[_Client]:
-        """An `.mli` with no `.ml` may be the client's way to other modules, by an alias."""
-        provider = client.home.around.modules.get(name)
-        if provider and provider.interface and not provider.implementation:
-            path = shown(provider.interface)
-            if path not in self._lone_interfaces:
-                self._lone_interfaces.add(path)
-                with suppress(InputError):
-                    text = _whole(inputs.current(path, self._texts))
-                    yield _Client(self._names.home(path), text, client.cause)
-
-    def _hand_over(self, used: Unit, name: str, client: _Client) -> None:
+    def _hand_over(self, used: Unit, name: str, client: Client) -> None:
         code, functors = unknown_client(name, used.module, client.span)
         used.hand_over(code, client.cause)
         self._waiting.append(used)
@@ -432,36 +359,6 @@ class _Trial(Project):
 
     def _compiles_against(self, path: str) -> bool:
         return True
-
-
-def _may_compile(component: Component, module: str) -> bool:
-    return compiles(component.stanza, module) is not False
-
-
-def _whole(source: Source) -> Span:
-    return Span(source, 0, len(source.text))
-
-
-def _opening(path: str, modules: Iterable[str]) -> Source:
-    """Code that may use all that the modules have."""
-    return Source(path, os.fsencode(" ".join([f"open {name}" for name in modules])))
-
-
-def _opens(path: str, home: Home) -> list[tree.Open]:
-    spans = {
-        name: _whole(Source(path, f"-open {name}".encode())) for name in home.around.opened or ()
-    }
-    return [
-        tree.Open(tree.ModulePath(tuple(name.split(".")), at), at) for name, at in spans.items()
-    ]
-
-
-def _doubts(program: Source, home: Home) -> list[tree.Unsupported]:
-    """Unknown flags may give any name another meaning. The rest may only define more."""
-    if home.around.opened is None:
-        flags = _whole(Source(program.path, b"-open"))
-        return [tree.Unsupported(each, flags) for each in home.around.doubts]
-    return [tree.Extended(each, Span(program, 0, 0), ()) for each in home.around.doubts]
 
 
 def _depends_on(unit: Unit) -> str:

@@ -12,7 +12,7 @@ from liquid.base.diagnostics import InputError
 from liquid.base.files import module_name, read
 from liquid.base.graphs import reachable
 from liquid.driver import inputs
-from liquid.driver.workspace import mentioned_modules
+from liquid.driver.unchecked import mentioned_modules
 from liquid.ocaml.layout import Layout
 from liquid.options import Options
 

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from liquid.base.files import user_folder
+from liquid.base.files import shown, user_folder
 from liquid.ocaml.compiler import Compiler, CompilerError
 from liquid.ocaml.trees import Cmi, Cmt, Node, only
 
@@ -67,7 +67,10 @@ class Exporter:
         nodes += [["error", "the exporter has stopped"]] * (len(paths) - len(nodes))
         for path, node in zip(paths, nodes, strict=True):
             if node[0] == "error":
-                raise CompilerError(f"OCaml {self.compiler.version} cannot read {path}: {node[1]}")
+                raise CompilerError(
+                    f"OCaml {self.compiler.version} cannot read {shown(path)}, which is damaged "
+                    f"or was made by another version ({node[1]})"
+                )
         return [node[1:] for node in nodes]
 
 

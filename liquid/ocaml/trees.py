@@ -133,3 +133,4 @@ class Compiled(Record):
     name: str | None = None  # of its module, if the path does not tell
     generated: Source | None = None  # its text, if the build wrote that
     listed: bool = True  # if not, it is read only for the sake of other files
+    merged: Sequence[str] = ()  # further files of its module, which get no report of their own

@@ -309,6 +309,8 @@ class Scope:
                 return cast("T", found)
             if neighbours:
                 hint = found and f": {found}"
+                if scope.compiled:  # dune puts its library's name before a module's
+                    name = name.rpartition("__")[2] or name
                 raise UnknownModuleError(f"the module `{name}` is not known{hint}", span)
         for entries in scope.layers():
             if _GENERATED in entries:

@@ -1,51 +1,33 @@
-"""The typed trees in dune's build folder, and whether they are still those of the sources."""
+"""The typed trees in dune's build folder, and the user's files that they come from."""
 
 from __future__ import annotations
 
-import hashlib
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 
-from liquid.base.diagnostics import InputError
-from liquid.base.files import canonical, listing, module_name, read
+from liquid.base.files import canonical, module_name, read, shown
 from liquid.base.graphs import reachable
-from liquid.base.record import Record
+from liquid.base.record import replaced
 from liquid.base.source import Source
 from liquid.ocaml.dune.components import Component
-from liquid.ocaml.dune.context import Context
-from liquid.ocaml.dune.modules import BuiltModule, built_modules, retyped
-from liquid.ocaml.layout import Layout, shown
-from liquid.ocaml.load_path import Imports, LoadPath, digest_of
+from liquid.ocaml.dune.context import ADVICE, Context
+from liquid.ocaml.dune.freshness import MISSING, Freshness, Member, text_of
+from liquid.ocaml.dune.modules import BuiltModule, built_modules
+from liquid.ocaml.layout import Layout
+from liquid.ocaml.load_path import Imports, LoadPath
 from liquid.ocaml.trees import (
     UNIT,
-    Cmt,
     Compiled,
     Implementation,
     Import,
-    Rejection,
     Signature,
     Tree,
     Unbuilt,
     Unknown,
 )
 
-ADVICE = "run `dune build @check`, or give --build"
-_MISSING = Unbuilt(f"dune has not built this file; {ADVICE}")
-_STALE = Unbuilt(f"this file has changed since dune built it; {ADVICE}")
-UNSAVED = Unbuilt("this file goes through a preprocessor, so it must be saved and built")
 _CHANGE_RUNS = ("-unsafe", "-noassert")
-
-
-class _Member(Record, frozen=False):
-    """A module of one of the components that are read."""
-
-    component: Component
-    built: BuiltModule
-    path: str  # of the user's file, or where that would be if the build wrote none
-    origins: Sequence[str]  # the user's files that its code comes from
-    fault: Unbuilt | Rejection | None = None
-    behind: str | None = None  # a file that it was compiled against, and that is out of date
 
 
 class Build:
@@ -76,13 +58,15 @@ class Build:
         chosen = {each: None for own in owners.values() for each in own}
         components = [e for e in reachable(chosen, self._used) if e in chosen or self._matters(e)]
         members = [member for each in components for member in self._members(each)]
-        self._settle(members)
+        exporter = self._imports.exporter
+        Freshness(
+            members, self._context, self._layout, exporter, self._edits, self._scratch
+        ).judge()
         files: dict[str, Compiled] = {}
-        for member in sorted(members, key=lambda each: each.path != self._own(each.built)):
+        for member in sorted(members, key=lambda each: each.path != each.own):
             if member.built.has_code:
                 if member.path in files:  # the build has copied it
-                    member.path = self._own(member.built)
-                    member.origins = ()
+                    member.path, member.origins = member.own, ()
                 files[member.path] = self._compiled(member)
             self._publish(member)
         taken = {origin for member in members for origin in member.origins}
@@ -91,20 +75,20 @@ class Build:
                 if path not in taken and (
                     path in wanted or self._layout.owners(path) == [component]
                 ):
-                    files[path] = Compiled(_MISSING, self._version, component)
+                    files[path] = Compiled(MISSING, self._version, component)
         return files
 
-    def _read_members(self, component: Component) -> list[_Member]:
+    def _read_members(self, component: Component) -> list[Member]:
         members = []
         for built in built_modules(self._context, component, self._imports.exporter):
-            own = self._own(built)
+            own = self._context.source_of(built.text_path)
             origins = [own] if os.path.isfile(own) else self._origins(built)
-            members.append(_Member(component, built, next(iter(origins), own), origins))
+            origins = origins or [*filter(self._is_source, self._layout.originals(own))]
+            members.append(Member(component, built, own, next(iter(origins), own), origins))
         return members
 
-    def _own(self, built: BuiltModule) -> str:
-        """Where its implementation is, unless the build has made that."""
-        return self._context.source_of(built.text_path)
+    def _is_source(self, path: str) -> bool:
+        return self._context.has(path) and os.path.isfile(path)
 
     def _origins(self, built: BuiltModule) -> list[str]:
         """Line directives name the lexer, grammar or file that generated code was made from."""
@@ -112,8 +96,7 @@ class Build:
         names = built.cmt.files if built.cmt else ()
         places = [e for n in names if n for e in (n, os.path.join(folder, n))]
         paths = [canonical(self._context.source_of(each)) for each in places]
-        inside = [each for each in paths if self._context.has(each) and os.path.isfile(each)]
-        return [each for each in dict.fromkeys(inside) if not each.endswith(".mli")]
+        return [e for e in dict.fromkeys(paths) if self._is_source(e) and not e.endswith(".mli")]
 
     def _used(self, component: Component) -> list[Component]:
         """The workspace's libraries on its load path."""
@@ -131,157 +114,44 @@ class Build:
         needed = reachable([component], self._used)
         return not all(self._is_excluded(m.path) for e in needed for m in self._members(e))
 
-    # Whether a tree is current
-
-    def _settle(self, members: Sequence[_Member]) -> None:
-        """Finds each member's `fault`. One that lacks only a tree, or that is being edited, is
-        typed here, as are those whose imports change by that."""
-        by_name = {(e.built.folder, e.built.name): e for e in members}
-        for each in members:  # a client sees a library with private modules by another folder
-            by_name[_public_folder(each.built.folder), each.built.name] = each
-
-        def imported(member: _Member) -> Iterator[tuple[_Member, str]]:
-            for name, digests in member.built.imports:
-                found = [by_name.get((folder, name)) for folder in member.built.load_path]
-                used = next(filter(None, found), member)
-                yield from [(used, digest) for digest in digests if used is not member]
-
-        folders: list[str] = []  # of the interfaces that were made here
-        settled: set[_Member] = set()
-
-        def settle(member: _Member) -> None:
-            if member in settled:
-                return
-            settled.add(member)
-            uses = [*imported(member)]
-            for used, _ in uses:
-                settle(used)
-            built, edits = member.built, self._edits_of(member)
-            changed = [used for used, digest in uses if digest != digest_of(used.built.cmi)]
-            member.fault = self._staleness(member, edits)
-            if not member.fault and any(not each.built.retyped for each in changed):
-                member.fault = _STALE
-            if not member.fault and (edits or changed or (built.has_code and not built.cmt)):
-                folder = os.path.join(self._scratch, str(len(folders)))
-                os.mkdir(folder)
-                again = retyped(
-                    built, edits, folders, folder, self._context, self._imports.exporter
-                )
-                folders.insert(0, folder)
-                if isinstance(again, BuiltModule):
-                    member.built = again
-                else:
-                    member.fault = again if edits or changed else _MISSING
-
-        for member in members:
-            settle(member)
-        for member in members:
-            behind = [used.path for used, _ in imported(member) if isinstance(used.fault, Unbuilt)]
-            member.behind = next(iter(behind), None)
-
-    def _edits_of(self, member: _Member) -> dict[str, Source]:
-        """By suffix, its unsaved texts that differ from what was built."""
-        paths = [*member.origins, os.path.splitext(member.path)[0] + ".mli"]
-        edited = [each for each in paths if each in self._edits]
-        return {
-            os.path.splitext(each)[1]: self._edits[each]
-            for each in edited
-            if self._edits[each].text != _text(self._context.copy_of(each))
-        }
-
-    def _staleness(self, member: _Member, edits: Mapping[str, Source]) -> Unbuilt | None:
-        built = member.built
-        if edits and not (built.is_plain and member.path == self._own(built)):
-            return UNSAVED
-        interface = os.path.splitext(self._own(built))[0] + ".mli"
-        sources = [(each, built.input, built.cmt) for each in member.origins]
-        if os.path.isfile(interface):
-            if not built.cmti:
-                return _STALE
-            sources.append((interface, built.cmti.source or "", built.cmti))
-        for path, given, tree in sources:
-            if os.path.splitext(path)[1] not in edits and not self._is_current(path, given, tree):
-                return _STALE
-        if built.cmt and built.cmt.items is None and not edits:
-            return Unbuilt(f"this file did not compile; {ADVICE}")
-        if changed := self._changed_settings(member.component):
-            return Unbuilt(f"{shown(changed)} has changed since dune last ran; {ADVICE}")
-        if built.has_code and not member.origins:
-            if self._was_deleted(member):
-                return _STALE
-            if changed := self._changed_input:
-                return Unbuilt(f"it may be made from {shown(changed)}, which has changed; {ADVICE}")
-        return None
-
-    def _is_current(self, path: str, given: str, tree: Cmt | None) -> bool:
-        """dune copies a source, may turn the copy into another file, and compiles that."""
-        copy, given = self._context.copy_of(path), os.path.join(self._context.folder, given)
-        try:
-            with open(given, "rb") as file:
-                digest = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
-            is_later = os.stat(given).st_ctime_ns >= os.stat(copy).st_mtime_ns
-        except OSError:
-            return False
-        text = self._edits[path].text if path in self._edits else _text(path)
-        was_compiled = tree is None or tree.source_digest == digest.hexdigest()
-        return text == _text(copy) and was_compiled and (is_later or given == copy)
-
-    def _was_deleted(self, member: _Member) -> bool:
-        folder = os.path.dirname(member.path)
-        is_touched = (
-            not os.path.isdir(folder) or os.stat(folder).st_mtime_ns > self._context.last_run
-        )
-        return is_touched and module_name(member.path) not in self._layout.modules_in(folder)
-
-    def _changed_settings(self, component: Component) -> str | None:
-        return next(filter(self._has_changed, self._layout.settings_files(component)), None)
-
-    @cached_property
-    def _changed_input(self) -> str | None:
-        """Only dune knows what a rule reads, so that may be any file that it has copied."""
-
-        def subfolders(folder: str) -> list[str]:
-            names = listing(self._context.copy_of(folder))
-            return [*filter(os.path.isdir, [os.path.join(folder, name) for name in names])]
-
-        for folder in reachable([self._context.root], subfolders):
-            for path in [os.path.join(folder, n) for n in listing(self._context.copy_of(folder))]:
-                if path not in self._edits and self._has_changed(path):
-                    return path
-        return None
-
-    def _has_changed(self, path: str) -> bool:
-        is_new = os.path.isfile(path) and os.stat(path).st_mtime_ns > self._context.last_run
-        return is_new and _text(path) != _text(self._context.copy_of(path))
-
-    # What the front end gets
-
-    def _compiled(self, member: _Member) -> Compiled:
-        built, name = member.built, module_name(member.built.text_path)
+    def _compiled(self, member: Member) -> Compiled:
         generated = None
         if not member.origins:
-            text = _text(os.path.join(self._context.folder, built.text_path)) or ""
+            text = text_of(os.path.join(self._context.folder, member.built.text_path)) or ""
             generated = Source(self._spelt(member.path), text.encode("latin-1"), generated=True)
-        if member.fault:
-            return Compiled(member.fault, self._version, member.component, name, generated)
-        assert built.cmt
-        flags = {*built.arguments, *self._layout.flags(member.component)}
-        doubts = [
-            f"this file is compiled with `{each}`, which is not supported"
-            for each in _CHANGE_RUNS
-            if each in flags
-        ]
-        if member.behind:
-            doubts.append(f"this file uses {shown(member.behind)}, which is out of date; {ADVICE}")
-        has_interface = os.path.isfile(os.path.splitext(member.path)[0] + ".mli")
-        is_sealed = built.cmti and (has_interface or not member.path.endswith(".ml"))
-        others = [read(self._spelt(each)) for each in member.origins[1:]]
-        tree = Tree(
-            built.cmt, built.cmi if is_sealed else None, self._around(built), others, doubts
+        return Compiled(
+            member.fault or self._tree(member),
+            self._version,
+            member.component,
+            module_name(member.own),
+            generated,
+            merged=[*map(self._spelt, member.origins[1:])],
         )
-        return Compiled(tree, self._version, member.component, name, generated)
 
-    def _publish(self, member: _Member) -> None:
+    def _tree(self, member: Member) -> Tree:
+        built, cmt = member.built, member.built.cmt
+        assert cmt
+        others = [*member.origins[1:]]
+        if member.path in self._layout.originals(member.own):
+            cmt = replaced(
+                cmt, files=[member.path if e == built.text_path else e for e in cmt.files]
+            )
+        if member.path.endswith(".ml") and member.origins and built.has_places_in_output:
+            others.append(os.path.join(self._context.folder, built.input))
+        # dune gives an executable an empty interface, which says nothing of its entries.
+        is_implicit = not built.cmi.items and not os.path.isfile(f"{member.own}i")
+        sealed_by = built.cmi if built.cmti and not is_implicit else None
+        sources = [read(self._spelt(each)) for each in others]
+        return Tree(cmt, sealed_by, self._around(built), sources, [*self._doubts(member)])
+
+    def _doubts(self, member: Member) -> Iterator[str]:
+        flags = {*member.built.arguments, *self._layout.flags(member.component)}
+        for flag in [each for each in _CHANGE_RUNS if each in flags]:
+            yield f"this file is compiled with `{flag}`, which is not supported"
+        if member.behind:
+            yield f"this file uses {shown(member.behind)}, which is out of date; {ADVICE}"
+
+    def _publish(self, member: Member) -> None:
         """Makes it known to the files that have its folder on their load path."""
         built, found = member.built, None
         if isinstance(member.fault, Unbuilt):
@@ -290,17 +160,13 @@ class Build:
         meaning: Import = found or (
             Implementation(self._spelt(member.path), signature) if built.has_code else signature
         )
-        for folder in built.folder, _public_folder(built.folder):
+        for folder in built.folders:
             own = self._imports.own.setdefault(os.path.join(self._context.folder, folder), {})
             own[built.name] = meaning
 
     def _around(self, built: BuiltModule) -> LoadPath:
         folders = [os.path.join(self._context.folder, each) for each in built.load_path]
         return LoadPath(self._imports, folders, built.imports, built.opened)
-
-
-def _public_folder(folder: str) -> str:
-    return os.path.join(os.path.dirname(folder), "public_cmi")
 
 
 def _aliases(built: BuiltModule) -> dict[str, str]:
@@ -312,10 +178,3 @@ def _aliases(built: BuiltModule) -> dict[str, str]:
         for name, type in targets.items()
         if type[0] == "alias" and isinstance(type[1], str) and type[1].endswith(UNIT)
     }
-
-
-def _text(path: str) -> str | None:
-    try:
-        return read(path).text
-    except InputError:
-        return None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from liquid.base.files import module_name
 from liquid.base.record import Record
 from liquid.ocaml.dune.sexp import atoms
-from liquid.ocaml.dune.stanzas import Stanza
+from liquid.ocaml.dune.stanzas import Stanza, compiles
 
 # dune has no stanza for a benchmark, and a test's helpers are an ordinary library.
 TEST_FOLDERS = ("test", "tests", "bench", "benches", "benchmark", "benchmarks")
@@ -46,6 +46,9 @@ class Component(Record):
         plain = self.is_library and not self.qualified and not self.stanza.get("implements")
         wrapped = plain and self.stanza.get("wrapped") in (None, ("true",))
         return module_name(self.name) if wrapped else None
+
+    def may_compile(self, module: str) -> bool:
+        return compiles(self.stanza, module) is not False
 
     def is_public(self, module: str) -> bool:
         """Whether clients can name the module. They may also get at it through one that is."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
+ADVICE = "run `dune build @check`, or give --build"
 _BUILD, _SANDBOX = "_build", ".sandbox"
 
 

@@ -37,6 +37,11 @@ class BuiltModule(Record):
         return self.cmi.module
 
     @property
+    def folders(self) -> tuple[str, str]:
+        """A client sees a library that has private modules by the second."""
+        return self.folder, os.path.join(os.path.dirname(self.folder), "public_cmi")
+
+    @property
     def _compilation(self) -> Cmt:
         found = self.cmt or self.cmti
         assert found
@@ -67,6 +72,11 @@ class BuiltModule(Record):
     def text_path(self) -> str:
         """The implementation before any preprocessor, whose output is `foo.pp.ml`."""
         return re.sub(r"\.pp\.ml$", ".ml", self.input)
+
+    @property
+    def has_places_in_output(self) -> bool:
+        """Whether a preprocessor wrote text with no line directives that lead back to its input."""
+        return self.input != self.text_path and self.input in self._compilation.files
 
     @property
     def is_wrapper(self) -> bool:

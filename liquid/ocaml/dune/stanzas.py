@@ -60,6 +60,14 @@ def compiles(stanza: Stanza, module: str) -> bool | None:
     return _holds(modules, lambda each: each == ":standard" or module_name(each) == module)
 
 
+def ignore(stanzas: Sequence[Stanza], file: str) -> bool:
+    """Whether the file is a lexer or a grammar that none of its folder's stanzas can mean."""
+    if not file.endswith((".mll", ".mly")) or not all(each.fields for each in stanzas):
+        return False
+    said = [each.fields for each in stanzas if each.kind not in BUILDS]
+    return ":include" not in atoms(tuple(said)) and not _may_name(tuple(said), module_name(file))
+
+
 def looks_into(stanzas: Sequence[Stanza], subfolder: str) -> bool:
     said = [each.fields for each in stanzas if each.kind == "dirs"]
     return _selects(tuple(said) or ":standard", subfolder, not subfolder.startswith("_"))

@@ -7,13 +7,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from liquid.base.files import shown
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
 from liquid.core.signatures import library_arity
 from liquid.core.walk import everything
 from liquid.driver.units import Unit
 from liquid.explain.places import line_of
-from liquid.ocaml.layout import Layout, shown
+from liquid.ocaml.layout import Layout
 from liquid.specs.attributes import Attribute, has
 from liquid.specs.library_files import is_built_in, library_modules
 from liquid.syntax import tree
