@@ -265,9 +265,9 @@ def test_a_tree_is_out_of_date_until_dune_has_run():
         ({"text": "let k = 0"}, {"c.ml"}, ["c.ml"]),
         ({"a.ml": "let n = 0"}, {"a.ml", "b.ml"}, ["b.ml", "c.ml"]),
     ]:
-        # A file's time can be as coarse as the gap between these steps.
-        for each in filter(Path.is_file, Path("_build").iterdir()):
-            os.utime(each, (each.stat().st_mtime - 1,) * 2)
+        # The times of files can be as coarse as the gap between a build and an edit.
+        for each in [Path(), *Path().iterdir(), *Path("_build").iterdir()]:
+            os.utime(each, ns=(each.stat().st_mtime_ns - 10**9,) * 2)
         write(change)
         found = set(out_of_date(check()))
         assert found - {"c.ml"} == stale - {"c.ml"} and found >= stale, change
