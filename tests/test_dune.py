@@ -54,6 +54,12 @@ def build(files):
     assert done.returncode == 0, done.stderr
 
 
+def backdate():
+    """The times of files can be as coarse as the gap between a build and an edit."""
+    for each in [Path(), *Path().iterdir(), *Path("_build").iterdir()]:
+        os.utime(each, ns=(each.stat().st_mtime_ns - 10**9,) * 2)
+
+
 def check(*paths, **options):
     report = liquid.check(*(paths or ["."]), **options)
     return {os.path.normpath(each.path): each for each in report.files}
@@ -265,14 +271,31 @@ def test_a_tree_is_out_of_date_until_dune_has_run():
         ({"text": "let k = 0"}, {"c.ml"}, ["c.ml"]),
         ({"a.ml": "let n = 0"}, {"a.ml", "b.ml"}, ["b.ml", "c.ml"]),
     ]:
-        # The times of files can be as coarse as the gap between a build and an edit.
-        for each in [Path(), *Path().iterdir(), *Path("_build").iterdir()]:
-            os.utime(each, ns=(each.stat().st_mtime_ns - 10**9,) * 2)
+        backdate()
         write(change)
         found = set(out_of_date(check()))
         assert found - {"c.ml"} == stale - {"c.ml"} and found >= stale, change
         assert dune("@check").returncode == 0
         assert failing(check()) == bugs, change
+
+
+@pytest.mark.parametrize(
+    "change", [{"list.ml": "let length _ = 0"}, {"text": "let k = 0"}, {"flags": "(-noassert)"}]
+)
+def test_a_file_is_out_of_date_by_others_that_it_does_not_name(change):
+    build(
+        {
+            "dune": """(library (name l) (flags (:include flags)))
+                (rule (mode promote) (action (with-stdout-to made.ml (cat text))))""",
+            "flags": "(-w -a)",
+            "text": "let k = 1",
+            "a.ml": "let f () = 1 / Made.k + 1 / List.length [ 1 ]",
+        }
+    )
+    assert failing(check("a.ml")) == []
+    backdate()
+    write(change)
+    assert "a.ml" in out_of_date(check("a.ml"))
 
 
 def test_a_failed_build_or_a_deleted_file_costs_only_its_users():

@@ -101,6 +101,14 @@ class Layout:
         generated = self._folders.read(os.path.dirname(path)).generated
         return [e.copy_of for e in generated if e.copy_of and e.name == module_name(path)]
 
+    def is_made_by_rule(self, path: str) -> bool:
+        """Whether a program writes the file, or a rule has promoted it into the sources."""
+        made = self._folders.read(os.path.dirname(path)).generated
+        made = [
+            e for e in made if e.name == module_name(path) and not e.origin.endswith(TRANSLATED)
+        ]
+        return any(each.text is None or os.path.isfile(path) for each in made)
+
     def sources(self, component: Component) -> list[str]:
         """Its `.ml` files, lexers and grammars."""
         folders = self._folders.compiled_with(component.folder)
@@ -115,7 +123,8 @@ class Layout:
     def settings_files(self, component: Component) -> list[str]:
         """The files that say how it is built."""
         project = os.path.join(self._dune.above(component.folder)[-1], "dune-project")
-        return [*dict.fromkeys([project, *[each.path for each in self._settings(component)]])]
+        files = [path for each in self._settings(component) for path in stanzas.written_in(each)]
+        return [*dict.fromkeys([project, *files])]
 
     def _settings(self, component: Component) -> list[Stanza]:
         return [component.stanza, *self._around_builds(component.folder)]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 
 from liquid.base.files import canonical, module_name, read, shown
 from liquid.base.graphs import reachable
 from liquid.base.record import replaced
 from liquid.base.source import Source
+from liquid.ml.skipping import words_in
 from liquid.ocaml.dune.components import Component
 from liquid.ocaml.dune.context import ADVICE, Context
 from liquid.ocaml.dune.freshness import MISSING, Freshness, Member, text_of
@@ -27,6 +28,7 @@ from liquid.ocaml.trees import (
     Unknown,
 )
 
+_DISABLED = Unbuilt(f"{MISSING.why}; if dune leaves its stanza out here, exclude the file")
 _CHANGE_RUNS = ("-unsafe", "-noassert")
 
 
@@ -62,6 +64,7 @@ class Build:
         Freshness(
             members, self._context, self._layout, exporter, self._edits, self._scratch
         ).judge()
+        unbuilt = self._unbuilt(components, wanted)
         files: dict[str, Compiled] = {}
         for member in sorted(members, key=lambda each: each.path != each.own):
             if member.built.has_code:
@@ -69,14 +72,27 @@ class Build:
                     member.path, member.origins = member.own, ()
                 files[member.path] = self._compiled(member)
             self._publish(member)
-        taken = {origin for member in members for origin in member.origins}
-        for component in components:
-            for path in self._layout.sources(component):
-                if path not in taken and (
-                    path in wanted or self._layout.owners(path) == [component]
-                ):
-                    files[path] = Compiled(MISSING, self._version, component)
+        for path, component in unbuilt.items():
+            why = _DISABLED if component.may_be_disabled else MISSING
+            files[path] = Compiled(why, self._version, component)
         return files
+
+    def _unbuilt(
+        self, components: Sequence[Component], wanted: Collection[str]
+    ) -> dict[str, Component]:
+        """The sources that have no compiled files. Each may change the meaning of its name."""
+        taken = {path for e in components for member in self._members(e) for path in member.origins}
+        unbuilt = {
+            path: component
+            for component in components
+            for path in self._layout.sources(component)
+            if path not in taken and (path in wanted or self._layout.owners(path) == [component])
+        }
+        for path, component in unbuilt.items():
+            for member in self._members(component):
+                if module_name(path) in words_in(text_of(member.path) or ""):
+                    member.behind = member.behind or path
+        return unbuilt
 
     def _read_members(self, component: Component) -> list[Member]:
         members = []

@@ -41,6 +41,10 @@ class Component(Record):
         return bool(self.stanza.get("public_name") or self.stanza.get("public_names"))
 
     @property
+    def may_be_disabled(self) -> bool:
+        return any(self.stanza.get(each) is not None for each in ("optional", "enabled_if"))
+
+    @property
     def wrapper(self) -> str | None:
         """The one module through which clients see it."""
         plain = self.is_library and not self.qualified and not self.stanza.get("implements")

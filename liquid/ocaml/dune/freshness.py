@@ -132,8 +132,8 @@ class Freshness:
             return Unbuilt(f"{shown(changed)} has changed since dune last ran; {ADVICE}")
         if not set(opened(member.component.stanza) or ()) <= set(built.opened):
             return Unbuilt(f"this file was built with other flags; {ADVICE}")
-        if built.has_code and not member.origins:
-            if self._was_deleted(member):
+        if built.has_code and (not member.origins or self._layout.is_made_by_rule(member.own)):
+            if not member.origins and self._was_deleted(member):
                 return _STALE
             if changed := self._changed_input:
                 return Unbuilt(f"it may be made from {shown(changed)}, which has changed; {ADVICE}")

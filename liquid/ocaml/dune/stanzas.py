@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from liquid.base.files import module_name
 from liquid.base.record import Record
@@ -48,6 +49,13 @@ class Target(Record):
     name: str  # it may have a variable in it
     # The files that it is put together from, with the stanza's strings. None if a program makes it.
     parts: Sequence[str] | None
+
+
+def written_in(stanza: Stanza) -> list[str]:
+    """Its own file, and those that it takes fields from by `:include`."""
+    included = [name for mark, name in pairwise(atoms(stanza.fields)) if mark == ":include"]
+    folder = os.path.dirname(stanza.path)
+    return [stanza.path, *[os.path.normpath(os.path.join(folder, each)) for each in included]]
 
 
 def compiles(stanza: Stanza, module: str) -> bool | None:
