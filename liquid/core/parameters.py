@@ -1,7 +1,8 @@
 """When a curried function matches its parameters, and evaluates their defaults.
 
 Before OCaml 5.2, a pattern that can fail or read is matched as soon as it is passed, and a default
-waits for the next such one. From 5.2 on, both wait for all the parameters written with them.
+waits for the next such one, or before 5.1 for one with an alias. From 5.2 on, both wait for all the
+parameters written with them.
 """
 
 from __future__ import annotations
@@ -44,10 +45,12 @@ def curried(function: typed.Fun) -> Curried:
         return tuple(sorted({later[-1], *[next(s for s in later if s >= n) for n in timed]}))
 
     old = barriers | {count for count, param in numbered if not is_inert(param.pattern)}
+    oldest = old | {count for count, param in numbered if param.aliased and not param.default}
     written = {count for count, param in numbered if param.ends_function}
     # `fun x -> function ...` has two parameters, but not if the `function` is in parentheses.
     with_cases = written - {count - 1 for count, param in numbered if param.of_cases}
-    return Curried(params, body, list(dict.fromkeys(map(stages, (old, written, with_cases)))))
+    versions = map(stages, (oldest, old, written, with_cases))
+    return Curried(params, body, list(dict.fromkeys(versions)))
 
 
 def _is_timed(param: typed.Param) -> bool:

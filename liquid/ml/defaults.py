@@ -39,6 +39,16 @@ def is_trivial(pattern: typed.Pattern) -> bool:
     return isinstance(pattern, typed.PAny)
 
 
+def is_aliased(pattern: tree.Pattern) -> bool:
+    """To OCaml, `(x : t)` is `((_ : t) as x)`."""
+    match pattern:
+        case tree.PAlias() | tree.PTyped(tree.PVariable()):
+            return True
+        case tree.PTyped(inner):
+            return is_aliased(inner)
+    return isinstance(pattern, tree.PTuple) and any(map(is_aliased, pattern.items))
+
+
 def barrier(expr: typed.Expr) -> typed.Block:
     """The same value, which no later pass takes for a part of the construct around it."""
     return typed.Block((), expr, expr.type, expr.span)

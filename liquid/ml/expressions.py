@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from liquid.base.diagnostics import Diagnostic, InputError
+from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ml import defaults, gadts
 from liquid.ml.applications import apply, check_argument, is_inferred
@@ -311,7 +312,8 @@ class Expressions:
                 default = self.check(param.default, matched, scope)
             scope.entries.update(patterns.entries())
             indices.append(patterns.indices)
-            params.append(typed.Param(pattern, default, arrow.param, param.pattern.span))
+            at, aliased = param.pattern.span, defaults.is_aliased(param.pattern)
+            params.append(typed.Param(pattern, default, arrow.param, at, aliased=aliased))
         body = self.check(rest, result, scope)
         gadts.release(abstract)
         for each in indices:
@@ -320,6 +322,8 @@ class Expressions:
             return body
         if isinstance(body, typed.Fun) and not defaults.is_written_function(rest):
             body = defaults.barrier(body)
+        goes_on = sum([isinstance(each, tree.Param) for each in fun.params]) > len(params)
+        params[-1] = replaced(params[-1], ends_function=not goes_on)
         return defaults.function(params, body, expected, fun.span)
 
     def _function(self, function: tree.Function, expected: Type, scope: Scope) -> typed.Expr:
@@ -329,8 +333,9 @@ class Expressions:
         match checked:
             case (typed.Arm(pattern, None, body),) if defaults.is_written_function(arms[0].body):
                 if defaults.is_trivial(pattern):  # a default is put off through it
+                    at, aliased = arms[0].pattern.span, defaults.is_aliased(arms[0].pattern)
                     only = typed.Param(
-                        pattern, None, arrow.param, arms[0].pattern.span, of_cases=True
+                        pattern, None, arrow.param, at, of_cases=True, aliased=aliased
                     )
                     return typed.Fun((only,), body, expected, span)
         param = Binder("", arrow.param, span)

@@ -245,6 +245,7 @@ class Param(Record):
     span: Span
     ends_function: bool = True  # or else the next parameter is written in the same `fun` or `let`
     of_cases: bool = False  # it is that of a `function`
+    aliased: bool = False  # its pattern has an `as` or an `(x : t)`
 
 
 class Fun(Record):
