@@ -48,4 +48,6 @@ def value_name(name: str) -> str:
         return NEW + modules + name.removeprefix(NEW)
     word = name.replace("'", "").isidentifier()
     infix = name in ("mod", "land", "lor", "lxor", "lsl", "lsr", "asr", "or")
+    if word and not infix and name in KEYWORDS and name != "_":
+        return f"{modules}\\#{name}"  # a raw identifier
     return modules + (name if word and not infix else f"( {name} )")
