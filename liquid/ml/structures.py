@@ -161,7 +161,9 @@ class Structures:
                 return {(MODULE, name): module} if name else {}
             case tree.ModuleTypeDecl():
                 return signature_entries(item, scope, None)
-            case tree.Include(body, span, names) if names is not None:
+            case tree.Open(body, span, names) | tree.Include(body, span, names) if (
+                names is not None
+            ):
                 # The library's signatures have the names of all versions of OCaml.
                 entries = as_structure(self._module(body, scope, site), span).entries
                 named = (VALUE, MODULE, TYPE)

@@ -1,11 +1,15 @@
 (* Prints the compiler's .cmt and .cmi files as JSON. It decides nothing: reader/ gives the meaning.
 
-   Each path on the input ends with a zero byte, and gets one line of output. A node is an array that starts with
-   its kind, an option is an array of at most one item, and a string has one character for each byte.
+   Each path on the input ends with a zero byte, and gets one line of output. A node is an array that starts
+   with its kind, an option is an array of at most one item, and a string has one character for each byte.
    exporter.py keeps the lines between #if and #end that fit the version of OCaml. *)
 
 open Asttypes
 open Typedtree
+
+#if < 5.4
+module Data_types = Types
+#end
 
 type json = S of string | I of int | L of json list
 
@@ -56,17 +60,23 @@ let rec path : Path.t -> json = function
 #if < 4.14
 let desc t = (Btype.repr t).desc
 let id t = (Btype.repr t).id
+let iter_inside f t = Btype.iter_type_expr f (Btype.repr t)
 let row r = let r = Btype.row_repr r in r.row_fields, r.row_closed
 let row_field f = match Btype.row_field_repr f with
-  | Rpresent arg -> Some (true, arg) | Reither (_, args, _, _) -> Some (false, List.nth_opt args 0) | Rabsent -> None
+  | Rpresent arg -> Some (true, arg)
+  | Reither (_, args, _, _) -> Some (false, List.nth_opt args 0)
+  | Rabsent -> None
 let is_public kind = Btype.field_kind_repr kind = Fpresent
 #end
 #if >= 4.14
 let desc = Types.get_desc
 let id = Types.get_id
+let iter_inside = Btype.iter_type_expr
 let row r = Types.row_fields r, Types.row_closed r
 let row_field f = match Types.row_field_repr f with
-  | Rpresent arg -> Some (true, arg) | Reither (_, args, _) -> Some (false, List.nth_opt args 0) | Rabsent -> None
+  | Rpresent arg -> Some (true, arg)
+  | Reither (_, args, _) -> Some (false, List.nth_opt args 0)
+  | Rabsent -> None
 let is_public kind = Types.field_kind_repr kind = Fpublic
 #end
 
@@ -76,7 +86,9 @@ let parts t =
   let rec visit t =
     if not (Hashtbl.mem seen (id t)) then begin
       Hashtbl.add seen (id t) ();
-      match desc t with Tvar _ | Tconstr _ | Tpackage _ -> found := t :: !found | _ -> Btype.iter_type_expr visit t
+      match desc t with
+      | Tvar _ | Tconstr _ | Tpackage _ -> found := t :: !found
+      | _ -> iter_inside visit t
     end
   in
   visit t; !found
@@ -105,7 +117,9 @@ let rec type_within ?(nested = false) params around t =
   | Tpackage (p, fields) -> node "package" [ path p; list (fun (_, t) -> inner t) fields ]
   | Tvariant r ->
     let fields, closed = row r in
-    let tag (name, f) = Option.map (fun (present, arg) -> L [ S name; flag present; option inner arg ]) (row_field f) in
+    let tag (name, f) =
+      Option.map (fun (present, arg) -> L [ S name; flag present; option inner arg ]) (row_field f)
+    in
     node "row" [ L (List.filter_map tag fields); flag closed ]
   | Tlink _ | Tsubst _ -> assert false
 
@@ -120,7 +134,8 @@ let rec class_type ?(is_virtual = false) : Types.class_type -> json = function
     let variables = variables @ List.map (fun (_, (_, _, t)) -> t) (Types.Meths.bindings s.csig_meths) in
 #end
     let public = methods (type_within ~nested:true [] [ id s.csig_self ]) s.csig_self in
-    node "class" [ list (type_within ~nested:true [] []) (s.csig_self :: variables); if is_virtual then L [] else public ]
+    let parts = list (type_within ~nested:true [] []) (s.csig_self :: variables) in
+    node "class" [ parts; if is_virtual then L [] else public ]
 
 (* Declarations and signatures *)
 
@@ -133,7 +148,10 @@ let arguments type_ : Types.constructor_arguments -> json = function
 
 let type_declaration name (d : Types.type_declaration) =
   let type_ = type_within (List.map id d.type_params) [] in
-  let param t v = let co, contra = Types.Variance.get_upper v in L [ I (id t); type_ t; flag co; flag contra ] in
+  let param t variance =
+    let co, contra = Types.Variance.get_upper variance in
+    L [ I (id t); type_ t; flag co; flag contra ]
+  in
   let constructor (c : Types.constructor_declaration) =
     L [ loc c.cd_loc; S (Ident.name c.cd_id); arguments type_ c.cd_args; option type_ c.cd_res ]
   in
@@ -144,7 +162,8 @@ let type_declaration name (d : Types.type_declaration) =
     | _ -> node "abstract" []
   in
   let params = L (List.map2 param d.type_params d.type_variance) in
-  L [ loc d.type_loc; ident name; params; option type_ d.type_manifest; kind; flag (d.type_private = Private) ]
+  let is_private = d.type_private = Private in
+  L [ loc d.type_loc; ident name; params; option type_ d.type_manifest; kind; flag is_private ]
 
 let extension name (e : Types.extension_constructor) rebound =
   let extended = node "name" [ path e.ext_type_path; list type_ e.ext_type_params ] in
@@ -165,15 +184,18 @@ let rec module_type : Types.module_type -> json = function
   | Mty_alias p -> node "alias" [ path p ]
   | Mty_signature items -> node "signature" [ list signature_item items ]
   | Mty_functor (Unit, result) -> node "functor" [ L []; L []; module_type result ]
-  | Mty_functor (Named (x, t), result) -> node "functor" [ option ident x; L [ module_type t ]; module_type result ]
+  | Mty_functor (Named (x, t), result) ->
+    node "functor" [ option ident x; L [ module_type t ]; module_type result ]
 
 and signature_item : Types.signature_item -> json = function
   | Sig_value (x, v, _) -> value x v
   | Sig_type (x, d, status, _) -> node "type" [ type_declaration x d; recursion status ]
   | Sig_typext (x, e, _, _) -> extension x e None
-  | Sig_module (x, _, d, status, _) -> node "module" [ loc d.md_loc; ident x; module_type d.md_type; recursion status ]
+  | Sig_module (x, _, d, status, _) ->
+    node "module" [ loc d.md_loc; ident x; module_type d.md_type; recursion status ]
   | Sig_modtype (x, d, _) -> node "module type" [ loc d.mtd_loc; ident x; option module_type d.mtd_type ]
-  | Sig_class (x, c, _, _) -> node "class" [ loc c.cty_loc; ident x; class_type ~is_virtual:(Option.is_none c.cty_new) c.cty_type ]
+  | Sig_class (x, c, _, _) ->
+    node "class" [ loc c.cty_loc; ident x; class_type ~is_virtual:(Option.is_none c.cty_new) c.cty_type ]
   | Sig_class_type _ -> node "nothing" []
 
 let bound signature =
@@ -196,15 +218,16 @@ let constant = function
 
 let owner t = match desc t with Tconstr (p, _, _) -> path p | _ -> assert false
 
-let constructor (c : Types.constructor_description) = match c.cstr_tag with
+let constructor (c : Data_types.constructor_description) = match c.cstr_tag with
   | Cstr_extension (p, _) -> node "extension" [ path p; flag c.cstr_generalized ]
   | _ -> node "constructor" [ S c.cstr_name; owner c.cstr_res; flag c.cstr_generalized ]
 
-let record_label (l : Types.label_description) = match l.lbl_repres with
+let record_label (l : Data_types.label_description) = match l.lbl_repres with
   | Record_inlined _ | Record_extension _ | Record_unboxed true -> L [ S l.lbl_name; L [] ]
   | _ -> L [ S l.lbl_name; L [ owner l.lbl_res ] ]
 
-let is_cons (c : Types.constructor_description) = c.cstr_name = "::" && owner c.cstr_res = path Predef.path_list
+let is_cons (c : Data_types.constructor_description) =
+  c.cstr_name = "::" && owner c.cstr_res = path Predef.path_list
 
 (* A part whose type may be needed: that of a GADT's argument, or of what an object yields. *)
 let rec typed_pattern p = node "with type" [ loc p.pat_loc; pattern p; type_ p.pat_type ]
@@ -224,10 +247,11 @@ and pattern : type k. k general_pattern -> json = fun p ->
     | Tpat_constant c -> at "constant" (constant c)
     | Tpat_tuple items -> at "tuple" [ list pattern items ]
     | Tpat_construct (_, c, args, _) ->
-      at "construct" [ constructor c; list (if c.cstr_generalized && Option.is_none c.cstr_inlined then typed_pattern else pattern) args ]
+      let arg = if c.cstr_generalized && Option.is_none c.cstr_inlined then typed_pattern else pattern in
+      at "construct" [ constructor c; list arg args ]
     | Tpat_variant (tag, arg, _) -> at "tag" [ S tag; option pattern arg ]
     | Tpat_record (fields, _) ->
-      let part (_, (l : Types.label_description), p) = match l.lbl_repres with
+      let part (_, (l : Data_types.label_description), p) = match l.lbl_repres with
         | Record_regular | Record_float -> L [ record_label l; pattern p ]
         | _ -> L [ record_label l; typed_pattern p ]
       in
@@ -244,23 +268,23 @@ and pattern : type k. k general_pattern -> json = fun p ->
   in
   List.fold_right extra p.pat_extra plain
 
+(* The modules that were added to an environment by the file itself, latest first. *)
+let rec local_modules : Env.summary -> (Ident.t * Types.module_type) list = function
+  | Env_module (rest, x, _, d) -> (x, d.md_type) :: local_modules rest
+  | Env_value (rest, _, _) | Env_type (rest, _, _) | Env_extension (rest, _, _) | Env_modtype (rest, _, _)
+  | Env_class (rest, _, _) | Env_cltype (rest, _, _) | Env_open (rest, _) | Env_constraints (rest, _)
+  | Env_copy_types rest | Env_functor_arg (rest, _) | Env_value_unbound (rest, _, _)
+  | Env_module_unbound (rest, _, _) -> local_modules rest
+  | _ -> []
+
 (* From 5.1 on, `(module M)` binds a module, whose type is only in the environment of what follows. *)
 let unpacked : type k. k general_pattern -> Env.t -> json = fun p env ->
-  let found = ref [] and all = ref false in
-  let note : type k. k general_pattern -> unit = fun p -> all := !all || List.exists (fun (e, _, _) -> e == Tpat_unpack) p.pat_extra in
-  iter_general_pattern { f = note } p;
-  let names = if !all then pat_bound_idents p else [] in
-  let rec search : Env.summary -> unit = function
-    | Env_module (rest, x, _, d) ->
-      if List.exists (Ident.same x) names then found := L [ ident x; module_type d.md_type ] :: !found;
-      search rest
-    | Env_value (rest, _, _) | Env_type (rest, _, _) | Env_extension (rest, _, _) | Env_modtype (rest, _, _)
-    | Env_open (rest, _) | Env_constraints (rest, _) | Env_copy_types rest | Env_functor_arg (rest, _)
-    | Env_value_unbound (rest, _, _) | Env_module_unbound (rest, _, _) | Env_class (rest, _, _) | Env_cltype (rest, _, _) -> search rest
-    | _ -> ()
+  let unpacks : type k. k general_pattern -> bool = fun p ->
+    List.exists (fun (extra, _, _) -> extra == Tpat_unpack) p.pat_extra
   in
-  if !all then search (Env.summary env);
-  L !found
+  let is_bound (x, _) = List.exists (Ident.same x) (pat_bound_idents p) in
+  let modules = if exists_general_pattern { f = unpacks } p then local_modules (Env.summary env) else [] in
+  list (fun (x, t) -> L [ ident x; module_type t ]) (List.rev (List.filter is_bound modules))
 
 (* Types come with a match only if it tests a GADT or a polymorphic variant. *)
 let needs_types patterns =
@@ -283,15 +307,18 @@ and extra (extra, where, _) inner = match extra with
 
 and plain_expression e =
   let at kind parts = node kind (loc e.exp_loc :: parts) and own () = type_ e.exp_type in
-  let function_ patterns parts = if needs_types patterns then at "with type" [ at "function" parts; own () ] else at "function" parts in
+  let function_ patterns parts =
+    if needs_types patterns then at "with type" [ at "function" parts; own () ] else at "function" parts
+  in
   let match_ x arms partial effects =
-    let types = if needs_types (patterns_of arms) then [ x.exp_type; (List.hd arms).c_rhs.exp_type ] else [] in
-    at "match" [ expression x; cases arms partial; effects; list type_ types ]
+    let types = if needs_types (patterns_of arms) then [ x; (List.hd arms).c_rhs ] else [] in
+    at "match" [ expression x; cases arms partial; effects; list (fun e -> type_ e.exp_type) types ]
   in
   match e.exp_desc with
   | Texp_ident (p, _, _) -> at "variable" [ path p ]
   | Texp_constant c -> at "constant" (constant c)
-  | Texp_let _ | Texp_sequence _ | Texp_letmodule _ | Texp_letexception _ | Texp_open _ -> at "block" (block [] e)
+  | Texp_let _ | Texp_sequence _ | Texp_letmodule _ | Texp_letexception _ | Texp_open _ ->
+    at "block" (block [] e)
 #if < 5.2
   | Texp_function { arg_label; cases = arms; partial; _ } ->
     function_ (patterns_of arms) [ L []; node "cases" [ loc e.exp_loc; label arg_label; cases arms partial ] ]
@@ -302,13 +329,17 @@ and plain_expression e =
       | Tfunction_body e -> e.exp_env, [], expression e
       | Tfunction_cases { cases = arms; partial; loc = where; exp_extra; _ } ->
         let inner = node "cases" [ loc where; S ""; cases arms partial ] in
-        (List.hd arms).c_rhs.exp_env, patterns_of arms, Option.fold ~none:inner ~some:(fun x -> extra (x, where, []) inner) exp_extra
+        let annotated = Option.fold ~none:inner ~some:(fun x -> extra (x, where, []) inner) exp_extra in
+        (List.hd arms).c_rhs.exp_env, patterns_of arms, annotated
     in
-    let parts p = match p.fp_kind with Tparam_pat p -> p, None | Tparam_optional_default (p, e) -> p, Some e in
+    let parts p = match p.fp_kind with
+      | Tparam_pat matched -> matched, None
+      | Tparam_optional_default (matched, default) -> matched, Some default
+    in
     let param p =
       let matched, default = parts p in
-      let newtypes = list (fun name -> L [ loc name.loc; S name.txt ]) p.fp_newtypes in
-      L [ label p.fp_arg_label; pattern matched; option expression default; flag (p.fp_partial = Total); unpacked matched env; newtypes ]
+      L [ label p.fp_arg_label; pattern matched; option expression default; flag (p.fp_partial = Total);
+          unpacked matched env; list (fun name -> L [ loc name.loc; S name.txt ]) p.fp_newtypes ]
     in
     function_ (List.map (fun p -> fst (parts p)) params @ last) [ list param params; body ]
 #end
@@ -330,14 +361,16 @@ and plain_expression e =
   | Texp_record { fields; extended_expression; _ } ->
     let given = function l, Overridden (_, e) -> Some (L [ record_label l; expression e ]) | _ -> None in
     at "record" [ L (List.filter_map given (Array.to_list fields)); option expression extended_expression ]
-  | Texp_field (r, _, ({ lbl_repres = Record_regular | Record_float; _ } as l)) -> at "field" [ expression r; record_label l ]
+  | Texp_field (r, _, ({ lbl_repres = Record_regular | Record_float; _ } as l)) ->
+    at "field" [ expression r; record_label l ]
   | Texp_field (r, _, l) -> at "with type" [ at "field" [ expression r; record_label l ]; own () ]
   | Texp_setfield (r, _, l, x) -> at "set field" [ expression r; record_label l; expression x ]
   | Texp_array items -> at "array" [ list expression items ]
   | Texp_ifthenelse (c, a, b) -> at "if" [ expression c; expression a; option expression b ]
   | Texp_while (c, body) -> at "while" [ expression c; expression body ]
   | Texp_for (i, p, a, b, way, body) ->
-    at "for" [ loc p.ppat_loc; ident i; expression a; expression b; flag (way = Upto); expression body ]
+    let index = option ident (if p.ppat_desc = Ppat_any then None else Some i) in
+    at "for" [ loc p.ppat_loc; index; expression a; expression b; flag (way = Upto); expression body ]
 #if < 5.1
   | Texp_assert c -> at "assert" [ expression c ]
 #end
@@ -354,13 +387,16 @@ and plain_expression e =
   | Texp_object (body, _) -> at "object" [ class_structure body; own () ]
   | Texp_new (p, _, _) -> at "new" [ path p ]
   | Texp_instvar (self, x, _) -> at "instance variable" [ path self; path x; own () ]
-  | Texp_setinstvar (self, x, _, v) -> at "set instance variable" [ path self; path x; expression v; type_ v.exp_type ]
+  | Texp_setinstvar (self, x, _, v) ->
+    at "set instance variable" [ path self; path x; expression v; type_ v.exp_type ]
   | Texp_override (self, changes) ->
     at "override" [ path self; list (fun (_, name, v) -> L [ S name.txt; expression v ]) changes ]
 #if < 4.14
-  | Texp_send (_, _, Some { exp_desc = Texp_apply ({ exp_desc = Texp_ident (m, _, _); _ }, [ _, Some self ]); _ }) ->
+  | Texp_send
+      (_, _, Some { exp_desc = Texp_apply ({ exp_desc = Texp_ident (m, _, _); _ }, [ _, Some self ]); _ }) ->
     at "send" [ expression self; path m; own () ]
-  | Texp_send (x, m, _) -> at "send" [ expression x; S (match m with Tmeth_name n -> n | Tmeth_val m -> Ident.name m); own () ]
+  | Texp_send (x, Tmeth_name name, _) -> at "send" [ expression x; S name; own () ]
+  | Texp_send (x, Tmeth_val m, _) -> at "send" [ expression x; S (Ident.name m); own () ]
 #end
 #if >= 4.14
   | Texp_send (_, Tmeth_ancestor (m, self)) -> at "send" [ at "variable" [ path self ]; ident m; own () ]
@@ -375,7 +411,8 @@ and block before e =
   let step item rest = block (item :: before) rest and here = loc e.exp_loc in
   match e.exp_desc with
   | _ when before <> [] && e.exp_extra <> [] -> [ L (List.rev before); expression e ]
-  | Texp_let (r, group, rest) -> step (node "let" [ here; flag (r = Recursive); list (binding rest.exp_env) group ]) rest
+  | Texp_let (r, group, rest) ->
+    step (node "let" [ here; flag (r = Recursive); list (binding rest.exp_env) group ]) rest
   | Texp_sequence (first, rest) -> step (node "eval" [ loc first.exp_loc; expression first ]) rest
   | Texp_letmodule (x, _, _, m, rest) -> step (node "module" [ here; option ident x; module_expr m ]) rest
   | Texp_letexception (x, rest) -> step (own_extension x) rest
@@ -383,7 +420,8 @@ and block before e =
   | _ -> [ L (List.rev before); expression e ]
 
 and elements before e = match e.exp_desc with
-  | Texp_construct (_, c, [ x; rest ]) when is_cons c && (before = [] || e.exp_extra = []) -> elements (expression x :: before) rest
+  | Texp_construct (_, c, [ x; rest ]) when is_cons c && (before = [] || e.exp_extra = []) ->
+    elements (expression x :: before) rest
   | _ -> [ L (List.rev before); expression e ]
 
 and binding env b = L [ loc b.vb_loc; pattern b.vb_pat; expression b.vb_expr; unpacked b.vb_pat env ]
@@ -395,7 +433,8 @@ and case : type k. k case -> json = fun c ->
 and effect_case c = L [ case c; option ident c.c_cont ]
 #end
 
-and cases : type k. k case list -> partial -> json = fun arms partial -> L [ list case arms; flag (partial = Total) ]
+and cases : type k. k case list -> partial -> json = fun arms partial ->
+  L [ list case arms; flag (partial = Total) ]
 
 (* Classes *)
 
@@ -404,8 +443,10 @@ and class_structure s = list class_field s.cstr_fields
 and class_field f =
   let at kind parts = node kind (loc f.cf_loc :: parts) in
   match f.cf_desc with
-  | Tcf_inherit (_, parent, _, _, methods) -> at "inherit" [ class_expr parent; list (fun (name, m) -> L [ S name; ident m ]) methods ]
-  | Tcf_val (name, m, _, Tcfk_concrete (_, e), _) -> at "val" [ S name.txt; flag (m = Mutable); expression e ]
+  | Tcf_inherit (_, parent, _, _, methods) ->
+    at "inherit" [ class_expr parent; list (fun (name, m) -> L [ S name; ident m ]) methods ]
+  | Tcf_val (name, m, _, Tcfk_concrete (_, e), _) ->
+    at "val" [ S name.txt; flag (m = Mutable); expression e ]
   | Tcf_method (name, p, Tcfk_concrete (_, e)) -> at "method" [ S name.txt; flag (p = Private); expression e ]
   | Tcf_initializer e -> at "initializer" [ expression e ]
   | Tcf_val _ | Tcf_method _ | Tcf_constraint _ | Tcf_attribute _ -> at "nothing" []
@@ -416,11 +457,15 @@ and class_expr c =
   match c.cl_desc with
   | Tcl_ident (p, _, _) -> at "name" [ path p ]
   | Tcl_structure s -> at "structure" [ class_structure s ]
-  | Tcl_fun (l, p, variables, body, _) -> at "fun" [ label l; pattern p; captured variables; class_expr body ]
+  | Tcl_fun (l, p, variables, body, _) ->
+    at "fun" [ label l; pattern p; captured variables; class_expr body ]
   | Tcl_apply (f, args) -> at "apply" [ class_expr f; list argument args ]
   | Tcl_let (r, group, variables, body) ->
     at "let" [ flag (r = Recursive); list (binding body.cl_env) group; captured variables; class_expr body ]
-  | Tcl_constraint (inner, _, _, _, _) | Tcl_open (_, inner) -> class_expr inner
+#if >= 5.3
+  | Tcl_open (_, inner) -> class_expr inner (* a `let` in it counts as an outermost one *)
+#end
+  | Tcl_constraint (inner, _, _, _, _) | Tcl_open (_, inner) -> at "enclosed" [ class_expr inner ]
 
 (* Modules *)
 
@@ -430,16 +475,20 @@ and module_expr m =
   | Tmod_ident (p, _) -> at "name" [ path p ]
   | Tmod_structure s -> at "structure" [ structure s ]
   | Tmod_functor (Unit, body) -> at "functor" [ L []; L []; module_expr body ]
-  | Tmod_functor (Named (x, _, t), body) -> at "functor" [ option ident x; L [ module_type t.mty_type ]; module_expr body ]
+  | Tmod_functor (Named (x, _, t), body) ->
+    at "functor" [ option ident x; L [ module_type t.mty_type ]; module_expr body ]
   | Tmod_apply (f, x, _) -> at "apply" [ module_expr f; L [ module_expr x ] ]
 #if >= 5.1
   | Tmod_apply_unit f -> at "apply" [ module_expr f; L [] ]
 #end
   | Tmod_constraint (inner, _, Tmodtype_implicit, _) -> module_expr inner
-  | Tmod_constraint (inner, _, Tmodtype_explicit t, _) -> at "sealed" [ module_expr inner; loc t.mty_loc; module_type t.mty_type ]
+  | Tmod_constraint (inner, _, Tmodtype_explicit t, _) ->
+    at "sealed" [ module_expr inner; loc t.mty_loc; module_type t.mty_type ]
   | Tmod_unpack (e, t) -> at "unpack" [ expression e; module_type t ]
 
-and own_extension e = extension e.ext_id e.ext_type (match e.ext_kind with Text_rebind (p, _) -> Some p | _ -> None)
+and own_extension e =
+  extension e.ext_id e.ext_type (match e.ext_kind with Text_rebind (p, _) -> Some p | _ -> None)
+
 and open_ o = node "open" [ loc o.open_loc; module_expr o.open_expr; bound o.open_bound_items ]
 and structure s = L (List.concat_map structure_item s.str_items)
 
@@ -448,7 +497,9 @@ and structure_item item =
   let module_binding b = [ option ident b.mb_id; module_expr b.mb_expr ] in
   match item.str_desc with
   | Tstr_eval (e, _) -> at "eval" [ expression e ]
-  | Tstr_value (r, group) -> at "let" [ flag (r = Recursive); list (binding Env.empty) group; list (fun b -> type_ b.vb_pat.pat_type) group ]
+  | Tstr_value (r, group) ->
+    let types = list (fun b -> type_ b.vb_pat.pat_type) group in
+    at "let" [ flag (r = Recursive); list (binding Env.empty) group; types ]
   | Tstr_primitive v -> [ value v.val_id v.val_val ]
   | Tstr_type (_, group) -> at "types" [ list (fun d -> type_declaration d.typ_id d.typ_type) group ]
   | Tstr_typext t -> List.map own_extension t.tyext_constructors
@@ -459,10 +510,15 @@ and structure_item item =
   | Tstr_open o -> [ open_ o ]
   | Tstr_include i -> at "include" [ module_expr i.incl_mod; bound i.incl_type ]
   | Tstr_class group ->
-    let class_ (c, _) = L [ loc c.ci_loc; ident c.ci_id_class; ident c.ci_id_object; list type_ c.ci_decl.cty_params; class_type c.ci_decl.cty_type; option type_ c.ci_decl.cty_new; class_expr c.ci_expr ] in
+    let class_ (({ ci_decl = d; _ } as c), _) =
+      L [ loc c.ci_loc; ident c.ci_id_class; ident c.ci_id_object; list type_ d.cty_params;
+          class_type d.cty_type; option type_ d.cty_new; class_expr c.ci_expr ]
+    in
     at "classes" [ list class_ group ]
   | Tstr_class_type group ->
-    let class_ (_, _, c) = L [ loc c.ci_loc; ident c.ci_id_object; list type_ c.ci_type_decl.clty_params; class_type c.ci_type_decl.clty_type ] in
+    let class_ (_, _, ({ ci_type_decl = d; _ } as c)) =
+      L [ loc c.ci_loc; ident c.ci_id_object; list type_ d.clty_params; class_type d.clty_type ]
+    in
     at "class types" [ list class_ group ]
   | Tstr_attribute _ -> []
 
@@ -482,7 +538,8 @@ let implementation (cmt : Cmt_format.cmt_infos) =
   [ S cmt.cmt_modname; imports cmt.cmt_imports; option Fun.id items; option string cmt.cmt_sourcefile;
     digest cmt.cmt_source_digest; list string load_path; list string (Array.to_list cmt.cmt_args) ]
 
-let interface (cmi : Cmi_format.cmi_infos) = [ S cmi.cmi_name; imports cmi.cmi_crcs; list signature_item cmi.cmi_sign ]
+let interface (cmi : Cmi_format.cmi_infos) =
+  [ S cmi.cmi_name; imports cmi.cmi_crcs; list signature_item cmi.cmi_sign ]
 
 let export file =
   Hashtbl.reset files;

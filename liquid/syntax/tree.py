@@ -623,6 +623,7 @@ class ModuleTypeDecl(Record):
 class Open(Record):
     module: ModuleExpr
     span: Span
+    names: frozenset[str] | None = None  # all that it binds, if the compiler has told
 
 
 class Include(Record):

@@ -10,9 +10,10 @@ from itertools import zip_longest
 
 from liquid.base.record import replaced
 from liquid.base.source import Span
+from liquid.ml.defaults import is_aliased, is_written_function
 from liquid.ocaml.reader.building import call, function_of, option, unit, variable
 from liquid.ocaml.reader.names import FORMAT, Names, variable_name
-from liquid.ocaml.reader.patterns import Patterns, constant, tests_a_gadt
+from liquid.ocaml.reader.patterns import Patterns, constant, parts_of, tests_a_gadt
 from liquid.ocaml.reader.places import Places, is_ghost, is_nowhere
 from liquid.ocaml.reader.types import Types, monomorphic, predefined
 from liquid.ocaml.trees import Node
@@ -54,7 +55,9 @@ class Expressions:
             case "block", items, result:
                 return self._block(items, result, span)
             case "function", params, body:
-                return self.function(params, body, span)
+                function = self.function(params, body, span)
+                waits = _acts_too_early(params)
+                return self._saturated(function, params, body, span) if waits else function
             case "cases", label, (arms, total):
                 return self._cases(label, arms, bool(total), span)
             case "match", scrutinee, (arms, total), effects, types:
@@ -88,8 +91,8 @@ class Expressions:
             case "while", condition, body:
                 return tree.While(read(condition), read(body), span)
             case "for", place, ident, first, last, upward, body:
-                name, at = tree.plain(ident), self._places.span(place)
-                index = tree.PAny(at) if name == "_for" else tree.PVariable(name, at)
+                at = self._places.span(place)
+                index = tree.PVariable(tree.plain(ident[0]), at) if ident else tree.PAny(at)
                 return tree.For(index, read(first), read(last), bool(upward), read(body), span)
             case "assert", condition:
                 return tree.Assert(read(condition), span)
@@ -285,10 +288,22 @@ class Expressions:
             param, inner, total and tests_a_gadt(node), bool(later or new_types), span
         )
 
+    def _saturated(
+        self, function: tree.Expr, params: Sequence[Node], body: Node, span: Span
+    ) -> tree.Expr:
+        """Calls the function only when it has all its arguments."""
+        while body[0] in ("typed", "coerce"):
+            body = body[2]
+        labels = [each[0] for each in params] + [""] * (body[0] == "cases")
+        named = [(label, self._names.fresh("%param")) for label in labels]
+        args = tuple([(label, variable(name, span)) for label, name in named])
+        waiting = [tree.Param(label, tree.PVariable(name, span), None) for label, name in named]
+        return tree.Fun(tuple(waiting), tree.Apply(function, args, span), span)
+
     def _cases(self, label: str, nodes: Sequence[Node], total: bool, span: Span) -> tree.Expr:
         arms = self._arms(nodes)
         pattern, guard, body = arms[0].pattern, arms[0].guard, arms[0].body
-        if arms[1:] or guard or _FUNCTION.match(span.source.text, span.start):
+        if arms[1:] or guard or (not label and _FUNCTION.match(span.source.text, span.start)):
             return tree.Function(arms, span, total)
         default, inner = None, nodes[0][2]
         match pattern, body:
@@ -299,6 +314,8 @@ class Expressions:
                 body = (
                     tree.Block(tuple(items), result, _from(items[0], result)) if items else result
                 )
+                if not _is_constant(default) and _unpacks_a_parameter(body):
+                    default = tree.Unsupported("defaults before a `(module M)` with no type", span)
                 inner = inner[3] if inner[0] == "block" else inner[3][0][0][2]
         is_curried = inner[0] == "newtype" or is_ghost(inner[1])
         refines = total and tests_a_gadt(nodes[0][0])
@@ -337,6 +354,39 @@ def _prefixed(
     if is_curried and isinstance(body, tree.Fun):
         return tree.Fun((*params, *body.params), body.body, span)
     return tree.Fun(tuple(params), body, span)
+
+
+def _acts_too_early(params: Sequence[Node]) -> bool:
+    """From 5.2 on, no parameter is bound before the last is passed. Our function ends early where a
+    pattern tests a GADT or unpacks a module, which shows if one up to there can read or fail."""
+    acts = False
+    for _, pattern, default, total, modules, _ in params:
+        reads = any(each[0] in ("record", "array", "lazy") for each in parts_of(pattern))
+        acts = acts or reads or bool(default) or not total
+        if acts and (modules or tests_a_gadt(pattern)):
+            return True
+    return False
+
+
+def _is_constant(expr: tree.Expr) -> bool:
+    is_bare = isinstance(expr, tree.Construct) and expr.arg is None
+    return is_bare or isinstance(expr, tree.Constant | tree.Variable)
+
+
+def _unpacks_a_parameter(function: tree.Expr) -> bool:
+    """Whether it has a `(module M)` before its last parameter. Before 5.1, a default waits past one
+    that has no annotation."""
+    match function:
+        case tree.Typed(inner, _):
+            return _unpacks_a_parameter(inner)
+        case tree.Fun((*_, tree.Param(_, pattern, _)), body) | tree.Function(
+            (tree.Arm(pattern, None, body),)
+        ):
+            match body:
+                case tree.Block((tree.Module(_, tree.Unpack(tree.Variable((name,)))), *_), rest):
+                    return name[0] == "%" and is_written_function(rest) and not is_aliased(pattern)
+            return _unpacks_a_parameter(body)
+    return isinstance(function, tree.Fun) and _unpacks_a_parameter(function.body)
 
 
 def _from(first: tree.Item | tree.Expr, last: tree.Expr) -> Span:

@@ -16,7 +16,7 @@ from liquid.ocaml.reader.types import Types, stamps_of
 from liquid.ocaml.trees import Cmi, Cmt, Node
 from liquid.syntax import tree
 
-_INLINE_TEST = re.compile(r"(let|module)\s*%\s*(test|expect|bench)")
+_INLINE_TEST = re.compile(r"(let|module)\s*%\s*((expect_)?test|bench)(_unit|_fun|_module)?\b")
 
 
 def read_implementation(
@@ -85,13 +85,13 @@ class _Modules:
                 yield from self._types.module_type_declaration(node)
             case "open", ["name", *_], _ if self._depth:
                 pass  # paths are resolved, so only annotations and witnesses need an `open`
-            case "open", module, bound:
+            case "open", ["name", *_] as module, _:
                 yield tree.Open(self._module(module), span)
-                yield from declare(stamps_of(bound), span)
-            case "include", module, bound:
+            case "open" | "include" as kind, module, bound:
                 stamps = [*stamps_of(bound)]
                 names = frozenset([tree.plain(ident) for _, ident in stamps])
-                yield tree.Include(self._module(module), span, names)
+                item = tree.Open if kind == "open" else tree.Include
+                yield item(self._module(module), span, names)
                 yield from declare(stamps, span)
             case "classes", group:
                 yield from self._objects.classes(group, span)

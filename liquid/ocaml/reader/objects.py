@@ -107,7 +107,7 @@ class Objects:
         return [*types, tree.Let(True, tuple(bindings), span), *stamps]
 
     def _class(self, node: Node) -> tree.Expr:
-        """Its outermost `let`s run once, where it is defined."""
+        """Its outermost `let`s run once, where it is defined, unless something encloses them."""
         span = self._places.span(node[1]).emptied()
         if node[0] == "let":
             return tree.Block((self._let(node, span),), self._class(node[-1]), span)
@@ -133,6 +133,8 @@ class Objects:
                 return tree.Apply(
                     self._instance(function, heir), self._reader.arguments(args), span
                 )
+            case "enclosed", body:
+                return self._instance(body, heir)
             case "let", *_, body:
                 return tree.Block((self._let(node, span),), self._instance(body, heir), span)
         return self._structure(node[2], heir, span)
