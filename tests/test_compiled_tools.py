@@ -76,6 +76,37 @@ def test_a_witness_fails_under_ocaml(text, call, tmp_path):
     assert_fails(Path("program.ml"), check.witness.setup, call, tmp_path)
 
 
+def test_a_witness_spells_a_keyword_as_a_raw_identifier():
+    assert [value_name(name) for name in ("M.let", "mod", "letter")] == [
+        r"M.\#let",
+        "( mod )",
+        "letter",
+    ]
+
+
+def test_a_default_before_a_bare_unpacking_is_not_proved():
+    text = """module type S = sig end
+let size = ref 1
+let f : ?n:int -> (module S) -> unit -> int = fun ?(n = !size) (module M) () -> 1 / n
+let () = let later = f (module List) in size := 0; ignore (later ())
+"""
+    assert liquid.check(text=text, front_end="ocaml").files[0].verdict != "safe"
+
+
+def test_a_compiler_that_cannot_be_served_leaves_the_built_in_front_end(
+    tmp_path, monkeypatch, capsys
+):
+    """This one says that it is newer than it is, so the exporter does not fit its libraries."""
+    real, newer = shutil.which("ocamlc"), tmp_path / "ocamlc"
+    newer.write_text(f'#!/bin/sh\n[ $1 = -config ] && echo version: 9.9 || exec "{real}" "$@"\n')
+    newer.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    Path("program.ml").write_text("let first a = a.(0)")
+    assert cli.run(["check", "--front-end", "ocaml", "program.ml"]) == 1
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "OCaml 9.9 cannot build the exporter" in shown and "unsafe" in shown
+
+
 def test_a_class_may_be_named_as_the_entry():
     text = "module M = struct class c = object method m = 1 / 0 end end let f x = 1 / x"
     (check,) = checked(text, entries=["M.c"]).findings

@@ -3,12 +3,12 @@
 import json
 import operator
 import re
-import shlex
 from functools import cache
 from pathlib import Path
 
 import pytest
 import z3
+from test_programs import can_check, flags_of
 
 from liquid import cli
 
@@ -117,11 +117,12 @@ def test_formulas_are_read_back(known, needed, expected):
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda each: each.name)
 def test_what_is_known_never_implies_what_is_needed_and_nothing_leaks(folder, check):
-    found, paths = [], sorted(folder.glob("*_bug.ml"))
+    found, paths = [], sorted(filter(can_check, folder.glob("*_bug.ml")))
+    if not paths:
+        pytest.skip("OCaml is not installed")
     for path in paths[:: 1 + len(paths) // LARGEST_FOLDER]:
         source = path.read_text(encoding="utf-8")
-        flags = shlex.split(" ".join(re.findall(r"\(\* flags: (.*?) \*\)", source)))
-        found += [(source, each) for each in messages(check(path, *flags))]
+        found += [(source, each) for each in messages(check(path, *flags_of(path)))]
     assert found
     for source, message in found:
         if pair := NEED_AND_KNOW.search(message):

@@ -12,6 +12,8 @@ A quoted text must occur in the message. Other comments say how to run the file 
     (* entries: main, reset *)
     (* fails: main [||] 0 *)     in a twin, NAME_bug.ml: a call that fails under `ocaml`
     (* since: 5.2 *)             an older `ocaml` cannot run it
+
+Those with `--front-end ocaml` are skipped where no OCaml can compile them.
 """
 
 import json
@@ -55,8 +57,18 @@ def marks(path):
     return [(number, *mark) for number, line in enumerate(lines, 1) for mark in MARK.findall(line)]
 
 
+def flags_of(path):
+    return [flag for line in directives(path, "flags") for flag in shlex.split(line)]
+
+
+def can_check(path):
+    return "ocaml" not in flags_of(path) or can_run(path)
+
+
 def run(path, capsys, *extra):
-    flags = [flag for line in directives(path, "flags") for flag in shlex.split(line)]
+    if not can_check(path):
+        pytest.skip("OCaml is not installed, or is too old for this program")
+    flags = flags_of(path)
     status = cli.run(
         ["check", "--format", "json", "--front-end", "builtin", *flags, *extra, str(path)]
     )

@@ -64,7 +64,7 @@ class Rewritten(Record):
 def _programs() -> list[Program]:
     """Those that type, and in which the operators that a rewrite adds are the library's."""
     paths = sorted((ROOT / "tests" / "programs").rglob("*.ml"))
-    paths = [path for path in paths if path.parent.name != "benchmarks"]
+    paths = [path for path in paths if path.parent.name not in ("benchmarks", "compiled")]
     for name in QUICK_BENCHMARKS:
         paths += ROOT / f"benchmarks/{name}.ml", ROOT / f"tests/programs/benchmarks/{name}_bug.ml"
     return [

@@ -1,0 +1,13 @@
+(* flags: --front-end ocaml *)
+(* A client's subclass can call a private method, and so gets the value that it gives. *)
+module Step : sig
+  type t
+  val one : t
+  val count : t -> int
+  class walker : object method private step : int end
+end = struct
+  type t = int
+  let one = 1
+  let count step = 100 / step
+  class walker = object method private step = 0 end
+end

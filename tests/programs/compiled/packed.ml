@@ -1,0 +1,13 @@
+(* flags: --front-end ocaml *)
+(* Two unpackings of one module share its state. *)
+module type Counter = sig val count : int ref end
+
+let counter = (module struct let count = ref 1 end : Counter)
+
+module First = (val counter)
+module Second = (val counter)
+
+let mean total =
+  Second.count := 0;
+  First.count := 1;
+  total / !First.count
