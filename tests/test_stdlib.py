@@ -9,6 +9,7 @@ import pytest
 
 import liquid
 from liquid.driver import inputs
+from liquid.driver.front_ends import load
 from liquid.driver.program import Program
 from liquid.driver.units import Unit
 from liquid.options import Options
@@ -41,6 +42,15 @@ def test_all_of_a_module_is_supported(module):
     """Errors are raised by the time that the constraints are made, so they are left unsolved."""
     (unit,) = Program([Unit.alone(inputs.load(source(module), Options()))], Options()).units
     assert [each.message for each in unit.typed.unsupported] == []
+
+
+def test_all_of_the_library_is_read_through_the_compiler():
+    options = Options(front_end="ocaml")
+    # OCaml 4 installs a `bigarray.ml` that is not the source of the `bigarray.mli` beside it.
+    paths = [each for each in Path(source("array")).parent.glob("*.ml") if each.stem != "bigarray"]
+    units = load([str(each) for each in paths], options).units
+    assert len(units) > 50
+    assert [each.path for each in units if each.error or each.typed.unsupported] == []
 
 
 @pytest.mark.parametrize(("modules", "share"), [("array", 0.9), ("array bytes string", 0.75)])

@@ -422,8 +422,9 @@ class _Normalizer:
     ) -> core.Expr:
         """The decision tree of a match. If it has no `default`, a missing case fails a check."""
         for node in nodes(tuple([pattern for pattern, _, _ in arms])):
-            if isinstance(node, typed.PCast):
+            if isinstance(node, typed.PCast | typed.PTag):
                 self._externals[CAST] = None
+            if isinstance(node, typed.PCast):
                 self._polymorphism.break_parametricity(Product((node.source, node.type)))
         missing = cache(lambda: self._check(Kind.MATCH, value.span))
 

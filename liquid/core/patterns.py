@@ -280,11 +280,24 @@ class Compiler:
             lets.append(core.Let(part, core.Project(core.use(payload), index, part.type)))
         self._found[value] = (_spelling(head), parts)
         by_index: dict[Hashable, Binder] = dict(enumerate(parts))
+        if isinstance(head, core.Tag) and types:
+            cases = [self._with_payload_at(types[0], value, case) for case in cases]
         opened = [
             case if _is_undecided(case, value, head) else _opened(case, value, by_index, {})
             for case in cases
         ]
         return core.block(lets if parts else [], self._tree(opened))
+
+    def _with_payload_at(self, type: Type, value: Binder, case: Case) -> Case:
+        """Casts the payload of a tag, if its pattern has another type than its row gives it."""
+        tag = case.tests.get(value)
+        if not (isinstance(tag, typed.PTag) and tag.arg and tag.type):
+            return case
+        if is_same_in_a_run(type, tag.type):
+            return case
+        self._polymorphism.break_parametricity(Product((type, tag.type)))
+        cast = typed.PTag(tag.tag, typed.PCast(tag.arg, type, tag.type))
+        return replaced(case, tests={**case.tests, value: cast})
 
     def _example(self, value: Binder, nested: bool) -> str:
         head, parts = self._found.get(value, ("_", ()))

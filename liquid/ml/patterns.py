@@ -171,7 +171,9 @@ class Patterns:
             else:
                 part = self._field(inner, field, record, scope)
             checked.append((field.original or field, part))
-        return typed.PRecord(tuple(checked))
+        return typed.PRecord(
+            tuple(sorted(checked, key=lambda each: each[0].index))
+        )  # as OCaml does
 
     def _field(
         self, pattern: tree.Pattern, field: Field, record: Con, scope: Scope
@@ -275,7 +277,7 @@ class Patterns:
         row = Row({pattern.tag: payload}, False, required, TypeVar(scope.level))
         expect(row, expected, pattern.span, "pattern")
         arg = self.check(pattern.arg, payload, scope) if pattern.arg and payload else None
-        result = typed.PTag(pattern.tag, arg)
+        result = typed.PTag(pattern.tag, arg, payload)
         self.rows[result] = expected
         self._cases[result] = pattern.tag, (payload,) if payload else ()
         return result

@@ -174,6 +174,7 @@ class PConstruct(Record):
 class PTag(Record):
     tag: str
     arg: Pattern | None
+    type: Type | None = None  # of `arg`. Where a row would contain itself, it may say another.
 
 
 class PRecord(Record):
