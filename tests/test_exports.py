@@ -87,13 +87,15 @@ def test_one_that_is_used_is_checked_only_at_its_uses(program, check):
     assert not (report.entries or report.helpers or report.warnings)
 
 
-@pytest.mark.parametrize(("rest", "entries"), [("", ("M.f",)), ("let _ = M.odd ()", ())])
+@pytest.mark.parametrize(
+    ("rest", "entries"), [("", ("M.f", "M.odd")), ("let _ = M.odd (module struct end)", ())]
+)
 def test_an_unsupported_value_that_nothing_mentions_is_an_entry(rest, entries, check):
     code = """module type T = sig end
-      module M : sig val f : int -> int val odd : unit -> (module T) end = struct
-        let f x = 10 / x let odd () = (module struct end : T) end
+      module M : sig val f : int -> int val odd : (module T) -> unit end = struct
+        let f x = 10 / x let odd (module _ : T) = () end
       let _ = M.f 1 """
-    (report,) = check({"m.ml": code + rest})
+    (report,) = check({"m.ml": code + rest}, front_end="builtin")
     assert report.entries == entries
     assert [each.status for each in report.checks] == ["refuted" if entries else "proved"]
 

@@ -1,6 +1,7 @@
 """A fault of liquid itself costs one file, and those that need it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,17 @@ def test_every_view_has_the_fault_and_the_rest(command, monkeypatch, capsys):
     printed = capsys.readouterr()
     assert "planted" in printed.out + printed.err and "alone.ml" in printed.out
     assert not Path("out").exists()
+
+
+@pytest.mark.skipif(not shutil.which("ocamlc"), reason="OCaml is not installed")
+def test_the_compiler_does_not_hide_a_fault_but_can_avoid_it(monkeypatch, capsys):
+    Path("other.ml").write_text("let two = object method it = Base.half 4 end")
+    plant("parse", monkeypatch)
+    status, files = check(capsys)
+    assert status == 3 and "--front-end ocaml" in files["faulty.ml"]["errors"][0]["message"]
+    assert (files["other.ml"]["front_end"], files["other.ml"]["verdict"]) == ("ocaml", "safe")
+    status, files = check(capsys, "--front-end", "ocaml")
+    assert (status, files["faulty.ml"]["verdict"]) == (1, "safe")
 
 
 def test_the_traceback_can_be_had(monkeypatch):

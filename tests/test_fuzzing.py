@@ -133,7 +133,7 @@ EXPOSING_PROJECTS = [
     ("unchecked-code-applies-no-functor", "parameters", "(object|rec R).*R = Make", "proved-fails"),
     ("unchecked-files-hide-nothing", "neighbours", "", "proved-fails"),
     ("matches-read-once", "matches", "a = b|b - a", "proved-fails"),
-    ("unsupported-functions-end-the-search", "primitives", "is_ab", "witness-lost"),
+    ("unsupported-functions-end-the-search", "primitives", "let unpacks", "witness-lost"),
     ("hidden-declarations-are-required", "primitives", "include F", "rejected"),
     ("any-wrap-is-assumed", "growth", r"h \* 31", "assumed-fails"),
     ("earlier-arms-are-ignored", "handlers", "raise e", "handled-fails"),
@@ -142,7 +142,7 @@ EXPOSING_PROJECTS = [
     ("tests-hide-entries", "helpers", r"Main\.", "finding-lost"),
     ("signatures-are-entered-in-part", "sealed", r"let \(\) = let open", "proved-fails"),
     ("primitives-are-trusted", "primitives", "16u", "unchecked-fails"),
-    ("formats-never-fail", "formats", "", "proved-fails"),
+    ("formats-never-fail", "formats", "", "unchecked-fails"),
     ("any-suffix-is-chopped", "library", "chop_suffix", "proved-fails"),
     ("sequences-are-snapshots", "observations", "Queue.push 2", "bad-witness"),
     (
@@ -248,7 +248,7 @@ def test_a_wrong_interpreter_is_a_fault(monkeypatch):
 
 @needs_ocaml
 def test_a_crash_is_a_fault(monkeypatch):
-    monkeypatch.setattr(judge.liquid, "check", lambda text, cache: {}[text], raising=False)
+    monkeypatch.setattr(judge.liquid, "check", lambda text, **_: {}[text], raising=False)
     (kind,) = kinds("let x = 1")
     assert kind.startswith("crash-KeyError")
 
@@ -316,6 +316,7 @@ def first_fault(name, theme, pattern, kind):
     """In a generated project that has none until the bug is planted."""
     projects = (generator.generate(0, number, [theme]) for number in range(1, 4000, 2))
     matching = (each for each in projects if re.search(pattern, "".join(each.texts().values())))
+    matching = (each for each in matching if not each.front_end)
     likely = iter(sorted(islice(matching, 80), key=lambda each: len(each.texts()["main.ml"])))
     for _ in range(10):
         with planted(name):

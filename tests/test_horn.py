@@ -94,7 +94,7 @@ def test_a_handled_check_is_no_goal(horn):
 @pytest.mark.parametrize("program", ["let x = 1 + true", "let x = object end"])
 def test_a_program_that_cannot_be_translated_gives_no_clauses(program, tmp_path, capsys):
     (tmp_path / "program.ml").write_text(program)
-    assert cli.run(["horn", str(tmp_path / "program.ml")]) == 2
+    assert cli.run(["horn", "--front-end", "builtin", str(tmp_path / "program.ml")]) == 2
     out, err = capsys.readouterr()
     assert out == "" and 'program.ml", line 1' in err
 

@@ -39,6 +39,7 @@ PROGRAMS = sorted(
 MARK = re.compile(
     r'\(\* (refuted|unproved|handled|error|warning|unsupported):(?: (\w+))?(?: "(.*?)")? \*\)'
 )
+SOLVER_FLAGS = "--no-discover", "--no-default-qualifiers"
 FAILURE = re.compile(
     r"Assert_failure|Division_by_zero|Match_failure|Invalid_argument|Failure \"(hd|tl|nth)"
 )
@@ -165,9 +166,11 @@ def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatc
         if not re.search(rf"val\W+([A-Z]\w*\.)*{re.escape(own)}\s", written):
             text += f"val {value_name(each['name'])} : {each['refined']}\n"
     side.write_text(text, encoding="utf-8")
-    pasted = run(copy, capsys, "--ideal")[1] if is_about_types(path) else run(copy, capsys)[1]
-    assert pasted["errors"] == [], text
-    assert pasted["verdict"] == "safe" or not is_about_types(path), text
+    if is_about_types(path):
+        assert run(copy, capsys, "--ideal")[1]["verdict"] == "safe", text
+    else:  # any error is found by the time that the constraints are made, so they stay unsolved
+        flags = [each for each in flags_of(path) if each not in SOLVER_FLAGS]
+        assert cli.run(["horn", "--front-end", "builtin", *flags, str(copy)]) == 0, text
 
 
 @pytest.mark.parametrize("path", [p for p in PROGRAMS if directives(p, "fails")], ids=name_of)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
-from liquid.base.diagnostics import Diagnostic
+from liquid.base.diagnostics import Diagnostic, InternalFault
 from liquid.base.files import canonical, file_error, find_program
 from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
@@ -76,7 +76,8 @@ def _through_either(
             lacking = [each for each in _not_read_whole(first) if each not in compiled]
             tried = compilation.of_loose_files(compiled, lacking) if lacking else {}
             more = {path: each for path, each in tried.items() if isinstance(each.tree, Tree)}
-            return _with_rejections(project(compiled | more) if more else first, tried)
+            second = _with_faults_of(first, project(compiled | more)) if more else first
+            return _with_rejections(second, tried)
     except CompilerError as error:
         fallback = first or project()
         affected = built or _not_read_whole(fallback) or paths
@@ -85,6 +86,16 @@ def _through_either(
 
 def _not_read_whole(project: Project) -> list[str]:
     return [unit.path for unit in project.units if unit.error or unit.typed.unsupported]
+
+
+def _with_faults_of(first: Project, second: Project) -> Project:
+    """An internal fault stays one even if the compiler's tree avoids it, or nobody would know."""
+    faults = {unit.path: unit.error for unit in first.units if unit.error and unit.error.internal}
+    for unit in second.units:
+        if (fault := faults.get(unit.path)) and not unit.error:
+            message = f"{fault.message}; meanwhile, try `--front-end ocaml`"
+            second.reject(second.group(unit), InternalFault(message, unit.path))
+    return second
 
 
 def _with_rejections(project: Project, tried: Mapping[str, Compiled]) -> Project:

@@ -17,8 +17,9 @@ from liquid.specs.variants import Mention, Wanted, definition, find_variant, vis
 from liquid.syntax import tree
 from liquid.typed import tree as typed
 from liquid.typed.errors import UnknownModuleError, UnsupportedError
+from liquid.typed.resizable import length_field
 from liquid.typed.scope import TYPE, Scope, with_enclosing_modules
-from liquid.typed.types import TypeDecl
+from liquid.typed.types import Con, TypeDecl
 from liquid.typed.walk import nodes
 
 Item = tree.Measure | tree.Invariant | Abbreviation
@@ -155,7 +156,9 @@ class Placement:
             return decl
         if abbreviates:
             what = "is an abbreviation"
-        elif decl and (decl.constructors or decl.fields):
+        elif (
+            decl and (decl.constructors or decl.fields) and not length_field(Con(decl, decl.params))
+        ):
             what = "belongs to a library"
         else:
             what = "is abstract"

@@ -32,6 +32,10 @@ _ENDINGS = (
 Complaints = Iterator[tuple[str, str]]  # each a kind of fault, and its detail
 
 
+# Under `auto`, the compiler would make up for a valid program that our front end rejects.
+BUILT_IN = {"front_end": "builtin", "cache": False}
+
+
 def judge(cases: Sequence[Case], counts: Counter[str]) -> list[Fault]:
     """Checks each program, runs them all in one `ocaml`, and adds to the counts."""
     batch = _Batch(counts)
@@ -52,7 +56,7 @@ class _Batch:
     def add(self, case: Case) -> None:
         options = {} if case.mode == "default" else {case.mode: True}
         with _richest_encoding() if case.deep else nullcontext():
-            (report,) = liquid.check(text=case.text, cache=False, **options).files
+            (report,) = liquid.check(text=case.text, **BUILT_IN, **options).files
         self._counts[f"verdict {report.verdict}"] += 1
         if report.errors or report.unsupported:
             if case.origin == "generated":

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import liquid
 from tests.fuzzing.faults import Fault, watched
-from tests.fuzzing.judge import judge
+from tests.fuzzing.judge import BUILT_IN, judge
 
 MAX_TRIES = 300
 
@@ -22,7 +22,7 @@ def minimise(fault: Fault) -> Fault:
                 continue
             case, faults = replace(fault.case, text=text), []
             with watched(case, faults):
-                if liquid.check(text=text, cache=False).files[0].errors:
+                if liquid.check(text=text, **BUILT_IN).files[0].errors:
                     continue
             tried.add(text)
             same = [each for each in faults or judge([case], Counter()) if each.kind == fault.kind]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+import shutil
 import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from liquid.report import CheckResult
@@ -20,6 +22,8 @@ RAISES = {kind: kind for kind in ("assert", "match", "divisor", "index")}
 RAISES |= dict.fromkeys(("range", "size", "argument"), "library")
 
 _HARNESS = Path(__file__).with_name("harness.ml")
+_ARCHIVE = "harness.cma"
+_QUIET = "-w", "-a", "-alert", "-all"
 _UNCHECKED = re.compile(r"\b(Array|String|Bytes|Char)\.unsafe_(get|set|blit|fill|chr)\b")
 _UNCHECKED_PRIMITIVES = {
     r'("%caml_\w+(?:16|32|64))u"': r'\1"',
@@ -94,16 +98,20 @@ def printed(number: int, text: str) -> str:
     )
 
 
-def run(phrases: Sequence[str], support: str = "") -> dict[int, list[str]]:
-    """The lines that each phrase printed after its number. One that OCaml rejects prints none."""
-    harness = f"module Harness = struct\n{_HARNESS.read_text()}\nend\n{support}"
-    script = _UNCHECKED.sub(r"\1.\2", "\n;;\n".join([harness, *phrases, ""]))
+def run(phrases: Sequence[str], support: tuple[Path, ...] = ()) -> dict[int, list[str]]:
+    """The lines that each phrase printed after its number. One that OCaml rejects prints none.
+
+    The phrases can use the harness, and the modules of the `support` files.
+    """
+    script = _UNCHECKED.sub(r"\1.\2", "\n;;\n".join([*phrases, ""]))
     for unchecked, checked in _UNCHECKED_PRIMITIVES.items():
         script = re.sub(unchecked, checked, script)
     with tempfile.TemporaryDirectory() as folder:
+        for name, data in _compiled((_HARNESS, *support)).items():
+            Path(folder, name).write_bytes(data)
         try:
             output = subprocess.run(
-                ["ocaml", "-noinit", "-noprompt", "-w", "-a", "-alert", "-all"],
+                ["ocaml", "-noinit", "-noprompt", *_QUIET, _ARCHIVE],
                 input=script.encode(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -119,6 +127,15 @@ def run(phrases: Sequence[str], support: str = "") -> dict[int, list[str]]:
     for number, line in re.findall(r"@+ (\d+) (.*)", output.decode("latin-1")):
         lines[int(number)].append(line)
     return dict(lines)
+
+
+@cache
+def _compiled(sources: tuple[Path, ...]) -> dict[str, bytes]:
+    """The archive and its interfaces. Compiling them takes longer than most runs do."""
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [shutil.copy(each, folder) for each in sources]
+        subprocess.run(["ocamlc", *_QUIET, "-a", "-o", _ARCHIVE, *copies], cwd=folder, check=True)
+        return {each.name: each.read_bytes() for each in Path(folder).glob("*.cm[ai]")}
 
 
 def instrument(text: str, checks: Mapping[int, CheckResult]) -> str:

@@ -86,6 +86,9 @@ def fuzz_parsers(random: Random, counts: Counter[str]) -> list[Fault]:
     with tempfile.TemporaryDirectory() as folder, watched(Case(text, origin="damaged"), faults):
         for name, data in files.items():
             Path(folder, f"damaged{name}").write_bytes(data)
-        report = liquid.check(Path(folder, "damaged.ml"), cache=False, types=random.random() < 0.2)
+        # Most are errors, and under `auto` each of those costs a run of the compiler.
+        front_end = "auto" if random.random() < 0.2 else "builtin"
+        options = {"types": random.random() < 0.2, "front_end": front_end}
+        report = liquid.check(Path(folder, "damaged.ml"), cache=False, **options)
         counts[f"verdict {report.files[0].verdict}"] += 1
     return faults

@@ -8,15 +8,15 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from itertools import chain
 from unittest.mock import patch
 
+from liquid.base.record import replaced
 from liquid.base.source import Source
 from liquid.core import checks, invariants, patterns
 from liquid.core import tree as core
 from liquid.core.analysis import abstraction, effects, usage
-from liquid.driver import overflow, resolution, strategy
+from liquid.driver import overflow, resolution, roles, strategy, workspace
 from liquid.driver import program as driver_program
 from liquid.logic import terms
 from liquid.ml import clients, externals, library, signatures
-from liquid.options import Options
 from liquid.refine import client, state, subtyping, templates, types
 from liquid.refine.data import axioms, lists, provenance, traversals
 from liquid.refine.heap import contracts, loops, objects, segments
@@ -500,13 +500,10 @@ def mentions_are_uses() -> Patch:
 
 @_plant
 def tests_hide_entries() -> Patch:
-    unused = driver_program.Program._unused_values
+    def as_one_program(homes, options):
+        roles.assign_roles(homes, replaced(options, program=True))
 
-    def as_one_program(self):
-        with patch.object(self, "options", Options(**vars(self.options) | {"program": True})):
-            return unused(self)
-
-    return patch.object(driver_program.Program, "_unused_values", as_one_program)
+    return patch.object(workspace, "assign_roles", as_one_program)
 
 
 @_plant

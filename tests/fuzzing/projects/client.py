@@ -14,7 +14,7 @@ from tests.fuzzing.projects.tree import File, Module, Project, code, signature
 
 RUNS = 60
 LINES = 10_000  # the n-th file's lines are numbered from n times this, for `Match_failure`
-SUPPORT = f"module Client = struct\n{Path(__file__).with_name('client.ml').read_text()}\nend"
+SUPPORT = (Path(__file__).with_name("client.ml"),)
 
 _POOL = re.compile(r"\bpool\d\w*")
 

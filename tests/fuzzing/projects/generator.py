@@ -31,6 +31,7 @@ _WEIGHTS = {
     usage.neighbours: 1,
 }
 THEMES = {theme.__name__: theme for theme in _WEIGHTS}
+_FRONT_ENDS = ("",) * 8 + ("auto", "ocaml")
 
 
 def generate(seed: int, number: int, themes: Sequence[str] = ()) -> Project:
@@ -39,10 +40,11 @@ def generate(seed: int, number: int, themes: Sequence[str] = ()) -> Project:
     key = f"{seed} {number // 2}"
     draft = Draft(key)
     project = _project(draft, themes)
+    front_end = Random(f"front end {key}").choice(_FRONT_ENDS)
     if number % 2 == 0:
-        return project
+        return replace(project, front_end=front_end)
     slip = Random(f"slip {key}").randrange(draft.chances)
-    return replace(_project(Draft(key, slip), themes), slipped=True)
+    return replace(_project(Draft(key, slip), themes), slipped=True, front_end=front_end)
 
 
 def _project(draft: Draft, themes: Sequence[str]) -> Project:

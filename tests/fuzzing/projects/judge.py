@@ -11,7 +11,7 @@ import liquid
 from liquid.report import FAILING, CheckResult, FileReport
 from tests.fuzzing import oracle
 from tests.fuzzing.faults import Fault, watched
-from tests.fuzzing.judge import Complaints, describe
+from tests.fuzzing.judge import BUILT_IN, Complaints, describe
 from tests.fuzzing.projects import client
 from tests.fuzzing.projects.tree import Project, Role
 
@@ -37,7 +37,7 @@ def _check(project: Project) -> Reports:
     with tempfile.TemporaryDirectory() as folder:
         write(project, Path(folder))
         paths = sorted(Path(folder, file.path) for file in project.files if file.checked)
-        report = liquid.check(*paths, cache=False, **project.options)
+        report = liquid.check(*paths, **BUILT_IN | project.options)
     found = {Path(file.path).name: file for file in report.files}
     return {file.path: found[file.path] for file in project.files if file.checked}
 

@@ -88,11 +88,12 @@ class Project:
     library: bool = False
     program: bool = False
     entries: tuple[str, ...] = ()
+    front_end: str = ""  # if not the built-in one
 
     @property
     def options(self) -> dict[str, object]:
-        chosen = {name: getattr(self, name) for name in ("strict", "library", "program", "entries")}
-        return {name: value for name, value in chosen.items() if value}
+        names = "strict", "library", "program", "entries", "front_end"
+        return {name: value for name in names if (value := getattr(self, name))}
 
     def texts(self) -> dict[str, str]:
         """What the folder holds, by file name."""

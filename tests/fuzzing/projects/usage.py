@@ -133,6 +133,7 @@ _BYSTANDERS = (
         "let packed () = (module Int : Set.OrderedType)",
         "val packed : unit -> (module Set.OrderedType)",
     ),
+    ("let unpacks (module S : Set.OrderedType) = 0", ""),
     ("class point = object method x = 0 end", "class point : object method x : int end"),
     ("let same (type a) (x : a) = x", "val same : 'a -> 'a"),
     ("open struct let local = 0 end", ""),
@@ -142,6 +143,6 @@ _BYSTANDERS = (
 
 def bystander(draft: Draft) -> Item:
     code, signature = draft.pick(_BYSTANDERS[:3] if draft.chance(0.25) else _BYSTANDERS)
-    # These are unsupported and are no functions, so a witness need not get past them.
-    runs = code.startswith(("class", "module rec", "type event"))
+    # These may be unsupported and are no functions, so a witness need not get past them.
+    runs = code.startswith(("class", "module rec"))
     return Item(code, code if signature == "=" else signature, bystander=not runs)
