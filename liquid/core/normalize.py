@@ -85,7 +85,8 @@ class _Normalizer:
             self._staged,
             self._images,
         )
-        return replaced(whole, sharing=sharing(whole))
+        applications = {each.application: None for each in definitions if each.application}
+        return replaced(whole, sharing=sharing(whole), applications=tuple(applications))
 
     def _definition(self, item: typed.Let) -> core.Definition:
         bound = [binders_of(binding.pattern) for binding in item.bindings]
@@ -102,9 +103,9 @@ class _Normalizer:
         statements = tuple(self._let(item, values))
         contents = self._checks, self._functions, list(self._externals), self._vals
         size = sum(binding.span.end - binding.span.start for binding in item.bindings)
-        span = item.bindings[0].span
+        span, functors = item.bindings[0].span, item.enclosing_functors
         return core.Definition(
-            statements, uses, *contents, size, span, item.enclosing_functors, self._trusts
+            statements, uses, *contents, size, span, functors, self._trusts, item.application
         )
 
     def expr(self, node: typed.Expr) -> core.Expr:

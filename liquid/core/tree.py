@@ -296,6 +296,7 @@ class Definition(Record):
     span: Span | None = None
     enclosing_functors: tuple[int, ...] = ()  # as in a typed `Let`
     trusts: bool = False  # it has checks in generated code, which are not among its `checks`
+    application: typed.Application | None = None  # as in a typed `Let`
 
     @property
     def binders(self) -> list[Binder]:
@@ -330,6 +331,7 @@ class Program(Record):
     staged: dict[Lambda, Lambda] = {}
     images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
     sharing: Sharing | None = None  # a slice has that of the whole
+    applications: tuple[typed.Application, ...] = ()  # likewise
 
     @cached_property
     def checks(self) -> list[Check]:

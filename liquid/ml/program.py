@@ -278,6 +278,7 @@ class _Exports:
     def __init__(self, structures: Structures, public: bool, left: set[Fallible | Skipped]) -> None:
         self._structures, self._public, self._left = structures, public, left
         self._names: dict[object, list[str]] = defaultdict(list)
+        self._applications: dict[tuple[int, ...], typed.Application] = {}  # by `enclosing_functors`
         self.tracked: dict[str, Fallible | Skipped] = {}  # see `typed.Program.used`
         self.definitions: dict[str, typed.Binding] = {}
         self.passed_on: list[Type] = []
@@ -306,7 +307,8 @@ class _Exports:
                 binder = Binder(path, entry.type, span, entry.quantified)
                 use = typed.Variable(entry.target, entry.instance, entry.type, span)
                 self.tracked[path], self.definitions[path] = entry.fallible, bind(binder, use)
-                site.lets.append(typed.Let(False, (self.definitions[path],), enclosing_functors))
+                within = enclosing_functors, self._applications.get(enclosing_functors)
+                site.lets.append(typed.Let(False, (self.definitions[path],), *within))
                 yield path, binder
             elif isinstance(entry, Restricted) or (
                 isinstance(entry, External) and not entry.declared
@@ -340,12 +342,39 @@ class _Exports:
             first = len(site.lets)
             if code.body and not enclosing_functors:
                 self.offers.append(_Offer(name, code, first))
-            result = self._structures.apply_to_unknown(functor, site)
+            given: list[Module | Functor] = [] if functor.param else [Module({})]
+            result = self._structures.apply_to_unknown(functor, site, given.append)
+            types = dict(_types_in(result, site.path)) if isinstance(result, Module) else {}
+            application = typed.Application(
+                name,
+                self._applications.get(enclosing_functors),
+                not functor.param,
+                _members(given[0]) if given else None,
+                {decl: path for path, decl in types.items()},
+                {},
+            )
             enclosing_functors = (*enclosing_functors, first)
             site.lets[first:] = [
-                replaced(each, enclosing_functors=enclosing_functors) for each in site.lets[first:]
+                replaced(each, enclosing_functors=enclosing_functors, application=application)
+                for each in site.lets[first:]
             ]
-            yield from self.of(result, site, enclosing_functors)
+            self._applications[enclosing_functors] = application
+            for path, value in self.of(result, site, enclosing_functors):
+                if isinstance(binder := target_of(value), Binder):
+                    application.values[path] = binder
+                yield path, value
+
+
+def _members(module: Module | Functor) -> typed.Members | None:
+    if isinstance(module, Functor):
+        return None
+    found: list[tuple[str, TypeDecl | External | typed.Members]] = []
+    for (_, name), entry in module.entries.items():
+        member = _members(entry) if isinstance(entry, Module) else entry
+        if not isinstance(member, TypeDecl | External | tuple):
+            return None
+        found += [(name, member)] * (name == tree.plain(name))
+    return tuple(found)
 
 
 def _entries_in(module: Module | Functor) -> Iterator[object]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import partial
 
@@ -323,8 +324,11 @@ class Structures:
             site.path, partial(self.clients.skip, site), site.identity, actual, lets=site.lets
         )
 
-    def apply_to_unknown(self, functor: Functor, site: Site) -> Module | Functor:
-        """Applies a functor as a client may, to any module of the parameter's type."""
+    def apply_to_unknown(
+        self, functor: Functor, site: Site, note: Callable[[Module | Functor], None] | None = None
+    ) -> Module | Functor:
+        """Applies a functor as a client may, to any module of the parameter's type. `note` is
+        told of that module, if its type could be read."""
         arg: Module | Functor = Module({})
         done, outer, self._for_clients = len(site.lets), self._for_clients, True
         handed = len(self.clients.exposed)
@@ -334,6 +338,8 @@ class Structures:
                 reading = Reading((functor.param_name,), skip, Identity())
                 with suppress(UnknownNameError):  # `_apply` reports it
                     arg = read_module_type(functor.param, functor.scope, reading)
+                    if note:
+                        note(arg)
                 arg = renewed(arg, site.lets, functor.param.span)
             return self._apply(functor, arg, functor.scope.level, site, functor.span)
         except UnsupportedError as error:

@@ -421,6 +421,20 @@ class Binding(Record):
     span: Span
 
 
+Members = tuple[tuple[str, "TypeDecl | External | Members"], ...]  # of a module, by their names
+
+
+class Application(Record):
+    """An exported functor, as a client applies it to any module. Only a witness needs this."""
+
+    path: str  # within its file
+    outer: Application | None  # whose result has the functor, or is the functor
+    is_generative: bool
+    argument: Members | None  # None unless it has only types, plain values and such modules
+    types: dict[TypeDecl, str]  # of the result, by their paths in the file
+    values: dict[str, Binder]  # likewise
+
+
 class Let(Record):
     """`e;` is `let _ = e`. In a recursive group, each binding is a variable and a `Fun`."""
 
@@ -428,6 +442,7 @@ class Let(Record):
     bindings: tuple[Binding, ...]
     # If only clients run it, any number of times: a number for each functor around it.
     enclosing_functors: tuple[int, ...] = ()
+    application: Application | None = None  # of the innermost
 
 
 class Program(Record):
