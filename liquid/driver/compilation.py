@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 
 from liquid.base.files import canonical, shown
 from liquid.base.graphs import reachable
@@ -39,6 +40,7 @@ class Compilation:
         self._paths, self._options, self._texts = paths, options, texts
         self._layout, self._library_first = layout, library_first
         self._is_forced = options.front_end == FrontEnd.OCAML
+        self._built: dict[str, Compiled] = {}
 
     def __enter__(self) -> Compilation:
         self._scratch = tempfile.TemporaryDirectory(prefix="liquid-")
@@ -54,7 +56,9 @@ class Compilation:
             found = locate(os.path.dirname(canonical(path)))
             assert found
             contexts[found[0].folder] = found[0]
-        return {path: e for context in contexts.values() for path, e in self._of(context).items()}
+        for context in contexts.values():
+            self._built |= self._of(context)
+        return self._built
 
     def _of(self, context: Context) -> dict[str, Compiled]:
         wanted = {self._layout.in_sources(path): path for path in self._paths}
@@ -92,20 +96,30 @@ class Compilation:
             if each.tree is not UNSAVED or self._is_forced or not path.endswith(".ml")
         }
 
-    def of_loose_files(
-        self, compiled: Collection[str], lacking: Collection[str]
-    ) -> dict[str, Compiled]:
-        """Those of the programs that have a `lacking` file, but for the `compiled` files."""
-        paths = [path for path in self._paths if path not in compiled]
-        sources = LooseSources(paths, self._options, self._texts, self._library_first)
-        found = sources.checked()
-        files = {path: each for path, each in found.items() if isinstance(each, File)}
-        scratch = tempfile.mkdtemp(dir=self._scratch.name)
-        loose = LooseFiles(self._imports, sources.resolve, self._options.include, scratch)
-        program = loose.connected([*files.values()], [files[e] for e in lacking if e in files])
+    def type_program(self, path: str) -> list[str]:
+        """Has the compiler type the program of a loose file. Returns the files that it accepts."""
+        loose, found = self._loose
+        if not isinstance(file := found.get(path), File):
+            return []
+        return [each.path for each in loose.connected([file]) if not loose.compile(each)]
+
+    def of_loose_files(self, lacking: Collection[str]) -> dict[str, Compiled]:
+        """Those of the programs that have a `lacking` file, but for those from dune."""
+        loose, found = self._loose
+        program = loose.connected([e for e in map(found.get, lacking) if isinstance(e, File)])
         version = self._imports.exporter.compiler.version
         return {
             path: Compiled(Unbuilt(each.hint), version)
             for path, each in found.items()
             if isinstance(each, Unknown)
         } | {file.path: Compiled(tree, version) for file, tree in loose.trees(program).items()}
+
+    @cached_property
+    def _loose(self) -> tuple[LooseFiles, dict[str, File | Unknown]]:
+        paths = [path for path in self._paths if path not in self._built]
+        sources = LooseSources(paths, self._options, self._texts, self._library_first)
+        found = sources.checked()
+        files = [each for each in found.values() if isinstance(each, File)]
+        scratch = tempfile.mkdtemp(dir=self._scratch.name)
+        include = self._options.include
+        return LooseFiles(files, self._imports, sources.resolve, include, scratch), found

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from liquid.base.diagnostics import Diagnostic, InternalFault
 from liquid.base.files import canonical, file_error, find_program
@@ -11,8 +13,11 @@ from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
 from liquid.ocaml.dune.context import ADVICE, workspace_of
 from liquid.ocaml.layout import Layout
-from liquid.ocaml.trees import Compiled, Rejection, Tree
+from liquid.ocaml.trees import Compiled, CompilerError, Rejection, Tree
 from liquid.options import FrontEnd, Options
+
+if TYPE_CHECKING:
+    from liquid.driver.compilation import Compilation
 
 _BUILT_IN = "so the built-in front end is used"
 
@@ -54,32 +59,43 @@ def _through_either(
     library_first: bool,
 ) -> Project:
     built = [path for path in paths if layout.is_built(path)]
-    first = None if built or options.front_end == FrontEnd.OCAML else project()
-    if first and not _not_read_whole(first):
-        return first
+    is_forced = options.front_end == FrontEnd.OCAML
     if not (ocamlc := find_program("ocamlc")):
-        return first or _with_warning(
-            project(), built or paths, f"there is no `ocamlc`, {_BUILT_IN}"
+        affected = built or (paths if is_forced else ())
+        return _with_warning(project(), affected, f"there is no `ocamlc`, {_BUILT_IN}")
+    failures: list[CompilerError] = []
+
+    @cache
+    def compilation() -> Compilation:
+        from liquid.driver.compilation import Compilation  # most runs never need its modules
+
+        return stack.enter_context(
+            Compilation(ocamlc, paths, options, texts, layout, library_first)
         )
 
-    # Only now are the compiler's modules worth importing.
-    from liquid.driver.compilation import Compilation
-    from liquid.ocaml.compiler import CompilerError
+    def take_over(path: str) -> Collection[str]:
+        try:
+            return () if failures else compilation().type_program(path)
+        except CompilerError as error:  # raised here, it would count as a fault in the file
+            failures.append(error)
+            return ()
 
+    first = None
     try:
-        compilation = Compilation(ocamlc, paths, options, texts, layout, library_first)
-        with deep_recursion(paths[0]), compilation:
-            compiled = compilation.from_dune(built)
-            if options.front_end == FrontEnd.OCAML:
-                return project(compiled | compilation.of_loose_files(compiled, paths))
-            first = first or project(compiled)
+        with deep_recursion(paths[0] if paths else ""), ExitStack() as stack:
+            compiled = compilation().from_dune(built) if built else {}
+            if is_forced:
+                return project(compiled | compilation().of_loose_files(paths))
+            first = project(compiled, take_over)
+            if failures:
+                raise failures[0]
             lacking = [each for each in _not_read_whole(first) if each not in compiled]
-            tried = compilation.of_loose_files(compiled, lacking) if lacking else {}
+            tried = compilation().of_loose_files(lacking) if lacking else {}
             more = {path: each for path, each in tried.items() if isinstance(each.tree, Tree)}
             second = _with_faults_of(first, project(compiled | more)) if more else first
             return _with_rejections(second, tried)
     except CompilerError as error:
-        fallback = first or project()
+        fallback = first if first and not first.abandoned else project()
         affected = built or _not_read_whole(fallback) or paths
         return _with_warning(fallback, affected, f"{error}, {_BUILT_IN}")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
@@ -49,6 +49,9 @@ class Project:
     `texts` stand in for what some of them hold. If it is `resilient`, an internal fault becomes
     the error of one file, rather than being raised. With `library_first`, no unchecked file hides
     a module of the library. The `compiled` files are read through the compiler, and may be more.
+
+    `take_over` is told of each other file that cannot be read whole, and returns the files that the
+    compiler will read instead. Those are `abandoned` at once, each with an error.
     """
 
     def __init__(
@@ -59,7 +62,10 @@ class Project:
         resilient: bool = False,
         library_first: bool = False,
         compiled: Mapping[str, Compiled] = {},
+        take_over: Callable[[str], Collection[str]] = lambda _: (),
     ) -> None:
+        self._take_over = take_over
+        self.abandoned: set[str] = set()
         self._resilient, self._library_first = resilient, library_first
         self.rivals: dict[str, None] = {}  # unchecked files that hide the library only if linked
         merged = {path for each in compiled.values() for path in each.merged} - compiled.keys()
@@ -78,9 +84,11 @@ class Project:
         self._order: dict[Unit, int] = {}
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
         self._unchecked = Clients(self._names, texts)
-        for unit in self.units:
+        for unit in (each for each in self.units if not each.error):
             with self._attempt(unit):
                 self._parse(unit)
+            if unit.error or unit.file.has_unsupported_syntax:
+                self._give_way(unit)
         assign_roles(self._names.homes, options)
         for unit in self.units:
             self._infer(unit)
@@ -90,7 +98,8 @@ class Project:
         self._check_declarations()
         self._unchecked.add_generated(self._interface_homes, self._dependents)
         self._expose()
-        self._check_entries()
+        if not self.abandoned:
+            self._check_entries()
 
     def group(self, unit: Unit) -> list[Unit]:
         """The files without errors that are connected to this one, each after those it uses."""
@@ -151,6 +160,14 @@ class Project:
         unit.error = unit.error or error
         self._unchecked.add_broken(unit)
 
+    def _give_way(self, unit: Unit) -> None:
+        if unit.compiled or unit.path in self.abandoned:
+            return
+        taken = set(self._take_over(unit.path))
+        self.abandoned |= taken
+        for each in (each for each in self.units if each.path in taken):
+            each.error = file_error(each.path, "this file is left to the compiler").diagnostic
+
     def _infer(self, unit: Unit) -> None:
         if unit.error or unit in self._order:
             return
@@ -186,6 +203,8 @@ class Project:
         unit.seconds["infer"] += spent
         if self._waiting:
             self._waiting[-1].seconds["infer"] -= spent
+        if unit.error or unit.typed.unsupported:
+            self._give_way(unit)
 
     def _find(self, home: Home, name: str, span: Span) -> Module | str:
         self._sought[self._waiting[-1]].add(name)

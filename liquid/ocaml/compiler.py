@@ -7,15 +7,11 @@ import re
 import subprocess
 from collections.abc import Sequence
 
-from liquid.ocaml.trees import Rejection
+from liquid.ocaml.trees import CompilerError, Rejection
 
 _OLDEST = 4, 13
 _TYPE_ONLY = "-c -bin-annot -stop-after typing -w -a -alert -all -error-style short -color never"
 _PLACE = re.compile(r'File "(.*)", lines? (\d+)[-\d]*(?:, characters (\d+)-(\d+))?:\nError: ')
-
-
-class CompilerError(Exception):
-    """The compiler cannot be served, or one of its files cannot be read."""
 
 
 class Compiler:

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from liquid.base.files import shown, user_folder
-from liquid.ocaml.compiler import Compiler, CompilerError
-from liquid.ocaml.trees import Cmi, Cmt, Node, only
+from liquid.ocaml.compiler import Compiler
+from liquid.ocaml.trees import Cmi, Cmt, CompilerError, Node, only
 
 _SOURCE = os.path.join(os.path.dirname(__file__), "export.ml")
 _CONDITIONAL = re.compile(r"^#if (<|>=) (\d+)\.(\d+)\n(.*?)^#end\n", re.MULTILINE | re.DOTALL)

@@ -6,9 +6,18 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from liquid.ocaml.compiler import CompilerError
 from liquid.ocaml.exporter import Exporter
-from liquid.ocaml.trees import UNIT, Cmi, Cmt, Import, LibraryModule, Signature, Unknown, only
+from liquid.ocaml.trees import (
+    UNIT,
+    Cmi,
+    Cmt,
+    CompilerError,
+    Import,
+    LibraryModule,
+    Signature,
+    Unknown,
+    only,
+)
 from liquid.specs.library_files import library_modules
 
 

@@ -47,7 +47,12 @@ class LooseFiles:
     """Each file is compiled in a folder of its own, so that it sees only those that it uses."""
 
     def __init__(
-        self, imports: Imports, resolve: Resolve, include: Sequence[str], scratch: str
+        self,
+        files: Sequence[File],
+        imports: Imports,
+        resolve: Resolve,
+        include: Sequence[str],
+        scratch: str,
     ) -> None:
         self._imports, self._resolve, self._scratch = imports, resolve, scratch
         self._compiler = imports.exporter.compiler
@@ -55,21 +60,28 @@ class LooseFiles:
         self._folder = cache(self._write)
         self._uses: dict[File, list[File | Unknown]] = {}
         self._outcomes: dict[File, Rejection | Unbuilt | None] = {}
-
-    def connected(self, files: Sequence[File], some: Collection[File]) -> list[File]:
-        """Those of the files that are in one program with `some` of them."""
+        self._checked = {file: index for index, file in enumerate(files)}
         self._find_uses(files)
-        links: dict[File, list[File]] = {file: [] for file in self._uses}
+        self._links: dict[File, list[File]] = {file: [] for file in self._uses}
         for file in self._uses:
             for used in self._files_used(file):
-                links[file].append(used)
-                links[used] += [file] if used.local else []
-        found = set(reachable(some, links.__getitem__))
-        return [each for each in files if each in found]
+                self._links[file].append(used)
+                self._links[used] += [file] if used.local else []
+
+    def connected(self, some: Collection[File]) -> list[File]:
+        """Those of the `files` that are in one program with `some` of them."""
+        found = self._checked.keys() & reachable(some, self._links.__getitem__)
+        return sorted(found, key=self._checked.__getitem__)
+
+    def compile(self, file: File) -> Rejection | Unbuilt | None:
+        """Types the file, after those that it uses. Returns why that failed, if it did."""
+        if file not in self._outcomes:
+            self._outcomes[file] = Unbuilt(f"{file.path} depends on itself")
+            self._outcomes[file] = self._lacking(file) or self._type(file)
+        return self._outcomes[file]
 
     def trees(self, files: Sequence[File]) -> dict[File, Tree | Rejection | Unbuilt]:
-        self._find_uses(files)
-        failures = {file: failure for file in files if (failure := self._compile(file))}
+        failures = {file: failure for file in files if (failure := self.compile(file))}
         compiled = [file for file, failure in self._outcomes.items() if not failure]
         outputs = {
             file: [self._output(file, each) for each in (".cmi", ".cmt")[: 1 + (file in files)]]
@@ -121,12 +133,6 @@ class LooseFiles:
     def _files_used(self, file: File) -> list[File]:
         return [each for each in self._uses[file] if isinstance(each, File)]
 
-    def _compile(self, file: File) -> Rejection | Unbuilt | None:
-        if file not in self._outcomes:
-            self._outcomes[file] = Unbuilt(f"{file.path} depends on itself")
-            self._outcomes[file] = self._lacking(file) or self._type(file)
-        return self._outcomes[file]
-
     def _type(self, file: File) -> Rejection | None:
         """An interface may put labels on a module that has none, which takes a flag."""
         arguments = [part for each in self._load_path(file) for part in ("-I", each)]
@@ -140,7 +146,7 @@ class LooseFiles:
         for used in self._uses[file]:
             if isinstance(used, Unknown):
                 return Unbuilt(f"OCaml cannot compile this file without a module: {used.hint}")
-            if failure := self._compile(used):
+            if failure := self.compile(used):
                 own = Unbuilt(
                     f"OCaml cannot compile this file, since it cannot compile {used.path}"
                 )

@@ -14,6 +14,10 @@ Node = list[Any]  # its kind and then its parts, as export.ml prints them
 UNIT = "#unit"  # the stamp of a compilation unit's name
 
 
+class CompilerError(Exception):
+    """The compiler cannot be served, or one of its files cannot be read."""
+
+
 def only(option: list[Any]) -> Any:
     """The value of an exported option, or None."""
     return option[0] if option else None

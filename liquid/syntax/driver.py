@@ -86,12 +86,15 @@ class Parser:
         self._table = table
         self._namespaces = namespaces
         self._reductions: dict[int, Reduction] = {}
+        self.used: set[object] = set()  # the namespaces whose actions have run
 
     def _load_reduction(self, number: int) -> Reduction:
         origin, length, name, children = self._table.rule(number)
         action: Action | None = None  # the value is that of the only child
         if name != "-":
-            action = next(getattr(n, name) for n in self._namespaces if hasattr(n, name))
+            namespace = next(each for each in self._namespaces if hasattr(each, name))
+            action = getattr(namespace, name)
+            self.used.add(namespace)
         elif len(children) != 1:
             action = _children
         reduction = self._reductions[number] = origin, length, action, children

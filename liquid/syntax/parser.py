@@ -16,12 +16,13 @@ from liquid.syntax.driver import Parser, Table
 from liquid.syntax.lexer import tokenize
 from liquid.syntax.unread import MARK
 
+_Parsed = tuple[tuple[Any, ...], list[Span], bool]  # items, annotations, and if any is unsupported
 _CPPO = r"(?m)^#[ \t]*(if|ifdef|ifndef|else|endif|define|include)\b"
 
 
 def parse_program(source: Source) -> tree.File:
-    items, comments = _parse("implementation", source)
-    return tree.File(items, _annotations(comments))
+    items, comments, has_unsupported = _parse("implementation", source)
+    return tree.File(items, _annotations(comments), has_unsupported)
 
 
 def annotations_in(source: Source) -> tuple[tree.Annotation, ...]:
@@ -42,20 +43,20 @@ def _table() -> Table:
     return Table("program")
 
 
-def _parse(start: str, source: Source) -> tuple[tuple[Any, ...], list[Span]]:
+def _parse(start: str, source: Source) -> _Parsed:
     try:
         return _parse_plain(start, source)
     except InputError:
         if not re.search(_CPPO, source.text):
             raise
     whole = Span(source, 0, len(source.text))
-    return (tree.Unsupported("files with preprocessor directives", whole),), []
+    return (tree.Unsupported("files with preprocessor directives", whole),), [], True
 
 
-def _parse_plain(start: str, source: Source) -> tuple[tuple[Any, ...], list[Span]]:
+def _parse_plain(start: str, source: Source) -> _Parsed:
     tokens, comments = tokenize(source)
     chains = Chains()
     parser = Parser(_table(), basics, expressions, patterns, chains, types, modules, unsupported)
     items = parser.parse(start, source, tokens, "the file")
     chains.finish()
-    return modules.present(items), comments
+    return modules.present(items), comments, unsupported in parser.used

@@ -833,3 +833,4 @@ ModuleType = (
 class File(Record):
     items: tuple[Item, ...]
     annotations: tuple[Annotation, ...]  # from its `(*@ ... *)` comments, in order
+    has_unsupported_syntax: bool = False  # the parser could tell already
