@@ -68,10 +68,15 @@ class _Normalizer:
         self._vals: list[typed.Declared] = []
 
     def program(self, program: typed.Program) -> core.Program:
-        definitions = tuple([self._definition(item) for item in program.items])
+        made, with_refs = [], []
+        for item in program.items:
+            earlier = len(self._refs)
+            made.append(self._definition(item))
+            with_refs += made[-1:] if len(self._refs) > earlier else []
+        definitions = tuple(made)
         whole = core.Program(
             definitions,
-            local_refs(definitions, self._refs - self._module_level),
+            local_refs(with_refs, self._refs - self._module_level),
             self._polymorphism.compared(),
             self._polymorphism.non_parametric(),
             self._polymorphism.instances(),

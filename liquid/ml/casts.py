@@ -42,11 +42,10 @@ from liquid.typed.unification import clashes, expect, variables_deeper_than
 
 def is_abstract(type: Type) -> bool:
     """Whether OCaml may know more of what the type is than its head tells."""
-    match head := expand(type):
-        case TypeVar():
-            return head.rigid
-        case Con(decl) if decl.constructors is None and not decl.fields:
-            return decl is FORMAT6 or decl is not PREDEFINED_TYPES.get(decl.name)
+    if isinstance(head := expand(type), TypeVar):
+        return head.rigid
+    if isinstance(head, Con) and (decl := head.decl).constructors is None and not decl.fields:
+        return decl is FORMAT6 or decl is not PREDEFINED_TYPES.get(decl.name)
     return False
 
 

@@ -7,7 +7,6 @@ That is what tells overloaded constructors and fields apart, and formats from st
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from liquid.base.diagnostics import Diagnostic, InputError
 from liquid.base.record import replaced
@@ -99,8 +98,10 @@ class Expressions:
 
     def infer(self, expr: tree.Expr, scope: Scope) -> typed.Expr:
         if isinstance(expr, tree.Variable):
-            with suppress(UnsupportedError, InputError):  # `check` deals with it
+            try:
                 return use(scope.lookup(VALUE, expr.path, expr.span), scope.level, expr.span)
+            except (UnsupportedError, InputError):
+                pass  # `check` deals with it
         return self.check(expr, TypeVar(scope.level), scope)
 
     def check(self, expr: tree.Expr, expected: Type, scope: Scope) -> typed.Expr:

@@ -28,7 +28,7 @@ from liquid.ml.matching import (
 from liquid.ml.skipping import skipped_names
 from liquid.ml.type_of import Owns, declared_in, like, owns_nothing
 from liquid.ml.undescribed import OPTIONAL
-from liquid.specs.reader import SpecReader, represented
+from liquid.specs.reader import SpecReader, read_erased, represented
 from liquid.syntax import tree
 from liquid.typed.crossings import record_crossings
 from liquid.typed.declarations import (
@@ -201,24 +201,25 @@ def _read_items(
     shown: Entries = {}
     scope = scope.extended({})
     for item in items:
-        if isinstance(item, tree.Open | tree.Substitution):
-            scope = scope.opened(Module(_local_names(item, scope, reading)))
-            continue
         if isinstance(item, tree.Stamps):
             scope.entries.update(stamped(item, scope))
             continue
+        if isinstance(item, (tree.Open, tree.Substitution)):
+            scope = scope.opened(Module(_local_names(item, scope, reading)))
+            continue
         if isinstance(item, tree.RecursiveSignatures):
-            read = partial(read_recursive, item, scope, reading)
-        else:
-            read = partial(_read_or_skip, item, scope, reading, constraints)
-        if reading.lazily and isinstance(item, tree.Val | tree.ModuleDecl | tree.Module):
+            entries = read_recursive(item, scope, reading)
+        elif reading.lazily and isinstance(item, tree.Val | tree.ModuleDecl | tree.Module):
             namespace = VALUE if isinstance(item, tree.Val) else MODULE
-            entries: Entries = {(namespace, item.name or "_"): Deferred(read)}
+            read = partial(_read_or_skip, item, scope, reading, constraints)
+            entries = {(namespace, item.name or "_"): Deferred(read)}
         else:
-            entries = read()
+            entries = _read_or_skip(item, scope, reading, constraints)
         define(shown, entries)
-        meant = {k: e.meanwhile if isinstance(e, Unmatched) else e for k, e in entries.items()}
-        define(scope.entries, meant)
+        define(scope.entries, entries)
+        for key, entry in entries.items():
+            if isinstance(entry, Unmatched):
+                scope.entries[key] = entry.meanwhile
     return reading.module(shown)
 
 
@@ -303,15 +304,8 @@ def read_item(
     item: tree.SignatureItem, scope: Scope, reading: Reading, constraints: Constraints
 ) -> Entries:
     match item:
-        case tree.Val(name) if OPTIONAL in item.attributes:
-            return {(VALUE, name): _optional_value(item, scope, reading)}
-        case tree.Val(name) if reading.library is not None:
-            return {(VALUE, name): Deferred(lambda: _trusted(item, scope, reading))}
-        case tree.Val(name) if reading.actual is None:
-            known = library_value(item, scope) or copied_value(item, scope, reading.path)
-            return {(VALUE, name): known or assumed(item, scope, reading.path)}
-        case tree.Val(name):
-            return {(VALUE, name): _match_value(item, scope, reading)}
+        case tree.Val():
+            return {(VALUE, item.name): _read_value(item, scope, reading)}
         case tree.Types():
             return _read_types(item, scope, reading, constraints)
         case tree.ExceptionDecl(constructor, _, span):
@@ -334,6 +328,17 @@ def read_item(
         case tree.Unsupported(what, span):
             raise unsupported(what, span)
     return {}
+
+
+def _read_value(val: tree.Val, scope: Scope, reading: Reading) -> object:
+    if OPTIONAL in val.attributes:
+        return _optional_value(val, scope, reading)
+    if reading.library is not None:
+        return Deferred(partial(_trusted, val, scope, reading))
+    if reading.actual:
+        return _match_value(val, scope, reading)
+    known = library_value(val, scope) or copied_value(val, scope, reading.path)
+    return known or assumed(val, scope, reading.path)
 
 
 def _optional_value(val: tree.Val, scope: Scope, reading: Reading) -> object:
@@ -432,12 +437,12 @@ def _match_value(val: tree.Val, scope: Scope, reading: Reading) -> Restricted:
     actual, level = reading.implementation(VALUE, val.name, val.span), scope.level
     assert not isinstance(actual, Narrowed)
     variables = TypeVariables(level + 1, {})
-    type = erase(SpecReader(scope, variables).read(val.type))
+    type = read_erased(val.type, scope, variables)
     named = [variable for variable in variables.names.values() if isinstance(variable, TypeVar)]
     if value := restrict(actual, type, named, level, val.primitive is not None, val.span):
         return declared_at(reading.located(val.span), value)
     if scope.compiled:
-        own = erase(SpecReader(scope, variables := TypeVariables(level + 1, {})).read(val.type))
+        own = read_erased(val.type, scope, variables := TypeVariables(level + 1, {}))
         if again := recast(actual, own, variables.names.values(), reading, level, val.span):
             return Restricted(
                 again, TypeVar(GENERIC, own), again.quantified, again.quantified, False
@@ -469,7 +474,7 @@ def _trusted(val: tree.Val, scope: Scope, reading: Reading) -> Entries:
 
 def assumed(val: tree.Val, scope: Scope, path: tree.Path) -> External:
     """A value of which only the ML type is known."""
-    type = erase(SpecReader(scope, TypeVariables(GENERIC, {})).read(val.type))
+    type = read_erased(val.type, scope, TypeVariables(GENERIC, {}))
     name = qualified(path, val.name)
     return External(name, type, _generic_variables(type), None, primitive_of(val))
 

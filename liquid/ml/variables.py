@@ -30,6 +30,11 @@ def is_short_circuit(expr: typed.Expr) -> bool:
 
 
 def instantiate(value: Binder | External | Restricted, level: int, span: Span) -> typed.Variable:
+    if not value.quantified:
+        if not isinstance(value, Restricted):
+            return typed.Variable(value, (), value.type, span)
+        if not value.instance:
+            return typed.Variable(value.target, (), value.type, span)
     mapping: dict[TypeVar, Type] = {v: TypeVar(level, doubt=v.doubt) for v in value.quantified}
     type = substitute(value.type, mapping) if mapping else value.type
     if isinstance(value, Restricted):

@@ -21,7 +21,7 @@ from liquid.typed.tree import (
     SpecTuple,
     erase,
 )
-from liquid.typed.type_expressions import check_arity, find_type, read_type
+from liquid.typed.type_expressions import RefinementError, check_arity, find_type, read_type
 from liquid.typed.types import (
     OPTION,
     Arrow,
@@ -189,6 +189,14 @@ class SpecReader(Record):
         if isinstance(type, tree.TypeRefined) and type.name != "v":
             return SpecNamed(type.name, spec)
         return spec
+
+
+def read_erased(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Type:
+    """The ML type of a `val`. Only those of the library's signatures are refined."""
+    try:
+        return read_type(type, scope, variables)
+    except RefinementError:
+        return erase(SpecReader(scope, variables).read(type))
 
 
 def _plain(arguments: dict[str | None, Spec]) -> dict[str | None, Spec]:

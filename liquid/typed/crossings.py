@@ -7,10 +7,21 @@ client has no value of the type but those that came through an item of the signa
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
+from liquid.base.graphs import reachable
 from liquid.typed.scope import EXCEPTION, VALUE, Functor, Module, Restricted
 from liquid.typed.tree import Binder, External
-from liquid.typed.types import Con, Constructor, Type, TypeDecl, all_within, named_by
+from liquid.typed.types import (
+    Con,
+    Constructor,
+    Type,
+    TypeDecl,
+    definition,
+    named_by,
+    parts,
+    resolve,
+)
 
 # The parameter and the result that a functor's type promises, or None if they cannot be read.
 Describe = Callable[[Functor], Sequence[Module | Functor] | None]
@@ -25,8 +36,9 @@ def record_crossings(
     """
     crossings: dict[TypeDecl, list[Type]] = {decl: [] for decl in hidden}
     types = list(_item_types(sealed, describe))
+    mentions = Mentions()
     for type in filter(None, types):
-        for decl in mentioned(type).intersection(hidden):
+        for decl in mentions.of(type).intersection(hidden):
             crossings[decl].append(type)
     whole &= None not in types
     for decl, known_as in hidden.items():
@@ -37,11 +49,34 @@ def record_crossings(
 
 def mentioned(*types: Type) -> set[TypeDecl]:
     """The types of which a client may find a value in one of these, or put one there."""
-    found: set[TypeDecl] = set()
-    while types:
-        new = {each.decl for each in all_within(types, reveal=False) if isinstance(each, Con)}
-        types = tuple(functor_arguments(new - found))
-        found |= new
+    return set(reachable(_named_in(types), _named_by))
+
+
+class Mentions:
+    """Answers as `mentioned` does, but follows each declaration once. So none may change."""
+
+    def __init__(self) -> None:
+        named_by = cache(_named_by)
+        self._behind = cache(lambda decl: reachable([decl], named_by))
+
+    def of(self, *types: Type) -> set[TypeDecl]:
+        return set[TypeDecl]().union(*map(self._behind, _named_in(types)))
+
+
+def _named_by(decl: TypeDecl) -> list[TypeDecl]:
+    visible = [*definition(decl), decl.manifest] if decl.manifest else definition(decl)
+    return [*_named_in(visible), *decl.depends_on]
+
+
+def _named_in(types: Iterable[Type]) -> list[TypeDecl]:
+    found = []
+    pending, seen = list(types), set[Type]()
+    for type in pending:
+        if isinstance(head := resolve(type), Con):
+            found.append(head.decl)
+        if head not in seen:
+            seen.add(head)
+            pending += parts(head)
     return found
 
 

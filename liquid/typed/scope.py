@@ -187,6 +187,7 @@ _KINDS: dict[str, Namespace[Any]] = {
     each.noun: each for each in (VALUE, TYPE, EXCEPTION, MODULE, SIGNATURE)
 }
 _ANYTHING, _GENERATED = (ANYTHING, ""), (GENERATED, "")
+_NEED_CARE = frozenset([Deferred, Skipped, type(ELSEWHERE), type(None)])
 
 
 def unknown_module() -> Module:
@@ -255,24 +256,32 @@ class Scope:
 
     def find(self, namespace: Namespace[T], name: str, span: Span) -> T | None:
         key = namespace, name
+        may_be_hidden = namespace.noun and ("#" not in name or not tree.has_stamp(name))
+        last_resort = (LAST_RESORT, name) if namespace is MODULE and may_be_hidden else None
         scope: Scope | None = self
-        while scope:
-            if _ANYTHING in scope.entries and namespace.noun and not tree.has_stamp(name):
+        while scope is not None:
+            entries = scope.entries
+            if may_be_hidden and _ANYTHING in entries:
                 scope._check_not_hidden(key, span)
-            if key in scope.entries or namespace is MODULE:
-                entry = scope.entries.get(key)
-                if scope.parent and may_lack(scope.entries, key) and scope.parent._defines(key):
-                    entry = BY_VERSION
-                if type(entry) is Deferred:
-                    entry = entry.get(key)
-                if type(entry) is Skipped:
-                    raise UnknownNameError(f"`{name}` {entry.why}", span)
-                if entry is ELSEWHERE:
-                    return None
-                if entry is not None:
-                    return cast("T", entry)
+            entry: T | None = entries.get(key)
+            if entry is not None or (last_resort and last_resort in entries):
+                if type(entry) not in _NEED_CARE:
+                    return entry
+                if (entry := scope._meaning(key, span)) is not None:
+                    return None if entry is ELSEWHERE else entry
             scope = scope.parent
         return None
+
+    def _meaning(self, key: Key, span: Span) -> Any:
+        """What this layer says of the name, if it has no plain definition of it."""
+        entry = self.entries.get(key)
+        if self.parent and may_lack(self.entries, key) and self.parent._defines(key):
+            entry = BY_VERSION
+        if type(entry) is Deferred:
+            entry = entry.get(key)
+        if type(entry) is Skipped:
+            raise UnknownNameError(f"`{key[1]}` {entry.why}", span)
+        return entry
 
     def _defines(self, key: Key) -> bool:
         """Whether the name has a meaning under every version of OCaml."""
@@ -288,9 +297,15 @@ class Scope:
 
     def lookup(self, namespace: Namespace[T], path: tree.Path, span: Span) -> T:
         """Resolves a path. An unknown module is unsupported, as it may be another library's."""
-        if isinstance(path[-1], tree.AppliedName):
+        if type(path[-1]) is tree.AppliedName:
             return cast("T", self.lookup(TYPES_OF, ("",), span)(path[-1].module, self, path))
-        scope = self if len(path) == 1 else Scope(self.structure(path[:-1], span).entries)
+        scope = self
+        if len(path) > 1:
+            members = as_structure(self.lookup(MODULE, path[:-1], span), span).entries
+            member: T = members.get((namespace, path[-1]), SKIPPED)
+            if type(member) not in _NEED_CARE and _ANYTHING not in members:
+                return member
+            scope = Scope(members)
         try:
             entry = scope.find(namespace, path[-1], span)
         except UnknownNameError as error:
@@ -340,7 +355,9 @@ def stamped(item: tree.Stamps, scope: Scope) -> Entries:
     entries: Entries = {}
     for kind, name in item.names:
         key = _KINDS[kind], tree.plain(name)
-        layer = next((each for each in scope.layers() if key in each or _ANYTHING in each), {})
+        layer = scope.entries
+        if key not in layer:
+            layer = next((each for each in scope.layers() if key in each or _ANYTHING in each), {})
         entry, own = layer.get(key, SKIPPED), (key[0], name)
         entries[own] = (
             Deferred(partial(_renamed, entry, key, own)) if type(entry) is Deferred else entry

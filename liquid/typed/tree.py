@@ -467,10 +467,10 @@ class Program(Record):
 
 def erase(spec: Spec) -> Type:
     match spec:
-        case SpecPlain(type):
-            return type
-        case SpecArrow(label, param, result):
-            return Arrow(label, erase(param), erase(result))
+        case SpecPlain():
+            return spec.type
+        case SpecArrow():
+            return Arrow(spec.label, erase(spec.param), erase(spec.result))
         case SpecNamed(_, inner) | SpecRefined(_, inner) | SpecNodes(inner):
             return erase(inner)
         case SpecCon(decl, args):

@@ -33,21 +33,27 @@ from liquid.typed.unification import blame, expect
 from liquid.typed.walk import nodes
 
 
+class RefinementError(InputError):
+    """A type that was to be plain has a refinement."""
+
+
 def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Type:
     match type:
-        case tree.TypeName(_, args):
-            decl = find_type(type, scope)
+        case tree.TypeName():
+            decl, args = find_type(type, scope), type.args
+            if not args and not decl.params:
+                return applied(decl, ())
             if len(args) == 1 and isinstance(args[0], tree.TypeVariable) and not args[0].name:
                 args *= len(decl.params)  # `_ t` will do for any number of parameters
             check_arity(type, len(args), len(decl.params))
             return applied(decl, tuple([read_type(arg, scope, variables) for arg in args]))
-        case tree.TypeVariable(name, span):
-            return _variable(name, scope, variables, span)
-        case tree.TypeArrow(label, param, result):
-            given = read_type(param, scope, variables)
-            if label.startswith("?"):
+        case tree.TypeArrow():
+            given = read_type(type.param, scope, variables)
+            if type.label.startswith("?"):
                 given = Con(OPTION, (given,))
-            return Arrow(label, given, read_type(result, scope, variables))
+            return Arrow(type.label, given, read_type(type.result, scope, variables))
+        case tree.TypeVariable():
+            return _variable(type.name, scope, variables, type.span)
         case tree.TypeTuple(items):
             return Product(tuple([read_type(item, scope, variables) for item in items]))
         case tree.TypeRow():
@@ -70,7 +76,7 @@ def read_type(type: tree.TypeExpr, scope: Scope, variables: TypeVariables) -> Ty
         case tree.TypeForall(span=span):
             raise unsupported("polymorphic parameters", span)
         case tree.TypeNamed() | tree.TypeRefined() | tree.TypeNodes() | tree.TypeUnfolded():
-            raise InputError("a refinement is not allowed in this part of a type", type.span)
+            raise RefinementError("a refinement is not allowed in this part of a type", type.span)
         case tree.Unsupported(what, span):
             raise unsupported(what, span)
 

@@ -137,9 +137,9 @@ def is_opaque(type: Type) -> bool:
 def resolve(type: Type) -> Type:
     """Follows links at the head."""
     while True:
-        if isinstance(type, TypeVar):
+        if type.__class__ is TypeVar:
             link = type.link
-        elif isinstance(type, Row) and type.rest:
+        elif type.__class__ is Row and type.rest:
             link = type.rest.link
         else:
             return type
@@ -150,10 +150,15 @@ def resolve(type: Type) -> Type:
 
 def expand(type: Type) -> Type:
     """Follows links and abbreviations at the head: the type as inference may see it."""
-    type = resolve(type)
-    while isinstance(type, Con) and (manifest := type.decl.manifest):
-        type = resolve(at_instance(manifest, type))
-    return type
+    while True:
+        if isinstance(type, Con):
+            if not (manifest := type.decl.manifest):
+                return type
+            type = at_instance(manifest, type) if type.args else manifest
+        elif (head := resolve(type)) is type:
+            return type
+        else:
+            type = head
 
 
 def representation(type: Type) -> Type:
@@ -182,9 +187,12 @@ def at_instance(part: Type, instance: Con) -> Type:
 
 def applied(decl: TypeDecl, args: tuple[Type, ...]) -> Type:
     """Applies a type. Expands an abbreviation of a `(type a)`, which generalisation must see."""
-    type = Con(decl, args)
-    if decl.manifest and any(v not in decl.params for v in free_variables(decl.manifest)):
-        return at_instance(decl.manifest, type)
+    type, body = Con(decl, args), decl.manifest
+    if not body or (isinstance(body, Con) and not body.args):
+        return type
+    for variable in free_variables(body):
+        if variable not in decl.params:
+            return at_instance(body, type)
     return type
 
 

@@ -6,7 +6,7 @@ generalise exactly the variables that are deeper than itself.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from liquid.base.diagnostics import InputError
 from liquid.base.graphs import reachable
@@ -26,7 +26,6 @@ from liquid.typed.types import (
     TypeDecl,
     TypeVar,
     expand,
-    is_opaque,
     parts,
     resolve,
 )
@@ -122,13 +121,16 @@ def unify(left: Type, right: Type, clashed: Pairs | None = None) -> None:
                 _bind(right, left)
             elif isinstance(left, TypeVar) and not left.rigid:
                 _bind(left, right)
-            elif is_opaque(left) and is_opaque(right):
-                if doubt := _own_doubt(left) or _own_doubt(right):
+            elif not (isinstance(left, Con) and isinstance(right, Con)):
+                if not met_before(left, right, unfolded):
+                    _decompose(left, right, pending)
+            elif left.decl.opaque and right.decl.opaque:
+                if doubt := left.decl.doubt or right.decl.doubt:
                     cast_doubt(doubt, Product((left, right)))  # OCaml equates what is inside
-            elif isinstance(left, Con) and isinstance(right, Con) and left.decl is right.decl:
+            elif left.decl is right.decl:
                 for at in _relevant_arguments(left, {}) if left.args else ():
                     pending.append((left.args[at], right.args[at]))
-            elif not met_before(left, right, unfolded):
+            elif not (_name_one_constant(left, right) or met_before(left, right, unfolded)):
                 _decompose(left, right, pending)
         except Mismatch:
             if clashed is None:
@@ -140,8 +142,16 @@ def unify(left: Type, right: Type, clashed: Pairs | None = None) -> None:
     raise TypeTooLarge
 
 
-def _own_doubt(type: Type) -> Doubt | None:
-    return type.decl.doubt if isinstance(type, Con) else None
+def _name_one_constant(left: Type, right: Type) -> bool:
+    """Whether both abbreviate one type that has no arguments, as most of a signature's do."""
+    left, right = expand(left), expand(right)
+    if isinstance(left, Con) and isinstance(right, Con):
+        return left.decl is right.decl and not left.args
+    return False
+
+
+def _hides_a_type(type: Type) -> bool:
+    return isinstance(type, Con) and bool(type.decl.manifest or type.decl.hidden)
 
 
 def clashes(left: Type, right: Type) -> Pairs:
@@ -152,21 +162,22 @@ def clashes(left: Type, right: Type) -> Pairs:
 
 def met_before(left: Type, right: Type, unfolded: Pairs) -> bool:
     """Whether this pair is being compared already, as happens in recursive polymorphic variants."""
-    if not any(isinstance(t, Con) and (t.decl.manifest or t.decl.hidden) for t in (left, right)):
+    if not (_hides_a_type(left) or _hides_a_type(right)):
         return False
-    if any(_identical(left, a) and _identical(right, b) for a, b in unfolded):
-        return True
+    for first, second in unfolded:
+        if _identical(left, first) and _identical(right, second):
+            return True
     unfolded.append((left, right))
     return False
 
 
 def _identical(left: Type, right: Type) -> bool:
     left, right = resolve(left), resolve(right)
+    if left is right:
+        return True
+    if isinstance(left, Con) and isinstance(right, Con):
+        return left.decl is right.decl and all(map(_identical, left.args, right.args))
     match left, right:
-        case _ if left is right:
-            return True
-        case Con(), Con():
-            alike = left.decl is right.decl
         case Arrow(), Arrow():
             alike = left.label == right.label
         case Product(), Product():
@@ -179,23 +190,24 @@ def _identical(left: Type, right: Type) -> bool:
     return alike and all(map(_identical, parts(left), parts(right)))
 
 
-def _relevant_arguments(type: Con, known: dict[TypeDecl, list[int]]) -> list[int]:
+def _relevant_arguments(type: Con, known: dict[TypeDecl, Sequence[int]]) -> Sequence[int]:
     """The positions of the arguments that are left once all abbreviations are expanded.
 
     Variances do not tell: a signature's type has the declared one, whatever it turns out to be.
     """
+    decl = type.decl
+    if not (decl.manifest and type.args):
+        return range(len(type.args))
 
     def inside(part: Type) -> Iterable[Type]:
         if isinstance(part, Con):
             return [resolve(part.args[at]) for at in _relevant_arguments(part, known)]
         return map(resolve, parts(part))
 
-    decl = type.decl
     if decl not in known:
-        known[decl] = [*range(len(type.args))]  # it may recur, through a row
-        if decl.manifest and type.args:
-            left = set(reachable([resolve(decl.manifest)], inside))
-            known[decl] = [at for at, param in enumerate(decl.params) if resolve(param) in left]
+        known[decl] = range(len(type.args))  # it may recur, through a row
+        left = set(reachable([resolve(decl.manifest)], inside))
+        known[decl] = [at for at, param in enumerate(decl.params) if resolve(param) in left]
     return known[decl]
 
 
@@ -289,14 +301,15 @@ def variables_deeper_than(level: int, type: Type) -> dict[TypeVar, None]:
         if not pending:
             return found
         type = pending.pop()
-        if isinstance(type, TypeVar):
+        if type.__class__ is Con:
+            if type.args:
+                pending += type.args[::-1]
+        elif type.__class__ is TypeVar:
             if type.link:
                 pending.append(type.link)
             elif type.level > level:
                 found[type] = None
-        elif isinstance(type, Con):
-            pending += type.args[::-1]
-        elif isinstance(type, Arrow):
+        elif type.__class__ is Arrow:
             pending += type.result, type.param
         else:
             pending += parts(resolve(type))[::-1]

@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from liquid.core import tree as core
-from liquid.core.walk import everything
+from liquid.core.walk import nodes_of
 from liquid.typed import tree as typed
 from liquid.typed import types as ml
-from liquid.typed.crossings import mentioned
+from liquid.typed.crossings import Mentions, mentioned
 from liquid.typed.type_identity import origin
 from liquid.typed.types import Arrow, Con, Constructor, Type, TypeDecl, expand
 
@@ -67,17 +67,21 @@ def _hides_construction(decl: TypeDecl) -> bool:
 def _made_by(entries: Sequence[Type]) -> set[TypeDecl]:
     """The types that some entry returns without being given one. A client can get no other."""
     signatures = map(client_signature, entries)
-    return {d for *params, result in signatures for d in mentioned(result) - mentioned(*params)}
+    within = Mentions().of
+    return {d for *params, result in signatures for d in within(result) - within(*params)}
 
 
 def _leaking(
     program: core.Program, files: Sequence[typed.Program], every: set[TypeDecl]
 ) -> set[TypeDecl]:
     """The types that can pass the edge of the program other than through what it exports."""
-    nodes = everything(program)
-    unchecked = [node for node in nodes if isinstance(node, core.Unchecked) and node.span]
-    if unchecked or any(file.unsupported for file in files):
+    if any(file.unsupported for file in files):
         return every
+    nodes = []
+    for each in program.definitions:
+        nodes += (own := nodes_of(*each.statements))
+        if any(isinstance(node, core.Unchecked) and node.span for node in own):
+            return every
     heads = [node.head for node in nodes if isinstance(node, core.Construct | core.Payload)]
     exceptions = [each for each in heads if isinstance(each, Constructor) and each.owner is ml.EXN]
     return mentioned(
