@@ -9,6 +9,7 @@ from typing import Any
 from liquid.base.collector import rare_collections
 from liquid.driver import inputs
 from liquid.driver.cache_keys import RunMemory
+from liquid.driver.footprint import Footprint
 from liquid.options import FrontEnd, Options
 from liquid.report import FileReport, Report
 from liquid.triage import triage
@@ -58,11 +59,10 @@ def check_files(
     from liquid.driver.run import reports  # a run that the cache knows pays nothing for the passes
     from liquid.explain import reporter
 
-    found = []
-    for report in reports(programs, options, texts, reporter):
+    found, footprint = [], Footprint()
+    for report in reports(programs, options, texts, reporter, footprint):
         found.append(report)
         yield report
     in_time = all(each.statistics or each.errors for each in found)
-    # The key of a run does not cover what the compiler reads.
-    if memory and in_time and not any(each.faulted or each.compiler for each in found):
-        memory.keep(found)
+    if memory and in_time and not any(each.faulted for each in found):
+        memory.keep(found, footprint)

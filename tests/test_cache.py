@@ -2,13 +2,15 @@
 
 import os
 import random
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from liquid import cli
 from liquid.core.analysis import slicing
-from liquid.driver import schedule
+from liquid.driver import footprint, run, schedule
 
 HELPER = "let at i = [|1|].(i)\nlet f () = at 0\n"
 OTHER = "let g a = if Array.length a > 0 then a.(0) else 0\n"
@@ -51,6 +53,25 @@ def check(capsys, monkeypatch):
 
 def entries():
     return [path for path in Path(os.environ["LIQUID_CACHE_DIR"]).rglob("*") if path.is_file()]
+
+
+@pytest.mark.skipif(not shutil.which("ocamlc"), reason="OCaml is not installed")
+@pytest.mark.parametrize("through", ["neighbour", "dune"])
+def test_a_compiled_run_is_known_until_what_the_compiler_reads_changes(check, monkeypatch, through):
+    monkeypatch.setattr(footprint, "_TICK", 0)
+    Path("a.ml").write_text("let o = object method m = B.x + 1 end\n")
+    Path("b.ml").write_text("let x = 1\n")
+    if through == "dune":
+        if not shutil.which("dune"):
+            pytest.skip("dune is not installed")
+        Path("dune").write_text("(library (name l))")
+        Path("dune-project").write_text("(lang dune 2.9)")
+        subprocess.run(["dune", "build", "--root", ".", "@check"], check=True)
+    first = check({})[:2]
+    with monkeypatch.context() as patch:
+        patch.delattr(run, "load")
+        assert check({})[:2] == first
+    assert first != check({"b.ml": "let x = ()\n"})[:2] == check({}, "--no-cache")[:2]
 
 
 def test_a_run_that_is_known_does_no_work(check):

@@ -39,6 +39,8 @@ def curried(function: typed.Fun) -> Curried:
                 break
     numbered = list(enumerate(params, 1))
     timed = [count for count, param in numbered if _is_timed(param)]
+    if not timed:
+        return Curried(params, body, [(len(params),)])
 
     def stages(stops: set[int]) -> Stages:
         later = sorted({*stops, len(params)})

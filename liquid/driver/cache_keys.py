@@ -18,8 +18,9 @@ from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.driver import inputs
 from liquid.driver.cache import Cache, decode, digest, encode
+from liquid.driver.footprint import Footprint, statuses
 from liquid.ocaml.layout import Layout, Surroundings
-from liquid.options import FrontEnd, Options
+from liquid.options import Options
 from liquid.report import FileReport, Location, Outcome
 from liquid.specs.library_files import library_modules
 
@@ -31,7 +32,10 @@ _NOT_IN_A_KEY = ("jobs", "cache", "timeout", "deadline")
 
 
 class RunMemory:
-    """The reports of a whole run, by the text of all that it reads. It needs no parsing."""
+    """The reports of a whole run, by the text of all that it reads. It needs no parsing.
+
+    What the compiler reads is known only afterwards, so an entry lists that, with its state.
+    """
 
     def __init__(self, paths: Sequence[str], options: Options, texts: Mapping[str, str]) -> None:
         self._run = paths, options, texts
@@ -39,21 +43,35 @@ class RunMemory:
         self._key = self._current_key()
 
     def recall(self) -> list[FileReport] | None:
-        found = decode(self._cache.get(self._key)) if self._key else None
-        return list(found) if isinstance(found, tuple) else None
+        entry = self._cache.get(self._key) if self._key else None
+        if not isinstance(entry, list):
+            return None
+        reports, paths, state = entry
+        if state and state != self._state(_configuration(), statuses(paths)):
+            return None
+        found = decode(reports)
+        assert isinstance(found, tuple)
+        return list(found)
 
-    def keep(self, reports: Sequence[FileReport]) -> None:
+    def keep(self, reports: Sequence[FileReport], footprint: Footprint) -> None:
         """Unless a file has changed meanwhile."""
+        found = statuses(footprint.paths)
+        if not footprint.is_complete or footprint.has_changed(found):
+            return
         if self._key and self._key == self._current_key():
-            self._cache.put(self._key, encode(reports))
+            state = footprint.configuration and self._state(footprint.configuration, found)
+            self._cache.put(self._key, [encode(reports), sorted(footprint.paths), state])
+
+    def _state(self, configuration: str, found: Mapping[str, os.stat_result]) -> str:
+        stamps = [(p, e.st_ino, e.st_size, e.st_mtime_ns, e.st_ctime_ns) for p, e in found.items()]
+        _, _, texts = self._run
+        return digest([configuration, os.getcwd(), repr(stamps), repr(sorted(texts.items()))])
 
     def _current_key(self) -> str | None:
         paths, options, texts = self._run
         named = [*[path for path in paths if path not in texts], *options.qualifiers]
         if any(os.path.exists(path) and not os.path.isfile(path) for path in named):
             return None  # a pipe can be read only once
-        if options.front_end != FrontEnd.BUILTIN and any(map(Layout().is_built, paths)):
-            return None  # the key does not cover the build, even if that cannot be read today
         with suppress(InputError, OSError):
             return digest(self._read())
         return None
@@ -68,6 +86,7 @@ class RunMemory:
             yield os.path.realpath(os.path.dirname(path))
             yield from (part for each in sources if each for part in (each.path, each.text))
         layout, seen = Layout(), dict[int, int]()
+        yield repr([os.environ.get("DUNE_BUILD_DIR"), *map(layout.is_built, paths)])
         surroundings = cache(layout.around)
         for path in reachable(paths, lambda each: _lone_interfaces(surroundings(each))):
             around = surroundings(path)
@@ -81,6 +100,16 @@ class RunMemory:
             yield repr([(each, os.stat(each).st_mtime_ns) for each in _files(folder, ".cmi")])
             for path in _files(folder, ".mli"):
                 yield from (path, read(path).text)
+
+
+def _configuration() -> str:
+    """The `ocamlc` on the path may be a script, which starts another compiler today."""
+    from liquid.ocaml.compiler import Compiler
+    from liquid.ocaml.trees import CompilerError
+
+    with suppress(CompilerError):
+        return Compiler(find_program("ocamlc") or "").configuration
+    return ""
 
 
 def _lone_interfaces(around: Surroundings) -> list[str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from liquid.base.files import canonical, shown
 from liquid.base.graphs import reachable
 from liquid.base.record import replaced
 from liquid.driver import inputs
+from liquid.driver.footprint import Footprint
 from liquid.driver.loose_sources import LooseSources
 from liquid.ocaml.compiler import Compiler
 from liquid.ocaml.dune.build import Build
@@ -35,8 +36,11 @@ class Compilation:
         texts: Mapping[str, str | bytes],
         layout: Layout,
         library_first: bool,
+        footprint: Footprint,
     ) -> None:
-        self._imports = Imports(Exporter(Compiler(ocamlc)))
+        compiler = Compiler(ocamlc)
+        self._imports, self._footprint = Imports(Exporter(compiler)), footprint
+        footprint.configuration = compiler.configuration
         self._paths, self._options, self._texts = paths, options, texts
         self._layout, self._library_first = layout, library_first
         self._is_forced = options.front_end == FrontEnd.OCAML
@@ -47,6 +51,8 @@ class Compilation:
         return self
 
     def __exit__(self, *_: object) -> None:
+        folders = self._imports.folders
+        self._footprint.paths.update([e for e in folders if not e.startswith(self._scratch.name)])
         self._scratch.cleanup()
 
     def from_dune(self, built: Sequence[str]) -> dict[str, Compiled]:
@@ -74,6 +80,7 @@ class Compilation:
         scratch = tempfile.mkdtemp(dir=self._scratch.name)
         build = Build(context, self._imports, self._layout, edits, is_excluded, spelt, scratch)
         files = build.files(wanted)
+        self._note_workspace(context, files.values())
         by_spelling = {spelt(path): path for path in files}
 
         def needs(path: str) -> list[str]:
@@ -96,12 +103,23 @@ class Compilation:
             if each.tree is not UNSAVED or self._is_forced or not path.endswith(".ml")
         }
 
+    def _note_workspace(self, context: Context, files: Iterable[Compiled]) -> None:
+        """Any file that dune has copied can make a tree stale, as can the time of its last run."""
+        paths = self._footprint.paths
+        self._footprint.add_sources(context.root)
+        paths.add(os.path.dirname(context.folder))
+        for folder, _, _ in os.walk(context.folder):
+            paths.update([folder, context.source_of(folder)])
+        for component in {each.component for each in files if each.component}:
+            paths.update(self._layout.settings_files(component))
+
     def type_program(self, path: str) -> list[str]:
         """Has the compiler type the program of a loose file. Returns the files that it accepts."""
         loose, found = self._loose
         if not isinstance(file := found.get(path), File):
             return []
-        return [each.path for each in loose.connected([file]) if not loose.compile(each)]
+        failures = loose.compile(loose.connected([file]))
+        return [each.path for each, failure in failures.items() if not failure]
 
     def of_loose_files(self, lacking: Collection[str]) -> dict[str, Compiled]:
         """Those of the programs that have a `lacking` file, but for those from dune."""
@@ -117,7 +135,9 @@ class Compilation:
     @cached_property
     def _loose(self) -> tuple[LooseFiles, dict[str, File | Unknown]]:
         paths = [path for path in self._paths if path not in self._built]
-        sources = LooseSources(paths, self._options, self._texts, self._library_first)
+        sources = LooseSources(
+            paths, self._options, self._texts, self._library_first, self._footprint
+        )
         found = sources.checked()
         files = [each for each in found.values() if isinstance(each, File)]
         scratch = tempfile.mkdtemp(dir=self._scratch.name)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from liquid.base.diagnostics import Diagnostic, InternalFault
 from liquid.base.files import canonical, file_error, find_program
+from liquid.driver.footprint import Footprint
 from liquid.driver.units import Unit, deep_recursion
 from liquid.driver.workspace import Project
 from liquid.ocaml.dune.context import ADVICE, workspace_of
@@ -28,13 +29,15 @@ def load(
     texts: Mapping[str, str | bytes] = {},
     resilient: bool = False,
     library_first: bool = False,
+    footprint: Footprint | None = None,
 ) -> Project:
-    """The arguments are those of `Project`. In a built dune project, it has further files."""
+    """The arguments are those of `Project`. In a built dune project, it has further files. The
+    `footprint` gets what is read for the compiler's front end."""
     project = partial(Project, paths, options, texts, resilient, library_first)
     if options.front_end == FrontEnd.BUILTIN:
         return project()
-    layout = Layout()
-    chosen = _through_either(project, paths, options, texts, layout, library_first)
+    layout, footprint = Layout(), footprint or Footprint()
+    chosen = _through_either(project, paths, options, texts, layout, library_first, footprint)
     unbuilt = [
         unit.path
         for unit in chosen.units
@@ -57,6 +60,7 @@ def _through_either(
     texts: Mapping[str, str | bytes],
     layout: Layout,
     library_first: bool,
+    footprint: Footprint,
 ) -> Project:
     built = [path for path in paths if layout.is_built(path)]
     is_forced = options.front_end == FrontEnd.OCAML
@@ -70,7 +74,7 @@ def _through_either(
         from liquid.driver.compilation import Compilation  # most runs never need its modules
 
         return stack.enter_context(
-            Compilation(ocamlc, paths, options, texts, layout, library_first)
+            Compilation(ocamlc, paths, options, texts, layout, library_first, footprint)
         )
 
     def take_over(path: str) -> Collection[str]:
@@ -95,6 +99,7 @@ def _through_either(
             second = _with_faults_of(first, project(compiled | more)) if more else first
             return _with_rejections(second, tried)
     except CompilerError as error:
+        footprint.is_complete = False
         fallback = first if first and not first.abandoned else project()
         affected = built or _not_read_whole(fallback) or paths
         return _with_warning(fallback, affected, f"{error}, {_BUILT_IN}")

@@ -10,10 +10,11 @@ from functools import cache
 
 from liquid.base.diagnostics import InputError
 from liquid.driver import inputs
+from liquid.driver.footprint import Footprint
 from liquid.driver.resolution import Interface, Resolution, UncheckedModule
 from liquid.driver.units import Unit
 from liquid.ml.library import Library
-from liquid.ocaml.dune.context import ADVICE
+from liquid.ocaml.dune.context import ADVICE, workspace_of
 from liquid.ocaml.folders import TRANSLATED
 from liquid.ocaml.loose import File
 from liquid.ocaml.trees import Unknown
@@ -32,8 +33,10 @@ class LooseSources:
         options: Options,
         texts: Mapping[str, str | bytes],
         library_first: bool,
+        footprint: Footprint,
     ) -> None:
         self._paths, self._texts, self._library_first = paths, texts, library_first
+        self._footprint = footprint
         self._is_forced = options.front_end == FrontEnd.OCAML
         self._library = Library().modules
         self._names = Resolution([*map(Unit, paths)], options.include, self._library)
@@ -72,10 +75,14 @@ class LooseSources:
 
     def _read(self, path: str, local: bool = True, hint: str | None = None) -> File | Unknown:
         """With a `hint`, the file is not checked."""
-        around = self._home(path).around
+        home, interface = self._home(path), os.path.splitext(path)[0] + ".mli"
+        around = home.around
+        if hint is not None or path == interface:
+            self._footprint.paths.update([path, interface])
+            if around.built_by_dune:  # what its names mean depends on further stanzas
+                self._footprint.add_sources(workspace_of(home.folder) or home.folder)
         if path.endswith(TRANSLATED) or (local and (around.doubts or around.opened)):
             return Unknown(f"only dune can compile {path}; {ADVICE}")
-        interface = os.path.splitext(path)[0] + ".mli"
         try:
             code = None if path == interface else inputs.current(path, self._texts)
             types = inputs.current(interface, self._texts) if self._exists(interface) else None

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from liquid.base.clock import OutOfTime, until
 from liquid.base.diagnostics import InputError, InternalFault
+from liquid.driver.footprint import Footprint
 from liquid.driver.front_ends import load
 from liquid.driver.outcomes import Reporter
 from liquid.driver.program import Program
@@ -23,11 +24,15 @@ Result = TypeVar("Result")
 
 
 def reports(
-    paths: Sequence[str], options: Options, texts: Mapping[str, str], reporter: Reporter
+    paths: Sequence[str],
+    options: Options,
+    texts: Mapping[str, str],
+    reporter: Reporter,
+    footprint: Footprint,
 ) -> Iterator[FileReport]:
     done = set()
     try:
-        for report in _reports(paths, options, texts, reporter):
+        for report in _reports(paths, options, texts, reporter, footprint):
             yield report
             done.add(report.path)
     except OutOfTime:
@@ -35,13 +40,24 @@ def reports(
 
 
 def _reports(
-    paths: Sequence[str], options: Options, texts: Mapping[str, str], reporter: Reporter
+    paths: Sequence[str],
+    options: Options,
+    texts: Mapping[str, str],
+    reporter: Reporter,
+    footprint: Footprint,
 ) -> Iterator[FileReport]:
     """Raises `OutOfTime` only while programs are being prepared. Slices handle theirs."""
 
     def loaded(files: Sequence[str], library_first: bool = False) -> Project:
         with until(options.deadline):
-            return load(files, options, texts, resilient=True, library_first=library_first)
+            return load(
+                files,
+                options,
+                texts,
+                resilient=True,
+                library_first=library_first,
+                footprint=footprint,
+            )
 
     project = loaded(paths)
     if project.rivals:  # they hide the library's modules only if they are linked

@@ -32,6 +32,7 @@ class Compiler:
     ) -> subprocess.CompletedProcess[str]:
         # OCAMLPARAM can name a preprocessor, and no code of the project's may be run.
         environment = {name: value for name, value in os.environ.items() if name != "OCAMLPARAM"}
+        environment.setdefault("OCAMLRUNPARAM", "o=400")  # it collects its garbage less often
         try:
             return subprocess.run(
                 [self.path, *arguments],

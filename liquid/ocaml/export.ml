@@ -13,16 +13,28 @@ module Data_types = Types
 
 type json = S of string | I of int | L of json list
 
+let rec is_plain text i =
+  i < 0 || match text.[i] with
+    | '"' | '\\' -> false
+    | ' ' .. '~' -> is_plain text (i - 1)
+    | _ -> false
+
 let rec print out = function
+  | I n when 0 <= n && n <= 9 -> Buffer.add_char out (Char.unsafe_chr (48 + n))
   | I n -> Buffer.add_string out (string_of_int n)
   | S text ->
-    let plain c = ' ' <= c && c <= '~' && c <> '"' && c <> '\\' in
-    let add c = if plain c then Buffer.add_char out c else Printf.bprintf out "\\u%04x" (Char.code c) in
-    Buffer.add_char out '"'; String.iter add text; Buffer.add_char out '"'
-  | L items ->
-    Buffer.add_char out '[';
-    List.iteri (fun i item -> if i > 0 then Buffer.add_char out ','; print out item) items;
-    Buffer.add_char out ']'
+    let add c =
+      if is_plain (String.make 1 c) 0 then Buffer.add_char out c else Printf.bprintf out "\\u%04x" (Char.code c)
+    in
+    Buffer.add_char out '"';
+    if is_plain text (String.length text - 1) then Buffer.add_string out text else String.iter add text;
+    Buffer.add_char out '"'
+  | L [] -> Buffer.add_string out "[]"
+  | L items -> print_items out '[' items
+
+and print_items out before = function
+  | [] -> Buffer.add_char out ']'
+  | item :: rest -> Buffer.add_char out before; print out item; print_items out ',' rest
 
 let node kind parts = L (S kind :: parts)
 let list f items = L (List.rev (List.rev_map f items))
@@ -34,9 +46,11 @@ let label = function Nolabel -> S "" | Labelled l -> S ("~" ^ l) | Optional l ->
 let files : (string, int) Hashtbl.t = Hashtbl.create 8
 
 let loc Location.{ loc_start = a; loc_end = b; loc_ghost } =
-  if not (Hashtbl.mem files a.pos_fname) then Hashtbl.add files a.pos_fname (Hashtbl.length files);
-  let file = Hashtbl.find files a.pos_fname in
-  let length = if a.pos_fname = b.pos_fname then max 0 (b.pos_cnum - a.pos_cnum) else 0 in
+  let file = match Hashtbl.find files a.pos_fname with
+    | index -> index
+    | exception Not_found -> Hashtbl.add files a.pos_fname (Hashtbl.length files); Hashtbl.length files - 1
+  in
+  let length = if a.pos_fname = b.pos_fname && a.pos_cnum < b.pos_cnum then b.pos_cnum - a.pos_cnum else 0 in
   L [ I file; I a.pos_lnum; I (a.pos_cnum - a.pos_bol); I a.pos_cnum; I length; flag loc_ghost ]
 
 (* NAME#STAMP, where a compilation unit has the stamp "unit" and a predefined name "predef". *)
@@ -44,8 +58,9 @@ let ident id =
   if Ident.persistent id then S (Ident.name id ^ "#unit")
   else if Ident.is_predef id then S (Ident.name id ^ "#predef")
   else
-    let length = String.length (Ident.name id) in
-    S (String.mapi (fun i c -> if i = length then '#' else c) (Ident.unique_name id))
+    let name = Bytes.of_string (Ident.unique_name id) in
+    Bytes.set name (String.length (Ident.name id)) '#';
+    S (Bytes.to_string name)
 
 let rec path : Path.t -> json = function
   | Pident id -> ident id
@@ -555,7 +570,7 @@ let explained = function
   | error -> Printexc.to_string error
 
 let () =
-  Gc.set { (Gc.get ()) with stack_limit = 1 lsl 27 };
+  Gc.set { (Gc.get ()) with stack_limit = 1 lsl 27; space_overhead = 400 };
   try
     while true do
       let file = Scanf.scanf "%[^\000]%c" (fun path _ -> path) and out = Buffer.create 65536 in

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import tempfile
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from liquid.base.files import module_name
-from liquid.base.graphs import reachable
+from liquid.base.graphs import components, reachable
 from liquid.base.record import Record, replaced
 from liquid.base.source import Source
 from liquid.ocaml.load_path import Imports, LoadPath
@@ -24,7 +25,7 @@ from liquid.ocaml.trees import (
     Unknown,
 )
 
-_BUNDLED = ("+unix", "+str", "+threads")
+_BUNDLED = ("unix", "str", "threads")
 # The compiler needs the real modules of these names. Those that no module can have are here too.
 _RESERVED = re.compile(r"Stdlib|Camlinternal.*|Std_exit|[^A-Z].*|.*[^\w'].*|", re.ASCII | re.DOTALL)
 
@@ -59,7 +60,11 @@ class LooseFiles:
         self._include = [os.path.abspath(each) for each in include]
         self._folder = cache(self._write)
         self._uses: dict[File, list[File | Unknown]] = {}
+        self._named: dict[File, Collection[str]] = {}  # the modules that each one names
         self._outcomes: dict[File, Rejection | Unbuilt | None] = {}
+        library = self._compiler.library
+        self._installed = [*self._include, *[os.path.join(library, e) for e in _BUNDLED]]
+        imports.folders |= dict.fromkeys([*self._installed, library])
         self._checked = {file: index for index, file in enumerate(files)}
         self._find_uses(files)
         self._links: dict[File, list[File]] = {file: [] for file in self._uses}
@@ -73,15 +78,13 @@ class LooseFiles:
         found = self._checked.keys() & reachable(some, self._links.__getitem__)
         return sorted(found, key=self._checked.__getitem__)
 
-    def compile(self, file: File) -> Rejection | Unbuilt | None:
-        """Types the file, after those that it uses. Returns why that failed, if it did."""
-        if file not in self._outcomes:
-            self._outcomes[file] = Unbuilt(f"{file.path} depends on itself")
-            self._outcomes[file] = self._lacking(file) or self._type(file)
-        return self._outcomes[file]
+    def compile(self, files: Sequence[File]) -> dict[File, Rejection | Unbuilt | None]:
+        """Types each file, after those that it uses. Returns why that failed, where it did."""
+        self._type_together(self._batch(files))
+        return {file: self._compile(file) for file in files}
 
     def trees(self, files: Sequence[File]) -> dict[File, Tree | Rejection | Unbuilt]:
-        failures = {file: failure for file in files if (failure := self.compile(file))}
+        failures = {file: failure for file, failure in self.compile(files).items() if failure}
         compiled = [file for file, failure in self._outcomes.items() if not failure]
         outputs = {
             file: [self._output(file, each) for each in (".cmi", ".cmt")[: 1 + (file in files)]]
@@ -105,9 +108,7 @@ class LooseFiles:
     def _write(self, file: File) -> str:
         folder = os.path.join(self._scratch, f"loose{self._folder.cache_info().currsize}")
         os.mkdir(folder)
-        for name, source in _copies(file).items():
-            with open(os.path.join(folder, name), "wb") as copy:
-                copy.write(source.text.encode("latin-1"))
+        _copy(file, folder)
         return folder
 
     def _find_uses(self, files: Sequence[File]) -> None:
@@ -120,6 +121,7 @@ class LooseFiles:
             named = self._compiler.dependencies(listed, self._scratch)
             for file, own in copies.items():
                 names = {name: None for each in own for name in named.get(each, ())}
+                self._named[file] = names
                 meant = [self._meaning(file, name) for name in names]
                 self._uses[file] = [each for each in meant if each and each is not file]
             files = [used for file in files for used in self._files_used(file)]
@@ -133,10 +135,47 @@ class LooseFiles:
     def _files_used(self, file: File) -> list[File]:
         return [each for each in self._uses[file] if isinstance(each, File)]
 
+    def _batch(self, files: Sequence[File]) -> list[File]:
+        """Files that mean the same in one folder as apart, each after those that it uses."""
+        batch: dict[File, None] = {}
+        for file, *cycle in components(files, self._files_used):
+            if not (cycle or file in self._outcomes) and all(e in batch for e in self._uses[file]):
+                batch[file] = None
+        by_name = {module_name(_stem(file)): file for file in batch}
+        for file in batch:
+            in_sight = {by_name[name] for name in self._named[file] if name in by_name}
+            if not in_sight <= {file, *self._uses[file]}:
+                return []
+        return [*batch] if len({name.lower() for name in by_name}) == len(batch) > 1 else []
+
+    def _type_together(self, files: Sequence[File]) -> None:
+        """Saves starting the compiler for each. It stops at the first that it rejects, which is
+        left to `_compile` with all after it."""
+        if not files:
+            return
+        folder = tempfile.mkdtemp(dir=self._scratch)
+        for file in files:
+            _copy(file, folder)
+        sources = [name for file in files for name in _copies(file)]
+        rejection = self._compiler.type([*_searching(self._installed), *sources], folder)
+        outputs = set(os.listdir(folder)).difference(sources)
+        if rejection:
+            begun = {name.partition(".")[0] for name in outputs}
+            files = [file for file in files if _stem(file) in begun][:-1]
+        for file in files:
+            self._outcomes[file] = None
+            for name in outputs & {_stem(file) + each for each in (".cmi", ".cmt")}:
+                os.rename(os.path.join(folder, name), os.path.join(self._folder(file), name))
+
+    def _compile(self, file: File) -> Rejection | Unbuilt | None:
+        if file not in self._outcomes:
+            self._outcomes[file] = Unbuilt(f"{file.path} depends on itself")
+            self._outcomes[file] = self._lacking(file) or self._type(file)
+        return self._outcomes[file]
+
     def _type(self, file: File) -> Rejection | None:
         """An interface may put labels on a module that has none, which takes a flag."""
-        arguments = [part for each in self._load_path(file) for part in ("-I", each)]
-        arguments += _copies(file)
+        arguments = [*_searching(self._load_path(file)), *_copies(file)]
         rejection = self._compiler.type(arguments, self._folder(file))
         if rejection and "does not match the interface" in rejection.message:
             return self._compiler.type(["-nolabels", *arguments], self._folder(file)) and rejection
@@ -146,7 +185,7 @@ class LooseFiles:
         for used in self._uses[file]:
             if isinstance(used, Unknown):
                 return Unbuilt(f"OCaml cannot compile this file without a module: {used.hint}")
-            if failure := self.compile(used):
+            if failure := self._compile(used):
                 own = Unbuilt(
                     f"OCaml cannot compile this file, since it cannot compile {used.path}"
                 )
@@ -155,18 +194,24 @@ class LooseFiles:
 
     def _load_path(self, file: File) -> list[str]:
         near = dict.fromkeys([*self._files_used(file), *reachable([file], self._files_used)])
-        return [*map(self._folder, near), *self._include, *_BUNDLED]
+        return [*map(self._folder, near), *self._installed]
 
     def _output(self, file: File, suffix: str) -> str:
         return os.path.join(self._folder(file), _stem(file) + suffix)
 
     def _around(self, file: File, compiled: Cmi | Cmt) -> LoadPath:
-        library = self._compiler.library
-        folders = [
-            os.path.join(library, each[1:]) if each in _BUNDLED else each
-            for each in self._load_path(file)
-        ]
-        return LoadPath(self._imports, [*folders, library], compiled.imports)
+        folders = [*self._load_path(file), self._compiler.library]
+        return LoadPath(self._imports, folders, compiled.imports)
+
+
+def _searching(folders: Sequence[str]) -> list[str]:
+    return [part for each in folders for part in ("-I", each)]
+
+
+def _copy(file: File, folder: str) -> None:
+    for name, source in _copies(file).items():
+        with open(os.path.join(folder, name), "wb") as copy:
+            copy.write(source.text.encode("latin-1"))
 
 
 def _stem(file: File) -> str:

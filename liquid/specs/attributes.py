@@ -49,4 +49,4 @@ class Attribute(StrEnum):
 
 def has(value: External | None, *any_of: Attribute) -> bool:
     declared = value and value.declared
-    return bool(declared and any(each in declared.attributes for each in any_of))
+    return bool(declared and not set(any_of).isdisjoint(declared.attributes))

@@ -122,7 +122,12 @@ class Parser:
                     value = values[children[0]]
                 else:
                     span = Span(source, offsets[-length] if length else consumed, consumed)
-                    value = action(span, *[values[child] for child in children])
+                    if len(children) == 1:
+                        value = action(span, values[children[0]])
+                    elif len(children) == 2:
+                        value = action(span, values[children[0]], values[children[1]])
+                    else:
+                        value = action(span, *[values[child] for child in children])
                 if length > 1:
                     del states[1 - length :], values[1 - length :], offsets[1 - length :]
                 elif length == 0:
