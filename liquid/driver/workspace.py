@@ -165,7 +165,7 @@ class Project:
             return
         taken = set(self._take_over(unit.path))
         self.abandoned |= taken
-        for each in (each for each in self.units if each.path in taken):
+        for each in (each for each in self.units if each.path in taken and not each.error):
             each.error = file_error(each.path, "this file is left to the compiler").diagnostic
 
     def _infer(self, unit: Unit) -> None:
