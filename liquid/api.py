@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from liquid.base.collector import rare_collections
+from liquid.base.collector import rare_collections, release, unreleased
+from liquid.base.stack import with_roomy_stack
 from liquid.driver import inputs
 from liquid.driver.cache_keys import RunMemory
 from liquid.driver.footprint import Footprint
@@ -15,6 +16,7 @@ from liquid.report import FileReport, Report
 from liquid.triage import triage
 
 
+@with_roomy_stack
 @rare_collections()
 def check(
     *paths: str | os.PathLike[str],
@@ -41,7 +43,12 @@ def check(
     if text is not None:
         (name,) = names = names or ["<text>"]
         texts[name] = text
-    reports = list(check_files(names, chosen, texts))
+    before = unreleased()
+    try:
+        reports = list(check_files(names, chosen, texts))
+    finally:
+        if unreleased() > before:
+            release()
     files = tuple([triage(file, known, text) for file in reports])
     return Report(files, known.orphans() if known else ())
 

@@ -10,6 +10,7 @@ from liquid.base.source import Source, Span
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__))
 LARGEST_FILE = 8 * 2**20
+_USUAL_FILE = 2**16
 
 
 def canonical(path: str) -> str:
@@ -58,7 +59,9 @@ def listing(folder: str) -> list[str]:
 def read(path: str) -> Source:
     try:
         with open(path, "rb") as file:
-            content = file.read(LARGEST_FILE + 1)
+            content = file.read(_USUAL_FILE)  # `read` allocates all that it is asked for
+            if len(content) == _USUAL_FILE:
+                content += file.read(LARGEST_FILE + 1 - _USUAL_FILE)
     except IsADirectoryError:
         raise file_error(path, "this folder has no .ml file") from None
     except OSError as error:

@@ -15,6 +15,7 @@ from liquid import __version__
 from liquid.base.clock import OutOfTime
 from liquid.base.collector import rare_collections
 from liquid.base.diagnostics import InputError
+from liquid.base.stack import with_roomy_stack
 from liquid.cli.settings import configure
 from liquid.options import Options
 from liquid.report import BAD_INPUT, INTERNAL_FAULT, Message
@@ -30,6 +31,7 @@ COMMANDS = {
 }
 
 
+@with_roomy_stack
 @rare_collections()
 def main() -> NoReturn:
     # Ctrl-C and a closed pipe end the process at once, as they do for any other command.

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TypeGuard
 
+from liquid.base.collector import long_lived
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.core import signatures
@@ -43,6 +44,7 @@ _TRUE = core.Construct(ml.TRUE, (), Con(ml.BOOL))
 _FALSE = core.Construct(ml.FALSE, (), Con(ml.BOOL))
 
 
+@long_lived()
 def normalize(program: typed.Program, traced: bool = False) -> core.Program:
     """If `traced`, the result says what became of each expression."""
     return (_Tracer if traced else _Normalizer)(program).program(program)

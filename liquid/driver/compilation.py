@@ -123,6 +123,8 @@ class Compilation:
 
     def of_loose_files(self, lacking: Collection[str]) -> dict[str, Compiled]:
         """Those of the programs that have a `lacking` file, but for those from dune."""
+        if not lacking:
+            return {}
         loose, found = self._loose
         program = loose.connected([e for e in map(found.get, lacking) if isinstance(e, File)])
         version = self._imports.exporter.compiler.version

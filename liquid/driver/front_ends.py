@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
+from liquid.base.collector import long_lived
 from liquid.base.diagnostics import Diagnostic, InternalFault
 from liquid.base.files import canonical, file_error, find_program
 from liquid.driver.footprint import Footprint
@@ -20,9 +21,12 @@ from liquid.options import FrontEnd, Options
 if TYPE_CHECKING:
     from liquid.driver.compilation import Compilation
 
+Answer = TypeVar("Answer")
+
 _BUILT_IN = "so the built-in front end is used"
 
 
+@long_lived()
 def load(
     paths: Sequence[str],
     options: Options,
@@ -36,8 +40,32 @@ def load(
     project = partial(Project, paths, options, texts, resilient, library_first)
     if options.front_end == FrontEnd.BUILTIN:
         return project()
-    layout, footprint = Layout(), footprint or Footprint()
-    chosen = _through_either(project, paths, options, texts, layout, library_first, footprint)
+    layout, ocamlc = Layout(), find_program("ocamlc")
+    built = [path for path in paths if layout.is_built(path)]
+    is_forced = options.front_end == FrontEnd.OCAML
+    if ocamlc:
+        footprint = footprint or Footprint()
+
+        def start() -> Compilation:
+            from liquid.driver.compilation import Compilation  # most runs never need its modules
+
+            compilation = Compilation(
+                ocamlc, paths, options, texts, layout, library_first, footprint
+            )
+            return stack.enter_context(compilation)
+
+        with deep_recursion(paths[0] if paths else ""), ExitStack() as stack:
+            compiler = _Compiler(start)
+            compiled = compiler.trees_ahead(built, paths if is_forced else ())
+            chosen = project(compiled, None if is_forced else compiler)
+            compiler.report_to(chosen)
+        if compiler.failure:
+            footprint.is_complete = False
+            affected = built or [e.path for e in chosen.units if not e.is_read_whole] or paths
+            _with_warning(chosen, affected, f"{compiler.failure}, {_BUILT_IN}")
+    else:
+        affected = built or (paths if is_forced else ())
+        chosen = _with_warning(project(), affected, f"there is no `ocamlc`, {_BUILT_IN}")
     unbuilt = [
         unit.path
         for unit in chosen.units
@@ -53,82 +81,61 @@ def _awaits_dune(unit: Unit, layout: Layout) -> bool:
     return bool(in_a_project) and not layout.is_built(unit.path)
 
 
-def _through_either(
-    project: Callable[..., Project],
-    paths: Sequence[str],
-    options: Options,
-    texts: Mapping[str, str | bytes],
-    layout: Layout,
-    library_first: bool,
-    footprint: Footprint,
-) -> Project:
-    built = [path for path in paths if layout.is_built(path)]
-    is_forced = options.front_end == FrontEnd.OCAML
-    if not (ocamlc := find_program("ocamlc")):
-        affected = built or (paths if is_forced else ())
-        return _with_warning(project(), affected, f"there is no `ocamlc`, {_BUILT_IN}")
-    failures: list[CompilerError] = []
+class _Compiler:
+    """It is started when it is first needed. After a `failure` it gives no more trees."""
 
-    @cache
-    def compilation() -> Compilation:
-        from liquid.driver.compilation import Compilation  # most runs never need its modules
+    def __init__(self, start: Callable[[], Compilation]) -> None:
+        self._start = start
+        self.failure: CompilerError | None = None
+        self._faults: dict[Unit, Diagnostic] = {}  # of the built-in front end
+        self._tried: Mapping[str, Compiled] = {}
 
-        return stack.enter_context(
-            Compilation(ocamlc, paths, options, texts, layout, library_first, footprint)
-        )
+    @cached_property
+    def _compilation(self) -> Compilation:
+        return self._start()
 
-    def take_over(path: str) -> Collection[str]:
+    def _ask(self, question: Callable[[Compilation], Answer]) -> Answer | None:
         try:
-            return () if failures else compilation().type_program(path)
-        except CompilerError as error:  # raised here, it would count as a fault in the file
-            failures.append(error)
-            return ()
+            return None if self.failure else question(self._compilation)
+        except CompilerError as error:  # raised in a file, it would count as a fault there
+            self.failure = error
+            return None
 
-    first = None
-    try:
-        with deep_recursion(paths[0] if paths else ""), ExitStack() as stack:
-            compiled = compilation().from_dune(built) if built else {}
-            if is_forced:
-                return project(compiled | compilation().of_loose_files(paths))
-            first = project(compiled, take_over)
-            if failures:
-                raise failures[0]
-            lacking = [each for each in _not_read_whole(first) if each not in compiled]
-            tried = compilation().of_loose_files(lacking) if lacking else {}
-            more = {path: each for path, each in tried.items() if isinstance(each.tree, Tree)}
-            second = _with_faults_of(first, project(compiled | more)) if more else first
-            return _with_rejections(second, tried)
-    except CompilerError as error:
-        footprint.is_complete = False
-        fallback = first if first and not first.abandoned else project()
-        affected = built or _not_read_whole(fallback) or paths
-        return _with_warning(fallback, affected, f"{error}, {_BUILT_IN}")
+    def trees_ahead(self, built: Sequence[str], loose: Sequence[str]) -> Mapping[str, Compiled]:
+        """Those of the files that the built-in front end is not to try first."""
 
+        def both(compilation: Compilation) -> dict[str, Compiled]:
+            return compilation.from_dune(built) | compilation.of_loose_files(loose)
 
-def _not_read_whole(project: Project) -> list[str]:
-    return [unit.path for unit in project.units if unit.error or unit.typed.unsupported]
+        return (self._ask(both) if built or loose else None) or {}
 
+    def accepted(self, path: str) -> Collection[str]:
+        return self._ask(lambda compilation: compilation.type_program(path)) or ()
 
-def _with_faults_of(first: Project, second: Project) -> Project:
-    """An internal fault stays one even if the compiler's tree avoids it, or nobody would know."""
-    faults = {unit.path: unit.error for unit in first.units if unit.error and unit.error.internal}
-    for unit in second.units:
-        if (fault := faults.get(unit.path)) and not unit.error:
-            message = f"{fault.message}; meanwhile, try `--front-end ocaml`"
-            second.reject(second.group(unit), InternalFault(message, unit.path))
-    return second
+    def trees(self, lacking: Sequence[Unit]) -> Mapping[str, Compiled]:
+        self._faults = {each: each.error for each in lacking if each.error and each.error.internal}
+        paths = [each.path for each in lacking]
+        self._tried = self._ask(lambda compilation: compilation.of_loose_files(paths)) or {}
+        return {path: each for path, each in self._tried.items() if isinstance(each.tree, Tree)}
+
+    def report_to(self, project: Project) -> None:
+        # An internal fault stays one even if the compiler's tree avoids it, or nobody would know.
+        for unit, fault in self._faults.items():
+            if not unit.error:
+                message = f"{fault.message}; meanwhile, try `--front-end ocaml`"
+                project.reject(project.group(unit), InternalFault(message, unit.path))
+        for unit in [each for each in project.units if each.path in self._tried and not each.error]:
+            if isinstance(why := self._tried[unit.path].tree, Rejection) and why.is_a_mistake:
+                unit.warnings.append(_rejected(unit, why))
 
 
-def _with_rejections(project: Project, tried: Mapping[str, Compiled]) -> Project:
+def _rejected(unit: Unit, why: Rejection) -> Diagnostic:
     """A mistake in code that the built-in front end skips is the reason why it is skipped."""
     from liquid.driver.reading import error_of
 
-    for unit in [each for each in project.units if each.path in tried and not each.error]:
-        if isinstance(why := tried[unit.path].tree, Rejection) and why.is_a_mistake:
-            error = error_of(unit.given, why).diagnostic
-            message = f"the built-in front end is used, since OCaml rejects this: {error.message}"
-            unit.warnings.append(Diagnostic(message, error.span))
-    return project
+    error = error_of(unit.given, why).diagnostic
+    message = f"the built-in front end is used, since OCaml rejects this: {error.message}"
+    return Diagnostic(message, error.span)
 
 
 def _with_warning(project: Project, paths: Collection[str], message: str) -> Project:

@@ -42,6 +42,11 @@ class Clients:
     def add(self, client: Client) -> None:
         self._waiting.append(client)
 
+    def forget(self, units: Iterable[Unit]) -> None:
+        """Drops the code of these files."""
+        homes = {self._names.homes[unit] for unit in units}
+        self._waiting = [each for each in self._waiting if each.home not in homes]
+
     def add_broken(self, unit: Unit) -> None:
         """A file that has an error."""
         home, sources = self._names.homes[unit], unit.sources[:1]

@@ -49,7 +49,11 @@ class Unit:
     typed: Program
 
     def __init__(self, path: str, compiled: Compiled | None = None) -> None:
-        self.path, self.compiled = path, compiled
+        self.path = path
+        self.start_over(compiled)
+
+    def start_over(self, compiled: Compiled | None) -> None:
+        path, self.compiled = self.path, compiled
         self.name = self.client_name = (compiled and compiled.name) or module_name(path)
         self.listed = not compiled or compiled.listed  # it gets a report
         self.generated = compiled.generated if compiled else None
@@ -77,6 +81,10 @@ class Unit:
         unit.public = unit.interface is not None
         unit.module, unit.typed = Project().add_file(unit.file, unit.side, unit.interface)
         return unit
+
+    @property
+    def is_read_whole(self) -> bool:
+        return not (self.error or self.typed.unsupported)
 
     def parse(self, given: Input) -> None:
         start = time.process_time()

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from itertools import count
+from typing import Protocol
 
 from liquid.base.diagnostics import Diagnostic, InputError, contained
 from liquid.base.files import canonical, file_error, interface_file, module_name
@@ -16,7 +18,7 @@ from liquid.base.source import Span
 from liquid.driver import inputs
 from liquid.driver.assumed_flags import build_doubts, implicit_opens
 from liquid.driver.resolution import Home, Interface, Resolution, UncheckedModule
-from liquid.driver.roles import assign_roles
+from liquid.driver.roles import Roles
 from liquid.driver.unchecked import Client, Clients
 from liquid.driver.units import OTHER_FILES, Unit, deep_recursion
 from liquid.ml import program as ml
@@ -32,8 +34,10 @@ from liquid.ocaml.trees import (
 )
 from liquid.options import Options
 from liquid.specs.placement import check_agreement
-from liquid.syntax.parser import parse_interface
+from liquid.syntax.parser import looks_unsupported, parse_interface
 from liquid.typed.scope import Module, Neighbours
+
+_Part = Unit | str | Signature  # a file, or the key of an interface
 
 
 class _Described(Record):
@@ -43,6 +47,16 @@ class _Described(Record):
     mentions: dict[str, Span]  # its users depend on these modules too
 
 
+class Fallback(Protocol):
+    """The compiler, as it serves the programs that the built-in front end cannot read whole."""
+
+    def accepted(self, path: str) -> Collection[str]:
+        """The files of that one's program for which it can give trees."""
+
+    def trees(self, lacking: Sequence[Unit]) -> Mapping[str, Compiled]:
+        """Those of the programs of these files."""
+
+
 class Project:
     """Parses and infers all its files when it is made, each after those that it uses.
 
@@ -50,8 +64,7 @@ class Project:
     the error of one file, rather than being raised. With `library_first`, no unchecked file hides
     a module of the library. The `compiled` files are read through the compiler, and may be more.
 
-    `take_over` is told of each other file that cannot be read whole, and returns the files that the
-    compiler will read instead. Those are `abandoned` at once, each with an error.
+    At the first other file that cannot be read whole, its program is left to the `fallback`.
     """
 
     def __init__(
@@ -62,10 +75,10 @@ class Project:
         resilient: bool = False,
         library_first: bool = False,
         compiled: Mapping[str, Compiled] = {},
-        take_over: Callable[[str], Collection[str]] = lambda _: (),
+        fallback: Fallback | None = None,
     ) -> None:
-        self._take_over = take_over
-        self.abandoned: set[str] = set()
+        self._fallback = fallback
+        self._abandoned: set[str] = set()  # each has an error, until it is read again
         self._resilient, self._library_first = resilient, library_first
         self.rivals: dict[str, None] = {}  # unchecked files that hide the library only if linked
         merged = {path for each in compiled.values() for path in each.merged} - compiled.keys()
@@ -73,33 +86,34 @@ class Project:
         self.units = [Unit(e, compiled.get(e)) for e in (*paths, *further) if e not in merged]
         self.options = options
         self._ml = ml.Project()
-        self._compiled = {unit.path: unit for unit in self.units if unit.compiled}
+        self._by_path = {unit.path: unit for unit in self.units}
         self._texts = texts
         self._names = Resolution(self.units, options.include, self._ml.library_modules)
+        self._roles = Roles(self._names.homes, options)
+        self._inputs: dict[Unit, inputs.Input] = {}
+        self._parsed: set[Unit] = set()
         self._trials: dict[str, Project] = {}
         self._sought: dict[Unit, set[str]] = defaultdict(set)  # the modules that each depends on
         self._interfaces: dict[str | Signature, _Described] = {}  # an `.mli` is known by its path
+        # Which files have used which of the project's own `_interfaces`, both ways.
+        self._sharing: dict[_Part, dict[_Part, None]] = defaultdict(dict)
         self._interface_homes: list[Home] = []  # of those that are the project's
         self._waiting: list[Unit] = []  # those being inferred, each for the sake of the last
         self._order: dict[Unit, int] = {}
+        self._ranks = count()
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
         self._unchecked = Clients(self._names, texts)
-        for unit in (each for each in self.units if not each.error):
-            with self._attempt(unit):
-                self._parse(unit)
-            if unit.error or unit.file.has_unsupported_syntax:
-                self._give_way(unit)
-        assign_roles(self._names.homes, options)
-        for unit in self.units:
-            self._infer(unit)
+        self._read(self.units)
+        lacking = [each for each in self.units if not (each.compiled or each.is_read_whole)]
+        if fallback and lacking:
+            self._read_again(fallback.trees(lacking))
         for unit in [each for each in self.units if each.whole and not (each.public or each.error)]:
             with self._revision(unit):
                 unit.typed = self._ml.without_taken_offers(unit.module, unit.typed)
         self._check_declarations()
         self._unchecked.add_generated(self._interface_homes, self._dependents)
         self._expose()
-        if not self.abandoned:
-            self._check_entries()
+        self._check_entries()
 
     def group(self, unit: Unit) -> list[Unit]:
         """The files without errors that are connected to this one, each after those it uses."""
@@ -143,14 +157,58 @@ class Project:
         if unit.error:
             self._fail_users([*self._order])
 
-    def _parse(self, unit: Unit) -> None:
+    def _read(self, units: Sequence[Unit]) -> None:
+        for unit in [each for each in units if each not in self._inputs]:  # a pipe is read once
+            with self._attempt(unit):
+                self._inputs[unit] = self._input(unit)
+        # The sooner a gap is found, the less work is dropped.
+        for unit in units if self._fallback and len(units) > 1 else ():
+            if not (unit.error or unit.compiled) and looks_unsupported(self._inputs[unit].program):
+                self._prepare(unit)
+        for unit in units:
+            self._infer(unit)
+
+    def _read_again(self, compiled: Mapping[str, Compiled]) -> None:
+        """Reads these files through the compiler, and again all that was or may be connected to
+        them. Any other program stays as it is."""
+        if not (compiled or self._abandoned):
+            return
+        changed: list[_Part] = [e for e in self.units if e.error or e.path in compiled]
+        stale = set(reachable(changed, self._connections))
+        units = [each for each in self.units if each in stale]
+        self._interfaces = {key: e for key, e in self._interfaces.items() if key not in stale}
+        self._unchecked.forget(units)
+        self._parsed.difference_update(units)
+        for unit in units:
+            unit.start_over(compiled.get(unit.path, unit.compiled))
+            for table in self._order, self._users, self._sought:
+                table.pop(unit, None)
+        self._fallback = None
+        self._read(units)
+
+    def _connections(self, part: _Part) -> list[_Part]:
+        files = [*part.uses, *self._users[part]] if isinstance(part, Unit) else []
+        return [*files, *self._sharing[part]]
+
+    def _input(self, unit: Unit) -> inputs.Input:
         texts = {unit.path: b""} if unit.generated else self._texts
         given = inputs.load(unit.path, self.options, texts)
-        given = replaced(given, program=unit.generated or given.program)
-        if not unit.listed:
-            given = replaced(given, program=given.program.as_generated())
+        program = unit.generated or given.program
+        return replaced(given, program=program if unit.listed else program.as_generated())
+
+    def _prepare(self, unit: Unit) -> None:
+        if unit.error or unit in self._parsed:
+            return
+        self._parsed.add(unit)
+        with self._attempt(unit):
+            self._parse(unit)
+            self._roles.assign(unit)
+        if unit.error or unit.file.has_unsupported_syntax:
+            self._give_way(unit)
+
+    def _parse(self, unit: Unit) -> None:
         try:
-            unit.parse(given)
+            unit.parse(self._inputs[unit])
         except InputError:
             if unit.compiled or not self._names.homes[unit].around.foreign_syntax:
                 raise
@@ -161,16 +219,24 @@ class Project:
         self._unchecked.add_broken(unit)
 
     def _give_way(self, unit: Unit) -> None:
-        if unit.compiled or unit.path in self.abandoned:
+        if not self._fallback or unit.compiled or unit.path in self._abandoned:
             return
-        taken = set(self._take_over(unit.path))
-        self.abandoned |= taken
-        for each in (each for each in self.units if each.path in taken and not each.error):
-            each.error = file_error(each.path, "this file is left to the compiler").diagnostic
+        for path in self._fallback.accepted(unit.path):
+            self._abandoned.add(path)
+            left = file_error(path, "this file is left to the compiler").diagnostic
+            self._by_path[path].error = self._by_path[path].error or left
 
     def _infer(self, unit: Unit) -> None:
         if unit.error or unit in self._order:
             return
+        start = time.process_time()
+        self._prepare(unit)
+        if not unit.error:
+            self._add(unit)
+        if self._waiting:
+            self._waiting[-1].seconds["infer"] -= time.process_time() - start
+
+    def _add(self, unit: Unit) -> None:
         home, cause = self._names.homes[unit], f"{unit.path} has a part that is not supported"
         tree = unit.tree
         neighbours = Neighbours(
@@ -198,12 +264,9 @@ class Project:
             )
             unit.add_doubts()
         self._waiting.pop()
-        self._order[unit] = len(self._order)
-        spent = time.process_time() - start
-        unit.seconds["infer"] += spent
-        if self._waiting:
-            self._waiting[-1].seconds["infer"] -= spent
-        if unit.error or unit.typed.unsupported:
+        self._order[unit] = next(self._ranks)
+        unit.seconds["infer"] += time.process_time() - start
+        if not unit.is_read_whole:
             self._give_way(unit)
 
     def _find(self, home: Home, name: str, span: Span) -> Module | str:
@@ -240,12 +303,14 @@ class Project:
         return ""
 
     def _implementation(self, module: Implementation, span: Span) -> Module | str:
-        return self._use(self._compiled[module.path], span)
+        return self._use(self._by_path[module.path], span)
 
     def _compiled_interface(self, signature: Signature, span: Span) -> Module | str:
         """An installed library's is read piece by piece, as it is used."""
         from liquid.driver.reading import read_signature
 
+        if signature.local:
+            self._note_use(signature)
         if known := self._interfaces.get(signature):
             for other, at in list(known.mentions.items()):
                 self._import(None, signature.around, other, at)
@@ -263,11 +328,15 @@ class Project:
         self._interfaces[signature] = _Described(module, mentions)
         return module
 
+    def _note_use(self, interface: str | Signature) -> None:
+        for user in self._waiting[-1:]:
+            self._sharing[user][interface] = self._sharing[interface][user] = None
+
     def _compiles_against(self, path: str) -> bool:
         """Whether the file at hand may mean that one. A folder of scripts can have a `queue.ml`
         that is nothing like the library's, beside others that use the library's."""
         if path not in self._trials:
-            texts = {u.path: u.sources[0].text.encode("latin-1") for u in self.units if u.sources}
+            texts = {u.path: e.program.text.encode("latin-1") for u, e in self._inputs.items()}
             paths = [*[unit.path for unit in self.units], path]
             options = replaced(self.options, entries=(), qualifiers=())
             self._trials[path] = _Trial(paths, options, {**self._texts, **texts})
@@ -293,6 +362,8 @@ class Project:
 
     def _interface(self, name: str, interface: Interface, span: Span) -> Module:
         path, home = interface.path, self._names.home(interface.path) if interface.local else None
+        if home:
+            self._note_use(path)
         if known := self._interfaces.get(path):
             for other, at in list(known.mentions.items()):
                 assert home

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import _thread
-import gc
 import os
 import signal
 import sys
@@ -13,13 +12,15 @@ from multiprocessing.connection import Connection
 from types import FrameType
 from typing import Any
 
-from liquid.base.collector import has_garbage, rare_collections
+from liquid.base.collector import has_garbage, rare_collections, release, unreleased
 from liquid.base.record import Record
+from liquid.base.stack import with_roomy_stack
 from liquid.driver.inputs import Texts
 from liquid.lsp.snapshot import Snapshot
 
 NUDGE = 0.02  # seconds between interruptions: one that lands in a finalizer is lost
 IDLE = 0.5  # seconds with no question
+MAX_UNRELEASED = 3_000_000  # objects, for when no idle moment comes
 
 
 class Question(Record):
@@ -37,6 +38,7 @@ class Fault(Exception):
     """A fault of liquid itself."""
 
 
+@with_roomy_stack
 @rare_collections()
 def serve(questions: Connection, revisions: Connection) -> None:
     os.dup2(2, 1)  # standard output belongs to the protocol
@@ -62,8 +64,8 @@ def serve(questions: Connection, revisions: Connection) -> None:
             answer, revision = Fault(f"internal fault, please report it: {error!r}"), -1
         watch.current = None
         questions.send(answer)
-        if has_garbage() and not questions.poll(IDLE):
-            gc.collect()  # or a later answer would pay for it
+        if has_garbage() and (unreleased() > MAX_UNRELEASED or not questions.poll(IDLE)):
+            release()  # or a later answer would pay for it
 
 
 class _Watch:

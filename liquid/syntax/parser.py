@@ -18,6 +18,12 @@ from liquid.syntax.unread import MARK
 
 _Parsed = tuple[tuple[Any, ...], list[Span], bool]  # items, annotations, and if any is unsupported
 _CPPO = r"(?m)^#[ \t]*(if|ifdef|ifndef|else|endif|define|include)\b"
+_OFTEN_UNSUPPORTED = r"object\b|class\b|\(\s*(?:module|val)\b|\[%|\| *effect\b"
+
+
+def looks_unsupported(source: Source) -> bool:
+    """A quick guess at `File.has_unsupported_syntax`, which may be wrong either way."""
+    return bool(re.search(_OFTEN_UNSUPPORTED, source.text))
 
 
 def parse_program(source: Source) -> tree.File:

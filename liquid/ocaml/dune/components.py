@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 
 from liquid.base.files import module_name
 from liquid.base.record import Record
@@ -58,11 +59,15 @@ class Component(Record):
         """Whether clients can name the module. They may also get at it through one that is."""
         if not self.is_library or module in self._modules_in("private_modules"):
             return False
-        return module == self.wrapper or self.wrapper not in [*map(module_name, self.files)]
+        return module == self.wrapper or self.wrapper not in self._modules
 
     def client_name(self, module: str) -> str:
         is_inside = self.wrapper not in (None, module) and self.is_public(module)
         return f"{self.wrapper}.{module}" if is_inside else module
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        return set(map(module_name, self.files))
 
     def _modules_in(self, field: str) -> list[str]:
         """Errs towards fewer."""

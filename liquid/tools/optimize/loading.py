@@ -9,6 +9,7 @@ from liquid.base.diagnostics import InputError
 from liquid.base.record import replaced
 from liquid.base.source import Source, Span
 from liquid.driver import front_ends
+from liquid.driver.inputs import Input
 from liquid.driver.units import Unit
 from liquid.driver.workspace import Project
 from liquid.ocaml.trees import Implementation
@@ -34,6 +35,9 @@ class _Variant(Project):
         compiled = {path: replaced(own, component=None)} if own else {}
         # `file_obstacles` looks for what hides the library.
         super().__init__([path], options, library_first=True, compiled=compiled)
+
+    def _input(self, unit: Unit) -> Input:
+        return self._given
 
     def _parse(self, unit: Unit) -> None:
         """Claims go before inference, since a `val` can also narrow an ML type."""
