@@ -101,7 +101,7 @@ def test_every_view_has_the_fault_and_the_rest(command, monkeypatch, capsys):
 
 @pytest.mark.skipif(not shutil.which("ocamlc"), reason="OCaml is not installed")
 def test_the_compiler_does_not_hide_a_fault_but_can_avoid_it(monkeypatch, capsys):
-    Path("other.ml").write_text("let two = object method it = Base.half 4 end")
+    Path("other.ml").write_text("let rec two = function `Next x -> two x | `Stop -> Base.half 4")
     plant("parse", monkeypatch)
     status, files = check(capsys)
     assert status == 3 and "--front-end ocaml" in files["faulty.ml"]["errors"][0]["message"]

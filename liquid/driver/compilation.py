@@ -11,18 +11,31 @@ from liquid.base.files import canonical, shown
 from liquid.base.graphs import reachable
 from liquid.base.record import replaced
 from liquid.driver import inputs
+from liquid.driver.cache import Cache, digest
 from liquid.driver.footprint import Footprint
 from liquid.driver.loose_sources import LooseSources
 from liquid.ocaml.compiler import Compiler
 from liquid.ocaml.dune.build import Build
 from liquid.ocaml.dune.context import Context, locate
 from liquid.ocaml.dune.freshness import UNSAVED
-from liquid.ocaml.exporter import Exporter
+from liquid.ocaml.exporter import Exporter, Products
 from liquid.ocaml.layout import Layout
 from liquid.ocaml.load_path import Imports
 from liquid.ocaml.loose import File, LooseFiles
 from liquid.ocaml.trees import Compiled, Implementation, Tree, Unbuilt, Unknown
 from liquid.options import FrontEnd, Options
+
+
+class _TreeMemory:
+    def __init__(self) -> None:
+        self._cache = Cache()
+
+    def recall(self, key: Sequence[str]) -> Products:
+        entry = self._cache.get(digest(["trees", *key]))
+        return entry if isinstance(entry, dict) else {}
+
+    def keep(self, key: Sequence[str], products: Products) -> None:
+        self._cache.put(digest(["trees", *key]), products)
 
 
 class Compilation:
@@ -39,7 +52,8 @@ class Compilation:
         footprint: Footprint,
     ) -> None:
         compiler = Compiler(ocamlc)
-        self._imports, self._footprint = Imports(Exporter(compiler)), footprint
+        exporter = Exporter(compiler, _TreeMemory() if options.cache else None)
+        self._imports, self._footprint = Imports(exporter), footprint
         footprint.configuration = compiler.configuration
         self._paths, self._options, self._texts = paths, options, texts
         self._layout, self._library_first = layout, library_first

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+import shutil
 import tempfile
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import cache
 
-from liquid.base.files import module_name
+from liquid.base.files import listing, module_name
 from liquid.base.graphs import components, reachable
 from liquid.base.record import Record, replaced
 from liquid.base.source import Source
+from liquid.ocaml.exporter import digest, digest_of_file
 from liquid.ocaml.load_path import Imports, LoadPath
 from liquid.ocaml.trees import (
     Cmi,
@@ -45,7 +50,10 @@ Resolve = Callable[[File, str], File | Unknown | None]
 
 
 class LooseFiles:
-    """Each file is compiled in a folder of its own, so that it sees only those that it uses."""
+    """Each file is compiled in a folder of its own, so that it sees only those that it uses.
+
+    One is not compiled again if its text and the interfaces that it sees are as in the last run.
+    """
 
     def __init__(
         self,
@@ -56,7 +64,7 @@ class LooseFiles:
         scratch: str,
     ) -> None:
         self._imports, self._resolve, self._scratch = imports, resolve, scratch
-        self._compiler = imports.exporter.compiler
+        self._exporter, self._compiler = imports.exporter, imports.exporter.compiler
         self._include = [os.path.abspath(each) for each in include]
         self._folder = cache(self._write)
         self._uses: dict[File, list[File | Unknown]] = {}
@@ -66,6 +74,12 @@ class LooseFiles:
         self._installed = [*self._include, *[os.path.join(library, e) for e in _BUNDLED]]
         imports.folders |= dict.fromkeys([*self._installed, library])
         self._checked = {file: index for index, file in enumerate(files)}
+        self._paths = [file.path for file in files]
+        self._earlier = self._exporter.recall(self._paths)
+        self._printed: dict[File, list[str]] = {}  # the exporter's lines for its `_outputs`
+        self._libraries = digest(repr([*map(_stamps, [*self._installed, library])]).encode())
+        self._interface_digest = cache(lambda file: digest_of_file(self._output(file, ".cmi")))
+        self._in_sight = cache(lambda file: reachable(self._files_used(file), self._files_used))
         self._find_uses(files)
         self._links: dict[File, list[File]] = {file: [] for file in self._uses}
         for file in self._uses:
@@ -80,20 +94,21 @@ class LooseFiles:
 
     def compile(self, files: Sequence[File]) -> dict[File, Rejection | Unbuilt | None]:
         """Types each file, after those that it uses. Returns why that failed, where it did."""
+        if self._earlier and (changed := self._restore(files)):
+            self._compile(changed[0])  # if its interface is the same, its users need not follow
+            self._restore(files)
         self._type_together(self._batch(files))
         return {file: self._compile(file) for file in files}
 
     def trees(self, files: Sequence[File]) -> dict[File, Tree | Rejection | Unbuilt]:
         failures = {file: failure for file, failure in self.compile(files).items() if failure}
         compiled = [file for file, failure in self._outcomes.items() if not failure]
-        outputs = {
-            file: [self._output(file, each) for each in (".cmi", ".cmt")[: 1 + (file in files)]]
-            for file in compiled
-        }
-        exported = self._imports.exporter.files([path for own in outputs.values() for path in own])
+        wanted = set(files)
+        self._print([file for file in compiled if file not in self._printed])
         trees: dict[File, Tree | Rejection | Unbuilt] = {**failures}
-        for file, paths in outputs.items():
-            cmi, *cmts = [_with_own_names(file, exported[each]) for each in paths]
+        for file in compiled:
+            lines = self._printed[file][: 1 + (file in wanted)]
+            cmi, *cmts = [_with_own_names(file, self._exporter.parsed(file.path, e)) for e in lines]
             assert isinstance(cmi, Cmi)
             signature = Signature(cmi, self._around(file, cmi), file.local)
             meaning: Import = file.unchecked or Implementation(file.path, signature)
@@ -104,6 +119,47 @@ class LooseFiles:
                 assert isinstance(cmt, Cmt)
                 trees[file] = Tree(cmt, cmi if file.interface else None, self._around(file, cmt))
         return trees
+
+    def _restore(self, files: Sequence[File]) -> list[File]:
+        """Takes what it can from the last run. Returns the files that have changed since then, or
+        that see an interface which has."""
+        changed = []
+        for file, *_ in components(files, self._files_used):
+            ready = [isinstance(e, File) and self._is_typed(e) for e in self._uses[file]]
+            if file in self._outcomes or not all(ready):
+                continue
+            inputs, cmi, *lines = self._earlier.get(file.path, ("", ""))
+            if inputs != self._inputs(file):
+                changed.append(file)
+                continue
+            with open(self._output(file, ".cmi"), "wb") as output:
+                output.write(b64decode(cmi))
+            self._outcomes[file], self._printed[file] = None, lines
+        return changed
+
+    def _print(self, files: Sequence[File]) -> None:
+        """Has the exporter print what was compiled in this run, and keeps that for the next."""
+        if not files:
+            return
+        lines = iter(self._exporter.lines([path for file in files for path in self._outputs(file)]))
+        for file in files:
+            self._printed[file] = own = [next(lines) for _ in self._outputs(file)]
+            with open(self._output(file, ".cmi"), "rb") as cmi:
+                self._earlier[file.path] = [
+                    self._inputs(file),
+                    b64encode(cmi.read()).decode(),
+                    *own,
+                ]
+        self._exporter.keep(self._paths, self._earlier)
+
+    def _inputs(self, file: File) -> str:
+        """A digest of all that the compiler reads for it."""
+        texts = [part for name, source in _copies(file).items() for part in (name, source.text)]
+        seen = [*map(self._interface_digest, self._in_sight(file))]
+        return digest(json.dumps([texts, seen, self._libraries, file in self._checked]).encode())
+
+    def _is_typed(self, file: File) -> bool:
+        return file in self._outcomes and not self._outcomes[file]
 
     def _write(self, file: File) -> str:
         folder = os.path.join(self._scratch, f"loose{self._folder.cache_info().currsize}")
@@ -139,23 +195,29 @@ class LooseFiles:
         """Files that mean the same in one folder as apart, each after those that it uses."""
         batch: dict[File, None] = {}
         for file, *cycle in components(files, self._files_used):
-            if not (cycle or file in self._outcomes) and all(e in batch for e in self._uses[file]):
+            if not (cycle or self._outcomes.get(file)) and all(
+                e in batch for e in self._uses[file]
+            ):
                 batch[file] = None
         by_name = {module_name(_stem(file)): file for file in batch}
         for file in batch:
             in_sight = {by_name[name] for name in self._named[file] if name in by_name}
             if not in_sight <= {file, *self._uses[file]}:
                 return []
-        return [*batch] if len({name.lower() for name in by_name}) == len(batch) > 1 else []
+        return [*batch] if len({name.lower() for name in by_name}) == len(batch) else []
 
-    def _type_together(self, files: Sequence[File]) -> None:
+    def _type_together(self, batch: Sequence[File]) -> None:
         """Saves starting the compiler for each. It stops at the first that it rejects, which is
         left to `_compile` with all after it."""
-        if not files:
+        files = [file for file in batch if file not in self._outcomes]
+        if len(files) <= 1:
             return
         folder = tempfile.mkdtemp(dir=self._scratch)
-        for file in files:
-            _copy(file, folder)
+        for file in batch:
+            if file in self._outcomes:
+                shutil.copy(self._output(file, ".cmi"), folder)
+            else:
+                _copy(file, folder)
         sources = [name for file in files for name in _copies(file)]
         rejection = self._compiler.type([*_searching(self._installed), *sources], folder)
         outputs = set(os.listdir(folder)).difference(sources)
@@ -193,8 +255,11 @@ class LooseFiles:
         return None
 
     def _load_path(self, file: File) -> list[str]:
-        near = dict.fromkeys([*self._files_used(file), *reachable([file], self._files_used)])
+        near = dict.fromkeys([*self._files_used(file), file, *self._in_sight(file)])
         return [*map(self._folder, near), *self._installed]
+
+    def _outputs(self, file: File) -> list[str]:
+        return [self._output(file, e) for e in (".cmi", ".cmt")[: 1 + (file in self._checked)]]
 
     def _output(self, file: File, suffix: str) -> str:
         return os.path.join(self._folder(file), _stem(file) + suffix)
@@ -202,6 +267,16 @@ class LooseFiles:
     def _around(self, file: File, compiled: Cmi | Cmt) -> LoadPath:
         folders = [*self._load_path(file), self._compiler.library]
         return LoadPath(self._imports, folders, compiled.imports)
+
+
+def _stamps(folder: str) -> list[object]:
+    """What changes when a library is installed there."""
+    found: list[object] = [folder]
+    for name in [each for each in listing(folder) if each.endswith(".cmi")]:
+        with suppress(OSError):
+            status = os.stat(os.path.join(folder, name))
+            found.append((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return found
 
 
 def _searching(folders: Sequence[str]) -> list[str]:

@@ -138,7 +138,7 @@ def retyped(
         if rejection := exporter.compiler.type([*arguments, "-o", stem, *given], context.folder):
             return rejection
     made = [f"{stem}.cmi", *([f"{stem}.cmt"] if module.has_code else [])]
-    cmi, *trees = exporter.files(made).values()
+    cmi, *trees = map(exporter.parsed, made, exporter.lines(made))
     assert isinstance(cmi, Cmi)
     as_before = {"source": module.input, "load_path": module.load_path}
     cmts = [
