@@ -13,7 +13,8 @@ A quoted text must occur in the message. Other comments say how to run the file 
     (* fails: main [||] 0 *)     in a twin, NAME_bug.ml: a call that fails under `ocaml`
     (* since: 5.2 *)             an older `ocaml` cannot run it
 
-Those with `--front-end ocaml` are skipped where no OCaml can compile them.
+The same check serves to replay each witness, to read each message, and to paste back the types of
+a safe program. Programs with `--front-end ocaml` are skipped where no OCaml can compile them.
 """
 
 import json
@@ -26,6 +27,7 @@ from pathlib import Path
 
 import pytest
 from library_ocaml import ocaml_version
+from wording import assert_well_worded
 
 from liquid import cli
 from liquid.base.source import Source
@@ -105,11 +107,44 @@ def findings(report):
         yield from ((each["line"], name, "", each["message"]) for each in report[key])
 
 
+def is_safe(path):
+    return not any(
+        mark[1] in ("refuted", "unproved", "error", "unsupported") for mark in marks(path)
+    )
+
+
+def is_about_types(path):
+    """Its printed types are all that its proof needs. No type can relate two mutable fields."""
+    return path.parent.name == "types" and path.stem not in ("cells", "own_val")
+
+
+SAFE_PROGRAMS = [path for path in PROGRAMS if is_safe(path)]
+
+
+def assert_types_can_be_pasted_back(path, report, capsys, folder):
+    for file in path.parent.glob(f"{path.stem}.*"):
+        shutil.copy(file, folder)
+    copy = folder / path.name
+    side = copy.with_suffix(".mlq")
+    text = side.read_text(encoding="utf-8") if side.exists() else ""
+    written = text + path.read_text(encoding="utf-8")
+    for each in report["types"]:
+        own = re.sub(r"^([A-Z]\w*\.)+", "", each["name"])  # as a `val` inside its module has it
+        if not re.search(rf"val\W+([A-Z]\w*\.)*{re.escape(own)}\s", written):
+            text += f"val {value_name(each['name'])} : {each['refined']}\n"
+    side.write_text(text, encoding="utf-8")
+    if is_about_types(path):
+        assert run(copy, capsys, "--ideal")[1]["verdict"] == "safe", text
+    else:  # any error is found by the time that the constraints are made, so they stay unsolved
+        flags = [each for each in flags_of(path) if each not in SOLVER_FLAGS]
+        assert cli.run(["horn", "--front-end", "builtin", *flags, str(copy)]) == 0, text
+
+
 @pytest.mark.parametrize("path", PROGRAMS, ids=name_of)
 def test_findings_are_those_marked(path, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(path.parent)
     types = directives(path, "type")
-    status, report = run(path, capsys, *["--types"] * bool(types))
+    status, report = run(path, capsys, *["--types"] * bool(types or is_safe(path)))
     found, expected = list(findings(report)), marks(path)
     assert Counter(each[:3] for each in found) == Counter(each[:3] for each in expected), found
     for *place, text in expected:
@@ -125,20 +160,10 @@ def test_findings_are_those_marked(path, capsys, monkeypatch, tmp_path):
     for check in report["checks"]:
         if "witness" in check and check["kind"] != "spec" and can_run(path):
             assert_fails(path, check["witness"]["setup"], check["witness"]["call"], tmp_path)
-
-
-def is_safe(path):
-    return not any(
-        mark[1] in ("refuted", "unproved", "error", "unsupported") for mark in marks(path)
-    )
-
-
-def is_about_types(path):
-    """Its printed types are all that its proof needs. No type can relate two mutable fields."""
-    return path.parent.name == "types" and path.stem not in ("cells", "own_val")
-
-
-SAFE_PROGRAMS = [path for path in PROGRAMS if is_safe(path)]
+        if check["status"] in ("refuted", "unproved"):
+            assert_well_worded(check["message"], path.read_text(encoding="utf-8"))
+    if is_safe(path):
+        assert_types_can_be_pasted_back(path, report, capsys, tmp_path)
 
 
 @pytest.mark.parametrize("path", SAFE_PROGRAMS, ids=name_of)
@@ -149,28 +174,6 @@ def test_each_safe_program_has_an_unsafe_twin(path):
         if other.name == f"{path.stem}_bug.ml" and other.parent.name == path.parent.name
     ]
     assert any(mark[1] in ("refuted", "unproved") for mark in marks(twin))
-
-
-@pytest.mark.parametrize("path", SAFE_PROGRAMS, ids=name_of)
-def test_each_printed_type_can_be_pasted_back(path, capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(path.parent)
-    _, report = run(path, capsys, "--types")
-    for file in path.parent.glob(f"{path.stem}.*"):
-        shutil.copy(file, tmp_path)
-    copy = tmp_path / path.name
-    side = copy.with_suffix(".mlq")
-    text = side.read_text(encoding="utf-8") if side.exists() else ""
-    written = text + path.read_text(encoding="utf-8")
-    for each in report["types"]:
-        own = re.sub(r"^([A-Z]\w*\.)+", "", each["name"])  # as a `val` inside its module has it
-        if not re.search(rf"val\W+([A-Z]\w*\.)*{re.escape(own)}\s", written):
-            text += f"val {value_name(each['name'])} : {each['refined']}\n"
-    side.write_text(text, encoding="utf-8")
-    if is_about_types(path):
-        assert run(copy, capsys, "--ideal")[1]["verdict"] == "safe", text
-    else:  # any error is found by the time that the constraints are made, so they stay unsolved
-        flags = [each for each in flags_of(path) if each not in SOLVER_FLAGS]
-        assert cli.run(["horn", "--front-end", "builtin", *flags, str(copy)]) == 0, text
 
 
 @pytest.mark.parametrize("path", [p for p in PROGRAMS if directives(p, "fails")], ids=name_of)

@@ -28,13 +28,14 @@ def source(module):
     return str(path)
 
 
-@cache
-def report(module):
-    return liquid.check(source(module)).files[0]
-
-
-def line_of(module, check):
-    return Path(source(module)).read_text().splitlines()[check.location.line - 1]
+def unchecked_statuses(module):
+    """But for the `external`s that the module exports, which a client may call with anything."""
+    lines = Path(source(module)).read_text().splitlines()
+    return [
+        each.status
+        for each in liquid.check(source(module)).files[0].checks
+        if each.unchecked and not lines[each.location.line - 1].startswith("external")
+    ]
 
 
 @pytest.mark.parametrize("module", MODULES.split())
@@ -53,17 +54,11 @@ def test_all_of_the_library_is_read_through_the_compiler():
     assert [each.path for each in units if each.error or each.typed.unsupported] == []
 
 
-@pytest.mark.parametrize(("modules", "share"), [("array", 0.9), ("array bytes string", 0.75)])
-def test_most_unchecked_operations_are_proved(modules, share):
-    """But for the `external`s that the modules export, which a client may call with anything."""
-    checks = [
-        each
-        for name in modules.split()
-        for each in report(name).checks
-        if each.unchecked and not line_of(name, each).startswith("external")
-    ]
-    assert checks
-    assert sum(each.status == "proved" for each in checks) >= share * len(checks)
+def test_most_unchecked_operations_are_proved():
+    array = unchecked_statuses("array")
+    together = array + unchecked_statuses("bytes") + unchecked_statuses("string")
+    assert array.count("proved") >= 0.9 * len(array) > 0
+    assert together.count("proved") >= 0.75 * len(together)
 
 
 def test_the_installed_interfaces_do_not_replace_the_signatures():
