@@ -9,6 +9,7 @@ import pytest
 
 import liquid
 from liquid.logic.terms import Variables
+from liquid.ocaml.compiler import Compiler
 from liquid.solve import fixpoint, smt
 
 
@@ -47,17 +48,23 @@ def test_large_input_is_checked(name):
     ("text", "complaint"),
     [
         ("let f x = " + "x + " * 50_000 + "x", "nested too deeply"),
-        ("let a0 = (1, 1)\n" + lines("let a{next} = (a{i}, a{i})", 40), "100,000 parts"),
         ("(*@ qualif Q(v) : v <= " + " + ".join("_" * 30) + " *)", "6 placeholders"),
         ("(*@ qualif Q(v) : v <= " + " + ".join(["[0, 1, 2, 3]"] * 9) + " *)", "10000 variants"),
         ("(* " + "x" * 9_000_000 + " *)", None),
     ],
-    ids=["nesting", "doubling types", "placeholders", "variants", "size"],
+    ids=["nesting", "placeholders", "variants", "size"],
 )
 def test_absurd_input_is_refused(text, complaint, tmp_path):
     (tmp_path / "big.ml").write_text(text, encoding="utf-8")
     ((error,),) = [file.errors for file in liquid.check(tmp_path / "big.ml").files]
     assert (complaint or "8 MiB") in error.text
+
+
+def test_a_type_that_is_too_large_is_not_given_to_the_compiler(monkeypatch):
+    """It would take minutes, and inference would then meet the same limit."""
+    monkeypatch.setattr(Compiler, "run", lambda *_: pytest.fail("the compiler was run"))
+    (error,) = checked("let a0 = (1, 1)\n" + lines("let a{next} = (a{i}, a{i})", 40)).errors
+    assert "100,000 parts" in error.text
 
 
 LOOP = "let total a = let rec go i = if i < Array.length a then a.(i) + go (i + 1) else 0 in go 0"

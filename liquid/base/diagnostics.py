@@ -16,6 +16,7 @@ class Diagnostic(Record):
     message: str
     span: Span
     internal: bool = False  # a fault of liquid itself, and not of the input
+    too_large: bool = False  # for any front end, so that no other is worth trying
 
 
 class InputError(Exception):
@@ -24,6 +25,14 @@ class InputError(Exception):
     def __init__(self, message: str, span: Span) -> None:
         super().__init__(message)
         self.diagnostic = Diagnostic(message, span)
+
+
+class TooLarge(InputError):
+    """A limit is passed in a step that both front ends share."""
+
+    def __init__(self, message: str, span: Span) -> None:
+        super().__init__(message, span)
+        self.diagnostic = Diagnostic(message, span, too_large=True)
 
 
 class InternalFault(InputError):

@@ -61,7 +61,7 @@ def load(
             compiler.report_to(chosen)
         if compiler.failure:
             footprint.is_complete = False
-            affected = built or [e.path for e in chosen.units if not e.is_read_whole] or paths
+            affected = built or [e.path for e in chosen.units if e.needs_the_compiler] or paths
             _with_warning(chosen, affected, f"{compiler.failure}, {_BUILT_IN}")
     else:
         affected = built or (paths if is_forced else ())

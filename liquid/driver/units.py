@@ -83,8 +83,11 @@ class Unit:
         return unit
 
     @property
-    def is_read_whole(self) -> bool:
-        return not (self.error or self.typed.unsupported)
+    def needs_the_compiler(self) -> bool:
+        """The built-in front end cannot read it whole, and the compiler's may."""
+        if self.compiled:
+            return False
+        return not self.error.too_large if self.error else bool(self.typed.unsupported)
 
     def parse(self, given: Input) -> None:
         start = time.process_time()

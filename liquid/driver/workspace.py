@@ -104,7 +104,7 @@ class Project:
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
         self._unchecked = Clients(self._names, texts)
         self._read(self.units)
-        lacking = [each for each in self.units if not (each.compiled or each.is_read_whole)]
+        lacking = [each for each in self.units if each.needs_the_compiler]
         if fallback and lacking:
             self._read_again(fallback.trees(lacking))
         for unit in [each for each in self.units if each.whole and not (each.public or each.error)]:
@@ -266,7 +266,7 @@ class Project:
         self._waiting.pop()
         self._order[unit] = next(self._ranks)
         unit.seconds["infer"] += time.process_time() - start
-        if not unit.is_read_whole:
+        if unit.needs_the_compiler:
             self._give_way(unit)
 
     def _find(self, home: Home, name: str, span: Span) -> Module | str:

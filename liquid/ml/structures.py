@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import partial
 
-from liquid.base.diagnostics import InputError
+from liquid.base.diagnostics import InputError, TooLarge
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.ml.arguments import forget_paths, has_path, record_dependence
@@ -106,7 +106,7 @@ class Structures:
             entries = self._item(item, scope, site)
         except TypeTooLarge:
             message = f"a type in this definition passes the limit of {SIZE_LIMIT:,} parts"
-            raise InputError(message, item.span) from None
+            raise TooLarge(message, item.span) from None
         except (UnsupportedError, InputError) as error:
             if isinstance(error, InputError):
                 if not self._expressions.has_gone_astray(error, scope):
