@@ -501,9 +501,9 @@ def mentions_are_uses() -> Patch:
 @_plant
 def tests_hide_entries() -> Patch:
     def as_one_program(homes, options):
-        roles.assign_roles(homes, replaced(options, program=True))
+        return roles.Roles(homes, replaced(options, program=True))
 
-    return patch.object(workspace, "assign_roles", as_one_program)
+    return patch.object(workspace, "Roles", as_one_program)
 
 
 @_plant
