@@ -14,6 +14,7 @@ from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 
 import liquid
+from liquid.lsp import neighbours
 
 ROOT = Path(__file__).parent.parent
 LAST = "let last a = a.(Array.length a - 1)\n"
@@ -280,3 +281,25 @@ async def test_an_inserted_val_fits_the_file(editor, before, after, shown):
     assert not await editor.insertions("a.ml", line + edit.new_text.count("\n"))
     wrong = liquid.check(text=text.replace("() = 0", "() = 1"))
     assert [check.status for check in wrong.files[0].findings] == ["refuted"]
+
+
+async def test_in_a_large_program_the_nearest_files_answer_first(editor):
+    padding = f"(* {'x' * neighbours.LARGE_PROGRAM} *)\n"
+    files = {
+        "table.mli": "val first : int array -> int",
+        "table.ml": "let first a = Array.length a",
+        "far.ml": padding + "let _ = Table.first [||]\nlet _ = Thread.create ignore ()",
+        "user.ml": "let _ = Near.share 1",
+    }
+    for name, text in files.items():
+        (editor.folder / name).write_text(text)
+    text = "(* Unlike Far *)\nlet share n = Table.first [||] / n\nlet _ = share 0\n"
+    texts = {str(editor.folder / "near.ml"): text}
+    program = sorted([*map(str, editor.folder.glob("*.ml")), *texts])
+    nearest = neighbours.nearest(*texts, program, texts)
+    assert [Path(each).name for each in nearest] == ["near.ml", "table.ml", "user.ml"]
+
+    (early,) = await editor.check("near.ml", text)
+    (final,) = await editor.findings("near.ml")
+    assert place(early) == place(final) and early.range.start.line == 1
+    assert "int" in await editor.hover("near.ml", 1, 10)

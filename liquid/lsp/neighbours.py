@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from liquid.base.diagnostics import InputError
 from liquid.base.files import module_name, read
 from liquid.base.graphs import reachable
+from liquid.base.source import Source
 from liquid.driver import inputs
 from liquid.driver.unchecked import mentioned_modules
 from liquid.ocaml.layout import Layout
 from liquid.options import Options
+from liquid.syntax.lexer import tokenize
+from liquid.syntax.unread import MARK
+
+LARGE_PROGRAM = 100_000  # characters, which take about as long to load as a user will wait
 
 
 def program_of(path: str) -> str:
@@ -51,14 +57,15 @@ def connected(
     Its users decide which of its values are entries, and what the rest are called with. Files that
     may define one of the `entries` come too, since an entry that is in no file is an error.
     """
-    contents = {each: _content(each, texts) for each in (*candidates, path)}
+    content_of = cache(partial(_content, texts=texts))
+    contents = {each: content_of(each) for each in (*candidates, path)}
     named = defaultdict(list)
     for each in contents:
         named[module_name(each)].append(each)
     links = defaultdict(list)
     layout = Layout()
-    for user, content in contents.items():
-        for name in named.keys() & _mentions(user, content, layout, texts):
+    for user in contents:
+        for name in named.keys() & _mentions(user, content_of, layout):
             for used in named[name]:
                 links[user].append(used)
                 links[used].append(user)
@@ -70,7 +77,39 @@ def connected(
     return [each for each in contents if each in found]
 
 
-def _mentions(path: str, content: str, layout: Layout, texts: inputs.Texts) -> list[str]:
+def nearest(path: str, program: Sequence[str], texts: inputs.Texts) -> list[str] | None:
+    """The part of a large program that bears on the file, if that is much smaller: the files that
+    it uses, and the users of any that has no `.mli`. One that has is checked for any client."""
+    content_of, layout = cache(partial(_content, texts=texts)), Layout()
+    size = sum(len(content_of(each)) for each in program)
+    if size < LARGE_PROGRAM or layout.is_built(path):  # dune's libraries are read whole
+        return None
+    code_of = cache(lambda each: _without_comments(content_of(each)))
+    mentions = cache(lambda each, text_of: set(_mentions(each, text_of, layout)))
+
+    def uses(user: str, used: str) -> bool:
+        return all(module_name(used) in mentions(user, each) for each in (content_of, code_of))
+
+    def needs(file: str) -> list[str]:
+        is_open = not (f"{file}i" in texts or os.path.isfile(f"{file}i"))
+        return [each for each in program if uses(file, each) or (is_open and uses(each, file))]
+
+    found = set(reachable([path], needs))
+    is_small = 2 * sum(len(content_of(each)) for each in found) <= size
+    return [each for each in program if each in found] if is_small else None
+
+
+def _without_comments(content: str) -> str:
+    """Annotations stay, and so does all of a text that has no tokens."""
+    source, parts, start = Source("", content.encode(errors="replace")), [], 0
+    with suppress(InputError):
+        for comment in [e for e in tokenize(source, "(*")[1] if not e.text.startswith(MARK)]:
+            parts.append(source.text[start : comment.start])
+            start = comment.end
+    return " ".join([*parts, source.text[start:]])
+
+
+def _mentions(path: str, content_of: Callable[[str], str], layout: Layout) -> list[str]:
     """With the modules that its flags open, and those behind a module that is only an `.mli`."""
     around = layout.around(path)
 
@@ -78,9 +117,10 @@ def _mentions(path: str, content: str, layout: Layout, texts: inputs.Texts) -> l
         provider = around.modules.get(name)
         if not provider or provider.implementation or not provider.interface:
             return []
-        return mentioned_modules(_content(program_of(provider.interface), texts))
+        return mentioned_modules(content_of(program_of(provider.interface)))
 
-    return reachable(mentioned_modules(" ".join([content, *(around.opened or ())])), behind)
+    text = " ".join([content_of(path), *(around.opened or ())])
+    return reachable(mentioned_modules(text), behind)
 
 
 def _content(program: str, texts: inputs.Texts) -> str:

@@ -128,6 +128,7 @@ class Server:
             program = self._unchecked[0]
             done = {program}
             try:
+                self._show(await self._worker.ask(Snapshot.early_findings, program))
                 reports = await self._worker.ask(Snapshot.findings, program)
             except Fault as failure:
                 for buffer in self._buffers_of(program).values():

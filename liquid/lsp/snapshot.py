@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from liquid.api import check_files
 from liquid.base.clock import OutOfTime
@@ -36,6 +37,7 @@ class _Run(Record):
     paths: list[str]
     options: Options
     baseline: str | None
+    nearest: list[str] | None = None  # of the `paths`, if they are many
 
 
 class _Typed(Record):
@@ -49,14 +51,24 @@ class Snapshot:
 
     def __init__(self, texts: inputs.Texts) -> None:
         self._texts = texts
+        self._run = cache(self._plan)
         self._typed: dict[str, _Typed | None] = {}
 
     def findings(self, path: str) -> list[FileReport]:
         """Those of the files that are checked along with it, too."""
+        return self._findings(path, lambda run: run.paths)
+
+    def early_findings(self, path: str) -> list[FileReport]:
+        """Its own, from the nearest files of a large program. A small one has none."""
+        return [each for each in self._findings(path, lambda run: run.nearest) if each.path == path]
+
+    def _findings(self, path: str, files: Callable[[_Run], list[str] | None]) -> list[FileReport]:
         try:
             run = self._run(path)
+            if (paths := files(run)) is None:
+                return []
             baseline = Baseline.read(run.baseline) if run.baseline else None
-            reports = check_files(run.paths, run.options, self._texts)
+            reports = check_files(paths, run.options, self._texts)
             return [triage(each, baseline, self._texts.get(each.path)) for each in reports]
         except InputError as error:  # in liquid.toml or the baseline
             return [FileReport(path, errors=(Message.of(error.diagnostic),))]
@@ -94,19 +106,20 @@ class Snapshot:
         before, after = content[: insertion.offset], content[insertion.offset :]
         texts = {**self._texts, path: before.decode() + insertion.text + after.decode()}
         run = self._run(path)
-        units = load(run.paths, run.options, texts).units
+        units = load(run.nearest or run.paths, run.options, texts).units
         return not any(unit.error for unit in units if unit.path == path)
 
-    def _run(self, path: str) -> _Run:
+    def _plan(self, path: str) -> _Run:
         if not os.path.isabs(path):  # it has never been saved
             return _Run([path], Options(), None)
         settings = settings_for([path])
         roots, baseline = settings.pop("paths", None), settings.pop("baseline", None)
         options = replaced(Options(**settings), types=False)
         near = neighbours.nearby(path, roots, options, self._texts)
-        return _Run(
-            neighbours.connected(path, near, options.entries, self._texts), options, baseline
-        )
+        paths = neighbours.connected(path, near, options.entries, self._texts)
+        is_whole = options.entries or options.program or path not in paths
+        nearest = None if is_whole else neighbours.nearest(path, paths, self._texts)
+        return _Run(paths, options, baseline, nearest)
 
     @contextmanager
     def _typing(self, path: str) -> Iterator[None]:
@@ -124,9 +137,9 @@ class Snapshot:
             run = self._run(path)
             if path not in run.paths:
                 return None
-            options = replaced(run.options, hovers=True)
-            project = load(run.paths, options, self._texts)
-            unit, known = project.units[run.paths.index(path)], None
+            paths, options = run.nearest or run.paths, replaced(run.options, hovers=True)
+            project = load(paths, options, self._texts)
+            unit, known = project.units[paths.index(path)], None
             if not unit.error:
                 program = Program(project.group(unit), options)
                 fresh_until = time.monotonic() + options.time_limit / 2
