@@ -1,5 +1,7 @@
 import pytest
 
+from liquid.base.collector import rare_collections
+
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
@@ -13,3 +15,10 @@ def own_cache(tmp_path_factory, monkeypatch):
 def loud_faults(monkeypatch):
     """An internal fault must not pass for the error that a test expects."""
     monkeypatch.setenv("LIQUID_DEBUG", "1")
+
+
+@pytest.fixture(autouse=True)
+def collections_as_in_the_command():
+    """`cli.run` leaves this to `main`. Without it, a tenth of a check's time goes on garbage."""
+    with rare_collections():
+        yield

@@ -65,7 +65,8 @@ def test_a_mistaken_option_is_raised(options):
 
 def test_one_check_leaves_nothing_behind_for_the_next():
     program, limit = "let get a i = a.(i + 1)", sys.getrecursionlimit()
-    thresholds = gc.get_threshold()
+    thresholds = 900, 9, 9
+    gc.set_threshold(*thresholds)  # until the end of the test, when conftest.py restores its own
     first = liquid.check(text=program, types=True).files[0]
     assert liquid.check(text=f"(*@ qualif Big(v) : 9 < v *)\n{HELPED}", ideal=True).safe
     second = liquid.check(text=program, types=True).files[0]

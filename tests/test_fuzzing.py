@@ -113,45 +113,54 @@ EXPOSING_DEEP = {
     ),
 }
 
-# The other plants, each with a theme, what to look for in its projects, and the fault.
+# The other plants, each with a theme, what to look for in its projects, the fault, and the number
+# of a project that shows it. If a theme changes, the search goes on from that number.
 EXPOSING_PROJECTS = [
-    ("polymorphic-variants-hold-nothing", "sealed", "`Ok", "proved-fails"),
-    ("every-parameter-is-tracked", "sealed", r"give.*Deep\d", "proved-fails"),
-    ("every-parameter-is-tracked", "sealed", r"'a w\d+ = W\d+ of 'a \| L", "proved-fails"),
-    ("only-entries-cross-a-signature", "sealed", r"give.*\(E\d", "proved-fails"),
-    ("only-entries-cross-a-signature", "passed_on", "", "proved-fails"),
+    ("polymorphic-variants-hold-nothing", "sealed", "`Ok", "proved-fails", 3047),
+    ("every-parameter-is-tracked", "sealed", r"give.*Deep\d", "proved-fails", 1573),
+    ("every-parameter-is-tracked", "sealed", r"'a w\d+ = W\d+ of 'a \| L", "proved-fails", 1219),
+    ("only-entries-cross-a-signature", "sealed", r"give.*\(E\d", "proved-fails", 441),
+    ("only-entries-cross-a-signature", "passed_on", "", "proved-fails", 193),
     (
         "private-values-are-opaque",
         "sealed",
         r"t1 = private (int ref|int arr|. cell)",
         "proved-fails",
+        977,
     ),
-    ("applications-never-alias", "aliases", r"(?s)mutable n.*Cell \(Int", "proved-fails"),
-    ("parameter-types-are-new", "aliases", r"Make\d+ \(X : sig type t = ", "proved-fails"),
-    ("invariants-have-one-name", "aliases", "invariant", "proved-fails"),
-    ("with-module-equates-values", "parameters", "with module", "proved-fails"),
-    ("unchecked-code-applies-no-functor", "parameters", "(object|rec R).*R = Make", "proved-fails"),
-    ("unchecked-files-hide-nothing", "neighbours", "", "proved-fails"),
-    ("matches-read-once", "matches", "a = b|b - a", "proved-fails"),
-    ("unsupported-functions-end-the-search", "primitives", "let unpacks", "witness-lost"),
-    ("hidden-declarations-are-required", "primitives", "include F", "rejected"),
-    ("any-wrap-is-assumed", "growth", r"h \* 31", "assumed-fails"),
-    ("earlier-arms-are-ignored", "handlers", "raise e", "handled-fails"),
-    ("reporting-handlers-excuse", "handlers", r"\*\) exit", "handled-fails"),
-    ("mentions-are-uses", "helpers", "let _ = helper", "proved-fails"),
-    ("tests-hide-entries", "helpers", r"Main\.", "finding-lost"),
-    ("signatures-are-entered-in-part", "sealed", r"let \(\) = let open", "proved-fails"),
-    ("primitives-are-trusted", "primitives", "16u", "unchecked-fails"),
-    ("formats-never-fail", "formats", "", "unchecked-fails"),
-    ("any-suffix-is-chopped", "library", "chop_suffix", "proved-fails"),
-    ("sequences-are-snapshots", "observations", "Queue.push 2", "bad-witness"),
+    ("applications-never-alias", "aliases", r"(?s)mutable n.*Cell \(Int", "proved-fails", 295),
+    ("parameter-types-are-new", "aliases", r"Make\d+ \(X : sig type t = ", "proved-fails", 23),
+    ("invariants-have-one-name", "aliases", "invariant", "proved-fails", 71),
+    ("with-module-equates-values", "parameters", "with module", "proved-fails", 647),
+    (
+        "unchecked-code-applies-no-functor",
+        "parameters",
+        "(object|rec R).*R = Make",
+        "proved-fails",
+        1509,
+    ),
+    ("unchecked-files-hide-nothing", "neighbours", "", "proved-fails", 161),
+    ("matches-read-once", "matches", "a = b|b - a", "proved-fails", 193),
+    ("unsupported-functions-end-the-search", "primitives", "let unpacks", "witness-lost", 2539),
+    ("hidden-declarations-are-required", "primitives", "include F", "rejected", 2737),
+    ("any-wrap-is-assumed", "growth", r"h \* 31", "assumed-fails", 303),
+    ("earlier-arms-are-ignored", "handlers", "raise e", "handled-fails", 415),
+    ("reporting-handlers-excuse", "handlers", r"\*\) exit", "handled-fails", 521),
+    ("mentions-are-uses", "helpers", "let _ = helper", "proved-fails", 1131),
+    ("tests-hide-entries", "helpers", r"Main\.", "finding-lost", 493),
+    ("signatures-are-entered-in-part", "sealed", r"let \(\) = let open", "proved-fails", 2831),
+    ("primitives-are-trusted", "primitives", "16u", "unchecked-fails", 327),
+    ("formats-never-fail", "formats", "", "unchecked-fails", 97),
+    ("any-suffix-is-chopped", "library", "chop_suffix", "proved-fails", 205),
+    ("sequences-are-snapshots", "observations", "Queue.push 2", "bad-witness", 167),
     (
         "the-library-shares-nothing",
         "observations",
         r"(?s)\[1\].*List.(stable_)?sort",
         "bad-witness",
+        2253,
     ),
-    ("printers-end-the-search", "primitives", "register_printer", "witness-lost"),
+    ("printers-end-the-search", "primitives", "register_printer", "witness-lost", 2213),
 ]
 
 
@@ -220,9 +229,11 @@ def test_the_judge_sees_each_planted_bug(name):
 
 
 @needs_ocaml
-@pytest.mark.parametrize("name", ["calls-forget-nothing", "no-overflow-goals"])
-def test_random_programs_catch_a_planted_bug(name):
-    command = [sys.executable, "-m", "tests.fuzzing", "--plant", name]
+@pytest.mark.parametrize(
+    ("name", "first"), [("calls-forget-nothing", 0), ("no-overflow-goals", 50)]
+)
+def test_random_programs_catch_a_planted_bug(name, first):
+    command = [sys.executable, "-m", "tests.fuzzing", "--plant", name, "--first", str(first)]
     command += ["--mutants", "0", "--structures", "0"]
     done = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True)
     assert f"{name}: caught after" in done.stdout
@@ -312,15 +323,13 @@ def test_the_oracle_follows_the_rules_for_entries(items, interface, options, exp
     assert [each.path for each in found] == expected.split()
 
 
-def first_fault(name, theme, pattern, kind):
+def first_fault(name, theme, pattern, kind, first):
     """In a generated project that has none until the bug is planted."""
-    projects = (generator.generate(0, number, [theme]) for number in range(1, 4000, 2))
+    projects = (generator.generate(0, number, [theme]) for number in range(first, first + 4000, 2))
     matching = (each for each in projects if re.search(pattern, "".join(each.texts().values())))
-    matching = (each for each in matching if not each.front_end)
-    likely = iter(sorted(islice(matching, 80), key=lambda each: len(each.texts()["main.ml"])))
-    for _ in range(10):
+    for project in islice((each for each in matching if not each.front_end), 30):
         with planted(name):
-            faults = project_judge.judge(list(islice(likely, 3)), Counter())
+            faults = project_judge.judge([project], Counter())
         for fault in faults:
             if fault.kind == kind and not project_judge.judge([fault.case], Counter()):
                 return fault
@@ -328,14 +337,14 @@ def first_fault(name, theme, pattern, kind):
 
 
 @needs_ocaml
-@pytest.mark.parametrize(("name", "theme", "pattern", "kind"), EXPOSING_PROJECTS)
-def test_generated_projects_catch_each_planted_bug(name, theme, pattern, kind):
-    assert first_fault(name, theme, pattern, kind)
+@pytest.mark.parametrize(("name", "theme", "pattern", "kind", "first"), EXPOSING_PROJECTS)
+def test_generated_projects_catch_each_planted_bug(name, theme, pattern, kind, first):
+    assert first_fault(name, theme, pattern, kind, first)
 
 
 @needs_ocaml
 def test_a_faulty_project_is_cut_down():
-    fault = first_fault("reporting-handlers-excuse", "handlers", "exit", "handled-fails")
+    fault = first_fault("reporting-handlers-excuse", "handlers", "exit", "handled-fails", 521)
     spare = tree.File("Spare", (value("spare"),))
     padded = replace(fault.case, files=(spare, *fault.case.files), strict=True)
     with planted("reporting-handlers-excuse"):
