@@ -252,7 +252,7 @@ class _Normalizer:
             type = result_after(function.type, arity)
             callee = self._built_in(target.name, args[:arity], type, node.span)
             return core.Apply(callee, self._all(args[arity:]), node.type, node.span)
-        own = args[: library_arity(target)]
+        own = args[: library_arity(target)] if library else args
         if isinstance(target, External) and own != args and signatures.depends_on_length(target):
             type = result_after(function.type, len(own))
             callee = self._apply(typed.Apply(function, own, type, node.span))

@@ -47,10 +47,12 @@ class Case(Record):
 
 def binders_of(pattern: Pattern) -> list[Binder]:
     match pattern:
-        case typed.PBind(binder, inner):
-            return [binder, *binders_of(inner)]
-        case typed.POr(alternatives):
-            return binders_of(alternatives[0])
+        case typed.PAny():
+            return []
+        case typed.PBind():
+            return [pattern.binder, *binders_of(pattern.pattern)]
+        case typed.POr():
+            return binders_of(pattern.alternatives[0])
     return [binder for inner in _subpatterns(pattern) for binder in binders_of(inner)]
 
 
@@ -73,6 +75,8 @@ def has_constructor(pattern: Pattern) -> bool:
 def is_inert(pattern: Pattern) -> bool:
     """Whether matching can neither fail, nor read or run anything."""
     match pattern:
+        case typed.PAny():
+            return True
         case typed.PBind(_, inner) | typed.PCast(inner):
             return is_inert(inner)
         case typed.PRecord(fields):
@@ -81,7 +85,7 @@ def is_inert(pattern: Pattern) -> bool:
             return _is_only_case(constructor) and all(map(is_inert, args))
         case typed.PTuple(items):
             return all(map(is_inert, items))
-    return isinstance(pattern, typed.PAny)
+    return False
 
 
 class Compiler:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from liquid.base.source import Source, Span
@@ -35,20 +36,23 @@ class Table:
         self._usual = list(map(int, usual))
         self.kept_tokens = frozenset(kept_tokens.split())
         self.rows: list[dict[str, int]] = [{}] * len(self._rows)  # empty until decoded
+        self._members, self.rule = cache(self._decode_set), cache(self._decode_rule)
 
     def row(self, state: int) -> dict[str, int]:
         row = self.rows[state]
         if not row:
-            symbols = self._symbols
             usual, *pairs = map(int, self._rows[state].split())
-            row = {symbols[s]: self._usual[s] for s in map(int, self._sets[usual].split())}
+            row = self._members(usual).copy()
             for action, members in zip(pairs[::2], pairs[1::2], strict=True):
-                for symbol in self._sets[members].split():
-                    row[symbols[int(symbol)]] = action
+                row.update(dict.fromkeys(self._members(members), action))
             self.rows[state] = row
         return row
 
-    def rule(self, action: int) -> tuple[str, int, str, list[int]]:
+    def _decode_set(self, number: int) -> dict[str, int]:
+        """Its symbols, each with its usual state."""
+        return {self._symbols[s]: self._usual[s] for s in map(int, self._sets[number].split())}
+
+    def _decode_rule(self, action: int) -> tuple[str, int, str, list[int]]:
         origin, length, name, *children = self._rules[~action].split()
         return self._symbols[int(origin)], int(length), name, list(map(int, children))
 

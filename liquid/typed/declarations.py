@@ -267,6 +267,8 @@ def _reject_cycles(group: dict[TypeDecl, tree.TypeDecl]) -> None:
                 yield from mentioned(part)
 
     uses = {decl: list(mentioned(decl.manifest)) if decl.manifest else [] for decl in group}
+    if all(group.keys().isdisjoint(each) for each in uses.values()):
+        return
     for first, *others in components(group, lambda decl: filter(group.__contains__, uses[decl])):
         if others or first in uses[first]:
             syntax = group[first]

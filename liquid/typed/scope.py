@@ -256,12 +256,11 @@ class Scope:
 
     def find(self, namespace: Namespace[T], name: str, span: Span) -> T | None:
         key = namespace, name
-        may_be_hidden = namespace.noun and ("#" not in name or not tree.has_stamp(name))
-        last_resort = (LAST_RESORT, name) if namespace is MODULE and may_be_hidden else None
+        last_resort = (LAST_RESORT, name) if namespace is MODULE and "#" not in name else None
         scope: Scope | None = self
         while scope is not None:
             entries = scope.entries
-            if may_be_hidden and _ANYTHING in entries:
+            if _ANYTHING in entries and namespace.noun and not tree.has_stamp(name):
                 scope._check_not_hidden(key, span)
             entry: T | None = entries.get(key)
             if entry is not None or (last_resort and last_resort in entries):

@@ -23,7 +23,7 @@ from liquid.typed.types import (
     resolve,
 )
 
-_LEAVES = (Span, Binder, External, Constructor, Field, TypeDecl, TypeVar, Con, Arrow, Product, Row)
+_LEAVES = {Span, Binder, External, Constructor, Field, TypeDecl, TypeVar, Con, Arrow, Product, Row}
 
 
 def nodes(root: object) -> Iterator[Record]:
@@ -33,9 +33,11 @@ def nodes(root: object) -> Iterator[Record]:
         node = pending.pop()
         if isinstance(node, tuple):
             pending += node[::-1]
-        elif isinstance(node, Record) and type(node) not in _LEAVES:
-            yield node
-            pending += [getattr(node, field) for field in node.__match_args__[::-1]]
+        elif isinstance(node, Record):
+            if type(node) not in _LEAVES:
+                yield node
+                for field in reversed(node.__match_args__):
+                    pending.append(getattr(node, field))
         elif isinstance(node, dict):
             pending += reversed(node.values())
 
