@@ -335,7 +335,8 @@ List.map2: let q = Queue.create () in List.map2 (fun x _ -> Queue.add x q) [1] [
 Array.stable_sort: let b = Buffer.create 1 in Array.stable_sort (fun x y -> Buffer.add_char b x; compare x y) [|'b'; 'a'|]
 does not specify: let a = [|1; 0|] in Array.stable_sort (fun i j -> a.(i) - a.(j)) a
 does not specify: Bytes.create 1 = Bytes.create 1
-does not specify: try Buffer.add_substring (Buffer.create 1) "" 1 1; "" with Invalid_argument s -> Printf.sprintf "%s" s
+does not specify: try Buffer.add_substring (Buffer.create 1) "" 1 1; false with Invalid_argument s -> Printf.sprintf "%s" s = ""
+does not specify: Format.asprintf "@[a@ b@]" ^ "c" = "a bc"
 Printexc.to_string: Printexc.register_printer (fun _ -> exit 0); Printexc.to_string Exit
 does not specify: if Sys.unix then 1 else 2
 version of OCaml: let f { contents = x } y = x + y in f (ref 1)

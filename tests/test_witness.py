@@ -72,6 +72,10 @@ UNPROVED = {
         "let counter () = let n = ref 2 in fun () -> decr n; 1 / !n",
         "let r1 = counter () in ignore (r1 ()); r1 ()",
     ),
+    "functor": (
+        "module F (X : sig end) = struct let f n = 1 / n end",
+        "let module M1 = F (struct end) in ignore (M1.f 0)",
+    ),
     "returned lazy value": ("let f n = lazy (1 / n)", "let r1 = f 0 in Lazy.force r1"),
     "abstract type": (
         "module M : sig type t val make : unit -> t option val pop : t -> unit end = struct\n"
@@ -210,7 +214,6 @@ def test_the_ideal_model_has_no_such_run(name):
         "open struct let r = ref [] end let g () = r := [ object end ] let f x = r := [ x ]; 1 / 0",
         "module M : sig type t = private int val make : int -> t val f : t -> int end ="
         " struct type t = int let make n = max n 1 let f t = 1 / t end",
-        "module F (X : sig end) = struct let f n = 1 / n end",
         "(*@ val f : a:int array -> {i:int | 0 <= i && i < len a} -> int *) let f a i = a.(i)",
         "(*@ val f : (unit -> {v:int | v > 0}) -> int *) let f g = 1 / g ()",
         "(*@ val f : {v:int | v > 0} array -> (unit -> unit) -> int *)"

@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.syntax.tokens import NEW
 from liquid.typed import types
+from liquid.typed.tree import Application, External
 from liquid.typed.types import Arrow, Con, Type, at_instance, expand
+from liquid.witness.arguments import Argument, nesting
 from liquid.witness.choices import LENGTH, Sampler
 from liquid.witness.claims import pack
 from liquid.witness.handles import (
+    arrows_of,
     field_text,
     head_of,
     is_in_doubt,
     leaving,
     methods_of,
-    reachable,
-    yields,
+    yielded,
 )
 from liquid.witness.inputs import Inputs, Made
+from liquid.witness.interface import Callee, Interface
 from liquid.witness.library_inputs import library_input
 from liquid.witness.machine import Machine
 from liquid.witness.notation import atom
 from liquid.witness.script import MARK, Callback, Handle, Line, Script, Spelling
+from liquid.witness.top_level import TopLevel
 from liquid.witness.values import (
     NOTHING,
+    UNSPECIFIED,
     Abandon,
     Failed,
     Function,
@@ -36,6 +42,8 @@ from liquid.witness.values import (
     throw,
 )
 
+FUNCTOR = "functor"  # the key of the interface that the caller uses
+STEPS = "s" + LENGTH
 MAX_STEPS = 12
 MAX_REPEATS = 1_100
 DEEPEST_CALLBACK = 2  # that may still call the program
@@ -49,7 +57,10 @@ class Powers(Record):
     """The actions that a caller of this program may take, and that can affect a run."""
 
     program: core.Program
-    spelling: Spelling
+    top: TopLevel
+    # The first is for a caller that applies no functor, and each other has its argument.
+    interfaces: Sequence[tuple[Interface, Argument | None]]
+    functors: Mapping[Application, str]  # an expression for each, once those around it are applied
     instances: Sequence[Type]  # what a type variable may stand for
     remembers: bool  # whether one call can affect another
     writes: bool  # whether it may write to data, which it may not if a `val` refines contents
@@ -57,32 +68,110 @@ class Powers(Record):
 
 
 class Caller(Inputs):
-    def __init__(self, m: Machine, powers: Powers, entries: Sequence[Handle]) -> None:
+    def __init__(self, m: Machine, powers: Powers, spelling: Spelling) -> None:
         count = len(powers.instances)
         instance = m.choices.index("instance", count) if count > 1 else 0
-        super().__init__(m, powers.program, powers.spelling, powers.instances[instance])
+        super().__init__(m, powers.program, spelling, powers.instances[instance])
+        count = len(powers.interfaces)
+        number = m.choices.choose(FUNCTOR, 0, count - 1, lambda _: 0) if count > 1 else 0
+        self._interface, self._argument = powers.interfaces[number]
         self._powers = powers
-        self._entries = [each for each in entries if _arrows(each.type)]
         self._callbacks: list[Callback] = []
         self._producing = 0
+        self._passed: dict[tuple[str, Type], tuple[Value, Script | Callback]] = {}
         self.steps_left = m.steps  # after the top level
         self._top = self.script
-        self.script.handles += [each for each in entries if each not in self._entries]
-        self.held += [each.value for each in entries]
+        self._applied: list[Argument] = []
+        self.calls: list[str] = []  # the key of each that it has made
+        self.entries: list[Callee] = []  # that it has called
+        self.was_useful = False  # whether its last statement made or changed a value
 
     def run(self) -> None:
         def sample(sampler: Sampler) -> int:
             several = self._powers.remembers and sampler.dice.chance(60)
             return 1 + sampler.dice.below(2 * sampler.scale) if several else 1
 
-        self._receive("the top level ends")
-        if self._entries or self.script.handles:
-            for step in range(max(self.choices.choose("s" + LENGTH, 0, MAX_STEPS, sample), 1)):
+        for argument in self._argument.chain if self._argument else ():
+            self._apply_functor(argument)
+        interface = self._interface
+        self.script.handles += [h for h in map(self._fetch, interface.held) if _is_known(h)]
+        if self.program.invariants:
+            self._receive("the top level ends", *[self._fetch(e).value for e in interface.entries])
+        if interface.callees or self.script.handles:
+            for step in range(max(self.choices.choose(STEPS, 0, MAX_STEPS, sample), 1)):
                 for _ in range(1 + self._repeats(f"s.{step}.more")):
                     self._step(f"s.{step}")
 
     def text(self) -> str:
-        return self._top.render(self.spelling, self._callbacks)
+        body = self._top.render(self.spelling, self._callbacks)
+        if not self._applied:
+            return body
+        lines = [
+            f"let module {self._module(each.application)} ="
+            f" {self._qualified(self._powers.functors[each.application], each.application.outer)}"
+            f" {each.text(self._definition)} in"
+            for each in self._applied
+        ]
+        # No type of those modules may leave their scope.
+        ignored = body if body == "()" else f"{self.spelling.library('ignore')} ({body})"
+        return " ".join([*lines, ignored])
+
+    def types_held(self) -> Iterable[types.TypeDecl]:
+        return yielded([each.type for each in self._top.handles])
+
+    def _fetch(self, entry: Callee) -> Handle:
+        text = self._qualified(entry.text, entry.application)
+        return Handle(text, entry.fetch(self._powers.top.frame), entry.type)
+
+    # Functors
+
+    def _module(self, application: Application) -> str:
+        return self.spelling.fresh("M", len(nesting(application)))
+
+    def _qualified(self, path: str, within: Application | None) -> str:
+        return ".".join(filter(None, [self._module(within), path])) if within else path
+
+    def _apply_functor(self, argument: Argument) -> None:
+        application, self.integers = argument.application, argument.integers
+        self._applied.append(argument)
+        self.m.passed = self._pass
+        self.spelling = self.spelling.within(argument.names(self._module(application)))
+        for constant in argument.constants:
+            self._pass(constant, None)
+        self._powers.top.run(application)
+
+    def _pass(self, wanted: External, default: Value) -> Value:
+        """Makes a value of a functor's argument, the first time that it is wanted."""
+        place = wanted.name, wanted.type  # each constant is a copy
+        if place not in self._passed:
+            owner = next((each for each in self._applied if place in each.values), None)
+            if owner is None:
+                return default
+            key, type = f"f{len(owner.chain)}.{wanted.name}", owner.type_of(wanted)
+            resumed, self.script = self.script, Script(isolated=True)
+            try:
+                lawful = owner.relation(type, self.spelling)
+                if lawful and not self.choices.rarely(f"{key}.free", 10):
+                    value, self.script.result = lawful
+                else:
+                    value, self.script.result = self.make(type, key)
+                is_callback = self.script.result.startswith(f"({MARK}") and arrows_of(type)
+                self._passed[place] = value, self._callbacks[-1] if is_callback else self.script
+            finally:
+                self.script = resumed
+        return self._passed[place][0]
+
+    def _definition(self, value: External, name: str) -> str:
+        _, code = self._passed.get((value.name, value.type), (None, None))
+        if isinstance(code, Script):
+            return f"let {name} = {code.render(self.spelling, self._callbacks)}"
+        if code is None:
+            labels = [f"{arrow.label}:_" if arrow.label else "_" for arrow in arrows_of(value.type)]
+            labels = labels if any(label != "_" for label in labels) else labels[:1]
+            return f"let {name} {' '.join(labels)} = {leaving(self.spelling)}"
+        # With its counter inside, a function would not be polymorphic.
+        counter, function = code.parts(self.spelling, self._callbacks)
+        return f"{counter} let {name} = {function}".lstrip()
 
     def _repeats(self, key: str) -> int:
         def sample(sampler: Sampler) -> int:
@@ -92,13 +181,14 @@ class Caller(Inputs):
 
     def _receive(self, moment: str, *values: Value) -> None:
         """Takes control from the program, which hands over the values."""
-        self.held += values
-        pack(self.m, self.program, self.held, moment)
+        if self.program.invariants:
+            self.held += values
+            pack(self.m, self.program, self.held, moment)
 
     # Statements
 
     def _step(self, key: str) -> None:
-        held = reachable(self.script.handles, self.spelling)
+        held, callees = self.reachable(), () if self.script.isolated else self._interface.callees
         self.m.spend(4 + len(held))
         places = [each for each in held if self._is_writable(each)] if self._powers.writes else []
         if places and self.choices.rarely(f"{key}.writes", 35):
@@ -109,25 +199,44 @@ class Caller(Inputs):
             self._send(*methods[self.choices.index(f"{key}.method", len(methods))], key)
             return
         closures = [each for each in held if isinstance(each.value, Function | Suspension)]
-        closures = [each for each in closures if _arrows(each.type) or _is(each.type, types.LAZY)]
-        if closures and (not self._entries or self.choices.rarely(f"{key}.closure", 60)):
+        closures = [h for h in closures if isinstance(h.head, Arrow) or h.decl is types.LAZY]
+        if closures and (not callees or self.choices.rarely(f"{key}.closure", 60)):
             closure = closures[self.choices.index(f"{key}.held", len(closures))]
             self._call(Handle(self.fixed(closure), closure.value, closure.type), key)
-        elif self._entries:
-            index = self.choices.index(f"{key}.entry", len(self._entries))
+        elif callees:
+            sample = partial(self._next_entry, held)
+            index = self.choices.choose(f"{key}.entry", 0, len(callees) - 1, sample)
             self.m.covered.add(~index)
-            self._call(self._entries[index], key)
+            self._call_entry(callees[index], key)
 
-    def _call(self, callee: Handle, key: str) -> None:
+    def _next_entry(self, held: Sequence[Handle], sampler: Sampler) -> int:
+        """Draws an entry. A sampler with a focus prefers one that takes a recent value."""
+        interface, dice = self._interface, sampler.dice
+        if held and sampler.focus and dice.chance(sampler.focus):
+            decl = held[dice.below(1 + dice.below(len(held)))].decl
+            if takers := decl and interface.takers.get(decl):
+                return takers[interface.promising(takers, dice)]
+        return dice.below(len(interface.callees))
+
+    def _call_entry(self, entry: Callee, key: str) -> None:
+        entry.calls += 1
+        handle = self._fetch(entry)
+        if not _is_known(handle):
+            raise Abandon(f"`{entry.binder.name}` is not supported")
+        if not entry.arrows:
+            self.script.handles.append(handle)
+        if not self.choices.skips(key):
+            self.entries.append(entry)
+        entry.useful += not entry.arrows or self._call(handle, key)
+
+    def _call(self, callee: Handle, key: str) -> bool:
         head = expand(callee.type)
         if isinstance(head, Con):
             text = f"{self.spelling.library('Lazy.force')} {callee.text}"
-            self._perform(text, head.args[0], lambda: self.m.force(callee.value))
-            return
+            return self._perform(text, head.args[0], lambda: self.m.force(callee.value))
         if callee.text.startswith(NEW):  # its first parameter is for a class that inherits from it
-            self._apply(callee.text, callee.value, [NOTHING], _arrows(head)[0].result, key)
-        else:
-            self._apply(callee.text, callee.value, [], head, key)
+            return self._apply(callee.text, callee.value, [NOTHING], arrows_of(head)[0].result, key)
+        return self._apply(callee.text, callee.value, [], head, key)
 
     def _send(self, receiver: Handle, name: str, type: Type, key: str) -> None:
         text = f"{self.fixed(receiver)}#{name}"
@@ -135,12 +244,18 @@ class Caller(Inputs):
 
     def _apply(
         self, callee: str, function: Function, hidden: list[Value], type: Type, key: str
-    ) -> None:
+    ) -> bool:
         """The function takes `hidden` arguments, which the text and the type do not have."""
-        arrows, arity = _arrows(type), function.arity - len(hidden)
+        arrows, arity = arrows_of(type), function.arity - len(hidden)
         if 0 < arity < len(arrows) and self.choices.rarely(f"{key}.early", 50):
             arrows = arrows[:arity]  # so that the closure that it returns can be called twice
-        made = [self.make(arrow.param, f"{key}.a{index}") for index, arrow in enumerate(arrows)]
+        # Callbacks come last, so that they can use what is made for the other arguments.
+        order = sorted(range(len(arrows)), key=lambda i: isinstance(expand(arrows[i].param), Arrow))
+        by_index = {index: self.make(arrows[index].param, f"{key}.a{index}") for index in order}
+        made = [by_index[index] for index in range(len(arrows))]
+        if self.choices.skips(key):
+            return False
+        self.calls.append(key)
         words = [callee]
         inferred = self.script is not self._top  # OCaml may learn the callee's type from this call
         for index, (arrow, (value, text)) in enumerate(zip(arrows, made, strict=True)):
@@ -156,11 +271,12 @@ class Caller(Inputs):
             [*hidden, *[value for value, _ in made]],
             arrows[-1].result if arrows else type,
         )
-        self._perform(" ".join(words), result, lambda: self.m.call(function, args))
+        return self._perform(" ".join(words), result, lambda: self.m.call(function, args))
 
-    def _perform(self, text: str, type: Type, action: Callable[[], Value]) -> None:
+    def _perform(self, text: str, type: Type, action: Callable[[], Value]) -> bool:
+        """Returns whether the statement has made or changed a value."""
         line = Line(text, self.name("r"), _is(type, types.UNIT))
-        script, depth = self.script, self._depth
+        script, depth, writes, useful = self.script, self._depth, self.m.writes, False
         script.lines.append(line)
         try:
             result = action()
@@ -175,14 +291,14 @@ class Caller(Inputs):
             if useful and not is_in_doubt(type):
                 script.handles.append(Handle(line.name, result, type))
         self.script, self._depth = script, depth  # an effect may have suspended a callback
+        self.was_useful = useful or (self.m.writes > writes and not line.raised)
+        return self.was_useful
 
     def _is_writable(self, handle: Handle) -> bool:
-        type = expand(handle.type)
-        if not isinstance(type, Con) or type.decl.private:
-            return False
-        if type.decl in (types.ARRAY, types.BYTES):
+        decl = handle.decl
+        if decl is types.ARRAY or decl is types.BYTES:
             return len(handle.value) > 0
-        return bool(self._open_fields(type.decl))
+        return bool(decl and decl.fields and not decl.private and self._open_fields(decl))
 
     def _open_fields(self, decl: types.TypeDecl) -> list[types.Field]:
         """Returns the fields that a caller may write: none, if the type declares an invariant."""
@@ -221,18 +337,13 @@ class Caller(Inputs):
     def abstract(self, type: Con, key: str) -> Made:
         if made := library_input(self, type, key):
             return made
-        held = reachable(self.script.handles, self.spelling)
-        callees = [*self._entries, *[h for h in held if h in self.script.handles]]
         head = expand(type)
         assert isinstance(head, Con)
-        makers = [h for h in callees if _arrows(h.type) and yields(h.type, head.decl)]
-        makers.sort(key=lambda h: sum(yields(a.param, head.decl) for a in _arrows(h.type)))
         made = None if self.choices.rarely(f"{key}.new", 25) else self.existing(type, key)
-        if made is None and makers and self._producing < DEEPEST_PRODUCER:
-            count = len(makers) if self._producing < DEEPEST_PRODUCER - 1 else 1
+        if made is None and self._producing < DEEPEST_PRODUCER:
             self._producing += 1
             try:
-                self._call(makers[self.choices.index(f"{key}.maker", count)], f"{key}.made")
+                self._produce(head.decl, key)
             finally:
                 self._producing -= 1
         made = made or self.existing(type, key)
@@ -240,8 +351,31 @@ class Caller(Inputs):
             raise Abandon(f"the caller has no `{type.decl.name}`")
         return made
 
+    def _produce(self, decl: types.TypeDecl, key: str) -> None:
+        """Calls an entry or a closure that may give a value of the type."""
+        interface, script = self._interface, self.script
+        makers = () if script.isolated else interface.makers(decl)
+        closures = [each for each in script.handles if isinstance(each.head, Arrow)]
+        closures = [each for each in closures if decl in yielded([each.type])]
+        count = len(makers) + len(closures)
+
+        def sample(sampler: Sampler) -> int:
+            dice = sampler.dice
+            if (position := dice.below(count)) >= len(makers):
+                return position
+            # The deeper it is, the fewer are tried of those that need more values in turn.
+            return interface.promising(makers[: 1 + len(makers) // self._producing**2], dice)
+
+        if count:
+            last = count - 1 if self._producing < DEEPEST_PRODUCER else 0
+            position = self.choices.choose(f"{key}.maker", 0, last, sample)
+            if position < len(makers):
+                self._call_entry(interface.callees[makers[position]], f"{key}.made")
+            else:
+                self._call(closures[position - len(makers)], f"{key}.made")
+
     def function(self, type: Arrow, key: str) -> Made:
-        arrows, outer = _arrows(type), self.script
+        arrows, outer = arrows_of(type), self.script
         result = head_of(arrows[-1].result)
         head = self.generic if isinstance(result, types.TypeVar) else result
         plain = _PLAIN.get(head.decl) if isinstance(head, Con) else None
@@ -255,7 +389,7 @@ class Caller(Inputs):
             nth = min(len(callback.calls), DISTINCT_CALLS - 1) if varies else 0
             given = zip(params, args, arrows, strict=True)
             received = [Handle(name, arg, arrow.param) for (_, name), arg, arrow in given]
-            callback.calls.append(Script([*visible, *received], outer.nesting + 1))
+            callback.calls.append(Script([*visible, *received], outer.nesting + 1, outer.isolated))
             resumed = self.script, self._depth
             self.script, self._depth = callback.calls[-1], 2 * outer.nesting
             m.writes += varies
@@ -285,12 +419,8 @@ class Caller(Inputs):
         return value
 
 
-def _arrows(type: Type) -> list[Arrow]:
-    found = []
-    while isinstance(type := expand(type), Arrow):
-        found.append(type)
-        type = type.result
-    return found
+def _is_known(handle: Handle) -> bool:
+    return handle.value is not UNSPECIFIED
 
 
 def _is(type: Type, decl: types.TypeDecl) -> bool:

@@ -9,15 +9,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from liquid.logic.terms import Var, Variables, weighted_sum
 from liquid.typed.types import TypeDecl
 from liquid.witness.values import MAX_INT, MIN_INT, Symbolic, Text, Value, symbolic, text
 
+Item = TypeVar("Item")
+
 LONGEST_INPUT = 5_000  # array, list or string
 LONGEST_LISTED = 24  # the elements of a longer one are all the same
 LENGTH = ".n"  # ends the key of a sequence's length; its elements are under ".0", ".1", ...
 CASE = ".case"  # likewise, of a constructor and its arguments
+HAD = ".had"  # likewise, of which value that the caller holds is passed, the newest first
+SKIPPED = ".skipped"  # ends the key that leaves out a call, though its arguments are made
+CLEARED = "cleared"  # whether fresh memory holds zeros
 _A = ord("a")
 _BOUNDARIES = (MAX_INT, MIN_INT, MAX_INT, MAX_INT - 1, MIN_INT + 1, 1 << 61, 1 << 60, 1 << 31)
 _LARGE = (255, 256, 1 << 16, 1 << 30, 1 << 32, -(1 << 61), 100, 64, 1000)
@@ -30,7 +36,7 @@ class Literals:
         kinds: dict[str, list[Value]] = {"int": [], "char": [], "string": [], "float": []}
         for kind, value in found:
             kinds.get(kind, []).append(value)
-        self.integers = kinds["int"]
+        self.integers: list[int] = kinds["int"]
         strings = [each for each in kinds["string"] if len(each) <= LONGEST_LISTED]
         self.words = [*strings, *map(chr, kinds["char"])]
         self.floats = [0.0, 1.0, 2.0, -1.0, 0.5, *kinds["float"], math.nan, math.inf, -math.inf]
@@ -58,8 +64,8 @@ class Symbols:
 class Dice:
     """A random number generator that gives the same numbers under any version of Python."""
 
-    def __init__(self) -> None:
-        self._state = 1
+    def __init__(self, seed: int = 1) -> None:
+        self._state = seed
 
     def below(self, bound: int) -> int:
         self._state = (self._state * 6364136223846793005 + 1442695040888963407) % (1 << 64)
@@ -68,7 +74,7 @@ class Dice:
     def chance(self, percent: int) -> bool:
         return self.below(100) < percent
 
-    def pick(self, items: Sequence[int]) -> int:
+    def pick(self, items: Sequence[Item]) -> Item:
         return items[self.below(len(items))]
 
 
@@ -81,6 +87,7 @@ class Sampler:
         self.dice = dice
         self.scale = scale
         self.unordered = 0  # how many floats in a hundred are `nan`, besides the usual few
+        self.focus = 0  # how many calls in a hundred are given a value that the caller holds
         self._integers = integers
         self._wild = wild  # how many integers in a hundred are huge
         self._long = dice.pick((40, 80)) if dice.chance(long) else 0  # likewise, of lengths
@@ -170,6 +177,11 @@ class Choices:
         self.made: dict[str, int] = {}
         self.sizes: list[str] = []  # the keys of the lengths and integers, which may bound a loop
 
+    def repeats(self, earlier: Mapping[str, int]) -> bool:
+        """Whether it is bound to make the same choices."""
+        default = None if self._sampler else 0
+        return all(self._given.get(key, default) == value for key, value in earlier.items())
+
     def choose(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:
         value = self.made.get(key)
         if value is None:
@@ -180,6 +192,12 @@ class Choices:
             value = low + (value - low) % (high - low + 1)
         self.made[key] = value
         return value
+
+    def skips(self, key: str) -> bool:
+        """Only a shrinker asks for that, so it is recorded only if true."""
+        if skipped := bool(self._given.get(key + SKIPPED)):
+            self.made[key + SKIPPED] = 1
+        return skipped
 
     def graft(self, key: str, decl: TypeDecl, chain: bool) -> None:
         sampler = None if key + CASE in self._given else self._sampler

@@ -2,11 +2,12 @@
 
 Each closure takes the frame of the running function. A function copies the variables that it
 captures, so a frame is one flat list. Operands go from right to left, and the callee comes last.
+A module-level function may wait for its first call to be compiled.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
 
@@ -52,6 +53,10 @@ from liquid.witness.values import (
     struct,
 )
 
+Literal = tuple[str, Value]  # with the name of its type
+# One function allocates a closure, and the other fills in its captures.
+Closure = tuple[Callable[[], Function], Callable[[Value, Frame], None]]
+
 _PRIMITIVE = {types.TRUE: True, types.FALSE: False, types.NOTHING: None}
 _PLACE = ((UNSPECIFIED,) * 3,)  # the file, line and column in `Assert_failure` and `Match_failure`
 
@@ -63,6 +68,7 @@ class Scope:
         self.outer = outer
         self.slots = {param: index for index, param in enumerate(params)}
         self.captures: list[tuple[int, int]] = []  # a slot here, and the outer one that fills it
+        self.goals: list[Check] = []  # those of its checks that the search is after
 
     def bind(self, binder: Binder) -> int:
         return self.slots.setdefault(binder, len(self.slots))
@@ -79,9 +85,17 @@ class Scope:
 
 
 class Compiler:
-    """Compiles statements to closures. `specs` has each `val`'s own check, by its binder's span."""
+    """Compiles statements to closures. `specs` has each `val`'s own check, by its binder's span.
+    The machine is told whenever a function with one of the `goals` is called."""
 
-    def __init__(self, program: core.Program, m: Machine, specs: Mapping[Span, Check]) -> None:
+    def __init__(
+        self,
+        program: core.Program,
+        m: Machine,
+        specs: Mapping[Span, Check],
+        goals: Collection[Check],
+    ) -> None:
+        self._goals = goals
         self._program = program
         self._m = m
         self._specs = dict(specs)
@@ -92,8 +106,24 @@ class Compiler:
         self._methods: dict[core.Lambda, str] = {}  # what to call them in a chain of calls
         self._branches = 0
         self._exceptions = 0  # how often the code so far names one of the program's
-        self.literals: dict[tuple[str, Value], None] = {}  # with the names of their types
-        self.checks: list[Check] = []
+        self._literals: dict[Literal, None] = {}
+        self.literals: dict[core.Definition, dict[Literal, None]] = {}  # of what is compiled
+
+    def definition(self, definition: core.Definition) -> list[Code]:
+        self._begin(definition)
+        return [self.statement(each) for each in definition.statements]
+
+    def function(self, definition: core.Definition, binder: Binder, node: core.Lambda) -> Closure:
+        self._begin(definition)
+        return self._closure(node, binder)
+
+    def _begin(self, definition: core.Definition) -> None:
+        self._scope, self._defining = self.top, []
+        self._literals = self.literals.setdefault(definition, {})
+
+    def _note(self, check: Check) -> None:
+        if check in self._goals:
+            self._scope.goals.append(check)
 
     def statement(self, statement: core.Statement) -> Code:
         if isinstance(statement, core.LetRec):
@@ -133,7 +163,7 @@ class Compiler:
             case core.Use(Binder() as binder):
                 value = itemgetter(self._scope.find(binder))
                 if node.check and binder not in self._defining:
-                    self.checks.append(node.check)
+                    self._note(node.check)
                     return self._monitored(binder, value, node.check)
                 return value
             case core.Use(External()):
@@ -232,7 +262,7 @@ class Compiler:
         self._m.odd_layouts |= mentions_words(type)
         if name == "float":
             value = float_value(str(value))
-        self.literals[name, value] = None
+        self._literals[name, value] = None
         if isinstance(value, str):
             value = UNSPECIFIED if node.slack else LiteralText(value.encode("latin-1"))
         return self._constant(value)
@@ -263,7 +293,7 @@ class Compiler:
         """Compiles a construction or a write of a type that declares an invariant. An immutable
         value is tested at once; a mutable record is unpacked until the client can see it."""
         m, program = self._m, self._program
-        self.checks.append(check)
+        self._note(check)
 
         def uphold(value: Value) -> Value:
             if is_mutable_record(value):
@@ -318,10 +348,7 @@ class Compiler:
 
         return close
 
-    def _closure(
-        self, node: core.Lambda, binder: Binder | None
-    ) -> tuple[Callable[[], Function], Callable[[Value, Frame], None]]:
-        """Returns one function that allocates the closure, and one that fills in its captures."""
+    def _closure(self, node: core.Lambda, binder: Binder | None) -> Closure:
         outer, defining = self._scope, self._defining
         name = binder.name if binder else self._methods.get(node, "")
         early = len(node.params) if node in self._program.staged else 0
@@ -329,6 +356,8 @@ class Compiler:
         scope = self._scope = Scope(outer, node.params)
         self._defining = [*defining, binder] if binder else defining
         body = self.expr(node.body, tail=True)
+        if scope.goals:
+            body = control.reaching(self._m, scope.goals, body)
         self._scope, self._defining = outer, defining
         arity = len(node.params)
         layout = Layout(name, (binder or node.params[0]).span, scope.slots)
@@ -347,7 +376,7 @@ class Compiler:
         assert declared
         own = Check(Kind.SPEC, binder.span, binder.name, required_by=declared.span)
         own = self._specs.setdefault(binder.span, own)
-        self.checks.append(own)
+        self._note(own)
         free = [(n, self._scope.find(b)) for n, b in declared.free.items() if self._scope.sees(b)]
         contract = Contract(self._m, self._program, own, use)
         return lambda frame: contract.monitor(
@@ -359,7 +388,7 @@ class Compiler:
     def _native(self, node: core.Use, span: Span | None) -> Function | None:
         assert isinstance(node.target, External)
         if node.check:
-            self.checks.append(node.check)
+            self._note(node.check)
         self._m.odd_layouts |= mentions_words(node.type)
         code = natives.find(node.target, node.type)
         site = Site(node.target.name, node.check.span if node.check else span, node.check)
@@ -369,8 +398,8 @@ class Compiler:
         m, native = self._m, self._native(node, None)
         if native is None:
             assert isinstance(node.target, External)
-            missing = _missing(node.target, node.check)
-            return lambda _: missing
+            target, missing = node.target, _missing(node.target, node.check)
+            return lambda _: m.passed(target, missing)
         return (lambda _: native) if native.arity else lambda _: native.code(m)
 
     def _apply(self, node: core.Apply, tail: bool) -> Code:
@@ -458,13 +487,13 @@ class Compiler:
         type = representation(node.value.type)
         name = type.decl.name if isinstance(type, Con) else ""
         if ranges := [(h.low, h.high) for h in heads if isinstance(h, core.Interval)]:
-            self.literals.update({(name, end): None for ends in ranges for end in ends})
+            self._literals.update({(name, end): None for ends in ranges for end in ends})
             return lambda frame: _in_ranges(m, frame[slot], ranges, node)
         if sizes := [(h.value, h.value) for h in heads if isinstance(h, core.Length)]:
             return lambda frame: _in_ranges(m, frame[slot].length, sizes, node)
         if texts := [head.value for head in heads if isinstance(head, core.Literal)]:
             values = [float_value(each) if name == "float" else each for each in texts]
-            self.literals.update({(name, value): None for value in values})
+            self._literals.update({(name, value): None for value in values})
             return lambda frame: (float if name == "float" else str)(frame[slot]) in values
         if isinstance(type, Con) and type.decl is types.BOOL:
             truths = [head is types.TRUE for head in heads]
@@ -475,7 +504,7 @@ class Compiler:
         return lambda frame: frame[slot].shape.tag in tags
 
     def _failing(self, check: Check, message: str) -> Code:
-        self.checks.append(check)
+        self._note(check)
         name = "Match_failure" if check.kind is Kind.MATCH else "Assert_failure"
         return lambda _: self._m.fail(check, message, name, *_PLACE)
 
@@ -517,7 +546,7 @@ def _raising(exception: Code) -> Code:
 
 
 def _missing(value: External, check: Check | None) -> Value:
-    """Stands in for a library value with no native. Only using it abandons the run."""
+    """Stands in for a value with no native. Only using it abandons the run."""
     type, count = resolve(value.type), 0
     while isinstance(type, Arrow):
         type, count = resolve(type.result), count + 1

@@ -9,7 +9,7 @@ from liquid.logic import terms
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term, Var
 from liquid.solve.smt import Smt
-from liquid.witness.choices import Symbols
+from liquid.witness.choices import Literals, Symbols
 from liquid.witness.integers import DEFINITIONS, between
 from liquid.witness.trials import Trial
 
@@ -32,6 +32,9 @@ class Explorer:
         self._tries: Counter[Hashable] = Counter()
         self._asked: set[frozenset[Term]] = set()
 
+    def close(self) -> None:
+        self._smt.close()
+
     @property
     def spent(self) -> int:
         return QUERY_STEPS * self._smt.queries + len(self._asked)
@@ -48,9 +51,10 @@ class Explorer:
 
     def suggestions(
         self, open: Collection[Check], wrap_only: Collection[Check], max_tries: int
-    ) -> Iterator[dict[str, int] | None]:
-        """Yields new choices for each query, or None if it has no model. `open` may shrink
-        meanwhile. The `wrap_only` checks are known to hold over unbounded integers."""
+    ) -> Iterator[tuple[dict[str, int] | None, Literals]]:
+        """Yields new choices for each query, or None if it has no model, with the literals that
+        they index. `open` may shrink meanwhile. The
+        `wrap_only` checks are known to hold over unbounded integers."""
         while ranked := [
             (rank, order, kind)
             for order, (kind, waiting) in enumerate(self._pending.items())
@@ -65,7 +69,7 @@ class Explorer:
             self._asked.add(frozenset(facts))
             self._tries[kind] += 1
             model = self.solve(facts)
-            yield model and trial.choices | model
+            yield (model and trial.choices | model), trial.literals
 
     def _rank(self, place: Hashable, check: Check | None, open: Collection[Check]) -> float:
         tries = self._tries[place, check]

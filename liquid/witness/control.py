@@ -81,6 +81,14 @@ def block(statements: Sequence[Code], result: Code) -> Code:
     return run
 
 
+def reaching(m: Machine, goals: Sequence[Check], body: Code) -> Code:
+    def run(frame: Frame) -> Value:
+        m.reached.update(goals)
+        return body(frame)
+
+    return run
+
+
 def conditional(m: Machine, arms: Sequence[tuple[Code, Code]], otherwise: Code, first: int) -> Code:
     """Runs the first arm whose test holds. Arms are numbered from `first`, for coverage."""
     numbered = [(test, then, number) for number, (test, then) in enumerate(arms, first + 1)]

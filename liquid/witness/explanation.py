@@ -21,18 +21,20 @@ LONGEST_QUOTE = 40  # characters
 
 def explain(
     failure: Failure,
+    wrap: Wrap | None,
     text: tuple[str, str],
     files: tuple[str, ...],
     handler: Span | None,
     rivals: tuple[Check, ...],
 ) -> Witness:
-    """Makes the witness of a failure. `text` is the run's `setup` and `call`."""
+    """Makes the witness of a failure. `text` is the run's `setup` and `call`, and `wrap` the
+    operation that is to blame."""
     message = failure.message
-    if failure.wraps:
-        message += f", after {_wrap_around(failure.wraps[0], failure.check.span)}"
+    if wrap:
+        message += f", after {_wrap_around(wrap, failure.check.span)}"
     calls, values = _calls(failure.stack), _values(failure)
     catch = (handler, _interception(failure.check, handler)) if handler else None
-    return Witness(*text, message, calls, values, bool(failure.wraps), files, catch, rivals)
+    return Witness(*text, message, calls, values, bool(wrap), files, catch, rivals)
 
 
 def obstacle(outcome: Outcome) -> str:

@@ -35,5 +35,7 @@ def member(m: Machine, type: Type, name: str) -> Value | None:
     entry = argument.get(name) if argument else None
     if isinstance(entry, Binder):
         return m.handed_over.get(entry)
-    code = natives.find(entry, entry.type) if isinstance(entry, External) else None
-    return Function(natives.arity(code), code) if code else UNSPECIFIED
+    if not isinstance(entry, External):
+        return UNSPECIFIED
+    code = natives.find(entry, entry.type)
+    return Function(natives.arity(code), code) if code else m.passed(entry, UNSPECIFIED)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from liquid.typed import types
 from liquid.typed.types import Arrow, Con, Constructor, Product, Type, TypeDecl, TypeVar, expand
 from liquid.witness.notation import atom, constructed
-from liquid.witness.script import Handle, Spelling
+from liquid.witness.script import Handle, Script, Spelling
 from liquid.witness.values import UNSPECIFIED, Members, elements
 
 MAX_REACHED = 40
@@ -16,9 +16,9 @@ _MAX_ELEMENTS = 3  # of one array or list
 
 def same_type(left: Type, right: Type, generic: Type) -> bool:
     """Within one run, every type variable stands for `generic`."""
-    left, right = [
-        generic if isinstance(t, TypeVar) else t for t in (head_of(left), head_of(right))
-    ]
+    left, right = head_of(left), head_of(right)
+    left = generic if isinstance(left, TypeVar) else left
+    right = generic if isinstance(right, TypeVar) else right
     return _same_head(left, right) and all(
         same_type(x, y, generic) for x, y in zip(types.parts(left), types.parts(right), strict=True)
     )
@@ -84,23 +84,41 @@ def indices_in(wanted: Iterable[Type], generic: Type) -> list[Type]:
 
 
 def methods_of(handle: Handle) -> list[tuple[str, Type]]:
-    head = expand(handle.type)
-    if not (isinstance(head, Con) and head.decl.methods and type(handle.value) is Members):
+    head = handle.head
+    if not (type(handle.value) is Members and isinstance(head, Con) and head.decl.methods):
         return []
     return [*zip(head.decl.methods, types.parts(types.resolve(head.args[0])), strict=False)]
 
 
-def yields(type: Type, decl: TypeDecl, depth: int = 4) -> bool:
-    """Whether calls and projections may lead from a value of the type to one of `decl`."""
-    head = expand(type)
-    if isinstance(head, Arrow):
-        return yields(head.result, decl, depth)
-    inside = list(types.parts(head))
-    if isinstance(head, Con):
-        if head.decl is decl:
-            return True
-        inside += types.definition(head.decl)
-    return depth > 0 and any(yields(each, decl, depth - 1) for each in inside)
+def arrows_of(type: Type) -> list[Arrow]:
+    found = []
+    while isinstance(type := expand(type), Arrow):
+        found.append(type)
+        type = type.result
+    return found
+
+
+def is_abstract(decl: TypeDecl) -> bool:
+    return not (decl.fields or decl.constructors or decl.name in types.PREDEFINED_TYPES)
+
+
+def yielded(roots: Iterable[Type]) -> dict[TypeDecl, None]:
+    """The declared types to which calls and projections may lead from values of these types."""
+    found: dict[TypeDecl, None] = {}
+    pending, seen = list(roots), set[Type]()
+    for type in pending:
+        if type in seen:
+            continue
+        seen.add(type)
+        head = types.resolve(type)
+        pending += [head.result] if isinstance(head, Arrow) else types.parts(head)
+        if isinstance(head, Con) and (decl := head.decl) not in found:
+            if decl.manifest:
+                pending.append(decl.manifest)
+            elif decl is not types.PREDEFINED_TYPES.get(decl.name):
+                found[decl] = None
+                pending += types.definition(decl)
+    return found
 
 
 def is_plain_data(type: Type, mutable: bool, seen: frozenset[TypeDecl] = frozenset()) -> bool:
@@ -124,8 +142,15 @@ def is_plain_data(type: Type, mutable: bool, seen: frozenset[TypeDecl] = frozens
     return not isinstance(head, Arrow) and all(is_plain_data(t, mutable, seen) for t in inside)
 
 
-def reachable(roots: Sequence[Handle], spelling: Spelling) -> list[Handle]:
-    """The values and their parts as they are now, the newest and outermost first."""
+def reachable(script: Script, writes: int, spelling: Spelling) -> list[Handle]:
+    """The script's values and their parts after so many writes, the newest and outermost first."""
+    moment = len(script.handles), writes
+    if script.reached[0] != moment:
+        script.reached = moment, _with_parts(script.handles, spelling)
+    return script.reached[1]
+
+
+def _with_parts(roots: Sequence[Handle], spelling: Spelling) -> list[Handle]:
     found = list(reversed(roots))[:MAX_REACHED]
     for handle in found:
         if len(found) >= MAX_REACHED:
@@ -162,9 +187,10 @@ def field_text(record: str, owner: TypeDecl, name: str, spelling: Spelling) -> s
 
 
 def _parts(handle: Handle, spelling: Spelling) -> Iterator[Handle]:
-    head, whole, value = expand(handle.type), atom(handle.text), handle.value
-    if value is UNSPECIFIED:
+    head, value = handle.head, handle.value
+    if value is UNSPECIFIED or (isinstance(head, Con) and is_abstract(head.decl)):
         return
+    whole = atom(handle.text)
     if isinstance(head, Product):
         for index, type in enumerate(head.items):
             pattern = ", ".join(_only(index, len(head.items)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from liquid.core import tree as core
 from liquid.logic import terms
@@ -19,7 +19,7 @@ from liquid.typed.types import (
     at_instance,
     expand,
 )
-from liquid.witness.choices import LONGEST_INPUT, LONGEST_LISTED, Sampler
+from liquid.witness.choices import HAD, LONGEST_INPUT, LONGEST_LISTED, Sampler
 from liquid.witness.claims import Claims
 from liquid.witness.handles import arguments_of, head_of, reachable, same_type
 from liquid.witness.machine import Machine, term_of
@@ -75,6 +75,7 @@ class Inputs:
         self.choices = m.choices
         self.spelling = spelling
         self.generic = generic
+        self.integers: Collection[types.TypeDecl] = ()  # the abstract types that stand for `int`
         self.script = Script()
         self.held: list[Value] = []  # all that the client has made or been handed
         self._names: dict[str, int] = {}
@@ -95,6 +96,8 @@ class Inputs:
         head = head_of(type)
         if isinstance(head, TypeVar):
             head = self.generic
+        elif isinstance(head, Con) and head.decl in self.integers:
+            head = _INT
         if isinstance(head, Con) and (scalar := self._scalar(head, key)):
             return self._spelt(scalar) if head.decl is types.STRING else scalar
         if self._depth > (DEEPEST_STRUCTURE if self.m.structural else DEEPEST_VALUE):
@@ -108,14 +111,19 @@ class Inputs:
         self.held.append(made[0])
         return made
 
+    def reachable(self) -> list[Handle]:
+        return reachable(self.script, self.m.writes, self.spelling)
+
     def existing(self, type: Type, key: str) -> Made | None:
         """One of the values of that type that the caller has."""
-        handles = reachable(self.script.handles, self.spelling)
+        handles, head = self.reachable(), expand(type)
         self.m.spend(len(handles))
+        if isinstance(head, Con):  # which rules out most of them at once
+            handles = [each for each in handles if each.decl is head.decl or not each.decl]
         fitting = [each for each in handles if same_type(each.type, type, self.generic)]
         if not fitting:
             return None
-        handle = fitting[self.choices.choose(f"{key}.had", 0, len(fitting) - 1, _mostly_first)]
+        handle = fitting[self.choices.choose(key + HAD, 0, len(fitting) - 1, _mostly_first)]
         return handle.value, self.fixed(handle)
 
     def fixed(self, handle: Handle) -> str:

@@ -11,6 +11,7 @@ from liquid.witness.notation import integer_text
 from liquid.witness.values import MAX_INT, MIN_INT, Abandon, Symbolic, symbolic
 
 MODULUS = 1 << 63
+WIDEST_EXACT = 4_096  # bits
 LONGEST_TERM = 500  # characters
 WRAPS = ("wrap-once", "wrap")
 _LOW, _HIGH = terms.numeral(MIN_INT), terms.numeral(MAX_INT)
@@ -132,6 +133,9 @@ def _floored(m: Machine, result: int, operator: str, x: int, modulus: int) -> in
 
 def _fitted(m: Machine, exact: int, x: int, operator: str, y: int) -> int:
     if MIN_INT <= exact <= MAX_INT:
+        return exact
+    if m.wrapping is not None and m.site not in m.wrapping:
+        m.insist(exact.bit_length() <= WIDEST_EXACT)
         return exact
     m.wrapped(f"{integer_text(x)} {operator} {integer_text(y, atomic=True)}", wrap(exact))
     return wrap(exact)

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.logic.horn import Check
 from liquid.report import Kind
-from liquid.typed.tree import Binder
-from liquid.witness.choices import Choices
+from liquid.witness.choices import CLEARED, Choices
 from liquid.witness.claims import NOT_ADMITTED
 from liquid.witness.compiler import Compiler
 from liquid.witness.linking import File
 from liquid.witness.machine import Machine
+from liquid.witness.snapshot import Snapshot
+from liquid.witness.top_level import TopLevel
 from liquid.witness.values import (
     Abandon,
     Activation,
@@ -24,8 +25,6 @@ from liquid.witness.values import (
     Exited,
     Failed,
     Failure,
-    Frame,
-    Layout,
     Thrown,
 )
 
@@ -43,6 +42,7 @@ class Outcome(Record):
     failure: Failure | None = None
     catches: Mapping[Check, Catch] = {}  # the failures that did not end the run
     cut_at: core.Definition | None = None  # where the top level ended, if it did not finish
+    saved: int = 0  # of its steps, by starting from a snapshot
 
     def failure_at(self, check: Check, caught: bool) -> Failure | None:
         if caught:
@@ -51,7 +51,8 @@ class Outcome(Record):
 
 
 class Interpreter:
-    """Compiles the program once, for any number of runs. Use it within `deep_stack`.
+    """Runs a program any number of times, and compiles what the runs need. Use it within
+    `deep_stack`.
 
     `checks` may hold those that `val`s set their definitions, so that failures can name them.
     Of a program of several files, only `files` run.
@@ -60,51 +61,46 @@ class Interpreter:
     def __init__(
         self,
         program: core.Program,
-        entries: Iterable[Binder] = (),
-        checks: Iterable[Check] = (),
+        checks: Collection[Check] = (),
         ideal: bool = False,
         files: Sequence[File] = (),
     ) -> None:
         self.machine = Machine(ideal)
         sources = [each.span.source for each in program.definitions if each.span]
         self.sources = dict.fromkeys([*sources, *[file.source for file in files]])
+        self.whole_size = sum([len(each.text) for each in self.sources])  # even of a slice
         self.machine.odd_layouts = any("unboxed" in source.text for source in self.sources)
         specs = {check.span: check for check in checks if check.kind is Kind.SPEC}
-        compiler = Compiler(program, self.machine, specs)
-        self._statements = []
-        self.checks: dict[core.Definition, list[Check]] = {}
-        linked = (
-            [each for file in files for each in file.definitions] if files else program.definitions
-        )
-        for definition in [each for each in linked if not each.enclosing_functors]:
-            self._statements += [(definition, compiler.statement(s)) for s in definition.statements]
-            self.checks[definition], compiler.checks = compiler.checks, []
-        self.entries = {each: compiler.entry(each) for each in entries if compiler.top.sees(each)}
-        self.literals = list(compiler.literals)
-        self._layout = Layout("", None, compiler.top.slots)
+        linked = [d for file in files for d in file.definitions] if files else program.definitions
+        self.definitions = [d for d in linked if d.application or not d.enclosing_functors]
+        compiler = Compiler(program, self.machine, specs, frozenset(checks))
+        self.top = TopLevel(program, self.definitions, compiler, self.machine)
+        self._snapshot: Snapshot | None = None
 
     def run(
         self,
         choices: Choices,
         steps: int,
-        caller: Callable[[Frame], None] = lambda _: None,
+        caller: Callable[[], None] = lambda: None,
         explaining: bool = False,
     ) -> Outcome:
-        """`caller` is given the frame of the top level, from which `entries` fetch their values."""
-        m = self.machine
+        """Unless it is `explaining`, a run may start where an earlier one's top level ended."""
+        m, top, snapshot = self.machine, self.top, self._snapshot
         m.reset(choices, steps, explaining)
-        frame: Frame = [None] * len(self._layout.slots)
         if m.stack is not None:
-            m.stack.append(Activation(self._layout, None, frame))
+            m.stack.append(Activation(top.layout, None, top.frame))
         ending, detail, failure = "returned", "", None
-        current = None
+        saved = 0
         try:
-            m.spend(len(self._statements) // 4)
-            for definition, statement in self._statements:
-                current = definition
-                statement(frame)
-            current = None
-            caller(frame)
+            if snapshot and not explaining and choices.repeats(snapshot.choices):
+                top.resume(snapshot.frame)
+                snapshot.restore(m)
+                saved = snapshot.steps - snapshot.cost
+            else:
+                top.run(None)
+                if not (snapshot or explaining or m.fibers or choices.made.keys() - {CLEARED}):
+                    self._snapshot = Snapshot(m, top.frame, steps - m.steps)
+            caller()
         except Thrown as thrown:
             exception = thrown.exception
             failure = exception.failure if isinstance(exception, Failed) else None
@@ -115,7 +111,7 @@ class Interpreter:
             ending = "exited"
         except Abandon as reason:
             ending, detail = "abandoned", str(reason)
-        except (TypeError, AttributeError, ValueError, RecursionError) as error:
+        except (TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
             # A native was given an unspecified value, or one that `Obj.magic` has disguised.
             ending, detail = "abandoned", f"a value cannot be used so: {error}"
         finally:
@@ -131,7 +127,8 @@ class Interpreter:
         if m.undefined and not (failure and failure.check is m.undefined):
             ending, failure = "abandoned", None
             detail = "OCaml does not raise an exception here, so no handler runs"
-        return Outcome(ending, detail, "".join(m.output), spent, failure, catches, current)
+        output = "".join(m.output)
+        return Outcome(ending, detail, output, spent, failure, catches, top.unfinished, saved)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from liquid.specs.library_files import FOLDER
 from liquid.typed import types
 from liquid.typed.types import Con, Product, TypeVar, expand
 from liquid.witness.inputs import CONTAINERS, Inputs, Made
+from liquid.witness.natives.basics import FORMATTER, STDERR, STDIN
 from liquid.witness.notation import atom
 from liquid.witness.values import UNSPECIFIED, Abandon, elements
 
@@ -24,7 +25,14 @@ def library_input(inputs: Inputs, type: Con, key: str) -> Made | None:
     if name == "Random.State.t":  # `setup` fixes what it gives
         return UNSPECIFIED, f"{library('Random.get_state')} ()"
     if name in ("in_channel", "out_channel"):
-        return (0, library("stdin")) if name == "in_channel" else (2, library("stderr"))
+        return (STDIN, library("stdin")) if name == "in_channel" else (STDERR, library("stderr"))
+    if name == "Format.formatter":
+        return FORMATTER, library("Format.err_formatter")
+    if name == "Bigarray.kind":
+        from liquid.witness.natives.bigarrays import CONSTANTS
+
+        kind = _kind(inputs, type)
+        return CONSTANTS[kind], library(f"Bigarray.{kind}")
     if name == "Unix.file_descr":  # the run ends before any use of it
         return UNSPECIFIED, "Unix.stdin"
     if name == "Uchar.t":
@@ -62,17 +70,25 @@ def _is_the_librarys(type: Con) -> bool:
     return span is None or os.path.dirname(span.source.path) == FOLDER
 
 
-def _bigarray(inputs: Inputs, type: Con, key: str) -> Made:
-    from liquid.witness.natives.bigarrays import KINDS, create, fill
+def _kind(inputs: Inputs, type: Con) -> str:
+    """The kind of Bigarray that the type's first two arguments allow."""
+    from liquid.witness.natives.bigarrays import KINDS
 
-    m, spelling = inputs.m, inputs.spelling
-    element, stored, layout = [expand(arg) for arg in type.args]
+    element, stored = expand(type.args[0]), expand(type.args[1])
     element = inputs.generic if isinstance(element, TypeVar) else element
     kind = _KINDS.get(element.decl.name) if isinstance(element, Con) else None
     if isinstance(stored, Con) and kind != "char":
         kind = stored.decl.name.removeprefix("Bigarray.").removesuffix("_elt")
     if kind not in KINDS or (isinstance(stored, Con) and isinstance(expand(type.args[0]), TypeVar)):
         raise Abandon("no Bigarray of this kind can be made")
+    return kind
+
+
+def _bigarray(inputs: Inputs, type: Con, key: str) -> Made:
+    from liquid.witness.natives.bigarrays import KINDS, create, fill
+
+    m, spelling, kind = inputs.m, inputs.spelling, _kind(inputs, type)
+    element, _, layout = [expand(arg) for arg in type.args]
     if isinstance(layout, Con):
         fortran = "fortran" in layout.decl.name
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -11,8 +11,8 @@ from liquid.base.source import Span
 from liquid.logic import terms
 from liquid.logic.horn import Check
 from liquid.logic.terms import Term
-from liquid.typed.tree import Binder
-from liquid.witness.choices import Choices
+from liquid.typed.tree import Binder, External
+from liquid.witness.choices import CLEARED, Choices
 from liquid.witness.values import (
     UNSPECIFIED,
     Abandon,
@@ -43,6 +43,7 @@ MAX_ELEMENTS = 1 << 24  # in all the blocks of a run
 ELEMENTS_A_STEP = 128  # that a native makes or copies in bulk
 LONGEST_PATH = 120  # conditions on the inputs; after so many, the run is only concrete
 MAX_WRAPS = 8  # that are remembered
+OUT_OF_STEPS = "the run takes too many steps"
 
 
 class TailCall:
@@ -72,6 +73,8 @@ class Machine:
     def __init__(self, ideal: bool) -> None:
         self.ideal = ideal
         self.probing = False  # whether to look for `rivals`, which no real run does
+        # If there is one, only these operations wrap around and the rest are exact: no real run.
+        self.wrapping: Collection[Site] | None = None
         self.structural = False  # whether the annotations ask much of data
         self.odd_layouts = False  # whether the program may have any of those in `layouts`
         self.fibers: list[Callable[[], None]] = []  # for each of the run's, what ends its thread
@@ -92,6 +95,9 @@ class Machine:
         self.unmet: list[Term] = []  # if there is any, the run shows nothing
         self.auxiliaries = 0  # variables in those that stand for no choice
         self.covered: set[int] = set()
+        self.reached: set[Check] = set()  # the goals in the functions that were called
+        # Gives a value of the module that the caller has passed to a functor, or else the default.
+        self.passed: Callable[[External, Value], Value] = _default
         self.wraps: list[Wrap] = []
         self.writes = 0
         # By `id`, the records whose invariant is yet to be tested, with their last writes.
@@ -120,7 +126,7 @@ class Machine:
     def spend(self, steps: int) -> None:
         self.steps -= steps
         if self.steps < 0:
-            raise Abandon("the run takes too many steps")
+            raise Abandon(OUT_OF_STEPS)
 
     def allocate(self, count: int) -> None:
         self.allocated += count
@@ -167,7 +173,7 @@ class Machine:
         """What fresh memory holds. If the run needs to look at it, `setup` can clear it."""
         span = self.site.span
         reachable = "Labels" not in self.site.name and span and "external" not in span.source.text
-        if not (reachable and self.choices.rarely("cleared", 50)):
+        if not (reachable and self.choices.rarely(CLEARED, 50)):
             return UNSPECIFIED
         self.inputs[operation] = []
         return zero
@@ -299,6 +305,10 @@ class Machine:
                         rivals += {check, *self.rivals.get(check, ())}.difference(rivals)
 
 
+def _default(_: External, default: Value) -> Value:
+    return default
+
+
 def _partial(function: Function, given: Frame) -> Function:
     if 0 < function.early <= len(given):
         raise Abandon("when a parameter's pattern is matched depends on the version of OCaml")
@@ -312,7 +322,7 @@ def _partial(function: Function, given: Frame) -> Function:
 def _enter(stack: list[Activation], height: int, activation: Activation) -> None:
     """Pushes a call. Tail calls stay for the explanation, but a cycle of them only once."""
     for index in range(height, len(stack)):
-        if stack[index].layout is activation.layout:
+        if stack[index].layout is activation.layout and activation.layout.span:
             activation = Activation(activation.layout, stack[index].called_at, activation.frame)
             del stack[index:]
             break

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from itertools import groupby
 
 from liquid.base.record import Record
 from liquid.base.source import Source
-from liquid.typed.types import Con, Product, Type, TypeDecl, resolve
+from liquid.typed.types import Con, Product, Type, TypeDecl, expand, resolve
 from liquid.witness.values import Value
 
 MARK = "\0"  # around the number of a callback, whose text is known only after the run
@@ -21,10 +22,10 @@ class Spelling:
 
     def __init__(
         self,
-        defined: Collection[str],
-        sources: Iterable[Source],
-        files: Collection[str],
-        types: Mapping[TypeDecl, str],
+        defined: Collection[str] = (),
+        sources: Iterable[Source] = (),
+        files: Collection[str] = (),
+        types: Mapping[TypeDecl, str] = {},
     ) -> None:
         """Of a program of several `files`, `types` names the types as another file does."""
         self._files = files
@@ -36,6 +37,12 @@ class Spelling:
         self.names_of_stdlib = [name for name in ("Stdlib", "Pervasives") if name in whole]
         numeric = ("max_int", "min_int", "nan", "infinity", "neg_infinity", "+", "-", "lsl")
         self.prefix = "Stdlib." if any(map(self.hides, numeric)) else ""
+
+    def within(self, types: Mapping[TypeDecl, str]) -> Spelling:
+        """The same, where these types have other names. One that is called "_" has none."""
+        other = copy(self)
+        other._types = {**types, **self._types, **{d: n for d, n in types.items() if n == "_"}}
+        return other
 
     def hides(self, name: str) -> bool:
         return self._opens or name.partition(".")[0] in self._taken
@@ -67,7 +74,7 @@ class Spelling:
             not isinstance(type, Con)
             or type.decl.nameless
             or type.decl.opaque
-            or "_" in type.decl.name.split(".")
+            or "_" in [self._type(type.decl), *type.decl.name.split(".")]
         ):
             return "_"
         args = f"({', '.join(map(self.annotation, type.args))}) " if type.args else ""
@@ -78,12 +85,15 @@ class Spelling:
         return self._types.get(decl) or "Stdlib." * shadowed + decl.name
 
 
-class Handle(Record):
+class Handle:
     """A value that the caller has, and an expression for it."""
 
-    text: str
-    value: Value
-    type: Type
+    __slots__ = ("text", "value", "type", "head", "decl")
+
+    def __init__(self, text: str, value: Value, type: Type) -> None:
+        self.text, self.value, self.type = text, value, type
+        self.head = head = expand(type)
+        self.decl = head.decl if isinstance(head, Con) else None
 
 
 class Line(Record, frozen=False):
@@ -97,11 +107,15 @@ class Line(Record, frozen=False):
 class Script:
     """Statements, and the values in scope after them. A callback's body is a script of its own."""
 
-    def __init__(self, handles: Sequence[Handle] = (), nesting: int = 0) -> None:
+    def __init__(
+        self, handles: Sequence[Handle] = (), nesting: int = 0, isolated: bool = False
+    ) -> None:
         self.lines: list[Line] = []
         self.handles = list(handles)
         self.nesting = nesting
+        self.isolated = isolated  # it is in a functor's argument, so it can call no entry
         self.result = ""
+        self.reached: tuple[object, list[Handle]] = None, []  # a memo of `reachable`
 
     def render(self, spelling: Spelling, callbacks: Sequence[Callback]) -> str:
         def expand(text: str) -> str:
@@ -138,6 +152,11 @@ class Callback(Record):
     calls: list[Script]
 
     def render(self, spelling: Spelling, callbacks: Sequence[Callback]) -> str:
+        counter, function = self.parts(spelling, callbacks)
+        return f"{counter} in {function}" if counter else function
+
+    def parts(self, spelling: Spelling, callbacks: Sequence[Callback]) -> tuple[str, str]:
+        """The definition of its counter, if it needs one, and the function."""
         for call in self.calls:
             call.result = call.result or self.unused  # the run failed before it returned
         bodies = [call.render(spelling, callbacks) for call in self.calls] or [self.unused]
@@ -147,12 +166,12 @@ class Callback(Record):
         names = [(label, name if name in used else "_") for label, name in self.params]
         head = "fun " + " ".join([f"{label}:{name}" if label else name for label, name in names])
         if len(bodies) == 1:
-            return f"{head} -> {bodies[0]}"
+            return "", f"{head} -> {bodies[0]}"
         counter, library = self.counter, spelling.library
         arms = [f"{number} -> {body}" for number, body in enumerate(bodies[:-1], 1)]
         count = f"!{counter}" if spelling.infix("!") else f"Stdlib.( ! ) {counter}"
-        return (
-            f"let {counter} = {library('ref')} 0 in {head} -> {library('incr')} {counter};"
+        return f"let {counter} = {library('ref')} 0", (
+            f"{head} -> {library('incr')} {counter};"
             f" match {count} with {' | '.join(arms)} | _ -> {bodies[-1]}"
         )
 

@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from liquid.logic.horn import Check
-from liquid.witness.choices import CASE, LENGTH, LONGEST_LISTED, with_copies
+from liquid.witness.caller import FUNCTOR, STEPS
+from liquid.witness.choices import CASE, HAD, LENGTH, LONGEST_LISTED, SKIPPED, with_copies
 from liquid.witness.claims import NOT_ADMITTED
 from liquid.witness.repair import Repairer
 from liquid.witness.trials import Trial, Trials
 from liquid.witness.values import MAX_INT, MIN_INT, Failure
 
-SHRINKING_STEPS = 9_000
-STRUCTURE_SHRINKING_STEPS = 50_000
 _WIDEST = 12  # parts of one value that are tried
+# The start of the keys of one argument of a call, or of one value in a functor's argument.
+_PART = re.compile(r"s\.\d+\.a\d+\.|f\d+\.([A-Z][^.]*\.)*[^.]+\.")
 
 
 def shrink(
-    trials: Trials, repairer: Repairer | None, best: Trial, check: Check, caught: bool
+    trials: Trials, repairer: Repairer | None, best: Trial, check: Check, caught: bool, steps: int
 ) -> Trial:
-    steps = STRUCTURE_SHRINKING_STEPS if repairer else SHRINKING_STEPS
+    """Leaves out whole calls and arguments first, and then simplifies one choice at a time."""
     first, limit = best.outcome.failure_at(check, caught), trials.spent + steps
     assert first
     cost, tried = _cost(best, first), set()
     improved = True
     while improved:
         improved = False
-        for key in sorted(best.choices, key=lambda key: (not key.endswith(LENGTH), key.count("."))):
+        for key in _places(best):
             candidates = _simpler(best.choices, key)
             while trials.spent < limit and (given := next(candidates, None)) is not None:
                 signature = frozenset([item for item in given.items() if item[1]])
@@ -46,10 +49,25 @@ def shrink(
     return best
 
 
+def _places(trial: Trial) -> list[str]:
+    """The keys to simplify, and the prefixes that several share, those that may gain most first."""
+    keys = [key for key, value in trial.choices.items() if value and not key.endswith(SKIPPED)]
+    keys.sort(key=lambda key: (not key.endswith(LENGTH), key.count(".")))
+    calls = list(dict.fromkeys(trial.caller.calls)) if trial.caller else []
+    stems = Counter([each[0] for key in keys if (each := _PART.match(key))])
+    return [
+        *[key for key in keys if key == STEPS],
+        *[key + SKIPPED for key in calls[::-1] if len(calls) > 1],
+        *[stem for stem, count in stems.items() if count > 1],
+        *keys,
+    ]
+
+
 def _cost(trial: Trial, failure: Failure) -> tuple[int, ...]:
-    sizes = [value for key, value in trial.choices.items() if key.endswith(LENGTH)]
-    wraps, total = bool(failure.wraps), sum(map(_size, trial.choices.values()))
-    return wraps, sum(sizes), total, len(trial.choices)
+    choices = {key: value for key, value in trial.choices.items() if not key.endswith(SKIPPED)}
+    sizes = [value for key, value in choices.items() if key.endswith(LENGTH)]
+    calls, total = len(trial.caller.calls) if trial.caller else 0, sum(map(_size, choices.values()))
+    return bool(failure.wraps), len(trial.inputs), calls, sum(sizes), total, len(choices)
 
 
 def _size(value: int) -> int:
@@ -63,6 +81,15 @@ def _size(value: int) -> int:
 
 def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
     value = choices.get(key, 0)
+    if key.endswith("."):
+        yield {other: x for other, x in choices.items() if not other.startswith(key)}
+    elif key.endswith(SKIPPED) and not value:  # later calls may then take the newest values
+        yield choices | {key: 1}
+        yield {other: x for other, x in choices.items() if not other.endswith(HAD)} | {key: 1}
+    if key.endswith((".", SKIPPED)):
+        return
+    if key == FUNCTOR or key.endswith(".entry") and value > _WIDEST:
+        return  # of so many, the few that would be tried are unlikely to do
     values = [0, 1, -1, int(value / 2), int(value * 7 / 8), value - 1 if value > 0 else value + 1]
     if abs(value) > 1 << 24:
         values[3:] = [MAX_INT, MIN_INT, 1 << value.bit_length() - 1, value >> 32, value // 2]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from liquid.base.record import Record
 from liquid.core import tree as core
@@ -11,18 +13,21 @@ from liquid.logic.terms import Term
 from liquid.syntax import formulas as syntax
 from liquid.syntax.tokens import NEW, value_name
 from liquid.typed import tree as typed
-from liquid.typed.tree import Binder
+from liquid.typed.tree import Application, Binder
 from liquid.typed.types import Arrow, Type, free_variables, representation
 from liquid.typed.walk import nodes
+from liquid.witness.arguments import Argument, nesting
 from liquid.witness.caller import Caller, Powers
 from liquid.witness.choices import Choices, Literals, Sampler, Symbols
 from liquid.witness.handles import indices_in, is_instantiable, is_plain_data, takes_known_types
 from liquid.witness.inputs import INSTANCES
+from liquid.witness.interface import Callee, Interface
 from liquid.witness.interpreter import Interpreter, Outcome
 from liquid.witness.linking import File, clashes, directives, type_names
 from liquid.witness.machine import Condition
-from liquid.witness.script import Handle, Spelling
-from liquid.witness.values import UNSPECIFIED, Frame, Value
+from liquid.witness.script import Spelling
+from liquid.witness.top_level import TopLevel
+from liquid.witness.values import Failure, Site, Value, Wrap
 
 Entry = tuple[str, Binder, Type]
 RUN_OVERHEAD = 12  # steps
@@ -43,6 +48,8 @@ class Trial(Record):
     unmet: list[Term]
     sizes: list[str]  # as in `Choices`
     wrapped: bool
+    reached: set[Check]  # as in `Machine`
+    literals: Literals  # which its choices index
 
 
 class Trials:
@@ -64,9 +71,7 @@ class Trials:
             entries = [each for each in entries if each[0].startswith(modules)]
         entries = [each for each in entries if takes_known_types(each[2])]
         entries = [e for e in entries if NEW not in e[0] or is_instantiable(e[2])]
-        self.interpreter = Interpreter(
-            program, [binder for _, binder, _ in entries], checks, ideal, files
-        )
+        self.interpreter = Interpreter(program, checks, ideal, files)
         parses = any(
             "of_string" in each.name and "Bytes" not in each.name for each in program.externals
         )
@@ -78,29 +83,23 @@ class Trials:
         self.interpreter.machine.structural = self.structural
         constants = [x.value for x in (*specs, *invariants) if isinstance(x, syntax.Literal)]
         sizes = [("int", x) for x in constants if self.structural and not isinstance(x, bool)]
-        extra = [*(_NUMERALS if parses else ()), *dict.fromkeys(widths), *dict.fromkeys(sizes)]
-        self.literals = Literals([*self.interpreter.literals, *extra])
-        self._entries = [
-            (value_name(name), self.interpreter.entries[binder], type)
-            for name, binder, type in entries
-            if binder in self.interpreter.entries
-        ]
-        self.callable = [
-            binder
-            for _, binder, type in entries
-            if binder in self.interpreter.entries and isinstance(representation(type), Arrow)
-        ]
+        self._extra = [*(_NUMERALS if parses else ()), *widths, *sizes]
+        self.literals = Literals()
+        interfaces, functors = _interfaces(program, entries, self.interpreter.top, files)
+        self.callable = sum(bool(each.arrows) for each in interfaces[0][0].callees)  # how many
         generics = [each for _, binder, _ in entries for each in free_variables(binder.type)]
         compares = not program.compared.isdisjoint(generics)
         instances: list[Type] = [*INSTANCES[: len(INSTANCES) if compares and not ideal else 1]]
         if generics and not (compares and ideal):
             instances += indices_in([type for _, _, type in entries], INSTANCES[0])
         values = [binder.type for binder in defined if binder not in program.functions]
-        names = [*program.names, *[name for name, _, _ in entries]]
-        sources = self.interpreter.sources
+        self._names = [name for name, _, _ in entries]
+        self._draft = Spelling()  # for the runs whose text is never read
         self.powers = Powers(
             program,
-            Spelling(names, sources, [file.name for file in files], type_names(files)),
+            self.interpreter.top,
+            interfaces,
+            functors,
             instances=instances,
             remembers=not all(is_plain_data(type, mutable=False) for type in values)
             or not all(is_plain_data(_result(program, b, t), mutable=True) for _, b, t in entries),
@@ -110,6 +109,17 @@ class Trials:
         self.spent = 0
         self.first_cut: Outcome | None = None  # of the runs whose top level did not finish
         self.top_level_finishes = False
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        names, files = [*self._program.names, *self._names], self._files
+        return Spelling(names, self.interpreter.sources, [f.name for f in files], type_names(files))
+
+    def literals_of(self, definitions: Iterable[core.Definition]) -> Literals:
+        """The constants in those of the definitions that have been compiled."""
+        compiled = self.interpreter.top.literals
+        found = [literal for each in definitions for literal in compiled.get(each, ())]
+        return Literals(dict.fromkeys([*found, *self._extra]))
 
     def run(
         self,
@@ -121,15 +131,13 @@ class Trials:
     ) -> Trial:
         m, callers = self.interpreter.machine, []
 
-        def call(top: Frame) -> None:
-            entries = [Handle(name, fetch(top), type) for name, fetch, type in self._entries]
-            known = [each for each in entries if each.value is not UNSPECIFIED]
-            callers.append(Caller(m, self.powers, known))
+        def call() -> None:
+            callers.append(Caller(m, self.powers, self._spelling if explaining else self._draft))
             callers[0].run()
 
         choices = Choices(given, sampler, symbols, self.literals)
         outcome = self.interpreter.run(choices, steps, call, explaining)
-        self.spent += RUN_OVERHEAD + outcome.steps + 4 * len(m.path)
+        self.spent += RUN_OVERHEAD + outcome.steps - outcome.saved + 4 * len(m.path)
         caller = callers[0] if callers else None
         self.top_level_finishes |= outcome.cut_at is None
         self.first_cut = self.first_cut or (outcome if outcome.cut_at else None)
@@ -145,6 +153,8 @@ class Trials:
             m.unmet,
             choices.sizes,
             bool(m.wraps),
+            m.reached,
+            self.literals,
         )
 
     def rivals(self, trial: Trial, check: Check) -> tuple[Check, ...]:
@@ -155,6 +165,22 @@ class Trials:
         m.probing, self.spent = False, spent
         return tuple(m.rivals.get(check, ()))
 
+    def blamed(self, trial: Trial, failure: Failure, caught: bool) -> Wrap | None:
+        """The wrap-around that makes the run fail, if it does not fail over unbounded integers.
+
+        The operations are let wrap one after another, until the failure appears."""
+        m, spent, culprit = self.interpreter.machine, self.spent, None
+        m.wrapping = sites = set[Site]()
+        for wrap in failure.wraps:
+            if wrap.site not in sites:
+                again = self.run(trial.choices, 2 * trial.outcome.steps + 200, explaining=True)
+                if again.outcome.failure_at(failure.check, caught):
+                    break
+                sites.add(wrap.site)
+                culprit = wrap
+        m.wrapping, self.spent = None, spent
+        return culprit
+
     def text(self, trial: Trial) -> tuple[str, str] | None:
         """Returns the run's `setup` and `call`, unless they would not compile with the program."""
         call = trial.caller.text() if trial.caller else "()"
@@ -164,8 +190,41 @@ class Trials:
         from liquid.witness.prelude import setup
 
         used = [each.name for each in self._program.externals]
-        text = setup(trial.inputs, used, self.powers.spelling.names_of_stdlib)
+        text = setup(trial.inputs, used, self._spelling.names_of_stdlib)
         return None if clashes(text, self._files) else ("\n".join([*lines, text]), call)
+
+
+def _interfaces(
+    program: core.Program, entries: Sequence[Entry], top: TopLevel, files: Sequence[File]
+) -> tuple[list[tuple[Interface, Argument | None]], dict[Application, str]]:
+    """Groups the entries by the functor that gives them, and finds an expression for each one."""
+    by_path = defaultdict(list)
+    for each in sorted(program.applications, key=lambda each: len(nesting(each))):
+        by_path[each.path].append(each)
+    modules = {file.name for file in files}
+    own: dict[Application | None, list[Callee]] = {None: []}
+    functors: dict[Application, str] = {}
+    for name, binder, type in entries:
+        dots = [at for at, letter in enumerate(name) if letter == "."]
+        start = next((at + 1 for at in reversed(dots) if name[:at] in modules), 0)
+        around = [each for at in dots for each in by_path.get(name[start:at], ())]
+        around = [each for each in around if each.values.get(name[start:]) is binder]
+        application = around[-1] if around else None
+        for each in nesting(application):
+            inner = each.path[len(each.outer.path) + 1 :] if each.outer else ""
+            functors[each] = inner if each.outer else name[:start] + each.path
+        text = value_name(name[start + len(application.path) + 1 :] if application else name)
+        if fetch := top.entry(binder, nesting(application)):
+            own.setdefault(application, []).append(Callee(text, binder, type, fetch, application))
+    arguments: dict[Application | None, Argument] = {}
+    for each in functors:
+        arguments[each] = Argument(each, arguments.get(each.outer))
+    found: list[tuple[Interface, Argument | None]] = [(Interface(own[None]), None)]
+    for each in functors:
+        if each in own and arguments[each].can_be_written:
+            visible = [callee for outer in (*nesting(each), None) for callee in own.get(outer, ())]
+            found.append((Interface(visible), arguments[each]))
+    return found, functors
 
 
 def _shapes(specs: Sequence[Record], defined: Sequence[Binder]) -> bool:

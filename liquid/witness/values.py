@@ -239,9 +239,10 @@ def components(value: Value) -> Iterable[Value]:
     return vars(value).values() if isinstance(value, Container) else ()
 
 
-def throw(name: str, message: str | None = None) -> NoReturn:
+def throw(name: str, message: Value = None) -> NoReturn:
     """Raises one of the library's exceptions, where that is no failure."""
-    raise Thrown(Data(Shape(name, name, None), () if message is None else (text(message),)))
+    message = text(message) if type(message) is str else message
+    raise Thrown(Data(Shape(name, name, None), () if message is None else (message,)))
 
 
 class Site(Record):

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.logic.horn import Check
+from liquid.witness.choices import Literals
 
 
 class Witness(Record):
@@ -26,6 +27,7 @@ class Witness(Record):
     caught: tuple[Span, str] | None  # the `try` or `match` that gets the failure, and in words
     rivals: tuple[Check, ...]  # that fail instead if operands are evaluated in another order
     choices: Mapping[str, int] = {}  # that make this run
+    literals: Literals | None = None  # which some of those index
 
 
 class Findings(Record):

@@ -28,7 +28,7 @@ _HOMES = {
         "floats": "Float",
         "words": "Int32 Int64 Nativeint",
         "bigarrays": "Bigarray",
-        "environment system": "Random Sys Filename Printexc Gc",
+        "environment system": "Random Sys Filename Printexc Gc Callback Domain",
         "system": "In_channel Out_channel Digest Condition Mutex Semaphore Str Unix",
         "coercions": "Obj Marshal",
         "lowered": "Oo",

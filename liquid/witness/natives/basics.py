@@ -35,12 +35,13 @@ from liquid.witness.values import (
 )
 
 STDIN, STDOUT, STDERR = range(3)
+FORMATTER = -1  # any of Format's, as a channel whose output is not captured
 LONGEST_LIST = 50_000  # on a much longer one, some of OCaml's functions overflow its stack
 _INTEGER = r"[-+]?(?:0[xX][\da-fA-F][\da-fA-F_]*|0[oO][0-7][0-7_]*|0[bB][01][01_]*|\d[\d_]*)"
 
 
 def write(m: Machine, channel: int, content: object) -> None:
-    if content is UNSPECIFIED and channel == STDERR:
+    if content is UNSPECIFIED and channel != STDOUT:
         return
     written = str(content)
     m.allocate(len(written))
@@ -56,6 +57,8 @@ def listed(m: Machine, cell: Data) -> list[Value]:
 
 
 def concatenate(m: Machine, first: Value, second: Value) -> Value:
+    if first is UNSPECIFIED or second is UNSPECIFIED:
+        return UNSPECIFIED
     m.allocate(len(first) + len(second))
     result = (Text if isinstance(first, Text) else type(first))(first + second)
     result.size = integers.add(m, first.length, second.length)
@@ -204,8 +207,8 @@ NATIVES = named(
         "int_of_string_opt": lambda m, s: optional(lambda: parse_integer(str(s)), "Failure"),
         "^": concatenate,
         "@": lambda m, first, second: linked(listed(m, first), second),
-        "failwith": lambda m, message: throw("Failure", str(message)),
-        "invalid_arg": lambda m, message: throw("Invalid_argument", str(message)),
+        "failwith": lambda m, message: throw("Failure", message),
+        "invalid_arg": lambda m, message: throw("Invalid_argument", message),
         "exit": _exit,
         "ignore flush flush_all": lambda m, _: None,
         "Fun.const": lambda m, x, _: x,

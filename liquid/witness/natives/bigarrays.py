@@ -30,7 +30,7 @@ _KIND_NAMES = (
     " nativeint complex32 complex64 char"
 ).split()
 _LAYOUT_NAMES = ["c_layout", "fortran_layout"]
-_CONSTANTS = {
+CONSTANTS = {
     name: Data(Shape(name.capitalize(), tag, tag))
     for names in (_KIND_NAMES, _LAYOUT_NAMES)
     for tag, name in enumerate(names)
@@ -167,8 +167,8 @@ def _constant(value: Value) -> Native:
 _EITHER: dict[str, Native] = {
     "dim dim1": lambda m, a: a.dims[0],
     "dim2": lambda m, a: a.dims[1],
-    "kind": lambda m, a: next(_CONSTANTS[name] for name in KINDS if KINDS[name] is a.kind),
-    "layout": lambda m, a: _CONSTANTS[_LAYOUT_NAMES[a.origin]],
+    "kind": lambda m, a: next(CONSTANTS[name] for name in KINDS if KINDS[name] is a.kind),
+    "layout": lambda m, a: CONSTANTS[_LAYOUT_NAMES[a.origin]],
     "sub sub_left": _sub,
     "fill": fill,
     "blit": _blit,
@@ -191,7 +191,7 @@ _GRIDS: dict[str, Native] = {
 }
 
 NATIVES = (
-    named("Bigarray", {name: _constant(value) for name, value in _CONSTANTS.items()})
+    named("Bigarray", {name: _constant(value) for name, value in CONSTANTS.items()})
     | named("Bigarray", _binary(2) | _binary(4) | _binary(8))
     | named("Bigarray.Array1", _EITHER | _LINES)
     | named("Bigarray.Array2", _EITHER | _GRIDS)

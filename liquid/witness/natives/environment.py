@@ -17,7 +17,9 @@ from liquid.witness.values import (
     NOTHING,
     UNSPECIFIED,
     Abandon,
+    Data,
     Native,
+    Shape,
     Text,
     Value,
     Vector,
@@ -30,6 +32,7 @@ from liquid.witness.values import (
 RANDOM_LIMIT = (1 << 30) - 1
 FLOAT_STEPS = 8  # `Random.float` gives a multiple of its bound over this
 MAX_READS = 200
+_BYTECODE = Data(Shape("Bytecode", 1, 1))
 
 
 def _next(m: Machine, source: str, choose: Callable[[str], Value]) -> Value:
@@ -142,6 +145,20 @@ def _exception_text(m: Machine, exception: Value) -> Value:
     return UNSPECIFIED
 
 
+def _get_local(m: Machine, key: Value) -> Value:
+    """A key of `Domain.DLS` holds its initializer, and then its value in the run's one domain."""
+    if len(key) == 1:
+        value = m.apply(key[0], None)
+        m.insist(len(key) == 1)
+        key.append(value)
+    return key[1]
+
+
+def _set_local(m: Machine, key: Value, value: Value) -> None:
+    key[1:] = [value]
+    m.writes += 1
+
+
 def _chop_suffix(m: Machine, name: Text, suffix: Text) -> Text:
     if not m.at_most(suffix.length, name.length):
         m.reject("the name is shorter than the suffix", "Filename.chop_suffix")
@@ -188,6 +205,13 @@ NATIVES = named(
         "Sys.time Gc.get Gc.stat Gc.quick_stat Gc.counters Gc.minor_words Gc.allocated_bytes"
         " Printexc.get_backtrace Printexc.get_raw_backtrace"
         " Printexc.backtrace_status": lambda m, _: UNSPECIFIED,
+        "Callback.register Callback.register_exception": lambda m, name, _: None,
+        # The witness is for `ocaml`.
+        "Sys.backend_type": lambda m: _BYTECODE,
+        "Sys.get_backend_type": lambda m, _: _BYTECODE,
+        "Domain.DLS.new_key": lambda m, _, initial: Vector([initial]),
+        "Domain.DLS.get": _get_local,
+        "Domain.DLS.set": _set_local,
         "Sys.opaque_identity": lambda m, x: x,
         "Sys.big_endian": lambda m: False,  # as `get_int16_ne` and the like take it to be
         "Sys.word_size": lambda m: 64,
