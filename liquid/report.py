@@ -142,6 +142,7 @@ class Witness(Plain):
     calls: tuple[tuple[str, Location], ...]  # that lead to it, outermost first
     wrapped: bool  # whether it fails because an integer wrapped around
     files: tuple[str, ...] = ()  # in the order of linking, if the program has several
+    other_calls: tuple[str, ...] = ()  # that fail at the same check, with the same setup
 
 
 class Caught(Plain):

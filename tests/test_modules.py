@@ -297,7 +297,8 @@ USE = "module Z = Lib.Scale (struct let by = 0 end)"
 @pytest.mark.parametrize("type", ["", ": functor (X : sig val by : int end) -> sig end"])
 def test_another_name_of_a_functor_is_left_to_clients_unless_it_is_applied(type, program):
     text = f"{SCALE} module Again {type} = Scale"
-    assert check({"lib.ml": text}, program=program)["lib.ml"].verdict == "unknown"
+    verdict = check({"lib.ml": text}, program=program)["lib.ml"].verdict
+    assert verdict == ("unknown" if type else "unsafe")
     text = text.replace("Half = Scale (struct let by = 2 end)", "Half = struct end")
     text += " module Third = Again (struct let by = 3 end)"
     assert check({"lib.ml": text}, program=program)["lib.ml"].verdict == "safe"

@@ -250,6 +250,23 @@ def test_a_wrap_around_is_named_once():
     assert "`i + 1` on line 2 wraps around: max_int + 1 is min_int" in witness.message
 
 
+def test_only_a_wrap_that_the_failure_needs_is_blamed():
+    text = (
+        "let f a i =\n  let stamp = max_int + 1 in\n"
+        "  if i < 0 || i + 1 > Array.length a then stamp else a.(i)"
+    )
+    assert "`i + 1` on line 3 wraps around" in only(text, trusted=True).message
+    witness = only("let f a = let stamp = max_int + 1 in stamp + a.(0)")
+    assert (witness.message, witness.wrapped) == ("the index is 0 and the length is 0", False)
+
+
+def test_a_setup_that_the_failure_does_not_need_is_dropped():
+    text = "let f n = let a = Array.init 3 (fun _ -> Random.full_int 6) in %s"
+    for body, is_needed in ("a.(n)", False), ("1 / a.(0)", True):
+        (witness,) = search(text % body, thorough=False).values()
+        assert bool(witness.setup) == is_needed
+
+
 def test_a_broken_val_has_a_counterexample():
     text = "(*@ val half : {n:int | n > 1000} -> {v:int | 2 * v = n} *) let half n = n / 2"
     ((check, witness),) = search(text).items()

@@ -163,8 +163,9 @@ def _result(
         if explained and check in verification.unproved:
             message = _explain(check, verification, reporter, found.message)
         calls = tuple([(name, Location.of(span)) for name, span in found.calls])
+        others = tuple([each.call for each in found.others])
         run = witness = Witness(
-            found.setup, found.call, found.values, calls, found.wrapped, found.files
+            found.setup, found.call, found.values, calls, found.wrapped, found.files, others
         )
         if found.caught:
             handler, fate = found.caught

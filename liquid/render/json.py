@@ -75,6 +75,8 @@ def _run(witness: Witness) -> dict[str, object]:
     }
     if witness.files:
         fields["files"] = witness.files
+    if witness.other_calls:
+        fields["other_calls"] = witness.other_calls
     return fields
 
 

@@ -158,6 +158,7 @@ def _details(check: CheckResult) -> Iterator[str]:
             yield f"by way of {', '.join(steps)}"
         if run.wrapped:
             yield "--ideal ignores failures by overflow."
+        yield from (f"another failing call: {call}" for call in run.other_calls)
 
 
 def _line(at: Location, seen_from: Location) -> str:

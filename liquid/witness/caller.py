@@ -12,7 +12,7 @@ from liquid.typed import types
 from liquid.typed.tree import Application, External
 from liquid.typed.types import Arrow, Con, Type, at_instance, expand
 from liquid.witness.arguments import Argument, nesting
-from liquid.witness.choices import LENGTH, Sampler
+from liquid.witness.choices import KEEPING_ITS_PLACE, LENGTH, Sampler, Table
 from liquid.witness.claims import pack
 from liquid.witness.handles import (
     arrows_of,
@@ -24,7 +24,7 @@ from liquid.witness.handles import (
     yielded,
 )
 from liquid.witness.inputs import Inputs, Made
-from liquid.witness.interface import Callee, Interface
+from liquid.witness.interface import Callee, Interface, Recipe
 from liquid.witness.library_inputs import library_input
 from liquid.witness.machine import Machine
 from liquid.witness.notation import atom
@@ -44,6 +44,8 @@ from liquid.witness.values import (
 
 FUNCTOR = "functor"  # the key of the interface that the caller uses
 STEPS = "s" + LENGTH
+BUILT = ".by"  # ends the key of a call that builds an argument
+MAKER = ".maker"  # likewise, of which function that calls
 MAX_STEPS = 12
 MAX_REPEATS = 1_100
 DEEPEST_CALLBACK = 2  # that may still call the program
@@ -80,10 +82,13 @@ class Caller(Inputs):
         self._producing = 0
         self._passed: dict[tuple[str, Type], tuple[Value, Script | Callback]] = {}
         self.steps_left = m.steps  # after the top level
+        self.first_write = m.writes  # likewise, the number of its first
         self._top = self.script
-        self._applied: list[Argument] = []
-        self.calls: list[str] = []  # the key of each that it has made
+        self.applied: list[Argument] = []
+        self.calls: list[tuple[str, Line]] = []  # those that it has made, with their keys
         self.entries: list[Callee] = []  # that it has called
+        self.running: list[Callee] = []  # those that have not returned, the outermost first
+        self.responses: list[str] = []  # the key of each callback's first call
         self.was_useful = False  # whether its last statement made or changed a value
 
     def run(self) -> None:
@@ -104,17 +109,22 @@ class Caller(Inputs):
 
     def text(self) -> str:
         body = self._top.render(self.spelling, self._callbacks)
-        if not self._applied:
+        if not self.applied:
             return body
         lines = [
             f"let module {self._module(each.application)} ="
             f" {self._qualified(self._powers.functors[each.application], each.application.outer)}"
             f" {each.text(self._definition)} in"
-            for each in self._applied
+            for each in self.applied
         ]
         # No type of those modules may leave their scope.
         ignored = body if body == "()" else f"{self.spelling.library('ignore')} ({body})"
         return " ".join([*lines, ignored])
+
+    def idle_calls(self) -> list[str]:
+        """The keys of the calls that give a value, of which the last call makes no use."""
+        needed = self._top.needed_lines()
+        return [key for key, line in self.calls if line in self._top.lines and line not in needed]
 
     def types_held(self) -> Iterable[types.TypeDecl]:
         return yielded([each.type for each in self._top.handles])
@@ -133,7 +143,7 @@ class Caller(Inputs):
 
     def _apply_functor(self, argument: Argument) -> None:
         application, self.integers = argument.application, argument.integers
-        self._applied.append(argument)
+        self.applied.append(argument)
         self.m.passed = self._pass
         self.spelling = self.spelling.within(argument.names(self._module(application)))
         for constant in argument.constants:
@@ -144,7 +154,7 @@ class Caller(Inputs):
         """Makes a value of a functor's argument, the first time that it is wanted."""
         place = wanted.name, wanted.type  # each constant is a copy
         if place not in self._passed:
-            owner = next((each for each in self._applied if place in each.values), None)
+            owner = next((each for each in self.applied if place in each.values), None)
             if owner is None:
                 return default
             key, type = f"f{len(owner.chain)}.{wanted.name}", owner.type_of(wanted)
@@ -218,22 +228,26 @@ class Caller(Inputs):
                 return takers[interface.promising(takers, dice)]
         return dice.below(len(interface.callees))
 
-    def _call_entry(self, entry: Callee, key: str) -> None:
+    def _call_entry(self, entry: Callee, key: str) -> bool:
         entry.calls += 1
         handle = self._fetch(entry)
         if not _is_known(handle):
             raise Abandon(f"`{entry.binder.name}` is not supported")
         if not entry.arrows:
             self.script.handles.append(handle)
-        if not self.choices.skips(key):
+        if not self.choices.skipped(key):
             self.entries.append(entry)
-        entry.useful += not entry.arrows or self._call(handle, key)
+        self.running.append(entry)
+        is_useful = not entry.arrows or self._call(handle, key)
+        self.running.pop()
+        entry.useful += is_useful
+        return is_useful
 
     def _call(self, callee: Handle, key: str) -> bool:
         head = expand(callee.type)
         if isinstance(head, Con):
             text = f"{self.spelling.library('Lazy.force')} {callee.text}"
-            return self._perform(text, head.args[0], lambda: self.m.force(callee.value))
+            return self._perform(text, head.args[0], lambda: self.m.force(callee.value), key)
         if callee.text.startswith(NEW):  # its first parameter is for a class that inherits from it
             return self._apply(callee.text, callee.value, [NOTHING], arrows_of(head)[0].result, key)
         return self._apply(callee.text, callee.value, [], head, key)
@@ -253,9 +267,12 @@ class Caller(Inputs):
         order = sorted(range(len(arrows)), key=lambda i: isinstance(expand(arrows[i].param), Arrow))
         by_index = {index: self.make(arrows[index].param, f"{key}.a{index}") for index in order}
         made = [by_index[index] for index in range(len(arrows))]
-        if self.choices.skips(key):
+        result = arrows[-1].result if arrows else type
+        if skipped := self.choices.skipped(key):
+            self.script.handles += [Handle("", UNSPECIFIED, result)] * (
+                skipped == KEEPING_ITS_PLACE
+            )
             return False
-        self.calls.append(key)
         words = [callee]
         inferred = self.script is not self._top  # OCaml may learn the callee's type from this call
         for index, (arrow, (value, text)) in enumerate(zip(arrows, made, strict=True)):
@@ -267,17 +284,15 @@ class Caller(Inputs):
                 words.append(f"~{arrow.label[1:]}:{text.removeprefix('Some ')}")
             elif all(later.label for later in arrows[index:]):
                 words.append(f"{arrow.label}:None")
-        args, result = (
-            [*hidden, *[value for value, _ in made]],
-            arrows[-1].result if arrows else type,
-        )
-        return self._perform(" ".join(words), result, lambda: self.m.call(function, args))
+        args = [*hidden, *[value for value, _ in made]]
+        return self._perform(" ".join(words), result, lambda: self.m.call(function, args), key)
 
-    def _perform(self, text: str, type: Type, action: Callable[[], Value]) -> bool:
+    def _perform(self, text: str, type: Type, action: Callable[[], Value], key: str) -> bool:
         """Returns whether the statement has made or changed a value."""
         line = Line(text, self.name("r"), _is(type, types.UNIT))
         script, depth, writes, useful = self.script, self._depth, self.m.writes, False
         script.lines.append(line)
+        self.calls.append((key, line))
         try:
             result = action()
         except Thrown as thrown:
@@ -297,7 +312,7 @@ class Caller(Inputs):
     def _is_writable(self, handle: Handle) -> bool:
         decl = handle.decl
         if decl is types.ARRAY or decl is types.BYTES:
-            return len(handle.value) > 0
+            return _is_known(handle) and len(handle.value) > 0
         return bool(decl and decl.fields and not decl.private and self._open_fields(decl))
 
     def _open_fields(self, decl: types.TypeDecl) -> list[types.Field]:
@@ -341,17 +356,32 @@ class Caller(Inputs):
         assert isinstance(head, Con)
         made = None if self.choices.rarely(f"{key}.new", 25) else self.existing(type, key)
         if made is None and self._producing < DEEPEST_PRODUCER:
-            self._producing += 1
-            try:
-                self._produce(head.decl, key)
-            finally:
-                self._producing -= 1
+            made = self._produced(type, head.decl, key)
         made = made or self.existing(type, key)
         if made is None:
             raise Abandon(f"the caller has no `{type.decl.name}`")
         return made
 
-    def _produce(self, decl: types.TypeDecl, key: str) -> None:
+    def _produced(self, type: Con, decl: types.TypeDecl, key: str) -> Made | None:
+        """Builds a value, and keeps the cheapest way to do so as its type's recipe."""
+        recipes, before, maker = self._interface.recipes, self.m.steps, key + BUILT
+        sizes = len(self.choices.sizes)
+        if decl in recipes:
+            self.choices.follow(maker, recipes[decl].choices)
+        self._producing += 1
+        try:
+            is_useful = self._produce(decl, maker)
+        finally:
+            self._producing -= 1
+        made = self.existing(type, key)
+        # A value that has no size, such as an empty one, cannot be varied.
+        cost = (before - self.m.steps) * (1 if len(self.choices.sizes) > sizes else 4)
+        is_cheapest = decl not in recipes or cost < recipes[decl].cost
+        if made and is_useful and is_cheapest and self.script is self._top:
+            recipes[decl] = Recipe(cost, self.choices.under(maker))
+        return made
+
+    def _produce(self, decl: types.TypeDecl, key: str) -> bool:
         """Calls an entry or a closure that may give a value of the type."""
         interface, script = self._interface, self.script
         makers = () if script.isolated else interface.makers(decl)
@@ -366,13 +396,14 @@ class Caller(Inputs):
             # The deeper it is, the fewer are tried of those that need more values in turn.
             return interface.promising(makers[: 1 + len(makers) // self._producing**2], dice)
 
-        if count:
-            last = count - 1 if self._producing < DEEPEST_PRODUCER else 0
-            position = self.choices.choose(f"{key}.maker", 0, last, sample)
-            if position < len(makers):
-                self._call_entry(interface.callees[makers[position]], f"{key}.made")
-            else:
-                self._call(closures[position - len(makers)], f"{key}.made")
+        if not count:
+            return False
+        last = count - 1 if self._producing < DEEPEST_PRODUCER else 0
+        position = self.choices.choose(key + MAKER, 0, last, sample)
+        self.choices.forks[key + MAKER] = last + 1
+        if position < len(makers):
+            return self._call_entry(interface.callees[makers[position]], key)
+        return self._call(closures[position - len(makers)], key)
 
     def function(self, type: Arrow, key: str) -> Made:
         arrows, outer = arrows_of(type), self.script
@@ -387,6 +418,7 @@ class Caller(Inputs):
 
         def call(m: Machine, *args: Value) -> Value:
             nth = min(len(callback.calls), DISTINCT_CALLS - 1) if varies else 0
+            self.responses += [] if callback.calls else [f"{key}.c.0"]
             given = zip(params, args, arrows, strict=True)
             received = [Handle(name, arg, arrow.param) for (_, name), arg, arrow in given]
             callback.calls.append(Script([*visible, *received], outer.nesting + 1, outer.isolated))
@@ -417,6 +449,11 @@ class Caller(Inputs):
         made = self.existing(type, key) if choices.rarely(f"{key}.echoes", 20) else None
         value, script.result = made or self.make(type, f"{key}.r")
         return value
+
+
+def calling(key: str, entry: int) -> Table:
+    """The choices that make a statement a call of the entry."""
+    return {f"{key}.entry": entry, f"{key}.writes": 0, f"{key}.other": 1, f"{key}.closure": 0}
 
 
 def _is_known(handle: Handle) -> bool:

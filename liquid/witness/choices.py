@@ -16,13 +16,16 @@ from liquid.typed.types import TypeDecl
 from liquid.witness.values import MAX_INT, MIN_INT, Symbolic, Text, Value, symbolic, text
 
 Item = TypeVar("Item")
+Table = dict[str, int]
 
 LONGEST_INPUT = 5_000  # array, list or string
 LONGEST_LISTED = 24  # the elements of a longer one are all the same
 LENGTH = ".n"  # ends the key of a sequence's length; its elements are under ".0", ".1", ...
 CASE = ".case"  # likewise, of a constructor and its arguments
-HAD = ".had"  # likewise, of which value that the caller holds is passed, the newest first
-SKIPPED = ".skipped"  # ends the key that leaves out a call, though its arguments are made
+SKIPPED = ".skipped"  # ends the key that leaves out a call, or a source of input
+WHOLLY, KEEPING_ITS_PLACE = 1, 2  # among the values that later calls choose from by number
+GUIDED = "guided"  # whether to follow recipes, for the values that have no choices yet
+SIZE = "size"  # of the integers and lengths that are neither given nor sampled
 CLEARED = "cleared"  # whether fresh memory holds zeros
 _A = ord("a")
 _BOUNDARIES = (MAX_INT, MIN_INT, MAX_INT, MAX_INT - 1, MIN_INT + 1, 1 << 61, 1 << 60, 1 << 31)
@@ -160,6 +163,24 @@ def with_copies(choices: Mapping[str, int], stem: str, count: int) -> dict[str, 
     return {**choices, **copies, stem + LENGTH: count}
 
 
+def with_suffix(choices: Table, key: str, word: str) -> Table:
+    """The string under `key` goes on with the word."""
+    start = choices[key + LENGTH]
+    letters = {f"{key}.{index}": ord(letter) - _A for index, letter in enumerate(word, start)}
+    return choices | letters | {key + LENGTH: min(start + len(word), LONGEST_LISTED)}
+
+
+def with_step(choices: Table, number: int) -> Table:
+    """Makes room for a statement before the caller's last, which has that number."""
+    old, new = f"s.{number}.", f"s.{number + 1}."
+    moved = {new + key[len(old) :]: x for key, x in choices.items() if key.startswith(old)}
+    return without(choices, old) | moved
+
+
+def without(choices: Table, stem: str) -> Table:
+    return {key: value for key, value in choices.items() if not key.startswith(stem)}
+
+
 class Choices:
     """The choices of one run. Each is as `given`, or else from the sampler, or else zero."""
 
@@ -176,6 +197,8 @@ class Choices:
         self.symbols = symbols
         self.made: dict[str, int] = {}
         self.sizes: list[str] = []  # the keys of the lengths and integers, which may bound a loop
+        self.texts: list[str] = []  # those of the strings that are chosen letter by letter
+        self.forks: Table = {}  # those of constructors and of makers, with how many there are
 
     def repeats(self, earlier: Mapping[str, int]) -> bool:
         """Whether it is bound to make the same choices."""
@@ -193,16 +216,28 @@ class Choices:
         self.made[key] = value
         return value
 
-    def skips(self, key: str) -> bool:
-        """Only a shrinker asks for that, so it is recorded only if true."""
-        if skipped := bool(self._given.get(key + SKIPPED)):
-            self.made[key + SKIPPED] = 1
-        return skipped
+    def skipped(self, key: str) -> int:
+        """Only a shrinker leaves out a call, so nothing is recorded unless it does."""
+        if how := self._given.get(key + SKIPPED, 0):
+            self.made[key + SKIPPED] = how
+        return how
 
     def graft(self, key: str, decl: TypeDecl, chain: bool) -> None:
         sampler = None if key + CASE in self._given else self._sampler
         if sampler and (table := sampler.graft(key, decl, chain)):
-            self._given = {**{key + rest: x for rest, x in table.items()}, **self._given}
+            self._adopt(key, table)
+
+    def follow(self, key: str, recipe: Table) -> None:
+        if GUIDED in self._given and self._given.keys().isdisjoint([key + r for r in recipe]):
+            self._adopt(key, recipe)
+
+    def under(self, key: str) -> Table:
+        """The choices that a value has taken, less its key."""
+        stem = f"{key}."
+        return {each[len(key) :]: x for each, x in self.made.items() if each.startswith(stem)}
+
+    def _adopt(self, key: str, table: Table) -> None:
+        self._given = {**{key + rest: x for rest, x in table.items()}, **self._given}
 
     def number(self, key: str, low: int, high: int, sample: Callable[[Sampler], int]) -> int:
         """A choice that the solver may make too."""
@@ -210,8 +245,13 @@ class Choices:
         return symbolic(value, self.symbols.variable(key, low, high)) if self.symbols else value
 
     def integer(self, key: str) -> int:
-        self.sizes.append(key)
+        self._note_size(key)
         return self.number(key, MIN_INT, MAX_INT, Sampler.integer)
+
+    def _note_size(self, key: str) -> None:
+        self.sizes.append(key)
+        if SIZE in self._given and key not in self._given:
+            self.made.setdefault(key, self._given[SIZE])
 
     def word(self, key: str, bits: int) -> int:
         """Chooses a boxed integer, often an extreme one, since these wrap even with `--ideal`."""
@@ -221,7 +261,7 @@ class Choices:
         )
 
     def length(self, key: str, longest: int = LONGEST_INPUT) -> int:
-        self.sizes.append(key + LENGTH)
+        self._note_size(key + LENGTH)
         return self.number(key + LENGTH, 0, longest, Sampler.length)
 
     def index(self, key: str, count: int) -> int:
@@ -258,6 +298,7 @@ class Choices:
                 "".join([words[self.index(f"{key}.w.{i}", len(words))] for i in range(count)])
             )
         length = self.length(key)
+        self.texts.append(key)
         if length > LONGEST_LISTED:
             result = Text([self.letter(f"{key}.0")] * length)
         else:

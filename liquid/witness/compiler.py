@@ -39,6 +39,7 @@ from liquid.witness.values import (
     Function,
     Layout,
     LiteralText,
+    Native,
     Shape,
     Site,
     Suspension,
@@ -124,6 +125,9 @@ class Compiler:
     def _note(self, check: Check) -> None:
         if check in self._goals:
             self._scope.goals.append(check)
+
+    def _testing(self, check: Check | None, code: Native) -> Native:
+        return control.testing(self._m, check, code) if check and check in self._goals else code
 
     def statement(self, statement: core.Statement) -> Code:
         if isinstance(statement, core.LetRec):
@@ -235,7 +239,7 @@ class Compiler:
             case core.Assert(condition, check):
                 holds = self.expr(condition)
                 fail = self._failing(check, "the assertion is false")
-                return control.assertion(m, holds, check, fail)
+                return self._testing(check, control.assertion(m, holds, check, fail))
             case core.Fail(None):
                 return control.unreachable
             case core.Fail(check, _, case) if check:
@@ -392,7 +396,7 @@ class Compiler:
         self._m.odd_layouts |= mentions_words(node.type)
         code = natives.find(node.target, node.type)
         site = Site(node.target.name, node.check.span if node.check else span, node.check)
-        return code and Function(natives.arity(code), code, None, site)
+        return code and Function(natives.arity(code), self._testing(node.check, code), None, site)
 
     def _external(self, node: core.Use) -> Code:
         m, native = self._m, self._native(node, None)

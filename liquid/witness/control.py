@@ -10,7 +10,7 @@ from liquid.core.tree import Label
 from liquid.logic.horn import Check
 from liquid.witness import integers
 from liquid.witness.machine import Condition, Machine
-from liquid.witness.values import Abandon, Code, Frame, Function, Site, Thrown, Value
+from liquid.witness.values import Abandon, Code, Frame, Function, Native, Site, Thrown, Value
 
 
 def operands(m: Machine, codes: Sequence[Code]) -> Callable[[Frame], list[Value]]:
@@ -85,6 +85,14 @@ def reaching(m: Machine, goals: Sequence[Check], body: Code) -> Code:
     def run(frame: Frame) -> Value:
         m.reached.update(goals)
         return body(frame)
+
+    return run
+
+
+def testing(m: Machine, check: Check, code: Native) -> Native:
+    def run(*args: Value) -> Value:
+        m.tested.add(check)
+        return code(*args)
 
     return run
 

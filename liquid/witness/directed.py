@@ -1,119 +1,110 @@
-"""The search that works from the goals outward, at a cost in proportion to their number.
+"""The search that works from the goals outward, at a cost in proportion to the size of the code.
 
-The goals take turns. A turn calls an entry from which the goal can be reached, perhaps after the
-calls of an earlier run that left a value for it. Or it varies a run that came near. A goal earns
-more turns while its runs take new branches, so one that has been seen from all sides is given up.
+It sweeps the entries that lead to a goal, and asks Z3 to break the runs that came nearest. Then the
+goals take turns. A turn calls an entry at random, perhaps after the calls of an earlier run that
+left a value for it. Or it varies a run that came near. A goal earns more turns while its runs take
+new branches, so one that has been seen from all sides is given up.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 
 from liquid.logic.horn import Check
-from liquid.typed.types import TypeDecl
-from liquid.witness.caller import FUNCTOR, MAX_STEPS, STEPS
-from liquid.witness.choices import CLEARED, LENGTH, Dice, Literals, Sampler
+from liquid.witness.caller import FUNCTOR, MAX_STEPS, STEPS, calling
+from liquid.witness.choices import CLEARED, LENGTH, Dice, Sampler, Table
 from liquid.witness.concolic import Explorer
-from liquid.witness.goals import Goal, Route, UseGraph
+from liquid.witness.goals import Goal, Goals, Route
 from liquid.witness.judge import FIRST_RUN_STEPS, RUN_STEPS, Judge
-from liquid.witness.machine import OUT_OF_STEPS
+from liquid.witness.sweep import Sweep
 from liquid.witness.trials import Trial
 from liquid.witness.values import MAX_INT, MIN_INT
 
-# A thorough search gets a step for each character of code, and its share of a fixed sum, by the
-# part of the program that it is given. A quick one gets a third of that.
-STEPS_A_CHARACTER, STEPS_A_PROGRAM = 1, 20_000
-MIN_SHARE, MAX_SHARE = 250, 3_000  # of a goal, in each third
+# The allowance is a step for each character of code, and a fixed sum that the slices of a program
+# share by their sizes.
+STEPS_A_PROGRAM = 20_000
+MIN_STEPS_A_GOAL, MAX_STEPS_A_GOAL = 600, 12_000
+# The percentages of it that go to the sweep, to Z3 and to turns.
+QUICK, THOROUGH = (20, 0, 5), (45, 15, 25)
+STEPS_FOR_OTHER_WAYS = 2_000  # to fail a check that is refuted
 REWARD = 120  # for a run that takes a new branch
-SHRINKING_STEPS = 2_000
-SHORT_RUN_STEPS = 400  # a goal's runs get longer each time that one is cut short
-LONGEST_PREFIX = 4  # calls that are taken over from an earlier run
-NEAREST_DEFINITIONS = 24  # whose constants an entry is given
-Table = dict[str, int]
+SHRINKING_STEPS = 3_000
+MAX_QUERIES = 4  # about one branch
+LONGEST_TRACED = 800  # steps of a run that Z3 is given
 
 
 class DirectedSearch:
     def __init__(self, judge: Judge, checks: Sequence[Check], thorough: bool) -> None:
         self._judge, self._trials = judge, judge.trials
-        self._thorough = thorough
+        self._shares = THOROUGH if thorough else QUICK
         self._dice = Dice(2 + thorough)  # so that the second search does not repeat the first
-        self._graph = UseGraph(self._trials)
-        self._goals = self._graph.goals(checks)
-        self._goal_of = {check: goal for goal in self._goals for check in goal.checks}
-        self._covered: set[int] = set()
-        # By interface and type, the choices of runs that made or changed such a value.
-        self._stock: dict[tuple[int, TypeDecl], list[Table]] = defaultdict(list)
-        self._literals: dict[Route, tuple[int, Literals]] = {}
-        self._top_level_steps = 0
+        self._goals = Goals(judge, checks)
 
     def run(self) -> None:
-        if not self._goals:
+        if not self._goals.all:
             return
         self._judge.shrinking_steps = SHRINKING_STEPS
         first = self._judge.run({CLEARED: 1}, FIRST_RUN_STEPS)
         if not first.choices:  # nothing that the search can choose makes a difference
             return
         if first.caller:
-            self._top_level_steps = FIRST_RUN_STEPS - first.caller.steps_left
-        third = self._allowance() // 3
-        self._take_turns(third)
-        if self._thorough:
-            self._solve(third)
-            self._take_turns(third)
+            self._goals.top_level_steps = FIRST_RUN_STEPS - first.caller.steps_left
+        goals, sweep, allowance = self._goals, Sweep(self._goals), self._allowance()
+        sweeping, solving, turning = [allowance * each // 100 for each in self._shares]
+        sweep.run(sweeping, lambda goal, _: goals.is_open(goal))
+        self._take_turns(turning // 2)
+        self._solve(solving)
+        self._take_turns(turning // 2)
+        refuted = len(goals.all) - len(goals.open())
+        sweep.run(min(STEPS_FOR_OTHER_WAYS * refuted, allowance // 3), goals.lacks_a_way)
 
     def _allowance(self) -> int:
-        interpreter = self._trials.interpreter
+        interpreter, count = self._trials.interpreter, len(self._goals.all)
         places = {(d.span.source, d.span.start): d.size for d in interpreter.definitions if d.span}
         size = sum(places.values())  # a functor's body counts once
-        return STEPS_A_CHARACTER * size + STEPS_A_PROGRAM * size // max(interpreter.whole_size, 1)
-
-    def _open_goals(self) -> list[Goal]:
-        return [goal for goal in self._goals if self._judge.open.issuperset(goal.checks)]
+        steps = size + STEPS_A_PROGRAM * size // max(self._trials.whole_size, size, 1)
+        return min(max(steps, MIN_STEPS_A_GOAL * count), MAX_STEPS_A_GOAL * count)
 
     def _take_turns(self, steps: int) -> None:
-        goals, trials = self._open_goals(), self._trials
-        share = _share(steps, goals)
+        goals, trials = self._goals.open(), self._trials
+        limit = trials.spent + steps
         for goal in goals:
-            goal.credit = share
-        limit = trials.spent + max(steps, 2 * share * len(goals))
-        while goals and trials.spent < limit:
-            for goal in goals:
-                if self._judge.open.issuperset(goal.checks):
-                    before = trials.spent
-                    self._turn(goal)
-                    goal.credit -= trials.spent - before
-            goals = [goal for goal in self._open_goals() if goal.credit > 0]
+            goal.credit = steps // len(goals)
+        while goals := sorted(filter(self._is_active, goals), key=lambda goal: goal.tries):
+            for goal in filter(self._is_active, goals):
+                if (before := trials.spent) >= limit:
+                    return
+                self._turn(goal)
+                goal.credit -= trials.spent - before
+
+    def _is_active(self, goal: Goal) -> bool:
+        is_viable = any(route.is_viable for route in goal.routes)
+        return goal.credit > 0 and is_viable and self._goals.is_open(goal)
 
     def _turn(self, goal: Goal) -> None:
         dice, seeds = self._dice, goal.near or goal.far
-        if seeds and dice.chance(65 if goal.near else 30):
+        if seeds and dice.chance(55 if goal.near else 30):
             seed, route = seeds[-1 - dice.below(1 + dice.below(len(seeds)))]
             sampler = self._sampler(goal, route)
             given = self._varied(seed, sampler)
         else:
-            routes = goal.routes
+            routes = [each for each in goal.routes if each.is_viable]
             route = routes[dice.below(1 + dice.below(min(len(routes), 1 + goal.tries)))]
             sampler = self._sampler(goal, route)
             given = self._planned(goal, route)
         goal.tries += 1
-        steps = self._top_level_steps + min(RUN_STEPS, SHORT_RUN_STEPS << goal.timeouts)
-        trial = self._judge.run(given | {CLEARED: 1}, steps, sampler)
-        goal.timeouts += trial.outcome.detail == OUT_OF_STEPS
-        if self._learn(trial, route):
+        trial, is_new = self._goals.run(route, given, sampler)
+        if trial.is_cut_short and not goal.near:
+            route.lengthen()
+        if is_new:
             goal.credit += REWARD
             goal.far.append((trial, route))
 
     def _sampler(self, goal: Goal, route: Route) -> Sampler:
-        trials, dice = self._trials, self._dice
-        compiled = len(trials.interpreter.top.literals)
-        known, literals = self._literals.get(route, (-1, trials.literals))
-        if known != compiled and (known < 0 or goal.tries % 4 == 1) and route.home:
-            literals = trials.literals_of(self._graph.used_by(route.home)[:NEAREST_DEFINITIONS])
-            self._literals[route] = compiled, literals
-        trials.literals = literals
-        scale = 1 + dice.below(min(2 + goal.tries // 3, 8))
+        dice = self._dice
+        literals = self._trials.literals = self._goals.literals(route)
+        scale = 1 + dice.below(min(3 + goal.tries // 3, 8))
         sampler = Sampler(dice, literals, scale, 0, 4 if goal.tries > 8 else 0)
         sampler.focus = 85
         return sampler
@@ -125,20 +116,20 @@ class DirectedSearch:
         dice, given = self._dice, {FUNCTOR: route.interface}
         if route.entry is None:
             return given
-        interface, _ = self._trials.powers.interfaces[route.interface]
+        interface = self._goals.interface(route)
         callee, count = interface.callees[route.entry], 0
-        if goal.tries and callee.takes and dice.chance(70):
+        if callee.takes and dice.chance(70):
             decl = dice.pick(list(callee.takes))
-            if (stock := self._stock.get((route.interface, decl))) and dice.chance(70):
+            if (stock := self._goals.stock.get((route.interface, decl))) and dice.chance(70):
                 given |= stock[-1 - dice.below(1 + dice.below(len(stock)))]
                 count = max(given[STEPS], 1)
             for _ in range(dice.pick((0, 0, 1, 2) if count else (1, 1, 2))):
                 takers = interface.takers[decl]
-                given |= _call(count, takers[interface.promising(takers, dice)])
+                given |= calling(f"s.{count}", takers[interface.promising(takers, dice)])
                 given[f"s.{count}.more"] = dice.pick((0, 0, 0, 0, 1, 2, 4, 8))
                 count += 1
-        given |= _call(count, route.entry)
-        is_deferred = not callee.arrows or (goal.tries and not goal.near and callee.gives)
+        given |= calling(f"s.{count}", route.entry)
+        is_deferred = not callee.arrows or (not goal.near and callee.gives)
         later = dice.pick((1, 1, 2) if is_deferred else (0, 0, 0, 0, 1) if callee.gives else (0,))
         given |= {f"s.{count + 1 + n}.more": 0 for n in range(later)}
         return given | {STEPS: count + 1 + later, f"s.{count}.more": 0}
@@ -171,49 +162,24 @@ class DirectedSearch:
         huge = () if self._trials.interpreter.machine.ideal else (MAX_INT, MAX_INT, MIN_INT)
         return dice.pick((*usual, *huge))
 
-    # What runs teach
-
-    def _learn(self, trial: Trial, route: Route) -> bool:
-        """Keeps the run if it took a new branch, or is the first to come near a goal."""
-        is_new = not trial.covered <= self._covered
-        self._covered |= trial.covered
-        for goal in {self._goal_of[each] for each in trial.reached if each in self._goal_of}:
-            if is_new or not goal.near:
-                goal.near.append((trial, route))
-        caller, choices = trial.caller, trial.choices
-        is_short = choices.get(STEPS, 0) <= LONGEST_PREFIX and trial.outcome.ending == "returned"
-        if is_new and is_short and caller and caller.was_useful:
-            for decl in caller.types_held():
-                self._stock[choices.get(FUNCTOR, 0), decl].append(choices)
-        return is_new
-
     def _solve(self, steps: int) -> None:
         """Traces the runs that came nearest, and asks Z3 to break their checks and branches."""
-        judge, trials = self._judge, self._trials
-        goals = self._open_goals()
-        limit = trials.spent + _share(steps, goals) * len(goals)
-        steps = self._top_level_steps + RUN_STEPS
-        seeds = dict([seed for goal in goals for seed in (goal.near or goal.far)[-1:]])
+        judge, trials, goals = self._judge, self._trials, self._goals
+        limit, tracing = trials.spent + steps, trials.spent + steps // 2
+        longest, allowed = [goals.top_level_steps + each for each in (LONGEST_TRACED, RUN_STEPS)]
+        seeds = dict([goal.near[at] for at in (0, -1) for goal in goals.open() if goal.near])
+        if not (steps and seeds):
+            return
         with closing(Explorer(wrapping=not trials.interpreter.machine.ideal)) as explorer:
-            for seed in seeds:
+            for seed in sorted(seeds, key=lambda seed: seed.outcome.steps):
                 trials.literals = seed.literals
-                if seed.outcome.steps < self._top_level_steps + SHORT_RUN_STEPS:
-                    explorer.learn(judge.run(seed.choices, steps, None, explorer.symbols))
-            for trial in judge.follow(explorer, 2, steps):
+                if seed.outcome.steps < longest and trials.spent < tracing:
+                    explorer.learn(judge.run(seed.choices, allowed, None, explorer.symbols))
+            for trial in judge.follow(explorer, MAX_QUERIES, allowed):
                 if trial:
-                    self._learn(trial, Route(trial.choices.get(FUNCTOR, 0), None, None))
-                if trials.spent >= limit or not self._open_goals():
+                    goals.learn(trial, Route(trial.choices.get(FUNCTOR, 0), None, None, {}))
+                if trials.spent >= limit or not goals.open():
                     break
-
-
-def _share(steps: int, goals: Sequence[Goal]) -> int:
-    return min(max(steps // max(len(goals), 1), MIN_SHARE), MAX_SHARE)
-
-
-def _call(step: int, entry: int) -> Table:
-    """The choices that make a step a call of the entry."""
-    key = f"s.{step}"
-    return {f"{key}.entry": entry, f"{key}.writes": 0, f"{key}.other": 1, f"{key}.closure": 0}
 
 
 def _is_planned(key: str) -> bool:

@@ -1,26 +1,48 @@
-"""The checks that a directed search is after, and the entries from which a run may get to them."""
+"""The checks that a directed search is after, and what its runs have taught about each."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cache
+from itertools import islice
 
-from liquid.base.graphs import reachable
 from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.logic.horn import Check
-from liquid.witness.trials import Trial, Trials
+from liquid.typed.types import TypeDecl
+from liquid.witness.caller import FUNCTOR, STEPS
+from liquid.witness.choices import CLEARED, Literals, Sampler, Table
+from liquid.witness.interface import Interface
+from liquid.witness.judge import RUN_STEPS, Judge
+from liquid.witness.trials import Trial
+from liquid.witness.uses import UseGraph
 
 MAX_ROUTES = 24  # to one goal
+SHORT_RUN_STEPS = 400  # a route's runs get longer each time that one is cut short
+MAX_FUTILE = 16  # runs in a row that are abandoned before they get anywhere new
+LONGEST_PREFIX = 4  # calls that are taken over from an earlier run
+MAX_WRITERS = 4  # entries that are called to change what another one sees
+NEAREST_DEFINITIONS = 24  # whose constants an entry is given
 
 
-class Route(Record):
+class Route(Record, frozen=False):
     """An entry to call, by its number and that of its interface."""
 
     interface: int
     entry: int | None  # None leaves the whole run to chance
     home: core.Definition | None
+    ranks: dict[Goal, int]  # for each goal that it leads to, how many routes are nearer
+    steps: int = SHORT_RUN_STEPS
+    futile: int = 0
+
+    @property
+    def is_viable(self) -> bool:
+        return self.futile < MAX_FUTILE
+
+    def lengthen(self) -> bool:
+        before, self.steps = self.steps, min(RUN_STEPS, 3 * self.steps)
+        return self.steps > before
 
 
 class Goal(Record, frozen=False):
@@ -28,66 +50,125 @@ class Goal(Record, frozen=False):
 
     checks: list[Check]
     routes: list[Route]  # the nearest first
-    credit: int  # the steps that it may yet spend
     near: list[tuple[Trial, Route]]  # runs that took a new branch, and called its function
     far: list[tuple[Trial, Route]]  # those that it tried, and that took a new branch elsewhere
+    is_tested: bool = False  # whether a run has passed it, as all those that are `near` then do
+    credit: int = 0  # the steps that it may yet spend
     tries: int = 0
-    timeouts: int = 0
 
 
-class UseGraph:
-    """Which definitions mention which."""
+class Goals:
+    """Makes the runs of a directed search, and keeps those that are worth changing."""
 
-    def __init__(self, trials: Trials) -> None:
-        self._definitions = trials.interpreter.definitions
-        self._homes = trials.interpreter.top.homes
-        self._routes: dict[core.Definition, list[Route]] = defaultdict(list)
-        for number, (interface, argument) in enumerate(trials.powers.interfaces):
-            application = argument.application if argument else None
-            for index, callee in enumerate(interface.callees):
-                if callee.application is application:
-                    home = self._homes[callee.binder]
-                    self._routes[home].append(Route(number, index, home))
-            for held in [each for each in interface.held if each.application is application]:
-                home = self._homes[held.binder]
-                self._routes[home].append(Route(number, None, home))
-            for effect in trials.interpreter.top.effects(application):
-                self._routes[effect].append(Route(number, None, effect))
+    def __init__(self, judge: Judge, checks: Iterable[Check]) -> None:
+        self.judge, self._trials = judge, judge.trials
+        self._graph = UseGraph(self._trials.interpreter)
+        self.all = self._with_routes(checks)
+        self.routes = list({route: None for goal in self.all for route in goal.routes})
+        self.top_level_steps = 0
+        # By interface and type, the choices of runs that made or changed such a value.
+        self.stock: dict[tuple[int, TypeDecl], list[Table]] = defaultdict(list)
+        # For each check, those of the first run that failed it after other calls.
+        self.damaging: dict[Check, Table] = {}
+        self.writers = cache(self._writers)
+        self._goal_of = {check: goal for goal in self.all for check in goal.checks}
+        self._covered: set[int] = set()
+        self._literals: dict[Route, tuple[int, Literals]] = {}
 
-    def goals(self, checks: Iterable[Check]) -> list[Goal]:
+    def is_open(self, goal: Goal) -> bool:
+        return self.judge.open.issuperset(goal.checks)
+
+    def open(self) -> list[Goal]:
+        return list(filter(self.is_open, self.all))
+
+    def lacks_a_way(self, goal: Goal, route: Route) -> bool:
+        """Whether the goal is refuted, and the route may show another way to fail it."""
+        assert route.entry is not None
+        entry = self.interface(route).callees[route.entry]
+        return any(self.judge.ways.lacks(check, entry) for check in goal.checks)
+
+    def interface(self, route: Route) -> Interface:
+        return self._trials.powers.interfaces[route.interface][0]
+
+    def _writers(self, route: Route) -> list[int]:
+        """The procedures that take the same types as its entry, or else use the same variables."""
+        assert route.entry is not None
+        assert route.home
+        interface, homes = self.interface(route), self._trials.interpreter.top.homes
+        takes, state = interface.callees[route.entry].takes, self._graph.state(route.home)
+
+        def shares(number: int) -> bool:
+            other = interface.callees[number]
+            if takes or not state:
+                return not takes.keys().isdisjoint(other.takes)
+            return not state.isdisjoint(self._graph.used_by(homes[other.binder]))
+
+        return list(islice(filter(shares, interface.procedures), MAX_WRITERS))
+
+    def literals(self, route: Route) -> Literals:
+        """The constants near its entry, in the functions that have been called so far."""
+        trials, compiled = self._trials, len(self._trials.interpreter.top.literals)
+        known, literals = self._literals.get(route, (-1, trials.literals))
+        if known != compiled and route.home:
+            literals = trials.literals_of(self._graph.used_by(route.home)[:NEAREST_DEFINITIONS])
+            self._literals[route] = compiled, literals
+        return literals
+
+    def run(
+        self, route: Route, given: Mapping[str, int], sampler: Sampler | None = None
+    ) -> tuple[Trial, bool]:
+        """Also returns whether the run took a new branch."""
+        trial = self.judge.run({**given, CLEARED: 1}, self.top_level_steps + route.steps, sampler)
+        is_new = self.learn(trial, route)
+        is_futile = trial.outcome.ending == "abandoned" and not (is_new or trial.tested)
+        route.futile = route.futile + 1 if is_futile else 0
+        return trial, is_new
+
+    def learn(self, trial: Trial, route: Route) -> bool:
+        """Keeps the run if it took a new branch, or is the first to come so near to a goal."""
+        is_new = not trial.covered <= self._covered
+        self._covered |= trial.covered
+        tested = {self._goal_of.get(each) for each in trial.tested}
+        for goal in filter(None, {*tested, *map(self._goal_of.get, trial.reached)}):
+            if goal in tested and not goal.is_tested:
+                goal.is_tested, goal.near = True, []
+            if (is_new or not goal.near) and goal.is_tested == (goal in tested):
+                goal.near.append((trial, route))
+        caller, choices = trial.caller, trial.choices
+        steps, failure = choices.get(STEPS, 0), trial.outcome.failure
+        if failure and 1 < steps <= LONGEST_PREFIX:
+            self.damaging.setdefault(failure.check, choices)
+        is_short = steps <= LONGEST_PREFIX and trial.outcome.ending == "returned"
+        if is_new and is_short and caller and caller.was_useful:
+            for decl in caller.types_held():
+                self.stock[choices.get(FUNCTOR, 0), decl].append(choices)
+        return is_new
+
+    def _with_routes(self, checks: Iterable[Check]) -> list[Goal]:
         """Groups the checks by place, and leaves out those to which no run can get."""
-        homes = {check: each for each in self._definitions for check in each.checks}
         copies: dict[Hashable, list[Check]] = defaultdict(list)
         for check in checks:
             copies[check.span.source, check.span.start, check.span.end, check.kind].append(check)
-        found = []
+        starts, found = self._routes_by_home(), []
         for group in copies.values():
-            # That of a `val` or of an invariant is in no definition's list.
-            roots = [homes[each] for each in group if each in homes] or self._around(group[0])
-            nearest = reachable(roots, self._users.__getitem__)
-            routes = [route for each in nearest for route in self._routes.get(each, ())]
-            found += [Goal(group, routes[:MAX_ROUTES], 0, [], [])] if routes else []
+            routes = [route for each in self._graph.around(group) for route in starts.get(each, ())]
+            if routes:
+                found.append(goal := Goal(group, routes[:MAX_ROUTES], [], []))
+                for rank, route in enumerate(goal.routes):
+                    route.ranks[goal] = rank
         return found
 
-    def used_by(self, root: core.Definition) -> list[core.Definition]:
-        """The definition and all that it uses, the nearest first."""
-        return reachable([root], self._used)
-
-    def _around(self, check: Check) -> Sequence[core.Definition]:
-        place = check.span
-        spans = [(each, each.span) for each in self._definitions if each.span]
-        before = [(d, s) for d, s in spans if s.source is place.source and s.start <= place.start]
-        last = max([span.start for _, span in before], default=0)
-        return [each for each, span in before if span.start == last]
-
-    def _used(self, user: core.Definition) -> list[core.Definition]:
-        homes = self._homes
-        return [homes[each] for used in user.uses.values() for each in used if each in homes]
-
-    @cached_property
-    def _users(self) -> dict[core.Definition, list[core.Definition]]:
-        found = defaultdict(list)
-        for user in self._definitions:
-            for each in self._used(user):
-                found[each].append(user)
+    def _routes_by_home(self) -> dict[core.Definition, list[Route]]:
+        top, found = self._trials.interpreter.top, defaultdict(list)
+        for number, (interface, argument) in enumerate(self._trials.powers.interfaces):
+            application = argument.application if argument else None
+            for index, entry in [
+                *enumerate(interface.callees),
+                *[(None, e) for e in interface.held],
+            ]:
+                if entry.application is application:
+                    home = top.homes[entry.binder]
+                    found[home].append(Route(number, index, home, {}))
+            for effect in top.effects(application):
+                found[effect].append(Route(number, None, effect, {}))
         return found

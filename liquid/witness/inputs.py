@@ -19,7 +19,7 @@ from liquid.typed.types import (
     at_instance,
     expand,
 )
-from liquid.witness.choices import HAD, LONGEST_INPUT, LONGEST_LISTED, Sampler
+from liquid.witness.choices import LONGEST_INPUT, LONGEST_LISTED, Sampler
 from liquid.witness.claims import Claims
 from liquid.witness.handles import arguments_of, head_of, reachable, same_type
 from liquid.witness.machine import Machine, term_of
@@ -33,6 +33,9 @@ from liquid.witness.notation import (
 )
 from liquid.witness.script import Handle, Line, Script, Spelling
 from liquid.witness.values import (
+    MAX_INT,
+    MIN_INT,
+    UNSPECIFIED,
     Abandon,
     CountedList,
     Data,
@@ -96,6 +99,9 @@ class Inputs:
         head = head_of(type)
         if isinstance(head, TypeVar):
             head = self.generic
+            if head is _INT:  # the program cannot take it for a size
+                number = self.choices.number(key, MIN_INT, MAX_INT, Sampler.integer)
+                return number, integer_text(number, prefix=self.spelling.prefix)
         elif isinstance(head, Con) and head.decl in self.integers:
             head = _INT
         if isinstance(head, Con) and (scalar := self._scalar(head, key)):
@@ -123,8 +129,10 @@ class Inputs:
         fitting = [each for each in handles if same_type(each.type, type, self.generic)]
         if not fitting:
             return None
-        handle = fitting[self.choices.choose(key + HAD, 0, len(fitting) - 1, _mostly_first)]
-        return handle.value, self.fixed(handle)
+        index = self.choices.choose(f"{key}.had", 0, len(fitting) - 1, _mostly_first)
+        # If the call that gave it is left out, the next older one stands in.
+        known = [each for each in fitting[index:] + fitting if each.value is not UNSPECIFIED]
+        return (known[0].value, self.fixed(known[0])) if known else None
 
     def fixed(self, handle: Handle) -> str:
         """Binds the value to a name, since a later write may change where its path leads."""
@@ -194,6 +202,7 @@ class Inputs:
 
     def _alternative(self, key: str, count: int, sample: Callable[[Sampler], int]) -> int:
         index = self.choices.number(key, 0, count - 1, sample)
+        self.choices.forks[key] = count
         if self.m.tracing and type(index) is Symbolic:
             self.m.note(terms.equal(term_of(index), terms.number(+index)), (count, +index))
         return +index

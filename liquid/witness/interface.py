@@ -8,11 +8,12 @@ from functools import cached_property
 
 from liquid.base.record import Record
 from liquid.typed.tree import Application, Binder
-from liquid.typed.types import Arrow, Con, Type, TypeDecl, expand
-from liquid.witness.choices import Dice
+from liquid.typed.types import UNIT, Arrow, Con, Type, TypeDecl, expand
+from liquid.witness.choices import Dice, Table
 from liquid.witness.handles import arrows_of, is_abstract, yielded
 from liquid.witness.values import Code
 
+_SEQUENCES = ("string", "bytes", "array", "list", "Bigarray.Array1.t")
 _DRAWS = 6  # in search of a promising callee
 
 
@@ -40,6 +41,18 @@ class Callee(Record, frozen=False):
         return yielded([arrow.param for arrow in self.arrows])
 
     @cached_property
+    def takes_a_sequence(self) -> bool:
+        heads = [expand(arrow.param) for arrow in self.arrows]
+        return any(isinstance(each, Con) and each.decl.name in _SEQUENCES for each in heads)
+
+    @cached_property
+    def is_a_procedure(self) -> bool:
+        """Whether it returns unit, and not by way of a callback."""
+        result = expand(self.arrows[-1].result) if self.arrows else None
+        is_unit = isinstance(result, Con) and result.decl is UNIT
+        return is_unit and not any(arrows_of(arrow.param) for arrow in self.arrows)
+
+    @cached_property
     def is_held(self) -> bool:
         """Whether it is data, which a caller has from the start. An abstract value is fetched
         only when one is wanted, as a function is."""
@@ -49,11 +62,19 @@ class Callee(Record, frozen=False):
         return not is_abstract(head.decl) or head.decl.opaque
 
 
+class Recipe(Record):
+    """The choices with which a caller has built a value of an abstract type."""
+
+    cost: int
+    choices: Table
+
+
 class Interface:
     """The entries in scope for one caller, which depends on the functors that it applies."""
 
     def __init__(self, entries: Sequence[Callee]) -> None:
         self.entries = entries
+        self.recipes: dict[TypeDecl, Recipe] = {}
         self._makers: dict[TypeDecl, list[int]] = {}
 
     @cached_property
@@ -87,6 +108,12 @@ class Interface:
             found = [number for number, each in enumerate(self.callees) if decl in each.gives]
             self._makers[decl] = sorted(found, key=needs)
         return self._makers[decl]
+
+    @cached_property
+    def procedures(self) -> list[int]:
+        """The numbers of the callees that are there for their effect, the simplest first."""
+        found = [number for number, each in enumerate(self.callees) if each.is_a_procedure]
+        return sorted(found, key=lambda number: len(self.callees[number].arrows))
 
     def promising(self, numbers: Sequence[int], dice: Dice) -> int:
         """Draws a position in `numbers`, more often that of a callee that has been useful."""

@@ -68,7 +68,6 @@ class Interpreter:
         self.machine = Machine(ideal)
         sources = [each.span.source for each in program.definitions if each.span]
         self.sources = dict.fromkeys([*sources, *[file.source for file in files]])
-        self.whole_size = sum([len(each.text) for each in self.sources])  # even of a slice
         self.machine.odd_layouts = any("unboxed" in source.text for source in self.sources)
         specs = {check.span: check for check in checks if check.kind is Kind.SPEC}
         linked = [d for file in files for d in file.definitions] if files else program.definitions

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 
 from liquid.base.record import replaced
 from liquid.logic.horn import Check
@@ -13,10 +13,12 @@ from liquid.witness.repair import Repairer
 from liquid.witness.shrinking import shrink
 from liquid.witness.trials import Trial, Trials
 from liquid.witness.values import Failure, Wrap
+from liquid.witness.ways import Way, Ways
 from liquid.witness.witness import Witness
 
 FIRST_RUN_STEPS = 120_000  # for the top level, which has to finish before any call
 RUN_STEPS = 2_500  # for the rest of a run
+OTHER_SHRINKING_STEPS = 1_000  # for each further call that fails at a refuted check
 
 
 class Judge:
@@ -31,26 +33,29 @@ class Judge:
         self.repairer = Repairer(trials) if trials.structural else None
         self.shrinking_steps = 0  # for each failure
         self.last_finding: int | None = None  # what the trials had spent by then
+        self.ways = Ways()
         self._found: dict[Check, Witness] = {}
         self._caught: dict[Check, Trial] = {}  # they stay open, since another run may not catch it
         self._causes: set[Hashable] = set()
 
     def replay(self, runs: Mapping[Check, Witness]) -> dict[Check, Witness]:
         """Repeats the runs, and returns their witnesses only if every one fails again."""
+        found = {}
         for check, run in runs.items():
-            self.trials.literals = run.literals or self.trials.literals
-            trial = self.trials.run(run.choices, FIRST_RUN_STEPS + RUN_STEPS, explaining=True)
-            if failure := trial.outcome.failure_at(check, bool(run.caught)):
-                wrap = self.trials.blamed(trial, failure, bool(run.caught))
-                self._keep(trial, failure, wrap, bool(run.caught))
-        found, self._found = self._found, {}
-        return found if found.keys() == runs.keys() else {}
+            if not (again := self._repeated(check, run)):
+                return {}
+            others = [self._repeated(check, each) for each in run.others]
+            found[check] = _with_others(again, others)
+        return found
 
     def witnesses(self) -> dict[Check, Witness]:
         for check, trial in self._caught.items():
             if check not in self._causes:
                 self._report(trial, check, caught=True)
-        return self._found
+        return {
+            check: _with_others(run, [self._other(check, each) for each in self.ways.found(check)])
+            for check, run in self._found.items()
+        }
 
     def run(
         self,
@@ -65,7 +70,9 @@ class Judge:
         failure = trial.outcome.failure
         for check in trial.outcome.catches:
             self._caught.setdefault(check, trial)
-        if failure and not failure.check.handled and failure.check not in self._causes:
+        if failure and failure.check in self._causes:
+            self.ways.offer(failure.check, trial)
+        elif failure and not failure.check.handled:
             self._report(trial, failure.check, caught=False)
         return trial
 
@@ -82,25 +89,66 @@ class Judge:
 
     def _report(self, trial: Trial, check: Check, caught: bool) -> None:
         trials, before = self.trials, self.trials.spent
-        trials.literals = trial.literals
-        simplest = shrink(trials, self.repairer, trial, check, caught, self.shrinking_steps)
-        confirmed = trials.run(simplest.choices, simplest.outcome.steps + 100, explaining=True)
-        if failure := confirmed.outcome.failure_at(check, caught):
+
+        def failure_of(trial: Trial) -> Failure | None:
+            return trial.outcome.failure_at(check, caught)
+
+        confirmed = self._simplest(trial, failure_of, self.shrinking_steps)
+        if failure := failure_of(confirmed):
             self._causes.add(check)
             self.open.discard(check)
             self.last_finding = before
             # One operation that wraps is one finding, however many checks trusted it.
             wrap = trials.blamed(confirmed, failure, caught)
             cause = wrap.site if wrap and check in self.assumed else check
-            if cause is check or cause not in self._causes:
-                self._keep(confirmed, failure, wrap, caught)
+            is_new = cause is check or cause not in self._causes
+            if is_new and (witness := self._witness(confirmed, failure, wrap, caught)):
+                self._found[check] = witness
+                if not caught:
+                    self.ways.begin(check, confirmed)
             self._causes.add(cause)
             trials.spent = before
 
-    def _keep(self, trial: Trial, failure: Failure, wrap: Wrap | None, caught: bool) -> None:
+    def _simplest(
+        self, trial: Trial, failure_of: Callable[[Trial], Failure | None], steps: int
+    ) -> Trial:
+        """Shrinks the run, and repeats it from the start of the program."""
+        self.trials.literals = trial.literals
+        simplest = shrink(self.trials, self.repairer, trial, failure_of, steps)
+        return self.trials.run(simplest.choices, simplest.outcome.steps + 100, explaining=True)
+
+    def _other(self, check: Check, found: Way) -> Witness | None:
+        def failure_of(trial: Trial) -> Failure | None:
+            way = Way.of(trial)
+            is_alike = way and way.failing is found.failing and self.ways.differs(check, way)
+            return trial.outcome.failure_at(check, False) if is_alike else None
+
+        confirmed = self._simplest(found.trial, failure_of, OTHER_SHRINKING_STEPS)
+        failure = failure_of(confirmed)
+        return self._witness(confirmed, failure, None, False) if failure else None
+
+    def _repeated(self, check: Check, run: Witness) -> Witness | None:
+        trials, caught = self.trials, bool(run.caught)
+        trials.literals = run.literals or trials.literals
+        trial = trials.run(run.choices, FIRST_RUN_STEPS + RUN_STEPS, explaining=True)
+        if not (failure := trial.outcome.failure_at(check, caught)):
+            return None
+        return self._witness(trial, failure, trials.blamed(trial, failure, caught), caught)
+
+    def _witness(
+        self, trial: Trial, failure: Failure, wrap: Wrap | None, caught: bool
+    ) -> Witness | None:
         trials, check = self.trials, failure.check
-        if text := trials.text(trial):
-            handler = trial.outcome.catches[check].handler if caught else None
-            rivals = trials.rivals(trial, check) if self.unproved - {check} else ()
-            witness = explain(failure, wrap, text, trials.paths, handler, rivals)
-            self._found[check] = replaced(witness, choices=trial.choices, literals=trial.literals)
+        if not (text := trials.text(trial)):
+            return None
+        handler = trial.outcome.catches[check].handler if caught else None
+        rivals = trials.rivals(trial, check) if self.unproved - {check} else ()
+        witness = explain(failure, wrap, text, trials.paths, handler, rivals)
+        return replaced(witness, choices=trial.choices, literals=trial.literals)
+
+
+def _with_others(witness: Witness, others: Iterable[Witness | None]) -> Witness:
+    """Keeps those that differ from it, and that need no setup of their own."""
+    fitting = {each.call: each for each in others if each and each.setup in ("", witness.setup)}
+    fitting.pop(witness.call, None)
+    return replaced(witness, others=tuple(fitting.values()))

@@ -96,6 +96,7 @@ class Machine:
         self.auxiliaries = 0  # variables in those that stand for no choice
         self.covered: set[int] = set()
         self.reached: set[Check] = set()  # the goals in the functions that were called
+        self.tested: set[Check] = set()  # those that were themselves come to
         # Gives a value of the module that the caller has passed to a functor, or else the default.
         self.passed: Callable[[External, Value], Value] = _default
         self.wraps: list[Wrap] = []

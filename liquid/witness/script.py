@@ -117,6 +117,15 @@ class Script:
         self.result = ""
         self.reached: tuple[object, list[Handle]] = None, []  # a memo of `reachable`
 
+    def needed_lines(self) -> set[Line]:
+        """The last, those that are there for their effect, and those whose results they use."""
+        needed, used = set[Line](), set[str]()
+        for line in reversed(self.lines):
+            if not needed or line.name in used or (line.is_unit and not line.raised):
+                needed.add(line)
+                used.update(_words(line.text))
+        return needed
+
     def render(self, spelling: Spelling, callbacks: Sequence[Callback]) -> str:
         def expand(text: str) -> str:
             parts = text.split(MARK)

@@ -14,12 +14,12 @@ from liquid.witness.explanation import obstacle
 from liquid.witness.interpreter import Outcome, deep_stack
 from liquid.witness.judge import Judge
 from liquid.witness.linking import File, executables
-from liquid.witness.rounds import Rounds
+from liquid.witness.rounds import QUICK_ROUNDS, ROUNDS, Rounds
 from liquid.witness.trials import Entry, Trials
 from liquid.witness.values import Abandon
 from liquid.witness.witness import Findings, Witness
 
-SHORT_PROGRAM = 4_000  # characters, in all its files
+SHORT_PROGRAM, LONG_PROGRAM = 2_400, 6_000  # characters of code, in all its files
 
 
 def find_witnesses(
@@ -67,9 +67,16 @@ def find_witnesses(
 
 def _search(judge: Judge, checks: Sequence[Check], thorough: bool) -> dict[Check, Witness]:
     """A short program can afford to be searched as a whole, and so must one whose annotations ask
-    for well-formed data. Any other check gets only its share of the directed search."""
-    if judge.trials.interpreter.whole_size <= SHORT_PROGRAM or judge.trials.structural:
-        Rounds(judge).run(thorough)
-        checks = [each for each in checks if each in judge.unproved]
-    DirectedSearch(judge, [each for each in checks if each in judge.open], thorough).run()
+    for well-formed data. A long one gets only the directed search."""
+    size = judge.trials.whole_size
+    rounds = len(ROUNDS) if thorough else QUICK_ROUNDS
+    if size <= SHORT_PROGRAM or judge.trials.structural:
+        Rounds(judge).run(rounds)
+        if left := [each for each in checks if each in judge.unproved and each in judge.open]:
+            DirectedSearch(judge, left, thorough).run()
+    else:
+        DirectedSearch(judge, checks, thorough).run()
+        if size < LONG_PROGRAM and judge.open:
+            judge.last_finding = None  # what is left has another cause
+            Rounds(judge).run(min(rounds, QUICK_ROUNDS + 1))
     return judge.witnesses()

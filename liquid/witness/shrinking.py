@@ -4,33 +4,46 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from liquid.logic.horn import Check
-from liquid.witness.caller import FUNCTOR, STEPS
-from liquid.witness.choices import CASE, HAD, LENGTH, LONGEST_LISTED, SKIPPED, with_copies
+from liquid.witness.caller import FUNCTOR, MAKER, STEPS
+from liquid.witness.choices import (
+    CASE,
+    KEEPING_ITS_PLACE,
+    LENGTH,
+    LONGEST_LISTED,
+    SKIPPED,
+    WHOLLY,
+    with_copies,
+    without,
+)
 from liquid.witness.claims import NOT_ADMITTED
 from liquid.witness.repair import Repairer
 from liquid.witness.trials import Trial, Trials
 from liquid.witness.values import MAX_INT, MIN_INT, Failure
 
 _WIDEST = 12  # parts of one value that are tried
+_IDLE = ""  # stands for a key, where all the calls that seem idle are left out at once
 # The start of the keys of one argument of a call, or of one value in a functor's argument.
 _PART = re.compile(r"s\.\d+\.a\d+\.|f\d+\.([A-Z][^.]*\.)*[^.]+\.")
 
 
 def shrink(
-    trials: Trials, repairer: Repairer | None, best: Trial, check: Check, caught: bool, steps: int
+    trials: Trials,
+    repairer: Repairer | None,
+    best: Trial,
+    failure_of: Callable[[Trial], Failure | None],
+    steps: int,
 ) -> Trial:
     """Leaves out whole calls and arguments first, and then simplifies one choice at a time."""
-    first, limit = best.outcome.failure_at(check, caught), trials.spent + steps
+    first, limit = failure_of(best), trials.spent + steps
     assert first
     cost, tried = _cost(best, first), set()
     improved = True
     while improved:
         improved = False
-        for key in _places(best):
-            candidates = _simpler(best.choices, key)
+        for key in _IDLE, *_places(best):
+            candidates = _without_idle_calls(best) if key is _IDLE else _simpler(best.choices, key)
             while trials.spent < limit and (given := next(candidates, None)) is not None:
                 signature = frozenset([item for item in given.items() if item[1]])
                 if signature in tried:
@@ -42,7 +55,7 @@ def shrink(
                 reshaped = key.endswith((CASE, LENGTH))
                 if repairer and reshaped and trial.outcome.detail == NOT_ADMITTED:
                     trial = repairer.admitted(given, 2 * steps) or trial
-                failure = trial.outcome.failure_at(check, caught)
+                failure = failure_of(trial)
                 if failure and _cost(trial, failure) < cost:
                     best, cost, improved = trial, _cost(trial, failure), True
                     candidates = _simpler(best.choices, key)
@@ -53,14 +66,20 @@ def _places(trial: Trial) -> list[str]:
     """The keys to simplify, and the prefixes that several share, those that may gain most first."""
     keys = [key for key, value in trial.choices.items() if value and not key.endswith(SKIPPED)]
     keys.sort(key=lambda key: (not key.endswith(LENGTH), key.count(".")))
-    calls = list(dict.fromkeys(trial.caller.calls)) if trial.caller else []
+    calls = list(dict(trial.caller.calls)) if trial.caller else []
     stems = Counter([each[0] for key in keys if (each := _PART.match(key))])
     return [
-        *[key for key in keys if key == STEPS],
+        *[key for key in keys if key == STEPS or key.endswith(".more")],
         *[key + SKIPPED for key in calls[::-1] if len(calls) > 1],
+        *[source + SKIPPED for source in trial.inputs],
         *[stem for stem, count in stems.items() if count > 1],
         *keys,
     ]
+
+
+def _without_idle_calls(trial: Trial) -> Iterator[dict[str, int]]:
+    if idle := trial.caller and trial.caller.idle_calls():
+        yield trial.choices | {key + SKIPPED: KEEPING_ITS_PLACE for key in idle}
 
 
 def _cost(trial: Trial, failure: Failure) -> tuple[int, ...]:
@@ -82,13 +101,12 @@ def _size(value: int) -> int:
 def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
     value = choices.get(key, 0)
     if key.endswith("."):
-        yield {other: x for other, x in choices.items() if not other.startswith(key)}
-    elif key.endswith(SKIPPED) and not value:  # later calls may then take the newest values
-        yield choices | {key: 1}
-        yield {other: x for other, x in choices.items() if not other.endswith(HAD)} | {key: 1}
+        yield without(choices, key)
+    elif key.endswith(SKIPPED) and not value:
+        yield from (choices | {key: how} for how in (KEEPING_ITS_PLACE, WHOLLY))
     if key.endswith((".", SKIPPED)):
         return
-    if key == FUNCTOR or key.endswith(".entry") and value > _WIDEST:
+    if key == FUNCTOR or key.endswith((".entry", MAKER)) and value > _WIDEST:
         return  # of so many, the few that would be tried are unlikely to do
     values = [0, 1, -1, int(value / 2), int(value * 7 / 8), value - 1 if value > 0 else value + 1]
     if abs(value) > 1 << 24:
@@ -103,7 +121,7 @@ def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
     if key.endswith(LENGTH) and value > LONGEST_LISTED:  # only its first element has choices
         yield with_copies(choices, key.removesuffix(LENGTH), LONGEST_LISTED)
     if key.endswith(LENGTH):
-        yield from (_without(choices, key, index) for index in range(min(value - 1, _WIDEST)))
+        yield from (_dropped(choices, key, index) for index in range(min(value - 1, _WIDEST)))
         if ".c." in key and key.endswith(f".s{LENGTH}"):
             # What a callback did, the caller may do itself.
             yield _hoisted(choices, key.removesuffix(LENGTH) + ".", "s.")
@@ -115,11 +133,11 @@ def _simpler(choices: dict[str, int], key: str) -> Iterator[dict[str, int]]:
 
 def _hoisted(choices: dict[str, int], inner: str, outer: str) -> dict[str, int]:
     """The choices under one prefix take the place of those under another."""
-    kept = {key: value for key, value in choices.items() if not key.startswith(outer)}
+    kept = without(choices, outer)
     return kept | {outer + k[len(inner) :]: x for k, x in choices.items() if k.startswith(inner)}
 
 
-def _without(choices: dict[str, int], length: str, index: int) -> dict[str, int]:
+def _dropped(choices: dict[str, int], length: str, index: int) -> dict[str, int]:
     """Drops one element of a sequence, and moves the later ones up."""
     prefix, result = length.removesuffix(LENGTH) + ".", {}
     for key, value in choices.items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -18,13 +19,13 @@ from liquid.typed.types import Arrow, Type, free_variables, representation
 from liquid.typed.walk import nodes
 from liquid.witness.arguments import Argument, nesting
 from liquid.witness.caller import Caller, Powers
-from liquid.witness.choices import Choices, Literals, Sampler, Symbols
+from liquid.witness.choices import Choices, Literals, Sampler, Symbols, Table
 from liquid.witness.handles import indices_in, is_instantiable, is_plain_data, takes_known_types
 from liquid.witness.inputs import INSTANCES
 from liquid.witness.interface import Callee, Interface
 from liquid.witness.interpreter import Interpreter, Outcome
 from liquid.witness.linking import File, clashes, directives, type_names
-from liquid.witness.machine import Condition
+from liquid.witness.machine import OUT_OF_STEPS, Condition
 from liquid.witness.script import Spelling
 from liquid.witness.top_level import TopLevel
 from liquid.witness.values import Failure, Site, Value, Wrap
@@ -47,9 +48,17 @@ class Trial(Record):
     met: list[Term]  # what structural annotations ask of the inputs, if the run was traced
     unmet: list[Term]
     sizes: list[str]  # as in `Choices`
+    texts: list[str]
+    forks: Table
     wrapped: bool
+    has_written: bool  # after the top level
     reached: set[Check]  # as in `Machine`
+    tested: set[Check]
     literals: Literals  # which its choices index
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.outcome.detail == OUT_OF_STEPS
 
 
 class Trials:
@@ -115,6 +124,12 @@ class Trials:
         names, files = [*self._program.names, *self._names], self._files
         return Spelling(names, self.interpreter.sources, [f.name for f in files], type_names(files))
 
+    @cached_property
+    def whole_size(self) -> int:
+        """About how many characters of code its files have, even if it runs a slice of them."""
+        texts = [re.sub(r"(?s)\(\*.*?\*\)", "", each.text) for each in self.interpreter.sources]
+        return sum([len(" ".join(each.split())) for each in texts])
+
     def literals_of(self, definitions: Iterable[core.Definition]) -> Literals:
         """The constants in those of the definitions that have been compiled."""
         compiled = self.interpreter.top.literals
@@ -152,8 +167,12 @@ class Trials:
             m.met,
             m.unmet,
             choices.sizes,
+            choices.texts,
+            choices.forks,
             bool(m.wraps),
+            bool(caller and m.writes > caller.first_write),
             m.reached,
+            m.tested,
             self.literals,
         )
 

@@ -28,6 +28,7 @@ class Witness(Record):
     rivals: tuple[Check, ...]  # that fail instead if operands are evaluated in another order
     choices: Mapping[str, int] = {}  # that make this run
     literals: Literals | None = None  # which some of those index
+    others: tuple[Witness, ...] = ()  # that fail there too, through other entries
 
 
 class Findings(Record):

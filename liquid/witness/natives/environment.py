@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import cast
 
 from liquid.logic import terms
 from liquid.typed.types import REF
@@ -47,6 +48,9 @@ def _below(m: Machine, bound: int) -> int:
         if sampler.dice.chance(15):
             return bound - 1
         return sampler.dice.below(bound) if bound <= 16 else abs(sampler.integer())
+
+    if m.choices.skipped("Random"):  # a run that fails all the same needs no setup
+        return cast(int, UNSPECIFIED)
 
     def choose(key: str) -> int:
         m.choices.choose(key, 0, bound - 1, sample)

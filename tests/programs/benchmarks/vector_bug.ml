@@ -21,7 +21,7 @@ end = struct
 
   let get v i =
     if i < 0 || i >= v.size then invalid_arg "Vector.get";
-    Array.unsafe_get v.items i  (* unproved: index *)
+    Array.unsafe_get v.items i  (* refuted: index *)
 
   let push v x =
     if v.size = Array.length v.items then begin
@@ -36,18 +36,18 @@ end = struct
     if v.size = 0 then None
     else begin
       v.size <- v.size - 1;
-      Some v.items.(v.size)  (* unproved: index *)
+      Some v.items.(v.size)  (* refuted: index *)
     end
 
   (* The function may shrink the vector, so its size is read at each turn. *)
   let iter f v =
     let i = ref 0 in
     while !i < v.size do
-      f v.items.(!i);  (* unproved: index *)
+      f v.items.(!i);  (* refuted: index *)
       incr i
     done
 
-  let trim v = v.items <- Array.sub v.items 0 v.size  (* unproved: range *)
+  let trim v = v.items <- Array.sub v.items 0 v.size  (* refuted: range *)
 
   let clear v =
     v.items <- [||]

@@ -17,7 +17,7 @@ let first_after_clearing (a : int Dynarray.t) (b : int Dynarray.t) =
 let doubled d = Dynarray.iter (fun x -> Dynarray.add_last d (2 * x)) d (* refuted: argument *)
 
 let after_callback f (d : int Dynarray.t) =
-  if Dynarray.length d > 0 then (f (); Dynarray.get_last d) else 0 (* unproved: argument *)
+  if Dynarray.length d > 0 then (f (); Dynarray.get_last d) else 0 (* refuted: argument *)
 
 let through_an_alias () =
   let d = Dynarray.make 1 0 in

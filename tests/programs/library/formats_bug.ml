@@ -4,7 +4,7 @@ let line = format_of_string "%d: %[a-z]"
 let numbered n s = complain (line ^^ "%!") n s
 let either wide = Printf.sprintf (if wide then "%8d" else "%_d%d") 1 (* refuted: argument *)
 let each n = List.iter (fun format -> Printf.printf format n) [ "%d"; "%d%_s" ] (* refuted: argument *)
-let boxed n = Format.kasprintf Fun.id "@[%d%_c@]" n (* unproved: argument "`%[` or `%_`" *)
+let boxed n = Format.kasprintf Fun.id "@[%d%_c@]" n (* refuted: argument *)
 let star s = Scanf.sscanf s "%*d" (fun width n -> width + n) (* unproved: argument *)
 let scan s format = Scanf.sscanf s format Fun.id (* unproved: argument "a width after `-`" *)
 let number s = scan s "%-3d" + 1
@@ -15,4 +15,4 @@ let later n =
   print n
 
 (* A caller can pass any format. *)
-let log format = Printf.eprintf format (* unproved: argument *)
+let log format = Printf.eprintf format (* unproved: argument "`%[` or `%_`" *)
