@@ -25,9 +25,9 @@ from liquid.witness.handles import (
 )
 from liquid.witness.inputs import Inputs, Made
 from liquid.witness.interface import Callee, Interface, Recipe
-from liquid.witness.library_inputs import library_input
+from liquid.witness.library_inputs import library_input, unprintable_format
 from liquid.witness.machine import Machine
-from liquid.witness.notation import atom
+from liquid.witness.notation import atom, call_text
 from liquid.witness.script import MARK, Callback, Handle, Line, Script, Spelling
 from liquid.witness.top_level import TopLevel
 from liquid.witness.values import (
@@ -263,29 +263,28 @@ class Caller(Inputs):
         arrows, arity = arrows_of(type), function.arity - len(hidden)
         if 0 < arity < len(arrows) and self.choices.rarely(f"{key}.early", 50):
             arrows = arrows[:arity]  # so that the closure that it returns can be called twice
-        # Callbacks come last, so that they can use what is made for the other arguments.
-        order = sorted(range(len(arrows)), key=lambda i: isinstance(expand(arrows[i].param), Arrow))
-        by_index = {index: self.make(arrows[index].param, f"{key}.a{index}") for index in order}
-        made = [by_index[index] for index in range(len(arrows))]
+        format = unprintable_format(arrows)
+        made = (
+            [*self._arguments(arrows[:-1], key), format] if format else self._arguments(arrows, key)
+        )
         result = arrows[-1].result if arrows else type
         if skipped := self.choices.skipped(key):
-            self.script.handles += [Handle("", UNSPECIFIED, result)] * (
-                skipped == KEEPING_ITS_PLACE
-            )
+            if skipped == KEEPING_ITS_PLACE:
+                self.script.handles.append(Handle("", UNSPECIFIED, result))
             return False
-        words = [callee]
-        inferred = self.script is not self._top  # OCaml may learn the callee's type from this call
-        for index, (arrow, (value, text)) in enumerate(zip(arrows, made, strict=True)):
-            if not arrow.label:
-                words.append(atom(text))
-            elif arrow.label[0] == "~" or inferred or not text.startswith(("None", "Some ")):
-                words.append(f"{arrow.label}:{atom(text)}")
-            elif value.args:
-                words.append(f"~{arrow.label[1:]}:{text.removeprefix('Some ')}")
-            elif all(later.label for later in arrows[index:]):
-                words.append(f"{arrow.label}:None")
+        # OCaml may learn the type of a callback's parameter from this call.
+        text = call_text(callee, arrows, made, inferred=self.script is not self._top)
         args = [*hidden, *[value for value, _ in made]]
-        return self._perform(" ".join(words), result, lambda: self.m.call(function, args), key)
+        is_useful = self._perform(text, result, lambda: self.m.call(function, args), key)
+        if format:
+            raise Abandon("the type of a result depends on a format")
+        return is_useful
+
+    def _arguments(self, arrows: Sequence[Arrow], key: str) -> list[Made]:
+        """Callbacks are made last, so that they can use what is made for the other arguments."""
+        order = sorted(range(len(arrows)), key=lambda i: isinstance(expand(arrows[i].param), Arrow))
+        by_index = {index: self.make(arrows[index].param, f"{key}.a{index}") for index in order}
+        return [by_index[index] for index in range(len(arrows))]
 
     def _perform(self, text: str, type: Type, action: Callable[[], Value], key: str) -> bool:
         """Returns whether the statement has made or changed a value."""
@@ -355,6 +354,8 @@ class Caller(Inputs):
         head = expand(type)
         assert isinstance(head, Con)
         made = None if self.choices.rarely(f"{key}.new", 25) else self.existing(type, key)
+        if made and not self.calls:  # a constant of the program
+            self.choices.forks[f"{key}.new"] = 2
         if made is None and self._producing < DEEPEST_PRODUCER:
             made = self._produced(type, head.decl, key)
         made = made or self.existing(type, key)

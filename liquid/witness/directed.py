@@ -16,7 +16,7 @@ from liquid.witness.caller import FUNCTOR, MAX_STEPS, STEPS, calling
 from liquid.witness.choices import CLEARED, LENGTH, Dice, Sampler, Table
 from liquid.witness.concolic import Explorer
 from liquid.witness.goals import Goal, Goals, Route
-from liquid.witness.judge import FIRST_RUN_STEPS, RUN_STEPS, Judge
+from liquid.witness.judge import FIRST_RUN_STEPS, Judge
 from liquid.witness.sweep import Sweep
 from liquid.witness.trials import Trial
 from liquid.witness.values import MAX_INT, MIN_INT
@@ -26,8 +26,8 @@ from liquid.witness.values import MAX_INT, MIN_INT
 STEPS_A_PROGRAM = 20_000
 MIN_STEPS_A_GOAL, MAX_STEPS_A_GOAL = 600, 12_000
 # The percentages of it that go to the sweep, to Z3 and to turns.
-QUICK, THOROUGH = (20, 0, 5), (45, 15, 25)
-STEPS_FOR_OTHER_WAYS = 2_000  # to fail a check that is refuted
+QUICK, THOROUGH = (10, 0, 2), (35, 18, 14)
+STEPS_FOR_OTHER_WAYS = 2_500  # to fail a check that is refuted
 REWARD = 120  # for a run that takes a new branch
 SHRINKING_STEPS = 3_000
 MAX_QUERIES = 4  # about one branch
@@ -52,12 +52,15 @@ class DirectedSearch:
             self._goals.top_level_steps = FIRST_RUN_STEPS - first.caller.steps_left
         goals, sweep, allowance = self._goals, Sweep(self._goals), self._allowance()
         sweeping, solving, turning = [allowance * each // 100 for each in self._shares]
+        if all(route.entry is None for route in goals.routes):  # a whole program has none to sweep
+            turning += sweeping
         sweep.run(sweeping, lambda goal, _: goals.is_open(goal))
         self._take_turns(turning // 2)
         self._solve(solving)
         self._take_turns(turning // 2)
         refuted = len(goals.all) - len(goals.open())
-        sweep.run(min(STEPS_FOR_OTHER_WAYS * refuted, allowance // 3), goals.lacks_a_way)
+        steps = min(STEPS_FOR_OTHER_WAYS * refuted, max(3 * STEPS_FOR_OTHER_WAYS, allowance // 6))
+        sweep.run(steps, goals.lacks_a_way)
 
     def _allowance(self) -> int:
         interpreter, count = self._trials.interpreter, len(self._goals.all)
@@ -166,14 +169,19 @@ class DirectedSearch:
         """Traces the runs that came nearest, and asks Z3 to break their checks and branches."""
         judge, trials, goals = self._judge, self._trials, self._goals
         limit, tracing = trials.spent + steps, trials.spent + steps // 2
-        longest, allowed = [goals.top_level_steps + each for each in (LONGEST_TRACED, RUN_STEPS)]
-        seeds = dict([goal.near[at] for at in (0, -1) for goal in goals.open() if goal.near])
+        allowed, costs = goals.top_level_steps + LONGEST_TRACED, dict[Trial, int]()
+        for goal in goals.open():  # each goal's shortest runs come first
+            lengths = {seed: seed.outcome.steps - goals.top_level_steps for seed, _ in goal.near}
+            for rank, seed in enumerate(sorted(lengths, key=lengths.__getitem__), 1):
+                if lengths[seed] < LONGEST_TRACED and not seed.is_cut_short:
+                    costs[seed] = min(costs.get(seed, MAX_INT), rank * lengths[seed])
+        seeds = sorted(costs, key=costs.__getitem__)
         if not (steps and seeds):
             return
         with closing(Explorer(wrapping=not trials.interpreter.machine.ideal)) as explorer:
-            for seed in sorted(seeds, key=lambda seed: seed.outcome.steps):
+            for seed in seeds:
                 trials.literals = seed.literals
-                if seed.outcome.steps < longest and trials.spent < tracing:
+                if trials.spent < tracing:
                     explorer.learn(judge.run(seed.choices, allowed, None, explorer.symbols))
             for trial in judge.follow(explorer, MAX_QUERIES, allowed):
                 if trial:

@@ -166,7 +166,7 @@ class Goals:
                 *enumerate(interface.callees),
                 *[(None, e) for e in interface.held],
             ]:
-                if entry.application is application:
+                if entry.application is application and not interface.is_alias(entry):
                     home = top.homes[entry.binder]
                     found[home].append(Route(number, index, home, {}))
             for effect in top.effects(application):

@@ -10,7 +10,7 @@ from liquid.base.record import Record
 from liquid.typed.tree import Application, Binder
 from liquid.typed.types import UNIT, Arrow, Con, Type, TypeDecl, expand
 from liquid.witness.choices import Dice, Table
-from liquid.witness.handles import arrows_of, is_abstract, yielded
+from liquid.witness.handles import arrows_of, is_abstract, same_type, yielded
 from liquid.witness.values import Code
 
 _SEQUENCES = ("string", "bytes", "array", "list", "Bigarray.Array1.t")
@@ -75,6 +75,7 @@ class Interface:
     def __init__(self, entries: Sequence[Callee]) -> None:
         self.entries = entries
         self.recipes: dict[TypeDecl, Recipe] = {}
+        self._firsts = {each.binder: each for each in reversed(entries)}
         self._makers: dict[TypeDecl, list[int]] = {}
 
     @cached_property
@@ -94,6 +95,11 @@ class Interface:
             for decl in callee.takes:
                 found[decl].append(number)
         return found
+
+    def is_alias(self, entry: Callee) -> bool:
+        """Whether an earlier entry is the same value, at the same type."""
+        first = self._firsts[entry.binder]
+        return first is not entry and same_type(first.type, entry.type, Con(UNIT))
 
     def makers(self, decl: TypeDecl) -> list[int]:
         """The numbers of the callees that may give such a value, those that need least first."""

@@ -124,8 +124,11 @@ class Judge:
             return trial.outcome.failure_at(check, False) if is_alike else None
 
         confirmed = self._simplest(found.trial, failure_of, OTHER_SHRINKING_STEPS)
-        failure = failure_of(confirmed)
-        return self._witness(confirmed, failure, None, False) if failure else None
+        if not (failure := failure_of(confirmed)):
+            return None
+        return self._witness(
+            confirmed, failure, self.trials.blamed(confirmed, failure, False), False
+        )
 
     def _repeated(self, check: Check, run: Witness) -> Witness | None:
         trials, caught = self.trials, bool(run.caught)
@@ -148,7 +151,8 @@ class Judge:
 
 
 def _with_others(witness: Witness, others: Iterable[Witness | None]) -> Witness:
-    """Keeps those that differ from it, and that need no setup of their own."""
-    fitting = {each.call: each for each in others if each and each.setup in ("", witness.setup)}
-    fitting.pop(witness.call, None)
-    return replaced(witness, others=tuple(fitting.values()))
+    """The shortest call leads. The rest are kept if they need no setup of their own."""
+    runs = {r.call: r for r in (*others, witness) if r and r.setup in ("", witness.setup)}
+    alike = [each for each in runs.values() if each.setup == witness.setup]
+    first = min([witness, *alike], key=lambda each: len(each.call))
+    return replaced(first, others=tuple([each for each in runs.values() if each is not first]))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from liquid.specs.library_files import FOLDER
 from liquid.typed import types
-from liquid.typed.types import Con, Product, TypeVar, expand
+from liquid.typed.types import Arrow, Con, Product, TypeVar, expand
+from liquid.witness import values
 from liquid.witness.inputs import CONTAINERS, Inputs, Made
 from liquid.witness.natives.basics import FORMATTER, STDERR, STDIN
 from liquid.witness.notation import atom
@@ -62,6 +64,19 @@ def library_input(inputs: Inputs, type: Con, key: str) -> Made | None:
     from liquid.witness.natives.containers import Line
 
     return Line(list(elements(items))[:: 1 if name == "Queue.t" else -1]), text
+
+
+def unprintable_format(arrows: Sequence[Arrow]) -> Made | None:
+    """A format for the last parameter, if the function is like `printf`. It takes no argument,
+    which fixes the type of the result, so the run must end in that call."""
+    last = expand(arrows[-1].param) if arrows else None
+    if not (isinstance(last, Con) and last.decl is types.FORMAT6):
+        return None
+    rest, _, _, before, after, _ = map(expand, last.args)
+    elsewhere = [each for arrow in arrows[:-1] for each in types.free_variables(arrow.param)]
+    is_free = isinstance(rest, TypeVar) and rest not in elsewhere
+    is_alike = is_free and rest is expand(arrows[-1].result) and before is after
+    return (values.text("%_d"), '"%_d"') if is_alike else None
 
 
 def _is_the_librarys(type: Con) -> bool:

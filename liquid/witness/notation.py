@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from liquid.typed.types import CHAR, REF, Con, Product, Type, at_instance, representation
+from liquid.typed.types import CHAR, REF, Arrow, Con, Product, Type, at_instance, representation
 from liquid.witness.values import (
     CELL,
     MAX_INT,
@@ -118,6 +118,23 @@ def _show_parts(value: Value, head: Type | None, depth: int) -> str:
     if instance and instance.decl.constructors and isinstance(value.shape.tag, int):
         types = [at_instance(t, instance) for t in instance.decl.constructors[value.shape.tag].args]
     return constructed(value.shape.name, shown(value.args, types))
+
+
+def call_text(
+    callee: str, arrows: Sequence[Arrow], args: Sequence[tuple[Value, str]], inferred: bool
+) -> str:
+    """Optional arguments are all spelt out if the callee's type is `inferred` from this call."""
+    words = [callee]
+    for index, (arrow, (value, text)) in enumerate(zip(arrows, args, strict=True)):
+        if not arrow.label:
+            words.append(atom(text))
+        elif arrow.label[0] == "~" or inferred or not text.startswith(("None", "Some ")):
+            words.append(f"{arrow.label}:{atom(text)}")
+        elif value.args:
+            words.append(f"~{arrow.label[1:]}:{text.removeprefix('Some ')}")
+        elif all(later.label for later in arrows[index:]):
+            words.append(f"{arrow.label}:None")
+    return " ".join(words)
 
 
 def constructed(name: str, args: Sequence[str]) -> str:

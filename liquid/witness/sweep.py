@@ -33,9 +33,9 @@ TYPICAL = 2  # the least size at which a loop comes round again
 PAST_A_BYTE = 256
 MAX_VARIED = 10  # choices of one sort in a run, the latest first
 MAX_ALTERNATIVES = 24  # for one choice
-REPEATS = 8
-MAX_WORDS = 24
-DEPTH_PENALTY = 4  # changes to a run that come before the first to its offspring
+MAX_WORDS = 24  # that are added to a string, the shortest first
+REPEATS = 8  # of a call that writes
+HEAD_START = 4  # changes that a run gets before its parent if it tests a new goal, or else after
 PATIENCE = 48  # runs in a row that get nowhere new
 
 
@@ -64,6 +64,7 @@ class Sweep:
                 heappush(queue, (self._spent[route] * weight, number, route))
 
     def _explore(self, route: Route) -> Iterator[Trial]:
+        """Yields after each run. The runs that wait to be changed are kept by whose turn it is."""
         assert route.entry is not None
         simplest = {FUNCTOR: route.interface} | calling("s.0", route.entry)
         order, tried, idle = count(1), set(), 0
@@ -91,15 +92,15 @@ class Sweep:
             covered |= trial.covered
             idle = 0 if is_new else idle + 1
             if is_new and not trial.is_cut_short:
-                first = 0 if is_nearer or not depth else turn + DEPTH_PENALTY
+                first = 0 if not depth else turn + (-HEAD_START if is_nearer else HEAD_START)
                 heappush(pending, (first, next(order), depth + 1, self._changes(trial, route)))
             yield trial
 
     def _changes(self, seed: Trial, route: Route) -> Iterator[Table]:
         sorts = (
+            self._reentries(seed, route),
             self._boundaries(seed),
             _alternatives(seed),
-            self._reentries(seed, route),
             self._longer_texts(seed, route),
             self._preparations(seed, route),
         )
@@ -111,7 +112,9 @@ class Sweep:
         integers = [key for key in sizes if not key.endswith(LENGTH)]
         # With room in its data, the indices of the simplest call are in range.
         yield _enlarged(choices, [key for key in sizes if key.endswith(LENGTH) or BUILT in key])
+        yield choices | dict.fromkeys(sizes, 0)
         yield from (choices | {key: -1} for key in integers)
+        yield from (choices | {key: 0} for key in sizes if choices[key])
         yield from (choices | {key: choices[key] + 1} for key in sizes)
         yield _enlarged(choices, sizes)
         for key in [key for key in sizes if key.endswith(LENGTH) and choices[key]]:
@@ -122,26 +125,22 @@ class Sweep:
 
     def _longer_texts(self, seed: Trial, route: Route) -> Iterator[Table]:
         if seed.texts:
-            for word in self._goals.literals(route).words[:MAX_WORDS]:
+            for word in sorted(self._goals.literals(route).words, key=len)[:MAX_WORDS]:
                 yield from (with_suffix(seed.choices, key, word) for key in seed.texts[-2:])
 
     def _reentries(self, seed: Trial, route: Route) -> Iterator[Table]:
         """A callback writes to an argument of the entry, which has enough left to traverse."""
         for key in seed.caller.responses[-1:] if seed.caller else ():
-            for writer in self._goals.writers(route):
-                yield (
-                    _enlarged(seed.choices, seed.sizes)
-                    | {f"{key}.s{LENGTH}": 1}
-                    | calling(f"{key}.s.0", writer)
-                )
+            given = _enlarged(seed.choices, seed.sizes) | {f"{key}.s{LENGTH}": 1}
+            yield from (given | calling(f"{key}.s.0", each) for each in self._goals.writers(route))
 
     def _preparations(self, seed: Trial, route: Route) -> Iterator[Table]:
         """The entry gets a value that another has written to, or a call that writes is repeated."""
-        last = max(seed.choices.get(STEPS, 0), 1) - 1
-        for writer in self._goals.writers(route) if last < 2 else ():
+        last, writers = max(seed.choices.get(STEPS, 0), 1) - 1, self._goals.writers(route)
+        for writer in writers if last < 2 else ():
             given = with_step(seed.choices, last) | calling(f"s.{last}", writer)
             yield given | {STEPS: last + 2, SIZE: TYPICAL}
-        for step in range(last + 1) if seed.has_written else ():
+        for step in range(last + 1) if writers and seed.has_written else ():
             yield seed.choices | {f"s.{step}.more": REPEATS}
 
     def _aftermaths(self, failing: Sequence[Table], route: Route) -> Iterator[Table]:
@@ -161,13 +160,11 @@ def _alternatives(seed: Trial) -> Iterator[Table]:
     for offset in range(1, MAX_ALTERNATIVES + 1):
         for key, size in forks:
             if offset < size:
-                changed = {key: (seed.choices[key] + offset) % size}
+                changed = seed.choices | {key: (seed.choices[key] + offset) % size}
                 if key.endswith(MAKER):  # the other's arguments do not fit
-                    yield (
-                        without(seed.choices, key.removesuffix("maker")) | changed | {SIZE: TYPICAL}
-                    )
-                else:
-                    yield seed.choices | changed
+                    changed = without(changed, key.removesuffix(MAKER) + ".") | {key: changed[key]}
+                    yield changed
+                yield changed | {SIZE: TYPICAL}
 
 
 def _enlarged(choices: Table, keys: Sequence[str]) -> Table:

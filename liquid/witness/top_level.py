@@ -17,8 +17,13 @@ from liquid.witness.compiler import Compiler
 from liquid.witness.machine import Machine, TailCall
 from liquid.witness.values import Code, Frame, Function, Layout, Native
 
-_PASSIVE = core.Lambda | core.Constant | core.Use
 _UNLINKED = Layout("", None, {})
+
+
+def computes(definition: core.Definition) -> bool:
+    """Whether it does more than name functions, constants and other values."""
+    values = [value for _, value in core.bindings(*definition.statements)]
+    return not all(isinstance(each, core.Lambda | core.Constant | core.Use) for each in values)
 
 
 class TopLevel:
@@ -71,10 +76,7 @@ class TopLevel:
 
     def effects(self, application: Application | None) -> list[core.Definition]:
         """The definitions that call functions as they run, there or outside functors."""
-        values = [
-            (d, v) for d in self._active[application] for _, v in core.bindings(*d.statements)
-        ]
-        return [each for each, value in values if not isinstance(value, _PASSIVE)]
+        return list(filter(computes, self._active[application]))
 
     def compile(self) -> None:
         """Compiles all that is outside functors, so that its literals are known."""

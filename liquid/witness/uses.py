@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
-from liquid.core.analysis.slicing import is_passive
 from liquid.logic.horn import Check
 from liquid.witness.interpreter import Interpreter
+from liquid.witness.top_level import computes
 
 
 class UseGraph:
@@ -35,7 +35,7 @@ class UseGraph:
 
     def state(self, root: core.Definition) -> set[core.Definition]:
         """The definitions that it uses and whose values may be mutable."""
-        return {each for each in self.used_by(root) if not is_passive(each)}
+        return set(filter(computes, self.used_by(root)))
 
     def around(self, copies: Sequence[Check]) -> list[core.Definition]:
         """The definitions that have a copy of the check, and all their users, the nearest first."""

@@ -15,20 +15,21 @@ from liquid.witness.interface import Callee
 from liquid.witness.trials import Trial
 
 MAX_WAYS = 5  # to fail one check, besides its witness
-MAX_CALLS = 4  # in one of them
+MAX_ENTRIES = 4  # that one of them calls
 
 
 class Way(Record):
     trial: Trial
     failing: Binder  # the innermost entry that was running
     entries: frozenset[Callee]  # all that were called
+    calls: int
 
     @staticmethod
     def of(trial: Trial) -> Way | None:
         caller = trial.caller
         if not (caller and caller.running):
             return None
-        return Way(trial, caller.running[-1].binder, frozenset(caller.entries))
+        return Way(trial, caller.running[-1].binder, frozenset(caller.entries), len(caller.calls))
 
 
 class Ways:
@@ -58,12 +59,14 @@ class Ways:
 
     def differs(self, check: Check, way: Way) -> bool:
         first, caller = self._firsts.get(check), way.trial.caller
-        if not first or not caller or caller.applied or len(way.entries) > MAX_CALLS:
+        if not first or not caller or caller.applied or len(way.entries) > MAX_ENTRIES:
             return False
         if way.failing is not first.failing:
             return True
+        if way.calls > first.calls or first.entries <= way.entries:
+            return False
         builders = way.entries - first.entries  # one that adopts the caller's data may misjudge it
-        return not first.entries <= way.entries and any(each.takes_a_sequence for each in builders)
+        return any(each.takes_a_sequence for each in builders)
 
     def found(self, check: Check) -> list[Way]:
         return list(self._others[check].values())[:MAX_WAYS]

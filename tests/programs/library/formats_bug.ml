@@ -15,4 +15,5 @@ let later n =
   print n
 
 (* A caller can pass any format. *)
-let log format = Printf.eprintf format (* unproved: argument "`%[` or `%_`" *)
+let log format = Printf.eprintf format (* refuted: argument *)
+let log_all formats = List.iter (fun format -> Printf.eprintf format) formats (* unproved: argument "`%[` or `%_`" *)
