@@ -46,6 +46,7 @@ FUNCTOR = "functor"  # the key of the interface that the caller uses
 STEPS = "s" + LENGTH
 BUILT = ".by"  # ends the key of a call that builds an argument
 MAKER = ".maker"  # likewise, of which function that calls
+ANEW = ".new"  # likewise, of whether to build it though the caller has such a value
 MAX_STEPS = 12
 MAX_REPEATS = 1_100
 DEEPEST_CALLBACK = 2  # that may still call the program
@@ -353,9 +354,9 @@ class Caller(Inputs):
             return made
         head = expand(type)
         assert isinstance(head, Con)
-        made = None if self.choices.rarely(f"{key}.new", 25) else self.existing(type, key)
+        made = None if self.choices.rarely(key + ANEW, 25) else self.existing(type, key)
         if made and not self.calls:  # a constant of the program
-            self.choices.forks[f"{key}.new"] = 2
+            self.choices.forks[key + ANEW] = 2
         if made is None and self._producing < DEEPEST_PRODUCER:
             made = self._produced(type, head.decl, key)
         made = made or self.existing(type, key)

@@ -170,6 +170,12 @@ def with_suffix(choices: Table, key: str, word: str) -> Table:
     return choices | letters | {key + LENGTH: min(start + len(word), LONGEST_LISTED)}
 
 
+def drawn_out(choices: Table, key: str) -> Table:
+    """The string under `key` goes on with copies of its last letter."""
+    last = choices.get(f"{key}.{choices[key + LENGTH] - 1}", 0)
+    return with_suffix(choices, key, chr(last + _A) * LONGEST_LISTED)
+
+
 def with_step(choices: Table, number: int) -> Table:
     """Makes room for a statement before the caller's last, which has that number."""
     old, new = f"s.{number}.", f"s.{number + 1}."

@@ -15,7 +15,6 @@ SHRINKING_STEPS, STRUCTURE_SHRINKING_STEPS = 9_000, 50_000
 STEPS_AFTER_A_FINDING = 5_000  # the other unproved checks often have the same cause
 # Each round samples inputs up to a scale for so many steps, and then solves for so many.
 ROUNDS = ((1, 800, 0), (3, 5_000, 6_000), (4, 25_000, 15_000), (6, 20_000, 10_000), (9, 15_000, 0))
-QUICK_ROUNDS = 2
 # Where annotations ask for well-formed data, each round also grows some to a height.
 GROWTH = ((1, 3_000), (2, 16_000), (3, 70_000), (4, 120_000), (5, 120_000))
 GROWN_RUN_STEPS = 12_000
@@ -41,7 +40,7 @@ class Rounds:
         self._top_level_steps = 0
         self._insisting = False  # open assumed checks get their full budget, even after a finding
 
-    def run(self, count: int) -> None:
+    def run(self, thorough: bool) -> None:
         trials = self._trials
         self._judge.shrinking_steps = (
             STRUCTURE_SHRINKING_STEPS if self._repairer else SHRINKING_STEPS
@@ -57,7 +56,7 @@ class Rounds:
         for index in range(1, trials.callable):
             self._try({"s.0.entry": index}, self._top_level_steps + RUN_STEPS)
         explorer = Explorer(wrapping=False)
-        for number, (scale, sampling, solving) in enumerate(ROUNDS[:count]):
+        for number, (scale, sampling, solving) in enumerate(ROUNDS if thorough else ROUNDS[:2]):
             if self._unproved & self._open:
                 self._sample(scale, sampling, 0 if self._ideal or number < 2 else 10, 6 * number)
             if self._unproved & self._open and solving:

@@ -14,7 +14,7 @@ from liquid.witness.explanation import obstacle
 from liquid.witness.interpreter import Outcome, deep_stack
 from liquid.witness.judge import Judge
 from liquid.witness.linking import File, executables
-from liquid.witness.rounds import QUICK_ROUNDS, ROUNDS, Rounds
+from liquid.witness.rounds import Rounds
 from liquid.witness.trials import Entry, Trials
 from liquid.witness.values import Abandon
 from liquid.witness.witness import Findings, Witness
@@ -67,16 +67,16 @@ def find_witnesses(
 
 def _search(judge: Judge, checks: Sequence[Check], thorough: bool) -> dict[Check, Witness]:
     """A short program can afford to be searched as a whole, and so must one whose annotations ask
-    for well-formed data. A long one gets only the directed search."""
+    for well-formed data. A long one gets only the directed search, and one in between gets that
+    first, since it shows the other ways to fail a check."""
     size = judge.trials.whole_size
-    rounds = len(ROUNDS) if thorough else QUICK_ROUNDS
     if size <= SHORT_PROGRAM or judge.trials.structural:
-        Rounds(judge).run(rounds)
+        Rounds(judge).run(thorough)
         if left := [each for each in checks if each in judge.unproved and each in judge.open]:
             DirectedSearch(judge, left, thorough).run()
     else:
         DirectedSearch(judge, checks, thorough).run()
         if size < LONG_PROGRAM and judge.open:
             judge.last_finding = None  # what is left has another cause
-            Rounds(judge).run(min(rounds, QUICK_ROUNDS + 1))
+            Rounds(judge).run(thorough)
     return judge.witnesses()

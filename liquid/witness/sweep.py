@@ -12,13 +12,14 @@ from heapq import heapify, heappop, heappush
 from itertools import chain, count, zip_longest
 
 from liquid.logic.horn import Check
-from liquid.witness.caller import BUILT, FUNCTOR, MAKER, STEPS, calling
+from liquid.witness.caller import ANEW, BUILT, FUNCTOR, MAKER, STEPS, calling
 from liquid.witness.choices import (
     GUIDED,
     LENGTH,
     LONGEST_LISTED,
     SIZE,
     Table,
+    drawn_out,
     with_copies,
     with_step,
     with_suffix,
@@ -78,8 +79,9 @@ class Sweep:
             turn, number, depth, changes = heappop(pending)
             if (given := next(changes, None)) is None:
                 continue
-            heappush(pending, (turn + 1, number, depth, changes))
-            if (signature := frozenset([item for item in given.items() if item[1]])) in tried:
+            signature = frozenset([item for item in given.items() if item[1]])
+            heappush(pending, (turn + (signature not in tried), number, depth, changes))
+            if signature in tried:
                 continue
             tried.add(signature)
             trial, _ = self._goals.run(route, given | {GUIDED: 1})
@@ -114,16 +116,18 @@ class Sweep:
         yield _enlarged(choices, [key for key in sizes if key.endswith(LENGTH) or BUILT in key])
         yield choices | dict.fromkeys(sizes, 0)
         yield from (choices | {key: -1} for key in integers)
+        for key in [key for key in sizes if key.endswith(LENGTH) and choices[key]]:
+            yield with_copies(choices, key.removesuffix(LENGTH), LONGEST_LISTED)
         yield from (choices | {key: 0} for key in sizes if choices[key])
         yield from (choices | {key: choices[key] + 1} for key in sizes)
         yield _enlarged(choices, sizes)
-        for key in [key for key in sizes if key.endswith(LENGTH) and choices[key]]:
-            yield with_copies(choices, key.removesuffix(LENGTH), LONGEST_LISTED)
         huge = () if self._trials.interpreter.machine.ideal else (MAX_INT, MIN_INT)
         for value in PAST_A_BYTE, *huge:
             yield from (choices | {key: value} for key in integers)
 
     def _longer_texts(self, seed: Trial, route: Route) -> Iterator[Table]:
+        """The last token goes on and on, or one of the program's words follows it."""
+        yield from (drawn_out(seed.choices, key) for key in seed.texts[-2:])
         if seed.texts:
             for word in sorted(self._goals.literals(route).words, key=len)[:MAX_WORDS]:
                 yield from (with_suffix(seed.choices, key, word) for key in seed.texts[-2:])
@@ -163,8 +167,9 @@ def _alternatives(seed: Trial) -> Iterator[Table]:
                 changed = seed.choices | {key: (seed.choices[key] + offset) % size}
                 if key.endswith(MAKER):  # the other's arguments do not fit
                     changed = without(changed, key.removesuffix(MAKER) + ".") | {key: changed[key]}
-                    yield changed
-                yield changed | {SIZE: TYPICAL}
+                yield changed
+                if key.endswith((MAKER, ANEW)):
+                    yield changed | {SIZE: TYPICAL}
 
 
 def _enlarged(choices: Table, keys: Sequence[str]) -> Table:
