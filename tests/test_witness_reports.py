@@ -8,6 +8,7 @@ import pytest
 from library_ocaml import needs_ocaml, run_in, run_on
 
 from liquid import cli
+from liquid.witness.search import LONG_PROGRAM
 
 FAILURE = re.compile(r"Assert_failure|Division_by_zero|Match_failure|Invalid_argument")
 
@@ -229,3 +230,13 @@ def test_a_callback_passes_an_optional_argument_as_one(check, tmp_path):
     (finding,), _ = check(text)
     call = finding["witness"]["call"]
     assert "Division_by_zero" in run_on(tmp_path / "w.ml", f"{text};; {call}", "ocaml").stderr
+
+
+def test_a_finding_lists_the_other_calls_that_fail_there(check):
+    text = f"{GET}let last a = get a (Array.length a - 1)\n"
+    padding = f'let padding = "{"x" * LONG_PROGRAM}"\n'
+    interface = "val get : 'a array -> int -> 'a\nval last : 'a array -> 'a\n"
+    (finding,), shown = check({"p.ml": text + padding, "p.mli": interface})
+    witness = finding["witness"]
+    assert (witness["call"], witness["other_calls"]) == ("last [||]", ["get [||] 0"])
+    assert "another failing call: get [||] 0" in shown
