@@ -21,6 +21,8 @@ class Record:
     __match_args__: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, frozen: bool = True) -> None:
+        if "__init__" in vars(cls):
+            return
         fields = (*cls.__match_args__, *cls.__annotations__)
         code = _initializer(len(fields)).replace(co_varnames=("self", *fields), co_names=fields)
         defaults = tuple([getattr(cls, each) for each in fields if hasattr(cls, each)])

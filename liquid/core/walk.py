@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from liquid.core import tree as core
 from liquid.typed.tree import Binder
@@ -54,6 +54,21 @@ def free_variables(roots: Iterable[core.Expr]) -> list[Binder]:
             case core.For(name) | core.Try(_, name):
                 bound.add(name)
     return [name for name in used if name not in bound]
+
+
+def results(node: core.Expr) -> Iterator[core.Expr]:
+    """The expressions, one of which gives the node its value."""
+    pending = [node]
+    for each in pending:
+        match each:
+            case core.Block(_, result):
+                pending.append(result)
+            case core.Cond(branches, otherwise):
+                pending += [*[body for _, body in branches], otherwise]
+            case core.Dispatch() | core.Try():
+                pending += children(each)
+            case _:
+                yield each
 
 
 def children(node: core.Expr) -> list[core.Expr]:

@@ -103,7 +103,7 @@ def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
         ]
         idle = (*slice.warnings.values(), *_idle_qualifiers(attempt))
         unreachable = _unreachable(attempt)
-        if unreachable and verification.unproved:  # behind a check that always fails, it is no news
+        if unreachable and verification.unproved and not slice.is_large:  # behind a check that always fails, it is no news
             unreachable = _unreachable(verification.heedless())
         in_doubt = slice.in_doubt()
         uncalled = _uncalled(in_doubt, attempt.problem, attempt.solver)
@@ -235,6 +235,8 @@ def _unreachable(attempt: Attempt) -> list[Check]:
 
 
 def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> set[Lambda]:
+    if problem.cone:
+        return set()
     bodies = {each: problem.constraints.bodies[each] for each in functions}
     alive = solver.reachable([start for starts in bodies.values() for start in starts])
     return {function for function, starts in bodies.items() if alive.isdisjoint(starts)}

@@ -70,16 +70,21 @@ class Overflow:
         """
         encoding, unproved = self._exact.problem.encoding, self._exact.failures
         doubted: set[Check] = set()
+        proved = None
+        if self._exact.problem.cone:
+            proved = set(self._exact.problem.constraints.checks).difference(unproved)
         for round in count():
             overflows = self.real.problem.constraints.arithmetic.overflows
             failed = {overflows[g] for g in self.real.unproved([*overflows], self._side_strategies)}
+            if proved and not round and self._exact.problem.constraints.arithmetic.wrapped:
+                failed = {None}
             silent = silent_failures(self.real).difference(unproved, doubted)
             if not failed and not silent and (round or not compares):
                 return
             self._wrapping, doubted = self._wrapping | failed, doubted | silent
             wrapping = self._wrapping if round < MAX_ROUNDS else EVERY_OPERATION
             self.real = self._attempt(
-                encoding.but(wrapping=wrapping, ordered_entries=False, doubted=doubted), None
+                encoding.but(wrapping=wrapping, ordered_entries=not compares, doubted=doubted), proved
             )
             self.real.escalate(self._strategies, unproved)
 
@@ -89,8 +94,8 @@ class Overflow:
             huge_runs=False, wrapping=self.real.problem.encoding.wrapping
         )
         while True:
-            attempt = self._attempt(encoding, ())
-            attempt.extend(failed, {*self._strategies, *CHEAP_STRATEGIES}, ())
+            attempt = self._attempt(encoding, [*failed, *too_large])
+            attempt.escalate({*self._strategies, *CHEAP_STRATEGIES}, ())
             if (silent := silent_failures(attempt)).issubset(encoding.doubted):
                 break
             encoding = encoding.but(doubted=silent.union(encoding.doubted))

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from weakref import WeakSet
 
 from liquid.base.diagnostics import Diagnostic
 from liquid.base.graphs import reachable
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.base.source import Span
 from liquid.core import tree
 from liquid.core.analysis.abstraction import sealed_types
@@ -23,12 +23,14 @@ from liquid.core.tree import Definition, Lambda
 from liquid.core.walk import everything
 from liquid.driver.inputs import structural_qualifiers
 from liquid.driver.units import OTHER_FILES, Unit
+from liquid.logic.cone import Cone
+from liquid.solve.assignment import Assignment
 from liquid.logic.horn import Check, KVar
 from liquid.logic.qualifiers import Qualifier
 from liquid.options import Options
 from liquid.refine.client import Entry
 from liquid.refine.encoding import Encoding
-from liquid.refine.generate import Constraints, File, generate
+from liquid.refine.generate import Constraints, restricted, File, generate
 from liquid.refine.qualifiers import UnknownName, compile_qualifier
 from liquid.solve.smt import Smt
 from liquid.solve.solver import Solver
@@ -40,6 +42,8 @@ from liquid.typed.tree import Binder
 from liquid.typed.types import Type
 from liquid.typed.walk import nodes
 
+import os
+LARGE = int(os.environ.get("LARGE", 6_000))  # in characters of source
 MAX_CONSTANTS = 32  # that `^` stands for
 GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
 
@@ -55,12 +59,17 @@ class Problem(Record):
     last_resort: float
     connections: WeakSet[Smt]  # each solver's is added, for the slice to close
     structural: Sequence[Qualifier] = ()
+    cone: Cone | None = None  # if the constraints are only those that bear on some checks
+    start: Mapping[KVar, Assignment] = {}
 
     def solver(self, keep: Callable[[KVar], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
         supplied = [each for group in self.supplied.values() for each in group]
         supplied += [*self.constraints.declared, *self.structural]
-        solver = Solver(system, self.defaults, supplied, self.discover, keep, self.last_resort)
+        exact = not self.encoding.wrapping
+        solver = Solver(
+            system, self.defaults, supplied, self.discover, keep, self.last_resort, exact, self.start
+        )
         self.connections.add(solver.smt)
         return solver
 
@@ -230,6 +239,7 @@ class Slice:
         self.seconds: dict[str, float] = {}
         self.warnings: dict[QualifierDecl, Diagnostic] = {}
         self._specs: dict[Binder, Check] = {}  # so that every encoding has the same checks
+        self._on_demand: dict[Hashable, Constraints] = {}
         self._connections = WeakSet[Smt]()  # those of its solvers
 
     def in_doubt(self) -> dict[Lambda, int]:
@@ -239,21 +249,40 @@ class Slice:
         nodes = enumerate(everything(self.core) if doubted else ())
         return {each: n for n, each in nodes if isinstance(each, Lambda) and each in doubted}
 
+    @cached_property
+    def is_large(self) -> bool:
+        """If so, only what bears on its goals is generated and solved."""
+        return sum(each.size for each in self.core.definitions) >= LARGE
+
     def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
         """Generates the constraints. With `typed_values`, even unused exports get a type."""
-        encoding = encoding.but(relational=True) if declares_structure(self.core) else encoding
+        wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
+        encoding = self._adequate(encoding)
+        return self._problem(encoding, self._generate(encoding, wanted, False))
+
+    def problem_for(self, encoding: Encoding, checks: Collection[Check] | None) -> Problem:
+        """The constraints that bear on those checks, or on all."""
+        encoding = self._adequate(encoding)
+        key = encoding.relational, encoding.segments, encoding.huge_runs, encoding.ordered_entries, frozenset(encoding.doubted)
+        if key not in self._on_demand:
+            self._on_demand[key] = self._generate(encoding, (), True)
+        with self.phase("generate"):
+            constraints, cone = restricted(self._on_demand[key], checks)
+        return replaced(self._problem(encoding, constraints), cone=cone)
+
+    def _adequate(self, encoding: Encoding) -> Encoding:
+        return encoding.but(relational=True) if declares_structure(self.core) else encoding
+
+    def _generate(self, encoding: Encoding, wanted: Sequence[Binder], lazily: bool) -> Constraints:
+        sealed, pinned = self.program.sealed, self.program.pinned
+        with self.phase("generate"):
+            return generate(
+                self.core, self.files(), sealed, encoding, self._specs, wanted, pinned, lazily
+            )
+
+    def _problem(self, encoding: Encoding, constraints: Constraints) -> Problem:
         program = self.program
         with self.phase("generate"):
-            wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
-            constraints = generate(
-                self.core,
-                self.files(),
-                program.sealed,
-                encoding,
-                self._specs,
-                wanted,
-                program.pinned,
-            )
             groups = self.compile(program.defaults, constraints).values()
             defaults = [each for group in groups for each in group]
             supplied = self.compile(program.qualifiers, constraints)
@@ -281,6 +310,7 @@ class Slice:
         finally:
             for each in self._connections:
                 each.close()
+            self._on_demand.clear()
 
     def callable(self) -> list[tuple[str, Binder, Type]]:
         """The entries and the values with a `val`, as a call after the program would name them."""

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from liquid.base.clock import OutOfTime, until
-from liquid.base.record import Tag
+from liquid.base.record import Tag, replaced
 from liquid.core.analysis import inlining
 from liquid.core.analysis.structure import has_structure
 from liquid.driver.attempt import Attempt
@@ -107,17 +107,25 @@ class Verification:
         encoding = self.no_overflow.problem.encoding
         return self._attempt(encoding.but(doubted=self.unproved))
 
-    def _problem(self, encoding: Encoding) -> Problem:
-        return self.slice.problem(encoding)
+    def _problem(self, encoding: Encoding, focus: Collection[Check] | None = None) -> Problem:
+        slice = self.slice
+        if not slice.is_large:
+            return slice.problem(encoding)
+        first = self.attempts[0] if self.attempts else None
+        if first and encoding.wrapping and vars(encoding.but(wrapping=(), doubted=())) == vars(first.problem.encoding) and not encoding.doubted:
+            return replaced(first.problem, encoding=encoding, start=first.solver.fixpoint.solution)
+        return slice.problem_for(encoding, focus)
 
     def _attempt(self, encoding: Encoding, focus: Collection[Check] | None = None) -> Attempt:
-        self.attempts.append(Attempt(self.slice, self._problem(encoding), focus))
+        self.attempts.append(Attempt(self.slice, self._problem(encoding, focus), focus))
         return self.attempts[-1]
 
     def _best(self, first: Attempt) -> Attempt:
         """Escalates, cheap strategies first. A check that a run fails gets no more of them."""
         self._refute(first.failures, (), thorough=False)
         self.tried = first.solver.tried
+        if self.slice.is_large:
+            return first
         first.escalate(CHEAP_STRATEGIES, self._failing)
         best = first
         if not self._is_worth_more(best):  # finding the richer encodings walks the whole program

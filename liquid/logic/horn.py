@@ -6,12 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import reduce
+from itertools import islice
 
 from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.logic.origins import Cursor, Origin
 from liquid.logic.terms import TRUE, Term, Var, Variables, conjoin
 from liquid.report import Kind
+
+
+LATELY = 100  # in steps
 
 
 class Context:
@@ -49,6 +53,9 @@ class Context:
         while node is not stop and node is not None:
             yield node
             node = node.parent
+
+    def has_lately(self, step: Context) -> bool:
+        return any(each.original is step for each in islice(self.ancestry(), LATELY))
 
     def graft(self, branch: Context, fork: Context) -> Context:
         """Extends this context with the steps that `branch` has added since `fork`."""
@@ -106,6 +113,7 @@ class Role(IntEnum):
     FUNCTION = auto()
     JOIN = auto()
     CONNECTIVE = auto()
+    OVERFLOW = auto()  # between an operation's result and its mathematical value
 
 
 class KVar(Record, frozen=False):
@@ -192,8 +200,10 @@ class Goal(Record):
 class System:
     """The constraints of one analysis."""
 
-    def __init__(self) -> None:
-        self.variables = Variables()
+    def __init__(self, variables: Variables | None = None) -> None:
+        self.variables = variables or Variables()
+        self.constants: set[Var] = set()  # variables that have one value throughout a run
+        self.exact: dict[Var, Term] = {}  # the mathematical value of each result that has a κ
         self.root = Context(None, (), TRUE)
         self.cursor = self.root.cursor
         self.kvars: list[KVar] = []

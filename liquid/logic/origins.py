@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 
 from liquid.base.source import Span
@@ -65,6 +66,12 @@ class Cursor:
         """Enters a rule. With no span, it keeps the span of the enclosing rule."""
         self.origin = Origin(rule, span or self.origin.span, name, self.origin)
         return self
+
+    @contextmanager
+    def back_at(self, origin: Origin) -> Iterator[None]:
+        outer, self.origin = self.origin, origin
+        yield
+        self.origin = outer
 
     def __enter__(self) -> None:
         pass

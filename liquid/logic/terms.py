@@ -7,6 +7,7 @@ identity: equal terms have equal text, and nothing is translated twice.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from math import gcd
 
 from liquid.logic.origins import Origin
@@ -125,12 +126,25 @@ class Var(Term):
 class Variables:
     """The supply of one analysis's variables."""
 
-    def __init__(self) -> None:
+    def __init__(self, numbers: Iterator[int] | None = None) -> None:
         self.all: list[Var] = []
+        self._numbers = numbers or count()
+        self._adopted: set[Var] = set()
 
     def fresh(self, is_bool: bool = False, low: int | None = None, high: int | None = None) -> Var:
-        self.all.append(Var(len(self.all), is_bool, low, high))
+        self.all.append(Var(next(self._numbers), is_bool, low, high))
         return self.all[-1]
+
+    def part(self, variables: Sequence[Var]) -> Variables:
+        """A supply that has only some of these, and whose new ones are like none of these."""
+        part = Variables(self._numbers)
+        part.adopt(variables)
+        return part
+
+    def adopt(self, variables: Sequence[Var]) -> None:
+        """Adds some more from the supply that this is a part of."""
+        self.all += [each for each in variables if each not in self._adopted]
+        self._adopted.update(variables)
 
     def limited(
         self, least: int, most: int, low: int | None = None, high: int | None = None

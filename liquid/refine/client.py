@@ -118,6 +118,8 @@ class MostGeneralClient:
         decl = con.decl
         if decl not in self._shared:
             self._shared[decl] = self._templates.fresh(Con(decl, decl.params), self.site)
+            if self._g.demand:
+                self._g.demand.abstracts(decl, self._shared[decl])
             if decl.private:
                 self._look_inside(decl, self.site.context)
         instances = dict(zip(decl.params, map(self._type, con.args), strict=True))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from copy import copy
+from functools import partial
 from itertools import islice
 
 from liquid.base.record import Record, replaced
@@ -11,6 +13,7 @@ from liquid.core.analysis.abstraction import Sealed
 from liquid.core.analysis.refs import shared_refs
 from liquid.core.analysis.structure import called_only
 from liquid.core.tree import Definition, Lambda, Program
+from liquid.logic.cone import Cone
 from liquid.logic.horn import Check, Context, Region, Role, System
 from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import Qualifier
@@ -19,8 +22,10 @@ from liquid.refine.client import Entry, MostGeneralClient, check_instances
 from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.containers import generalised
 from liquid.refine.data.tracked import TrackedMeasures, functions_in
+from liquid.refine.demand import Demand
 from liquid.refine.encoding import Encoding
 from liquid.refine.generator import Generator, Overloaded, RecordedValues, Rules
+from liquid.refine.heap.footprints import Root, matters
 from liquid.refine.heap.interleaving import Interleaved
 from liquid.refine.heap.objects import pack_all, require_invariants
 from liquid.refine.hints import declared_qualifiers
@@ -28,7 +33,8 @@ from liquid.refine.rules import bindings, expressions, library
 from liquid.refine.rules.arithmetic import Arithmetic
 from liquid.refine.state import Scope, Setting, State, Unreachable
 from liquid.refine.templates import Site
-from liquid.refine.types import Value
+from liquid.refine.types import Tuple, Value, leaves
+from liquid.typed.crossings import mentioned as mentioned_types
 from liquid.typed.tree import Binder
 
 # A definition takes variables and qualifiers from this many others at most, the nearest in the use
@@ -63,6 +69,7 @@ class Constraints(Record):
     arithmetic: Arithmetic  # it has the goals that concern overflow and the machine's limits
     recorded: RecordedValues  # of what the encoding watches
     bodies: dict[Lambda, list[Context]]  # where each version of each function starts
+    demand: Demand | None  # if there is one, the system has only what has been asked of it
 
 
 def generate(
@@ -73,6 +80,7 @@ def generate(
     specs: dict[Binder, Check],
     wanted: Sequence[Binder] = (),
     pinned: Collection[str] = (),
+    on_demand: bool = False,
 ) -> Constraints:
     """`wanted` are the values whose types will be asked for. Every κ can mention the
     module-level values that are named in `pinned`. `specs` gets the check of each `val`,
@@ -87,10 +95,11 @@ def generate(
     shared = shared_refs(program, exposed, [file.definitions for file in files])
     direct = called_only(program) - exposed
     rules: Rules = Interleaved(expressions) if program.sharing else expressions
-    g = Generator(rules, program, encoding, measures, specs, direct, shared)
+    g = Generator(rules, program, encoding, measures, specs, direct, shared, on_demand)
     g.axioms.validate()
     check_instances(g, entries)
     root = g.system.root.bind([*g.templates.growth.thresholds] if g.templates.growth else ())
+    g.system.constants.update(root.binds)
     for external in program.externals:
         root = library.load(g, external, root)
     top = _TopLevel(g, root, set(wanted), pinned)
@@ -104,12 +113,20 @@ def generate(
             client.site = replaced(ends[()].site(Role.CELL), region=everywhere)
         for entry in file.entries:
             with g.at(Rule.ENTRY, entry.binder.span, entry.binder.name):
-                client.expose(entry, ends[homes.get(entry.binder, ())])
+                expose = partial(client.expose, entry, ends[homes.get(entry.binder, ())])
+                if g.demand and not entry.binder.declared:
+                    g.demand.exposure(entry.binder, mentioned_types(entry.type) if sealed else (), expose)
+                else:
+                    expose()
         for entry in file.others:
             # The calls of one that selects a measure bypass its type, which would be `false`.
             if entry.binder in top.shown and measures.selected_by(entry.binder):
                 client.expose(entry, ends[homes.get(entry.binder, ())])
     values = {each: Inferred(_any_version(g, each), top.defined_in[each]) for each in wanted}
+    if g.demand:
+        _note_holders(g, g.demand)
+        if program.invariants:  # any function may be the one to pack what another has written
+            g.demand.everything()
     require_invariants(g)
     obliged = [goal.check for goal in g.system.goals]
     invariants = [f for d in program.invariants for f in g.axioms.invariant(d, g.axioms.subject(d))]
@@ -125,7 +142,36 @@ def generate(
         g.arithmetic,
         g.recorded,
         g.bodies,
+        g.demand,
     )
+
+
+def restricted(whole: Constraints, checks: Collection[Check] | None) -> tuple[Constraints, Cone]:
+    """What bears on the checks, of constraints that are generated on demand."""
+    assert whole.demand
+    whole.demand.goals_of(whole.checks if checks is None else checks)
+    known = set(whole.checks)
+    assert all(goal.check in known for goal in whole.system.goals)
+    wanted = known if checks is None else set(checks)
+    goals = [goal for goal in whole.system.goals if goal.check in wanted]
+    limits = [goal for goal in whole.arithmetic.limits if goal.check in wanted]
+    cone = Cone(whole.demand.agenda, goals, limits)
+    arithmetic = copy(whole.arithmetic)
+    arithmetic.limits = [cone.goal(each) for each in limits]
+    arithmetic.wrapped = {r: cone.goal(e) for r, e in whole.arithmetic.wrapped.items() if cone.has(r)}
+    cone.complete()
+    return replaced(whole, system=cone.system, arithmetic=arithmetic), cone
+
+
+def _note_holders(g: Generator, demand: Demand) -> None:
+    """The top level has run, and any of its values may hold a function or a cell of another."""
+    for binder in demand.uses:
+        if value := g.plain(binder):
+            objects = [g.objects[leaf] for leaf in leaves(value) if leaf in g.objects]
+            demand.holds(binder, Tuple((value, *objects)))
+            if g.encoding.relational and matters(g, Root(value, binder.type, "")):
+                demand.holds_objects(binder, Tuple((value, *objects)))
+    demand.top_level_is_done()
 
 
 class _TopLevel:

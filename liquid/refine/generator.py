@@ -14,10 +14,12 @@ from liquid.base.record import Record
 from liquid.core import tree as core
 from liquid.core.analysis.effects import Effects, handles_exhaustion
 from liquid.core.analysis.value_flow import ValueFlow
+from liquid.logic.agenda import Agenda
 from liquid.logic.horn import Check, Context, Role, System
 from liquid.logic.origins import Origin
 from liquid.logic.terms import Term, Var, equal
 from liquid.refine.data.tracked import TrackedMeasures
+from liquid.refine.demand import Demand
 from liquid.refine.encoding import Encoding
 from liquid.refine.rules.arithmetic import Arithmetic
 from liquid.refine.state import Outcome, Setting, State, Unreachable, Writes
@@ -85,6 +87,7 @@ class Generator:
         specs: dict[Binder, Check],
         direct: Collection[Binder],
         shared: Sequence[Sequence[Binder]],
+        on_demand: bool,
     ) -> None:
         self._rules = rules
         self.program, self.encoding, self.specs, self.direct = program, encoding, specs, direct
@@ -92,8 +95,10 @@ class Generator:
         self.variables, self.at = system.variables, system.cursor.at
         self.templates = Templates(system, program, encoding, measures)
         self.axioms = self.templates.axioms
-        self.subtyping = Subtyping(system, self.axioms, encoding)
-        self.arithmetic = Arithmetic(program, system, encoding, self.templates.growth)
+        agenda = Agenda(system) if on_demand else None
+        self.demand = agenda and Demand(program, agenda)
+        self.subtyping = Subtyping(system, self.axioms, encoding, agenda)
+        self.arithmetic = Arithmetic(program, system, encoding, self.templates.growth, agenda)
         self.shared = {ref: group for group in shared for ref in group}
         self.effects = Effects(program, self.shared, direct)
         self.exhaustible = encoding.exhaustible or handles_exhaustion(program)

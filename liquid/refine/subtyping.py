@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import islice, zip_longest
+from typing import TypeVarTuple
 
 from liquid.base.source import Span
 from liquid.logic import terms
+from liquid.logic.agenda import Agenda, Task
 from liquid.logic.horn import Check, Clause, Context, Goal, KApp, System
 from liquid.logic.origins import Rule
 from liquid.logic.terms import TRUE, Substitution, Term, Var, conjoin, substitute
@@ -22,12 +24,19 @@ from liquid.typed.types import CONTRAVARIANT, COVARIANT, Constructor
 
 LATEST_FACTS = 8  # a clause is left out if its head is among so many of its own premises
 
+_Args = TypeVarTuple("_Args")
 Blame = Check | None  # the check that fails if a concrete fact is not met
 
 
 class Subtyping:
-    def __init__(self, system: System, axioms: MeasureAxioms, encoding: Encoding) -> None:
+    """With an `agenda`, the types that are nested in a value are compared only on demand."""
+
+    def __init__(
+        self, system: System, axioms: MeasureAxioms, encoding: Encoding, agenda: Agenda | None
+    ) -> None:
         self._system, self._axioms, self._encoding = system, axioms, encoding
+        self._agenda = agenda
+        self._rewrite = types.LazyRewrite if agenda else types.Rewrite
         self._variables = system.variables
 
     def require(
@@ -77,7 +86,7 @@ class Subtyping:
         if type.exact:
             return context, type.shape, mapping
         # The copy is what tells this value from any other of the type, in what is known of cells.
-        value = types.Rewrite(mapping).value(type.shape)
+        value = self._rewrite(mapping).value(type.shape)
         return self._axioms.assume(context, value) if fresh else context, value, mapping
 
     def check(
@@ -107,10 +116,22 @@ class Subtyping:
         for fact in type.facts:
             if isinstance(fact, KApp):
                 self.derive(context, substitute(fact, mapping))
-        rewrite = types.Rewrite(mapping)
+        rewrite = self._rewrite(mapping)
         for actual, formal in nested:
-            self._nested(context, actual, formal, rewrite, blame)
+            self._when_needed(actual, formal, self._nested, context, actual, formal, rewrite, blame)
         return after, mapping
+
+    def _when_needed(
+        self, actual: Value, formal: Value, compare: Callable[[*_Args], None], *args: *_Args
+    ) -> None:
+        """A comparison that may have a goal is never put off."""
+        if not self._agenda:
+            return compare(*args)
+        sub, sup = types.polarities(actual), types.polarities(formal)
+        if sub.demands or sup.promises:
+            compare(*args)
+        elif written := sup.gives | sub.takes:
+            self._agenda.defer(written, Task(self._system, partial(compare, *args)))
 
     def subtype(self, context: Context, sub: Refined, sup: Refined, blame: Blame = None) -> None:
         if sub is not sup:
@@ -220,20 +241,27 @@ class Subtyping:
         the supertype's first node, and so on down."""
         seen: set[str] = set()
         for key, slot in actual.slots.items():
-            inside = context.assume(occupied(actual, key))
             if actual.outermost:
                 whole = rewrite.value(formal)
                 assert isinstance(whole, Data)
+                inside = context.assume(occupied(actual, key))
                 self.subtype(inside, slot, unfolded(whole, key, self._variables), blame)
-                continue
-            expected, variance = rewrite.refined(formal.slots[key]), actual.variance(key)
-            relates = slot is not expected and relations.has_below(expected, actual.family)
-            if relates and not self._same_order(inside, actual, slot, expected, blame, seen):
-                slot = unfolded(actual, key, self._variables)
-            if variance & COVARIANT:
-                self.subtype(inside, slot, expected, blame)
-            if variance & CONTRAVARIANT:
-                self.subtype(context, expected, slot, blame)
+            elif slot is not (expected := rewrite.refined(formal.slots[key])):
+                sides = [Data(actual.decl, {}, {key: s}, actual.family) for s in (slot, expected)]
+                args = context, actual, key, expected, blame, seen
+                self._when_needed(sides[0], sides[1], self._slot, *args)
+
+    def _slot(
+        self, at: Context, data: Data, key: Hashable, sup: Refined, blame: Blame, seen: set[str]
+    ) -> None:
+        sub, variance, inside = data.slots[key], data.variance(key), at.assume(occupied(data, key))
+        relates = relations.has_below(sup, data.family)
+        if relates and not self._same_order(inside, data, sub, sup, blame, seen):
+            sub = unfolded(data, key, self._variables)
+        if variance & COVARIANT:
+            self.subtype(inside, sub, sup, blame)
+        if variance & CONTRAVARIANT:
+            self.subtype(at, sup, sub, blame)
 
     def _same_order(
         self, context: Context, data: Data, sub: Refined, sup: Refined, blame: Blame, seen: set[str]

@@ -7,8 +7,9 @@ sometimes, or may hold later, is described by a type nested in it.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from liquid.base.record import Record
 from liquid.core.datatypes import Family
@@ -86,8 +87,11 @@ class Data(Record, frozen=False):
         return Data(self.decl, measures, slots, self.family, False, self.outermost, self.positions)
 
     def variance(self, slot: Hashable) -> int:
+        return COVARIANT if self.read_only else self.own_variance(slot)
+
+    def own_variance(self, slot: Hashable) -> int:
         if isinstance(slot, int):
-            return COVARIANT if self.read_only else self.decl.variance[slot]
+            return self.decl.variance[slot]
         return INVARIANT if self.family and self.family.invariant else COVARIANT
 
 
@@ -145,6 +149,10 @@ class Refined(Record):
         found = _mentions(self.shape).union(*[fact.variables for fact in self.facts])
         return frozenset(found.difference(self.binders))
 
+    @cached_property
+    def polarities(self) -> Polarities:
+        return _joined([_stated(self.facts), polarities(self.shape)])
+
     def with_facts(self, facts: Iterable[Term]) -> Refined:
         return Refined(self.binders, (*self.facts, *facts), self.shape)
 
@@ -155,7 +163,23 @@ class Refined(Record):
         return Refined(tuple(own.values()), rename.facts(self), rename.value(self.shape))
 
 
+class Polarities(NamedTuple):
+    """What making a value of some type must establish, and what using it must."""
+
+    gives: frozenset[KVar] = frozenset()
+    takes: frozenset[KVar] = frozenset()
+    promises: bool = False  # whether it gives concrete facts too
+    demands: bool = False
+
+    def flipped(self) -> Polarities:
+        return Polarities(self.takes, self.gives, self.demands, self.promises)
+
+    def varied(self, variance: int) -> Polarities:
+        return self if variance == COVARIANT else _joined([self, self.flipped()])
+
+
 OPAQUE = Opaque()
+_NEITHER = Polarities()
 
 
 def exactly(value: Value) -> Refined:
@@ -185,6 +209,41 @@ def _mentions(value: Value) -> set[Mention]:
             case Specified(declared, inferred):
                 found |= _mentions(Tuple((declared, inferred)))
     return found
+
+
+def polarities(value: Value) -> Polarities:
+    found = []
+    for leaf in leaves(value):
+        match leaf:
+            case Scalar():
+                continue
+            case Data(_, _, slots):
+                found += [s.polarities.varied(leaf.own_variance(k)) for k, s in slots.items()]
+            case Cell(content):
+                found.append(content.polarities.varied(INVARIANT))
+            case Function(domain, result):
+                found += [domain.polarities.flipped(), result.polarities]
+            case Partial(function, args):
+                found.append(polarities(Tuple((function, *args))))
+            case Specified(declared, inferred):
+                found.append(polarities(Tuple((declared, inferred))))
+        variance = COVARIANT if isinstance(leaf, Recursive) else INVARIANT
+        found += [_stated(each.facts).varied(variance) for each in relations_of(leaf)]
+    return _joined(found)
+
+
+def _stated(facts: Sequence[Term]) -> Polarities:
+    kvars = [fact.kvar for fact in facts if isinstance(fact, KApp)]
+    return Polarities(frozenset(kvars), promises=len(kvars) < len(facts)) if facts else _NEITHER
+
+
+def _joined(parts: Iterable[Polarities]) -> Polarities:
+    parts = [each for each in parts if any(each)]
+    if len(parts) <= 1:
+        return parts[0] if parts else _NEITHER
+    gives, takes, promises, demands = zip(*parts, strict=True)
+    none = _NEITHER.gives
+    return Polarities(none.union(*gives), none.union(*takes), any(promises), any(demands))
 
 
 def types_within(type: Refined) -> Iterator[Refined]:
@@ -287,6 +346,40 @@ class Rewrite:
                 return Partial(rewritten, tuple([self.value(arg) for arg in args]))
             case Specified(declared, inferred):
                 return Specified(self.function(declared), self.value(inferred))
+
+
+class LazyRewrite(Rewrite):
+    """The paper's pending substitution: a nested type is rewritten only when it is looked into."""
+
+    def refined(self, type: Refined) -> Refined:
+        return _Pending(type, self) if self.affects(type) else type
+
+
+class _Pending(Refined):
+    def __init__(self, type: Refined, rewrite: Rewrite) -> None:
+        vars(self).update(binders=type.binders, _type=type, _rewrite=rewrite)
+
+    if TYPE_CHECKING:
+        _type: Refined
+        _rewrite: Rewrite
+
+    @cached_property
+    def facts(self) -> tuple[Term, ...]:  # type: ignore[override]
+        return self._rewrite.facts(self._type)
+
+    @cached_property
+    def shape(self) -> Value:  # type: ignore[override]
+        return self._rewrite.value(self._type.shape)
+
+    @cached_property
+    def mentions(self) -> frozenset[Mention]:
+        own, mapping = self._type.mentions, self._rewrite.mapping
+        replaced = [each for each in mapping if each in own]
+        return own.difference(replaced).union(*[mapping[each].variables for each in replaced])
+
+    @cached_property
+    def polarities(self) -> Polarities:
+        return self._type.polarities
 
 
 def int_embedding(value: Value) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 
 from liquid.base.record import Record
 from liquid.logic.nonlinear import nonlinear_terms
@@ -36,6 +37,17 @@ class Assignment:
     def of(families: Families, guards: Sequence[Term] = ()) -> Assignment:
         """All the candidates, once with no guard and once under each guard."""
         return Assignment([Case(guard, Candidates(families)) for guard in (TRUE, *guards)])
+
+    @staticmethod
+    def assuming(formulas: Sequence[Term]) -> Assignment:
+        """The formulas are the candidates, and `false` is not one."""
+        candidates = Candidates({((each, 1),): [0] for each in formulas})
+        candidates.drop_false()
+        return Assignment([Case(TRUE, candidates)])
+
+    def copy(self) -> Assignment:
+        assert not any(case.hull for case in self.cases)
+        return Assignment([Case(case.guard, copy(case.candidates)) for case in self.cases])
 
     def including(self, formulas: Sequence[Term], guards: Sequence[Term]) -> Assignment:
         if not formulas:

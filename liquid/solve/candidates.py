@@ -82,6 +82,12 @@ class Candidates:
                 value += coefficient * model[term]
             if value > bounds[index]:
                 dead |= ((1 << (bisect_left(bounds, value) - index)) - 1) << bit
+        self._drop(dead)
+
+    def drop_false(self) -> None:
+        self._drop(1)
+
+    def _drop(self, dead: int) -> None:
         if self.alive & dead:
             self.alive &= ~dead
             self._front = self._living_leaders()

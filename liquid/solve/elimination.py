@@ -33,9 +33,15 @@ class Premise(Record):
 
 
 class Premises:
-    """Gives each step's fact with its eliminated κs expanded. A κ is decided at its first use."""
+    """Gives each step's fact with its eliminated κs expanded. A κ is decided at its first use.
 
-    def __init__(self, system: System, may_eliminate: Callable[[KVar], bool]) -> None:
+    If arithmetic is `exact`, each operation's κ says that its result is the mathematical one.
+    """
+
+    def __init__(
+        self, system: System, may_eliminate: Callable[[KVar], bool], exact: bool = False
+    ) -> None:
+        self._exact = exact
         self._variables = system.variables
         self._may_eliminate = may_eliminate
         self.clauses = system.clauses_by_head()
@@ -78,6 +84,8 @@ class Premises:
 
     def _expand(self, use: KApp) -> Premise:
         kvar = use.kvar
+        if kvar.role is Role.OVERFLOW:
+            return Premise(equal(*use.args)) if self._exact else Premise(use, (), (kvar,))
         if kvar not in self._definitions:
             self._decide([kvar])
         definition = self._definitions[kvar]
@@ -116,7 +124,7 @@ class Premises:
             return []
         facts = [step.fact for path in self._paths[kvar] for step in path]
         inputs = dict.fromkeys([fact.kvar for fact in facts if isinstance(fact, KApp)])
-        return [each for each in inputs if each not in self._definitions]
+        return [k for k in inputs if k not in self._definitions and k.role is not Role.OVERFLOW]
 
     @staticmethod
     def _path(clause: Clause) -> list[Context]:

@@ -14,7 +14,7 @@ from heapq import heappop, heappush
 from itertools import takewhile
 
 from liquid.base.graphs import components, reachable
-from liquid.logic.horn import Clause, Context, KApp, KVar
+from liquid.logic.horn import Clause, Context, KApp, KVar, Role
 from liquid.logic.nonlinear import instances
 from liquid.logic.sets import pointwise
 from liquid.logic.terms import Substitution, Term, Var, in_order
@@ -42,8 +42,10 @@ class Fixpoint:
         premises: Premises,
         initial: Callable[[KVar], Assignment],
         limits: bool = False,
+        start: Mapping[KVar, Assignment] = {},
     ) -> None:
         self._premises = premises
+        self._start = start
         self._initial = initial
         self._limits = limits
         self._solved: set[_Node] = set()
@@ -96,7 +98,7 @@ class Fixpoint:
         """The loop of Solve. When a κ is weakened, only the clauses that read it run again."""
         kvars.sort(key=lambda kvar: kvar.number)
         for kvar in kvars:
-            self.solution[kvar] = self._initial(kvar).including(kvar.hints, kvar.guards)
+            self.solution[kvar] = self._first_assignment(kvar)
         clauses = self._premises.in_program_order(kvars)
         readers: dict[KVar, list[int]] = defaultdict(list)
         assumed: dict[int, list[Assignment]] = defaultdict(list)
@@ -121,12 +123,20 @@ class Fixpoint:
                         queued.add(reader)
                         heappush(queue, (sweep + (reader <= index), reader))
 
+    def _first_assignment(self, kvar: KVar) -> Assignment:
+        if kvar in self._start:
+            return self._start[kvar].copy()
+        if kvar.role is Role.OVERFLOW:
+            return Assignment.assuming(kvar.hints)
+        return self._initial(kvar).including(kvar.hints, kvar.guards)
+
     def weaken_clause(self, clause: Clause) -> bool:
         """Weaken(c, A): makes one clause valid, and says whether its head's κ changed."""
         kvar, actuals = clause.head.kvar, clause.head.actuals
         assignment = self.solution[kvar]
         observer = partial(self.observer, clause) if self.observer else None
-        changed = weaken(self.prover, clause.context, assignment, actuals, self._limits, observer)
+        limits = self._limits or kvar.role is Role.OVERFLOW
+        changed = weaken(self.prover, clause.context, assignment, actuals, limits, observer)
         if changed:
             self.prover.forget(kvar)
         return changed

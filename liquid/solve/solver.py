@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import groupby, takewhile
 
@@ -62,7 +62,11 @@ class Proof(Record):
 
 
 class Solver:
-    """`discover` turns on all that goes beyond the paper. `keep` says what not to eliminate."""
+    """`discover` turns on all that goes beyond the paper. `keep` says what not to eliminate.
+
+    Arithmetic that the system leaves open is `exact`, or may overflow. The first strategy goes on
+    from the solution in `start`, which is another solver's for the same system.
+    """
 
     def __init__(
         self,
@@ -72,14 +76,16 @@ class Solver:
         discover: bool = True,
         keep: Callable[[KVar], bool] = lambda _: False,
         last_resort: float = math.inf,
+        exact: bool = False,
+        start: Mapping[KVar, Assignment] = {},
     ) -> None:
         self.system = system
         self.root = system.root
         self._discover = discover
-        self.premises = Premises(system, lambda kvar: discover and not keep(kvar))
+        self.premises = Premises(system, lambda kvar: discover and not keep(kvar), exact)
         self.strategies = Strategies(self.premises, system.variables, defaults, supplied, discover)
         self.smt = Smt(system.variables, last_resort)
-        self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple)
+        self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple, start=start)
         self.proofs: list[Proof] = []
         self.tried: dict[Tag, bool] = {}  # whether each strategy finished within its budget
         self._first_work = 0

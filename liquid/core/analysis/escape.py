@@ -14,7 +14,7 @@ from functools import cached_property
 from liquid.base.graphs import reachable
 from liquid.core import tree as core
 from liquid.core.signatures import arrows, borrows, is_array, library_function, never_returns
-from liquid.core.walk import children
+from liquid.core.walk import children, results
 from liquid.specs.attributes import Attribute, has
 from liquid.typed.tree import Binder
 
@@ -76,7 +76,7 @@ class EscapeAnalysis:
 
     def is_fresh(self, node: core.Expr) -> bool:
         """Whether the expression yields an array to which there is no other way."""
-        return all(map(self._is_fresh_result, _results(node)))
+        return all(map(self._is_fresh_result, results(node)))
 
     def _is_fresh_result(self, node: core.Expr) -> bool:
         match node:
@@ -140,28 +140,13 @@ class EscapeAnalysis:
         lets = core.bindings(*block.statements)
         made = {binder: value for binder, value in lets if binder and is_array(binder.type)}
         self._made.update(made)
-        for result in _results(block.result) if made else ():
+        for result in results(block.result) if made else ():
             uses = list(_packed(result))
             names = [core.variable(use) for use in uses]
             counts = Counter(names)
             for use, name in zip(uses, names, strict=True):
                 if name in made and counts[name] == 1:
                     self._results[use] = made[name]
-
-
-def _results(node: core.Expr) -> Iterator[core.Expr]:
-    """The expressions, one of which gives the node its value."""
-    pending = [node]
-    for each in pending:
-        match each:
-            case core.Block(_, result):
-                pending.append(result)
-            case core.Cond(branches, otherwise):
-                pending += [*[body for _, body in branches], otherwise]
-            case core.Dispatch() | core.Try():
-                pending += children(each)
-            case _:
-                yield each
 
 
 def _packed(node: core.Expr) -> Iterator[core.Use]:

@@ -74,6 +74,7 @@ class HeapContract:
         left = subjects(Tuple((result, after)), ("v", tuple([own.names[c] for c in own.written])))
         required = tuple([fact.kvar for fact in template.domain.facts if isinstance(fact, KApp)])
         self._pre = self._post = None
+        first = len(g.system.kvars)
         if direct and entered:
             self._pre = Relation(start, (pre := g.templates.relation(entered, arguments, site),))
             required += (pre.kvar,)
@@ -98,6 +99,8 @@ class HeapContract:
             for index, (each, place) in sequences
             if place or validates
         }
+        self.ensured = [kvar for kvar in g.system.kvars[first:] if kvar.given]
+        self.required = [kvar for kvar in g.system.kvars[first:] if not kvar.given]
 
     def enter(self, params: Tuple, state: State) -> Outcome:
         """Assumes the precondition. The value has what the postcondition calls `old`."""

@@ -118,13 +118,16 @@ def footprint(
 
 def captured(g: Generator, nodes: Iterable[core.Expr]) -> list[Binder]:
     """The variables with mutable data that the code names, itself or by the functions it names."""
+    return captured_by(g, free_variables(nodes))
 
+
+def captured_by(g: Generator, named: Iterable[Binder]) -> list[Binder]:
     def inside(name: Binder) -> Sequence[Binder]:
         if name in g.captured or name not in g.program.functions:
             return g.captured.get(name, ())
         return free_variables([g.program.functions[name]])
 
-    names = reachable(free_variables(nodes), inside)
+    names = reachable(named, inside)
     roots = {name: Root(g.plain(name) or OPAQUE, name.type, "") for name in names}
     return [name for name, root in roots.items() if matters(g, root)][:MAX_CAPTURED]
 

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from liquid.base.record import replaced
 from liquid.core import tree as core
 from liquid.core.analysis.effects import Place
 from liquid.core.analysis.structure import INDEX
@@ -168,7 +167,7 @@ class Segment:
             if not (slot := slot_of(view)):
                 return state
             facts = self._facts(Tuple((Scalar(ZERO), element_of(view, slot.shape))), around)
-            view.slots = {ml.CONS: replaced(slot, facts=(*slot.facts, *facts))}
+            view.slots = {ml.CONS: Refined(slot.binders, (*slot.facts, *facts), slot.shape, slot.exact)}
         else:
             pair = _some_element(self._g, sequence)
             facts = [*facts_of(pair, view.positions), *self._facts(pair, around)]

@@ -4,10 +4,12 @@ shifts by constants give."""
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property, partial
 
 from liquid.core.tree import Apply, Program
 from liquid.logic import terms
-from liquid.logic.horn import Check, Context, Goal, System
+from liquid.logic.agenda import Agenda, Task
+from liquid.logic.horn import Check, Clause, Context, Goal, KApp, KVar, Region, Role, System
 from liquid.logic.terms import ZERO, Term, Var, add, at_most, conjoin, equal, implies, less, number
 from liquid.refine.encoding import BITS, MAX_INT, MAX_RANDOM_BOUND, MIN_INT, Encoding, Operation
 from liquid.refine.rules.growth import MAX_ELEMENTS, Growth, within
@@ -28,9 +30,20 @@ _BITWISE = {
 
 
 class Arithmetic:
+    """With an `agenda`, one system serves with overflow and without. Each result is then a
+    variable, which a κ relates to the mathematical value, and the solver finds if they are equal."""
+
     def __init__(
-        self, program: Program, system: System, encoding: Encoding, growth: Growth | None
+        self,
+        program: Program,
+        system: System,
+        encoding: Encoding,
+        growth: Growth | None,
+        agenda: Agenda | None,
     ) -> None:
+        self._system, self._agenda = system, agenda
+        self._region = Region()
+        self._computed: dict[Term, Context] = {}  # where each value was last assumed of a result
         self._variables, self._encoding, self._growth = system.variables, encoding, growth
         self._totals = bounded_sums(program) if growth else {}
         self.overflows: dict[Goal, Operation] = {}  # that each operation taken to be exact does fit
@@ -63,31 +76,62 @@ class Arithmetic:
             context = context.assume(self._growth.added(operands, exact))
         if at in self._totals:
             context = context.assume(within(exact, number(self._totals[at])))
-        context, real = self._wrapped(context, at, exact)
-        if real is exact or not real.variables:
-            return context, real
-        period = number(2**BITS)
-        above = implies(less(number(MAX_INT), exact), equal(real, terms.subtract(exact, period)))
-        below = implies(less(exact, number(MIN_INT)), equal(real, add(exact, period)))
-        return context.assume(conjoin([above, below])), real
+        return self._wrapped(context, at, exact, is_sum=True)
 
-    def _wrapped(self, context: Context, at: Operation, exact: Term) -> tuple[Context, Term]:
+    def _wrapped(
+        self, context: Context, at: Operation, exact: Term, is_sum: bool = False
+    ) -> tuple[Context, Term]:
         """What an operation gives whose mathematical result is `exact`."""
         if self._encoding.ideal or _surely_fits(exact):
             return context, exact
         if (value := terms.constant_value(exact)) is not None:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
+        if (earlier := self._computed.get(exact)) and context.has_lately(earlier):
+            return context, earlier.fact.args[0]
         fits = Goal(context, in_range(exact), Check(Kind.OVERFLOW, at.span))
-        if at not in self._encoding.wrapping:
+        if not self._agenda and at not in self._encoding.wrapping:
             self.overflows[fits] = at
             return context, exact
         real = self._variables.limited(MIN_INT, MAX_INT)
         self.wrapped[real] = fits
-        return context.bind([real]).assume(implies(fits.claim, equal(real, exact))), real
+        context = context.bind([real])
+        if not self._agenda:
+            return context.assume(conjoin(_wrapping(real, exact, is_sum))), real
+        use = KApp(self._relation(context, is_sum), (real, exact))
+        self._agenda.defer([use.kvar], Task(self._system, partial(self._derive, context, use, is_sum)))
+        self._system.exact[real] = terms.substitute(exact, self._system.exact)
+        self._computed[exact] = context = context.assume(use)
+        return context, real
+
+    def _relation(self, scope: Context, is_sum: bool) -> KVar:
+        params, hints = self._candidates[is_sum]
+        number, region = len(self._system.kvars), self._region
+        kvar = KVar(number, Role.OVERFLOW, params, scope, (), (), tuple, (), region, hints=hints)
+        self._system.kvars.append(kvar)
+        return kvar
+
+    @cached_property
+    def _candidates(self) -> dict[bool, tuple[tuple[Var, ...], list[Term]]]:
+        real, exact = params = self._variables.fresh(), self._variables.fresh()
+        return {s: (params, [equal(real, exact), *_wrapping(real, exact, s)]) for s in (False, True)}
+
+    def _derive(self, context: Context, head: KApp, is_sum: bool) -> None:
+        context = context.assume(conjoin(_wrapping(head.args[0], head.args[1], is_sum)))
+        self._system.clauses.append(Clause(context, head, context.origin))
 
     def limit(self, context: Context, bound: Term, check: Check) -> None:
         if not self._encoding.ideal and not check.handled:
             self.limits.append(Goal(context, at_most(bound, number(MAX_RANDOM_BOUND)), check))
+
+
+def _wrapping(real: Term, exact: Term, is_sum: bool) -> list[Term]:
+    """What holds of a result whether or not it wraps. A sum is never out by more than 2^63."""
+    facts = [implies(in_range(exact), equal(real, exact))]
+    if is_sum:
+        period = number(2**BITS)
+        above = implies(less(number(MAX_INT), exact), equal(real, terms.subtract(exact, period)))
+        facts += [above, implies(less(exact, number(MIN_INT)), equal(real, add(exact, period)))]
+    return facts
 
 
 def _bitwise(operation: str, x: Term, y: Term, result: Term) -> Term:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import cache
+from contextlib import nullcontext
+from functools import cache, partial
 from itertools import dropwhile
 
 from liquid.base.record import replaced
@@ -15,10 +16,11 @@ from liquid.logic.horn import Check, Role
 from liquid.logic.origins import Rule
 from liquid.logic.terms import FALSE
 from liquid.refine.declared import declared_type
+from liquid.refine.demand import Demand
 from liquid.refine.generator import Generator, Group, Overloaded
 from liquid.refine.heap import records
 from liquid.refine.heap.contracts import HeapContract, contract_of
-from liquid.refine.heap.footprints import captured
+from liquid.refine.heap.footprints import captured_by
 from liquid.refine.heap.loops import CallbackLoop
 from liquid.refine.heap.objects import pack_all
 from liquid.refine.state import Outcome, State
@@ -102,28 +104,39 @@ def _check_body(
 
 
 def _define(g: Generator, group: Group, role: Role, block: core.Block | None, state: State) -> None:
-    g.captured |= dict.fromkeys(dict(group), captured(g, [each for _, each in group]))
+    names = dict(group)
+    demand = g.demand if g.demand and g.demand.defers(names) else None
+    if demand:
+        named = [used for binder in names for used in demand.uses[binder] if used not in names]
+    else:
+        named = free_variables(names.values())
+    g.captured |= dict.fromkeys(names, captured_by(g, named))
     start = state.later(_meanwhile(g, group, block, state))
-    compared = g.program.compared.intersection([v for name, _ in group for v in name.quantified])
-    if all(binder in g.encoding.inline for binder, _ in group):
-        g.per_call |= dict.fromkeys(dict(group), (group, role, state.setting))
-    elif not compared:
+    compared = g.program.compared.intersection([v for name in names for v in name.quantified])
+    if all(binder in g.encoding.inline for binder in names):
+        g.per_call |= dict.fromkeys(names, (group, role, state.setting))
+    elif not compared and not demand:
         g.values.update(version(g, group, role, start, state))
         return
+    origin = state.origin
 
     @cache
     def versions(ordered: frozenset[TypeVar]) -> dict[Binder, Value]:
         setting = replaced(start.setting, ordered=start.setting.ordered | ordered)
-        made = version(g, group, role, start.but(setting=setting), state)
+        with g.system.cursor.back_at(origin) if demand else nullcontext():
+            made = version(g, group, role, start.but(setting=setting), state, demand)
         g.values.update(overloads)
         return made
 
     def overload(binder: Binder) -> Overloaded:
         return Overloaded(compared, lambda ordered: versions(ordered)[binder])
 
-    overloads = {binder: overload(binder) for binder, _ in group}
+    overloads = {binder: overload(binder) for binder in names}
     g.values.update(overloads)
-    if any(binder.declared for binder, _ in group):
+    if demand:
+        several = compared or not g.per_call.keys().isdisjoint(names)
+        demand.functions(names, None if several else partial(versions, frozenset()))
+    if any(binder.declared for binder in names):
         versions(compared if g.encoding.ordered_entries else frozenset())
 
 
@@ -150,9 +163,10 @@ def _meanwhile(
 
 
 def version(
-    g: Generator, group: Group, role: Role, start: State, state: State
+    g: Generator, group: Group, role: Role, start: State, state: State, demand: Demand | None = None
 ) -> dict[Binder, Value]:
-    """T-Rec: the functions of a group are checked assuming the templates of them all."""
+    """T-Rec: the functions of a group are checked assuming the templates of them all. Their bodies
+    may wait for the `demand`."""
     site = state.site(role)
     templates: dict[Binder, Function] = {}
     contracts: dict[Binder, HeapContract] = {}
@@ -166,12 +180,19 @@ def version(
         g.inferred[binder].append((start, template))
         if binder.declared:
             _, public[binder] = _specify(g, binder, binder.declared, template, state)
-    for binder, function in group:  # its own recursive calls get the inferred type
-        g.values.update(public | {binder: templates[binder]})
+
+    def check(binder: Binder, function: core.Lambda) -> None:
+        outside = {each: g.values[each] for each in public if demand}
+        g.values.update(public | {binder: templates[binder]})  # for its own recursive calls
         with g.at(Rule.FUN, binder.span, binder.name):
             _check_body(g, function, templates[binder], start, contracts.get(binder))
         if binder not in g.encoding.inline:  # or else most of its calls bypass this type
             g.record(binder, start, public[binder])
+        g.values.update(outside)
+
+    bodies = {binder: partial(check, binder, function) for binder, function in group}
+    for body in demand.bodies(bodies, public, contracts) if demand else bodies.values():
+        body()
     return public
 
 
