@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from copy import copy
 
+from liquid.base.record import replaced
 from liquid.driver.program import Problem, Slice
 from liquid.logic.horn import Check, Goal, Role
+from liquid.refine.encoding import EVERY_OPERATION
 from liquid.solve.solver import Failure, Solver, Strategy
 
 DEEPEST_RETRY = 2_000  # in facts on the way to a check
@@ -40,6 +43,17 @@ class Attempt:
         failures = _by_check(solver.first_strategy(goals))
         if len(failures) < len(self.failures):
             self.solver, self.failures = solver, failures
+
+    def with_overflow(self) -> Attempt:
+        """Of a cone: the attempt at the checks that it has proved, where operations may wrap."""
+        real = copy(self)
+        real.problem = replaced(
+            self.problem, encoding=self.problem.encoding.but(wrapping=EVERY_OPERATION)
+        )
+        with self._slice.phase("solve"):
+            real.solver, failures = self.solver.with_overflow(lambda g: g.check not in self.failures)
+        real.failures = self.failures | _by_check(failures)
+        return real
 
     @property
     def strategies(self) -> set[Strategy]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import compress
 from typing import Protocol
 
 from liquid.base.clock import OutOfTime, until
@@ -13,6 +14,7 @@ from liquid.base.source import Span
 from liquid.core.tree import Lambda
 from liquid.driver.attempt import Attempt
 from liquid.driver.program import Problem, Program, Slice
+from liquid.driver.steps import Enrichment
 from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
 from liquid.logic.horn import Check, Role
@@ -85,26 +87,26 @@ def _undecided(check: Check | CheckResult) -> CheckResult:
 
 def _partial_outcome(verification: Verification, reporter: Reporter) -> Outcome:
     """The proofs and the failing runs that were found in time. It asks no solver anything."""
-    open = verification.unproved.keys() - verification.witnesses.keys()
+    open = verification.unproved.keys() - verification.refutation.witnesses.keys()
     checks = [
         _undecided(check) if check in open else _result(check, verification, reporter, None, False)
-        for check in verification.no_overflow.problem.constraints.checks
+        for check in verification.deciding
     ]
-    return Outcome(tuple(checks), saw_failure=verification.saw_failure, timed_out=True)
+    return Outcome(tuple(checks), saw_failure=verification.refutation.saw_failure, timed_out=True)
 
 
 def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
-    slice, attempt = verification.slice, verification.no_overflow
+    slice, attempt = verification.slice, verification.best
     with slice.phase("explain"):
         leaders = _leaders(verification)
         checks = [
             _result(check, verification, reporter, leaders.get(check))
-            for check in attempt.problem.constraints.checks
+            for check in verification.deciding
         ]
         idle = (*slice.warnings.values(), *_idle_qualifiers(attempt))
-        unreachable = _unreachable(attempt)
-        if unreachable and verification.unproved and not slice.is_large:  # behind a check that always fails, it is no news
-            unreachable = _unreachable(verification.heedless())
+        unreachable = [c for share in verification.shares().items() for c in _unreachable(*share)]
+        if unreachable and verification.unproved:  # behind a check that always fails, it is no news
+            unreachable = _unreachable(verification.heedless(unreachable), unreachable)
         in_doubt = slice.in_doubt()
         uncalled = _uncalled(in_doubt, attempt.problem, attempt.solver)
     tried = verification.tried.items()
@@ -116,7 +118,7 @@ def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
         _statistics(verification),
         attempt.problem.encoding.relational,
         _certificate(verification) if slice.options.certificate else "",
-        verification.saw_failure,
+        verification.refutation.saw_failure,
         tuple([number for function, number in in_doubt.items() if function not in uncalled]),
     )
 
@@ -131,7 +133,7 @@ def _leaders(verification: Verification) -> dict[Check, Check]:
     They need the same claim about the same variables, or are operands that fail on one input, of
     which OCaml's order of evaluation lets only one be seen to.
     """
-    runs, unproved = verification.witnesses, verification.unproved
+    runs, unproved = verification.refutation.witnesses, verification.unproved
 
     def rank(check: Check) -> tuple[int, int]:
         return (bool(runs[check].caught) if check in runs else 2), check.span.start
@@ -158,7 +160,7 @@ def _result(
 ) -> CheckResult:
     status, message, witness, caught = Status.PROVED, "", None, None
     trusted = tuple(verification.assumed.get(check, ()))
-    if found := verification.witnesses.get(check):
+    if found := verification.refutation.witnesses.get(check):
         status, message, trusted = Status.REFUTED, found.message, ()
         if explained and check in verification.unproved:
             message = _explain(check, verification, reporter, found.message)
@@ -183,7 +185,7 @@ def _result(
             status, trusted = Status.UNPROVED, ()
     elif check.handled:
         status, message = Status.HANDLED, "the enclosing `try` catches its failure"
-    if status is Status.UNPROVED and not found and (obstacle := verification.obstacles.get(check)):
+    if status is Status.UNPROVED and not found and (obstacle := verification.refutation.obstacles.get(check)):
         message += f"; no failing run is shown, because {obstacle}"
     required_by = Location.of(check.required_by) if check.required_by else None
     location = Location.of(check.span)
@@ -217,16 +219,16 @@ def _line_of(span: Span, home: Span) -> str:
 
 
 def _explain(check: Check, verification: Verification, reporter: Reporter, seen: str) -> str:
-    attempt = verification.no_overflow
+    attempt = verification.deciding[check]
     failures = attempt.failures[check]
     within = verification.slice.definition_at(check.span) if failures[0].gave_up else ""
     return reporter.explain(failures, attempt.solver, within, seen)
 
 
-def _unreachable(attempt: Attempt) -> list[Check]:
+def _unreachable(attempt: Attempt, among: Sequence[Check]) -> list[Check]:
     """Checks that hold only because no run gets to them, unless that is all that they claim."""
     constraints = attempt.problem.constraints
-    plain = [each for each in constraints.checks if each.kind not in (Kind.MATCH, Kind.SPEC)]
+    plain = [each for each in among if each.kind not in (Kind.MATCH, Kind.SPEC)]
     checks = {each: None for each in plain if not each.handled and each.operation != "false"}
     goals = [goal for goal in constraints.system.goals if goal.check in checks]
     alive = attempt.solver.reachable([goal.context for goal in goals])
@@ -270,16 +272,17 @@ def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:
 def _certificate(verification: Verification) -> str:
     from liquid.solve.evidence.certificate import HEADER, certificate
 
-    parts = [HEADER, certificate(verification.real.solver)]
+    overflows = list(map(verification.overflow, verification.shares()))
+    parts = [HEADER, *[certificate(each.real.solver) for each in overflows]]
     if verification.assumed:
         assumptions = {each: None for own in verification.assumed.values() for each in own}
         parts += [f"; The rest assumes {' and that '.join(assumptions)}.\n"]
-        parts += [certificate(each.solver) for each in verification.overflow.assuming]
+        parts += [certificate(each.solver) for own in overflows for each in own.assuming]
     return "".join([*parts, "(reset)\n"])
 
 
 def _statistics(verification: Verification) -> Statistics:
-    solver = verification.no_overflow.solver
+    solver = verification.best.solver
     counts = {
         "unknowns": len(solver.system.kvars),
         "eliminated": solver.premises.eliminated,
@@ -289,6 +292,8 @@ def _statistics(verification: Verification) -> Statistics:
         "goals": len(solver.system.goals),
         "queries": sum(each.solver.smt.queries for each in verification.attempts),
     }
-    helped = [each for each in STRATEGIES if each in verification.no_overflow.strategies]
-    names = tuple(map(str, (*helped, *verification.enriched)))
+    helped = [each for each in STRATEGIES if each in verification.strategies]
+    first, last = verification.attempts[0].problem.encoding, verification.best.problem.encoding
+    added = last.relational > first.relational, last.segments, last.inline
+    names = tuple(map(str, (*helped, *compress(Enrichment, added))))
     return Statistics(dict(verification.slice.seconds), counts, names)

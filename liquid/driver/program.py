@@ -22,9 +22,9 @@ from liquid.core.normalize import normalize
 from liquid.core.tree import Definition, Lambda
 from liquid.core.walk import everything
 from liquid.driver.inputs import structural_qualifiers
+from liquid.driver.steps import Reach
 from liquid.driver.units import OTHER_FILES, Unit
 from liquid.logic.cone import Cone
-from liquid.solve.assignment import Assignment
 from liquid.logic.horn import Check, KVar
 from liquid.logic.qualifiers import Qualifier
 from liquid.options import Options
@@ -44,6 +44,7 @@ from liquid.typed.walk import nodes
 
 import os
 LARGE = int(os.environ.get("LARGE", 6_000))  # in characters of source
+MIN_CLAUSES, CHARACTERS_PER_CLAUSE = int(os.environ.get("MC", 500)), int(os.environ.get("CPC", 50))
 MAX_CONSTANTS = 32  # that `^` stands for
 GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
 
@@ -60,7 +61,7 @@ class Problem(Record):
     connections: WeakSet[Smt]  # each solver's is added, for the slice to close
     structural: Sequence[Qualifier] = ()
     cone: Cone | None = None  # if the constraints are only those that bear on some checks
-    start: Mapping[KVar, Assignment] = {}
+    reach: Reach = Reach.WHOLE
 
     def solver(self, keep: Callable[[KVar], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
@@ -68,7 +69,7 @@ class Problem(Record):
         supplied += [*self.constraints.declared, *self.structural]
         exact = not self.encoding.wrapping
         solver = Solver(
-            system, self.defaults, supplied, self.discover, keep, self.last_resort, exact, self.start
+            system, self.defaults, supplied, self.discover, keep, self.last_resort, exact
         )
         self.connections.add(solver.smt)
         return solver
@@ -250,9 +251,14 @@ class Slice:
         return {each: n for n, each in nodes if isinstance(each, Lambda) and each in doubted}
 
     @cached_property
+    def size(self) -> int:
+        """In characters of source."""
+        return sum(each.size for each in self.core.definitions)
+
+    @property
     def is_large(self) -> bool:
         """If so, only what bears on its goals is generated and solved."""
-        return sum(each.size for each in self.core.definitions) >= LARGE
+        return self.size >= LARGE
 
     def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
         """Generates the constraints. With `typed_values`, even unused exports get a type."""
@@ -260,15 +266,20 @@ class Slice:
         encoding = self._adequate(encoding)
         return self._problem(encoding, self._generate(encoding, wanted, False))
 
-    def problem_for(self, encoding: Encoding, checks: Collection[Check] | None) -> Problem:
+    def cone(self, encoding: Encoding, reach: Reach, checks: Collection[Check] | None) -> Problem:
         """The constraints that bear on those checks, or on all."""
-        encoding = self._adequate(encoding)
-        key = encoding.relational, encoding.segments, encoding.huge_runs, encoding.ordered_entries, frozenset(encoding.doubted)
+        encoding = self._adequate(encoding).but(ordered_entries=encoding.ideal)
+        key = encoding.relational, encoding.segments, encoding.huge_runs, frozenset(encoding.doubted)
         if key not in self._on_demand:
             self._on_demand[key] = self._generate(encoding, (), True)
         with self.phase("generate"):
-            constraints, cone = restricted(self._on_demand[key], checks)
-        return replaced(self._problem(encoding, constraints), cone=cone)
+            most = MIN_CLAUSES + self.size // CHARACTERS_PER_CLAUSE
+            constraints, cone = restricted(self._on_demand[key], checks, reach is Reach.CALLERS, most)
+        return replaced(self._problem(encoding, constraints), cone=cone, reach=reach)
+
+    def forget_constraints(self) -> None:
+        """They must not be used after an interruption, which may have left a task half done."""
+        self._on_demand.clear()
 
     def _adequate(self, encoding: Encoding) -> Encoding:
         return encoding.but(relational=True) if declares_structure(self.core) else encoding
@@ -310,7 +321,7 @@ class Slice:
         finally:
             for each in self._connections:
                 each.close()
-            self._on_demand.clear()
+            self.forget_constraints()
 
     def callable(self) -> list[tuple[str, Binder, Type]]:
         """The entries and the values with a `val`, as a call after the program would name them."""

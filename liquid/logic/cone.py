@@ -10,7 +10,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 
 from liquid.base.record import replaced
-from liquid.logic.agenda import Agenda
 from liquid.logic.horn import Clause, Context, Goal, KApp, KVar, Region, Role, Subject, System
 from liquid.logic.influence import Influence
 from liquid.logic.terms import TRUE, Term, Var, conjoin, conjuncts, in_order, substitute
@@ -19,12 +18,11 @@ from liquid.logic.terms import TRUE, Term, Var, conjoin, conjuncts, in_order, su
 class Cone:
     """`system` is the smaller one. It has the same variables, but its own contexts and κs."""
 
-    def __init__(self, agenda: Agenda, goals: Sequence[Goal], more: Sequence[Goal] = ()) -> None:
-        self._influence = influence = Influence(agenda)
-        influence.add([goal for goal in (*goals, *more) if goal.claim is not TRUE])
+    def __init__(self, source: System, influence: Influence, goals: Sequence[Goal]) -> None:
+        self._influence = influence
         self._kept = influence.relevant | influence.incidental
-        source = agenda.system
         self.system = system = System(source.variables.part(in_order(self._kept)))
+        system.is_cone, system.exact, system.constants = True, source.exact, source.constants
         self._contexts = {source.root: system.root}
         self._originals: dict[Context, Context | None] = {}
         self._kvars: dict[KVar, KVar | None] = {}

@@ -6,7 +6,7 @@ It is only a guess at what their proofs need. Leaving anything out is sound (con
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 from itertools import islice
 
@@ -16,15 +16,21 @@ from liquid.logic.origins import Rule
 from liquid.logic.terms import Term, Var, conjuncts, in_order
 
 MAX_CONDITIONS = 6  # on the way to a claim of `false`, that stand for its variables
+LOOKS_PER_CLAUSE = 4  # so many looks at a clause cost as much as to solve it
 _CONDITIONS = (Rule.HOLDS, Rule.FAILS, Rule.CASE)
 
 
 class Influence:
     """A variable is relevant if a claim has it, or a fact ties it to one that is relevant, or it
-    is passed for a relevant parameter. A κ's clauses are generated when it first has one."""
+    is passed for a relevant parameter. A κ's clauses are generated when it first has one.
 
-    def __init__(self, agenda: Agenda) -> None:
-        self._agenda = agenda
+    The search is breadth-first, from all goals at once, and takes in no further κ once it has met
+    `most` clauses. So a goal that depends on the whole program cannot starve its neighbours.
+    """
+
+    def __init__(self, agenda: Agenda, excluded: Container[KVar], most: int) -> None:
+        self._agenda, self._excluded = agenda, excluded
+        self._left = float(most)
         self.relevant: set[Var] = set()
         self.incidental = set(agenda.system.constants)  # facts of these alone are kept too
         self.clauses: dict[KVar, list[Clause]] = {}  # of the κs in the cone
@@ -114,10 +120,10 @@ class Influence:
             self._assume(step, use)
 
     def _assume(self, step: Context, use: KApp) -> None:
-        if step in self.assumed:
+        kvar = use.kvar
+        if step in self.assumed or not self._admits(kvar):
             return
         self.assumed.add(step)
-        kvar = use.kvar
         self._enter(kvar)
         self._apply(use)
         for position, arg in enumerate(use.args):
@@ -128,15 +134,22 @@ class Influence:
             if position in self.positions[kvar]:
                 self.incidental |= arg.variables
 
+    def _admits(self, kvar: KVar) -> bool:
+        """Joins and operations are part of the code that is already there."""
+        is_local = kvar in self.clauses or kvar.role >= Role.JOIN
+        return is_local or (self._left > 0 and kvar not in self._excluded)
+
     def _enter(self, kvar: KVar) -> None:
         if kvar in self.clauses:
             return
         self.clauses[kvar] = clauses = list(self._agenda.clauses(kvar))
+        self._left -= len(clauses)
         if _is_result(kvar) or _is_join(kvar):  # a boolean or a tag tells which path was taken
             values = self._value_positions(kvar)
             self.positions[kvar].update([each for each in values if _is_flag(kvar.params[each])])
         for clause in clauses:
-            self._visit(clause.context, kvar.given if kvar.role is Role.FUNCTION else ())
+            if kvar.role is not Role.OVERFLOW:  # an operation's clause is where its use is
+                self._visit(clause.context, kvar.given if kvar.role is Role.FUNCTION else ())
             self._apply(clause.head)
             for position, arg in enumerate(clause.head.args if kvar.given else ()):
                 self._watch(arg, partial(self._include, kvar, position))
@@ -168,7 +181,7 @@ class Influence:
             elif step.origin.rule is Rule.FUN and not found and use.kvar not in self._guarded:
                 self._guarded.add(use.kvar)
                 self._assume(step.original, use)
-                for clause in self.clauses[use.kvar]:
+                for clause in self.clauses.get(use.kvar, ()):
                     self._conditions(clause.context)
             if len(found) >= MAX_CONDITIONS or (found and step.origin.rule is Rule.FUN):
                 break
@@ -178,6 +191,8 @@ class Influence:
     def _is_free(self, kvar: KVar, position: int) -> bool:
         """Whether some clause passes any value at all there, as the caller of an entry does.
         Nothing can then be said of it, and the other clauses need not be generated."""
+        if not self._admits(kvar):
+            return True
         if kvar.given or kvar.role >= Role.JOIN or position not in self._value_positions(kvar):
             return False
         if (kvar, position) not in self._free:
@@ -188,6 +203,7 @@ class Influence:
 
     def _frees(self, clause: Clause, position: int) -> bool:
         head = clause.head
+        self._left -= 1 / LOOKS_PER_CLAUSE
         arg, param = head.args[position], head.kvar.params[position]
         if not isinstance(arg, Var) or (arg.low, arg.high) != (param.low, param.high):
             return False

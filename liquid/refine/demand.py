@@ -33,6 +33,7 @@ class Conditions(Protocol):
 class Demand:
     def __init__(self, program: core.Program, agenda: Agenda) -> None:
         self.agenda = agenda
+        self.shared: set[KVar] = set()  # those that the users of a value write
         self._returning = Returning(program)
         self.uses = {b: used for d in program.definitions for b, used in d.uses.items() if b}
         self._mentioners: dict[Binder, list[Binder]] = defaultdict(list)
@@ -90,6 +91,7 @@ class Demand:
         def defer() -> None:
             own, users = polarities(value), self._users(binder)
             self.agenda.defer([*own.takes, *required], *users)
+            self.shared.update(own.takes, required)
             self._obliged += users if own.demands else ()
 
         self._once_all_are_known(defer)
@@ -101,6 +103,7 @@ class Demand:
 
     def abstracts(self, decl: TypeDecl, template: Refined) -> None:
         written = template.polarities.gives | template.polarities.takes
+        self.shared |= written
         self._once_all_are_known(lambda: self.agenda.defer(written, *self._exposures[decl]))
 
     def top_level_is_done(self) -> None:

@@ -15,6 +15,7 @@ from liquid.core.analysis.structure import called_only
 from liquid.core.tree import Definition, Lambda, Program
 from liquid.logic.cone import Cone
 from liquid.logic.horn import Check, Context, Region, Role, System
+from liquid.logic.influence import Influence
 from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
@@ -146,8 +147,11 @@ def generate(
     )
 
 
-def restricted(whole: Constraints, checks: Collection[Check] | None) -> tuple[Constraints, Cone]:
-    """What bears on the checks, of constraints that are generated on demand."""
+def restricted(
+    whole: Constraints, checks: Collection[Check] | None, callers: bool, most: int
+) -> tuple[Constraints, Cone]:
+    """What bears on the checks, of constraints that are generated on demand. Without `callers`,
+    nothing is known of what other definitions pass in. It stops at about `most` clauses."""
     assert whole.demand
     whole.demand.goals_of(whole.checks if checks is None else checks)
     known = set(whole.checks)
@@ -155,7 +159,9 @@ def restricted(whole: Constraints, checks: Collection[Check] | None) -> tuple[Co
     wanted = known if checks is None else set(checks)
     goals = [goal for goal in whole.system.goals if goal.check in wanted]
     limits = [goal for goal in whole.arithmetic.limits if goal.check in wanted]
-    cone = Cone(whole.demand.agenda, goals, limits)
+    influence = Influence(whole.demand.agenda, () if callers else whole.demand.shared, most)
+    influence.add([goal for goal in (*goals, *limits) if goal.claim is not TRUE])
+    cone = Cone(whole.system, influence, goals)
     arithmetic = copy(whole.arithmetic)
     arithmetic.limits = [cone.goal(each) for each in limits]
     arithmetic.wrapped = {r: cone.goal(e) for r, e in whole.arithmetic.wrapped.items() if cone.has(r)}

@@ -46,8 +46,7 @@ class Assignment:
         return Assignment([Case(TRUE, candidates)])
 
     def copy(self) -> Assignment:
-        assert not any(case.hull for case in self.cases)
-        return Assignment([Case(case.guard, copy(case.candidates)) for case in self.cases])
+        return Assignment([Case(c.guard, copy(c.candidates), copy(c.hull)) for c in self.cases])
 
     def including(self, formulas: Sequence[Term], guards: Sequence[Term]) -> Assignment:
         if not formulas:

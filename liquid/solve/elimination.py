@@ -33,15 +33,9 @@ class Premise(Record):
 
 
 class Premises:
-    """Gives each step's fact with its eliminated κs expanded. A κ is decided at its first use.
+    """Gives each step's fact with its eliminated κs expanded. A κ is decided at its first use."""
 
-    If arithmetic is `exact`, each operation's κ says that its result is the mathematical one.
-    """
-
-    def __init__(
-        self, system: System, may_eliminate: Callable[[KVar], bool], exact: bool = False
-    ) -> None:
-        self._exact = exact
+    def __init__(self, system: System, may_eliminate: Callable[[KVar], bool]) -> None:
         self._variables = system.variables
         self._may_eliminate = may_eliminate
         self.clauses = system.clauses_by_head()
@@ -85,7 +79,7 @@ class Premises:
     def _expand(self, use: KApp) -> Premise:
         kvar = use.kvar
         if kvar.role is Role.OVERFLOW:
-            return Premise(equal(*use.args)) if self._exact else Premise(use, (), (kvar,))
+            return Premise(use, (), (kvar,))
         if kvar not in self._definitions:
             self._decide([kvar])
         definition = self._definitions[kvar]

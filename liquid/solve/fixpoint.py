@@ -17,7 +17,7 @@ from liquid.base.graphs import components, reachable
 from liquid.logic.horn import Clause, Context, KApp, KVar, Role
 from liquid.logic.nonlinear import instances
 from liquid.logic.sets import pointwise
-from liquid.logic.terms import Substitution, Term, Var, in_order
+from liquid.logic.terms import Substitution, Term, Var, in_order, substitute
 from liquid.solve.assignment import Assignment
 from liquid.solve.elimination import Premises
 from liquid.solve.prover import Prover, conjunction
@@ -34,25 +34,37 @@ Observer = Callable[[Mapping[Term, int]], None]
 
 
 class Fixpoint:
-    """The paper's assignment A, as `solution`. It solves only the κs that it is asked about."""
+    """The paper's assignment A, as `solution`. It solves only the κs that it is asked about.
+
+    If arithmetic is `exact`, the κ of each operation says that it does not wrap, with no proof.
+    """
 
     def __init__(
         self,
         smt: Smt,
         premises: Premises,
         initial: Callable[[KVar], Assignment],
+        exact: bool = False,
         limits: bool = False,
-        start: Mapping[KVar, Assignment] = {},
     ) -> None:
         self._premises = premises
-        self._start = start
+        self._exact = exact
+        self._start: dict[KVar, Assignment] = {}  # a solution under stronger assumptions
+        self._changed: set[KVar] = set()
         self._initial = initial
         self._limits = limits
         self._solved: set[_Node] = set()
         self.observer: Callable[[Clause, Mapping[Term, int]], None] | None = None
+        self.wrapping: set[KVar] = set()  # those of the operations that may overflow
         self.abandoned: list[KVar] = []
         self.solution: dict[KVar, Assignment] = {}
         self.prover = Prover(smt, premises, lambda kvar: self.solution[kvar].strongest())
+
+    def with_overflow(self) -> Fixpoint:
+        """Goes on from this solution. A clause needs a query only if a κ that it reads changes."""
+        real = Fixpoint(self.prover.smt, self._premises, self._initial, False, self._limits)
+        real._start = {kvar: own for kvar, own in self.solution.items() if kvar in self._solved}
+        return real
 
     def solve(self, roots: Iterable[_Node]) -> None:
         """Solve, for the κs that the roots depend on: one component at a time, inputs first."""
@@ -86,6 +98,7 @@ class Fixpoint:
                 raise
             self.prover.unwind()
             self.abandoned += kvars
+            self._changed.update(kvars)
             for kvar in kvars:
                 self.solution[kvar].abandon()
 
@@ -100,6 +113,7 @@ class Fixpoint:
         for kvar in kvars:
             self.solution[kvar] = self._first_assignment(kvar)
         clauses = self._premises.in_program_order(kvars)
+        self._changed.update([kvar for kvar in kvars if kvar not in self._start])
         readers: dict[KVar, list[int]] = defaultdict(list)
         assumed: dict[int, list[Assignment]] = defaultdict(list)
         for index, clause in enumerate(clauses):
@@ -110,8 +124,8 @@ class Fixpoint:
                 if isinstance(premise.formula, KApp):
                     assumed[index].append(self.solution[premise.formula.kvar])
         # Sweeps, so that a clause sees all the changes that were pending before it runs again.
-        queue = [(0, index) for index in range(len(clauses))]
-        queued = set(range(len(clauses)))
+        queue = [(0, index) for index, clause in enumerate(clauses) if self._is_in_doubt(clause)]
+        queued = {index for _, index in queue}
         while queue:
             sweep, index = heappop(queue)
             queued.remove(index)
@@ -123,23 +137,50 @@ class Fixpoint:
                         queued.add(reader)
                         heappush(queue, (sweep + (reader <= index), reader))
 
+    def _is_in_doubt(self, clause: Clause) -> bool:
+        kvar = clause.head.kvar
+        if kvar.role is Role.OVERFLOW:
+            return not self._exact
+        return kvar in self._changed or self.has_changed(clause.context)
+
+    def has_changed(self, context: Context) -> bool:
+        """Whether its facts may be weaker than in the solution that this one started from."""
+        return not self._start or not self._changed.isdisjoint(self._premises.reads(context))
+
     def _first_assignment(self, kvar: KVar) -> Assignment:
         if kvar in self._start:
             return self._start[kvar].copy()
         if kvar.role is Role.OVERFLOW:
-            return Assignment.assuming(kvar.hints)
+            return Assignment.assuming(kvar.hints[:1])
         return self._initial(kvar).including(kvar.hints, kvar.guards)
 
     def weaken_clause(self, clause: Clause) -> bool:
         """Weaken(c, A): makes one clause valid, and says whether its head's κ changed."""
         kvar, actuals = clause.head.kvar, clause.head.actuals
+        if kvar.role is Role.OVERFLOW:
+            return self._may_wrap(clause)
         assignment = self.solution[kvar]
         observer = partial(self.observer, clause) if self.observer else None
-        limits = self._limits or kvar.role is Role.OVERFLOW
-        changed = weaken(self.prover, clause.context, assignment, actuals, limits, observer)
+        changed = weaken(self.prover, clause.context, assignment, actuals, self._limits, observer)
         if changed:
-            self.prover.forget(kvar)
+            self._change(kvar)
         return changed
+
+    def _may_wrap(self, clause: Clause) -> bool:
+        """An operation's first hint says that it is exact. The others hold in any case."""
+        kvar = clause.head.kvar
+        if self._exact or kvar in self.wrapping:
+            return False
+        if self.prover.implies(clause.context, substitute(kvar.hints[0], clause.head.actuals), True):
+            return False
+        self.solution[kvar] = Assignment.assuming(kvar.hints[1:])
+        self.wrapping.add(kvar)
+        self._change(kvar)
+        return True
+
+    def _change(self, kvar: KVar) -> None:
+        self._changed.add(kvar)
+        self.prover.forget(kvar)
 
 
 def weaken(

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from liquid.logic.horn import Context, KApp, KVar
+from liquid.logic.horn import Context, KApp, KVar, Role
 from liquid.logic.nonlinear import MAX_PRODUCTS, instances, lemmas, nonlinear_terms
 from liquid.logic.terms import TRUE, Term, in_order, numeral, subterms
 from liquid.solve.elimination import Premises
@@ -34,6 +34,7 @@ class Prover:
 
     def focus(self, context: Context) -> None:
         """Make the assertions those of the context, under the current solution."""
+        self._take_over()
         missing = []
         frames_kept = 0
         shared: list[Context] = []
@@ -50,6 +51,12 @@ class Prover:
         self.unwind(frames_kept)
         self._assert(shared)
         self._assert(missing[::-1])
+
+    def _take_over(self) -> None:
+        """Several provers may share one stack, which has the frames of only one at a time."""
+        if self.smt.unwind_user != self.unwind:
+            self.smt.unwind_user()
+            self.smt.unwind_user = self.unwind
 
     def forget(self, kvar: KVar) -> None:
         """Retract what was asserted under a solution that has since changed."""
@@ -108,7 +115,7 @@ class Prover:
         for index, step in enumerate(steps):
             premise = self._premises.of(step)
             undefined = [kvar for kvar in premise.reads if kvar not in self._defined]
-            if index == 0 or undefined:
+            if index == 0 or any(kvar.role is not Role.OVERFLOW for kvar in undefined):
                 self.smt.push()
                 self._frames.append([])
             for kvar in undefined:

@@ -37,6 +37,7 @@ class Smt:
         self._declared = 0
         self._pending = list[str]()
         self._scopes: list[int] = []  # how many variables were declared when each was opened
+        self.unwind_user: Callable[[], None] = lambda: None  # closes the scopes of the last prover
         self.queries = 0
         self._sent = 0
         self._deadline: int | None = None

@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+from copy import copy
+from functools import cache, partial
 from itertools import groupby, takewhile
 
 from liquid.base.graphs import components
@@ -18,6 +19,7 @@ from liquid.logic.horn import Check, Context, Goal, KVar, Subject, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin
 from liquid.solve.assignment import Assignment
+from liquid.solve.discovery.flows import Flows
 from liquid.solve.discovery.strategies import Strategies, assignment_of
 from liquid.solve.elimination import Premises
 from liquid.solve.fixpoint import Fixpoint, weaken
@@ -64,8 +66,7 @@ class Proof(Record):
 class Solver:
     """`discover` turns on all that goes beyond the paper. `keep` says what not to eliminate.
 
-    Arithmetic that the system leaves open is `exact`, or may overflow. The first strategy goes on
-    from the solution in `start`, which is another solver's for the same system.
+    Arithmetic that the system leaves open is taken to be `exact`, or else may overflow.
     """
 
     def __init__(
@@ -77,15 +78,18 @@ class Solver:
         keep: Callable[[KVar], bool] = lambda _: False,
         last_resort: float = math.inf,
         exact: bool = False,
-        start: Mapping[KVar, Assignment] = {},
     ) -> None:
         self.system = system
         self.root = system.root
         self._discover = discover
-        self.premises = Premises(system, lambda kvar: discover and not keep(kvar), exact)
-        self.strategies = Strategies(self.premises, system.variables, defaults, supplied, discover)
+        self.premises = Premises(system, lambda kvar: discover and not keep(kvar))
+        self._exact = exact
+        flows = Flows(system) if discover and system.is_cone else None
+        self.strategies = Strategies(
+            self.premises, system.variables, defaults, supplied, discover, flows
+        )
         self.smt = Smt(system.variables, last_resort)
-        self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple, start=start)
+        self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple, exact)
         self.proofs: list[Proof] = []
         self.tried: dict[Tag, bool] = {}  # whether each strategy finished within its budget
         self._first_work = 0
@@ -102,11 +106,11 @@ class Solver:
     def use_constants(self) -> None:
         """Give the first strategy the program's constants and machine limits, for fuller types."""
         initial = self.strategies.with_constants
-        self.fixpoint = Fixpoint(self.smt, self.premises, initial, limits=True)
+        self.fixpoint = Fixpoint(self.smt, self.premises, initial, self._exact, limits=True)
 
     def use_no_candidates(self) -> None:
         """Solve each κ that is not eliminated only to `false` or `true`: is it ever reached?"""
-        self.fixpoint = Fixpoint(self.smt, self.premises, lambda _: Assignment.of({}))
+        self.fixpoint = Fixpoint(self.smt, self.premises, lambda _: Assignment.of({}), True)
 
     def prove(self) -> list[Failure]:
         """Tries every strategy, and returns the goals that none proves."""
@@ -118,6 +122,19 @@ class Solver:
         if failures and not self._first_work:
             self._first_work = self.smt.work()
         return failures
+
+    def with_overflow(self, wanted: Callable[[Goal], bool]) -> tuple[Solver, list[Failure]]:
+        """A solver for which operations may wrap, and the wanted proofs that this spoils. It goes
+        on from the solutions so far."""
+        real = copy(self)
+        real._exact, real.proofs, real._tried_on, real._affine = False, [], set(), {}
+        weakened = cache(Fixpoint.with_overflow)
+        real.fixpoint = weakened(self.fixpoint)
+        failures = []
+        for proof in self.proofs:
+            goals = list(filter(wanted, proof.goals))
+            failures += real._guarded(proof.strategy, weakened(proof.fixpoint), goals)
+        return real, failures
 
     def follows(self, goals: Sequence[Goal]) -> set[Goal]:
         """The goals that the first strategy proves, or that a later one's solution already does."""
@@ -140,7 +157,7 @@ class Solver:
             for strategy in higher:
                 untried = {(strategy, goal) for goal in goals} - self._tried_on
                 if untried and (initial := self._initial(strategy, goals)):
-                    fixpoint = Fixpoint(self.smt, self.premises, initial)
+                    fixpoint = Fixpoint(self.smt, self.premises, initial, self._exact)
                     goals = [failure.goal for failure in self._guarded(strategy, fixpoint, goals)]
                 self._tried_on |= untried
             lost += bool(goals)
@@ -211,7 +228,6 @@ class Solver:
         """Attempts the goals within a strategy's budget, and then empties Z3's stack."""
         if fixpoint is self.fixpoint or not goals:
             return self._attempt(strategy, fixpoint, goals)
-        self.fixpoint.prover.unwind()
         try:
             with self.smt.budget(min(STRATEGY_BUDGET + 2 * self._first_work, MAX_STRATEGY_BUDGET)):
                 return self._attempt(strategy, fixpoint, goals)

@@ -30,6 +30,7 @@ class Hull:
         return self._terms
 
     def refute(self, model: Mapping[Term, int]) -> None:
+        self._equations = list(self._equations)  # a copy of the hull shares them
         if self._first is None:
             self._first = {term: model[term] for term in self._terms}
             self._equations = [({term: 1}, value) for term, value in self._first.items()]

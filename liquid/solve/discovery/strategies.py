@@ -12,6 +12,7 @@ from liquid.logic.terms import TRUE, Term, Variables, multiply
 from liquid.solve.assignment import Assignment, Case
 from liquid.solve.candidates import Candidates, Families, families_of
 from liquid.solve.discovery import guesses
+from liquid.solve.discovery.flows import Flows
 from liquid.solve.discovery.hull import Hull
 from liquid.solve.discovery.mining import Miner
 from liquid.solve.elimination import Premises
@@ -29,7 +30,9 @@ class Strategies:
         defaults: Sequence[Qualifier],
         supplied: Sequence[Qualifier],
         discover: bool,
+        flows: Flows | None,
     ) -> None:
+        self._flows = flows
         self._premises = premises
         self._defaults = defaults
         self._supplied = supplied
@@ -43,6 +46,8 @@ class Strategies:
 
     def simple(self, kvar: KVar) -> Assignment:
         """The user's qualifiers, and the default and mined ones that relate at most two values."""
+        if self._flows and not kvar.declared:
+            return self._along_flows(kvar, self._flows)
         qualifiers = self._qualifiers(kvar, holes=2)
         if not kvar.declared or not self._miner:
             return self.assignment(qualifiers, kvar.values, _others(kvar), kvar.guards)
@@ -51,6 +56,14 @@ class Strategies:
         families = self._instantiator.families(qualifiers, keys, _others(kvar))
         said = [each for each in qualifiers if each.of_node or len(each.holes) == 1]
         merge(families, self._instantiator.families(said, kvar.values, ()))
+        return Assignment.of(families, kvar.guards)
+
+    def _along_flows(self, kvar: KVar, flows: Flows) -> Assignment:
+        described = kvar.values, _others(kvar)
+        defaults = [each for each in self._defaults if len(each.holes) <= 2]
+        families = flows.relevant(self._instantiator.families(defaults, *described))
+        merge(families, flows.instances(*described))
+        merge(families, self._instantiator.families(self._supplied, *described))
         return Assignment.of(families, kvar.guards)
 
     def with_constants(self, kvar: KVar) -> Assignment:
