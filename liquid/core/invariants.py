@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from liquid.base.record import replaced
 from liquid.base.source import Span
 from liquid.core import tree as core
-from liquid.core.polymorphism import Polymorphism
 from liquid.logic.horn import Check
 from liquid.report import Kind
 from liquid.syntax.formulas import Literal
@@ -36,10 +35,9 @@ class Invariants:
             self.upheld[node] = Check(Kind.SPEC, span, operation, required_by=invariant.span)
         return node
 
-    def cast_types(self, polymorphism: Polymorphism) -> frozenset[TypeDecl]:
+    def cast_types(self, cast: Sequence[TypeDecl]) -> frozenset[TypeDecl]:
         """The types whose values may be made or changed with no check of their invariant: by a
         cast, by unchecked code, or under another name."""
-        cast = polymorphism.cast_types() if self.by_type else []
 
         def is_bypassed(decl: TypeDecl, invariant: Invariant) -> bool:
             names = [self.by_type.get(each) for each in self._built if may_be_same(decl, each)]

@@ -84,7 +84,7 @@ class _Normalizer:
             self._polymorphism.instances(),
             measures_of(program.measures, definitions),
             self._invariants.by_type,
-            self._invariants.cast_types(self._polymorphism),
+            self._invariants.cast_types(forged := self._polymorphism.cast_types()),
             self._invariants.upheld,
             tuple([binder.name for each in definitions for binder in each.binders]),
             self._orders,
@@ -93,7 +93,9 @@ class _Normalizer:
             self._images,
         )
         applications = {each.application: None for each in definitions if each.application}
-        return replaced(whole, sharing=sharing(whole), applications=tuple(applications))
+        return replaced(
+            whole, sharing=sharing(whole), applications=tuple(applications), forged=forged
+        )
 
     def _definition(self, item: typed.Let) -> core.Definition:
         bound = [binders_of(binding.pattern) for binding in item.bindings]

@@ -332,6 +332,7 @@ class Program(Record):
     images: dict[typed.Expr, list[Expr]] = {}  # what each expression became, if that was asked for
     sharing: Sharing | None = None  # a slice has that of the whole
     applications: tuple[typed.Application, ...] = ()  # likewise
+    forged: Sequence[TypeDecl] = ()  # those that a cast or unchecked code may make or change
 
     @cached_property
     def checks(self) -> list[Check]:

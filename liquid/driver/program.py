@@ -16,6 +16,7 @@ from liquid.base.record import Record, replaced
 from liquid.base.source import Span
 from liquid.core import tree
 from liquid.core.analysis.abstraction import sealed_types
+from liquid.core.analysis.closed_types import Writers, closed_types
 from liquid.core.analysis.structure import declares_structure
 from liquid.core.analysis.usage import Usage, with_their_signatures
 from liquid.core.normalize import normalize
@@ -32,6 +33,7 @@ from liquid.refine.client import Entry
 from liquid.refine.encoding import Encoding
 from liquid.refine.generate import Constraints, restricted, File, generate
 from liquid.refine.qualifiers import UnknownName, compile_qualifier
+from liquid.report import Kind
 from liquid.solve.smt import Smt
 from liquid.solve.solver import Solver
 from liquid.syntax.annotations import parse_qualifiers
@@ -142,7 +144,10 @@ class Program:
             for function in each.in_doubt(self._chosen)
         }
         types = [u.typed.exported_types[name] for u, own in self.entries.items() for name in own]
-        self.sealed = sealed_types(self.core, [unit.typed for unit in self.units], types)
+        files, sources = [u.typed for u in self.units], {u.given.program for u in self.units}
+        self.sealed = sealed_types(self.core, files, types)
+        declared = [t for f in files for n, t in f.exported_types.items() if f.exported[n].declared]
+        self.closed = cache(lambda: closed_types(self.core, files, sources, [*types, *declared]))
 
     def left_uncalled(self, idle: set[Lambda], units: Sequence[Unit]) -> set[Binder]:
         """The files' further entries, given the functions in doubt that no run calls."""
@@ -260,6 +265,12 @@ class Slice:
         """If so, only what bears on its goals is generated and solved."""
         return self.size >= LARGE
 
+    @cached_property
+    def closed(self) -> Writers:
+        """The closed types that only its own definitions write."""
+        own = set(self.core.definitions)
+        return {decl: each for decl, each in self.program.closed().items() if own.issuperset(each)}
+
     def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
         """Generates the constraints. With `typed_values`, even unused exports get a type."""
         wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
@@ -268,13 +279,15 @@ class Slice:
 
     def cone(self, encoding: Encoding, reach: Reach, checks: Collection[Check] | None) -> Problem:
         """The constraints that bear on those checks, or on all."""
-        encoding = self._adequate(encoding).but(ordered_entries=encoding.ideal)
-        key = encoding.relational, encoding.segments, encoding.huge_runs, frozenset(encoding.doubted)
+        encoding = self._adequate(encoding).but(ordered_entries=encoding.ideal, shallow=True)
+        key = encoding.relational, encoding.segments, encoding.huge_runs, encoding.doubts_specs
         if key not in self._on_demand:
-            self._on_demand[key] = self._generate(encoding, (), True)
+            specs = [check for check in encoding.doubted if check.kind is Kind.SPEC]
+            self._on_demand[key] = self._generate(encoding.but(doubted=specs), (), True)
         with self.phase("generate"):
-            most = MIN_CLAUSES + self.size // CHARACTERS_PER_CLAUSE
-            constraints, cone = restricted(self._on_demand[key], checks, reach is Reach.CALLERS, most)
+            whole, most = self._on_demand[key], MIN_CLAUSES + self.size // CHARACTERS_PER_CLAUSE
+            callers = reach is Reach.CALLERS
+            constraints, cone = restricted(whole, checks, encoding.doubted, callers, most)
         return replaced(self._problem(encoding, constraints), cone=cone, reach=reach)
 
     def forget_constraints(self) -> None:
@@ -287,8 +300,9 @@ class Slice:
     def _generate(self, encoding: Encoding, wanted: Sequence[Binder], lazily: bool) -> Constraints:
         sealed, pinned = self.program.sealed, self.program.pinned
         with self.phase("generate"):
+            closed = self.closed if lazily else {}
             return generate(
-                self.core, self.files(), sealed, encoding, self._specs, wanted, pinned, lazily
+                self.core, self.files(), sealed, encoding, self._specs, wanted, pinned, lazily, closed
             )
 
     def _problem(self, encoding: Encoding, constraints: Constraints) -> Problem:

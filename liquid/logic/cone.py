@@ -6,20 +6,23 @@ harder to satisfy, and a κ that stays keeps all its clauses.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from functools import cache, partial
 
 from liquid.base.record import replaced
+from liquid.base.source import Span
 from liquid.logic.horn import Clause, Context, Goal, KApp, KVar, Region, Role, Subject, System
 from liquid.logic.influence import Influence
+from liquid.logic.origins import Rule
 from liquid.logic.terms import TRUE, Term, Var, conjoin, conjuncts, in_order, substitute
 
 
 class Cone:
     """`system` is the smaller one. It has the same variables, but its own contexts and κs."""
 
-    def __init__(self, source: System, influence: Influence, goals: Sequence[Goal]) -> None:
-        self._influence = influence
+    def __init__(self, source: System, influence: Influence, goals: Sequence[Goal], doubted: Container[Span]) -> None:
+        """It does not rely on a run having passed the checks at the `doubted` places."""
+        self._influence, self._doubted = influence, doubted
         self._kept = influence.relevant | influence.incidental
         self.system = system = System(source.variables.part(in_order(self._kept)))
         system.is_cone, system.exact, system.constants = True, source.exact, source.constants
@@ -77,6 +80,8 @@ class Cone:
 
     def _fact(self, step: Context) -> Term:
         use = step.fact
+        if step.origin.rule is Rule.PASSED and step.origin.span in self._doubted:
+            return TRUE
         if not isinstance(use, KApp):
             return use if self.has(use) else conjoin(filter(self.has, conjuncts(use)))
         kvar = self._kvar(use.kvar) if step.original in self._influence.assumed else None

@@ -151,7 +151,7 @@ class Influence:
             if kvar.role is not Role.OVERFLOW:  # an operation's clause is where its use is
                 self._visit(clause.context, kvar.given if kvar.role is Role.FUNCTION else ())
             self._apply(clause.head)
-            for position, arg in enumerate(clause.head.args if kvar.given else ()):
+            for position, arg in enumerate(clause.head.args if kvar.given or kvar.of_type else ()):
                 self._watch(arg, partial(self._include, kvar, position))
 
     def _apply(self, application: KApp) -> None:

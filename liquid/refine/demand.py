@@ -44,7 +44,10 @@ class Demand:
         self._functions: dict[Binder, Task] = {}  # each generates every version of a body
         self._bodies: dict[Binder, list[Task]] = defaultdict(list)  # of the versions so far
         self._exposures: dict[Binder | TypeDecl, list[Task]] = defaultdict(list)
-        self._obliged: list[Task] = []  # they may have goals of another definition's check
+        # The values with a precondition. Its goals are where they are used, but its check is not.
+        self._demanding: set[Binder] = set()
+        self._obliged: list[Task] = []  # they may have goals of a `val`, whose checks are not listed
+        self._has_vals = bool(program.vals)
         self._until_all_are_known: list[_Work] | None = []
 
     def defers(self, group: Iterable[Binder]) -> bool:
@@ -92,7 +95,8 @@ class Demand:
             own, users = polarities(value), self._users(binder)
             self.agenda.defer([*own.takes, *required], *users)
             self.shared.update(own.takes, required)
-            self._obliged += users if own.demands else ()
+            self._demanding.update([binder] if own.demands else ())
+            self._obliged += users if own.demands and self._has_vals else ()
 
         self._once_all_are_known(defer)
 
@@ -106,6 +110,10 @@ class Demand:
         self.shared |= written
         self._once_all_are_known(lambda: self.agenda.defer(written, *self._exposures[decl]))
 
+    def written_by(self, kvar: KVar, definitions: Sequence[core.Definition]) -> None:
+        self.shared.add(kvar)
+        self._once_all_are_known(lambda: self.agenda.defer([kvar], *self._tasks(definitions)))
+
     def top_level_is_done(self) -> None:
         waiting, self._until_all_are_known = self._until_all_are_known, None
         for work in waiting or ():
@@ -115,10 +123,15 @@ class Demand:
 
     def goals_of(self, checks: Iterable[Check]) -> None:
         """Generates all the code that has a goal of one of the checks."""
-        for definition in dict.fromkeys([self._homes[c] for c in checks if c in self._homes]):
-            for binder in definition.binders:
-                if binder in self._functions:
-                    self._functions[binder]()
+        homes = dict.fromkeys([self._homes[check] for check in checks if check in self._homes])
+        named = [binder for each in homes for binder in each.binders]
+        holders = reachable(named, self._mentioners.__getitem__) if self._demanding else ()
+        for task in *self._tasks(homes), *self._users(*filter(self._demanding.__contains__, holders)):
+            task()
+
+    def _tasks(self, definitions: Iterable[core.Definition]) -> list[Task]:
+        """The others have been generated with the top level."""
+        return [self._functions[b] for d in definitions for b in d.binders if b in self._functions]
 
     def everything(self) -> None:
         for task in *self._users(*self.uses), *self._functions.values():

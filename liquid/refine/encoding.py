@@ -50,6 +50,9 @@ class Encoding(Record):
     # Whether templates also relate a node to those below it, an element to its index and a
     # record's cells to each other, and every function that can be a measure is one.
     relational: bool = False
+    # Whether the types nested in a large record or variant have no κs, and closed types have
+    # invariants instead.
+    shallow: bool = False
     # Whether loops and functions have κs over the elements of the sequences that they go through.
     segments: bool = False
     # It is relational only for the printed types, which a measure that nobody asked for, or the

@@ -10,6 +10,7 @@ from itertools import islice
 
 from liquid.base.record import Record, replaced
 from liquid.core.analysis.abstraction import Sealed
+from liquid.core.analysis.closed_types import Writers
 from liquid.core.analysis.refs import shared_refs
 from liquid.core.analysis.structure import called_only
 from liquid.core.tree import Definition, Lambda, Program
@@ -21,6 +22,7 @@ from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
 from liquid.refine.client import Entry, MostGeneralClient, check_instances
 from liquid.refine.data.axioms import MeasureAxioms
+from liquid.refine.data.closed import ClosedTypes
 from liquid.refine.data.containers import generalised
 from liquid.refine.data.tracked import TrackedMeasures, functions_in
 from liquid.refine.demand import Demand
@@ -82,6 +84,7 @@ def generate(
     wanted: Sequence[Binder] = (),
     pinned: Collection[str] = (),
     on_demand: bool = False,
+    closed: Writers = {},
 ) -> Constraints:
     """`wanted` are the values whose types will be asked for. Every κ can mention the
     module-level values that are named in `pinned`. `specs` gets the check of each `val`,
@@ -106,7 +109,11 @@ def generate(
     top = _TopLevel(g, root, set(wanted), pinned)
     everywhere = Region("the invariant of an abstract type")
     everywhere.related = [*top.regions.values()][:MAX_RELATED]
-    client = MostGeneralClient(g, entries, sealed, Site(Role.CELL, root, list, everywhere))
+    site = Site(Role.CELL, root, list, everywhere)
+    if g.demand and not encoding.relational:  # which hands objects to functions unpacked
+        closed = {decl: own for decl, own in closed.items() if decl not in program.invariants}
+        g.closed, g.templates.closed = ClosedTypes(g.templates, closed, g.demand, site), closed
+    client = MostGeneralClient(g, entries, sealed, site)
     for file in files:
         ends = top.run(file)
         homes = {b: each.enclosing_functors for each in file.definitions for b in each.binders}
@@ -148,7 +155,11 @@ def generate(
 
 
 def restricted(
-    whole: Constraints, checks: Collection[Check] | None, callers: bool, most: int
+    whole: Constraints,
+    checks: Collection[Check] | None,
+    doubted: Collection[Check],
+    callers: bool,
+    most: int,
 ) -> tuple[Constraints, Cone]:
     """What bears on the checks, of constraints that are generated on demand. Without `callers`,
     nothing is known of what other definitions pass in. It stops at about `most` clauses."""
@@ -161,7 +172,7 @@ def restricted(
     limits = [goal for goal in whole.arithmetic.limits if goal.check in wanted]
     influence = Influence(whole.demand.agenda, () if callers else whole.demand.shared, most)
     influence.add([goal for goal in (*goals, *limits) if goal.claim is not TRUE])
-    cone = Cone(whole.system, influence, goals)
+    cone = Cone(whole.system, influence, goals, {check.span for check in doubted})
     arithmetic = copy(whole.arithmetic)
     arithmetic.limits = [cone.goal(each) for each in limits]
     arithmetic.wrapped = {r: cone.goal(e) for r, e in whole.arithmetic.wrapped.items() if cone.has(r)}

@@ -25,7 +25,7 @@ from liquid.refine.rules.arithmetic import Arithmetic
 from liquid.refine.state import Outcome, Setting, State, Unreachable, Writes
 from liquid.refine.subtyping import Subtyping
 from liquid.refine.templates import Templates
-from liquid.refine.types import Cell, Data, Refined, Scalar, Tuple, Value, label
+from liquid.refine.types import Cell, Data, Refined, Relation, Scalar, Tuple, Value, label
 from liquid.specs.lengths import Threaded
 from liquid.typed import types as ml
 from liquid.typed.tree import Binder, External
@@ -75,6 +75,12 @@ class Contract(Protocol):
     def after_call(self, start: Value, result: Value, before: State, state: State) -> State: ...
 
 
+class Invariants(Protocol):
+    """Those that are inferred for closed types."""
+
+    def invariant(self, head: ml.TypeDecl | ml.Constructor) -> Relation | None: ...
+
+
 class Generator:
     """All calls of the `direct` functions are in sight. `shared` is from `shared_refs`."""
 
@@ -104,6 +110,7 @@ class Generator:
         self.exhaustible = encoding.exhaustible or handles_exhaustion(program)
         self.value_flow = ValueFlow(program)
         self.unfaithful: frozenset[TypeVar] = frozenset()  # it depends on the entries too
+        self.closed: Invariants | None = None
         # The environment
         self.values: dict[Binder, Value | Overloaded] = {}
         self.library: dict[External, Refined] = {}
@@ -153,6 +160,10 @@ class Generator:
         value = self.values[binder]
         assert isinstance(value, Value)
         return value
+
+    def type_invariant(self, head: ml.TypeDecl | ml.Constructor | None) -> Relation | None:
+        """Of a constructor's payload, or of a record with its cells' contents in their place."""
+        return self.closed.invariant(head) if self.closed and head else None
 
     def plain(self, binder: Binder) -> Value | None:
         """Its value, unless it is a local ref or has several versions."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
-from liquid.base.record import Record
+from liquid.base.record import Record, replaced
 from liquid.core.datatypes import Families, Family
 from liquid.logic.horn import KApp, KVar, Role, Subject
 from liquid.logic.terms import Term, Var, Variables
@@ -35,6 +35,7 @@ class Shapes(Record):
     variables: Variables
     families: Families
     measures: TrackedMeasures
+    plain: dict[Hashable, Refined]  # the unrefined parts that a shallow encoding shares, by type
 
 
 class Part(Record):
@@ -43,9 +44,22 @@ class Part(Record):
     type: Type | Spec
     arguments: dict[TypeVar, Part] = {}
     inside: Family | None = None
+    plain: bool = False  # if so, the types nested in it are unrefined
 
     def like(self, type: Type | Spec) -> Part:
-        return Part(type, self.arguments, self.inside)
+        return Part(type, self.arguments, self.inside, self.plain)
+
+    def key(self) -> Hashable:
+        """Equal only for parts that have the same shape."""
+        match head := _head(self.type):
+            case ml.Con(decl, args):
+                recurs = self.inside and decl in self.inside.members
+                return decl, bool(recurs), *[self.like(each).key() for each in args]
+            case TypeVar() if head in self.arguments:
+                return self.arguments[head].key()
+            case ml.Arrow() | ml.Product():
+                return type(head), *[self.like(each).key() for each in ml.parts(head)]
+        return head
 
     def parts(self) -> Iterator[Part]:
         """Itself, and the arguments that it mentions."""
@@ -86,7 +100,7 @@ class Layer:
 
 
 class Builder:
-    """Builds one type. `untracked` gets the parts that it leaves out."""
+    """Builds one type. `untracked` gets the parts that it leaves out, but for `plain` ones."""
 
     def __init__(self, shapes: Shapes, role: Role = Role.INSTANCE) -> None:
         self.shapes, self.variables = shapes, shapes.variables
@@ -124,6 +138,8 @@ class Builder:
             case ml.Arrow() | typed.SpecArrow():
                 # When an unknown function does its work is unknown, so it takes one argument.
                 function = Function(_PENDING, _PENDING, ("",))
+                if part.plain:
+                    return self._plain(part)
                 layer.nested.append(partial(self._fill_function, function, part.like(head), layer))
                 return function
             case ml.Product(items) | typed.SpecTuple(items):
@@ -153,8 +169,9 @@ class Builder:
         if decl in _UNTRACKED or not family.tracked:
             self.untracked += args
             return types.OPAQUE
+        plain = part.plain or self.is_plain(family)
         if decl.fields and not family.recursive:
-            return self.record(decl, Part(ml.Con(decl), arguments), layer)
+            return self.record(decl, Part(ml.Con(decl), arguments, None, plain), layer)
         last = _head(args[-1].type) if args else None
         layout = last.decl.name if isinstance(last, ml.Con) else ""
         own = self.shapes.measures.fresh(decl, variables)
@@ -163,19 +180,43 @@ class Builder:
         if family is part.inside:
             return Recursive(decl, dict(measures), family, {})
         data = Data(decl, dict(measures), {}, family if decl.constructors or decl.fields else None)
-        if args or data.family:
+        if plain and (args or data.family):
+            shared = self._plain(part)
+            assert isinstance(shared, Data)
+            data.slots = shared.slots
+        elif args or data.family:
             layer.nested.append(partial(self.fill_slots, data, args, layer))
         return data
 
     def record(self, decl: TypeDecl, part: Part, layer: Layer) -> Tuple:
         items: list[Value] = []
         for field in decl.fields or ():
-            if field.mutable:
+            if field.mutable and (part.plain or self.is_covered(field)):
+                items.append(Cell(self._plain_type(part.like(field.type)), field))
+            elif field.mutable:
                 items.append(cell := Cell(_PENDING, field))
                 layer.nested.append(partial(self._fill_cell, cell, part.like(field.type), layer))
             else:
                 items.append(self.shape(part.like(field.type), layer))
         return Tuple(tuple(items), tuple([field.name for field in decl.fields or ()]))
+
+    def is_plain(self, family: Family) -> bool:
+        """Whether to share the unrefined types that are nested in a value of that family."""
+        return False
+
+    def is_covered(self, field: ml.Field) -> bool:
+        """Whether its type's invariant says all that a template of its content could."""
+        return False
+
+    def _plain(self, part: Part) -> Value:
+        shape = self._plain_type(part).shape
+        return replaced(shape) if isinstance(shape, Function) else shape
+
+    def _plain_type(self, part: Part) -> Refined:
+        known, key = self.shapes.plain, part.key()
+        if key not in known:
+            known[key] = Builder(self.shapes).refined(_unshared(part))
+        return known[key]
 
     def _fill_cell(self, cell: Cell, part: Part, parent: Layer) -> None:
         layer = parent.inner(covariant=False)
@@ -215,6 +256,10 @@ class Builder:
         result = Layer(domain, parent.role, (*parent.given, *required))
         shape = self.shape(part, result)
         function.result = self.finish(result, shape, always=not isinstance(shape, Function))
+
+
+def _unshared(part: Part) -> Part:
+    return Part(part.type, {v: _unshared(each) for v, each in part.arguments.items()}, part.inside)
 
 
 def field_names(head: ml.Constructor) -> tuple[str, ...]:

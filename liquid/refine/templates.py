@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
+from functools import cache
 from typing import TypeGuard
 
 from liquid.base.record import Record, replaced
 from liquid.core.analysis.structure import INDEX
-from liquid.core.datatypes import Families, Family
+from liquid.core.datatypes import Families, Family, decl_of
 from liquid.core.tree import Program
 from liquid.logic.horn import Context, KApp, KVar, Region, Role, Subject, System
 from liquid.logic.qualifiers import is_size
@@ -26,6 +27,9 @@ from liquid.typed.types import Type, TypeDecl, TypeVar
 from liquid.typed.walk import nodes
 
 MAX_SUBJECTS = 48  # a κ's candidates grow with the square of this, or faster
+import os
+LARGEST_SHALLOW = int(os.environ.get("LS", 12))  # in types
+_FLAT = (ml.INT, ml.CHAR, ml.BOOL, ml.STRING, ml.BYTES)
 Subjects = Sequence[Subject]
 
 
@@ -47,7 +51,9 @@ class Templates:
         self, system: System, program: Program, encoding: Encoding, measures: TrackedMeasures
     ) -> None:
         self.system, self.measures, self.families = system, measures, Families()
-        self.shapes = Shapes(encoding, system.variables, self.families, measures)
+        self.shapes = Shapes(encoding, system.variables, self.families, measures, {})
+        self.closed: Container[TypeDecl] = ()
+        self.untracked_parameters = cache(self._untracked_parameters)
         self.growth = None if encoding.huge_runs else Growth(system.variables)
         self.relational, self.compared = encoding.relational, program.compared
         said = nodes(tuple([val.spec for val in program.vals]))
@@ -120,9 +126,9 @@ class Templates:
         return type.with_facts([self.relation(types.subjects(type.shape, "v"), [], site)])
 
     def unrefined(self, type: Type) -> Refined:
-        return Builder(self.shapes).refined(Part(type))
+        return Builder(self.shapes).refined(Part(type, plain=self.shapes.encoding.shallow))
 
-    def untracked_parameters(self, decl: TypeDecl) -> set[TypeVar]:
+    def _untracked_parameters(self, decl: TypeDecl) -> set[TypeVar]:
         """The parameters whose values the type may hold in a place that its templates leave out."""
         builder = Builder(self.shapes)
         builder.refined(Part(ml.Con(decl, decl.params)))
@@ -158,6 +164,12 @@ class _TemplateBuilder(Builder):
         if layer.array and self._relational:
             layer.array.positions = self._positions(layer, shape, site)
         return [fact]
+
+    def is_plain(self, family: Family) -> bool:
+        return self.shapes.encoding.shallow and (family.invariant or family.size > LARGEST_SHALLOW)
+
+    def is_covered(self, field: ml.Field) -> bool:
+        return field.owner in self._templates.closed and decl_of(field.type) in _FLAT
 
     def record(self, decl: TypeDecl, part: Part, layer: Layer) -> Tuple:
         def relate_cells() -> None:

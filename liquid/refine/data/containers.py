@@ -53,6 +53,9 @@ def construct(g: Generator, node: core.Construct, args: Sequence[Value], state: 
     head = node.head
     if isinstance(head, Constructor) and head.owner in (ml.BOOL, ml.UNIT):
         return state, OPAQUE if head.owner is ml.UNIT else Scalar(terms.truth(head is ml.TRUE))
+    if isinstance(head, Constructor):
+        facts = facts_of(Tuple(tuple(args)), g.type_invariant(head))
+        g.subtyping.establish(state.context, facts, None)
     if isinstance(head, core.Tag) or not is_tracked(g, head.owner):
         for arg, value in zip(node.args, args, strict=True):
             g.escape(value, arg.type, state)
@@ -216,6 +219,14 @@ def _has_head(g: Generator, value: Value, head: core.Head) -> tuple[Term, bool]:
 
 
 def payload(g: Generator, value: Value, head: core.Head, type: Type, state: State) -> Outcome:
+    is_new = (value, head) not in state.opened
+    state, parts = _payload(g, value, head, type, state)
+    if is_new and isinstance(head, Constructor):
+        state = state.at(state.context.assume_all(facts_of(parts, g.type_invariant(head))))
+    return state, parts
+
+
+def _payload(g: Generator, value: Value, head: core.Head, type: Type, state: State) -> Outcome:
     if not isinstance(value, Data) or (value.decl is ml.EXN and head not in value.slots):
         return g.arbitrary(type, state)
     if isinstance(head, core.Length):

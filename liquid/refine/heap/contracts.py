@@ -25,7 +25,7 @@ from liquid.refine.heap.footprints import (
     roots_of,
 )
 from liquid.refine.heap.locations import outlined, scalars_like
-from liquid.refine.heap.objects import key_of, pack_all, unpack
+from liquid.refine.heap.objects import key_of, may_be_lent, pack_all, unpack
 from liquid.refine.heap.segments import Segment
 from liquid.refine.relations import cells_of, facts_of, outline, variables_of
 from liquid.refine.state import Known, Outcome, State, Writes
@@ -44,7 +44,7 @@ def contract_of(
     roots += roots_of(g, g.captured[name])
     if not any(matters(g, root) for root in roots):
         return None
-    own = footprint(g, roots, g.effects.of(function.body), lends=direct)
+    own = footprint(g, roots, g.effects.of(function.body), direct, may_be_lent)
     matter = own.cells or own.sequences
     return HeapContract(g, function, direct, template, own, site) if matter else None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from liquid.base.graphs import reachable
@@ -85,7 +85,11 @@ def held(cells: Iterable[Cell], state: State) -> Tuple:
 
 
 def footprint(
-    g: Generator, roots: Sequence[Root], effects: Collection[Effect], lends: bool
+    g: Generator,
+    roots: Sequence[Root],
+    effects: Collection[Effect],
+    lends: bool,
+    has_invariant: Callable[[Generator, Tuple], bool] = has_invariant,
 ) -> Footprint:
     """The cells among the roots that the effects name, and all the cells of those objects that
     have an invariant. If the code `lends`, it gets each object that it alone can look at."""

@@ -34,6 +34,11 @@ def key_of(record: Tuple) -> Cell:
 
 
 def has_invariant(g: Generator, record: Tuple) -> bool:
+    return may_be_lent(g, record) or g.type_invariant(_decl(record)) is not None
+
+
+def may_be_lent(g: Generator, record: Tuple) -> bool:
+    """To a function, unpacked. A closed type's invariant is packed by the one that writes it."""
     return invariant_of(record) is not None or _decl(record) in g.program.invariants
 
 
@@ -57,6 +62,7 @@ def pack(g: Generator, keys: Collection[Cell], state: State) -> State:
         record, writes = state.unpacked[key].record, state.unpacked[key].writes
         state, contents, now = _contents(g, record, "", state)
         g.subtyping.establish(state.context, facts_of(contents, invariant_of(record)), None)
+        g.subtyping.establish(state.context, facts_of(now, g.type_invariant(_decl(record))), None)
         if claims := (decl := _decl(record)) and g.axioms.invariant(decl, now):
             g.owed.append((state.context, state.origin, claims, writes))
     rest = {key: each for key, each in state.unpacked.items() if key not in keys}
@@ -80,6 +86,7 @@ def look(g: Generator, record: Tuple, name: str, state: State) -> State:
     decl = _decl(record)
     declared = g.axioms.invariant(decl, now) if decl and decl in g.axioms.trusted else ()
     facts = [*facts_of(contents, invariant_of(record)), conjoin(declared)]
+    facts += facts_of(now, g.type_invariant(decl))
     return state.within(state.context.assume_all(facts)).but(opened={**state.opened, seen: now})
 
 

@@ -12,7 +12,7 @@ from liquid.refine.data import containers
 from liquid.refine.generator import Generator
 from liquid.refine.heap.locations import load
 from liquid.refine.heap.objects import cell_name, havoc, key_of, look, object_of, pack, unpack
-from liquid.refine.relations import cells_of
+from liquid.refine.relations import cells_of, facts_of
 from liquid.refine.state import Known, Location, Outcome, State, Writes
 from liquid.refine.types import OPAQUE, Cell, Data, Tuple, Value, label, leaves, subjects
 from liquid.typed import types as ml
@@ -45,8 +45,11 @@ def make(
     if cells_of(record):
         key_of(record).invariant = g.templates.invariant(record, subjects(record, ""), site)
         made = _written(g, node, record, made)
-    elif check := g.program.upheld.get(node):
-        made = made.at(g.subtyping.require(made.context, g.axioms.invariant(decl, record), check))
+    else:
+        g.subtyping.establish(made.context, facts_of(record, g.type_invariant(decl)), None)
+        if check := g.program.upheld.get(node):
+            claims = g.axioms.invariant(decl, record)
+            made = made.at(g.subtyping.require(made.context, claims, check))
     if not g.templates.families.of(decl).recursive:
         return made, record
     # Its cells will be reached through its type, and so under other names.
@@ -70,8 +73,10 @@ def project(g: Generator, node: core.Project, whole: Value, state: State) -> Out
         return g.arbitrary(node.type, state)
     if record.fields and not cells_of(record):
         decl = containers.constructed(node.value.type).decl
-        if decl in g.axioms.trusted and record not in state.opened:
-            state = state.assume(conjoin(g.axioms.invariant(decl, record)))
+        is_trusted, inferred = decl in g.axioms.trusted, g.type_invariant(decl)
+        if (is_trusted or inferred) and record not in state.opened:
+            declared = conjoin(g.axioms.invariant(decl, record) if is_trusted else ())
+            state = state.at(state.context.assume_all([*facts_of(record, inferred), declared]))
             state = state.but(opened={**state.opened, record: record})
     return state, record.items[node.index]
 
