@@ -114,7 +114,7 @@ class Overflow:
         while True:
             attempt = self._attempt(encoding, problem.reach, focus)
             hopeless = attempt.failures.keys() - failed
-            attempt.escalate({*self._strategies, *CHEAP_STRATEGIES}, hopeless)
+            attempt.escalate({*self._strategies, *(() if problem.cone else CHEAP_STRATEGIES)}, hopeless)
             silent = silent_failures(attempt).difference(self._exact.failures)
             if silent.issubset(encoding.doubted) or problem.cone:
                 break

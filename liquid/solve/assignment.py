@@ -20,9 +20,9 @@ class Case(Record):
     candidates: Candidates
     hull: Hull | None = None
 
-    def facts(self) -> list[Term]:
+    def facts(self, reduced: bool = False) -> list[Term]:
         affine = self.hull.strongest() if self.hull and not self.candidates.is_false else []
-        return [*self.candidates.strongest(), *affine]
+        return [*(self.candidates.reduced() if reduced else self.candidates.strongest()), *affine]
 
 
 class Assignment:
@@ -62,6 +62,10 @@ class Assignment:
 
     def strongest(self) -> list[Term]:
         """Formulas whose conjunction is the current solution."""
+        return self._stated(reduced=False)
+
+    def reduced(self) -> list[Term]:
+        """Fewer formulas that say the same. The list is the same object until that changes."""
         return self._formulas
 
     def loosest(self, margin: int) -> list[Term]:
@@ -107,10 +111,14 @@ class Assignment:
         self._state()
 
     def _state(self) -> None:
-        self._formulas: list[Term] = []
+        self._formulas = self._stated(reduced=True)
+
+    def _stated(self, reduced: bool) -> list[Term]:
+        formulas: list[Term] = []
         for case in self.cases:
-            facts = case.facts()
+            facts = case.facts(reduced)
             if case.guard is TRUE:
-                self._formulas += facts
-            elif facts := [fact for fact in facts if fact not in self._formulas]:
-                self._formulas.append(implies(case.guard, conjoin(facts)))
+                formulas += facts
+            elif facts := [fact for fact in facts if fact not in formulas]:
+                formulas.append(implies(case.guard, conjoin(facts)))
+        return formulas

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 from liquid.logic.qualifiers import inequalities
 from liquid.logic.terms import FALSE, Linear, Term
@@ -13,6 +14,8 @@ from liquid.logic.terms import FALSE, Linear, Term
 # Any other formula is a family of its own, which counts as 0 when it holds and has the bound 0.
 Parts = tuple[tuple[Term, int], ...]
 Families = Mapping[Parts, Iterable[int]]
+
+MIN_TO_REDUCE = 6
 
 
 def families_of(formulas: Iterable[Term]) -> dict[Parts, set[int]]:
@@ -30,6 +33,14 @@ def _formula(parts: Parts, bound: int) -> Term:
     return parts[0][0] if irregular else Linear("<=", parts, bound)
 
 
+def _edge(parts: Parts) -> tuple[str, str] | None:
+    """`x` and `y`, if the family bounds `x - y`. The empty name stands for zero."""
+    ends = {coefficient: term.text for term, coefficient in parts}
+    if len(ends) < len(parts) or not ends.keys() <= {1, -1} or parts[0][0].is_bool:
+        return None
+    return ends.get(1, ""), ends.get(-1, "")
+
+
 class Candidates:
     """Bit 0 is `false`. Then comes each family, from its strongest member to its weakest."""
 
@@ -41,6 +52,7 @@ class Candidates:
             self._members += [(parts, bounds, index) for index in range(len(bounds))]
             firsts.append("1".ljust(len(bounds), "0") if bounds else "")
         self._firsts = int("".join(firsts)[::-1], 2)
+        self._edges = cache(lambda bit: _edge(self._members[bit][0]))
         self._formulas: dict[int, Term] = {0: FALSE}
         self.alive = (1 << len(self._members)) - 1
         self._front = [0]
@@ -55,6 +67,32 @@ class Candidates:
     def strongest(self) -> list[Term]:
         """Formulas whose conjunction is the current solution."""
         return [self._formulas.get(bit) or self.formula(bit) for bit in self._front]
+
+    def reduced(self) -> list[Term]:
+        """The same solution, without each bound on a difference that two others add up to. Early
+        solutions relate every pair of variables, and Z3 takes time for each conjunct."""
+        if len(self._front) < MIN_TO_REDUCE:
+            return self.strongest()
+        most: dict[str, dict[str, int]] = defaultdict(dict)
+        edges = [self._edges(bit) for bit in self._front]
+        for bit, edge in zip(self._front, edges, strict=True):
+            if edge:
+                _, bounds, index = self._members[bit]
+                most[edge[0]][edge[1]] = bounds[index]
+        kept = []
+        for bit, edge in zip(self._front[::-1], edges[::-1], strict=True):
+            if edge:
+                onward, end = most[edge[0]], edge[1]
+                bound = onward.pop(end)
+                for middle, first in onward.items():
+                    if (second := most[middle].get(end)) is not None and first + second <= bound:
+                        break
+                else:
+                    onward[end] = bound
+                if end not in onward:
+                    continue
+            kept.append(self._formulas.get(bit) or self.formula(bit))
+        return kept[::-1]
 
     def loosest(self, margin: int) -> list[Term]:
         """For each living family, a formula that is false only well past its last bound."""

@@ -58,7 +58,7 @@ class Fixpoint:
         self.wrapping: set[KVar] = set()  # those of the operations that may overflow
         self.abandoned: list[KVar] = []
         self.solution: dict[KVar, Assignment] = {}
-        self.prover = Prover(smt, premises, lambda kvar: self.solution[kvar].strongest())
+        self.prover = Prover(smt, premises, lambda kvar: self.solution[kvar].reduced())
 
     def with_overflow(self) -> Fixpoint:
         """Goes on from this solution. A clause needs a query only if a κ that it reads changes."""
@@ -196,7 +196,7 @@ def weaken(
     `actuals` is the paper's pending substitution θ. The paper makes one query for each candidate.
     Here one query asks about them all, and its counter-model drops each that is false in it.
     """
-    before = assignment.strongest()
+    before = assignment.reduced()
     if not before:
         return False
     smt = prover.smt
@@ -206,7 +206,7 @@ def weaken(
 
     def refutes(claims: list[Term]) -> bool | None:
         """Whether a counter-model to the claims drops something. None if Z3 gave up."""
-        assumed = assignment.strongest()
+        assumed = assignment.reduced()
         if not assumed:
             return False
         smt.send(f"(assert (not {_under(actuals, actuals, conjunction(askable(claims)))}))")
@@ -217,7 +217,7 @@ def weaken(
         assignment.refute(model := dict(zip(probes, values, strict=True)))
         if observer:
             observer(model)
-        return assignment.strongest() != assumed or None
+        return assignment.reduced() != assumed or None
 
     prover.focus(context)
     with smt.scope():
@@ -225,7 +225,7 @@ def weaken(
             prover.limit(context, actuals.values())
         prover.explain(instances([*actuals, *assignment.nonlinear], actuals))
         rounds = 0
-        while refuted := refutes(assignment.strongest()):
+        while refuted := refutes(assignment.reduced()):
             # Given `v < 1`, ... `v < 9`, Z3 tends to return `v = 1`, which drops one candidate.
             # So after a few such rounds we ask for a `v` well above 9, which drops them all.
             if (rounds := rounds + 1) == NARROW_ROUNDS:
@@ -235,7 +235,7 @@ def weaken(
                         margin += MARGIN
         if refuted is None:
             assignment.abandon()
-    return assignment.strongest() is not before
+    return assignment.reduced() is not before
 
 
 def _actual(probe: Term, actuals: Substitution) -> str:

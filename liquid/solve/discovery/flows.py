@@ -9,19 +9,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, islice, product
+from itertools import combinations, compress, islice, product
 
 from liquid.base.graphs import components
 from liquid.logic.horn import Context, KApp, Role, Subject, System
+from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import inequalities
-from liquid.logic.terms import Linear, Term, Var, compare, negate, substitute
+from liquid.logic.terms import Linear, Term, Var, equal, negate, substitute
 from liquid.solve.candidates import Families, Parts
 
 MAX_VARIABLES = 3  # of a bound
 MAX_BOUNDS = 8  # of one family: a loop passes them one by one, with some queries for each
 MAX_INSTANCES = 24  # of one bound in one κ, the nearest
+LARGEST_GAP = 16  # between two variables
 LARGEST_BOUND = 2**32  # above it are the machine's limits
 
+_TESTS = (Rule.HOLDS, Rule.FAILS, Rule.CASE, Rule.BOUNDS)
 _Shape = tuple[tuple[int, int], ...]  # a class and a coefficient for each variable
 
 
@@ -29,20 +32,23 @@ class Flows:
     def __init__(self, system: System) -> None:
         self._exact, self._constants = system.exact, system.constants
         self._links: dict[Var, list[Var]] = defaultdict(list)
-        self._stated: dict[Linear, None] = {}
+        self._stated: dict[Linear, bool] = {}  # whether the program tests or needs each
         claims = [goal.claim for goal in system.goals]
         for claim in claims:  # first, so that their bounds are among those that are kept
-            self._note(claim)
+            self._note(claim, True)
         for step in _steps(system):
-            self._note(step.fact)
+            self._note(step.fact, step.origin.rule in _TESTS)
         for clause in system.clauses:
-            self._note(clause.head)
+            self._note(clause.head, True)
         groups = components(list(self._links), self._links.__getitem__)
         self._class = {each: number for number, group in enumerate(groups) for each in group}
         self._unequal = {self._class.get(v) for c in claims if c.op == "not" for v in c.variables}
         self._related: set[frozenset[int]] = set()
         self._bounds: dict[_Shape, list[int]] = defaultdict(list)
-        for atom in self._with_constants():
+        for atom in self._stated:
+            classes = {self._class.get(each, -1) for each in atom.variables}
+            self._related.update(map(frozenset, combinations(classes, 2)))
+        for atom in self._tested():
             self._generalise(atom)
         self._shapes: dict[int, list[_Shape]] = defaultdict(list)
         for shape in self._bounds:
@@ -77,47 +83,51 @@ class Flows:
             return classes <= self._unequal
         return all(frozenset(pair) in self._related for pair in combinations(classes, 2))
 
-    def _note(self, fact: Term) -> None:
+    def _note(self, fact: Term, is_test: bool) -> None:
         if isinstance(fact, KApp):
             is_operation = fact.kvar.role is Role.OVERFLOW
             pairs = [fact.args] if is_operation else zip(fact.kvar.params, fact.args, strict=True)
             for param, arg in pairs:
-                self._note(compare("=", [(param, 1), (arg, -1)], 0) if arg.is_integer else arg)
+                if arg.is_integer:
+                    self._note(equal(param, arg), False)
+                else:
+                    self._note(arg, is_test)
         elif not isinstance(fact, Linear):
             for part in fact.args if fact.is_bool else ():
-                self._note(part)
+                self._note(part, is_test)
         elif fact.is_bool and self._constants.isdisjoint(fact.variables):
-            self._note_atom(fact)
+            self._note_atom(fact, is_test)
 
-    def _note_atom(self, atom: Linear) -> None:
+    def _note_atom(self, atom: Linear, is_test: bool) -> None:
         for each in atom, substitute(atom, self._exact):
-            if isinstance(each, Linear) and each not in self._stated:
-                self._stated[each] = None
+            if isinstance(each, Linear):
+                self._stated[each] = is_test or self._stated.get(each, False)
         variables = sorted(atom.variables, key=lambda each: each.number)
         is_copy = atom.op == "=" and len(variables) == 2 and not sum(atom.coefficients)
         for variable in variables:
             self._links[variable] += variables if is_copy else ()
         for term in atom.args:
-            self._note(term.args[0]) if term.op == "ite" else None
+            if term.op == "ite":
+                self._note(term.args[0], is_test)
 
-    def _with_constants(self) -> Iterator[Linear]:
-        """What is stated, and the same with the values of the variables that are constants."""
+    def _tested(self) -> Iterator[Linear]:
+        """Those bounds, and the same with the values of the variables that are constants."""
         values: dict[Var, Term] = {}
         for atom in self._stated:
             if atom.op == "=" and isinstance(only := atom.args[0], Var) and len(atom.args) == 1:
                 values.setdefault(only, Linear("+", (), atom.constant))
-        for atom in self._stated:
+        for atom in compress(self._stated, self._stated.values()):
             yield atom
-            if isinstance(bound := substitute(atom, values), Linear):
+            if isinstance(bound := substitute(atom, values), Linear) and len(bound.args) == 1:
                 yield bound
 
     def _generalise(self, atom: Linear) -> None:
         """Each bound and its negation, also loosened by one: a loop on `i < n` ends at `i <= n`."""
-        classes = {self._class.get(each, -1) for each in atom.variables}
-        self._related.update(map(frozenset, combinations(classes, 2)))
         if len(atom.args) > MAX_VARIABLES or abs(atom.constant) > LARGEST_BOUND:
             return
         if not all(each in self._class for each in atom.args) or _is_step(atom):
+            return
+        if len(atom.args) > 1 and abs(atom.constant) > LARGEST_GAP:
             return
         sides = inequalities(atom)
         for side in sides if atom.op == "=" else (*sides, *map(negate, sides)):
