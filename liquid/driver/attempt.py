@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from copy import copy
 
 from liquid.base.record import replaced
 from liquid.driver.program import Problem, Slice
+from liquid.driver.steps import Reach
 from liquid.logic.horn import Check, Goal, Role
 from liquid.refine.encoding import EVERY_OPERATION
-from liquid.solve.solver import Failure, Solver, Strategy
+from liquid.solve.solver import VARIABLE_WORK, Failure, Solver, Strategy
 
 DEEPEST_RETRY = 2_000  # in facts on the way to a check
 
@@ -36,6 +38,11 @@ class Attempt:
             hard = [each.goal for own in self.failures.values() for each in own if each.gave_up]
             if any(goal.context.depth <= DEEPEST_RETRY for goal in hard):
                 self._try_without_joins(goals)
+        self.first_effort = self.solver.effort
+        self.generation_effort = VARIABLE_WORK * problem.generated
+
+    def is_wider_than(self, other: Attempt) -> bool:
+        return self.problem.reach is Reach.CALLERS or other.problem.reach is Reach.CALLEES
 
     def _try_without_joins(self, goals: Sequence[Goal]) -> None:
         """Solves again, keeping the κs of joins: eliminating many in a row makes one hard query."""
@@ -82,11 +89,11 @@ class Attempt:
         self.escalate(strategies, hopeless)
         self.failures |= left
 
-    def escalate(self, strategies: Collection[Strategy], hopeless: Collection[Check]) -> None:
+    def escalate(self, strategies: Collection[Strategy], hopeless: Collection[Check], budget: float = math.inf) -> None:
         left = {check: own for check, own in self.failures.items() if check in hopeless}
         tried = [each for check, own in self.failures.items() if check not in left for each in own]
         with self._slice.phase("solve"):
-            self.failures = left | _by_check(self.solver.escalate(tried, strategies))
+            self.failures = left | _by_check(self.solver.escalate(tried, strategies, budget))
 
     def unproved(self, goals: Sequence[Goal], strategies: Collection[Strategy]) -> list[Goal]:
         """The side conditions that neither the solutions so far nor the strategies prove."""

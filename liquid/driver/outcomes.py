@@ -54,6 +54,8 @@ class Reporter(Protocol):
 
 def decide(slice: Slice, reporter: Reporter, described: bool) -> Outcome:
     """Decides its checks. If `described`, the outcome also has its types and hovers."""
+    if not described and _has_nothing_to_decide(slice):
+        return _empty_outcome(slice)
     with slice.solving():
         try:
             verification = Verification(slice, partial=True)
@@ -71,6 +73,19 @@ def decide(slice: Slice, reporter: Reporter, described: bool) -> Outcome:
             statistics = replaced(outcome.statistics, seconds=dict(slice.seconds))
             outcome = replaced(outcome, description=description, statistics=statistics)
         return outcome
+
+
+def _has_nothing_to_decide(slice: Slice) -> bool:
+    """Annotations and qualifiers are looked at even where there is no check."""
+    core = slice.core
+    is_annotated = core.vals or core.invariants or core.measures.declared
+    return not (core.checks or is_annotated or slice.program.qualifiers or slice.options.certificate)
+
+
+def _empty_outcome(slice: Slice) -> Outcome:
+    """Whether its functions in doubt are called bears on no check, so they are taken to be."""
+    called = tuple(slice.in_doubt().values())
+    return Outcome((), tried=(str(STRATEGIES[0]),), statistics=Statistics({}, {}, ()), called=called)
 
 
 def without_proofs(outcome: Outcome) -> Outcome:
@@ -108,7 +123,8 @@ def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
         if unreachable and verification.unproved:  # behind a check that always fails, it is no news
             unreachable = _unreachable(verification.heedless(unreachable), unreachable)
         in_doubt = slice.in_doubt()
-        uncalled = _uncalled(in_doubt, attempt.problem, attempt.solver)
+        shares = verification.shares()
+        uncalled = {f for each in shares for f in _uncalled(in_doubt, each.problem, each.solver)}
     tried = verification.tried.items()
     return Outcome(
         tuple(checks),
@@ -237,9 +253,11 @@ def _unreachable(attempt: Attempt, among: Sequence[Check]) -> list[Check]:
 
 
 def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> set[Lambda]:
-    if problem.cone:
-        return set()
-    bodies = {each: problem.constraints.bodies[each] for each in functions}
+    """Of a cone, only those that are in it: no proof there rests on the others."""
+    bodies = {each: problem.constraints.bodies.get(each, []) for each in functions}
+    if cone := problem.cone:
+        images = {each: cone.images(starts) for each, starts in bodies.items()}
+        bodies = {each: own for each, own in images.items() if own and len(own) == len(bodies[each])}
     alive = solver.reachable([start for starts in bodies.values() for start in starts])
     return {function for function, starts in bodies.items() if alive.isdisjoint(starts)}
 

@@ -46,6 +46,7 @@ from liquid.typed.walk import nodes
 
 import os
 LARGE = int(os.environ.get("LARGE", 6_000))  # in characters of source
+LARGE_WITH_MEASURES = 20_000
 MIN_CLAUSES, CHARACTERS_PER_CLAUSE = int(os.environ.get("MC", 500)), int(os.environ.get("CPC", 50))
 MAX_CONSTANTS = 32  # that `^` stands for
 GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
@@ -64,6 +65,7 @@ class Problem(Record):
     structural: Sequence[Qualifier] = ()
     cone: Cone | None = None  # if the constraints are only those that bear on some checks
     reach: Reach = Reach.WHOLE
+    generated: int = 0  # how many variables were made for it, besides those of its constraints
 
     def solver(self, keep: Callable[[KVar], bool] = lambda _: False) -> Solver:
         system = self.constraints.system
@@ -105,6 +107,7 @@ class Program:
             invariants = tuple([each for unit in units for each in unit.typed.invariants])
             whole = typed.Program(items, {}, (), {}, measures, invariants)
             self.core = normalize(whole, traced=options.hovers)
+            self.size = sum(each.size for each in self.core.definitions)  # in characters
             self.items = dict(zip(self.core.definitions, items, strict=True))
             rest = iter(self.core.definitions)
             self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
@@ -262,8 +265,10 @@ class Slice:
 
     @property
     def is_large(self) -> bool:
-        """If so, only what bears on its goals is generated and solved."""
-        return self.size >= LARGE
+        """If so, only what bears on its goals is generated and solved. A cone is a poor guess at
+        what bears on a declared measure."""
+        is_measured = self.core.measures.declared and self.size < LARGE_WITH_MEASURES
+        return self.program.size >= LARGE and not is_measured
 
     @cached_property
     def closed(self) -> Writers:
@@ -280,7 +285,8 @@ class Slice:
     def cone(self, encoding: Encoding, reach: Reach, checks: Collection[Check] | None) -> Problem:
         """The constraints that bear on those checks, or on all."""
         encoding = self._adequate(encoding).but(ordered_entries=encoding.ideal, shallow=True)
-        key = encoding.relational, encoding.segments, encoding.huge_runs, encoding.doubts_specs
+        before = self._generated()
+        key = encoding.richness, encoding.huge_runs, encoding.doubts_specs
         if key not in self._on_demand:
             specs = [check for check in encoding.doubted if check.kind is Kind.SPEC]
             self._on_demand[key] = self._generate(encoding.but(doubted=specs), (), True)
@@ -288,7 +294,12 @@ class Slice:
             whole, most = self._on_demand[key], MIN_CLAUSES + self.size // CHARACTERS_PER_CLAUSE
             callers = reach is Reach.CALLERS
             constraints, cone = restricted(whole, checks, encoding.doubted, callers, most)
-        return replaced(self._problem(encoding, constraints), cone=cone, reach=reach)
+        problem = self._problem(encoding, constraints)
+        return replaced(problem, cone=cone, reach=reach, generated=self._generated() - before)
+
+    def _generated(self) -> int:
+        """How many variables have been made on demand, which is a measure of that work."""
+        return sum(len(each.system.variables.all) for each in self._on_demand.values())
 
     def forget_constraints(self) -> None:
         """They must not be used after an interruption, which may have left a task half done."""

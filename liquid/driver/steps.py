@@ -49,5 +49,8 @@ OF_A_SMALL_SLICE = (
 OF_A_LARGE_SLICE = (
     Step(Reach.CALLEES, None, Strategy.QUALIFIERS),
     Step(Reach.CALLERS, None, Strategy.QUALIFIERS),
+    Step(Reach.CALLEES, None, Strategy.AFFINE),
     Step(Reach.CALLERS, None, Strategy.AFFINE),
+    *[Step(Reach.CALLERS, each, Strategy.QUALIFIERS) for each in Enrichment],
+    *[Step(Reach.CALLERS, Best.SO_FAR, each) for each in (Strategy.AFFINE, *_LATER)],
 )

@@ -23,12 +23,12 @@ from liquid.logic.dependence import nearest_sources
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
 from liquid.refine.encoding import Encoding
-from liquid.solve.solver import Failure, Strategy
+from liquid.solve.solver import CHEAP_STRATEGIES, Failure, Strategy
 
-# The work that may go into a slice before its later steps are left out, in Z3's units.
-ALLOWANCE, ALLOWANCE_PER_CHECK = 70_000_000, 200_000
+# The work that may go into a slice's later steps, in Z3's units, of which a second has about five
+# million. The slices of a program share the `POOL`, so a short program can afford every step.
 import os
-ALLOWANCE_PER_CHARACTER = int(os.environ.get("APC", 300))
+POOL, PER_SLICE, PER_CHARACTER = [int(os.environ.get(k, v)) for k, v in (("POOL", 30_000_000), ("PS", 1_000_000), ("APC", 50))]
 RESERVE = 3  # times as long as the first attempt took
 
 
@@ -66,7 +66,8 @@ class Verification:
         with self._or_late(), until(deadline - reserve):
             self._refute(self.unproved, (), thorough=False)
             for step in later:
-                self._take(step)
+                if self.unproved or step.reach is Reach.CALLERS and step.encoding is None:
+                    self._take(step)
         with until(slice.program.last_resort()):
             if self.late:
                 self._repeat()
@@ -127,7 +128,7 @@ class Verification:
         self.best = self._attempt(first_encoding(self.slice), step.reach)
         self._made[step.reach, None] = self.best
         self._richest = self.best.problem.encoding
-        self.tried = self.best.solver.tried
+        self.tried, self._paid = self.best.solver.tried, self._effort()
         # For each check, the attempt that has proved it, or else the one whose failure is shown.
         self.deciding = dict.fromkeys(self.best.problem.constraints.checks, self.best)
 
@@ -140,12 +141,18 @@ class Verification:
             attempt = self._made[key] = self._new(*key)
         if not attempt:
             return
-        failing = self.refutation.failing
-        if step.strategy is Strategy.QUALIFIERS:
-            attempt.escalate(self.strategies, failing)
-        elif self._is_worth_more() and (attempt is self.best or not failing):
-            attempt.escalate([step.strategy], self._not_worth_more(attempt, step.strategy))
+        is_first = step.strategy is Strategy.QUALIFIERS
+        if self._is_worth_more() and (attempt is self.best or not self._has_failed(step)):
+            strategies = self.strategies if is_first else [step.strategy]
+            attempt.escalate(strategies, self._not_worth_more(attempt, step), self._left())
+        before = len(self.unproved)
         self._adopt(attempt)
+        if len(self.unproved) < before or (is_first and not step.encoding):
+            self._paid = self._effort()
+
+    def _has_failed(self, step: Step) -> bool:
+        """Once a run has failed, the rest is tried less hard."""
+        return step.strategy not in CHEAP_STRATEGIES and bool(self.refutation.failing)
 
     def _new(self, reach: Reach, enrichment: Enrichment | None) -> Attempt | None:
         focus = self.unproved.keys() - self.refutation.failing
@@ -154,13 +161,17 @@ class Verification:
             return self._attempt(first_encoding(self.slice), reach, focus) if focus else None
         if not self._is_worth_more() or not (encoding := self._enriched(enrichment)):
             return None
-        self._richest = encoding
-        problem, last = self._problem(encoding, reach, focus), self.attempts[-1].solver
-        growth = len(problem.constraints.system.clauses) / max(len(last.system.clauses), 1)
-        self.tried[enrichment] = self._is_worth_more(cost=int(last.effort * growth))
+        self._richest, last = encoding, self.attempts[-1]
+        self.tried[enrichment] = self._is_worth_more(cost=last.generation_effort)
         if not self.tried[enrichment]:
             return None
-        self.attempts.append(Attempt(self.slice, problem, focus))
+        all_or_none = reach is not Reach.WHOLE and self.slice.core.invariants
+        problem = self._problem(encoding, reach, None if all_or_none else focus)
+        growth = len(problem.constraints.system.clauses) / max(len(last.solver.system.clauses), 1)
+        self.tried[enrichment] = self._is_worth_more(cost=int(last.first_effort * growth))
+        if not self.tried[enrichment]:
+            return None
+        self.attempts.append(Attempt(self.slice, problem, None if all_or_none else focus))
         return self.attempts[-1]
 
     def _enriched(self, enrichment: Enrichment) -> Encoding | None:
@@ -186,14 +197,20 @@ class Verification:
         )
 
     def _adopt(self, other: Attempt) -> None:
-        """Cones of one encoding add up. Encodings differ in where they rely on an invariant, so a
-        whole attempt decides all checks or none. It is completed only if it proved something new."""
+        """The proofs of cones add up. But encodings differ in where they rely on a declared
+        invariant, so then one decides all the checks, as a whole attempt always does."""
         unproved = self.unproved
-        if other.problem.cone:
-            self.best = other
-            for check in other.focus or ():
-                if check in unproved or check not in other.failures:
-                    self.deciding[check] = other
+        is_alike = other.problem.encoding.richness == self.best.problem.encoding.richness
+        if other.problem.cone and (is_alike or not self.slice.core.invariants):
+            own = self.deciding.keys() if other.focus is None else other.focus
+            proved = [check for check in own if check not in other.failures]
+            if other is not self.best and is_alike and other.is_wider_than(self.best):
+                self.deciding |= {check: other for check in own if check in unproved}
+                self.deciding |= dict.fromkeys(proved, other)
+                self.best = other
+            elif new := [check for check in proved if check in unproved]:
+                self.deciding |= dict.fromkeys(new, other)
+                self.best = other if other.is_wider_than(self.best) else self.best
             return
         if any(check not in other.failures for check in unproved.keys() & (other.focus or ())):
             other.complete(self.strategies, self.refutation.failing)
@@ -201,21 +218,24 @@ class Verification:
             self.best = other
             self.deciding = dict.fromkeys(other.problem.constraints.checks, other)
 
-    def _is_worth_more(self, cost: int = 0) -> bool:
-        if self.unproved.keys() <= self.refutation.failing:
-            return False
-        allowance = ALLOWANCE + ALLOWANCE_PER_CHECK * len(self.slice.core.checks)
-        if self.slice.is_large:
-            allowance = ALLOWANCE_PER_CHARACTER * self.slice.size
-        return sum(each.solver.effort for each in self.attempts) + cost < allowance
+    def _effort(self) -> int:
+        return sum(each.solver.effort + each.generation_effort for each in self.attempts)
 
-    def _not_worth_more(self, attempt: Attempt, strategy: Strategy) -> set[Check]:
-        """The checks to give up on: those that a run fails, and once there is one, any
-        `assert false` or missing case, which is then likely reachable."""
-        failing = self.refutation.failing
-        if not failing or strategy is Strategy.AFFINE:
-            return failing
-        return failing.union([c for c, own in attempt.failures.items() if own[0].goal.claim is FALSE])
+    def _left(self) -> int:
+        """The allowance starts anew whenever a step proves something."""
+        size = self.slice.size
+        share = POOL * size // max(self.slice.program.size, size, 1)
+        return share + PER_SLICE + PER_CHARACTER * size - (self._effort() - self._paid)
+
+    def _is_worth_more(self, cost: int = 0) -> bool:
+        return not self.unproved.keys() <= self.refutation.failing and cost < self._left()
+
+    def _not_worth_more(self, attempt: Attempt, step: Step) -> set[Check]:
+        """The checks that are proved elsewhere, or that a run fails. Once there is such a run, an
+        `assert false` or a missing case is likely reachable too."""
+        dead_ends = [c for c, own in attempt.failures.items() if own[0].goal.claim is FALSE]
+        settled = attempt.failures.keys() - self.unproved.keys() if attempt.problem.cone else ()
+        return self.refutation.failing.union(settled, dead_ends if self._has_failed(step) else ())
 
     def _repeat(self) -> None:
         """Repeats the proofs with fresh solvers, since a timeout leaves one unusable."""

@@ -67,14 +67,14 @@ def answer(question: Question, options: Options) -> Answer:
         slice = _slice_with(line, program)
         verification = Verification(slice)
         results = {(r.kind, r.unchecked, r.location): r for file in reports for r in file.checks}
-        everything = verification.no_overflow.problem.constraints.checks
+        everything = list(verification.deciding)
         checks = _chosen(everything, line, question.column)
         defined = [each for each in helpers if _within(each.span, line) and not checks]
         if not checks and not defined:
             raise _nothing_at(line, question, everything, unit.typed)
         statuses = {c: results[c.kind, c.unchecked, Location.of(c.span)] for c in everything}
         explainer = _Explainer(verification, line.source)
-        places = explainer.places(verification.no_overflow)
+        places = explainer.places(verification.best)
         found = Answer([(statuses[c], explainer.check(c, statuses[c])) for c in checks], [])
         for helper, body in helpers.items():
             inside = [c for c in everything if _within(c.span, body)]
@@ -102,23 +102,24 @@ class _Explainer:
 
     def check(self, check: Check, result: CheckResult) -> list[str]:
         verification = self._verification
-        attempt = verification.no_overflow
+        attempt = verification.deciding[check]
         if result.status is Status.HANDLED:
             return []
         if check in attempt.failures and result.status not in FAILING:
             return ["It was proved for each entry apart, and no one proof was found for them all."]
         if check in attempt.failures:
-            witness = verification.witnesses.get(check)
+            witness = verification.refutation.witnesses.get(check)
             run = [span for _, span in witness.calls] if witness else []
             failures = attempt.failures[check]
             return [*where_it_was_lost(failures, attempt.solver, self.places(attempt), run)]
-        if result.status is Status.PROVED and check not in verification.real.failures:
-            attempt = verification.real
+        real = verification.overflow(attempt).real
+        if result.status is Status.PROVED and check not in real.failures:
+            attempt = real
         lines = [*why_it_holds(check, attempt, self.places(attempt))]
         return lines if result.status is Status.PROVED else [_OVERFLOW, *lines]
 
     def reliance(self, helper: Binder, checks: Sequence[Check]) -> list[str]:
-        attempt = self._verification.no_overflow
+        attempt = self._verification.best
         encoding = attempt.problem.encoding
         if helper in encoding.inline:  # it has no precondition, so it is given one
             shared = [each for each in encoding.inline if each is not helper]

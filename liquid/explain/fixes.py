@@ -65,10 +65,10 @@ def fixes(
         return [heading, *[f"    {each.text}" for each in made], f"    Checked: {outcome}."]
 
     # With a copy of each function for each call, a helper's check is in its entry's terms.
-    slice, encoding = verification.slice, verification.no_overflow.problem.encoding
+    slice, encoding = verification.slice, verification.best.problem.encoding
     inline = inlining.as_many_as_fit(slice.core).union(encoding.inline)
     problem = slice.problem(Encoding(ideal=True, inline=inline, relational=encoding.relational))
-    failing = {*verification.unproved, *verification.witnesses, *checks}
+    failing = {*verification.unproved, *verification.refutation.witnesses, *checks}
     entries = [*_entries(checks, slice, problem)][:MAX_ENTRIES]
     for wanted in [failing] + [set(checks)] * (len(failing) > len(checks)):
         variants = [own for b, v in entries if (own := _fixes(b, v, wanted, slice, problem))]

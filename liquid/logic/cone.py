@@ -42,6 +42,10 @@ class Cone:
         reworded = goal.reworded and partial(self._reworded, goal.reworded)
         return replaced(goal, context=self.context(goal.context), reworded=reworded)
 
+    def images(self, contexts: Iterable[Context]) -> list[Context]:
+        """Of those that are in the cone."""
+        return [self._contexts[each] for each in contexts if each in self._contexts]
+
     def context(self, context: Context) -> Context:
         missing = []
         for step in context.ancestry():

@@ -64,6 +64,10 @@ class Encoding(Record):
     exhaustible: bool = False
 
     @property
+    def richness(self) -> tuple[bool, bool, bool]:
+        return self.relational, self.segments, bool(self.inline)
+
+    @property
     def doubts_specs(self) -> bool:
         return any(check.kind is Kind.SPEC for check in self.doubted)
 

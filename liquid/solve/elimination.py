@@ -36,7 +36,8 @@ class Premises:
     """Gives each step's fact with its eliminated κs expanded. A κ is decided at its first use."""
 
     def __init__(self, system: System, may_eliminate: Callable[[KVar], bool]) -> None:
-        self._variables = system.variables
+        self._variables, self.exact = system.variables, system.exact
+        self.is_cone = system.is_cone
         self._may_eliminate = may_eliminate
         self.clauses = system.clauses_by_head()
         self._positions = {clause: index for index, clause in enumerate(system.clauses)}

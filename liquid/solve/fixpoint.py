@@ -25,6 +25,7 @@ from liquid.solve.smt import OutOfBudget, Smt
 
 COMPONENT_BUDGET = 40_000_000  # in Z3's units of work, of which it does a few million a second
 BUDGET_PER_KVAR = 1_500_000
+CONE_BUDGET, BUDGET_PER_CLAUSE = 2_000_000, 40_000
 NARROW_ROUNDS = 2  # after so many counter-models to one clause, ask for ones that are far out
 MARGIN = 5  # how much further out each of those is than the last
 
@@ -83,6 +84,8 @@ class Fixpoint:
 
     def _all_inputs(self, node: _Node) -> list[_Node]:
         if isinstance(node, KVar):
+            if self._exact and node.role is Role.OVERFLOW:
+                return []
             return [clause.context for clause in self._premises.clauses[node]]
         return [node.parent, *self._premises.of(node).reads] if node.parent else []
 
@@ -91,7 +94,7 @@ class Fixpoint:
         If a strategy's budget runs out, `OutOfBudget` goes on to end the strategy."""
         smt = self.prover.smt
         try:
-            with smt.budget(COMPONENT_BUDGET + BUDGET_PER_KVAR * min(len(kvars), 50)):
+            with smt.budget(self._budget(kvars)):
                 self._solve(kvars, component)
         except OutOfBudget:
             if smt.has_budget:
@@ -101,6 +104,11 @@ class Fixpoint:
             self._changed.update(kvars)
             for kvar in kvars:
                 self.solution[kvar].abandon()
+
+    def _budget(self, kvars: list[KVar]) -> int:
+        if self._premises.is_cone:
+            return CONE_BUDGET + BUDGET_PER_CLAUSE * sum([len(self._premises.clauses[k]) for k in kvars])
+        return COMPONENT_BUDGET + BUDGET_PER_KVAR * min(len(kvars), 50)
 
     def spent_on(self, context: Context) -> list[KVar]:
         """The κs that a context depends on, and whose budget ran out."""

@@ -12,10 +12,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cache, partial
 from itertools import groupby, takewhile
+from operator import itemgetter
 
 from liquid.base.graphs import components
 from liquid.base.record import Record, Tag
-from liquid.logic.horn import Check, Context, Goal, KVar, Subject, System
+from liquid.logic.horn import Check, Context, Goal, KVar, Role, Subject, System
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin
 from liquid.solve.assignment import Assignment
@@ -31,8 +32,8 @@ STRATEGY_BUDGET, MAX_STRATEGY_BUDGET = 6_000_000, 24_000_000
 SPACER_BUDGET = 3_000_000
 MAX_SPACER_RUNS = 3
 # The cost of work that Z3 does not count, in its units
-VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 5_000_000
-MAX_LOST_SLICES = 3  # escalation stops after so many groups of goals have failed every strategy
+VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 2_500_000
+CLAUSE_WORK = 20_000  # the least that a strategy costs for each clause
 
 
 class Strategy(Tag):
@@ -148,21 +149,27 @@ class Solver:
         return set(goals).difference(rest)
 
     def escalate(
-        self, failures: list[Failure], strategies: Collection[Strategy] = STRATEGIES
+        self,
+        failures: list[Failure],
+        strategies: Collection[Strategy] = STRATEGIES,
+        budget: float = math.inf,
     ) -> list[Failure]:
-        """Tries the later strategies. Returns the given failures that none of them proves."""
+        """Tries later strategies, on the smallest groups of goals first, until it has spent the
+        `budget`. Returns the given failures that none of them proves."""
         higher = [strategy for strategy in STRATEGIES[1:] if strategy in strategies]
-        lost = 0
-        for goals in self._slices([failure.goal for failure in failures]) if higher else ():
+        groups = self._groups([failure.goal for failure in failures]) if higher else []
+        end = budget + self.effort if groups else 0
+        for clauses, goals in sorted(groups, key=itemgetter(0)):
             for strategy in higher:
                 untried = {(strategy, goal) for goal in goals} - self._tried_on
+                least = SPACER_WORK if strategy is Strategy.SPACER else CLAUSE_WORK * clauses
+                if untried and (left := end - self.effort) < least:
+                    self.tried.setdefault(strategy, False)
+                    continue
                 if untried and (initial := self._initial(strategy, goals)):
                     fixpoint = Fixpoint(self.smt, self.premises, initial, self._exact)
-                    goals = [failure.goal for failure in self._guarded(strategy, fixpoint, goals)]
+                    goals = [each.goal for each in self._guarded(strategy, fixpoint, goals, left)]
                 self._tried_on |= untried
-            lost += bool(goals)
-            if lost == MAX_LOST_SLICES and higher[-1] not in CHEAP_STRATEGIES:
-                break
         proved = {goal for proof in self.proofs for goal in proof.goals}
         return [failure for failure in failures if failure.goal not in proved]
 
@@ -224,12 +231,12 @@ class Solver:
         lemmas = self._lemmas(goals)
         return (lambda k: assignment_of(k, self._known(k) + lemmas[k])) if lemmas else None
 
-    def _guarded(self, strategy: Strategy, fixpoint: Fixpoint, goals: list[Goal]) -> list[Failure]:
+    def _guarded(self, strategy: Strategy, fixpoint: Fixpoint, goals: list[Goal], left: float = math.inf) -> list[Failure]:
         """Attempts the goals within a strategy's budget, and then empties Z3's stack."""
         if fixpoint is self.fixpoint or not goals:
             return self._attempt(strategy, fixpoint, goals)
         try:
-            with self.smt.budget(min(STRATEGY_BUDGET + 2 * self._first_work, MAX_STRATEGY_BUDGET)):
+            with self.smt.budget(int(min(STRATEGY_BUDGET + 2 * self._first_work, MAX_STRATEGY_BUDGET, left))):
                 return self._attempt(strategy, fixpoint, goals)
         except OutOfBudget:
             self.tried[strategy] = False
@@ -260,7 +267,7 @@ class Solver:
         """A κ's solution by the affine strategy, or else the first, even if it proved no goal."""
         return self._affine.get(kvar) or self.fixpoint.solved(kvar)
 
-    def _slices(self, goals: Sequence[Goal]) -> list[list[Goal]]:
+    def _groups(self, goals: Sequence[Goal]) -> list[tuple[int, list[Goal]]]:
         """Groups the goals that depend on a common κ. Each group gets its own budget, so that one
         function cannot spoil the proof of another. Goals that depend on no κ are left out."""
         links: dict[Goal | KVar, list[Goal | KVar]] = defaultdict(list)
@@ -268,12 +275,16 @@ class Solver:
         for node in nodes:
             sources = [node] if isinstance(node, Goal) else self.premises.clauses[node]
             reads = [read for each in sources for read in self.premises.reads(each.context)]
-            for read in dict.fromkeys(reads):
+            for read in dict.fromkeys([each for each in reads if each.role is not Role.OVERFLOW]):
                 nodes += [] if read in links else [read]
                 links[node].append(read)
                 links[read].append(node)
         groups = map(set, components([node for node in nodes if node in links], links.__getitem__))
-        return [[goal for goal in goals if goal in group] for group in groups]
+        clauses = self.premises.clauses
+        return [
+            (sum([len(clauses[k]) for k in own if isinstance(k, KVar)]), [g for g in goals if g in own])
+            for own in groups
+        ]
 
     def _attempt(
         self, strategy: Strategy, fixpoint: Fixpoint, goals: Sequence[Goal]

@@ -11,6 +11,7 @@ from liquid.logic.qualifiers import is_size
 from liquid.logic.sets import compares_sets
 from liquid.logic.terms import (
     Linear,
+    Substitution,
     Term,
     Var,
     conjoin,
@@ -47,14 +48,14 @@ def guards(kvar: KVar, clauses: Sequence[Clause], formals: Sequence[Var]) -> lis
     return list(dict.fromkeys([*both_ways[: MAX_GUARDS - 2], *paths]))[:MAX_GUARDS]
 
 
-def conserved(kvar: KVar, clauses: Sequence[Clause]) -> list[Subject]:
+def conserved(kvar: KVar, clauses: Sequence[Clause], exact: Substitution) -> list[Subject]:
     """Sums that an iteration conserves, such as `i + n` if it increments i and decrements n."""
     forms: dict[Term, None] = {}
     for clause in clauses:
         for use in _uses(kvar, clause):
             changes = zip(kvar.params, clause.head.args, use.args, strict=True)
             steps = [
-                (p, constant_value(subtract(new, old))) for p, new, old in changes if p.is_integer
+                (p, constant_value(substitute(subtract(new, old), exact))) for p, new, old in changes if p.is_integer
             ]
             for (x, a), (y, b) in combinations([(p, step) for p, step in steps if step], 2):
                 factor = gcd(a, b) * (1 if b > 0 else -1)

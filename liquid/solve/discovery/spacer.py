@@ -10,7 +10,7 @@ import z3
 from liquid.base.graphs import reachable
 from liquid.logic import terms
 from liquid.logic.chc import declaration, rule
-from liquid.logic.horn import Context, Goal, KApp, KVar
+from liquid.logic.horn import Clause, Context, Goal, KApp, KVar, Role
 from liquid.logic.terms import (
     DIVISION_BY_CONSTANTS,
     FALSE,
@@ -55,10 +55,12 @@ class Spacer:
     def lemmas(self, goals: Sequence[Goal], budget: int) -> dict[KVar, list[Term]] | None:
         """Each κ's lemmas, or None if Spacer finds no solution within the budget."""
         premises = self._premises
-        roots = [kvar for goal in goals for kvar in premises.reads(goal.context)]
-        kvars = reachable(
-            roots, lambda k: [r for c in premises.clauses[k] for r in premises.reads(c.context)]
-        )
+
+        def reads(sources: Sequence[Goal | Clause]) -> list[KVar]:
+            found = [kvar for each in sources for kvar in premises.reads(each.context)]
+            return [kvar for kvar in found if kvar.role is not Role.OVERFLOW]
+
+        kvars = reachable(reads(goals), lambda kvar: reads(premises.clauses[kvar]))
         lines = [DIVISION_BY_CONSTANTS, *[declaration(k, premises.formals(k)) for k in kvars]]
         clauses = premises.in_program_order(kvars)
         rules = [(each.context, TRUE, premises.explicit(each.head)) for each in clauses]
@@ -83,6 +85,8 @@ class Spacer:
         return rule([*body[::-1], condition], head, self._variables)
 
     def _informed(self, formula: Term) -> Term:
+        if isinstance(formula, KApp) and formula.kvar.role is Role.OVERFLOW:
+            return terms.equal(*formula.args)  # a lemma that overflow breaks is only dropped
         if isinstance(formula, KApp):
             formals = self._premises.formals(formula.kvar)
             actuals = dict(zip(formals, formula.args, strict=True))

@@ -124,7 +124,7 @@ class Strategies:
 
     def _wider(self, kvar: KVar) -> Families:
         values, others = _described(kvar)
-        forms = guesses.conserved(kvar, self._premises.clauses[kvar])
+        forms = guesses.conserved(kvar, self._premises.clauses[kvar], self._premises.exact)
         qualifiers = self._qualifiers(kvar, holes=2, constants=True)
         scalings = self._miner.scalings(kvar.region) if self._miner else []
         families = self._instantiator.families([*qualifiers, *scalings], values, others)

@@ -11,6 +11,7 @@ from liquid.base.source import Span
 from liquid.driver.cache_keys import slice_key
 from liquid.driver.program import Problem, Program, Slice
 from liquid.driver.slices import Slices
+from liquid.driver.steps import Reach
 from liquid.driver.strategy import Verification
 from liquid.driver.workers import ahead
 from liquid.logic.horn import Check
@@ -35,8 +36,8 @@ class _Verification(Verification):
         self._hopeless = hopeless
         super().__init__(slice)
 
-    def _problem(self, encoding: Encoding) -> Problem:
-        problem = super()._problem(encoding.but(exhaustible=True))
+    def _problem(self, encoding: Encoding, reach: Reach, focus: Collection[Check] | None) -> Problem:
+        problem = super()._problem(encoding.but(exhaustible=True), reach, focus)
         goals = problem.constraints.system.goals
         goals[:] = [goal for goal in goals if _needs_proof(goal.check, self._hopeless)]
         return problem
@@ -108,14 +109,19 @@ def _verify(slice: Slice, accesses: set[Check], hopeless: set[Check]) -> _Found:
 def _findings(verification: Verification, accesses: set[Check]) -> _Found:
     if not accesses.isdisjoint(verification.assumed):
         verification.model_overflow(thorough=True)  # dear, so only if of use
-    real, assumed = verification.real, verification.assumed
-    failed = {*verification.unproved, *real.failures, *assumed, *verification.ideal_only}
-    goals = [goal for goal in real.problem.constraints.system.goals if goal.check in accesses]
-    alive = real.solver.reachable([goal.context for goal in goals])
+    assumed = verification.assumed
+    failed = {*verification.unproved, *assumed, *verification.ideal_only}
+    reached: list[Check] = []
+    for attempt, checks in verification.shares().items():
+        real, wanted = verification.overflow(attempt).real, accesses.intersection(checks)
+        failed.update(real.failures.keys() & checks)
+        goals = [goal for goal in real.solver.system.goals if goal.check in wanted]
+        alive = real.solver.reachable([goal.context for goal in goals])
+        reached += [goal.check for goal in goals if goal.context in alive]
     numbers = {check: index for index, check in enumerate(verification.slice.core.checks)}
     return _Found(
         [numbers[check] for check in failed if check in numbers],
         {numbers[check]: why for check, why in assumed.items() if check in accesses},
-        [numbers[goal.check] for goal in goals if goal.context in alive],
+        [numbers[check] for check in reached],
         [extent_of(check.required_by) for check in failed if check.required_by],
     )
