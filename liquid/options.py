@@ -34,6 +34,7 @@ class Options(Record):
     program: bool = False  # the files are all there is, so what one uses of another is no entry
     ideal: bool = False
     strict: bool = False
+    effort: int = 1  # how many times the usual work may go into checks that are hard to prove
     types: bool = False
     hovers: bool = False  # the type of each variable where it is bound, for a view that shows them
     certificate: bool = False

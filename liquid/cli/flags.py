@@ -44,6 +44,13 @@ def add_program_flags(parser: argparse.ArgumentParser) -> None:
     integers.add_argument(
         "--strict", action=SWITCH, default=False, help="trust nothing about overflow or order"
     )
+    parser.add_argument(
+        "--effort",
+        type=_count,
+        default=1,
+        metavar="N",
+        help="spend N times the usual work on checks that are hard to prove",
+    )
 
 
 def add_entry_flags(parser: argparse.ArgumentParser, default: str) -> None:
@@ -134,7 +141,7 @@ def _seconds(text: str) -> float:
 
 def _count(text: str) -> int:
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of processes")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
     return int(text)
 
 

@@ -58,7 +58,9 @@ class Attempt:
             self.problem, encoding=self.problem.encoding.but(wrapping=EVERY_OPERATION)
         )
         with self._slice.phase("solve"):
-            real.solver, failures = self.solver.with_overflow(lambda g: g.check not in self.failures)
+            real.solver, failures = self.solver.with_overflow(
+                lambda g: g.check not in self.failures
+            )
         real.failures = self.failures | _by_check(failures)
         return real
 
@@ -89,7 +91,12 @@ class Attempt:
         self.escalate(strategies, hopeless)
         self.failures |= left
 
-    def escalate(self, strategies: Collection[Strategy], hopeless: Collection[Check], budget: float = math.inf) -> None:
+    def escalate(
+        self,
+        strategies: Collection[Strategy],
+        hopeless: Collection[Check],
+        budget: float = math.inf,
+    ) -> None:
         left = {check: own for check, own in self.failures.items() if check in hopeless}
         tried = [each for check, own in self.failures.items() if check not in left for each in own]
         with self._slice.phase("solve"):

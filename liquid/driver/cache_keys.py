@@ -222,7 +222,8 @@ def _dependencies(slice: Slice, hovers: bool) -> object:
     named = [each.decl for each in all_within(exported, reveal=False) if isinstance(each, Con)]
     named = [decl for decl in named if decl.crossings]
     sealed = [[each in slice.program.sealed.get(decl, ()) for each in exported] for decl in named]
-    return trees, layout, marks, declared, doubted, sealed, core.sharing
+    scale = slice.allowance, [*slice.closed] if slice.is_large else None
+    return trees, layout, marks, declared, doubted, sealed, core.sharing, scale
 
 
 def _settings(options: Options) -> str:

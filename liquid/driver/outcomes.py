@@ -79,13 +79,17 @@ def _has_nothing_to_decide(slice: Slice) -> bool:
     """Annotations and qualifiers are looked at even where there is no check."""
     core = slice.core
     is_annotated = core.vals or core.invariants or core.measures.declared
-    return not (core.checks or is_annotated or slice.program.qualifiers or slice.options.certificate)
+    return not (
+        core.checks or is_annotated or slice.program.qualifiers or slice.options.certificate
+    )
 
 
 def _empty_outcome(slice: Slice) -> Outcome:
     """Whether its functions in doubt are called bears on no check, so they are taken to be."""
     called = tuple(slice.in_doubt().values())
-    return Outcome((), tried=(str(STRATEGIES[0]),), statistics=Statistics({}, {}, ()), called=called)
+    return Outcome(
+        (), tried=(str(STRATEGIES[0]),), statistics=Statistics({}, {}, ()), called=called
+    )
 
 
 def without_proofs(outcome: Outcome) -> Outcome:
@@ -201,7 +205,11 @@ def _result(
             status, trusted = Status.UNPROVED, ()
     elif check.handled:
         status, message = Status.HANDLED, "the enclosing `try` catches its failure"
-    if status is Status.UNPROVED and not found and (obstacle := verification.refutation.obstacles.get(check)):
+    if (
+        status is Status.UNPROVED
+        and not found
+        and (obstacle := verification.refutation.obstacles.get(check))
+    ):
         message += f"; no failing run is shown, because {obstacle}"
     required_by = Location.of(check.required_by) if check.required_by else None
     location = Location.of(check.span)
@@ -257,7 +265,9 @@ def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> 
     bodies = {each: problem.constraints.bodies.get(each, []) for each in functions}
     if cone := problem.cone:
         images = {each: cone.images(starts) for each, starts in bodies.items()}
-        bodies = {each: own for each, own in images.items() if own and len(own) == len(bodies[each])}
+        bodies = {
+            each: own for each, own in images.items() if own and len(own) == len(bodies[each])
+        }
     alive = solver.reachable([start for starts in bodies.values() for start in starts])
     return {function for function, starts in bodies.items() if alive.isdisjoint(starts)}
 

@@ -69,7 +69,9 @@ class Overflow:
         """Of the doubtful ones among them, those that can fail only in a huge run or by an
         unordered value, with those assumptions. Then those that may fail in any run, with the
         operations that may wrap, or with none if it is a bound that may be too large."""
-        failed, too_large = [[c for c in own if c in checks] for own in (self._failed, self._too_large)]
+        failed, too_large = [
+            [c for c in own if c in checks] for own in (self._failed, self._too_large)
+        ]
         ideal_only = {}
         if too_large or (failed and self._wraps):
             ideal_only = self._unless_huge(failed, too_large)
@@ -114,7 +116,9 @@ class Overflow:
         while True:
             attempt = self._attempt(encoding, problem.reach, focus)
             hopeless = attempt.failures.keys() - failed
-            attempt.escalate({*self._strategies, *(() if problem.cone else CHEAP_STRATEGIES)}, hopeless)
+            attempt.escalate(
+                {*self._strategies, *(() if problem.cone else CHEAP_STRATEGIES)}, hopeless
+            )
             silent = silent_failures(attempt).difference(self._exact.failures)
             if silent.issubset(encoding.doubted) or problem.cone:
                 break
@@ -145,9 +149,13 @@ class Overflow:
         return [goal.check for goal in attempt.unproved(goals, self._side_strategies)]
 
 
+def is_silent(check: Check) -> bool:
+    """An `unsafe_` operation or a `val` raises nothing, so a run goes past its failure."""
+    return check.unchecked or check.kind is Kind.SPEC
+
+
 def silent_failures(attempt: Attempt) -> set[Check]:
-    """The unproved `unsafe_` operations and `val`s. They raise nothing, so a run goes past them."""
-    return {each for each in attempt.failures if each.unchecked or each.kind is Kind.SPEC}
+    return set(filter(is_silent, attempt.failures))
 
 
 def _entries_compare(slice: Slice) -> bool:

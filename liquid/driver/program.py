@@ -31,7 +31,7 @@ from liquid.logic.qualifiers import Qualifier
 from liquid.options import Options
 from liquid.refine.client import Entry
 from liquid.refine.encoding import Encoding
-from liquid.refine.generate import Constraints, restricted, File, generate
+from liquid.refine.generate import Constraints, File, generate, restricted
 from liquid.refine.qualifiers import UnknownName, compile_qualifier
 from liquid.report import Kind
 from liquid.solve.smt import Smt
@@ -44,10 +44,13 @@ from liquid.typed.tree import Binder
 from liquid.typed.types import Type
 from liquid.typed.walk import nodes
 
-import os
-LARGE = int(os.environ.get("LARGE", 6_000))  # in characters of source
-LARGE_WITH_MEASURES = 20_000
-MIN_CLAUSES, CHARACTERS_PER_CLAUSE = int(os.environ.get("MC", 500)), int(os.environ.get("CPC", 50))
+# In characters of source: a program whose checks are decided on their cones, and a slice of one
+# that is decided so even if it has declared measures.
+LARGE, LARGE_WITH_MEASURES = 6_000, 20_000
+MIN_CLAUSES, CHARACTERS_PER_CLAUSE = 500, 50  # which give the size of a cone
+# What the later steps may spend, in Z3's units of work, of which a second has about five million.
+SMALL_PROGRAM_WORK = 30_000_000
+LARGE_PROGRAM_WORK, SLICE_WORK, CHARACTER_WORK = 8_000_000, 600_000, 20
 MAX_CONSTANTS = 32  # that `^` stands for
 GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
 
@@ -270,6 +273,17 @@ class Slice:
         is_measured = self.core.measures.declared and self.size < LARGE_WITH_MEASURES
         return self.program.size >= LARGE and not is_measured
 
+    @property
+    def allowance(self) -> int:
+        """The work that may go into checks that the first strategy leaves. A large program has
+        many that no strategy proves, so the larger it is, the less its slices get beyond their due.
+        Its size is rounded, so that an edit seldom changes the verdicts of other slices."""
+        if not self.is_large:
+            return self.options.effort * SMALL_PROGRAM_WORK
+        rounded = 1 << self.program.size.bit_length()
+        share = LARGE_PROGRAM_WORK * 2 * LARGE * self.size // rounded**2
+        return self.options.effort * (share + SLICE_WORK + CHARACTER_WORK * self.size)
+
     @cached_property
     def closed(self) -> Writers:
         """The closed types that only its own definitions write."""
@@ -280,7 +294,7 @@ class Slice:
         """Generates the constraints. With `typed_values`, even unused exports get a type."""
         wanted = [b for own in self.exported.values() for b in own.values() if typed_values]
         encoding = self._adequate(encoding)
-        return self._problem(encoding, self._generate(encoding, wanted, False))
+        return self._problem(encoding, self._generate(encoding, wanted))
 
     def cone(self, encoding: Encoding, reach: Reach, checks: Collection[Check] | None) -> Problem:
         """The constraints that bear on those checks, or on all."""
@@ -289,9 +303,12 @@ class Slice:
         key = encoding.richness, encoding.huge_runs, encoding.doubts_specs
         if key not in self._on_demand:
             specs = [check for check in encoding.doubted if check.kind is Kind.SPEC]
-            self._on_demand[key] = self._generate(encoding.but(doubted=specs), (), True)
+            self._on_demand[key] = self._generate(encoding.but(doubted=specs), (), self.closed)
         with self.phase("generate"):
-            whole, most = self._on_demand[key], MIN_CLAUSES + self.size // CHARACTERS_PER_CLAUSE
+            whole, most = (
+                self._on_demand[key],
+                max(self.options.effort, 1) * (MIN_CLAUSES + self.size // CHARACTERS_PER_CLAUSE),
+            )
             callers = reach is Reach.CALLERS
             constraints, cone = restricted(whole, checks, encoding.doubted, callers, most)
         problem = self._problem(encoding, constraints)
@@ -308,13 +325,13 @@ class Slice:
     def _adequate(self, encoding: Encoding) -> Encoding:
         return encoding.but(relational=True) if declares_structure(self.core) else encoding
 
-    def _generate(self, encoding: Encoding, wanted: Sequence[Binder], lazily: bool) -> Constraints:
+    def _generate(
+        self, encoding: Encoding, wanted: Sequence[Binder], closed: Writers | None = None
+    ) -> Constraints:
         sealed, pinned = self.program.sealed, self.program.pinned
         with self.phase("generate"):
-            closed = self.closed if lazily else {}
-            return generate(
-                self.core, self.files(), sealed, encoding, self._specs, wanted, pinned, lazily, closed
-            )
+            files = self.files()
+            return generate(self.core, files, sealed, encoding, self._specs, wanted, pinned, closed)
 
     def _problem(self, encoding: Encoding, constraints: Constraints) -> Problem:
         program = self.program

@@ -15,20 +15,16 @@ from liquid.core.analysis import inlining
 from liquid.core.analysis.structure import has_structure
 from liquid.driver import steps
 from liquid.driver.attempt import Attempt
-from liquid.driver.overflow import Overflow
+from liquid.driver.overflow import Overflow, is_silent
 from liquid.driver.program import Problem, Slice
 from liquid.driver.refutation import Refutation
 from liquid.driver.steps import Best, Enrichment, Reach, Step
-from liquid.logic.dependence import nearest_sources
+from liquid.logic.dependence import nearest_sources, relying_on
 from liquid.logic.horn import Check
 from liquid.logic.terms import FALSE
 from liquid.refine.encoding import Encoding
 from liquid.solve.solver import CHEAP_STRATEGIES, Failure, Strategy
 
-# The work that may go into a slice's later steps, in Z3's units, of which a second has about five
-# million. The slices of a program share the `POOL`, so a short program can afford every step.
-import os
-POOL, PER_SLICE, PER_CHARACTER = [int(os.environ.get(k, v)) for k, v in (("POOL", 30_000_000), ("PS", 1_000_000), ("APC", 50))]
 RESERVE = 3  # times as long as the first attempt took
 
 
@@ -53,7 +49,7 @@ class Verification:
         self.tried: dict[Tag, bool] = {}  # whether each strategy or enrichment was within budget
         self.attempts: list[Attempt] = []
         self.late = False
-        self._partial = partial
+        self._partial, self._thorough = partial, False
         self._made: dict[tuple[Reach, Enrichment | None], Attempt | None] = {}
         self._overflows: dict[Attempt, Overflow] = {}
         first, *later = steps.OF_A_LARGE_SLICE if slice.is_large else steps.OF_A_SMALL_SLICE
@@ -108,6 +104,23 @@ class Verification:
             assumed, ideal_only = self.overflow(attempt).settle(checks)
             self.assumed |= assumed
             self.ideal_only |= ideal_only
+        if self.slice.is_large:
+            self._spread_assumptions()
+
+    def _spread_assumptions(self) -> None:
+        """A run goes on past a silent failure, so a proof that needs such a check to be passed
+        shares its assumptions. Whole attempts see to this in their rounds of overflow."""
+        doubted: set[Check] = set()
+        while silent := {each for each in self.assumed if is_silent(each)} - doubted:
+            doubted |= silent
+            assumptions = list({text: None for each in self.assumed.values() for text in each})
+            for attempt, checks in self.shares().items():
+                relying = relying_on(attempt.solver.system, silent).intersection(checks)
+                if relying := relying.difference(attempt.failures, self.assumed, self.ideal_only):
+                    encoding = attempt.problem.encoding.but(doubted=set(doubted))
+                    again = self._attempt(encoding, attempt.problem.reach, relying)
+                    again.escalate(attempt.strategies, ())
+                    self.assumed |= dict.fromkeys(again.with_overflow().failures, assumptions)
 
     def heedless(self, checks: Collection[Check]) -> Attempt:
         """An attempt at the checks in which runs go on past those that fail."""
@@ -124,7 +137,6 @@ class Verification:
             self.late = True
 
     def _begin(self, step: Step) -> None:
-        self._thorough = False
         self.best = self._attempt(first_encoding(self.slice), step.reach)
         self._made[step.reach, None] = self.best
         self._richest = self.best.problem.encoding
@@ -223,9 +235,7 @@ class Verification:
 
     def _left(self) -> int:
         """The allowance starts anew whenever a step proves something."""
-        size = self.slice.size
-        share = POOL * size // max(self.slice.program.size, size, 1)
-        return share + PER_SLICE + PER_CHARACTER * size - (self._effort() - self._paid)
+        return self.slice.allowance - (self._effort() - self._paid)
 
     def _is_worth_more(self, cost: int = 0) -> bool:
         return not self.unproved.keys() <= self.refutation.failing and cost < self._left()
@@ -247,7 +257,9 @@ class Verification:
             self.deciding |= dict.fromkeys(checks, again)
             self.best = again if spent is self.best else self.best
 
-    def _problem(self, encoding: Encoding, reach: Reach, focus: Collection[Check] | None) -> Problem:
+    def _problem(
+        self, encoding: Encoding, reach: Reach, focus: Collection[Check] | None
+    ) -> Problem:
         if reach is Reach.WHOLE:
             return self.slice.problem(encoding)
         return self.slice.cone(encoding, reach, focus)

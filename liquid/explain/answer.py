@@ -17,6 +17,7 @@ from liquid.driver.results import rejected
 from liquid.driver.run import each_file
 from liquid.driver.schedule import analyse
 from liquid.driver.slices import Slices
+from liquid.driver.steps import Reach
 from liquid.driver.strategy import Verification
 from liquid.driver.units import deep_recursion
 from liquid.explain import reporter
@@ -119,11 +120,14 @@ class _Explainer:
         return lines if result.status is Status.PROVED else [_OVERFLOW, *lines]
 
     def reliance(self, helper: Binder, checks: Sequence[Check]) -> list[str]:
-        attempt = self._verification.best
+        attempt, slice = self._verification.best, self._verification.slice
         encoding = attempt.problem.encoding
-        if helper in encoding.inline:  # it has no precondition, so it is given one
-            shared = [each for each in encoding.inline if each is not helper]
-            slice = self._verification.slice
+        shared = [each for each in encoding.inline if each is not helper]
+        if attempt.problem.cone:
+            attempt = Attempt(
+                slice, slice.cone(encoding.but(inline=shared), Reach.CALLERS, checks), ()
+            )
+        elif helper in encoding.inline:  # it has no precondition, so it is given one
             attempt = Attempt(slice, slice.problem(encoding.but(inline=shared)), ())
         return [*reliance(helper, checks, attempt, self.places(attempt))]
 

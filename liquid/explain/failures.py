@@ -63,7 +63,7 @@ def _story(goal: Goal, chain: Sequence[Blame], inquiry: Inquiry, places: Places)
     for blame in chain:
         fact = Names.of(blame.kvar, context).show(blame.fact)
         first = blame.culprits[0][0].origin if blame.culprits else None
-        if first and first.rule == Rule.ENTRY and blame.kvar in places.preconditions:
+        if first and first.rule == Rule.ENTRY and places.required_by(blame.kvar):
             yield f"That takes `{fact}`, but the entry `{first.name}` may be called with anything."
             return
         if blame.culprits and last == (last := places.clause(blame.culprits[0][0])):

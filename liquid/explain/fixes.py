@@ -27,6 +27,7 @@ from liquid.typed import tree as typed
 from liquid.typed.tree import Binder
 from liquid.typed.walk import nodes
 
+LARGEST_SLICE = 12_000  # in characters
 MAX_ENTRIES = 3
 
 # Checks the same files again, with these contents in place of some.
@@ -66,6 +67,8 @@ def fixes(
 
     # With a copy of each function for each call, a helper's check is in its entry's terms.
     slice, encoding = verification.slice, verification.best.problem.encoding
+    if slice.size > LARGEST_SLICE:
+        return ["No precondition was sought, since that takes all of this large program."]
     inline = inlining.as_many_as_fit(slice.core).union(encoding.inline)
     problem = slice.problem(Encoding(ideal=True, inline=inline, relational=encoding.relational))
     failing = {*verification.unproved, *verification.refutation.witnesses, *checks}

@@ -33,6 +33,11 @@ class Names:
         for each in in_order([v for v in defined if isinstance(v, Var) and v.label]):
             self._copies[each] = first.setdefault((defined[each], each.label), each)
             self._hints[defined[each]] = each.label
+        for use in [step.fact for step in context.ancestry()][::-1]:
+            if isinstance(use, KApp) and use.kvar.role is Role.OVERFLOW:
+                result, exact = use.args
+                assert isinstance(result, Var)
+                self._copies[result] = self.merged(exact)
 
     @staticmethod
     def of(kvar: KVar, user: Context | None = None) -> Names:

@@ -128,18 +128,26 @@ class Places(Wording):
 
     def __init__(self, constraints: Constraints, home: Source) -> None:
         super().__init__(home)
-        self._meanings: dict[KVar, str] = {}
-        self.preconditions: dict[KVar, Binder] = {}
+        self._meanings: dict[int, str] = {}  # by number, which a κ keeps in a cone
+        self._preconditions: dict[int, Binder] = {}
         for binder, versions in constraints.functions.items():
             for version in versions:
                 if isinstance(function := version.value, Function):
-                    self.preconditions.update(dict.fromkeys(kvars_of(function.domain), binder))
+                    self._preconditions.update(dict.fromkeys(_numbers(function.domain), binder))
                     self._name_function(function, f"`{binder.name}`")
 
+    def required_by(self, kvar: KVar) -> Binder | None:
+        """The function whose precondition it is."""
+        return self._preconditions.get(kvar.number)
+
     def meaning(self, kvar: KVar) -> str:
-        if kvar in self._meanings:
-            return self._meanings[kvar]
+        if kvar.number in self._meanings:
+            return self._meanings[kvar.number]
         origin = kvar.origin
+        if kvar.of_type:
+            return f"the invariant of the type `{kvar.region.name}`"
+        if kvar.role is Role.OVERFLOW:
+            return self._fill(_FACTS[Rule.LIBRARY], kvar.scope.origin)
         if origin is None or origin.span is None:
             return "the invariant of an abstract type"
         line = self.line(origin.span)
@@ -209,7 +217,7 @@ class Places(Wording):
 
     def _name_function(self, function: Function, name: str, own: bool = True) -> None:
         given = f"the precondition of {name}" if own else f"the arguments of {name}"
-        self._meanings.update(dict.fromkeys(kvars_of(function.domain), given))
+        self._meanings.update(dict.fromkeys(_numbers(function.domain), given))
         params = function.domain.shape
         assert isinstance(params, Tuple)
         for param, value in zip(function.names, params.items, strict=True):
@@ -218,7 +226,7 @@ class Places(Wording):
         self._name(function.result, f"the result of {name}", name, own)
 
     def _name(self, type: Refined, meaning: str, curried: str = "", own: bool = False) -> None:
-        self._meanings.update(dict.fromkeys(kvars_of(type), meaning))
+        self._meanings.update(dict.fromkeys(_numbers(type), meaning))
         if curried and isinstance(type.shape, Function):
             self._name_function(type.shape, curried, own)
         else:
@@ -239,6 +247,10 @@ class Places(Wording):
 
 def kvars_of(type: Refined) -> Iterator[KVar]:
     return (fact.kvar for fact in type.facts if isinstance(fact, KApp))
+
+
+def _numbers(type: Refined) -> list[int]:
+    return [kvar.number for kvar in kvars_of(type)]
 
 
 def _guard(clause: Clause) -> Origin | None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from liquid.driver.attempt import Attempt
 from liquid.explain.names import Names, reworded
 from liquid.explain.places import Places, kvars_of, listed
-from liquid.logic.horn import Check, Context, Goal, KApp, KVar
+from liquid.logic.horn import Check, Context, Goal, KApp, KVar, Role
 from liquid.logic.origins import Origin, Rule
 from liquid.logic.terms import FALSE, TRUE, Term, conjoin, subterms
 from liquid.refine.types import Cell, Data, Function, Refined, leaves
@@ -84,16 +84,17 @@ def _rows(
 ) -> Iterator[tuple[str, str]]:
     """A fact that has just one way in is followed further, and its own facts are put under it."""
     for fact in facts:
+        if isinstance(use := fact.step.fact, KApp) and use.kvar.role is Role.OVERFLOW:
+            continue  # `names` writes the operation in place of its result
         source = _source(fact, inquiry, places)
         if via and via.rule == Rule.LIBRARY and fact.step.origin is via and not fact.formal:
             source = source.replace("the result of", "the library's signature, at", 1)
         if names.merged(fact.term) is not TRUE:
             yield "  " * depth + _said(fact, inquiry, names), source
-        use = fact.step.fact
         if depth == DEEPEST or not fact.formal or not isinstance(use, KApp):
             continue
         clauses = inquiry.clauses(use.kvar)
-        if len(clauses) == 1 and use.kvar not in places.preconditions:
+        if len(clauses) == 1 and not places.required_by(use.kvar):
             clause, inner = clauses[0], Names(clauses[0].context)
             inner.hint(clause.head)
             reasons = unsat_core(inquiry, clause.context, at_head(fact.formal, clause.head)) or ()
@@ -117,14 +118,14 @@ def _source(fact: Fact, inquiry: Inquiry, places: Places) -> str:
     kvar = fact.step.fact.kvar
     clauses = inquiry.clauses(kvar)
     if not clauses:
-        return f"{source}, which nothing {'calls' if kvar in places.preconditions else 'gives'}"
+        return f"{source}, which nothing {'calls' if places.required_by(kvar) else 'gives'}"
     declared = [c for c in clauses if c.origin and c.origin.rule == Rule.VAL]
-    if declared and kvar in places.preconditions:
+    if declared and places.required_by(kvar):
         return f"{source}, by its `val`"
     sites = [site for each in clauses if (site := places.site(each))]
     if not sites or source.endswith(f" on {places.lines(sites)}"):
         return source
-    if kvar not in places.preconditions:
+    if not places.required_by(kvar):
         return f"{source}, established on {places.lines(sites)}"
     callers = "its callers on {} establish" if len(sites) > 1 else "its caller on {} establishes"
     return f"{source}, which {callers.format(places.lines(sites))}"
@@ -136,7 +137,9 @@ def reliance(
     """Proves the checks again, with the helper's precondition as a formula, and keeps of that
     what the proof needs, directly or through an invariant."""
     versions = attempt.problem.constraints.functions.get(helper, ())
-    own = [k for v in versions if isinstance(v.value, Function) for k in _given(v.value.domain)]
+    given = [k for v in versions if isinstance(v.value, Function) for k in _given(v.value.domain)]
+    numbers = {kvar.number for kvar in given}  # which a κ keeps in a cone
+    own = [kvar for kvar in attempt.solver.system.kvars if kvar.number in numbers]
     solver = attempt.problem.solver(own.__contains__)
     goals = [goal for goal in solver.system.goals if goal.check in checks]
     failures = solver.escalate(solver.first_strategy(goals))
@@ -150,10 +153,10 @@ def reliance(
         yield f"{opening}, but its own checks need nothing of them."
     for kvar, facts in relied.items():
         if FALSE in facts:
-            yield from [f"{opening}, and no run calls it."] * (kvar in places.preconditions)
+            yield from [f"{opening}, and no run calls it."] * bool(places.required_by(kvar))
             continue
         formula = f"`{Names.of(kvar).show(*facts)}`"
-        if kvar not in places.preconditions:
+        if not places.required_by(kvar):
             yield f"{opening}, which are relied on for {formula} in {places.meaning(kvar)}."
             continue
         yield f"{opening}, which are relied on for {formula}:"

@@ -20,7 +20,9 @@ from liquid.logic.terms import TRUE, Term, Var, conjoin, conjuncts, in_order, su
 class Cone:
     """`system` is the smaller one. It has the same variables, but its own contexts and κs."""
 
-    def __init__(self, source: System, influence: Influence, goals: Sequence[Goal], doubted: Container[Span]) -> None:
+    def __init__(
+        self, source: System, influence: Influence, goals: Sequence[Goal], doubted: Container[Span]
+    ) -> None:
         """It does not rely on a run having passed the checks at the `doubted` places."""
         self._influence, self._doubted = influence, doubted
         self._kept = influence.relevant | influence.incidental

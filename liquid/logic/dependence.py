@@ -1,15 +1,37 @@
-"""Which variables a goal's claim depends on, through facts and through the clauses of κs."""
+"""What a goal depends on, through facts and through the clauses of κs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 
-from liquid.logic.horn import Context, Goal, KApp, System
+from liquid.base.graphs import reachable
+from liquid.logic.horn import Check, Context, Goal, KApp, KVar, System
+from liquid.logic.origins import Rule
 from liquid.logic.terms import Var, in_order
+from liquid.report import Kind
 
 MAX_PLACES = 2_000  # the search stops here, since the answer is only for a message
 
 _Place = tuple[Var, Context]
+
+
+def relying_on(system: System, passed: Collection[Check]) -> set[Check]:
+    """The checks whose premises may rest on a run having passed one of those."""
+    if any(each.kind is Kind.SPEC for each in passed):  # a `val` leaves no mark on its facts
+        return {goal.check for goal in system.goals}
+    spans = {each.span for each in passed}
+    readers: dict[Context | KVar, list[Context | KVar]] = defaultdict(list)
+    for clause in system.clauses:
+        readers[clause.context].append(clause.head.kvar)
+    steps = system.steps()
+    for step in steps:
+        for source in step.parent, isinstance(step.fact, KApp) and step.fact.kvar:
+            if source:
+                readers[source].append(step)
+    marked = [s for s in steps if s.origin.rule is Rule.PASSED and s.origin.span in spans]
+    reached = set(reachable(list[Context | KVar](marked), readers.__getitem__))
+    return {goal.check for goal in system.goals if goal.context in reached}
 
 
 def nearest_sources(goal: Goal, system: System, wanted: Callable[[Var], bool]) -> list[Var]:

@@ -8,12 +8,12 @@ from enum import IntEnum, auto
 from functools import reduce
 from itertools import islice
 
+from liquid.base.graphs import reachable
 from liquid.base.record import Record
 from liquid.base.source import Span
 from liquid.logic.origins import Cursor, Origin
 from liquid.logic.terms import TRUE, Term, Var, Variables, conjoin
 from liquid.report import Kind
-
 
 LATELY = 100  # in steps
 
@@ -211,6 +211,11 @@ class System:
         self.kvars: list[KVar] = []
         self.clauses: list[Clause] = []
         self.goals: list[Goal] = []
+
+    def steps(self) -> list[Context]:
+        """All that lead to a goal or a clause."""
+        ends = [each.context for group in (self.goals, self.clauses) for each in group]
+        return reachable(ends, lambda step: [step.parent] if step.parent else [])
 
     def clauses_by_head(self) -> dict[KVar, list[Clause]]:
         found = defaultdict(list)

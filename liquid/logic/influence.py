@@ -209,7 +209,7 @@ class Influence:
             return False
         if sum([arg in each.variables for each in head.args]) > 1:
             return False
-        sources = []
+        sources: list[tuple[KVar, int]] = []
         for step in islice(clause.context.ancestry(), clause.context.depth - head.kvar.scope.depth):
             if arg in step.binds:
                 return all(self._is_free(*each) for each in sources)

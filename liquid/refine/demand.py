@@ -46,7 +46,9 @@ class Demand:
         self._exposures: dict[Binder | TypeDecl, list[Task]] = defaultdict(list)
         # The values with a precondition. Its goals are where they are used, but its check is not.
         self._demanding: set[Binder] = set()
-        self._obliged: list[Task] = []  # they may have goals of a `val`, whose checks are not listed
+        self._obliged: list[
+            Task
+        ] = []  # they may have goals of a `val`, whose checks are not listed
         self._has_vals = bool(program.vals)
         self._until_all_are_known: list[_Work] | None = []
 
@@ -85,7 +87,8 @@ class Demand:
     def exposure(self, entry: Binder, types: Iterable[TypeDecl], work: _Work) -> None:
         """Defers the client's use of an entry, whose type mentions the `types`."""
         task = Task(self.agenda.system, work)
-        for each in entry, *types:
+        self._exposures[entry].append(task)
+        for each in types:
             self._exposures[each].append(task)
 
     def holds(self, binder: Binder, value: Value, required: Sequence[KVar] = ()) -> None:
@@ -126,7 +129,10 @@ class Demand:
         homes = dict.fromkeys([self._homes[check] for check in checks if check in self._homes])
         named = [binder for each in homes for binder in each.binders]
         holders = reachable(named, self._mentioners.__getitem__) if self._demanding else ()
-        for task in *self._tasks(homes), *self._users(*filter(self._demanding.__contains__, holders)):
+        for task in (
+            *self._tasks(homes),
+            *self._users(*filter(self._demanding.__contains__, holders)),
+        ):
             task()
 
     def _tasks(self, definitions: Iterable[core.Definition]) -> list[Task]:

@@ -64,8 +64,8 @@ class Encoding(Record):
     exhaustible: bool = False
 
     @property
-    def richness(self) -> tuple[bool, bool, bool]:
-        return self.relational, self.segments, bool(self.inline)
+    def richness(self) -> tuple[bool, bool, int]:
+        return self.relational, self.segments, len(self.inline)
 
     @property
     def doubts_specs(self) -> bool:

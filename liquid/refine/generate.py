@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 
 from liquid.base.record import Record, replaced
@@ -64,7 +64,7 @@ class Constraints(Record):
     system: System
     checks: list[Check]
     values: dict[Binder, Inferred]  # those asked for
-    functions: dict[Binder, list[Inferred]]  # each version of each named function, local ones too
+    versions: dict[Binder, list[tuple[State, Value]]]  # of each named function, local ones too
     regions: list[Region]
     declared: list[Qualifier]  # what the program's `val`s say, so that inference can arrive at it
     measures: TrackedMeasures
@@ -73,6 +73,10 @@ class Constraints(Record):
     recorded: RecordedValues  # of what the encoding watches
     bodies: dict[Lambda, list[Context]]  # where each version of each function starts
     demand: Demand | None  # if there is one, the system has only what has been asked of it
+
+    @cached_property
+    def functions(self) -> dict[Binder, list[Inferred]]:
+        return {f: [Inferred(v, s.context) for s, v in own] for f, own in self.versions.items()}
 
 
 def generate(
@@ -83,12 +87,12 @@ def generate(
     specs: dict[Binder, Check],
     wanted: Sequence[Binder] = (),
     pinned: Collection[str] = (),
-    on_demand: bool = False,
-    closed: Writers = {},
+    closed: Writers | None = None,
 ) -> Constraints:
     """`wanted` are the values whose types will be asked for. Every κ can mention the
     module-level values that are named in `pinned`. `specs` gets the check of each `val`,
-    and keeps it the same from one encoding to the next."""
+    and keeps it the same from one encoding to the next. Given the `closed` types, it generates
+    only the top level, and the rest on demand."""
     annotations = (*[val.spec for val in program.vals], *program.invariants.values())
     mentioned = {*pinned, *functions_in(annotations)}
     everything = encoding.relational and not encoding.for_show
@@ -99,7 +103,7 @@ def generate(
     shared = shared_refs(program, exposed, [file.definitions for file in files])
     direct = called_only(program) - exposed
     rules: Rules = Interleaved(expressions) if program.sharing else expressions
-    g = Generator(rules, program, encoding, measures, specs, direct, shared, on_demand)
+    g = Generator(rules, program, encoding, measures, specs, direct, shared, closed is not None)
     g.axioms.validate()
     check_instances(g, entries)
     root = g.system.root.bind([*g.templates.growth.thresholds] if g.templates.growth else ())
@@ -110,7 +114,7 @@ def generate(
     everywhere = Region("the invariant of an abstract type")
     everywhere.related = [*top.regions.values()][:MAX_RELATED]
     site = Site(Role.CELL, root, list, everywhere)
-    if g.demand and not encoding.relational:  # which hands objects to functions unpacked
+    if closed and g.demand and not encoding.relational:  # which hands objects to functions unpacked
         closed = {decl: own for decl, own in closed.items() if decl not in program.invariants}
         g.closed, g.templates.closed = ClosedTypes(g.templates, closed, g.demand, site), closed
     client = MostGeneralClient(g, entries, sealed, site)
@@ -123,7 +127,9 @@ def generate(
             with g.at(Rule.ENTRY, entry.binder.span, entry.binder.name):
                 expose = partial(client.expose, entry, ends[homes.get(entry.binder, ())])
                 if g.demand and not entry.binder.declared:
-                    g.demand.exposure(entry.binder, mentioned_types(entry.type) if sealed else (), expose)
+                    g.demand.exposure(
+                        entry.binder, mentioned_types(entry.type) if sealed else (), expose
+                    )
                 else:
                     expose()
         for entry in file.others:
@@ -142,7 +148,7 @@ def generate(
         g.system,
         list(dict.fromkeys([*program.checks, *specs.values(), *obliged])),
         values,
-        {name: [Inferred(v, s.context) for s, v in own] for name, own in g.inferred.items()},
+        g.inferred,
         [*top.regions.values()],
         declared_qualifiers(g.declared_types, invariants, g.variables),
         measures,
@@ -175,7 +181,9 @@ def restricted(
     cone = Cone(whole.system, influence, goals, {check.span for check in doubted})
     arithmetic = copy(whole.arithmetic)
     arithmetic.limits = [cone.goal(each) for each in limits]
-    arithmetic.wrapped = {r: cone.goal(e) for r, e in whole.arithmetic.wrapped.items() if cone.has(r)}
+    arithmetic.wrapped = {
+        r: cone.goal(e) for r, e in whole.arithmetic.wrapped.items() if cone.has(r)
+    }
     cone.complete()
     return replaced(whole, system=cone.system, arithmetic=arithmetic), cone
 

@@ -102,7 +102,7 @@ class Generator:
         self.templates = Templates(system, program, encoding, measures)
         self.axioms = self.templates.axioms
         agenda = Agenda(system) if on_demand else None
-        self.demand = agenda and Demand(program, agenda)
+        self.demand = Demand(program, agenda) if agenda else None
         self.subtyping = Subtyping(system, self.axioms, encoding, agenda)
         self.arithmetic = Arithmetic(program, system, encoding, self.templates.growth, agenda)
         self.shared = {ref: group for group in shared for ref in group}

@@ -58,7 +58,9 @@ class Part(Record):
             case TypeVar() if head in self.arguments:
                 return self.arguments[head].key()
             case ml.Arrow() | ml.Product():
-                return type(head), *[self.like(each).key() for each in ml.parts(head)]
+                return isinstance(head, ml.Arrow), *[
+                    self.like(each).key() for each in ml.parts(head)
+                ]
         return head
 
     def parts(self) -> Iterator[Part]:

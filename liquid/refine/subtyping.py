@@ -126,7 +126,8 @@ class Subtyping:
     ) -> None:
         """A comparison that may have a goal is never put off."""
         if not self._agenda:
-            return compare(*args)
+            compare(*args)
+            return
         sub, sup = types.polarities(actual), types.polarities(formal)
         if sub.demands or sup.promises:
             compare(*args)

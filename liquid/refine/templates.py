@@ -27,8 +27,7 @@ from liquid.typed.types import Type, TypeDecl, TypeVar
 from liquid.typed.walk import nodes
 
 MAX_SUBJECTS = 48  # a κ's candidates grow with the square of this, or faster
-import os
-LARGEST_SHALLOW = int(os.environ.get("LS", 12))  # in types
+LARGEST_SHALLOW = 12  # in types: a larger declaration has no κs in the types nested in it
 _FLAT = (ml.INT, ml.CHAR, ml.BOOL, ml.STRING, ml.BYTES)
 Subjects = Sequence[Subject]
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from liquid.base.record import Record
 from liquid.core.datatypes import Family
@@ -356,20 +356,17 @@ class LazyRewrite(Rewrite):
 
 
 class _Pending(Refined):
+    _type: ClassVar[Refined]  # these two are each instance's, but no fields of the record
+    _rewrite: ClassVar[Rewrite]
+
     def __init__(self, type: Refined, rewrite: Rewrite) -> None:
         vars(self).update(binders=type.binders, _type=type, _rewrite=rewrite)
 
-    if TYPE_CHECKING:
-        _type: Refined
-        _rewrite: Rewrite
-
-    @cached_property
-    def facts(self) -> tuple[Term, ...]:  # type: ignore[override]
-        return self._rewrite.facts(self._type)
-
-    @cached_property
-    def shape(self) -> Value:  # type: ignore[override]
-        return self._rewrite.value(self._type.shape)
+    def __getattr__(self, name: str) -> object:
+        """Called only while the `facts` and the `shape` are missing."""
+        rewrite, type = self._rewrite, self._type
+        vars(self).update(facts=rewrite.facts(type), shape=rewrite.value(type.shape))
+        return object.__getattribute__(self, name)
 
     @cached_property
     def mentions(self) -> frozenset[Mention]:

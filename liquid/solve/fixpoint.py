@@ -107,7 +107,9 @@ class Fixpoint:
 
     def _budget(self, kvars: list[KVar]) -> int:
         if self._premises.is_cone:
-            return CONE_BUDGET + BUDGET_PER_CLAUSE * sum([len(self._premises.clauses[k]) for k in kvars])
+            return CONE_BUDGET + BUDGET_PER_CLAUSE * sum(
+                [len(self._premises.clauses[k]) for k in kvars]
+            )
         return COMPONENT_BUDGET + BUDGET_PER_KVAR * min(len(kvars), 50)
 
     def spent_on(self, context: Context) -> list[KVar]:
@@ -179,7 +181,9 @@ class Fixpoint:
         kvar = clause.head.kvar
         if self._exact or kvar in self.wrapping:
             return False
-        if self.prover.implies(clause.context, substitute(kvar.hints[0], clause.head.actuals), True):
+        if self.prover.implies(
+            clause.context, substitute(kvar.hints[0], clause.head.actuals), True
+        ):
             return False
         self.solution[kvar] = Assignment.assuming(kvar.hints[1:])
         self.wrapping.add(kvar)

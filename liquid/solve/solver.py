@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from functools import cache, partial
 from itertools import groupby, takewhile
@@ -231,12 +231,16 @@ class Solver:
         lemmas = self._lemmas(goals)
         return (lambda k: assignment_of(k, self._known(k) + lemmas[k])) if lemmas else None
 
-    def _guarded(self, strategy: Strategy, fixpoint: Fixpoint, goals: list[Goal], left: float = math.inf) -> list[Failure]:
+    def _guarded(
+        self, strategy: Strategy, fixpoint: Fixpoint, goals: list[Goal], left: float = math.inf
+    ) -> list[Failure]:
         """Attempts the goals within a strategy's budget, and then empties Z3's stack."""
         if fixpoint is self.fixpoint or not goals:
             return self._attempt(strategy, fixpoint, goals)
         try:
-            with self.smt.budget(int(min(STRATEGY_BUDGET + 2 * self._first_work, MAX_STRATEGY_BUDGET, left))):
+            with self.smt.budget(
+                int(min(STRATEGY_BUDGET + 2 * self._first_work, MAX_STRATEGY_BUDGET, left))
+            ):
                 return self._attempt(strategy, fixpoint, goals)
         except OutOfBudget:
             self.tried[strategy] = False
@@ -282,7 +286,10 @@ class Solver:
         groups = map(set, components([node for node in nodes if node in links], links.__getitem__))
         clauses = self.premises.clauses
         return [
-            (sum([len(clauses[k]) for k in own if isinstance(k, KVar)]), [g for g in goals if g in own])
+            (
+                sum([len(clauses[k]) for k in own if isinstance(k, KVar)]),
+                [g for g in goals if g in own],
+            )
             for own in groups
         ]
 

@@ -17,7 +17,7 @@ from liquid.driver.program import Program
 from liquid.driver.results import rejected
 from liquid.driver.run import each_file
 from liquid.driver.schedule import analyse
-from liquid.driver.strategy import Enrichment
+from liquid.driver.steps import Enrichment
 from liquid.driver.units import Unit
 from liquid.explain import reporter
 from liquid.options import Options

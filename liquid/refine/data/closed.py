@@ -6,11 +6,12 @@ needs no subtyping, and its clauses are only in the definitions that write the t
 
 from __future__ import annotations
 
+from liquid.base.record import replaced
 from liquid.core.analysis.closed_types import Writers
 from liquid.core.datatypes import decl_of
-from liquid.logic.terms import Term
+from liquid.logic.horn import Region
 from liquid.refine.demand import Demand
-from liquid.refine.relations import facts_of, outline
+from liquid.refine.relations import outline
 from liquid.refine.shapes import field_names
 from liquid.refine.templates import Site, Templates
 from liquid.refine.types import OPAQUE, Data, Relation, Scalar, Tuple, Value, subjects
@@ -40,7 +41,9 @@ class ClosedTypes:
         own = _first_order(outline(parts, templates.system.variables))
         if not (found := subjects(own, field_names(head) if head else "v")):
             return None
-        fact = templates.relation(found, (), self._site)
+        region = Region(decl.name)
+        region.related = self._site.region.related
+        fact = templates.relation(found, (), replaced(self._site, region=region))
         fact.kvar.of_type = True
         self._demand.written_by(fact.kvar, self._writers[decl])
         return Relation(own, (fact,))

@@ -167,7 +167,9 @@ class Segment:
             if not (slot := slot_of(view)):
                 return state
             facts = self._facts(Tuple((Scalar(ZERO), element_of(view, slot.shape))), around)
-            view.slots = {ml.CONS: Refined(slot.binders, (*slot.facts, *facts), slot.shape, slot.exact)}
+            view.slots = {
+                ml.CONS: Refined(slot.binders, (*slot.facts, *facts), slot.shape, slot.exact)
+            }
         else:
             pair = _some_element(self._g, sequence)
             facts = [*facts_of(pair, view.positions), *self._facts(pair, around)]

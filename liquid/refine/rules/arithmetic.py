@@ -31,7 +31,7 @@ _BITWISE = {
 
 class Arithmetic:
     """With an `agenda`, one system serves with overflow and without. Each result is then a
-    variable, which a κ relates to the mathematical value, and the solver finds if they are equal."""
+    variable, which a κ relates to the mathematical value. The solver finds if they are equal."""
 
     def __init__(
         self,
@@ -98,7 +98,9 @@ class Arithmetic:
         if not self._agenda:
             return context.assume(conjoin(_wrapping(real, exact, is_sum))), real
         use = KApp(self._relation(context, is_sum), (real, exact))
-        self._agenda.defer([use.kvar], Task(self._system, partial(self._derive, context, use, is_sum)))
+        self._agenda.defer(
+            [use.kvar], Task(self._system, partial(self._derive, context, use, is_sum))
+        )
         self._system.exact[real] = terms.substitute(exact, self._system.exact)
         self._computed[exact] = context = context.assume(use)
         return context, real
@@ -113,7 +115,9 @@ class Arithmetic:
     @cached_property
     def _candidates(self) -> dict[bool, tuple[tuple[Var, ...], list[Term]]]:
         real, exact = params = self._variables.fresh(), self._variables.fresh()
-        return {s: (params, [equal(real, exact), *_wrapping(real, exact, s)]) for s in (False, True)}
+        return {
+            s: (params, [equal(real, exact), *_wrapping(real, exact, s)]) for s in (False, True)
+        }
 
     def _derive(self, context: Context, head: KApp, is_sum: bool) -> None:
         context = context.assume(conjoin(_wrapping(head.args[0], head.args[1], is_sum)))

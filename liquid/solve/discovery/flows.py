@@ -8,11 +8,11 @@ worth relating only if it relates their classes. So a κ gets tens of candidates
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, compress, islice, product
 
 from liquid.base.graphs import components
-from liquid.logic.horn import Context, KApp, Role, Subject, System
+from liquid.logic.horn import KApp, Role, Subject, System
 from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import inequalities
 from liquid.logic.terms import Linear, Term, Var, equal, negate, substitute
@@ -36,7 +36,7 @@ class Flows:
         claims = [goal.claim for goal in system.goals]
         for claim in claims:  # first, so that their bounds are among those that are kept
             self._note(claim, True)
-        for step in _steps(system):
+        for step in [each for each in system.steps() if not each.binds]:
             self._note(step.fact, step.origin.rule in _TESTS)
         for clause in system.clauses:
             self._note(clause.head, True)
@@ -59,7 +59,9 @@ class Flows:
         """Those that speak of what the program speaks of."""
         return defaultdict(set, {p: set(own) for p, own in families.items() if self._bears(p)})
 
-    def instances(self, values: Sequence[Subject], others: Sequence[Subject]) -> dict[Parts, set[int]]:
+    def instances(
+        self, values: Sequence[Subject], others: Sequence[Subject]
+    ) -> dict[Parts, set[int]]:
         """The program's bounds, as far as they can be said of one of the values."""
         own = frozenset[Var]().union(*[term.variables for term in _integers(values)])
         members: dict[int, dict[Term, None]] = defaultdict(dict)
@@ -73,7 +75,9 @@ class Flows:
             fitting = (c for c in choices if len(set(c)) == len(c) and not own.isdisjoint(c))
             for chosen in islice(fitting, MAX_INSTANCES):
                 parts = [(variable, c) for variable, (_, c) in zip(chosen, shape, strict=True)]
-                found[tuple(sorted(parts, key=lambda part: part[0].text))].update(self._bounds[shape])
+                found[tuple(sorted(parts, key=lambda part: part[0].text))].update(
+                    self._bounds[shape]
+                )
         return found
 
     def _bears(self, parts: Parts) -> bool:
@@ -132,7 +136,9 @@ class Flows:
         sides = inequalities(atom)
         for side in sides if atom.op == "=" else (*sides, *map(negate, sides)):
             assert isinstance(side, Linear)
-            shape = tuple(sorted([(self._class[v], c) for v, c in side.parts if isinstance(v, Var)]))
+            shape = tuple(
+                sorted([(self._class[v], c) for v, c in side.parts if isinstance(v, Var)])
+            )
             bounds = self._bounds[shape]
             for bound in (side.constant, side.constant + 1)[: 1 + (atom.op != "=")]:
                 bounds += [bound] * (bound not in bounds and len(bounds) < MAX_BOUNDS)
@@ -141,16 +147,6 @@ class Flows:
 def _is_step(atom: Linear) -> bool:
     """`x = y + k` says how a value moves, which no invariant does."""
     return atom.op == "=" and len(atom.args) > 1
-
-
-def _steps(system: System) -> Iterator[Context]:
-    seen: set[Context] = set()
-    for each in (*system.goals, *system.clauses):
-        for step in each.context.ancestry():
-            if step in seen:
-                break
-            seen.add(step)
-            yield from () if step.binds else [step]
 
 
 def _integers(subjects: Sequence[Subject]) -> list[Term]:

@@ -55,7 +55,9 @@ def conserved(kvar: KVar, clauses: Sequence[Clause], exact: Substitution) -> lis
         for use in _uses(kvar, clause):
             changes = zip(kvar.params, clause.head.args, use.args, strict=True)
             steps = [
-                (p, constant_value(substitute(subtract(new, old), exact))) for p, new, old in changes if p.is_integer
+                (p, constant_value(substitute(subtract(new, old), exact)))
+                for p, new, old in changes
+                if p.is_integer
             ]
             for (x, a), (y, b) in combinations([(p, step) for p, step in steps if step], 2):
                 factor = gcd(a, b) * (1 if b > 0 else -1)

@@ -36,7 +36,9 @@ class _Verification(Verification):
         self._hopeless = hopeless
         super().__init__(slice)
 
-    def _problem(self, encoding: Encoding, reach: Reach, focus: Collection[Check] | None) -> Problem:
+    def _problem(
+        self, encoding: Encoding, reach: Reach, focus: Collection[Check] | None
+    ) -> Problem:
         problem = super()._problem(encoding.but(exhaustible=True), reach, focus)
         goals = problem.constraints.system.goals
         goals[:] = [goal for goal in goals if _needs_proof(goal.check, self._hopeless)]
