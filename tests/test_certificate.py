@@ -9,6 +9,7 @@ import cvc5
 import pytest
 
 from liquid import cli
+from liquid.driver import steps
 from liquid.driver.strategy import Enrichment
 from liquid.logic.terms import FALSE
 from liquid.solve.evidence import certificate
@@ -87,9 +88,9 @@ def test_a_proof_of_each_strategy_is_confirmed(name, strategy, certify):
 
 
 def test_a_proof_by_sums_of_three_is_confirmed(certify, monkeypatch):
-    monkeypatch.setattr(
-        "liquid.driver.strategy.STRATEGIES", (Strategy.QUALIFIERS, Strategy.SUMS)
-    )  # or Spacer is first
+    wanted = (Strategy.QUALIFIERS, Strategy.SUMS)  # or Spacer is first
+    table = [step for step in steps.OF_A_SMALL_SLICE if step.strategy in wanted]
+    monkeypatch.setattr(steps, "OF_A_SMALL_SLICE", table)
     program = """\
 let split (a : int array) =
   let rec go i n m =

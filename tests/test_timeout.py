@@ -12,7 +12,7 @@ import liquid
 from liquid import cli
 from liquid.base import clock
 from liquid.base.source import readable
-from liquid.driver import attempt, outcomes, schedule, slices, strategy, units, workers
+from liquid.driver import attempt, outcomes, refutation, schedule, slices, strategy, units, workers
 from liquid.driver import program as driver_program
 from liquid.ml import program
 from liquid.typed.formats import conversions
@@ -76,14 +76,14 @@ def test_nothing_is_proved_before_the_overflow_phase_has_ended(owner, name, monk
 @pytest.mark.parametrize(
     ("owner", "name", "when", "last"),
     [
-        (strategy, "_search", lambda *_: True, "unproved"),
+        (refutation, "_search", lambda *_: True, "unproved"),
         (
             attempt.Attempt,
             "escalate",
-            lambda _, strategies, __: "products" in strategies,
+            lambda _, strategies, *__: "products" in strategies,
             "refuted",
         ),
-        (strategy, "_search", lambda *args: args[4], "refuted"),
+        (refutation, "_search", lambda *args: args[4], "refuted"),
         (outcomes, "_explain", lambda *_: True, "refuted"),
     ],
     ids=["quick search", "ladder", "last search", "explanation"],

@@ -8,11 +8,13 @@ import shutil
 import sys
 import time
 from collections import Counter, defaultdict
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 from tests.fuzzing import campaign
 from tests.fuzzing.faults import Fault
+from tests.fuzzing.large import as_large
 from tests.fuzzing.minimiser import minimise
 from tests.fuzzing.plants import PLANTS, planted
 from tests.fuzzing.projects import minimiser as project_minimiser
@@ -40,6 +42,7 @@ def _arguments() -> argparse.Namespace:
         metavar="THEME",
         help=f"check projects with clients instead, of all themes or some: {', '.join(THEMES)}",
     )
+    add("--large", action="store_true", help="check each as a large program is, on cones")
     add("--parsers", action="store_true", help="check damaged input instead; needs no OCaml")
     add("--plant", choices=PLANTS, help="plant this bug, and stop once it is caught")
     add("--minimise", action="store_true", help="cut down the faulty programs")
@@ -53,17 +56,18 @@ def _arguments() -> argparse.Namespace:
 def _batch(options: argparse.Namespace, numbers: range) -> campaign.Findings:
     if options.parsers:
         return campaign.damaged_inputs(options.seed, numbers)
-    if options.projects is not None:
-        return campaign.projects(options.seed, numbers, options.projects, options.plant)
-    mix = campaign.Mix(options.mutants, options.structures, options.specimens)
-    return campaign.programs(options.seed, numbers, mix, options.plant)
+    with as_large() if options.large else nullcontext():
+        if options.projects is not None:
+            return campaign.projects(options.seed, numbers, options.projects, options.plant)
+        mix = campaign.Mix(options.mutants, options.structures, options.specimens)
+        return campaign.programs(options.seed, numbers, mix, options.plant)
 
 
 def _minimised(fault: Fault, first: bool, options: argparse.Namespace) -> Fault:
     """A project is quick to cut down, so each is. Of other programs, the first of a kind."""
     if not options.minimise or options.parsers or fault.kind in ("slow", "no-answer"):
         return fault
-    with planted(options.plant):
+    with planted(options.plant), as_large() if options.large else nullcontext():
         if isinstance(fault.case, Project):
             return project_minimiser.minimise(fault)
         return minimise(fault) if first and fault.kind != "rejected" else fault

@@ -19,6 +19,7 @@ from liquid.specs.attributes import Attribute, has
 from liquid.typed.tree import External
 
 WIDEST_MODULUS = 2**24  # Z3 is slow to divide by more
+LONGEST_CHAIN = 8
 _PRODUCTS = ("*", "Int.mul")
 _BITWISE = {
     **{name: name for name in ("lsl", "lsr", "asr", "land")},
@@ -44,6 +45,7 @@ class Arithmetic:
         self._system, self._agenda = system, agenda
         self._region = Region()
         self._computed: dict[Term, Context] = {}  # where each value was last assumed of a result
+        self._chains: dict[Term, tuple[int, Term]] = {}  # how many sums led to a result, as one
         self._variables, self._encoding, self._growth = system.variables, encoding, growth
         self._totals = bounded_sums(program) if growth else {}
         self.overflows: dict[Goal, Operation] = {}  # that each operation taken to be exact does fit
@@ -88,19 +90,33 @@ class Arithmetic:
             return context, number((value - MIN_INT) % 2**BITS + MIN_INT)
         if (earlier := self._computed.get(exact)) and context.has_lately(earlier):
             return context, earlier.fact.args[0]
-        fits = Goal(context, in_range(exact), Check(Kind.OVERFLOW, at.span))
-        if not self._agenda and at not in self._encoding.wrapping:
+        if self._agenda:
+            return self._related(self._agenda, context, at, exact, is_sum)
+        fits = _fits(context, at, exact)
+        if at not in self._encoding.wrapping:
             self.overflows[fits] = at
             return context, exact
         real = self._variables.limited(MIN_INT, MAX_INT)
         self.wrapped[real] = fits
+        return context.bind([real]).assume(conjoin(_wrapping(real, exact, is_sum))), real
+
+    def _related(
+        self, agenda: Agenda, context: Context, at: Operation, exact: Term, is_sum: bool
+    ) -> tuple[Context, Term]:
+        """Sums wrap modulo 2^63, so a long chain of them can be cut: its result is that of the
+        whole sum, wrapped once."""
+        parts, constant = terms.collect([(exact, 1)])
+        inputs = [(self._chains.get(atom, (0, atom)), weight) for atom, weight in parts]
+        length = 1 + max([length for (length, _), _ in inputs])
+        whole = terms.weighted_sum([(sum, weight) for (_, sum), weight in inputs], constant)
+        if length > LONGEST_CHAIN:
+            length, exact, is_sum = 1, whole, False
+        real = self._variables.limited(MIN_INT, MAX_INT)
+        self.wrapped[real] = _fits(context, at, exact)
+        self._chains[real] = (length, whole) if len(whole.args) <= LONGEST_CHAIN else (0, real)
         context = context.bind([real])
-        if not self._agenda:
-            return context.assume(conjoin(_wrapping(real, exact, is_sum))), real
         use = KApp(self._relation(context, is_sum), (real, exact))
-        self._agenda.defer(
-            [use.kvar], Task(self._system, partial(self._derive, context, use, is_sum))
-        )
+        agenda.defer([use.kvar], Task(self._system, partial(self._derive, context, use, is_sum)))
         self._system.exact[real] = terms.substitute(exact, self._system.exact)
         self._computed[exact] = context = context.assume(use)
         return context, real
@@ -126,6 +142,10 @@ class Arithmetic:
     def limit(self, context: Context, bound: Term, check: Check) -> None:
         if not self._encoding.ideal and not check.handled:
             self.limits.append(Goal(context, at_most(bound, number(MAX_RANDOM_BOUND)), check))
+
+
+def _fits(context: Context, at: Operation, exact: Term) -> Goal:
+    return Goal(context, in_range(exact), Check(Kind.OVERFLOW, at.span))
 
 
 def _wrapping(real: Term, exact: Term, is_sum: bool) -> list[Term]:
