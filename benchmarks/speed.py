@@ -1,10 +1,11 @@
 """Times each interface of `liquid` as whole processes, beside the floor and the baselines.
 
-    python -m benchmarks.speed [--only PART,...] [--flags=FLAGS] [FOLDER...]
+    python -m benchmarks.speed [--only PART,...] [--flags=FLAGS] [--library=FOLDER]... [FOLDER...]
 
 F, the floor, is the CPU time of a Python process that imports z3 and lark and asks Z3 one empty
 question. Times are CPU time with a cold cache, unless they say otherwise. The folders hold the
-programs to time, and to make the large inputs of; by default, those of this one.
+programs to time, and to make the large inputs of; by default, those of this one. Each library is a
+folder of real code, which is checked as one project.
 """
 
 from __future__ import annotations
@@ -44,10 +45,38 @@ SMALL = "let last a = if Array.length a > {0} then a.({1}) else 0\n"
 
 
 class Benchmark:
-    def __init__(self, clock: Clock, folders: list[str], flags: list[str]) -> None:
+    def __init__(
+        self, clock: Clock, folders: list[str], flags: list[str], libraries: list[str]
+    ) -> None:
         self._clock, self._folders, self._flags = clock, folders, flags
+        self._libraries = libraries
         self._show = clock.in_floors
         self._sources = workloads.sources(folders)
+
+    def libraries(self) -> Iterator[str]:
+        """Each library on one core; then on two, and the wall time to its first finding."""
+        lines, seconds, checks = 0, 0.0, Counter[bool]()
+        for folder in self._libraries:
+            own = sum(
+                len(Path(each).read_bytes().splitlines()) for each in inputs.programs([folder])
+            )
+            one = self._clock.liquid("check", "--jobs=1", "--format=json", *self._flags, folder)
+            two = self._clock.liquid("check", "--jobs=2", *self._flags, folder)
+            files = json.loads(one.output)["files"]
+            found = Counter([c["status"] != "unproved" for each in files for c in each["checks"]])
+            lines, seconds, checks = lines + own, seconds + one.cpu, checks + found
+            yield (
+                f"{folder}: {self._rate(own, one.cpu, found)}, {one.megabytes} MB; "
+                f"{one.wall / two.wall:.2f} times as fast on two cores, first output after "
+                f"{self._show(two.first)}"
+            )
+        yield f"in all: {self._rate(lines, seconds, checks)}" if lines else "no --library is given"
+
+    def _rate(self, lines: int, seconds: float, decided: Counter[bool]) -> str:
+        return (
+            f"{lines:,} lines, {decided[True]} of {decided.total()} checks decided, "
+            f"{self._show(1_000 * seconds / lines)} for 1,000 lines"
+        )
 
     def programs(self) -> Iterator[str]:
         """Each program of each folder."""
@@ -145,6 +174,20 @@ class Benchmark:
             ]
             yield f"{name}, from 30 to 300: {many / few:.1f} times"
 
+    def chain(self) -> Iterator[str]:
+        """Files that each call the one before."""
+        seconds = []
+        for count in 20, 200:
+            for name, text in workloads.chain_of_files(count).items():
+                folder = self._clock.file(f"chain{count}/{name}", text).parent
+            seconds.append(self._clock.liquid("check", "--jobs=1", folder).cpu)
+        yield f"200 files: {self._show(seconds[1])}, {seconds[1] / seconds[0]:.1f} times 20 files"
+
+    def no_check(self) -> Iterator[str]:
+        """A file of 350 lines that has no check."""
+        run = self._clock.liquid("check", self._clock.file("plain.ml", workloads.no_check(350)))
+        yield self._show(run.cpu)
+
     def folder(self) -> Iterator[str]:
         """100 files, on one core, on two, and again."""
         for index in range(100):
@@ -187,15 +230,16 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("folders", nargs="*", metavar="FOLDER", default=[os.path.dirname(__file__)])
-    parser.add_argument("--flags", default="", help="more flags, for `programs` and `spacer`")
+    parser.add_argument("--library", action="append", default=[], metavar="FOLDER")
+    parser.add_argument("--flags", default="", help="for `libraries`, `programs` and `spacer`")
     parser.add_argument("--only", default=",".join(PARTS), help="some of: %(default)s")
     args = parser.parse_args()
-    if kvar := set(args.only.split(",")) - PARTS.keys():
-        parser.error(f"there is no part {kvar.pop()!r}")
+    if unknown := set(args.only.split(",")) - PARTS.keys():
+        parser.error(f"there is no part {unknown.pop()!r}")
     compileall.compile_dir(os.path.dirname(liquid.__file__), quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as scratch:
         clock = Clock(Path(scratch))
-        benchmark = Benchmark(clock, args.folders, shlex.split(args.flags))
+        benchmark = Benchmark(clock, args.folders, shlex.split(args.flags), args.library)
         for name in args.only.split(","):
             print(f"{name}: {PARTS[name].__doc__}")
             for line in PARTS[name](benchmark):

@@ -17,6 +17,7 @@ FLOOR = ["-c", "import z3, lark; z3.SimpleSolver().check()"]
 class Run(NamedTuple):
     cpu: float  # with that of its workers
     wall: float
+    first: float  # the wall time until its first output
     megabytes: int  # of its largest process
     output: bytes
 
@@ -58,15 +59,15 @@ class Clock:
     @staticmethod
     def _run(arguments: list[str], env: dict[str, str]) -> Run:
         start = time.perf_counter()
-        with tempfile.TemporaryFile() as output:
-            process = subprocess.Popen([sys.executable, *arguments], stdout=output, env=env)
+        command = [sys.executable, *arguments]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=env) as process:
+            assert process.stdout
+            output = process.stdout.read(1)
+            first = time.perf_counter() - start
+            output += process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
-            wall, process.returncode = (
-                time.perf_counter() - start,
-                os.waitstatus_to_exitcode(status),
-            )
-            if process.returncode not in (0, 1):
-                raise subprocess.CalledProcessError(process.returncode, arguments)
-            output.seek(0)
-            cpu = usage.ru_utime + usage.ru_stime
-            return Run(cpu, wall, usage.ru_maxrss // 1024, output.read())
+            process.returncode = os.waitstatus_to_exitcode(status)
+        wall = time.perf_counter() - start
+        if process.returncode not in (0, 1):
+            raise subprocess.CalledProcessError(process.returncode, arguments)
+        return Run(usage.ru_utime + usage.ru_stime, wall, first, usage.ru_maxrss // 1024, output)

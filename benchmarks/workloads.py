@@ -24,6 +24,28 @@ def long_file(programs: list[str], lines: int) -> str:
     return "".join(parts)
 
 
+def chain_of_files(count: int) -> dict[str, str]:
+    """By name. Each has a loop with an access, and calls the file before."""
+    text = (
+        "let total a =\n  let sum = ref 0 in\n"
+        "  for i = 0 to Array.length a - 1 do sum := !sum lxor a.(i) done;\n  !sum{}\n"
+    )
+    return {
+        f"file{i:03}.ml": text.format(f" lxor File{i - 1:03}.total a" if i else "")
+        for i in range(count)
+    }
+
+
+def no_check(lines: int) -> str:
+    """Functions on a tree, each of which uses the one before."""
+    text = (
+        "let rec map{next} f = function\n  | Leaf -> Leaf\n  | Node (l, x, r) ->\n"
+        "    let l = map{i} (fun y -> y) (map{next} f l) in\n    Node (l, f x, map{next} f r)\n"
+    )
+    start = "type 'a t = Leaf | Node of 'a t * 'a * 'a t\nlet map0 _ t = t\n"
+    return start + "".join(text.format(i=i, next=i + 1) for i in range(lines // 5))
+
+
 def many_qualifiers(count: int) -> str:
     """Of which only the last is needed."""
     shapes = ["{0} * v <= _ + {1}", "v + _ <= {0} * _ + {1}", "v <> {0} * _ + {1}"]

@@ -111,6 +111,7 @@ class Program:
             whole = typed.Program(items, {}, (), {}, measures, invariants)
             self.core = normalize(whole, traced=options.hovers)
             self.size = sum(each.size for each in self.core.definitions)  # in characters
+            self.is_large = self.size >= LARGE
             self.items = dict(zip(self.core.definitions, items, strict=True))
             rest = iter(self.core.definitions)
             self.definitions = {u: list(islice(rest, len(u.typed.items))) for u in units}
@@ -271,7 +272,16 @@ class Slice:
         """If so, only what bears on its goals is generated and solved. A cone is a poor guess at
         what bears on a declared measure."""
         is_measured = self.core.measures.declared and self.size < LARGE_WITH_MEASURES
-        return self.program.size >= LARGE and not is_measured
+        return self.program.is_large and not is_measured
+
+    @cached_property
+    def concerns(self) -> set[Unit]:
+        """The files that have its code, or the text of a functor that it applies."""
+        spans = [each.span for each in self.core.definitions if each.span]
+        spans += [*[check.span for check in self.core.checks], *[v.span for v in self.core.vals]]
+        paths = {each.source.path for each in spans}
+        owners = {unit for unit in map(self.program.owner, paths) if unit}
+        return owners.union([unit for unit, own in self.definitions.items() if own])
 
     @property
     def allowance(self) -> int:
@@ -431,5 +441,7 @@ def _timed(seconds: dict[str, float], phase: str) -> Iterator[None]:
 
 def _closure(edges: Mapping[Unit, Collection[Unit]]) -> dict[Unit, list[Unit]]:
     """For each file, those that it leads to, in the order of the keys."""
-    found = {unit: set(reachable(edges[unit], edges.__getitem__)) for unit in edges}
-    return {unit: [each for each in edges if each in found[unit]] for unit in edges}
+    place = {unit: index for index, unit in enumerate(edges)}.__getitem__
+    return {
+        unit: sorted(reachable(own, edges.__getitem__), key=place) for unit, own in edges.items()
+    }

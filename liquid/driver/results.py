@@ -39,71 +39,84 @@ _UNREACHABLE = "no run from the entries reaches this, so its checks hold vacuous
 NO_RACES = "no two threads or handlers change one of the library's containers at once"
 
 
-def assemble(program: Program, slices: Decided, reporter: Reporter) -> list[FileReport]:
-    """A report for each file, with the findings that stand in it."""
-    outcomes = [outcome for _, outcome in slices]
-    checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
-    spare = {Location.of(each.span) for each in _spare(program)}
-    for check in _checks(slices):
-        if check.location in spare and check.status is Status.PROVED:
-            continue
-        if not program.owner(check.location.path) and check.status is not Status.PROVED:
-            check = _at_declaration(check)
-        checks[program.owner(check.location.path)].append(check)
-    exposures = messages([each for unit in program.units for each in _exposures(unit)])
-    places = [{each.location for each in outcome.idle} for outcome in outcomes]
-    idle = [each for each in outcomes[0].idle if all(each.location in own for own in places)]
-    warnings: dict[Unit | None, list[Message]] = defaultdict(list)
-    for warning in (*exposures, *idle, *_unreachable(outcomes)):
-        if warning.location not in spare:
-            warnings[program.owner(warning.location.path)].append(warning)
-    late = {
-        unit
-        for slice, outcome in slices
-        if outcome.timed_out
-        for unit, own in slice.definitions.items()
-        if own or len(slices) == 1 or program.options.types
-    }
-    types: dict[Unit, tuple[ValueType, ...]] = {}
-    hovers: dict[Unit, tuple[Hover, ...]] = {}
-    if not late and (program.options.types or program.options.hovers):
-        try:
-            types, hovers = reporter.gather(program, slices)
-        except OutOfTime:
-            late = set(program.units)
-    externals, statistics = _externals(program), None if late else _statistics(program, slices)
-    reports = []
-    for unit in program.units:
-        trusted = [each for check in checks[unit] for each in check.assumptions]
-        trusted += [
-            f"`{each.name}`{TRUSTED}"
-            for each in externals[unit]
-            if not each.declared and not is_built_in(each.primitive)
-        ]
-        trusted += [
-            f"`{e.copied_as}` is the library's `{e.name}`" for e in externals[unit] if e.copied_as
-        ]
-        trusted += _unlisted(unit, program)
-        trusted += [NO_RACES] if program.core.sharing else []
-        timeout = [_too_late(unit.path, program.options, checks[unit])] if unit in late else []
-        report = FileReport(
-            unit.path,
-            tuple(sorted(checks[unit], key=lambda c: (c.location.line, c.location.column))),
-            tuple(filter(unit.shows, program.entries[unit])),
-            _helpers(unit, program),
-            tuple(dict.fromkeys(trusted)),
-            types.get(unit, ()),
-            (),
-            messages([*unit.typed.unsupported, *timeout]),
-            (*messages(unit.warnings), *warnings[unit]),
-            tuple({strategy: None for each in outcomes for strategy in each.tried}),
-            statistics,
-            "".join([each.certificate for each in outcomes if unit is program.units[0]]),
-            hovers.get(unit, ()),
-            unit.compiler,
-        )
-        reports.append(report)
-    return reports
+class Assembler:
+    """Makes the report of a file, from at least the slices that concern it."""
+
+    def __init__(self, program: Program, reporter: Reporter) -> None:
+        self._program, self._reporter = program, reporter
+        spare = list(_spare(program))
+        self._spare = {Location.of(each.span) for each in spare}
+        self._externals = _externals(program)
+        self._open = {binder for each in program.entries.values() for binder in each.values()}
+        self._open.update(spare)
+
+    def reports(self, slices: Decided, units: Sequence[Unit]) -> dict[Unit, FileReport]:
+        program, spare, externals = self._program, self._spare, self._externals
+        outcomes = [outcome for _, outcome in slices]
+        checks: dict[Unit | None, list[CheckResult]] = defaultdict(list)
+        for check in _checks(slices):
+            if check.location in spare and check.status is Status.PROVED:
+                continue
+            if not program.owner(check.location.path) and check.status is not Status.PROVED:
+                check = _at_declaration(check)
+            checks[program.owner(check.location.path)].append(check)
+        exposures = messages([each for unit in units for each in _exposures(unit)])
+        places = [{each.location for each in outcome.idle} for outcome in outcomes]
+        first = outcomes[0].idle if outcomes else ()
+        idle = [each for each in first if all(each.location in own for own in places)]
+        warnings: dict[Unit | None, list[Message]] = defaultdict(list)
+        for warning in (*exposures, *idle, *_unreachable(outcomes)):
+            if warning.location not in spare:
+                warnings[program.owner(warning.location.path)].append(warning)
+        late = {
+            unit
+            for slice, outcome in slices
+            if outcome.timed_out
+            for unit, own in slice.definitions.items()
+            if own or len(slices) == 1 or program.options.types
+        }
+        types: dict[Unit, tuple[ValueType, ...]] = {}
+        hovers: dict[Unit, tuple[Hover, ...]] = {}
+        if not late and (program.options.types or program.options.hovers):
+            try:
+                types, hovers = self._reporter.gather(program, slices)
+            except OutOfTime:
+                late = set(program.units)
+        statistics = None if late else _statistics(program, slices)
+        reports = {}
+        for unit in units:
+            trusted = [each for check in checks[unit] for each in check.assumptions]
+            trusted += [
+                f"`{each.name}`{TRUSTED}"
+                for each in externals[unit]
+                if not each.declared and not is_built_in(each.primitive)
+            ]
+            trusted += [
+                f"`{e.copied_as}` is the library's `{e.name}`"
+                for e in externals[unit]
+                if e.copied_as
+            ]
+            trusted += _unlisted(unit, program)
+            trusted += [NO_RACES] if program.core.sharing else []
+            timeout = [_too_late(unit.path, program.options, checks[unit])] if unit in late else []
+            report = FileReport(
+                unit.path,
+                tuple(sorted(checks[unit], key=lambda c: (c.location.line, c.location.column))),
+                tuple(filter(unit.shows, program.entries[unit])),
+                _helpers(unit, program, self._open),
+                tuple(dict.fromkeys(trusted)),
+                types.get(unit, ()),
+                (),
+                messages([*unit.typed.unsupported, *timeout]),
+                (*messages(unit.warnings), *warnings[unit]),
+                tuple({strategy: None for each in outcomes for strategy in each.tried}),
+                statistics,
+                "".join([each.certificate for each in outcomes if unit is program.units[0]]),
+                hovers.get(unit, ()),
+                unit.compiler,
+            )
+            reports[unit] = report
+        return reports
 
 
 def rejected(unit: Unit) -> FileReport:
@@ -201,9 +214,8 @@ def _spare(program: Program) -> Iterator[typed.Binder]:
         yield from [exported[n] for n in unit.typed.used if n in exported and n not in entries]
 
 
-def _helpers(unit: Unit, program: Program) -> tuple[str, ...]:
-    entries = {binder for each in program.entries.values() for binder in each.values()}
-    entries.update(_spare(program), *unit.exposed.values())
+def _helpers(unit: Unit, program: Program, open: set[typed.Binder]) -> tuple[str, ...]:
+    entries = open.union(*unit.exposed.values()) if unit.exposed else open
     defined = [binder for each in program.definitions[unit] for binder in each.uses if binder]
     inner = [each for each in defined if each.name and each not in entries and not each.declared]
     inner = [each for each in inner if not each.span.source.generated]

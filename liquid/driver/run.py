@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from liquid.base.clock import OutOfTime, until
+from liquid.base.collector import long_lived
 from liquid.base.diagnostics import InputError, InternalFault
 from liquid.driver.footprint import Footprint
 from liquid.driver.front_ends import load
@@ -70,7 +71,7 @@ def _reports(
 
 def _checked(project: Project, reporter: Reporter) -> Iterator[FileReport]:
     options = project.options
-    with until(options.deadline):
+    with until(options.deadline), long_lived():
         ready: dict[Unit, Program] = {}
         for unit in project.units:
             if unit.listed and unit not in ready and not unit.error:
@@ -79,34 +80,54 @@ def _checked(project: Project, reporter: Reporter) -> Iterator[FileReport]:
                     ready.update(dict.fromkeys(group, Program(group, options)))
     programs = list(dict.fromkeys(ready.values()))
     schedule = Schedule(options, reporter, lone=len(programs) == 1)
-    with schedule.begun(programs):
-        yield from each_file(project, schedule.analyse, rejected, ready)
+    with schedule.begun(programs, project.units):
+        yield from _each_file(project, schedule.analysis, rejected, ready)
 
 
 def each_file(
-    project: Project,
-    work: Callable[[Program], Iterable[Result]],
-    failed: Callable[[Unit], Result],
-    ready: Mapping[Unit, Program] = {},
+    project: Project, work: Callable[[Program], Iterable[Result]], failed: Callable[[Unit], Result]
 ) -> Iterator[Result]:
     """A result for each listed file, in order. `work` yields those of a whole group, and is run
-    when the first of them is wanted. A program that is `ready` serves while it is current."""
-    done: dict[Unit, Result] = {}
+    when the first of them is wanted."""
+
+    def results(program: Program) -> Callable[[Unit], Result]:
+        return dict(zip(program.units, work(program), strict=True)).__getitem__
+
+    return _each_file(project, results, failed, {})
+
+
+def _each_file(
+    project: Project,
+    work: Callable[[Program], Callable[[Unit], Result]],
+    failed: Callable[[Unit], Result],
+    ready: Mapping[Unit, Program],
+) -> Iterator[Result]:
+    """`work` may put off a file's result until it is asked for. A program that is `ready` serves
+    while it is current."""
+    begun: dict[Unit, Callable[[Unit], Result]] = {}
     made = {unit: unit.typed for unit in ready}
+    given: set[str] = set()
     for unit in [each for each in project.units if each.listed]:
-        while unit not in done and not unit.error:
-            group = project.group(unit)
-            current = unit in ready and ready[unit].units == group
-            current = current and all(made[each] is each.typed for each in group)
+        found: list[Result] = []
+        while not found and not unit.error:
             try:
                 with project.working_on(unit):
-                    results = list(work(ready[unit] if current else _program(group, project)))
-                done.update(zip(group, results, strict=True))
-            except InternalFault as fault:
-                project.reject(group, _blame(fault, project, group, work))
+                    if unit not in begun:
+                        group = project.group(unit)
+                        current = unit in ready and ready[unit].units == group
+                        current = current and all(made[each] is each.typed for each in group)
+                        program = ready[unit] if current else _program(group, project)
+                        begun |= dict.fromkeys(group, work(program))
+                    found.append(begun[unit](unit))
             except InputError as error:
+                group = project.group(unit)
+                begun = {each: result for each, result in begun.items() if each not in group}
+                if isinstance(error, InternalFault):
+                    culprit = _culprit(project, group, work).path
+                    error = InternalFault(str(error), unit.path if culprit in given else culprit)
                 project.reject(group, error)
-        yield done.pop(unit) if unit in done else failed(unit)
+        given.add(unit.path)
+        yield found[0] if found else failed(unit)
 
 
 def _program(group: Sequence[Unit], project: Project) -> Program:
@@ -114,13 +135,10 @@ def _program(group: Sequence[Unit], project: Project) -> Program:
         return Program(group, project.options)
 
 
-def _blame(
-    fault: InternalFault,
-    project: Project,
-    group: Sequence[Unit],
-    work: Callable[[Program], Iterable[object]],
-) -> InternalFault:
-    """The fault, as that of the first file with which the program has one.
+def _culprit(
+    project: Project, group: Sequence[Unit], work: Callable[[Program], Callable[[Unit], object]]
+) -> Unit:
+    """The first file with which the program has a fault.
 
     Each file comes after those that it uses, so the first few make a program too.
     """
@@ -128,10 +146,9 @@ def _blame(
     def is_faulty(last: int) -> bool:
         try:
             with project.working_on(group[last]):
-                list(work(_program(group[: last + 1], project)))
+                list(map(work(_program(group[: last + 1], project)), group[: last + 1]))
         except InputError as error:
             return isinstance(error, InternalFault)
         return False
 
-    culprit = group[bisect_left(range(len(group) - 1), True, key=is_faulty)]
-    return InternalFault(str(fault), culprit.path)
+    return group[bisect_left(range(len(group) - 1), True, key=is_faulty)]

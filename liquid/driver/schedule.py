@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from liquid.base.clock import OutOfTime, until
+from liquid.base.collector import long_lived
 from liquid.base.record import replaced
 from liquid.core.tree import Lambda
 from liquid.driver.cache_keys import SliceMemory
 from liquid.driver.outcomes import Decided, Reporter, decide, plainly_uncalled, without_proofs
 from liquid.driver.program import Program, Slice
-from liquid.driver.results import assemble, unreached
+from liquid.driver.results import Assembler, unreached
 from liquid.driver.slices import Slices, overlapping
 from liquid.driver.units import Unit
 from liquid.driver.workers import ahead
@@ -33,6 +35,10 @@ class _Task:
         with suppress(OutOfTime), until(self.slice.options.deadline):
             return self._memory.recall() if self._memory else None
         return None
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return self.wait() or self.work()
 
     def work(self) -> Outcome:
         if self.known:
@@ -59,30 +65,48 @@ class Schedule:
         self._tasks: dict[Program, list[_Task]] = {}
 
     @contextmanager
-    def begun(self, programs: Sequence[Program]) -> Iterator[None]:
-        """Other processes work ahead on the programs, if that is worth their start."""
+    def begun(self, programs: Sequence[Program], files: Sequence[Unit]) -> Iterator[None]:
+        """Other processes work ahead on the programs, if that is worth their start. They begin
+        with what the first of the `files` need."""
         hurried = self._options.timeout is not None  # looking all up first could use up the time
         open = []
         for program in programs:
-            with suppress(Exception, OutOfTime):  # `analyse` raises it again
+            with suppress(Exception, OutOfTime), long_lived():  # `analysis` raises it again
                 self._tasks[program] = tasks = self._first_plan(program)
                 open += [task for task in tasks if hurried or not task.known]
+        place = {unit: index for index, unit in enumerate(files)}
+        open.sort(key=lambda task: min(map(place.__getitem__, task.slice.concerns), default=0))
         with ahead([(task.slice, task.work) for task in open], self._options.jobs) as waits:
             for task, wait in zip(open, waits, strict=True):
                 task.wait = wait
             yield
 
-    def analyse(self, program: Program) -> list[FileReport]:
-        """A report for each of its files."""
+    def analysis(self, program: Program) -> Callable[[Unit], FileReport]:
+        """Gives a file's report as soon as the slices that concern it are decided."""
         try:
             tasks = self._tasks.pop(program, None) or self._first_plan(program)
         except OutOfTime:
-            return [unreached(unit.path, self._options) for unit in program.units]
-        decided = _decided(tasks)
-        # Usually the proofs have shown by the way that no function is left uncalled.
-        if any(_has_doubts(slice, outcome) for slice, outcome in decided):
-            decided = self._with_all_entries(program, decided)
-        return assemble(program, decided, self._reporter)
+            return lambda unit: unreached(unit.path, self._options)
+        assembler, concerning = Assembler(program, self._reporter), defaultdict(list)
+        for task in tasks if _is_separable(program) else ():
+            for unit in task.slice.concerns:
+                concerning[unit].append(task)
+        together: dict[Unit, FileReport] = {}
+
+        def report(unit: Unit) -> FileReport:
+            if concerning and not together:
+                own = _decided(concerning[unit])
+                if not any(_has_doubts(*each) for each in own):
+                    return assembler.reports(own, [unit])[unit]
+            if not together:
+                decided = _decided(tasks)
+                # Usually the proofs have shown by the way that no function is left uncalled.
+                if any(_has_doubts(*each) for each in decided):
+                    decided = self._with_all_entries(program, decided)
+                together.update(Assembler(program, self._reporter).reports(decided, program.units))
+            return together[unit]
+
+        return report
 
     def _with_all_entries(self, program: Program, decided: Decided) -> Decided:
         """If there is no time to settle the entries, no slice counts as finished."""
@@ -121,8 +145,16 @@ class Schedule:
             ]
 
 
+def _is_separable(program: Program) -> bool:
+    """Whether it is worth reporting on file by file. Types, certificates and the warnings of idle
+    qualifiers are made of all the slices."""
+    options = program.options
+    needs_all = options.types or options.hovers or options.certificate or program.qualifiers
+    return program.is_large and len(program.units) > 1 and not needs_all
+
+
 def _decided(tasks: Sequence[_Task]) -> Decided:
-    return [(task.slice, task.wait() or task.work()) for task in tasks]
+    return [(task.slice, task.outcome) for task in tasks]
 
 
 def _has_doubts(slice: Slice, outcome: Outcome) -> bool:
@@ -140,7 +172,8 @@ def _stands(slice: Slice, outcome: Outcome) -> bool:
 
 def analyse(program: Program, reporter: Reporter) -> list[FileReport]:
     """Checks the program in this process, with no cache."""
-    return Schedule(replaced(program.options, cache=False), reporter, lone=True).analyse(program)
+    schedule = Schedule(replaced(program.options, cache=False), reporter, lone=True)
+    return list(map(schedule.analysis(program), program.units))
 
 
 def settle_entries(program: Program, units: Sequence[Unit]) -> bool:

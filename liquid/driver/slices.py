@@ -12,7 +12,7 @@ from liquid.core.analysis.slicing import Slicer, is_passive
 from liquid.core.tree import Definition
 from liquid.driver.program import Program, Slice
 from liquid.driver.units import Unit
-from liquid.typed.crossings import mentioned
+from liquid.typed.crossings import Mentions
 from liquid.typed.tree import Binder
 from liquid.typed.types import WEAK, free_variables
 
@@ -22,9 +22,10 @@ class Slices:
         self._program = program
         entries = {binder for own in program.entries.values() for binder in own.values()}
         ties: dict[Binder, list[Hashable]] = defaultdict(list)
+        mentions = Mentions()
         for unit in program.units if program.sealed else ():
             for name, binder in unit.typed.exported.items():
-                ties[binder] += mentioned(unit.typed.exported_types[name]) & program.sealed.keys()
+                ties[binder] += mentions.of(unit.typed.exported_types[name]) & program.sealed.keys()
         self._slicer = Slicer(program.core, entries, ties, program.pinned)
         found = self._slicer.slices()
         if len(found) <= 1:
