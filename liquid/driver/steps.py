@@ -36,7 +36,7 @@ class Step(Record):
     strategy: Strategy
 
 
-_LATER = (Strategy.SUMS, Strategy.SPACER, Strategy.SPLITS, Strategy.PRODUCTS)
+_LATER = (Strategy.SPACER, Strategy.SUMS, Strategy.SPLITS, Strategy.PRODUCTS)
 
 OF_A_SMALL_SLICE = (
     Step(Reach.WHOLE, None, Strategy.QUALIFIERS),

@@ -180,7 +180,8 @@ class Verification:
         all_or_none = reach is not Reach.WHOLE and self.slice.core.invariants
         problem = self._problem(encoding, reach, None if all_or_none else focus)
         growth = len(problem.constraints.system.clauses) / max(len(last.solver.system.clauses), 1)
-        self.tried[enrichment] = self._is_worth_more(cost=int(last.first_effort * growth))
+        # It must leave as much again, for the strategies that come after it.
+        self.tried[enrichment] = self._is_worth_more(cost=2 * int(last.first_effort * growth))
         if not self.tried[enrichment]:
             return None
         self.attempts.append(Attempt(self.slice, problem, None if all_or_none else focus))

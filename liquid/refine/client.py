@@ -8,6 +8,7 @@ value can leave in a place that templates do not track, its type has no invarian
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from liquid.base.record import Record
 from liquid.core import tree as core
@@ -22,7 +23,7 @@ from liquid.refine.state import Setting, State
 from liquid.refine.templates import Site
 from liquid.refine.types import Cell, Data, Function, Refined, Specified, Tuple, Value
 from liquid.typed import types as ml
-from liquid.typed.crossings import functor_arguments, mentioned
+from liquid.typed.crossings import Mentions, functor_arguments, mentioned
 from liquid.typed.tree import Binder
 from liquid.typed.types import Arrow, Con, Product, Row, Type, TypeDecl, TypeVar
 from liquid.typed.unification import met_before
@@ -48,10 +49,12 @@ class MostGeneralClient:
 
     def __init__(self, g: Generator, entries: Sequence[Entry], sealed: Sealed, site: Site) -> None:
         self._g, self._templates, self._sealed = g, g.templates, set(sealed)
+        self._untracked_parameters = cache(g.templates.untracked_parameters)
         self.site = site  # where the templates of the abstract types are to live
+        mentions = Mentions()
         for entry in entries if sealed else ():
-            in_functors = functor_arguments(mentioned(entry.type))
-            lost = mentioned(*self._untracked(entry.type), *in_functors, *self._mutable(entry))
+            in_functors = functor_arguments(mentions.of(entry.type))
+            lost = mentions.of(*self._untracked(entry.type), *in_functors, *self._mutable(entry))
             self._sealed -= {decl for decl in lost if entry.type in sealed.get(decl, ())}
         self._shared: dict[TypeDecl, Refined] = {}
 
@@ -148,7 +151,7 @@ class MostGeneralClient:
         match head := ml.expand(type):
             case Con(decl, args):
                 yield from ml.definition(decl)
-                dropped = self._templates.untracked_parameters(decl) if args else ()
+                dropped = self._untracked_parameters(decl) if args else ()
                 for param, arg in zip(decl.params, args, strict=True):
                     yield from [arg] if param in dropped else self._untracked(arg)
             case Arrow() | Product():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Hashable, Sequence
-from functools import cache
 from typing import TypeGuard
 
 from liquid.base.record import Record, replaced
@@ -52,7 +51,6 @@ class Templates:
         self.system, self.measures, self.families = system, measures, Families()
         self.shapes = Shapes(encoding, system.variables, self.families, measures, {})
         self.closed: Container[TypeDecl] = ()
-        self.untracked_parameters = cache(self._untracked_parameters)
         self.growth = None if encoding.huge_runs else Growth(system.variables)
         self.relational, self.compared = encoding.relational, program.compared
         said = nodes(tuple([val.spec for val in program.vals]))
@@ -127,7 +125,7 @@ class Templates:
     def unrefined(self, type: Type) -> Refined:
         return Builder(self.shapes).refined(Part(type, plain=self.shapes.encoding.shallow))
 
-    def _untracked_parameters(self, decl: TypeDecl) -> set[TypeVar]:
+    def untracked_parameters(self, decl: TypeDecl) -> set[TypeVar]:
         """The parameters whose values the type may hold in a place that its templates leave out."""
         builder = Builder(self.shapes)
         builder.refined(Part(ml.Con(decl, decl.params)))

@@ -41,8 +41,8 @@ class Strategy(Tag):
 
     QUALIFIERS = "qualifiers"
     AFFINE = "affine relations"
-    SUMS = "sums of three"
     SPACER = "Spacer's lemmas"
+    SUMS = "sums of three"
     SPLITS = "case splits"
     PRODUCTS = "products"
 

@@ -460,7 +460,7 @@ def any_wrap_is_assumed() -> Patch:
         refute(self, unproved, (), thorough)
 
     return _together(
-        patch.object(overflow.Overflow, "_unless_huge", lambda *_: None),
+        patch.object(overflow.Overflow, "_unless_huge", lambda *_: {}),
         patch.object(strategy.Verification, "_refute", blind),
     )
 
