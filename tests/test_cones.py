@@ -4,8 +4,10 @@ import pytest
 from test_programs import PROGRAMS, marks, name_of, run
 
 import liquid
+from liquid.core.analysis.slicing import LARGE_SLICE
 from liquid.driver.refutation import Refutation
 from liquid.refine.rules import bindings
+from liquid.solve.fixpoint import Fixpoint
 from tests.fuzzing.large import as_large
 
 FAILING = [path for path in PROGRAMS if any(mark[1] == "refuted" for mark in marks(path))]
@@ -20,6 +22,7 @@ struct
 end
 """
 FIELDS = "{ mutable n : int; mutable a : int array }"
+FILLER = f'print_string "{"x" * (LARGE_SLICE // 2)}"'
 # Each is safe with the first text in place of `@`, and can fail with the second.
 TWINS = {
     "a write elsewhere": (
@@ -92,6 +95,25 @@ TWINS = {
         "let f x = if x > 0 && x < @ then assert (x + 1 > 0)",
         "9",
         "x + 1 || x > 0",
+    ),
+    "a wrap that spoils the proof of a later strategy": (
+        "let f n k = if n < 9 && 0 <= k && k <= @ then let i = ref 0 and j = ref k in\n"
+        "  while !i < n do incr i; j := !j + 3 done; assert (!j - k = 3 * !i && !j >= k)",
+        "9",
+        "max_int",
+    ),
+    "a constructor that is copied into several slices": (
+        "module M : sig\n"
+        "  type 'a t val make : unit -> int t val use : int t -> int val less : 'a -> 'a -> bool\n"
+        "end = struct\n"
+        "  type 'a t = { n : int; v : 'a }\n"
+        "  let less a b = a < b\n"
+        "  let of_int n = { n; v = 0 }\n"
+        f"  let make () = {FILLER}; of_int 0\n"
+        f"  let use t = {FILLER}; 10 / (@).n + t.v + (of_int 1).n\n"
+        "end",
+        "of_int 2",
+        "t",
     ),
     "a long chain of sums": (
         "let f a = if a > 0 && a <= @ then let b = a + 1 in "
@@ -172,3 +194,16 @@ def test_more_effort_tries_more():
         "  while !i < n do incr i; j := !j + 3 done; assert (!j mod 3 = 0)"
     )
     assert [checked(text, ideal=True, effort=n).verdict for n in (0, 1)] == ["unknown", "safe"]
+
+
+def test_an_operation_still_wraps_when_its_component_is_solved_again(monkeypatch, no_search):
+    """As it is after a strategy's budget has run out half-way."""
+    solve = Fixpoint._solve
+
+    def twice(self, *component):
+        solve(self, *component)
+        self.prover.unwind()
+        solve(self, *component)
+
+    monkeypatch.setattr(Fixpoint, "_solve", twice)
+    assert checked("let f x = if x > 0 then assert (x + 1 > 0)").verdict == "unknown"

@@ -40,7 +40,7 @@ class Overflow:
         attempt: Callable[[Encoding, Reach, Collection[Check] | None], Attempt],
         thorough: bool,
     ) -> None:
-        self._exact = exact
+        self._exact, self._unproved = exact, set(exact.failures)
         self._attempt = attempt
         self._side_strategies = STRATEGIES if thorough else ()
         self._strategies = STRATEGIES if thorough else exact.strategies
@@ -58,6 +58,11 @@ class Overflow:
             self._failed = [check for check in self.real.failures if check not in exact.failures]
             limits = self.real.problem.constraints.arithmetic.limits
             self._too_large = self._past_limits(self.real, limits)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether `exact` has since proved more checks, which this has not sorted."""
+        return self._exact.failures.keys() != self._unproved
 
     @property
     def doubtful(self) -> set[Check]:

@@ -16,7 +16,7 @@ from liquid.base.record import Record, replaced
 from liquid.base.source import Span
 from liquid.core import tree
 from liquid.core.analysis.abstraction import sealed_types
-from liquid.core.analysis.closed_types import Writers, closed_types
+from liquid.core.analysis.closed_types import Writers, carried, closed_types
 from liquid.core.analysis.structure import declares_structure
 from liquid.core.analysis.usage import Usage, with_their_signatures
 from liquid.core.normalize import normalize
@@ -155,6 +155,7 @@ class Program:
         self.sealed = sealed_types(self.core, files, types)
         declared = [t for f in files for n, t in f.exported_types.items() if f.exported[n].declared]
         self.closed = cache(lambda: closed_types(self.core, files, sources, [*types, *declared]))
+        self.carried = cache(lambda: carried([*types, *declared], self.sealed))
 
     def left_uncalled(self, idle: set[Lambda], units: Sequence[Unit]) -> set[Binder]:
         """The files' further entries, given the functions in doubt that no run calls."""
@@ -296,9 +297,15 @@ class Slice:
 
     @cached_property
     def closed(self) -> Writers:
-        """The closed types that only its own definitions write."""
-        own = set(self.core.definitions)
-        return {decl: each for decl, each in self.program.closed().items() if own.issuperset(each)}
+        """The closed types that only its own definitions write. A copy has other callers in other
+        slices, so it counts only if what it makes there cannot get here."""
+        own, program = set(self.core.definitions), self.program
+        return {
+            decl: writers
+            for decl, writers in program.closed().items()
+            if own.issuperset(writers)
+            if not any(each in self.copies for each in writers) or decl not in program.carried()
+        }
 
     def problem(self, encoding: Encoding, typed_values: bool = False) -> Problem:
         """Generates the constraints. With `typed_values`, even unused exports get a type."""

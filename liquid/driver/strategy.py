@@ -89,7 +89,7 @@ class Verification:
         return dict(found)
 
     def overflow(self, attempt: Attempt) -> Overflow:
-        if attempt not in self._overflows:
+        if attempt not in self._overflows or self._overflows[attempt].is_stale:
             self._overflows[attempt] = Overflow(self.slice, attempt, self._attempt, self._thorough)
         return self._overflows[attempt]
 

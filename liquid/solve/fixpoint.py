@@ -120,6 +120,7 @@ class Fixpoint:
     def _solve(self, kvars: list[KVar], component: set[_Node]) -> None:
         """The loop of Solve. When a κ is weakened, only the clauses that read it run again."""
         kvars.sort(key=lambda kvar: kvar.number)
+        self.wrapping.difference_update(kvars)  # a try that ran out of budget may have left some
         for kvar in kvars:
             self.solution[kvar] = self._first_assignment(kvar)
         clauses = self._premises.in_program_order(kvars)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
+from liquid.base.graphs import reachable
 from liquid.base.source import Source
 from liquid.core import tree as core
 from liquid.core.datatypes import decl_of
@@ -50,6 +51,17 @@ def closed_types(
         if decl.span and decl.span.source in sources and not decl.foreign and decl not in open
         if not any(each is not decl and may_be_same(each, decl) for each in rivals)
     }
+
+
+def carried(entries: Sequence[Type], sealed: Collection[TypeDecl]) -> set[TypeDecl]:
+    """The types whose values a client can carry from one slice to another, inside an abstract or
+    private type. The entries of a `sealed` one are all in one slice."""
+
+    def inside(decl: TypeDecl) -> set[TypeDecl]:
+        return mentioned(Con(decl, decl.params), *filter(None, [decl.hidden]))
+
+    hiding = [each for each in mentioned(*entries) if each.hidden and each not in sealed]
+    return set(reachable(hiding, inside))
 
 
 def _is_concrete(decl: TypeDecl) -> bool:
