@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import compress
 from typing import Protocol
@@ -14,7 +14,7 @@ from liquid.base.source import Span
 from liquid.core.tree import Lambda
 from liquid.driver.attempt import Attempt
 from liquid.driver.program import Problem, Program, Slice
-from liquid.driver.steps import Enrichment
+from liquid.driver.steps import Enrichment, Reach
 from liquid.driver.strategy import Verification
 from liquid.driver.units import Unit
 from liquid.logic.horn import Check, Role
@@ -127,8 +127,7 @@ def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
         if unreachable and verification.unproved:  # behind a check that always fails, it is no news
             unreachable = _unreachable(verification.heedless(unreachable), unreachable)
         in_doubt = slice.in_doubt()
-        shares = verification.shares()
-        uncalled = {f for each in shares for f in _uncalled(in_doubt, each.problem, each.solver)}
+        uncalled = _maybe_uncalled(in_doubt, verification)
     tried = verification.tried.items()
     return Outcome(
         tuple(checks),
@@ -260,6 +259,17 @@ def _unreachable(attempt: Attempt, among: Sequence[Check]) -> list[Check]:
     return [check for check in checks if check not in reached]
 
 
+def _maybe_uncalled(functions: Collection[Lambda], verification: Verification) -> set[Lambda]:
+    """A cone leaves out conditions and calls, so it cannot show that a function is called. That
+    matters to a proof that follows callers and shared data, which a new entry may spoil."""
+    found: set[Lambda] = set()
+    for attempt, checks in verification.shares().items():
+        if attempt.problem.reach is Reach.CALLERS and set(checks) - attempt.failures.keys():
+            return set(functions)
+        found |= _uncalled(functions, attempt.problem, attempt.solver)
+    return found
+
+
 def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> set[Lambda]:
     """Of a cone, only those that are in it: no proof there rests on the others."""
     bodies = {each: problem.constraints.bodies.get(each, []) for each in functions}
@@ -280,7 +290,8 @@ def plainly_uncalled(slice: Slice) -> set[Lambda]:
     """
     if not (in_doubt := slice.in_doubt()):
         return set()
-    problem = slice.problem(Encoding(slice.options.ideal, doubted=set(slice.core.checks)))
+    encoding = Encoding(slice.options.ideal, doubted=set(slice.core.checks), shallow=slice.is_large)
+    problem = slice.problem(encoding)
     solver = problem.solver(keep=lambda kvar: kvar.role in (Role.CELL, Role.INSTANCE))
     solver.use_no_candidates()
     with closing(solver.smt), slice.phase("solve"):
