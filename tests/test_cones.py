@@ -8,7 +8,7 @@ from liquid.core.analysis.slicing import LARGE_SLICE
 from liquid.driver.refutation import Refutation
 from liquid.refine.rules import bindings
 from liquid.solve.fixpoint import Fixpoint
-from tests.fuzzing.large import as_large
+from tests.fuzzing.large import as_large, as_large_and_audited
 
 FAILING = [path for path in PROGRAMS if any(mark[1] == "refuted" for mark in marks(path))]
 STACK = """\
@@ -183,9 +183,31 @@ def test_a_proof_that_rests_on_an_assumed_access_is_assumed():
     assert [check.status for check in checked(text).checks] == ["assumed", "assumed"]
 
 
-def test_a_function_that_no_run_calls_is_an_entry():
-    text = "let get a i = a.(i)\nlet main () = if 1 > 2 then get [||] 0 else 0\n"
-    assert checked(text).verdict == "unsafe"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let f a i = a.(i)\nlet main () = if 1 > 2 then f [||] 0 else 0",
+        "let f a i = a.(i)\nlet main x = if x > 0 && x < 0 then f [| 1 |] 0 else 0",
+        "let r = ref 1\nlet f () = r\nlet use () = 10 / !r\n"
+        "let table = Hashtbl.create 1\nlet () = Hashtbl.add table 0 f",
+        "type t = { mutable n : int }\nlet r = { n = 1 }\nlet f () = r\nlet use () = 10 / r.n\n"
+        "let register _ = ()\nlet () = register f",
+    ],
+)
+def test_a_function_that_no_run_calls_is_an_entry(text):
+    report = checked(text)
+    assert "f" in report.entries and report.verdict == "unsafe"
+
+
+def test_polymorphic_recursion_gets_no_templates_per_call(no_search):
+    text = (
+        "type 'a nested = Flat of 'a | Nest of ('a * 'a) nested\n"
+        "let rec last : 'a. 'a nested -> ('a -> int) -> int = fun nested use ->\n"
+        "  match nested with Flat x -> use x | Nest inner -> last inner (fun (_, x) -> use x)\n"
+        "let main () = last (Nest (Flat (1, 0))) (fun n -> 10 / n)"
+    )
+    with as_large_and_audited():
+        assert checked(text).verdict == "unknown"
 
 
 def test_more_effort_tries_more():

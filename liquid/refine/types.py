@@ -227,7 +227,8 @@ def polarities(value: Value) -> Polarities:
                 found.append(polarities(Tuple((function, *args))))
             case Specified(declared, inferred):
                 found.append(polarities(Tuple((declared, inferred))))
-        variance = COVARIANT if isinstance(leaf, Recursive) else INVARIANT
+        is_read = isinstance(leaf, Recursive) or isinstance(leaf, Data) and leaf.read_only
+        variance = COVARIANT if is_read else INVARIANT
         found += [_stated(each.facts).varied(variance) for each in relations_of(leaf)]
     return _joined(found)
 

@@ -311,8 +311,10 @@ class Caller(Inputs):
 
     def _is_writable(self, handle: Handle) -> bool:
         decl = handle.decl
+        if not _is_known(handle):
+            return False
         if decl is types.ARRAY or decl is types.BYTES:
-            return _is_known(handle) and len(handle.value) > 0
+            return len(handle.value) > 0
         return bool(decl and decl.fields and not decl.private and self._open_fields(decl))
 
     def _open_fields(self, decl: types.TypeDecl) -> list[types.Field]:

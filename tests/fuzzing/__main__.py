@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tests.fuzzing import campaign
 from tests.fuzzing.faults import Fault
-from tests.fuzzing.large import as_large
+from tests.fuzzing.large import as_large_and_audited
 from tests.fuzzing.minimiser import minimise
 from tests.fuzzing.plants import PLANTS, planted
 from tests.fuzzing.projects import minimiser as project_minimiser
@@ -56,7 +56,7 @@ def _arguments() -> argparse.Namespace:
 def _batch(options: argparse.Namespace, numbers: range) -> campaign.Findings:
     if options.parsers:
         return campaign.damaged_inputs(options.seed, numbers)
-    with as_large() if options.large else nullcontext():
+    with as_large_and_audited() if options.large else nullcontext():
         if options.projects is not None:
             return campaign.projects(options.seed, numbers, options.projects, options.plant)
         mix = campaign.Mix(options.mutants, options.structures, options.specimens)
@@ -67,7 +67,7 @@ def _minimised(fault: Fault, first: bool, options: argparse.Namespace) -> Fault:
     """A project is quick to cut down, so each is. Of other programs, the first of a kind."""
     if not options.minimise or options.parsers or fault.kind in ("slow", "no-answer"):
         return fault
-    with planted(options.plant), as_large() if options.large else nullcontext():
+    with planted(options.plant), as_large_and_audited() if options.large else nullcontext():
         if isinstance(fault.case, Project):
             return project_minimiser.minimise(fault)
         return minimise(fault) if first and fault.kind != "rejected" else fault
