@@ -1,5 +1,7 @@
 """A large program is decided on the cones of its checks, with constraints made on demand."""
 
+from unittest.mock import patch
+
 import pytest
 from test_programs import PROGRAMS, marks, name_of, run
 
@@ -132,9 +134,10 @@ def large():
 
 
 @pytest.fixture
-def no_search(monkeypatch):
+def no_search(large):
     """A failing run would hide a wrong proof."""
-    monkeypatch.setattr(Refutation, "search", lambda *_, **__: None)
+    with patch.object(Refutation, "search", lambda *_, **__: None):
+        yield
 
 
 def checked(text, **options):

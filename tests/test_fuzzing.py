@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 
 from tests.fuzzing import campaign, judge, structures
 from tests.fuzzing.faults import Case
+from tests.fuzzing.large import as_large, as_large_and_audited
 from tests.fuzzing.minimiser import minimise
 from tests.fuzzing.mutator import mutate
 from tests.fuzzing.plants import PLANTS, planted
@@ -113,6 +115,21 @@ EXPOSING_DEEP = {
     ),
 }
 
+# Likewise, on the cones of a large program.
+EXPOSING_LARGE = {
+    "every-type-is-closed": "type t = { n : int } let one () = { n = 1 } let f r = 1 / r.n",
+    "writes-keep-closed-invariants": PAIR
+    + "let l = ref [] let add () = l := { lo = 0; hi = 1 } :: !l\n"
+    "let f () = add (); List.iter (fun s -> s.hi <- 0) !l;\n"
+    "List.iter (fun s -> assert (s.lo < s.hi)) !l",
+    "users-are-not-listed": "let g x = 1 / x let f x = g x",
+    "cones-take-one-clause": "let g x = 1 / x let f x = g 1 + g x + g 1",
+    "writes-through-aliases-are-not-demanded": EXPOSING["covariant-arrays"],
+    "operations-stay-exact": EXPOSING["no-overflow-goals"],
+    "later-proofs-never-overflow": "let f k = let i = ref 0 and j = ref k in\n"
+    "while !i < 2 do incr i; j := !j + 3 done; assert (!j - k = 3 * !i && !j >= k)",
+}
+
 # The other plants, each with a theme, what to look for in its projects, the fault, and the number
 # of a project that shows it. If a theme changes, the search goes on from that number.
 EXPOSING_PROJECTS = [
@@ -188,6 +205,22 @@ def test_generated_programs_agree_with_ocaml():
     assert counts["failed refuted"] > 0.8 * counts["checks refuted"]
 
 
+@needs_ocaml
+def test_programs_that_are_checked_as_large_ones_agree_with_ocaml():
+    with as_large_and_audited():
+        counts, faults = campaign.programs(5, range(140, 170), campaign.Mix(mutants=0))
+    assert not faults
+    assert counts["verdict safe"] > 8 and counts["verdict unsafe"] > 4
+
+
+@needs_ocaml
+def test_projects_that_are_checked_as_large_ones_agree_with_ocaml():
+    with as_large_and_audited():
+        counts, faults = campaign.projects(0, range(180, 200))
+    assert not faults
+    assert counts["unslipped safe"] >= 4 and counts["slipped failed in OCaml"] >= 4
+
+
 @pytest.mark.parametrize("name", structures.names())
 def test_each_specimen_is_well_typed(name):
     assert not judge._typed(structures.specimen(Random(0), name)).unsupported
@@ -222,10 +255,11 @@ def test_mutated_benchmarks_agree_with_ocaml():
 @needs_ocaml
 @pytest.mark.parametrize("name", sorted(PLANTS.keys() - {n for n, *_ in EXPOSING_PROJECTS}))
 def test_the_judge_sees_each_planted_bug(name):
-    text, deep = (EXPOSING | EXPOSING_DEEP)[name], name in EXPOSING_DEEP
-    assert not kinds(text, deep)
-    with planted(name):
-        assert kinds(text, deep) == {"proved-fails"}
+    text, deep = (EXPOSING | EXPOSING_DEEP | EXPOSING_LARGE)[name], name in EXPOSING_DEEP
+    with as_large() if name in EXPOSING_LARGE else nullcontext():
+        assert not kinds(text, deep)
+        with planted(name):
+            assert kinds(text, deep) == {"proved-fails"}
 
 
 @needs_ocaml

@@ -7,16 +7,27 @@ from unittest.mock import patch
 
 from liquid.core.analysis import slicing
 from liquid.driver import program
+from liquid.driver.refutation import Refutation
 from liquid.refine import templates
 from liquid.refine.generate import Constraints, generate
 
 
 @contextmanager
 def as_large() -> Iterator[None]:
-    """On cones, with closed types, and with shallow templates for all but the smallest types."""
+    """On cones, with closed types, and with shallow templates for all but the smallest types.
+
+    There is no quick search: a check that it refutes gets no later step, which hides wrong proofs.
+    """
+    search = Refutation.search
+
+    def only_thorough(self, unproved, assumed, thorough):
+        if thorough:
+            search(self, unproved, assumed, thorough)
+
     with (
         patch.multiple(program, LARGE=0, LARGE_WITH_MEASURES=0, SLICE_WORK=3_000_000),
         patch.object(templates, "LARGEST_SHALLOW", 4),
+        patch.object(Refutation, "search", only_thorough),
     ):
         yield
 

@@ -5,21 +5,21 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from itertools import chain
+from itertools import chain, islice
 from unittest.mock import patch
 
 from liquid.base.record import replaced
 from liquid.base.source import Source
 from liquid.core import checks, invariants, patterns
 from liquid.core import tree as core
-from liquid.core.analysis import abstraction, effects, usage
+from liquid.core.analysis import abstraction, closed_types, effects, usage
 from liquid.driver import overflow, resolution, roles, strategy, workspace
 from liquid.driver import program as driver_program
-from liquid.logic import terms
+from liquid.logic import agenda, terms
 from liquid.ml import clients, externals, library, signatures
-from liquid.refine import client, state, subtyping, templates, types
+from liquid.refine import client, demand, state, subtyping, templates, types
 from liquid.refine.data import axioms, lists, provenance, traversals
-from liquid.refine.heap import contracts, loops, objects, segments
+from liquid.refine.heap import contracts, loops, objects, records, segments
 from liquid.refine.rules import (
     arithmetic,
     calls,
@@ -556,3 +556,42 @@ def printers_end_the_search() -> Patch:
         return None if value.name == "Printexc.register_printer" else find(value, type)
 
     return patch.object(natives, "find", lacking)
+
+
+# These show only in a program that is checked as a large one.
+
+
+@_plant
+def every_type_is_closed() -> Patch:
+    return patch.object(closed_types, "mentioned", lambda *types: set())
+
+
+@_plant
+def writes_keep_closed_invariants() -> Patch:
+    return patch.object(records, "_written", lambda g, node, record, now: now)
+
+
+@_plant
+def users_are_not_listed() -> Patch:
+    return patch.object(demand.Demand, "holds", lambda self, binder, value, required=(): None)
+
+
+@_plant
+def cones_take_one_clause() -> Patch:
+    clauses = agenda.Agenda.clauses
+    return patch.object(agenda.Agenda, "clauses", lambda *args: islice(clauses(*args), 1))
+
+
+@_plant
+def writes_through_aliases_are_not_demanded() -> Patch:
+    return patch.object(types.Polarities, "varied", lambda self, variance: self)
+
+
+@_plant
+def operations_stay_exact() -> Patch:
+    return patch.object(fixpoint.Fixpoint, "_may_wrap", lambda self, clause: False)
+
+
+@_plant
+def later_proofs_never_overflow() -> Patch:
+    return patch.object(overflow.Overflow, "is_stale", False)

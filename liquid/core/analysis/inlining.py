@@ -32,8 +32,10 @@ def as_many_as_fit(program: core.Program) -> set[Binder]:
 def _polymorphically_recursive(program: core.Program) -> set[Binder]:
     """A copy has the types of one call, so it would not fit the calls that these make."""
     blocks = [each for each in everything(program) if isinstance(each, core.Block)]
+    statements = [statement for each in program.definitions for statement in each.statements]
+    statements += [statement for each in blocks for statement in each.statements]
     found: set[Binder] = set()
-    for statement in [s for each in (*program.definitions, *blocks) for s in each.statements]:
+    for statement in statements:
         if isinstance(statement, core.LetRec):
             group = dict(statement.functions)
             uses = [each for each in nodes_of(statement) if isinstance(each, core.Use)]
