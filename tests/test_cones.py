@@ -213,6 +213,20 @@ def test_polymorphic_recursion_gets_no_templates_per_call(no_search):
         assert checked(text).verdict == "unknown"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(*@ val f : x:int -> {v:int | v > x} *) let f x = x + 1\nlet g x = assert (f x > x)",
+        "let f a i = if i >= 0 && i + 1 < Array.length a then\n"
+        "  (ignore (Array.unsafe_get a (i + 1)); a.(i + 1)) else 0",
+        "type t = { lo : int; hi : int } (*@ invariant t(v) : v.lo < v.hi *)\n"
+        "let make x = { lo = x; hi = x + 1 }\nlet g t = assert (t.lo < t.hi)",
+    ],
+)
+def test_a_proof_that_rests_on_a_silent_check_that_may_wrap_is_none(text, no_search):
+    assert [check.status for check in checked(text).checks] == ["unproved", "unproved"]
+
+
 def test_more_effort_tries_more():
     text = (
         "let f n = let i = ref 0 and j = ref 0 in\n"

@@ -109,18 +109,33 @@ class Verification:
 
     def _spread_assumptions(self) -> None:
         """A run goes on past a silent failure, so a proof that needs such a check to be passed
-        shares its assumptions. Whole attempts see to this in their rounds of overflow."""
+        shares its status. Whole attempts see to this in their rounds of overflow."""
         doubted: set[Check] = set()
-        while silent := {each for each in self.assumed if is_silent(each)} - doubted:
+        while silent := set(filter(is_silent, self.ideal_only)) - doubted:
+            doubted |= silent
+            operations = list({span: None for each in silent for span in self.ideal_only[each]})
+            for again in self._without(silent, doubted, self.ideal_only):
+                wrapped = again.with_overflow().failures.keys() - self.assumed.keys()
+                for check in [*again.failures, *wrapped]:
+                    self.assumed.pop(check, None)
+                    self.ideal_only[check] = operations
+        while silent := set(filter(is_silent, self.assumed)) - doubted:
             doubted |= silent
             assumptions = list({text: None for each in self.assumed.values() for text in each})
-            for attempt, checks in self.shares().items():
-                relying = relying_on(attempt.solver.system, silent).intersection(checks)
-                if relying := relying.difference(attempt.failures, self.assumed, self.ideal_only):
-                    encoding = attempt.problem.encoding.but(doubted=set(doubted))
-                    again = self._attempt(encoding, attempt.problem.reach, relying)
-                    again.escalate(attempt.strategies, ())
-                    self.assumed |= dict.fromkeys(again.with_overflow().failures, assumptions)
+            for again in self._without(silent, doubted, [*self.assumed, *self.ideal_only]):
+                self.assumed |= dict.fromkeys(again.with_overflow().failures, assumptions)
+
+    def _without(
+        self, silent: set[Check], doubted: set[Check], settled: Collection[Check]
+    ) -> Iterator[Attempt]:
+        """Repeats the proofs that may rely on the `silent` checks, trusting no `doubted` one."""
+        for attempt, checks in self.shares().items():
+            relying = relying_on(attempt.solver.system, silent).intersection(checks)
+            if relying := relying.difference(attempt.failures, settled):
+                encoding = attempt.problem.encoding.but(doubted=set(doubted))
+                again = self._attempt(encoding, attempt.problem.reach, relying)
+                again.escalate(attempt.strategies, ())
+                yield again
 
     def heedless(self, checks: Collection[Check]) -> Attempt:
         """An attempt at the checks in which runs go on past those that fail."""
