@@ -58,7 +58,8 @@ class Benchmark:
         lines, seconds, checks = 0, 0.0, Counter[bool]()
         for folder in self._libraries:
             own = sum(
-                len(Path(each).read_bytes().splitlines()) for each in inputs.programs([folder])
+                len(Path(each).read_bytes().splitlines())
+                for each in inputs.programs([folder], Options())
             )
             one = self._clock.liquid("check", "--jobs=1", "--format=json", *self._flags, folder)
             two = self._clock.liquid("check", "--jobs=2", *self._flags, folder)
@@ -82,7 +83,7 @@ class Benchmark:
         """Each program of each folder."""
         for folder in self._folders:
             times, verdicts = {}, Counter[str]()
-            for path in inputs.programs([folder]):
+            for path in inputs.programs([folder], Options()):
                 run = self._clock.liquid("check", "--format=json", *self._flags, path)
                 times[path], verdict = run.cpu, _verdict(run.output)
                 verdicts[verdict] += 1
@@ -120,7 +121,7 @@ class Benchmark:
         options = Options(discover=False, ideal=True)
         for folder in self._folders:
             seconds, queries = [0.0, 0.0], [0, 0]
-            for path in inputs.programs([folder]):
+            for path in inputs.programs([folder], Options()):
                 program = Program([Unit.alone(inputs.load(path, options))], options)
                 solver = program.whole().problem(Encoding(ideal=True)).solver()
                 system = solver.system
@@ -144,7 +145,7 @@ class Benchmark:
         """`check --ideal`, and Z3's Spacer alone on what `horn --ideal` prints."""
         for folder in self._folders:
             seconds, proved = [0.0, 0.0], [0, 0]
-            for path in inputs.programs([folder]):
+            for path in inputs.programs([folder], Options()):
                 own = self._clock.liquid("check", "--ideal", "--format=json", *self._flags, path)
                 horn = self._clock.liquid("horn", "--ideal", *self._flags, path).output.decode()
                 rival = self._clock.python("-c", SPACER, self._clock.file("horn.smt2", horn))

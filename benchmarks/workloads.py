@@ -7,11 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from liquid.driver import inputs
+from liquid.options import Options
 
 
 def sources(folders: list[str]) -> list[str]:
     """Those that need no side file."""
-    paths = [Path(path) for path in inputs.programs(folders)]
+    paths = [Path(path) for path in inputs.programs(folders, Options())]
     alone = [path for path in paths if len(list(path.parent.glob(f"{path.stem}.*"))) == 1]
     return [path.read_text(encoding="latin-1") for path in alone]
 

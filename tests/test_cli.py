@@ -322,3 +322,16 @@ def test_the_encoding_does_not_change_the_result(content, files):
     expected = files("next.ml")
     Path("next.ml").write_bytes(content)
     assert files("next.ml") == expected
+
+
+def test_the_speed_benchmark_runs(tmp_path):
+    (tmp_path / "a.ml").write_text("let f a = if Array.length a > 0 then a.(0) else 0\n")
+    parts = ["--only=libraries,no_check", f"--library={tmp_path}"]
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks.speed", *parts],
+        cwd=Path(__file__).parent.parent,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "1 of 1 checks decided" in done.stdout

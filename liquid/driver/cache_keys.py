@@ -142,7 +142,7 @@ class SliceMemory:
     """The outcome of one slice, by its trees. Places are stored as indices into those, so that
     the slice may move about in its file."""
 
-    def __init__(self, slice: Slice, described: bool, surroundings: Callable[[], object]) -> None:
+    def __init__(self, slice: Slice, described: bool, surroundings: Callable[[], bytes]) -> None:
         self._surroundings = surroundings
         self._cache = Cache()
         self._spans: list[Span] = []
@@ -175,10 +175,15 @@ class SliceMemory:
         and the slice's position if a message or a certificate names lines."""
         parts = []
         if outcome.saw_failure:
-            parts.append(_fingerprint(self._surroundings(), []) or os.urandom(8))
+            parts.append(self._surroundings())
         if outcome.certificate or any(re.search(r"line \d", c.message) for c in outcome.checks):
             parts.append(repr(list(self._places)).encode())
         return digest(parts)
+
+
+def key_of(trees: object) -> bytes:
+    """Trees that are too deep for a key get one that matches nothing."""
+    return digest([_fingerprint(trees, []) or os.urandom(8)]).encode()
 
 
 def slice_key(slice: Slice, spans: list[Span], described: bool = False) -> str | None:
@@ -191,6 +196,7 @@ def slice_key(slice: Slice, spans: list[Span], described: bool = False) -> str |
 def _dependencies(slice: Slice, hovers: bool) -> object:
     """All that a slice's outcome depends on, but for the options."""
     from liquid.core.walk import everything
+    from liquid.driver.allowance import allowance
     from liquid.typed.types import Con, all_within
 
     core, files = slice.core, slice.files()
@@ -222,7 +228,7 @@ def _dependencies(slice: Slice, hovers: bool) -> object:
     named = [each.decl for each in all_within(exported, reveal=False) if isinstance(each, Con)]
     named = [decl for decl in named if decl.crossings]
     sealed = [[each in slice.program.sealed.get(decl, ()) for each in exported] for decl in named]
-    scale = slice.allowance, [*slice.closed] if slice.is_large else None
+    scale = allowance(slice, False), [*slice.closed] if slice.is_large else None
     return trees, layout, marks, declared, doubted, sealed, core.sharing, scale
 
 

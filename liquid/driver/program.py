@@ -47,10 +47,7 @@ from liquid.typed.walk import nodes
 # In characters of source: a program whose checks are decided on their cones, and a slice of one
 # that is decided so even if it has declared measures.
 LARGE, LARGE_WITH_MEASURES = 6_000, 20_000
-MIN_CLAUSES, CHARACTERS_PER_CLAUSE = 500, 50  # which give the size of a cone
-# What the later steps may spend, in Z3's units of work, of which a second has about five million.
-SMALL_PROGRAM_WORK = 30_000_000
-LARGE_PROGRAM_WORK, SLICE_WORK, CHARACTER_WORK = 8_000_000, 600_000, 20
+MIN_CLAUSES, CHARACTERS_PER_CLAUSE = 300, 120  # which give the size of a cone
 MAX_CONSTANTS = 32  # that `^` stands for
 GRACE_SHARE, LONGEST_GRACE = 0.5, 1.0  # of the time limit, and in seconds
 
@@ -273,7 +270,8 @@ class Slice:
         """If so, only what bears on its goals is generated and solved. A cone is a poor guess at
         what bears on a declared measure."""
         is_measured = self.core.measures.declared and self.size < LARGE_WITH_MEASURES
-        return self.program.is_large and not is_measured
+        is_as_if_alone = self.options.effort > 1 and self.size < LARGE
+        return self.program.is_large and not is_measured and not is_as_if_alone
 
     @cached_property
     def concerns(self) -> set[Unit]:
@@ -283,17 +281,6 @@ class Slice:
         paths = {each.source.path for each in spans}
         owners = {unit for unit in map(self.program.owner, paths) if unit}
         return owners.union([unit for unit, own in self.definitions.items() if own])
-
-    @property
-    def allowance(self) -> int:
-        """The work that may go into checks that the first strategy leaves. A large program has
-        many that no strategy proves, so the larger it is, the less its slices get beyond their due.
-        Its size is rounded, so that an edit seldom changes the verdicts of other slices."""
-        if not self.is_large:
-            return self.options.effort * SMALL_PROGRAM_WORK
-        rounded = 1 << self.program.size.bit_length()
-        share = LARGE_PROGRAM_WORK * 2 * LARGE * self.size // rounded**2
-        return self.options.effort * (share + SLICE_WORK + CHARACTER_WORK * self.size)
 
     @cached_property
     def closed(self) -> Writers:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from liquid.base.clock import OutOfTime, until
 from liquid.base.collector import long_lived
 from liquid.base.record import replaced
 from liquid.core.tree import Lambda
-from liquid.driver.cache_keys import SliceMemory
+from liquid.driver.cache_keys import SliceMemory, key_of
 from liquid.driver.outcomes import Decided, Reporter, decide, plainly_uncalled, without_proofs
 from liquid.driver.program import Program, Slice
 from liquid.driver.results import Assembler, unreached
@@ -24,10 +24,15 @@ from liquid.report import FileReport, Outcome
 
 class _Task:
     def __init__(
-        self, slice: Slice, slices: Slices, reporter: Reporter, remember: bool, described: bool
+        self,
+        slice: Slice,
+        reporter: Reporter,
+        surroundings: Callable[[], bytes] | None,
+        described: bool,
     ) -> None:
+        """Its outcome is cached if it is given the key of the slice's `surroundings`."""
         self.slice, self._reporter = slice, reporter
-        self._slices, self._remember, self._described = slices, remember, described
+        self._surroundings, self._described = surroundings, described
         self.wait: Callable[[], Outcome | None] = lambda: None
 
     @cached_property
@@ -50,9 +55,8 @@ class _Task:
 
     @cached_property
     def _memory(self) -> SliceMemory | None:
-        if not self._remember:
-            return None
-        return SliceMemory(self.slice, self._described, lambda: self._slices.surroundings)
+        around = self._surroundings
+        return SliceMemory(self.slice, self._described, around) if around else None
 
 
 class Schedule:
@@ -139,10 +143,8 @@ class Schedule:
             described: set[Slice] = set()  # those that overlap are described later, together
             if self._options.types or self._options.hovers:
                 described = set(slices.parts).difference(*overlapping(slices.parts))
-            return [
-                _Task(each, slices, self._reporter, remember, each in described)
-                for each in slices.parts
-            ]
+            around = cache(lambda: key_of(slices.surroundings())) if remember else None
+            return [_Task(each, self._reporter, around, each in described) for each in slices.parts]
 
 
 def _is_separable(program: Program) -> bool:

@@ -33,7 +33,6 @@ class Slices:
         else:
             self.parts = [self._slice(each.definitions, each.copies) for each in found]
 
-    @cached_property
     def surroundings(self) -> object:
         """What else a witness depends on: the code that runs before its call, and the names that
         the program hides. Of the other functions, only the names count."""

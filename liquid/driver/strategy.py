@@ -14,6 +14,7 @@ from liquid.base.source import Span
 from liquid.core.analysis import inlining
 from liquid.core.analysis.structure import has_structure
 from liquid.driver import steps
+from liquid.driver.allowance import allowance
 from liquid.driver.attempt import Attempt
 from liquid.driver.overflow import Overflow, is_silent
 from liquid.driver.program import Problem, Slice
@@ -168,6 +169,8 @@ class Verification:
             attempt = self._made[key] = self._new(*key)
         if not attempt:
             return
+        if attempt.problem.cone:
+            attempt.solver.tried = self.tried
         is_first = step.strategy is Strategy.QUALIFIERS
         if self._is_worth_more() and (attempt is self.best or not self._has_failed(step)):
             strategies = self.strategies if is_first else [step.strategy]
@@ -251,7 +254,7 @@ class Verification:
 
     def _left(self) -> int:
         """The allowance starts anew whenever a step proves something."""
-        return self.slice.allowance - (self._effort() - self._paid)
+        return allowance(self.slice, bool(self.refutation.failing)) - (self._effort() - self._paid)
 
     def _is_worth_more(self, cost: int = 0) -> bool:
         return not self.unproved.keys() <= self.refutation.failing and cost < self._left()

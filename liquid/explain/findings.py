@@ -18,7 +18,7 @@ from liquid.solve.solver import Failure, Solver
 from liquid.specs.library_files import is_built_in
 
 MAX_FACTS = 3
-MAX_NEIGHBOURS = 20
+MAX_NEIGHBOURS = 8
 _UP_TO_A_LENGTH = re.compile(r"(?:^|(?<=[+&] ))\d+ <=(?= len| dim)")
 _HEADLINES = {
     Kind.INDEX: "this index may be out of bounds",

@@ -12,7 +12,7 @@ from liquid.logic.sets import DEFINITIONS
 from liquid.logic.terms import PRELUDE, Variables
 
 # In Z3's units of work, so that the same query gives up at the same point on any machine.
-QUERY_BUDGET = 3_000_000
+QUERY_BUDGET, CONE_QUERY_BUDGET = 3_000_000, 400_000
 _OPENING = f"{PRELUDE}{DEFINITIONS}"
 # Only a query has the limit. A `push` that reached it would fail, and leave the stack out of step.
 _LIMIT = "(set-option :reproducible-resource-limit {})"
@@ -31,7 +31,10 @@ class OutOfBudget(Exception):
 class Smt:
     """Past `last_resort`, a reading of the monotonic clock, every query raises `OutOfTime`."""
 
-    def __init__(self, variables: Variables, last_resort: float = math.inf) -> None:
+    def __init__(
+        self, variables: Variables, last_resort: float = math.inf, is_cone: bool = False
+    ) -> None:
+        self._query_budget = CONE_QUERY_BUDGET if is_cone else QUERY_BUDGET
         self._last_resort = last_resort
         self._variables = variables
         self._declared = 0
@@ -99,7 +102,7 @@ class Smt:
         clock.check(self._last_resort)
         if self._deadline and self.queries % 8 == 0 and self.work() > self._deadline:
             raise OutOfBudget
-        answer = self._ask(f"{_LIMIT.format(QUERY_BUDGET)}(check-sat){_LIMIT.format(0)}")
+        answer = self._ask(f"{_LIMIT.format(self._query_budget)}(check-sat){_LIMIT.format(0)}")
         return {"sat": True, "unsat": False, "unknown": None}[answer.strip()]
 
     def values(self, terms: Sequence[str]) -> list[int]:

@@ -32,7 +32,7 @@ STRATEGY_BUDGET, MAX_STRATEGY_BUDGET = 6_000_000, 24_000_000
 SPACER_BUDGET = 3_000_000
 MAX_SPACER_RUNS = 3
 # The cost of work that Z3 does not count, in its units
-VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 2_500_000
+VARIABLE_WORK, CANDIDATE_WORK, QUERY_WORK, SPACER_WORK = 150, 150, 2_000, 1_500_000
 CLAUSE_WORK = 20_000  # the least that a strategy costs for each clause
 
 
@@ -89,13 +89,14 @@ class Solver:
         self.strategies = Strategies(
             self.premises, system.variables, defaults, supplied, discover, flows
         )
-        self.smt = Smt(system.variables, last_resort)
+        self.smt = Smt(system.variables, last_resort, system.is_cone)
         self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple, exact)
         self.proofs: list[Proof] = []
         self.tried: dict[Tag, bool] = {}  # whether each strategy finished within its budget
         self._first_work = 0
         self._tried_on: set[tuple[str, Goal]] = set()
         self._unmetered = VARIABLE_WORK * len(system.variables.all)
+        self._false: set[Check] = set()  # no solution of the system can prove these
         self._affine: dict[KVar, list[Term]] = {}
 
     @property
@@ -129,6 +130,7 @@ class Solver:
         on from the solutions so far."""
         real = copy(self)
         real._exact, real.proofs, real._tried_on, real._affine = False, [], set(), {}
+        real._false = set(self._false)
         weakened = cache(Fixpoint.with_overflow)
         real.fixpoint = weakened(self.fixpoint)
         failures = []
@@ -157,7 +159,8 @@ class Solver:
         """Tries later strategies, on the smallest groups of goals first, until it has spent the
         `budget`. Returns the given failures that none of them proves."""
         higher = [strategy for strategy in STRATEGIES[1:] if strategy in strategies]
-        groups = self._groups([failure.goal for failure in failures]) if higher else []
+        open = [each.goal for each in failures if each.goal.check not in self._false]
+        groups = self._groups(open) if higher else []
         end = budget + self.effort if groups else 0
         for clauses, goals in sorted(groups, key=itemgetter(0)):
             for strategy in higher:
@@ -166,9 +169,11 @@ class Solver:
                 if untried and (left := end - self.effort) < least:
                     self.tried.setdefault(strategy, False)
                     continue
-                if untried and (initial := self._initial(strategy, goals)):
+                if untried and (initial := self._initial(strategy, goals, left)):
                     fixpoint = Fixpoint(self.smt, self.premises, initial, self._exact)
-                    goals = [each.goal for each in self._guarded(strategy, fixpoint, goals, left)]
+                    goals = [
+                        each.goal for each in self._guarded(strategy, fixpoint, goals, left / 2)
+                    ]
                 self._tried_on |= untried
         proved = {goal for proof in self.proofs for goal in proof.goals}
         return [failure for failure in failures if failure.goal not in proved]
@@ -215,7 +220,7 @@ class Solver:
         return kept
 
     def _initial(
-        self, strategy: Strategy, goals: list[Goal]
+        self, strategy: Strategy, goals: list[Goal], budget: float
     ) -> Callable[[KVar], Assignment] | None:
         if strategy is Strategy.SUMS:
             return self.strategies.exhaustive
@@ -228,7 +233,7 @@ class Solver:
                 Strategy.PRODUCTS: self.strategies.products,
             }[strategy]
         self.tried.setdefault(strategy, True)
-        lemmas = self._lemmas(goals)
+        lemmas = self._lemmas(goals, budget / 2)
         return (lambda k: assignment_of(k, self._known(k) + lemmas[k])) if lemmas else None
 
     def _guarded(
@@ -248,7 +253,7 @@ class Solver:
         finally:
             fixpoint.prover.unwind()
 
-    def _lemmas(self, goals: Sequence[Goal]) -> dict[KVar, list[Term]]:
+    def _lemmas(self, goals: Sequence[Goal], budget: float) -> dict[KVar, list[Term]]:
         """Asks Spacer about all the goals, then check by check, since one false goal fails all."""
         from liquid.solve.discovery.spacer import Spacer
 
@@ -260,11 +265,12 @@ class Solver:
         found: dict[KVar, list[Term]] = defaultdict(list)
         for batch in batches[:MAX_SPACER_RUNS]:
             lemmas = spacer.lemmas(batch, SPACER_BUDGET)
-            self._unmetered += SPACER_WORK
             for kvar, facts in (lemmas or {}).items():
                 found[kvar] += facts
-            if lemmas and len(batch) == len(goals):
+            if (lemmas and len(batch) == len(goals)) or spacer.work > budget:
                 break
+        self._unmetered += spacer.work
+        self._false.update(spacer.false)
         return found
 
     def _known(self, kvar: KVar) -> list[Term]:

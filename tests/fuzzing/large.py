@@ -6,7 +6,7 @@ from random import Random
 from unittest.mock import patch
 
 from liquid.core.analysis import slicing
-from liquid.driver import program
+from liquid.driver import allowance, program
 from liquid.driver.refutation import Refutation
 from liquid.refine import templates
 from liquid.refine.generate import Constraints, generate
@@ -25,7 +25,8 @@ def as_large() -> Iterator[None]:
             search(self, unproved, assumed, thorough)
 
     with (
-        patch.multiple(program, LARGE=0, LARGE_WITH_MEASURES=0, SLICE_WORK=3_000_000),
+        patch.multiple(program, LARGE=0, LARGE_WITH_MEASURES=0),
+        patch.object(allowance, "SLICE_WORK", 3_000_000),
         patch.object(templates, "LARGEST_SHALLOW", 4),
         patch.object(Refutation, "search", only_thorough),
     ):

@@ -10,7 +10,8 @@ import z3
 from liquid.base.graphs import reachable
 from liquid.logic import terms
 from liquid.logic.chc import declaration, rule
-from liquid.logic.horn import Clause, Context, Goal, KApp, KVar, Role
+from liquid.logic.horn import Check, Clause, Context, Goal, KApp, KVar, Role
+from liquid.logic.nonlinear import nonlinear_terms
 from liquid.logic.terms import (
     DIVISION_BY_CONSTANTS,
     FALSE,
@@ -25,6 +26,7 @@ from liquid.logic.terms import (
 from liquid.solve.elimination import Premises
 
 LARGEST_PROBLEM = 400_000  # in characters of SMT-LIB
+START_WORK, STEP_WORK = 300_000, 3
 _SETTINGS = {
     "engine": "spacer",
     "spacer.max_num_contexts": 16,  # or it makes a few for each κ, of some megabytes each
@@ -51,6 +53,9 @@ class Spacer:
         self._premises = premises
         self._known = known
         self._variables = variables
+        self._is_linear = True  # or else a counterexample may break a law of products
+        self.work = 0  # in the units of the other solver, whose steps are quicker
+        self.false: set[Check] = set()  # the checks for which it has derived a counterexample
 
     def lemmas(self, goals: Sequence[Goal], budget: int) -> dict[KVar, list[Term]] | None:
         """Each κ's lemmas, or None if Spacer finds no solution within the budget."""
@@ -74,7 +79,12 @@ class Spacer:
         settings = {f"fp.{name}": value for name, value in _SETTINGS.items()}
         solver.set(rlimit=budget, ctrl_c=False, **settings)
         solver.from_string("\n".join(lines))
-        if solver.check() != z3.sat:
+        answer = solver.check()
+        self.work += START_WORK + STEP_WORK * solver.statistics().get_key_value("rlimit count")
+        checks = {goal.check for goal in goals}
+        if answer == z3.unsat and len(checks) == 1 and self._is_linear:
+            self.false |= checks
+        if answer != z3.sat:
             return None
         model = solver.model()
         found = {relation.name(): model[relation] for relation in model.decls()}
@@ -82,6 +92,7 @@ class Spacer:
 
     def _rule(self, context: Context, condition: Term, head: Term) -> str:
         body = [self._informed(self._premises.of(step).formula) for step in context.ancestry()]
+        self._is_linear &= not any(map(nonlinear_terms, (*body, condition, head)))
         return rule([*body[::-1], condition], head, self._variables)
 
     def _informed(self, formula: Term) -> Term:
