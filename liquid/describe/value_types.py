@@ -50,7 +50,9 @@ def refinements(
     if not any(slice.exported.values()):
         return ()
     for_show = not relational and slice.options.discover and _yields_nodes(slice)
+    for_show &= not slice.is_large
     encoding = Encoding(ideal=True, relational=relational or for_show, for_show=for_show)
+    encoding = encoding.but(shallow=slice.is_large)
     ideal = _refined(slice, encoding, strategies, _specs(checks, Status.PROVED, Status.ASSUMED))
     real = ideal
     if not slice.options.ideal:

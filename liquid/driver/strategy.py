@@ -157,6 +157,8 @@ class Verification:
         self._made[step.reach, None] = self.best
         self._richest = self.best.problem.encoding
         self.tried, self._paid = self.best.solver.tried, self._effort()
+        if not self.slice.is_large:  # where the first strategy is slow, so are the others
+            self._paid = min(self._paid, allowance(self.slice, False) // 4)
         # For each check, the attempt that has proved it, or else the one whose failure is shown.
         self.deciding = dict.fromkeys(self.best.problem.constraints.checks, self.best)
 

@@ -27,7 +27,11 @@ class Cone:
         self._influence, self._doubted = influence, doubted
         self._kept = influence.relevant | influence.incidental
         self.system = system = System(source.variables.part(in_order(self._kept)))
-        system.is_cone, system.exact, system.constants = True, source.exact, source.constants
+        system.is_large, system.exact, system.constants = (
+            source.is_large,
+            source.exact,
+            source.constants,
+        )
         self._contexts = {source.root: system.root}
         self._originals: dict[Context, Context | None] = {}
         self._kvars: dict[KVar, KVar | None] = {}

@@ -203,7 +203,7 @@ class System:
 
     def __init__(self, variables: Variables | None = None) -> None:
         self.variables = variables or Variables()
-        self.is_cone = False  # whether it is the part of another that bears on some goals
+        self.is_large = False  # if so, it is solved with fewer candidates and smaller budgets
         self.constants: set[Var] = set()  # variables that have one value throughout a run
         self.exact: dict[Var, Term] = {}  # the mathematical value of each result that has a κ
         self.root = Context(None, (), TRUE)

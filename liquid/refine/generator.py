@@ -98,6 +98,7 @@ class Generator:
         self._rules = rules
         self.program, self.encoding, self.specs, self.direct = program, encoding, specs, direct
         self.system = system = System()
+        system.is_large = encoding.shallow
         self.variables, self.at = system.variables, system.cursor.at
         self.templates = Templates(system, program, encoding, measures)
         self.axioms = self.templates.axioms

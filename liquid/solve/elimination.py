@@ -37,7 +37,7 @@ class Premises:
 
     def __init__(self, system: System, may_eliminate: Callable[[KVar], bool]) -> None:
         self._variables, self.exact = system.variables, system.exact
-        self.is_cone = system.is_cone
+        self.is_large = system.is_large
         self._may_eliminate = may_eliminate
         self.clauses = system.clauses_by_head()
         self._positions = {clause: index for index, clause in enumerate(system.clauses)}

@@ -106,7 +106,7 @@ class Fixpoint:
                 self.solution[kvar].abandon()
 
     def _budget(self, kvars: list[KVar]) -> int:
-        if self._premises.is_cone:
+        if self._premises.is_large:
             return CONE_BUDGET + BUDGET_PER_CLAUSE * sum(
                 [len(self._premises.clauses[k]) for k in kvars]
             )

@@ -32,9 +32,9 @@ class Smt:
     """Past `last_resort`, a reading of the monotonic clock, every query raises `OutOfTime`."""
 
     def __init__(
-        self, variables: Variables, last_resort: float = math.inf, is_cone: bool = False
+        self, variables: Variables, last_resort: float = math.inf, is_large: bool = False
     ) -> None:
-        self._query_budget = CONE_QUERY_BUDGET if is_cone else QUERY_BUDGET
+        self._query_budget = CONE_QUERY_BUDGET if is_large else QUERY_BUDGET
         self._last_resort = last_resort
         self._variables = variables
         self._declared = 0

@@ -85,11 +85,11 @@ class Solver:
         self._discover = discover
         self.premises = Premises(system, lambda kvar: discover and not keep(kvar))
         self._exact = exact
-        flows = Flows(system) if discover and system.is_cone else None
+        flows = Flows(system) if discover and system.is_large else None
         self.strategies = Strategies(
             self.premises, system.variables, defaults, supplied, discover, flows
         )
-        self.smt = Smt(system.variables, last_resort, system.is_cone)
+        self.smt = Smt(system.variables, last_resort, system.is_large)
         self.fixpoint = Fixpoint(self.smt, self.premises, self.strategies.simple, exact)
         self.proofs: list[Proof] = []
         self.tried: dict[Tag, bool] = {}  # whether each strategy finished within its budget

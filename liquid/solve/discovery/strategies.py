@@ -67,6 +67,8 @@ class Strategies:
         return Assignment.of(families, kvar.guards)
 
     def with_constants(self, kvar: KVar) -> Assignment:
+        if self._flows:  # which has the constants that bear on each value
+            return self.simple(kvar)
         qualifiers = self._qualifiers(kvar, holes=2, constants=True)
         return self.assignment(qualifiers, kvar.values, _others(kvar), kvar.guards)
 
