@@ -25,6 +25,11 @@ class Source:
         return self if self.generated else Source(self.path, self.text.encode("latin-1"), True)
 
     @cached_property
+    def code_size(self) -> int:
+        """About how many characters it has, without comments and indentation."""
+        return len(" ".join(re.sub(r"(?s)\(\*.*?\*\)", "", self.text).split()))
+
+    @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
 

@@ -29,6 +29,7 @@ from liquid.logic.cone import Cone
 from liquid.logic.horn import Check, KVar
 from liquid.logic.qualifiers import Qualifier
 from liquid.options import Options
+from liquid.refine.analyses import Analyses
 from liquid.refine.client import Entry
 from liquid.refine.encoding import Encoding
 from liquid.refine.generate import Constraints, File, generate, restricted
@@ -250,6 +251,7 @@ class Slice:
         self.seconds: dict[str, float] = {}
         self.warnings: dict[QualifierDecl, Diagnostic] = {}
         self._specs: dict[Binder, Check] = {}  # so that every encoding has the same checks
+        self._analyses: dict[frozenset[Binder], Analyses] = {}
         self._on_demand: dict[Hashable, Constraints] = {}
         self._connections = WeakSet[Smt]()  # those of its solvers
 
@@ -325,6 +327,7 @@ class Slice:
     def forget_constraints(self) -> None:
         """They must not be used after an interruption, which may have left a task half done."""
         self._on_demand.clear()
+        self._analyses.clear()
 
     def _adequate(self, encoding: Encoding) -> Encoding:
         return encoding.but(relational=True) if declares_structure(self.core) else encoding
@@ -335,7 +338,15 @@ class Slice:
         sealed, pinned = self.program.sealed, self.program.pinned
         with self.phase("generate"):
             files = self.files()
-            return generate(self.core, files, sealed, encoding, self._specs, wanted, pinned, closed)
+            # A type that is shown has to stand on its own, as an entry's does.
+            exposed = frozenset([*[e.binder for each in files for e in each.entries], *wanted])
+            if exposed not in self._analyses:
+                definitions = [each.definitions for each in files]
+                self._analyses[exposed] = Analyses(self.core, exposed, definitions)
+            analyses = self._analyses[exposed]
+            return generate(
+                self.core, files, analyses, sealed, encoding, self._specs, wanted, pinned, closed
+            )
 
     def _problem(self, encoding: Encoding, constraints: Constraints) -> Problem:
         program = self.program

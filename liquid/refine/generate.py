@@ -11,8 +11,6 @@ from itertools import islice
 from liquid.base.record import Record, replaced
 from liquid.core.analysis.abstraction import Sealed
 from liquid.core.analysis.closed_types import Writers
-from liquid.core.analysis.refs import shared_refs
-from liquid.core.analysis.structure import called_only
 from liquid.core.tree import Definition, Lambda, Program
 from liquid.logic.cone import Cone
 from liquid.logic.horn import Check, Context, Region, Role, System
@@ -20,6 +18,7 @@ from liquid.logic.influence import Influence
 from liquid.logic.origins import Rule
 from liquid.logic.qualifiers import Qualifier
 from liquid.logic.terms import FALSE, TRUE
+from liquid.refine.analyses import Analyses
 from liquid.refine.client import Entry, MostGeneralClient, check_instances
 from liquid.refine.data.axioms import MeasureAxioms
 from liquid.refine.data.closed import ClosedTypes
@@ -82,6 +81,7 @@ class Constraints(Record):
 def generate(
     program: Program,
     files: Sequence[File],
+    analyses: Analyses,
     sealed: Sealed,
     encoding: Encoding,
     specs: dict[Binder, Check],
@@ -98,12 +98,8 @@ def generate(
     everything = encoding.relational and not encoding.for_show
     measures = TrackedMeasures(program.measures, mentioned, everything, encoding.huge_runs)
     entries = [entry for file in files for entry in file.entries]
-    # A type that is shown has to stand on its own, as an entry's does.
-    exposed = {*[entry.binder for entry in entries], *wanted}
-    shared = shared_refs(program, exposed, [file.definitions for file in files])
-    direct = called_only(program) - exposed
     rules: Rules = Interleaved(expressions) if program.sharing else expressions
-    g = Generator(rules, program, encoding, measures, specs, direct, shared, closed is not None)
+    g = Generator(rules, program, encoding, measures, specs, analyses, closed is not None)
     g.axioms.validate()
     check_instances(g, entries)
     root = g.system.root.bind([*g.templates.growth.thresholds] if g.templates.growth else ())

@@ -7,17 +7,16 @@ keeping apart, and the paths are joined only where something is to be done with 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from liquid.base.record import Record
 from liquid.core import tree as core
-from liquid.core.analysis.effects import Effects, handles_exhaustion
-from liquid.core.analysis.value_flow import ValueFlow
 from liquid.logic.agenda import Agenda
 from liquid.logic.horn import Check, Context, Role, System
 from liquid.logic.origins import Origin
 from liquid.logic.terms import Term, Var, equal
+from liquid.refine.analyses import Analyses
 from liquid.refine.data.tracked import TrackedMeasures
 from liquid.refine.demand import Demand
 from liquid.refine.encoding import Encoding
@@ -82,8 +81,6 @@ class Invariants(Protocol):
 
 
 class Generator:
-    """All calls of the `direct` functions are in sight. `shared` is from `shared_refs`."""
-
     def __init__(
         self,
         rules: Rules,
@@ -91,12 +88,11 @@ class Generator:
         encoding: Encoding,
         measures: TrackedMeasures,
         specs: dict[Binder, Check],
-        direct: Collection[Binder],
-        shared: Sequence[Sequence[Binder]],
+        analyses: Analyses,
         on_demand: bool,
     ) -> None:
         self._rules = rules
-        self.program, self.encoding, self.specs, self.direct = program, encoding, specs, direct
+        self.program, self.encoding, self.specs = program, encoding, specs
         self.system = system = System()
         system.is_large = encoding.shallow
         self.variables, self.at = system.variables, system.cursor.at
@@ -106,10 +102,9 @@ class Generator:
         self.demand = Demand(program, agenda) if agenda else None
         self.subtyping = Subtyping(system, self.axioms, encoding, agenda)
         self.arithmetic = Arithmetic(program, system, encoding, self.templates.growth, agenda)
-        self.shared = {ref: group for group in shared for ref in group}
-        self.effects = Effects(program, self.shared, direct)
-        self.exhaustible = encoding.exhaustible or handles_exhaustion(program)
-        self.value_flow = ValueFlow(program)
+        self.shared, self.direct = analyses.shared, analyses.direct
+        self.effects, self.value_flow = analyses.effects, analyses.value_flow
+        self.exhaustible = encoding.exhaustible or analyses.handles_exhaustion
         self.unfaithful: frozenset[TypeVar] = frozenset()  # it depends on the entries too
         self.closed: Invariants | None = None
         # The environment

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -127,8 +126,7 @@ class Trials:
     @cached_property
     def whole_size(self) -> int:
         """About how many characters of code its files have, even if it runs a slice of them."""
-        texts = [re.sub(r"(?s)\(\*.*?\*\)", "", each.text) for each in self.interpreter.sources]
-        return sum([len(" ".join(each.split())) for each in texts])
+        return sum([each.code_size for each in self.interpreter.sources])
 
     def literals_of(self, definitions: Iterable[core.Definition]) -> Literals:
         """The constants in those of the definitions that have been compiled."""
