@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import compress
 from typing import Protocol
 
@@ -11,14 +11,13 @@ from liquid.base.clock import OutOfTime, until
 from liquid.base.diagnostics import Diagnostic
 from liquid.base.record import replaced
 from liquid.base.source import Span
-from liquid.core.tree import Lambda
 from liquid.driver.attempt import Attempt
-from liquid.driver.program import Problem, Program, Slice
-from liquid.driver.steps import Enrichment, Reach
+from liquid.driver.program import Program, Slice
+from liquid.driver.steps import Enrichment
 from liquid.driver.strategy import Verification
+from liquid.driver.uncalled import maybe_uncalled
 from liquid.driver.units import Unit
-from liquid.logic.horn import Check, Role
-from liquid.refine.encoding import Encoding
+from liquid.logic.horn import Check
 from liquid.report import (
     Caught,
     CheckResult,
@@ -127,7 +126,7 @@ def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
         if unreachable and verification.unproved:  # behind a check that always fails, it is no news
             unreachable = _unreachable(verification.heedless(unreachable), unreachable)
         in_doubt = slice.in_doubt()
-        uncalled = _maybe_uncalled(in_doubt, verification)
+        uncalled = maybe_uncalled(in_doubt, verification)
     tried = verification.tried.items()
     return Outcome(
         tuple(checks),
@@ -257,45 +256,6 @@ def _unreachable(attempt: Attempt, among: Sequence[Check]) -> list[Check]:
     alive = attempt.solver.reachable([goal.context for goal in goals])
     reached = {goal.check for goal in goals if goal.context in alive}
     return [check for check in checks if check not in reached]
-
-
-def _maybe_uncalled(functions: Collection[Lambda], verification: Verification) -> set[Lambda]:
-    """A cone leaves out conditions and calls, so it cannot show that a function is called. That
-    matters to a proof that follows callers and shared data, which a new entry may spoil."""
-    found: set[Lambda] = set()
-    for attempt, checks in verification.shares().items():
-        if attempt.problem.reach is Reach.CALLERS and set(checks) - attempt.failures.keys():
-            return set(functions)
-        found |= _uncalled(functions, attempt.problem, attempt.solver)
-    return found
-
-
-def _uncalled(functions: Iterable[Lambda], problem: Problem, solver: Solver) -> set[Lambda]:
-    """Of a cone, only those that are in it: no proof there rests on the others."""
-    bodies = {each: problem.constraints.bodies.get(each, []) for each in functions}
-    if cone := problem.cone:
-        images = {each: cone.images(starts) for each, starts in bodies.items()}
-        bodies = {
-            each: own for each, own in images.items() if own and len(own) == len(bodies[each])
-        }
-    alive = solver.reachable([start for starts in bodies.values() for start in starts])
-    return {function for function, starts in bodies.items() if alive.isdisjoint(starts)}
-
-
-def plainly_uncalled(slice: Slice) -> set[Lambda]:
-    """The functions in doubt that no run calls, whatever the data holds and whichever checks fail.
-
-    No invariant is sought. A sort that swaps nothing, since its one test array happens to be in
-    order, still uses its `swap`.
-    """
-    if not (in_doubt := slice.in_doubt()):
-        return set()
-    encoding = Encoding(slice.options.ideal, doubted=set(slice.core.checks), shallow=slice.is_large)
-    problem = slice.problem(encoding)
-    solver = problem.solver(keep=lambda kvar: kvar.role in (Role.CELL, Role.INSTANCE))
-    solver.use_no_candidates()
-    with closing(solver.smt), slice.phase("solve"):
-        return _uncalled(in_doubt, problem, solver)
 
 
 def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:

@@ -302,23 +302,28 @@ class Slice:
         encoding = self._adequate(encoding)
         return self._problem(encoding, self._generate(encoding, wanted))
 
-    def cone(self, encoding: Encoding, reach: Reach, checks: Collection[Check] | None) -> Problem:
-        """The constraints that bear on those checks, or on all."""
-        encoding = self._adequate(encoding).but(ordered_entries=encoding.ideal, shallow=True)
-        before = self._generated()
+    def on_demand(self, encoding: Encoding) -> Constraints:
+        """The constraints so far, to which their `demand` can add."""
+        encoding = self._for_cones(encoding)
         key = encoding.richness, encoding.huge_runs, encoding.doubts_specs
         if key not in self._on_demand:
             specs = [check for check in encoding.doubted if check.kind is Kind.SPEC]
             self._on_demand[key] = self._generate(encoding.but(doubted=specs), (), self.closed)
+        return self._on_demand[key]
+
+    def cone(self, encoding: Encoding, reach: Reach, checks: Collection[Check] | None) -> Problem:
+        """The constraints that bear on those checks, or on all."""
+        before, whole = self._generated(), self.on_demand(encoding)
+        least = MIN_CLAUSES * (2 if self.size < LARGE else 1)  # few slices that short reach it
+        most = max(self.options.effort, 1) * (least + self.size // CHARACTERS_PER_CLAUSE)
         with self.phase("generate"):
-            whole, most = (
-                self._on_demand[key],
-                max(self.options.effort, 1) * (MIN_CLAUSES + self.size // CHARACTERS_PER_CLAUSE),
-            )
             callers = reach is Reach.CALLERS
             constraints, cone = restricted(whole, checks, encoding.doubted, callers, most)
-        problem = self._problem(encoding, constraints)
+        problem = self._problem(self._for_cones(encoding), constraints)
         return replaced(problem, cone=cone, reach=reach, generated=self._generated() - before)
+
+    def _for_cones(self, encoding: Encoding) -> Encoding:
+        return self._adequate(encoding).but(ordered_entries=encoding.ideal, shallow=True)
 
     def _generated(self) -> int:
         """How many variables have been made on demand, which is a measure of that work."""

@@ -12,10 +12,11 @@ from liquid.base.collector import long_lived
 from liquid.base.record import replaced
 from liquid.core.tree import Lambda
 from liquid.driver.cache_keys import SliceMemory, key_of
-from liquid.driver.outcomes import Decided, Reporter, decide, plainly_uncalled, without_proofs
+from liquid.driver.outcomes import Decided, Reporter, decide, without_proofs
 from liquid.driver.program import Program, Slice
 from liquid.driver.results import Assembler, unreached
 from liquid.driver.slices import Slices, overlapping
+from liquid.driver.uncalled import plainly_uncalled
 from liquid.driver.units import Unit
 from liquid.driver.workers import ahead
 from liquid.options import Options

@@ -26,6 +26,7 @@ from liquid.logic.terms import FALSE
 from liquid.refine.encoding import Encoding
 from liquid.solve.solver import CHEAP_STRATEGIES, Failure, Strategy
 
+GENERATION_WORK = 50  # for each character
 RESERVE = 3  # times as long as the first attempt took
 
 
@@ -194,7 +195,7 @@ class Verification:
         if not self._is_worth_more() or not (encoding := self._enriched(enrichment)):
             return None
         self._richest, last = encoding, self.attempts[-1]
-        self.tried[enrichment] = self._is_worth_more(cost=last.generation_effort)
+        self.tried[enrichment] = self._is_worth_more(cost=GENERATION_WORK * self.slice.size)
         if not self.tried[enrichment]:
             return None
         all_or_none = reach is not Reach.WHOLE and self.slice.core.invariants

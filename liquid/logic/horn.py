@@ -132,6 +132,7 @@ class KVar(Record, frozen=False):
     given: tuple[KVar, ...]  # preconditions, which hold wherever this result is assumed
     region: Region
     of_elements: bool = False  # it describes what a container holds
+    of_arguments: bool = False  # it describes a function's, so it is `false` if there is no call
     of_type: bool = False  # it is the invariant of all the values of a type
     declared: bool = False  # it refines a constructor's fields, and so does some `val`
     origin: Origin | None = None

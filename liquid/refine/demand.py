@@ -135,6 +135,10 @@ class Demand:
         ):
             task()
 
+    def code_of(self, definitions: Iterable[core.Definition]) -> None:
+        for task in self._tasks(definitions):
+            task()
+
     def _tasks(self, definitions: Iterable[core.Definition]) -> list[Task]:
         """The others have been generated with the top level."""
         return [self._functions[b] for d in definitions for b in d.binders if b in self._functions]

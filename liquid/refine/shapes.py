@@ -255,6 +255,8 @@ class Builder:
         function.names = tuple(names)
         function.domain = self.finish(domain, Tuple(tuple(params)), function.names, always=True)
         required = [fact.kvar for fact in function.domain.facts if isinstance(fact, KApp)]
+        for kvar in required:
+            kvar.of_arguments = True
         result = Layer(domain, parent.role, (*parent.given, *required))
         shape = self.shape(part, result)
         function.result = self.finish(result, shape, always=not isinstance(shape, Function))
