@@ -96,7 +96,7 @@ def test_the_slice_in_hand_keeps_its_proofs_and_runs(owner, name, when, last, mo
     assert cubes.undecided and wraps.status in ("unproved", "refuted") and not file.complete
 
 
-@pytest.mark.parametrize("name", ["Attempt", "Overflow"])
+@pytest.mark.parametrize("name", ["Escalation", "Overflow"])
 def test_the_time_may_run_out_between_two_steps(name, monkeypatch):
     step, real, skipped = getattr(strategy, name), time.monotonic, [0]
 

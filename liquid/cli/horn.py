@@ -6,8 +6,8 @@ import argparse
 
 from liquid.cli.flags import add_program_flags
 from liquid.cli.one_file import on_one_file
+from liquid.driver.escalation import first_encoding
 from liquid.driver.program import Slice
-from liquid.driver.strategy import first_encoding
 from liquid.logic.chc import horn_clauses
 from liquid.options import Options
 

@@ -134,7 +134,7 @@ class _Part(Record):
 
     @cached_property
     def signatures(self) -> dict[Unit, tuple[ValueType, ...]]:
-        slice, attempt = self.verification.slice, self.verification.best
+        slice, attempt = self.verification.slice, self.verification.proofs.best
         relational = attempt.problem.encoding.relational
         refined = self.refined or refinements(slice, attempt.strategies, relational)
         return value_types(slice, refined)
@@ -147,9 +147,9 @@ class _Part(Record):
 def _encodings(verification: Verification) -> list[Encoding]:
     """The encoding without overflow, then OCaml's if it differs. Neither assumes a check that may
     fail silently."""
-    silent = silent_failures(verification.best)
-    no_overflow = verification.best.problem.encoding
-    real = verification.overflow(verification.best).real.problem.encoding
+    silent = silent_failures(verification.proofs.best)
+    no_overflow = verification.proofs.best.problem.encoding
+    real = verification.overflow(verification.proofs.best).real.problem.encoding
     encodings = [no_overflow.but(doubted=silent)]
     if not no_overflow.ideal and (silent or real is not no_overflow):
         wrapping = EVERY_OPERATION if silent else real.wrapping
@@ -162,7 +162,7 @@ class _View:
     """The program under one encoding, with the values of its expressions recorded."""
 
     def __init__(self, part: _Part, encoding: Encoding) -> None:
-        slice, strategies = part.verification.slice, part.verification.strategies
+        slice, strategies = part.verification.slice, part.verification.proofs.strategies
         self._core = slice.core
         watched: dict[core.Expr | Binder, set[Binder]] = defaultdict(set)
         for each in part.inside:

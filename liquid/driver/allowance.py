@@ -10,17 +10,16 @@ from liquid.driver.program import LARGE, Slice
 SMALL_PROGRAM_WORK = 24_000_000
 SLICE_WORK, CHARACTER_WORK = 500_000, 10
 SHARED_WORK = 6_000_000  # by the slices of a program that is just large
-SELF_CONTAINED_WORK = 3_000_000
+PROMISING_WORK = 3_000_000  # for a short slice
 
 
 def allowance(slice: Slice, has_failed: bool) -> int:
     """Most checks that a large program has left are beyond any strategy, since they depend on code
-    that is not there, or on intended preconditions. So it gets little, though a short slice that
-    uses no such code and that no run `has_failed` gets some more."""
+    that is not there, or on intended preconditions. So it gets little. A slice is more promising
+    if it uses no such code, and no run `has_failed`."""
+    is_promising = not has_failed and all(each.declared for each in slice.core.externals)
     if not slice.is_large:
-        return slice.options.effort * SMALL_PROGRAM_WORK
+        return slice.options.effort * SMALL_PROGRAM_WORK // (1 if is_promising else 2)
     rounded = 1 << slice.program.size.bit_length()  # so that an edit seldom affects other slices
     work = SLICE_WORK + CHARACTER_WORK * slice.size + SHARED_WORK * LARGE * slice.size // rounded**2
-    if slice.size < LARGE and not has_failed and all(e.declared for e in slice.core.externals):
-        work += SELF_CONTAINED_WORK
-    return slice.options.effort * work
+    return slice.options.effort * (work + PROMISING_WORK * (is_promising and slice.size < LARGE))

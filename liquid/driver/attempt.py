@@ -73,23 +73,12 @@ class Attempt:
         """Decide the other checks too, with those strategies."""
         if self.focus is None:
             return
-        rest = {goal.check for goal in self.solver.system.goals}.difference(self.focus)
-        self.extend(rest, strategies, hopeless)
-        self.focus = None
-
-    def extend(
-        self,
-        checks: Collection[Check],
-        strategies: Collection[Strategy],
-        hopeless: Collection[Check],
-    ) -> None:
-        """Decide some more checks, with those strategies."""
-        goals = [goal for goal in self.solver.system.goals if goal.check in checks]
+        goals = [goal for goal in self.solver.system.goals if goal.check not in self.focus]
         left = self.failures
         with self._slice.phase("solve"):
             self.failures = _by_check(self.solver.first_strategy(goals))
         self.escalate(strategies, hopeless)
-        self.failures |= left
+        self.failures, self.focus = self.failures | left, None
 
     def escalate(
         self,

@@ -108,26 +108,28 @@ def _partial_outcome(verification: Verification, reporter: Reporter) -> Outcome:
     open = verification.unproved.keys() - verification.refutation.witnesses.keys()
     checks = [
         _undecided(check) if check in open else _result(check, verification, reporter, None, False)
-        for check in verification.deciding
+        for check in verification.proofs.deciding
     ]
     return Outcome(tuple(checks), saw_failure=verification.refutation.saw_failure, timed_out=True)
 
 
 def _outcome(verification: Verification, reporter: Reporter) -> Outcome:
-    slice, attempt = verification.slice, verification.best
+    slice, attempt = verification.slice, verification.proofs.best
     with slice.phase("explain"):
         leaders = _leaders(verification)
         checks = [
             _result(check, verification, reporter, leaders.get(check))
-            for check in verification.deciding
+            for check in verification.proofs.deciding
         ]
         idle = (*slice.warnings.values(), *_idle_qualifiers(attempt))
-        unreachable = [c for share in verification.shares().items() for c in _unreachable(*share)]
+        unreachable = [
+            c for share in verification.proofs.shares().items() for c in _unreachable(*share)
+        ]
         if unreachable and verification.unproved:  # behind a check that always fails, it is no news
             unreachable = _unreachable(verification.heedless(unreachable), unreachable)
         in_doubt = slice.in_doubt()
         uncalled = maybe_uncalled(in_doubt, verification)
-    tried = verification.tried.items()
+    tried = verification.proofs.tried.items()
     return Outcome(
         tuple(checks),
         tuple([Location.of(check.span) for check in unreachable]),
@@ -241,7 +243,7 @@ def _line_of(span: Span, home: Span) -> str:
 
 
 def _explain(check: Check, verification: Verification, reporter: Reporter, seen: str) -> str:
-    attempt = verification.deciding[check]
+    attempt = verification.proofs.deciding[check]
     failures = attempt.failures[check]
     within = verification.slice.definition_at(check.span) if failures[0].gave_up else ""
     return reporter.explain(failures, attempt.solver, within, seen)
@@ -271,7 +273,7 @@ def _idle_qualifiers(attempt: Attempt) -> Iterator[Diagnostic]:
 def _certificate(verification: Verification) -> str:
     from liquid.solve.evidence.certificate import HEADER, certificate
 
-    overflows = list(map(verification.overflow, verification.shares()))
+    overflows = list(map(verification.overflow, verification.proofs.shares()))
     parts = [HEADER, *[certificate(each.real.solver) for each in overflows]]
     if verification.assumed:
         assumptions = {each: None for own in verification.assumed.values() for each in own}
@@ -281,7 +283,7 @@ def _certificate(verification: Verification) -> str:
 
 
 def _statistics(verification: Verification) -> Statistics:
-    solver = verification.best.solver
+    solver = verification.proofs.best.solver
     counts = {
         "unknowns": len(solver.system.kvars),
         "eliminated": solver.premises.eliminated,
@@ -289,10 +291,13 @@ def _statistics(verification: Verification) -> Statistics:
         "candidates": sum(map(len, solver.fixpoint.solution.values())),
         "clauses": len(solver.system.clauses),
         "goals": len(solver.system.goals),
-        "queries": sum(each.solver.smt.queries for each in verification.attempts),
+        "queries": sum(each.solver.smt.queries for each in verification.proofs.attempts),
     }
-    helped = [each for each in STRATEGIES if each in verification.strategies]
-    first, last = verification.attempts[0].problem.encoding, verification.best.problem.encoding
+    helped = [each for each in STRATEGIES if each in verification.proofs.strategies]
+    first, last = (
+        verification.proofs.attempts[0].problem.encoding,
+        verification.proofs.best.problem.encoding,
+    )
     added = last.relational > first.relational, last.segments, last.inline
     names = tuple(map(str, (*helped, *compress(Enrichment, added))))
     return Statistics(dict(verification.slice.seconds), counts, names)

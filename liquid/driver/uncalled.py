@@ -7,9 +7,10 @@ from contextlib import closing
 
 from liquid.core.tree import Lambda
 from liquid.core.walk import nodes_of
+from liquid.driver.escalation import first_encoding
 from liquid.driver.program import Problem, Slice
 from liquid.driver.steps import Reach
-from liquid.driver.strategy import Verification, first_encoding
+from liquid.driver.strategy import Verification
 from liquid.logic.calls import CallChains
 from liquid.logic.cone import Cone
 from liquid.logic.horn import Check, Context, Goal, Role
@@ -25,7 +26,7 @@ def maybe_uncalled(functions: Collection[Lambda], verification: Verification) ->
     matters to a proof that follows callers and shared data, which a new entry may spoil."""
     found: set[Lambda] = set()
     follows_callers = False
-    for attempt, checks in verification.shares().items():
+    for attempt, checks in verification.proofs.shares().items():
         found |= _uncalled(functions, attempt.problem, attempt.solver)
         proves = any(check not in attempt.failures for check in checks)
         follows_callers |= proves and attempt.problem.reach is Reach.CALLERS

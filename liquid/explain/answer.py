@@ -68,14 +68,14 @@ def answer(question: Question, options: Options) -> Answer:
         slice = _slice_with(line, program)
         verification = Verification(slice)
         results = {(r.kind, r.unchecked, r.location): r for file in reports for r in file.checks}
-        everything = list(verification.deciding)
+        everything = list(verification.proofs.deciding)
         checks = _chosen(everything, line, question.column)
         defined = [each for each in helpers if _within(each.span, line) and not checks]
         if not checks and not defined:
             raise _nothing_at(line, question, everything, unit.typed)
         statuses = {c: results[c.kind, c.unchecked, Location.of(c.span)] for c in everything}
         explainer = _Explainer(verification, line.source)
-        places = explainer.places(verification.best)
+        places = explainer.places(verification.proofs.best)
         found = Answer([(statuses[c], explainer.check(c, statuses[c])) for c in checks], [])
         for helper, body in helpers.items():
             inside = [c for c in everything if _within(c.span, body)]
@@ -103,7 +103,7 @@ class _Explainer:
 
     def check(self, check: Check, result: CheckResult) -> list[str]:
         verification = self._verification
-        attempt = verification.deciding[check]
+        attempt = verification.proofs.deciding[check]
         if result.status is Status.HANDLED:
             return []
         if check in attempt.failures and result.status not in FAILING:
@@ -120,7 +120,7 @@ class _Explainer:
         return lines if result.status is Status.PROVED else [_OVERFLOW, *lines]
 
     def reliance(self, helper: Binder, checks: Sequence[Check]) -> list[str]:
-        attempt, slice = self._verification.best, self._verification.slice
+        attempt, slice = self._verification.proofs.best, self._verification.slice
         encoding = attempt.problem.encoding
         shared = [each for each in encoding.inline if each is not helper]
         if attempt.problem.cone:

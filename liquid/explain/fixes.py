@@ -66,7 +66,7 @@ def fixes(
         return [heading, *[f"    {each.text}" for each in made], f"    Checked: {outcome}."]
 
     # With a copy of each function for each call, a helper's check is in its entry's terms.
-    slice, encoding = verification.slice, verification.best.problem.encoding
+    slice, encoding = verification.slice, verification.proofs.best.problem.encoding
     if slice.size > LARGEST_SLICE:
         return ["No precondition was sought, since that takes all of this large program."]
     inline = inlining.as_many_as_fit(slice.core).union(encoding.inline)

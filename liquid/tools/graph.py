@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from textwrap import wrap
 
+from liquid.driver.escalation import first_encoding
 from liquid.driver.program import Slice
-from liquid.driver.strategy import first_encoding
 from liquid.explain.places import Places, quote
 from liquid.logic.horn import Check, Context, KApp, KVar
 from liquid.solve.evidence.inquiry import Inquiry

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from liquid.driver.escalation import first_encoding
 from liquid.driver.program import Slice
-from liquid.driver.strategy import first_encoding
 from liquid.explain.names import Names
 from liquid.explain.places import Places, kvars_of, quote
 from liquid.logic.horn import Context, KApp, KVar

@@ -13,7 +13,7 @@ from unittest.mock import patch
 import liquid
 from liquid.base.source import Source
 from liquid.core.normalize import normalize
-from liquid.driver import strategy
+from liquid.driver import escalation
 from liquid.driver.inputs import Input
 from liquid.driver.units import Unit
 from liquid.report import CheckResult
@@ -188,9 +188,9 @@ def describe(check: CheckResult) -> str:
 @contextmanager
 def _richest_encoding() -> Iterator[None]:
     """A check that a quick search refutes never gets that far, which would hide a wrong proof."""
-    first = strategy.first_encoding
+    first = escalation.first_encoding
     with (
         patch("liquid.driver.program.declares_structure", lambda program: True),
-        patch.object(strategy, "first_encoding", lambda slice: first(slice).but(segments=True)),
+        patch.object(escalation, "first_encoding", lambda slice: first(slice).but(segments=True)),
     ):
         yield

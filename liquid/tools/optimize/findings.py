@@ -114,7 +114,7 @@ def _findings(verification: Verification, accesses: set[Check]) -> _Found:
     assumed = verification.assumed
     failed = {*verification.unproved, *assumed, *verification.ideal_only}
     reached: list[Check] = []
-    for attempt, checks in verification.shares().items():
+    for attempt, checks in verification.proofs.shares().items():
         real, wanted = verification.overflow(attempt).real, accesses.intersection(checks)
         failed.update(real.failures.keys() & checks)
         goals = [goal for goal in real.solver.system.goals if goal.check in wanted]
