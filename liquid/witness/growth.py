@@ -102,10 +102,7 @@ class Grower(Sampler):
         for _ in range(min(len(places), MAX_VARIATIONS)):
             low = dice.pick((-1, -1, -top))
             varied = {key: low + dice.below(top + 1 - low) for key in free}
-            first = {free[0]: places.pop(dice.below(len(places)))}
-            yield choices | varied | first
-            if len(free) > 1 and dice.chance(50):  # a stored size is seldom expected to be negative
-                yield choices | varied | first | {dice.pick(free[1:]): -1 - dice.below(top)}
+            yield choices | varied | {free[0]: places.pop(dice.below(len(places)))}
 
     def graft(self, key: str, decl: TypeDecl, chain: bool) -> Table | None:
         dice, stem = self.dice, key
