@@ -10,7 +10,7 @@ import pytest
 
 from liquid import cli
 from liquid.driver import steps
-from liquid.driver.strategy import Enrichment
+from liquid.driver.steps import Enrichment
 from liquid.logic.terms import FALSE
 from liquid.solve.evidence import certificate
 from liquid.solve.solver import Strategy

@@ -325,11 +325,12 @@ def test_the_encoding_does_not_change_the_result(content, files):
 
 
 def test_the_speed_benchmark_runs(tmp_path):
-    (tmp_path / "a.ml").write_text("let f a = if Array.length a > 0 then a.(0) else 0\n")
-    parts = ["--only=libraries,no_check", f"--library={tmp_path}"]
+    (library := tmp_path / "library").mkdir()
+    (library / "a.ml").write_text("let f a = if Array.length a > 0 then a.(0) else 0\n")
+    parts = ["--only=libraries,no_check", f"--library={library}"]
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks.speed", *parts],
-        cwd=Path(__file__).parent.parent,
+        cwd=ROOT,
         capture_output=True,
         text=True,
         check=True,

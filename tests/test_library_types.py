@@ -27,6 +27,7 @@ from test_interpreter import compiled
 from liquid.base.record import replaced
 from liquid.core.tree import Unchecked
 from liquid.core.walk import everything
+from liquid.refine.analyses import Analyses
 from liquid.refine.encoding import Encoding
 from liquid.refine.generate import File, generate
 from liquid.specs.attributes import Attribute
@@ -219,4 +220,5 @@ def test_every_value_can_be_used() -> None:
     program = compiled(text)
     assert not any(isinstance(node, Unchecked) for node in everything(program))
     files = [File(program.definitions, (), (), (), ())]
-    assert generate(program, files, {}, Encoding(False), {}).checks
+    analyses = Analyses(program, (), [program.definitions])
+    assert generate(program, files, analyses, {}, Encoding(False), {}).checks

@@ -163,7 +163,7 @@ def filling_loop(guarded, written=0):
 
 
 @pytest.mark.parametrize(
-    "strategy", ["simple", "with_constants", "affine", "exhaustive", "split", "products"]
+    "strategy", ["simple", "_with_all_constants", "affine", "exhaustive", "split", "products"]
 )
 @pytest.mark.parametrize("written", [0, 1])
 def test_every_strategy_keeps_candidates_under_a_guard(strategy, written):

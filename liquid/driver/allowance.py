@@ -17,9 +17,10 @@ def allowance(slice: Slice, has_failed: bool) -> int:
     """Most checks that a large program has left are beyond any strategy, since they depend on code
     that is not there, or on intended preconditions. So it gets little. A slice is more promising
     if it uses no such code, and no run `has_failed`."""
-    is_promising = not has_failed and all(each.declared for each in slice.core.externals)
-    if not slice.is_large:
-        return slice.options.effort * SMALL_PROGRAM_WORK // (1 if is_promising else 2)
+    is_self_contained = all(each.declared for each in slice.core.externals)
+    if not slice.is_large:  # one bug should not cost the proofs around it
+        return slice.options.effort * SMALL_PROGRAM_WORK // (1 if is_self_contained else 2)
+    is_promising = is_self_contained and not has_failed and slice.size < LARGE
     rounded = 1 << slice.program.size.bit_length()  # so that an edit seldom affects other slices
     work = SLICE_WORK + CHARACTER_WORK * slice.size + SHARED_WORK * LARGE * slice.size // rounded**2
-    return slice.options.effort * (work + PROMISING_WORK * (is_promising and slice.size < LARGE))
+    return slice.options.effort * (work + PROMISING_WORK * is_promising)

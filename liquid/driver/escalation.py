@@ -107,6 +107,7 @@ class Escalation:
             attempt = self._made[step.reach, step.encoding]
         if not attempt:
             return
+        before = len(self.unproved)
         if attempt.problem.cone:
             attempt.solver.tried = self.tried
         if self._is_worth_more() and (attempt is self.best or not self._has_failed(step)):
@@ -114,7 +115,6 @@ class Escalation:
                 self.strategies if step.strategy is Strategy.QUALIFIERS else [step.strategy]
             )
             attempt.escalate(strategies, self._not_worth_more(attempt, step), self._left())
-        before = len(self.unproved)
         self._adopt(attempt)
         if len(self.unproved) < before:
             self._paid = self._effort()

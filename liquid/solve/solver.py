@@ -107,7 +107,7 @@ class Solver:
 
     def use_constants(self) -> None:
         """Give the first strategy the program's constants and machine limits, for fuller types."""
-        initial = self.strategies.with_constants
+        initial = self.strategies.with_constants()
         self.fixpoint = Fixpoint(self.smt, self.premises, initial, self._exact, limits=True)
 
     def use_no_candidates(self) -> None:

@@ -45,15 +45,17 @@ class Flows:
         self._unequal = {self._class.get(v) for c in claims if c.op == "not" for v in c.variables}
         self._related: set[frozenset[int]] = set()
         self._bounds: dict[_Shape, list[int]] = defaultdict(list)
+        self._shapes: dict[int, list[_Shape]] = defaultdict(list)  # those that have each class
         for atom in self._stated:
             classes = {self._class.get(each, -1) for each in atom.variables}
             self._related.update(map(frozenset, combinations(classes, 2)))
         for atom in self._tested():
             self._generalise(atom)
-        self._shapes: dict[int, list[_Shape]] = defaultdict(list)
-        for shape in self._bounds:
-            for each in dict(shape):
-                self._shapes[each].append(shape)
+
+    def use_constants(self) -> None:
+        """Each constant that flows into a class becomes a bound of it too."""
+        for atom in [each for each in self._stated if each.op == "=" and len(each.args) == 1]:
+            self._generalise(atom)
 
     def relevant(self, families: Families) -> dict[Parts, set[int]]:
         """Those that speak of what the program speaks of."""
@@ -139,6 +141,8 @@ class Flows:
             shape = tuple(
                 sorted([(self._class[v], c) for v, c in side.parts if isinstance(v, Var)])
             )
+            for each in dict(shape) if shape not in self._bounds else ():
+                self._shapes[each].append(shape)
             bounds = self._bounds[shape]
             for bound in (side.constant, side.constant + 1)[: 1 + (atom.op != "=")]:
                 bounds += [bound] * (bound not in bounds and len(bounds) < MAX_BOUNDS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
 from liquid.logic.horn import KVar, Subject
@@ -66,9 +66,13 @@ class Strategies:
         merge(families, self._instantiator.families(self._supplied, *described))
         return Assignment.of(families, kvar.guards)
 
-    def with_constants(self, kvar: KVar) -> Assignment:
-        if self._flows:  # which has the constants that bear on each value
-            return self.simple(kvar)
+    def with_constants(self) -> Callable[[KVar], Assignment]:
+        if not self._flows:
+            return self._with_all_constants
+        self._flows.use_constants()
+        return self.simple
+
+    def _with_all_constants(self, kvar: KVar) -> Assignment:
         qualifiers = self._qualifiers(kvar, holes=2, constants=True)
         return self.assignment(qualifiers, kvar.values, _others(kvar), kvar.guards)
 
